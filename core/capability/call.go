@@ -1,0 +1,69 @@
+package capability
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Call asks a source to run one capability.
+type Call struct {
+	Capability string
+	// Input has been validated against the capability's input schema.
+	Input json.RawMessage
+	// Form is the output form wanted; empty means the capability's own.
+	Form string
+	// Run and Step are the run's id and the step's address. Together they are a
+	// key that stays the same over retries. Both are empty outside a run.
+	Run, Step string
+	// Bindings maps the run's logical sources to concrete ones. It is read-only.
+	Bindings map[string]string
+}
+
+// Delivery says how far a failed call got, and so whether it may have had an effect.
+type Delivery int
+
+const (
+	// Answered means that the source gave this result.
+	Answered Delivery = iota
+	// Unsent means that the call provably never left.
+	Unsent
+	// Unanswered means that the call may have taken effect.
+	Unanswered
+)
+
+// Result is the end of a Call: an output, or an Error.
+type Result struct {
+	// Outcome defaults to the capability's first.
+	Outcome string
+	Output  json.RawMessage
+	Error   *Failure
+	// Delivery matters only beside an Error.
+	Delivery Delivery
+	// RetryAfter is the least wait before another attempt.
+	RetryAfter time.Duration
+	// SessionReopened says that the source's earlier session was lost.
+	SessionReopened bool
+}
+
+// Failure is what a workflow reads as errors.<step>.
+type Failure struct {
+	Code    string          `json:"code"`
+	Message string          `json:"message"`
+	Data    json.RawMessage `json:"data,omitempty"`
+}
+
+// The codes of a Failure that sources share.
+const (
+	// CallFailed is an error that the capability itself reported.
+	CallFailed = "call_failed"
+	// ConnectionLost is a process or connection that ended before the answer.
+	ConnectionLost = "connection_lost"
+	// SessionLost is a run's own session, gone with its state.
+	SessionLost = "session_lost"
+)
+
+// Failed returns the Result of a call that gave no output.
+func Failed(delivery Delivery, code, format string, args ...any) Result {
+	return Result{Delivery: delivery, Error: &Failure{Code: code, Message: fmt.Sprintf(format, args...)}}
+}

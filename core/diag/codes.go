@@ -1,0 +1,37 @@
+package diag
+
+// The codes of the workflow check.
+const (
+	InvalidDocument     = "invalid_document"
+	DuplicateStep       = "duplicate_step"
+	UnknownCapability   = "unknown_capability"
+	AmbiguousCapability = "ambiguous_capability"
+	UnknownWorkflow     = "unknown_workflow"
+	UnknownStep         = "unknown_step"
+	UnknownOutcome      = "unknown_outcome"
+	OutcomeUnrouted     = "outcome_unrouted"
+	NoExit              = "no_exit"
+	ExpressionSyntax    = "expression_syntax"
+	UnknownField        = "unknown_field"
+	MissingInput        = "missing_input"
+	TypeMismatch        = "type_mismatch"
+	InvalidValue        = "invalid_value"
+	StepNotReached      = "step_not_reached"
+	StateConflict       = "state_conflict"
+	MaybeMissing        = "maybe_missing"
+	UnreachableStep     = "unreachable_step"
+	LiteralReference    = "literal_reference"
+)
+
+// The codes of a deployment's check, and of sources.
+const (
+	SourceChanged     = "source_changed"
+	SourceDrift       = "source_drift"
+	BindingMissing    = "binding_missing"
+	BindingUnused     = "binding_unused"
+	SourceUnavailable = "source_unavailable"
+	CapabilityMissing = "capability_missing"
+	AuthMissing       = "auth_missing"
+	SchemaRelaxed     = "schema_relaxed"
+	InvalidConfig     = "invalid_config"
+)

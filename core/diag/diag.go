@@ -1,0 +1,62 @@
+// Package diag holds what wf says when something is wrong: diagnostics,
+// errors, and the actions that it suggests next.
+package diag
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// Severity says whether a diagnostic refuses its subject.
+type Severity string
+
+// Only an error refuses a workflow, a deployment or a config.
+const (
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
+)
+
+// Diagnostic is one problem in a workflow, an input, a source or a config.
+type Diagnostic struct {
+	// Code is stable, and documented in docs/diagnostics.md.
+	Code     string   `json:"code"`
+	Severity Severity `json:"severity"`
+	// Path is a JSON Pointer into the subject.
+	Path    string `json:"path"`
+	Step    string `json:"step,omitempty"`
+	Message string `json:"message"`
+	// Fix is a patch that draft.patch accepts as it is.
+	Fix []PatchOp `json:"fix,omitempty"`
+}
+
+// PatchOp is one RFC 6902 operation.
+type PatchOp struct {
+	Op    string          `json:"op"`
+	From  string          `json:"from,omitempty"`
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// NextAction is a call that is likely to help. A parameter that the caller
+// must fill in is written as "<what>".
+type NextAction struct {
+	Operation string         `json:"operation"`
+	Params    map[string]any `json:"params"`
+	Why       string         `json:"why"`
+}
+
+// Problem returns a diagnostic that refuses its subject.
+func Problem(code, path, format string, args ...any) Diagnostic {
+	return Diagnostic{Code: code, Severity: SeverityError, Path: path, Message: fmt.Sprintf(format, args...)}
+}
+
+// Warning returns a diagnostic that refuses nothing.
+func Warning(code, path, format string, args ...any) Diagnostic {
+	return Diagnostic{Code: code, Severity: SeverityWarning, Path: path, Message: fmt.Sprintf(format, args...)}
+}
+
+// HasErrors reports whether any of the diagnostics refuses its subject.
+func HasErrors(list []Diagnostic) bool {
+	return slices.ContainsFunc(list, func(d Diagnostic) bool { return d.Severity == SeverityError })
+}

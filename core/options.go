@@ -1,0 +1,50 @@
+package core
+
+import (
+	"cmp"
+	"log/slog"
+	"time"
+
+	"github.com/wf/wf/core/record"
+)
+
+// Options is what a WorkflowApi is built from. It closes neither Store nor Catalog.
+type Options struct {
+	Store   record.Store
+	Catalog Catalog
+	Limits  Limits
+	// Serve makes this process adopt orphaned runs, fire timers and take runs
+	// from the queue. Without it, only the runs that it is asked to start,
+	// resume or wait for advance.
+	Serve bool
+	// Retention is how long an ended run is kept while serving; zero keeps it.
+	Retention time.Duration
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+}
+
+// Limits bounds what one request or run may take. A zero field means its default.
+type Limits struct {
+	MaxRequestBytes   int `json:"max_request_bytes,omitempty"`
+	MaxValueBytes     int `json:"max_value_bytes,omitempty"`
+	MaxDepth          int `json:"max_depth,omitempty"`
+	MaxWorkflowSteps  int `json:"max_workflow_steps,omitempty"`
+	MaxRunSteps       int `json:"max_run_steps,omitempty"`
+	MaxRunBytes       int `json:"max_run_bytes,omitempty"`
+	MaxExpressionCost int `json:"max_expression_cost,omitempty"`
+	MaxActiveRuns     int `json:"max_active_runs,omitempty"`
+}
+
+// WithDefaults returns the limits with each zero field set to its default.
+func (l Limits) WithDefaults() Limits {
+	return Limits{
+		MaxRequestBytes:   cmp.Or(l.MaxRequestBytes, 32<<20),
+		MaxValueBytes:     cmp.Or(l.MaxValueBytes, 32<<20),
+		MaxDepth:          cmp.Or(l.MaxDepth, 200),
+		MaxWorkflowSteps:  cmp.Or(l.MaxWorkflowSteps, 10_000),
+		MaxRunSteps:       cmp.Or(l.MaxRunSteps, 1_000_000),
+		MaxRunBytes:       cmp.Or(l.MaxRunBytes, 1<<30),
+		MaxExpressionCost: cmp.Or(l.MaxExpressionCost, 10_000_000),
+		MaxActiveRuns:     cmp.Or(l.MaxActiveRuns, 1_000),
+	}
+}

@@ -1,0 +1,47 @@
+package core
+
+import "context"
+
+// Role is what a caller may do. Each includes the ones before it.
+type Role int
+
+const (
+	// Viewer reads what is stored.
+	Viewer Role = iota + 1
+	// Operator starts, resumes and cancels runs.
+	Operator
+	// Author drafts, deploys, calls capabilities and reads resources.
+	Author
+	// Admin changes sources and takes backups.
+	Admin
+)
+
+var roleNames = []string{"none", "viewer", "operator", "author", "admin"}
+
+func (r Role) String() string {
+	if r < Viewer || r > Admin {
+		return roleNames[0]
+	}
+	return roleNames[r]
+}
+
+// Principal is who makes a call. Runs, resumes and saves record its name.
+type Principal struct {
+	Name string
+	Role Role
+}
+
+type principalKey struct{}
+
+// WithPrincipal returns a context whose operations are done as p.
+func WithPrincipal(ctx context.Context, p Principal) context.Context {
+	return context.WithValue(ctx, principalKey{}, p)
+}
+
+// PrincipalOf returns the context's principal: a nameless Author if none was set.
+func PrincipalOf(ctx context.Context) Principal {
+	if p, ok := ctx.Value(principalKey{}).(Principal); ok {
+		return p
+	}
+	return Principal{Role: Author}
+}

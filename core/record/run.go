@@ -1,0 +1,83 @@
+package record
+
+import (
+	"context"
+	"time"
+)
+
+// Status is where a run stands.
+type Status string
+
+// The statuses of a run.
+const (
+	Queued      Status = "queued"
+	Running     Status = "running"
+	Waiting     Status = "waiting"
+	Interrupted Status = "interrupted"
+	Completed   Status = "completed"
+	Failed      Status = "failed"
+	Cancelled   Status = "cancelled"
+)
+
+// Ended reports whether a run with this status will never change again.
+func (s Status) Ended() bool { return s == Completed || s == Failed || s == Cancelled }
+
+// Run is one execution: what it is pinned to, and where it stands.
+type Run struct {
+	// ID sorts by the time of creation.
+	ID         string
+	Deployment string
+	Artifact   ArtifactRef
+	Bindings   []Binding
+	// Key is unique within the deployment unless empty. InputHash goes with it.
+	Key, InputHash string
+	RerunOf        string
+	StartedAt      time.Time
+	StartedBy      string
+
+	RunState
+	// Epoch starts at 1 and rises with each claim.
+	Epoch int64
+	// TraceCount is the Traced of the run's last entry.
+	TraceCount int
+}
+
+// RunState is the part of a run that changes.
+type RunState struct {
+	Status Status
+	// UpdatedAt is when the state was last written: for an ended run, its end.
+	UpdatedAt time.Time
+	// Owned says that a process is advancing the run. A commit that sets it
+	// makes, or keeps, the committing process the owner.
+	Owned bool
+	// WakeAt is when a run without an owner needs one; zero for never.
+	WakeAt time.Time
+	// Detail holds the output, error and interrupts, opaque to a store.
+	Detail []byte
+}
+
+// RunFilter selects runs. An empty field matches all.
+type RunFilter struct {
+	Deployment string
+	Status     Status
+}
+
+// Runs reads runs. The cost of a method doesn't grow with the number of ended runs.
+type Runs interface {
+	Get(ctx context.Context, id string) (Run, error)
+	ByKey(ctx context.Context, deployment, key string) (Run, error)
+	// List is ordered by falling id, and leaves Detail out.
+	List(ctx context.Context, filter RunFilter, page Page) ([]Run, error)
+	Count(ctx context.Context) (map[Status]int, error)
+	// Using returns the ids of up to 20 runs that have not ended and are bound
+	// to the concrete source.
+	Using(ctx context.Context, source string) ([]string, error)
+}
+
+// Sweeper deletes ended runs, with their journals and requests.
+type Sweeper interface {
+	// Delete gives an *InUseError for a run that has not ended.
+	Delete(ctx context.Context, id string) error
+	// DeleteEnded deletes up to limit runs that ended before the time, and counts them.
+	DeleteEnded(ctx context.Context, before time.Time, limit int) (int, error)
+}

@@ -1,0 +1,60 @@
+// Package record holds what wf stores, and the ports that a store implements.
+//
+// Every method is safe for concurrent use, also by several processes. A write
+// that returns nil is on disk; one that returns an error changed nothing.
+package record
+
+import (
+	"context"
+	"errors"
+	"strings"
+)
+
+// Store is the set of ports.
+type Store struct {
+	// Kind and Location are shown by the status operation.
+	Kind, Location string
+
+	Drafts      Drafts
+	Artifacts   Artifacts
+	Deployments Deployments
+	Runs        Runs
+	Journal     Journal
+	Owners      Owners
+	Requests    Requests
+	Sweeper     Sweeper
+	Registry    Registry
+	Cache       Cache
+	Backups     Backups
+}
+
+// The errors of the ports, which are wrapped with their details.
+var (
+	ErrNotFound = errors.New("not found")
+	// ErrConflict is a write whose guard did not hold.
+	ErrConflict = errors.New("conflict")
+	// ErrUnavailable is a store that can't be used now and may be later: the
+	// disk is full, the file is read-only, another process holds it too long.
+	ErrUnavailable = errors.New("the store is unavailable")
+)
+
+// InUseError refuses to delete what others need.
+type InUseError struct {
+	// Users read like "deployment report.default". At most 20 are given.
+	Users []string
+}
+
+func (e *InUseError) Error() string { return "in use by " + strings.Join(e.Users, ", ") }
+
+// Page selects up to Limit records that follow the id After in a list's order.
+type Page struct {
+	After string
+	Limit int
+}
+
+// Backups copies a store while it serves.
+type Backups interface {
+	// Backup makes the new directory dir, usable as a filesystem store's root.
+	// ErrConflict if dir exists. A failed backup leaves nothing behind.
+	Backup(ctx context.Context, dir string) error
+}

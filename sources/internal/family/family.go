@@ -1,0 +1,39 @@
+// Package family is what a kind of source gives the catalog, and gets from it.
+package family
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/diag"
+)
+
+// Setup is what a source is made from.
+type Setup struct {
+	ID string
+	// Settings is an object, without the keys that every source has (id, kind,
+	// enabled, server, account, description), and with ${VAR} not yet expanded.
+	Settings json.RawMessage
+	// Dir is what relative paths are relative to.
+	Dir string
+	// MaxValueBytes bounds one answer.
+	MaxValueBytes int
+	Logger        *slog.Logger
+}
+
+// New makes a source, and starts and reaches nothing. It refuses settings of the
+// wrong shape with diagnostics whose paths point into Settings.
+type New func(Setup) (capability.Source, []diag.Diagnostic)
+
+// Validator is a source that can look for mistakes in its set-up, for wf config validate.
+type Validator interface {
+	Validate(ctx context.Context) []diag.Diagnostic
+}
+
+// Refresher is a source that can read its listing again.
+type Refresher interface {
+	// Refresh makes the next List current.
+	Refresh(ctx context.Context) error
+}
