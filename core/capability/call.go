@@ -16,6 +16,9 @@ type Call struct {
 	// Run and Step are the run's id and the step's address. Together they are a
 	// key that stays the same over retries. Both are empty outside a run.
 	Run, Step string
+	// Resumed says that this run has called this source before, so that a source
+	// which keeps a session for each run can tell a lost one from a first call.
+	Resumed bool
 	// Bindings maps the run's logical sources to concrete ones. It is read-only.
 	Bindings map[string]string
 }
