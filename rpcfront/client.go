@@ -1,0 +1,133 @@
+package rpcfront
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/wf/wf/core/diag"
+)
+
+// ErrUnreachable is in the chain of an error when no wf server got the request,
+// so that it had no effect.
+var ErrUnreachable = errors.New("the server was not reached")
+
+const (
+	defaultWaitSeconds = 25
+	maxWaitSeconds     = 1e9
+	// largeRequest is the size from which the server is asked before the body
+	// is sent, since a refusal can be lost while a body is still being written.
+	largeRequest = 128 << 10
+)
+
+// Client is a core.Invoker that calls a server. It is safe for concurrent use,
+// and sends each request at most once.
+type Client struct {
+	url, token string
+	timeout    time.Duration
+	transport  *http.Transport
+}
+
+// NewClient returns a client of the JSON-RPC endpoint at url. A token that isn't
+// empty is sent as a bearer token. A call may take timeout (0: any time) beyond
+// what it asks the server to wait.
+func NewClient(url, token string, timeout time.Duration) *Client {
+	return &Client{url: url, token: token, timeout: timeout, transport: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: timeout}).DialContext,
+		TLSHandshakeTimeout: timeout,
+		MaxIdleConnsPerHost: 128,
+		// Shorter than the server's, so that it never closes a connection as we send.
+		IdleConnTimeout:       time.Minute,
+		ExpectContinueTimeout: time.Second,
+	}}
+}
+
+// Close closes the connections that are idle.
+func (c *Client) Close() error {
+	c.transport.CloseIdleConnections()
+	return nil
+}
+
+// Invoke returns the server's reply, or its *diag.Error whole. A request that was
+// not delivered, or not answered, is an error with the code unavailable.
+func (c *Client) Invoke(ctx context.Context, operation string, params json.RawMessage) (json.RawMessage, error) {
+	request := jsonrpc2.Request{Method: operation, ID: jsonrpc2.ID{Num: 1}}
+	if len(params) > 0 {
+		request.Params = &params
+	}
+	body, err := request.MarshalJSON()
+	if err != nil {
+		return nil, diag.Errorf(diag.InvalidParams, "the parameters are not valid JSON: %v", errors.Unwrap(err))
+	}
+	call := ctx
+	if c.timeout > 0 {
+		limit := c.timeout + waitOf(operation, params)
+		var cancel context.CancelFunc
+		call, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %v", limit))
+		defer cancel()
+	}
+	reply, err := c.post(call, unescapeHTML(body))
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return reply, err
+}
+
+func waitOf(operation string, params json.RawMessage) time.Duration {
+	if !operations()[operation] {
+		return 0
+	}
+	var asked struct {
+		Wait json.Number `json:"wait_seconds"`
+	}
+	_ = json.Unmarshal(params, &asked) // The server judges the parameters.
+	seconds, err := asked.Wait.Float64()
+	if err != nil {
+		seconds = defaultWaitSeconds
+	}
+	return time.Duration(min(max(seconds, 0), maxWaitSeconds) * float64(time.Second))
+}
+
+// post uses the transport alone, which follows no redirect, and repeats a POST
+// without an Idempotency-Key only if none of it was written.
+func (c *Client) post(ctx context.Context, body []byte) (json.RawMessage, error) {
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { connected.Store(false) },
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, diag.Errorf(diag.InvalidParams, "the server's URL is not valid: %v", errors.Unwrap(err))
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	if len(body) >= largeRequest {
+		request.Header.Set("Expect", "100-continue")
+	}
+	response, err := c.transport.RoundTrip(request)
+	if err != nil && !connected.Load() {
+		return nil, unreachable(request.URL, err.Error())
+	} else if err != nil {
+		return nil, unanswered(request.URL, err)
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, unanswered(request.URL, err)
+	}
+	return decodeResponse(response, answer)
+}

@@ -1,0 +1,94 @@
+// Package config reads wf's config file, which docs/config.md describes.
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/wf/wf/core"
+)
+
+// The kinds of a Target, a Transport and a Store.
+const (
+	Local      = "local"
+	RPCHTTP    = "rpc_http"
+	MCPHTTP    = "mcp_http"
+	Filesystem = "filesystem"
+	SQLite     = "sqlite"
+)
+
+// Config is a config file. Its zero value stands for the defaults.
+type Config struct {
+	// Path is the file as it was named, or "" if there is none.
+	Path string `json:"-"`
+	// Dir is what relative paths are relative to; "" is the working directory.
+	Dir string `json:"-"`
+
+	Version int    `json:"version"`
+	Client  Client `json:"client,omitzero"`
+	Server  Server `json:"server,omitzero"`
+
+	text   string
+	legacy bool
+}
+
+// Client is the part that the wf command reads.
+type Client struct {
+	Target Target `json:"target,omitzero"`
+}
+
+// Target is where a client sends operations: Local or RPCHTTP.
+type Target struct {
+	Kind           string  `json:"kind,omitempty"`
+	URL            string  `json:"url,omitempty"`
+	TimeoutSeconds float64 `json:"timeout_seconds,omitempty"`
+}
+
+// Server is what a server, or a Local client, is built from.
+type Server struct {
+	// Store serves every role that Stores leaves out.
+	Store      Store             `json:"store,omitzero"`
+	Stores     map[string]Store  `json:"stores,omitempty"`
+	Transports []Transport       `json:"transports,omitempty"`
+	Sources    []core.SourceSpec `json:"sources,omitempty"`
+	Limits     core.Limits       `json:"limits,omitzero"`
+	// Retention is how long an ended run is kept, such as "720h"; "" keeps it.
+	Retention string `json:"retention,omitempty"`
+}
+
+// Store is a Filesystem store's Root, or an SQLite store's URL.
+type Store struct {
+	Kind string `json:"kind,omitempty"`
+	Root string `json:"root,omitempty"`
+	URL  string `json:"url,omitempty"`
+}
+
+// Transport is one front at one address and path: RPCHTTP or MCPHTTP.
+type Transport struct {
+	Kind string `json:"kind"`
+	Host string `json:"host,omitempty"`
+	// Port is 8765 if nil, and any free one if 0.
+	Port *int   `json:"port,omitempty"`
+	Path string `json:"path,omitempty"`
+	// Admin offers the admin tools over MCP to callers who have the admin token.
+	Admin bool `json:"admin,omitempty"`
+}
+
+// AdminTokenPath returns the file in the store's directory where a server keeps
+// its admin token.
+func (c *Config) AdminTokenPath() string {
+	r := resolver{dir: c.Dir}
+	store := r.store(c.Server.Store, "")
+	if store.Kind == SQLite {
+		store.Root = filepath.Dir(store.URL)
+	}
+	return filepath.Join(store.Root, "admin.token")
+}
+
+// AdminToken returns the admin token, or "" if no server has made one or this
+// user may not read it.
+func (c *Config) AdminToken() string {
+	token, _ := os.ReadFile(c.AdminTokenPath())
+	return strings.TrimSpace(string(token))
+}

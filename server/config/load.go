@@ -1,0 +1,93 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/jsonfile"
+)
+
+const defaultFile = "wf.config.json"
+
+// Load reads a config file, of today's shape or the legacy one, and returns it
+// Resolved. An empty path means $WF_CONFIG, else ./wf.config.json, else the
+// defaults. Sources' settings are checked later, by the server. An error is a
+// *diag.Error whose message has the file and line of every problem.
+func Load(path string) (*Config, error) {
+	path = cmp.Or(path, os.Getenv("WF_CONFIG"), existing(defaultFile))
+	if path == "" {
+		return new(Config).Resolved()
+	}
+	written, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return written.Resolved()
+}
+
+// existing counts a file that can't be reached as there, so that reading it
+// fails rather than the defaults being used in silence.
+func existing(path string) string {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return path
+}
+
+// read returns the file in today's shape, with no default filled in.
+func read(path string) (*Config, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, unreadable(fmt.Errorf("can't read the config: %w", err))
+	}
+	value, err := jsonfile.ToJSON(path, text)
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	c := &Config{Path: path, Dir: filepath.Dir(path), text: string(text)}
+	var problems []diag.Diagnostic
+	if isLegacy(value) {
+		problems = c.fromLegacy(value)
+	} else {
+		problems = jsonfile.Decode(value, c)
+	}
+	if len(problems) > 0 {
+		return nil, c.Refusal(problems)
+	}
+	return c, nil
+}
+
+func unreadable(err error) error {
+	problem := diag.Problem(diag.InvalidConfig, "", "%v", err)
+	return &diag.Error{Code: diag.InvalidParams, Message: problem.Message, Diagnostics: []diag.Diagnostic{problem}}
+}
+
+// Refusal returns problems whose paths point into the config as one error, with
+// a line "file:line: path: message" for each.
+func (c *Config) Refusal(problems []diag.Diagnostic) *diag.Error {
+	lines := make([]string, len(problems))
+	for i, problem := range problems {
+		lines[i] = c.place(problem.Path) + ": " + problem.Message
+	}
+	return &diag.Error{Code: diag.InvalidParams, Message: strings.Join(lines, "\n"), Diagnostics: problems}
+}
+
+func (c *Config) place(pointer string) string {
+	if c.legacy {
+		pointer = legacyPointer(pointer)
+	}
+	place := cmp.Or(c.Path, "config")
+	if line := jsonfile.Line(c.Path, []byte(c.text), pointer); line > 0 {
+		place = fmt.Sprintf("%s:%d", place, line)
+	}
+	if pointer == "" {
+		return place
+	}
+	return place + ": " + pointer
+}

@@ -1,0 +1,67 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var defaultPaths = map[string]string{RPCHTTP: "/rpc", MCPHTTP: "/mcp"}
+
+func (r *resolver) transports(written []Transport, at string) []Transport {
+	if len(written) == 0 {
+		written = []Transport{{Kind: RPCHTTP}, {Kind: MCPHTTP}}
+	}
+	resolved := make([]Transport, len(written))
+	taken := map[string]string{}
+	for i, t := range written {
+		at := fmt.Sprintf("%s/%d", at, i)
+		if !r.kind(t.Kind, at, slices.Sorted(maps.Keys(defaultPaths))...) {
+			continue
+		}
+		t = r.transport(t, at)
+		endpoint := net.JoinHostPort(t.Host, strconv.Itoa(*t.Port)) + t.Path
+		if first, ok := taken[endpoint]; ok {
+			r.report(at, "%s is already served by %s", endpoint, first)
+		}
+		resolved[i], taken[endpoint] = t, at
+	}
+	return resolved
+}
+
+func (r *resolver) transport(t Transport, at string) Transport {
+	t.Host, t.Port = r.host(t.Host, at+"/host"), cmp.Or(t.Port, new(8765))
+	if *t.Port < 0 || *t.Port > 65535 {
+		r.report(at+"/port", `"port" must be between 0 and 65535, not %d`, *t.Port)
+	}
+	t.Path = "/" + strings.Trim(cmp.Or(t.Path, defaultPaths[t.Kind]), "/")
+	if t.Path == "/healthz" {
+		r.report(at+"/path", "/healthz is the health check's path")
+	}
+	if strings.ContainsAny(t.Path, "?#%: ") {
+		r.report(at+"/path", `"path" must be a plain path such as %q, not %q`, defaultPaths[t.Kind], t.Path)
+	}
+	if t.Admin && t.Kind != MCPHTTP {
+		r.report(at+"/admin", `only an %s transport takes "admin"; this one always has the admin operations, behind the token`, MCPHTTP)
+	}
+	return t
+}
+
+// host gives one spelling to each address, so that its entries share a listener.
+func (r *resolver) host(host, at string) string {
+	if host == "" || strings.EqualFold(host, "localhost") {
+		return "127.0.0.1"
+	}
+	if ip, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return ip.Unmap().String()
+	}
+	if strings.ContainsAny(host, ":/ ") {
+		r.report(at, `"host" must be a name or an IP address, with no scheme or port, not %q`, host)
+	}
+	return host
+}
