@@ -1,0 +1,109 @@
+// Package object edits a JSON object without disturbing the order of its
+// members or the digits of its numbers.
+package object
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Member is one name and value of an Object.
+type Member struct {
+	Name  string
+	Value json.RawMessage
+}
+
+// Object is a JSON object. Its methods leave the receiver as it is.
+type Object []Member
+
+// Parse returns nil for anything but an object with members.
+func Parse(data json.RawMessage) Object {
+	decoder := jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
+		return nil
+	}
+	var o Object
+	for decoder.PeekKind() == '"' {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil
+		}
+		name := token.String()
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return nil
+		}
+		o = append(o, Member{name, bytes.Clone(value)})
+	}
+	return o
+}
+
+// Get returns nil for a member that is absent or null.
+func (o Object) Get(name string) json.RawMessage {
+	if i := o.index(name); i >= 0 && string(o[i].Value) != "null" {
+		return o[i].Value
+	}
+	return nil
+}
+
+// Text returns a member that is a string, else "".
+func (o Object) Text(name string) string {
+	text, _ := Text(o.Get(name))
+	return text
+}
+
+// With replaces a member in its place, or adds it last. A nil value removes it.
+func (o Object) With(name string, value json.RawMessage) Object {
+	o = slices.Clone(o)
+	switch i := o.index(name); {
+	case value == nil:
+		return slices.DeleteFunc(o, func(m Member) bool { return m.Name == name })
+	case i < 0:
+		return append(o, Member{name, value})
+	default:
+		o[i].Value = value
+		return o
+	}
+}
+
+// JSON returns the object's text.
+func (o Object) JSON() json.RawMessage {
+	members := make([][]byte, len(o))
+	for i, m := range o {
+		members[i] = slices.Concat(Encode(m.Name), []byte(":"), m.Value)
+	}
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
+}
+
+func (o Object) index(name string) int {
+	return slices.IndexFunc(o, func(m Member) bool { return m.Name == name })
+}
+
+// List returns the elements of an array, and nil for anything else.
+func List(data json.RawMessage) []json.RawMessage {
+	var list []json.RawMessage
+	if json.Unmarshal(data, &list) != nil {
+		return nil
+	}
+	return list
+}
+
+// Text returns the content of a string, and whether data is one.
+func Text(data json.RawMessage) (text string, ok bool) {
+	ok = jsontext.Value(data).Kind() == '"' && json.Unmarshal(data, &text) == nil
+	return text, ok
+}
+
+// Encode marshals a value whose type always marshals, leaving "<" and "&" as they are.
+func Encode(value any) json.RawMessage {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSpace(b.Bytes())
+}
