@@ -1,0 +1,81 @@
+// Package harness runs the real wf and wf-rpc-server programs for tests.
+// A test binary that uses it calls Main from its TestMain.
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+var binDir string
+
+// Main runs the tests, then removes the programs that they built.
+func Main(m *testing.M) {
+	var err error
+	if binDir, err = os.MkdirTemp("", "wf-bin-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(binDir)
+	m.Run()
+}
+
+// Binary returns the path of "wf" or "wf-rpc-server". Both are built on first use.
+func Binary(t testing.TB, name string) string {
+	t.Helper()
+	check(t, build())
+	return filepath.Join(binDir, name)
+}
+
+// Root returns the directory of the module.
+func Root(t testing.TB) string {
+	t.Helper()
+	dir, err := root()
+	check(t, err)
+	return dir
+}
+
+var root = sync.OnceValues(func() (string, error) {
+	out, err := exec.Command("go", "env", "GOMOD").Output()
+	return filepath.Dir(strings.TrimSpace(string(out))), err
+})
+
+var build = sync.OnceValue(func() error {
+	if binDir == "" {
+		return errors.New("call harness.Main from TestMain")
+	}
+	dir, err := root()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command("go", "build", "-o", binDir, "./wfcli/cmd/wf", "./server/cmd/wf-rpc-server")
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	return dependOn(dir)
+})
+
+// dependOn lists every directory of the module. go test notes that, and so
+// reuses no cached result once the programs' source has changed.
+func dependOn(dir string) error {
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != dir && (entry.Name()[0] == '.' || entry.Name() == "node_modules") {
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
