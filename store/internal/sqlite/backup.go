@@ -1,0 +1,112 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/wf/wf/core/record"
+)
+
+// WriteDir makes the new directory dir with the files that fill writes. It
+// appears whole and on disk, or not at all. ErrConflict if it exists.
+func WriteDir(dir string, fill func(staging string) error) (err error) {
+	taken := fmt.Errorf("%w: %s already exists", record.ErrConflict, dir)
+	if exists(dir) {
+		return taken
+	}
+	parent := filepath.Dir(dir)
+	made, err := makeDirs(parent)
+	defer func() {
+		if err != nil {
+			for _, dir := range slices.Backward(made) {
+				_ = os.Remove(dir)
+			}
+		}
+	}()
+	if err != nil {
+		return unavailable(dir, err)
+	}
+	staging, err := os.MkdirTemp(parent, ".wf-backup-")
+	if err != nil {
+		return unavailable(dir, err)
+	}
+	defer os.RemoveAll(staging)
+	if err := fill(staging); err != nil {
+		return err
+	}
+	if err := install(staging, dir); errors.Is(err, fs.ErrExist) {
+		return taken
+	} else if err != nil {
+		return unavailable(dir, err)
+	}
+	return nil
+}
+
+func install(staging, dir string) error {
+	files, err := os.ReadDir(staging)
+	for _, file := range files {
+		err = errors.Join(err, syncPath(filepath.Join(staging, file.Name()), os.O_RDWR))
+	}
+	if err = errors.Join(err, syncDir(staging)); err != nil {
+		return err
+	}
+	if err := os.Rename(staging, dir); err != nil {
+		return err
+	}
+	if err := syncDir(filepath.Dir(dir)); err != nil {
+		return errors.Join(err, os.RemoveAll(dir))
+	}
+	return nil
+}
+
+// CopyTo writes a snapshot to a new file, while writes go on.
+func (f *File) CopyTo(ctx context.Context, target string) error {
+	if err := createFile(target); err != nil {
+		return unavailable(target, err)
+	}
+	pool := connect(f.path, "rw") // its own, so that it keeps no reader waiting
+	defer pool.Close()
+	_, err := pool.ExecContext(ctx, "VACUUM INTO $1", target)
+	if err = explain(f.path, err); errors.Is(err, record.ErrUnavailable) {
+		return fmt.Errorf("writing %s: %w", target, err)
+	}
+	return err
+}
+
+// MoveRole moves a role from a snapshot to a new file. The names of its tables
+// begin with the role's.
+func MoveRole(ctx context.Context, role, snapshot, target string) error {
+	if err := createFile(target); err != nil {
+		return unavailable(target, err)
+	}
+	return explain(target, moveRole(ctx, role, snapshot, target))
+}
+
+func moveRole(ctx context.Context, role, snapshot, target string) error {
+	pool := connect(target, "rw")
+	defer pool.Close()
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err := conn.ExecContext(ctx, "ATTACH $1 AS snapshot", snapshot); err != nil {
+		return err
+	}
+	var script string
+	err = conn.QueryRowContext(ctx, `SELECT group_concat(sql || ';' || iif(type = 'table',
+		format('INSERT INTO main."%w" SELECT * FROM snapshot."%w"; DROP TABLE snapshot."%w";', name, name, name), ''), '' ORDER BY rowid)
+		FROM snapshot.sqlite_schema WHERE tbl_name GLOB $1 || '*' AND sql IS NOT NULL`, role).Scan(&script)
+	if err != nil {
+		return err
+	}
+	_, err = conn.ExecContext(ctx, "BEGIN;"+Mark+";"+script+`
+		INSERT INTO main.schema_versions SELECT * FROM snapshot.schema_versions WHERE role = $1;
+		DELETE FROM snapshot.schema_versions WHERE role = $1; COMMIT`, role)
+	return err
+}

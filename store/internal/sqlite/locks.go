@@ -1,0 +1,125 @@
+package sqlite
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+const lockSuffix = ".lock"
+
+// Locks tells which owners of runs are alive: those that hold the lock on a
+// file named after them. A name is never used again, so the dead stay dead.
+type Locks struct {
+	dir string
+
+	mu     sync.Mutex
+	id     string
+	held   *flock.Flock
+	closed bool
+}
+
+// NewLocks returns the locks beside a database. It touches no file.
+func NewLocks(database string) *Locks { return &Locks{dir: database + "-owners"} }
+
+// Self is this owner's name, or "" before Join.
+func (l *Locks) Self() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.id
+}
+
+// Join makes this owner alive until Close, and returns its name.
+func (l *Locks) Join() (string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return "", unavailable(l.dir, fs.ErrClosed)
+	}
+	if l.held != nil {
+		return l.id, nil
+	}
+	if err := os.MkdirAll(l.dir, 0o700); err != nil {
+		return "", unavailable(l.dir, err)
+	}
+	l.sweep()
+	for l.held == nil {
+		if err := l.tryJoin(); err != nil {
+			return "", unavailable(l.dir, err)
+		}
+	}
+	return l.id, nil
+}
+
+// tryJoin gives up its name if another process swept the file away between its
+// making and its locking. After that no process can.
+func (l *Locks) tryJoin() error {
+	id := rand.Text()[:16]
+	lock := flock.New(l.path(id))
+	if locked, err := lock.TryLock(); !locked {
+		return err
+	}
+	if _, err := os.Stat(lock.Path()); errors.Is(err, fs.ErrNotExist) {
+		return lock.Unlock()
+	}
+	l.id, l.held = id, lock
+	return nil
+}
+
+// Alive reports whether an owner holds its lock. A dead owner's file is removed.
+func (l *Locks) Alive(id string) (bool, error) {
+	// A shared lock, so that two who ask don't take each other for the owner.
+	probe := flock.New(l.path(id), flock.SetFlag(os.O_RDONLY))
+	free, err := probe.TryRLock()
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, unavailable(l.dir, err)
+	case free:
+		return false, remove(probe)
+	}
+	return true, nil
+}
+
+// sweep removes the files of dead owners, also of those that left no run.
+func (l *Locks) sweep() {
+	entries, _ := os.ReadDir(l.dir) // what is missed is left for the next process
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), lockSuffix); ok {
+			_, _ = l.Alive(id)
+		}
+	}
+}
+
+// Close ends this owner.
+func (l *Locks) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	held := l.held
+	l.held, l.closed = nil, true
+	if held == nil {
+		return nil
+	}
+	return remove(held)
+}
+
+func (l *Locks) path(id string) string { return filepath.Join(l.dir, filepath.Base(id)+lockSuffix) }
+
+// remove deletes a file while it is locked, so that nobody else has just joined
+// with it. Windows deletes no open file, which protects the joiner as well.
+func remove(lock *flock.Flock) error {
+	if runtime.GOOS == "windows" {
+		defer os.Remove(lock.Path())
+	} else {
+		_ = os.Remove(lock.Path())
+	}
+	return lock.Unlock()
+}

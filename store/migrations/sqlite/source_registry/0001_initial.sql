@@ -1,0 +1,5 @@
+CREATE TABLE source_registry (
+  id TEXT NOT NULL PRIMARY KEY,
+  enabled INTEGER NOT NULL,
+  spec BLOB
+);

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/wf/wf/store/internal/sqlite"
+)
+
+// tx is the writer's connection, as a change sees it.
+type tx struct {
+	file     *sqlite.File
+	prepared map[string]*sql.Stmt
+	// touched says that the current change has written, or met a database error.
+	// If it fails untouched, it was only refused, and the transaction can go on.
+	touched bool
+}
+
+func (t *tx) prepare(query string) (*sql.Stmt, error) {
+	if stmt, ok := t.prepared[query]; ok {
+		return stmt, nil
+	}
+	stmt, err := t.file.Writer.PrepareContext(context.Background(), query)
+	if err != nil {
+		t.touched = true
+		return nil, err
+	}
+	t.prepared[query] = stmt
+	return stmt, nil
+}
+
+func (t *tx) each(query string, values args, visit func(*sql.Rows) error) error {
+	stmt, err := t.prepare(query)
+	if err == nil {
+		err = visitRows(stmt, values, visit)
+	}
+	t.touched = t.touched || err != nil
+	return err
+}
+
+// try runs a statement and reports whether it changed a row.
+func (t *tx) try(query string, values ...any) (bool, error) {
+	stmt, err := t.prepare(query)
+	if err != nil {
+		return false, err
+	}
+	var changed int64
+	result, err := stmt.Exec(values...)
+	if err == nil {
+		changed, err = result.RowsAffected()
+	}
+	t.touched = t.touched || err != nil || changed > 0
+	return changed > 0, err
+}
+
+func (t *tx) exec(query string, values ...any) error {
+	_, err := t.try(query, values...)
+	return err
+}
+
+// change runs a statement that must change a row, or gives sql.ErrNoRows.
+func (t *tx) change(query string, values ...any) error {
+	changed, err := t.try(query, values...)
+	if err == nil && !changed {
+		return sql.ErrNoRows
+	}
+	return err
+}
+
+// script runs statements that are needed once.
+func (t *tx) script(statements string) error {
+	t.touched = true
+	_, err := t.file.Writer.ExecContext(context.Background(), statements)
+	return err
+}
+
+// apply runs a change. A panic, as of a caller's function in it, becomes an
+// error, because other callers wait for the same transaction.
+func (t *tx) apply(change func(*tx) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic in a write to the store: %v", cause)
+		}
+	}()
+	t.touched = false
+	return change(t)
+}
+
+// rollback fails only where the database has already rolled back by itself.
+func (t *tx) rollback() { _ = t.exec("ROLLBACK") }

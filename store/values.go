@@ -1,0 +1,70 @@
+package store
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"math"
+	"time"
+)
+
+// nanos is a time as it is stored. One outside the years 1678 to 2262 becomes
+// the nearer of them, so that it keeps its order.
+func nanos(t time.Time) int64 {
+	return max(int64(t.Sub(time.Unix(0, 0))), math.MinInt64+1)
+}
+
+// optionalTime stores the zero time as NULL.
+func optionalTime(t time.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return nanos(t)
+}
+
+// timeColumn scans a stored time, in UTC.
+type timeColumn struct{ into *time.Time }
+
+func (c timeColumn) Scan(value any) error {
+	var stored sql.NullInt64
+	err := stored.Scan(value)
+	*c.into = time.Time{}
+	if stored.Valid {
+		*c.into = time.Unix(0, stored.Int64).UTC()
+	}
+	return err
+}
+
+// jsonColumn stores a list as JSON, or scans one through a pointer.
+type jsonColumn struct{ value any }
+
+func (c jsonColumn) Value() (driver.Value, error) {
+	text, err := json.Marshal(c.value)
+	return string(text), err
+}
+
+func (c jsonColumn) Scan(value any) error {
+	var text sql.NullString
+	if err := text.Scan(value); err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(text.String), c.value)
+}
+
+// bytesColumn scans users' text, which is stored as bytes since it may hold NUL.
+type bytesColumn struct{ into *string }
+
+func (c bytesColumn) Scan(value any) error {
+	var text sql.NullString
+	err := text.Scan(value)
+	*c.into = text.String
+	return err
+}
+
+// optionalBytes stores users' text, and NULL for none.
+func optionalBytes(text string) any {
+	if text == "" {
+		return nil
+	}
+	return []byte(text)
+}
