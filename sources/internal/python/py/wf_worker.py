@@ -1,0 +1,190 @@
+"""Serves a project's nodes to wf, in lines of JSON.
+
+wf sends {"id", "node"} and then the input, or {"cancel": id}. The worker sends {"file"} for each
+module of the project that it reads, {"loaded"} once, and for each call {"id", "outcome",
+"output"} or {"id", "error"}.
+
+Each call gets a thread. What an async node returns is awaited on the main thread's loop.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import io
+import json
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Awaitable
+from typing import Any
+
+from wf_nodes import Node
+from wf_project import LoadError, Project, summary
+from wf_values import Mismatch
+
+_MAX_MESSAGE = 4_000
+_MAX_TRACEBACK = 12_000
+
+
+class _Channel:
+    """Takes standard input and output for itself. The project reads nothing, and writes the log."""
+
+    def __init__(self) -> None:
+        self.input = os.fdopen(os.dup(0), "rb")
+        self._output = os.fdopen(os.dup(1), "wb")
+        self._lock = threading.Lock()
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(
+                    line_buffering=True, write_through=False, errors="backslashreplace"
+                )
+        self.write(b"")  # Ends the line of whatever spoke before the worker did.
+
+    def send(self, message: dict[str, Any]) -> None:
+        self.write(json.dumps(message, allow_nan=False).encode())
+
+    def write(self, line: bytes) -> None:
+        with self._lock:
+            self._output.write(line + b"\n")
+            self._output.flush()
+
+
+class _Refusal(Exception):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class _Worker:
+    def __init__(
+        self, channel: _Channel, loop: asyncio.AbstractEventLoop, nodes: dict[str, Node], limit: int
+    ) -> None:
+        self._channel, self._loop, self._nodes, self._limit = channel, loop, nodes, limit
+        self._cancelled: dict[int, bool] = {}  # Has a key for each call in flight.
+        self._tasks: dict[int, asyncio.Task[Any]] = {}
+        self._lock = threading.Lock()
+
+    def read(self) -> None:
+        try:
+            while (line := self._channel.input.readline()).endswith(b"\n"):
+                request = json.loads(line)
+                if "cancel" in request:
+                    self._cancel(request["cancel"])
+                elif (text := self._channel.input.readline()).endswith(b"\n"):
+                    self._start(request["id"], request["node"], text)
+        finally:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _start(self, call: int, name: str, text: bytes) -> None:
+        self._cancelled[call] = False
+        try:
+            threading.Thread(target=self._serve, args=(call, name, text), daemon=True).start()
+        except RuntimeError as error:  # The system has no thread to give.
+            self._finish(call, _failure(call, error))
+
+    def _cancel(self, call: int) -> None:
+        with self._lock:
+            if call in self._cancelled:
+                self._cancelled[call] = True
+            if call in self._tasks:
+                self._loop.call_soon_threadsafe(self._tasks[call].cancel)
+
+    def _serve(self, call: int, name: str, text: bytes) -> None:
+        try:
+            line = self._answer(call, name, text)
+        except BaseException as error:
+            line = _failure(call, error)
+        self._finish(call, line)
+
+    def _finish(self, call: int, line: bytes) -> None:
+        with self._lock:
+            del self._cancelled[call]
+            self._tasks.pop(call, None)
+        self._channel.write(line)
+
+    def _answer(self, call: int, name: str, text: bytes) -> bytes:
+        if name not in self._nodes:
+            raise _Refusal("capability_missing", f"the registry has no node {name}")
+        node = self._nodes[name]
+        try:
+            run = node.bind(json.loads(text))
+        except Mismatch as mismatch:
+            raise _Refusal("invalid_input", f"the input of {name}: {mismatch}") from None
+        result = run()
+        if inspect.isawaitable(result):
+            waiting = asyncio.run_coroutine_threadsafe(self._await(call, result), self._loop)
+            result, error = waiting.result()
+            if error is not None:
+                raise error
+        outcome, output = self._encode(name, node, result)
+        return b'{"id":%d,"outcome":%b,"output":%b}' % (call, json.dumps(outcome).encode(), output)
+
+    async def _await(self, call: int, result: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+        """Return the exception rather than raise it, for SystemExit would stop the loop."""
+        with self._lock:
+            if task := asyncio.current_task():
+                self._tasks[call] = task
+                if self._cancelled[call]:
+                    task.cancel()
+        try:
+            return await result, None
+        except BaseException as error:
+            return None, error
+
+    def _encode(self, name: str, node: Node, result: Any) -> tuple[str, bytes]:
+        try:
+            outcome, value = node.answer(result)
+            output = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+        except Mismatch as mismatch:
+            reason = str(mismatch)
+        except RecursionError:
+            reason = "it contains itself, or is nested too deeply"
+        except UnicodeEncodeError:
+            reason = "a string holds a lone surrogate, which is not text"
+        else:
+            if 0 < self._limit < len(output):
+                size = f"{len(output)} bytes, over max_value_bytes ({self._limit})"
+                raise _Refusal("too_large", f"the result of {name} is {size}")
+            return outcome, output
+        raise _Refusal("invalid_output", f"the result of {name}: {reason}")
+
+
+def _failure(call: int, error: BaseException) -> bytes:
+    if isinstance(error, _Refusal):
+        failure = {"code": error.code, "message": str(error)[:_MAX_MESSAGE]}
+    else:
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename.startswith("<wf>"):
+            frames = frames.tb_next
+        text = "".join(p[:_MAX_MESSAGE] for p in traceback.format_exception(None, error, frames))
+        failure = {
+            "code": "call_failed",
+            "message": summary(error)[:_MAX_MESSAGE],
+            "type": type(error).__name__,
+            "traceback": text[-_MAX_TRACEBACK:],
+        }
+    return json.dumps({"id": call, "error": failure}).encode()
+
+
+def serve(setup: dict[str, Any]) -> None:
+    """Import the project, and answer calls until standard input ends."""
+    channel = _Channel()
+    # Before Python 3.10, a lock or queue made during the import binds itself to this loop.
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    project = Project(setup["root"], setup["pinned"] or [], lambda f: channel.send({"file": f}))
+    try:
+        nodes, left_out = project.load(setup["module"], setup["registry"])
+    except LoadError as error:
+        channel.send({"loaded": {"error": str(error), "setting": error.setting}})
+        return
+    contracts = [node.contract for node in nodes.values()]
+    channel.send({"loaded": {"capabilities": contracts, "left_out": left_out}})
+    worker = _Worker(channel, loop, nodes, setup["max_value_bytes"])
+    threading.Thread(target=worker.read, daemon=True).start()
+    loop.run_forever()
