@@ -37,3 +37,24 @@ type Refresher interface {
 	// Refresh makes the next List current.
 	Refresh(ctx context.Context) error
 }
+
+// Connector is a source that is not always connected.
+type Connector interface {
+	// Connected reports whether List would do without a new connection. It doesn't block.
+	Connected() bool
+}
+
+// ResourceReader is a source whose listing has resources.
+type ResourceReader interface {
+	// ReadResource outputs a core.ResourceText of at most maxChars characters. It
+	// reads as the run given, which is empty outside one.
+	ReadResource(ctx context.Context, run, uri string, maxChars int) capability.Result
+}
+
+// RunKeeper is a source that keeps something for each run. Neither method blocks.
+type RunKeeper interface {
+	// Keeps reports whether the run has a session of its own, which the trouble
+	// of the source's other sessions doesn't touch.
+	Keeps(run string) bool
+	EndRun(run string)
+}
