@@ -3,6 +3,8 @@ package sources
 import (
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/sources/internal/family"
+	"github.com/wf/wf/sources/internal/mcp"
+	"github.com/wf/wf/sources/internal/python"
 	"github.com/wf/wf/sources/internal/recipes"
 	"github.com/wf/wf/sources/internal/resource"
 	"github.com/wf/wf/sources/internal/std"
@@ -19,7 +21,10 @@ var families = map[string]struct {
 	// remote says that a listing is worth keeping across restarts. That of local
 	// code is not: it would hide an edit.
 	remote bool
-}{}
+}{
+	"mcp":    {make: mcp.New, remote: true},
+	"python": {make: python.New},
+}
 
 var platformIDs = []string{"wf.std", "wf.recipes", "wf.source"}
 

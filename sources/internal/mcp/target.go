@@ -1,0 +1,131 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/child"
+	"github.com/wf/wf/sources/internal/settings"
+)
+
+// target is what a session connects to: the settings, expanded, with the credential.
+type target struct {
+	spec   child.Spec
+	url    *url.URL
+	header http.Header
+	// hide takes expanded values and the credential out of a message.
+	hide func(string) string
+}
+
+// Validate finds unset variables, and a command that can't be run. It starts nothing.
+func (s *source) Validate(context.Context) []diag.Diagnostic {
+	_, found := s.resolve()
+	return found
+}
+
+func (s *source) resolve() (t target, p problems) {
+	var secret string
+	var hidden []string
+	if s.auth != nil {
+		secret, hidden = os.Getenv(s.auth.Name), []string{s.auth.Name}
+	}
+	t.hide = settings.Hider(s.Settings, hidden...)
+	if s.kind == stdio {
+		s.resolveProgram(&t, secret, &p)
+	} else {
+		s.resolveServer(&t, secret, &p)
+	}
+	if s.auth != nil && secret == "" {
+		missing := diag.Problem(diag.AuthMissing, "/auth/name", "the credential is missing: the environment variable %s is not set", s.auth.Name)
+		p = append(p, missing)
+	}
+	return t, p
+}
+
+func (s *source) resolveProgram(t *target, secret string, p *problems) {
+	t.spec = child.Spec{
+		Command: p.expand("/transport/command", s.program.Command),
+		Dir:     p.expand("/transport/cwd", s.program.Cwd),
+		Env:     p.expandAll("/transport/env", s.program.Env),
+		Hide:    t.hide,
+	}
+	if !filepath.IsAbs(t.spec.Dir) {
+		t.spec.Dir = filepath.Join(s.Dir, t.spec.Dir)
+	}
+	if len(*p) == 0 {
+		if _, err := child.Find(t.spec); err != nil {
+			key := "command"
+			if info, err := os.Stat(cmp.Or(t.spec.Dir, ".")); err != nil || !info.IsDir() {
+				key = "cwd"
+			}
+			p.add("/transport/"+key, "%s", t.hide(err.Error()))
+		}
+	}
+	for i, arg := range s.program.Args {
+		t.spec.Args = append(t.spec.Args, p.expand("/transport/args/"+strconv.Itoa(i), arg))
+	}
+	if s.auth != nil {
+		t.spec.Env[cmp.Or(s.auth.As, s.auth.Name)] = secret
+	}
+}
+
+func (s *source) resolveServer(t *target, secret string, p *problems) {
+	if address := p.expand("/transport/url", s.server.URL); len(*p) == 0 {
+		var err error
+		if t.url, err = parseURL(address); err != nil {
+			p.add("/transport/url", "%v", err)
+		} else if host := t.url.Hostname(); !strings.Contains(s.server.URL, host) {
+			// Network errors name the host alone, which is a part of some variable.
+			hide, hosts := t.hide, strings.NewReplacer(t.url.Host, "<host>", host, "<host>")
+			t.hide = func(text string) string { return hosts.Replace(hide(text)) }
+		}
+	}
+	t.header = http.Header{}
+	for name, value := range p.expandAll("/transport/headers", s.server.Headers) {
+		t.header.Set(name, strings.TrimSpace(value))
+	}
+	switch secret = strings.TrimSpace(secret); {
+	case s.auth == nil:
+	case s.auth.Header != "":
+		t.header.Set(s.auth.Header, secret)
+	default:
+		t.header.Set("Authorization", "Bearer "+secret)
+	}
+}
+
+// parseURL doesn't repeat the address, which may hold a secret.
+func parseURL(address string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return nil, errors.New(`"url" must be an address that starts with http:// or https://`)
+	}
+	return u, nil
+}
+
+func (p *problems) expand(path, text string) string {
+	expanded, err := settings.Expand(text)
+	if err != nil {
+		p.add(path, "%v", err)
+	}
+	return expanded
+}
+
+func (p *problems) expandAll(path jsontext.Pointer, texts map[string]string) map[string]string {
+	expanded := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(texts)) {
+		expanded[key] = p.expand(string(path.AppendToken(key)), texts[key])
+	}
+	return expanded
+}
