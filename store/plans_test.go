@@ -1,0 +1,84 @@
+package store
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wf/wf/core/record"
+)
+
+var largeTable = regexp.MustCompile(`^(?:SCAN|SEARCH) (?:runs|journal|requests)\b|TEMP B-TREE FOR .*ORDER`)
+
+// visits returns how the statements that a store has prepared get at the tables that grow.
+func visits(t *testing.T, f *fixture) []string {
+	db := f.store.dbs[roleWorkflow]
+	queries := slices.Collect(maps.Keys(db.writer.tx.prepared))
+	for query := range db.reads.Range {
+		queries = append(queries, query.(string))
+	}
+	shorter := strings.NewReplacer("SEARCH runs USING ", "", "SEARCH journal USING ", "", "SEARCH requests USING ", "", "COVERING ", "", "INDEX ", "")
+	steps := map[string]bool{}
+	for _, query := range queries {
+		plan, err := list(db.read(t.Context()), "EXPLAIN QUERY PLAN "+query, make(args, 20),
+			func(step *string) []any { return []any{new(int), new(int), new(int), step} })
+		ok(t, err)
+		for _, step := range plan {
+			if largeTable.MatchString(step) {
+				steps[shorter.Replace(step)] = true
+			}
+		}
+	}
+	// Look-ups of one run, and of its own rows, are cheap in any operation.
+	for _, step := range []string{"runs_by_id (id=?)", "journal_by_run (run=?)", "requests_by_run (run=?)"} {
+		delete(steps, step)
+	}
+	return slices.Sorted(maps.Keys(steps))
+}
+
+// The store keeps no statistics, so these are the plans at any size.
+func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
+	ctx := t.Context()
+	lists := func(deployment string, status record.Status) func(*fixture) error {
+		return func(f *fixture) error {
+			return errOf(f.Runs.List(ctx, record.RunFilter{Deployment: deployment, Status: status}, record.Page{Limit: 5}))
+		}
+	}
+	const byStatus, byBoth = "runs_by_status (status=?)", "runs_by_deployment (deployment=? AND status=? AND id<?)"
+	for operation, test := range map[string]struct {
+		do   func(*fixture) error
+		want []string
+	}{
+		"Commit":          {func(f *fixture) error { return f.tenSteps("new", nil) }, nil},
+		"Read":            {func(f *fixture) error { return errOf(f.entries("orphan", 0), nil) }, []string{"journal_by_run (run=? AND (traced,seq)>(?,?))"}},
+		"ByKey":           {func(f *fixture) error { return errOf(f.Runs.ByKey(ctx, "d", "k")) }, []string{"runs_by_key (deployment=? AND start_key=?)"}},
+		"List":            {lists("", ""), []string{"runs_by_id (id<?)"}},
+		"List status":     {lists("", record.Failed), []string{"runs_by_status (status=? AND id<?)"}},
+		"List deployment": {lists("d", ""), []string{byBoth}},
+		"List both":       {lists("d", record.Failed), []string{byBoth}},
+		"Count":           {func(f *fixture) error { return errOf(f.Runs.Count(ctx)) }, []string{byStatus}},
+		"Using":           {func(f *fixture) error { return errOf(f.Runs.Using(ctx, "s")) }, []string{byStatus}},
+		"in use":          {func(f *fixture) error { return errOf(usersOf(t, f.Artifacts.Delete(ctx, report, false)), nil) }, []string{byStatus}},
+		"ClaimDue":        {func(f *fixture) error { return errOf(f.Owners.ClaimDue(ctx, noon, 5)) }, []string{"runs_ready (ready_at>?)", "runs_timers (wake_at>? AND wake_at<?)"}},
+		"NextDue":         {func(f *fixture) error { return errOf(f.Owners.NextDue(ctx)) }, []string{"runs_ready (ready_at>?)", "runs_timers (wake_at>?)"}},
+		"ReleaseOrphans":  {func(f *fixture) error { return errOf(f.Owners.ReleaseOrphans(ctx)) }, []string{"runs_owned (owner=?)", "runs_owned (owner>?)"}},
+		"Pending":         {func(f *fixture) error { return errOf(f.Requests.Pending(ctx)) }, []string{"SCAN requests USING requests_pending"}},
+		"DeleteEnded":     {func(f *fixture) error { return errOf(f.Sweeper.DeleteEnded(ctx, noon.Add(time.Hour), 5)) }, []string{"runs_ended (ended_at<?)"}},
+	} {
+		t.Run(operation, func(t *testing.T) {
+			f := seeded(t, backends["sqlite"](t))
+			f.create("orphan", running())
+			f.create("queued", parked(record.Queued))
+			ended := newRun("ended", parked(record.Failed))
+			ended.Key = "k"
+			ok(t, f.commit(record.Commit{Create: ended}))
+			ok(t, f.store.Close())
+			f = f.beside()
+			ok(t, test.do(f))
+			equal(t, visits(t, f), test.want)
+		})
+	}
+}
