@@ -21,7 +21,7 @@ func (t *tx) prepare(query string) (*sql.Stmt, error) {
 	if stmt, ok := t.prepared[query]; ok {
 		return stmt, nil
 	}
-	stmt, err := t.file.Writer.PrepareContext(context.Background(), query)
+	stmt, err := t.file.Prepare(query)
 	if err != nil {
 		t.touched = true
 		return nil, err

@@ -90,7 +90,7 @@ func (w *writer) lead(own *job) {
 	for _, j := range group[1:] {
 		j.wake <- false
 	}
-	w.tx.file.Tidy()
+	w.tx.file.Tidy(len(group))
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.waiting) == 0 {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -16,8 +15,6 @@ import (
 
 const (
 	maxReaders = 4
-	// walLimit is the size at which the writer waits for readers to let go of the log.
-	walLimit = 16 << 20
 	// lockPoll is how long the writer leaves waiting to SQLite, whose pauses grow
 	// to 100 ms and would miss the short gaps between a busy process's transactions.
 	lockPoll = 2 * time.Millisecond
@@ -27,7 +24,8 @@ const (
 // unavailable. Only tests change it.
 var BusyTimeout = 10 * time.Second
 
-// File is an open database. Writer, Begin and Tidy are for one goroutine at a time.
+// File is an open database. Writer, and the methods that use it, are for one
+// goroutine at a time.
 type File struct {
 	Readers *sql.DB
 	Writer  *sql.Conn
@@ -35,12 +33,14 @@ type File struct {
 	path    string
 	writers *sql.DB
 	begin   *sql.Stmt
-	tidyAt  int64
+	// cutAt is the log's size, and writes the count, by which Tidy goes.
+	cutAt  int64
+	writes int
 }
 
 // Open connects to a file that Create has made and Inspect has accepted.
 func Open(ctx context.Context, path string) (*File, error) {
-	f := &File{path: path, tidyAt: walLimit}
+	f := &File{path: path, cutAt: walLimit}
 	f.Readers = connect(path, "rw", "query_only(1)", "synchronous(FULL)", "fullfsync(1)")
 	f.Readers.SetMaxOpenConns(maxReaders)
 	f.Readers.SetMaxIdleConns(maxReaders)
@@ -104,27 +104,14 @@ func (f *File) Begin() error {
 	})
 }
 
-// Tidy, called between transactions, keeps the log bounded. SQLite starts it
-// over only at a moment when nobody reads it, which under load may never come.
-// If a long reader such as a backup is in the way, Tidy tries again later.
-func (f *File) Tidy() {
-	info, err := os.Stat(f.path + "-wal")
-	if err != nil || info.Size() < walLimit {
-		f.tidyAt = walLimit
-		return
+// Prepare prepares a statement on Writer. After an error in it the transaction
+// must be rolled back: SQLite is told not to keep a copy of each page that the
+// statement touches, which it would need to undo that statement alone.
+func (f *File) Prepare(query string) (*sql.Stmt, error) {
+	if verb, rest, _ := strings.Cut(query, " "); verb == "INSERT" || verb == "UPDATE" {
+		query = verb + " OR FAIL " + rest
 	}
-	if info.Size() < f.tidyAt {
-		return
-	}
-	f.tidyAt = info.Size() + walLimit
-	// Short waits, because each try looks afresh at which readers are behind.
-	for deadline := time.Now().Add(250 * time.Millisecond); time.Now().Before(deadline); time.Sleep(lockPoll / 4) {
-		var blocked, frames, moved int
-		row := f.Writer.QueryRowContext(context.Background(), "PRAGMA wal_checkpoint(TRUNCATE)")
-		if err := row.Scan(&blocked, &frames, &moved); err != nil || blocked == 0 {
-			return // a failure loses nothing: the log stays as it is
-		}
-	}
+	return f.Writer.PrepareContext(context.Background(), query)
 }
 
 // Close closes all connections. Statements prepared on Writer must be closed first.
