@@ -75,11 +75,15 @@ type Transport struct {
 	Admin bool `json:"admin,omitempty"`
 }
 
-// AdminTokenPath returns the file in the store's directory where a server keeps
-// its admin token.
+// AdminTokenPath returns the file where a server keeps its admin token, in the
+// directory of the workflow role's store.
 func (c *Config) AdminTokenPath() string {
 	r := resolver{dir: c.Dir}
-	store := r.store(c.Server.Store, "")
+	store, overridden := c.Server.Stores["workflow"]
+	if !overridden {
+		store = c.Server.Store
+	}
+	store = r.store(store, "")
 	if store.Kind == SQLite {
 		store.Root = filepath.Dir(store.URL)
 	}

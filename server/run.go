@@ -1,0 +1,80 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/wf/wf/server/config"
+)
+
+// Run is a server's whole life, for a main function. It logs to stderr, where
+// it prints the URLs once they answer, and stops as Serve does when ctx ends.
+// If SIGINT or SIGTERM comes after that, it returns an error at once, and the
+// process must exit: the store is safe against that as against a crash.
+func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
+	stderr = &lockedWriter{to: stderr}
+	done := make(chan error, 1)
+	go func() {
+		err := run(ctx, cfg, stderr)
+		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			err = nil // Being stopped while starting, or outlasting the grace, is no failure.
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	again := make(chan os.Signal, 1)
+	signal.Notify(again, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(again)
+	fmt.Fprintf(stderr, "wf is stopping: calls in flight have %v to finish; signal again to stop at once\n", callGrace)
+	select {
+	case err := <-done:
+		return err
+	case <-again:
+		return errors.New("stopped at once; the next server takes over the runs that were going")
+	}
+}
+
+// run binds first, so that a server which can't listen adopts no run.
+func run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
+	cfg, err := cfg.Resolved()
+	if err != nil {
+		return err
+	}
+	bound, err := listen(cfg)
+	if err != nil {
+		return err
+	}
+	defer bound.close()
+	s, err := Open(ctx, cfg, Options{Background: true, Logger: slog.New(slog.NewTextHandler(stderr, nil))})
+	if err != nil {
+		return err
+	}
+	err = s.serve(ctx, bound, func(urls []string) { fmt.Fprintln(stderr, "wf is serving", strings.Join(urls, " ")) })
+	grace, cancel := context.WithTimeout(context.Background(), callGrace)
+	defer cancel()
+	return errors.Join(err, s.Close(grace))
+}
+
+// lockedWriter lets Run and its logger share a writer.
+type lockedWriter struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (w *lockedWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.to.Write(p)
+}

@@ -1,0 +1,117 @@
+// Package server wires a store, the sources and the fronts around one
+// core.WorkflowApi. A Go program can embed it, and add sources of its own.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/server/config"
+	"github.com/wf/wf/sources"
+	"github.com/wf/wf/store"
+)
+
+// Options is what a program adds to a config.
+type Options struct {
+	// Sources are the program's own, by id. Close closes those that are an io.Closer.
+	Sources map[string]capability.Source
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+	// Background makes this process adopt orphaned runs, fire timers and take
+	// runs from the queue, from Open on. A process that serves should set it.
+	Background bool
+	// AllowDuplicateSources opens even if a stored source has the id of one in
+	// the config, so that the stored one can be deleted.
+	AllowDuplicateSources bool
+}
+
+// Server is an open WorkflowApi with what it stands on. It listens only in Serve.
+type Server struct {
+	cfg     *config.Config
+	logger  *slog.Logger
+	store   *store.Store
+	catalog *sources.Catalog
+	api     *core.WorkflowApi
+
+	// closing ends when Close is called.
+	closing    context.Context
+	setClosing context.CancelFunc
+	// serving is read-locked by each Serve.
+	serving sync.RWMutex
+	// drained closes the API once, with a grace that endGrace ends.
+	drained  func() error
+	endGrace context.CancelFunc
+	released func() error
+}
+
+// Open opens the store and the catalog, and starts no source. A bad config is
+// refused with a *diag.Error whose message has the file and the line.
+func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error) {
+	cfg, err := cfg.Resolved()
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{cfg: cfg, logger: cmp.Or(opts.Logger, slog.Default())}
+	if s.store, err = store.Open(ctx, storeConfig(cfg)); err != nil {
+		return nil, fmt.Errorf("can't open the store: %w", err)
+	}
+	if s.catalog, err = s.openCatalog(ctx, opts); err != nil {
+		_ = s.store.Close() // Nothing was written, and err is the cause.
+		return nil, err
+	}
+	retention, _ := time.ParseDuration(cfg.Server.Retention) // Resolved has checked it; "" gives 0.
+	s.api = core.New(core.Options{
+		Store: s.store.Ports(), Catalog: s.catalog, Limits: cfg.Server.Limits,
+		Serve: opts.Background, Retention: retention, Logger: s.logger,
+	})
+	s.closing, s.setClosing = context.WithCancel(context.Background())
+	grace, endGrace := context.WithCancel(context.Background())
+	s.drained, s.endGrace = sync.OnceValue(func() error { return s.api.Close(grace) }), endGrace
+	s.released = sync.OnceValue(func() error { return errors.Join(s.catalog.Close(), s.store.Close()) })
+	return s, nil
+}
+
+func (s *Server) openCatalog(ctx context.Context, opts Options) (*sources.Catalog, error) {
+	setup, ports := sourceOptions(s.cfg), s.store.Ports()
+	setup.Registry, setup.Cache, setup.Logger = ports.Registry, ports.Cache, s.logger
+	setup.Custom, setup.AllowDuplicates = opts.Sources, opts.AllowDuplicateSources
+	catalog, err := sources.New(ctx, setup)
+	if refused, ok := errors.AsType[*diag.Error](err); ok && diag.HasErrors(refused.Diagnostics) {
+		return nil, s.cfg.Refusal(refused.Diagnostics)
+	}
+	return catalog, err
+}
+
+func sourceOptions(cfg *config.Config) sources.Options {
+	return sources.Options{Specs: cfg.Server.Sources, Dir: cfg.Dir, ConfigName: cfg.Path, MaxValueBytes: cfg.Server.Limits.MaxValueBytes}
+}
+
+func storeConfig(cfg *config.Config) store.Config {
+	roles := map[string]store.Location{}
+	for role, location := range cfg.Server.Stores {
+		roles[role] = store.Location(location)
+	}
+	return store.Config{Default: store.Location(cfg.Server.Store), Roles: roles}
+}
+
+// API does operations in this process, as the principal in their context.
+func (s *Server) API() core.Invoker { return s.api }
+
+// Close ends Serve, lets calls in flight finish until ctx ends, releases this
+// process's runs, and closes the sources and then the store.
+func (s *Server) Close(ctx context.Context) error {
+	s.setClosing()
+	defer context.AfterFunc(ctx, s.endGrace)()
+	err := s.drained()
+	s.serving.Lock()
+	defer s.serving.Unlock()
+	return errors.Join(err, s.released())
+}
