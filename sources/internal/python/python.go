@@ -61,7 +61,7 @@ func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
 		return nil, []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/module",
 			`"module" is %q, and must be a name to import, such as "ops" for ops.py in "path"`, module)}
 	}
-	s.setup.Logger = cmp.Or(setup.Logger, slog.New(slog.DiscardHandler))
+	s.setup.Logger = cmp.Or(setup.Logger, slog.New(slog.DiscardHandler)).With("source", setup.ID)
 	s.life, s.end = context.WithCancelCause(context.Background())
 	return s, nil
 }

@@ -22,7 +22,7 @@ class Field:
     name: str
     annotation: Any
     required: bool = True
-    default: Any = ABSENT
+    default: Any = dataclasses.field(default_factory=lambda: ABSENT)
 
 
 def is_typed_dict(kind: Any) -> bool:

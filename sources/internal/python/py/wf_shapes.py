@@ -21,6 +21,10 @@ from wf_values import Mismatch, at, dump, is_pydantic
 NoneType = type(None)
 
 
+class _Refused(Mismatch):
+    """A value has a class's shape, and the class says no. A union then tries no lesser fit."""
+
+
 def members(annotation: Any) -> tuple[Any, ...]:
     """List the alternatives of a union. Any other type is its own only one."""
     if typing.get_origin(annotation) in (typing.Union, getattr(types, "UnionType", typing.Union)):
@@ -49,7 +53,7 @@ class Mapper:
     def shape(self, annotation: Any) -> Shape:
         kind, args = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
         if kind is Any or kind is object:
-            return Shape({}, lambda value: value)
+            return simple.ANYTHING
         if isinstance(kind, typing.TypeVar):
             return self._variables.get(kind) or self.shape(kind.__bound__ or Any)
         if isinstance(kind, (str, typing.ForwardRef)):
@@ -129,6 +133,7 @@ class Mapper:
                 reference.schema["$ref"] = "#/$defs/" + name
             return reference
         if key not in self._shapes:
+            shape = simple.choice(())  # Nothing fits until it is built.
             reference = self._open[key] = Shape({}, lambda value: shape.load(value))
             shape = build()
             del self._open[key]
@@ -149,7 +154,7 @@ class Mapper:
             try:
                 return kind(**arguments)
             except (ValueError, TypeError, AssertionError) as error:
-                raise Mismatch(f"{kind.__name__} refuses it: {error}") from None
+                raise _Refused(f"{kind.__name__} refuses it: {error}") from None
 
         return Shape(schema, load)
 
@@ -189,6 +194,8 @@ class Mapper:
             for shape in sorted(shapes, key=lambda s: _distance(self.resolve(s.schema), value)):
                 try:
                     return shape.load(value)
+                except _Refused:
+                    raise
                 except Mismatch as mismatch:
                     misses.append(str(mismatch))
             raise Mismatch(f"it fits no alternative ({'; '.join(misses)})")
@@ -227,4 +234,4 @@ def _distance(schema: Schema, value: Any) -> int:
     """Rank a union's alternatives by how much of the value each would lose."""
     if isinstance(value, dict):
         return len(value.keys() - schema.get("properties", value).keys())
-    return int(schema.get("type") != {int: "integer", float: "number"}.get(type(value)))
+    return int(schema.get("type") != simple.JSON_TYPES[type(value)])

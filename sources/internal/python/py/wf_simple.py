@@ -27,7 +27,7 @@ class Shape:
     load: Load
 
 
-_TYPES: dict[type, str] = {
+JSON_TYPES: dict[type, str] = {
     type(None): "null",
     bool: "boolean",
     int: "integer",
@@ -40,7 +40,7 @@ _TYPES: dict[type, str] = {
 
 def expect(value: Any, kind: type) -> None:
     if type(value) is not kind:
-        raise Mismatch(f"expected {_TYPES[kind]}, got {_TYPES[type(value)]}")
+        raise Mismatch(f"expected {JSON_TYPES[kind]}, got {JSON_TYPES[type(value)]}")
 
 
 def _scalar(schema: Schema, accepts: tuple[type, ...], make: Load, what: str = "") -> Shape:
@@ -71,6 +71,7 @@ def _iso(text: str) -> str:
     return re.sub("[Zz]$", "+00:00", text)
 
 
+ANYTHING = Shape({}, lambda value: value)
 SCALARS: dict[type, Shape] = {
     type(None): _scalar({"type": "null"}, (type(None),), lambda _: None),
     bool: _scalar({"type": "boolean"}, (bool,), bool),
@@ -125,7 +126,7 @@ def choice(options: abc.Sequence[Any]) -> Shape:
                 return option
         raise Mismatch(f"expected one of {values}")
 
-    kinds = {_TYPES[type(value)] for value in values}
+    kinds = {JSON_TYPES[type(value)] for value in values}
     return Shape({**({"type": kinds.pop()} if len(kinds) == 1 else {}), "enum": values}, load)
 
 

@@ -6,6 +6,7 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import functools
 import json
 import math
 import numbers
@@ -105,6 +106,19 @@ def _dump_mapping(mapping: Mapping[Any, Any]) -> dict[str, Any]:
 
 def _from_pydantic(value: Any) -> Any:
     if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json", by_alias=True)
-    adapter = sys.modules["pydantic"].TypeAdapter(type(value))
-    return adapter.dump_python(value, mode="json", by_alias=True)
+        write = value.model_dump
+    else:
+        adapter = sys.modules["pydantic"].TypeAdapter(type(value))
+        write = functools.partial(adapter.dump_python, value)
+    return _with_nans(write(mode="json", by_alias=True), write(by_alias=True))
+
+
+def _with_nans(written: Any, original: Any) -> Any:
+    """Put back the NaNs and infinities that pydantic turns into null, so that they are refused."""
+    if isinstance(written, dict) and isinstance(original, dict):
+        return {key: _with_nans(item, original.get(key)) for key, item in written.items()}
+    if isinstance(written, list) and isinstance(original, (list, tuple)):
+        if len(written) == len(original):
+            return list(map(_with_nans, written, original))
+    lost = written is None and isinstance(original, float) and not math.isfinite(original)
+    return original if lost else written

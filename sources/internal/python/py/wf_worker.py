@@ -35,6 +35,7 @@ class _Channel:
         self.input = os.fdopen(os.dup(0), "rb")
         self._output = os.fdopen(os.dup(1), "wb")
         self._lock = threading.Lock()
+        self._owner = os.getpid()
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
@@ -49,6 +50,8 @@ class _Channel:
         self.write(json.dumps(message, allow_nan=False).encode())
 
     def write(self, line: bytes) -> None:
+        if os.getpid() != self._owner:
+            return  # A fork has its own copy of the lock, and would cut into the worker's lines.
         with self._lock:
             self._output.write(line + b"\n")
             self._output.flush()
