@@ -14,14 +14,14 @@ import (
 )
 
 // floor is bare group commit: one goroutine appends all the rows that wait to a
-// table without an index, in one synced transaction.
-func floor(b *testing.B) (commit func([]byte) error) {
+// table, in one synced transaction. Without a key they could never be read by run.
+func floor(b *testing.B, key string) (run func(id int64, data []byte) error) {
 	db := must(sql.Open("sqlite", filepath.Join(b.TempDir(), "floor.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"))
 	db.SetMaxOpenConns(1)
-	must(db.Exec(`CREATE TABLE journal (data BLOB)`))
-	begin, insert, end := must(db.Prepare(`BEGIN IMMEDIATE`)), must(db.Prepare(`INSERT INTO journal VALUES (?)`)), must(db.Prepare(`COMMIT`))
+	must(db.Exec(`CREATE TABLE journal (run INTEGER, seq INTEGER, data BLOB` + key + `)`))
+	begin, insert, end := must(db.Prepare(`BEGIN IMMEDIATE`)), must(db.Prepare(`INSERT INTO journal VALUES (?, ?, ?)`)), must(db.Prepare(`COMMIT`))
 	type write struct {
-		data []byte
+		row  args
 		done chan error
 	}
 	queue, stopped := make(chan write, 1024), make(chan error)
@@ -30,7 +30,7 @@ func floor(b *testing.B) (commit func([]byte) error) {
 			group := []write{first}
 			must(begin.Exec())
 			for i := 0; i < len(group); i++ {
-				must(insert.Exec(group[i].data))
+				must(insert.Exec(group[i].row...))
 				for len(queue) > 0 {
 					group = append(group, <-queue)
 				}
@@ -46,10 +46,13 @@ func floor(b *testing.B) (commit func([]byte) error) {
 		close(queue)
 		ok(b, <-stopped)
 	})
-	return func(data []byte) error {
+	return func(id int64, data []byte) (err error) {
 		done := make(chan error, 1)
-		queue <- write{data, done}
-		return <-done
+		for seq := 0; seq < 11 && err == nil; seq++ {
+			queue <- write{args{id, seq, data}, done}
+			err = <-done
+		}
+		return err
 	}
 }
 
@@ -73,18 +76,20 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 func BenchmarkTenSteps(b *testing.B) {
 	for _, callers := range []int{1, 64} {
 		b.Run(fmt.Sprint("callers=", callers), func(b *testing.B) {
-			f, bare, data := seeded(b, inDir(b.TempDir())), floor(b), make([]byte, 300)
+			f, data := seeded(b, inDir(b.TempDir())), make([]byte, 300)
+			keyed, keyless := floor(b, ", PRIMARY KEY (run, seq)"), floor(b, "")
 			var next atomic.Int64
-			var ours, floors, ratios []float64
+			var ours, ofKeyed, ofKeyless []float64
 			for b.Loop() {
 				runs := rate(b, callers, func() error { return f.tenSteps(fmt.Sprintf("run_%026d", next.Add(1)), data) })
-				limit := rate(b, callers, func() error { return bare(data) }) / 11
-				ours, floors, ratios = append(ours, runs), append(floors, limit), append(ratios, runs/limit)
+				ours = append(ours, runs)
+				ofKeyed = append(ofKeyed, runs/rate(b, callers, func() error { return keyed(next.Add(1), data) }))
+				ofKeyless = append(ofKeyless, runs/rate(b, callers, func() error { return keyless(next.Add(1), data) }))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(ours), "runs/s")
-			b.ReportMetric(median(floors), "floor-runs/s")
-			b.ReportMetric(median(ratios), "of-floor")
+			b.ReportMetric(median(ofKeyed), "of-floor")
+			b.ReportMetric(median(ofKeyless), "of-keyless-floor")
 		})
 	}
 }

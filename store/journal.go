@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 
 	"github.com/wf/wf/core/record"
 )
@@ -31,47 +29,46 @@ func (j journal) Commit(ctx context.Context, c record.Commit) error {
 
 // applyCommit does all that may refuse a commit before it writes anything, so
 // that a refusal needs no rollback.
-func applyCommit(tx *tx, c *record.Commit, owner any) error {
-	deployment, persisted, err := persist(tx, c)
+func applyCommit(tx *tx, c *record.Commit, owner any) (err error) {
+	var run heldRun
+	if c.Create != nil {
+		run.deployment = c.Create.Deployment
+	} else if run, err = tx.guard(c.Run, c.Epoch); err != nil {
+		return err
+	}
+	persisted, deployed, err := persist(tx, run.deployment, c.Persist)
 	if err != nil {
 		return err
 	}
-	entries, err := passGuard(tx, c, owner)
-	if errors.Is(err, sql.ErrNoRows) {
-		return conflict("run %q is not owned at epoch %d", c.Run, c.Epoch)
-	} else if err != nil {
+	if run.n, err = writeRun(tx, c, run.n, owner); err != nil {
 		return err
 	}
-	for _, e := range entries {
-		err := tx.exec(`INSERT INTO journal (run, traced, seq, data) VALUES ((SELECT n FROM runs WHERE id = $1), $2, $3, $4)`,
-			c.Run, e.Traced, e.Seq, e.Data)
-		if err != nil {
+	for _, entry := range c.Entries {
+		if err := tx.appendEntry(run.n, entry); err != nil {
 			return err
 		}
 	}
-	if err := settleRequests(tx, c); err != nil || deployment == "" {
+	if err := settleRequests(tx, c); err != nil || !deployed {
 		return err
 	}
-	return tx.exec(`UPDATE deployments SET state = $2 WHERE id = $1`, deployment, persisted)
+	return tx.exec(`UPDATE deployments SET state = $2 WHERE id = $1`, run.deployment, persisted)
 }
 
-const guard = `id = $1 AND epoch = $2 AND owner IS NOT NULL`
-
-// passGuard makes a commit's first write, with the guard as its condition, and
-// returns the entries that are left. A guard that fails is sql.ErrNoRows.
-func passGuard(tx *tx, c *record.Commit, owner any) ([]record.Entry, error) {
+// writeRun creates or updates the run's row if the commit says so, and returns its number.
+func writeRun(tx *tx, c *record.Commit, n int64, owner any) (int64, error) {
 	switch {
 	case c.Create != nil:
-		return c.Entries, createRun(tx, c.Create, owner)
+		if err := createRun(tx, c.Create, owner); err != nil {
+			return 0, err
+		}
+		run, err := tx.lookUp(c.Run)
+		return run.n, err
 	case c.State != nil:
-		return c.Entries, tx.change(`UPDATE runs SET owner = $3, status = $4, updated_at = $5, wake_at = $6,
-			ready_at = $7, ended_at = $8, detail = $9 WHERE `+guard, appendState(args{c.Run, c.Epoch}, c.State, owner)...)
-	case len(c.Entries) > 0:
-		e := c.Entries[0]
-		return c.Entries[1:], tx.change(`INSERT INTO journal (run, traced, seq, data) SELECT n, $3, $4, $5 FROM runs WHERE `+guard,
-			c.Run, c.Epoch, e.Traced, e.Seq, e.Data)
+		delete(tx.held, c.Run)
+		return n, tx.exec(`UPDATE runs SET owner = $2, status = $3, updated_at = $4, wake_at = $5,
+			ready_at = $6, ended_at = $7, detail = $8 WHERE n = $1`, appendState(args{n}, c.State, owner)...)
 	}
-	return nil, get(tx, `SELECT 1 FROM runs WHERE `+guard, args{c.Run, c.Epoch}, new(int))
+	return n, nil
 }
 
 func createRun(tx *tx, r *record.Run, owner any) error {
@@ -108,18 +105,13 @@ func appendState(values args, s *record.RunState, owner any) args {
 	return append(values, owner, string(s.Status), optionalTime(s.UpdatedAt), wakeAt, readyAt, endedAt, s.Detail)
 }
 
-// persist returns a deployment and its new state, or "" if none is to be written.
-func persist(tx *tx, c *record.Commit) (deployment string, state []byte, err error) {
-	if c.Persist == nil {
-		return "", nil, nil
+// persist returns a deployment's new state, and whether there is one to write.
+func persist(tx *tx, deployment string, change func([]byte) ([]byte, error)) (state []byte, found bool, err error) {
+	if change != nil {
+		found, err = find(tx, `SELECT state FROM deployments WHERE id = $1`, args{deployment}, &state)
 	}
-	query, values := `SELECT id, state FROM deployments WHERE id = (SELECT deployment FROM runs WHERE `+guard+`)`, args{c.Run, c.Epoch}
-	if c.Create != nil {
-		query, values = `SELECT id, state FROM deployments WHERE id = $1`, args{c.Create.Deployment}
+	if found && err == nil {
+		state, err = change(state)
 	}
-	if found, err := find(tx, query, values, &deployment, &state); !found || err != nil {
-		return "", nil, err
-	}
-	state, err = c.Persist(state)
-	return deployment, state, err
+	return state, found, err
 }

@@ -61,6 +61,7 @@ func (o owners) checkFree(tx *tx, id string) error {
 }
 
 func claim(tx *tx, id, self string) (record.Run, error) {
+	delete(tx.held, id)
 	if err := tx.exec(`UPDATE runs SET owner = $2, epoch = epoch + 1, ready_at = NULL WHERE id = $1`, id, self); err != nil {
 		return record.Run{}, err
 	}
@@ -116,6 +117,7 @@ func (o owners) ReleaseOrphans(ctx context.Context) (int, error) {
 	var released int
 	err = o.db.write(ctx, func(tx *tx) error {
 		released = 0
+		clear(tx.held)
 		for _, owner := range dead {
 			var count int
 			if err := get(tx, `SELECT count(*) FROM runs WHERE owner = $1`, args{owner}, &count); err != nil {

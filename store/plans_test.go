@@ -23,7 +23,7 @@ func visits(t *testing.T, f *fixture) []string {
 	shorter := strings.NewReplacer("SEARCH runs USING ", "", "SEARCH journal USING ", "", "SEARCH requests USING ", "", "COVERING ", "", "INDEX ", "")
 	steps := map[string]bool{}
 	for _, query := range queries {
-		plan, err := list(db.read(t.Context()), "EXPLAIN QUERY PLAN "+query, make(args, 20),
+		plan, err := list(db.read(t.Context()), "EXPLAIN QUERY PLAN "+query, make(args, 64),
 			func(step *string) []any { return []any{new(int), new(int), new(int), step} })
 		ok(t, err)
 		for _, step := range plan {
@@ -33,7 +33,7 @@ func visits(t *testing.T, f *fixture) []string {
 		}
 	}
 	// Look-ups of one run, and of its own rows, are cheap in any operation.
-	for _, step := range []string{"runs_by_id (id=?)", "journal_by_run (run=?)", "requests_by_run (run=?)"} {
+	for _, step := range []string{"runs_by_id (id=?)", "INTEGER PRIMARY KEY (rowid=?)", "journal_by_run (run=?)", "requests_by_run (run=?)"} {
 		delete(steps, step)
 	}
 	return slices.Sorted(maps.Keys(steps))

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"testing"
 	"time"
@@ -151,4 +152,26 @@ func TestLockFilesAreTakenLateAndCleanedUp(t *testing.T) {
 	equal(t, locks(), 1)
 	ok(t, f.store.Close())
 	equal(t, locks(), 0)
+}
+
+func TestAnOwnerTakenForDeadCanWriteNoMore(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a held lock file can't be removed")
+	}
+	f := seeded(t, inDir(t.TempDir()))
+	for _, run := range []string{"claimed", "released"} {
+		f.create(run, running())
+		ok(t, f.commit(record.Commit{Run: run, Epoch: 1, Entries: entry(1)}))
+	}
+	ok(t, os.RemoveAll(filepath.Join(f.store.Dir(), "workflow.db-owners")))
+	other := f.beside()
+	equal(t, must(other.Owners.Claim(t.Context(), "claimed")).Epoch, 2)
+	equal(t, must(other.Owners.ReleaseOrphans(t.Context())), 1)
+	for _, run := range []string{"claimed", "released"} {
+		is(t, f.commit(record.Commit{Run: run, Epoch: 1, Entries: entry(2)}), record.ErrConflict)
+	}
+	ok(t, other.store.Close())
+	equal(t, must(f.Owners.Claim(t.Context(), "claimed")).Epoch, 3)
+	is(t, f.commit(record.Commit{Run: "claimed", Epoch: 2, Entries: entry(2)}), record.ErrConflict)
+	ok(t, f.commit(record.Commit{Run: "claimed", Epoch: 3, Entries: entry(2)}))
 }

@@ -15,6 +15,33 @@ type tx struct {
 	// touched says that the current change has written, or met a database error.
 	// If it fails untouched, it was only refused, and the transaction can go on.
 	touched bool
+
+	held    map[string]heldRun
+	entries args
+}
+
+func (t *tx) begin() error {
+	changedElsewhere, err := t.file.Begin()
+	if changedElsewhere {
+		clear(t.held)
+	}
+	return err
+}
+
+// finish commits, or rolls back after an error.
+func (t *tx) finish(err error) error {
+	if err == nil {
+		err = t.flushEntries()
+	}
+	if err == nil {
+		err = t.exec("COMMIT")
+	}
+	if err != nil {
+		clear(t.held)
+		t.entries = nil
+		_ = t.exec("ROLLBACK") // fails where the database has rolled back by itself
+	}
+	return err
 }
 
 func (t *tx) prepare(query string) (*sql.Stmt, error) {
@@ -31,6 +58,9 @@ func (t *tx) prepare(query string) (*sql.Stmt, error) {
 }
 
 func (t *tx) each(query string, values args, visit func(*sql.Rows) error) error {
+	if err := t.flushEntries(); err != nil {
+		return err
+	}
 	stmt, err := t.prepare(query)
 	if err == nil {
 		err = visitRows(stmt, values, visit)
@@ -86,6 +116,3 @@ func (t *tx) apply(change func(*tx) error) (err error) {
 	t.touched = false
 	return change(t)
 }
-
-// rollback fails only where the database has already rolled back by itself.
-func (t *tx) rollback() { _ = t.exec("ROLLBACK") }

@@ -105,7 +105,7 @@ func (w *writer) lead(own *job) {
 // commit settles first and those who join it, and returns them all.
 func (w *writer) commit(first *job) []*job {
 	group := []*job{first}
-	if err := w.tx.file.Begin(); err != nil {
+	if err := w.tx.begin(); err != nil {
 		return fail(w.gather(group), err)
 	}
 	var err error
@@ -115,7 +115,7 @@ func (w *writer) commit(first *job) []*job {
 			group = w.gather(group)
 		}
 	}
-	if err = w.finish(err); err != nil && len(group) > 1 {
+	if err = w.tx.finish(err); err != nil && len(group) > 1 {
 		w.commitEach(group)
 	} else if err != nil {
 		first.err = err
@@ -127,11 +127,11 @@ func (w *writer) commit(first *job) []*job {
 // that would have failed alone.
 func (w *writer) commitEach(group []*job) {
 	for i, j := range group {
-		if err := w.tx.file.Begin(); err != nil {
+		if err := w.tx.begin(); err != nil {
 			fail(group[i:], err)
 			return
 		}
-		if err := w.finish(w.apply(j)); err != nil {
+		if err := w.tx.finish(w.apply(j)); err != nil {
 			j.err = err
 		}
 	}
@@ -152,17 +152,6 @@ func (w *writer) apply(j *job) error {
 		return j.err
 	}
 	return nil
-}
-
-// finish commits, or rolls back after an error.
-func (w *writer) finish(err error) error {
-	if err == nil {
-		err = w.tx.exec("COMMIT")
-	}
-	if err != nil {
-		w.tx.rollback()
-	}
-	return err
 }
 
 func fail(group []*job, err error) []*job {

@@ -153,6 +153,7 @@ func TestTheLogStaysBoundedBesideReaders(t *testing.T) {
 	f := seeded(t, inDir(t.TempDir()))
 	file := f.store.dbs[roleWorkflow].file
 	ctx, stop := context.WithCancel(t.Context())
+	committed := make(chan struct{}, 1)
 	var group sync.WaitGroup
 	defer group.Wait()
 	defer stop()
@@ -163,12 +164,20 @@ func TestTheLogStaysBoundedBesideReaders(t *testing.T) {
 			must(snapshot.Exec(`SELECT count(*) FROM runs`))
 			_ = end()
 			end = snapshot.Rollback
+			select {
+			case <-committed:
+			case <-time.After(20 * time.Millisecond): // a read ends also while the writer waits for it
+			}
 		}
 		_ = end()
 	})
 	var largest int64
-	for i := range 50 {
-		ok(t, f.tenSteps(name(i), make([]byte, 200<<10)))
+	for i := range 100 {
+		ok(t, f.commit(record.Commit{Create: newRun(name(i), running()), Entries: []record.Entry{{Data: make([]byte, 1<<20)}}}))
+		select {
+		case committed <- struct{}{}:
+		default:
+		}
 		largest = max(largest, must(os.Stat(file.Path()+"-wal")).Size())
 	}
 	t.Logf("the log reached %d MiB", largest>>20)

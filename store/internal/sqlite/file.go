@@ -30,12 +30,15 @@ type File struct {
 	Readers *sql.DB
 	Writer  *sql.Conn
 
-	path    string
-	writers *sql.DB
-	begin   *sql.Stmt
-	// cutAt is the log's size, and writes the count, by which Tidy goes.
-	cutAt  int64
-	writes int
+	path               string
+	writers            *sql.DB
+	begin, readVersion *sql.Stmt
+	version            int64
+
+	// What Tidy goes by.
+	measured time.Time
+	cutAt    int64
+	writes   int
 }
 
 // Open connects to a file that Create has made and Inspect has accepted.
@@ -63,6 +66,9 @@ func (f *File) connectWriter(ctx context.Context) error {
 		return err
 	}
 	if f.begin, err = f.Writer.PrepareContext(ctx, "BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	if f.readVersion, err = f.Writer.PrepareContext(ctx, "PRAGMA data_version"); err != nil {
 		return err
 	}
 	_, err = f.Writer.ExecContext(ctx, fmt.Sprintf("PRAGMA busy_timeout = %d", lockPoll.Milliseconds()))
@@ -96,12 +102,19 @@ func whileBusy(try func() error) error {
 // Path is where the file is.
 func (f *File) Path() string { return f.path }
 
-// Begin starts a transaction on Writer, once no other process has one.
-func (f *File) Begin() error {
-	return whileBusy(func() error {
+// Begin starts a transaction on Writer, once no other process has one. It reports
+// whether another connection may have written since the last one.
+func (f *File) Begin() (changedElsewhere bool, err error) {
+	err = whileBusy(func() error {
 		_, err := f.begin.Exec()
 		return err
 	})
+	if err != nil {
+		return false, err
+	}
+	before := f.version
+	unknown := f.readVersion.QueryRow().Scan(&f.version) != nil
+	return unknown || f.version != before, nil
 }
 
 // Prepare prepares a statement on Writer. After an error in it the transaction
@@ -117,8 +130,10 @@ func (f *File) Prepare(query string) (*sql.Stmt, error) {
 // Close closes all connections. Statements prepared on Writer must be closed first.
 func (f *File) Close() error {
 	err := f.Readers.Close()
-	if f.begin != nil {
-		err = errors.Join(err, f.begin.Close())
+	for _, stmt := range []*sql.Stmt{f.begin, f.readVersion} {
+		if stmt != nil {
+			err = errors.Join(err, stmt.Close())
+		}
 	}
 	if f.Writer != nil {
 		err = errors.Join(err, f.Writer.Close())

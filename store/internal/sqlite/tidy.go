@@ -9,6 +9,9 @@ import (
 const (
 	// walLimit is the size at which the writer waits for readers to let go of the log.
 	walLimit = 16 << 20
+	// measureEvery spaces the looks at its size. After one, Linux gives the next
+	// write a fresh timestamp, which the next sync has to write too.
+	measureEvery = 20 * time.Millisecond
 	// shrinkEvery is the number of writes after which cached pages are dropped.
 	shrinkEvery = 2000
 )
@@ -16,7 +19,10 @@ const (
 // Tidy is called after each transaction, with the number of writes in it. A
 // failure loses nothing, so none is reported.
 func (f *File) Tidy(writes int) {
-	f.boundLog()
+	if time.Since(f.measured) >= measureEvery {
+		f.boundLog()
+		f.measured = time.Now()
+	}
 	// In this build of SQLite all connections of a process share one budget of
 	// cached pages. One that has read much can keep it all, and leave the writer
 	// to read every page anew for every statement. This frees the budget.
