@@ -1,0 +1,85 @@
+package wfcli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/wf/wf/core"
+	"github.com/wf/wf/wfcli/internal/object"
+	"github.com/wf/wf/wfcli/internal/view"
+)
+
+const waitParam = "wait_seconds"
+
+// A short wait brings the run's id, or its progress, soon.
+const shortWait, longWait = "1", "25"
+
+// do invokes the operation, and follows the run that it sets going until that
+// ends or is interrupted. A run's last known state is returned with an error too.
+func (t *target) do(stopped context.Context, op core.Operation, params object.Object) (json.RawMessage, error) {
+	if !waitsOnRun(op) || params.Get(waitParam) != nil {
+		return t.Invoke(t.ctx, op.Name, params.JSON())
+	}
+	if slices.ContainsFunc(op.Params, func(p core.Param) bool { return p.Name == waitParam }) {
+		params = params.With(waitParam, json.RawMessage(shortWait))
+	}
+	started := time.Now()
+	first, err := t.Invoke(t.ctx, op.Name, params.JSON())
+	reply := object.Parse(first)
+	run := runOf(op, reply)
+	if err != nil || !underway(run) {
+		return first, err
+	}
+	run, err = t.follow(stopped, run, params.Get("full"), started)
+	if op.Name == "publish" {
+		// Its next actions were those for a run that had not ended.
+		return reply.With("run", run.JSON()).With("next_actions", nil).JSON(), err
+	}
+	return run.JSON(), err
+}
+
+func (t *target) follow(stopped context.Context, run object.Object, full json.RawMessage, started time.Time) (object.Object, error) {
+	live, wait := isTerminal(os.Stderr), longWait
+	if live {
+		wait = shortWait
+		defer fmt.Fprint(os.Stderr, eraseLine())
+	}
+	params := object.Object{}.With("id", run.Get("id")).With(waitParam, json.RawMessage(wait)).With("full", full).JSON()
+	for underway(run) && stopped.Err() == nil {
+		if live {
+			fmt.Fprint(os.Stderr, eraseLine(), progress(run, time.Since(started)))
+		}
+		reply, err := t.Invoke(t.ctx, "run.inspect", params)
+		switch {
+		case err == nil:
+			run = withWarningsOf(run, object.Parse(reply))
+		case stopped.Err() == nil:
+			return run, err
+		}
+	}
+	return run, nil
+}
+
+// withWarningsOf keeps what the start said of the deployment.
+func withWarningsOf(earlier, later object.Object) object.Object {
+	if warnings := earlier.Get("diagnostics"); warnings != nil && len(object.List(later.Get("diagnostics"))) == 0 {
+		return later.With("diagnostics", warnings)
+	}
+	return later
+}
+
+func progress(run object.Object, elapsed time.Duration) string {
+	return view.Line(fmt.Sprintf("%s: %s, %s, steps done: %s", run.Text("id"), run.Text("status"), elapsed.Round(time.Second), run.Get("trace_count")))
+}
+
+// eraseLine returns what clears the line of progress, where there may be one.
+func eraseLine() string {
+	if isTerminal(os.Stderr) {
+		return "\r\x1b[K"
+	}
+	return ""
+}

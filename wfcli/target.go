@@ -1,0 +1,106 @@
+package wfcli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"net/url"
+	"os"
+	"os/user"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wf/wf/core"
+	"github.com/wf/wf/rpcfront"
+	"github.com/wf/wf/server"
+	"github.com/wf/wf/server/config"
+)
+
+// target is where operations go: this process, or a server.
+type target struct {
+	core.Invoker
+	// ctx is for Invoke.
+	ctx   context.Context
+	local bool
+	// close makes every Invoke return: a local one when its calls in flight
+	// have finished, a remote one at once. It may be called again, and concurrently.
+	close func() error
+}
+
+// open builds nothing locally for a remote target. opts are for a local one.
+func (s *session) open(opts server.Options) (*target, error) {
+	cfg, err := s.config()
+	if err != nil {
+		return nil, err
+	}
+	configured := cfg.Client.Target
+	if s.local || s.url == "" && configured.Kind != config.RPCHTTP {
+		return openLocal(s.cli.Context, cfg, opts)
+	}
+	address := cmp.Or(s.url, configured.URL)
+	timeout := cmp.Or(s.timeout, time.Duration(configured.TimeoutSeconds*float64(time.Second)), 30*time.Second)
+	ctx, cancel := context.WithCancel(s.cli.Context)
+	return &target{
+		Invoker: rpcfront.NewClient(address, token(cfg, address), timeout),
+		ctx:     ctx,
+		close:   func() error { cancel(); return nil },
+	}, nil
+}
+
+func openLocal(ctx context.Context, cfg *config.Config, opts server.Options) (*target, error) {
+	opts.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	opened, err := server.Open(ctx, cfg, opts)
+	if err != nil {
+		return nil, err
+	}
+	return &target{
+		Invoker: opened.API(),
+		ctx:     core.WithPrincipal(ctx, core.Principal{Name: userName(), Role: core.Admin}),
+		local:   true,
+		close:   sync.OnceValue(func() error { return opened.Close(ctx) }),
+	}, nil
+}
+
+// closeOnSignal returns a context that ends with the first Ctrl-C or SIGTERM,
+// which closes the target. finish closes it in any case.
+func (t *target) closeOnSignal() (stopped context.Context, finish func() error) {
+	stopped, release := untilSignal(context.Background())
+	keep := context.AfterFunc(stopped, func() {
+		if t.local {
+			fmt.Fprintln(os.Stderr, eraseLine()+"wf: stopping once the calls in flight have finished; press Ctrl-C again to stop now")
+		}
+		_ = t.close() // finish returns its error.
+	})
+	return stopped, func() error {
+		defer release()
+		defer keep()
+		return t.close()
+	}
+}
+
+func userName() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return "local"
+}
+
+// token never sends the admin token off this machine.
+func token(cfg *config.Config, address string) string {
+	if given := strings.TrimSpace(os.Getenv("WF_TOKEN")); given != "" || !isLoopback(address) {
+		return given
+	}
+	return cfg.AdminToken()
+}
+
+func isLoopback(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	ip, err := netip.ParseAddr(u.Hostname())
+	return err == nil && ip.IsLoopback() || u.Hostname() == "localhost"
+}
