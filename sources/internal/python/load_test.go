@@ -137,7 +137,7 @@ func TestMistakesInTheSetUp(t *testing.T) {
 		"exception":   {"import json\njson.loads('')\n", nil, "/module", []string{"ops.py:2: JSONDecodeError"}},
 		"exit":        {"raise SystemExit(4)\n", nil, "/module", []string{"ops.py:1: SystemExit: 4"}},
 		"crash":       {"import os\nprint('oh')\nos._exit(5)\n", nil, "", []string{"exit status 5", "oh"}},
-		"no registry": {"registery = []\n", nil, "/registry", []string{`did you mean "registery"`}},
+		"no registry": {"my_registry = []\n", nil, "/registry", []string{`did you mean "my_registry"`}},
 		"not a list":  {"registry = 1\n", nil, "/registry", []string{"must be a list"}},
 	} {
 		t.Run(name, func(t *testing.T) {
