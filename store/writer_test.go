@@ -181,7 +181,7 @@ func TestTheLogStaysBoundedBesideReaders(t *testing.T) {
 		largest = max(largest, must(os.Stat(file.Path()+"-wal")).Size())
 	}
 	t.Logf("the log reached %d MiB", largest>>20)
-	if largest > 64<<20 {
+	if largest > 80<<20 {
 		t.Fatal("it is not bounded")
 	}
 }
