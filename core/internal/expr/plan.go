@@ -1,0 +1,142 @@
+package expr
+
+import (
+	"slices"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
+)
+
+// plan is an expression made ready for cel-go's evaluator.
+type plan struct {
+	program   cel.Program
+	costLimit int
+	// members lists the keys that are read of each variable, so that steps and
+	// state needn't be built whole. A variable that is used whole is in wholes.
+	members map[string][]string
+	wholes  map[string]bool
+}
+
+func (e *Expr) plan(costLimit int) (*plan, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.planned != nil && e.planned.costLimit == costLimit {
+		return e.planned, nil
+	}
+	r := &rewriter{ExprFactory: ast.NewExprFactory(), plan: &plan{costLimit: costLimit, members: map[string][]string{}, wholes: map[string]bool{}}}
+	tree := ast.NewAST(r.rewrite(e.tree), ast.NewSourceInfo(nil))
+	program, err := environment().PlanProgram(tree, cel.CostTracking(costs{}), cel.CostLimit(uint64(costLimit)))
+	if err != nil {
+		return nil, err
+	}
+	r.plan.program, e.planned = program, r.plan
+	return e.planned, nil
+}
+
+// rewriter copies a syntax tree, with wf's own functions in place of those
+// whose stock behaviour doesn't suit JSON.
+type rewriter struct {
+	ast.ExprFactory
+	plan *plan
+	last int64
+}
+
+func (r *rewriter) id() int64 {
+	r.last++
+	return r.last
+}
+
+func (r *rewriter) own(name string, args ...ast.Expr) ast.Expr {
+	return r.NewCall(r.id(), ownPrefix+name, args...)
+}
+
+func (r *rewriter) all(list []ast.Expr) []ast.Expr {
+	out := make([]ast.Expr, len(list))
+	for i, e := range list {
+		out[i] = r.rewrite(e)
+	}
+	return out
+}
+
+func (r *rewriter) rewrite(e ast.Expr) ast.Expr {
+	if a, ok := accessOf(e); ok {
+		if isPresenceTest(e) {
+			return r.access("has", a, true)
+		}
+		if a.optional {
+			return r.access("try", a, false)
+		}
+		return r.access("get", a, false)
+	}
+	switch e.Kind() {
+	case ast.IdentKind:
+		r.plan.wholes[e.AsIdent()] = true
+		return r.NewIdent(r.id(), e.AsIdent())
+	case ast.LiteralKind:
+		if f, ok := e.AsLiteral().(types.Double); ok {
+			return r.NewLiteral(r.id(), float(float64(f)))
+		}
+		return r.NewLiteral(r.id(), e.AsLiteral())
+	case ast.CallKind:
+		return r.call(e)
+	case ast.ListKind:
+		return r.held(r.NewList(r.id(), r.all(e.AsList().Elements()), e.AsList().OptionalIndices()), e.AsList().Size())
+	case ast.MapKind:
+		var entries []ast.EntryExpr
+		for _, entry := range e.AsMap().Entries() {
+			m := entry.AsMapEntry()
+			entries = append(entries, r.NewMapEntry(r.id(), r.own("key", r.rewrite(m.Key())), r.rewrite(m.Value()), m.IsOptional()))
+		}
+		return r.held(r.NewMap(r.id(), entries), len(entries))
+	case ast.ComprehensionKind:
+		c := e.AsComprehension()
+		return r.NewComprehensionTwoVar(r.id(), r.own("ordered", r.rewrite(c.IterRange())), c.IterVar(), c.IterVar2(), c.AccuVar(),
+			r.rewrite(c.AccuInit()), r.rewrite(c.LoopCondition()), r.rewrite(c.LoopStep()), r.rewrite(c.Result()))
+	}
+	return r.NewUnspecifiedExpr(r.id())
+}
+
+// held makes a literal cost its whole size. No value is then larger than what
+// was paid for it, however often it holds the same part.
+func (r *rewriter) held(literal ast.Expr, size int) ast.Expr {
+	if size == 0 {
+		return literal
+	}
+	return r.own("held", literal)
+}
+
+// access reads a field or an item. With soft set, the operand may be absent too.
+func (r *rewriter) access(function string, a access, soft bool) ast.Expr {
+	key := r.NewLiteral(r.id(), types.String(a.name))
+	if !a.named {
+		key = r.rewrite(a.key)
+	}
+	if name := a.operand.AsIdent(); name != "" && a.named {
+		if !slices.Contains(r.plan.members[name], a.name) {
+			r.plan.members[name] = append(r.plan.members[name], a.name)
+		}
+		return r.own(function, r.NewIdent(r.id(), name), key)
+	}
+	if inner, ok := accessOf(a.operand); ok && soft && !isPresenceTest(a.operand) {
+		return r.own(function, r.access("try", inner, true), key)
+	}
+	return r.own(function, r.rewrite(a.operand), key)
+}
+
+func (r *rewriter) call(e ast.Expr) ast.Expr {
+	name, original, member := callOf(e)
+	args := r.all(original)
+	accumulates := name == operators.Add && original[0].AsIdent() == r.AccuIdentName()
+	switch {
+	case name == mapInsert && len(args) == 3:
+		args[1] = r.own("key", args[1])
+		args[2] = r.own("held", args[2])
+	case environment().HasFunction(ownPrefix+name) && !accumulates:
+		return r.own(name, args...)
+	case member:
+		return r.NewMemberCall(r.id(), name, args[0], args[1:]...)
+	}
+	return r.NewCall(r.id(), name, args...)
+}

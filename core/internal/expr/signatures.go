@@ -1,0 +1,276 @@
+package expr
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/decls"
+	"cel.dev/cel-go/common/types"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/value"
+)
+
+var declared = sync.OnceValue(func() map[string]*decls.FunctionDecl { return environment().Functions() })
+
+// function types a call: by a rule of its own, else by cel-go's declarations.
+func (y *typer) function(name string, member bool, args []ast.Expr, typs []*schema.Type) *schema.Type {
+	if t := y.special(name, member, args, typs); t != nil {
+		return t
+	}
+	if declared()[name] == nil {
+		return y.unknownFunction(name)
+	}
+	if slices.Contains(typs, failed) {
+		return failed
+	}
+	for i := range typs {
+		typs[i] = y.operand(args[i], typs[i])
+	}
+	y.checkConstants(name, args)
+	if name == "join" && len(typs) > 0 && typs[0].Kind == schema.List && !y.expect(args[0], typs[0], schema.ListOf(schema.StringType), "the list to join") {
+		return failed
+	}
+	for _, lenient := range []bool{false, true} {
+		if result := overloadResult(declared()[name], member, typs, lenient); result != nil {
+			if strings.HasPrefix(name, "math.") {
+				return mathResult(name, typs, result)
+			}
+			return result
+		}
+	}
+	return y.noOverload(name, member, typs)
+}
+
+func (y *typer) special(name string, member bool, args []ast.Expr, typs []*schema.Type) *schema.Type {
+	switch unary := len(args) == 1; {
+	case name == "dyn" && unary, name == "type" && unary:
+		return schema.DynType
+	case name == "string" && unary && !member:
+		return schema.StringType
+	case name == "json.parse" && !unary:
+		return y.fail(diag.TypeMismatch, "json.parse takes one string")
+	case name == "orValue" && member && len(args) == 2:
+		return schema.Join(y.unwrap(args[0], typs[0], ".orValue"), typs[1])
+	case name == "hasValue" && member && unary:
+		y.unwrap(args[0], typs[0], ".hasValue")
+		return schema.BoolType
+	case name == "sum" && unary:
+		return y.sum(args[0], typs[0])
+	case name == "sort" && member && unary, name == sortByKeys:
+		keys := typs[len(typs)-1].NonNull()
+		if keys.Kind == schema.List && (keys.Items.Kind == schema.Object || keys.Items.Kind == schema.List || keys.Items.Kind == schema.Optional) {
+			return y.fail(diag.TypeMismatch, "can't sort by %s; write list.sortBy(x, x.field)%s", keys.Items, optionalHint(keys.Items))
+		}
+		if !y.expect(args[0], typs[0], schema.ListOf(schema.DynType), "the list to sort") {
+			return failed
+		}
+		return schema.ListOf(itemsOf(typs[0]))
+	case name == pairFunction:
+		return typs[1]
+	case name == groupFunction:
+		return schema.MapOf(typs[0])
+	case name == mapInsert && len(args) == 3:
+		return schema.MapOf(typs[2])
+	case name == mapInsert:
+		return schema.MapOf(schema.DynType)
+	}
+	return nil
+}
+
+func itemsOf(list *schema.Type) *schema.Type {
+	if list = list.NonNull(); list.Kind == schema.List {
+		return list.Items
+	}
+	return schema.DynType
+}
+
+func (y *typer) sum(e ast.Expr, list *schema.Type) *schema.Type {
+	if !y.expect(e, list, schema.ListOf(schema.NumberType), "the list to sum") {
+		return failed
+	}
+	switch items := itemsOf(list).NonNull(); items.Kind {
+	case schema.Dyn:
+		return items
+	case schema.Int, schema.Never:
+		return schema.IntType
+	}
+	return schema.NumberType
+}
+
+// mathResult knows that rounding gives an integer, and that the greatest of mixed numbers is a number.
+func mathResult(name string, typs []*schema.Type, result *schema.Type) *schema.Type {
+	switch name {
+	case "math.ceil", "math.floor", "math.round", "math.trunc":
+		return schema.IntType
+	case "math.@max", "math.@min":
+		if len(typs) == 2 && typs[0].Kind.Numeric() && typs[1].Kind.Numeric() {
+			return &schema.Type{Kind: max(typs[0].Kind, typs[1].Kind)}
+		}
+	}
+	return result
+}
+
+// checkConstants finds a pattern, a time or a duration that would only fail at run time.
+func (y *typer) checkConstants(name string, args []ast.Expr) {
+	position := 0
+	if name == "matches" || strings.HasPrefix(name, "regex.") {
+		position = 1
+	}
+	if position >= len(args) {
+		return
+	}
+	text, ok := args[position].AsLiteral().(types.String)
+	var err error
+	switch {
+	case !ok:
+	case position == 1:
+		_, err = regexp.Compile(string(text))
+	case name == "duration":
+		_, err = time.ParseDuration(string(text))
+	case name == "timestamp":
+		_, err = time.Parse(time.RFC3339, string(text))
+	}
+	if err != nil {
+		y.fail(diag.InvalidValue, "in %s(): %v", name, err)
+	}
+}
+
+// overloadResult returns nil if no overload fits. Lenient lets integers and numbers stand for each other.
+func overloadResult(function *decls.FunctionDecl, member bool, args []*schema.Type, lenient bool) *schema.Type {
+	var result *schema.Type
+	for _, o := range function.OverloadDecls() {
+		m := matcher{lenient, map[string]*schema.Type{}}
+		if o.IsMemberFunction() != member || !slices.EqualFunc(args, o.ArgTypes(), m.fits) {
+			continue
+		}
+		t := m.convert(o.ResultType())
+		if result != nil && result.Kind != t.Kind {
+			return schema.DynType
+		}
+		result = t
+	}
+	return result
+}
+
+type matcher struct {
+	lenient bool
+	bound   map[string]*schema.Type
+}
+
+var scalarKinds = map[types.Kind]schema.Kind{
+	types.BoolKind: schema.Bool, types.IntKind: schema.Int, types.UintKind: schema.Int, types.DoubleKind: schema.Number,
+	types.StringKind: schema.String, types.BytesKind: schema.Bytes, types.TimestampKind: schema.Time, types.DurationKind: schema.Duration,
+}
+
+func (m matcher) fits(t *schema.Type, want *types.Type) bool {
+	switch {
+	case want.Kind() == types.TypeParamKind:
+		if earlier := m.bound[want.TypeName()]; earlier != nil {
+			t = schema.Join(earlier, t)
+		}
+		m.bound[want.TypeName()] = t
+		return true
+	case want.Kind() == types.DynKind || t.Kind == schema.Dyn || t.Kind == schema.Never:
+		return true
+	case t.Kind == schema.Union:
+		fitting := slices.DeleteFunc(t.Variants(), func(alt *schema.Type) bool { return !m.fits(alt, want) })
+		return len(fitting) > 0
+	case want.Kind() == types.ListKind:
+		return t.Kind == schema.List && m.fits(t.Items, want.Parameters()[0])
+	case want.Kind() == types.MapKind:
+		return t.Kind == schema.Object
+	case want.Kind() == types.OpaqueKind:
+		return t.Kind == schema.Optional && m.fits(t.Items, want.Parameters()[0])
+	}
+	kind, ok := scalarKinds[want.Kind()]
+	return ok && (kind == t.Kind || m.lenient && kind.Numeric() && t.Kind.Numeric())
+}
+
+func (m matcher) convert(t *types.Type) *schema.Type {
+	switch t.Kind() {
+	case types.TypeParamKind:
+		if bound := m.bound[t.TypeName()]; bound != nil {
+			return bound
+		}
+	case types.ListKind:
+		return schema.ListOf(m.convert(t.Parameters()[0]))
+	case types.OpaqueKind:
+		return schema.OptionalOf(m.convert(t.Parameters()[0]))
+	}
+	return &schema.Type{Kind: scalarKinds[t.Kind()]}
+}
+
+func (y *typer) noOverload(name string, member bool, typs []*schema.Type) *schema.Type {
+	var given, wanted []string
+	hint := ""
+	for _, t := range typs {
+		if given = append(given, t.String()); hint == "" {
+			hint = optionalHint(t)
+		}
+	}
+	if !schema.IsName(strings.ReplaceAll(name, ".", "")) || strings.HasPrefix(name, "_") {
+		return y.fail(diag.TypeMismatch, "can't apply %s to %s%s", symbol(name), strings.Join(given, " and "), hint)
+	}
+	if name == "contains" && member && typs[0].Can(schema.List) {
+		return y.fail(diag.TypeMismatch, "contains is for strings; for a list write: item in list")
+	}
+	for _, o := range declared()[name].OverloadDecls() {
+		var params []string
+		for _, t := range o.ArgTypes() {
+			params = append(params, matcher{}.convert(t).String())
+		}
+		if text := signature(name, o.IsMemberFunction(), params); !slices.Contains(wanted, text) {
+			wanted = append(wanted, text)
+		}
+	}
+	return y.fail(diag.TypeMismatch, "there is no %s; there is %s%s", signature(name, member, given), strings.Join(wanted[:min(len(wanted), 4)], ", "), hint)
+}
+
+func signature(name string, member bool, params []string) string {
+	if member {
+		name, params = params[0]+"."+name, params[1:]
+	}
+	return name + "(" + strings.Join(params, ", ") + ")"
+}
+
+// foreignFunctions are names from other languages, with CEL's for the same call.
+var foreignFunctions = map[string]string{
+	"len": "size", "length": "size", "count": "size", "str": "string", "String": "string", "float": "double",
+	"toLowerCase": "lowerAscii", "lower": "lowerAscii", "toUpperCase": "upperAscii", "upper": "upperAscii",
+	"includes": "contains", "strip": "trim", "round": "math.round", "ceil": "math.ceil", "floor": "math.floor",
+	"abs": "math.abs", "max": "math.greatest", "min": "math.least", "range": "lists.range", "unique": "distinct",
+}
+
+var macroForms = map[string]string{
+	"map": "list.map(x, x.name)", "filter": "list.filter(x, x.n > 0)", "all": "list.all(x, x.ok)", "exists": "list.exists(x, x.ok)",
+	"sortBy": "list.sortBy(x, x.n)", "groupBy": "list.groupBy(x, x.kind)", "has": "has(a.b)", "sum": "sum(list)",
+	"keys": "object.map(k, k)", "values": "object.map(k, object[k])", "now": "a step that uses wf.std.now",
+	"toString": "string(x)", "some": "list.exists(x, x.ok)", "any": "list.exists(x, x.ok)", "every": "list.all(x, x.ok)",
+}
+
+func (y *typer) unknownFunction(name string) *schema.Type {
+	if form, ok := macroForms[name]; ok {
+		return y.fail(diag.ExpressionSyntax, "there is no such call of %q; write %s", name, form)
+	}
+	names := slices.DeleteFunc(value.Keys(declared()), func(n string) bool { return strings.ContainsAny(n, "_@") })
+	near := diag.Nearest(name, append(names, "map", "filter", "exists", "sortBy", "groupBy", "sum", "math.greatest", "math.least"))
+	if meant, ok := foreignFunctions[name]; ok {
+		near = []string{meant}
+	}
+	if len(near) == 0 {
+		return y.fail(diag.ExpressionSyntax, "there is no function %q", name)
+	}
+	y.fail(diag.ExpressionSyntax, "there is no function %q; did you mean %q?", name, near[0])
+	before := `(\W)`
+	if strings.Contains(near[0], ".") {
+		before = `([^\w.])`
+	}
+	y.repair(before+regexp.QuoteMeta(name)+`\(`, "${1}"+near[0]+"(")
+	return failed
+}

@@ -1,0 +1,98 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/wf/wf/core/internal/value"
+)
+
+// shape is what a keyword's value must be, in words for a message.
+type shape string
+
+const (
+	dropped    shape = "anything, and is left out"
+	anything   shape = "anything"
+	oneSchema  shape = "a schema"
+	schemaList shape = "a list of schemas"
+	schemaMap  shape = "an object of schemas"
+	text       shape = "a string"
+	number     shape = "a number"
+	positive   shape = "a number above zero"
+	count      shape = "a whole number from zero"
+	flag       shape = "true or false"
+	valueList  shape = "a list"
+	stringList shape = `a list of field names, on the object that has the fields`
+	listMap    shape = "an object of lists of field names"
+)
+
+var keywords = map[string]shape{
+	"$schema": dropped, "$id": dropped, "$anchor": dropped, "$comment": dropped, "$defs": dropped,
+	"definitions": dropped, "nullable": dropped, "example": dropped, "discriminator": dropped,
+
+	"$ref": text, "type": anything, "enum": valueList, "const": anything, "default": anything,
+	"title": text, "description": text, "format": text, "examples": valueList,
+	"deprecated": flag, "readOnly": flag, "writeOnly": flag, "contentEncoding": text, "contentMediaType": text,
+
+	"minimum": number, "maximum": number, "exclusiveMinimum": number, "exclusiveMaximum": number, "multipleOf": positive,
+	"minLength": count, "maxLength": count, "pattern": text,
+
+	"items": oneSchema, "prefixItems": schemaList, "additionalItems": oneSchema, "unevaluatedItems": oneSchema,
+	"minItems": count, "maxItems": count, "uniqueItems": flag, "contains": oneSchema, "minContains": count, "maxContains": count,
+
+	"properties": schemaMap, "patternProperties": schemaMap, "additionalProperties": oneSchema, "required": stringList,
+	"unevaluatedProperties": oneSchema, "propertyNames": oneSchema, "minProperties": count, "maxProperties": count,
+	"dependencies": listMap, "dependentRequired": listMap, "dependentSchemas": schemaMap,
+
+	"allOf": schemaList, "anyOf": schemaList, "oneOf": schemaList, "not": oneSchema,
+	"if": oneSchema, "then": oneSchema, "else": oneSchema,
+}
+
+// unmodelled are the keywords that a Type doesn't capture. A schema with one of
+// them is validated by jsonschema-go too.
+var unmodelled = []string{
+	"prefixItems", "unevaluatedItems", "uniqueItems", "contains", "patternProperties", "unevaluatedProperties",
+	"propertyNames", "dependentRequired", "dependentSchemas", "oneOf", "not", "if",
+}
+
+var kindByName = map[string]Kind{
+	"null": Null, "boolean": Bool, "integer": Int, "number": Number, "string": String, "array": List, "object": Object,
+}
+
+var foreignTypeNames = map[string]string{
+	"list": "array", "dict": "object", "map": "object", "float": "number", "double": "number", "text": "string",
+}
+
+func (s shape) fits(v any) bool {
+	kind := KindOf(v)
+	f, _ := value.AsFloat(v)
+	switch s {
+	case oneSchema:
+		return kind == Object || kind == Bool
+	case schemaList:
+		return kind == List && len(v.([]any)) > 0
+	case valueList:
+		return kind == List
+	case schemaMap:
+		return kind == Object
+	case text:
+		return kind == String
+	case number:
+		return kind.Numeric()
+	case positive:
+		return f > 0
+	case count:
+		return kind == Int && f >= 0 && f < 1<<31
+	case flag:
+		return kind == Bool
+	case stringList:
+		return kind == List && !slices.ContainsFunc(v.([]any), func(item any) bool { return KindOf(item) != String })
+	case listMap:
+		object, _ := v.(map[string]any)
+		return kind == Object && !slices.ContainsFunc(value.Keys(object), func(k string) bool { return !stringList.fits(object[k]) })
+	}
+	return true
+}
+
+func contains(list []any, v any) bool {
+	return slices.ContainsFunc(list, func(item any) bool { return value.Equal(item, v) })
+}

@@ -1,0 +1,190 @@
+// Package schema turns JSON Schemas into types that the checker can reason
+// with, and validates values against them.
+package schema
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/wf/wf/core/internal/value"
+)
+
+// Kind is the outer shape of a Type.
+type Kind uint8
+
+// The kinds. Those after Union exist only inside expressions.
+const (
+	Dyn Kind = iota
+	Never
+	Null
+	Bool
+	Int
+	Number
+	String
+	List
+	Object
+	Union
+	Bytes
+	Time
+	Duration
+	Optional
+)
+
+// Type is what is known of a value. Types may be cyclic, and are not modified
+// once built.
+type Type struct {
+	Kind Kind
+	// Enum lists the possible values; nil allows all.
+	Enum []any
+	// Literal says that the workflow's author wrote the value, or its outer object.
+	Literal bool
+	// Alts are the members of a Union.
+	Alts []*Type
+	// Items is the type of a List's items, or of an Optional's value.
+	Items *Type
+	// Elems are the items of a Literal list.
+	Elems    []*Type
+	Props    map[string]*Type
+	Required map[string]bool
+	// Extra is the type of an Object's other fields; nil if it declares none.
+	Extra *Type
+	// Closed says that other fields are refused at run time.
+	Closed bool
+	// SameAs names the input field whose type this output has (x-wf-same-as).
+	SameAs string
+	// NamesSource says that the string is a logical source (x-wf-source).
+	NamesSource bool
+
+	// guessed says that the schema has no "type", so other kinds pass validation.
+	guessed  bool
+	fallback []any // The default, if there is one.
+	bounds   []bound
+	patterns []*regexp.Regexp
+}
+
+// The types without parts.
+var (
+	DynType      = &Type{Kind: Dyn}
+	NeverType    = &Type{Kind: Never}
+	NullType     = &Type{Kind: Null}
+	BoolType     = &Type{Kind: Bool}
+	IntType      = &Type{Kind: Int}
+	NumberType   = &Type{Kind: Number}
+	StringType   = &Type{Kind: String}
+	BytesType    = &Type{Kind: Bytes}
+	TimeType     = &Type{Kind: Time}
+	DurationType = &Type{Kind: Duration}
+)
+
+// ListOf returns the type of a list of items.
+func ListOf(items *Type) *Type { return &Type{Kind: List, Items: items} }
+
+// MapOf returns the type of an object with any keys.
+func MapOf(values *Type) *Type { return &Type{Kind: Object, Extra: values} }
+
+// OptionalOf returns the type of an expression's optional value.
+func OptionalOf(t *Type) *Type { return &Type{Kind: Optional, Items: t} }
+
+// ObjectOf returns the type of an object with these fields, all present but the optional ones.
+func ObjectOf(props map[string]*Type, optional ...string) *Type {
+	t := &Type{Kind: Object, Props: props, Required: make(map[string]bool, len(props))}
+	for name := range props {
+		if !slices.Contains(optional, name) {
+			t.Required[name] = true
+		}
+	}
+	return t
+}
+
+// LiteralList returns the type of a list that the author wrote out.
+func LiteralList(elems []*Type) *Type {
+	return &Type{Kind: List, Literal: true, Elems: elems, Items: Join(elems...)}
+}
+
+// Constant returns the type whose only value is the scalar v.
+func Constant(v any) *Type {
+	if v == nil {
+		return NullType
+	}
+	return &Type{Kind: KindOf(v), Literal: true, Enum: []any{v}}
+}
+
+// KindOf returns the kind of a value.
+func KindOf(v any) Kind {
+	switch v.(type) {
+	case bool:
+		return Bool
+	case int64, uint64:
+		return Int
+	case float64:
+		return Number
+	case string:
+		return String
+	case []any:
+		return List
+	case map[string]any:
+		return Object
+	}
+	return Null
+}
+
+// Numeric reports whether the kind is Int or Number.
+func (k Kind) Numeric() bool { return k == Int || k == Number }
+
+// Variants returns the members of a union, none for Never, and else t alone.
+func (t *Type) Variants() []*Type {
+	switch t.Kind {
+	case Never:
+		return nil
+	case Union:
+		var all []*Type
+		for _, alt := range t.Alts {
+			all = append(all, alt.Variants()...)
+		}
+		return all
+	}
+	return []*Type{t}
+}
+
+// Can reports whether a value of type t may be of the kind.
+func (t *Type) Can(kind Kind) bool {
+	return slices.ContainsFunc(t.Variants(), func(v *Type) bool { return v.Kind == kind })
+}
+
+// NonNull returns t without null.
+func (t *Type) NonNull() *Type {
+	if !t.Can(Null) {
+		return t
+	}
+	return Join(slices.DeleteFunc(t.Variants(), func(v *Type) bool { return v.Kind == Null })...)
+}
+
+// Names returns an object's fields: the required ones first, each group sorted.
+func (t *Type) Names() []string {
+	var required, optional []string
+	for _, name := range value.Keys(t.Props) {
+		if t.Required[name] {
+			required = append(required, name)
+		} else {
+			optional = append(optional, name)
+		}
+	}
+	return append(required, optional...)
+}
+
+// Default returns the schema's default, if it has one that fits.
+func (t *Type) Default() (any, bool) {
+	if t.fallback == nil {
+		return nil, false
+	}
+	return t.fallback[0], true
+}
+
+// With returns a copy of an object type in which the field is present, with the type.
+func (t *Type) With(name string, field *Type) *Type {
+	out := *t
+	out.Props, out.Required = maps.Clone(t.Props), maps.Clone(t.Required)
+	out.Props[name], out.Required[name] = field, true
+	return &out
+}

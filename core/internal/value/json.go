@@ -1,0 +1,168 @@
+package value
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+var (
+	decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+	lenient  = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
+	nothing  = bytes.NewReader(nil)
+)
+
+// Decode parses one JSON text. Of two equal keys the last wins.
+func Decode(data []byte) (any, error) {
+	decoder := decoders.Get().(*jsontext.Decoder)
+	defer func() {
+		decoder.Reset(nothing)
+		decoders.Put(decoder)
+	}()
+	decoder.Reset(bytes.NewBuffer(data), lenient...)
+	v, err := decode(decoder)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("text follows the JSON value")
+	}
+	return v, nil
+}
+
+func decode(decoder *jsontext.Decoder) (any, error) {
+	token, err := decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	switch token.Kind() {
+	case '"':
+		return token.String(), nil
+	case 't', 'f':
+		return token.Bool(), nil
+	case '0':
+		return number(token.String())
+	case '[':
+		return decodeList(decoder)
+	case '{':
+		return decodeObject(decoder)
+	}
+	return nil, nil
+}
+
+func decodeList(decoder *jsontext.Decoder) (any, error) {
+	list := []any{}
+	for decoder.PeekKind() != ']' {
+		item, err := decode(decoder)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, item)
+	}
+	_, err := decoder.ReadToken()
+	return list, err
+}
+
+func decodeObject(decoder *jsontext.Decoder) (any, error) {
+	object := map[string]any{}
+	for decoder.PeekKind() != '}' {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		key := token.String()
+		if object[key], err = decode(decoder); err != nil {
+			return nil, err
+		}
+	}
+	_, err := decoder.ReadToken()
+	return object, err
+}
+
+func number(text string) (any, error) {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return n, nil
+	}
+	if n, err := strconv.ParseUint(text, 10, 64); err == nil {
+		return n, nil
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return nil, fmt.Errorf("the number %.30s is out of range", text)
+	}
+	return Float(f), nil
+}
+
+// Encode returns v as compact JSON with sorted keys, so equal values give equal bytes.
+func Encode(v any) []byte { return appendValue(make([]byte, 0, 64), v) }
+
+func appendValue(dst []byte, v any) []byte {
+	switch v := v.(type) {
+	case string:
+		return appendString(dst, v)
+	case []any:
+		dst = append(dst, '[')
+		for i, item := range v {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = appendValue(dst, item)
+		}
+		return append(dst, ']')
+	case map[string]any:
+		dst = append(dst, '{')
+		for i, key := range Keys(v) {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = appendValue(append(appendString(dst, key), ':'), v[key])
+		}
+		return append(dst, '}')
+	}
+	return appendScalar(dst, v)
+}
+
+func appendString(dst []byte, s string) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s) // Its one error, invalid UTF-8, is written as U+FFFD.
+	return dst
+}
+
+func appendScalar(dst []byte, v any) []byte {
+	switch v := v.(type) {
+	case bool:
+		return strconv.AppendBool(dst, v)
+	case int64:
+		return strconv.AppendInt(dst, v, 10)
+	case uint64:
+		return strconv.AppendUint(dst, v, 10)
+	case float64:
+		// A whole float is written with an exponent, so that it is read back as a float.
+		if size := math.Abs(v); size < 1e-6 || size > maxExactFloat {
+			return strconv.AppendFloat(dst, v, 'e', -1, 64)
+		}
+		return strconv.AppendFloat(dst, v, 'f', -1, 64)
+	}
+	return append(dst, "null"...)
+}
+
+// Text is v as it is written into a string: a string as it is, all else as JSON.
+func Text(v any) string {
+	if s, ok := v.(string); ok {
+		return s
+	}
+	return string(Encode(v))
+}
+
+// Preview returns the start of a JSON text, cut between characters.
+func Preview(data []byte, size int) string {
+	if len(data) <= size {
+		return string(data)
+	}
+	return string(bytes.ToValidUTF8(data[:size], nil)) + "…"
+}
