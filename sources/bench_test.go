@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os/exec"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,7 +15,8 @@ import (
 )
 
 // BenchmarkPooledCall alternates a call through the catalog with the same call
-// on a bare SDK session. The target for pooled/bare is at most 1.2.
+// on a bare SDK session, and compares their medians and their means. The target
+// for pooled/bare is at most 1.2.
 func BenchmarkPooledCall(b *testing.B) {
 	b.Run("stdio", func(b *testing.B) {
 		compare(b, stdio(), &sdk.CommandTransport{Command: exec.Command(fixture)})
@@ -41,18 +43,27 @@ func compare(b *testing.B, transport object, bareTransport sdk.Transport) {
 		},
 		func() { must(bare.CallTool(ctx, &sdk.CallToolParams{Name: "echo", Arguments: input})) },
 	}
-	var spent [2]time.Duration
+	var times [2][]time.Duration
 	for i := 0; b.Loop(); i++ {
 		for _, side := range [2]int{i % 2, 1 - i%2} {
 			began := time.Now()
 			calls[side]()
-			spent[side] += time.Since(began)
+			times[side] = append(times[side], time.Since(began))
+		}
+	}
+	var median, sum [2]float64
+	for side, all := range times {
+		slices.Sort(all)
+		median[side] = all[len(all)/2].Seconds()
+		for _, d := range all {
+			sum[side] += d.Seconds()
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(spent[0].Microseconds())/float64(b.N), "pooled-µs")
-	b.ReportMetric(float64(spent[1].Microseconds())/float64(b.N), "bare-µs")
-	b.ReportMetric(float64(spent[0])/float64(spent[1]), "pooled/bare")
+	b.ReportMetric(median[0]*1e6, "pooled-µs")
+	b.ReportMetric(median[1]*1e6, "bare-µs")
+	b.ReportMetric(median[0]/median[1], "pooled/bare")
+	b.ReportMetric(sum[0]/sum[1], "pooled/bare-mean")
 }
 
 // BenchmarkLiveListing is what every run's start pays for each healthy source.

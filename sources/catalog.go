@@ -35,6 +35,9 @@ type Options struct {
 	Registry record.Registry
 	// Cache, if set, keeps listings and statuses across restarts.
 	Cache record.Cache
+	// RunEnded, if set, reports whether a run has ended or been deleted. A full
+	// pool asks it, to close the sessions of runs that ended in another process.
+	RunEnded func(ctx context.Context, run string) bool
 	// MaxValueBytes bounds one answer; zero means the default of core.Limits.
 	MaxValueBytes int
 	// Logger defaults to slog.Default().

@@ -125,8 +125,13 @@ func TestABrokenResponseFailsOnlyItsCall(t *testing.T) {
 	upstream, _ := served(t, "json", env)
 	g := newGateway(t, upstream, noStream)
 	g.transport["headers"] = object{"Idempotency-Key": "makes net/http send again"}
+	g.transport["url"] = g.transport["url"].(string) + "?key=written-in-the-url"
 	c := open(t, source("s", g.transport))
 	output(t, c.call("s", "put", `{"value":1}`))
+	g.next <- func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "100") }
+	cut := c.call("s", "get", "")
+	failed(t, cut, capability.Unanswered, capability.ConnectionLost)
+	equal(t, strings.Contains(cut.Error.Message, "written-in-the-url"), false)
 	g.next <- func(_ http.ResponseWriter, r *http.Request) {
 		g.proxy.ServeHTTP(httptest.NewRecorder(), r)
 		panic(http.ErrAbortHandler)

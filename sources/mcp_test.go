@@ -157,6 +157,8 @@ func TestAServerWithoutSessions(t *testing.T) {
 		equal(t, output(t, c.call("s", "echo", `{"value":9007199254740993}`)), `{"value":9007199254740993}`)
 		contains(t, output(t, c.call("s", "about", "")), "2026-07-28")
 		contains(t, output(t, c.call("s", "routed", `{"text":"north"}`)), "north")
+		output(t, c.call("s", "grow", `{"text":"new"}`))
+		eventually(t, "the tool is listed", func() bool { return find(c.list("s", core.Live), "new").Name != "" })
 	}
 }
 
@@ -176,6 +178,7 @@ func TestOddToolsHideNoOthers(t *testing.T) {
 		"prompts/list":     `{"prompts":[{"name":"p"}],"nextCursor":null}`,
 		"tools/call yes":   `{"content":[{"type":"text","text":"a"},{"type":"future","n":9007199254740993},{"type":"text","text":"b"}]}`,
 		"tools/call bare":  `{"structuredContent":{"n":NaN}}`,
+		"tools/call last":  `{"structuredContent":{"a":1,"a":"\ud800"}}`,
 		"tools/call odd":   `[]`,
 		"tools/call exact": `{"resultType":"input_required","inputRequests":{}}`,
 	})))
@@ -192,6 +195,7 @@ func TestOddToolsHideNoOthers(t *testing.T) {
 	contains(t, fmt.Sprint(c.info("s").Diagnostics), "without a name", `"bare" more than once`, `tool "odd" is not an object`,
 		"list of tools doesn't end", "resources could not be listed")
 	failed(t, c.call("s", "bare", ""), capability.Answered, "invalid_output", "NaN")
+	contains(t, output(t, c.call("s", "last", "")), `"json":{"a":1,"a":"\ud800"}`)
 	failed(t, c.call("s", "odd", ""), capability.Answered, "invalid_output")
 	failed(t, c.call("s", "exact", ""), capability.Answered, capability.CallFailed, "more input")
 	equal(t, output(t, c.call("s", "yes", "")), `{"text":"a\nb","content":[{"type":"future","n":9007199254740993}]}`)

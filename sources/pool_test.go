@@ -1,6 +1,7 @@
 package sources_test
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"testing"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources"
 )
 
 func TestRunSessionsKeepRunsApart(t *testing.T) {
@@ -46,6 +48,18 @@ func TestAFullPoolCountsAgainstTheTimeout(t *testing.T) {
 	c.EndRun("a")
 	output(t, c.callAs("b", "s", "get", ""))
 	events.await(t, "ended", 1)
+}
+
+func TestARunThatEndedElsewhereGivesUpItsPlace(t *testing.T) {
+	t.Parallel()
+	c := openWith(t, sources.Options{
+		Specs:    []core.SourceSpec{source("s", stdio(), "session", "run", "max_sessions", 2)},
+		RunEnded: func(_ context.Context, run string) bool { return run == "ended" },
+	})
+	output(t, c.callAs("parked", "s", "put", `{"value":1}`))
+	output(t, c.callAs("ended", "s", "get", ""))
+	output(t, c.callAs("new", "s", "get", ""))
+	equal(t, output(t, c.callAs("parked", "s", "get", "")), `{"value":1}`)
 }
 
 func TestARunIsToldThatItsSessionIsLost(t *testing.T) {

@@ -40,6 +40,7 @@ func (c *Catalog) fromSpec(spec core.SourceSpec, origin string) (*entry, []diag.
 	}
 	source, more := kind.make(family.Setup{
 		ID: spec.ID, Settings: e.settings, Dir: c.opts.Dir, MaxValueBytes: c.opts.MaxValueBytes, Logger: c.opts.Logger,
+		RunEnded: c.opts.RunEnded,
 	})
 	if !diag.HasErrors(more) {
 		e.source, e.remote = source, kind.remote

@@ -312,14 +312,14 @@ func failed(t testing.TB, r capability.Result, delivery capability.Delivery, cod
 	contains(t, r.Error.Message, parts...)
 }
 
-func refused(t testing.TB, err error, code string, parts ...string) *diag.Error {
+func refused(t testing.TB, err error, code string, parts ...string) diag.Error {
 	t.Helper()
 	if err == nil {
 		t.Fatalf("no error, want %s", code)
 	}
 	equal(t, diag.AsError(err).Code, code)
 	contains(t, err.Error(), parts...)
-	return diag.AsError(err)
+	return *diag.AsError(err)
 }
 
 // eventually polls for what leaves no event.

@@ -21,6 +21,8 @@ type Setup struct {
 	// MaxValueBytes bounds one answer.
 	MaxValueBytes int
 	Logger        *slog.Logger
+	// RunEnded, if set, also knows of runs that ended in another process. It reads the store.
+	RunEnded func(ctx context.Context, run string) bool
 }
 
 // New makes a source, and starts and reaches nothing. It refuses settings of the

@@ -2,12 +2,16 @@ package mcp
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"regexp"
 	"slices"
 	"strconv"
 	"sync"
+	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
@@ -43,6 +47,38 @@ func (f *frame) readLine(from *bufio.Reader) error {
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
+	}
+}
+
+// decode returns nil for what is no message. The SDK's decoder would allocate
+// 32 KiB for each.
+func (f *frame) decode() jsonrpc.Message {
+	if f.tooLarge() {
+		return nil
+	}
+	if !utf8.Valid(f.data) {
+		f.data = bytes.ToValidUTF8(f.data, []byte("\uFFFD"))
+	}
+	var m struct {
+		Version string         `json:"jsonrpc"`
+		ID      any            `json:"id"`
+		Method  string         `json:"method"`
+		Params  jsontext.Value `json:"params"`
+		Result  jsontext.Value `json:"result"`
+		Error   *jsonrpc.Error `json:"error"`
+	}
+	if json.Unmarshal(f.data, &m, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil || m.Version != "2.0" {
+		return nil
+	}
+	switch id, err := jsonrpc.MakeID(m.ID); {
+	case err != nil || m.Method == "" && !id.IsValid():
+		return nil
+	case m.Method != "":
+		return &jsonrpc.Request{ID: id, Method: m.Method, Params: []byte(m.Params)}
+	case m.Error != nil:
+		return &jsonrpc.Response{ID: id, Error: m.Error}
+	default:
+		return &jsonrpc.Response{ID: id, Result: []byte(m.Result)}
 	}
 }
 

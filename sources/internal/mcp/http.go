@@ -204,8 +204,8 @@ func (w *web) tapped(resp *http.Response, x *exchange, release func()) (*http.Re
 	body.add(data, len(data))
 	if x != nil && !w.legacy {
 		message := w.session.tap(body)
-		w.session.settle(x, nil, w.session.unreadable(body)) // Unless that was its answer.
 		if answer, ok := message.(*jsonrpc.Response); !ok || answer.ID != x.id {
+			w.session.settle(x, nil, w.session.unreadable(body))
 			message = &jsonrpc.Response{ID: x.id, Result: []byte("{}")}
 		}
 		data, _ = jsonrpc.EncodeMessage(message)

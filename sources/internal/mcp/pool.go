@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync/atomic"
+	"time"
 
 	"github.com/wf/wf/core/capability"
 )
+
+const reclaimEvery = time.Second
 
 var (
 	errStopped  = errors.New("the source was stopped")
@@ -144,13 +148,35 @@ func (p *slot) open(ctx context.Context) (*session, *fault) {
 		return p.source.open(ctx, p.life, func() {})
 	}
 	places := p.source.places
-	select {
-	case places <- struct{}{}:
-		return p.source.open(ctx, p.life, func() { <-places })
-	case <-p.life.Done():
-		return nil, faultf(capability.Unsent, codeCancelled, "%v", context.Cause(p.life))
-	case <-ctx.Done():
-		return nil, abandoned(ctx, capability.Unsent, fmt.Sprintf("waiting for a session: other runs hold all %d (max_sessions)", cap(places)))
+	for {
+		select {
+		case places <- struct{}{}:
+			return p.source.open(ctx, p.life, func() { <-places })
+		case <-time.After(reclaimEvery):
+			p.source.reclaim(ctx)
+		case <-p.life.Done():
+			return nil, faultf(capability.Unsent, codeCancelled, "%v", context.Cause(p.life))
+		case <-ctx.Done():
+			return nil, abandoned(ctx, capability.Unsent, fmt.Sprintf("waiting for a session: other runs hold all %d (max_sessions)", cap(places)))
+		}
+	}
+}
+
+// reclaim closes the sessions of runs that ended in another process. Of all the
+// calls that wait, one a second does so.
+func (s *source) reclaim(ctx context.Context) {
+	s.mu.Lock()
+	if s.RunEnded == nil || time.Since(s.reclaimed) < reclaimEvery {
+		s.mu.Unlock()
+		return
+	}
+	s.reclaimed = time.Now()
+	runs := maps.Clone(s.runs)
+	s.mu.Unlock()
+	for run, place := range runs {
+		if place.session.Load() != nil && s.RunEnded(ctx, run) {
+			s.EndRun(run)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -29,8 +30,9 @@ type source struct {
 	// places has a token for each run's session.
 	places chan struct{}
 
-	mu   sync.Mutex
-	runs map[string]*slot
+	mu        sync.Mutex
+	runs      map[string]*slot
+	reclaimed time.Time
 
 	life     context.Context
 	end      context.CancelCauseFunc

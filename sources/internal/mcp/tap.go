@@ -8,7 +8,6 @@ import (
 	"errors"
 	"strings"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -65,14 +64,7 @@ func (s *session) awaiting(id jsonrpc.ID) *exchange {
 // tap sees every incoming message first, and returns what the SDK should get in
 // its place, if anything.
 func (s *session) tap(in *frame) jsonrpc.Message {
-	var message jsonrpc.Message
-	if !in.tooLarge() {
-		if !utf8.Valid(in.data) {
-			in.data = bytes.ToValidUTF8(in.data, []byte("\uFFFD"))
-		}
-		message, _ = jsonrpc.DecodeMessage(in.data)
-	}
-	switch m := message.(type) {
+	switch m := in.decode().(type) {
 	case *jsonrpc.Request:
 		if m.IsCall() {
 			return m

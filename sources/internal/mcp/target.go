@@ -86,10 +86,8 @@ func (s *source) resolveServer(t *target, secret string, p *problems) {
 		var err error
 		if t.url, err = parseURL(address); err != nil {
 			p.add("/transport/url", "%v", err)
-		} else if host := t.url.Hostname(); !strings.Contains(s.server.URL, host) {
-			// Network errors name the host alone, which is a part of some variable.
-			hide, hosts := t.hide, strings.NewReplacer(t.url.Host, "<host>", host, "<host>")
-			t.hide = func(text string) string { return hosts.Replace(hide(text)) }
+		} else {
+			t.hide = hideAddress(t.url, s.server.URL, t.hide)
 		}
 	}
 	t.header = http.Header{}
@@ -102,6 +100,21 @@ func (s *source) resolveServer(t *target, secret string, p *problems) {
 		t.header.Set(s.auth.Header, secret)
 	default:
 		t.header.Set("Authorization", "Bearer "+secret)
+	}
+}
+
+// hideAddress adds to hide the parts of u that errors show: its query, where keys
+// are kept, and its host, if that came from a variable.
+func hideAddress(u *url.URL, written string, hide func(string) string) func(string) string {
+	hosts := strings.NewReplacer()
+	if !strings.Contains(written, u.Hostname()) {
+		hosts = strings.NewReplacer(u.Host, "<host>", u.Hostname(), "<host>")
+	}
+	return func(text string) string {
+		if u.RawQuery != "" {
+			text = strings.ReplaceAll(text, "?"+u.RawQuery, "?…")
+		}
+		return hosts.Replace(hide(text))
 	}
 }
 
