@@ -3,33 +3,113 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/record"
 )
 
 // WorkflowApi does every operation. It is safe for concurrent use.
-type WorkflowApi struct{}
+type WorkflowApi struct {
+	store      record.Store
+	catalog    Catalog
+	limits     Limits
+	log        *slog.Logger
+	library    *contracts.Library
+	engine     *engine.Engine
+	operations map[string]Operation
+}
 
 // New returns a WorkflowApi, which runs until Close.
-func New(opts Options) *WorkflowApi { return &WorkflowApi{} }
+func New(opts Options) *WorkflowApi {
+	a := &WorkflowApi{
+		store: opts.Store, catalog: opts.Catalog, limits: opts.Limits.WithDefaults(),
+		log: cmp.Or(opts.Logger, slog.Default()), operations: map[string]Operation{},
+	}
+	for _, o := range table() {
+		a.operations[o.Name] = o
+	}
+	a.library = &contracts.Library{Sources: a.sourceIDs, Cached: a.lister(Cached), Artifacts: a.store.Artifacts, MaxSteps: a.limits.MaxWorkflowSteps}
+	a.engine = engine.New(engine.Config{
+		Store: a.store, Host: host{a}, Serve: opts.Serve, Retention: opts.Retention, Logger: a.log,
+		Limits: engine.Bounds{
+			Run:      engine.Limits{ValueBytes: a.limits.MaxValueBytes, Depth: a.limits.MaxDepth, Steps: a.limits.MaxRunSteps, Cost: a.limits.MaxExpressionCost},
+			RunBytes: a.limits.MaxRunBytes, ActiveRuns: a.limits.MaxActiveRuns,
+		},
+	})
+	return a
+}
 
 // Invoke checks the caller's role and the parameters, then does the operation.
 // A handler's panic is returned as an internal error.
-func (a *WorkflowApi) Invoke(ctx context.Context, operation string, params json.RawMessage) (json.RawMessage, error) {
-	return nil, diag.Errorf(diag.NotFound, "unknown operation %q", operation)
+func (a *WorkflowApi) Invoke(ctx context.Context, operation string, params json.RawMessage) (reply json.RawMessage, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.log.Error("an operation panicked", "operation", operation, "panic", cause, "stack", string(debug.Stack()))
+			reply, err = nil, diag.Errorf(diag.Internal, "%s failed on a fault in wf: %v", operation, cause)
+		}
+	}()
+	o, known := a.operations[operation]
+	switch role := PrincipalOf(ctx).Role; {
+	case !known:
+		return nil, diag.Errorf(diag.NotFound, "there is no operation %q%s", operation, diag.Hint(operation, value.Keys(a.operations)))
+	case role < o.Role:
+		return nil, forbidden(operation, o.Role, role)
+	case len(params) > a.limits.MaxRequestBytes:
+		return nil, diag.Errorf(diag.TooLarge, "the parameters are past max_request_bytes (%d)", a.limits.MaxRequestBytes)
+	}
+	result, err := o.handle(a, ctx, params)
+	if err != nil {
+		return nil, translate(err)
+	}
+	if reply, err = marshal(result); err != nil {
+		return nil, translate(err)
+	}
+	return reply, nil
 }
 
 // Close starts nothing new, ends the waits of callers, lets calls in flight
 // finish until ctx ends, and releases this process's runs for another to go on with.
-func (a *WorkflowApi) Close(ctx context.Context) error { return nil }
+func (a *WorkflowApi) Close(ctx context.Context) error { return a.engine.Close(ctx) }
 
-// Operations returns the table of operations.
-func Operations() []Operation { return nil }
+var replyOptions = jsonv2.JoinOptions(jsonv2.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-// InputSchema returns the JSON Schema of the operation's parameters.
-func (o Operation) InputSchema() json.RawMessage { return nil }
+func marshal(v any) ([]byte, error) { return jsonv2.Marshal(v, replyOptions) }
 
-// Version returns the version of wf that this program was built with.
-func Version() string { return "devel" }
+func forbidden(what string, needed, role Role) *diag.Error {
+	err := diag.Errorf(diag.Forbidden, "%s needs the role %s, and the caller's is %s", what, needed, role)
+	if needed == Admin {
+		err.Message += "; send the token from admin.token in the store's directory, as wf does when it has the server's config"
+	}
+	return err
+}
+
+// translate gives an error of a port its code.
+func translate(err error) *diag.Error {
+	if known, ok := errors.AsType[*diag.Error](err); ok {
+		return known
+	}
+	code := diag.Internal
+	switch _, inUse := errors.AsType[*record.InUseError](err); {
+	case inUse:
+		code = diag.InUse
+	case errors.Is(err, record.ErrNotFound):
+		code = diag.NotFound
+	case errors.Is(err, record.ErrConflict):
+		code = diag.Conflict
+	case errors.Is(err, record.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		code = diag.Unavailable
+	}
+	return diag.Errorf(code, "%v", err)
+}

@@ -4,6 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/wf/wf/core/internal/params"
 )
 
 // Invoker does operations by name. WorkflowApi and the JSON-RPC client are both
@@ -26,18 +30,58 @@ type Operation struct {
 	// Params come in their declared order.
 	Params []Param
 
-	request reflect.Type
-	handle  func(api *WorkflowApi, ctx context.Context, params json.RawMessage) (any, error)
+	params *params.Set
+	handle func(api *WorkflowApi, ctx context.Context, given json.RawMessage) (any, error)
 }
 
 // Param is one parameter of an Operation.
 type Param struct {
 	Name        string
 	Description string
-	// Type is "string", "integer", "number", "boolean", "object", "array", or
-	// "any" for a parameter that takes every JSON value.
+	// Type is "string", "integer", "number", "boolean", "object" or "array".
 	Type     string
 	Required bool
 	// Positional makes it an argument on the command line, not a flag.
 	Positional bool
+}
+
+// InputSchema returns the JSON Schema of the operation's parameters.
+func (o Operation) InputSchema() json.RawMessage { return o.params.Schema() }
+
+// Operations returns the table of operations.
+func Operations() []Operation { return slices.Clone(table()) }
+
+var table = sync.OnceValue(func() []Operation {
+	return slices.Concat(statusOperations(), sourceOperations(), capOperations(), draftOperations(),
+		artifactOperations(), deployOperations(), publishOperations(), runOperations(), controlOperations())
+})
+
+// effect is what an operation does to what is stored.
+type effect int
+
+const (
+	reads effect = iota
+	writes
+	destroys
+)
+
+// operation makes a row of the table. Package params says how Request's fields are read.
+func operation[Request, Reply any](name string, role Role, effect effect, description string,
+	handler func(*WorkflowApi, context.Context, Request) (Reply, error),
+) Operation {
+	o := Operation{
+		Name: name, Description: description, Role: role, ReadOnly: effect == reads, Destroys: effect == destroys,
+		params: params.Of(reflect.TypeFor[Request]()),
+	}
+	for _, f := range o.params.Fields {
+		o.Params = append(o.Params, Param{f.Name, f.Description, f.Type, f.Required, f.Positional})
+	}
+	o.handle = func(api *WorkflowApi, ctx context.Context, given json.RawMessage) (any, error) {
+		var request Request
+		if err := o.params.Decode(given, &request, api.limits.MaxDepth); err != nil {
+			return nil, err
+		}
+		return handler(api, ctx, request)
+	}
+	return o
 }

@@ -35,7 +35,7 @@ type PatchOp struct {
 	Op    string          `json:"op"`
 	From  string          `json:"from,omitempty"`
 	Path  string          `json:"path"`
-	Value json.RawMessage `json:"value,omitempty"`
+	Value json.RawMessage `json:"value,omitzero"`
 }
 
 // NextAction is a call that is likely to help. A parameter that the caller

@@ -53,6 +53,10 @@ type Program struct {
 	OutputType *schema.Type
 	// Sources are the logical sources that it and its children name, sorted.
 	Sources []string
+	// TakesSources says that some input names a source, so that any binding may be needed.
+	TakesSources bool
+	// Persists says that it or a child keeps state between runs.
+	Persists bool
 
 	depth int
 }
@@ -94,6 +98,9 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	for _, s := range w.Steps {
 		c.ids = append(c.ids, s.ID)
 		c.resolve(s)
+	}
+	for _, v := range w.State.Vars {
+		c.Persists = c.Persists || v.Persist
 	}
 	c.buildFlow()
 	for _, s := range w.Steps {
@@ -150,6 +157,7 @@ func (c *checker) resolve(s *workflow.Step) {
 	depth := s.Block.Depth()
 	if child != nil {
 		c.Children[s], c.Sources = child, append(c.Sources, child.Sources...)
+		c.TakesSources, c.Persists = c.TakesSources || child.TakesSources, c.Persists || child.Persists
 		if depth += 1 + child.depth; depth > workflow.MaxNesting {
 			c.report(s, diag.Problem(diag.TooLarge, path, "blocks and subworkflows are nested more than %d deep (max_depth)", workflow.MaxNesting))
 		}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/wf/wf/core/diag"
@@ -62,14 +63,15 @@ func (c *checker) input(s *workflow.Step) {
 
 // noteSources adds the logical sources that an input names in so many words.
 func (c *checker) noteSources(given, want *schema.Type, depth int) {
+	c.TakesSources = c.TakesSources || want.NamesSource
 	for _, v := range given.Enum {
 		if source, ok := v.(string); ok && want.NamesSource && given.Literal {
 			c.Sources = append(c.Sources, source)
 		}
 	}
-	for name, prop := range given.Props {
-		if want.Props[name] != nil && given.Literal && depth < 4 {
-			c.noteSources(prop, want.Props[name], depth+1)
+	for name, prop := range want.Props {
+		if depth < 2 {
+			c.noteSources(cmp.Or(given.Props[name], schema.DynType), prop, depth+1)
 		}
 	}
 }

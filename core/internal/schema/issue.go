@@ -121,3 +121,12 @@ func Summary(issues []Issue) string {
 	}
 	return strings.Join(parts, "; ")
 }
+
+// Refusal is the error for a parameter, at path, whose value has the issues.
+func Refusal(what, path string, issues []Issue) *diag.Error {
+	err := diag.Errorf(diag.InvalidParams, "%s: %s", what, Summary(issues))
+	for _, issue := range issues {
+		err.Diagnostics = append(err.Diagnostics, diag.Problem(issue.Code, path+issue.Path, "%s", issue.Message))
+	}
+	return err
+}

@@ -1,0 +1,221 @@
+package core
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/record"
+)
+
+const (
+	runnable   = "runnable"
+	unrunnable = "unrunnable"
+)
+
+func deployOperations() []Operation {
+	return []Operation{
+		operation("deploy.save", Author, writes, "Deploy an artifact version, with a binding for each source that it needs.", (*WorkflowApi).saveDeployment),
+		operation("deploy.validate", Operator, reads, "Refresh a deployment's sources, and say whether it can run.", (*WorkflowApi).validateDeployment),
+		operation("deploy.inspect", Viewer, reads, "Show a deployment's bindings, status, input schema and stored state.", (*WorkflowApi).inspectDeployment),
+		operation("deploy.list", Viewer, reads, "List the deployments.", (*WorkflowApi).listDeployments),
+		operation("deploy.delete", Author, destroys, "Delete a deployment and its stored state. Its runs stay.", (*WorkflowApi).deleteDeployment),
+	}
+}
+
+type deploymentItem struct {
+	ID         string `json:"id"`
+	Deployment string `json:"deployment"`
+	record.ArtifactRef
+	Bindings []record.Binding `json:"bindings"`
+	Tool     bool             `json:"tool,omitzero"`
+	Status   string           `json:"status"`
+	updated
+}
+
+type deploymentReply struct {
+	deploymentItem
+	findings
+	InputSchema jsontext.Value `json:"input_schema,omitzero"`
+	State       jsontext.Value `json:"state,omitzero"`
+	bounds
+	advice
+}
+
+// readiness is what a deployment's check finds.
+type readiness struct {
+	artifact    *contracts.Artifact
+	state       []byte
+	diagnostics []diag.Diagnostic
+}
+
+func (r readiness) status() string {
+	if diag.HasErrors(r.diagnostics) {
+		return unrunnable
+	}
+	return runnable
+}
+
+func (a *WorkflowApi) judge(ctx context.Context, d record.Deployment, freshness Freshness) (r readiness, err error) {
+	if r.artifact, err = a.library.Artifact(ctx, d.Artifact); err != nil {
+		return r, err
+	}
+	r.diagnostics = a.library.Judge(ctx, r.artifact, d.Bindings, a.lister(freshness))
+	if r.artifact.Program.Persists {
+		r.state, err = a.store.Deployments.State(ctx, d.ID)
+		r.diagnostics = slices.Concat(engine.CheckStored(r.artifact.Program, r.state), r.diagnostics)
+	}
+	return r, err
+}
+
+func (a *WorkflowApi) describeDeployment(ctx context.Context, d record.Deployment, freshness Freshness) (deploymentReply, readiness, error) {
+	r, err := a.judge(ctx, d, freshness)
+	if err != nil {
+		return deploymentReply{}, r, err
+	}
+	reply := deploymentReply{
+		deploymentItem: deploymentItem{d.ID, d.ID, d.Artifact, d.Bindings, d.Tool, r.status(), updated{stamp(d.UpdatedAt), d.UpdatedBy}},
+		findings:       found(slices.Concat(r.diagnostics, unusedBindings(r.artifact.Program, d.Bindings))),
+	}
+	if reply.Status == runnable {
+		reply.suggest("run.start", with{"deployment": d.ID, "input": inputHint(r.artifact)}, "run it")
+	}
+	reply.suggestMending(d, r)
+	return reply, r, nil
+}
+
+func inputHint(artifact *contracts.Artifact) any {
+	if wanted := artifact.Program.Input; len(wanted.Validate(wanted.Type.WithDefaults(map[string]any{}))) > 0 {
+		return "<" + wanted.Passed().String() + ">"
+	}
+	return with{}
+}
+
+func (a *advice) suggestDeploy(ref record.ArtifactRef, required []string) {
+	a.suggest("deploy.save", with{"id": ref.ID + ".default", "artifact": ref.ID, "version": ref.Version, "bindings": completeBindings(required)},
+		"deploy it, with each source bound to itself")
+}
+
+// suggestMending says what may make an unrunnable deployment run.
+func (a *advice) suggestMending(d record.Deployment, r readiness) {
+	has := func(codes ...string) bool {
+		return slices.ContainsFunc(r.diagnostics, func(d diag.Diagnostic) bool { return slices.Contains(codes, d.Code) })
+	}
+	if has(diag.BindingMissing) {
+		bindings := completeBindings(r.artifact.Sources, d.Bindings)
+		a.suggest("deploy.save", with{"id": d.ID, "artifact": d.Artifact.ID, "version": d.Artifact.Version, "bindings": bindings},
+			"bind each missing source to itself, or to another")
+	}
+	if has(diag.SourceUnavailable, diag.AuthMissing) {
+		a.suggest("source.list", with{}, "see the sources and why one is down")
+		a.suggest("deploy.validate", with{"id": d.ID}, "try its sources again")
+	}
+	if has(diag.SourceDrift, diag.CapabilityMissing) {
+		a.suggest("draft.create", with{"id": d.Artifact.ID + ".repair", "artifact": d.Artifact.ID, "version": d.Artifact.Version},
+			"adapt the workflow to the source as it is now")
+	}
+}
+
+func (a *WorkflowApi) deployment(ctx context.Context, id string) (record.Deployment, error) {
+	d, err := a.store.Deployments.Get(ctx, id)
+	return d, notFound(ctx, err, "deployment", id, "deploy.list", a.store.Deployments.List, func(d record.Deployment) string { return d.ID })
+}
+
+func (a *WorkflowApi) eachDeployment(ctx context.Context, visit func(record.Deployment)) error {
+	for page := (record.Page{Limit: 500}); ; {
+		deployments, err := a.store.Deployments.List(ctx, page)
+		for _, d := range deployments {
+			visit(d)
+			page.After = d.ID
+		}
+		if len(deployments) < page.Limit {
+			return err
+		}
+	}
+}
+
+type saveDeploymentRequest struct {
+	byID
+	Artifact string           `json:"artifact"`
+	Version  int              `json:"version,omitzero" wf:"min=1" jsonschema:"Default: the latest"`
+	Bindings []record.Binding `json:"bindings,omitzero"`
+	Tool     bool             `json:"tool,omitzero" jsonschema:"Also offer it as the MCP tool flow_<id>"`
+}
+
+func (a *WorkflowApi) saveDeployment(ctx context.Context, r saveDeploymentRequest) (deploymentReply, error) {
+	if err := a.checkDeployment(ctx, r.ID, r.Bindings); err != nil {
+		return deploymentReply{}, err
+	}
+	artifact, err := a.artifact(ctx, record.ArtifactRef{ID: r.Artifact, Version: r.Version})
+	if err != nil {
+		return deploymentReply{}, err
+	}
+	d, err := a.putDeployment(ctx, record.Deployment{ID: r.ID, Artifact: artifact.ArtifactRef, Bindings: r.Bindings, Tool: r.Tool})
+	if err != nil {
+		return deploymentReply{}, err
+	}
+	reply, _, err := a.describeDeployment(ctx, d, Live)
+	return reply, err
+}
+
+func (a *WorkflowApi) putDeployment(ctx context.Context, d record.Deployment) (record.Deployment, error) {
+	d.UpdatedAt, d.UpdatedBy = time.Now(), PrincipalOf(ctx).Name
+	return d, a.store.Deployments.Put(ctx, d)
+}
+
+func (a *WorkflowApi) validateDeployment(ctx context.Context, r byID) (deploymentReply, error) {
+	d, err := a.deployment(ctx, r.ID)
+	if err != nil {
+		return deploymentReply{}, err
+	}
+	reply, _, err := a.describeDeployment(ctx, d, Refreshed)
+	return reply, err
+}
+
+func (a *WorkflowApi) inspectDeployment(ctx context.Context, r inspectRequest) (deploymentReply, error) {
+	d, err := a.deployment(ctx, r.ID)
+	if err != nil {
+		return deploymentReply{}, err
+	}
+	reply, ready, err := a.describeDeployment(ctx, d, Cached)
+	if err == nil {
+		reply.InputSchema = reply.bound("/input_schema", ready.artifact.Program.Input.JSON(), r.Full)
+		reply.State = reply.bound("/state", ready.state, r.Full)
+	}
+	return reply, err
+}
+
+func (a *WorkflowApi) listDeployments(ctx context.Context, r paged) (page, error) {
+	deployments, err := a.store.Deployments.List(ctx, r.stored())
+	if err != nil {
+		return page{}, err
+	}
+	var failed error
+	p, err := fill(r, deployments, func(d record.Deployment) (any, string) {
+		reply, _, err := a.describeDeployment(ctx, d, Cached)
+		if err != nil {
+			failed = err
+		}
+		return reply.deploymentItem, d.ID
+	})
+	if failed != nil {
+		return p, failed
+	}
+	return p, err
+}
+
+func (a *WorkflowApi) deleteDeployment(ctx context.Context, r deleteRequest) (deleted, error) {
+	d, err := a.deployment(ctx, r.ID)
+	if err == nil {
+		err = r.confirm("deploy.delete", with{"id": r.ID}, "delete the deployment %s (%s version %d) and the state that it keeps between runs", r.ID, d.Artifact.ID, d.Artifact.Version)
+	}
+	if err == nil {
+		err = a.store.Deployments.Delete(ctx, r.ID)
+	}
+	return deleted{r.ID, true}, err
+}

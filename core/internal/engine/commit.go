@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/record"
+)
+
+// Detail is what a run's summary shows beyond its row.
+type Detail struct {
+	Output     jsontext.Value    `json:"output,omitzero"`
+	Error      *Failure          `json:"error,omitzero"`
+	Interrupts []Interrupt       `json:"interrupts,omitzero"`
+	Warnings   []diag.Diagnostic `json:"warnings,omitzero"`
+}
+
+// DetailOf reads a run's Detail.
+func DetailOf(run record.Run) (detail Detail, err error) {
+	if len(run.Detail) > 0 {
+		err = jsonv2.Unmarshal(run.Detail, &detail, tolerant)
+	}
+	return detail, err
+}
+
+// nextState returns what the run's row should say, and whether that is news.
+func (r *run) nextState() (record.RunState, bool) {
+	m, now := r.machine, r.e.now()
+	state := record.RunState{Status: m.Status(), UpdatedAt: now.Time(), Owned: true}
+	_, due := m.NextTimer()
+	switch {
+	case state.Status.Ended():
+		state.Owned = false
+	case len(r.inFlight)+len(r.outbox) > 0 && state.Status == record.Running:
+	case state.Status == record.Running && !r.mayStart():
+		state.Status, state.Owned, state.WakeAt = record.Queued, false, now.Time()
+	case state.Status == record.Running:
+	case due == 0:
+		state.Owned = false
+	case !r.mayStart() || due > now.add(pollInterval): // A shorter wait isn't worth a replay.
+		state.Owned, state.WakeAt = false, due.Time()
+	}
+	if !r.isNew && state.Owned && state.Status == r.row.Status && m.asked == r.asked {
+		return state, false
+	}
+	detail := Detail{Error: m.err, Interrupts: m.Interrupts(), Warnings: m.start.Warnings}
+	if state.Status == record.Completed {
+		detail.Output = value.Encode(m.output)
+	}
+	state.Detail = encode(detail)
+	return state, true
+}
+
+// commit makes the pending entries durable, together with the state that they lead to.
+func (r *run) commit() error {
+	state, changed := r.nextState()
+	if !changed && len(r.pending) == 0 && len(r.answers) == 0 {
+		r.acknowledge(nil)
+		return nil
+	}
+	row := r.row
+	c := record.Commit{Run: row.ID, Epoch: row.Epoch, Answers: r.answers, Entries: make([]record.Entry, len(r.pending))}
+	for i, entry := range r.pending {
+		row.TraceCount += len(entry.Trace)
+		c.Entries[i] = record.Entry{Seq: r.seq + i, Traced: row.TraceCount, Data: encode(entry)}
+		r.bytes += len(c.Entries[i].Data)
+	}
+	if changed {
+		row.RunState, c.State = state, &state
+	}
+	if r.isNew {
+		c.Create, c.State = &row, nil
+	}
+	if state.Status == record.Completed {
+		c.Persist = r.machine.Persist()
+	}
+	if err := r.write(c); err != nil {
+		return err
+	}
+	r.row, r.isNew, r.seq, r.asked = row, false, r.seq+len(r.pending), r.machine.asked
+	r.pending, r.answers = r.pending[:0], nil
+	if !row.Owned && !row.Status.Ended() {
+		r.e.parked.put(r)
+	}
+	r.acknowledge(nil)
+	if changed && row.Owned && row.Status == record.Interrupted {
+		r.e.mu.Lock()
+		r.e.notify(row)
+		r.e.mu.Unlock()
+	}
+	return nil
+}
+
+// write holds on to a commit until the store takes it, so that a full disk loses
+// no result. A run that doesn't exist yet is refused instead.
+func (r *run) write(c record.Commit) error {
+	if r.isNew {
+		return r.e.store.Journal.Commit(context.Background(), c)
+	}
+	return r.persevere("writing the journal", func() error { return r.e.store.Journal.Commit(context.Background(), c) })
+}
+
+// persevere repeats an action on the store until that works, or can't ever.
+func (r *run) persevere(what string, action func() error) error {
+	const longestWait = time.Second
+	for wait := 10 * time.Millisecond; ; wait = min(2*wait, longestWait) {
+		err := action()
+		if err == nil || errors.Is(err, record.ErrConflict) || errors.Is(err, record.ErrNotFound) || errors.Is(err, errUnreadable) {
+			return err
+		}
+		if wait == 10*time.Millisecond && r.e.ctx.Err() == nil {
+			r.e.log.Warn(what+" failed, and is tried again until it works", "run", r.row.ID, "error", err)
+		}
+		select {
+		case <-time.After(wait):
+		case <-r.e.ctx.Done():
+			return err
+		}
+	}
+}
+
+func (r *run) acknowledge(err error) {
+	for _, ack := range r.acks {
+		ack(err)
+	}
+	r.acks = nil
+}
+
+// giveUp fails a run whose journal makes no sense, and leaves the journal as it is.
+func (r *run) giveUp(cause error) error {
+	detail := Detail{Error: failure(CodeUnreadable, "%v", cause)}
+	state := record.RunState{Status: record.Failed, UpdatedAt: r.e.now().Time(), Detail: encode(detail)}
+	if err := r.write(record.Commit{Run: r.row.ID, Epoch: r.row.Epoch, State: &state}); err != nil {
+		return err
+	}
+	r.row.RunState = state
+	return cause
+}

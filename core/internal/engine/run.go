@@ -1,0 +1,277 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/record"
+)
+
+const (
+	// maxInFlight bounds one run's calls that are out at once.
+	maxInFlight = 1000
+	// maxPending bounds the entries of one commit.
+	maxPending = 1000
+)
+
+// run is a run that this process owns. One goroutine advances it, and alone touches its fields.
+type run struct {
+	e       *Engine
+	row     record.Run
+	machine *Machine
+	isNew   bool
+	// hasPlace says that it counts as active. Without a place it takes requests, and goes back to the queue.
+	hasPlace bool
+
+	// seq and bytes measure the journal. Asked is the machine's count when Detail was last written.
+	seq, bytes, asked int
+	pending           []*Entry
+	outbox            []*outgoing
+	inFlight          map[*Call]context.CancelFunc
+
+	requests []*request
+	answers  map[string][]byte
+	// acks are called when the pending entries are on disk, or never will be.
+	acks []func(error)
+
+	returns chan callEnd
+	inbox   chan *request
+	done    chan struct{}
+}
+
+type callEnd struct {
+	call  *Call
+	event Event
+}
+
+func (e *Engine) newRun(row record.Run, hasPlace bool) *run {
+	r := &run{
+		e: e, row: row, hasPlace: hasPlace, inFlight: map[*Call]context.CancelFunc{},
+		returns: make(chan callEnd), inbox: make(chan *request), done: make(chan struct{}),
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.live[row.ID] = r
+	return r
+}
+
+// own advances the run until it ends, is parked, or is lost to this process.
+func (r *run) own(begin func() error) {
+	err := r.guarded(begin)
+	if errors.Is(err, errUnreadable) && !r.isNew {
+		err = r.giveUp(err)
+	}
+	if err != nil && !r.isNew && r.e.ctx.Err() == nil {
+		r.e.log.Error("the run can't go on in this process", "run", r.row.ID, "error", err)
+	}
+	for _, cancel := range r.inFlight {
+		cancel()
+	}
+	for _, request := range r.requests {
+		request.answer(errMoved)
+	}
+	r.acknowledge(err)
+	r.e.leave(r)
+}
+
+func (r *run) guarded(begin func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.e.log.Error("the engine panicked", "run", r.row.ID, "panic", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("%w: the engine panicked: %v", errUnreadable, cause)
+		}
+	}()
+	for err = begin(); err == nil; err = r.wait() {
+		if err = r.work(); err != nil {
+			return err
+		}
+		if err = r.commit(); err != nil || !r.row.Owned {
+			return err
+		}
+		r.launch()
+	}
+	return err
+}
+
+func (e *Engine) leave(r *run) {
+	if r.row.Status.Ended() {
+		e.host.EndRun(r.row.ID)
+	}
+	e.mu.Lock()
+	if e.live[r.row.ID] == r {
+		delete(e.live, r.row.ID)
+	}
+	if r.hasPlace {
+		e.active--
+	}
+	e.backlog = e.backlog || e.serve && r.row.Status == record.Queued
+	wake := e.backlog && e.active < e.limits.ActiveRuns
+	e.notify(r.row)
+	e.mu.Unlock()
+	close(r.done)
+	if wake {
+		e.wakeScheduler()
+	}
+	e.workers.Done()
+}
+
+func (r *run) apply(event Event) error {
+	if event.At == 0 {
+		event.At = r.e.now()
+	}
+	entry, err := r.machine.Apply(event)
+	if err != nil {
+		return err
+	}
+	r.pending = append(r.pending, entry)
+	return nil
+}
+
+// mayStart reports whether the run may begin new work.
+func (r *run) mayStart() bool { return r.hasPlace && !r.e.isDraining() }
+
+// work does all that can be done without waiting, and readies the calls that come next.
+func (r *run) work() error {
+	m := r.machine
+	// A timeout that is due comes before an answer that is late.
+	for address, due := m.NextTimer(); due != 0 && due <= r.e.now() && len(r.pending) < maxPending; address, due = m.NextTimer() {
+		if err := r.apply(Event{Kind: Woke, Step: address}); err != nil {
+			return err
+		}
+	}
+	if err := r.takeRequests(); err != nil {
+		return err
+	}
+	if limit := r.e.limits.RunBytes; r.bytes > limit && m.fatal == nil && !m.Status().Ended() {
+		return r.apply(Event{Kind: Aborted, Error: failure(diag.TooLarge, "the run's journal is past max_run_bytes (%d)", limit)})
+	}
+	if !r.mayStart() {
+		return nil
+	}
+	if m.Busy() && len(r.pending) == 0 {
+		if err := r.apply(Event{Kind: Continued}); err != nil {
+			return err
+		}
+	}
+	return r.readyCalls()
+}
+
+// readyCalls makes the local calls, and notes the intent of each other one.
+func (r *run) readyCalls() error {
+	m, ctx := r.machine, r.e.ctx
+	var chosen []*outgoing
+	for before := m.steps; len(r.pending) < maxPending && m.steps-before < stepsPerEvent && len(r.inFlight)+len(chosen) < maxInFlight; {
+		call := m.NextCall()
+		if call == nil {
+			break
+		}
+		o, event := r.e.prepare(ctx, m, call)
+		if o != nil && !o.live.Local {
+			chosen = append(chosen, o)
+			continue
+		}
+		if o != nil {
+			event = r.e.send(ctx, o, m.start.Limits)
+		}
+		if err := errors.Join(ctx.Err(), r.apply(event)); err != nil {
+			return err
+		}
+	}
+	return r.intend(chosen)
+}
+
+func (r *run) intend(chosen []*outgoing) error {
+	if len(chosen) > 0 && len(r.pending) == 0 {
+		if err := r.apply(Event{Kind: Continued}); err != nil {
+			return err
+		}
+	}
+	for _, o := range chosen {
+		if r.machine.Awaits(o.Call) { // A later failure in the same commit may have closed it.
+			r.machine.Send(o.Call, o.isIdempotent(), r.pending[len(r.pending)-1])
+			r.outbox = append(r.outbox, o)
+		}
+	}
+	return nil
+}
+
+// launch sends the calls whose intents are on disk, and drops those no longer wanted.
+func (r *run) launch() {
+	for _, call := range r.machine.abandoned {
+		if cancel := r.inFlight[call]; cancel != nil {
+			cancel()
+			delete(r.inFlight, call)
+		}
+	}
+	limits := r.machine.start.Limits
+	for _, o := range r.outbox {
+		ctx, cancel := context.WithCancel(r.e.ctx)
+		r.inFlight[o.Call] = cancel
+		r.e.workers.Go(func() {
+			defer cancel()
+			event := r.e.send(ctx, o, limits)
+			event.At = r.e.now()
+			select {
+			case r.returns <- callEnd{o.Call, event}:
+			case <-r.done:
+			}
+		})
+	}
+	r.outbox, r.machine.abandoned = nil, nil
+}
+
+var ready = func() <-chan time.Time {
+	c := make(chan time.Time)
+	close(c)
+	return c
+}()
+
+// wait blocks until there is something to do, and takes in all that has come by then.
+func (r *run) wait() error {
+	m := r.machine
+	var wake <-chan time.Time
+	if r.mayStart() && (m.Busy() || len(m.calls) > len(r.inFlight) && len(r.inFlight) < maxInFlight) {
+		wake = ready
+	} else if _, due := m.NextTimer(); due != 0 {
+		timer := time.NewTimer(time.Duration(due-r.e.now()) * time.Microsecond)
+		defer timer.Stop()
+		wake = timer.C
+	}
+	var draining <-chan struct{}
+	if len(r.inFlight) == 0 {
+		draining = r.e.draining
+	}
+	select {
+	case end := <-r.returns:
+		return r.takeReturns(end)
+	case request := <-r.inbox:
+		r.requests = append(r.requests, request)
+	case <-wake:
+	case <-draining:
+	case <-r.e.ctx.Done():
+	}
+	return r.e.ctx.Err()
+}
+
+func (r *run) takeReturns(end callEnd) error {
+	for {
+		// A call that the end of the grace period cut short is left for the next owner to judge.
+		if err := r.e.ctx.Err(); err != nil {
+			return err
+		}
+		if delete(r.inFlight, end.call); r.machine.Awaits(end.call) {
+			if err := r.apply(end.event); err != nil {
+				return err
+			}
+		}
+		select {
+		case end = <-r.returns:
+		default:
+			return nil
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/workflow"
+	"github.com/wf/wf/core/record"
+)
+
+func publishOperations() []Operation {
+	return []Operation{operation("publish", Author, writes,
+		"Check a workflow (or a draft), save it, deploy it and, given input, run it: all in one call. An invalid one is kept as a draft.",
+		(*WorkflowApi).publish)}
+}
+
+type publishRequest struct {
+	Workflow   json.RawMessage  `json:"workflow,omitzero" wf:"positional"`
+	Draft      string           `json:"draft,omitzero" jsonschema:"In place of workflow"`
+	Deployment string           `json:"deployment,omitzero" jsonschema:"Default: <name>.default"`
+	Bindings   []record.Binding `json:"bindings,omitzero" jsonschema:"Default: as before, else each source to itself"`
+	Tool       *bool            `json:"tool,omitzero" jsonschema:"Also offer it as the MCP tool flow_<deployment>"`
+	starting
+}
+
+type publishReply struct {
+	Valid bool `json:"valid"`
+	findings
+	Draft      string           `json:"draft,omitzero"`
+	Revision   int              `json:"revision,omitzero"`
+	Artifact   string           `json:"artifact,omitzero"`
+	Version    int              `json:"version,omitzero"`
+	Deployment string           `json:"deployment,omitzero"`
+	Status     string           `json:"status,omitzero"`
+	Bindings   []record.Binding `json:"bindings,omitzero"`
+	Run        *runSummary      `json:"run,omitzero"`
+	advice
+}
+
+func (a *WorkflowApi) publish(ctx context.Context, r publishRequest) (reply publishReply, err error) {
+	var draft record.Draft
+	var checked *contracts.Draft
+	switch {
+	case (r.Workflow == nil) == (r.Draft == ""):
+		return reply, diag.Errorf(diag.InvalidParams, "give exactly one of workflow and draft")
+	case r.Workflow == nil:
+		draft, checked, err = a.checkedDraft(ctx, r.Draft)
+	default:
+		checked, err = a.library.Check(ctx, r.Workflow)
+	}
+	switch {
+	case err != nil:
+		return reply, err
+	case checked.Valid():
+		return a.publishValid(ctx, r, checked)
+	case r.Workflow != nil:
+		if draft, err = a.keepAsDraft(ctx, checked.Name, r.Workflow); err != nil {
+			return reply, err
+		}
+	}
+	reply = publishReply{findings: found(checked.Diagnostics), Draft: draft.ID, Revision: draft.Revision}
+	reply.suggestRepair(draft, reply.Diagnostics)
+	reply.suggest("publish", r.again(draft.ID), "publish the draft once it is valid")
+	return reply, nil
+}
+
+// again returns the parameters that repeat the request for a draft.
+func (r publishRequest) again(draft string) with {
+	params := with{"draft": draft}
+	if r.Deployment != "" {
+		params["deployment"] = r.Deployment
+	}
+	if r.Bindings != nil {
+		params["bindings"] = r.Bindings
+	}
+	if r.Tool != nil {
+		params["tool"] = *r.Tool
+	}
+	if r.IdempotencyKey != "" {
+		params["idempotency_key"] = r.IdempotencyKey
+	}
+	if len(r.Input) > 300 {
+		params["input"] = "<the same input>"
+	} else if r.Input != nil {
+		params["input"] = r.Input
+	}
+	return params
+}
+
+// keepAsDraft never overwrites the draft of the workflow's name, which may be somebody's work.
+func (a *WorkflowApi) keepAsDraft(ctx context.Context, name string, document []byte) (record.Draft, error) {
+	if !workflow.IsName(name + ".publish") {
+		name = "untitled"
+	}
+	draft, err := a.putDraft(ctx, name, document, 0)
+	if errors.Is(err, record.ErrConflict) {
+		return a.putDraft(ctx, name+".publish", document, record.AnyRevision)
+	}
+	return draft, err
+}
+
+// publishValid makes every check that can refuse the call before it changes anything.
+func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, checked *contracts.Draft) (reply publishReply, err error) {
+	d, err := a.plannedDeployment(ctx, r, checked)
+	if err != nil {
+		return reply, err
+	}
+	if r.Input != nil {
+		if _, err := a.validInput(r.Input, checked.Input, true, checked.Name); err != nil {
+			return reply, err
+		}
+	}
+	if d.Artifact, err = a.saveArtifact(ctx, checked); err != nil {
+		return reply, err
+	}
+	if d, err = a.putDeployment(ctx, d); err != nil {
+		return reply, err
+	}
+	deployed, _, err := a.describeDeployment(ctx, d, Live)
+	reply = publishReply{
+		Valid: true, findings: found(slices.Concat(deployed.Diagnostics, checked.Diagnostics)), Artifact: d.Artifact.ID, Version: d.Artifact.Version,
+		Deployment: d.ID, Status: deployed.Status, Bindings: d.Bindings, advice: deployed.advice,
+	}
+	if err != nil || r.Input == nil {
+		return reply, err
+	}
+	run, err := a.startOn(ctx, d, r.starting)
+	reply.Run, reply.advice, run.advice = &run, run.advice, advice{}
+	return reply, err
+}
+
+func (a *WorkflowApi) plannedDeployment(ctx context.Context, r publishRequest, checked *contracts.Draft) (record.Deployment, error) {
+	id := cmp.Or(r.Deployment, checked.Name+".default")
+	if err := a.checkDeployment(ctx, id, r.Bindings); err != nil {
+		return record.Deployment{}, err
+	}
+	for _, b := range r.Bindings {
+		// The source that was meant would be bound to itself, and the run would act on the wrong account.
+		if _, err := a.sourceInfo(ctx, b.Logical); err != nil && !isUsed(checked.Program, b) {
+			return record.Deployment{}, diag.Errorf(diag.InvalidParams, "the workflow uses no source %q%s", b.Logical, diag.Hint(b.Logical, checked.Required))
+		}
+	}
+	d, err := a.store.Deployments.Get(ctx, id)
+	if err != nil && !errors.Is(err, record.ErrNotFound) {
+		return d, err
+	}
+	earlier := slices.DeleteFunc(d.Bindings, func(b record.Binding) bool { return !isUsed(checked.Program, b) })
+	d.ID, d.Bindings = id, completeBindings(checked.Required, r.Bindings, earlier)
+	if r.Tool != nil {
+		d.Tool = *r.Tool
+	}
+	return d, nil
+}
