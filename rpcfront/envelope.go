@@ -44,7 +44,7 @@ func parse(body []byte) (messages []message, batch bool, refused *jsonrpc2.Error
 			return nil, false, parseError(err)
 		}
 	}
-	if _, err := decoder.ReadToken(); err != io.EOF {
+	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return nil, false, parseError(errors.New("text follows the request"))
 	}
 	if len(messages) == 0 {

@@ -25,7 +25,7 @@ func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 	go func() {
 		err := run(ctx, cfg, stderr)
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-			err = nil // Being stopped while starting, or outlasting the grace, is no failure.
+			err = nil // Being stopped while starting is no failure.
 		}
 		done <- err
 	}()

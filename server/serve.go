@@ -26,8 +26,8 @@ const (
 )
 
 // Serve hosts the config's transports, and calls ready (if not nil) with their
-// URLs. When ctx ends it stops listening, answers the callers who wait on a run,
-// and gives calls in flight 10 seconds; the Server is then only good for Close.
+// URLs. When ctx ends it stops listening, gives calls in flight 10 seconds,
+// and answers the callers who wait on a run; the Server is then only good for Close.
 // Close ends it in the same way, with its own grace.
 func (s *Server) Serve(ctx context.Context, ready func(urls []string)) error {
 	bound, err := listen(s.cfg)

@@ -74,7 +74,7 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error
 	})
 	s.closing, s.setClosing = context.WithCancel(context.Background())
 	grace, endGrace := context.WithCancel(context.Background())
-	s.drained, s.endGrace = sync.OnceValue(func() error { return s.api.Close(grace) }), endGrace
+	s.drained, s.endGrace = sync.OnceValue(func() error { return s.drain(grace) }), endGrace
 	s.released = sync.OnceValue(func() error { return errors.Join(s.catalog.Close(), s.store.Close()) })
 	return s, nil
 }
@@ -106,7 +106,8 @@ func storeConfig(cfg *config.Config) store.Config {
 func (s *Server) API() core.Invoker { return s.api }
 
 // Close ends Serve, lets calls in flight finish until ctx ends, releases this
-// process's runs, and closes the sources and then the store.
+// process's runs, and closes the sources and then the store. Calls that are cut
+// off are no error: whoever goes on with their runs finds them in doubt.
 func (s *Server) Close(ctx context.Context) error {
 	s.setClosing()
 	defer context.AfterFunc(ctx, s.endGrace)()
@@ -114,4 +115,13 @@ func (s *Server) Close(ctx context.Context) error {
 	s.serving.Lock()
 	defer s.serving.Unlock()
 	return errors.Join(err, s.released())
+}
+
+func (s *Server) drain(grace context.Context) error {
+	err := s.api.Close(grace)
+	if errors.Is(err, context.Canceled) {
+		s.logger.Warn("the grace period is over; any call still in flight was cut off")
+		return nil
+	}
+	return err
 }
