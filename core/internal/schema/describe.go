@@ -21,9 +21,9 @@ func (t *Type) String() string { return t.Describe(120) }
 // as deeply as fits in about size bytes.
 func (t *Type) Describe(size int) string {
 	text := t.describe(1)
-	for depth := 2; depth <= 5 && len(text) <= size; depth++ {
+	for depth := 2; depth <= 7 && len(text) <= size; depth++ {
 		deeper := t.describe(depth)
-		if len(deeper) > size || deeper == text {
+		if len(deeper) > size {
 			break
 		}
 		text = deeper
