@@ -19,7 +19,10 @@ func newApp(operations []core.Operation) *cli.App {
 		mount(root, op.Name, operationCommand(op))
 	}
 	mountOwnCommands(root)
-	return &cli.App{
+	for _, command := range root.Subcommands {
+		command.HelpName = command.Name // Setup puts the app's name before it.
+	}
+	app := &cli.App{
 		Name:                      "wf",
 		HelpName:                  "wf",
 		Usage:                     "write, deploy and run workflows",
@@ -31,6 +34,8 @@ func newApp(operations []core.Operation) *cli.App {
 		HideHelpCommand:           true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
+	app.Setup()
+	return app
 }
 
 // mount puts a command at a dotted name, making the groups above it.
@@ -65,6 +70,9 @@ func operationCommand(op core.Operation) *cli.Command {
 	}
 	var arguments, descriptions []string
 	for _, p := range op.Params {
+		if p.Name == waitParam && waitsOnRun(op) {
+			p.Description = "wait at most this long (default: until the run ends or is interrupted)"
+		}
 		if !p.Positional {
 			command.Flags = append(command.Flags, paramFlags(p)...)
 			continue

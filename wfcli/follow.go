@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/wf/wf/core"
@@ -24,11 +23,9 @@ func (t *target) do(stopped context.Context, op core.Operation, params object.Ob
 	if !waitsOnRun(op) || params.Get(waitParam) != nil {
 		return t.Invoke(t.ctx, op.Name, params.JSON())
 	}
-	if slices.ContainsFunc(op.Params, func(p core.Param) bool { return p.Name == waitParam }) {
-		params = params.With(waitParam, json.RawMessage(shortWait))
-	}
 	started := time.Now()
-	first, err := t.Invoke(t.ctx, op.Name, params.JSON())
+	// A signal doesn't cut this call short: the user would not learn the run's id.
+	first, err := t.Invoke(context.WithoutCancel(t.ctx), op.Name, params.With(waitParam, json.RawMessage(shortWait)).JSON())
 	reply := object.Parse(first)
 	run := runOf(op, reply)
 	if err != nil || !underway(run) {
@@ -36,8 +33,9 @@ func (t *target) do(stopped context.Context, op core.Operation, params object.Ob
 	}
 	run, err = t.follow(stopped, run, params.Get("full"), started)
 	if op.Name == "publish" {
-		// Its next actions were those for a run that had not ended.
-		return reply.With("run", run.JSON()).With("next_actions", nil).JSON(), err
+		// It gives the run's next actions as its own.
+		const next = "next_actions"
+		return reply.With("run", run.With(next, nil).JSON()).With(next, run.Get(next)).JSON(), err
 	}
 	return run.JSON(), err
 }
@@ -56,20 +54,12 @@ func (t *target) follow(stopped context.Context, run object.Object, full json.Ra
 		reply, err := t.Invoke(t.ctx, "run.inspect", params)
 		switch {
 		case err == nil:
-			run = withWarningsOf(run, object.Parse(reply))
+			run = object.Parse(reply)
 		case stopped.Err() == nil:
 			return run, err
 		}
 	}
 	return run, nil
-}
-
-// withWarningsOf keeps what the start said of the deployment.
-func withWarningsOf(earlier, later object.Object) object.Object {
-	if warnings := earlier.Get("diagnostics"); warnings != nil && len(object.List(later.Get("diagnostics"))) == 0 {
-		return later.With("diagnostics", warnings)
-	}
-	return later
 }
 
 func progress(run object.Object, elapsed time.Duration) string {

@@ -15,7 +15,7 @@ import (
 func reorder(app *cli.App, args []string) ([]string, error) {
 	l := line{
 		command: &cli.Command{HelpName: app.HelpName, Subcommands: app.Commands},
-		known:   app.Flags,
+		known:   globalFlags(false),
 		rest:    args,
 	}
 	for len(l.rest) > 0 {

@@ -69,9 +69,11 @@ func openLocal(ctx context.Context, cfg *config.Config, opts server.Options) (*t
 func (t *target) closeOnSignal() (stopped context.Context, finish func() error) {
 	stopped, release := untilSignal(context.Background())
 	keep := context.AfterFunc(stopped, func() {
+		when := ""
 		if t.local {
-			fmt.Fprintln(os.Stderr, eraseLine()+"wf: stopping once the calls in flight have finished; press Ctrl-C again to stop now")
+			when = " once the calls in flight have finished"
 		}
+		fmt.Fprintf(os.Stderr, "%swf: stopping%s; press Ctrl-C again to stop now\n", eraseLine(), when)
 		_ = t.close() // finish returns its error.
 	})
 	return stopped, func() error {

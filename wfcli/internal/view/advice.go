@@ -24,10 +24,8 @@ func (p Printer) diagnostics(data json.RawMessage) []string {
 // diagnostic starts with file:line where it can, which editors jump to.
 func (p Printer) diagnostic(d diag.Diagnostic) []string {
 	head := fmt.Sprintf("%s[%s]", d.Severity, d.Code)
-	if p.Locate != nil {
-		if place := p.Locate(d); place != "" {
-			head = place + ": " + head
-		}
+	if place := p.place(d); place != "" {
+		head = place + ": " + head
 	}
 	if d.Path != "" {
 		head += " at " + d.Path
@@ -42,6 +40,13 @@ func (p Printer) diagnostic(d diag.Diagnostic) []string {
 	return out
 }
 
+func (p Printer) place(d diag.Diagnostic) string {
+	if p.Locate == nil {
+		return ""
+	}
+	return p.Locate(d)
+}
+
 // next lists the commands that answer a run's interrupts, then the reply's next actions.
 func (p Printer) next(reply object.Object) []string {
 	if p.Command == nil {
@@ -49,42 +54,53 @@ func (p Printer) next(reply object.Object) []string {
 	}
 	run, actions := reply, object.List(reply.Get("next_actions"))
 	if nested := object.Parse(reply.Get("run")); nested != nil {
-		run, actions = nested, append(actions, object.List(nested.Get("next_actions"))...)
+		run = nested
 	}
-	resume := p.resumeCommands(run)
+	resume := p.resumeCommands(run, actions)
 	var next []string
-	seen := map[string]bool{}
 	for _, element := range actions {
 		action := object.Parse(element)
-		operation := action.Text("operation")
-		command := p.Command(operation, object.Parse(action.Get("params")))
-		if !seen[command] && (operation != "run.resume" || resume == nil) {
-			next, seen[command] = append(next, "# "+Line(action.Text("why")), command), true
+		if operation := action.Text("operation"); operation != "run.resume" || resume == nil {
+			next = append(next, "# "+Line(action.Text("why")), p.Command(operation, object.Parse(action.Get("params"))))
 		}
 	}
 	return paragraphs(titled("To resume:", resume), titled("Next:", next))
 }
 
-func (p Printer) resumeCommands(run object.Object) []string {
+func (p Printer) resumeCommands(run object.Object, actions []json.RawMessage) []string {
 	var commands []string
 	for _, element := range object.List(run.Get("interrupts")) {
 		interrupt := object.Parse(element)
 		params := object.Object{}.With("id", run.Get("id")).With("interrupt", interrupt.Get("id"))
-		needsPayload := len(object.List(object.Parse(interrupt.Get("resume_schema")).Get("required"))) > 0
 		outcomes := object.List(interrupt.Get("outcomes"))
 		if len(outcomes) < 2 {
 			outcomes = []json.RawMessage{nil}
 		}
 		for _, outcome := range outcomes {
-			answer := params.With("outcome", outcome)
-			// Of the answers to a call in doubt, only "done" carries an output.
-			if needsPayload && (interrupt.Text("kind") != "in_doubt" || answer.Text("outcome") == "done") {
-				answer = answer.With("payload", object.Encode("<payload>"))
-			}
+			answer := params.With("outcome", outcome).With("payload", payloadBlank(interrupt, outcome, actions))
 			commands = append(commands, p.Command("run.resume", answer))
 		}
 	}
 	return commands
+}
+
+// payloadBlank returns what stands for an answer's payload, or nil if it needs none.
+func payloadBlank(interrupt object.Object, outcome json.RawMessage, actions []json.RawMessage) json.RawMessage {
+	if interrupt.Text("kind") == "in_doubt" {
+		if string(outcome) == `"done"` {
+			return object.Encode("<output of the step>")
+		}
+		return nil
+	}
+	for _, action := range actions {
+		if params := object.Parse(object.Parse(action).Get("params")); params.Text("interrupt") == interrupt.Text("id") {
+			return params.Get("payload")
+		}
+	}
+	if len(object.List(object.Parse(interrupt.Get("resume_schema")).Get("required"))) > 0 {
+		return object.Encode("<payload>")
+	}
+	return nil
 }
 
 func titled(title string, lines []string) []string {

@@ -42,6 +42,8 @@ func (p Printer) Error(err error) string {
 		for _, d := range e.Diagnostics {
 			if !strings.Contains(e.Message, d.Message) {
 				out = append(out, indent(p.diagnostic(d))...)
+			} else if place := p.place(d); place != "" {
+				out = append(out, "  at "+Line(place))
 			}
 		}
 		out = paragraphs(out, p.next(object.Parse(object.Encode(e))))
