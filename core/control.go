@@ -103,6 +103,9 @@ func (a *WorkflowApi) cancelRun(ctx context.Context, r byID) (runSummary, error)
 	if err != nil {
 		return runSummary{}, err
 	}
+	if run.Status == record.Cancelled {
+		return summarize(run, "", false)
+	}
 	refusal := a.engine.Request(ctx, run.ID, engine.Event{Kind: engine.Cancelled, By: PrincipalOf(ctx).Name})
 	s, err := a.awaitRun(ctx, run.ID, 0, "", false)
 	if s.Status == string(record.Cancelled) {
@@ -117,6 +120,11 @@ type rerunRequest struct {
 	Latest   bool   `json:"latest,omitzero" jsonschema:"Use the deployment as it is now"`
 	confirmed
 	waiting
+}
+
+// needs asks for a confirmation, unless the request has one.
+func (r rerunRequest) needs(what string, args ...any) error {
+	return r.confirm("run.rerun", with{"id": r.ID, "latest": r.Latest, "from_step": r.FromStep}, what, args...)
 }
 
 func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (runSummary, error) {
@@ -140,18 +148,55 @@ func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (runSummary, er
 		return runSummary{}, err
 	}
 	start.Input, start.State, start.Warnings, start.Confirmed = value.Encode(input), ready.state, ready.diagnostics, r.Confirm
-	run := record.Run{Deployment: d.ID, Artifact: d.Artifact, Bindings: d.Bindings, RerunOf: old.ID, StartedBy: PrincipalOf(ctx).Name}
-	if repeats := a.engine.Repeats(program, run, start); len(repeats) > 0 {
-		again := with{"id": r.ID, "latest": r.Latest, "from_step": r.FromStep}
-		what := "send again calls that are not idempotent and had succeeded or were in doubt: %s"
-		if err := r.confirm("run.rerun", again, what, value.Preview([]byte(strings.Join(repeats, ", ")), 500)); err != nil {
-			return runSummary{}, err
-		}
+	last, err := a.lastRerun(ctx, old, &start)
+	if err != nil {
+		return runSummary{}, err
 	}
-	if run, err = a.engine.Start(ctx, run, program, start, r.wait()); err != nil {
+	run := record.Run{Deployment: d.ID, Artifact: d.Artifact, Bindings: d.Bindings, Key: rerunKey(last), RerunOf: old.ID, StartedBy: PrincipalOf(ctx).Name}
+	if err := r.confirmRepeats(last, a.engine.Repeats(program, run, start)); err != nil {
+		return runSummary{}, err
+	}
+	if run, err = a.engine.Start(ctx, run, program, start, r.wait()); errors.Is(err, record.ErrConflict) {
+		refusal := diag.Errorf(diag.Conflict, "another rerun of %s has just started", old.ID)
+		return runSummary{}, advise(refusal, "run.list", with{"deployment": d.ID}, "find that run")
+	} else if err != nil {
 		return runSummary{}, err
 	}
 	return summarize(run, "", r.Full)
+}
+
+// rerunKey is the key of the rerun that follows a run. So a run's reruns, and
+// theirs, form one line, in which each knows the effects of all before it.
+func rerunKey(after record.Run) string { return "\x00after " + after.ID }
+
+// lastRerun returns the end of a run's line, which may be that run, and adds its effects to start.
+func (a *WorkflowApi) lastRerun(ctx context.Context, old record.Run, start *engine.Start) (last record.Run, err error) {
+	for next := old; err == nil; next, err = a.store.Runs.ByKey(ctx, old.Deployment, rerunKey(last)) {
+		last = next
+	}
+	if !errors.Is(err, record.ErrNotFound) {
+		return last, err
+	}
+	if last.ID == old.ID {
+		return last, nil
+	}
+	later, _, err := a.engine.Recall(ctx, last, "")
+	start.AddEffects(later)
+	return last, err
+}
+
+func (r rerunRequest) confirmRepeats(last record.Run, repeats []string) error {
+	var err error
+	if !last.Status.Ended() {
+		err = r.needs("run beside the earlier rerun %s, which is %s and may make the same calls", last.ID, last.Status)
+	} else if len(repeats) > 0 {
+		steps := value.Preview([]byte(strings.Join(repeats, ", ")), 500)
+		err = r.needs("send again calls that are not idempotent and had succeeded or were in doubt: %s", steps)
+	}
+	if err != nil && last.ID != r.ID {
+		return advise(translate(err), "run.inspect", with{"id": last.ID}, "see the latest rerun of this run; a rerun of that one reuses its results")
+	}
+	return err
 }
 
 func (a *WorkflowApi) recall(ctx context.Context, r rerunRequest) (old record.Run, start engine.Start, err error) {

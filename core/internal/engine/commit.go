@@ -39,7 +39,8 @@ func (r *run) nextState() (record.RunState, bool) {
 		state.Owned = false
 	case len(r.inFlight)+len(r.outbox) > 0 && state.Status == record.Running:
 	case state.Status == record.Running && !r.mayStart():
-		state.Status, state.Owned, state.WakeAt = record.Queued, false, now.Time()
+		// The queue is in the order of the starts, so a run that returns to it loses no turn.
+		state.Status, state.Owned, state.WakeAt = record.Queued, false, min(now, TimeOf(r.row.StartedAt)).Time()
 	case state.Status == record.Running:
 	case due == 0:
 		state.Owned = false
@@ -84,9 +85,13 @@ func (r *run) commit() error {
 		return err
 	}
 	r.row, r.isNew, r.seq, r.asked = row, false, r.seq+len(r.pending), r.machine.asked
+	clear(r.pending)
 	r.pending, r.answers = r.pending[:0], nil
 	if !row.Owned && !row.Status.Ended() {
 		r.e.parked.put(r)
+	}
+	if row.Status == record.Queued && r.e.serve {
+		r.e.places.enqueued()
 	}
 	r.acknowledge(nil)
 	if changed && row.Owned && row.Status == record.Interrupted {
@@ -100,29 +105,39 @@ func (r *run) commit() error {
 // write holds on to a commit until the store takes it, so that a full disk loses
 // no result. A run that doesn't exist yet is refused instead.
 func (r *run) write(c record.Commit) error {
-	if r.isNew {
-		return r.e.store.Journal.Commit(context.Background(), c)
+	var pause backoff
+	for {
+		err := r.e.store.Journal.Commit(context.Background(), c)
+		if err == nil || r.isNew || errors.Is(err, record.ErrConflict) || errors.Is(err, record.ErrNotFound) {
+			return err
+		}
+		// A fault that won't pass by itself, such as a damaged file, doesn't hold up a stop.
+		until := r.e.draining
+		if errors.Is(err, record.ErrUnavailable) {
+			until = nil
+		}
+		if !pause.wait(r, "writing the journal", err, until) {
+			return err
+		}
 	}
-	return r.persevere("writing the journal", func() error { return r.e.store.Journal.Commit(context.Background(), c) })
 }
 
-// persevere repeats an action on the store until that works, or can't ever.
-func (r *run) persevere(what string, action func() error) error {
-	const longestWait = time.Second
-	for wait := 10 * time.Millisecond; ; wait = min(2*wait, longestWait) {
-		err := action()
-		if err == nil || errors.Is(err, record.ErrConflict) || errors.Is(err, record.ErrNotFound) || errors.Is(err, errUnreadable) {
-			return err
-		}
-		if wait == 10*time.Millisecond && r.e.ctx.Err() == nil {
-			r.e.log.Warn(what+" failed, and is tried again until it works", "run", r.row.ID, "error", err)
-		}
-		select {
-		case <-time.After(wait):
-		case <-r.e.ctx.Done():
-			return err
-		}
+// backoff is the growing pause between attempts on the store.
+type backoff time.Duration
+
+// wait reports whether to try again, which is so unless until is closed or the engine halts.
+func (b *backoff) wait(r *run, what string, cause error, until <-chan struct{}) bool {
+	if *b == 0 && r.e.ctx.Err() == nil {
+		r.e.log.Warn(what+" failed, and is tried again until it works", "run", r.row.ID, "error", cause)
 	}
+	*b = min(max(2**b, backoff(10*time.Millisecond)), backoff(time.Second))
+	select {
+	case <-time.After(time.Duration(*b)):
+		return true
+	case <-until:
+	case <-r.e.ctx.Done():
+	}
+	return false
 }
 
 func (r *run) acknowledge(err error) {

@@ -57,6 +57,9 @@ type Engine struct {
 	halt     context.CancelFunc
 	workers  sync.WaitGroup
 	kick     chan struct{}
+	// surveyed is closed once the runs that were in the store at the start have had their turn.
+	surveyed chan struct{}
+	places   places
 	parked   parkedMachines
 	ids      idSource
 
@@ -64,16 +67,13 @@ type Engine struct {
 	closed   bool
 	live     map[string]*run
 	watchers map[string][]chan record.Run
-	// active counts the places taken. Backlog says that runs may be queued, so a new one goes behind them.
-	active  int
-	backlog bool
 }
 
 // New returns an Engine, which runs until Close.
 func New(c Config) *Engine {
 	e := &Engine{
 		store: c.Store, host: c.Host, limits: c.Limits, serve: c.Serve, retention: c.Retention, log: c.Logger, clock: c.Clock,
-		draining: make(chan struct{}), kick: make(chan struct{}, 1),
+		draining: make(chan struct{}), kick: make(chan struct{}, 1), surveyed: make(chan struct{}), places: places{limit: c.Limits.ActiveRuns},
 		live: map[string]*run{}, watchers: map[string][]chan record.Run{},
 	}
 	if e.clock == nil {
@@ -125,24 +125,6 @@ func (e *Engine) enter() bool {
 	return !e.closed
 }
 
-// reserve takes up to n of the places of active runs, and returns how many it got.
-func (e *Engine) reserve(n int, isNew bool) int {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if isNew && e.backlog {
-		return 0
-	}
-	n = min(n, e.limits.ActiveRuns-e.active)
-	e.active += n
-	return n
-}
-
-func (e *Engine) free(n int) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.active -= n
-}
-
 func (e *Engine) liveRun(id string) *run {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -155,10 +137,11 @@ func (e *Engine) Start(ctx context.Context, row record.Run, program *check.Progr
 	if !e.enter() {
 		return row, errClosing
 	}
+	<-e.surveyed
 	now := e.clock()
 	row.ID, row.StartedAt, row.Epoch = e.ids.next(now), TimeOf(now).Time(), 1
 	start.Limits = e.limits.Run
-	r := e.newRun(row, e.reserve(1, true) == 1)
+	r := e.newRun(row, e.places.admit())
 	r.machine, r.isNew = NewMachine(program, row.ID, bindingMap(row.Bindings)), true
 	changes, unwatch := e.watch(row.ID)
 	defer unwatch()
@@ -192,7 +175,7 @@ func (e *Engine) claim(ctx context.Context, id string, requests ...*request) err
 		e.workers.Done()
 		return err
 	}
-	e.adopt(row, e.reserve(1, false) == 1, requests...)
+	e.adopt(row, e.places.take(1) == 1, requests...)
 	return nil
 }
 

@@ -42,9 +42,7 @@ func (e *Engine) read(ctx context.Context, id string, visit func(record.Entry, *
 // load brings a claimed run's machine to where its journal ends, and settles the calls that were out.
 func (r *run) load() error {
 	if !r.e.parked.take(r) {
-		if err := r.persevere("reading the journal", r.replay); errors.Is(err, record.ErrNotFound) {
-			return fmt.Errorf("%w: %w", errUnreadable, err)
-		} else if err != nil {
+		if err := r.replayPatiently(); err != nil {
 			return err
 		}
 	}
@@ -57,6 +55,21 @@ func (r *run) load() error {
 		}
 	}
 	return nil
+}
+
+// replayPatiently waits for a store that is unavailable. Any other fault is for good.
+func (r *run) replayPatiently() error {
+	var pause backoff
+	for {
+		switch err := r.replay(); {
+		case err == nil || r.e.ctx.Err() != nil || errors.Is(err, errUnreadable):
+			return err
+		case !errors.Is(err, record.ErrUnavailable):
+			return fmt.Errorf("%w: %w", errUnreadable, err)
+		case !pause.wait(r, "reading the journal", err, r.e.draining):
+			return err
+		}
+	}
 }
 
 func (r *run) replay() (err error) {
@@ -96,6 +109,8 @@ func (p *parkedMachines) put(r *run) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r.machine.abandoned = nil
+	// An older one is there if the run was claimed again before that was put.
+	p.list = slices.DeleteFunc(p.list, func(kept parkedMachine) bool { return kept.machine.id == r.row.ID })
 	p.list = append(p.list, parkedMachine{r.machine, r.row.Epoch, r.seq, r.bytes})
 	total := 0
 	for i, kept := range slices.Backward(p.list) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -110,30 +111,47 @@ func (e *Engine) Request(ctx context.Context, id string, event Event) error {
 func (e *Engine) post(ctx context.Context, id string, event Event) error {
 	q := &request{event: event, stored: rand.Text()}
 	err := e.store.Requests.Post(ctx, record.Request{ID: q.stored, Run: id, Data: encode(Entry{Version: entryVersion, Event: event})})
-	if err != nil && !errors.Is(err, record.ErrConflict) {
+	if errors.Is(err, record.ErrConflict) {
+		row, err := e.store.Runs.Get(ctx, id)
+		return cmp.Or(err, error(alreadyEnded(id, row.Status)))
+	} else if err != nil {
 		return err
 	}
 	e.wakeScheduler()
-	for pause := minPause; ctx.Err() == nil; pause = min(2*pause, pollInterval) {
-		row, err := e.store.Runs.Get(ctx, id)
-		if err != nil {
+	for pause := minPause; ; pause = min(2*pause, pollInterval) {
+		if settled, err := e.collect(context.WithoutCancel(ctx), id, q); settled {
 			return err
-		}
-		if answer, err := e.store.Requests.Take(ctx, q.stored); err != nil || answer != nil {
-			return errors.Join(err, readVerdict(answer))
-		}
-		if row.Status.Ended() {
-			return alreadyEnded(id, row.Status)
-		}
-		if e.liveRun(id) == nil {
-			_ = e.claim(ctx, id, q) // It works once the owner has let go, or has died.
 		}
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
+			return errHeld
+		}
+		if e.liveRun(id) == nil {
+			// It works once the owner has let go, or has died.
+			if err := e.claim(ctx, id, q); errors.Is(err, errClosing) {
+				return errHeld
+			}
 		}
 	}
-	return errHeld
+}
+
+// collect returns a stored request's verdict, if there is one, or if none will come.
+func (e *Engine) collect(ctx context.Context, id string, q *request) (settled bool, err error) {
+	// The row is read first: an answer is written no later than the run's end.
+	row, err := e.store.Runs.Get(ctx, id)
+	if err != nil {
+		return true, err
+	}
+	switch answer, err := e.store.Requests.Take(ctx, q.stored); {
+	case errors.Is(err, record.ErrUnavailable):
+		return false, nil
+	case err != nil:
+		return true, err
+	case answer != nil:
+		return true, readVerdict(answer)
+	}
+	return row.Status.Ended(), alreadyEnded(id, row.Status)
 }
 
 func readVerdict(answer []byte) error {
@@ -148,9 +166,10 @@ func readVerdict(answer []byte) error {
 func (e *Engine) serveRequests() error {
 	pending, err := e.store.Requests.Pending(e.ctx)
 	for _, stored := range pending {
-		entry, err := decodeEntry(stored.Data)
-		if err != nil {
-			return err
+		entry, unreadable := decodeEntry(stored.Data)
+		if unreadable != nil {
+			err = unreadable // It keeps no other request waiting.
+			continue
 		}
 		q := &request{event: entry.Event, stored: stored.ID}
 		if r := e.liveRun(stored.Run); r != nil {

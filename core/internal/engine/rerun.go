@@ -52,14 +52,18 @@ func (t *task) copied(subject string) bool {
 // history gathers a run's deeds while it is replayed. Its methods do nothing on nil.
 type history struct {
 	deeds map[string]Deed
-	// from is the step from which on nothing is copied. Late holds the addresses begun since.
-	from string
-	late map[string]bool
+	// from is the step from which on nothing is copied. Early holds the addresses begun before it was reached.
+	from    string
+	reached bool
+	early   map[string]bool
 }
 
 func (h *history) begin(t *task) {
-	if h != nil && (len(h.late) > 0 || t.step.ID == h.from || t.address == h.from) {
-		h.late[t.address] = true
+	if h == nil || h.from == "" {
+		return
+	}
+	if h.reached = h.reached || t.step.ID == h.from || t.address == h.from; !h.reached {
+		h.early[t.address] = true
 	}
 }
 
@@ -76,17 +80,20 @@ func (h *history) doubt(t *task) {
 	}
 }
 
-// Recall returns the start of a rerun: an ended run's input, and what it and
+// Recall returns the start of a rerun: a run's input, and what it and
 // the runs before it did. Found says whether it began the step from.
 func (e *Engine) Recall(ctx context.Context, run record.Run, from string) (start Start, found bool, err error) {
 	m, err := e.newMachine(ctx, run)
 	if err != nil {
 		return start, false, err
 	}
-	m.witness = &history{deeds: map[string]Deed{}, from: from, late: map[string]bool{}}
+	m.witness = &history{deeds: map[string]Deed{}, from: from, early: map[string]bool{}}
 	err = e.read(ctx, run.ID, func(_ record.Entry, entry *Entry) (bool, error) { return true, m.Replay(entry) })
 	if err != nil {
 		return start, false, err
+	}
+	for _, call := range m.calls { // A run that is under way, or was given up, has some out.
+		m.witness.doubt(call.task)
 	}
 	past := map[string]Deed{}
 	maps.Copy(past, m.start.Past)
@@ -94,14 +101,26 @@ func (e *Engine) Recall(ctx context.Context, run record.Run, from string) (start
 		deed.Effect = deed.Effect || past[address].Effect
 		past[address] = deed
 	}
-	for address := range m.witness.late {
-		if past[address].Effect {
+	for address, deed := range past {
+		switch {
+		case from == "" || m.witness.early[address]:
+		case deed.Effect:
 			past[address] = Deed{Effect: true}
-		} else {
+		default:
 			delete(past, address)
 		}
 	}
-	return Start{Input: m.start.Input, Past: past}, len(m.witness.late) > 0, nil
+	return Start{Input: m.start.Input, Past: past}, m.witness.reached, nil
+}
+
+// AddEffects makes a rerun's start know of the effects of another run, and copy none of its results.
+func (s *Start) AddEffects(other Start) {
+	for address, deed := range other.Past {
+		if own := s.Past[address]; deed.Effect {
+			own.Effect = true
+			s.Past[address] = own
+		}
+	}
 }
 
 // Repeats returns the addresses of the effects that a rerun is known to risk

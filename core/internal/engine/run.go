@@ -74,6 +74,9 @@ func (r *run) own(begin func() error) {
 	for _, request := range r.requests {
 		request.answer(errMoved)
 	}
+	if !r.isNew && errors.Is(err, record.ErrConflict) {
+		err = errMoved
+	}
 	r.acknowledge(err)
 	r.e.leave(r)
 }
@@ -101,31 +104,31 @@ func (e *Engine) leave(r *run) {
 	if r.row.Status.Ended() {
 		e.host.EndRun(r.row.ID)
 	}
-	e.mu.Lock()
-	if e.live[r.row.ID] == r {
-		delete(e.live, r.row.ID)
-	}
+	held := 0
 	if r.hasPlace {
-		e.active--
+		held = 1
 	}
-	e.backlog = e.backlog || e.serve && r.row.Status == record.Queued
-	wake := e.backlog && e.active < e.limits.ActiveRuns
-	e.notify(r.row)
-	e.mu.Unlock()
-	close(r.done)
-	if wake {
+	if e.places.free(held) {
 		e.wakeScheduler()
 	}
+	e.mu.Lock()
+	if e.live[r.row.ID] == r { // Else it has been claimed again, and this row is old.
+		delete(e.live, r.row.ID)
+		e.notify(r.row)
+	}
+	e.mu.Unlock()
+	close(r.done)
 	e.workers.Done()
 }
 
+// apply fails only on a fault in wf, which another owner would meet too.
 func (r *run) apply(event Event) error {
 	if event.At == 0 {
 		event.At = r.e.now()
 	}
 	entry, err := r.machine.Apply(event)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", errUnreadable, err)
 	}
 	r.pending = append(r.pending, entry)
 	return nil

@@ -21,10 +21,10 @@ func (e *Engine) wakeScheduler() {
 
 // schedule takes stored requests; in a server also orphans, due timers, the queue, and old runs.
 func (e *Engine) schedule() {
-	timer := time.NewTimer(0)
+	s := scheduler{Engine: e}
+	timer := time.NewTimer(s.pass())
 	defer timer.Stop()
-	var polled, swept time.Time
-	var complaint string
+	close(e.surveyed)
 	for {
 		select {
 		case <-timer.C:
@@ -32,27 +32,43 @@ func (e *Engine) schedule() {
 		case <-e.draining:
 			return
 		}
-		var err error
-		if e.serve || e.hasLiveRuns() {
-			err = e.serveRequests()
+		timer.Reset(s.pass())
+	}
+}
+
+type scheduler struct {
+	*Engine
+	polled, swept time.Time
+	complaint     string
+}
+
+// pass does what is due, and returns how long the scheduler may pause.
+func (s *scheduler) pass() time.Duration {
+	if !s.serve {
+		if s.hasLiveRuns() {
+			s.complain(s.serveRequests())
 		}
-		pause := pollInterval
-		if e.serve {
-			if time.Since(polled) >= pollInterval {
-				polled = time.Now()
-				err = errors.Join(err, e.releaseOrphans(), e.sweep(&swept))
-			}
-			var claimErr error
-			pause, claimErr = e.claimDue()
-			err = errors.Join(err, claimErr)
-		}
-		if err != nil && err.Error() != complaint && !e.isDraining() {
-			complaint = err.Error()
-			e.log.Error("the scheduler can't use the store, and keeps trying", "error", err)
-		} else if err == nil {
-			complaint = ""
-		}
-		timer.Reset(pause)
+		return pollInterval
+	}
+	var err error
+	if time.Since(s.polled) >= pollInterval {
+		s.polled = time.Now()
+		err = errors.Join(s.releaseOrphans(), s.sweep())
+	}
+	// Requests come before the queue, so that an orphan meets its cancel before it sends anything.
+	err = errors.Join(err, s.serveRequests())
+	pause, claimErr := s.claimDue()
+	s.complain(errors.Join(err, claimErr))
+	return pause
+}
+
+// complain logs an error once, however often it recurs.
+func (s *scheduler) complain(err error) {
+	if err == nil {
+		s.complaint = ""
+	} else if err.Error() != s.complaint && !s.isDraining() {
+		s.complaint = err.Error()
+		s.log.Error("the scheduler can't use the store, and keeps trying", "error", err)
 	}
 }
 
@@ -72,45 +88,41 @@ func (e *Engine) releaseOrphans() error {
 
 // claimDue takes as many due runs as there is room for, and returns how long the scheduler may pause.
 func (e *Engine) claimDue() (time.Duration, error) {
+	found := e.places.look()
 	next, err := e.store.Owners.NextDue(e.ctx)
-	if wait := next.Sub(e.clock()); err != nil || next.IsZero() || wait > 0 {
-		e.setBacklog(false)
-		if next.IsZero() {
-			wait = pollInterval
-		}
-		return min(wait, pollInterval), err
+	if err != nil {
+		return pollInterval, err
 	}
-	e.setBacklog(true)
-	places := e.reserve(claimBatch, false)
-	if places == 0 {
-		return pollInterval, nil // A run that leaves wakes the scheduler.
+	if next.IsZero() {
+		found(false)
+		return pollInterval, nil
 	}
-	rows, err := e.store.Owners.ClaimDue(e.ctx, e.clock(), places)
-	e.free(places - len(rows))
+	if wait := next.Sub(e.clock()); wait > 0 {
+		found(false)
+		return min(wait, pollInterval), nil
+	}
+	room := e.places.take(claimBatch)
+	rows, err := e.store.Owners.ClaimDue(e.ctx, e.clock(), room)
+	found(len(rows) == room || err != nil)
 	e.workers.Add(len(rows))
 	for _, row := range rows {
 		e.adopt(row, true)
 	}
-	if len(rows) == 0 {
+	// With no place free, the next run that leaves wakes the scheduler.
+	if wanted := e.places.free(room - len(rows)); err != nil || len(rows) == 0 && !wanted {
 		return pollInterval, err
 	}
-	return 0, err
-}
-
-func (e *Engine) setBacklog(backlog bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.backlog = backlog
+	return 0, nil
 }
 
 // sweep deletes a batch of the runs past their retention: at each poll while there are more, else now and then.
-func (e *Engine) sweep(last *time.Time) error {
-	if e.retention <= 0 || time.Since(*last) < min(e.retention/4, time.Minute) {
+func (s *scheduler) sweep() error {
+	if s.retention <= 0 || time.Since(s.swept) < min(s.retention/4, time.Minute) {
 		return nil
 	}
 	for began := time.Now(); time.Since(began) < pollInterval/2; {
-		if n, err := e.store.Sweeper.DeleteEnded(e.ctx, e.clock().Add(-e.retention), sweepBatch); n < sweepBatch {
-			*last = time.Now()
+		if n, err := s.store.Sweeper.DeleteEnded(s.ctx, s.clock().Add(-s.retention), sweepBatch); n < sweepBatch {
+			s.swept = time.Now()
 			return err
 		}
 	}

@@ -79,9 +79,7 @@ func (e *Engine) Call(ctx context.Context, source string, contract *check.Contra
 	}
 	event.Fate = fates[result.Delivery]
 	event.Error = &Failure{Code: cmp.Or(result.Error.Code, capability.CallFailed), Message: value.Preview([]byte(result.Error.Message), MaxShown/2)}
-	if data := jsontext.Value(result.Error.Data); len(data) <= e.limits.Run.ValueBytes && data.IsValid(tolerant) {
-		event.Error.Data = data
-	}
+	event.Error.Data = e.withinLimits(result.Error.Data)
 	if event.Fate != "" && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		event.Error = failure(CodeTimeout, "no answer came within %s (%s)", timeout, event.Error.Message)
 	}
@@ -89,6 +87,17 @@ func (e *Engine) Call(ctx context.Context, source string, contract *check.Contra
 		event.RetryAt = e.now().add(result.RetryAfter)
 	}
 	return event
+}
+
+// withinLimits returns an error's data, or nil if that is no value that a run may hold.
+func (e *Engine) withinLimits(data []byte) jsontext.Value {
+	if len(data) > e.limits.Run.ValueBytes {
+		return nil
+	}
+	if v, err := value.Decode(data); err == nil && e.limits.Run.check(v, "") == nil {
+		return value.Encode(v)
+	}
+	return nil
 }
 
 func (e *Engine) callSource(ctx context.Context, source string, call capability.Call) (result capability.Result) {

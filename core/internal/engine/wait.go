@@ -55,14 +55,16 @@ func (e *Engine) isDue(row record.Run) bool {
 func (e *Engine) await(ctx context.Context, row record.Run, changes <-chan record.Run, wait time.Duration) (record.Run, error) {
 	settled := func() bool { return row.Status.Ended() || row.Status == record.Interrupted && !e.isDue(row) }
 	deadline := time.Now().Add(wait)
-	for pause := minPause; wait > 0 && !settled(); pause = min(2*pause, pollInterval) {
+	for pause := minPause; wait > 0 && !settled(); pause = min(max(2*pause, minPause), pollInterval) {
 		// A server's scheduler takes runs in their order; elsewhere, the one who waits does.
-		if !e.serve && e.liveRun(row.ID) == nil && (row.Owned || e.isDue(row)) && e.hasRoom() {
+		if !e.serve && e.liveRun(row.ID) == nil && (row.Owned || e.isDue(row)) && e.places.hasRoom() {
 			_ = e.claim(ctx, row.ID) // It fails while a live process owns the run.
 		}
 		draining := e.draining
 		if e.liveRun(row.ID) != nil {
 			pause, draining = wait, nil
+		} else if due := row.WakeAt.Sub(e.clock()); due > 0 {
+			pause = min(pause, due)
 		}
 		timer := time.NewTimer(min(pause, wait))
 		select {
@@ -84,10 +86,4 @@ func (e *Engine) await(ctx context.Context, row record.Run, changes <-chan recor
 		wait = time.Until(deadline)
 	}
 	return row, nil
-}
-
-func (e *Engine) hasRoom() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.active < e.limits.ActiveRuns
 }
