@@ -7,11 +7,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"runtime/debug"
+	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/contracts"
@@ -29,18 +32,27 @@ type WorkflowApi struct {
 	library    *contracts.Library
 	engine     *engine.Engine
 	operations map[string]Operation
+	manual     fs.FS
+
+	stopChores context.CancelFunc
+	chores     sync.WaitGroup
+	// underWay is held in part by each operation, and whole by Close.
+	underWay *semaphore.Weighted
 }
+
+const allOperations = 1 << 30
 
 // New returns a WorkflowApi, which runs until Close.
 func New(opts Options) *WorkflowApi {
 	a := &WorkflowApi{
 		store: opts.Store, catalog: opts.Catalog, limits: opts.Limits.WithDefaults(),
-		log: cmp.Or(opts.Logger, slog.Default()), operations: map[string]Operation{},
+		log: cmp.Or(opts.Logger, slog.Default()), operations: map[string]Operation{}, manual: opts.Manual,
+		underWay: semaphore.NewWeighted(allOperations),
 	}
 	for _, o := range table() {
 		a.operations[o.Name] = o
 	}
-	a.library = &contracts.Library{Sources: a.sourceIDs, Cached: a.lister(Cached), Artifacts: a.store.Artifacts, MaxSteps: a.limits.MaxWorkflowSteps}
+	a.library = &contracts.Library{Sources: a.sourceIDs, Cached: a.lister(Cached), Artifacts: a.store.Artifacts, Shapes: a.store.Cache, MaxSteps: a.limits.MaxWorkflowSteps}
 	a.engine = engine.New(engine.Config{
 		Store: a.store, Host: host{a}, Serve: opts.Serve, Retention: opts.Retention, Logger: a.log,
 		Limits: engine.Bounds{
@@ -48,6 +60,10 @@ func New(opts Options) *WorkflowApi {
 			RunBytes: a.limits.MaxRunBytes, ActiveRuns: a.limits.MaxActiveRuns,
 		},
 	})
+	var ctx context.Context
+	if ctx, a.stopChores = context.WithCancel(context.Background()); opts.Serve {
+		a.chores.Go(func() { a.expireCalls(ctx) })
+	}
 	return a
 }
 
@@ -65,13 +81,17 @@ func (a *WorkflowApi) Invoke(ctx context.Context, operation string, params json.
 	case !known:
 		return nil, diag.Errorf(diag.NotFound, "there is no operation %q%s", operation, diag.Hint(operation, value.Keys(a.operations)))
 	case role < o.Role:
-		return nil, forbidden(operation, o.Role, role)
+		return nil, o.advised(forbidden(operation, o.Role, role))
 	case len(params) > a.limits.MaxRequestBytes:
 		return nil, diag.Errorf(diag.TooLarge, "the parameters are past max_request_bytes (%d)", a.limits.MaxRequestBytes)
 	}
+	if err := a.underWay.Acquire(ctx, 1); err != nil {
+		return nil, translate(err)
+	}
+	defer a.underWay.Release(1)
 	result, err := o.handle(a, ctx, params)
 	if err != nil {
-		return nil, translate(err)
+		return nil, o.advised(translate(err))
 	}
 	if reply, err = marshal(result); err != nil {
 		return nil, translate(err)
@@ -79,9 +99,21 @@ func (a *WorkflowApi) Invoke(ctx context.Context, operation string, params json.
 	return reply, nil
 }
 
-// Close starts nothing new, ends the waits of callers, lets calls in flight
-// finish until ctx ends, and releases this process's runs for another to go on with.
-func (a *WorkflowApi) Close(ctx context.Context) error { return a.engine.Close(ctx) }
+// Close starts no new step, lets calls in flight finish until ctx ends, and
+// releases this process's runs for another to go on with. A caller who waits for
+// a run is answered once it is released. Close returns when no operation is under way.
+func (a *WorkflowApi) Close(ctx context.Context) error {
+	a.stopChores()
+	a.chores.Wait()
+	if err := a.engine.Close(ctx); err != nil {
+		return err
+	}
+	if err := a.underWay.Acquire(ctx, allOperations); err != nil {
+		return err
+	}
+	a.underWay.Release(allOperations)
+	return nil
+}
 
 var replyOptions = jsonv2.JoinOptions(jsonv2.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 

@@ -34,6 +34,7 @@ type deploymentItem struct {
 	record.ArtifactRef
 	Bindings []record.Binding `json:"bindings"`
 	Tool     bool             `json:"tool,omitzero"`
+	ToolName string           `json:"tool_name,omitzero"`
 	Status   string           `json:"status"`
 	updated
 }
@@ -79,7 +80,7 @@ func (a *WorkflowApi) describeDeployment(ctx context.Context, d record.Deploymen
 		return deploymentReply{}, r, err
 	}
 	reply := deploymentReply{
-		deploymentItem: deploymentItem{d.ID, d.ID, d.Artifact, d.Bindings, d.Tool, r.status(), updated{stamp(d.UpdatedAt), d.UpdatedBy}},
+		deploymentItem: deploymentItem{d.ID, d.ID, d.Artifact, d.Bindings, d.Tool, toolName(d), r.status(), updated{stamp(d.UpdatedAt), d.UpdatedBy}},
 		findings:       found(slices.Concat(r.diagnostics, unusedBindings(r.artifact.Program, d.Bindings))),
 	}
 	if reply.Status == runnable {
@@ -151,6 +152,9 @@ func (a *WorkflowApi) saveDeployment(ctx context.Context, r saveDeploymentReques
 	if err := a.checkDeployment(ctx, r.ID, r.Bindings); err != nil {
 		return deploymentReply{}, err
 	}
+	if err := a.checkTool(ctx, record.Deployment{ID: r.ID, Tool: r.Tool}); err != nil {
+		return deploymentReply{}, err
+	}
 	artifact, err := a.artifact(ctx, record.ArtifactRef{ID: r.Artifact, Version: r.Version})
 	if err != nil {
 		return deploymentReply{}, err
@@ -190,7 +194,16 @@ func (a *WorkflowApi) inspectDeployment(ctx context.Context, r inspectRequest) (
 	return reply, err
 }
 
-func (a *WorkflowApi) listDeployments(ctx context.Context, r paged) (page, error) {
+type listDeploymentsRequest struct {
+	Tools bool `json:"tools,omitzero" jsonschema:"Only those offered as tools, with their input schemas"`
+	paged
+}
+
+func (a *WorkflowApi) listDeployments(ctx context.Context, request listDeploymentsRequest) (page, error) {
+	r := request.paged
+	if request.Tools {
+		return a.listTools(ctx, r)
+	}
 	deployments, err := a.store.Deployments.List(ctx, r.stored())
 	if err != nil {
 		return page{}, err

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/author"
 	"github.com/wf/wf/core/internal/contracts"
@@ -21,57 +19,14 @@ import (
 
 func draftOperations() []Operation {
 	return []Operation{
-		operation("draft.create", Author, writes, "Start a draft from one of: a workflow, a capability, an artifact. It is checked.", (*WorkflowApi).createDraft),
+		operation("draft.create", Author, writes, "Start a draft from one of workflow, capability, artifact, from_calls. It is checked.", (*WorkflowApi).createDraft),
 		operation("draft.patch", Author, writes, "Edit a draft with a JSON Patch, such as a diagnostic's fix. It is checked again.", (*WorkflowApi).patchDraft),
 		operation("draft.validate", Viewer, reads, "Check a draft against the sources as they are now.", (*WorkflowApi).validateDraft),
 		operation("draft.inspect", Viewer, reads, "Show a draft's workflow and diagnostics.", (*WorkflowApi).inspectDraft),
 		operation("draft.list", Viewer, reads, "List the drafts.", (*WorkflowApi).listDrafts),
+		operation("draft.test", Author, reads, "Run a draft with mocks or a replayed run in place of its sources. Nothing real is called.", (*WorkflowApi).testDraft),
 		operation("draft.save", Author, writes, "Save a valid draft as the next version of its artifact.", (*WorkflowApi).saveDraft),
 		operation("draft.delete", Author, destroys, "Delete a draft.", (*WorkflowApi).deleteDraft),
-	}
-}
-
-type draftReply struct {
-	ID       string `json:"id"`
-	Revision int    `json:"revision"`
-	Valid    bool   `json:"valid"`
-	findings
-	Artifact string         `json:"artifact,omitzero"`
-	Version  int            `json:"version,omitzero"`
-	Workflow jsontext.Value `json:"workflow,omitzero"`
-	bounds
-	advice
-}
-
-func draftVerdict(draft record.Draft, checked *contracts.Draft) draftReply {
-	reply := draftReply{ID: draft.ID, Revision: draft.Revision, Valid: checked.Valid(), findings: found(checked.Diagnostics)}
-	reply.suggestRepair(draft, reply.Diagnostics)
-	if reply.Valid {
-		reply.suggest("publish", with{"draft": draft.ID}, "save and deploy it; with input, run it too")
-	}
-	return reply
-}
-
-// suggestRepair offers all the fixes as one patch, if they can be applied together.
-func (a *advice) suggestRepair(draft record.Draft, diagnostics []diag.Diagnostic) {
-	var fixes []diag.PatchOp
-	// Renames go last, the deepest first, since the other paths use the old names.
-	var renames []diag.PatchOp
-	for _, d := range diagnostics {
-		for _, op := range d.Fix {
-			if op.Op == "move" {
-				renames = append(renames, op)
-			} else if !slices.ContainsFunc(fixes, func(other diag.PatchOp) bool { return other.Path == op.Path }) {
-				fixes = append(fixes, op)
-			}
-		}
-	}
-	slices.SortStableFunc(renames, func(a, b diag.PatchOp) int { return len(b.From) - len(a.From) })
-	fixes = append(fixes, renames...)
-	if _, err := patch.Exact(draft.Workflow, fixes); err == nil && len(fixes) > 0 {
-		a.suggest("draft.patch", with{"id": draft.ID, "revision": draft.Revision, "patch": fixes}, "apply the diagnostics' fixes")
-	} else if diag.HasErrors(diagnostics) {
-		a.suggest("draft.patch", with{"id": draft.ID, "revision": draft.Revision, "patch": "<JSON Patch>"}, "mend the errors")
 	}
 }
 
@@ -85,7 +40,7 @@ func (a *WorkflowApi) checkedDraft(ctx context.Context, id string) (record.Draft
 	if err != nil {
 		return draft, nil, err
 	}
-	checked, err := a.library.Check(ctx, draft.Workflow)
+	checked, err := a.check(ctx, draft.Workflow)
 	return draft, checked, err
 }
 
@@ -101,6 +56,7 @@ type createDraftRequest struct {
 	Capability string          `json:"capability,omitzero"`
 	Artifact   string          `json:"artifact,omitzero"`
 	Version    int             `json:"version,omitzero" wf:"min=1"`
+	FromCalls  []string        `json:"from_calls,omitzero" jsonschema:"Ids from cap_call, in order"`
 }
 
 func (a *WorkflowApi) createDraft(ctx context.Context, r createDraftRequest) (draftReply, error) {
@@ -111,7 +67,7 @@ func (a *WorkflowApi) createDraft(ctx context.Context, r createDraftRequest) (dr
 	if err != nil {
 		return draftReply{}, err
 	}
-	checked, err := a.library.Check(ctx, document)
+	checked, err := a.check(ctx, document)
 	if err != nil {
 		return draftReply{}, err
 	}
@@ -124,12 +80,14 @@ func (a *WorkflowApi) createDraft(ctx context.Context, r createDraftRequest) (dr
 }
 
 func (a *WorkflowApi) firstDocument(ctx context.Context, r createDraftRequest) ([]byte, error) {
-	given := slices.DeleteFunc([]bool{r.Workflow != nil, r.Capability != "", r.Artifact != ""}, func(is bool) bool { return !is })
+	given := slices.DeleteFunc([]bool{r.Workflow != nil, r.Capability != "", r.Artifact != "", r.FromCalls != nil}, func(is bool) bool { return !is })
 	switch {
 	case len(given) != 1:
-		return nil, diag.Errorf(diag.InvalidParams, "give exactly one of workflow, capability and artifact")
+		return nil, diag.Errorf(diag.InvalidParams, "give exactly one of workflow, capability, artifact and from_calls")
 	case r.Version != 0 && r.Artifact == "":
 		return nil, diag.Errorf(diag.InvalidParams, "version goes with artifact")
+	case r.FromCalls != nil:
+		return a.fromCalls(ctx, r.ID, r.FromCalls)
 	case r.Artifact != "":
 		artifact, err := a.artifact(ctx, record.ArtifactRef{ID: r.Artifact, Version: r.Version})
 		if err != nil {
@@ -184,7 +142,7 @@ func (a *WorkflowApi) patchDraft(ctx context.Context, r patchDraftRequest) (draf
 	if params.TooDeep(document, a.limits.MaxDepth) {
 		return draftReply{}, diag.Errorf(diag.TooLarge, "the patched workflow is nested past max_depth (%d)", a.limits.MaxDepth)
 	}
-	checked, err := a.library.Check(ctx, document)
+	checked, err := a.check(ctx, document)
 	if err != nil {
 		return draftReply{}, err
 	}

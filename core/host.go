@@ -37,7 +37,21 @@ func (h host) Contract(ctx context.Context, source string, pinned *check.Contrac
 }
 
 func (h host) Call(ctx context.Context, source string, call capability.Call) capability.Result {
-	return h.api.catalog.Call(ctx, source, call)
+	result := h.api.catalog.Call(ctx, source, call)
+	if result.Error == nil {
+		h.api.observe(ctx, source, call, result.Output)
+	}
+	return result
+}
+
+func (a *WorkflowApi) observe(ctx context.Context, source string, call capability.Call, output []byte) {
+	offer := a.library.Known(source)
+	if offer == nil || offer.Item(call.Capability) == nil {
+		return
+	}
+	if err := a.library.Observe(ctx, offer.Item(call.Capability), call.Form, output); err != nil {
+		a.log.Debug("an output's shape could not be kept", "source", source, "error", err)
+	}
 }
 
 func (h host) EndRun(id string) {

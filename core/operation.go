@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/params"
 )
 
@@ -52,7 +54,7 @@ func (o Operation) InputSchema() json.RawMessage { return o.params.Schema() }
 func Operations() []Operation { return slices.Clone(table()) }
 
 var table = sync.OnceValue(func() []Operation {
-	return slices.Concat(statusOperations(), sourceOperations(), capOperations(), draftOperations(),
+	return slices.Concat(guideOperations(), statusOperations(), sourceOperations(), capOperations(), draftOperations(),
 		artifactOperations(), deployOperations(), publishOperations(), runOperations(), controlOperations())
 })
 
@@ -84,4 +86,33 @@ func operation[Request, Reply any](name string, role Role, effect effect, descri
 		return handler(api, ctx, request)
 	}
 	return o
+}
+
+// advised gives an error that suggests nothing the action that helps most with its code.
+func (o Operation) advised(err *diag.Error) *diag.Error {
+	if len(err.NextActions) > 0 {
+		return err
+	}
+	noun, _, _ := strings.Cut(o.Name, ".")
+	switch {
+	case err.Code == diag.InvalidParams:
+		again := with{}
+		for _, p := range o.Params {
+			if p.Required || p.Positional {
+				again[p.Name] = "<" + p.Type + ">"
+			}
+		}
+		return advise(err, o.Name, again, "call it again, mended as the message says")
+	case o.Name == "guide":
+		return advise(err, "guide", with{}, "read the first page")
+	case err.Code == diag.TooLarge || err.Code == diag.Forbidden:
+		return advise(err, "guide", with{"topic": err.Code}, "read what this means")
+	case err.Code == diag.InUse:
+		return advise(err, "deploy.list", with{}, "see what uses it")
+	case err.Code == diag.Unavailable || err.Code == diag.Internal || noun == "store":
+		return advise(err, "status", with{}, "see how the store and the sources are")
+	case noun == "publish":
+		noun = "deploy"
+	}
+	return advise(err, noun+".list", with{}, "see how things stand")
 }

@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"io/fs"
 	"log/slog"
 	"time"
 
@@ -19,6 +20,8 @@ type Options struct {
 	Serve bool
 	// Retention is how long an ended run is kept while serving; zero keeps it.
 	Retention time.Duration
+	// Manual holds guide.md, language.md and diagnostics.md, which the guide operation reads.
+	Manual fs.FS
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 }

@@ -37,6 +37,7 @@ type publishReply struct {
 	Version    int              `json:"version,omitzero"`
 	Deployment string           `json:"deployment,omitzero"`
 	Status     string           `json:"status,omitzero"`
+	ToolName   string           `json:"tool_name,omitzero"`
 	Bindings   []record.Binding `json:"bindings,omitzero"`
 	Run        *runSummary      `json:"run,omitzero"`
 	advice
@@ -51,7 +52,7 @@ func (a *WorkflowApi) publish(ctx context.Context, r publishRequest) (reply publ
 	case r.Workflow == nil:
 		draft, checked, err = a.checkedDraft(ctx, r.Draft)
 	default:
-		checked, err = a.library.Check(ctx, r.Workflow)
+		checked, err = a.check(ctx, r.Workflow)
 	}
 	switch {
 	case err != nil:
@@ -65,7 +66,7 @@ func (a *WorkflowApi) publish(ctx context.Context, r publishRequest) (reply publ
 	}
 	reply = publishReply{findings: found(checked.Diagnostics), Draft: draft.ID, Revision: draft.Revision}
 	reply.suggestRepair(draft, reply.Diagnostics)
-	reply.suggest("publish", r.again(draft.ID), "publish the draft once it is valid")
+	reply.NextActions = slices.Insert(reply.NextActions, 1, diag.NextAction{Operation: "publish", Params: r.again(draft.ID), Why: "then publish the draft"})
 	return reply, nil
 }
 
@@ -124,7 +125,7 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, checke
 	deployed, _, err := a.describeDeployment(ctx, d, Live)
 	reply = publishReply{
 		Valid: true, findings: found(slices.Concat(deployed.Diagnostics, checked.Diagnostics)), Artifact: d.Artifact.ID, Version: d.Artifact.Version,
-		Deployment: d.ID, Status: deployed.Status, Bindings: d.Bindings, advice: deployed.advice,
+		Deployment: d.ID, Status: deployed.Status, ToolName: deployed.ToolName, Bindings: d.Bindings, advice: deployed.advice,
 	}
 	if err != nil || r.Input == nil {
 		return reply, err
@@ -154,5 +155,5 @@ func (a *WorkflowApi) plannedDeployment(ctx context.Context, r publishRequest, c
 	if r.Tool != nil {
 		d.Tool = *r.Tool
 	}
-	return d, nil
+	return d, a.checkTool(ctx, d)
 }

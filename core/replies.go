@@ -213,3 +213,5 @@ type updated struct {
 
 // stamp writes a time as every reply does: RFC 3339, in UTC, to the millisecond.
 func stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+func milliseconds(d time.Duration) float64 { return float64(max(d.Microseconds(), 0)) / 1000 }

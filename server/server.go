@@ -14,6 +14,8 @@ import (
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/docs"
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/sources"
 	"github.com/wf/wf/store"
@@ -70,7 +72,7 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error
 	retention, _ := time.ParseDuration(cfg.Server.Retention) // Resolved has checked it; "" gives 0.
 	s.api = core.New(core.Options{
 		Store: s.store.Ports(), Catalog: s.catalog, Limits: cfg.Server.Limits,
-		Serve: opts.Background, Retention: retention, Logger: s.logger,
+		Serve: opts.Background, Retention: retention, Logger: s.logger, Manual: docs.Pages(),
 	})
 	s.closing, s.setClosing = context.WithCancel(context.Background())
 	grace, endGrace := context.WithCancel(context.Background())
@@ -83,6 +85,10 @@ func (s *Server) openCatalog(ctx context.Context, opts Options) (*sources.Catalo
 	setup, ports := sourceOptions(s.cfg), s.store.Ports()
 	setup.Registry, setup.Cache, setup.Logger = ports.Registry, ports.Cache, s.logger
 	setup.Custom, setup.AllowDuplicates = opts.Sources, opts.AllowDuplicateSources
+	setup.RunEnded = func(ctx context.Context, id string) bool {
+		run, err := ports.Runs.Get(ctx, id)
+		return errors.Is(err, record.ErrNotFound) || err == nil && run.Status.Ended()
+	}
 	catalog, err := sources.New(ctx, setup)
 	if refused, ok := errors.AsType[*diag.Error](err); ok && diag.HasErrors(refused.Diagnostics) {
 		return nil, s.cfg.Refusal(refused.Diagnostics)

@@ -178,7 +178,7 @@ func (e *entry) failed(cause []diag.Diagnostic) {
 	}
 	e.update(func(s *state) {
 		if s.backoff == 0 {
-			e.opts.Logger.Warn("source is unavailable", "source", e.id, "cause", cause[0].Message)
+			e.opts.Logger.Info("source is unavailable", "source", e.id, "cause", cause[0].Message)
 		}
 		if now := time.Now(); !now.Before(s.retryAt) {
 			s.backoff = min(max(2*s.backoff, firstBackoff), maxBackoff)

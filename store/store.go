@@ -126,6 +126,7 @@ func (s *Store) Ports() record.Store {
 		Registry:    registry{s.dbs[roleRegistry]},
 		Cache:       s.cache,
 		Backups:     backups{s},
+		Calls:       calls{db},
 	}
 }
 

@@ -26,6 +26,7 @@ type Store struct {
 	Registry    Registry
 	Cache       Cache
 	Backups     Backups
+	Calls       Calls
 }
 
 // The errors of the ports, which are wrapped with their details.

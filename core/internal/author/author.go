@@ -3,6 +3,7 @@
 package author
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -20,9 +21,13 @@ const (
 	briefBytes     = 200
 )
 
-// Signature gives a capability in one line, as in ({path: string}) -> {text: string}.
-func Signature(c *check.Contract) string {
-	text := "(" + c.Input.Type.Describe(signatureBytes) + ") -> " + c.Output.Type.Describe(signatureBytes)
+// Signature gives a capability in one line, as in {path: string} -> {text: string}.
+// Seen, if not nil, is the output as it has been seen, and stands in for the declared one.
+func Signature(c *check.Contract, seen *schema.Type) string {
+	text := c.Input.Type.Describe(signatureBytes) + " -> " + cmp.Or(seen, c.Output.Type).Describe(signatureBytes)
+	if seen != nil {
+		text += " (as seen so far)"
+	}
 	if len(c.Outcomes) > 1 || c.Outcomes[0] != workflow.OK {
 		text += " outcomes: " + strings.Join(c.Outcomes, ", ")
 	}
@@ -97,7 +102,7 @@ type document struct {
 	Description string          `json:"description,omitempty"`
 	InputSchema json.RawMessage `json:"input_schema"`
 	Steps       []Step          `json:"steps"`
-	Output      any             `json:"output"`
+	Output      any             `json:"output,omitempty"`
 }
 
 // Passthrough returns a workflow that gives its input to the capability, and its output back.

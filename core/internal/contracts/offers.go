@@ -32,7 +32,9 @@ type Library struct {
 	Sources   func(ctx context.Context) ([]Source, error)
 	Cached    Lister
 	Artifacts record.Artifacts
-	MaxSteps  int
+	// Shapes keeps what has been learned of outputs that have no schema.
+	Shapes   record.Cache
+	MaxSteps int
 
 	mu       sync.RWMutex
 	offers   map[string]*Offer
@@ -64,6 +66,9 @@ type Contract struct {
 
 	workflow json.RawMessage
 	hash     func() [sha256.Size]byte
+	// learnable says that the schema leaves a part of the output open.
+	learnable bool
+	learner   *learner
 }
 
 // Offer returns a source's listing, indexed.
@@ -72,9 +77,7 @@ func (l *Library) Offer(ctx context.Context, source string, list Lister) (*Offer
 	if err != nil {
 		return nil, err
 	}
-	l.mu.RLock()
-	offer := l.offers[source]
-	l.mu.RUnlock()
+	offer := l.Known(source)
 	if offer != nil && offer.Listing == listing {
 		return offer, nil
 	}
@@ -90,6 +93,13 @@ func (l *Library) Offer(ctx context.Context, source string, list Lister) (*Offer
 	}
 	l.offers[source] = offer
 	return offer, nil
+}
+
+// Known returns the offer that a source last gave, or nil.
+func (l *Library) Known(source string) *Offer {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.offers[source]
 }
 
 // Forget drops what is kept of a deleted source.
@@ -154,6 +164,7 @@ func (p pin) contract() *Contract {
 		Notes:    slices.DeleteFunc(append(inputNotes, outputNotes...), func(n schema.Note) bool { return n.Unknown }),
 		workflow: p.Workflow,
 	}
+	c.learnable, c.learner = learnable(c.Contract), &learner{}
 	c.hash = sync.OnceValue(func() [sha256.Size]byte {
 		anywhere := c.pin()
 		anywhere.Source, anywhere.Workflow = "", nil

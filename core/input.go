@@ -1,0 +1,28 @@
+package core
+
+import (
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/value"
+)
+
+// validInput decodes an input, which is {} if absent, and holds it to its schema.
+func (a *WorkflowApi) validInput(data []byte, wanted *schema.Schema, withDefaults bool, of string) (any, error) {
+	if len(data) > a.limits.MaxValueBytes {
+		return nil, diag.Errorf(diag.TooLarge, "the input is past max_value_bytes (%d)", a.limits.MaxValueBytes)
+	}
+	var input any = map[string]any{}
+	if len(data) > 0 {
+		var err error
+		if input, err = value.Decode(data); err != nil {
+			return nil, diag.Errorf(diag.InvalidParams, "the input can't be read: %v", err)
+		}
+	}
+	if withDefaults {
+		input = wanted.Type.WithDefaults(input)
+	}
+	if issues := wanted.Validate(input); len(issues) > 0 {
+		return nil, schema.Refusal("the input doesn't fit the input schema of "+of, "/input", issues)
+	}
+	return input, nil
+}

@@ -1,0 +1,7 @@
+CREATE TABLE calls (
+  n INTEGER PRIMARY KEY,
+  id TEXT NOT NULL UNIQUE,
+  made_at INTEGER,
+  bytes INTEGER NOT NULL,
+  data BLOB
+);
