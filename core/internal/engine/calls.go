@@ -160,13 +160,13 @@ func (t *task) retry(e *Event) {
 	}
 	// Another attempt would be refused again, or would run on a session that has none of the lost one's state.
 	final := refused || e.Error.Code == CodeInvalidInput || e.Error.Code == capability.SessionLost
-	switch {
-	case t.f.stopping && e.Fate == Orphaned:
-		t.route(workflow.Error, stopped)
-	case e.Fate == Orphaned && call.orphanings <= maxOrphanings:
-		t.again()
-	case e.Fate == Orphaned || t.f.stopping || final || call.failures >= rule.Attempts:
+	switch orphaned := e.Fate == Orphaned; {
+	case orphaned && call.orphanings > maxOrphanings, !orphaned && (final || call.failures >= rule.Attempts):
 		t.route(workflow.Error, e.Error)
+	case t.f.stopping: // Another attempt might have worked, so this must not hide the failure that stopped the block.
+		t.route(workflow.Error, stopped)
+	case orphaned:
+		t.again()
 	default:
 		wait := rule.Backoff
 		for n := 1; n < call.failures && wait > 0 && wait < maxBackoff; n++ {

@@ -44,7 +44,7 @@ func (r *run) nextState() (record.RunState, bool) {
 	case state.Status == record.Running:
 	case due == 0:
 		state.Owned = false
-	case !r.mayStart() || due > now.add(pollInterval): // A shorter wait isn't worth a replay.
+	case state.Status == record.Interrupted || !r.mayStart() || due > now.add(pollInterval): // A shorter wait isn't worth a replay.
 		state.Owned, state.WakeAt = false, due.Time()
 	}
 	if !r.isNew && state.Owned && state.Status == r.row.Status && m.asked == r.asked {
@@ -94,11 +94,6 @@ func (r *run) commit() error {
 		r.e.places.enqueued()
 	}
 	r.acknowledge(nil)
-	if changed && row.Owned && row.Status == record.Interrupted {
-		r.e.mu.Lock()
-		r.e.notify(row)
-		r.e.mu.Unlock()
-	}
 	return nil
 }
 

@@ -10,7 +10,7 @@ import (
 
 const minPause = 5 * time.Millisecond
 
-// watch returns a channel that has a run's row whenever this process lets the run go or finds it interrupted.
+// watch returns a channel that has a run's row whenever this process lets the run go.
 func (e *Engine) watch(id string) (changes chan record.Run, stop func()) {
 	changes = make(chan record.Run, 1)
 	e.mu.Lock()
@@ -49,41 +49,54 @@ func (e *Engine) Wait(ctx context.Context, id string, wait time.Duration) (recor
 }
 
 func (e *Engine) isDue(row record.Run) bool {
-	return !row.Owned && (row.Status == record.Queued || row.Status == record.Running || !row.WakeAt.IsZero() && !row.WakeAt.After(e.clock()))
+	return row.Status == record.Queued || row.Status == record.Running || !row.WakeAt.IsZero() && !row.WakeAt.After(e.clock())
+}
+
+// isSettled reports whether the run has ended, or needs an answer and has no timeout that is due.
+func (e *Engine) isSettled(row record.Run) bool {
+	return row.Status.Ended() || row.Status == record.Interrupted && !e.isDue(row)
 }
 
 func (e *Engine) await(ctx context.Context, row record.Run, changes <-chan record.Run, wait time.Duration) (record.Run, error) {
-	settled := func() bool { return row.Status.Ended() || row.Status == record.Interrupted && !e.isDue(row) }
-	deadline := time.Now().Add(wait)
-	for pause := minPause; wait > 0 && !settled(); pause = min(max(2*pause, minPause), pollInterval) {
+	if wait <= 0 || e.isSettled(row) {
+		return row, nil
+	}
+	timeout := time.NewTimer(wait)
+	defer timeout.Stop()
+	for pause := minPause; !e.isSettled(row); pause = min(2*pause, pollInterval) {
 		// A server's scheduler takes runs in their order; elsewhere, the one who waits does.
 		if !e.serve && e.liveRun(row.ID) == nil && (row.Owned || e.isDue(row)) && e.places.hasRoom() {
 			_ = e.claim(ctx, row.ID) // It fails while a live process owns the run.
 		}
-		draining := e.draining
-		if e.liveRun(row.ID) != nil {
-			pause, draining = wait, nil
-		} else if due := row.WakeAt.Sub(e.clock()); due > 0 {
-			pause = min(pause, due)
+		// A run of this process reports when it leaves, as it does in a drain. Any other is polled.
+		var poll <-chan time.Time
+		var draining <-chan struct{}
+		if e.liveRun(row.ID) == nil {
+			poll, draining = time.After(e.pauseFor(row, pause)), e.draining
 		}
-		timer := time.NewTimer(min(pause, wait))
 		select {
 		case row = <-changes:
-			timer.Stop()
-			if pause = minPause; !e.isDraining() && time.Now().Before(deadline) || settled() {
-				wait = time.Until(deadline)
-				continue
+			pause = minPause
+		case <-poll:
+			var err error
+			if row, err = e.store.Runs.Get(ctx, row.ID); err != nil {
+				return row, err
 			}
-		case <-timer.C:
 		case <-draining:
+			return e.store.Runs.Get(ctx, row.ID)
+		case <-timeout.C:
+			return e.store.Runs.Get(ctx, row.ID)
 		case <-ctx.Done():
 			return row, ctx.Err()
 		}
-		var err error
-		if row, err = e.store.Runs.Get(ctx, row.ID); err != nil || e.isDraining() && e.liveRun(row.ID) == nil {
-			return row, err
-		}
-		wait = time.Until(deadline)
 	}
 	return row, nil
+}
+
+// pauseFor ends a pause early for a run that is due by then.
+func (e *Engine) pauseFor(row record.Run, pause time.Duration) time.Duration {
+	if due := row.WakeAt.Sub(e.clock()); due > 0 {
+		return min(pause, due)
+	}
+	return pause
 }
