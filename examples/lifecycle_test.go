@@ -129,7 +129,7 @@ func TestBadInputGivesOneClearMessage(t *testing.T) {
 				words = append(words, "--format", "text")
 			}
 			result := harness.Start(t, p.Command(words[0], words[1:]...)).Wait()
-			said := result.Stdout + regexp.MustCompile(`(?m)^time=.* level=WARN .*`).ReplaceAllString(result.Stderr, "")
+			said := result.Stdout + result.Stderr
 			if result.Exit != c.exit || strings.Count(said, c.cause) != 1 || !strings.Contains(said, port.Replace(c.place)) || strings.Contains(said, "goroutine") {
 				t.Errorf("want exit status %d, and %q once, at %q; got %d and:\n%s", c.exit, c.cause, c.place, result.Exit, said)
 			}

@@ -35,6 +35,9 @@ func formOf(p core.Param) form {
 	return asJSON
 }
 
+// listsIDs reports whether a list may be written as bare ids too, repeated or with commas.
+func listsIDs(p core.Param) bool { return p.Name == "from_calls" }
+
 func flagName(p core.Param) string {
 	switch p.Name {
 	case "confirm":
@@ -67,10 +70,11 @@ func paramFlags(p core.Param) []cli.Flag {
 		// cli.IntFlag would read 010 as eight.
 		return []cli.Flag{newValueFlag(name, "N", usage, false)}
 	case asJSON:
-		return []cli.Flag{
-			newValueFlag(name, "JSON", usage, false),
-			newValueFlag(name+fileSuffix, "FILE", "--"+name+" from a JSON or YAML file; - is standard input", false),
+		inline := newValueFlag(name, "JSON", usage, false)
+		if listsIDs(p) {
+			inline = listFlag{&cli.StringSliceFlag{Name: name, Usage: usage}, "ID,ID…"}
 		}
+		return []cli.Flag{inline, newValueFlag(name+fileSuffix, "FILE", "--"+name+" from a JSON or YAML file; - is standard input", false)}
 	default:
 		return []cli.Flag{newValueFlag(name, strings.ToUpper(p.Name), usage, false)}
 	}

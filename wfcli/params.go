@@ -88,16 +88,25 @@ func (s *session) fromFlag(p core.Param) (json.RawMessage, error) {
 		return s.bindings(s.cli.StringSlice(name))
 	case form == asSwitch:
 		return object.Encode(s.cli.Bool(name)), nil
+	case listsIDs(p):
+		return s.ids(name, strings.Join(s.cli.StringSlice(name), ","))
 	case form == asJSON:
-		return s.inlineJSON(name)
+		return s.inlineJSON(name, s.cli.String(name))
 	}
 	return s.scalar(p, s.cli.String(name))
 }
 
-func (s *session) inlineJSON(flag string) (json.RawMessage, error) {
+func (s *session) ids(flag, text string) (json.RawMessage, error) {
+	if strings.HasPrefix(text, "[") {
+		return s.inlineJSON(flag, text)
+	}
+	return object.Encode(strings.Fields(strings.ReplaceAll(text, ",", " "))), nil
+}
+
+func (s *session) inlineJSON(flag, text string) (json.RawMessage, error) {
 	// Under any other name it could be YAML, where a file's name is a valid string.
 	const name = "inline.json"
-	value, err := jsonfile.ToJSON(name, []byte(s.cli.String(flag)))
+	value, err := jsonfile.ToJSON(name, []byte(text))
 	if err != nil {
 		cause := strings.TrimPrefix(err.Error(), name+":")
 		return nil, s.usagef("--%s is not JSON (for a file, use --%s): line %s", flag, flag+fileSuffix, cause)

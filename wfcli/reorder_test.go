@@ -20,6 +20,7 @@ var sample = core.Operation{Name: "thing.try_out", Params: []core.Param{
 	{Name: "ratio", Type: "number"},
 	{Name: "confirm", Type: "boolean"},
 	{Name: "input", Type: "any"},
+	{Name: "from_calls", Type: "array"},
 	{Name: "bindings", Type: "array"},
 }}
 

@@ -35,7 +35,7 @@ func TestSpelledCommandSendsTheSameParams(t *testing.T) {
 	for _, text := range texts {
 		params := object.Encode(map[string]any{
 			"id": text, "workflow": map[string]string{"name": text}, "from_step": text,
-			"limit": int64(9007199254740993), "ratio": -0.5, "confirm": text != "", "input": text,
+			"limit": int64(9007199254740993), "ratio": -0.5, "confirm": text != "", "input": text, "from_calls": []string{text, "b"},
 			"bindings": []map[string]string{{"logical_source": "a,b", "concrete_source": "c" + text}, {"logical_source": "d", "concrete_source": "e"}},
 		})
 		command := speller{operations: []core.Operation{sample}}.command(sample.Name, object.Parse(params))

@@ -52,6 +52,9 @@ func (p Printer) Error(err error) string {
 }
 
 func (p Printer) body(reply object.Object) []string {
+	if page, ok := object.Text(reply.Get("text")); ok {
+		return paragraphs(lines(page), p.body(reply.With("text", nil)))
+	}
 	var head, tail []field
 	var items, notes []string
 	for _, m := range tidy(reply) {

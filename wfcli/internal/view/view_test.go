@@ -21,6 +21,7 @@ func TestReply(t *testing.T) {
 	local := time.Date(2026, 1, 2, 3, 4, 5, 6, time.Local).Format(time.RFC3339Nano)
 	for name, c := range map[string]struct{ reply, want string }{
 		"nothing":  {`{}`, "done"},
+		"a page":   {`{"text": "# A\n\n  b\n", "topics": ["x", "y"]}`, "# A\n\n  b\n\ntopics: x, y"},
 		"no items": {`{"items": [], "next_cursor": ""}`, "(none)"},
 		"table": {`{"items": [{"id": "é", "n": 9007199254740993, "tags": []}, {"id": "longer", "started_at": "` + local + `", "input": {"a": 1}}], "next_cursor": "c"}`, `
 ID      N                 STARTED_AT
