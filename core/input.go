@@ -1,6 +1,8 @@
 package core
 
 import (
+	"encoding/json"
+
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
@@ -25,4 +27,12 @@ func (a *WorkflowApi) validInput(data []byte, wanted *schema.Schema, withDefault
 		return nil, schema.Refusal("the input doesn't fit the input schema of "+of, "/input", issues)
 	}
 	return input, nil
+}
+
+// sameInput is a request's input as a next action repeats it: only a short one is written out.
+func sameInput(input json.RawMessage) any {
+	if len(input) > 300 {
+		return "<the same input>"
+	}
+	return input
 }

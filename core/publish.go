@@ -85,10 +85,8 @@ func (r publishRequest) again(draft string) with {
 	if r.IdempotencyKey != "" {
 		params["idempotency_key"] = r.IdempotencyKey
 	}
-	if len(r.Input) > 300 {
-		params["input"] = "<the same input>"
-	} else if r.Input != nil {
-		params["input"] = r.Input
+	if r.Input != nil {
+		params["input"] = sameInput(r.Input)
 	}
 	return params
 }

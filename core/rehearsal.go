@@ -127,10 +127,22 @@ func (reply *testReply) show(result engine.Rehearsal, r testRequest) {
 	case result.Status == record.Completed:
 		reply.suggest("publish", with{"draft": r.ID}, "save and deploy it; with input, run it too")
 	case result.Error == nil:
-		reply.suggest("draft.test", with{"id": r.ID, "mocks": "<the same, and an answer for " + result.Interrupts[0].Step + ">"}, "test what follows the interrupt")
+		reply.suggest("draft.test", r.again(result.Interrupts[0].Step), "test what follows the interrupt")
 	case result.Error.Code == engine.CodeMockMissing:
-		reply.suggest("draft.test", with{"id": r.ID, "mocks": "<the same, and a result for " + result.Error.Step + ">"}, "test on")
+		reply.suggest("draft.test", r.again(result.Error.Step), "test on")
 	default:
 		reply.suggest("draft.inspect", with{"id": r.ID}, "see the step that failed")
 	}
+}
+
+// again returns the parameters that repeat the test with a mock for one more step.
+func (r testRequest) again(step string) with {
+	params := with{"id": r.ID, "mocks": "<as before, and one for " + step + ">"}
+	if r.Input != nil {
+		params["input"] = sameInput(r.Input)
+	}
+	if r.Replay != "" {
+		params["replay"] = r.Replay
+	}
+	return params
 }
