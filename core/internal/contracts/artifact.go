@@ -73,6 +73,8 @@ type Artifact struct {
 
 	pinned   []*Contract
 	children map[record.ArtifactRef]*Artifact
+	// ofRecipes holds the warnings of the recipes that it pins.
+	ofRecipes map[workflow.Ref][]diag.Diagnostic
 
 	mu       sync.Mutex
 	verdicts map[string]verdict
@@ -129,10 +131,9 @@ func (l *Library) compile(ctx context.Context, ref record.ArtifactRef) (*Artifac
 	}
 	// It passed its check when it was saved. No later limit, and no stricter check, refuses it.
 	parsed, problems := workflow.Parse(decoded, math.MaxInt)
-	a.Program, a.Warnings = check.Check(parsed, problems, a.catalog(
-		func(pinned *Contract) *Contract { return pinned },
-		func(child *Artifact) *check.Program { return child.Program }))
-	a.Program.Version = stored.Version
+	catalog := a.catalog(func(pinned *Contract) *Contract { return pinned }, func(child *Artifact) *check.Program { return child.Program })
+	a.Program, a.Warnings = check.Check(parsed, problems, catalog)
+	a.Program.Version, a.ofRecipes = stored.Version, catalog.recipes.found
 	return a, nil
 }
 

@@ -116,6 +116,8 @@ type recipes struct {
 	maxSteps int
 	// made holds nil for one that is being compiled.
 	made map[workflow.Ref]*check.Contract
+	// found holds what the check of each has found.
+	found map[workflow.Ref][]diag.Diagnostic
 	// lenient takes a recipe as it is, as one that was valid when it was pinned.
 	lenient bool
 }
@@ -133,7 +135,7 @@ func (r *recipes) expand(c *Contract, catalog check.Catalog) (*check.Contract, *
 		return nil, broken("it uses itself, or has failed its check")
 	}
 	if r.made == nil {
-		r.made = map[workflow.Ref]*check.Contract{}
+		r.made, r.found = map[workflow.Ref]*check.Contract{}, map[workflow.Ref][]diag.Diagnostic{}
 	}
 	r.made[c.Ref] = nil
 	decoded, err := value.Decode(c.workflow)
@@ -142,7 +144,7 @@ func (r *recipes) expand(c *Contract, catalog check.Catalog) (*check.Contract, *
 	}
 	parsed, problems := workflow.Parse(decoded, r.maxSteps)
 	program, problems := check.Check(parsed, problems, withoutArtifacts{catalog})
-	if diag.HasErrors(problems) && !r.lenient {
+	if r.found[c.Ref] = problems; diag.HasErrors(problems) && !r.lenient {
 		return nil, broken(problems[0].Path + ": " + problems[0].Message)
 	}
 	expanded := *c.Contract

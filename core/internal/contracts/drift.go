@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
-	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
@@ -62,96 +60,112 @@ type recheck struct {
 	root     *Artifact
 	offers   []*Offer
 	programs map[*Artifact]*check.Program
-	// changes describes what differs, by the field's name.
-	changes     []change
-	compared    map[*Contract]*Contract
-	diagnostics []diag.Diagnostic
-}
-
-type change struct {
-	field, text string
+	compared map[*Contract]*Contract
+	changes  changes
 }
 
 func drift(a *Artifact, offers []*Offer) []diag.Diagnostic {
 	r := &recheck{root: a, offers: offers, programs: map[*Artifact]*check.Program{}, compared: map[*Contract]*Contract{}}
-	r.program(a)
-	if diag.HasErrors(r.diagnostics) {
-		return slices.DeleteFunc(r.diagnostics, func(d diag.Diagnostic) bool { return d.Severity != diag.SeverityError })
+	found := r.artifact(a)
+	if diag.HasErrors(found) {
+		return slices.DeleteFunc(found, func(d diag.Diagnostic) bool { return d.Severity != diag.SeverityError })
 	}
-	return r.diagnostics
+	return found
 }
 
-func (r *recheck) program(a *Artifact) *check.Program {
+// artifact puts a's live program in r.programs. It returns what is new in a and
+// its subworkflows, once, at places in a's own document.
+func (r *recheck) artifact(a *Artifact) (found []diag.Diagnostic) {
 	if r.programs[a] != nil {
-		return r.programs[a]
+		return nil
 	}
 	same := true
 	for _, pinned := range a.pinned {
-		same = r.compare(a, pinned) == pinned && same
+		live, said := r.compare(a, pinned)
+		r.compared[pinned], same = live, same && live == pinned
+		found = append(found, a.locate(said, "", uses(pinned.Ref))...)
 	}
 	for _, ref := range a.Children {
-		same = r.program(a.children[ref]) == a.children[ref].Program && same
+		child := a.children[ref]
+		runsIt := func(s *workflow.Step) bool { return s.Workflow == ref.ID && s.Version == ref.Version }
+		found = append(found, a.locate(r.artifact(child), fmt.Sprintf("the subworkflow %s version %d", ref.ID, ref.Version), runsIt)...)
+		same = same && r.programs[child] == child.Program
 	}
 	if r.programs[a] = a.Program; same {
-		return a.Program
+		return found
 	}
-	program, found := check.Check(a.Program.Workflow, nil, a.catalog(func(pinned *Contract) *Contract { return r.compared[pinned] }, r.program))
-	for _, d := range found {
+	catalog := a.catalog(func(pinned *Contract) *Contract { return r.compared[pinned] }, func(child *Artifact) *check.Program { return r.programs[child] })
+	program, now := check.Check(a.Program.Workflow, nil, catalog)
+	r.programs[a] = program
+	for _, pinned := range a.pinned {
+		news := r.news(pinned.workflow, a.ofRecipes[pinned.Ref], catalog.recipes.found[pinned.Ref])
+		found = append(found, a.locate(news, "the workflow of "+pinned.String(), uses(pinned.Ref))...)
+	}
+	return append(found, r.news(a.Workflow, a.Warnings, now)...)
+}
+
+// news returns, as drift, the diagnostics that a document has now and didn't have before.
+func (r *recheck) news(document []byte, before, now []diag.Diagnostic) (found []diag.Diagnostic) {
+	decoded, _ := value.Decode(document)
+	for _, d := range now {
 		isOld := func(old diag.Diagnostic) bool {
 			return old.Code == d.Code && old.Path == d.Path && old.Severity == d.Severity
 		}
-		if slices.ContainsFunc(a.Warnings, isOld) {
+		if slices.ContainsFunc(before, isOld) {
 			continue
 		}
-		d.Message, d.Fix = r.explain(a, d), nil
+		d.Message, d.Fix = r.changes.behind(d, decoded).String()+". So: "+d.Message, nil
 		if d.Code = diag.SourceDrift; d.Severity != diag.SeverityError {
 			d.Code = diag.SourceChanged
 		}
-		r.report(a, d)
+		found = append(found, d)
 	}
-	r.programs[a] = program
-	return program
+	return found
 }
 
-func (r *recheck) report(a *Artifact, d diag.Diagnostic) {
-	if a != r.root {
-		d.Message = fmt.Sprintf("in the subworkflow %s version %d: %s", a.ID, a.Version, d.Message)
+func uses(ref workflow.Ref) func(*workflow.Step) bool {
+	return func(s *workflow.Step) bool { return s.Capability == ref }
+}
+
+// locate moves diagnostics to the first step that matches. Inner names the document that they are from, if any.
+func (a *Artifact) locate(found []diag.Diagnostic, inner string, matches func(*workflow.Step) bool) []diag.Diagnostic {
+	for i, d := range found {
+		if d.Step != "" {
+			d.Message = fmt.Sprintf("in %s, at the step %s: %s", inner, d.Step, d.Message)
+		} else if inner != "" {
+			d.Message = fmt.Sprintf("in %s: %s", inner, d.Message)
+		}
+		d.Step, d.Path = "", "/steps"
+		if at := slices.IndexFunc(a.Program.Steps, matches); at >= 0 {
+			s := a.Program.Steps[at]
+			d.Step, d.Path = s.ID, s.Path+"/"+string(s.Kind)
+		}
+		found[i] = d
 	}
-	r.diagnostics = append(r.diagnostics, d)
+	return found
 }
 
 // compare returns the contract to check against: the pinned one if nothing has changed, nil if it is gone.
-func (r *recheck) compare(a *Artifact, pinned *Contract) *Contract {
-	r.compared[pinned] = pinned
+func (r *recheck) compare(a *Artifact, pinned *Contract) (*Contract, []diag.Diagnostic) {
 	at := slices.Index(r.root.Program.Sources, pinned.Source)
 	if pinned.workflow != nil || at < 0 { // A recipe runs as it was pinned.
-		return pinned
-	}
-	where := diag.Diagnostic{Severity: diag.SeverityError}
-	if i := slices.IndexFunc(a.Program.Steps, func(s *workflow.Step) bool { return s.Capability == pinned.Ref }); i >= 0 {
-		where.Step, where.Path = a.Program.Steps[i].ID, a.Program.Steps[i].Path+"/use"
+		return pinned, nil
 	}
 	item := r.offers[at].Item(pinned.Name)
 	if item == nil || item.Workflow != nil {
-		where.Code = diag.CapabilityMissing
-		where.Message = fmt.Sprintf("the source bound to %s has no capability %q%s", pinned.Source, pinned.Name, diag.Hint(pinned.Name, r.offers[at].Names()))
-		r.report(a, where)
-		r.compared[pinned] = nil
-		return nil
+		return nil, []diag.Diagnostic{diag.Problem(diag.CapabilityMissing, "",
+			"the source bound to %s has no capability %q%s", pinned.Source, pinned.Name, diag.Hint(pinned.Name, r.offers[at].Names()))}
 	}
 	live := item.Contract(pinned.Form)
 	if live.hash() == pinned.hash() {
-		return pinned
+		return pinned, nil
 	}
-	changes := differences(pinned, live)
-	r.changes = append(r.changes, changes...)
-	if slices.Contains(a.Sources, pinned.Source) {
-		where.Code, where.Severity = diag.SourceChanged, diag.SeverityWarning
-		where.Message = fmt.Sprintf("%s differs from the contract that the workflow was saved with: %s", live.Ref, texts(changes))
-		r.report(a, where)
+	var said []diag.Diagnostic
+	differing := differences(pinned, live)
+	if r.changes = r.changes.with(differing); slices.Contains(a.Sources, pinned.Source) {
+		said = append(said, diag.Warning(diag.SourceChanged, "", "%s differs from the contract that the workflow was saved with: %s", live.Ref, differing))
 	}
-	r.compared[pinned] = withFirstOutcome(live, pinned.Outcomes[0])
-	return r.compared[pinned]
+	return withFirstOutcome(live, pinned.Outcomes[0]), said
 }
 
 // withFirstOutcome keeps in front the outcome that a run routes as the first.
@@ -160,55 +174,4 @@ func withFirstOutcome(live *Contract, first string) *Contract {
 	inner.Outcomes = append([]string{first}, slices.DeleteFunc(slices.Clone(live.Outcomes), func(o string) bool { return o == first })...)
 	contract.Contract = &inner
 	return &contract
-}
-
-func differences(pinned, live *Contract) []change {
-	var changes []change
-	for _, side := range []struct {
-		name     string
-		was, now *schema.Schema
-	}{{"input", pinned.Input, live.Input}, {"output", pinned.Output, live.Output}} {
-		for _, c := range schema.Diff(side.was.Type, side.now.Type) {
-			tokens := append([]string{side.name}, value.Tokens(c.Path)...)
-			text := fmt.Sprintf("%s of %s was %s and is now %s", value.Dotted("/"+side.name+c.Path), live.Ref, c.Was, c.Now)
-			changes = append(changes, change{tokens[len(tokens)-1], text})
-		}
-	}
-	if !slices.Equal(pinned.Outcomes, live.Outcomes) {
-		changes = append(changes, change{"outcome", fmt.Sprintf("the outcomes of %s were %v and are now %v", live.Ref, pinned.Outcomes, live.Outcomes)})
-	}
-	if pinned.Idempotent != live.Idempotent {
-		changes = append(changes, change{"idempotent", fmt.Sprintf("idempotent was %t and is now %t", pinned.Idempotent, live.Idempotent)})
-	}
-	return changes
-}
-
-func texts(changes []change) string {
-	const shown = 3
-	if len(changes) == 0 {
-		return "only descriptions, or details that the check doesn't use"
-	}
-	var parts []string
-	for _, c := range changes[:min(len(changes), shown)] {
-		parts = append(parts, c.text)
-	}
-	if len(changes) > shown {
-		parts = append(parts, fmt.Sprintf("and %d more", len(changes)-shown))
-	}
-	return strings.Join(parts, "; ")
-}
-
-// explain puts before a diagnostic's message the changes that are its likely cause.
-func (r *recheck) explain(a *Artifact, d diag.Diagnostic) string {
-	text := d.Path + " " + d.Message
-	if doc, err := value.Decode(a.Workflow); err == nil {
-		if written, err := value.At(doc, d.Path); err == nil {
-			text = d.Path + " " + value.Text(written) + " " + strings.SplitN(d.Message, ";", 2)[0]
-		}
-	}
-	causes := slices.DeleteFunc(slices.Clone(r.changes), func(c change) bool { return !strings.Contains(text, c.field) })
-	if len(causes) == 0 {
-		causes = r.changes
-	}
-	return texts(causes) + ". So: " + d.Message
 }
