@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
@@ -14,10 +16,10 @@ import (
 // children are the frames that a step runs: its items, its branches, or its one block.
 type children struct {
 	items []any
-	// ends has a place for each child, of which started have begun.
-	ends    []ending
-	started int
-	live    map[int]*frame
+	// ends has a place for each child that has begun, out of count. Bytes measures their outputs.
+	ends         []ending
+	count, bytes int
+	live         map[int]*frame
 	// closed says that no more will start.
 	closed   bool
 	timedOut bool
@@ -37,11 +39,11 @@ func (c *children) running() []*frame {
 
 func (t *task) adopt(f *frame) {
 	if t.children == nil {
-		t.children = &children{ends: make([]ending, 1), live: map[int]*frame{}}
+		t.children = &children{count: 1, live: map[int]*frame{}}
 	}
-	f.owner, f.position = t, t.children.started
-	t.children.live[f.position] = f
-	t.children.started++
+	c := t.children
+	f.owner, f.position = t, len(c.ends)
+	c.live[f.position], c.ends = f, append(c.ends, ending{})
 }
 
 // runBlock runs one block in the step's own scope.
@@ -85,7 +87,7 @@ func (t *task) beginSubworkflow(child *check.Program) *Failure {
 		return failure(CodeInvalidInput, "the input of %s is not valid: %s", child.Name, schema.Summary(issues))
 	}
 	f := t.f
-	t.adopt(f.m.newFrame(child.Body, t.address+".", &invocation{child, input, child.Name + "/"}, &results{}, &state{caller: f.state}))
+	t.adopt(f.m.newFrame(child.Body, t.address+".", &invocation{child, input, child.Name + "/"}, &results{}, f.state.fork(true)))
 	return nil
 }
 
@@ -98,18 +100,20 @@ func (t *task) beginForeach() *Failure {
 	if !isList {
 		return failure(CodeExpression, `"foreach" must give a list, not %s`, value.Preview(value.Encode(v), 60))
 	}
-	t.children = &children{items: items}
-	t.beginChildren(len(items), t.step.Concurrency)
+	t.beginChildren(len(items), t.step.Concurrency, items)
 	return nil
 }
 
-func (t *task) beginChildren(count, atOnce int) {
-	if t.children == nil {
-		t.children = &children{}
+func (t *task) beginChildren(count, atOnce int, items []any) {
+	m := t.f.m
+	// Each frame in the queue stands for a step, so this finds out before the memory is spent.
+	if atOnce = min(count, atOnce); len(m.queue)+atOnce > m.start.Limits.Steps {
+		m.exhaust(t.address)
+		return
 	}
-	t.children.ends, t.children.live = make([]ending, count), map[int]*frame{}
+	t.children = &children{items: items, count: count, live: map[int]*frame{}}
 	t.f.results.clear(t.step)
-	for range min(count, atOnce) {
+	for range atOnce {
 		t.startChild()
 	}
 	if count == 0 {
@@ -118,10 +122,10 @@ func (t *task) beginChildren(count, atOnce int) {
 }
 
 func (t *task) startChild() {
-	f, s, i := t.f, t.step, t.children.started
+	f, s, i := t.f, t.step, len(t.children.ends)
 	view := f.state
 	if s.Concurrent() {
-		view = &state{fork: f.state}
+		view = f.state.fork(false)
 	}
 	if s.Kind == workflow.Parallel {
 		t.adopt(f.m.newFrame(s.Blocks[i], t.address+"."+s.Blocks[i].Name+".", f.of, &results{outer: f.results}, view))
@@ -140,7 +144,7 @@ func (t *task) stopChildren(hurry bool) {
 
 func (t *task) childEnded(child *frame, output any, err *Failure) {
 	c, end := t.children, ending{output: output, err: err}
-	if t.step.Concurrent() {
+	if child.state != t.f.state {
 		end.writes = child.state.log
 	}
 	if t.step.Kind == workflow.Parallel {
@@ -148,10 +152,13 @@ func (t *task) childEnded(child *frame, output any, err *Failure) {
 	}
 	c.ends[child.position] = end
 	delete(c.live, child.position)
-	if err != nil && !t.step.KeepGoing && !c.closed {
+	if c.count > 1 {
+		c.bytes += sizeOf(output)
+	}
+	if !c.closed && (err != nil && !t.step.KeepGoing || t.overflows()) {
 		t.stopChildren(false)
 	}
-	if !c.closed && c.started < len(c.ends) {
+	if !c.closed && len(c.ends) < c.count {
 		t.startChild()
 	}
 	if len(c.live) == 0 {
@@ -159,39 +166,46 @@ func (t *task) childEnded(child *frame, output any, err *Failure) {
 	}
 }
 
+// overflows reports whether the outputs so far are more than the step's may be.
+func (t *task) overflows() bool { return t.children.bytes > t.f.m.start.Limits.ValueBytes }
+
 // join ends the step once its children have, always taking them in their order.
 func (t *task) join() {
-	c, f := t.children, t.f
+	t.publishBranches()
+	if t.children.timedOut {
+		t.fail(workflow.TimedOut, failure(CodeTimeout, "the block %s did not end within its timeout", t.step.ID))
+	} else if output, err := t.gather(); err != nil {
+		t.fail(workflow.Error, err)
+	} else {
+		t.succeed(workflow.OK, output, nil)
+	}
+}
+
+// gather returns the step's output, and makes the writes of the children that had a fork.
+func (t *task) gather() (any, *Failure) {
+	c, limits := t.children, t.f.m.start.Limits
 	first := slices.IndexFunc(c.ends, func(e ending) bool { return e.err != nil && e.err != stopped })
 	switch {
-	case c.timedOut:
-		t.fail(workflow.TimedOut, failure(CodeTimeout, "the block %s did not end within its timeout", t.step.ID))
-		return
 	case first >= 0 && !t.step.KeepGoing:
-		t.fail(workflow.Error, c.ends[first].err)
-		return
+		return nil, c.ends[first].err
+	case t.overflows():
+		return nil, failure(diag.TooLarge, `the output of %s is past max_value_bytes (%d); give it a smaller "output"`, t.step.ID, limits.ValueBytes)
 	case c.closed:
-		t.fail(workflow.Error, stopped)
-		return
+		return nil, stopped
 	}
 	output := t.joinedOutput()
-	err := f.m.start.Limits.check(output, "the output of "+t.step.ID)
-	if overlay := t.step.OutputSchema; err == nil && overlay != nil {
-		err = checkOutput(output, overlay)
+	if err := cmp.Or(limits.check(output, "the output of "+t.step.ID), checkOutput(output, t.step.OutputSchema)); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		var writes []write
-		for _, end := range c.ends {
-			writes = append(writes, end.writes...)
-		}
-		err = f.state.apply(writes, f.m.start.Limits)
+	count := 0
+	for _, end := range c.ends {
+		count += len(end.writes)
 	}
-	if err != nil {
-		t.fail(workflow.Error, err)
-		return
+	writes := make([]write, 0, count)
+	for _, end := range c.ends {
+		writes = append(writes, end.writes...)
 	}
-	t.publishBranches()
-	t.succeed(f.of.program.Outcomes(t.step)[0], output, nil)
+	return output, t.f.state.apply(writes)
 }
 
 func (t *task) joinedOutput() any {
@@ -220,7 +234,7 @@ func (t *task) joinedOutput() any {
 	return ends[0].output
 }
 
-// publishBranches lets the steps after a parallel read the steps inside it.
+// publishBranches lets the steps after a parallel read the steps inside it, however it has ended.
 func (t *task) publishBranches() {
 	if t.step.Kind != workflow.Parallel {
 		return

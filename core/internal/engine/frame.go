@@ -154,12 +154,14 @@ func (f *frame) eval(t *expr.Template) (any, *Failure) {
 	scope := scope{f: f}
 	v, err := t.Eval(&scope, expr.Limits{Cost: limits.Cost, Bytes: limits.ValueBytes})
 	if errors.Is(err, expr.ErrLimit) {
+		f.m.fuel = 0
 		return nil, failure(diag.TooLarge, "%v", err)
 	} else if err != nil {
 		return nil, failure(CodeExpression, "%v", err)
 	}
-	if err := limits.check(v, "the value of "+t.Path); err != nil {
-		return nil, err
+	bytes, depth := value.Size(v, limits.ValueBytes)
+	if f.m.fuel -= bytes / bytesPerStep; bytes > limits.ValueBytes || depth > limits.Depth {
+		return nil, limits.check(v, "the value of "+t.Path)
 	}
 	scope.release(v)
 	return v, nil

@@ -9,8 +9,13 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// stepsPerEvent bounds the pure steps that follow from one event, and so ride in one entry.
-const stepsPerEvent = 1000
+const (
+	// stepsPerEvent bounds the pure steps that follow from one event, and so ride in one entry.
+	stepsPerEvent = 1000
+	// bytesPerStep is the size of a value that counts as one more of them, so that
+	// a run of heavy steps still notices a cancel or a timeout soon.
+	bytesPerStep = 4 << 10
+)
 
 // Machine is one run's state. It reads no clock and does no I/O, so the same
 // events always bring it to the same place. It is not safe for concurrent use.
@@ -25,6 +30,8 @@ type Machine struct {
 	root  *frame
 	queue []*frame
 	steps int
+	// fuel is what is left of stepsPerEvent.
+	fuel int
 	// fatal ends the run once its calls in flight have finished.
 	fatal *Failure
 
@@ -113,7 +120,7 @@ func (m *Machine) fold(e *Event) error {
 	default:
 		return fmt.Errorf("unknown event %q", e.Kind)
 	}
-	for n := 0; n < stepsPerEvent && len(m.queue) > 0; n++ {
+	for m.fuel = stepsPerEvent; m.fuel > 0 && len(m.queue) > 0; m.fuel-- {
 		f := m.queue[0]
 		m.queue[0], m.queue = nil, m.queue[1:]
 		f.advance()
@@ -134,7 +141,7 @@ func (m *Machine) begin(start *Start) error {
 		return err
 	}
 	m.start, m.started = start, m.now
-	m.root = m.newFrame(m.program.Body, "", &invocation{program: m.program, input: input}, &results{}, &state{stored: stored})
+	m.root = m.newFrame(m.program.Body, "", &invocation{program: m.program, input: input}, &results{}, &state{maxBytes: start.Limits.ValueBytes, stored: stored})
 	return nil
 }
 
@@ -159,11 +166,15 @@ func (m *Machine) abort(err *Failure) {
 // count is called for each step that is entered, and reports whether it may run.
 func (m *Machine) count(address string) bool {
 	if m.steps++; m.steps > m.start.Limits.Steps {
-		err := failure(diag.TooLarge, "the run is past max_run_steps (%d); look for a loop that doesn't end", m.start.Limits.Steps)
-		err.Step = address
-		m.abort(err)
+		m.exhaust(address)
 	}
 	return m.fatal == nil
+}
+
+func (m *Machine) exhaust(address string) {
+	err := failure(diag.TooLarge, "the run is past max_run_steps (%d); look for a loop that doesn't end, or a list that is too long", m.start.Limits.Steps)
+	err.Step = address
+	m.abort(err)
 }
 
 func (m *Machine) cancel(by string) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"maps"
+	"math"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
@@ -35,7 +36,7 @@ func (m *Machine) Persist() func(stored []byte) ([]byte, error) {
 		maps.Copy(result, stored)
 		for _, w := range log {
 			c := view.read(w.slot)
-			if c.reduce(w) != nil { // Another version of the workflow has stored another type.
+			if c.reduce(w, math.MaxInt) != nil { // Another version of the workflow has stored another type.
 				c.value = w.value
 			}
 			result[w.key] = c.value
@@ -49,9 +50,10 @@ func (m *Machine) Persist() func(stored []byte) ([]byte, error) {
 func CheckStored(program *check.Program, data []byte) []diag.Diagnostic {
 	stored, _ := decodeState(data)
 	var found []diag.Diagnostic
-	for key, v := range Persisted(program) {
-		if old, ok := stored[key]; ok {
-			if issues := v.Type.Check(old); len(issues) > 0 {
+	vars := Persisted(program)
+	for _, key := range value.Keys(stored) {
+		if v := vars[key]; v != nil {
+			if issues := v.Type.Check(stored[key]); len(issues) > 0 {
 				found = append(found, diag.Problem(diag.StateConflict, value.Key("/state_schema/properties", v.Name),
 					"the deployment's stored %s no longer fits: %s; rename the property, or delete the deployment to forget its state", key, schema.Summary(issues)))
 			}
@@ -70,8 +72,8 @@ func Persisted(program *check.Program) map[string]*workflow.Var {
 				vars[namespace+name] = v
 			}
 		}
-		for _, child := range p.Children {
-			if !seen[child] {
+		for _, s := range p.Steps {
+			if child := p.Children[s]; child != nil && !seen[child] {
 				seen[child] = true
 				visit(child, child.Name+"/")
 			}

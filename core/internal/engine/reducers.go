@@ -3,7 +3,9 @@ package engine
 import (
 	"fmt"
 	"maps"
+	"math"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
@@ -11,62 +13,84 @@ import (
 
 // cell is a variable's value in one view.
 type cell struct {
-	value            any
-	present, written bool
-	// own says that the list or object was made by this cell, and may grow in place.
-	own bool
-	// members indexes a union. Bytes is at least the size of what has been added.
+	value   any
+	present bool
+	// own says that the list or object was made by this cell, and may grow in place. Bytes is then its size.
+	own   bool
+	bytes int
+	// writer is nil until the cell is written.
+	writer *workflow.Var
+	// members indexes a union.
 	members map[string]bool
-	bytes   int
 }
 
-func (c *cell) reduce(w write) error {
-	old := c.value
+func (c *cell) reduce(w write, maxBytes int) *Failure {
+	if c.writer != nil && c.writer.Reducer != w.Reducer { // Two versions of a subworkflow disagree.
+		c.own, c.members = false, nil
+	}
+	var err error
 	switch w.Reducer {
 	case workflow.Append, workflow.Union:
 		c.extend(w)
 	case workflow.Merge:
-		object, _ := old.(map[string]any)
-		if !c.own {
-			object = make(map[string]any, len(object))
-			if from, ok := old.(map[string]any); ok {
-				maps.Copy(object, from)
-			}
-		}
-		added, _ := w.value.(map[string]any)
-		maps.Copy(object, added)
-		c.value, c.own = object, true
-	case workflow.Add:
-		if old == nil {
-			old = int64(0)
-		}
-		total, err := expr.Add(old, w.value)
-		if err != nil {
-			return err
-		}
-		c.value = total
-	case workflow.Min, workflow.Max:
-		order, ok := expr.Compare(w.value, old)
-		if old != nil && !ok {
-			return fmt.Errorf("%s can't be compared with %s", value.Preview(value.Encode(w.value), 40), value.Preview(value.Encode(old), 40))
-		}
-		if old == nil || order < 0 == (w.Reducer == workflow.Min) {
-			c.value = w.value
-		}
+		c.merge(w)
 	default:
-		c.value = w.value
+		err = c.combine(w)
 	}
-	if c.present, c.written = true, true; c.own {
-		added, _ := value.Size(w.value, 1<<40)
-		c.bytes += added
+	if err != nil {
+		return failure(CodeInvalidState, "state.%s: %v", w.Name, err)
+	}
+	if c.present, c.writer = true, w.Var; c.own && c.bytes > maxBytes {
+		return failure(diag.TooLarge, "state.%s is past max_value_bytes (%d)", w.Name, maxBytes)
 	}
 	return nil
+}
+
+func (c *cell) combine(w write) (err error) {
+	result := w.value
+	switch {
+	case c.value == nil:
+	case w.Reducer == workflow.Add:
+		if result, err = expr.Add(c.value, w.value); err != nil {
+			return err
+		}
+	case w.Reducer == workflow.Min || w.Reducer == workflow.Max:
+		order, ok := expr.Compare(w.value, c.value)
+		if !ok {
+			return fmt.Errorf("%s can't be compared with %s", value.Preview(value.Encode(w.value), 40), value.Preview(value.Encode(c.value), 40))
+		}
+		if order > 0 == (w.Reducer == workflow.Min) {
+			result = c.value
+		}
+	}
+	c.value = result
+	return nil
+}
+
+func (c *cell) merge(w write) {
+	object, _ := c.value.(map[string]any)
+	if !c.own {
+		shared := object
+		object = make(map[string]any, len(shared))
+		maps.Copy(object, shared)
+		c.value, c.own, c.bytes = object, true, sizeOf(object)
+	}
+	added, _ := w.value.(map[string]any)
+	for key, v := range added {
+		if old, ok := object[key]; ok {
+			c.bytes -= sizeOf(old)
+		} else {
+			c.bytes += len(key) + len(`"":,`)
+		}
+		object[key], c.bytes = v, c.bytes+sizeOf(v)
+	}
 }
 
 func (c *cell) extend(w write) {
 	list, _ := c.value.([]any)
 	if !c.own {
 		list = append(make([]any, 0, len(list)+1), list...)
+		c.own, c.bytes = true, sizeOf(list)
 	}
 	added, isList := w.value.([]any)
 	if !isList {
@@ -86,7 +110,44 @@ func (c *cell) extend(w write) {
 			}
 			c.members[key] = true
 		}
-		list = append(list, item)
+		list, c.bytes = append(list, item), c.bytes+sizeOf(item)+len(",")
 	}
-	c.value, c.own = list, true
+	c.value = list
+}
+
+// sizeOf is for a value that has passed the run's limits.
+func sizeOf(v any) int {
+	bytes, _ := value.Size(v, math.MaxInt)
+	return bytes
+}
+
+// snapshot can undo one write.
+type snapshot struct {
+	cell *cell
+	was  cell
+	// merged has the keys that a merge in place writes, and displaced what stood there.
+	merged, displaced map[string]any
+}
+
+func (c *cell) before(w write) snapshot {
+	s := snapshot{cell: c, was: *c}
+	if object, isObject := c.value.(map[string]any); isObject && c.own && w.Reducer == workflow.Merge {
+		s.merged, _ = w.value.(map[string]any)
+		for key := range s.merged {
+			if old, ok := object[key]; ok {
+				put(&s.displaced, key, old)
+			}
+		}
+	}
+	return s
+}
+
+func (s snapshot) restore() {
+	*s.cell = s.was
+	s.cell.members = nil
+	object, _ := s.was.value.(map[string]any)
+	for key := range s.merged {
+		delete(object, key)
+	}
+	maps.Copy(object, s.displaced)
 }

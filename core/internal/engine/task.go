@@ -43,7 +43,7 @@ func (t *task) begin() {
 	case workflow.Foreach:
 		err = t.beginForeach()
 	case workflow.Parallel:
-		t.beginChildren(len(s.Blocks), len(s.Blocks))
+		t.beginChildren(len(s.Blocks), len(s.Blocks), nil)
 	case workflow.Interrupt:
 		err = t.beginInterrupt()
 	case workflow.Sleep:
@@ -51,7 +51,7 @@ func (t *task) begin() {
 	case workflow.Fail:
 		var message any
 		if message, err = t.f.eval(s.Template); err == nil {
-			err = failure(CodeFailed, "%s", value.Text(message))
+			err = failure(CodeFailed, "%s", value.Preview([]byte(value.Text(message)), MaxShown/2))
 		}
 	default:
 		t.succeed(workflow.OK, nil, nil)
@@ -69,16 +69,14 @@ func (t *task) beginSleep() *Failure {
 	return err
 }
 
-// succeed ends the step with one of its own outcomes. Cause is the event that brought the output, if any did.
+// succeed ends the step with one of its own outcomes. Cause is the event that
+// brought the output, if any did. The output and the "set" count even in a block
+// that is ending, so that the steps which clean up can see what was done.
 func (t *task) succeed(outcome string, output any, cause *Event) {
 	f, s := t.f, t.step
 	t.record(outcome, output, nil, cause)
 	t.release()
-	if f.stopping {
-		f.goTo(f.next)
-		return
-	}
-	if t.children == nil || s.Kind == workflow.Subworkflow || s.Kind == workflow.Use {
+	if t.children == nil {
 		f.results.clear(s)
 	}
 	delete(f.results.errors, s.ID)
@@ -102,15 +100,16 @@ func (t *task) set() *Failure {
 	if err != nil {
 		return err
 	}
-	var writes []write
-	for _, key := range value.Keys(v.(map[string]any)) {
-		w := write{f.of.slot(f.of.program.State.Vars[key]), v.(map[string]any)[key]}
+	values, _ := v.(map[string]any)
+	writes := make([]write, 0, len(values))
+	for _, key := range value.Keys(values) {
+		w := write{f.of.slot(f.of.program.State.Vars[key]), values[key]}
 		if err := w.check(); err != nil {
 			return err
 		}
 		writes = append(writes, w)
 	}
-	return f.state.apply(writes, f.m.start.Limits)
+	return f.state.apply(writes)
 }
 
 // fail ends the step with error, timeout or in_doubt.
