@@ -87,6 +87,7 @@ func (s artifacts) Delete(ctx context.Context, ref record.ArtifactRef, dryRun bo
 		if err != nil {
 			return err
 		}
+		clear(tx.artifacts)
 		return tx.exec(`DELETE FROM artifacts WHERE id = $1 AND version BETWEEN $2 AND $3`, versionRange(ref)...)
 	})
 }
@@ -119,11 +120,17 @@ func versionRange(ref record.ArtifactRef) args {
 }
 
 func requireArtifact(tx *tx, ref record.ArtifactRef) error {
+	if tx.artifacts[ref] {
+		return nil
+	}
 	found, err := find(tx, `SELECT 1 FROM artifacts WHERE id = $1 AND version = $2`, args{ref.ID, ref.Version}, new(int))
-	if err == nil && !found {
+	if err != nil {
+		return err
+	} else if !found {
 		return missingArtifact(ref)
 	}
-	return err
+	tx.artifacts[ref] = true
+	return nil
 }
 
 func missingArtifact(ref record.ArtifactRef) error {

@@ -23,7 +23,7 @@ type database struct {
 
 func newDatabase(file *sqlite.File) *database {
 	db := &database{file: file}
-	db.writer.tx = tx{file: file, prepared: map[string]*sql.Stmt{}, held: map[string]heldRun{}}
+	db.writer.tx = tx{file: file, prepared: map[string]*sql.Stmt{}, held: map[string]heldRun{}, artifacts: map[record.ArtifactRef]bool{}}
 	db.writer.idle.L = &db.writer.mu
 	return db
 }

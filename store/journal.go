@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 
 	"github.com/wf/wf/core/record"
 )
@@ -58,11 +60,7 @@ func applyCommit(tx *tx, c *record.Commit, owner any) (err error) {
 func writeRun(tx *tx, c *record.Commit, n int64, owner any) (int64, error) {
 	switch {
 	case c.Create != nil:
-		if err := createRun(tx, c.Create, owner); err != nil {
-			return 0, err
-		}
-		run, err := tx.lookUp(c.Run)
-		return run.n, err
+		return createRun(tx, c.Create, owner)
 	case c.State != nil:
 		delete(tx.held, c.Run)
 		return n, tx.exec(`UPDATE runs SET owner = $2, status = $3, updated_at = $4, wake_at = $5,
@@ -71,23 +69,26 @@ func writeRun(tx *tx, c *record.Commit, n int64, owner any) (int64, error) {
 	return n, nil
 }
 
-func createRun(tx *tx, r *record.Run, owner any) error {
-	created, err := tx.try(`INSERT INTO runs (id, deployment, artifact, version, started_at, started_by, rerun_of,
+// createRun checks the artifact apart from the insert: with a SELECT in it, SQLite
+// would make a temporary table each time, for the sake of the trigger.
+func createRun(tx *tx, r *record.Run, owner any) (n int64, err error) {
+	if err := requireArtifact(tx, r.Artifact); err != nil {
+		return 0, err
+	}
+	n, err = tx.insert(`INSERT INTO runs (id, deployment, artifact, version, started_at, started_by, rerun_of,
 			input_hash, start_key, bindings, owner, status, updated_at, wake_at, ready_at, ended_at, detail, epoch)
-		SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, 1
-		FROM artifacts WHERE id = $3 AND version = $4 ON CONFLICT DO NOTHING`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, 1) ON CONFLICT DO NOTHING`,
 		appendState(args{r.ID, r.Deployment, r.Artifact.ID, r.Artifact.Version, optionalTime(r.StartedAt), r.StartedBy,
 			r.RerunOf, r.InputHash, optionalBytes(r.Key), jsonColumn{r.Bindings}}, &r.RunState, owner)...)
-	if created || err != nil {
-		return err
+	switch {
+	case errors.Is(err, sql.ErrNoRows) && r.Key != "":
+		return 0, conflict("deployment %q has a run with key %q", r.Deployment, r.Key)
+	case errors.Is(err, sql.ErrNoRows):
+		return 0, conflict("run %q exists", r.ID)
+	case err == nil && owner != nil:
+		tx.held[r.ID] = heldRun{n: n, epoch: 1, owned: true, deployment: r.Deployment}
 	}
-	if err := requireArtifact(tx, r.Artifact); err != nil {
-		return err
-	}
-	if r.Key != "" {
-		return conflict("deployment %q has a run with key %q", r.Deployment, r.Key)
-	}
-	return conflict("run %q exists", r.ID)
+	return n, err
 }
 
 // appendState adds owner, status, updated_at, wake_at, ready_at, ended_at and detail.

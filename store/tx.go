@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 
+	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/store/internal/sqlite"
 )
 
@@ -16,14 +18,22 @@ type tx struct {
 	// If it fails untouched, it was only refused, and the transaction can go on.
 	touched bool
 
-	held    map[string]heldRun
-	entries args
+	held map[string]heldRun
+	// artifacts are those that are known to exist.
+	artifacts map[record.ArtifactRef]bool
+	entries   args
+}
+
+// forget drops what is remembered of the database.
+func (t *tx) forget() {
+	clear(t.held)
+	clear(t.artifacts)
 }
 
 func (t *tx) begin() error {
 	changedElsewhere, err := t.file.Begin()
 	if changedElsewhere {
-		clear(t.held)
+		t.forget()
 	}
 	return err
 }
@@ -37,7 +47,7 @@ func (t *tx) finish(err error) error {
 		err = t.exec("COMMIT")
 	}
 	if err != nil {
-		clear(t.held)
+		t.forget()
 		t.entries = nil
 		_ = t.exec("ROLLBACK") // fails where the database has rolled back by itself
 	}
@@ -69,11 +79,11 @@ func (t *tx) each(query string, values args, visit func(*sql.Rows) error) error 
 	return err
 }
 
-// try runs a statement and reports whether it changed a row.
-func (t *tx) try(query string, values ...any) (bool, error) {
+// run runs a statement, and returns its result if it changed a row.
+func (t *tx) run(query string, values args) (sql.Result, error) {
 	stmt, err := t.prepare(query)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	var changed int64
 	result, err := stmt.Exec(values...)
@@ -81,7 +91,26 @@ func (t *tx) try(query string, values ...any) (bool, error) {
 		changed, err = result.RowsAffected()
 	}
 	t.touched = t.touched || err != nil || changed > 0
-	return changed > 0, err
+	if changed == 0 {
+		return nil, err
+	}
+	return result, err
+}
+
+// try runs a statement and reports whether it changed a row.
+func (t *tx) try(query string, values ...any) (bool, error) {
+	result, err := t.run(query, values)
+	return result != nil, err
+}
+
+// insert adds one row and returns its n, or gives sql.ErrNoRows if it added none.
+// It asks the driver, because SQLite's RETURNING costs a temporary table.
+func (t *tx) insert(query string, values ...any) (int64, error) {
+	result, err := t.run(query, values)
+	if result == nil {
+		return 0, cmp.Or(err, sql.ErrNoRows)
+	}
+	return result.LastInsertId()
 }
 
 func (t *tx) exec(query string, values ...any) error {

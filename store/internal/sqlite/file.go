@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	driver "modernc.org/sqlite"
 )
 
 const (
@@ -43,6 +45,9 @@ type File struct {
 
 // Open connects to a file that Create has made and Inspect has accepted.
 func Open(ctx context.Context, path string) (*File, error) {
+	// As durable as fsync, without writing timestamps. It is what SQLite's own
+	// builds use, and holds for the whole process. Systems without it keep their way.
+	_, _ = driver.Fdatasync(true)
 	f := &File{path: path, cutAt: walLimit}
 	f.Readers = connect(path, "rw", "query_only(1)", "synchronous(FULL)", "fullfsync(1)")
 	f.Readers.SetMaxOpenConns(maxReaders)
