@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/rpcfront"
+	"github.com/wf/wf/server"
+	"github.com/wf/wf/server/config"
+)
+
+const numberSchema = `{"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}`
+
+// counter is a Go source. Its capability is neither idempotent nor local, so
+// each call's intent is on disk before it is made.
+type counter struct{ listing capability.Listing }
+
+func newCounter() *counter {
+	schema := json.RawMessage(numberSchema)
+	return &counter{capability.Listing{Capabilities: []capability.Capability{{Name: "next", InputSchema: schema, OutputSchema: schema}}}}
+}
+
+func (c *counter) List(context.Context) (*capability.Listing, error) { return &c.listing, nil }
+
+func (*counter) Call(_ context.Context, call capability.Call) capability.Result {
+	var value number
+	if err := json.Unmarshal(call.Input, &value); err != nil {
+		return capability.Failed(capability.Answered, capability.CallFailed, "%v", err)
+	}
+	output, _ := json.Marshal(value.next()) // A number is plain data.
+	return capability.Result{Output: output}
+}
+
+// openWF embeds wf with its default store and limits.
+func openWF(ctx context.Context, s spec) (*side, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	settings, _ := json.Marshal(map[string]any{"transport": map[string]any{
+		"kind": "stdio", "command": self, "env": map[string]string{childVariable: mcpServer.environment()},
+	}})
+	cfg := &config.Config{Dir: s.Dir, Version: 1, Server: config.Server{
+		Transports: []config.Transport{{Kind: config.RPCHTTP, Port: new(0)}},
+		Sources:    []core.SourceSpec{{ID: "stdio", Kind: "mcp", Settings: settings}},
+		Retention:  s.Retention,
+	}}
+	embedded, err := server.Open(ctx, cfg, server.Options{Background: true, Logger: quiet(), Sources: map[string]capability.Source{"go": newCounter()}})
+	if err != nil {
+		return nil, err
+	}
+	opened := &side{operations: newCaller(embedded.API(), s).operations(), close: func() error { return embedded.Close(ctx) }}
+	if s.Serve {
+		ready, ended := make(chan string, 1), make(chan error, 1)
+		go func() { ended <- embedded.Serve(ctx, func(urls []string) { ready <- urls[0] }) }()
+		select {
+		case opened.url = <-ready:
+			opened.close = func() error { return errors.Join(embedded.Close(ctx), <-ended) }
+		case err = <-ended:
+		}
+	}
+	return opened, err
+}
+
+func openRPC(_ context.Context, s spec) (*side, error) {
+	client := rpcfront.NewClient(s.URL, "", time.Minute)
+	return &side{operations: newCaller(client, s).operations(), close: client.Close}, nil
+}
