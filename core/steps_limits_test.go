@@ -46,6 +46,14 @@ func TestRunsStopAtTheirLimits(t *testing.T) {
 	})
 }
 
+func TestALoopOfRunawayExpressionsCanBeCancelled(t *testing.T) {
+	stepsTest(t, core.Limits{MaxExpressionCost: 10_000}, func(_ *testing.T, h *host, _ *goSource) {
+		deployment := h.publish(`{"name": "w", "steps": [{"id": "a", "value": "${lists.range(999).map(x, lists.range(999))}", "next": {"error": "a"}}]}`)
+		run := h.do("run.start", object{"deployment": deployment, "wait_seconds": 0}).is("/status", `"running"`).is("/trace_count", "1")
+		h.do("run.cancel", object{"id": run.text("/id")}).is("/status", `"cancelled"`)
+	})
+}
+
 func TestRequestsStopAtTheirLimits(t *testing.T) {
 	limits := core.Limits{MaxRequestBytes: 8000, MaxValueBytes: 4000, MaxWorkflowSteps: 2}
 	stepsTest(t, limits, func(_ *testing.T, h *host, source *goSource) {
