@@ -16,7 +16,7 @@ const (
 )
 
 // Nearest returns up to three of the names that name may have been meant as,
-// best first. Case, and "_" against "-", count for nothing.
+// all equally near. Case, and "_" against "-", count for nothing.
 func Nearest(name string, names []string) []string {
 	if len(name) > maxNameLength {
 		return nil
@@ -26,17 +26,19 @@ func Nearest(name string, names []string) []string {
 		distance int
 	}
 	var matches []match
+	folded := fold(name)
 	for _, candidate := range names {
-		if d, near := distance(fold(name), fold(candidate)); near && candidate != name {
+		if d, near := distance(folded, fold(candidate)); near && candidate != name {
 			matches = append(matches, match{candidate, d})
 		}
 	}
 	slices.SortFunc(matches, func(a, b match) int {
 		return cmp.Or(a.distance-b.distance, strings.Compare(a.name, b.name))
 	})
+	matches = slices.Compact(matches)
 	var best []string
 	for _, m := range matches[:min(len(matches), maxNearest)] {
-		if m.distance <= matches[0].distance+1 {
+		if m.distance == matches[0].distance {
 			best = append(best, m.name)
 		}
 	}

@@ -26,6 +26,8 @@ type Miss struct {
 	Code, Message string
 	// Meant is what should stand in the name's place, if that is clear.
 	Meant any
+	// Shared says that the cause is not this name's own, so it is reported once.
+	Shared bool
 }
 
 // Contract is what a capability takes and gives.
@@ -78,12 +80,15 @@ var onlyOK = []string{workflow.OK}
 
 type checker struct {
 	*Program
-	catalog     Catalog
-	flow        *flow
-	ids         []string
-	typed       map[*expr.Template]typed
-	outputs     map[*workflow.Step]*schema.Type
-	conflicts   map[string]bool
+	catalog Catalog
+	flow    *flow
+	ids     []string
+	typed   map[*expr.Template]typed
+	outputs map[*workflow.Step]*schema.Type
+	// said holds what must not be reported twice.
+	said map[string]bool
+	// unparsed gives the diagnostics of the strings that have syntax errors, by path.
+	unparsed    map[string][]int
 	diagnostics []diag.Diagnostic
 }
 
@@ -93,7 +98,12 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	c := &checker{
 		Program: &Program{Workflow: w, Contracts: map[*workflow.Step]*Contract{}, Children: map[*workflow.Step]*Program{}},
 		catalog: catalog, diagnostics: slices.Clone(parsed),
-		typed: map[*expr.Template]typed{}, outputs: map[*workflow.Step]*schema.Type{}, conflicts: map[string]bool{},
+		typed: map[*expr.Template]typed{}, outputs: map[*workflow.Step]*schema.Type{}, said: map[string]bool{}, unparsed: map[string][]int{},
+	}
+	for i, d := range parsed {
+		if d.Code == diag.ExpressionSyntax {
+			c.unparsed[d.Path] = append(c.unparsed[d.Path], i)
+		}
 	}
 	for _, s := range w.Steps {
 		c.ids = append(c.ids, s.ID)
@@ -134,6 +144,13 @@ func (c *checker) report(s *workflow.Step, d diag.Diagnostic) *diag.Diagnostic {
 	return &c.diagnostics[len(c.diagnostics)-1]
 }
 
+// first reports whether this is the first time that it is given the key.
+func (c *checker) first(key string) bool {
+	said := c.said[key]
+	c.said[key] = true
+	return !said
+}
+
 func (c *checker) resolve(s *workflow.Step) {
 	var miss *Miss
 	var child *Program
@@ -149,7 +166,7 @@ func (c *checker) resolve(s *workflow.Step) {
 		child, miss = c.catalog.Workflow(s.Workflow, s.Version)
 	}
 	path := s.Path + "/" + string(s.Kind)
-	if miss != nil {
+	if miss != nil && (!miss.Shared || c.first(miss.Message)) {
 		if d := c.report(s, diag.Problem(miss.Code, path, "%s", miss.Message)); miss.Meant != nil {
 			d.Fix = workflow.Put("replace", path, miss.Meant)
 		}

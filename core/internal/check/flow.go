@@ -1,98 +1,17 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/workflow"
 )
-
-// flow is the graph of every path through a workflow. Solved, it says what is
-// surely known at each point: which steps have succeeded, which guards have held.
-type flow struct {
-	steps []stepNodes
-	ends  map[*workflow.Block]*node
-	// whens holds the point at which each case's condition is evaluated.
-	whens map[*expr.Template]*node
-	// exits lists the steps at which a block can end; nil stands for an end with no output.
-	exits map[*workflow.Block][]*workflow.Step
-
-	numbers map[expr.Fact]int
-	about   map[expr.Fact][]int
-}
-
-// stepNodes are the points before a step's "if", after it, and on its success before its "set".
-type stepNodes struct{ enter, run, done node }
-
-type node struct {
-	// known is nil while no path reaches the node.
-	known factSet
-	edges []edge
-	// joins makes the node wait for all of these, and know what any of them does.
-	joins []*node
-}
-
-// edge forgets all that is known of the subjects in ends, then learns.
-type edge struct {
-	to     *node
-	ends   []expr.Fact
-	learns []int
-}
-
-func (f *flow) link(from, to *node, ends []expr.Fact, learns ...expr.Fact) {
-	e := edge{to: to, ends: ends}
-	for _, fact := range learns {
-		n, seen := f.numbers[fact]
-		if !seen {
-			n = len(f.numbers)
-			f.numbers[fact] = n
-			f.about[fact.Subject()] = append(f.about[fact.Subject()], n)
-		}
-		e.learns = append(e.learns, n)
-	}
-	from.edges = append(from.edges, e)
-}
-
-func (f *flow) solve(start *node) {
-	start.known = emptySet(len(f.numbers))
-	for queue := []*node{start}; len(queue) > 0; queue = queue[1:] {
-		for _, e := range queue[0].edges {
-			known := queue[0].known
-			for _, subject := range e.ends {
-				known = known.with(f.about[subject], false)
-			}
-			if e.to.arrive(known.with(e.learns, true)) {
-				queue = append(queue, e.to)
-			}
-		}
-	}
-}
-
-// arrive takes in one path, and reports whether the node has changed.
-func (n *node) arrive(known factSet) bool {
-	for _, branch := range n.joins {
-		if branch.known == nil {
-			return false
-		}
-		known = known.combine(branch.known, either)
-	}
-	if n.known != nil {
-		if known = n.known.combine(known, both); known.equal(n.known) {
-			return false
-		}
-	}
-	n.known = known
-	return true
-}
-
-// holds is true of everything at a point that is never reached, so that dead steps give no errors.
-func (f *flow) holds(at *node, fact expr.Fact) bool {
-	n, seen := f.numbers[fact]
-	return at.known == nil || seen && at.known.has(n)
-}
 
 func (c *checker) buildFlow() {
 	c.flow = &flow{
 		steps: make([]stepNodes, len(c.Steps)), ends: map[*workflow.Block]*node{}, whens: map[*expr.Template]*node{},
 		exits: map[*workflow.Block][]*workflow.Step{}, numbers: map[expr.Fact]int{}, about: map[expr.Fact][]int{},
+		suffice: map[expr.Fact][]expr.Fact{},
 	}
 	start := new(node)
 	c.flow.link(start, c.flowOfBlock(c.Body), nil)
@@ -139,10 +58,45 @@ func writes(s *workflow.Step) (subjects, present []expr.Fact) {
 	return subjects, present
 }
 
+// innerWrites returns the state that the steps inside s may set.
+func innerWrites(s *workflow.Step) (subjects []expr.Fact) {
+	for _, inner := range s.Inner {
+		written, _ := writes(inner)
+		subjects = append(subjects, written...)
+	}
+	return slices.Clip(subjects)
+}
+
+// given returns what is known once a condition has held.
+func (f *flow) given(condition *expr.Template) []expr.Fact {
+	facts := condition.Guards(true)
+	for _, claim := range condition.Claims() {
+		f.number(claim.Fact, claim.Subjects...)
+		facts = append(facts, claim.Fact)
+	}
+	return facts
+}
+
+// provide returns the fact that holds both after a step has succeeded and after it was skipped, if there is one.
+func (f *flow) provide(s *workflow.Step, cleared []expr.Fact) []expr.Fact {
+	provided := expr.Provided(s.ID)
+	needed, subjects := []expr.Fact{provided}, []expr.Fact{cleared[0]}
+	for _, claim := range s.If.Claims() {
+		needed, subjects = append(needed, claim.Fact), append(subjects, claim.Subjects...)
+	}
+	if len(needed) == 1 || slices.ContainsFunc(subjects[1:], func(read expr.Fact) bool { return slices.Contains(cleared, read) }) {
+		return nil
+	}
+	f.number(provided, subjects...)
+	f.suffice[cleared[0]] = needed
+	return needed[:1]
+}
+
 func (c *checker) flowOfStep(s *workflow.Step, routes []route) {
 	f, at, cleared := c.flow, &c.flow.steps[s.Order], results(s)
 	succeeded := cleared[0]
-	f.link(&at.enter, &at.run, nil, s.If.Guards(true)...)
+	f.link(&at.enter, &at.run, nil, f.given(s.If)...)
+	provided, overwritten := f.provide(s, cleared), innerWrites(s)
 	inside := new(node)
 	f.link(&at.run, inside, cleared)
 
@@ -154,20 +108,10 @@ func (c *checker) flowOfStep(s *workflow.Step, routes []route) {
 		f.link(inside, c.flowOfBlock(s.Blocks[0]), nil)
 		f.link(f.ends[s.Blocks[0]], &at.done, nil, succeeded)
 	case workflow.Foreach:
-		f.link(inside, c.flowOfBlock(s.Blocks[0]), nil)
-		f.link(f.ends[s.Blocks[0]], inside, cleared)
-		f.link(inside, &at.done, nil, succeeded)
+		f.link(inside, c.flowOfBlock(s.Blocks[0]), append(overwritten, expr.Bound(s.As), expr.Bound("index")))
+		f.link(inside, &at.done, overwritten, succeeded)
 	case workflow.Parallel:
-		joined := new(node)
-		if len(s.Blocks) == 0 {
-			joined = inside
-		}
-		for _, b := range s.Blocks {
-			f.link(inside, c.flowOfBlock(b), nil)
-			f.link(f.ends[b], joined, nil)
-			joined.joins = append(joined.joins, f.ends[b])
-		}
-		f.link(joined, &at.done, nil, succeeded)
+		f.link(c.flowOfBranches(s, inside), &at.done, overwritten, succeeded)
 	case workflow.Fail:
 	default:
 		f.link(inside, &at.done, nil, succeeded)
@@ -180,22 +124,39 @@ func (c *checker) flowOfStep(s *workflow.Step, routes []route) {
 		case skipped:
 			unless := new(node)
 			f.link(&at.enter, unless, nil, s.If.Guards(false)...)
-			f.link(unless, to, cleared)
+			f.link(unless, to, cleared, provided...)
 			output = nil
 		case failed:
-			f.link(inside, to, nil, cleared[1])
+			f.link(inside, to, overwritten, cleared[1])
 			output = nil
 		case success:
 			from := &at.done
 			if s.Kind == workflow.Switch {
 				from = caseEnds[r.caseIndex]
 			}
-			f.link(from, to, written, present...)
+			f.link(from, to, written, slices.Concat(present, provided)...)
 		}
 		if r.to == len(s.Block.Steps) {
 			f.exits[s.Block] = append(f.exits[s.Block], output)
 		}
 	}
+}
+
+// flowOfBranches returns the point at which all branches have ended. It joins them two at a time.
+func (c *checker) flowOfBranches(s *workflow.Step, fork *node) *node {
+	f, joined := c.flow, fork
+	for i, b := range s.Blocks {
+		f.link(fork, c.flowOfBlock(b), nil)
+		if i == 0 {
+			joined = f.ends[b]
+			continue
+		}
+		both := &node{joins: []*node{joined, f.ends[b]}}
+		f.link(joined, both, nil)
+		f.link(f.ends[b], both, nil)
+		joined = both
+	}
+	return joined
 }
 
 // flowOfCases returns the point after each case, and last the one where none matched.
@@ -210,7 +171,7 @@ func (c *checker) flowOfCases(s *workflow.Step, cleared []expr.Fact) []*node {
 	test := &at.run
 	for _, each := range s.Cases {
 		taken, rest := new(node), new(node)
-		f.link(test, taken, nil, each.When.Guards(true)...)
+		f.link(test, taken, nil, f.given(each.When)...)
 		f.link(taken, c.flowOfBlock(each.Body), cleared)
 		finish(f.ends[each.Body], nil)
 		if each.When != nil {

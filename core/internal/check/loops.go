@@ -29,7 +29,7 @@ func graph(routes [][]route) (forward, backward [][]int) {
 }
 
 // loopsEnd reports the first loop of a block that has no way out. A "fail"
-// is a way out, and so is the timeout of a block around it.
+// is a way out, and so is the timeout of a block around it, or an unrouted one in it.
 func (c *checker) loopsEnd(b *workflow.Block, routes [][]route) bool {
 	for owner := b.Owner; owner != nil; owner = owner.Block.Owner {
 		if owner.Timeout != nil {
@@ -39,7 +39,8 @@ func (c *checker) loopsEnd(b *workflow.Block, routes [][]route) bool {
 	isFail := func(s *workflow.Step) bool { return s.Kind == workflow.Fail || s.Broken }
 	exits := []int{len(b.Steps)}
 	for i, s := range b.Steps {
-		if isFail(s) || s.Target(workflow.Error, false) == "" && slices.ContainsFunc(s.Inner, isFail) {
+		expires := s.Timeout != nil && s.Kind != workflow.Use && s.Target(workflow.TimedOut, false) == ""
+		if isFail(s) || expires || s.Target(workflow.Error, false) == "" && slices.ContainsFunc(s.Inner, isFail) {
 			exits = append(exits, i)
 		}
 	}

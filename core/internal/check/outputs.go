@@ -87,6 +87,9 @@ func (c *checker) blockOutput(b *workflow.Block) *schema.Type {
 	if b.Output != nil {
 		return c.valueOf(c.endOf(b), b.Output)
 	}
+	if b.Unread {
+		return schema.DynType
+	}
 	if len(b.Steps) == 0 {
 		return schema.NullType
 	}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/schema"
@@ -58,10 +59,24 @@ func (p place) Variables() []string {
 
 func (p place) StepIDs() []string { return p.c.ids }
 
-func (p place) Known(fact expr.Fact) bool { return p.c.flow.holds(p.at, fact) }
+// Known also knows that a step with an "if" has succeeded wherever the same condition holds again.
+func (p place) Known(fact expr.Fact) bool {
+	f := p.c.flow
+	if f.holds(p.at, fact) {
+		return true
+	}
+	if variable, id := fact.Presence(); p.c.Incomplete && p.c.ByID[id] == nil && (variable == "steps" || variable == "errors") {
+		return true
+	}
+	needed := f.suffice[fact]
+	return needed != nil && !slices.ContainsFunc(needed, func(need expr.Fact) bool { return !f.holds(p.at, need) })
+}
 
 func (p place) Step(variable, id string) (*schema.Type, string) {
 	s := p.c.ByID[id]
+	if s == nil && p.c.Incomplete {
+		return schema.DynType, ""
+	}
 	if s == nil {
 		return nil, ""
 	}
@@ -69,14 +84,22 @@ func (p place) Step(variable, id string) (*schema.Type, string) {
 		if b.Owner.Kind == workflow.Foreach {
 			return nil, fmt.Sprintf("it runs once for each item of %q, whose output steps.%[1]s lists the results", b.Owner.ID)
 		}
-		for _, branch := range b.Owner.Blocks {
-			if p.block.Within(branch) {
-				return nil, fmt.Sprintf("it is in another branch of %q, which runs at the same time", b.Owner.ID)
-			}
+		if b.Owner.Kind == workflow.Parallel && blockOf(b.Owner, p.block) != nil {
+			return nil, fmt.Sprintf("it is in another branch of %q, which runs at the same time", b.Owner.ID)
 		}
 	}
 	if variable == "errors" {
 		return errorType, ""
 	}
 	return p.c.output(s), ""
+}
+
+// blockOf returns the block of owner that is b or has b in it, or nil.
+func blockOf(owner *workflow.Step, b *workflow.Block) *workflow.Block {
+	for ; b.Owner != nil; b = b.Owner.Block {
+		if b.Owner == owner {
+			return b
+		}
+	}
+	return nil
 }

@@ -35,7 +35,7 @@ func (c *checker) routesOf(b *workflow.Block) [][]route {
 	for i, s := range b.Steps {
 		routes[i] = c.routesOfStep(s)
 	}
-	if len(c.diagnostics) == before && c.loopsEnd(b, routes) {
+	if len(c.diagnostics) == before && !c.Incomplete && c.loopsEnd(b, routes) {
 		c.findUnreachable(b, routes)
 	}
 	return routes
@@ -118,7 +118,7 @@ func (c *checker) routedOutcomes(s *workflow.Step) []workflow.Route {
 		if len(s.Routes) > 0 {
 			path += "/next"
 		}
-		c.report(s, diag.Problem(diag.OutcomeUnrouted, path, `the outcome "%s" goes nowhere; add "next": {%q: "<step>" or "$end"}`, strings.Join(left, `", "`), left[0]))
+		c.report(s, diag.Problem(diag.OutcomeUnrouted, path, `nothing says where "%s" leads; route each outcome, as in "next": {%q: "<step>"}, or to "$end"`, strings.Join(left, `" or "`), left[0]))
 	}
 	return routes
 }
@@ -154,12 +154,15 @@ func (c *checker) target(s *workflow.Step, r workflow.Route) (int, bool) {
 		c.report(s, diag.Problem(diag.UnknownStep, r.Path, `%q is in another block, and "next" stays within its own; leave a block with "$end" or a "fail", and route its step`, r.Target))
 		return 0, false
 	}
+	if c.Incomplete {
+		return 0, false
+	}
 	names := []string{workflow.End}
 	for _, sibling := range s.Block.Steps {
 		names = append(names, sibling.ID)
 	}
 	d := c.report(s, diag.Problem(diag.UnknownStep, r.Path, "there is no step %q%s", r.Target, diag.Hint(r.Target, names)))
-	if near := diag.Nearest(r.Target, names); len(near) > 0 {
+	if near := diag.Nearest(r.Target, names); len(near) == 1 {
 		d.Fix = workflow.Put("replace", r.Path, near[0])
 	}
 	return 0, false

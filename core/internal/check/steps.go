@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
@@ -57,6 +56,9 @@ func (c *checker) input(s *workflow.Step) {
 	} else if contract := c.Contracts[s]; contract != nil {
 		want = contract.Input.Type
 	}
+	if s.InputLost {
+		want = schema.DynType
+	}
 	c.assign(c.running(s), s.Input, want, "input")
 	c.noteSources(c.valueOf(c.running(s), s.Input), want, 0)
 }
@@ -87,7 +89,7 @@ func (c *checker) set(s *workflow.Step) {
 		if v == nil {
 			names := value.Keys(c.State.Vars)
 			d := c.report(s, diag.Problem(diag.UnknownField, t.Path, "state_schema has no property %q%s", key, diag.Hint(key, names)))
-			if near := diag.Nearest(key, names); len(near) > 0 && s.Set.Fields[near[0]] == nil {
+			if near := diag.Nearest(key, names); len(near) == 1 && s.Set.Fields[near[0]] == nil {
 				d.Fix = workflow.Move(t.Path, value.Key(s.Set.Path, near[0]))
 			}
 			continue
@@ -104,20 +106,19 @@ func (c *checker) set(s *workflow.Step) {
 func (c *checker) findConflicts(s *workflow.Step) {
 	firstBranch := map[string]*workflow.Block{}
 	for _, inner := range s.Inner {
-		branch := slices.IndexFunc(s.Blocks, inner.Block.Within)
-		if inner.Set == nil || branch < 0 {
+		branch := blockOf(s, inner.Block)
+		if inner.Set == nil || branch == nil {
 			continue
 		}
 		for _, key := range value.Keys(inner.Set.Fields) {
 			if v := c.State.Vars[key]; v == nil || v.Reducer != workflow.Replace {
 				continue
 			}
-			if s.Kind == workflow.Parallel && (firstBranch[key] == nil || firstBranch[key] == s.Blocks[branch]) {
-				firstBranch[key] = s.Blocks[branch]
+			if s.Kind == workflow.Parallel && (firstBranch[key] == nil || firstBranch[key] == branch) {
+				firstBranch[key] = branch
 				continue
 			}
-			if path := inner.Set.Fields[key].Path; !c.conflicts[path] {
-				c.conflicts[path] = true
+			if path := inner.Set.Fields[key].Path; c.first(path) {
 				c.report(inner, diag.Problem(diag.StateConflict, path, "state.%s is replaced by parts of %q that run at the same time; "+
 					"give it a reducer in state_schema (append, merge, add, min, max or union)", key, s.ID))
 			}

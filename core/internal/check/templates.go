@@ -25,8 +25,21 @@ func (c *checker) typeOf(p place, t *expr.Template) typed {
 		for _, d := range found {
 			c.report(p.step, d)
 		}
+		if len(c.unparsed) > 0 {
+			t.Walk(func(part *expr.Template) { c.mendSyntax(p, part) })
+		}
 	}
 	return c.typed[t]
+}
+
+// mendSyntax gives the parser's diagnostics their fixes, which only the types can confirm.
+func (c *checker) mendSyntax(p place, t *expr.Template) {
+	if broken := c.unparsed[t.Path]; broken != nil {
+		fix := t.Mend(p)
+		for _, i := range broken {
+			c.diagnostics[i].Fix = fix
+		}
+	}
 }
 
 // valueOf is the type of a template that stands alone, where an absent value is null.
@@ -61,6 +74,9 @@ func (c *checker) reportIssues(p place, root *expr.Template, issues []schema.Iss
 			}
 			issue.Message, missing = strings.Join(missing, "; "), nil
 		}
+		if issue.Found != nil && issue.Path == "" && (subject == "if" || subject == "when") {
+			issue.Message += expr.TruthHint(issue.Found, issue.Want)
+		}
 		d := c.report(p.step, diag.Problem(issue.Code, t.Path, "%s%s: %s", subject, dotted(issue.Path), issue.Message))
 		if issue.Doubt {
 			d.Severity = diag.SeverityWarning
@@ -87,6 +103,8 @@ func repair(t *expr.Template, issue schema.Issue) []diag.PatchOp {
 		return workflow.Move(t.Path, value.Key(t.Path[:strings.LastIndex(t.Path, "/")], issue.Near))
 	case issue.Code == diag.InvalidValue && issue.Near != "" && isScalar:
 		return t.Replace(issue.Near)
+	case issue.Found != nil && !issue.Doubt && t.Parts != nil:
+		return convert(t, issue.Found, issue.Want)
 	case issue.Code != diag.TypeMismatch || issue.Doubt || !isScalar || t.Source == nil:
 		return nil
 	}
@@ -102,6 +120,18 @@ func repair(t *expr.Template, issue schema.Issue) []diag.PatchOp {
 	return nil
 }
 
+// convert repairs an expression that gives one item for a list, or a number for a text.
+func convert(t *expr.Template, found, want *schema.Type) []diag.PatchOp {
+	text := t.Source.(string)
+	switch {
+	case want.Kind == schema.List && want.Items.Kind != schema.Dyn && len(schema.Assign(found, want.Items)) == 0:
+		return t.Replace([]any{text})
+	case want.Kind == schema.String && want.Enum == nil && found.Kind.Numeric() && !t.MayBeAbsent():
+		return t.Replace("${string(" + text[2:len(text)-1] + ")}")
+	}
+	return nil
+}
+
 // whole checks a template that must give a boolean or a list. Text in its
 // place is an expression whose "${…}" is missing or ends too soon.
 func (c *checker) whole(p place, t *expr.Template, want *schema.Type, key string) {
@@ -109,12 +139,13 @@ func (c *checker) whole(p place, t *expr.Template, want *schema.Type, key string
 	if !isText || t.Whole() != nil {
 		found := c.valueOf(p, t)
 		if want.Kind == schema.Bool {
-			found = c.typeOf(p, t).typ // An absent condition is false.
+			found = found.NonNull() // An absent or null condition is false.
 		}
 		c.reportIssues(p, t, schema.Assign(found, want), key)
 		return
 	}
 	if slices.ContainsFunc(t.Parts, func(part expr.Part) bool { return part.Expr != nil && !part.Expr.Parses() }) {
+		c.mendSyntax(p, t)
 		return
 	}
 	code := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(text), "{{"), "}}")
@@ -128,6 +159,9 @@ func (c *checker) whole(p place, t *expr.Template, want *schema.Type, key string
 		}
 	}
 	meant := "${" + strings.TrimSpace(code) + "}"
+	if mended, ok := expr.Mended(meant, p); ok {
+		meant = mended
+	}
 	d := c.report(p.step, diag.Problem(diag.TypeMismatch, t.Path, "%q must give %s, and this is text; put all of it in one expression, as in %q", key, want, meant))
 	if parsed, problems := expr.Parse(meant, t.Path); len(problems) == 0 {
 		if typ, _, problems := parsed.Type(p); !diag.HasErrors(problems) && len(schema.Assign(typ.NonNull(), want)) == 0 {

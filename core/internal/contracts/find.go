@@ -103,7 +103,7 @@ func (f *Finder) Find(ref workflow.Ref) (*Item, *check.Miss) {
 		return nil, ambiguous(ref, matches)
 	case down != nil:
 		d := Unreachable(down, "")
-		return nil, &check.Miss{Code: d.Code, Message: d.Message}
+		return nil, &check.Miss{Code: d.Code, Message: d.Message, Shared: true}
 	}
 	if f.missed[ref] == nil {
 		f.missed[ref] = f.unknown(ref, siblings)
@@ -137,7 +137,7 @@ func (f *Finder) unknown(ref workflow.Ref, siblings []*Item) *check.Miss {
 	case len(near) > 0:
 		miss.Message += fmt.Sprintf(`; did you mean "%s"?`, strings.Join(qualified(near), `" or "`))
 		// Of two sources with the same tool, such as two accounts, the choice is the author's.
-		if len(near) == 1 || near[0].Source == near[1].Source {
+		if len(near) == 1 {
 			if miss.Meant = near[0].Ref().String(); ref.Source != "" {
 				miss.Meant = structured(near[0].Ref())
 			}

@@ -8,6 +8,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 
+	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 )
 
@@ -35,8 +36,43 @@ func notAList(function string, v ref.Val) ref.Val {
 	return types.NewErr("%s takes a list, not %s", function, typeName(v))
 }
 
-func in(item, holder ref.Val) ref.Val {
-	item = plain(item)
+// minIndexed is the length from which a list that is searched gets an index.
+const minIndexed = 32
+
+// indexes holds, for one evaluation, the scalars of each long list that "in" has
+// searched, so that filtering one list by another is linear.
+type indexes struct {
+	types.Null
+	sets map[listID]map[any]bool
+	// walked is how many items the latest search went through.
+	walked int
+}
+
+type listID struct {
+	first  *any
+	length int
+}
+
+func isScalar(v any) bool {
+	kind := schema.KindOf(v)
+	return kind != schema.List && kind != schema.Object
+}
+
+func (x *indexes) contains(list []any, item any) bool {
+	id := listID{&list[0], len(list)}
+	if x.walked = 0; x.sets[id] == nil {
+		x.sets[id], x.walked = make(map[any]bool, len(list)), 8*len(list)
+		for _, v := range list {
+			if isScalar(v) {
+				x.sets[id][v] = true
+			}
+		}
+	}
+	return x.sets[id][item]
+}
+
+func in(args ...ref.Val) ref.Val {
+	item, holder, index := plain(args[0]), args[1], args[2].(*indexes)
 	list, isList := holder.(traits.Lister)
 	if !isList {
 		if _, isObject := holder.(traits.Mapper); isObject {
@@ -44,9 +80,11 @@ func in(item, holder ref.Val) ref.Val {
 		}
 		return notAList(`"in"`, holder)
 	}
-	if text, isText := item.(types.String); isText {
-		if raw, ok := list.Value().([]any); ok {
-			return types.Bool(slices.Contains(raw, any(string(text))))
+	index.walked = size(list)
+	if raw, _ := list.Value().([]any); len(raw) >= minIndexed {
+		switch item.(type) {
+		case types.String, types.Int:
+			return types.Bool(index.contains(raw, item.Value()))
 		}
 	}
 	return list.Contains(item)

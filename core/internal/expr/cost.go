@@ -36,15 +36,18 @@ func (costs) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint6
 	case "size":
 		text, _ := args[0].(types.String)
 		bytes = len(text)
-	case "held", "slice", "lists.range", operators.Add:
+	case "lists.range":
+		bytes = bytesPerUnit * length([]ref.Val{result}, 0)
+	case "held", "slice", operators.Add:
 		if function != operators.Add { // The stock + is left only where a macro gathers items.
 			bytes = weigh(result, maxWork)
 		}
 	case operators.Equals, operators.NotEquals:
 		bytes = weighSmaller(args[0], args[1])
 	case operators.In:
-		if list, ok := args[1].(traits.Lister); ok {
-			bytes = size(list) * max(4, weigh(args[0], maxWork)/8)
+		if _, isList := args[1].(traits.Lister); isList && !types.IsError(result) {
+			item := weigh(args[0], maxWork)
+			bytes = item + args[2].(*indexes).walked*max(16, item/8)
 		}
 	default:
 		bytes = weigh(result, maxWork)
@@ -101,11 +104,20 @@ var explosive = map[string]func(args []ref.Val) int{
 		old, _ := args[1].(types.String)
 		return strings.Count(string(text), string(old)) * length(args, 2)
 	},
-	"regex.replace": func(args []ref.Val) int { return length(args, 0) * max(length(args, 2)/8, 1) },
+	"regex.replace": func(args []ref.Val) int { return search(args) + length(args, 0)*max(length(args, 2)/8, 1) },
+	"matches":       search, "regex.extract": search, "regex.extractAll": search, "indexOf": search, "lastIndexOf": search,
+	"split": func(args []ref.Val) int {
+		text, _ := args[0].(types.String)
+		mark, _ := args[1].(types.String)
+		return 16 * strings.Count(string(text), string(mark))
+	},
 	"join":          func(args []ref.Val) int { return length(args, 0) * length(args, 1) },
 	"sets.contains": pairs, "sets.equivalent": pairs, "sets.intersects": pairs,
 	"hasAll": pairs, "hasAny": pairs, "hasExactly": pairs, "hasOnly": pairs,
 }
+
+// search is the work of trying a pattern at each place in a text.
+func search(args []ref.Val) int { return length(args, 0) * length(args, 1) / 16 }
 
 func pairs(args []ref.Val) int { return 8 * length(args, 0) * length(args, 1) }
 

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cel.dev/cel-go/common/types"
@@ -135,12 +136,19 @@ type activation struct {
 	scope Scope
 	plan  *plan
 	built map[string]any
+	index *indexes
 }
 
 func (a *activation) Parent() interpreter.Activation { return nil }
 
 func (a *activation) ResolveName(name string) (any, bool) {
-	if name != "steps" && name != "errors" && name != "state" {
+	if name == indexesName {
+		if a.index == nil {
+			a.index = &indexes{sets: map[listID]map[any]bool{}}
+		}
+		return a.index, true
+	}
+	if !slices.Contains(changing, name) {
 		return a.scope.Variable(name)
 	}
 	if a.built[name] == nil {

@@ -8,8 +8,6 @@ import (
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common"
 	"cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/common/operators"
-	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
 	"cel.dev/cel-go/parser"
 )
@@ -76,84 +74,14 @@ func parse(code string) (*Expr, *syntaxError) {
 	parsed, errs := celParser().Parse(source)
 	if list := errs.GetErrors(); len(list) > 0 {
 		offset, _ := source.LocationOffset(list[0].Location)
-		return e, &syntaxError{max(int(offset), 0), strings.TrimPrefix(list[0].Message, "Syntax error: ") + syntaxHint(code)}
+		return e, &syntaxError{max(int(offset), 0), strings.TrimPrefix(list[0].Message, "Syntax error: ") + syntaxHint("${"+code+"}")}
 	}
 	e.tree = parsed.Expr()
-	if path, optional := pathOf(e.tree); !optional {
+	if path, optional := pathOf(e.tree); !optional && !slices.ContainsFunc(path, isComputed) {
 		e.plain = path
 	}
 	return e, nil
 }
-
-// habits are spellings from other languages, and what CEL has in their place.
-var habits = [][2]string{
-	{"===", `write "=="`}, {"!==", `write "!="`}, {"=>", "write list.map(x, x.name)"},
-	{"??", "write a.?b.orValue(default)"}, {"?.", `write "a.?b"`}, {"${", `don't nest "${"`},
-	{" and ", `write "&&"`}, {" or ", `write "||"`}, {"not ", `write "!"`}, {" = ", `write "=="`},
-	{" if ", "write condition ? a : b"}, {" | ", "there are no filters: write size(x), x.upperAscii()"},
-}
-
-func syntaxHint(code string) string {
-	if i := slices.IndexFunc(habits, func(h [2]string) bool { return strings.Contains(code, h[0]) }); i >= 0 {
-		return "; " + habits[i][1]
-	}
-	return ""
-}
-
-// access takes apart a.b, a.?b, a[k] and a[?k]. The key is nil for the first.
-type access struct {
-	operand, key ast.Expr
-	// name is the field, if it is written out.
-	name            string
-	named, optional bool
-}
-
-func accessOf(e ast.Expr) (access, bool) {
-	if e.Kind() == ast.SelectKind {
-		return access{operand: e.AsSelect().Operand(), name: e.AsSelect().FieldName(), named: true}, true
-	}
-	function := e.AsCall().FunctionName()
-	if function != operators.Index && function != operators.OptIndex && function != operators.OptSelect {
-		return access{}, false
-	}
-	args := e.AsCall().Args()
-	name, named := args[1].AsLiteral().(types.String)
-	return access{args[0], args[1], string(name), named, function != operators.Index}, true
-}
-
-func isPresenceTest(e ast.Expr) bool { return e.Kind() == ast.SelectKind && e.AsSelect().IsTestOnly() }
-
-// pathOf returns the variable and the fields that e reads, if that is all it does.
-func pathOf(e ast.Expr) (path []string, optional bool) {
-	if e.Kind() == ast.IdentKind {
-		return []string{e.AsIdent()}, false
-	}
-	a, ok := accessOf(e)
-	if !ok || !a.named || isPresenceTest(e) {
-		return nil, false
-	}
-	if path, optional = pathOf(a.operand); path == nil {
-		return nil, false
-	}
-	return append(path, a.name), optional || a.optional
-}
-
-// callOf returns a call's full name, such as math.ceil, and its arguments with
-// the receiver first.
-func callOf(e ast.Expr) (name string, args []ast.Expr, member bool) {
-	call := e.AsCall()
-	if !call.IsMemberFunction() {
-		return call.FunctionName(), call.Args(), false
-	}
-	if slices.Contains(namespaces, call.Target().AsIdent()) {
-		if full := call.Target().AsIdent() + "." + call.FunctionName(); environment().HasFunction(full) {
-			return full, call.Args(), false
-		}
-	}
-	return call.FunctionName(), append([]ast.Expr{call.Target()}, call.Args()...), true
-}
-
-var namespaces = []string{"base64", "json", "lists", "math", "optional", "regex", "sets", "strings", "yaml"}
 
 // Parses reports whether the expression is free of syntax errors.
 func (e *Expr) Parses() bool { return e.tree != nil }

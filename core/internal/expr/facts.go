@@ -6,13 +6,12 @@ import (
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
-	"cel.dev/cel-go/common/types"
 
 	"github.com/wf/wf/core/internal/value"
 )
 
 // Fact is something known of the value at a path: that it is present, that it
-// is not null, or that it equals a constant.
+// is not null, that it equals a constant or has a type, or that it doesn't.
 type Fact struct{ path, is string }
 
 const (
@@ -21,126 +20,92 @@ const (
 	separator = "\x00"
 )
 
+// changing are the variables whose keys are written one by one as a run goes on.
+var changing = []string{"steps", "errors", "state"}
+
 func factAt(path []string, is string) Fact { return Fact{strings.Join(path, separator), is} }
 
 func equals(path []string, v any) Fact { return factAt(path, "="+string(value.Encode(v))) }
 
+func typed(path []string, name string) Fact { return factAt(path, "a "+name) }
+
+func (f Fact) negated() Fact { return Fact{f.path, "!" + f.is} }
+
+func (f Fact) being(truth bool) Fact {
+	if truth {
+		return f
+	}
+	return f.negated()
+}
+
 // Present is the fact that a variable has a key, as steps has a step that succeeded.
 func Present(variable, key string) Fact { return factAt([]string{variable, key}, present) }
 
-// Subject is the Present fact of the variable and key that f is about. Whatever
-// changes those ends f.
+// Presence returns the arguments of a fact made by Present, and empty strings for any other.
+func (f Fact) Presence() (variable, key string) {
+	if path := strings.Split(f.path, separator); f.is == present && len(path) == 2 {
+		return path[0], path[1]
+	}
+	return "", ""
+}
+
+// Bound is the subject of all facts about a variable such as a foreach's item.
+func Bound(variable string) Fact { return factAt([]string{variable}, present) }
+
+// Subject is what must change for f to end: the Present fact of a step, an error
+// or a state key, or the Bound fact of any other variable. A state key, once
+// present, stays so, and that fact has no subject.
 func (f Fact) Subject() Fact {
 	path := strings.SplitN(f.path, separator, 3)
-	return factAt(path[:min(len(path), 2)], present)
-}
-
-// Guards returns what is known once the condition t has turned out as truth.
-func (t *Template) Guards(truth bool) []Fact {
-	if e := t.Whole(); e != nil && e.tree != nil {
-		return guards(e.tree, truth)
+	switch {
+	case len(path) == 1 || !slices.Contains(changing, path[0]):
+		return Bound(path[0])
+	case f == Present("state", path[1]):
+		return Fact{}
 	}
-	return nil
+	return Present(path[0], path[1])
 }
 
-// reached returns what follows from a value being at path.
-func reached(path []string) []Fact {
-	var facts []Fact
-	for i := 1; i <= len(path); i++ {
-		facts = append(facts, factAt(path[:i], present))
-		if i < len(path) {
-			facts = append(facts, factAt(path[:i], nonNull))
-		}
-	}
-	return facts
+// Claim is a fact that rests on several subjects, and ends with any of them.
+type Claim struct {
+	Fact
+	Subjects []Fact
 }
 
-func hasValue(path []string) []Fact {
-	if path == nil {
+// Claims returns that each part of the condition a && b && … holds. It returns nil
+// for a condition whose subjects can't be listed.
+func (t *Template) Claims() []Claim {
+	e := t.Whole()
+	if e == nil || e.tree == nil {
 		return nil
 	}
-	return append(reached(path), factAt(path, nonNull))
-}
-
-func guards(e ast.Expr, truth bool) []Fact {
-	if isPresenceTest(e) {
-		return keyGuards(e.AsSelect().Operand(), e.AsSelect().FieldName(), truth)
-	}
-	name, args, _ := callOf(e)
-	switch name {
-	case operators.LogicalNot:
-		return guards(args[0], !truth)
-	case operators.LogicalAnd, operators.LogicalOr:
-		left, right := guards(args[0], truth), guards(args[1], truth)
-		if truth == (name == operators.LogicalAnd) {
-			return append(left, right...)
+	var claims []Claim
+	for parts := []ast.Expr{e.tree}; len(parts) > 0; parts = parts[1:] {
+		if name, args, _ := callOf(parts[0]); name == operators.LogicalAnd {
+			parts = append(parts, args...)
+			continue
 		}
-		return slices.DeleteFunc(left, func(f Fact) bool { return !slices.Contains(right, f) })
-	case operators.In:
-		if key, ok := args[0].AsLiteral().(types.String); ok {
-			return keyGuards(args[1], string(key), truth)
-		}
-	case "hasValue":
-		if truth && len(args) == 1 {
-			path, _ := pathOf(args[0])
-			return hasValue(path)
-		}
-	case operators.Equals, operators.NotEquals:
-		same := truth == (name == operators.Equals)
-		for i, arg := range args {
-			if constant, ok := constantOf(arg); ok {
-				return equalityGuards(args[1-i], constant, same)
-			}
-		}
-	default:
-		if path, optional := pathOf(e); path != nil && !optional {
-			return []Fact{equals(path, truth)}
-		}
-		return equalityGuards(e, true, truth)
-	}
-	return nil
-}
-
-func keyGuards(holder ast.Expr, key string, truth bool) []Fact {
-	if path, _ := pathOf(holder); path != nil && truth {
-		return reached(append(path, key))
-	}
-	return nil
-}
-
-// equalityGuards also knows that x.?a.orValue(d) has a value if it isn't d.
-func equalityGuards(e ast.Expr, constant any, same bool) []Fact {
-	var fallback any
-	if name, args, _ := callOf(e); name == "orValue" && len(args) == 2 {
-		var ok bool
-		if fallback, ok = constantOf(args[1]); !ok {
+		claim := Claim{Fact: Fact{is: spelling(parts[0])}}
+		if !claim.note(parts[0]) {
 			return nil
 		}
-		e = args[0]
+		claims = append(claims, claim)
 	}
-	path, _ := pathOf(e)
-	switch {
-	case path == nil || same == (fallback == constant):
-		return nil
-	case same:
-		return append(hasValue(path), equals(path, constant))
-	}
-	return hasValue(path)
+	return claims
 }
 
-func constantOf(e ast.Expr) (any, bool) {
-	if e.Kind() != ast.LiteralKind {
-		return nil, false
+// note adds what e reads to the subjects, and reports whether that is all.
+func (c *Claim) note(e ast.Expr) bool {
+	if a, ok := accessOf(e); ok && a.named && slices.Contains(changing, a.operand.AsIdent()) {
+		c.Subjects = append(c.Subjects, Present(a.operand.AsIdent(), a.name))
+		return true
 	}
-	v, err := native(e.AsLiteral())
-	return v, err == nil
+	if name := e.AsIdent(); name != "" {
+		c.Subjects = append(c.Subjects, Bound(name))
+		return !slices.Contains(changing, name)
+	}
+	return !slices.ContainsFunc(children(e), func(part ast.Expr) bool { return !c.note(part) })
 }
 
-// MayBeAbsent reports whether t reads a path such as input.?label, which can give nothing.
-func (t *Template) MayBeAbsent() bool {
-	if e := t.Whole(); e != nil && e.tree != nil {
-		_, optional := pathOf(e.tree)
-		return optional
-	}
-	return false
-}
+// Provided is the fact that a step has succeeded, unless its "if" is false.
+func Provided(step string) Fact { return factAt([]string{"steps", step}, "provided") }

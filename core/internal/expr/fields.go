@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ func (y *typer) access(e ast.Expr, a access, soft bool) *schema.Type {
 	if inner, ok := accessOf(a.operand); ok && soft && !isPresenceTest(a.operand) {
 		holder = y.access(a.operand, inner, true)
 	} else {
-		holder = y.infer(a.operand)
+		holder = y.narrow(a.operand, y.declared(a.operand), false)
 	}
 	optional := a.optional
 	if holder.Kind == schema.Optional {
@@ -65,15 +66,14 @@ func (y *typer) step(variable, id string, guarded bool) *schema.Type {
 	return y.fail(diag.StepNotReached, "steps.%s is read on a path where %q may not have succeeded; guard it with has(steps.%[1]s), or write steps.?%[1]s", id, id)
 }
 
-// rename repairs a misspelt field, and reports whether a name is near.
-func (y *typer) rename(name string, names []string) bool {
+// rename repairs a misspelt field.
+func (y *typer) rename(name string, names []string) {
 	near := diag.Nearest(name, names)
-	if len(near) > 0 && schema.IsName(near[0]) {
+	if len(near) == 1 && schema.IsName(near[0]) {
 		y.repair(`(\.\??|\[\??["'])`+regexp.QuoteMeta(name)+`\b`, "${1}"+near[0])
-	} else if len(near) > 0 && schema.IsName(name) && !quoteOrEscape.MatchString(near[0]) {
+	} else if len(near) == 1 && schema.IsName(name) && !quoteOrEscape.MatchString(near[0]) {
 		y.repair(`\.(\??)`+name+`\b`, "[${1}'"+near[0]+"']")
 	}
-	return len(near) > 0
 }
 
 func (y *typer) hyphenated(code, start string, names []string) bool {
@@ -110,7 +110,11 @@ func (y *typer) field(e ast.Expr, a access, holder *schema.Type, guarded bool) *
 			names, always = append(names, t.Names()...), false
 		}
 	}
+	if found == nil && y.narrowedAway(e, a) {
+		return schema.NeverType
+	}
 	if found == nil {
+		slices.Sort(names)
 		return y.noSuchField(a, holder, slices.Compact(names))
 	}
 	if path, _ := pathOf(e); !always && !guarded && (path == nil || !y.known(factAt(path, present))) {
@@ -119,8 +123,21 @@ func (y *typer) field(e ast.Expr, a access, holder *schema.Type, guarded bool) *
 	return schema.Join(found...)
 }
 
+// narrowedAway reports whether the field is one of a union's member that a guard has excluded.
+// Testing for it again is then needless, but no mistake.
+func (y *typer) narrowedAway(e ast.Expr, a access) bool {
+	if !a.optional && !isPresenceTest(e) {
+		return false
+	}
+	whole := (&typer{env: y.env, locals: y.locals, facts: y.facts}).declared(a.operand)
+	return fieldsNamed(a.name, whole.Variants()) != nil
+}
+
 // wrappers are what other products put between a step and its output.
 var wrappers = []string{"output", "outputs", "result", "json", "data"}
+
+// statuses are where other products say how a step went.
+var statuses = []string{"outcome", "conclusion", "error", "success"}
 
 func (y *typer) noSuchField(a access, holder *schema.Type, names []string) *schema.Type {
 	subject := describe(a.operand)
@@ -133,6 +150,8 @@ func (y *typer) noSuchField(a access, holder *schema.Type, names []string) *sche
 	case a.name == "length" && (holder.Can(schema.List) || holder.Can(schema.String)):
 		y.fail(diag.UnknownField, `%s has no field "length"; write size(…)`, subject)
 		y.repair(`\.length\b`, ".size()")
+	case len(path) == 2 && path[0] == "steps" && slices.Contains(statuses, a.name) && len(diag.Nearest(a.name, names)) == 0:
+		y.fail(diag.UnknownField, `%s has no field %q: it is the step's output, %s; has(%[1]s) says whether the step succeeded, and errors.%[4]s why not`, subject, a.name, holder, path[1])
 	case holder.Can(schema.List):
 		y.fail(diag.TypeMismatch, "%s is a list (%s), which has no field %q; take an item with [0], or go through it with .map(x, x.%[3]s)", subject, holder, a.name)
 	case !holder.Can(schema.Object):
@@ -149,6 +168,7 @@ func (y *typer) noSuchField(a access, holder *schema.Type, names []string) *sche
 func (y *typer) item(a access, holder *schema.Type) *schema.Type {
 	key := y.operand(a.key, y.infer(a.key))
 	var found []*schema.Type
+	y.mayNotBe(a.operand, holder, schema.List, schema.Object)
 	for _, t := range holder.Variants() {
 		switch t.Kind {
 		case schema.Dyn:
@@ -175,7 +195,7 @@ func (y *typer) item(a access, holder *schema.Type) *schema.Type {
 func (y *typer) expect(e ast.Expr, t, want *schema.Type, role string) bool {
 	for _, issue := range schema.Assign(y.operand(e, t), want) {
 		if !issue.Doubt {
-			y.fail(issue.Code, "as %s: %s%s", role, issue, optionalHint(t))
+			y.fail(issue.Code, "as %s: %s%s", role, issue, cmp.Or(optionalHint(t), TruthHint(t, want)))
 			return false
 		}
 		y.warn(issue.Code, "as %s: %s", role, issue)
@@ -196,4 +216,12 @@ func (y *typer) unwrap(e ast.Expr, t *schema.Type, use string) *schema.Type {
 		return failed
 	}
 	return y.fail(diag.TypeMismatch, "%s needs an optional value, such as a.?b, but found %s", use, t)
+}
+
+// TruthHint is the end of a message about a value that stands where true or false is wanted.
+func TruthHint(found, want *schema.Type) string {
+	if want.Kind != schema.Bool || found.Can(schema.Bool) {
+		return ""
+	}
+	return "; only true and false are conditions: write x != '', size(x) > 0 or has(a.b), and for a default a.?b.orValue(d)"
 }

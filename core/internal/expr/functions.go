@@ -21,6 +21,7 @@ const (
 	pairFunction  = "@pair"
 	groupFunction = "@group"
 	sortByKeys    = "@sortByAssociatedKeys"
+	indexesName   = "@indexes"
 	mapInsert     = "cel.@mapInsert"
 )
 
@@ -40,7 +41,7 @@ func ownFunctions(stock *cel.Env) []cel.EnvOption {
 
 		operators.Equals:    binary(func(a, b ref.Val) ref.Val { return types.Equal(plain(a), plain(b)) }),
 		operators.NotEquals: binary(func(a, b ref.Val) ref.Val { return types.Bool(types.Equal(plain(a), plain(b)) != types.True) }),
-		operators.In:        binary(in),
+		operators.In:        in,
 
 		"string": unary(asText(value.Text)), "json.encode": unary(asText(func(v any) string { return string(value.Encode(v)) })),
 		"sum": unary(sum), "distinct": unary(distinct), sortByKeys: binary(sortBy), groupFunction: unary(group),
@@ -61,6 +62,7 @@ func ownFunctions(stock *cel.Env) []cel.EnvOption {
 		own[name] = guarded(stockFunction(stock, name), estimate)
 	}
 	own["json.parse"] = unary(parseJSON)
+	own["lists.range"] = unary(rangeOf)
 
 	var options []cel.EnvOption
 	for name, f := range own {
@@ -155,4 +157,20 @@ func parseJSON(text ref.Val) ref.Val {
 		return types.OptionalNone
 	}
 	return types.OptionalOf(adapter.NativeToValue(v))
+}
+
+// rangeOf stands in for the stock function, whose own limit is not one that wf's users know or can set.
+func rangeOf(count ref.Val) ref.Val {
+	n, ok := count.(types.Int)
+	if !ok || n < 0 {
+		return types.NewErr("lists.range takes an integer from zero, not %s", value.Preview([]byte(keyText(count)), 40))
+	}
+	if n > maxWork/bytesPerUnit {
+		return types.WrapErr(errTooCostly)
+	}
+	list := make([]any, n)
+	for i := range list {
+		list[i] = int64(i)
+	}
+	return adapter.NativeToValue(list)
 }

@@ -26,6 +26,10 @@ type typer struct {
 	code     string
 	// hyphen is a name such as content-type that was read as a subtraction. It explains every other problem.
 	hyphen *problem
+	// beyondJSON says that some part is an optional, a time, a duration or bytes.
+	beyondJSON bool
+	// trusting makes guards narrow nothing.
+	trusting bool
 }
 
 type local struct {
@@ -43,10 +47,18 @@ func (y *typer) expression(e *Expr) *schema.Type {
 		y.problems = []*problem{y.hyphen}
 		return failed
 	}
+	if slices.ContainsFunc(y.problems, func(p *problem) bool { return !p.doubt }) {
+		// What is left of the expression says little, so its warnings and its type would be noise.
+		y.problems = slices.DeleteFunc(y.problems, func(p *problem) bool { return p.doubt })
+		return failed
+	}
 	return t
 }
 
-func (y *typer) known(f Fact) bool { return slices.Contains(y.facts, f) || y.env.Known(f) }
+func (y *typer) known(f Fact) bool {
+	variable, _, _ := strings.Cut(f.path, separator)
+	return slices.Contains(y.facts, f) || y.local(variable) == nil && y.env.Known(f)
+}
 
 // given infers e where the condition has turned out as truth.
 func (y *typer) given(condition ast.Expr, truth bool, e ast.Expr) *schema.Type {
@@ -55,17 +67,26 @@ func (y *typer) given(condition ast.Expr, truth bool, e ast.Expr) *schema.Type {
 	return y.infer(e)
 }
 
-func (y *typer) infer(e ast.Expr) *schema.Type {
+func (y *typer) infer(e ast.Expr) *schema.Type { return y.narrow(e, y.declared(e), true) }
+
+// declared is the type of e before the guards on e itself narrow it.
+func (y *typer) declared(e ast.Expr) *schema.Type {
+	t := y.node(e)
+	y.beyondJSON = y.beyondJSON || t.Kind > schema.Union
+	return t
+}
+
+func (y *typer) node(e ast.Expr) *schema.Type {
 	if a, ok := accessOf(e); ok {
 		if isPresenceTest(e) {
 			y.access(e, a, true)
 			return schema.BoolType
 		}
-		return y.narrow(e, y.access(e, a, false))
+		return y.access(e, a, false)
 	}
 	switch e.Kind() {
 	case ast.IdentKind:
-		return y.narrow(e, y.variable(e.AsIdent()))
+		return y.variable(e.AsIdent())
 	case ast.LiteralKind:
 		if _, isBytes := e.AsLiteral().(types.Bytes); isBytes {
 			return schema.BytesType
@@ -96,6 +117,12 @@ func (y *typer) local(name string) *schema.Type {
 var (
 	typeNames        = []string{"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"}
 	foreignConstants = map[string]string{"True": "true", "False": "false", "None": "null", "nil": "null", "undefined": "null"}
+	foreignVariables = map[string]string{
+		"env": "a workflow takes its settings as input", "secrets": "secrets belong to a source's auth record",
+		"Date": "the time comes from a step that uses wf.std.now", "JSON": "write json.parse(text) or json.encode(value)",
+		"Math": "write math.round(x), math.greatest(a, b) and the like", "Object": "object.map(k, k) gives the keys",
+		"item": `it exists inside a "foreach" that has no "as"`, "index": `it exists inside a "foreach"`,
+	}
 )
 
 func (y *typer) variable(name string) *schema.Type {
@@ -122,6 +149,9 @@ func (y *typer) variable(name string) *schema.Type {
 		y.repair(`([^\w.?"'])`+regexp.QuoteMeta(name)+`\b`, "${1}"+meant)
 		return failed
 	}
+	if advice, ok := foreignVariables[name]; ok {
+		return y.fail(diag.UnknownField, "there is no variable %q here; %s", name, advice)
+	}
 	return y.fail(diag.UnknownField, "there is no variable %q here; there are %s, and text goes in quotes", name, strings.Join(names, ", "))
 }
 
@@ -134,67 +164,13 @@ func (y *typer) meantVariable(name string, names []string) string {
 			return variable + "." + name
 		}
 	}
-	if near := diag.Nearest(name, names); len(near) > 0 {
+	if at := slices.Index(names, "index"); name == "item" && at > 0 {
+		return names[at-1] // The nearest foreach has an "as".
+	}
+	if near := diag.Nearest(name, names); len(near) == 1 && foreignConstants[name] == "" {
 		return near[0]
 	}
 	return foreignConstants[name]
-}
-
-// narrow takes out of the type of a path what the guards around it exclude.
-func (y *typer) narrow(e ast.Expr, t *schema.Type) *schema.Type {
-	if t.Kind != schema.Union && (t.Kind != schema.Object || len(t.Props) == 0) {
-		return t
-	}
-	path, optional := pathOf(e)
-	if path == nil || optional {
-		return t
-	}
-	all := t.Variants()
-	var kept []*schema.Type
-	for _, alt := range all {
-		if alt.Kind == schema.Null && y.known(factAt(path, nonNull)) || len(all) > 1 && y.excluded(path, alt, all) {
-			continue
-		}
-		kept = append(kept, y.narrowFields(path, alt))
-	}
-	if len(kept) == 0 || slices.Equal(kept, all) {
-		return t
-	}
-	return schema.Join(kept...)
-}
-
-// excluded reports whether a field is known to hold a tag that only other members of the union have.
-func (y *typer) excluded(path []string, alt *schema.Type, all []*schema.Type) bool {
-	for name, prop := range alt.Props {
-		for _, other := range all {
-			if prop.Enum == nil || other.Props[name] == nil {
-				continue
-			}
-			for _, tag := range other.Props[name].Enum {
-				if y.known(equals(append(slices.Clip(path), name), tag)) && len(prop.Check(tag)) > 0 {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-func (y *typer) narrowFields(path []string, t *schema.Type) *schema.Type {
-	narrowed := t
-	for name, prop := range t.Props {
-		if t.Required[name] && prop.Kind != schema.Union {
-			continue
-		}
-		field := append(slices.Clip(path), name)
-		if !t.Required[name] && y.known(factAt(field, present)) {
-			narrowed = narrowed.With(name, prop)
-		}
-		if prop.Can(schema.Null) && y.known(factAt(field, nonNull)) {
-			narrowed = narrowed.With(name, prop.NonNull())
-		}
-	}
-	return narrowed
 }
 
 func (y *typer) list(l ast.ListExpr) *schema.Type {
@@ -237,6 +213,7 @@ func (y *typer) object(m ast.MapExpr) *schema.Type {
 func (y *typer) comprehension(c ast.ComprehensionExpr) *schema.Type {
 	var firsts, seconds []*schema.Type
 	over := y.operand(c.IterRange(), y.infer(c.IterRange()))
+	y.mayNotBe(c.IterRange(), over, schema.List, schema.Object)
 	for _, t := range over.Variants() {
 		switch {
 		case t.Kind == schema.List && c.HasIterVar2():
@@ -255,8 +232,11 @@ func (y *typer) comprehension(c ast.ComprehensionExpr) *schema.Type {
 	}
 	accumulator := y.infer(c.AccuInit())
 
-	outer := len(y.locals)
-	defer func() { y.locals = y.locals[:outer] }()
+	outer, facts := len(y.locals), y.facts
+	defer func() { y.locals, y.facts = y.locals[:outer], facts }()
+	y.facts = slices.DeleteFunc(slices.Clone(facts), func(f Fact) bool { // They are about the names that these hide.
+		return f.Subject() == Bound(c.IterVar()) || f.Subject() == Bound(c.IterVar2()) || f.Subject() == Bound(c.AccuVar())
+	})
 	y.locals = append(y.locals, local{c.AccuVar(), accumulator}, local{c.IterVar(), schema.Join(firsts...)}, local{c.IterVar2(), schema.Join(seconds...)})
 	if c.LoopStep().AsIdent() != c.AccuVar() { // Else it is a binding, as of cel.bind.
 		accumulator = schema.Join(accumulator, y.infer(c.LoopStep()))
@@ -282,7 +262,7 @@ func fieldTypes(t *schema.Type) *schema.Type {
 // describe names a part of an expression in a message.
 func describe(e ast.Expr) string {
 	if path, _ := pathOf(e); path != nil && schema.IsName(path[0]) {
-		return strings.Join(path, ".")
+		return strings.ReplaceAll(strings.Join(path, "."), ".[", "[")
 	}
 	return "the value"
 }
@@ -301,4 +281,12 @@ func (y *typer) operand(e ast.Expr, t *schema.Type) *schema.Type {
 	}
 	y.warn(diag.MaybeMissing, "%s may be null; test it with != null, or read it with .? and .orValue(…)", describe(e))
 	return t.NonNull()
+}
+
+// mayNotBe warns of a union of which only some members are of the kinds needed.
+func (y *typer) mayNotBe(e ast.Expr, t *schema.Type, kinds ...schema.Kind) {
+	misfit := func(alt *schema.Type) bool { return alt.Kind != schema.Dyn && !slices.Contains(kinds, alt.Kind) }
+	if t.Kind == schema.Union && slices.ContainsFunc(t.Variants(), misfit) {
+		y.warn(diag.TypeMismatch, "%s is %s, and this works for only some of these; test it with type(x) == list", describe(e), t)
+	}
 }

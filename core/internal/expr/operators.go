@@ -32,10 +32,12 @@ func (y *typer) call(e ast.Expr) *schema.Type {
 	}
 	switch name {
 	case operators.Equals, operators.NotEquals:
-		y.equality(typs[0], typs[1])
+		y.equality(y.unguarded(args[0], typs[0]), y.unguarded(args[1], typs[1]))
 		return schema.BoolType
 	case operators.In:
-		y.membership(typs[0], y.operand(args[1], typs[1]))
+		holder := y.operand(args[1], typs[1])
+		y.mayNotBe(args[1], holder, schema.List, schema.Object)
+		y.membership(y.unguarded(args[0], typs[0]), holder)
 		return schema.BoolType
 	}
 	if _, ok := arithmetics[name]; ok {
@@ -44,12 +46,27 @@ func (y *typer) call(e ast.Expr) *schema.Type {
 	return y.function(name, member, args, typs)
 }
 
+// unguarded widens the type t of a path to what its schema says. A comparison
+// that an earlier guard has settled is needless, but no mistake.
+func (y *typer) unguarded(e ast.Expr, t *schema.Type) *schema.Type {
+	if path, _ := pathOf(e); path == nil || t == failed {
+		return t
+	}
+	return (&typer{env: y.env, locals: y.locals, facts: y.facts, trusting: true}).infer(e)
+}
+
 // compared is t as == sees it: an optional stands for its value.
 func compared(t *schema.Type) *schema.Type {
-	if t.Kind == schema.Optional {
-		t = t.Items
+	if !t.Can(schema.Optional) {
+		return t.NonNull()
 	}
-	return t.NonNull()
+	alts := t.Variants()
+	for i, alt := range alts {
+		if alt.Kind == schema.Optional {
+			alts[i] = alt.Items
+		}
+	}
+	return schema.Join(alts...).NonNull()
 }
 
 // equality reports a comparison that can never hold.
@@ -68,7 +85,7 @@ func (y *typer) equality(a, b *schema.Type) {
 	if a.Literal {
 		a, b = b, a
 	}
-	isOpen := func(t *schema.Type) bool { return t.Enum == nil || t.Literal || t.Kind != schema.String }
+	isOpen := func(t *schema.Type) bool { return t.Enum == nil || t.Literal || t.Narrowed || t.Kind != schema.String }
 	if !b.Literal || slices.ContainsFunc(a.Variants(), isOpen) {
 		return
 	}

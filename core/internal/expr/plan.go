@@ -133,6 +133,8 @@ func (r *rewriter) call(e ast.Expr) ast.Expr {
 	case name == mapInsert && len(args) == 3:
 		args[1] = r.own("key", args[1])
 		args[2] = r.own("held", args[2])
+	case name == operators.In:
+		return r.own(name, args[0], args[1], r.NewIdent(r.id(), indexesName))
 	case environment().HasFunction(ownPrefix+name) && !accumulates:
 		return r.own(name, args...)
 	case member:

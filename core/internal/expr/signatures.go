@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/decls"
+	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 
 	"github.com/wf/wf/core/diag"
@@ -23,7 +25,7 @@ func (y *typer) function(name string, member bool, args []ast.Expr, typs []*sche
 	if t := y.special(name, member, args, typs); t != nil {
 		return t
 	}
-	if declared()[name] == nil {
+	if declared()[name] == nil || name == "in" {
 		return y.unknownFunction(name)
 	}
 	if slices.Contains(typs, failed) {
@@ -36,15 +38,21 @@ func (y *typer) function(name string, member bool, args []ast.Expr, typs []*sche
 	if name == "join" && len(typs) > 0 && typs[0].Kind == schema.List && !y.expect(args[0], typs[0], schema.ListOf(schema.StringType), "the list to join") {
 		return failed
 	}
-	for _, lenient := range []bool{false, true} {
-		if result := overloadResult(declared()[name], member, typs, lenient); result != nil {
-			if strings.HasPrefix(name, "math.") {
-				return mathResult(name, typs, result)
-			}
-			return result
+	var results []*schema.Type
+	sure := true
+	for _, each := range combinations(typs) {
+		result, fit := bestOverload(declared()[name], member, each)
+		if sure = sure && fit < doubtful; result != nil {
+			results = append(results, mathResult(name, each, result))
 		}
 	}
-	return y.noOverload(name, member, typs)
+	if results == nil {
+		return y.noOverload(name, member, typs)
+	}
+	if !sure {
+		y.warn(diag.TypeMismatch, "%s works for only some values of these types; int(x) drops a fraction, and type(x) == string tests a type", written(name, member, typs))
+	}
+	return schema.Join(results...)
 }
 
 func (y *typer) special(name string, member bool, args []ast.Expr, typs []*schema.Type) *schema.Type {
@@ -53,8 +61,10 @@ func (y *typer) special(name string, member bool, args []ast.Expr, typs []*schem
 		return schema.DynType
 	case name == "string" && unary && !member:
 		return schema.StringType
-	case name == "json.parse" && !unary:
-		return y.fail(diag.TypeMismatch, "json.parse takes one string")
+	case (name == "json.parse" || name == "yaml.parse") && !unary:
+		return y.fail(diag.TypeMismatch, "%s takes one string", name)
+	case name == "optional.none" && len(args) == 0:
+		return schema.OptionalOf(schema.NeverType)
 	case name == "orValue" && member && len(args) == 2:
 		return schema.Join(y.unwrap(args[0], typs[0], ".orValue"), typs[1])
 	case name == "hasValue" && member && unary:
@@ -66,6 +76,9 @@ func (y *typer) special(name string, member bool, args []ast.Expr, typs []*schem
 		keys := typs[len(typs)-1].NonNull()
 		if keys.Kind == schema.List && (keys.Items.Kind == schema.Object || keys.Items.Kind == schema.List || keys.Items.Kind == schema.Optional) {
 			return y.fail(diag.TypeMismatch, "can't sort by %s; write list.sortBy(x, x.field)%s", keys.Items, optionalHint(keys.Items))
+		}
+		if keys.Kind == schema.List && keys.Items.Kind == schema.Union && len(schema.Join(keys.Items, schema.NeverType).Variants()) > 1 {
+			y.warn(diag.TypeMismatch, "sorting by %s fails where two of these types meet", keys.Items)
 		}
 		if !y.expect(args[0], typs[0], schema.ListOf(schema.DynType), "the list to sort") {
 			return failed
@@ -118,6 +131,9 @@ func mathResult(name string, typs []*schema.Type, result *schema.Type) *schema.T
 
 // checkConstants finds a pattern, a time or a duration that would only fail at run time.
 func (y *typer) checkConstants(name string, args []ast.Expr) {
+	if name == "format" && len(args) == 2 {
+		y.checkFormat(args[0], args[1])
+	}
 	position := 0
 	if name == "matches" || strings.HasPrefix(name, "regex.") {
 		position = 1
@@ -141,81 +157,53 @@ func (y *typer) checkConstants(name string, args []ast.Expr) {
 	}
 }
 
-// overloadResult returns nil if no overload fits. Lenient lets integers and numbers stand for each other.
-func overloadResult(function *decls.FunctionDecl, member bool, args []*schema.Type, lenient bool) *schema.Type {
-	var result *schema.Type
-	for _, o := range function.OverloadDecls() {
-		m := matcher{lenient, map[string]*schema.Type{}}
-		if o.IsMemberFunction() != member || !slices.EqualFunc(args, o.ArgTypes(), m.fits) {
-			continue
+var formatVerb = lazyPattern(`%(?:\.\d+)?(.?)`)
+
+func (y *typer) checkFormat(format, values ast.Expr) {
+	text, _ := format.AsLiteral().(types.String)
+	count := 0
+	for _, match := range formatVerb().FindAllStringSubmatch(string(text), -1) {
+		if match[1] == "" || !strings.Contains("%sdfebxXo", match[1]) {
+			y.fail(diag.InvalidValue, "in format(): %q is not one of %%s, %%d, %%f, %%.2f, %%e, %%b, %%x, %%X, %%o and %%%%", match[0])
+			return
 		}
-		t := m.convert(o.ResultType())
-		if result != nil && result.Kind != t.Kind {
-			return schema.DynType
+		if match[1] != "%" {
+			count++
 		}
-		result = t
 	}
-	return result
+	if values.Kind() == ast.ListKind && count > values.AsList().Size() {
+		y.fail(diag.InvalidValue, "in format(): the text takes %d values, and the list has %d", count, values.AsList().Size())
+	}
 }
 
-type matcher struct {
-	lenient bool
-	bound   map[string]*schema.Type
-}
+func isOperator(name string) bool { return strings.HasSuffix(name, "_") }
 
-var scalarKinds = map[types.Kind]schema.Kind{
-	types.BoolKind: schema.Bool, types.IntKind: schema.Int, types.UintKind: schema.Int, types.DoubleKind: schema.Number,
-	types.StringKind: schema.String, types.BytesKind: schema.Bytes, types.TimestampKind: schema.Time, types.DurationKind: schema.Duration,
-}
-
-func (m matcher) fits(t *schema.Type, want *types.Type) bool {
+// written shows a call with the types of its arguments.
+func written(name string, member bool, typs []*schema.Type) string {
+	var given []string
+	for _, t := range typs {
+		given = append(given, t.String())
+	}
 	switch {
-	case want.Kind() == types.TypeParamKind:
-		if earlier := m.bound[want.TypeName()]; earlier != nil {
-			t = schema.Join(earlier, t)
-		}
-		m.bound[want.TypeName()] = t
-		return true
-	case want.Kind() == types.DynKind || t.Kind == schema.Dyn || t.Kind == schema.Never:
-		return true
-	case t.Kind == schema.Union:
-		fitting := slices.DeleteFunc(t.Variants(), func(alt *schema.Type) bool { return !m.fits(alt, want) })
-		return len(fitting) > 0
-	case want.Kind() == types.ListKind:
-		return t.Kind == schema.List && m.fits(t.Items, want.Parameters()[0])
-	case want.Kind() == types.MapKind:
-		return t.Kind == schema.Object
-	case want.Kind() == types.OpaqueKind:
-		return t.Kind == schema.Optional && m.fits(t.Items, want.Parameters()[0])
+	case !isOperator(name):
+		return signature(name, member, given)
+	case len(given) == 1:
+		return symbol(name) + given[0]
 	}
-	kind, ok := scalarKinds[want.Kind()]
-	return ok && (kind == t.Kind || m.lenient && kind.Numeric() && t.Kind.Numeric())
-}
-
-func (m matcher) convert(t *types.Type) *schema.Type {
-	switch t.Kind() {
-	case types.TypeParamKind:
-		if bound := m.bound[t.TypeName()]; bound != nil {
-			return bound
-		}
-	case types.ListKind:
-		return schema.ListOf(m.convert(t.Parameters()[0]))
-	case types.OpaqueKind:
-		return schema.OptionalOf(m.convert(t.Parameters()[0]))
-	}
-	return &schema.Type{Kind: scalarKinds[t.Kind()]}
+	return strings.Join(given, " "+symbol(name)+" ")
 }
 
 func (y *typer) noOverload(name string, member bool, typs []*schema.Type) *schema.Type {
-	var given, wanted []string
+	var wanted []string
 	hint := ""
 	for _, t := range typs {
-		if given = append(given, t.String()); hint == "" {
-			hint = optionalHint(t)
-		}
+		hint = cmp.Or(hint, optionalHint(t))
 	}
-	if !schema.IsName(strings.ReplaceAll(name, ".", "")) || strings.HasPrefix(name, "_") {
-		return y.fail(diag.TypeMismatch, "can't apply %s to %s%s", symbol(name), strings.Join(given, " and "), hint)
+	if name == operators.LogicalNot {
+		hint = cmp.Or(hint, TruthHint(typs[0], schema.BoolType))
+	}
+	if isOperator(name) {
+		return y.fail(diag.TypeMismatch, "can't compute %s%s", written(name, member, typs), cmp.Or(hint, "; int(x), double(x), string(x) and timestamp(x) convert"))
 	}
 	if name == "contains" && member && typs[0].Can(schema.List) {
 		return y.fail(diag.TypeMismatch, "contains is for strings; for a list write: item in list")
@@ -229,10 +217,11 @@ func (y *typer) noOverload(name string, member bool, typs []*schema.Type) *schem
 			wanted = append(wanted, text)
 		}
 	}
-	return y.fail(diag.TypeMismatch, "there is no %s; there is %s%s", signature(name, member, given), strings.Join(wanted[:min(len(wanted), 4)], ", "), hint)
+	return y.fail(diag.TypeMismatch, "there is no %s; there is %s%s", written(name, member, typs), strings.Join(wanted[:min(len(wanted), 4)], ", "), hint)
 }
 
 func signature(name string, member bool, params []string) string {
+	name = strings.NewReplacer("@max", "greatest", "@min", "least").Replace(name)
 	if member {
 		name, params = params[0]+"."+name, params[1:]
 	}
@@ -245,12 +234,16 @@ var foreignFunctions = map[string]string{
 	"toLowerCase": "lowerAscii", "lower": "lowerAscii", "toUpperCase": "upperAscii", "upper": "upperAscii",
 	"includes": "contains", "strip": "trim", "round": "math.round", "ceil": "math.ceil", "floor": "math.floor",
 	"abs": "math.abs", "max": "math.greatest", "min": "math.least", "range": "lists.range", "unique": "distinct",
+	"parseInt": "int", "parseFloat": "double", "Number": "double", "sorted": "sort", "toJSON": "json.encode",
 }
 
 var macroForms = map[string]string{
 	"map": "list.map(x, x.name)", "filter": "list.filter(x, x.n > 0)", "all": "list.all(x, x.ok)", "exists": "list.exists(x, x.ok)",
 	"sortBy": "list.sortBy(x, x.n)", "groupBy": "list.groupBy(x, x.kind)", "has": "has(a.b)", "sum": "sum(list)",
 	"keys": "object.map(k, k)", "values": "object.map(k, object[k])", "now": "a step that uses wf.std.now",
+	"find": "list.filter(x, x.ok).first()", "reduce": "sum(list.map(x, x.n))", "get": "object.?key.orValue(default)",
+	"toFixed": "'%.2f'.format([x])", "push": "list + [x]", "append": "list + [x]", "fromJSON": "json.parse(text)",
+	"success": "has(steps.<id>)", "failure": `"next": {"error": "<step>"} on the step that may fail`,
 	"toString": "string(x)", "some": "list.exists(x, x.ok)", "any": "list.exists(x, x.ok)", "every": "list.all(x, x.ok)",
 }
 

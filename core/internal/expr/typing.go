@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/schema"
@@ -15,6 +15,7 @@ import (
 type Env interface {
 	// Variable returns nil for an unknown name, and for "steps" and "errors".
 	Variable(name string) *schema.Type
+	// Variables lists the names, with each foreach's item just before its "index", the nearest first.
 	Variables() []string
 	// Step types steps.<id> or errors.<id>. It returns nil, and why, if that can't be read here.
 	Step(variable, id string) (t *schema.Type, why string)
@@ -64,32 +65,30 @@ func (t *Template) Type(env Env) (typ *schema.Type, optional bool, found []diag.
 }
 
 func (t *Template) typeParts(env Env) (typ *schema.Type, optional bool, found []diag.Diagnostic) {
-	var repaired string
-	var repairs []int
+	var y *typer
+	fix := sync.OnceValue(func() []diag.PatchOp { return t.Mend(env) })
 	for _, part := range t.Parts {
-		text := part.Text
-		if part.Expr != nil {
-			y := &typer{env: env}
-			typ = y.expression(part.Expr)
-			for _, p := range y.problems {
-				// A repair is clear only if it meets just the places that are wrong.
-				if p.find != nil && len(p.find.FindAllStringIndex(text, -1)) == p.times {
-					text, repairs = p.find.ReplaceAllString(text, p.replace), append(repairs, len(found))
-				}
-				found = append(found, p.diagnostic(t.Path))
-			}
-		} else if before, escaped := strings.CutSuffix(text, "${"); escaped {
-			text = before + "$${"
+		if part.Expr == nil {
+			continue
 		}
-		repaired += text
-	}
-	for _, i := range repairs {
-		found[i].Fix = t.Replace(repaired)
+		y = &typer{env: env}
+		typ = y.expression(part.Expr)
+		for _, p := range y.problems {
+			d := p.diagnostic(t.Path)
+			if p.find != nil {
+				d.Fix = fix()
+			}
+			if !slices.ContainsFunc(found, func(other diag.Diagnostic) bool { return other.Message == d.Message }) {
+				found = append(found, d)
+			}
+		}
 	}
 	if t.Whole() == nil {
-		return schema.StringType, false, found
+		return schema.StringType, false, append(found, t.escapedAmount(env)...)
 	}
-	typ, optional = asJSON(typ, map[*schema.Type]*schema.Type{})
+	if y.beyondJSON {
+		typ, optional = asJSON(typ, map[*schema.Type]*schema.Type{})
+	}
 	return typ, optional, found
 }
 
@@ -103,35 +102,6 @@ func (p *problem) diagnostic(path string) diag.Diagnostic {
 		return diag.Warning(p.code, path, "%s", p.message)
 	}
 	return diag.Problem(p.code, path, "%s", p.message)
-}
-
-var (
-	barePath    = regexp.MustCompile(`^\$?((?:steps|input|state|errors|item)(?:\.\??[A-Za-z_]\w*|\[\d+\])+)$`)
-	foreignPath = regexp.MustCompile(`\{\{\s*\$?((?:steps|input|state|errors|item|run)\b[^{}]*?)\s*\}\}|\{((?:steps|input|state|item)(?:\.\w+)+)\}`)
-)
-
-// literalReference warns of text that was surely meant as an expression. Text
-// such as "input.txt" is left alone unless the path is one that can be read.
-func (t *Template) literalReference(env Env) []diag.Diagnostic {
-	text, _ := t.Source.(string)
-	meant := barePath.ReplaceAllString(text, "$${$1}")
-	bare := meant != text
-	if !bare {
-		if meant = foreignPath.ReplaceAllString(text, "$${$1$2}"); meant == text {
-			return nil
-		}
-	}
-	parsed, problems := Parse(meant, t.Path)
-	typ, _, more := parsed.Type(env)
-	readable := !diag.HasErrors(slices.Concat(problems, more))
-	if aboutSteps := strings.HasPrefix(text, "steps."); bare && (!readable || typ.Kind == schema.Dyn && !aboutSteps) {
-		return nil
-	}
-	warning := diag.Warning(diag.LiteralReference, t.Path, "%q is plain text; an expression is written %q", text, meant)
-	if readable {
-		warning.Fix = t.Replace(meant)
-	}
-	return []diag.Diagnostic{warning}
 }
 
 // asJSON is the type of what native makes of a value of type t.

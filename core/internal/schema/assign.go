@@ -43,13 +43,19 @@ func (a assigner) compare(from, to *Type) []Issue {
 	case from.Kind == Number && to.Kind == Int:
 		return []Issue{{Code: diag.TypeMismatch, Doubt: true, Want: to, Message: "expected integer, found number, which may have a fraction; int(x) drops it"}}
 	case !alike(from, to):
-		return []Issue{mismatch(to, from.String())}
+		return unlike(from, to)
 	case from.Kind == List:
 		return a.lists(from, to)
 	case from.Kind == Object:
 		return a.objects(from, to)
 	}
 	return nil
+}
+
+func unlike(from, to *Type) []Issue {
+	issue := mismatch(to, from.String())
+	issue.Found = from
+	return []Issue{issue}
 }
 
 func alike(from, to *Type) bool {
@@ -78,7 +84,7 @@ func (a assigner) fromUnion(from, to *Type) []Issue {
 			continue
 		}
 		someFit = someFit || !sure(found)
-		if len(found) > 0 && (issues == nil || sure(found) && !sure(issues)) {
+		if len(found) > 0 && (issues == nil || weight(found) > weight(issues)) {
 			issues = found
 		}
 	}
@@ -86,7 +92,8 @@ func (a assigner) fromUnion(from, to *Type) []Issue {
 		issues = doubted(issues)
 	}
 	if nullRefused && !sure(issues) {
-		issues = append(slices.Clone(issues), Issue{Code: diag.MaybeMissing, Doubt: true, Message: fmt.Sprintf("expected %s, and the value may be null", to)})
+		message := fmt.Sprintf("expected %s, and the value may be null or absent; give it a default with .?field.orValue(…)", to)
+		issues = append(slices.Clone(issues), Issue{Code: diag.MaybeMissing, Doubt: true, Message: message})
 	}
 	return issues
 }
@@ -122,7 +129,7 @@ func (a assigner) toUnion(from, to *Type) []Issue {
 		}
 	}
 	if best == nil {
-		return []Issue{mismatch(to, from.String())}
+		return unlike(from, to)
 	}
 	return best
 }
@@ -167,11 +174,13 @@ func (a assigner) objects(from, to *Type) []Issue {
 	}
 	for _, name := range to.Names() {
 		switch _, declared := from.Props[name]; {
+		case !declared && from.Extra != nil && from.Extra.Kind != Dyn && to.Required[name]:
+			issues = append(issues, mayLack(name))
 		case !declared && from.Extra != nil:
 			issues = append(issues, under(value.Key("", name), doubted(a.assign(from.Extra, to.Props[name])))...)
 		case !to.Required[name] || from.Required[name] || misspelt[name]:
 		case declared:
-			issues = append(issues, Issue{Path: value.Key("", name), Code: diag.MaybeMissing, Doubt: true, Message: "the field is required, and may be absent"})
+			issues = append(issues, mayLack(name))
 		default:
 			issues = append(issues, missing(name, to, nil))
 		}
@@ -180,4 +189,8 @@ func (a assigner) objects(from, to *Type) []Issue {
 		issues = append(issues, under("/*", a.assign(from.Extra, to.Extra))...)
 	}
 	return issues
+}
+
+func mayLack(name string) Issue {
+	return Issue{Path: value.Key("", name), Code: diag.MaybeMissing, Doubt: true, Message: "the field is required, and may be absent; give it a default with .orValue(…)"}
 }

@@ -261,7 +261,7 @@ func (c *compiler) fillObject(t *Type, parts []part) {
 	extra := each(parts, "additionalProperties")
 	switch {
 	case len(each(parts, "patternProperties")) > 0:
-		t.Extra = DynType
+		t.Extra, extra = DynType, nil
 	case slices.Contains(extra, any(false)):
 		t.Closed = true
 	case len(extra) > 0 || len(declared) == 0:
@@ -275,6 +275,7 @@ func (c *compiler) fillObject(t *Type, parts []part) {
 			name := name.(string)
 			t.Required[name] = true
 			if t.Props[name] == nil {
+				c.exact = c.exact && !t.Closed
 				t.Props[name] = c.conjunction(nil, extra...)
 			}
 		}

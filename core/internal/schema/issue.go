@@ -26,6 +26,8 @@ type Issue struct {
 	Near string
 	// Want is the type expected at Path.
 	Want *Type
+	// Found is the type that is there, where that is all that is known of the value.
+	Found *Type
 }
 
 // String gives the issue with its place, as in "items[2].id: expected integer, found string".
@@ -53,7 +55,7 @@ func unknownField(name string, object *Type) Issue {
 		Path: value.Key("", name), Code: diag.UnknownField, Undeclared: !object.Closed,
 		Message: fmt.Sprintf("there is no field %q%s", name, cmp.Or(diag.Hint(name, object.Names()), "; it has no fields")),
 	}
-	if near := diag.Nearest(name, object.Names()); len(near) > 0 {
+	if near := diag.Nearest(name, object.Names()); len(near) == 1 {
 		issue.Near = near[0]
 	}
 	return issue
@@ -98,12 +100,14 @@ func weight(issues []Issue) int {
 	total := 0
 	for _, issue := range issues {
 		switch {
-		case issue.Doubt || issue.Undeclared:
+		case issue.Undeclared:
 			total++
+		case issue.Doubt:
+			total += 10
 		case issue.Code == diag.InvalidValue:
-			total += 1000
+			total += 10_000
 		default:
-			total += 100
+			total += 1000
 		}
 	}
 	return total

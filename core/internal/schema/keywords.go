@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wf/wf/core/internal/value"
 )
@@ -60,6 +61,7 @@ var kindByName = map[string]Kind{
 
 var foreignTypeNames = map[string]string{
 	"list": "array", "dict": "object", "map": "object", "float": "number", "double": "number", "text": "string",
+	"str": "string", "int": "integer", "bool": "boolean",
 }
 
 func (s shape) fits(v any) bool {
@@ -95,4 +97,32 @@ func (s shape) fits(v any) bool {
 
 func contains(list []any, v any) bool {
 	return slices.ContainsFunc(list, func(item any) bool { return value.Equal(item, v) })
+}
+
+// FromFields returns the schema that was meant by one that lists fields at its top,
+// as {"path": "string"} does, or nil if doc is not of that form.
+func FromFields(doc any) map[string]any {
+	fields, _ := doc.(map[string]any)
+	props, strange := map[string]any{}, false
+	for name, v := range fields {
+		_, isKeyword := keywords[name]
+		typeName, _ := v.(string)
+		_, isType := kindByName[typeName]
+		if object, _ := v.(map[string]any); isType && name != "type" {
+			props[name] = map[string]any{"type": typeName}
+		} else if _, typed := object["type"].(string); typed {
+			props[name] = object
+		} else {
+			return nil
+		}
+		strange = strange || !isKeyword && !strings.HasPrefix(name, "x-")
+	}
+	if !strange {
+		return nil
+	}
+	required := []any{}
+	for _, name := range value.Keys(props) {
+		required = append(required, name)
+	}
+	return map[string]any{"type": "object", "properties": props, "required": required}
 }

@@ -77,6 +77,7 @@ func (n *normalizer) keyword(out, in map[string]any, key, path string) {
 	switch shape, known := keywords[key]; {
 	case strings.HasPrefix(key, "x-"):
 		out[key] = v
+	case key == "id" && text.fits(v): // The $id of draft 4.
 	case !known:
 		n.unknown(key, path, v)
 	case shape == dropped:
@@ -93,7 +94,7 @@ func (n *normalizer) keyword(out, in map[string]any, key, path string) {
 	case key == "dependencies" && isObject:
 		n.dependencies(out, object, path)
 	case strings.HasPrefix(key, "exclusive") && isBool:
-		if limit, ok := in["m"+key[len("exclusiveM"):]]; ok && v == true {
+		if limit, ok := in["m"+key[len("exclusiveM"):]]; ok && v == true && number.fits(limit) {
 			out[key] = limit
 		}
 	case key == "additionalProperties" && isBool:
@@ -254,7 +255,11 @@ func resolve(doc map[string]any, ref string) map[string]any {
 func orNull(s map[string]any) map[string]any {
 	name, hasName := s["type"].(string)
 	if !hasName || name == "null" || slices.ContainsFunc([]string{"$ref", "allOf", "anyOf", "oneOf", "const"}, func(k string) bool { return s[k] != nil }) {
-		return map[string]any{"anyOf": []any{s, map[string]any{"type": "null"}}}
+		either := map[string]any{"anyOf": []any{s, map[string]any{"type": "null"}}}
+		if fallback, ok := s["default"]; ok {
+			either["default"] = fallback
+		}
+		return either
 	}
 	s["type"] = []any{name, "null"}
 	if enum, ok := s["enum"].([]any); ok && !contains(enum, nil) {

@@ -88,7 +88,7 @@ func (s *Schema) resolve() *jsonschema.Resolved {
 }
 
 // withoutInexact takes out what jsonschema-go would get wrong by going through
-// float64: multipleOf, and constants past 2^53. The Type checks those.
+// float64: a fractional multipleOf, and constants past 2^53. The Type checks those.
 func withoutInexact(node any) any {
 	switch node := node.(type) {
 	case []any:
@@ -100,10 +100,12 @@ func withoutInexact(node any) any {
 	case map[string]any:
 		out := make(map[string]any, len(node))
 		for key, item := range node {
-			if key == "multipleOf" && KindOf(item).Numeric() || (key == "const" || key == "enum") && holdsHugeInteger(item) {
+			if key == "multipleOf" && KindOf(item) == Number || (key == "const" || key == "enum") && holdsHugeInteger(item) {
 				continue
 			}
-			out[key] = withoutInexact(item)
+			if out[key] = item; key != "not" && key != "if" { // Taking a rule out of those would turn it round.
+				out[key] = withoutInexact(item)
+			}
 		}
 		return out
 	}

@@ -39,6 +39,8 @@ type Type struct {
 	Enum []any
 	// Literal says that the workflow's author wrote the value, or its outer object.
 	Literal bool
+	// Narrowed says that a guard has taken values out of Enum.
+	Narrowed bool
 	// Alts are the members of a Union.
 	Alts []*Type
 	// Items is the type of a List's items, or of an Optional's value.

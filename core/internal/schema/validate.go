@@ -89,11 +89,35 @@ func undeclared[V any](t *Type, object map[string]V) []string {
 	return slices.DeleteFunc(value.Keys(object), func(name string) bool { return t.Props[name] != nil })
 }
 
+// glance finds an object's wrong tags and absent fields without going into it.
+// Going into each member of a recursive union would take exponential time.
+func (t *Type) glance(v any) (issues []Issue) {
+	object, isObject := v.(map[string]any)
+	if !isObject {
+		return nil
+	}
+	for name, prop := range t.Props {
+		if field, present := object[name]; !present && t.Required[name] {
+			issues = append(issues, missing(name, t, nil))
+		} else if present && prop.Enum != nil {
+			issues = append(issues, under(value.Key("", name), prop.Check(field))...)
+		}
+	}
+	if len(issues) == 0 {
+		return nil
+	}
+	slices.SortFunc(issues, compareIssues)
+	return issues
+}
+
 func (t *Type) checkUnion(v any) []Issue {
 	var best []Issue
 	var enum []any
 	for _, alt := range t.Variants() {
-		issues := alt.Check(v)
+		issues := alt.glance(v)
+		if issues == nil {
+			issues = alt.Check(v)
+		}
 		if len(issues) == 0 {
 			return nil
 		}

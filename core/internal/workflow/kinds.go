@@ -97,7 +97,7 @@ func (p *parser) parallel(step *object, s *Step) {
 	s.Broken = !ok
 	for _, name := range value.Keys(branches) {
 		path, branch := value.Key(step.at("parallel"), name), branches[name]
-		if !idPattern.MatchString(name) {
+		if !isID(name) {
 			p.problem(path, `a branch's name is made of A-Z, a-z, 0-9, "_" and "-", and starts with a letter or "_"`)
 		}
 		if list, isList := branch.([]any); isList {

@@ -20,6 +20,8 @@ type Workflow struct {
 	// Steps lists every step, nested ones too, in the order of the document.
 	Steps []*Step
 	ByID  map[string]*Step
+	// Incomplete says that some steps could not be read, so an unknown id may be one of theirs.
+	Incomplete bool
 }
 
 // Block is a sequence of steps.
@@ -30,6 +32,8 @@ type Block struct {
 	Output *expr.Template
 	// Owner is nil for a workflow's body.
 	Owner *Step
+	// Unread says that its steps could not be read.
+	Unread bool
 	// Name is a parallel branch's.
 	Name string
 }
@@ -67,6 +71,8 @@ type Step struct {
 	Kind     Kind
 	// Broken says that what the step does can't be told from the document.
 	Broken bool
+	// InputLost says that an unknown key may hold what was meant as the step's input.
+	InputLost bool
 	// Block holds the step, at Index. Order is its place in Workflow.Steps.
 	Block        *Block
 	Index, Order int

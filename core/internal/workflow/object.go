@@ -26,19 +26,24 @@ var foreignKeys = map[string][]string{
 	"tool": {"use"}, "capability": {"use"}, "call": {"use"}, "action": {"use"}, "run": {"use"},
 	"with": {"input"}, "args": {"input"}, "arguments": {"input"}, "params": {"input"}, "parameters": {"input", "input_schema"},
 	"when": {"if"}, "if": {"when"}, "condition": {"when", "if"}, "goto": {"next"}, "then": {"next"},
-	"name": {"id"}, "id": {"name"}, "title": {"description"}, "nodes": {"steps"}, "do": {"steps"}, "body": {"steps"},
+	"name": {"id", "description"}, "id": {"name"}, "title": {"description"}, "nodes": {"steps"}, "do": {"steps"}, "body": {"steps"},
 	"return": {"output"}, "result": {"output"}, "wait": {"sleep"}, "delay": {"sleep", "backoff"}, "retries": {"retry", "attempts"},
-	"max_attempts": {"attempts"}, "max": {"attempts"}, "prompt": {"message"}, "schema": {"resume_schema"},
+	"max_attempts": {"attempts"}, "max": {"attempts"}, "prompt": {"message"},
+	"loop": {"foreach"}, "cases": {"switch"}, "branches": {"parallel"}, "options": {"outcomes"}, "schema": {"resume_schema"},
 }
 
+var foreignChoices = map[string]string{"sum": Add, "concat": Append, "push": Append, "skip": "continue", "ignore": "continue", "stop": "fail"}
+
 var keyAdvice = map[string]string{
-	"else":       `; write a "switch" whose last case has no "when"`,
-	"default":    `; the default is a last case with no "when"`,
-	"depends_on": `; steps run in order, and "parallel" runs them side by side`,
-	"needs":      `; steps run in order, and "parallel" runs them side by side`,
-	"on_error":   `; a failure is routed with "next": {"error": "<step>"}`,
-	"catch":      `; a failure is routed with "next": {"error": "<step>"}`,
-	"type":       `; a step's kind is its key, as in "use": "source.capability"`,
+	"else":              `; write a "switch" whose last case has no "when"`,
+	"default":           `; the default is a last case with no "when"`,
+	"depends_on":        `; steps run in order, and "parallel" runs them side by side`,
+	"needs":             `; steps run in order, and "parallel" runs them side by side`,
+	"on_error":          `; a failure is routed with "next": {"error": "<step>"}`,
+	"continue-on-error": `; a failure is routed with "next": {"error": "<step>"}`,
+	"while":             `; a loop is a step with an "if" whose "next" points back`,
+	"catch":             `; a failure is routed with "next": {"error": "<step>"}`,
+	"type":              `; a step's kind is its key, as in "use": "source.capability"`,
 }
 
 // object returns nil, with a diagnostic, if v is not an object.
@@ -99,7 +104,12 @@ func (o *object) at(key string) string {
 func typed[T any](o *object, key, want string) (T, bool) {
 	v, ok := o.values[key].(T)
 	if !ok && o.has(key) {
-		o.p.problem(o.at(key), "%q must be %s, not %s", key, want, value.Preview(value.Encode(o.values[key]), 40))
+		d := o.p.problem(o.at(key), "%q must be %s, not %s", key, want, value.Preview(value.Encode(o.values[key]), 40))
+		text, _ := o.values[key].(string)
+		unquoted, _ := value.Decode([]byte(text))
+		if _, fits := unquoted.(T); fits {
+			d.Fix = Put("replace", d.Path, unquoted)
+		}
 	}
 	return v, ok
 }
@@ -123,7 +133,11 @@ func (o *object) choice(key string, options ...string) string {
 	s, ok := typed[string](o, key, "a string")
 	if ok && !slices.Contains(options, s) {
 		d := o.p.problem(o.at(key), "%q can't be %q%s", key, s, diag.Hint(s, options))
-		if near := diag.Nearest(s, options); len(near) > 0 {
+		near := diag.Nearest(s, options)
+		if slices.Contains(options, foreignChoices[s]) {
+			near = []string{foreignChoices[s]}
+		}
+		if len(near) > 0 {
 			d.Fix = Put("replace", o.at(key), near[0])
 			return near[0]
 		}

@@ -1,8 +1,9 @@
 package workflow
 
 import (
-	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
@@ -16,13 +17,14 @@ const MaxNesting = 32
 // NameRule says what IsName accepts.
 const NameRule = `up to 128 letters, digits, "_", "-" and ".", starting with a letter, a digit or "_"`
 
-var (
-	namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
-	notInName   = regexp.MustCompile(`[^\pL\pM\pN_]+`)
-)
-
 // IsName reports whether s can be the id of a draft, an artifact or a deployment.
-func IsName(s string) bool { return len([]rune(s)) <= 128 && namePattern.MatchString(s) }
+func IsName(s string) bool {
+	first, _ := utf8.DecodeRuneInString(s)
+	isStrange := func(r rune) bool { return !inWord(r) && r != '.' && r != '-' }
+	return inWord(first) && !unicode.IsMark(first) && utf8.RuneCountInString(s) <= 128 && !strings.ContainsFunc(s, isStrange)
+}
+
+func inWord(r rune) bool { return r == '_' || unicode.In(r, unicode.L, unicode.M, unicode.N) }
 
 type parser struct {
 	workflow    *Workflow
@@ -83,7 +85,7 @@ func (p *parser) name(o *object) string {
 		p.problem("", `a workflow needs a "name", which becomes its artifact's id`)
 	} else if ok && !IsName(name) {
 		d := p.problem(o.at("name"), "a name is %s", NameRule)
-		if plain := strings.Trim(notInName.ReplaceAllString(name, "_"), "_"); IsName(plain) {
+		if plain := strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !inWord(r) }), "_"); IsName(plain) {
 			d.Fix = Put("replace", o.at("name"), plain)
 		}
 	}
@@ -93,7 +95,10 @@ func (p *parser) name(o *object) string {
 // block reads the "steps" and "output" of o.
 func (p *parser) block(o *object, owner *Step, needsSteps bool) *Block {
 	b := &Block{Path: o.path, Owner: owner}
-	list, _ := typed[[]any](o, "steps", "a list of steps")
+	list, ok := typed[[]any](o, "steps", "a list of steps")
+	if !ok && (needsSteps || o.has("steps")) {
+		p.workflow.Incomplete, b.Unread = true, true
+	}
 	if needsSteps && !o.has("steps") && !o.strange {
 		p.problem(o.path, `"steps" is missing`)
 	}
@@ -125,6 +130,10 @@ func (p *parser) schema(o *object, key string) *schema.Schema {
 }
 
 func (p *parser) schemaAt(doc any, path string) *schema.Schema {
+	if meant := schema.FromFields(doc); meant != nil {
+		p.problem(path, `this is a JSON Schema, so its fields go under "properties": {"type": "object", "properties": {…}}`).Fix = Put("replace", path, meant)
+		return schema.Any
+	}
 	s, notes := schema.New(doc)
 	for _, note := range notes {
 		d := p.problem(path+note.Path, "%s", note.Message)
@@ -149,7 +158,10 @@ func (p *parser) checkProperties(doc any, t *schema.Type, path string) {
 	required, _ := node["required"].([]any)
 	for i, item := range required {
 		name, _ := item.(string)
-		if near := diag.Nearest(name, value.Keys(props)); props[name] == nil && len(near) > 0 && node["allOf"] == nil && node["$ref"] == nil && !t.Required[near[0]] {
+		if props[name] != nil {
+			continue
+		}
+		if near := diag.Nearest(name, value.Keys(props)); len(near) > 0 && node["allOf"] == nil && node["$ref"] == nil && !t.Required[near[0]] {
 			at := value.Index(path+"/required", i)
 			d := p.add(diag.Warning(diag.UnknownField, at, `%q is required but is not in "properties"; did you mean %q?`, name, near[0]))
 			d.Fix = Put("replace", at, near[0])

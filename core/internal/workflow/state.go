@@ -145,6 +145,9 @@ func (p *parser) typeVar(v *Var, t *schema.Type, path string) {
 	if v.Initial, v.HasInitial = t.Default(); v.HasInitial {
 		return
 	}
+	if v.Reducer == Merge && t.Kind == schema.Object {
+		v.Type = v.Write(false) // It starts empty, whatever its schema requires in the end.
+	}
 	v.Initial, v.HasInitial = map[string]any{Append: []any{}, Union: []any{}, Merge: map[string]any{}, Add: int64(0)}[v.Reducer]
 }
 

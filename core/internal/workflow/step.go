@@ -2,11 +2,11 @@ package workflow
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 )
 
@@ -41,7 +41,9 @@ var stepKeys = []string{
 	"as", "concurrency", "on_error", "role", "version",
 }
 
-var idPattern = regexp.MustCompile(`^[A-Za-z_][\w-]{0,127}$`)
+func isID(s string) bool {
+	return len(s) <= 128 && !strings.HasPrefix(s, "-") && schema.IsName(strings.ReplaceAll(s, "-", "_"))
+}
 
 func (p *parser) parseStep(v any, path string, b *Block) {
 	defer func(outer string) { p.step = outer }(p.step)
@@ -60,6 +62,10 @@ func (p *parser) parseStep(v any, path string, b *Block) {
 		s.Set = o.template("set")
 	}
 	p.readKind(o, s)
+	s.InputLost = o.strange && !o.has("input")
+	if s.Broken && (o.has("steps") || o.has("switch") || o.has("parallel")) {
+		p.workflow.Incomplete = true
+	}
 	s.Inner = slices.Clip(p.workflow.Steps[s.Order+1:])
 }
 
@@ -73,7 +79,7 @@ func (p *parser) identify(o *object, s *Step) {
 	case first != nil:
 		p.add(diag.Problem(diag.DuplicateStep, o.at("id"), "the id %q is already that of the step at %s", id, first.Path))
 	default:
-		if !idPattern.MatchString(id) {
+		if !isID(id) {
 			p.problem(o.at("id"), `a step's id is up to 128 of A-Z, a-z, 0-9, "_" and "-", and starts with a letter or "_"`)
 		}
 		p.workflow.ByID[id] = s
