@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/record"
 )
 
@@ -155,5 +156,14 @@ func TestAJournalGrowsByWhatChanged(t *testing.T) {
 	}
 	if small, large := size(20), size(200); large > 11*small {
 		t.Errorf("20 items took %d bytes, and 200 took %d", small, large)
+	}
+}
+
+func TestLargeLocalResultsDoNotPileUpInOneCommit(t *testing.T) {
+	r := crashSetUp(t, func(o *core.Options) { o.Limits.MaxRunBytes = 2 << 20 })
+	deployment := r.deploy("w", `{"id": "each", "foreach": "${lists.range(100)}", "output": 1, "steps": [{"id": "a", "use": "wf.std.constant", "input": {"value": "${input.text}"}}]}`)
+	run := r.do("run.start", object{"deployment": deployment, "input": object{"text": strings.Repeat("x", 512<<10)}, "wait_seconds": 120})
+	if run.is("/error/code", `"too_large"`).at("/trace_count").(int64) > 12 {
+		t.Errorf("the run went far past max_run_bytes: %s", run.raw)
 	}
 }

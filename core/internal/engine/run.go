@@ -14,8 +14,9 @@ import (
 const (
 	// maxInFlight bounds one run's calls that are out at once.
 	maxInFlight = 1000
-	// maxPending bounds the entries of one commit.
-	maxPending = 1000
+	// maxPending bounds the entries of one commit, and maxPendingBytes the results of local calls in it.
+	maxPending      = 1000
+	maxPendingBytes = 4 << 20
 )
 
 // run is a run that this process owns. One goroutine advances it, and alone touches its fields.
@@ -167,7 +168,8 @@ func (r *run) work() error {
 func (r *run) readyCalls() error {
 	m, ctx := r.machine, r.e.ctx
 	var chosen []*outgoing
-	for before := m.steps; len(r.pending) < maxPending && m.steps-before < stepsPerEvent && len(r.inFlight)+len(chosen) < maxInFlight; {
+	before, bytes := m.steps, 0
+	for len(r.pending) < maxPending && bytes < maxPendingBytes && m.steps-before < stepsPerEvent && len(r.inFlight)+len(chosen) < maxInFlight {
 		call := m.NextCall()
 		if call == nil {
 			break
@@ -179,6 +181,7 @@ func (r *run) readyCalls() error {
 		}
 		if o != nil {
 			event = r.e.send(ctx, o, m.start.Limits)
+			bytes += len(event.Output)
 		}
 		if err := errors.Join(ctx.Err(), r.apply(event)); err != nil {
 			return err
