@@ -183,3 +183,21 @@ func TestSweeperDeletesOnlyEndedRuns(t *testing.T) {
 		equal(t, f.entries(name(4), 0), nil)
 	})
 }
+
+// The writer remembers which artifacts exist.
+func TestNoRunIsCreatedOfADeletedArtifact(t *testing.T) {
+	for who, deleter := range map[string]func(*fixture) *fixture{
+		"this store": func(f *fixture) *fixture { return f }, "another": (*fixture).beside,
+	} {
+		t.Run(who, func(t *testing.T) {
+			f := seeded(t, inDir(t.TempDir()))
+			f.create("first", parked(record.Completed))
+			other := deleter(f)
+			for _, d := range must(other.Deployments.List(t.Context(), record.Page{})) {
+				ok(t, other.Deployments.Delete(t.Context(), d.ID))
+			}
+			ok(t, other.Artifacts.Delete(t.Context(), report, false))
+			is(t, f.commit(record.Commit{Create: newRun("second", running())}), record.ErrNotFound)
+		})
+	}
+}

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/wf/wf/core"
@@ -27,13 +29,13 @@ func newCounter() *counter {
 
 func (c *counter) List(context.Context) (*capability.Listing, error) { return &c.listing, nil }
 
+// Call does as little as DBOS's step, which is handed a struct.
 func (*counter) Call(_ context.Context, call capability.Call) capability.Result {
-	var value number
-	if err := json.Unmarshal(call.Input, &value); err != nil {
+	n, err := strconv.ParseInt(string(bytes.Trim(call.Input, `{"n:}`)), 10, 64)
+	if err != nil {
 		return capability.Failed(capability.Answered, capability.CallFailed, "%v", err)
 	}
-	output, _ := json.Marshal(value.next()) // A number is plain data.
-	return capability.Result{Output: output}
+	return capability.Result{Output: append(strconv.AppendInt([]byte(`{"n":`), n+1, 10), '}')}
 }
 
 // openWF embeds wf with its default store and limits.
