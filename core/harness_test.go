@@ -108,7 +108,7 @@ func (h *host) do(operation string, params any) reply {
 }
 
 // refused expects an error with the code, and with each of the texts in its message.
-func (h *host) refused(operation string, params any, code string, texts ...string) *diag.Error {
+func (h *host) refused(operation string, params any, code string, texts ...string) diag.Error {
 	h.t.Helper()
 	r, err := h.try(operation, params)
 	if err == nil || err.Code != code {
@@ -119,7 +119,7 @@ func (h *host) refused(operation string, params any, code string, texts ...strin
 			h.t.Errorf("%s: the message %q lacks %q", operation, err.Message, text)
 		}
 	}
-	return err
+	return *err
 }
 
 // publish deploys a workflow that must be valid, and returns the deployment's id.
