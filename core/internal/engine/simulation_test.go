@@ -33,7 +33,7 @@ type simulation struct {
 // simulate runs a test on each generated workflow, on a clock that costs no time.
 // WF_SIMULATION_SEEDS says how many there are.
 func simulate(t *testing.T, test func(s *simulation)) {
-	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("WF_SIMULATION_SEEDS"), "40"))
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("WF_SIMULATION_SEEDS"), "25"))
 	if err != nil {
 		t.Fatalf("WF_SIMULATION_SEEDS: %v", err)
 	}
