@@ -11,7 +11,7 @@ func (c *checker) buildFlow() {
 	c.flow = &flow{
 		steps: make([]stepNodes, len(c.Steps)), ends: map[*workflow.Block]*node{}, whens: map[*expr.Template]*node{},
 		exits: map[*workflow.Block][]*workflow.Step{}, numbers: map[expr.Fact]int{}, about: map[expr.Fact][]int{},
-		suffice: map[expr.Fact][]expr.Fact{},
+		suffice: map[expr.Fact][]expr.Fact{}, loops: map[*workflow.Block]bool{},
 	}
 	start := new(node)
 	c.flow.link(start, c.flowOfBlock(c.Body), nil)
@@ -127,15 +127,16 @@ func (c *checker) flowOfStep(s *workflow.Step, routes []route) {
 			f.link(unless, to, cleared, provided...)
 			output = nil
 		case failed:
-			f.link(inside, to, overwritten, cleared[1])
+			f.link(inside, to, overwritten, cleared[1], expr.Ended(s.ID))
 			output = nil
 		case success:
 			from := &at.done
 			if s.Kind == workflow.Switch {
 				from = caseEnds[r.caseIndex]
 			}
-			f.link(from, to, written, slices.Concat(present, provided)...)
+			f.link(from, to, written, append(slices.Concat(present, provided), expr.Ended(s.ID))...)
 		}
+		f.loops[s.Block] = f.loops[s.Block] || r.to <= s.Index
 		if r.to == len(s.Block.Steps) {
 			f.exits[s.Block] = append(f.exits[s.Block], output)
 		}

@@ -91,6 +91,10 @@ func (p place) Step(variable, id string) (*schema.Type, string) {
 	if variable == "errors" {
 		return errorType, ""
 	}
+	// A step has no output while it runs, but for that of an earlier pass.
+	if blockOf(s, p.block) != nil || s == p.step && p.at != &p.c.flow.steps[s.Order].done && !p.c.flow.loops[s.Block] {
+		return schema.NeverType, ""
+	}
 	return p.c.output(s), ""
 }
 

@@ -16,6 +16,8 @@ type flow struct {
 	whens map[*expr.Template]*node
 	// exits lists the steps at which a block can end; nil stands for an end with no output.
 	exits map[*workflow.Block][]*workflow.Step
+	// loops marks the blocks in which some route leads back.
+	loops map[*workflow.Block]bool
 
 	numbers map[expr.Fact]int
 	about   map[expr.Fact][]int

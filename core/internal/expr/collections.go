@@ -163,3 +163,21 @@ func group(pairs ref.Val) ref.Val {
 	}
 	return types.NewRefValMap(adapter, groups)
 }
+
+// merged makes one object of the entries that a macro has gathered.
+func merged(entries ref.Val) ref.Val {
+	fields := map[ref.Val]ref.Val{}
+	for _, entry := range items(entries.(traits.Lister)) {
+		object, ok := entry.(traits.Mapper)
+		if !ok {
+			return types.NewErr("an entry is an object, {key: value}, not %s", typeName(entry))
+		}
+		for _, key := range sortedKeys(object) {
+			if fields[key] != nil {
+				return types.NewErr("two entries have the key %q", value.Preview([]byte(keyText(key)), 80))
+			}
+			fields[key] = object.Get(key)
+		}
+	}
+	return types.NewRefValMap(adapter, fields)
+}

@@ -28,7 +28,7 @@ type costs struct{}
 func (costs) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
 	bytes := 0
 	switch name := strings.TrimPrefix(function, ownPrefix); name {
-	case "get", "try", "has", "dyn", "type", "first", "last", "hasValue", "value", "optional.of", pairFunction, mapInsert:
+	case "get", "try", "has", "dyn", "type", "first", "last", "hasValue", "value", "optional.of", pairFunction, "merged":
 	case "ordered":
 		if m, ok := result.(orderedMap); ok {
 			bytes = bytesPerUnit * len(m.keys)

@@ -109,3 +109,6 @@ func (c *Claim) note(e ast.Expr) bool {
 
 // Provided is the fact that a step has succeeded, unless its "if" is false.
 func Provided(step string) Fact { return factAt([]string{"steps", step}, "provided") }
+
+// Ended is the fact that a step has either succeeded or failed.
+func Ended(step string) Fact { return factAt([]string{"steps", step}, "ended") }

@@ -60,6 +60,8 @@ func (y *typer) step(variable, id string, guarded bool) *schema.Type {
 		return failed
 	case guarded || y.known(Present(variable, id)):
 		return t
+	case y.known(Ended(id)) && (y.known(Present("steps", id).negated()) || y.known(Present("errors", id).negated())) && !y.known(Present(variable, id).negated()):
+		return t
 	case variable == "errors":
 		return y.fail(diag.StepNotReached, "errors.%s is read on a path where %q may not have failed; route its error outcome here, or guard it with has(errors.%[1]s)", id, id)
 	}
@@ -195,7 +197,7 @@ func (y *typer) item(a access, holder *schema.Type) *schema.Type {
 func (y *typer) expect(e ast.Expr, t, want *schema.Type, role string) bool {
 	for _, issue := range schema.Assign(y.operand(e, t), want) {
 		if !issue.Doubt {
-			y.fail(issue.Code, "as %s: %s%s", role, issue, cmp.Or(optionalHint(t), TruthHint(t, want)))
+			y.fail(issue.Code, "as %s: %s%s", role, strings.Replace(issue.String(), "[0]", "an item", 1), cmp.Or(optionalHint(t), TruthHint(t, want)))
 			return false
 		}
 		y.warn(issue.Code, "as %s: %s", role, issue)

@@ -35,7 +35,7 @@ func ownFunctions(stock *cel.Env) []cel.EnvOption {
 		return func(args ...ref.Val) ref.Val { return f(args[0], args[1]) }
 	}
 	own := map[string]functions.FunctionOp{
-		"get": binary(get), "try": binary(try), "has": binary(has), "ordered": unary(ordered),
+		"get": binary(get), "try": binary(try), "has": binary(has), "ordered": unary(ordered), "merged": unary(merged),
 		"held": unary(func(v ref.Val) ref.Val { return v }),
 		"key":  unary(func(v ref.Val) ref.Val { return types.String(keyText(v)) }),
 

@@ -91,9 +91,7 @@ func (r *rewriter) rewrite(e ast.Expr) ast.Expr {
 		}
 		return r.held(r.NewMap(r.id(), entries), len(entries))
 	case ast.ComprehensionKind:
-		c := e.AsComprehension()
-		return r.NewComprehensionTwoVar(r.id(), r.own("ordered", r.rewrite(c.IterRange())), c.IterVar(), c.IterVar2(), c.AccuVar(),
-			r.rewrite(c.AccuInit()), r.rewrite(c.LoopCondition()), r.rewrite(c.LoopStep()), r.rewrite(c.Result()))
+		return r.comprehension(e.AsComprehension())
 	}
 	return r.NewUnspecifiedExpr(r.id())
 }
@@ -125,17 +123,41 @@ func (r *rewriter) access(function string, a access, soft bool) ast.Expr {
 	return r.own(function, r.rewrite(a.operand), key)
 }
 
+// comprehension gathers an object as a list of its entries, since cel-go goes
+// through all the keys so far for each one that it inserts.
+func (r *rewriter) comprehension(c ast.ComprehensionExpr) ast.Expr {
+	start, buildsObject := r.rewrite(c.AccuInit()), c.AccuVar() == r.AccuIdentName() && c.AccuInit().Kind() == ast.MapKind
+	if buildsObject {
+		start = r.NewList(r.id(), nil, nil)
+	}
+	loop := r.NewComprehensionTwoVar(r.id(), r.own("ordered", r.rewrite(c.IterRange())), c.IterVar(), c.IterVar2(), c.AccuVar(),
+		start, r.rewrite(c.LoopCondition()), r.rewrite(c.LoopStep()), r.rewrite(c.Result()))
+	if buildsObject {
+		return r.own("merged", loop)
+	}
+	return loop
+}
+
+// gather adds an item to a macro's result. cel-go does that in place only if the
+// step has just this form; any other is quadratic.
+func (r *rewriter) gather(item ast.Expr) ast.Expr {
+	return r.NewCall(r.id(), operators.Add, r.NewAccuIdent(r.id()), r.NewList(r.id(), []ast.Expr{r.own("held", item)}, nil))
+}
+
 func (r *rewriter) call(e ast.Expr) ast.Expr {
 	name, original, member := callOf(e)
+	if name == operators.Add && original[0].AsIdent() == r.AccuIdentName() && original[1].AsList().Size() == 1 {
+		return r.gather(r.rewrite(original[1].AsList().Elements()[0]))
+	}
 	args := r.all(original)
-	accumulates := name == operators.Add && original[0].AsIdent() == r.AccuIdentName()
 	switch {
 	case name == mapInsert && len(args) == 3:
-		args[1] = r.own("key", args[1])
-		args[2] = r.own("held", args[2])
+		return r.gather(r.NewMap(r.id(), []ast.EntryExpr{r.NewMapEntry(r.id(), r.own("key", args[1]), args[2], false)}))
+	case name == mapInsert:
+		return r.gather(args[1])
 	case name == operators.In:
 		return r.own(name, args[0], args[1], r.NewIdent(r.id(), indexesName))
-	case environment().HasFunction(ownPrefix+name) && !accumulates:
+	case environment().HasFunction(ownPrefix + name):
 		return r.own(name, args...)
 	case member:
 		return r.NewMemberCall(r.id(), name, args[0], args[1:]...)

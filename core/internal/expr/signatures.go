@@ -90,7 +90,10 @@ func (y *typer) special(name string, member bool, args []ast.Expr, typs []*schem
 		return schema.MapOf(typs[0])
 	case name == mapInsert && len(args) == 3:
 		return schema.MapOf(typs[2])
+	case name == mapInsert && typs[1].Kind == schema.Object:
+		return schema.MapOf(fieldTypes(typs[1]))
 	case name == mapInsert:
+		y.expect(args[1], typs[1], schema.MapOf(schema.DynType), "an entry")
 		return schema.MapOf(schema.DynType)
 	}
 	return nil
@@ -249,7 +252,7 @@ var macroForms = map[string]string{
 
 func (y *typer) unknownFunction(name string) *schema.Type {
 	if form, ok := macroForms[name]; ok {
-		return y.fail(diag.ExpressionSyntax, "there is no such call of %q; write %s", name, form)
+		return y.fail(diag.ExpressionSyntax, "%s() can't be called like this; write %s", name, form)
 	}
 	names := slices.DeleteFunc(value.Keys(declared()), func(n string) bool { return strings.ContainsAny(n, "_@") })
 	near := diag.Nearest(name, append(names, "map", "filter", "exists", "sortBy", "groupBy", "sum", "math.greatest", "math.least"))

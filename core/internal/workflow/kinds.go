@@ -11,6 +11,14 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
+var (
+	refKeys       = []string{"source", "capability"}
+	retryKeys     = []string{"attempts", "backoff"}
+	caseKeys      = []string{"when", "next", "steps", "output"}
+	branchKeys    = []string{"steps", "output"}
+	interruptKeys = []string{"message", "request", "resume_schema", "outcomes", "timeout", "role"}
+)
+
 func (p *parser) input(o *object) *expr.Template {
 	return cmp.Or(o.template("input"), p.template(map[string]any{}, o.at("input")))
 }
@@ -18,7 +26,7 @@ func (p *parser) input(o *object) *expr.Template {
 func (p *parser) use(o *object, s *Step) {
 	if name, ok := o.values["use"].(string); ok {
 		s.Capability.Name = name
-	} else if ref := p.object(o.values["use"], o.at("use"), `"use", if not a name,`, []string{"source", "capability"}); ref != nil {
+	} else if ref := p.object(o.values["use"], o.at("use"), `"use", if not a name,`, refKeys); ref != nil {
 		s.Capability = Ref{ref.text("source"), ref.text("capability")}
 		if s.Broken = s.Capability.Source == "" || s.Capability.Name == ""; s.Broken && !ref.strange {
 			p.problem(o.at("use"), `"use" needs both "source" and "capability"`)
@@ -43,7 +51,7 @@ func (p *parser) retry(step *object) Retry {
 	if !step.has("retry") {
 		return retry
 	}
-	o := p.object(step.values["retry"], step.at("retry"), `"retry"`, []string{"attempts", "backoff"})
+	o := p.object(step.values["retry"], step.at("retry"), `"retry"`, retryKeys)
 	if o == nil {
 		return retry
 	}
@@ -61,7 +69,7 @@ func (p *parser) cases(step *object, s *Step) {
 	list, ok := typed[[]any](step, "switch", `a list of cases, such as [{"when": "${…}", "next": "a"}]`)
 	s.Broken = !ok
 	for i, v := range list {
-		o := p.object(v, value.Index(step.at("switch"), i), "a case", []string{"when", "next", "steps", "output"})
+		o := p.object(v, value.Index(step.at("switch"), i), "a case", caseKeys)
 		if o == nil {
 			continue
 		}
@@ -104,7 +112,7 @@ func (p *parser) parallel(step *object, s *Step) {
 			branch = map[string]any{"steps": list}
 			p.problem(path, `a branch is an object: {"steps": […]}`).Fix = Put("replace", path, branch)
 		}
-		o := p.object(branch, path, "a branch", []string{"steps", "output"})
+		o := p.object(branch, path, "a branch", branchKeys)
 		if o == nil {
 			s.Broken = true
 			continue
@@ -120,7 +128,7 @@ func (p *parser) interrupt(step *object, s *Step) {
 		given = map[string]any{"message": message}
 		p.problem(step.at("interrupt"), `"interrupt" is an object: {"message": …}`).Fix = Put("replace", step.at("interrupt"), given)
 	}
-	o := p.object(given, step.at("interrupt"), `"interrupt"`, []string{"message", "request", "resume_schema", "outcomes", "timeout", "role"})
+	o := p.object(given, step.at("interrupt"), `"interrupt"`, interruptKeys)
 	if s.Broken = o == nil; s.Broken {
 		return
 	}

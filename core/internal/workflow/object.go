@@ -3,6 +3,7 @@ package workflow
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
@@ -61,11 +62,14 @@ func (p *parser) object(v any, path, what string, keys []string) *object {
 		}
 		unused := slices.DeleteFunc(slices.Clone(keys), func(k string) bool { _, used := given[k]; return used || o.has(k) })
 		meant := slices.DeleteFunc(slices.Clone(foreignKeys[key]), func(k string) bool { return !slices.Contains(unused, k) })
-		if meant = append(meant, diag.Nearest(key, unused)...); len(meant) == 0 {
+		if meant = append(meant, nearKeys(key, unused)...); len(meant) == 0 {
 			o.strange = true
 			advice, ok := keyAdvice[key]
 			if !ok {
 				advice = diag.Hint("", keys)
+				if given["use"] != nil && given["input"] == nil {
+					advice = `; a capability's arguments go under "input"`
+				}
 			}
 			p.problem(value.Key(path, key), "%s has no key %q%s", what, key, advice)
 			continue
@@ -78,6 +82,13 @@ func (p *parser) object(v any, path, what string, keys []string) *object {
 			Fix = Move(value.Key(path, key), value.Key(path, meant[0]))
 	}
 	return o
+}
+
+// nearKeys leaves out short words with another first letter: "text" is no slip for "next".
+func nearKeys(key string, keys []string) []string {
+	return slices.DeleteFunc(diag.Nearest(key, keys), func(near string) bool {
+		return len(key) == 4 && len(near) == 4 && !strings.EqualFold(key[:1], near[:1]) && key[1:] == near[1:]
+	})
 }
 
 // Move returns the patch that renames a key.

@@ -27,6 +27,8 @@ var reducerKinds = map[string][]schema.Kind{
 	Min: {schema.Int, schema.Number, schema.String}, Max: {schema.Int, schema.Number, schema.String},
 }
 
+var varKeys = []string{"reducer", "persist"}
+
 // State is a run's memory.
 type State struct {
 	Schema *schema.Schema
@@ -112,13 +114,13 @@ func (p *parser) takeVars(doc map[string]any, path string, vars map[string]*Var)
 		}
 		own, rest := map[string]any{}, map[string]any{}
 		for key, v := range prop {
-			if keys := []string{"reducer", "persist"}; slices.Contains(keys, key) || len(diag.Nearest(key, keys)) > 0 {
+			if slices.Contains(varKeys, key) || len(diag.Nearest(key, varKeys)) > 0 {
 				own[key] = v
 			} else {
 				rest[key] = v
 			}
 		}
-		o := p.object(own, value.Key(path+"/properties", name), "a state property", []string{"reducer", "persist"})
+		o := p.object(own, value.Key(path+"/properties", name), "a state property", varKeys)
 		props[name] = rest
 		vars[name].Reducer = cmp.Or(o.choice("reducer", value.Keys(reducerKinds)...), Replace)
 		vars[name].Persist, _ = typed[bool](o, "persist", "true or false")

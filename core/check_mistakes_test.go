@@ -1,0 +1,222 @@
+package core_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/diag"
+)
+
+// checkJSON lets a table write JSON with backslash-free quotes: ' stands for " and ´ for '.
+var checkJSON = strings.NewReplacer("'", `"`, "´", "'").Replace
+
+func checkSources() map[string]capability.Source {
+	issue := `{'type':'object','required':['id','title','state','price','labels','owner','content-type'],'properties':{'id':{'type':'integer'},
+		'title':{'type':'string'},'state':{'enum':['open','closed']},'price':{'type':'number'},'labels':{'type':'array','items':{'type':'string'}},
+		'body':{'type':'string'},'content-type':{'type':'string'},'owner':{'type':['object','null'],'required':['login'],'properties':{'login':{'type':'string'}}}}}`
+	return map[string]capability.Source{
+		"t": newSource(
+			tool{name: "get_issue", input: checkJSON(`{'type':'object','required':['id'],'properties':{'id':{'type':'integer','minimum':1}}}`), output: checkJSON(issue)},
+			tool{name: "send", output: textSchema, input: checkJSON(`{'type':'object','required':['text'],'properties':{'text':{'type':'string'},
+				'to':{'type':'array','items':{'type':'string'}},'level':{'enum':['low','high']},'code':{'type':'string','pattern':'^[A-Z]+$'},'dry':{'type':'boolean'}}}`)},
+			tool{name: "find", outcomes: []string{"found", "missing"}}),
+		"a": newSource(tool{name: "b.c"}), "a.b": newSource(tool{name: "c"}),
+	}
+}
+
+// checkAround puts steps after one that reads an issue. More holds further keys of the document.
+func checkAround(steps, more string) string {
+	return checkJSON(`{'name':'w','input_schema':{'type':'object','required':['name','ids'],'properties':{'name':{'type':'string'},
+		'ids':{'type':'array','items':{'type':'integer'}},'note':{'type':'string'}}},` + more + `
+		'steps':[{'id':'get','use':'t.get_issue','input':{'id':1}},` + steps + `]}`)
+}
+
+type checkVerdict struct {
+	Valid       bool
+	Diagnostics []diag.Diagnostic
+}
+
+func checkDraft(h *host, operation string, params object) (verdict checkVerdict) {
+	h.t.Helper()
+	if err := json.Unmarshal(h.do(operation, params).raw, &verdict); err != nil {
+		h.t.Fatal(err)
+	}
+	return verdict
+}
+
+func checkMistakes() (table [][3]string) {
+	// Each row is a document, "code path" with "fix" and "warning" where they apply, and a part of the message.
+	step := func(s, want, says string) { table = append(table, [3]string{checkAround(s, ""), want, says}) }
+	with := func(more, s, want, says string) {
+		table = append(table, [3]string{checkAround(s, more+","), want, says})
+	}
+	whole := func(doc, want, says string) { table = append(table, [3]string{checkJSON(doc), want, says}) }
+	value := func(text, want, says string) { step(`{'id':'x','value':'`+text+`'}`, want+" /steps/1/value", says) }
+	send := func(input, want, says string) { step(`{'id':'x','use':'t.send','input':{`+input+`}}`, want, says) }
+
+	whole(`{'name':'my flow','steps':[]}`, "invalid_document /name fix", "letters")
+	whole(`{'name':'w','nodes':[]}`, "invalid_document /nodes fix", `"steps"`)
+	whole(`{'name':'w','steps':{'a':{'value':1}},'output':'${steps.a}'}`, "invalid_document /steps", "a list")
+	whole(`{'name':'w','steps':[],'outputs':1}`, "invalid_document /outputs fix", `"output"`)
+	whole(`{'name':'w','input_schema':{'a':'string','b':{'type':'integer'}},'steps':[],'output':'${input.a}'}`, "invalid_document /input_schema fix", "properties")
+	whole(`{'name':'w','input_schema':{'properties':{'a':{'type':'str'}}},'steps':[]}`, "invalid_document /input_schema/properties/a/type fix", "string")
+	whole(`{'name':'w','input_schema':{'propertys':{}},'steps':[]}`, "invalid_document /input_schema/propertys fix", "properties")
+	whole(`{'name':'w','input_schema':{'properties':{'a':{'required':true}}},'steps':[]}`, "invalid_document /input_schema/properties/a/required", "list of field names")
+	whole(`{'name':'w','input_schema':{'properties':{'a':{'type':'integer','default':'3'}}},'steps':[]}`, "type_mismatch /input_schema/properties/a/default", "default")
+	step(`{'value':1}`, "invalid_document /steps/1 fix", `"id"`)
+	step(`{'id':'x','name':'Say it','value':1}`, "invalid_document /steps/1/name fix", "description")
+	step(`{'id':'x','uses':'t.send','input':{'text':''}}`, "invalid_document /steps/1/uses fix", `"use"`)
+	step(`{'id':'x','use':'t.send','with':{'text':''}}`, "invalid_document /steps/1/with fix", `"input"`)
+	step(`{'id':'x','use':'t.send','text':'hi'}`, "invalid_document /steps/1/text", "no key")
+	step(`{'id':'x','value':1,'needs':['get']}`, "invalid_document /steps/1/needs", "in order")
+	step(`{'id':'x','value':1,'sleep':'1s'}`, "invalid_document /steps/1", "two steps")
+	step(`{'id':'x','sleep':30}`, "invalid_document /steps/1/sleep fix", `"30s"`)
+	step(`{'id':'x','use':'t.send','input':{'text':''},'retry':3}`, "invalid_document /steps/1/retry fix", "attempts")
+	step(`{'id':'x','use':'t.send','input':{'text':''},'on_error':'continue'}`, "invalid_document /steps/1/on_error", `"next"`)
+	step(`{'id':'x','foreach':[1],'concurrency':'4','steps':[]}`, "invalid_document /steps/1/concurrency fix", "whole number")
+	step(`{'id':'x','foreach':[1],'on_error':'skip','steps':[]}`, "invalid_document /steps/1/on_error fix", "continue")
+	step(`{'id':'x','parallel':[{'id':'y','value':1}]},{'id':'z','value':'${steps.y}'}`, "invalid_document /steps/1/parallel", "branches")
+	step(`{'id':'x','interrupt':'Go on?'}`, "invalid_document /steps/1/interrupt fix", "message")
+	step(`{'id':'get','value':1}`, "duplicate_step /steps/1/id", "/steps/0")
+	step(`{'id':'x','use':'t.getIssue','input':{'id':1}}`, "unknown_capability /steps/1/use fix", "t.get_issue")
+	step(`{'id':'x','use':'get_issue','input':{'id':1}}`, "unknown_capability /steps/1/use fix", "t.get_issue")
+	step(`{'id':'x','use':'slack.post'},{'id':'y','value':'${steps.x.ts}'}`, "unknown_capability /steps/1/use", "no source")
+	step(`{'id':'x','use':'a.b.c'}`, "ambiguous_capability /steps/1/use", `"source": "a.b"`)
+	step(`{'id':'x','workflow':'ecko'}`, "unknown_workflow /steps/1/workflow fix", "echo")
+	step(`{'id':'x','workflow':'echo','version':9}`, "unknown_workflow /steps/1/workflow", "latest is 1")
+	step(`{'id':'x','value':1,'next':'end'}`, "unknown_step /steps/1/next fix", "$end")
+	step(`{'id':'x','steps':[{'id':'y','value':1,'next':'get'}]}`, "unknown_step /steps/1/steps/0/next", "another block")
+	step(`{'id':'x','value':1,'next':{'failure':'$end'}}`, "unknown_outcome /steps/1/next/failure fix", "ok, error")
+	step(`{'id':'x','use':'t.find','next':{'mising':'$end'}}`, "unknown_outcome /steps/1/next/mising fix", "missing")
+	step(`{'id':'x','use':'t.find'}`, "outcome_unrouted /steps/1", "missing")
+	step(`{'id':'x','interrupt':{'outcomes':['yes','no']},'next':'$end'}`, "outcome_unrouted /steps/1/next", `"no"`)
+	step(`{'id':'x','sleep':'1s','next':'get'}`, "no_exit /steps/1/next", "no way out")
+	step(`{'id':'x','next':'$end'},{'id':'y','value':1}`, "unreachable_step /steps/2 warning", "no path")
+	value(`${steps.get.title`, "expression_syntax", "never closed")
+	value(`${{ steps.get.outputs.title }}`, "expression_syntax fix", "single braces")
+	value(`${input.name === ´a === b´}`, "expression_syntax fix", `"=="`)
+	value(`${input.name == ´a´ and not steps.get.id > 1}`, "expression_syntax", "&&")
+	value(`${input.name == ´a´ or steps.get.owner is None}`, "expression_syntax fix", "null")
+	value(`${input.ids.map(i => i * 2)}`, "expression_syntax fix", "map(x")
+	value(`${input.note ?? ´none´}`, "expression_syntax fix", "orValue")
+	value(`${steps.get.owner?.login}`, "expression_syntax fix", "a.?b")
+	value(`${[i for i in input.ids]}`, "expression_syntax", "map(x")
+	value(`${input.ids[1:]}`, "expression_syntax", "slice")
+	value(`${input.name | upper}`, "expression_syntax", "filters")
+	value(`${len(input.ids)}`, "expression_syntax fix", "size")
+	value(`${input.name.toLowerCase()}`, "expression_syntax fix", "lowerAscii")
+	value(`${{n: 1}}`, "expression_syntax fix", "quotes")
+	value(`${now()}`, "expression_syntax", "wf.std.now")
+	value(`${steps.gte.titel}`, "unknown_step fix", `"get"`)
+	value(`${steps.get.titel}`, "unknown_field fix", "title")
+	value(`${steps.get.output.title}`, "unknown_field fix", "itself")
+	value(`${steps.get.milestone}`, "unknown_field", "dyn(steps.get).milestone")
+	value(`${steps.get.content-type}`, "unknown_field fix", "['content-type']")
+	value(`${get.title}`, "unknown_field fix", "steps.get")
+	value(`${inputs.name}`, "unknown_field fix", `"input"`)
+	value(`${env.HOME}`, "unknown_field", "input")
+	value(`${input.ids.length}`, "unknown_field fix", "size")
+	value(`${´n: ´ + steps.get.id}`, "type_mismatch", "string(x)")
+	value(`${input.note || ´none´}`, "type_mismatch", "orValue")
+	value(`${input.note.orValue(´´)}`, "type_mismatch fix", ".?note")
+	value(`${steps.get.id == ´1´}`, "type_mismatch", "never equal")
+	value(`${input.name > 3}`, "type_mismatch", "string > integer")
+	value(`${input.ids.join(´,´)}`, "type_mismatch", "expected string")
+	value(`${´a´ in input.name}`, "type_mismatch", "contains")
+	value(`${input.name.substring(0, steps.get.id / 2)}`, "type_mismatch warning", "int(x)")
+	value(`${steps.get.state == ´opened´}`, "invalid_value fix", "open")
+	value(`${input.ids[-1]}`, "invalid_value", "last")
+	value(`${input.name.matches(´(´)}`, "invalid_value", "matches")
+	value(`${´%s %s´.format([1])}`, "invalid_value", "2 values")
+	value(`${input.note}`, "maybe_missing warning", "orValue")
+	value(`${steps.get.owner.login}`, "maybe_missing warning", "null")
+	value(`${errors.get.message}`, "step_not_reached", "error outcome")
+	value(`steps.get.price`, "literal_reference fix warning", "${steps.get.price}")
+	value(`{{ steps.get.price }}`, "literal_reference fix warning", "${steps.get.price}")
+	value(`={{ $json.title }}`, "literal_reference warning", "${")
+	value(`Total: $${steps.get.price}`, "literal_reference fix warning", "dollar")
+	send(`'txet':'a'`, "unknown_field /steps/1/input/txet fix", "text")
+	send(`'to':['a']`, "missing_input /steps/1/input", `"text"`)
+	send(`'text':'${steps.get.id}'`, "type_mismatch /steps/1/input/text fix", "expected string")
+	send(`'text':'','to':'${input.name}'`, "type_mismatch /steps/1/input/to fix", "string[]")
+	send(`'text':'','to':'${input.ids}'`, "type_mismatch /steps/1/input/to", "to[0]")
+	send(`'text':'','dry':'true'`, "type_mismatch /steps/1/input/dry fix", "boolean")
+	send(`'text':'','level':'HIGH'`, "invalid_value /steps/1/input/level fix", "high")
+	send(`'text':'','code':'abc'`, "invalid_value /steps/1/input/code", "match")
+	send(`'text':'${input.?note}'`, "maybe_missing /steps/1/input/text warning", "absent")
+	step(`{'id':'x','use':'t.get_issue','input':{'id':0}}`, "invalid_value /steps/1/input/id", "at least 1")
+	step(`{'id':'x','use':'t.get_issue','input':{'id':'${steps.get.price}'}}`, "type_mismatch /steps/1/input/id warning", "fraction")
+	step(`{'id':'x','value':1,'if':'steps.get.id > 1'}`, "type_mismatch /steps/1/if fix", "one expression")
+	step(`{'id':'x','value':1,'if':'${steps.get.id} > 1'}`, "type_mismatch /steps/1/if fix", "one expression")
+	step(`{'id':'x','value':1,'if':'${input.name}'}`, "type_mismatch /steps/1/if", "only true and false")
+	step(`{'id':'x','foreach':'${steps.get}','steps':[]}`, "type_mismatch /steps/1/foreach", "expected any[]")
+	step(`{'id':'x','foreach':[1],'as':'n','steps':[],'output':'${item}'}`, "unknown_field /steps/1/output fix", `"n"`)
+	step(`{'id':'x','value':'${steps.y}'},{'id':'y','value':1}`, "step_not_reached /steps/1/value", "may not have succeeded")
+	step(`{'id':'x','if':'${input.name == ´´}','value':1},{'id':'y','value':'${steps.x}'}`, "step_not_reached /steps/2/value", "has(steps.x)")
+	step(`{'id':'x','foreach':[1],'steps':[{'id':'y','value':1}]},{'id':'z','value':'${steps.y}'}`, "step_not_reached /steps/2/value", "each item")
+	step(`{'id':'x','parallel':{'a':{'steps':[{'id':'y','value':1}]},'b':{'steps':[],'output':'${steps.y}'}}}`, "step_not_reached /steps/1/parallel/b/output", "another branch")
+	counter := `'state_schema':{'properties':{'total':{'type':'integer','default':0}}}`
+	with(counter, `{'id':'x','if':'${state.total > 0}','value':1},{'id':'y','set':{'total':1}},{'id':'z','if':'${state.total > 0}','value':'${steps.x}'}`, "step_not_reached /steps/3/value", "steps.x")
+	with(counter, `{'id':'x','set':{'totl':1}}`, "unknown_field /steps/1/set/totl fix", "total")
+	with(counter, `{'id':'x','foreach':[1],'concurrency':2,'steps':[{'id':'y','set':{'total':1}}]}`, "state_conflict /steps/1/steps/0/set/total", "reducer")
+	with(`'state_schema':{'properties':{'n':{'type':'integer','reducer':'append'}}}`, `{'id':'x','set':{'n':1}}`, "state_conflict /state_schema/properties/n/reducer", "list")
+	with(`'state_schema':{'properties':{'n':{'type':'integer','reducer':'sum'}}}`, `{'id':'x','set':{'n':1}}`, "invalid_document /state_schema/properties/n/reducer fix", "add")
+	with(`'output_schema':{'required':['n'],'properties':{'n':{'type':'integer'}}},'output':{}`, `{'id':'x','value':1}`, "missing_input /output", `"n"`)
+	return table
+}
+
+func TestEachMistakeGivesOneDiagnostic(t *testing.T) {
+	h := newHost(t, checkSources())
+	h.publish(`{"name": "echo", "steps": []}`)
+	for i, row := range checkMistakes() {
+		id, want := fmt.Sprint("d", i), row[1]
+		verdict := checkDraft(h, "draft.create", object{"id": id, "workflow": json.RawMessage(row[0])})
+		if len(verdict.Diagnostics) != 1 {
+			t.Errorf("want %s (%s), got %+v", want, row[2], verdict.Diagnostics)
+			continue
+		}
+		d := verdict.Diagnostics[0]
+		hasFix, warns := strings.Contains(want, " fix"), strings.Contains(want, " warning")
+		place := strings.NewReplacer(" fix", "", " warning", "").Replace(want)
+		if d.Code+" "+d.Path != place || hasFix != (d.Fix != nil) || warns != verdict.Valid || !strings.Contains(d.Message, row[2]) {
+			t.Errorf("want %s (%s), got %s", want, row[2], encode(d))
+		} else if hasFix {
+			if after := checkDraft(h, "draft.patch", object{"id": id, "revision": 1, "patch": d.Fix}); !after.Valid || len(after.Diagnostics) > 0 {
+				t.Errorf("the fix %s leaves %+v", encode(d.Fix), after.Diagnostics)
+			}
+		}
+	}
+}
+
+func TestSeveralMistakesAreReportedAndMendedAtOnce(t *testing.T) {
+	h := newHost(t, checkSources())
+	r := h.do("draft.create", object{"id": "d", "workflow": json.RawMessage(checkAround(`
+		{'id':'a','use':'t.sned','input':{'text':''}},
+		{'id':'b','use':'t.send','with':{'text':'${steps.get.titel} ${len(input.ids)}','level':'hihg'}},
+		{'id':'c','value':'${input.name === ´´}','next':'end'}`, ""))})
+	var codes []string
+	for _, d := range r.at("/diagnostics").([]any) {
+		codes = append(codes, d.(object)["code"].(string))
+	}
+	if got := strings.Join(codes, " "); got != "unknown_capability invalid_document unknown_field expression_syntax invalid_value expression_syntax unknown_step" {
+		t.Errorf("got %s", got)
+	}
+	h.do("draft.patch", r.at("/next_actions/0/params")).is("/valid", "true")
+}
+
+type checkDownSource struct{ capability.Source }
+
+func (checkDownSource) List(context.Context) (*capability.Listing, error) {
+	return nil, errors.New("no power")
+}
+
+func TestASourceThatIsDownIsReportedOnce(t *testing.T) {
+	h := newHost(t, map[string]capability.Source{"down": checkDownSource{}})
+	doc := checkJSON(`{'steps':[{'id':'a','use':'down.a'},{'id':'b','use':'down.b'}]}`)
+	h.do("draft.create", object{"id": "d", "workflow": json.RawMessage(doc)}).is("/diagnostics/0/code", `"source_unavailable"`).is("/diagnostics/1", "null")
+}
