@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 
 	"cel.dev/cel-go/common/functions"
@@ -17,6 +18,8 @@ const (
 	bytesPerUnit = 32
 	// maxWork bounds the bytes or comparisons of one call, before it is made.
 	maxWork = 1 << 28
+	// maxRepeat is the most that RE2 lets counted repeats multiply to.
+	maxRepeat = 1000
 )
 
 var errTooCostly = errors.New("too costly")
@@ -57,6 +60,9 @@ func (costs) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint6
 		if estimate := explosive[name]; estimate != nil {
 			bytes += estimate(args)
 		}
+	}
+	if types.IsError(result) {
+		bytes += 32 * bytesPerUnit // Its message is built, and a macro may go on after it.
 	}
 	cost := uint64(1 + bytes/bytesPerUnit)
 	return &cost
@@ -104,8 +110,8 @@ var explosive = map[string]func(args []ref.Val) int{
 		old, _ := args[1].(types.String)
 		return strings.Count(string(text), string(old)) * length(args, 2)
 	},
-	"regex.replace": func(args []ref.Val) int { return search(args) + length(args, 0)*max(length(args, 2)/8, 1) },
-	"matches":       search, "regex.extract": search, "regex.extractAll": search, "indexOf": search, "lastIndexOf": search,
+	"regex.replace": func(args []ref.Val) int { return match(args) + length(args, 0)*max(length(args, 2)/8, 1) },
+	"matches":       match, "regex.extract": match, "regex.extractAll": match, "indexOf": search, "lastIndexOf": search,
 	"split": func(args []ref.Val) int {
 		text, _ := args[0].(types.String)
 		mark, _ := args[1].(types.String)
@@ -118,6 +124,24 @@ var explosive = map[string]func(args []ref.Val) int{
 
 // search is the work of trying a pattern at each place in a text.
 func search(args []ref.Val) int { return length(args, 0) * length(args, 1) / 16 }
+
+// match adds the work of compiling a pattern, which grows with its counted repeats.
+func match(args []ref.Val) int {
+	pattern, _ := args[1].(types.String)
+	groups, single := 1, 1
+	for pieces := strings.Split(string(pattern), "{"); len(pieces) > 1; pieces = pieces[1:] {
+		counts, _, _ := strings.Cut(pieces[1], "}")
+		for count := range strings.SplitSeq(counts, ",") {
+			n, _ := strconv.Atoi(count)
+			if n = min(n, maxRepeat); strings.HasSuffix(pieces[0], ")") {
+				groups = min(groups*max(n, 1), maxRepeat)
+			} else {
+				single = max(single, n)
+			}
+		}
+	}
+	return search(args) + len(pattern)*max(bytesPerUnit/2, 2*min(groups*single, maxRepeat))
+}
 
 func pairs(args []ref.Val) int { return 8 * length(args, 0) * length(args, 1) }
 

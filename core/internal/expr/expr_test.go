@@ -122,7 +122,7 @@ func TestRunawayExpressionsStop(t *testing.T) {
 		"cel.bind(l, lists.range(1000), l.all(a, l.all(b, l.all(c, true))))", "lists.range(1000000000000)",
 		doubling("'a'", "x + x"), doubling("[1]", "x + x"), doubling("[1]", "[x, x]"), doubling("[1, 2]", "x.map(i, x)"), doubling("1", "{'a': x, 'b': x}"),
 		"input.s.replace('a', input.s)", "regex.replace(input.s, 'a', input.s)", "input.s.split('').join(input.s)",
-		"input.s.indexOf(input.s.substring(500000) + 'b')", "sets.contains(lists.range(100000), lists.range(100000))",
+		"lists.range(5000).exists(i, 'a'.matches('b{999}'))", "input.s.indexOf(input.s.substring(500000) + 'b')", "sets.contains(lists.range(100000), lists.range(100000))",
 	} {
 		template, _ := Parse("${"+code+"}", "")
 		if _, err := template.Eval(scope{input}, Limits{Cost: 500_000, Bytes: 1 << 20}); !errors.Is(err, ErrLimit) || !strings.Contains(err.Error(), "max_expression_cost") {
@@ -141,7 +141,8 @@ func TestHonestWorkFits(t *testing.T) {
 		for code, want := range map[string]int{
 			"size(input.rows.filter(r, !(r.id in input.ids)).map(r, {'id': r.id}))": n / 2, "size(input.rows.groupBy(r, r.n))": 7,
 			"size(input.rows.sortBy(r, r.id))": n, "size(input.ids.distinct().join(',').split(','))": n,
-			"size(input.rows.transformMapEntry(i, r, {r.id: r.n}))": n,
+			`size(input.ids.filter(id, id.matches(r'^id\d{1,6}$')))`: n,
+			"size(input.rows.transformMapEntry(i, r, {r.id: r.n}))":  n,
 		} {
 			template, _ := Parse("${"+code+"}", "")
 			if v, err := template.Eval(scope{map[string]any{"rows": rows, "ids": ids}}, Limits{Cost: limits.Cost / 100_000 * n}); v != int64(want) {
