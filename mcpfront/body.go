@@ -2,10 +2,12 @@ package mcpfront
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/wf/wf/core/diag"
 )
@@ -21,7 +23,7 @@ func limitBody(w http.ResponseWriter, r *http.Request, limit int64) bool {
 		return true // net/http reads no more than was declared.
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	if _, past := errors.AsType[*http.MaxBytesError](err); past {
 		refuseTooLarge(w, limit)
 	} else if err != nil {
 		http.Error(w, "can't read the request: "+err.Error(), http.StatusBadRequest)
@@ -31,11 +33,23 @@ func limitBody(w http.ResponseWriter, r *http.Request, limit int64) bool {
 }
 
 func refuseTooLarge(w http.ResponseWriter, limit int64) {
-	cause := diag.Errorf(diag.TooLarge, "the request is larger than max_request_bytes (%d)", limit)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(http.StatusRequestEntityTooLarge)
-	_ = json.NewEncoder(w).Encode(map[string]any{ // A caller who left has nobody to tell.
-		"jsonrpc": "2.0", "id": nil,
-		"error": map[string]any{"code": -32000, "message": cause.Message, "data": cause},
-	})
+	_, _ = w.Write(refusal(nil, codeOperation, tooLarge(limit))) // A caller who left has nobody to tell.
+}
+
+// codeOperation is the code of every error that JSON-RPC has none for.
+const codeOperation = -32000
+
+func tooLarge(limit int64) *diag.Error {
+	return diag.Errorf(diag.TooLarge, "the request is larger than max_request_bytes (%d)", limit)
+}
+
+// refusal answers a request that never reaches the SDK. Its id may be unknown.
+func refusal(id jsontext.Value, code int64, cause *diag.Error) []byte {
+	return encode(map[string]any{"jsonrpc": "2.0", "id": id, "error": protocolError(code, cause)})
+}
+
+func protocolError(code int64, cause *diag.Error) *jsonrpc.Error {
+	return &jsonrpc.Error{Code: code, Message: cause.Message, Data: advised(cause)}
 }

@@ -2,9 +2,48 @@ package mcpfront
 
 import (
 	"bytes"
+	"encoding/json"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
+
+// encode is for the front's own values, which always have a JSON text.
+func encode(v any) jsontext.Value {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSpace(text.Bytes())
+}
+
+// member returns the value of one member of an object, or nil.
+func member(object jsontext.Value, name string) (found jsontext.Value) {
+	editMember(object, name, func(value jsontext.Value) jsontext.Value {
+		found = value.Clone()
+		return value
+	})
+	return found
+}
+
+// setMember returns the object with the member last, or without it if value is nil.
+func setMember(object jsontext.Value, name string, value jsontext.Value) jsontext.Value {
+	var members [][]byte
+	add := func(key string, value jsontext.Value) {
+		members = append(members, append(append(encode(key), ':'), value...))
+	}
+	editChildren(object, func(key string, value jsontext.Value) jsontext.Value {
+		if key != name {
+			add(key, value)
+		}
+		return value
+	})
+	if value != nil {
+		add(name, value)
+	}
+	return append(append([]byte("{"), bytes.Join(members, []byte(","))...), '}')
+}
 
 // editMember replaces the value of one member of an object, if it is there.
 func editMember(object jsontext.Value, name string, edit func(jsontext.Value) jsontext.Value) jsontext.Value {

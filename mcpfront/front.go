@@ -1,4 +1,4 @@
-// Package mcpfront serves wf's operations as MCP tools over Streamable HTTP.
+// Package mcpfront serves wf's operations as MCP tools over Streamable HTTP and stdio.
 package mcpfront
 
 import (
@@ -21,6 +21,8 @@ const (
 	// sessionTimeout is long because clients sit idle between conversations,
 	// and not all of them open a new session by themselves.
 	sessionTimeout = 24 * time.Hour
+
+	methodListen = "subscriptions/listen"
 )
 
 // Options configures a Front.
@@ -28,7 +30,7 @@ type Options struct {
 	// Admin offers the admin tools, to callers whose role is core.Admin.
 	Admin bool
 	// Caller names who sent an HTTP request. It is asked for each one, so a
-	// session's id grants nothing. If nil, every caller is a core.Author.
+	// session's id grants nothing. On stdio the header is nil. If nil, every caller is a core.Author.
 	Caller func(http.Header) core.Principal
 	// MaxRequestBytes bounds a request's body; 0 means the default limit.
 	MaxRequestBytes int
@@ -45,6 +47,9 @@ type Front struct {
 	// server is built at the first request, so that start-up doesn't wait for schemas.
 	server                func() *mcp.Server
 	stateful, sessionless http.Handler
+
+	flows  flows
+	poller poller
 
 	mu       sync.Mutex
 	closing  bool
@@ -77,8 +82,10 @@ func (f *Front) streamable(stateless bool) http.Handler {
 
 func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A stream of notifications has no end of its own to wait for.
-	stream := r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen"
-	if !stream {
+	stream := r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == methodListen
+	if stream {
+		defer f.watchFlows()()
+	} else {
 		if !f.admit() {
 			http.Error(w, "the server is stopping", http.StatusServiceUnavailable)
 			return

@@ -26,6 +26,9 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type invoker func(ctx context.Context, operation string, params json.RawMessage) (json.RawMessage, error)
 
 func (f invoker) Invoke(ctx context.Context, operation string, params json.RawMessage) (json.RawMessage, error) {
+	if operation == "deploy.list" { // The front asks at times of its own.
+		return []byte(`{"items":[]}`), nil
+	}
 	return f(ctx, operation, params)
 }
 
@@ -34,10 +37,12 @@ var echo = invoker(func(_ context.Context, _ string, params json.RawMessage) (js
 // fixture is a front on a real listener, and the SDK's client connected to it.
 type fixture struct {
 	*testing.T
-	front   *mcpfront.Front
-	server  *httptest.Server
-	session *mcp.ClientSession
-	admin   atomic.Bool
+	front    *mcpfront.Front
+	server   *httptest.Server
+	session  *mcp.ClientSession
+	admin    atomic.Bool
+	changed  chan struct{}
+	progress chan *mcp.ProgressNotificationParams
 }
 
 func inBothEras(t *testing.T, test func(t *testing.T, version string)) {
@@ -55,7 +60,7 @@ func connect(t *testing.T, version string, api core.Invoker, opts mcpfront.Optio
 		}
 		return core.Principal{Role: core.Author}
 	}
-	f := &fixture{T: t, front: mcpfront.Handler(api, opts)}
+	f := &fixture{T: t, front: mcpfront.Handler(api, opts), changed: make(chan struct{}, 100), progress: make(chan *mcp.ProgressNotificationParams, 100)}
 	f.server = httptest.NewServer(f.front)
 	t.Cleanup(func() {
 		if err := f.front.Close(context.Background()); err != nil {
@@ -64,7 +69,10 @@ func connect(t *testing.T, version string, api core.Invoker, opts mcpfront.Optio
 		f.server.Close()
 	})
 	// Listening for changes keeps a stream open, as real clients do.
-	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {}})
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { f.changed <- struct{}{} },
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { f.progress <- r.Params },
+	})
 	transport := &mcp.StreamableClientTransport{Endpoint: f.server.URL, HTTPClient: &http.Client{Transport: f}}
 	f.admin.Store(true)
 	defer f.admin.Store(false)

@@ -1,19 +1,19 @@
 package mcpfront
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/diag"
 )
-
-const instructions = "wf runs typed workflows over the capabilities of its sources. " +
-	"Find capabilities with cap_list, then give publish a workflow and an input to check, save and run it in one call. " +
-	"Diagnostics say what to mend, and next_actions what to call next."
 
 // newServer returns a server that depends on no transport.
 func (f *Front) newServer() *mcp.Server {
@@ -29,7 +29,8 @@ func (f *Front) newServer() *mcp.Server {
 			roles[toolName(op.Name)] = op.Role
 		}
 	}
-	server.AddReceivingMiddleware(f.recovering, f.identifying, listingOnlyAllowed(roles))
+	f.addGuide(server)
+	server.AddReceivingMiddleware(f.recovering, f.identifying, f.findingTools(roles), listingOnlyAllowed(roles))
 	return server
 }
 
@@ -40,7 +41,7 @@ func (f *Front) recovering(next mcp.MethodHandler) mcp.MethodHandler {
 		defer func() {
 			if p := recover(); p != nil {
 				f.opts.Logger.Error("an MCP request panicked", "method", method, "panic", p, "stack", string(debug.Stack()))
-				err = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: method + " failed on a bug in wf; the server's log has the details"}
+				err = protocolError(jsonrpc.CodeInternalError, diag.Errorf(diag.Internal, "%s failed on a bug in wf; the server's log has the details", method))
 			}
 		}()
 		return next(ctx, method, request)
@@ -52,10 +53,30 @@ func (f *Front) recovering(next mcp.MethodHandler) mcp.MethodHandler {
 func (f *Front) identifying(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		caller := core.Principal{Role: core.Author}
-		if extra := request.GetExtra(); extra != nil && f.opts.Caller != nil {
-			caller = f.opts.Caller(extra.Header)
+		if f.opts.Caller != nil {
+			caller = f.opts.Caller(cmp.Or(request.GetExtra(), &mcp.RequestExtra{}).Header)
 		}
 		return next(core.WithPrincipal(ctx, caller), method, request)
+	}
+}
+
+// findingTools brings the flow tools up to date for a request that needs them, and explains a name that is no tool's.
+func (f *Front) findingTools(roles map[string]core.Role) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if method == "tools/list" {
+				f.refreshFlows(ctx)
+			}
+			call, _ := request.GetParams().(*mcp.CallToolParamsRaw)
+			if call == nil || roles[call.Name] != 0 || strings.HasPrefix(call.Name, flowPrefix) && f.hasFlow(ctx, call.Name) {
+				return next(ctx, method, request)
+			}
+			hint := diag.Hint(call.Name, slices.Sorted(maps.Keys(roles)))
+			if strings.HasPrefix(call.Name, flowPrefix) {
+				hint = "; deploy_list shows the deployments, and run_start runs any of them"
+			}
+			return nil, protocolError(jsonrpc.CodeInvalidParams, diag.Errorf(diag.NotFound, "there is no tool %q%s", call.Name, hint))
+		}
 	}
 }
 
@@ -66,7 +87,7 @@ func listingOnlyAllowed(roles map[string]core.Role) mcp.Middleware {
 			result, err := next(ctx, method, request)
 			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
 				role := core.PrincipalOf(ctx).Role
-				list.Tools = slices.DeleteFunc(list.Tools, func(t *mcp.Tool) bool { return roles[t.Name] > role })
+				list.Tools = slices.DeleteFunc(list.Tools, func(t *mcp.Tool) bool { return cmp.Or(roles[t.Name], flowRole) > role })
 			}
 			return result, err
 		}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -31,44 +31,90 @@ func toolOf(op core.Operation) *mcp.Tool {
 
 // toolHandler is a raw handler, because the SDK's typed ones round large integers.
 func (f *Front) toolHandler(op core.Operation) mcp.ToolHandler {
-	waits := slices.ContainsFunc(op.Params, func(p core.Param) bool { return p.Name == "wait_seconds" })
+	deploys := op.Name == "publish" || strings.HasPrefix(op.Name, "deploy.") && !op.ReadOnly
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		params := jsontext.Value(request.Params.Arguments)
-		if len(params) == 0 || params.Kind() == jsontext.KindNull {
-			params = jsontext.Value("{}")
+		if deploys {
+			defer f.refreshFlows(ctx)
 		}
-		if waits {
-			params = editMember(params, "wait_seconds", capWait)
-		}
-		ctx, cancel := f.untilClosed(ctx)
-		defer cancel()
-		reply, err := f.api.Invoke(ctx, op.Name, json.RawMessage(params))
-		if err != nil {
-			return errorResult(diag.AsError(err))
-		}
-		reply = respell(reply)
-		return &mcp.CallToolResult{Content: text(reply), StructuredContent: reply}, nil
+		return f.call(ctx, request, op.Name, argumentsOf(request)), nil
 	}
 }
 
-// capWait also caps a number sent as a string, which an operation accepts.
+func argumentsOf(request *mcp.CallToolRequest) jsontext.Value {
+	arguments := jsontext.Value(request.Params.Arguments)
+	if len(arguments) == 0 || arguments.Kind() == jsontext.KindNull {
+		return jsontext.Value("{}")
+	}
+	return arguments
+}
+
+// waits holds the operations that can wait for a run.
+var waits = sync.OnceValue(func() map[string]bool {
+	all := map[string]bool{}
+	for _, op := range core.Operations() {
+		all[op.Name] = slices.ContainsFunc(op.Params, func(p core.Param) bool { return p.Name == waitParam })
+	}
+	return all
+})
+
+func (f *Front) call(ctx context.Context, request *mcp.CallToolRequest, operation string, params jsontext.Value) *mcp.CallToolResult {
+	ctx, cancel := f.untilClosed(ctx)
+	defer cancel()
+	canWait := waits()[operation] && params.Kind() == jsontext.KindBeginObject
+	if canWait {
+		params = editMember(params, waitParam, capWait)
+	}
+	var reply jsontext.Value
+	var err error
+	if canWait && request.Params.GetProgressToken() != nil && waitOf(operation, params) > sliceSeconds {
+		reply, err = f.follow(ctx, request, operation, params)
+	} else {
+		reply, err = f.invoke(ctx, operation, params)
+	}
+	if err != nil {
+		return errorResult(diag.AsError(err))
+	}
+	reply = respell(reply)
+	return &mcp.CallToolResult{Content: text(reply), StructuredContent: json.RawMessage(reply)}
+}
+
+func (f *Front) invoke(ctx context.Context, operation string, params jsontext.Value) (jsontext.Value, error) {
+	reply, err := f.api.Invoke(ctx, operation, json.RawMessage(params))
+	return jsontext.Value(reply), err
+}
+
 func capWait(wait jsontext.Value) jsontext.Value {
-	if seconds, err := strconv.ParseFloat(strings.Trim(string(wait), `" `), 64); err == nil && seconds > maxWaitSeconds {
-		return strconv.AppendInt(nil, maxWaitSeconds, 10)
+	if secondsOf(wait) > maxWaitSeconds {
+		return encode(maxWaitSeconds)
 	}
 	return wait
 }
 
+// secondsOf also reads a number sent as a string, which an operation accepts.
+func secondsOf(wait jsontext.Value) (seconds float64) {
+	_ = json.Unmarshal(bytes.Trim(wait, `" `), &seconds) // The operation judges what is no number.
+	return seconds
+}
+
 // errorResult has text only: some clients drop the message of an error that has
 // structured content.
-func errorResult(cause *diag.Error) (*mcp.CallToolResult, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(cause); err != nil {
-		return nil, err
+func errorResult(cause *diag.Error) *mcp.CallToolResult {
+	return &mcp.CallToolResult{IsError: true, Content: text(advised(cause))}
+}
+
+// advised encodes an error with next actions, which one from outside core lacks.
+func advised(cause *diag.Error) []byte {
+	shown := *cause
+	switch {
+	case len(cause.NextActions) > 0:
+	case cause.Code == diag.Unavailable || cause.Code == diag.Internal:
+		shown.NextActions = []diag.NextAction{{Operation: "status", Params: object{}, Why: "see whether the server answers, and how it is"}}
+	case cause.Code == diag.NotFound:
+		shown.NextActions = []diag.NextAction{{Operation: "deploy.list", Params: object{}, Why: "see the workflows that run_start can run"}}
+	default:
+		shown.NextActions = []diag.NextAction{{Operation: "guide", Params: object{"topic": cause.Code}, Why: "read what this means"}}
 	}
-	return &mcp.CallToolResult{IsError: true, Content: text(respell(bytes.TrimSpace(encoded.Bytes())))}, nil
+	return respell(encode(shown))
 }
 
 func text(value []byte) []mcp.Content { return []mcp.Content{&mcp.TextContent{Text: string(value)}} }

@@ -91,6 +91,9 @@ func (e *exchange) invoke(method string) (reply json.RawMessage, err error) {
 			err = diag.Errorf(diag.Internal, "%s failed on a bug in wf; the server's log has the details", method)
 		}
 	}()
+	if method == discoverMethod {
+		return discover()
+	}
 	params := e.current.params
 	if params.Kind() != jsontext.KindBeginObject {
 		// Many clients write null or [] for no parameters.

@@ -22,6 +22,7 @@ func mountOwnCommands(root *cli.Command) {
 		do          func(*session) error
 	}{
 		{"serve", "Run the server until Ctrl-C or SIGTERM.", (*session).serve},
+		{"mcp", "Serve MCP on standard input and output, for a client that starts it.", (*session).serveMCP},
 		{"config.validate", "Check the config and its sources. Needs no server.", (*session).validateConfig},
 		{"config.migrate", "Print a legacy config in today's shape.", (*session).migrateConfig},
 		{"version", "Print the version of this program.", (*session).version},

@@ -1,0 +1,70 @@
+package wfcli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/wf/wf/core"
+	"github.com/wf/wf/mcpfront"
+	"github.com/wf/wf/rpcfront"
+	"github.com/wf/wf/server"
+	"github.com/wf/wf/server/config"
+)
+
+// mcpGrace is how long calls in flight may go on once wf mcp stops, as on a server.
+const mcpGrace = 10 * time.Second
+
+func (s *session) serveMCP() error {
+	cfg, err := s.config()
+	if err != nil {
+		return err
+	}
+	// Without a handler, a write to a client that has gone would end the process undrained.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	stopped, release := untilSignal(s.cli.Context)
+	defer release()
+	configured := cfg.Client.Target
+	if s.local || s.url == "" && configured.Kind != config.RPCHTTP {
+		return serveLocalMCP(stopped, cfg)
+	}
+	// Unlike other commands it never sends the store's admin token: its caller is a model.
+	timeout := cmp.Or(s.timeout, time.Duration(configured.TimeoutSeconds*float64(time.Second)), 30*time.Second)
+	client := rpcfront.NewClient(cmp.Or(s.url, configured.URL), strings.TrimSpace(os.Getenv("WF_TOKEN")), timeout)
+	front := stdioFront(client, cfg)
+	defer context.AfterFunc(stopped, func() { _ = front.Close(stopped) })() // Runs go on at the server, so nothing is waited for.
+	return front.ServeStdio(stopped, os.Stdin, os.Stdout)
+}
+
+func serveLocalMCP(stopped context.Context, cfg *config.Config) error {
+	grace, endGrace := context.WithCancel(context.Background())
+	defer endGrace()
+	t, err := openLocal(grace, cfg, server.Options{Background: true})
+	if err != nil {
+		return err
+	}
+	drain := func() error {
+		defer time.AfterFunc(mcpGrace, endGrace).Stop()
+		return t.close()
+	}
+	// Draining answers the calls that wait for a run. The second drain returns its error.
+	defer context.AfterFunc(stopped, func() { _ = drain() })()
+	err = stdioFront(t, cfg).ServeStdio(stopped, os.Stdin, os.Stdout)
+	return errors.Join(err, drain())
+}
+
+func stdioFront(api core.Invoker, cfg *config.Config) *mcpfront.Front {
+	caller := core.Principal{Name: userName(), Role: core.Author}
+	return mcpfront.Handler(api, mcpfront.Options{
+		Caller:          func(http.Header) core.Principal { return caller },
+		MaxRequestBytes: cfg.Server.Limits.MaxRequestBytes,
+		Logger:          slog.New(slog.NewTextHandler(os.Stderr, nil)),
+	})
+}
