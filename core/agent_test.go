@@ -178,6 +178,7 @@ func TestSearchAmong2000Capabilities(t *testing.T) {
 			t.Errorf("%q found %s first, not %s", query, got, want)
 		}
 	}
+	h.do("cap.list", `{"query": "notes", "source": "notion"}`).is("/items", "[]")
 	h.do("cap.list", `{"query": "zzzz"}`).is("/items", "[]")
 }
 

@@ -71,7 +71,7 @@ func TestAValueSentAsAStringIsDecodedWhereItCannotBeOne(t *testing.T) {
 func TestAnInvalidPublishBecomesADraftThatItsNextActionsFinish(t *testing.T) {
 	h, source := echoHost(t)
 	h.do("draft.create", `{"id": "echo", "capability": "t.echo"}`)
-	typos := strings.NewReplacer(`"t.echo"`, `"t.ecko"`, `"input": {`, `"inputs": {`, "input.text", "input.txet").Replace(echoFlow)
+	typos := strings.NewReplacer(`"t.echo"`, `"t.ecko"`, `"input": {`, `"inputs": {`, "input.text", "input.txt").Replace(echoFlow)
 	r := h.do("publish", object{"workflow": json.RawMessage(typos), "input": object{"text": "hi"}}).is("/valid", "false").is("/draft", `"echo.publish"`)
 	h.do("artifact.list", `{}`).is("/items", `[]`)
 	h.do("draft.inspect", `{"id": "echo"}`).is("/revision", "1").is("/workflow/steps/0/input", `"${input}"`)
@@ -185,4 +185,42 @@ func TestAPanickingSourceLeavesItsCallInDoubt(t *testing.T) {
 	h := newHost(t, map[string]capability.Source{"t": newSource(boom)})
 	h.do("cap.call", `{"name": "t.boom"}`).is("/outcome", `"in_doubt"`).is("/error/code", `"internal"`)
 	h.run(`{"name": "w", "steps": [{"id": "a", "use": "t.boom"}]}`, `{}`).is("/interrupts/0/kind", `"in_doubt"`)
+}
+
+func TestAnInputKeyOneSlipFromAnAbsentFieldIsRefused(t *testing.T) {
+	h, _ := echoHost(t)
+	deployment := h.publish(`{"name": "w", "steps": [], "output": "${input}", "input_schema": {"type": "object", "properties":
+		{"dry_run": {"type": "boolean", "default": false}, "label": {"type": "string"}, "id": {"type": "string"}}}}`)
+	for _, input := range []string{`{"dryrun": true}`, `{"dryRun": true}`, `{"labl": "x"}`} {
+		h.refused("run.start", object{"deployment": deployment, "input": input}, diag.InvalidParams, "did you mean")
+	}
+	const more = `{"dry_run": true, "dryrun": 1, "ids": 2, "label_color": 3}`
+	h.do("run.start", object{"deployment": deployment, "input": more}).is("/output", more)
+}
+
+const countingFlow = `{"name": "count", "state_schema": {"properties": {"n": {"type": "integer", "reducer": "add", "persist": true}}},
+	"steps": [{"id": "say", "use": "t.echo", "input": {"text": "x"}, "set": {"n": 10}}]}`
+
+func TestARerunDoesNotPersistTwiceUnasked(t *testing.T) {
+	h, _ := echoHost(t)
+	id := h.run(countingFlow, `{}`).text("/id")
+	h.refused("run.rerun", object{"id": id}, diag.ConfirmationRequired, "persisted state")
+	h.do("deploy.inspect", `{"id": "count.default"}`).is("/state/n", "10")
+	h.do("run.rerun", object{"id": id, "confirm": true})
+	h.do("deploy.inspect", `{"id": "count.default"}`).is("/state/n", "20")
+}
+
+func TestPublishChangesNothingInADryRunOrOverStateThatItCannotRead(t *testing.T) {
+	h, source := echoHost(t)
+	h.do("publish", object{"workflow": countingFlow, "input": object{}, "dry_run": true}).is("/valid", "true").is("/run", "null")
+	h.do("publish", object{"workflow": `{"name": "w"}`, "dry_run": true}).is("/valid", "false")
+	h.do("artifact.list", `{}`).is("/items", "[]")
+	h.do("draft.list", `{}`).is("/items", "[]")
+	if calls := source.called(); len(calls) > 0 {
+		t.Fatalf("a dry run made calls: %v", calls)
+	}
+	h.run(countingFlow, `{}`)
+	asList := strings.NewReplacer(`"integer"`, `"array"`, `"add"`, `"append"`).Replace(countingFlow)
+	h.refused("publish", object{"workflow": asList}, diag.Conflict, "no longer fits")
+	h.do("deploy.inspect", `{"id": "count.default"}`).is("/version", "1").is("/status", `"runnable"`)
 }

@@ -59,6 +59,14 @@ func checkMistakes() (table [][3]string) {
 	value := func(text, want, says string) { step(`{'id':'x','value':'`+text+`'}`, want+" /steps/1/value", says) }
 	send := func(input, want, says string) { step(`{'id':'x','use':'t.send','input':{`+input+`}}`, want, says) }
 
+	const undo = `{'id':'undo','use':'t.send','input':{'text':'undo'}}`
+	step(`{'id':'x','use':'t.send','input':{'text':'pay'},'next':{'error':'undo'}},`+undo, "ignored_outcome warning /steps/1/next/error", `also on "ok"`)
+	step(`{'id':'x','interrupt':{'outcomes':['no','yes']},'next':{'yes':'undo'}},`+undo, "ignored_outcome warning /steps/1/next/yes", `also on "no"`)
+	step(`{'id':'x','use':'wf.recipes.approve','input':{'message':'?'}},`+undo, "ignored_outcome warning /steps/1", "whatever the answer is")
+	value(`By ${steps.get.owner}`, "maybe_missing warning", `would then say "null"`)
+	value(`${steps.get.map(l, l.name)}`, "type_mismatch", "goes through an object")
+	value(`${1\u00a0+ 2}`, "expression_syntax", "U+00A0")
+
 	whole(`{'name':'my flow','steps':[]}`, "invalid_document /name fix", "letters")
 	whole(`{'name':'w','nodes':[]}`, "invalid_document /nodes fix", `"steps"`)
 	whole(`{'name':'w','steps':{'a':{'value':1}},'output':'${steps.a}'}`, "invalid_document /steps", "a list")

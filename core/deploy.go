@@ -177,7 +177,17 @@ func (a *WorkflowApi) validateDeployment(ctx context.Context, r byID) (deploymen
 	if err != nil {
 		return deploymentReply{}, err
 	}
-	reply, _, err := a.describeDeployment(ctx, d, Refreshed)
+	// A source whose refresh fails may go on serving what it had, and so would a run.
+	var warnings []diag.Diagnostic
+	for _, b := range d.Bindings {
+		if _, err := a.catalog.Listing(ctx, b.Concrete, Refreshed); err != nil {
+			warnings = append(warnings, diag.Warning(diag.SourceUnavailable, "/bindings", "the refresh failed: %v", err))
+		}
+	}
+	reply, _, err := a.describeDeployment(ctx, d, Live)
+	if reply.Status == runnable {
+		reply.Diagnostics = append(reply.Diagnostics, warnings...)
+	}
 	return reply, err
 }
 

@@ -20,10 +20,15 @@ func (a *WorkflowApi) validInput(data []byte, wanted *schema.Schema, withDefault
 			return nil, diag.Errorf(diag.InvalidParams, "the input can't be read: %v", err)
 		}
 	}
+	slips := wanted.Type.Slips(input)
 	if withDefaults {
 		input = wanted.Type.WithDefaults(input)
 	}
-	if issues := wanted.Validate(input); len(issues) > 0 {
+	issues := wanted.Validate(input)
+	if len(issues) == 0 {
+		issues = slips
+	}
+	if len(issues) > 0 {
 		return nil, schema.Refusal("the input doesn't fit the input schema of "+of, "/input", issues)
 	}
 	return input, nil

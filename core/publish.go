@@ -9,6 +9,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/engine"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
@@ -25,6 +26,7 @@ type publishRequest struct {
 	Deployment string           `json:"deployment,omitzero" jsonschema:"Default: <name>.default"`
 	Bindings   []record.Binding `json:"bindings,omitzero" jsonschema:"Default: as before, else each source to itself"`
 	Tool       *bool            `json:"tool,omitzero" jsonschema:"Also offer it as the MCP tool flow_<deployment>"`
+	DryRun     bool             `json:"dry_run,omitzero" jsonschema:"Only check; store and run nothing"`
 	starting
 }
 
@@ -59,6 +61,8 @@ func (a *WorkflowApi) publish(ctx context.Context, r publishRequest) (reply publ
 		return reply, err
 	case checked.Valid():
 		return a.publishValid(ctx, r, checked)
+	case r.DryRun:
+		return publishReply{findings: found(checked.Diagnostics)}, nil
 	case r.Workflow != nil:
 		if draft, err = a.keepAsDraft(ctx, checked.Name, r.Workflow); err != nil {
 			return reply, err
@@ -114,6 +118,9 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, checke
 			return reply, err
 		}
 	}
+	if err := a.checkStoredState(ctx, d.ID, checked); err != nil || r.DryRun {
+		return publishReply{Valid: true, findings: found(checked.Diagnostics), Deployment: d.ID, Bindings: d.Bindings}, err
+	}
 	if d.Artifact, err = a.saveArtifact(ctx, checked); err != nil {
 		return reply, err
 	}
@@ -154,4 +161,19 @@ func (a *WorkflowApi) plannedDeployment(ctx context.Context, r publishRequest, c
 		d.Tool = *r.Tool
 	}
 	return d, a.checkTool(ctx, d)
+}
+
+// checkStoredState keeps a working deployment from being replaced by one that can't read its state.
+func (a *WorkflowApi) checkStoredState(ctx context.Context, deployment string, checked *contracts.Draft) error {
+	state, err := a.store.Deployments.State(ctx, deployment)
+	if err != nil && !errors.Is(err, record.ErrNotFound) {
+		return err
+	}
+	problems := engine.CheckStored(checked.Program, state)
+	if len(problems) == 0 {
+		return nil
+	}
+	refusal := diag.Errorf(diag.Conflict, "%s is left as it is: %s", deployment, problems[0].Message)
+	refusal.Diagnostics = problems
+	return advise(refusal, "deploy.inspect", with{"id": deployment}, "see its stored state")
 }

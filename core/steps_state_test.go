@@ -91,7 +91,10 @@ func TestPersist(t *testing.T) {
 		h.do("publish", object{"workflow": stepsMemory, "deployment": "other", "input": object{"id": "b"}}).is("/run/output/seen", `["b"]`)
 
 		retyped := strings.NewReplacer(`"type": "integer", "reducer": "add", "persist": true, "default": 100`, `"type": "string", "persist": true`, `"runs": 1`, `"runs": "x"`)
-		h.run(retyped.Replace(stepsMemory), `{"id": "c"}`).is("/status", `"unrunnable"`).
+		h.do("draft.create", object{"id": "retyped", "workflow": retyped.Replace(stepsMemory)})
+		h.do("draft.save", `{"id": "retyped"}`)
+		h.do("deploy.save", `{"id": "memory.default", "artifact": "memory"}`)
+		h.do("run.start", `{"deployment": "memory.default", "input": {"id": "c"}}`).is("/status", `"unrunnable"`).
 			is("/diagnostics/0/code", `"`+diag.StateConflict+`"`).is("/diagnostics/0/path", `"/state_schema/properties/runs"`)
 		h.run(stepsMemory, `{"id": "a"}`).is("/output/runs", "104")
 	})

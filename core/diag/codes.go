@@ -20,6 +20,7 @@ const (
 	StateConflict       = "state_conflict"
 	MaybeMissing        = "maybe_missing"
 	UnreachableStep     = "unreachable_step"
+	IgnoredOutcome      = "ignored_outcome"
 	LiteralReference    = "literal_reference"
 )
 

@@ -18,7 +18,11 @@ func fromYAML(text []byte) ([]byte, error) {
 	switch {
 	case err != nil:
 		prefix := regexp.MustCompile(`^yaml: (line \d+: )?`)
-		return nil, errorAt(failingLine(text, err), "%s", prefix.ReplaceAllString(err.Error(), ""))
+		line, advice := failingLine(text, err), ""
+		if lines := bytes.Split(text, []byte("\n")); line > 0 && line <= len(lines) && bytes.Contains(lines[line-1], []byte("${")) {
+			advice = `; in YAML, put a value with "${…}" in quotes`
+		}
+		return nil, errorAt(line, "%s%s", prefix.ReplaceAllString(err.Error(), ""), advice)
 	case len(documents) == 0:
 		return nil, noValue()
 	case len(documents) > 1:

@@ -117,6 +117,7 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 		c.step(s)
 	}
 	c.workflowOutput()
+	c.findIgnoredOutcomes()
 	slices.Sort(c.Sources)
 	c.Sources = slices.Compact(c.Sources)
 	slices.SortStableFunc(c.diagnostics, func(a, b diag.Diagnostic) int {

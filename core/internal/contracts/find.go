@@ -143,7 +143,7 @@ func (f *Finder) unknown(ref workflow.Ref, siblings []*Item) *check.Miss {
 			}
 		}
 	case siblings != nil:
-		miss.Message += diag.Hint("", qualified(siblings))
+		miss.Message += diag.Hint("", qualified(siblings)) + ". If it is new, refresh its source"
 	default:
 		var ids []string
 		for _, source := range f.sources {

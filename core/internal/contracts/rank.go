@@ -34,10 +34,10 @@ func words(text string) []string {
 	return list
 }
 
-// stem makes one word of create, creates, created and creating.
+// stem makes one word of create, creates, created and creating. A short word keeps its "e", or note would be not.
 func stem(word string) string {
 	for _, ending := range [][2]string{{"ies", "y"}, {"ing", ""}, {"ed", ""}, {"es", ""}, {"ss", "ss"}, {"s", ""}, {"e", ""}} {
-		if base, ok := strings.CutSuffix(word, ending[0]); ok && len(base) >= 3 {
+		if base, ok := strings.CutSuffix(word, ending[0]); ok && len(base) >= 3 && (len(base) > 3 || ending[0][0] != 'e' || ending[0] == "ed") {
 			return base + ending[1]
 		}
 	}

@@ -156,6 +156,8 @@ func (y *typer) noSuchField(a access, holder *schema.Type, names []string) *sche
 		y.fail(diag.UnknownField, `%s has no field %q: it is the step's output, %s; has(%[1]s) says whether the step succeeded, and errors.%[4]s why not`, subject, a.name, holder, path[1])
 	case holder.Can(schema.List):
 		y.fail(diag.TypeMismatch, "%s is a list (%s), which has no field %q; take an item with [0], or go through it with .map(x, x.%[3]s)", subject, holder, a.name)
+	case y.keysOf[subject] != "" && holder == schema.StringType:
+		y.fail(diag.TypeMismatch, "%s is a key, which has no field %q: the macro goes through an object, %s, not a list", subject, a.name, y.keysOf[subject])
 	case !holder.Can(schema.Object):
 		y.fail(diag.TypeMismatch, "%s is %s, which has no field %q", subject, holder, a.name)
 	case len(diag.Nearest(a.name, names)) > 0:

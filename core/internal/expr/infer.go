@@ -26,6 +26,8 @@ type typer struct {
 	code     string
 	// hyphen is a name such as content-type that was read as a subtraction. It explains every other problem.
 	hyphen *problem
+	// keysOf describes the object whose keys a macro's variable goes through.
+	keysOf map[string]string
 	// beyondJSON says that some part is an optional, a time, a duration or bytes.
 	beyondJSON bool
 	// trusting makes guards narrow nothing.
@@ -221,6 +223,7 @@ func (y *typer) comprehension(c ast.ComprehensionExpr) *schema.Type {
 		case t.Kind == schema.List:
 			firsts = append(firsts, t.Items)
 		case t.Kind == schema.Object:
+			y.keysOf = map[string]string{c.IterVar(): t.String()}
 			firsts, seconds = append(firsts, schema.StringType), append(seconds, fieldTypes(t))
 		case t.Kind == schema.Dyn:
 			firsts, seconds = append(firsts, t), append(seconds, t)

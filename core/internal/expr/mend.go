@@ -1,10 +1,12 @@
 package expr
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/schema"
@@ -122,6 +124,9 @@ func syntaxHint(text string) string {
 	code, _ := masked(text)
 	if i := slices.IndexFunc(habits, func(h habit) bool { return regexp.MustCompile(h.find).MatchString(code) }); i >= 0 {
 		return "; " + habits[i].advice
+	}
+	if i := strings.IndexFunc(code, func(r rune) bool { return r > unicode.MaxASCII }); i >= 0 {
+		return fmt.Sprintf("; %#U stands outside quotes", []rune(code[i:])[0])
 	}
 	return ""
 }

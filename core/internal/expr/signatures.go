@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -153,7 +154,9 @@ func (y *typer) checkConstants(name string, args []ast.Expr) {
 	case name == "duration":
 		_, err = time.ParseDuration(string(text))
 	case name == "timestamp":
-		_, err = time.Parse(time.RFC3339, string(text))
+		if _, err = time.Parse(time.RFC3339, string(text)); err != nil {
+			err = fmt.Errorf(`%q is not a time such as "2027-01-31T09:00:00Z"`, string(text))
+		}
 	}
 	if err != nil {
 		y.fail(diag.InvalidValue, "in %s(): %v", name, err)

@@ -72,7 +72,9 @@ func (t *Template) typeParts(env Env) (typ *schema.Type, optional bool, found []
 			continue
 		}
 		y = &typer{env: env}
-		typ = y.expression(part.Expr)
+		if typ = y.expression(part.Expr); t.Whole() == nil && typ.Kind == schema.Union && typ.Can(schema.Null) {
+			y.warn(diag.MaybeMissing, `%s may be null, and the text would then say "null"; read it with .? to write nothing, or add .orValue(…)`, part.Text)
+		}
 		for _, p := range y.problems {
 			d := p.diagnostic(t.Path)
 			if p.find != nil {

@@ -51,8 +51,8 @@ func fields(list []field) []string {
 // short returns a value that fits on a line.
 func short(value json.RawMessage) (string, bool) {
 	if text, ok := object.Text(value); ok {
-		if text == "" {
-			return `""`, true
+		if text == "" || json.Valid([]byte(text)) && len(text) < 30 && !strings.ContainsAny(text[:1], `{["`) {
+			return CompactJSON(value), true // Bare, it would read as nothing, a number, true or null.
 		}
 		return Line(text), !strings.Contains(text, "\n")
 	}
