@@ -11,7 +11,8 @@ type object = map[string]any
 // maxInlined bounds a schema whose references multiply.
 const maxInlined = 200
 
-// inliner rewrites a schema as core has normalised it, where a $ref points at the root or into its $defs.
+// inliner rewrites a schema as core has normalised it: a $ref points at the root
+// or into its $defs, and no property's schema is just true or false.
 type inliner struct {
 	root object
 	// open holds the references that are being written out.
@@ -19,8 +20,7 @@ type inliner struct {
 	left int
 }
 
-// inlined returns the schema without what clients stumble on: references,
-// schemas that are just true or false, and lists of types.
+// inlined returns the schema without references or lists of types, on which clients stumble.
 func inlined(root object) object {
 	return (&inliner{root: root, open: []string{"#"}, left: maxInlined}).schema(root)
 }
@@ -28,9 +28,6 @@ func inlined(root object) object {
 func (in *inliner) schema(v any) object {
 	given, _ := v.(object)
 	s := object{}
-	if v == false {
-		s["not"] = object{}
-	}
 	for _, keyword := range slices.Sorted(maps.Keys(given)) {
 		switch value := given[keyword]; keyword {
 		case "$ref", "$defs", "$schema", "$id", "x-mcp-header":
@@ -62,9 +59,7 @@ func (in *inliner) named(v any) object {
 	given, _ := v.(object)
 	all := object{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if given[name] != false {
-			all[name] = in.schema(given[name])
-		}
+		all[name] = in.schema(given[name])
 	}
 	return all
 }
