@@ -23,7 +23,12 @@ const treeFlow = `{"name": "tree", "description": "Echo a tree.", "steps": [{"id
 // npmProgram returns the path of a program that .ci/npm installs.
 func npmProgram(t *testing.T, name string) string {
 	t.Helper()
-	path := filepath.Join(harness.Root(t), ".ci", "npm", "node_modules", ".bin", name)
+	return npmFile(t, ".bin/"+name)
+}
+
+func npmFile(t *testing.T, name string) string {
+	t.Helper()
+	path := filepath.Join(harness.Root(t), ".ci", "npm", "node_modules", name)
 	if _, err := os.Stat(path); err != nil {
 		skipOutsideCI(t, "needs Node, and npm ci --prefix .ci/npm", err)
 	}

@@ -194,7 +194,7 @@ func TestErrorsAndNegativeVerdictsHaveNextActions(t *testing.T) {
 	} {
 		f.wantAdvice(f.want(c[0], c[1], c[2]))
 	}
-	if _, err := f.session.CallTool(t.Context(), &mcp.CallToolParams{Name: "run_strat"}); err == nil || !strings.Contains(err.Error(), "run_start") {
+	if _, err := f.session.CallTool(t.Context(), &mcp.CallToolParams{Name: "run_stert"}); err == nil || !strings.Contains(err.Error(), "run_start") {
 		t.Errorf("a misspelt tool gave %v", err)
 	}
 }
