@@ -34,6 +34,9 @@ type WorkflowApi struct {
 	operations map[string]Operation
 	manual     fs.FS
 
+	// deployments holds each record.Deployment that was last started, by id.
+	deployments sync.Map
+
 	stopChores context.CancelFunc
 	chores     sync.WaitGroup
 	// underWay is held in part by each operation, and whole by Close.

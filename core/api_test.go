@@ -224,3 +224,21 @@ func TestPublishChangesNothingInADryRunOrOverStateThatItCannotRead(t *testing.T)
 	h.refused("publish", object{"workflow": asList}, diag.Conflict, "no longer fits")
 	h.do("deploy.inspect", `{"id": "count.default"}`).is("/version", "1").is("/status", `"runnable"`)
 }
+
+func TestAStartSeesWhatAnyProcessHasDeployed(t *testing.T) {
+	h, _ := echoHost(t)
+	other := *h
+	other.start()
+	for _, deployer := range []*host{h, &other} {
+		start := object{"deployment": h.publish(echoFlow), "input": object{"text": "hi"}}
+		h.do("run.start", start).is("/output/text", `"hi"`)
+		h.do("run.start", start).is("/output/text", `"hi"`)
+		deployer.do("deploy.save", `{"id": "echo.default", "artifact": "echo", "bindings": [{"logical_source": "t", "concrete_source": "other"}]}`)
+		h.do("run.start", start).is("/output/text", `"other"`)
+		deployer.do("deploy.delete", `{"id": "echo.default", "confirm": true}`)
+		h.refused("run.start", start, diag.NotFound)
+	}
+	if runs := h.do("run.list", `{}`).at("/items").([]any); len(runs) != 6 {
+		t.Errorf("%d runs were made, not 6", len(runs))
+	}
+}

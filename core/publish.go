@@ -115,7 +115,12 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, checke
 	}
 	if r.Input != nil {
 		if _, err := a.validInput(r.Input, checked.Input, true, checked.Name); err != nil {
-			return reply, err
+			again := with{"workflow": "<the same workflow>"}
+			if r.Draft != "" {
+				again = with{"draft": r.Draft}
+			}
+			again["input"] = "<the input, mended>"
+			return reply, advise(translate(err), "publish", again, "publish it with input that fits")
 		}
 	}
 	if err := a.checkStoredState(ctx, d.ID, checked); err != nil || r.DryRun {

@@ -71,7 +71,7 @@ func (a *advice) suggestRepair(draft record.Draft, diagnostics []diag.Diagnostic
 	if _, err := patch.Exact(draft.Workflow, fixes); err == nil && len(fixes) > 0 {
 		a.suggest("draft.patch", with{"id": draft.ID, "revision": draft.Revision, "patch": fixes}, "apply the diagnostics' fixes")
 	} else if slices.ContainsFunc(diagnostics, isSourceDown) {
-		a.suggest("source.list", with{}, "see why the source is down; source.refresh tries it again")
+		a.suggest("source.list", with{}, "see why the source is down, and refresh it once that is mended")
 		return
 	} else if diag.HasErrors(diagnostics) {
 		a.suggest("draft.patch", with{"id": draft.ID, "revision": draft.Revision, "patch": "<JSON Patch>"}, "mend the errors")

@@ -23,7 +23,8 @@ type database struct {
 
 func newDatabase(file *sqlite.File) *database {
 	db := &database{file: file}
-	db.writer.tx = tx{file: file, prepared: map[string]*sql.Stmt{}, held: map[string]heldRun{}, artifacts: map[record.ArtifactRef]bool{}}
+	db.writer.tx = tx{file: file, prepared: map[string]*sql.Stmt{}, held: map[string]heldRun{}, artifacts: map[record.ArtifactRef]bool{},
+		deployed: map[string]*record.Deployment{}}
 	db.writer.idle.L = &db.writer.mu
 	return db
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/wf/wf/core/record"
 )
@@ -19,6 +20,7 @@ func (s deployments) Put(ctx context.Context, d record.Deployment) error {
 		if err := requireArtifact(tx, d.Artifact); err != nil {
 			return err
 		}
+		delete(tx.deployed, d.ID)
 		return tx.exec(`INSERT INTO deployments (`+deploymentColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (id) DO UPDATE SET artifact = $2, version = $3, tool = $4, updated_at = $5, updated_by = $6, bindings = $7`,
 			d.ID, d.Artifact.ID, d.Artifact.Version, d.Tool, optionalTime(d.UpdatedAt), d.UpdatedBy, jsonColumn{d.Bindings})
@@ -38,6 +40,7 @@ func (s deployments) List(ctx context.Context, page record.Page) ([]record.Deplo
 
 func (s deployments) Delete(ctx context.Context, id string) error {
 	return s.db.write(ctx, func(tx *tx) error {
+		delete(tx.deployed, id)
 		return named(tx.change(`DELETE FROM deployments WHERE id = $1`, id), "deployment", id)
 	})
 }
@@ -45,4 +48,22 @@ func (s deployments) Delete(ctx context.Context, id string) error {
 func (s deployments) State(ctx context.Context, id string) (state []byte, err error) {
 	_, err = find(s.db.read(ctx), `SELECT state FROM deployments WHERE id = $1`, args{id}, &state)
 	return state, err
+}
+
+// requireCurrent gives ErrStale unless the run is of its deployment as that is now.
+func requireCurrent(tx *tx, run *record.Run) error {
+	d := tx.deployed[run.Deployment]
+	if d == nil {
+		d = new(record.Deployment)
+		found, err := find(tx, `SELECT `+deploymentColumns+` FROM deployments WHERE id = $1`, args{run.Deployment}, deploymentFields(d)...)
+		if err != nil {
+			return err
+		} else if found {
+			tx.deployed[run.Deployment] = d
+		}
+	}
+	if d.Artifact != run.Artifact || !slices.Equal(d.Bindings, run.Bindings) {
+		return record.ErrStale
+	}
+	return nil
 }

@@ -63,8 +63,8 @@ func writeRun(tx *tx, c *record.Commit, n int64, owner any) (int64, error) {
 		return createRun(tx, c.Create, owner)
 	case c.State != nil:
 		delete(tx.held, c.Run)
-		return n, tx.exec(`UPDATE runs SET owner = $2, status = $3, updated_at = $4, wake_at = $5,
-			ready_at = $6, ended_at = $7, detail = $8 WHERE n = $1`, appendState(args{n}, c.State, owner)...)
+		return n, tx.exec(`UPDATE runs SET owner = $1, status = $2, updated_at = $3, wake_at = $4,
+			ready_at = $5, ended_at = $6, detail = $7 WHERE n = $8`, append(appendState(make(args, 0, 8), c.State, owner), n)...)
 	}
 	return n, nil
 }
@@ -72,6 +72,11 @@ func writeRun(tx *tx, c *record.Commit, n int64, owner any) (int64, error) {
 // createRun checks the artifact apart from the insert: with a SELECT in it, SQLite
 // would make a temporary table each time, for the sake of the trigger.
 func createRun(tx *tx, r *record.Run, owner any) (n int64, err error) {
+	if r.IfCurrent {
+		if err := requireCurrent(tx, r); err != nil {
+			return 0, err
+		}
+	}
 	if err := requireArtifact(tx, r.Artifact); err != nil {
 		return 0, err
 	}

@@ -21,13 +21,16 @@ type tx struct {
 	held map[string]heldRun
 	// artifacts are those that are known to exist.
 	artifacts map[record.ArtifactRef]bool
-	entries   args
+	// deployed holds the deployments that runs were started of.
+	deployed map[string]*record.Deployment
+	entries  args
 }
 
 // forget drops what is remembered of the database.
 func (t *tx) forget() {
 	clear(t.held)
 	clear(t.artifacts)
+	clear(t.deployed)
 }
 
 func (t *tx) begin() error {
@@ -51,6 +54,7 @@ func (t *tx) finish(err error) error {
 		t.entries = nil
 		_ = t.exec("ROLLBACK") // fails where the database has rolled back by itself
 	}
+	t.file.Ended()
 	return err
 }
 

@@ -34,6 +34,9 @@ type Run struct {
 	RerunOf        string
 	StartedAt      time.Time
 	StartedBy      string
+	// IfCurrent guards the run's creation: ErrStale unless its deployment still
+	// has this Artifact and these Bindings. It is not stored.
+	IfCurrent bool
 
 	RunState
 	// Epoch starts at 1 and rises with each claim.

@@ -34,6 +34,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrConflict is a write whose guard did not hold.
 	ErrConflict = errors.New("conflict")
+	// ErrStale is a start of a deployment that has been replaced or deleted.
+	ErrStale = errors.New("the deployment has changed")
 	// ErrUnavailable is a store that can't be used now and may be later: the
 	// disk is full, the file is read-only, another process holds it too long.
 	ErrUnavailable = errors.New("the store is unavailable")

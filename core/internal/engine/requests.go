@@ -82,12 +82,10 @@ func (e *Engine) Request(ctx context.Context, id string, event Event) error {
 	for {
 		q := &request{event: event, reply: make(chan error, 1)}
 		if r := e.liveRun(id); r != nil {
-			select {
-			case r.inbox <- q:
-			case <-r.done:
-				continue
-			case <-ctx.Done():
+			if taken := r.deliver(q, ctx.Done()); !taken && ctx.Err() != nil {
 				return diag.Errorf(diag.Unavailable, "the run %s is held up, most likely by its store, and took no request; try again", id)
+			} else if !taken {
+				continue
 			}
 		} else if err := e.claim(ctx, id, q); errors.Is(err, record.ErrConflict) && e.liveRun(id) == nil {
 			return e.post(ctx, id, event)
@@ -173,11 +171,9 @@ func (e *Engine) serveRequests() error {
 		}
 		q := &request{event: entry.Event, stored: stored.ID}
 		if r := e.liveRun(stored.Run); r != nil {
-			select {
-			case r.inbox <- q:
-			case <-r.done:
-			case <-time.After(pollInterval): // It is busy; the request is still there at the next poll.
-			}
+			patience, cancel := context.WithTimeout(e.ctx, pollInterval)
+			r.deliver(q, patience.Done()) // If it is busy, the request is still there at the next poll.
+			cancel()
 		} else if e.serve {
 			_ = e.claim(e.ctx, stored.Run, q) // Whoever wins the claim meets the request.
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
@@ -39,6 +38,7 @@ type run struct {
 	// acks are called when the pending entries are on disk, or never will be.
 	acks []func(error)
 
+	baton   baton
 	returns chan callEnd
 	inbox   chan *request
 	done    chan struct{}
@@ -63,6 +63,10 @@ func (e *Engine) newRun(row record.Run, hasPlace bool) *run {
 // own advances the run until it ends, is parked, or is lost to this process.
 func (r *run) own(begin func() error) {
 	err := r.guarded(begin)
+	if errors.Is(err, errTakenOver) {
+		r.e.workers.Done()
+		return
+	}
 	if errors.Is(err, errUnreadable) && !r.isNew {
 		err = r.giveUp(err)
 	}
@@ -89,14 +93,13 @@ func (r *run) guarded(begin func() error) (err error) {
 			err = fmt.Errorf("%w: the engine panicked: %v", errUnreadable, cause)
 		}
 	}()
-	for err = begin(); err == nil; err = r.wait() {
+	for err = begin(); err == nil; err = r.launch() {
 		if err = r.work(); err != nil {
 			return err
 		}
 		if err = r.commit(); err != nil || !r.row.Owned {
 			return err
 		}
-		r.launch()
 	}
 	return err
 }
@@ -203,81 +206,4 @@ func (r *run) intend(chosen []*outgoing) error {
 		}
 	}
 	return nil
-}
-
-// launch sends the calls whose intents are on disk, and drops those no longer wanted.
-func (r *run) launch() {
-	for _, call := range r.machine.abandoned {
-		if cancel := r.inFlight[call]; cancel != nil {
-			cancel()
-			delete(r.inFlight, call)
-		}
-	}
-	limits := r.machine.start.Limits
-	for _, o := range r.outbox {
-		ctx, cancel := context.WithCancel(r.e.ctx)
-		r.inFlight[o.Call] = cancel
-		r.e.workers.Go(func() {
-			defer cancel()
-			event := r.e.send(ctx, o, limits)
-			event.At = r.e.now()
-			select {
-			case r.returns <- callEnd{o.Call, event}:
-			case <-r.done:
-			}
-		})
-	}
-	r.outbox, r.machine.abandoned = nil, nil
-}
-
-var ready = func() <-chan time.Time {
-	c := make(chan time.Time)
-	close(c)
-	return c
-}()
-
-// wait blocks until there is something to do, and takes in all that has come by then.
-func (r *run) wait() error {
-	m := r.machine
-	var wake <-chan time.Time
-	if r.mayStart() && (m.Busy() || len(m.calls) > len(r.inFlight) && len(r.inFlight) < maxInFlight) {
-		wake = ready
-	} else if _, due := m.NextTimer(); due != 0 {
-		timer := time.NewTimer(time.Duration(due-r.e.now()) * time.Microsecond)
-		defer timer.Stop()
-		wake = timer.C
-	}
-	var draining <-chan struct{}
-	if len(r.inFlight) == 0 {
-		draining = r.e.draining
-	}
-	select {
-	case end := <-r.returns:
-		return r.takeReturns(end)
-	case request := <-r.inbox:
-		r.requests = append(r.requests, request)
-	case <-wake:
-	case <-draining:
-	case <-r.e.ctx.Done():
-	}
-	return r.e.ctx.Err()
-}
-
-func (r *run) takeReturns(end callEnd) error {
-	for {
-		// A call that the end of the grace period cut short is left for the next owner to judge.
-		if err := r.e.ctx.Err(); err != nil {
-			return err
-		}
-		if delete(r.inFlight, end.call); r.machine.Awaits(end.call) {
-			if err := r.apply(end.event); err != nil {
-				return err
-			}
-		}
-		select {
-		case end = <-r.returns:
-		default:
-			return nil
-		}
-	}
 }

@@ -52,7 +52,14 @@ func (o *outgoing) isIdempotent() bool {
 
 // send makes a call, and returns the event of its end, without a time.
 func (e *Engine) send(ctx context.Context, o *outgoing, limits Limits) Event {
-	event := e.Call(ctx, o.Source, o.live, o.request, o.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
+	defer cancel()
+	return e.sendWithin(ctx, o, limits)
+}
+
+// sendWithin is send, with the call's timeout in ctx.
+func (e *Engine) sendWithin(ctx context.Context, o *outgoing, limits Limits) Event {
+	event := e.call(ctx, o.Source, o.live, o.request, o.Timeout)
 	if event.Step = o.Address; event.Error == nil {
 		event.Error = cmp.Or(limits.check(event.decoded, "the output"), checkOutput(event.decoded, o.Step.OutputSchema))
 	}
@@ -68,6 +75,10 @@ var fates = map[capability.Delivery]Fate{capability.Unsent: Unsent, capability.U
 func (e *Engine) Call(ctx context.Context, source string, contract *check.Contract, call capability.Call, timeout time.Duration) Event {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	return e.call(ctx, source, contract, call, timeout)
+}
+
+func (e *Engine) call(ctx context.Context, source string, contract *check.Contract, call capability.Call, timeout time.Duration) Event {
 	result := e.callSource(ctx, source, call)
 	event := Event{Kind: Returned, Reopened: result.SessionReopened}
 	if result.Error == nil {

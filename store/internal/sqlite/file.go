@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,10 +34,11 @@ type File struct {
 	Readers *sql.DB
 	Writer  *sql.Conn
 
-	path               string
-	writers            *sql.DB
-	begin, readVersion *sql.Stmt
-	version            int64
+	path    string
+	writers *sql.DB
+	begin   *sql.Stmt
+	// version is the data version at the end of the writer's last transaction.
+	version int64
 
 	// What Tidy goes by.
 	measured time.Time
@@ -71,9 +74,6 @@ func (f *File) connectWriter(ctx context.Context) error {
 		return err
 	}
 	if f.begin, err = f.Writer.PrepareContext(ctx, "BEGIN IMMEDIATE"); err != nil {
-		return err
-	}
-	if f.readVersion, err = f.Writer.PrepareContext(ctx, "PRAGMA data_version"); err != nil {
 		return err
 	}
 	_, err = f.Writer.ExecContext(ctx, fmt.Sprintf("PRAGMA busy_timeout = %d", lockPoll.Milliseconds()))
@@ -117,9 +117,23 @@ func (f *File) Begin() (changedElsewhere bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	before := f.version
-	unknown := f.readVersion.QueryRow().Scan(&f.version) != nil
-	return unknown || f.version != before, nil
+	now := f.dataVersion()
+	return now < 0 || now != f.version, nil
+}
+
+// Ended is called after each transaction of Writer, so that its own writes don't count as another's.
+func (f *File) Ended() { f.version = f.dataVersion() }
+
+// dataVersion changes with each commit that Writer makes or notices. It is -1 if unknown.
+func (f *File) dataVersion() int64 {
+	version := int64(-1)
+	_ = f.Writer.Raw(func(conn any) error {
+		if n, err := conn.(driver.FileControl).FileControlDataVersion("main"); err == nil {
+			version = int64(n)
+		}
+		return nil
+	})
+	return version
 }
 
 // Prepare prepares a statement on Writer. After an error in it the transaction
@@ -129,16 +143,27 @@ func (f *File) Prepare(query string) (*sql.Stmt, error) {
 	if verb, rest, _ := strings.Cut(query, " "); verb == "INSERT" || verb == "UPDATE" {
 		query = verb + " OR FAIL " + rest
 	}
-	return f.Writer.PrepareContext(context.Background(), query)
+	return f.Writer.PrepareContext(context.Background(), unnamed(query))
+}
+
+var placeholder = regexp.MustCompile(`\$\d+`)
+
+// unnamed writes $1, $2, … as ?, if each stands once and in order. To SQLite
+// $1 is a name, which the driver looks up in a list each time that it binds it.
+func unnamed(query string) string {
+	for i, name := range placeholder.FindAllString(query, -1) {
+		if name != "$"+strconv.Itoa(i+1) {
+			return query
+		}
+	}
+	return placeholder.ReplaceAllString(query, "?")
 }
 
 // Close closes all connections. Statements prepared on Writer must be closed first.
 func (f *File) Close() error {
 	err := f.Readers.Close()
-	for _, stmt := range []*sql.Stmt{f.begin, f.readVersion} {
-		if stmt != nil {
-			err = errors.Join(err, stmt.Close())
-		}
+	if f.begin != nil {
+		err = errors.Join(err, f.begin.Close())
 	}
 	if f.Writer != nil {
 		err = errors.Join(err, f.Writer.Close())
