@@ -66,6 +66,7 @@ func TestAValueSentAsAStringIsDecodedWhereItCannotBeOne(t *testing.T) {
 		"workflow": echoFlow, "input": `{"text": "{\"a\": 1}"}`, "wait_seconds": "60", "full": "true",
 		"bindings": `[{"logical_source": "t", "concrete_source": "t"}]`, "deployment": "7",
 	}).is("/run/output/text", `"{\"a\": 1}"`).is("/deployment", `"7"`)
+	h.run(`{"name": "text", "input_schema": {"type": "string"}, "steps": [], "output": "${input}"}`, `"[1, 2]"`).is("/output", `"[1, 2]"`)
 }
 
 func TestAnInvalidPublishBecomesADraftThatItsNextActionsFinish(t *testing.T) {
@@ -90,7 +91,7 @@ func TestPatchesAddressStepsAndGuardRevisions(t *testing.T) {
 	}
 	h.do("draft.patch", patch(1, `[{"op": "add", "path": "/steps/@v/description", "value": "<a>"}, {"op": "add", "path": "/output", "value": null}]`)).is("/revision", "2")
 	h.refused("draft.patch", patch(1, `[]`), diag.Conflict, "revision 2")
-	h.refused("draft.patch", patch(2, `[{"op": "remove", "path": "/output"}, {"op": "remove", "path": "/steps/@eahc"}]`), diag.InvalidParams, "operation 1", `"each"`)
+	h.refused("draft.patch", patch(2, `[{"op": "remove", "path": "/output"}, {"op": "remove", "path": "/steps/@eech"}]`), diag.InvalidParams, "operation 1", `"each"`)
 	h.refused("draft.patch", patch(2, `[{"op": "replace", "path": "/step", "value": 1}]`), diag.InvalidParams, `"steps"`)
 	want := `"workflow":{"name":"d","steps":[{"id":"each","foreach":[1],"steps":[{"id":"v","value":9007199254740993,"description":"<a>"}]}],"output":null}`
 	if got := string(h.do("draft.inspect", `{"id": "d"}`).raw); !strings.Contains(got, want) {

@@ -66,7 +66,8 @@ func (a *WorkflowApi) answer(ctx context.Context, run record.Run, r resumeReques
 	if needed := Role(slices.Index(roleNames, interrupt.Role)); principal.Role < needed {
 		return engine.Event{}, forbidden("answering "+interrupt.Step, needed, principal.Role)
 	}
-	payload, err := a.validInput(r.Payload, schema.Any, false, "")
+	wanted, _ := schema.Parse(interrupt.ResumeSchema)
+	payload, err := a.decodeInput(r.Payload, wanted)
 	if err != nil {
 		return engine.Event{}, err
 	}

@@ -4,21 +4,36 @@ import (
 	"encoding/json"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/params"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 )
 
-// validInput decodes an input, which is {} if absent, and holds it to its schema.
-func (a *WorkflowApi) validInput(data []byte, wanted *schema.Schema, withDefaults bool, of string) (any, error) {
-	if len(data) > a.limits.MaxValueBytes {
-		return nil, diag.Errorf(diag.TooLarge, "the input is past max_value_bytes (%d)", a.limits.MaxValueBytes)
+// decodeInput reads an input or a payload, which is {} if absent.
+func (a *WorkflowApi) decodeInput(data []byte, wanted *schema.Schema) (any, error) {
+	if !wanted.Type.Can(schema.String) {
+		data = params.Unquote(data)
 	}
-	var input any = map[string]any{}
-	if len(data) > 0 {
-		var err error
-		if input, err = value.Decode(data); err != nil {
-			return nil, diag.Errorf(diag.InvalidParams, "the input can't be read: %v", err)
-		}
+	switch {
+	case len(data) == 0:
+		return map[string]any{}, nil
+	case len(data) > a.limits.MaxValueBytes:
+		return nil, diag.Errorf(diag.TooLarge, "the input is past max_value_bytes (%d)", a.limits.MaxValueBytes)
+	case params.TooDeep(data, a.limits.MaxDepth):
+		return nil, diag.Errorf(diag.TooLarge, "the input is nested past max_depth (%d)", a.limits.MaxDepth)
+	}
+	input, err := value.Decode(data)
+	if err != nil {
+		return nil, diag.Errorf(diag.InvalidParams, "the input can't be read: %v", err)
+	}
+	return input, nil
+}
+
+// validInput decodes an input, and holds it to its schema.
+func (a *WorkflowApi) validInput(data []byte, wanted *schema.Schema, withDefaults bool, of string) (any, error) {
+	input, err := a.decodeInput(data, wanted)
+	if err != nil {
+		return nil, err
 	}
 	slips := wanted.Type.Slips(input)
 	if withDefaults {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/params"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
 )
@@ -103,7 +104,7 @@ func (a *WorkflowApi) launch(ctx context.Context, run record.Run, ready readines
 
 // inputHash is the same for the same JSON, however it is written.
 func inputHash(input []byte) string {
-	decoded, err := value.Decode(input)
+	decoded, err := value.Decode(params.Unquote(input))
 	if err != nil { // It is absent, or will be refused.
 		decoded = map[string]any{}
 	}

@@ -69,12 +69,23 @@ func malformed(data []byte, err error, maxDepth int) error {
 
 // unquote decodes a value that a client sent as a string, where the parameter can't be one.
 func (f Field) unquote(raw jsontext.Value) jsontext.Value {
+	if _, loose := f.rules["loose"]; loose || f.Type == "string" {
+		return raw
+	}
+	return unquote(raw, f.raw)
+}
+
+// Unquote decodes an object or a list that a client sent as a string. A loose
+// parameter's handler calls it, once it knows that a string is not what is wanted.
+func Unquote(raw []byte) []byte { return unquote(raw, true) }
+
+func unquote(raw jsontext.Value, containersOnly bool) jsontext.Value {
 	var text string
-	if f.Type == "string" || raw.Kind() != '"' || jsonv2.Unmarshal(raw, &text, options) != nil {
+	if raw.Kind() != '"' || jsonv2.Unmarshal(raw, &text, options) != nil {
 		return raw
 	}
 	inner := jsontext.Value(text)
-	if !inner.IsValid(options) || f.raw && inner.Kind() != '{' && inner.Kind() != '[' {
+	if !inner.IsValid(options) || containersOnly && inner.Kind() != '{' && inner.Kind() != '[' {
 		return raw
 	}
 	return inner
