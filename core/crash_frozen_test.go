@@ -63,9 +63,11 @@ func crashFreeze(t *testing.T, dir string) {
 	failed := crashFrozenRun(r, "failed", 0).text("/id")
 	r.next().fail()
 	r.settled(failed, "failed")
+	synctest.Wait() // A run's status can be read a moment before its place is free.
 	rerun := r.rerun(object{"id": failed})
 	r.next().fail()
 	r.settled(rerun, "failed")
+	synctest.Wait()
 	crashFrozenRun(r, "running", 0)
 	r.next()
 	crashFrozenRun(r, "queued", 0)

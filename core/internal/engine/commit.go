@@ -93,6 +93,9 @@ func (r *run) commit() error {
 	if row.Status == record.Queued && r.e.serve {
 		r.e.places.enqueued()
 	}
+	if !row.Owned {
+		r.vacate() // Whoever is told of this commit may start the next run at once.
+	}
 	r.acknowledge(nil)
 	return nil
 }

@@ -108,13 +108,7 @@ func (e *Engine) leave(r *run) {
 	if r.row.Status.Ended() {
 		e.host.EndRun(r.row.ID)
 	}
-	held := 0
-	if r.hasPlace {
-		held = 1
-	}
-	if e.places.free(held) {
-		e.wakeScheduler()
-	}
+	r.vacate()
 	e.mu.Lock()
 	if e.live[r.row.ID] == r { // Else it has been claimed again, and this row is old.
 		delete(e.live, r.row.ID)
@@ -123,6 +117,17 @@ func (e *Engine) leave(r *run) {
 	e.mu.Unlock()
 	close(r.done)
 	e.workers.Done()
+}
+
+// vacate gives the run's place back, if it still has one.
+func (r *run) vacate() {
+	held := 0
+	if r.hasPlace {
+		held, r.hasPlace = 1, false
+	}
+	if r.e.places.free(held) {
+		r.e.wakeScheduler()
+	}
 }
 
 // apply fails only on a fault in wf, which another owner would meet too.
