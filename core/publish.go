@@ -151,8 +151,11 @@ func (a *WorkflowApi) plannedDeployment(ctx context.Context, r publishRequest, c
 		return record.Deployment{}, err
 	}
 	for _, b := range r.Bindings {
+		if isUsed(checked.Program, b) {
+			continue
+		}
 		// The source that was meant would be bound to itself, and the run would act on the wrong account.
-		if _, err := a.sourceInfo(ctx, b.Logical); err != nil && !isUsed(checked.Program, b) {
+		if _, err := a.sourceInfo(ctx, b.Logical); err != nil {
 			return record.Deployment{}, diag.Errorf(diag.InvalidParams, "the workflow uses no source %q%s", b.Logical, diag.Hint(b.Logical, checked.Required))
 		}
 	}

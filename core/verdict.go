@@ -17,13 +17,6 @@ func (a *WorkflowApi) check(ctx context.Context, document []byte) (*contracts.Dr
 	if err != nil {
 		return nil, err
 	}
-	// A source that is down is one problem, however many steps use it.
-	causes := map[string]bool{}
-	checked.Diagnostics = slices.DeleteFunc(checked.Diagnostics, func(d diag.Diagnostic) bool {
-		repeated := causes[d.Message]
-		causes[d.Message] = isSourceDown(d)
-		return repeated
-	})
 	return checked, a.library.WarnByShapes(ctx, checked)
 }
 

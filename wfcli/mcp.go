@@ -1,7 +1,6 @@
 package wfcli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -31,13 +30,12 @@ func (s *session) serveMCP() error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	stopped, release := untilSignal(s.cli.Context)
 	defer release()
-	configured := cfg.Client.Target
-	if s.local || s.url == "" && configured.Kind != config.RPCHTTP {
+	address, timeout, isRemote := s.remote(cfg)
+	if !isRemote {
 		return serveLocalMCP(stopped, cfg)
 	}
 	// Unlike other commands it never sends the store's admin token: its caller is a model.
-	timeout := cmp.Or(s.timeout, time.Duration(configured.TimeoutSeconds*float64(time.Second)), 30*time.Second)
-	client := rpcfront.NewClient(cmp.Or(s.url, configured.URL), strings.TrimSpace(os.Getenv("WF_TOKEN")), timeout)
+	client := rpcfront.NewClient(address, strings.TrimSpace(os.Getenv("WF_TOKEN")), timeout)
 	front := stdioFront(client, cfg)
 	defer context.AfterFunc(stopped, func() { _ = front.Close(stopped) })() // Runs go on at the server, so nothing is waited for.
 	return front.ServeStdio(stopped, os.Stdin, os.Stdout)

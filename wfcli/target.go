@@ -36,18 +36,26 @@ func (s *session) open(opts server.Options) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	configured := cfg.Client.Target
-	if s.local || s.url == "" && configured.Kind != config.RPCHTTP {
+	address, timeout, isRemote := s.remote(cfg)
+	if !isRemote {
 		return openLocal(s.cli.Context, cfg, opts)
 	}
-	address := cmp.Or(s.url, configured.URL)
-	timeout := cmp.Or(s.timeout, time.Duration(configured.TimeoutSeconds*float64(time.Second)), 30*time.Second)
 	ctx, cancel := context.WithCancel(s.cli.Context)
 	return &target{
 		Invoker: rpcfront.NewClient(address, token(cfg, address), timeout),
 		ctx:     ctx,
 		close:   func() error { cancel(); return nil },
 	}, nil
+}
+
+// remote returns the server that the flags and the config name, if they name one.
+func (s *session) remote(cfg *config.Config) (address string, timeout time.Duration, ok bool) {
+	configured := cfg.Client.Target
+	if s.local || s.url == "" && configured.Kind != config.RPCHTTP {
+		return "", 0, false
+	}
+	timeout = cmp.Or(s.timeout, time.Duration(configured.TimeoutSeconds*float64(time.Second)), 30*time.Second)
+	return cmp.Or(s.url, configured.URL), timeout, true
 }
 
 func openLocal(ctx context.Context, cfg *config.Config, opts server.Options) (*target, error) {
