@@ -55,7 +55,8 @@ func Operations() []Operation { return slices.Clone(table()) }
 
 var table = sync.OnceValue(func() []Operation {
 	return slices.Concat(guideOperations(), statusOperations(), sourceOperations(), capOperations(), draftOperations(),
-		artifactOperations(), deployOperations(), publishOperations(), runOperations(), controlOperations())
+		artifactOperations(), deployOperations(), publishOperations(), runOperations(), controlOperations(),
+		graphOperations(), triggerOperations(), authOperations())
 })
 
 // effect is what an operation does to what is stored.

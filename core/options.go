@@ -20,6 +20,8 @@ type Options struct {
 	Serve bool
 	// Retention is how long an ended run is kept while serving; zero keeps it.
 	Retention time.Duration
+	// OnAttention is a deployment to start for each run that fails or is interrupted.
+	OnAttention string
 	// Manual holds guide.md, language.md and diagnostics.md, which the guide operation reads.
 	Manual fs.FS
 	// Logger defaults to slog.Default().

@@ -84,6 +84,7 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error
 func (s *Server) openCatalog(ctx context.Context, opts Options) (*sources.Catalog, error) {
 	setup, ports := sourceOptions(s.cfg), s.store.Ports()
 	setup.Registry, setup.Cache, setup.Logger = ports.Registry, ports.Cache, s.logger
+	setup.Secrets, setup.KeyFile = ports.Secrets, s.store.KeyFile()
 	setup.Custom, setup.AllowDuplicates = opts.Sources, opts.AllowDuplicateSources
 	setup.RunEnded = func(ctx context.Context, id string) bool {
 		run, err := ports.Runs.Get(ctx, id)

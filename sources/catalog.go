@@ -35,6 +35,11 @@ type Options struct {
 	Registry record.Registry
 	// Cache, if set, keeps listings and statuses across restarts.
 	Cache record.Cache
+	// Secrets holds the auth records. Without it, none can be set or used.
+	Secrets record.Secrets
+	// KeyFile is where the key of Secrets is kept, unless $WF_STORE_KEY is set.
+	// If empty, only that variable will do.
+	KeyFile string
 	// RunEnded, if set, reports whether a run has ended or been deleted. A full
 	// pool asks it, to close the sessions of runs that ended in another process.
 	RunEnded func(ctx context.Context, run string) bool

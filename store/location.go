@@ -22,7 +22,7 @@ const (
 
 // roles are those that have tables. But for the first, a role's tables have
 // names that begin with the role's, by which a backup tells them apart.
-var roles = []string{roleWorkflow, roleRegistry, roleCache}
+var roles = []string{roleWorkflow, roleAuth, roleRegistry, roleCache}
 
 // Location says where a role is stored. Kind "filesystem" keeps one file per
 // role in the directory Root. Kind "sqlite" uses the file at URL: a plain path
@@ -46,14 +46,14 @@ func (c Config) location(role string) Location {
 
 // paths returns the file of each role.
 func (c Config) paths() (map[string]string, error) {
-	known := append([]string{roleAuth}, roles...)
+	known := roles
 	for _, role := range slices.Sorted(maps.Keys(c.Roles)) {
 		if !slices.Contains(known, role) {
 			return nil, fmt.Errorf("unknown store role %q: the roles are %s", role, strings.Join(known, ", "))
 		}
 	}
 	paths := map[string]string{}
-	for _, role := range slices.Concat(roles, []string{roleAuth}) {
+	for _, role := range roles {
 		path, err := c.location(role).path(role)
 		if err != nil {
 			return nil, fmt.Errorf("the %s store: %w", role, err)

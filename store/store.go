@@ -60,7 +60,7 @@ func (s *Store) open(ctx context.Context, paths map[string]string) error {
 		}
 		versions[role] = found[role]
 	}
-	for _, role := range []string{roleWorkflow, roleRegistry} {
+	for _, role := range []string{roleWorkflow, roleAuth, roleRegistry} {
 		if err := s.openRole(ctx, role, paths[role], versions[role]); err != nil {
 			return err
 		}
@@ -127,7 +127,15 @@ func (s *Store) Ports() record.Store {
 		Cache:       s.cache,
 		Backups:     backups{s},
 		Calls:       calls{db},
+		Triggers:    triggers{db},
+		Alerts:      alerts{db},
+		Secrets:     secrets{s.dbs[roleAuth]},
 	}
+}
+
+// KeyFile is where the key of the auth records belongs: beside the auth role's file.
+func (s *Store) KeyFile() string {
+	return filepath.Join(filepath.Dir(s.dbs[roleAuth].file.Path()), "store.key")
 }
 
 // Dir is the directory of the workflow role.

@@ -17,6 +17,8 @@ import (
 
 // mountOwnCommands adds the commands that are no operation.
 func mountOwnCommands(root *cli.Command) {
+	mountAuthCommands(root)
+	mountStoreCommands(root)
 	for _, own := range []struct {
 		name, usage string
 		do          func(*session) error

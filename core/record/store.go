@@ -27,6 +27,9 @@ type Store struct {
 	Cache       Cache
 	Backups     Backups
 	Calls       Calls
+	Triggers    Triggers
+	Alerts      Alerts
+	Secrets     Secrets
 }
 
 // The errors of the ports, which are wrapped with their details.

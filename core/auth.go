@@ -1,0 +1,3 @@
+package core
+
+func authOperations() []Operation { return nil }

@@ -1,0 +1,3 @@
+package core
+
+func graphOperations() []Operation { return nil }

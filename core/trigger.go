@@ -1,0 +1,3 @@
+package core
+
+func triggerOperations() []Operation { return nil }

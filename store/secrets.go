@@ -1,0 +1,3 @@
+package store
+
+type secrets struct{ db *database }

@@ -1,0 +1,5 @@
+package store
+
+type triggers struct{ db *database }
+
+type alerts struct{ db *database }
