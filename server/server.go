@@ -62,7 +62,11 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error
 		return nil, err
 	}
 	s := &Server{cfg: cfg, logger: cmp.Or(opts.Logger, slog.Default())}
-	if s.store, err = store.Open(ctx, storeConfig(cfg)); err != nil {
+	stores, problems := storeConfig(cfg)
+	if problems != nil {
+		return nil, cfg.Refusal(problems)
+	}
+	if s.store, err = store.Open(ctx, stores); err != nil {
 		return nil, fmt.Errorf("can't open the store: %w", err)
 	}
 	if s.catalog, err = s.openCatalog(ctx, opts); err != nil {
@@ -72,7 +76,7 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error
 	retention, _ := time.ParseDuration(cfg.Server.Retention) // Resolved has checked it; "" gives 0.
 	s.api = core.New(core.Options{
 		Store: s.store.Ports(), Catalog: s.catalog, Limits: cfg.Server.Limits,
-		Serve: opts.Background, Retention: retention, Logger: s.logger, Manual: docs.Pages(),
+		Serve: opts.Background, Retention: retention, OnAttention: cfg.Server.OnAttention, Logger: s.logger, Manual: docs.Pages(),
 	})
 	s.closing, s.setClosing = context.WithCancel(context.Background())
 	grace, endGrace := context.WithCancel(context.Background())
@@ -99,14 +103,6 @@ func (s *Server) openCatalog(ctx context.Context, opts Options) (*sources.Catalo
 
 func sourceOptions(cfg *config.Config) sources.Options {
 	return sources.Options{Specs: cfg.Server.Sources, Dir: cfg.Dir, ConfigName: cfg.Path, MaxValueBytes: cfg.Server.Limits.MaxValueBytes}
-}
-
-func storeConfig(cfg *config.Config) store.Config {
-	roles := map[string]store.Location{}
-	for role, location := range cfg.Server.Stores {
-		roles[role] = store.Location(location)
-	}
-	return store.Config{Default: store.Location(cfg.Server.Store), Roles: roles}
 }
 
 // API does operations in this process, as the principal in their context.

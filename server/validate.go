@@ -19,13 +19,14 @@ const registryRole = "source_registry"
 
 // Validate reports what would keep a server, or one of its sources, from
 // starting. It needs no server and makes no store, but reads the stored sources
-// if there are any. Paths point into the config as today's shape has it.
+// if a file has any; it reaches no database server. Paths point into the config as today's shape has it.
 func Validate(ctx context.Context, cfg *config.Config) []diag.Diagnostic {
 	cfg, err := cfg.Resolved()
 	if err != nil {
 		return diag.AsError(err).Diagnostics
 	}
-	problems := slices.Concat(exposed(cfg), checkStore(cfg.Server.Store, "/server/store"))
+	_, unset := storeConfig(cfg)
+	problems := slices.Concat(exposed(cfg), unset, checkStore(cfg.Server.Store, "/server/store"))
 	for _, role := range slices.Sorted(maps.Keys(cfg.Server.Stores)) {
 		problems = append(problems, checkStore(cfg.Server.Stores[role], "/server/stores/"+role)...)
 	}
@@ -43,6 +44,9 @@ func Validate(ctx context.Context, cfg *config.Config) []diag.Diagnostic {
 }
 
 func checkStore(s config.Store, at string) []diag.Diagnostic {
+	if s.Kind == config.Postgres {
+		return nil
+	}
 	path, key, wantDir, wrong := s.Root, "/root", true, "a file, not a directory"
 	if s.Kind == config.SQLite {
 		path, key, wantDir, wrong = s.URL, "/url", false, "a directory, not a file"
@@ -68,7 +72,7 @@ func findRegistry(cfg *config.Config) (location config.Store, at string, exists 
 		file = filepath.Join(location.Root, registryRole+".db")
 	}
 	info, err := os.Stat(file)
-	return location, at, err == nil && info.Mode().IsRegular()
+	return location, at, location.Kind != config.Postgres && err == nil && info.Mode().IsRegular()
 }
 
 // openRegistry puts the other roles in a temporary directory, so that the
@@ -80,7 +84,7 @@ func openRegistry(ctx context.Context, location config.Store) (stored *store.Sto
 	}
 	stored, err = store.Open(ctx, store.Config{
 		Default: store.Location{Kind: config.Filesystem, Root: scratch},
-		Roles:   map[string]store.Location{registryRole: store.Location(location)},
+		Roles:   map[string]store.Location{registryRole: {Kind: location.Kind, Root: location.Root, URL: location.URL}},
 	})
 	return stored, func() {
 		if stored != nil {

@@ -57,7 +57,11 @@ func TestDefaults(t *testing.T) {
 			Transports: []config.Transport{
 				{Kind: "rpc_http", Host: "127.0.0.1", Port: new(8765), Path: "/rpc"},
 				{Kind: "mcp_http", Host: "127.0.0.1", Port: new(8765), Path: "/mcp"},
+				{Kind: "ui_http", Host: "127.0.0.1", Port: new(8765), Path: "/ui"},
+				{Kind: "webhook_http", Host: "127.0.0.1", Port: new(8765), Path: "/hooks"},
+				{Kind: "metrics_http", Host: "127.0.0.1", Port: new(8765), Path: "/metrics"},
 			},
+			Log:    config.Log{Format: "text", Level: "info"},
 			Limits: core.Limits{}.WithDefaults(),
 		},
 	}, load(t, ""))
@@ -86,7 +90,9 @@ func TestWholeFile(t *testing.T) {
 			"transports": [{"kind": "rpc_http", "host": "LocalHost", "port": 0, "path": "api/"}, {"kind": "mcp_http", "host": "[::1]", "admin": true},],
 			"sources": [{"kind": "python", "id": "a", "module": "${M}"}],
 			"limits": {"max_depth": 5},
-			"retention": "720h",
+			"retention": "720h", "on_attention": "alert.default", "log": {"format": "JSON"},
+			"access": {"tokens": [{"name": "ci", "role": "operator", "token_env": "CI_TOKEN"}], "allowed_hosts": ["WF.example:8443"]},
+			"tls": {"cert_file": "tls/cert.pem", "key_file": "tls/key.pem"},
 		}}`))
 	same(t, config.Target{Kind: "rpc_http", URL: "http://127.0.0.1:9/rpc", TimeoutSeconds: 0.5}, cfg.Client.Target)
 	same(t, config.Server{
@@ -98,7 +104,9 @@ func TestWholeFile(t *testing.T) {
 		},
 		Sources:   []core.SourceSpec{{ID: "a", Kind: "python", Settings: []byte(`{"module":"${M}"}`)}},
 		Limits:    core.Limits{MaxDepth: 5}.WithDefaults(),
-		Retention: "720h",
+		Retention: "720h", OnAttention: "alert.default", Log: config.Log{Format: "json", Level: "info"},
+		Access: config.Access{Tokens: []config.Token{{Name: "ci", Role: "operator", TokenEnv: "CI_TOKEN"}}, AllowedHosts: []string{"wf.example:8443"}},
+		TLS:    config.TLS{CertFile: filepath.Join(dir, "tls", "cert.pem"), KeyFile: filepath.Join(dir, "tls", "key.pem")},
 	}, cfg.Server)
 	again, err := cfg.Resolved()
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 // Resolved checks the config, and returns a copy with every default filled in
-// and every store's Root or URL an absolute path. Resolving twice changes nothing.
+// and every file's path absolute. It reads no environment variable. Resolving twice changes nothing.
 func (c *Config) Resolved() (*Config, error) {
 	r := resolver{dir: c.Dir}
 	out := *c
@@ -26,6 +26,9 @@ func (c *Config) Resolved() (*Config, error) {
 	out.Server.Stores = r.roles(c.Server.Stores, "/server/stores")
 	out.Server.Transports = r.transports(c.Server.Transports, "/server/transports")
 	out.Server.Limits = r.limits(c.Server.Limits, "/server/limits")
+	out.Server.Access = r.access(c.Server.Access, "/server/access")
+	out.Server.TLS = r.tls(c.Server.TLS, "/server/tls")
+	out.Server.Log = r.log(c.Server.Log, "/server/log")
 	r.retention(c.Server.Retention, "/server/retention")
 	if len(r.problems) > 0 {
 		return nil, c.Refusal(r.problems)

@@ -14,6 +14,8 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
+const defaultRoot = ".wf_store"
+
 var storeRoles = []string{"workflow", "auth", "source_registry", "catalog_cache"}
 
 func (r *resolver) roles(written map[string]Store, at jsontext.Pointer) map[string]Store {
@@ -31,17 +33,35 @@ func (r *resolver) roles(written map[string]Store, at jsontext.Pointer) map[stri
 func (r *resolver) store(s Store, at string) Store {
 	s.Kind = cmp.Or(s.Kind, Filesystem)
 	switch {
-	case !r.kind(s.Kind, at, Filesystem, SQLite):
+	case !r.kind(s.Kind, at, Filesystem, SQLite, Postgres):
+	case s.Kind == Postgres:
+		r.postgres(s, at)
+	case s.URLEnv != "":
+		r.report(at+"/url_env", `only a store whose "kind" is %q has a "url_env"`, Postgres)
 	case s.Kind == Filesystem && s.URL != "":
-		r.report(at+"/url", `a filesystem store has a "root"; the kind that has a "url" is %q`, SQLite)
+		r.report(at+"/url", `a filesystem store has a "root"; the kinds that have a "url" are %q and %q`, SQLite, Postgres)
 	case s.Kind == Filesystem:
-		s.Root = r.absolute(cmp.Or(s.Root, ".wf_store"), at+"/root")
+		s.Root = r.absolute(cmp.Or(s.Root, defaultRoot), at+"/root")
 	case s.Root != "":
 		r.report(at+"/root", `an sqlite store has a "url"; the kind that has a "root" is %q`, Filesystem)
 	default:
 		s.URL = r.absolute(r.sqliteFile(s.URL, at+"/url"), at+"/url")
 	}
 	return s
+}
+
+// postgres never repeats the URL, which may hold a password.
+func (r *resolver) postgres(s Store, at string) {
+	switch {
+	case s.Root != "":
+		r.report(at+"/root", `a postgres store has a "url" or a "url_env"; the kind that has a "root" is %q`, Filesystem)
+	case (s.URL == "") == (s.URLEnv == ""):
+		r.report(at, `a postgres store needs one of "url" and "url_env"`)
+	case s.URL == "":
+		r.variable(s.URLEnv, at, "url_env", "WF_DATABASE_URL")
+	case strings.HasPrefix(s.URL, "$"):
+		r.report(at+"/url", `"url" is taken as written; to read it from the environment, give the variable's name as "url_env"`)
+	}
 }
 
 // sqliteFile returns the path in a plain path, or an sqlite: or file: URL.

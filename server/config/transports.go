@@ -11,11 +11,11 @@ import (
 	"strings"
 )
 
-var defaultPaths = map[string]string{RPCHTTP: "/rpc", MCPHTTP: "/mcp"}
+var defaultPaths = map[string]string{RPCHTTP: "/rpc", MCPHTTP: "/mcp", UIHTTP: "/ui", WebhookHTTP: "/hooks", MetricsHTTP: "/metrics"}
 
 func (r *resolver) transports(written []Transport, at string) []Transport {
 	if len(written) == 0 {
-		written = []Transport{{Kind: RPCHTTP}, {Kind: MCPHTTP}}
+		written = []Transport{{Kind: RPCHTTP}, {Kind: MCPHTTP}, {Kind: UIHTTP}, {Kind: WebhookHTTP}, {Kind: MetricsHTTP}}
 	}
 	resolved := make([]Transport, len(written))
 	taken := map[string]string{}
@@ -47,7 +47,7 @@ func (r *resolver) transport(t Transport, at string) Transport {
 		r.report(at+"/path", `"path" must be a plain path such as %q, not %q`, defaultPaths[t.Kind], t.Path)
 	}
 	if t.Admin && t.Kind != MCPHTTP {
-		r.report(at+"/admin", `only an %s transport takes "admin"; this one always has the admin operations, behind the token`, MCPHTTP)
+		r.report(at+"/admin", `only an %s transport takes "admin"; %s always has the admin operations, for callers whose role is admin`, MCPHTTP, RPCHTTP)
 	}
 	return t
 }

@@ -1,0 +1,105 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/diag"
+)
+
+// Access says who may call a server. With no Tokens it serves only this machine.
+type Access struct {
+	Tokens []Token `json:"tokens,omitempty"`
+	// AllowedHosts are the names under which clients reach the server, such as a
+	// proxy's, each with its port if browsers write one.
+	AllowedHosts []string `json:"allowed_hosts,omitempty"`
+}
+
+// Token gives a name and a role to the bearer of what the server's variable TokenEnv holds.
+type Token struct {
+	Name     string `json:"name"`
+	Role     string `json:"role"`
+	TokenEnv string `json:"token_env"`
+}
+
+// TLS makes every listener serve HTTPS, from PEM files.
+type TLS struct {
+	CertFile string `json:"cert_file,omitempty"`
+	KeyFile  string `json:"key_file,omitempty"`
+}
+
+// IsLoopback reports whether a host, without a port, can only be this machine.
+// It looks no name up.
+func IsLoopback(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return err == nil && ip.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+var callerRoles = []string{core.Viewer.String(), core.Operator.String(), core.Author.String(), core.Admin.String()}
+
+func (r *resolver) access(a Access, at string) Access {
+	for i, t := range a.Tokens {
+		at := fmt.Sprintf("%s/tokens/%d", at, i)
+		if strings.TrimSpace(t.Name) == "" {
+			r.report(at, `"name" is missing; runs and saves record it`)
+		}
+		if t.Role == "" {
+			r.report(at, `"role" is missing%s`, diag.Hint(t.Role, callerRoles))
+		} else if !slices.Contains(callerRoles, t.Role) {
+			r.report(at+"/role", "unknown role %q%s", t.Role, diag.Hint(t.Role, callerRoles))
+		}
+		r.variable(t.TokenEnv, at, "token_env", "WF_TOKEN_CI")
+	}
+	if len(a.AllowedHosts) > 0 && len(a.Tokens) == 0 {
+		r.report(at+"/allowed_hosts", `"allowed_hosts" needs "tokens": without them, whoever reaches the proxy could author workflows`)
+	}
+	a.AllowedHosts = slices.Clone(a.AllowedHosts)
+	for i, host := range a.AllowedHosts {
+		a.AllowedHosts[i] = strings.ToLower(host)
+		if u, err := url.Parse("//" + host); err != nil || u.Host != host || u.Hostname() == "" || strings.Contains(host, "*") {
+			r.report(fmt.Sprintf("%s/allowed_hosts/%d", at, i), `a host is a whole name with no scheme or path, such as "wf.example.com" or "wf.example.com:8443"`)
+		}
+	}
+	return a
+}
+
+// variable never repeats what it refuses, which may be the secret itself.
+func (r *resolver) variable(name, at, key, example string) {
+	if name == "" {
+		r.report(at, "%q is missing: the name of an environment variable, such as %q", key, example)
+	} else if ok, _ := regexp.MatchString(`^[A-Za-z_]\w*$`, name); !ok {
+		r.report(at+"/"+key, "%q must be the name of an environment variable, such as %q, with no $ and not its value", key, example)
+	}
+}
+
+func (r *resolver) tls(t TLS, at string) TLS {
+	if t == (TLS{}) {
+		return t
+	}
+	if t.CertFile == "" || t.KeyFile == "" {
+		r.report(at, `"tls" needs both "cert_file" and "key_file"`)
+	}
+	return TLS{r.absolute(t.CertFile, at+"/cert_file"), r.absolute(t.KeyFile, at+"/key_file")}
+}
+
+func (r *resolver) log(l Log, at string) Log {
+	return Log{
+		Format: r.choice(l.Format, at, "format", "text", "json"),
+		Level:  r.choice(cmp.Or(l.Level, "info"), at, "level", "debug", "info", "warn", "error"),
+	}
+}
+
+// choice takes any case, and gives the first of known for "".
+func (r *resolver) choice(written, at, key string, known ...string) string {
+	chosen := cmp.Or(strings.ToLower(written), known[0])
+	if !slices.Contains(known, chosen) {
+		r.report(at+"/"+key, "unknown %s %q%s", key, written, diag.Hint(chosen, known))
+	}
+	return chosen
+}
