@@ -1,3 +1,68 @@
 package core
 
-func graphOperations() []Operation { return nil }
+import (
+	"context"
+	"errors"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/graph"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/record"
+)
+
+func graphOperations() []Operation {
+	return []Operation{
+		operation("artifact.graph", Viewer, reads, "Draw an artifact, or a draft, as Mermaid.", (*WorkflowApi).drawGraph),
+	}
+}
+
+type graphRequest struct {
+	byID
+	Version int  `json:"version,omitzero" wf:"min=1"`
+	Draft   bool `json:"draft,omitzero"`
+	Full    bool `json:"full,omitzero"`
+}
+
+type graphReply struct {
+	ID      string         `json:"id"`
+	Version int            `json:"version,omitzero"`
+	Mermaid jsontext.Value `json:"mermaid,omitzero"`
+	Nodes   jsontext.Value `json:"nodes,omitzero"`
+	Edges   jsontext.Value `json:"edges,omitzero"`
+	bounds
+}
+
+func (a *WorkflowApi) drawGraph(ctx context.Context, r graphRequest) (graphReply, error) {
+	program, err := a.programToDraw(ctx, r)
+	if err != nil {
+		return graphReply{}, err
+	}
+	g := graph.Of(program)
+	nodes, badNodes := marshal(g.Nodes)
+	edges, badEdges := marshal(g.Edges)
+	reply := graphReply{ID: r.ID, Version: program.Version}
+	reply.Mermaid = reply.bound("/mermaid", value.Encode(g.Mermaid()), r.Full)
+	reply.Nodes, reply.Edges = reply.bound("/nodes", nodes, r.Full), reply.bound("/edges", edges, r.Full)
+	return reply, errors.Join(badNodes, badEdges)
+}
+
+func (a *WorkflowApi) programToDraw(ctx context.Context, r graphRequest) (*check.Program, error) {
+	if !r.Draft {
+		artifact, err := a.artifact(ctx, record.ArtifactRef{ID: r.ID, Version: r.Version})
+		if err != nil {
+			return nil, err
+		}
+		return artifact.Program, nil
+	}
+	if r.Version != 0 {
+		return nil, diag.Errorf(diag.InvalidParams, "a draft has no version")
+	}
+	_, checked, err := a.checkedDraft(ctx, r.ID)
+	if err != nil {
+		return nil, err
+	}
+	return checked.Program, nil
+}

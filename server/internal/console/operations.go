@@ -1,0 +1,37 @@
+package console
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/diag"
+)
+
+// used are the operations that the pages call. No other is served, so that an
+// address which hosts only the console doesn't host the whole API by another path.
+var used = []string{
+	"status", "source.list", "source.inspect", "source.refresh", "cap.list", "cap.inspect",
+	"draft.list", "draft.inspect", "artifact.inspect", "artifact.graph", "deploy.list", "deploy.inspect", "deploy.validate",
+	"trigger.list", "run.start", "run.inspect", "run.list", "run.trace", "run.resume", "run.cancel", "run.rerun",
+}
+
+type offered struct{ api core.Invoker }
+
+func (o offered) Invoke(ctx context.Context, operation string, params json.RawMessage) (json.RawMessage, error) {
+	if !slices.Contains(used, operation) {
+		return nil, diag.Errorf(diag.NotFound, "the console doesn't serve %q", operation)
+	}
+	return o.api.Invoke(ctx, operation, params)
+}
+
+func allowedTo(role core.Role) []string {
+	names := []string{}
+	for _, o := range core.Operations() {
+		if o.Role <= role && slices.Contains(used, o.Name) {
+			names = append(names, o.Name)
+		}
+	}
+	return names
+}

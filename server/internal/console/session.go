@@ -1,0 +1,99 @@
+package console
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/wf/wf/core"
+)
+
+const (
+	cookieName = "wf_console"
+	// maxTokenBytes keeps the cookie within the 4,096 bytes that browsers store.
+	maxTokenBytes = 2048
+)
+
+// visitor is who sent a request. One who may do nothing has no role.
+type visitor struct {
+	core.Principal
+	signedIn bool
+}
+
+// visitorOf needs no stored session: the cookie holds the token itself, so every
+// node knows it, and a token that leaves the config ends its sessions.
+func (c *console) visitorOf(r *http.Request) visitor {
+	for _, cookie := range r.CookiesNamed(cookieName) {
+		token, _ := base64.RawURLEncoding.DecodeString(cookie.Value)
+		if who, known := c.lookup(string(token)); known {
+			return visitor{who, true}
+		}
+	}
+	return c.stranger(r)
+}
+
+func (c *console) stranger(r *http.Request) visitor {
+	if c.NeedsToken {
+		return visitor{}
+	}
+	return visitor{Principal: core.PrincipalOf(r.Context())}
+}
+
+func (c *console) lookup(token string) (core.Principal, bool) {
+	if token == "" || len(token) > maxTokenBytes || c.Lookup == nil {
+		return core.Principal{}, false
+	}
+	return c.Lookup(token)
+}
+
+func (c *console) serveSession(w http.ResponseWriter, r *http.Request) {
+	switch r.Method {
+	case http.MethodGet:
+		describe(w, c.visitorOf(r))
+	case http.MethodPost:
+		c.signIn(w, r)
+	case http.MethodDelete:
+		gone := c.cookie(r, "")
+		gone.MaxAge = -1
+		http.SetCookie(w, gone)
+		describe(w, c.stranger(r))
+	default:
+		refuseMethod(w, "GET, POST, DELETE")
+	}
+}
+
+func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
+	var given struct{ Token string }
+	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 8*maxTokenBytes)).Decode(&given); err != nil {
+		http.Error(w, `the body must be {"token": "…"}: `+err.Error(), http.StatusBadRequest)
+		return
+	}
+	token := strings.TrimSpace(given.Token)
+	who, known := c.lookup(token)
+	if !known {
+		http.Error(w, "this server knows no such token", http.StatusUnauthorized)
+		return
+	}
+	http.SetCookie(w, c.cookie(r, token))
+	describe(w, visitor{who, true})
+}
+
+// cookie lasts until the browser is closed. Behind a proxy that ends TLS, the
+// browser's Origin shows it even if the proxy adds no header.
+func (c *console) cookie(r *http.Request, token string) *http.Cookie {
+	secure := r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://") || strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https")
+	path := url.URL{Path: "/" + strings.TrimPrefix(c.Base, "/")}
+	return &http.Cookie{
+		Name: cookieName, Value: base64.RawURLEncoding.EncodeToString([]byte(token)), Path: path.EscapedPath(),
+		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: secure,
+	}
+}
+
+func describe(w http.ResponseWriter, who visitor) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(map[string]any{ // A caller who left has nobody to tell.
+		"name": who.Name, "role": who.Role.String(), "signed_in": who.signedIn, "operations": allowedTo(who.Role),
+	})
+}
