@@ -22,6 +22,8 @@ type Options struct {
 	Retention time.Duration
 	// OnAttention is a deployment to start for each run that fails or is interrupted.
 	OnAttention string
+	// WebhookPath is where webhooks are served, for replies to name; the default is "/hooks".
+	WebhookPath string
 	// Manual holds guide.md, language.md and diagnostics.md, which the guide operation reads.
 	Manual fs.FS
 	// Logger defaults to slog.Default().

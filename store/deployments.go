@@ -40,6 +40,9 @@ func (s deployments) List(ctx context.Context, page record.Page) ([]record.Deplo
 
 func (s deployments) Delete(ctx context.Context, id string) error {
 	return s.db.write(ctx, func(tx *tx) error {
+		if err := requireNoTriggers(tx, id); err != nil {
+			return err
+		}
 		delete(tx.deployed, id)
 		return named(tx.change(`DELETE FROM deployments WHERE id = $1`, id), "deployment", id)
 	})

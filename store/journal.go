@@ -38,11 +38,17 @@ func applyCommit(tx *tx, c *record.Commit, owner any) (err error) {
 	} else if run, err = tx.guard(c.Run, c.Epoch); err != nil {
 		return err
 	}
+	if err := checkCause(tx, c); err != nil {
+		return err
+	}
 	persisted, deployed, err := persist(tx, run.deployment, c.Persist)
 	if err != nil {
 		return err
 	}
 	if run.n, err = writeRun(tx, c, run.n, owner); err != nil {
+		return err
+	}
+	if err := writeCauseAndAlert(tx, c); err != nil {
 		return err
 	}
 	for _, entry := range c.Entries {

@@ -96,7 +96,8 @@ type Deployments interface {
 	Get(ctx context.Context, id string) (Deployment, error)
 	// List is ordered by id.
 	List(ctx context.Context, page Page) ([]Deployment, error)
-	// Delete removes the state too. The deployment's runs stay.
+	// Delete removes the state too. The deployment's runs stay. It gives an
+	// *InUseError while the deployment has a trigger.
 	Delete(ctx context.Context, id string) error
 	// State returns what Commit.Persist last wrote, or nil.
 	State(ctx context.Context, id string) ([]byte, error)

@@ -34,6 +34,8 @@ type Commit struct {
 	// first) to the new one, inside the transaction. It may be called more than
 	// once, and is not called if the deployment is gone.
 	Persist func(stored []byte) ([]byte, error)
+	// Alert, if not nil, is added to Alerts, unless one there has its id.
+	Alert *Alert
 }
 
 // Journal appends to runs and reads them back.

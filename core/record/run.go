@@ -37,6 +37,11 @@ type Run struct {
 	// IfCurrent guards the run's creation: ErrStale unless its deployment still
 	// has this Artifact and these Bindings. It is not stored.
 	IfCurrent bool
+	// Firing, or the id of an Alert, is what the run is started for. The commit
+	// that creates the run records the one, with the run's id, or deletes the
+	// other: ErrConflict if that has been done. Neither is stored with the run.
+	Firing *Firing
+	Alert  string
 
 	RunState
 	// Epoch starts at 1 and rises with each claim.

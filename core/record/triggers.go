@@ -1,7 +1,95 @@
 package record
 
-// Triggers stores triggers and their firings.
-type Triggers interface{}
+import (
+	"context"
+	"time"
+)
 
-// Alerts holds the runs that need a person, until that has been passed on.
-type Alerts interface{}
+// Trigger starts runs of a deployment: on a schedule, or for each delivery to its webhook.
+type Trigger struct {
+	ID, Deployment string
+	Input          []byte
+	// Cron is empty for a webhook, and Secret for a schedule.
+	Cron, Timezone, Secret           string
+	SkipMissed, AllowOverlap, Paused bool
+	// DueAt is the earliest time that has not been dealt with; zero for none.
+	DueAt     time.Time
+	UpdatedAt time.Time
+	UpdatedBy string
+
+	// Revision rises with each Put, and each firing of a schedule.
+	Revision int64
+	// LastDue and LastRun are of the schedule's latest firing, and latest run. Only firings write them.
+	LastDue time.Time
+	LastRun string
+}
+
+// Firing is what came of one due time or delivery.
+type Firing struct {
+	Trigger string
+	// DueAt is zero for a delivery.
+	DueAt, At       time.Time
+	Outcome, Reason string
+	// Run is empty if none was started.
+	Run string
+	// Advance, if not nil, moves the schedule on. It is not stored.
+	Advance *Advance
+}
+
+// Advance sets a trigger's DueAt to To. ErrConflict unless it is still at Revision and From.
+type Advance struct {
+	Revision int64
+	From, To time.Time
+}
+
+// Due is when a trigger is next to fire.
+type Due struct {
+	Trigger string
+	At      time.Time
+}
+
+// Triggers stores triggers and their latest firings. A firing that starts a run
+// is written with that run: see Run.Firing.
+//
+// If it also has a method Leads() bool, a process fires schedules and passes on
+// alerts only while that is true. That saves work; the guards alone keep each to once.
+type Triggers interface {
+	// Put gives ErrConflict unless the stored revision is trigger.Revision, where
+	// 0 means that there is no such trigger; and ErrNotFound if the deployment is gone.
+	Put(ctx context.Context, trigger Trigger) error
+	Get(ctx context.Context, id string) (Trigger, error)
+	// List is ordered by id, leaves Input out, and takes "" for every deployment.
+	List(ctx context.Context, deployment string, page Page) ([]Trigger, error)
+	// Delete removes the firings too.
+	Delete(ctx context.Context, id string) error
+	// Due returns the triggers that are due by the time, earliest first. Its cost
+	// doesn't grow with the number of the others.
+	Due(ctx context.Context, by time.Time) ([]Due, error)
+	// Pass records a firing that started no run.
+	Pass(ctx context.Context, firing Firing) error
+	// Firings returns a trigger's latest firings, newest first. At least 20 are kept.
+	Firings(ctx context.Context, id string, limit int) ([]Firing, error)
+	// Passed returns, newest first, each trigger's latest firing that started no
+	// run, if there has been no Put after it, and it is either the trigger's last or not before since.
+	Passed(ctx context.Context, since time.Time, limit int) ([]Firing, error)
+}
+
+// Alert says that a run needs a person. See Commit.Alert and Run.Alert.
+type Alert struct {
+	// ID is the same for the same news.
+	ID string
+	At time.Time
+	// Summary is the run as it stood, opaque to a store.
+	Summary []byte
+}
+
+// Alerts holds each alert until it has been passed on.
+type Alerts interface {
+	// Due returns up to limit alerts that are not postponed past now, longest due first.
+	Due(ctx context.Context, now time.Time, limit int) ([]Alert, error)
+	// Postpone and Drop do nothing to an alert that is gone.
+	Postpone(ctx context.Context, id string, until time.Time, reason string) error
+	Drop(ctx context.Context, id string) error
+	// Backlog counts the alerts, and gives the reason for which one was last postponed, if any was.
+	Backlog(ctx context.Context) (count int, reason string, err error)
+}
