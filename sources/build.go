@@ -11,6 +11,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
 )
 
@@ -42,7 +43,7 @@ func build(ctx context.Context, opts Options) (*Catalog, []diag.Diagnostic, erro
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	opts.ConfigName = cmp.Or(opts.ConfigName, "the config")
 	opts.MaxValueBytes = core.Limits{MaxValueBytes: opts.MaxValueBytes}.WithDefaults().MaxValueBytes
-	c := &Catalog{opts: opts, fixed: table{}}
+	c := &Catalog{opts: opts, vault: auth.NewVault(opts.Secrets, opts.KeyFile), fixed: table{}}
 	problems := c.addSpecs()
 	c.addPlatform()
 	problems = append(problems, c.addCustom()...)

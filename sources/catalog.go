@@ -17,6 +17,7 @@ import (
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
 )
 
@@ -54,7 +55,8 @@ type Options struct {
 
 // Catalog is every source of a server. It is safe for concurrent use.
 type Catalog struct {
-	opts Options
+	opts  Options
+	vault *auth.Vault
 	// fixed holds all but the stored sources, and never changes.
 	fixed table
 	// all is replaced whole, under mu, so that a lookup takes no lock.
@@ -157,6 +159,7 @@ func (c *Catalog) closeEntries(which func(*entry) bool) []error {
 	}
 	all.Wait()
 	c.closing.Wait()
+	c.vault.Close()
 	return errs
 }
 

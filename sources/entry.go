@@ -13,6 +13,7 @@ import (
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
 )
 
@@ -26,6 +27,7 @@ type entry struct {
 	stored json.RawMessage
 	// settings are the family's own.
 	settings json.RawMessage
+	auth     *auth.Access
 	// source is nil if the settings were refused, and broken then says why.
 	source capability.Source
 	broken []diag.Diagnostic
@@ -48,6 +50,7 @@ type entry struct {
 func (c *Catalog) newEntry(id, kind, origin string) *entry {
 	e := &entry{id: id, kind: kind, origin: origin, enabled: true, opts: &c.opts}
 	e.state.Store(&state{})
+	e.auth, _ = auth.New(nil, nil)
 	e.life, e.end = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(func() (err error) {
 		e.mu.Lock()

@@ -10,8 +10,9 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/jsonfile"
+	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
-	"github.com/wf/wf/sources/internal/settings"
 )
 
 const maxIDBytes = 128
@@ -32,14 +33,16 @@ func (c *Catalog) fromSpec(spec core.SourceSpec, origin string) (*entry, []diag.
 	e := c.newEntry(spec.ID, spec.Kind, origin)
 	problems := append(checkID(spec), e.split(spec.Settings)...)
 	if spec.Kind == kindStdlib {
-		return e, append(problems, hintCommon(settings.Decode(e.settings, &struct{}{}))...)
+		return e, append(problems, hintCommon(jsonfile.Decode(e.settings, &struct{}{}))...)
 	}
 	kind, ok := families[spec.Kind]
 	if !ok {
 		return e, append(problems, unknownKind(spec.Kind))
 	}
+	var own json.RawMessage
+	e.auth, own = auth.New(c.vault, e.settings)
 	source, more := kind.make(family.Setup{
-		ID: spec.ID, Settings: e.settings, Dir: c.opts.Dir, MaxValueBytes: c.opts.MaxValueBytes, Logger: c.opts.Logger,
+		ID: spec.ID, Settings: own, Auth: e.auth, Dir: c.opts.Dir, MaxValueBytes: c.opts.MaxValueBytes, Logger: c.opts.Logger,
 		RunEnded: c.opts.RunEnded,
 	})
 	if !diag.HasErrors(more) {
@@ -51,7 +54,7 @@ func (c *Catalog) fromSpec(spec core.SourceSpec, origin string) (*entry, []diag.
 // split takes the common settings for the entry, and leaves it the family's.
 func (e *entry) split(raw json.RawMessage) []diag.Diagnostic {
 	own, shared := map[string]json.RawMessage{}, map[string]json.RawMessage{}
-	problems := settings.Decode(raw, &own)
+	problems := jsonfile.Decode(raw, &own)
 	for _, key := range commonKeys {
 		if value, ok := own[key]; ok {
 			shared[key] = value
@@ -60,7 +63,7 @@ func (e *entry) split(raw json.RawMessage) []diag.Diagnostic {
 	}
 	e.settings, _ = json.Marshal(own)
 	sharedJSON, _ := json.Marshal(shared)
-	problems = append(problems, settings.Decode(sharedJSON, &e.common)...)
+	problems = append(problems, jsonfile.Decode(sharedJSON, &e.common)...)
 	e.enabled = e.Enabled == nil || *e.Enabled
 	return problems
 }

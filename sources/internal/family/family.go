@@ -8,14 +8,17 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/auth"
 )
 
 // Setup is what a source is made from.
 type Setup struct {
 	ID string
 	// Settings is an object, without the keys that every source has (id, kind,
-	// enabled, server, account, description), and with ${VAR} not yet expanded.
+	// enabled, server, account, description, auth), and with ${VAR} not yet expanded.
 	Settings json.RawMessage
+	// Auth is the source's "auth" setting, and hides its secrets. It is never nil.
+	Auth *auth.Access
 	// Dir is what relative paths are relative to.
 	Dir string
 	// MaxValueBytes bounds one answer.

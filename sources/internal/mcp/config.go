@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/sources/internal/settings"
+	"github.com/wf/wf/core/jsonfile"
+	"github.com/wf/wf/sources/internal/auth"
 )
 
 const (
@@ -24,7 +25,6 @@ type config struct {
 	kind    string
 	program program
 	server  server
-	auth    *auth
 	// perRun gives each run a session of its own, at most maxSessions at a time.
 	perRun                      bool
 	maxSessions                 int
@@ -45,13 +45,6 @@ type server struct {
 	Headers map[string]string `json:"headers"`
 }
 
-type auth struct {
-	Kind   string `json:"kind"`
-	Name   string `json:"name"`
-	As     string `json:"as"`
-	Header string `json:"header"`
-}
-
 type problems []diag.Diagnostic
 
 func (p *problems) add(path, format string, args ...any) {
@@ -60,7 +53,7 @@ func (p *problems) add(path, format string, args ...any) {
 
 // decode reports whether raw, which stands at path, had the shape of into.
 func (p *problems) decode(path string, raw json.RawMessage, into any) bool {
-	found := settings.Decode(raw, into)
+	found := jsonfile.Decode(raw, into)
 	for _, d := range found {
 		p.add(path+d.Path, "%s", d.Message)
 	}
@@ -70,7 +63,6 @@ func (p *problems) decode(path string, raw json.RawMessage, into any) bool {
 func parse(raw json.RawMessage) (c config, p problems) {
 	var s struct {
 		Transport      map[string]json.RawMessage `json:"transport"`
-		Auth           *auth                      `json:"auth"`
 		Session        string                     `json:"session"`
 		MaxSessions    *int                       `json:"max_sessions"`
 		IdleTimeout    string                     `json:"idle_timeout"`
@@ -78,7 +70,7 @@ func parse(raw json.RawMessage) (c config, p problems) {
 	}
 	wellFormed := p.decode("", raw, &s)
 	c = config{
-		auth: s.Auth, perRun: s.Session == "run", maxSessions: *cmp.Or(s.MaxSessions, new(defaultMaxSessions)),
+		perRun: s.Session == "run", maxSessions: *cmp.Or(s.MaxSessions, new(defaultMaxSessions)),
 		idleTimeout:    p.duration("idle_timeout", s.IdleTimeout),
 		connectTimeout: cmp.Or(p.duration("connect_timeout", s.ConnectTimeout), defaultConnectTimeout),
 	}
@@ -98,7 +90,6 @@ func parse(raw json.RawMessage) (c config, p problems) {
 	case c.maxSessions < 1:
 		p.add("/max_sessions", `"max_sessions" must be at least 1`)
 	}
-	c.checkAuth(&p)
 	return c, p
 }
 
@@ -132,16 +123,9 @@ func (c *config) parseTransport(fields map[string]json.RawMessage, p *problems) 
 	}
 }
 
-func (c *config) checkAuth(p *problems) {
-	switch a := c.auth; {
-	case a == nil:
-	case a.Kind != "env":
-		p.add("/auth/kind", `the kind of "auth" must be "env", not %q`, a.Kind)
-	case a.Name == "" || strings.ContainsAny(a.Name, "$= "):
-		p.add("/auth/name", `"auth" needs the "name" of an environment variable, such as "GITHUB_TOKEN"`)
-	case a.Header != "" && c.kind == stdio:
-		p.add("/auth/header", `"header" is for http and sse; a stdio server gets a variable, which "as" renames`)
-	case a.As != "" && (c.kind == streamable || c.kind == legacySSE):
-		p.add("/auth/as", `"as" is for stdio; an HTTP server gets a header, which "header" names`)
+func (c *config) use() auth.Use {
+	if c.kind == stdio {
+		return auth.Program
 	}
+	return auth.HTTP
 }

@@ -25,12 +25,14 @@ const (
 // open returns a held session, which lasts until parent ends. It calls closed
 // once nothing is left of it, or of the failed try.
 func (s *source) open(ctx, parent context.Context, closed func()) (*session, *fault) {
-	t, found := s.resolve()
+	credential, err := s.Auth.Resolve(ctx)
+	if err != nil {
+		closed()
+		return nil, authFault(err)
+	}
+	t, found := s.resolve(credential)
 	if len(found) > 0 {
 		closed()
-		if found[0].Code == diag.AuthMissing {
-			return nil, faultf(capability.Unsent, diag.AuthMissing, "%s", found[0].Message)
-		}
 		return nil, unavailable("%s (%s)", found[0].Message, found[0].Path)
 	}
 	if !s.enrol() {
@@ -92,7 +94,7 @@ func refusesVersion(err error) bool {
 }
 
 func (s *source) connect(ctx, parent context.Context, t target, version string) (*session, error) {
-	on := &session{source: s, hide: t.hide, users: 1, pending: map[jsonrpc.ID]*exchange{}, runs: map[string]bool{}}
+	on := &session{source: s, credential: t.credential, hide: t.hide, users: 1, pending: map[jsonrpc.ID]*exchange{}, runs: map[string]bool{}}
 	on.life, on.end = context.WithCancelCause(parent)
 	dial := dialHTTP
 	if s.kind == stdio {

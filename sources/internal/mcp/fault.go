@@ -9,6 +9,7 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/auth"
 )
 
 const (
@@ -32,6 +33,8 @@ type fault struct {
 	status  int
 	// gone says that the server no longer knows the session.
 	gone bool
+	// held says that the request was kept back, or turned away, for its credential.
+	held bool
 }
 
 func (f *fault) Error() string { return f.message }
@@ -42,6 +45,13 @@ func faultf(delivery capability.Delivery, code, format string, args ...any) *fau
 
 func unavailable(format string, args ...any) *fault {
 	return faultf(capability.Unsent, diag.SourceUnavailable, format, args...)
+}
+
+// authFault is that of a request for which there is no credential.
+func authFault(err error) *fault {
+	f := faultf(capability.Unsent, auth.Problem(err).Code, "%v", err)
+	f.held = true
+	return f
 }
 
 // abandoned is the fault of a caller whose context ended while doing something.

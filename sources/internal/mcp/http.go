@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"mime"
 	"net"
 	"net/http"
 	"net/http/httptrace"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,6 +20,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources/internal/auth"
 )
 
 const (
@@ -39,6 +42,8 @@ type web struct {
 	base      *http.Transport
 	client    *http.Client
 	listening sync.WaitGroup
+	// latest is the credential of the latest request.
+	latest atomic.Pointer[auth.Credential]
 }
 
 func dialHTTP(s *session, t target) (link, error) {
@@ -46,6 +51,7 @@ func dialHTTP(s *session, t target) (link, error) {
 		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: idleConnection,
 		DialContext: (&net.Dialer{Timeout: s.source.connectTimeout}).DialContext, TLSHandshakeTimeout: s.source.connectTimeout,
 	}}
+	w.latest.Store(t.credential)
 	w.client = &http.Client{Transport: w.base, CheckRedirect: w.checkRedirect}
 	outer := &http.Client{Transport: w}
 	// What reaches the SDK has been bounded by the tap.
@@ -135,7 +141,7 @@ func (w *web) roundTripFor(x *exchange, req *http.Request) (*http.Response, erro
 		return w.tapped(resp, x, func() {})
 	case req.Context().Err() != nil, resuming && w.session.usable():
 		return nil, f
-	case resuming || f.status == 0 && x.sent.Load():
+	case resuming || f.status == 0 && !f.held && x.sent.Load():
 		f = faultf(capability.Unanswered, capability.ConnectionLost, "the connection was lost before the answer: %v", f)
 	}
 	if f.status == 0 || f.delivery == capability.Unsent {
@@ -148,13 +154,38 @@ func (w *web) roundTripFor(x *exchange, req *http.Request) (*http.Response, erro
 	return nil, f
 }
 
-// send adds the source's headers, and turns any status but 2xx into a fault.
+// send turns any status but 2xx into a fault. After a 401 it sends once more, if there is a newer credential.
 func (w *web) send(req *http.Request) (*http.Response, *fault) {
 	if !w.sameOrigin(req) {
 		return nil, unavailable("the server asked for messages to go to another host, which is refused")
 	}
+	if req.Method == http.MethodDelete {
+		return w.sendAs(w.latest.Load(), req) // A farewell is not worth a refresh.
+	}
+	access := w.session.source.Auth
+	for again := true; ; again = false {
+		credential, err := access.Resolve(req.Context())
+		if err != nil {
+			return nil, authFault(err)
+		}
+		if !access.Outdated(req.Context(), w.session.credential) {
+			w.latest.Store(credential)
+		}
+		resp, f := w.sendAs(credential, req)
+		if f == nil || f.status != http.StatusUnauthorized || !again || !access.Refused(req.Context(), credential) {
+			return resp, f
+		}
+		if req = req.Clone(req.Context()); req.GetBody != nil {
+			req.Body, _ = req.GetBody()
+		}
+	}
+}
+
+func (w *web) sendAs(credential *auth.Credential, req *http.Request) (*http.Response, *fault) {
 	req = req.Clone(req.Context())
-	for name, values := range w.target.header {
+	header := maps.Clone(w.target.header)
+	maps.Copy(header, credential.Header)
+	for name, values := range header {
 		if name == "Host" {
 			req.Host = values[0]
 		} else if req.Header[name] == nil || name == "Authorization" {

@@ -34,6 +34,7 @@ func (l *listed) current() bool {
 
 // List reads from the server only on a new session, or after a sign of change.
 func (s *source) List(ctx context.Context) (*capability.Listing, error) {
+	s.shared.dropOutdated(ctx)
 	if l := s.listed.Load(); l.current() {
 		return l.listing, nil
 	}

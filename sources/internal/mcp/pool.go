@@ -14,8 +14,9 @@ import (
 const reclaimEvery = time.Second
 
 var (
-	errStopped  = errors.New("the source was stopped")
-	errRunEnded = errors.New("the run has ended")
+	errStopped       = errors.New("the source was stopped")
+	errNewCredential = errors.New("its credential has changed")
+	errRunEnded      = errors.New("the run has ended")
 )
 
 // gate is a lock that a context can stop waiting for.
@@ -108,9 +109,18 @@ func (p *slot) use(ctx context.Context, work func(*session) *fault) *fault {
 	}
 }
 
+// dropOutdated retires a shared session whose credential has been replaced. A
+// run keeps its own, which has state that the run can't do without.
+func (p *slot) dropOutdated(ctx context.Context) {
+	if s := p.session.Load(); !p.perRun && s.usable() && p.source.Auth.Outdated(ctx, s.credential) {
+		s.retire(errNewCredential)
+	}
+}
+
 // acquire returns a session that must be released. Callers that wait together
 // for a new one share the outcome of one try.
 func (p *slot) acquire(ctx context.Context) (*session, *fault) {
+	p.dropOutdated(ctx)
 	if s := p.session.Load(); s.hold() {
 		return s, nil
 	}

@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources/internal/auth"
 )
 
 var errClosed = errors.New("the connection was closed")
@@ -37,6 +38,8 @@ type session struct {
 	link   link
 	client *sdk.ClientSession
 	hide   func(string) string
+	// credential is the one that it started with.
+	credential *auth.Credential
 	// changes counts the signs that the server's listing may have changed.
 	changes  atomic.Int64
 	retired  atomic.Pointer[error]

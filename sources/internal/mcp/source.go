@@ -42,6 +42,9 @@ type source struct {
 // New is the family's constructor.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
 	cfg, found := parse(setup.Settings)
+	if cfg.kind != "" {
+		found = append(found, setup.Auth.Expect(cfg.use())...)
+	}
 	if len(found) > 0 {
 		return nil, found
 	}

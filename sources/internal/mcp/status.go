@@ -35,9 +35,9 @@ func (w *web) refusal(req *http.Request, resp *http.Response) *fault {
 		f.delivery, f.code = capability.Unsent, diag.SourceUnavailable
 		f.gone = true
 	case f.status == http.StatusUnauthorized:
-		f.delivery, f.code, f.message = capability.Unsent, diag.AuthMissing, w.credential()+": "+f.message
+		f.delivery, f.code, f.message = capability.Unsent, diag.AuthMissing, w.session.source.Auth.Refusal()+": "+f.message
 	case f.status == http.StatusForbidden:
-		f.code, f.message = diag.AuthMissing, w.credential()+": "+f.message
+		f.code, f.message = diag.AuthMissing, w.session.source.Auth.Refusal()+": "+f.message
 	case f.status == http.StatusBadGateway || f.status == http.StatusGatewayTimeout:
 		f.delivery, f.code = capability.Unanswered, capability.ConnectionLost
 	case f.status/100 == 3:
@@ -54,13 +54,6 @@ func (w *web) sessionGone(req *http.Request, f *fault, body []byte) bool {
 	inSession := req.Header.Get("Mcp-Session-Id") != "" || w.legacy && req.Method == http.MethodPost
 	return inSession && (f.status == http.StatusNotFound && f.rpcCode != jsonrpc.CodeMethodNotFound ||
 		f.status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session id")))
-}
-
-func (w *web) credential() string {
-	if a := w.session.source.auth; a != nil {
-		return "the credential in the environment variable " + a.Name + " was refused"
-	}
-	return `a credential is missing or was refused, and the source has no "auth"`
 }
 
 func retryAfter(header string) time.Duration {

@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/child"
 	"github.com/wf/wf/sources/internal/settings"
 )
@@ -25,42 +26,36 @@ type target struct {
 	spec   child.Spec
 	url    *url.URL
 	header http.Header
+	// credential is the one that the session starts with.
+	credential *auth.Credential
 	// hide takes expanded values and the credential out of a message.
 	hide func(string) string
 }
 
 // Validate finds unset variables, and a command that can't be run. It starts nothing.
 func (s *source) Validate(context.Context) []diag.Diagnostic {
-	_, found := s.resolve()
+	_, found := s.resolve(&auth.Credential{})
 	return found
 }
 
-func (s *source) resolve() (t target, p problems) {
-	var secret string
-	var hidden []string
-	if s.auth != nil {
-		secret, hidden = os.Getenv(s.auth.Name), []string{s.auth.Name}
-	}
-	t.hide = settings.Hider(s.Settings, hidden...)
+func (s *source) resolve(credential *auth.Credential) (t target, p problems) {
+	t.credential, t.hide = credential, s.Auth.Hide
 	if s.kind == stdio {
-		s.resolveProgram(&t, secret, &p)
+		s.resolveProgram(&t, &p)
 	} else {
-		s.resolveServer(&t, secret, &p)
-	}
-	if s.auth != nil && secret == "" {
-		missing := diag.Problem(diag.AuthMissing, "/auth/name", "the credential is missing: the environment variable %s is not set", s.auth.Name)
-		p = append(p, missing)
+		s.resolveServer(&t, &p)
 	}
 	return t, p
 }
 
-func (s *source) resolveProgram(t *target, secret string, p *problems) {
+func (s *source) resolveProgram(t *target, p *problems) {
 	t.spec = child.Spec{
 		Command: p.expand("/transport/command", s.program.Command),
 		Dir:     p.expand("/transport/cwd", s.program.Cwd),
 		Env:     p.expandAll("/transport/env", s.program.Env),
 		Hide:    t.hide,
 	}
+	maps.Copy(t.spec.Env, t.credential.Env)
 	if !filepath.IsAbs(t.spec.Dir) {
 		t.spec.Dir = filepath.Join(s.Dir, t.spec.Dir)
 	}
@@ -76,12 +71,9 @@ func (s *source) resolveProgram(t *target, secret string, p *problems) {
 	for i, arg := range s.program.Args {
 		t.spec.Args = append(t.spec.Args, p.expand("/transport/args/"+strconv.Itoa(i), arg))
 	}
-	if s.auth != nil {
-		t.spec.Env[cmp.Or(s.auth.As, s.auth.Name)] = secret
-	}
 }
 
-func (s *source) resolveServer(t *target, secret string, p *problems) {
+func (s *source) resolveServer(t *target, p *problems) {
 	if address := p.expand("/transport/url", s.server.URL); len(*p) == 0 {
 		var err error
 		if t.url, err = parseURL(address); err != nil {
@@ -93,13 +85,6 @@ func (s *source) resolveServer(t *target, secret string, p *problems) {
 	t.header = http.Header{}
 	for name, value := range p.expandAll("/transport/headers", s.server.Headers) {
 		t.header.Set(name, strings.TrimSpace(value))
-	}
-	switch secret = strings.TrimSpace(secret); {
-	case s.auth == nil:
-	case s.auth.Header != "":
-		t.header.Set(s.auth.Header, secret)
-	default:
-		t.header.Set("Authorization", "Bearer "+secret)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/capability"
-	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/auth"
 )
 
 // cancelGrace is how long an abandoned call gets to end. Python can't stop a
@@ -22,7 +22,7 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 	for range maxHandovers {
 		w, err := s.serving(ctx)
 		if err != nil {
-			return capability.Failed(capability.Unsent, diag.SourceUnavailable, "%v", err)
+			return auth.Unsent(err)
 		}
 		if result, taken := w.call(ctx, call); taken {
 			return result

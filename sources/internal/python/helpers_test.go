@@ -19,6 +19,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
 )
 
@@ -55,8 +56,9 @@ func open(t *testing.T, dir, module string, more object) fixture {
 		}
 	}
 	log := &logLines{grew: make(chan struct{})}
+	access, own := auth.New(nil, marshal(t, settings))
 	made, problems := New(family.Setup{
-		ID: "test", Dir: dir, Settings: marshal(t, settings), MaxValueBytes: testLimit,
+		ID: "test", Dir: dir, Settings: own, Auth: access, MaxValueBytes: testLimit,
 		Logger: slog.New(slog.NewTextHandler(log, nil)),
 	})
 	if problems != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
 )
 
@@ -156,7 +157,8 @@ func TestMistakesInTheSetUp(t *testing.T) {
 
 func TestSettingsOfTheWrongShape(t *testing.T) {
 	for settings, path := range map[string]string{`{}`: "/module", `{"module":"ops.py"}`: "/module", `{"module":"ops","relaod":true}`: "/relaod"} {
-		if _, problems := New(family.Setup{Settings: []byte(settings)}); len(problems) != 1 || problems[0].Path != path {
+		access, own := auth.New(nil, []byte(settings))
+		if _, problems := New(family.Setup{Settings: own, Auth: access}); len(problems) != 1 || problems[0].Path != path {
 			t.Errorf("%s gave %+v, want an error at %s", settings, problems, path)
 		}
 	}

@@ -17,8 +17,9 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/jsonfile"
+	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
-	"github.com/wf/wf/sources/internal/settings"
 )
 
 var errClosed = errors.New("the source is closed")
@@ -53,8 +54,8 @@ type state struct {
 
 // New makes a source of the python family.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
-	s := &source{setup: setup, hide: settings.Hider(setup.Settings)}
-	if problems := settings.Decode(setup.Settings, &s.config); len(problems) > 0 {
+	s := &source{setup: setup, hide: setup.Auth.Hide}
+	if problems := append(jsonfile.Decode(setup.Settings, &s.config), setup.Auth.Expect(auth.Program)...); len(problems) > 0 {
 		return nil, problems
 	}
 	if module := s.config.Module; module == "" || strings.HasSuffix(module, ".py") || strings.ContainsAny(module, `/\`) {
@@ -73,6 +74,9 @@ func (s *source) now() state {
 }
 
 func (s *source) List(ctx context.Context) (*capability.Listing, error) {
+	if _, err := s.setup.Auth.Resolve(ctx); err != nil {
+		return nil, err
+	}
 	err := s.startIf(ctx, "load", s.outdated, s.load)
 	if listing := s.now().listing; listing != nil && s.life.Err() == nil && (err == nil || ctx.Err() == nil) {
 		return listing, nil
@@ -106,6 +110,9 @@ func (s *source) serving(ctx context.Context) (*worker, error) {
 		return nil, err
 	}
 	s.now().current.settle(ctx)
+	if w := s.now().current; s.setup.Auth.Outdated(ctx, w.credential) {
+		w.retire()
+	}
 	err := s.startIf(ctx, "restart", func() bool { return s.now().current.isRetired() }, s.restart)
 	return s.now().current, err
 }
@@ -134,6 +141,9 @@ func (s *source) startIf(ctx context.Context, key string, needed func() bool, st
 
 // Validate imports the code in a worker of its own.
 func (s *source) Validate(ctx context.Context) []diag.Diagnostic {
+	if s.setup.Auth.Check(ctx) != nil {
+		return nil // The catalog reports it, and the code may need it to load.
+	}
 	trial := &source{setup: s.setup, config: s.config, hide: s.hide}
 	trial.life, trial.end = context.WithCancelCause(s.life)
 	defer trial.Close()

@@ -2,11 +2,13 @@ package python
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"time"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/child"
 )
 
@@ -72,7 +74,11 @@ func (s *source) start(pinned []file) (*worker, *loaded, error) {
 	if s.life.Err() != nil {
 		return nil, nil, context.Cause(s.life)
 	}
-	w, err := s.launch(pinned)
+	credential, err := s.setup.Auth.Resolve(s.life)
+	if err != nil {
+		return nil, nil, err
+	}
+	w, err := s.launch(pinned, credential)
 	if err != nil {
 		return nil, nil, blame(pathOf(err), "%s", s.hide(err.Error()))
 	}
@@ -83,11 +89,12 @@ func (s *source) start(pinned []file) (*worker, *loaded, error) {
 	return w, nodes, err
 }
 
-func (s *source) launch(pinned []file) (*worker, error) {
+func (s *source) launch(pinned []file, credential *auth.Credential) (*worker, error) {
 	c, err := s.config.resolve(s.setup.Dir)
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(c.Env, credential.Env)
 	greeting, err := c.greeting(s.setup.MaxValueBytes, pinned)
 	if err != nil {
 		return nil, err
@@ -100,6 +107,7 @@ func (s *source) launch(pinned []file) (*worker, error) {
 		return nil, blame("/python", "%v", err)
 	}
 	w := newWorker(process, s.hide)
+	w.credential = credential
 	s.workers.Go(func() { w.run(s.life, greeting, s.setup.Logger) })
 	return w, nil
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/child"
 )
 
@@ -50,10 +51,12 @@ type request struct {
 
 // worker is one Python process, which serves one version of the code.
 type worker struct {
-	process  *child.Process
-	hide     func(string) string
-	requests chan request
-	loaded   chan *loaded
+	process *child.Process
+	hide    func(string) string
+	// credential is in its environment.
+	credential *auth.Credential
+	requests   chan request
+	loaded     chan *loaded
 	// gone is closed once the process has ended and all its answers are delivered.
 	gone chan struct{}
 

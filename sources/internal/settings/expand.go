@@ -1,9 +1,11 @@
+// Package settings expands the ${VAR}s in a source's settings, and hides their values.
 package settings
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"regexp"
@@ -12,9 +14,9 @@ import (
 	"sync"
 )
 
-// minHidden is the length of the shortest value that is hidden. Replacing every
+// MinHidden is the length of the shortest value that is hidden. Replacing every
 // "1" or "on" would garble a message, and give the value away all the same.
-const minHidden = 4
+const MinHidden = 4
 
 var reference = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
@@ -57,25 +59,39 @@ func Variables(raw json.RawMessage) []string {
 	return slices.Compact(names)
 }
 
-// Hider returns a function that puts ${VAR} back in place of the value of each
-// variable that the settings refer to, and of those named in also. Whatever a
-// child or a server says goes through it before it reaches a message or a log.
-func Hider(raw json.RawMessage, also ...string) func(string) string {
-	var pairs [][2]string
-	for _, name := range append(Variables(raw), also...) {
-		for _, form := range spellings(os.Getenv(name)) {
-			if len(form) >= minHidden {
-				pairs = append(pairs, [2]string{form, "${" + name + "}"})
+// Values maps the value of each variable that the settings refer to, to its ${VAR}.
+func Values(raw json.RawMessage) map[string]string {
+	values := map[string]string{}
+	for _, name := range Variables(raw) {
+		values[os.Getenv(name)] = "${" + name + "}"
+	}
+	return values
+}
+
+// Replacer returns a function that puts its stand-in in place of each value, in
+// any spelling that has at least minLength bytes.
+func Replacer(standIns map[string]string, minLength int) func(string) string {
+	forms := map[string]string{}
+	for value, standIn := range standIns {
+		for _, form := range spellings(value) {
+			if len(form) >= minLength {
+				forms[form] = standIn
 			}
 		}
 	}
 	// Longest first, for one value may start with another.
-	slices.SortStableFunc(pairs, func(a, b [2]string) int { return cmp.Compare(len(b[0]), len(a[0])) })
+	sorted := slices.SortedFunc(maps.Keys(forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var flat []string
-	for _, pair := range pairs {
-		flat = append(flat, pair[0], pair[1])
+	for _, form := range sorted {
+		flat = append(flat, form, forms[form])
 	}
-	return strings.NewReplacer(flat...).Replace
+	replacer := strings.NewReplacer(flat...)
+	return func(text string) string {
+		if !slices.ContainsFunc(sorted, func(form string) bool { return strings.Contains(text, form) }) {
+			return text
+		}
+		return replacer.Replace(text)
+	}
 }
 
 // spellings returns the ways in which a value comes back: as it is, quoted, in
@@ -84,7 +100,7 @@ func spellings(value string) []string {
 	asJSON, _ := json.Marshal(value)
 	asGo := fmt.Sprintf("%q", value)
 	forms := []string{
-		value, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1],
+		value, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1], strings.ReplaceAll(value, "/", `\/`),
 		url.QueryEscape(value), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath(),
 	}
 	for line := range strings.Lines(value) {

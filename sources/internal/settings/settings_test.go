@@ -27,14 +27,14 @@ func TestExpand(t *testing.T) {
 	}
 }
 
-func TestHider(t *testing.T) {
+func TestReplacer(t *testing.T) {
 	t.Setenv("KEY", `p&ss "w/rd"`)
 	t.Setenv("PREFIX", "toke")
 	t.Setenv("TOKEN", "token-1")
 	t.Setenv("PEM", "first line\r\nsecond line\n")
 	t.Setenv("SHORT", "1")
 	t.Setenv("OTHER", "other")
-	hide := settings.Hider([]byte(`{"a": ["${KEY}", "${PREFIX} ${PEM} ${SHORT} ${UNSET} $${OTHER}"]}`), "TOKEN")
+	hide := settings.Replacer(settings.Values([]byte(`{"a": ["${KEY}", "${TOKEN}", "${PREFIX} ${PEM} ${SHORT} ${UNSET} $${OTHER}"]}`)), settings.MinHidden)
 	for text, want := range map[string]string{
 		`p&ss "w/rd"!`:                   "${KEY}!",
 		fmt.Sprintf("%q", `p&ss "w/rd"`): `"${KEY}"`,
