@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/wf/wf/core/diag"
 )
@@ -22,7 +21,8 @@ func parseCSV() function {
 		description: "Parse CSV text into rows: objects of text cells, keyed by the header.",
 		input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
 			"text":{"type":"string","description":"CSV as spreadsheets save it. Blank rows are skipped."},
-			"delimiter":{"type":"string","minLength":1,"maxLength":1,"description":"One character, such as ; or a tab. Default: a comma."},
+			"delimiter":{"type":"string","minLength":1,"maxLength":1,"description":"One character, such as ; or a tab. Default: the comma, semicolon, tab or bar that separates the first row."},
+			"skip_lines":{"type":"integer","minimum":0,"description":"How many lines stand above the table, such as a title."},
 			"columns":{"type":"array","minItems":1,"uniqueItems":true,"items":{"type":"string"},"description":"Column names, for text that has no header row."}}}`,
 		output: `{"type":"object","required":["columns","rows"],"properties":{
 			"columns":{"type":"array","items":{"type":"string"},"description":"The column names, in order."},
@@ -34,6 +34,7 @@ func parseCSV() function {
 type csvInput struct {
 	Text, Delimiter string
 	Columns         []string
+	SkipLines       *int `json:"skip_lines"`
 }
 
 type table struct {
@@ -43,54 +44,46 @@ type table struct {
 
 func readCSV(in csvInput) (any, error) {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(in.Text, byteOrderMark))
-	comma, err := delimiter(in.Delimiter)
-	if err == nil && in.Delimiter == "" {
-		err = expectCommas(text)
-	}
+	reader, err := openCSV(text, in)
 	if err != nil {
 		return nil, err
 	}
-	reader := newRecords(text, comma)
 	header := in.Columns
 	if header == nil {
 		if header, err = reader.header(); err != nil {
 			return nil, err
 		}
 	}
+	headerLine := 0
+	if in.Columns == nil && in.SkipLines == nil && header != nil {
+		headerLine = reader.line()
+	}
 	body, err := reader.body(header)
+	if headerLine > 0 && isTitle(header, body) {
+		return nil, fmt.Errorf(`line %d looks like a title, since it names few of the columns: pass "skip_lines", the number of lines above the header (0 if this is it)`, headerLine)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return newTable(header, body), nil
 }
 
-func delimiter(text string) (rune, error) {
-	if text == "" {
-		return ',', nil
+// isTitle reports whether the first row of the body fills at least as many
+// columns that the header leaves unnamed as it names. Unnamed ones at the left
+// don't count: they are the labels of the rows.
+func isTitle(header []string, body [][]string) bool {
+	if len(body) == 0 {
+		return false
 	}
-	r, size := utf8.DecodeRuneInString(text)
-	if size != len(text) || strings.ContainsRune("\"\r\n\x00\uFFFD", r) {
-		return 0, fmt.Errorf("delimiter %.20q must be one character, and no quote or line break", text)
-	}
-	return r, nil
-}
-
-// expectCommas refuses text whose first row another common delimiter splits further.
-func expectCommas(text string) error {
-	width := func(comma rune) int {
-		first, _ := newRecords(text, comma).next() // A row that doesn't parse has no cells.
-		return len(first)
-	}
-	commas := max(width(','), 1)
-	for _, other := range []struct {
-		comma rune
-		name  string
-	}{{';', "semicolons"}, {'\t', "tabs"}, {'|', "bars"}} {
-		if width(other.comma) > commas {
-			return fmt.Errorf(`the text is separated by %s: pass "delimiter": %q (or "," if it is not)`, other.name, string(other.comma))
+	named, unnamed := 0, 0
+	for i, cell := range body[0] {
+		if i < len(header) && header[i] != "" {
+			named++
+		} else if named > 0 && filled(cell) {
+			unnamed++
 		}
 	}
-	return nil
+	return named > 0 && unnamed >= named
 }
 
 // records reads the rows that are not blank.
@@ -138,6 +131,7 @@ func (r records) header() ([]string, error) {
 	return names, err
 }
 
+// body returns the rows read so far beside an error, a row of the wrong length included.
 func (r records) body(header []string) ([][]string, error) {
 	rowBytes := len(strings.Join(header, `"":"",`)) + len(`{"":""},`)
 	var body [][]string
@@ -147,7 +141,7 @@ func (r records) body(header []string) ([][]string, error) {
 			return body, err
 		}
 		if len(cells) != len(header) {
-			return nil, fmt.Errorf("line %d: the row has %d cells, and the header has %d", r.line(), len(cells), len(header))
+			return append(body, cells), fmt.Errorf("line %d: the row has %d cells, and the header has %d", r.line(), len(cells), len(header))
 		}
 		if body = append(body, cells); len(body) > maxTableBytes/rowBytes {
 			return nil, tableTooLarge()
