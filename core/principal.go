@@ -1,6 +1,9 @@
 package core
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // Role is what a caller may do. Each includes the ones before it.
 type Role int
@@ -12,11 +15,14 @@ const (
 	Operator
 	// Author drafts, deploys, calls capabilities and reads resources.
 	Author
-	// Admin changes sources and takes backups.
+	// Admin changes sources and auth records, and takes backups.
 	Admin
 )
 
 var roleNames = []string{"none", "viewer", "operator", "author", "admin"}
+
+// RoleNamed is the inverse of Role.String. An unknown name gives 0, which may do nothing.
+func RoleNamed(name string) Role { return Role(max(slices.Index(roleNames, name), 0)) }
 
 func (r Role) String() string {
 	if r < Viewer || r > Admin {

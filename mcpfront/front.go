@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -18,9 +17,6 @@ const (
 	// firstSessionless is the first protocol version without sessions. Versions
 	// are dates, so they compare as text.
 	firstSessionless = "2026-07-28"
-	// sessionTimeout is long because clients sit idle between conversations,
-	// and not all of them open a new session by themselves.
-	sessionTimeout = 24 * time.Hour
 
 	methodListen = "subscriptions/listen"
 )
@@ -29,8 +25,11 @@ const (
 type Options struct {
 	// Admin offers the admin tools, to callers whose role is core.Admin.
 	Admin bool
-	// Caller names who sent an HTTP request. It is asked for each one, so a
-	// session's id grants nothing. On stdio the header is nil. If nil, every caller is a core.Author.
+	// Stateless serves the older protocol versions without sessions too. Their clients
+	// are then not told when the tools change, and can't cancel a call.
+	Stateless bool
+	// Caller names who sent an HTTP request. It is asked for each one, and a session
+	// is only for the name that opened it. On stdio the header is nil. If nil, every caller is a core.Author.
 	Caller func(http.Header) core.Principal
 	// MaxRequestBytes bounds a request's body; 0 means the default limit.
 	MaxRequestBytes int
@@ -48,8 +47,9 @@ type Front struct {
 	server                func() *mcp.Server
 	stateful, sessionless http.Handler
 
-	flows  flows
-	poller poller
+	sessions sessions
+	flows    flows
+	poller   poller
 
 	mu       sync.Mutex
 	closing  bool
@@ -62,7 +62,10 @@ type Front struct {
 func Handler(api core.Invoker, opts Options) *Front {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	opts.MaxRequestBytes = core.Limits{MaxRequestBytes: opts.MaxRequestBytes}.WithDefaults().MaxRequestBytes
-	f := &Front{api: api, opts: opts}
+	if opts.Caller == nil {
+		opts.Caller = func(http.Header) core.Principal { return core.Principal{Role: core.Author} }
+	}
+	f := &Front{api: api, opts: opts, sessions: sessions{byID: map[string]*session{}, idle: map[string][]*session{}}}
 	f.closed, f.setClose = context.WithCancel(context.Background())
 	f.server = sync.OnceValue(f.newServer)
 	// Either of the SDK's modes alone would cost one era of clients something.
@@ -73,7 +76,6 @@ func Handler(api core.Invoker, opts Options) *Front {
 func (f *Front) streamable(stateless bool) http.Handler {
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return f.server() }, &mcp.StreamableHTTPOptions{
 		Stateless:                    stateless,
-		SessionTimeout:               sessionTimeout,
 		PropagateRequestCancellation: true,
 		DisableLocalhostProtection:   true,
 		MaxRequestBodyBytes:          -1, // limitBody has applied the limit.
@@ -97,11 +99,24 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r = r.WithContext(ctx)
 	switch {
 	case !limitBody(w, r, int64(f.opts.MaxRequestBytes)):
-	case r.Header.Get("Mcp-Protocol-Version") >= firstSessionless:
+	case f.opts.Stateless || r.Header.Get("Mcp-Protocol-Version") >= firstSessionless:
 		f.sessionless.ServeHTTP(w, r)
 	default:
-		f.stateful.ServeHTTP(w, r)
+		f.serveInSession(w, r)
 	}
+}
+
+// serveInSession answers for another caller's session as for one that has ended, so that the client opens its own.
+func (f *Front) serveInSession(w http.ResponseWriter, r *http.Request) {
+	if id := r.Header.Get("Mcp-Session-Id"); id != "" {
+		leave := f.sessions.enter(id, f.opts.Caller(r.Header).Name)
+		if leave == nil {
+			http.Error(w, "session not found: it has ended, or is another caller's or another server's; initialize a new one", http.StatusNotFound)
+			return
+		}
+		defer leave(r.Method == http.MethodDelete)
+	}
+	f.stateful.ServeHTTP(w, r)
 }
 
 func (f *Front) admit() bool {
@@ -132,6 +147,7 @@ func (f *Front) Close(ctx context.Context) error {
 		defer close(done)
 		f.requests.Wait() // The SDK drops the answers of a session that is closing.
 		f.setClose()
+		f.sessions.forgetAll()
 		for session := range f.server().Sessions() {
 			_ = session.Close() // A session's own failure has been told to its client.
 		}

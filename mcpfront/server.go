@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net/http"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func (f *Front) newServer() *mcp.Server {
 		}
 	}
 	f.addGuide(server)
-	server.AddReceivingMiddleware(f.recovering, f.identifying, f.findingTools(roles), listingOnlyAllowed(roles))
+	server.AddReceivingMiddleware(f.recovering, f.identifying, f.sessions.recording, f.findingTools(roles), f.listingOnlyAllowed(roles))
 	return server
 }
 
@@ -52,12 +53,13 @@ func (f *Front) recovering(next mcp.MethodHandler) mcp.MethodHandler {
 // whoever opened it.
 func (f *Front) identifying(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		caller := core.Principal{Role: core.Author}
-		if f.opts.Caller != nil {
-			caller = f.opts.Caller(cmp.Or(request.GetExtra(), &mcp.RequestExtra{}).Header)
-		}
-		return next(core.WithPrincipal(ctx, caller), method, request)
+		return next(core.WithPrincipal(ctx, f.opts.Caller(headerOf(request))), method, request)
 	}
+}
+
+// headerOf returns nil on stdio.
+func headerOf(request mcp.Request) http.Header {
+	return cmp.Or(request.GetExtra(), &mcp.RequestExtra{}).Header
 }
 
 // findingTools brings the flow tools up to date for a request that needs them, and explains a name that is no tool's.
@@ -81,15 +83,28 @@ func (f *Front) findingTools(roles map[string]core.Role) mcp.Middleware {
 }
 
 // listingOnlyAllowed hides the tools that the operations would refuse the caller.
-func listingOnlyAllowed(roles map[string]core.Role) mcp.Middleware {
+func (f *Front) listingOnlyAllowed(roles map[string]core.Role) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			result, err := next(ctx, method, request)
 			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
 				role := core.PrincipalOf(ctx).Role
+				if headerOf(request) == nil {
+					role = min(role, f.grantedRole(ctx))
+				}
 				list.Tools = slices.DeleteFunc(list.Tools, func(t *mcp.Tool) bool { return cmp.Or(roles[t.Name], flowRole) > role })
 			}
 			return result, err
 		}
 	}
+}
+
+// grantedRole asks the API, which behind stdio may be a server that goes by a token.
+// Without an answer nothing is hidden, so that a call can say what is wrong.
+func (f *Front) grantedRole(ctx context.Context) core.Role {
+	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
+	defer cancel()
+	var status struct{ Caller struct{ Role string } }
+	_ = f.ask(ctx, "status", map[string]any{}, &status)
+	return cmp.Or(core.RoleNamed(status.Caller.Role), core.Admin)
 }

@@ -24,7 +24,11 @@ func decodeResponse(response *http.Response, body []byte) (json.RawMessage, erro
 	cause := fmt.Sprintf("it answered %s, not JSON-RPC: %.200q", response.Status, bytes.TrimSpace(body))
 	at := response.Request.URL
 	switch status := response.StatusCode; {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case status == http.StatusUnauthorized && response.Request.Header.Get("Authorization") == "":
+		return nil, diag.Errorf(diag.Forbidden, "%s needs an access token (401); wf sends the one in $WF_TOKEN", at.Redacted())
+	case status == http.StatusUnauthorized:
+		return nil, diag.Errorf(diag.Forbidden, "%s doesn't know the token that was sent (401); set $WF_TOKEN to one of its server.access.tokens", at.Redacted())
+	case status == http.StatusForbidden:
 		return nil, diag.Errorf(diag.Forbidden, "%s refused the request: %s", at.Redacted(), cause)
 	case status == http.StatusRequestEntityTooLarge:
 		return nil, diag.Errorf(diag.TooLarge, "%s refused the request: %s", at.Redacted(), cause)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/wf/wf/server/config"
+	"github.com/wf/wf/server/internal/logs"
 )
 
 // Run is a server's whole life, for a main function. It logs to stderr, where
@@ -20,6 +20,10 @@ import (
 // If SIGINT or SIGTERM comes after that, it returns an error at once, and the
 // process must exit: the store is safe against that as against a crash.
 func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
+	cfg, err := cfg.Resolved()
+	if err != nil {
+		return err
+	}
 	stderr = &lockedWriter{to: stderr}
 	done := make(chan error, 1)
 	go func() {
@@ -37,7 +41,7 @@ func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 	again := make(chan os.Signal, 1)
 	signal.Notify(again, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(again)
-	fmt.Fprintf(stderr, "wf is stopping: calls in flight have %v to finish; signal again to stop at once\n", callGrace)
+	logs.Announce(cfg.Server.Log, stderr, fmt.Sprintf("wf is stopping: calls in flight have %v to finish; signal again to stop at once", callGrace))
 	select {
 	case err := <-done:
 		return err
@@ -48,20 +52,17 @@ func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 
 // run binds first, so that a server which can't listen adopts no run.
 func run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
-	cfg, err := cfg.Resolved()
-	if err != nil {
-		return err
-	}
-	bound, err := listen(cfg)
+	logger := logs.New(cfg.Server.Log, stderr)
+	bound, err := listen(cfg, logger)
 	if err != nil {
 		return err
 	}
 	defer bound.close()
-	s, err := Open(ctx, cfg, Options{Background: true, Logger: slog.New(slog.NewTextHandler(stderr, nil))})
+	s, err := Open(ctx, cfg, Options{Background: true, Logger: logger})
 	if err != nil {
 		return err
 	}
-	err = s.serve(ctx, bound, func(urls []string) { fmt.Fprintln(stderr, "wf is serving", strings.Join(urls, " ")) })
+	err = s.serve(ctx, bound, func(urls []string) { logs.Announce(cfg.Server.Log, stderr, "wf is serving "+strings.Join(urls, " ")) })
 	grace, cancel := context.WithTimeout(context.Background(), callGrace)
 	defer cancel()
 	return errors.Join(err, s.Close(grace))

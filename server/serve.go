@@ -15,10 +15,6 @@ import (
 )
 
 const (
-	headerTimeout = 10 * time.Second
-	// readTimeout is for a whole request; it doesn't bound the wait for its answer.
-	readTimeout = time.Minute
-	idleTimeout = 2 * time.Minute
 	// callGrace is how long calls in flight may go on once the server stops.
 	callGrace = 10 * time.Second
 	// answerGrace is how long callers then have to take their answers.
@@ -30,7 +26,7 @@ const (
 // and answers the callers who wait on a run; the Server is then only good for Close.
 // Close ends it in the same way, with its own grace.
 func (s *Server) Serve(ctx context.Context, ready func(urls []string)) error {
-	bound, err := listen(s.cfg)
+	bound, err := listen(s.cfg, s.logger)
 	if err != nil {
 		return err
 	}
@@ -38,20 +34,24 @@ func (s *Server) Serve(ctx context.Context, ready func(urls []string)) error {
 	return s.serve(ctx, bound, ready)
 }
 
-func (s *Server) serve(ctx context.Context, bound sites, ready func(urls []string)) error {
+func (s *Server) serve(ctx context.Context, bound *sites, ready func(urls []string)) error {
 	s.serving.RLock()
 	defer s.serving.RUnlock()
 	if s.closing.Err() != nil {
 		return errors.New("the server is closed")
 	}
-	token, err := access.EnsureToken(ctx, s.cfg.AdminTokenPath())
-	if err != nil {
-		return fmt.Errorf("can't keep the admin token: %w", err)
+	policy := bound.policy
+	if !policy.NeedsToken() {
+		token, err := access.EnsureToken(ctx, s.cfg.AdminTokenPath())
+		if err != nil {
+			return fmt.Errorf("can't keep the admin token: %w", err)
+		}
+		policy = access.Local(token)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	hosts := make([]*host, len(bound))
-	for i, site := range bound {
-		hosts[i] = s.newHost(site, access.Policy{AdminToken: token})
+	hosts := make([]*host, len(bound.all))
+	for i, site := range bound.all {
+		hosts[i] = s.newHost(site, policy)
 		group.Go(func() error {
 			if err := hosts[i].Serve(site.listener); !errors.Is(err, http.ErrServerClosed) {
 				return fmt.Errorf("serving %s: %w", site.address, err)
@@ -93,22 +93,18 @@ type host struct {
 
 func (s *Server) newHost(site *site, policy access.Policy) *host {
 	routes := s.routes(site.transports, policy)
-	return &host{routes: routes, Server: &http.Server{
-		Handler:           policy.Guard(routes),
-		ReadHeaderTimeout: headerTimeout,
-		ReadTimeout:       readTimeout,
-		IdleTimeout:       idleTimeout,
-		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelError),
-	}}
+	h := &host{s.patience.server(policy.Guard(site.host, routes)), routes}
+	h.ErrorLog = slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn)
+	return h
 }
 
 // stop lets requests finish until ctx ends, and then drops their connections.
 // The errors that it ignores say only that ctx did end.
 func (h *host) stop(ctx context.Context) {
 	var fronts sync.WaitGroup
-	for _, handler := range h.routes {
-		if front, ok := handler.(interface{ Close(context.Context) error }); ok {
-			fronts.Go(func() { _ = front.Close(ctx) })
+	for _, route := range h.routes {
+		if route.close != nil {
+			fronts.Go(func() { _ = route.close(ctx) })
 		}
 	}
 	_ = h.Shutdown(ctx)

@@ -17,6 +17,8 @@ import (
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/docs"
 	"github.com/wf/wf/server/config"
+	"github.com/wf/wf/server/internal/logs"
+	"github.com/wf/wf/server/internal/metrics"
 	"github.com/wf/wf/sources"
 	"github.com/wf/wf/store"
 )
@@ -28,7 +30,7 @@ type Options struct {
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 	// Background makes this process adopt orphaned runs, fire timers and take
-	// runs from the queue, from Open on. A process that serves should set it.
+	// runs from the queue, from Open on, and log runs. A process that serves should set it.
 	Background bool
 	// AllowDuplicateSources opens even if a stored source has the id of one in
 	// the config, so that the stored one can be deleted.
@@ -37,11 +39,13 @@ type Options struct {
 
 // Server is an open WorkflowApi with what it stands on. It listens only in Serve.
 type Server struct {
-	cfg     *config.Config
-	logger  *slog.Logger
-	store   *store.Store
-	catalog *sources.Catalog
-	api     *core.WorkflowApi
+	cfg      *config.Config
+	logger   *slog.Logger
+	store    *store.Store
+	catalog  *sources.Catalog
+	api      *core.WorkflowApi
+	metrics  *metrics.Metrics
+	patience patience
 
 	// closing ends when Close is called.
 	closing    context.Context
@@ -61,7 +65,7 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{cfg: cfg, logger: cmp.Or(opts.Logger, slog.Default())}
+	s := &Server{cfg: cfg, logger: cmp.Or(opts.Logger, slog.Default()), metrics: metrics.New(), patience: defaultPatience}
 	stores, problems := storeConfig(cfg)
 	if problems != nil {
 		return nil, cfg.Refusal(problems)
@@ -75,14 +79,33 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error
 	}
 	retention, _ := time.ParseDuration(cfg.Server.Retention) // Resolved has checked it; "" gives 0.
 	s.api = core.New(core.Options{
-		Store: s.store.Ports(), Catalog: s.catalog, Limits: cfg.Server.Limits,
-		Serve: opts.Background, Retention: retention, OnAttention: cfg.Server.OnAttention, Logger: s.logger, Manual: docs.Pages(),
+		Store: s.observedStore(opts), Catalog: timedCatalog{s.catalog, s.metrics}, Limits: cfg.Server.Limits,
+		Serve: opts.Background, Retention: retention, Logger: s.logger, Manual: docs.Pages(),
+		OnAttention: cfg.Server.OnAttention, WebhookPath: webhookPath(cfg),
 	})
 	s.closing, s.setClosing = context.WithCancel(context.Background())
 	grace, endGrace := context.WithCancel(context.Background())
 	s.drained, s.endGrace = sync.OnceValue(func() error { return s.drain(grace) }), endGrace
 	s.released = sync.OnceValue(func() error { return errors.Join(s.catalog.Close(), s.store.Close()) })
 	return s, nil
+}
+
+func (s *Server) observedStore(opts Options) record.Store {
+	ports := s.store.Ports()
+	if ports.Journal = s.metrics.Journal(ports.Journal); opts.Background {
+		ports.Journal = logs.Runs(ports, s.logger)
+	}
+	return ports
+}
+
+// timedCatalog embeds the concrete catalog, to keep the interfaces that core looks for.
+type timedCatalog struct {
+	*sources.Catalog
+	metrics *metrics.Metrics
+}
+
+func (c timedCatalog) Call(ctx context.Context, id string, call capability.Call) capability.Result {
+	return c.metrics.Call(id, func() capability.Result { return c.Catalog.Call(ctx, id, call) })
 }
 
 func (s *Server) openCatalog(ctx context.Context, opts Options) (*sources.Catalog, error) {
@@ -99,6 +122,16 @@ func (s *Server) openCatalog(ctx context.Context, opts Options) (*sources.Catalo
 		return nil, s.cfg.Refusal(refused.Diagnostics)
 	}
 	return catalog, err
+}
+
+// webhookPath returns "" if no transport takes webhooks.
+func webhookPath(cfg *config.Config) string {
+	for _, t := range cfg.Server.Transports {
+		if t.Kind == config.WebhookHTTP {
+			return t.Path
+		}
+	}
+	return ""
 }
 
 func sourceOptions(cfg *config.Config) sources.Options {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -26,7 +27,8 @@ func Validate(ctx context.Context, cfg *config.Config) []diag.Diagnostic {
 		return diag.AsError(err).Diagnostics
 	}
 	_, unset := storeConfig(cfg)
-	problems := slices.Concat(exposed(cfg), unset, checkStore(cfg.Server.Store, "/server/store"))
+	_, unprotected := protect(cfg, slog.Default())
+	problems := slices.Concat(unprotected, unset, checkStore(cfg.Server.Store, "/server/store"))
 	for _, role := range slices.Sorted(maps.Keys(cfg.Server.Stores)) {
 		problems = append(problems, checkStore(cfg.Server.Stores[role], "/server/stores/"+role)...)
 	}

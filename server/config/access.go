@@ -48,10 +48,12 @@ func (r *resolver) access(a Access, at string) Access {
 		at := fmt.Sprintf("%s/tokens/%d", at, i)
 		if strings.TrimSpace(t.Name) == "" {
 			r.report(at, `"name" is missing; runs and saves record it`)
+		} else if slices.ContainsFunc(a.Tokens[:i], func(other Token) bool { return other.Name == t.Name }) {
+			r.report(at+"/name", "two tokens are named %q", t.Name)
 		}
 		if t.Role == "" {
 			r.report(at, `"role" is missing%s`, diag.Hint(t.Role, callerRoles))
-		} else if !slices.Contains(callerRoles, t.Role) {
+		} else if core.RoleNamed(t.Role) == 0 {
 			r.report(at+"/role", "unknown role %q%s", t.Role, diag.Hint(t.Role, callerRoles))
 		}
 		r.variable(t.TokenEnv, at, "token_env", "WF_TOKEN_CI")

@@ -93,6 +93,8 @@ type Transport struct {
 	Path string `json:"path,omitempty"`
 	// Admin offers the admin tools over MCP to callers whose role is admin.
 	Admin bool `json:"admin,omitempty"`
+	// Stateless serves MCP without sessions, so that any node can take any request.
+	Stateless bool `json:"stateless,omitempty"`
 }
 
 // AdminTokenPath returns the file where a server keeps its admin token, in the

@@ -49,6 +49,9 @@ func (r *resolver) transport(t Transport, at string) Transport {
 	if t.Admin && t.Kind != MCPHTTP {
 		r.report(at+"/admin", `only an %s transport takes "admin"; %s always has the admin operations, for callers whose role is admin`, MCPHTTP, RPCHTTP)
 	}
+	if t.Stateless && t.Kind != MCPHTTP {
+		r.report(at+"/stateless", `only an %s transport takes "stateless"; the others have no sessions`, MCPHTTP)
+	}
 	return t
 }
 
