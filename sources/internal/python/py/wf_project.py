@@ -61,6 +61,9 @@ class Project:
             if not (spec and isinstance(spec.loader, SourceFileLoader) and self._owns(spec.origin)):
                 return spec
             origin = spec.origin
+        if name.rpartition(".")[2] == "wf_authoring":
+            # A project's copy is for its editor: the worker knows only its own Outcome class.
+            return ModuleSpec(name, _Loader(name, "<wf>/alias", lambda: _ALIAS))
         loader = _Loader(name, origin, lambda: self._read(name, origin))
         return importlib.util.spec_from_file_location(name, origin, loader=loader)
 
@@ -124,6 +127,7 @@ class Project:
         return f"{own[-1][0]}:{own[-1][1]}: {cause}"
 
 
+_ALIAS = b"import sys; sys.modules[__name__] = sys.modules['wf_authoring']"
 _LIBRARY = os.path.join(os.path.dirname(os.__file__), "")
 
 
