@@ -34,6 +34,8 @@ type WorkflowApi struct {
 	operations map[string]Operation
 	manual     fs.FS
 
+	onAttention, webhookPath string
+
 	// deployments holds each record.Deployment that was last started, by id.
 	deployments sync.Map
 
@@ -50,14 +52,14 @@ func New(opts Options) *WorkflowApi {
 	a := &WorkflowApi{
 		store: opts.Store, catalog: opts.Catalog, limits: opts.Limits.WithDefaults(),
 		log: cmp.Or(opts.Logger, slog.Default()), operations: map[string]Operation{}, manual: opts.Manual,
-		underWay: semaphore.NewWeighted(allOperations),
+		onAttention: opts.OnAttention, webhookPath: cmp.Or(opts.WebhookPath, "/hooks"), underWay: semaphore.NewWeighted(allOperations),
 	}
 	for _, o := range table() {
 		a.operations[o.Name] = o
 	}
 	a.library = &contracts.Library{Sources: a.sourceIDs, Cached: a.lister(Cached), Artifacts: a.store.Artifacts, Shapes: a.store.Cache, MaxSteps: a.limits.MaxWorkflowSteps}
 	a.engine = engine.New(engine.Config{
-		Store: a.store, Host: host{a}, Serve: opts.Serve, Retention: opts.Retention, Logger: a.log,
+		Store: a.store, Host: host{a}, Serve: opts.Serve, Retention: opts.Retention, Logger: a.log, Alert: a.alertFor,
 		Limits: engine.Bounds{
 			Run:      engine.Limits{ValueBytes: a.limits.MaxValueBytes, Depth: a.limits.MaxDepth, Steps: a.limits.MaxRunSteps, Cost: a.limits.MaxExpressionCost},
 			RunBytes: a.limits.MaxRunBytes, ActiveRuns: a.limits.MaxActiveRuns,
@@ -66,6 +68,10 @@ func New(opts Options) *WorkflowApi {
 	var ctx context.Context
 	if ctx, a.stopChores = context.WithCancel(context.Background()); opts.Serve {
 		a.chores.Go(func() { a.expireCalls(ctx) })
+		a.chores.Go(func() { a.fireSchedules(ctx) })
+		if a.onAttention != "" {
+			a.chores.Go(func() { a.passAlertsOn(ctx) })
+		}
 	}
 	return a
 }
@@ -80,11 +86,11 @@ func (a *WorkflowApi) Invoke(ctx context.Context, operation string, params json.
 		}
 	}()
 	o, known := a.operations[operation]
-	switch role := PrincipalOf(ctx).Role; {
+	switch caller := PrincipalOf(ctx); {
 	case !known:
 		return nil, diag.Errorf(diag.NotFound, "there is no operation %q%s", operation, diag.Hint(operation, value.Keys(a.operations)))
-	case role < o.Role:
-		return nil, o.advised(forbidden(operation, o.Role, role))
+	case caller.Role < o.Role:
+		return nil, o.advised(forbidden(operation, o.Role, caller))
 	case len(params) > a.limits.MaxRequestBytes:
 		return nil, diag.Errorf(diag.TooLarge, "the parameters are past max_request_bytes (%d)", a.limits.MaxRequestBytes)
 	}
@@ -122,9 +128,9 @@ var replyOptions = jsonv2.JoinOptions(jsonv2.Deterministic(true), jsontext.Allow
 
 func marshal(v any) ([]byte, error) { return jsonv2.Marshal(v, replyOptions) }
 
-func forbidden(what string, needed, role Role) *diag.Error {
-	err := diag.Errorf(diag.Forbidden, "%s needs the role %s, and the caller's is %s", what, needed, role)
-	if needed == Admin {
+func forbidden(what string, needed Role, caller Principal) *diag.Error {
+	err := diag.Errorf(diag.Forbidden, "%s needs the role %s, and the caller's is %s", what, needed, caller.Role)
+	if needed == Admin && caller.Name == "" { // A server with access tokens has no such file.
 		err.Message += "; send the token from admin.token in the store's directory, as wf does when it has the server's config"
 	}
 	return err

@@ -32,6 +32,9 @@ const (
 	Live
 	// Refreshed reads the listing again, at once, whatever the backoff.
 	Refreshed
+	// Known reaches no source. It gives the cause for one that was down last
+	// time, and neither a listing nor an error for one never seen.
+	Known
 )
 
 // SourceRegistry is a Catalog whose stored sources can change while it serves.

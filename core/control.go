@@ -64,7 +64,7 @@ func (a *WorkflowApi) answer(ctx context.Context, run record.Run, r resumeReques
 	}
 	principal := PrincipalOf(ctx)
 	if needed := Role(slices.Index(roleNames, interrupt.Role)); principal.Role < needed {
-		return engine.Event{}, forbidden("answering "+interrupt.Step, needed, principal.Role)
+		return engine.Event{}, forbidden("answering "+interrupt.Step, needed, principal)
 	}
 	wanted, _ := schema.Parse(interrupt.ResumeSchema)
 	payload, err := a.decodeInput(r.Payload, wanted)

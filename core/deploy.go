@@ -62,11 +62,15 @@ func (r readiness) status() string {
 	return runnable
 }
 
-func (a *WorkflowApi) judge(ctx context.Context, d record.Deployment, freshness Freshness) (r readiness, err error) {
+func (a *WorkflowApi) judge(ctx context.Context, d record.Deployment, freshness Freshness) (readiness, error) {
+	return a.judgeBy(ctx, d, a.lister(freshness))
+}
+
+func (a *WorkflowApi) judgeBy(ctx context.Context, d record.Deployment, list contracts.Lister) (r readiness, err error) {
 	if r.artifact, err = a.library.Artifact(ctx, d.Artifact); err != nil {
 		return r, err
 	}
-	r.diagnostics = a.library.Judge(ctx, r.artifact, d.Bindings, a.lister(freshness))
+	r.diagnostics = a.library.Judge(ctx, r.artifact, d.Bindings, list)
 	if r.artifact.Program.Persists {
 		r.state, err = a.store.Deployments.State(ctx, d.ID)
 		r.diagnostics = slices.Concat(engine.CheckStored(r.artifact.Program, r.state), r.diagnostics)
@@ -234,6 +238,9 @@ func (a *WorkflowApi) listDeployments(ctx context.Context, request listDeploymen
 
 func (a *WorkflowApi) deleteDeployment(ctx context.Context, r deleteRequest) (deleted, error) {
 	d, err := a.deployment(ctx, r.ID)
+	if err == nil {
+		err = a.refuseIfTriggered(ctx, d.ID)
+	}
 	if err == nil {
 		err = r.confirm("deploy.delete", with{"id": r.ID}, "delete the deployment %s (%s version %d) and the state that it keeps between runs", r.ID, d.Artifact.ID, d.Artifact.Version)
 	}

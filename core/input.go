@@ -43,10 +43,15 @@ func (a *WorkflowApi) validInput(data []byte, wanted *schema.Schema, withDefault
 	if len(issues) == 0 {
 		issues = slips
 	}
-	if len(issues) > 0 {
-		return nil, schema.Refusal("the input doesn't fit the input schema of "+of, "/input", issues)
+	return input, misfit(of, issues)
+}
+
+// misfit refuses an input that has issues.
+func misfit(of string, issues []schema.Issue) error {
+	if len(issues) == 0 {
+		return nil
 	}
-	return input, nil
+	return schema.Refusal("the input doesn't fit the input schema of "+of, "/input", issues)
 }
 
 // sameInput is a request's input as a next action repeats it: only a short one is written out.

@@ -14,9 +14,9 @@ type Options struct {
 	Store   record.Store
 	Catalog Catalog
 	Limits  Limits
-	// Serve makes this process adopt orphaned runs, fire timers and take runs
-	// from the queue. Without it, only the runs that it is asked to start,
-	// resume or wait for advance.
+	// Serve makes this process adopt orphaned runs, fire timers and triggers,
+	// pass on alerts, and take runs from the queue. Without it, only the runs
+	// that it is asked to start, resume or wait for advance.
 	Serve bool
 	// Retention is how long an ended run is kept while serving; zero keeps it.
 	Retention time.Duration

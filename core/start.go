@@ -91,7 +91,11 @@ func (a *WorkflowApi) startFor(d record.Deployment, ready readiness, given []byt
 	if err != nil {
 		return engine.Start{}, advise(translate(err), "run.start", with{"deployment": d.ID, "input": inputHint(ready.artifact)}, "start it with input that fits")
 	}
-	return engine.Start{Input: value.Encode(input), State: ready.state, Warnings: ready.diagnostics}, nil
+	return ready.start(input), nil
+}
+
+func (r readiness) start(input any) engine.Start {
+	return engine.Start{Input: value.Encode(input), State: r.state, Warnings: r.diagnostics}
 }
 
 func (a *WorkflowApi) launch(ctx context.Context, run record.Run, ready readiness, start engine.Start, w waiting) (runSummary, error) {

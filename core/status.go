@@ -26,14 +26,22 @@ func Version() string {
 
 func statusOperations() []Operation {
 	return []Operation{
-		operation("status", Viewer, reads, "Show the version, the store, the sources' health and run counts.", (*WorkflowApi).status),
+		operation("status", Viewer, reads, "Show what needs a person, the sources' health and run counts.", (*WorkflowApi).status),
 		operation("store.backup", Admin, writes, "Copy the store to a new directory on the server, while it serves.", (*WorkflowApi).backup),
 	}
 }
 
 type statusReply struct {
+	Attention []concern `json:"attention"`
+	// MoreAttention names the kinds of which some are left out.
+	MoreAttention []string `json:"more_attention,omitzero"`
+
 	Version string `json:"version"`
-	Store   struct {
+	Caller  struct {
+		Name string `json:"name,omitzero"`
+		Role string `json:"role"`
+	} `json:"caller"`
+	Store struct {
 		Kind     string `json:"kind"`
 		Location string `json:"location"`
 	} `json:"store"`
@@ -44,6 +52,10 @@ type statusReply struct {
 
 func (a *WorkflowApi) status(ctx context.Context, _ struct{}) (reply statusReply, err error) {
 	reply.Version, reply.Store.Kind, reply.Store.Location = Version(), a.store.Kind, a.store.Location
+	reply.Caller.Name, reply.Caller.Role = PrincipalOf(ctx).Name, PrincipalOf(ctx).Role.String()
+	if err := a.findConcerns(ctx, &reply); err != nil {
+		return reply, err
+	}
 	counts, err := a.store.Runs.Count(ctx)
 	if err != nil {
 		return reply, err
@@ -52,14 +64,9 @@ func (a *WorkflowApi) status(ctx context.Context, _ struct{}) (reply statusReply
 	for _, status := range []record.Status{record.Queued, record.Running, record.Waiting, record.Interrupted, record.Completed, record.Failed, record.Cancelled} {
 		reply.Runs[status] = counts[status]
 	}
-	if counts[record.Interrupted] > 0 {
-		reply.suggest("run.list", with{"status": record.Interrupted}, "these runs await an answer")
-	}
 	sources, err := a.catalog.Sources(ctx)
 	for _, source := range sources {
-		if reply.Sources = append(reply.Sources, sourceReply{SourceInfo: source}); source.Status == SourceUnavailable {
-			reply.suggest("source.refresh", with{"id": source.ID}, "try the source again once its cause is mended")
-		}
+		reply.Sources = append(reply.Sources, sourceReply{SourceInfo: source})
 	}
 	return reply, err
 }

@@ -37,6 +37,10 @@ func itemOfRun(run record.Run) runItem {
 
 type runSummary struct {
 	runItem
+	// ResumedBy is who answered last. The trace has each answer.
+	ResumedBy   string `json:"resumed_by,omitzero"`
+	CancelledBy string `json:"cancelled_by,omitzero"`
+
 	Output     jsontext.Value     `json:"output,omitzero"`
 	Error      *engine.Failure    `json:"error,omitzero"`
 	Interrupts []engine.Interrupt `json:"interrupts"`
@@ -54,6 +58,7 @@ func summarize(run record.Run, path string, full bool) (s runSummary, err error)
 		return s, err
 	}
 	s.runItem, s.findings = itemOfRun(run), found(detail.Warnings)
+	s.ResumedBy, s.CancelledBy = detail.ResumedBy, detail.CancelledBy
 	if path != "" && run.Status == record.Completed {
 		if detail.Output, err = part(detail.Output, path); err != nil {
 			return s, err

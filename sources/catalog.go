@@ -116,6 +116,12 @@ func (c *Catalog) Listing(ctx context.Context, id string, freshness core.Freshne
 		return nil, err
 	case freshness == core.Cached:
 		return e.cached(ctx)
+	case freshness == core.Known && e.origin != core.OriginPlatform:
+		s := e.known()
+		if s.Cause != nil {
+			return nil, e.unavailable(s.Cause)
+		}
+		return s.Listing, nil
 	case freshness == core.Refreshed:
 		return e.refreshed(ctx)
 	}

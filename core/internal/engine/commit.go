@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"strconv"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -19,6 +20,9 @@ type Detail struct {
 	Error      *Failure          `json:"error,omitzero"`
 	Interrupts []Interrupt       `json:"interrupts,omitzero"`
 	Warnings   []diag.Diagnostic `json:"warnings,omitzero"`
+
+	ResumedBy   string `json:"resumed_by,omitzero"`
+	CancelledBy string `json:"cancelled_by,omitzero"`
 }
 
 // DetailOf reads a run's Detail.
@@ -50,7 +54,7 @@ func (r *run) nextState() (record.RunState, bool) {
 	if !r.isNew && state.Owned && state.Status == r.row.Status && m.asked == r.asked {
 		return state, false
 	}
-	detail := Detail{Error: m.err, Interrupts: m.Interrupts(), Warnings: m.start.Warnings}
+	detail := Detail{Error: m.err, Interrupts: m.Interrupts(), Warnings: m.start.Warnings, ResumedBy: m.resumedBy, CancelledBy: m.cancelledBy}
 	if state.Status == record.Completed {
 		detail.Output = value.Encode(m.output)
 	}
@@ -74,6 +78,7 @@ func (r *run) commit() error {
 	}
 	if changed {
 		row.RunState, c.State = state, &state
+		c.Alert = r.alertFor(row)
 	}
 	if r.isNew {
 		c.Create, c.State = &row, nil
@@ -97,6 +102,18 @@ func (r *run) commit() error {
 		r.vacate() // Whoever is told of this commit may start the next run at once.
 	}
 	r.acknowledge(nil)
+	return nil
+}
+
+// alertFor returns what a commit that leads to the row raises, or nil.
+func (r *run) alertFor(row record.Run) *record.Alert {
+	switch {
+	case r.e.alert == nil:
+	case row.Status == record.Failed:
+		return r.e.alert(row, "failed")
+	case row.Status == record.Interrupted && (r.row.Status != row.Status || r.machine.asked != r.asked):
+		return r.e.alert(row, "asked "+strconv.Itoa(r.machine.opened))
+	}
 	return nil
 }
 
@@ -148,10 +165,11 @@ func (r *run) acknowledge(err error) {
 // giveUp fails a run whose journal makes no sense, and leaves the journal as it is.
 func (r *run) giveUp(cause error) error {
 	detail := Detail{Error: failure(CodeUnreadable, "%v", cause)}
-	state := record.RunState{Status: record.Failed, UpdatedAt: r.e.now().Time(), Detail: encode(detail)}
-	if err := r.write(record.Commit{Run: r.row.ID, Epoch: r.row.Epoch, State: &state}); err != nil {
+	row := r.row
+	row.RunState = record.RunState{Status: record.Failed, UpdatedAt: r.e.now().Time(), Detail: encode(detail)}
+	if err := r.write(record.Commit{Run: row.ID, Epoch: row.Epoch, State: &row.RunState, Alert: r.alertFor(row)}); err != nil {
 		return err
 	}
-	r.row.RunState = state
+	r.row = row
 	return cause
 }

@@ -37,6 +37,9 @@ type Config struct {
 	Serve     bool
 	Retention time.Duration
 	Logger    *slog.Logger
+	// Alert, if set, gives what the commit that fails or interrupts a run raises,
+	// or nil. Within a run, news is the same until another question is asked.
+	Alert func(run record.Run, news string) *record.Alert
 	// Clock defaults to time.Now.
 	Clock func() time.Time
 }
@@ -50,6 +53,7 @@ type Engine struct {
 	retention time.Duration
 	log       *slog.Logger
 	clock     func() time.Time
+	alert     func(record.Run, string) *record.Alert
 
 	// draining is closed when nothing new may start. Ctx ends when nothing may go on.
 	draining chan struct{}
@@ -72,7 +76,7 @@ type Engine struct {
 // New returns an Engine, which runs until Close.
 func New(c Config) *Engine {
 	e := &Engine{
-		store: c.Store, host: c.Host, limits: c.Limits, serve: c.Serve, retention: c.Retention, log: c.Logger, clock: c.Clock,
+		store: c.Store, host: c.Host, limits: c.Limits, serve: c.Serve, retention: c.Retention, log: c.Logger, clock: c.Clock, alert: c.Alert,
 		draining: make(chan struct{}), kick: make(chan struct{}, 1), surveyed: make(chan struct{}), places: places{limit: c.Limits.ActiveRuns},
 		live: map[string]*run{}, watchers: map[string][]chan record.Run{},
 	}

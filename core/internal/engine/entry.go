@@ -94,6 +94,8 @@ type Start struct {
 	State    jsontext.Value    `json:"state,omitzero"`
 	Limits   Limits            `json:"limits"`
 	Warnings []diag.Diagnostic `json:"warnings,omitzero"`
+	// ScheduledAt is the due time of the trigger that started the run, or the one that it reruns.
+	ScheduledAt Time `json:"scheduled_at,omitzero"`
 	// Past holds, for a rerun, what the earlier run did, by address.
 	Past map[string]Deed `json:"past,omitzero"`
 	// Confirmed lets a rerun repeat an effect.

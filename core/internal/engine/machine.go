@@ -41,6 +41,8 @@ type Machine struct {
 	called     map[string]bool
 	interrupts map[string]*task
 	opened     int
+	// resumedBy is who gave the latest answer.
+	resumedBy, cancelledBy string
 	// asked counts the changes to the open interrupts.
 	asked  int
 	timers timers
@@ -109,10 +111,12 @@ func (m *Machine) fold(e *Event) error {
 	case Returned:
 		call.task.returned(e, output)
 	case Resumed:
+		m.resumedBy = e.By
 		asking.resumed(e, output)
 	case Woke:
 		timer.woke()
 	case Cancelled:
+		m.cancelledBy = e.By
 		m.cancel(e.By)
 	case Aborted:
 		m.abort(e.Error)

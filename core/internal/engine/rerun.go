@@ -22,6 +22,8 @@ type Deed struct {
 	Output  jsontext.Value `json:"output,omitzero"`
 	// Effect says that a call that is not idempotent succeeded, or may have.
 	Effect bool `json:"effect,omitzero"`
+	// Role is the least that could have given an interrupt's answer.
+	Role string `json:"role,omitzero"`
 }
 
 func (c *Call) subject() string { return c.Source + "\x00" + c.Pinned.Name + "\x00" + c.Pinned.Form }
@@ -70,7 +72,7 @@ func (h *history) begin(t *task) {
 func (h *history) done(t *task, subject, outcome string, output any) {
 	if h != nil {
 		effect := t.call != nil && t.call.sent && !t.call.idempotent
-		h.deeds[t.address] = Deed{t.hash(subject), outcome, value.Encode(output), effect}
+		h.deeds[t.address] = Deed{t.hash(subject), outcome, value.Encode(output), effect, t.step.Role}
 	}
 }
 
@@ -110,7 +112,7 @@ func (e *Engine) Recall(ctx context.Context, run record.Run, from string) (start
 			delete(past, address)
 		}
 	}
-	return Start{Input: m.start.Input, Past: past}, m.witness.reached, nil
+	return Start{Input: m.start.Input, ScheduledAt: m.start.ScheduledAt, Past: past}, m.witness.reached, nil
 }
 
 // AddEffects makes a rerun's start know of the effects of another run, and copy none of its results.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -59,8 +60,9 @@ func (s *scope) Variable(name string) (any, bool) {
 	case "input":
 		return s.f.of.input, true
 	case "run":
-		started := s.f.m.started.Time().Format(time.RFC3339)
-		return map[string]any{"id": s.f.m.id, "started_at": started, "scheduled_at": started}, true
+		m := s.f.m
+		started, scheduled := m.started.Time(), cmp.Or(m.start.ScheduledAt, m.started).Time()
+		return map[string]any{"id": m.id, "started_at": started.Format(time.RFC3339), "scheduled_at": scheduled.Format(time.RFC3339)}, true
 	case "state":
 		all := map[string]any{}
 		for key := range s.f.of.program.State.Vars {

@@ -1,0 +1,93 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/wf/wf/core/record"
+)
+
+// lookInterval is how soon a new trigger or alert, of any process, is noticed.
+const lookInterval = 500 * time.Millisecond
+
+// chore is work that a serving process does unasked.
+type chore struct {
+	*WorkflowApi
+	name string
+
+	mu         sync.Mutex
+	complained time.Time
+}
+
+// repeat calls pass, and pauses for as long as that says, until ctx ends.
+func (c *chore) repeat(ctx context.Context, pass func(context.Context) (time.Duration, error)) {
+	leader, _ := c.store.Triggers.(interface{ Leads() bool })
+	for ctx.Err() == nil {
+		pause := lookInterval
+		if leader == nil || leader.Leads() {
+			c.try(ctx, func() (err error) {
+				pause, err = pass(ctx)
+				return err
+			})
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// try logs a failure, or a panic, at most once a minute. A conflict is none: another process came first.
+func (c *chore) try(ctx context.Context, do func() error) {
+	err := func() (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		return do()
+	}()
+	if err == nil || ctx.Err() != nil || errors.Is(err, record.ErrConflict) {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.complained) >= time.Minute {
+		c.complained = time.Now()
+		c.log.Error(c.name+" failed, and is tried again", "error", err)
+	}
+}
+
+// ticker fires the schedules. Each firing has a goroutine, so that one that waits for a source holds up no other.
+type ticker struct {
+	chore
+	began time.Time
+	// busy holds the ids of the triggers that are firing.
+	busy sync.Map
+}
+
+func (a *WorkflowApi) fireSchedules(ctx context.Context) {
+	t := &ticker{chore: chore{WorkflowApi: a, name: "firing a trigger"}, began: time.Now()}
+	t.repeat(ctx, t.pass)
+}
+
+func (t *ticker) pass(ctx context.Context) (time.Duration, error) {
+	now := time.Now()
+	soon, err := t.store.Triggers.Due(ctx, now.Add(lookInterval))
+	for _, due := range soon {
+		if due.At.After(now) {
+			return time.Until(due.At), nil
+		}
+		if _, taken := t.busy.LoadOrStore(due.Trigger, nil); !taken {
+			t.chores.Go(func() {
+				defer t.busy.Delete(due.Trigger)
+				t.try(ctx, func() error { return t.fire(ctx, due.Trigger) })
+			})
+		}
+	}
+	return lookInterval, err
+}
