@@ -35,6 +35,7 @@ func normalize(root any) (map[string]any, []Note) {
 	if len(n.defs) > 0 {
 		doc["$defs"] = n.defs
 	}
+	n.splitParents(doc)
 	n.cutCycles(doc, doc, map[string]bool{"#": true}, map[string]bool{})
 	for _, name := range value.Keys(n.defs) {
 		n.cutCycles(doc, n.defs[name], map[string]bool{"#/$defs/" + name: true}, map[string]bool{})
@@ -207,14 +208,18 @@ func (n *normalizer) ref(out map[string]any, v any, path string) {
 			n.note(path, "the $ref %q leads nowhere: %v", text, err)
 			return
 		}
-		name := unsafeInName.ReplaceAllString(pointer[strings.LastIndex(pointer, "/")+1:], "_")
-		for name == "" || n.defs[name] != nil {
-			name += "_"
-		}
+		name := n.freeName(unsafeInName.ReplaceAllString(pointer[strings.LastIndex(pointer, "/")+1:], "_"))
 		n.refs[pointer], n.defs[name] = "#/$defs/"+name, true
 		n.defs[name] = n.schema(target, pointer)
 	}
 	out["$ref"] = n.refs[pointer]
+}
+
+func (n *normalizer) freeName(name string) string {
+	for name == "" || n.defs[name] != nil {
+		name += "_"
+	}
+	return name
 }
 
 // cutCycles drops each $ref that comes back to its own schema without moving
