@@ -4,6 +4,7 @@ import (
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/sources/internal/family"
 	"github.com/wf/wf/sources/internal/mcp"
+	"github.com/wf/wf/sources/internal/openapi"
 	"github.com/wf/wf/sources/internal/python"
 	"github.com/wf/wf/sources/internal/recipes"
 	"github.com/wf/wf/sources/internal/resource"
@@ -22,8 +23,9 @@ var families = map[string]struct {
 	// code is not: it would hide an edit.
 	remote bool
 }{
-	"mcp":    {make: mcp.New, remote: true},
-	"python": {make: python.New},
+	"mcp":     {make: mcp.New, remote: true},
+	"openapi": {make: openapi.New},
+	"python":  {make: python.New},
 }
 
 var platformIDs = []string{"wf.std", "wf.recipes", "wf.source"}
