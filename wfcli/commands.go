@@ -1,6 +1,7 @@
 package wfcli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,12 +10,9 @@ import (
 	"github.com/wf/wf/core"
 )
 
-const helpFooter = `
-Every command takes --config, --local, --url, --timeout and --format: see 'wf --help'.
-`
-
 func newApp(operations []core.Operation) *cli.App {
 	root := &cli.Command{HelpName: "wf"}
+	mount(root, "init", initCommand())
 	for _, op := range operations {
 		mount(root, op.Name, operationCommand(op))
 	}
@@ -25,13 +23,12 @@ func newApp(operations []core.Operation) *cli.App {
 	app := &cli.App{
 		Name:                      "wf",
 		HelpName:                  "wf",
-		Usage:                     "write, deploy and run workflows",
+		Usage:                     "Write, deploy and run workflows.",
 		UsageText:                 "wf COMMAND [ARGUMENTS] [OPTIONS]",
-		Description:               "Exit status: 0 done, 1 an error or a negative verdict, 2 wrong usage, 3 server not reached.",
 		Commands:                  root.Subcommands,
 		Flags:                     globalFlags(false),
 		DisableSliceFlagSeparator: true,
-		HideHelpCommand:           true,
+		HideHelp:                  true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
 	app.Setup()
@@ -48,7 +45,7 @@ func mount(parent *cli.Command, name string, command *cli.Command) {
 		}
 	}
 	if !slices.Contains(parent.Subcommands, child) {
-		child.Name, child.HelpName, child.HideHelpCommand = word, parent.HelpName+" "+word, true
+		child.Name, child.HelpName, child.HideHelp = word, parent.HelpName+" "+word, true
 		parent.Subcommands = append(parent.Subcommands, child)
 	}
 	if nested {
@@ -59,8 +56,16 @@ func mount(parent *cli.Command, name string, command *cli.Command) {
 	}
 	child.UsageText = strings.Join(strings.Fields(child.HelpName+" "+child.ArgsUsage+" [OPTIONS]"), " ")
 	child.Flags = append(child.Flags, globalFlags(true)...)
-	child.CustomHelpTemplate = cli.CommandHelpTemplate + helpFooter
 	child.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return usagef(child.HelpName, "%v", err) }
+}
+
+// commonParams describe what the table leaves unsaid, to keep MCP's list of tools short.
+var commonParams = map[string]string{
+	"input":   "The input, as an object",
+	"payload": "The answer, in the shape of the interrupt's resume_schema",
+	"limit":   "How many to show",
+	"cursor":  "Go on where the last page ended",
+	"confirm": "Go ahead; without it, the command only says what it would do",
 }
 
 func operationCommand(op core.Operation) *cli.Command {
@@ -71,8 +76,9 @@ func operationCommand(op core.Operation) *cli.Command {
 	var arguments, descriptions []string
 	for _, p := range op.Params {
 		if p.Name == waitParam && waitsOnRun(op) {
-			p.Description = "wait at most this long (default: until the run ends or is interrupted)"
+			p.Description = "Wait at most this long (default: until the run ends or is interrupted)"
 		}
+		p.Description = cmp.Or(p.Description, commonParams[p.Name])
 		if !p.Positional {
 			command.Flags = append(command.Flags, paramFlags(p)...)
 			continue
@@ -85,6 +91,9 @@ func operationCommand(op core.Operation) *cli.Command {
 			name = "[" + name + "]"
 		}
 		arguments = append(arguments, name)
+	}
+	if op.Name == graphOperation {
+		command.Usage += " Prints Mermaid, unless --format json is given."
 	}
 	command.ArgsUsage = strings.Join(arguments, " ")
 	command.Description = strings.Join(descriptions, "\n")

@@ -1,15 +1,17 @@
 package wfcli
 
 import (
+	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
+	"github.com/wf/wf/wfcli/internal/view"
 )
 
 const stdinName = "stdin"
@@ -30,7 +32,7 @@ func (s *session) fromFile(p core.Param, path string) (json.RawMessage, error) {
 	} else {
 		f, err := os.Open(path)
 		if err != nil {
-			return nil, err
+			return nil, unreadable(err)
 		}
 		defer f.Close()
 		reader, name = f, path
@@ -40,7 +42,15 @@ func (s *session) fromFile(p core.Param, path string) (json.RawMessage, error) {
 		return nil, err
 	}
 	s.files[p.Name] = file{name, data}
-	return jsonfile.ToJSON(name, data)
+	value, err := jsonfile.ToJSON(name, data)
+	return value, unreadable(err)
+}
+
+func unreadable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return diag.Errorf(diag.InvalidParams, "%v", err)
 }
 
 func (s *session) readWithinLimit(name string, reader io.Reader) ([]byte, error) {
@@ -53,31 +63,36 @@ func (s *session) readWithinLimit(name string, reader io.Reader) ([]byte, error)
 	if len(data) > limit {
 		return nil, diag.Errorf(diag.TooLarge, "%s is over the limit max_request_bytes (%d)", name, limit)
 	}
-	return data, err
+	return data, unreadable(err)
 }
 
-func (f file) place(pointer string) string {
-	if line := jsonfile.Line(f.name, f.data, pointer); line > 0 {
-		return fmt.Sprintf("%s:%d", f.name, line)
-	}
-	return f.name
+// locator finds a diagnostic in its file.
+type locator = func(diag.Diagnostic) view.Place
+
+func (f file) place(pointer string) view.Place {
+	return view.Place{File: f.name, Line: jsonfile.Line(f.name, f.data, pointer)}
 }
 
 // inWorkflow places a reply's diagnostic, whose path points into the workflow.
-func (s *session) inWorkflow(d diag.Diagnostic) string {
+// Only a workflow's line is quoted: another file's may hold a secret.
+func (s *session) inWorkflow(d diag.Diagnostic) view.Place {
 	f, ok := s.files["workflow"]
 	if !ok || d.Path == "" || strings.HasPrefix(d.Path, "/bindings") {
-		return ""
+		return view.Place{}
 	}
-	return f.place(d.Path)
+	place := f.place(d.Path)
+	if lines := bytes.Split(f.data, []byte("\n")); utf8.Valid(f.data) && place.Line > 0 && place.Line <= len(lines) && len(lines) > 2 {
+		place.Text = string(lines[place.Line-1])
+	}
+	return place
 }
 
 // inParams places an error's diagnostic, whose path starts with a parameter's name.
-func (s *session) inParams(d diag.Diagnostic) string {
+func (s *session) inParams(d diag.Diagnostic) view.Place {
 	for param, f := range s.files {
 		if strings.HasPrefix(d.Path+"/", "/"+param+"/") {
 			return f.place(d.Path[len(param)+1:])
 		}
 	}
-	return ""
+	return view.Place{}
 }

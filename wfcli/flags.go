@@ -62,10 +62,10 @@ func paramFlags(p core.Param) []cli.Flag {
 	}
 	switch formOf(p) {
 	case asBindings:
-		usage = "use the source CONCRETE where the workflow names LOGICAL; repeat for each"
+		usage = "Use the source CONCRETE where the workflow names LOGICAL; repeat for each"
 		return []cli.Flag{listFlag{&cli.StringSliceFlag{Name: name, Usage: usage}, "LOGICAL=CONCRETE"}}
 	case asSwitch:
-		return []cli.Flag{&cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}}
+		return []cli.Flag{&cli.BoolFlag{Name: name, Usage: usage}}
 	case asNumber:
 		// cli.IntFlag would read 010 as eight.
 		return []cli.Flag{newValueFlag(name, "N", usage, false)}
@@ -76,23 +76,24 @@ func paramFlags(p core.Param) []cli.Flag {
 		}
 		return []cli.Flag{inline, newValueFlag(name+fileSuffix, "FILE", "--"+name+" from a JSON or YAML file; - is standard input", false)}
 	default:
-		return []cli.Flag{newValueFlag(name, strings.ToUpper(p.Name), usage, false)}
+		// The last word says enough: --idempotency-key KEY. A path is a JSON Pointer, and names no file.
+		value := strings.ToUpper(p.Name[strings.LastIndexByte(p.Name, '_')+1:])
+		return []cli.Flag{newValueFlag(name, strings.Replace(value, "PATH", "POINTER", 1), usage, false)}
 	}
 }
 
 // globalFlags belong to every command, though only the top page of help lists them.
 func globalFlags(hidden bool) []cli.Flag {
 	return []cli.Flag{
-		newValueFlag("config", "FILE", "the config (default: $WF_CONFIG, else ./wf.config.json, else built in)", hidden),
-		&cli.BoolFlag{Name: "local", Usage: "work in this process, whatever the config's target", DisableDefaultText: true, Hidden: hidden},
-		newValueFlag("url", "URL", "call this server, whatever the config's target", hidden),
-		newValueFlag("timeout", "SECONDS", "how long a server may take to answer, beyond waiting for a run", hidden),
-		newValueFlag("format", "json|text", "the output (default: text on a terminal, else json)", hidden),
+		newValueFlag("config", "FILE", "The config (default: $WF_CONFIG, else ./wf.config.json, else built in)", hidden),
+		&cli.BoolFlag{Name: "local", Usage: "Work in this process, whatever the config's target", Hidden: hidden},
+		newValueFlag("url", "URL", "Call this server, whatever the config's target", hidden),
+		newValueFlag("timeout", "SECONDS", "How long a server may take to answer, beyond waiting for a run", hidden),
+		newValueFlag("format", "json|text", "The output (default: text on a terminal, else json)", hidden),
 	}
 }
 
-// valueFlag and listFlag name their value in help. The library takes that name
-// from backquotes in the description, which is not ours to word.
+// valueFlag and listFlag name their value in help.
 type valueFlag struct {
 	*cli.StringFlag
 	value string
@@ -107,5 +108,5 @@ func newValueFlag(name, value, usage string, hidden bool) cli.Flag {
 	return valueFlag{&cli.StringFlag{Name: name, Usage: usage, Hidden: hidden}, value}
 }
 
-func (f valueFlag) String() string { return "--" + f.Name + " " + f.value + "\t" + f.Usage }
-func (f listFlag) String() string  { return "--" + f.Name + " " + f.value + "\t" + f.Usage }
+func (f valueFlag) valueName() string { return f.value }
+func (f listFlag) valueName() string  { return f.value }

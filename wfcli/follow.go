@@ -9,7 +9,6 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/wfcli/internal/object"
-	"github.com/wf/wf/wfcli/internal/view"
 )
 
 const waitParam = "wait_seconds"
@@ -41,7 +40,8 @@ func (t *target) do(stopped context.Context, op core.Operation, params object.Ob
 }
 
 func (t *target) follow(stopped context.Context, run object.Object, full json.RawMessage, started time.Time) (object.Object, error) {
-	live, wait := isTerminal(os.Stderr), longWait
+	live, wait := obeysEscapes(os.Stderr), longWait
+	line := progress{target: t, started: started}
 	if live {
 		wait = shortWait
 		defer fmt.Fprint(os.Stderr, eraseLine())
@@ -49,7 +49,7 @@ func (t *target) follow(stopped context.Context, run object.Object, full json.Ra
 	params := object.Object{}.With("id", run.Get("id")).With(waitParam, json.RawMessage(wait)).With("full", full).JSON()
 	for underway(run) && stopped.Err() == nil {
 		if live {
-			fmt.Fprint(os.Stderr, eraseLine(), progress(run, time.Since(started)))
+			line.show(run)
 		}
 		reply, err := t.Invoke(t.ctx, "run.inspect", params)
 		switch {
@@ -60,16 +60,4 @@ func (t *target) follow(stopped context.Context, run object.Object, full json.Ra
 		}
 	}
 	return run, nil
-}
-
-func progress(run object.Object, elapsed time.Duration) string {
-	return view.Line(fmt.Sprintf("%s: %s, %s, steps done: %s", run.Text("id"), run.Text("status"), elapsed.Round(time.Second), run.Get("trace_count")))
-}
-
-// eraseLine returns what clears the line of progress, where there may be one.
-func eraseLine() string {
-	if isTerminal(os.Stderr) {
-		return "\r\x1b[K"
-	}
-	return ""
 }

@@ -17,23 +17,31 @@ import (
 	"github.com/wf/wf/wfcli/internal/view"
 )
 
+const graphOperation = "artifact.graph"
+
 // operate carries out the command of one operation.
 func (s *session) operate(op core.Operation) error {
 	params, err := s.params(op)
 	if err != nil {
-		return err
+		return s.unstarted(err)
+	}
+	asMermaid := op.Name == graphOperation && s.cli.String("format") != "json"
+	if asMermaid {
+		params, s.text = params.With("full", json.RawMessage("true")), true
 	}
 	// Deleting a stored source is how a clash with the config's is mended.
 	t, err := s.open(server.Options{AllowDuplicateSources: op.Name == "source.delete"})
 	if err != nil {
-		return err
+		return s.unstarted(err)
 	}
 	stopped, finish := t.closeOnSignal()
 	reply, err := t.do(stopped, op, params)
 	signalled := stopped.Err() != nil
 	closeErr := finish()
 
-	if reply != nil {
+	if asMermaid && reply != nil {
+		_, err = os.Stdout.WriteString(view.Page(object.Parse(reply).Text("mermaid")))
+	} else if reply != nil {
 		if err := s.print(reply, s.inWorkflow); err != nil {
 			return err
 		}
@@ -51,6 +59,16 @@ func (s *session) operate(op core.Operation) error {
 		return errReported
 	}
 	return nil
+}
+
+// unstarted gives a script the same JSON for a bad file or config as for a refused call.
+func (s *session) unstarted(err error) error {
+	if _, isUsage := errors.AsType[*usageError](err); isUsage {
+		return err
+	}
+	e := *diag.AsError(err)
+	e.Message = err.Error()
+	return s.refused(&e)
 }
 
 func (s *session) failed(err error, signalled bool) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/wf/wf/server"
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/wfcli/internal/object"
+	"github.com/wf/wf/wfcli/internal/view"
 )
 
 // mountOwnCommands adds the commands that are no operation.
@@ -36,6 +37,7 @@ func mountOwnCommands(root *cli.Command) {
 			return own.do(s)
 		})})
 	}
+	mount(root, "completion", completionCommand())
 }
 
 func (s *session) serve() error {
@@ -71,12 +73,12 @@ func (s *session) validateConfig() error {
 	return errReported
 }
 
-func inConfig(path string) func(diag.Diagnostic) string {
+func inConfig(path string) locator {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil
 	}
-	return func(d diag.Diagnostic) string { return file{path, data}.place(d.Path) }
+	return func(d diag.Diagnostic) view.Place { return file{path, data}.place(d.Path) }
 }
 
 func (s *session) migrateConfig() error {

@@ -13,11 +13,7 @@ import (
 // since the library takes a flag that follows an argument for another argument.
 // It refuses unknown commands and flags.
 func reorder(app *cli.App, args []string) ([]string, error) {
-	l := line{
-		command: &cli.Command{HelpName: app.HelpName, Subcommands: app.Commands},
-		known:   globalFlags(false),
-		rest:    args,
-	}
+	l := newLine(app, args)
 	for len(l.rest) > 0 {
 		if err := l.take(); err != nil {
 			return nil, err
@@ -39,6 +35,20 @@ type line struct {
 	path, flags, arguments []string
 	help, flagsEnded       bool
 	rest                   []string
+}
+
+func newLine(app *cli.App, args []string) *line {
+	top := topCommand(app)
+	return &line{command: top, known: top.Flags, rest: args}
+}
+
+// option finds a flag, written with its hyphens, that may stand at this point.
+func (l *line) option(name string) (option, bool) {
+	options := optionsOf(l.known)
+	if i := slices.IndexFunc(options, func(o option) bool { return o.name == name }); i >= 0 && !l.flagsEnded {
+		return options[i], true
+	}
+	return option{}, false
 }
 
 func (l *line) next() string {
@@ -83,15 +93,15 @@ func (l *line) word(word string) error {
 
 func (l *line) flag(arg string) error {
 	name, value, hasValue := strings.Cut(arg, "=")
-	var names []string
-	for _, flag := range l.known {
-		names = append(names, "--"+flag.Names()[0])
-	}
-	i := slices.Index(names, name)
-	if i < 0 {
+	o, ok := l.option(name)
+	if !ok {
+		var names []string
+		for _, o := range optionsOf(l.known) {
+			names = append(names, o.name)
+		}
 		return usagef(l.command.HelpName, "'%s' has no option %q%s", l.command.HelpName, name, diag.Hint(name, names))
 	}
-	if _, isSwitch := l.known[i].(*cli.BoolFlag); !isSwitch && !hasValue {
+	if o.value != "" && !hasValue {
 		if len(l.rest) == 0 {
 			return usagef(l.command.HelpName, "%s needs a value", name)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"testing"
@@ -22,7 +23,12 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "capture": capture},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "capture": capture, "uncomment": uncomment},
+		Setup: func(env *testscript.Env) error {
+			wf, err := exec.LookPath("wf")
+			env.Setenv("WF_BIN", filepath.Dir(wf))
+			return err
+		},
 	})
 }
 
@@ -37,6 +43,12 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
+}
+
+// uncomment FILE TEXT takes the slashes off the line that holds the text.
+func uncomment(ts *testscript.TestScript, _ bool, args []string) {
+	text := regexp.MustCompile("// (.*"+args[1]+")").ReplaceAllString(ts.ReadFile(args[0]), "$1")
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
 }
 
 // capture NAME PATTERN sets a variable to the pattern's group in the last standard output.

@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
@@ -52,12 +51,18 @@ func (s *session) spell(operation string, params object.Object) string {
 	return speller{core.Operations(), s.targetFlags()}.command(operation, params)
 }
 
+func (s *session) printer(f *os.File, locate locator) view.Printer {
+	p := printerFor(f)
+	p.Command, p.Locate = s.spell, locate
+	return p
+}
+
 // print writes a reply to standard output.
-func (s *session) print(reply json.RawMessage, locate func(diag.Diagnostic) string) error {
+func (s *session) print(reply json.RawMessage, locate locator) error {
 	var out string
 	switch {
 	case s.text:
-		out = view.Printer{Command: s.spell, Locate: locate}.Reply(reply)
+		out = s.printer(os.Stdout, locate).Reply(reply)
 	case isTerminal(os.Stdout):
 		out = view.IndentedJSON(reply) + "\n"
 	default:
@@ -70,11 +75,9 @@ func (s *session) print(reply json.RawMessage, locate func(diag.Diagnostic) stri
 // refused explains an operation's error on standard error. JSON output gets
 // it too, under the name that a failed run's has.
 func (s *session) refused(e *diag.Error) error {
-	fmt.Fprint(os.Stderr, view.Printer{Command: s.spell, Locate: s.inParams}.Error(e))
+	fmt.Fprint(os.Stderr, s.printer(os.Stderr, s.inParams).Error(e))
 	if s.text {
 		return errReported
 	}
 	return errors.Join(errReported, s.print(object.Object{}.With("error", object.Encode(e)).JSON(), nil))
 }
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net/netip"
 	"net/url"
 	"os"
 	"os/user"
@@ -59,7 +58,7 @@ func (s *session) remote(cfg *config.Config) (address string, timeout time.Durat
 }
 
 func openLocal(ctx context.Context, cfg *config.Config, opts server.Options) (*target, error) {
-	opts.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	opts.Logger = slog.New(slog.NewTextHandler(overProgress{}, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	opened, err := server.Open(ctx, cfg, opts)
 	if err != nil {
 		return nil, err
@@ -81,7 +80,7 @@ func (t *target) closeOnSignal() (stopped context.Context, finish func() error) 
 		if t.local {
 			when = " once the calls in flight have finished"
 		}
-		fmt.Fprintf(os.Stderr, "%swf: stopping%s; press Ctrl-C again to stop now\n", eraseLine(), when)
+		fmt.Fprintf(overProgress{}, "wf: stopping%s; press Ctrl-C again to stop now\n", when)
 		_ = t.close() // finish returns its error.
 	})
 	return stopped, func() error {
@@ -108,9 +107,5 @@ func token(cfg *config.Config, address string) string {
 
 func isLoopback(address string) bool {
 	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	ip, err := netip.ParseAddr(u.Hostname())
-	return err == nil && ip.IsLoopback() || u.Hostname() == "localhost"
+	return err == nil && config.IsLoopback(u.Hostname())
 }

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/rpcfront"
-	"github.com/wf/wf/wfcli/internal/view"
 )
 
 const (
@@ -41,8 +41,18 @@ func usagef(command, format string, args ...any) error {
 func Main(args []string) int { return run(newApp(core.Operations()), args) }
 
 func run(app *cli.App, args []string) int {
+	if len(args) > 0 && args[0] == completeWord {
+		for _, line := range complete(app, args[1:]) {
+			fmt.Println(line)
+		}
+		return exitDone
+	}
 	args, err := reorder(app, args)
-	if err == nil {
+	switch {
+	case err != nil:
+	case !slices.Contains(args, "--"): // It is COMMAND... --help.
+		_, err = os.Stdout.WriteString(printerFor(os.Stdout).Help(helpPage(app, args[:len(args)-1])))
+	default:
 		err = app.Run(append([]string{app.Name}, args...))
 	}
 	return exitStatus(err)
@@ -54,7 +64,7 @@ func exitStatus(err error) int {
 		return exitDone
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprint(os.Stderr, view.Printer{}.Error(err))
+		fmt.Fprint(os.Stderr, printerFor(os.Stderr).Error(err))
 	}
 	if usage, ok := errors.AsType[*usageError](err); ok {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", usage.command)

@@ -2,50 +2,10 @@ package view
 
 import (
 	"encoding/json"
-	"fmt"
+	"slices"
 
-	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/wfcli/internal/object"
 )
-
-func (p Printer) diagnostics(data json.RawMessage) []string {
-	var out []string
-	for _, element := range object.List(data) {
-		var d diag.Diagnostic
-		if json.Unmarshal(element, &d) != nil {
-			out = append(out, block(element)...)
-			continue
-		}
-		out = append(out, p.diagnostic(d)...)
-	}
-	return out
-}
-
-// diagnostic starts with file:line where it can, which editors jump to.
-func (p Printer) diagnostic(d diag.Diagnostic) []string {
-	head := fmt.Sprintf("%s[%s]", d.Severity, d.Code)
-	if place := p.place(d); place != "" {
-		head = place + ": " + head
-	}
-	if d.Path != "" {
-		head += " at " + d.Path
-	}
-	if d.Step != "" {
-		head += " (step " + d.Step + ")"
-	}
-	out := append([]string{Line(head)}, indent(lines(d.Message))...)
-	if len(d.Fix) > 0 {
-		out = append(out, "  fix: "+CompactJSON(object.Encode(d.Fix)))
-	}
-	return out
-}
-
-func (p Printer) place(d diag.Diagnostic) string {
-	if p.Locate == nil {
-		return ""
-	}
-	return p.Locate(d)
-}
 
 // next lists the commands that answer a run's interrupts, then the reply's next actions.
 func (p Printer) next(reply object.Object) []string {
@@ -61,16 +21,33 @@ func (p Printer) next(reply object.Object) []string {
 	for _, element := range actions {
 		action := object.Parse(element)
 		if operation := action.Text("operation"); operation != "run.resume" || resume == nil {
-			next = append(next, "# "+Line(action.Text("why")), p.Command(operation, object.Parse(action.Get("params"))))
+			next = append(append(next, p.comment(action.Text("why"))...), p.command(operation, object.Parse(action.Get("params"))))
 		}
 	}
-	return paragraphs(titled("To resume:", resume), titled("Next:", next))
+	return paragraphs(p.titled("To resume:", resume), p.titled("Next:", next))
+}
+
+// command is never broken, so that it can be pasted.
+func (p Printer) command(operation string, params object.Object) string {
+	return p.paint(cyan, p.Command(operation, params))
+}
+
+func (p Printer) comment(text string) []string {
+	out := p.inset(4).prose(text)
+	for i, line := range out {
+		out[i] = p.paint(faint, "# "+line)
+	}
+	return out
 }
 
 func (p Printer) resumeCommands(run object.Object, actions []json.RawMessage) []string {
 	var commands []string
-	for _, element := range object.List(run.Get("interrupts")) {
+	interrupts := object.List(run.Get("interrupts"))
+	for _, element := range interrupts {
 		interrupt := object.Parse(element)
+		if len(interrupts) > 1 {
+			commands = append(commands, p.comment(interrupt.Text("step"))...)
+		}
 		params := object.Object{}.With("id", run.Get("id")).With("interrupt", interrupt.Get("id"))
 		outcomes := object.List(interrupt.Get("outcomes"))
 		if len(outcomes) < 2 {
@@ -78,7 +55,7 @@ func (p Printer) resumeCommands(run object.Object, actions []json.RawMessage) []
 		}
 		for _, outcome := range outcomes {
 			answer := params.With("outcome", outcome).With("payload", payloadBlank(interrupt, outcome, actions))
-			commands = append(commands, p.Command("run.resume", answer))
+			commands = append(commands, p.command("run.resume", answer))
 		}
 	}
 	return commands
@@ -92,6 +69,10 @@ func payloadBlank(interrupt object.Object, outcome json.RawMessage, actions []js
 		}
 		return nil
 	}
+	if only := interrupt.Get("payload_outcomes"); only != nil && outcome != nil &&
+		!slices.ContainsFunc(object.List(only), func(o json.RawMessage) bool { return string(o) == string(outcome) }) {
+		return nil
+	}
 	for _, action := range actions {
 		if params := object.Parse(object.Parse(action).Get("params")); params.Text("interrupt") == interrupt.Text("id") {
 			return params.Get("payload")
@@ -101,11 +82,4 @@ func payloadBlank(interrupt object.Object, outcome json.RawMessage, actions []js
 		return object.Encode("<payload>")
 	}
 	return nil
-}
-
-func titled(title string, lines []string) []string {
-	if len(lines) == 0 {
-		return nil
-	}
-	return append([]string{title}, indent(lines)...)
 }

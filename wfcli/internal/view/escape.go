@@ -12,6 +12,9 @@ import (
 // Line returns text as one line that a terminal shows and doesn't obey.
 func Line(text string) string { return escape(text, "") }
 
+// Page returns text of many lines that a terminal shows and doesn't obey.
+func Page(page string) string { return text(lines(page)) }
+
 // lines is Line for text that keeps its line breaks and tabs.
 func lines(text string) []string {
 	text = strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")

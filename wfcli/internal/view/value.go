@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/wf/wf/wfcli/internal/object"
 )
@@ -20,17 +19,19 @@ const (
 type field struct {
 	name, short string
 	below       []string
+	// fit, if set, lays out the short value in the room that is left beside the name.
+	fit func(Printer, string) []string
 }
 
-func fieldOf(name string, value json.RawMessage) field {
+func (p Printer) fieldOf(name string, value json.RawMessage) field {
 	if text, ok := short(value); ok {
 		return field{name: name, short: text}
 	}
-	return field{name: name, below: block(value)}
+	return field{name: name, below: p.inset(2).block(value)}
 }
 
 // fields aligns the short values, and indents the others below their names.
-func fields(list []field) []string {
+func (p Printer) fields(list []field) []string {
 	column := 0
 	for _, f := range list {
 		if w := width(Line(f.name)); f.below == nil && w <= maxName {
@@ -39,10 +40,15 @@ func fields(list []field) []string {
 	}
 	var out []string
 	for _, f := range list {
-		if f.below == nil {
-			out = append(out, pad(Line(f.name)+":", column+1)+" "+f.short)
-		} else {
-			out = append(append(out, Line(f.name)+":"), indent(f.below)...)
+		name := p.paint(faint, Line(f.name)+":")
+		mark := pad(name, column+1) + " "
+		switch {
+		case f.below != nil:
+			out = append(append(out, name), indent(f.below)...)
+		case f.fit != nil:
+			out = append(out, hang(mark, f.fit(p.inset(width(mark)), f.short))...)
+		default:
+			out = append(out, mark+f.short)
 		}
 	}
 	return out
@@ -78,28 +84,30 @@ func short(value json.RawMessage) (string, bool) {
 	return text, width(text) <= maxInline
 }
 
-// block shows any value whole. It gives no name a meaning: this is users' data.
-func block(value json.RawMessage) []string {
+// block shows any value whole, and breaks no line. It gives no name a meaning: this is users' data.
+func (p Printer) block(value json.RawMessage) []string {
 	if text, ok := object.Text(value); ok {
 		return lines(text)
 	}
 	if members := object.Parse(value); members != nil {
 		var list []field
 		for _, m := range members {
-			list = append(list, fieldOf(m.Name, m.Value))
+			list = append(list, p.fieldOf(m.Name, m.Value))
 		}
-		return fields(list)
+		return p.fields(list)
 	}
 	list := object.List(value)
 	if len(list) == 0 {
 		return []string{CompactJSON(value)}
 	}
 	if rows, ok := flatRows(list); ok {
-		return table(rows, columnsOf(rows), nil)
+		if columns := columnsOf(rows); p.fits(tableWidth(columns)) {
+			return p.table(columns, nil)
+		}
 	}
 	var out []string
 	for _, element := range list {
-		out = append(out, hang("- ", block(element))...)
+		out = append(out, hang("- ", p.inset(2).block(element))...)
 	}
 	return out
 }
@@ -118,20 +126,7 @@ func flatRows(list []json.RawMessage) ([]object.Object, bool) {
 	return rows, true
 }
 
-func indent(lines []string) []string { return hang("  ", lines) }
-
-// hang puts a mark before the first line, and as much space before the others.
-func hang(mark string, lines []string) []string {
-	out := make([]string, len(lines))
-	for i, line := range lines {
-		if line != "" || i == 0 {
-			out[i] = mark + line
-		}
-		mark = pad("", width(mark))
-	}
-	return out
+func fitsCell(value json.RawMessage) bool {
+	text, ok := short(value)
+	return ok && width(text) <= maxCell
 }
-
-func width(text string) int { return utf8.RuneCountInString(text) }
-
-func pad(text string, to int) string { return text + strings.Repeat(" ", max(0, to-width(text))) }

@@ -1,26 +1,28 @@
-// Package view writes replies and errors for people. It knows the members that
-// replies share and no operation, so a new one reads well unaided. Nothing that
-// it returns holds a control character but newline and tab.
+// Package view writes replies and errors for people. It knows members by their
+// names and no operation, so a new one reads well unaided. Nothing that it
+// returns holds a control character but newline, tab and its own colours.
 package view
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
-// Printer writes text. The zero Printer suggests no commands and names no files.
+// Printer writes text. The zero Printer suggests no commands, names no files,
+// breaks no lines and has no colour.
 type Printer struct {
 	// Command spells a call as a line for a shell.
 	Command func(operation string, params object.Object) string
-	// Locate returns the "file:line" of a diagnostic, or "".
-	Locate func(diag.Diagnostic) string
+	// Locate finds a diagnostic in its file.
+	Locate func(diag.Diagnostic) Place
+	// Width is the terminal's, in columns. Commands, JSON and users' data may exceed it.
+	Width int
+	Color bool
 }
 
 // Reply returns the text of an operation's reply.
@@ -30,7 +32,7 @@ func (p Printer) Reply(data json.RawMessage) string {
 		return "done\n"
 	}
 	if reply == nil {
-		return text(block(data))
+		return text(p.block(data))
 	}
 	return text(paragraphs(p.body(reply), p.next(reply)))
 }
@@ -38,12 +40,15 @@ func (p Printer) Reply(data json.RawMessage) string {
 // Error returns the text of an error, with its diagnostics and next actions.
 func (p Printer) Error(err error) string {
 	out := lines("wf: " + err.Error())
+	if p.Width > 0 {
+		out = hang(p.paint(red, "wf:")+" ", p.inset(4).prose(err.Error()))
+	}
 	if e, ok := errors.AsType[*diag.Error](err); ok {
 		for _, d := range e.Diagnostics {
 			if !strings.Contains(e.Message, d.Message) {
-				out = append(out, indent(p.diagnostic(d))...)
-			} else if place := p.place(d); place != "" {
-				out = append(out, "  at "+Line(place))
+				out = append(out, indent(p.inset(2).diagnostic(d))...)
+			} else if place := p.place(d); place.File != "" {
+				out = append(out, "  at "+p.paint(bold, place.String()))
 			}
 		}
 		out = paragraphs(out, p.next(object.Parse(object.Encode(e))))
@@ -51,21 +56,33 @@ func (p Printer) Error(err error) string {
 	return text(out)
 }
 
+// Progress returns one line that is short enough to be written over.
+func (p Printer) Progress(status, rest string) string {
+	line := p.inset(1).clipped(Line(status + " " + rest))[0]
+	if after, ok := strings.CutPrefix(line, status); ok {
+		return p.paint(cyan, status) + after
+	}
+	return line
+}
+
 func (p Printer) body(reply object.Object) []string {
 	if page, ok := object.Text(reply.Get("text")); ok {
 		return paragraphs(lines(page), p.body(reply.With("text", nil)))
 	}
 	var head, tail []field
-	var items, notes []string
-	for _, m := range tidy(reply) {
+	var first, notes []string
+	for _, m := range tidy(withoutRepeats(reply)) {
 		switch m.Name {
 		case "diagnostics", "next_actions":
+		case "attention":
+			first = p.attention(object.List(m.Value))
 		case "items":
-			items = p.items(object.List(m.Value))
+			first = p.items(object.List(m.Value))
 		case "next_cursor":
-			notes = append(notes, "There is more: add --cursor "+cell(m.Value))
+			cursor, _ := cell(m.Value)
+			notes = append(notes, "There is more: add --cursor "+cursor)
 		case "truncated":
-			notes = append(notes, omissions(m.Value)...)
+			notes = append(notes, p.omissions(m.Value)...)
 		default:
 			if f := p.field(m); f.below == nil {
 				head = append(head, f)
@@ -74,69 +91,33 @@ func (p Printer) body(reply object.Object) []string {
 			}
 		}
 	}
-	return paragraphs(items, fields(append(head, tail...)), p.diagnostics(reply.Get("diagnostics")), notes)
+	return paragraphs(first, p.fields(append(head, tail...)), p.diagnostics(reply.Get("diagnostics")), notes)
 }
 
-func (p Printer) field(m object.Member) field {
-	members, list := object.Parse(m.Value), object.List(m.Value)
-	switch {
-	case members != nil && (m.Name == "workflow" || m.Name == "step" || strings.HasSuffix(m.Name, "_schema")):
-		// These get copied into files.
-		return field{name: m.Name, below: lines(IndentedJSON(m.Value))}
-	case members != nil && m.Name == "run":
-		return field{name: m.Name, below: p.body(members)}
-	case len(list) > 0 && m.Name == "interrupts":
-		var below []string
-		for _, interrupt := range list {
-			below = append(below, hang("- ", p.body(object.Parse(interrupt)))...)
-		}
-		return field{name: m.Name, below: below}
-	case len(list) > 0 && m.Name == "sources" && object.Parse(list[0]) != nil:
-		return field{name: m.Name, below: p.items(list)}
+// withoutRepeats takes from a reply's run what the reply has said already.
+func withoutRepeats(reply object.Object) object.Object {
+	run := object.Parse(reply.Get("run"))
+	if run == nil {
+		return reply
 	}
-	return fieldOf(m.Name, m.Value)
-}
-
-// tidy drops the members that say nothing, and shortens times to local seconds.
-func tidy(o object.Object) object.Object {
-	var kept object.Object
-	for _, m := range o {
-		isData := m.Name == "output" || m.Name == "items"
-		if !isData && slices.Contains([]string{"null", `""`, "[]"}, string(m.Value)) {
-			continue
+	for _, name := range []string{"deployment", "artifact", "version"} {
+		if string(run.Get(name)) == string(reply.Get(name)) {
+			run = run.With(name, nil)
 		}
-		var t time.Time
-		if strings.HasSuffix(m.Name, "_at") && t.UnmarshalJSON(m.Value) == nil {
-			m.Value = object.Encode(t.Local().Format(time.DateTime))
-		}
-		kept = append(kept, m)
 	}
-	return kept
+	return reply.With("run", run.JSON())
 }
 
-func omissions(truncated json.RawMessage) []string {
+func (p Printer) omissions(truncated json.RawMessage) []string {
 	if string(truncated) == "true" {
-		return []string{"The text is cut short."}
+		return p.note("The text is cut short.")
 	}
 	var out []string
 	for _, element := range object.List(truncated) {
 		o := object.Parse(element)
-		out = append(out, fmt.Sprintf("%s is left out (%s bytes): add --full. It starts:", Line(o.Text("path")), cell(o.Get("bytes"))))
-		out = append(out, indent(lines(o.Text("preview")))...)
+		bytes, _ := cell(o.Get("bytes"))
+		out = append(out, p.note(fmt.Sprintf("%s is left out (%s bytes): add --full. It starts:", Line(o.Text("path")), bytes))...)
+		out = append(out, indent(p.inset(2).clipped(Line(o.Text("preview"))))...)
 	}
 	return out
 }
-
-// paragraphs joins the parts that have lines, with an empty line between them.
-func paragraphs(parts ...[]string) []string {
-	var out []string
-	for _, part := range parts {
-		if len(out) > 0 && len(part) > 0 {
-			out = append(out, "")
-		}
-		out = append(out, part...)
-	}
-	return out
-}
-
-func text(lines []string) string { return strings.Join(lines, "\n") + "\n" }

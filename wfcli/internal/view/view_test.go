@@ -1,6 +1,7 @@
 package view
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -24,7 +25,7 @@ func TestReply(t *testing.T) {
 		"a page":   {`{"text": "# A\n\n  b\n", "topics": ["x", "y"]}`, "# A\n\n  b\n\ntopics: x, y"},
 		"no items": {`{"items": [], "next_cursor": ""}`, "(none)"},
 		"table": {`{"items": [{"id": "é", "n": 9007199254740993, "tags": []}, {"id": "longer", "started_at": "` + local + `", "input": {"a": 1}}], "next_cursor": "c"}`, `
-ID      N                 STARTED_AT
+ID      N                 STARTED
 é       9007199254740993  -
 longer  -                 2026-01-02 03:04:05
     input: {"a":1}
@@ -79,10 +80,51 @@ Next:
 	}
 }
 
+var colours = regexp.MustCompile("\x1b\\[\\d+m")
+
+func TestWidths(t *testing.T) {
+	const runs = `{"items": [{"id": "日本語", "status": "failed", "artifact": "a-long-artifact", "description": "one two three four five six"},
+		{"id": "e\u0301👩‍🔬", "status": "completed", "artifact": "b", "description": "一二三四五六七八九十一二三四五"}]}`
+	const data = `{"output": {"rows": [{"first": "a rather long cell", "second": "and another long one"}], "line": "a sentence that is data, and so is never broken"}}`
+	for _, c := range []struct {
+		width       int
+		reply, want string
+	}{
+		{80, runs, `
+ID      STATUS     ARTIFACT         DESCRIPTION
+日本語  failed     a-long-artifact  one two three four five six
+` + "e\u0301👩‍🔬" + `     completed  b                一二三四五六七八九十一二三四五`},
+		{40, runs, `
+ID      STATUS     ARTIFACT
+日本語  failed     a-long-artifact
+    description: one two three four five
+                 six
+` + "e\u0301👩‍🔬" + `     completed  b
+    description: 一二三四五六七八九十一
+                 二三四五`},
+		{30, `{"items": [{"id": "r1", "status": "completed", "artifact": "a-longer-artifact", "input": {"text": "一二三四五六七八九十"}}]}`, `
+ID  STATUS
+r1  completed
+    input: {"text":"一二三四五…
+No room for: artifact`},
+		{40, data, `
+output:
+  rows:
+    - first:  a rather long cell
+      second: and another long one
+  line: a sentence that is data, and so is never broken`},
+	} {
+		if diff := cmp.Diff(c.want[1:]+"\n", Printer{Width: c.width}.Reply([]byte(c.reply))); diff != "" {
+			t.Errorf("at %d columns:\n%s", c.width, diff)
+		}
+	}
+}
+
 func TestNoTextControlsTheTerminal(t *testing.T) {
 	const hostile = "\x1b[2J\u009b\r\a\x7f\u202e"
 	names := rapid.SampledFrom(strings.Fields(hostile[:3] + " id items diagnostics next_actions truncated next_cursor run interrupts workflow sources " +
-		"path preview bytes message step fix code why operation params outcomes output"))
+		"path preview bytes message step fix code why operation params outcomes output " +
+		"attention runs caller role name error description status severity firings next_times bindings reason attempt"))
 	var value func(depth int) *rapid.Generator[any]
 	value = func(depth int) *rapid.Generator[any] {
 		leaf := rapid.SampledFrom([]any{hostile, hostile + "\n" + hostile, "", nil, true, 1})
@@ -93,11 +135,17 @@ func TestNoTextControlsTheTerminal(t *testing.T) {
 		return rapid.OneOf(leaf, rapid.SliceOfN(inner, 0, 3).AsAny(), rapid.MapOfN(names, inner, 0, 6).AsAny())
 	}
 	replies := rapid.MapOfN(names, value(3), 1, 12)
-	p := Printer{Command: func(string, object.Object) string { return "wf" }, Locate: func(diag.Diagnostic) string { return hostile }}
-	texts := []string{p.Error(&diag.Error{Message: hostile, Diagnostics: []diag.Diagnostic{{Path: hostile, Step: hostile, Message: "x" + hostile}}})}
+	p := Printer{Command: func(string, object.Object) string { return "wf" }, Locate: func(diag.Diagnostic) Place { return Place{hostile, 1, hostile} }}
+	texts := []string{Page(hostile), p.Progress(hostile, hostile), p.Error(&diag.Error{Message: hostile, Diagnostics: []diag.Diagnostic{{Path: hostile, Step: hostile, Message: "x" + hostile}}})}
 	for seed := range 500 {
 		reply := object.Encode(replies.Example(seed))
+		p.Width = seed % 3 * 40
 		texts = append(texts, p.Reply(reply), IndentedJSON(reply))
+		coloured := p
+		coloured.Color = true
+		if diff := cmp.Diff(p.Reply(reply), colours.ReplaceAllString(coloured.Reply(reply), "")); diff != "" {
+			t.Fatalf("colour changes the layout of %s:\n%s", reply, diff)
+		}
 	}
 	for _, text := range texts {
 		if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' || r == '\u202e' }) {
