@@ -28,6 +28,8 @@ type Item struct {
 	Output  jsontext.Value `json:"output,omitzero"`
 	Error   *Failure       `json:"error,omitzero"`
 	Started Time           `json:"started"`
+	// Jump is the "next" of the case that a switch took.
+	Jump string `json:"jump,omitzero"`
 	// Caused says that the entry's event ended the attempt, and holds its output.
 	Caused bool `json:"caused,omitzero"`
 	// Copied says that a rerun took the result from the earlier run.
@@ -69,6 +71,9 @@ func (t *task) record(outcome string, output any, err *Failure, cause *Event) {
 		return
 	}
 	item := Item{Step: t.address, Attempt: t.attempt, Outcome: outcome, Error: err, Started: t.started, Caused: cause != nil}
+	if err == nil {
+		item.Jump = t.jump
+	}
 	if contract := t.f.of.program.Contracts[t.step]; contract != nil {
 		item.Use = t.f.m.concrete(contract.Source) + "." + contract.Name
 	}
@@ -84,7 +89,8 @@ func (t *task) record(outcome string, output any, err *Failure, cause *Event) {
 // amend turns the item just recorded into a failure: its step's "set" has failed.
 func (t *task) amend(err *Failure) {
 	if items := t.f.m.trace.items; len(items) > 0 {
-		items[len(items)-1].Outcome, items[len(items)-1].Error = workflow.Error, err
+		last := &items[len(items)-1]
+		last.Outcome, last.Error, last.Jump = workflow.Error, err, ""
 	}
 }
 
