@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/wf/wf/core/diag"
@@ -124,6 +125,8 @@ func (a *WorkflowApi) recall(ctx context.Context, r rerunRequest) (old record.Ru
 		return old, start, err
 	}
 	start, begun, err := a.engine.Recall(ctx, old, r.FromStep)
+	// An answer that the caller may not give is asked for again, else one approval would serve for ever.
+	maps.DeleteFunc(start.Past, func(_ string, deed engine.Deed) bool { return RoleNamed(deed.Role) > PrincipalOf(ctx).Role })
 	if steps := artifact.Program.ByID; err == nil && r.FromStep != "" && !begun && steps[r.FromStep] == nil {
 		err = diag.Errorf(diag.InvalidParams, "the run has no step %q%s", r.FromStep, diag.Hint(r.FromStep, value.Keys(steps)))
 	}
