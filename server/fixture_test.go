@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -76,6 +77,8 @@ func (g *gate) Call(ctx context.Context, call capability.Call) capability.Result
 type running struct {
 	*server.Server
 	t    *testing.T
+	cfg  *config.Config
+	log  logBook
 	gate *gate
 	urls []string
 	stop context.CancelFunc
@@ -83,10 +86,15 @@ type running struct {
 	ended chan struct{}
 }
 
-func start(t *testing.T, cfg *config.Config) *running {
+func start(t *testing.T, cfg *config.Config, prepare ...func(*server.Server)) *running {
 	t.Helper()
-	r := &running{t: t, gate: newGate(), ended: make(chan struct{})}
-	r.Server = must(server.Open(t.Context(), cfg, server.Options{Background: true, Sources: map[string]capability.Source{"gate": r.gate}}))
+	r := &running{t: t, cfg: cfg, gate: newGate(), ended: make(chan struct{})}
+	r.Server = must(server.Open(t.Context(), cfg, server.Options{
+		Background: true, Sources: map[string]capability.Source{"gate": r.gate}, Logger: slog.New(slog.NewJSONHandler(&r.log, nil)),
+	}))
+	for _, change := range prepare {
+		change(r.Server)
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	ready := make(chan []string, 1)
 	go func() {
@@ -159,6 +167,7 @@ func (s tools) Invoke(ctx context.Context, operation string, params json.RawMess
 
 type summary struct {
 	ID, Status string
+	StartedBy  string `json:"started_by"`
 	Output     json.RawMessage
 }
 
@@ -180,8 +189,20 @@ func publish(t *testing.T, api core.Invoker, first, second string) {
 		"output": {"n": "${steps.b.n}"}}}`, first, second)
 }
 
-// send makes one request on a connection of its own, with headers as "Name: value".
 func send(t *testing.T, method, url, body string, headers ...string) (int, string) {
+	t.Helper()
+	got := exchange(t, method, url, body, headers...)
+	return got.status, got.text
+}
+
+type answer struct {
+	status int
+	header http.Header
+	text   string
+}
+
+// exchange makes one request on a connection of its own, with headers as "Name: value".
+func exchange(t *testing.T, method, url, body string, headers ...string) answer {
 	t.Helper()
 	request := must(http.NewRequest(method, url, strings.NewReader(body)))
 	for _, header := range headers {
@@ -194,5 +215,5 @@ func send(t *testing.T, method, url, body string, headers ...string) (int, strin
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+	return answer{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}
 }

@@ -15,12 +15,14 @@ import (
 func TestValidateMakesNothing(t *testing.T) {
 	for members, want := range map[string]string{
 		``: "",
-		`"store": {"kind": "sqlite", "url": "new/wf.db"}`:         "",
-		`"store": {"root": "."}`:                                  "",
-		`"store": {"root": "wf.config.json"}`:                     "/server/store/root",
-		`"store": {"kind": "sqlite", "url": "wf.config.json"}`:    "/server/store",
-		`"stores": {"workflow": {"kind": "sqlite", "url": "."}}`:  "/server/stores/workflow/url",
-		`"sources": [{"kind": "stdlib", "id": "wf.std", "x": 1}]`: "/server/sources/0/x",
+		`"store": {"kind": "postgres", "url_env": "PATH"}`:         "",
+		`"store": {"kind": "postgres", "url_env": "WF_NEVER_SET"}`: "/server/store/url_env",
+		`"store": {"kind": "sqlite", "url": "new/wf.db"}`:          "",
+		`"store": {"root": "."}`:                                   "",
+		`"store": {"root": "wf.config.json"}`:                      "/server/store/root",
+		`"store": {"kind": "sqlite", "url": "wf.config.json"}`:     "/server/store",
+		`"stores": {"workflow": {"kind": "sqlite", "url": "."}}`:   "/server/stores/workflow/url",
+		`"sources": [{"kind": "stdlib", "id": "wf.std", "x": 1}]`:  "/server/sources/0/x",
 	} {
 		dir := t.TempDir()
 		var paths []string

@@ -175,13 +175,52 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
-func TestAdminToken(t *testing.T) {
+func TestMistakesInAccessAndPostgresShowNoSecret(t *testing.T) {
 	inEmptyDir(t)
+	token := func(members string) string { return `"access": {"tokens": [{` + members + `}]}` }
+	const good = `"name": "a", "role": "admin", "token_env": "A"`
+	hosts := func(host string) string {
+		return `"access": {"tokens": [{` + good + `}], "allowed_hosts": ["` + host + `"]}`
+	}
+	for _, c := range [][2]string{
+		{token(`"role": "admin", "token_env": "A"`), `access/tokens/0: "name" is missing`},
+		{token(`"name": "a", "token_env": "A"`), `access/tokens/0: "role" is missing`},
+		{token(`"name": "a", "role": "none", "token_env": "A"`), `access/tokens/0/role: unknown role "none"; known: viewer, operator, author, admin`},
+		{token(`"name": "a", "role": "admin"`), `access/tokens/0: "token_env" is missing`},
+		{token(`"name": "a", "role": "admin", "token_env": "my-secret"`), `access/tokens/0/token_env: "token_env" must be the name`},
+		{token(good + `, "token": "secret"`), `access/tokens/0/token: unknown key "token"`},
+		{token(good + `}, {` + good), `access/tokens/1/name: two tokens are named "a"`},
+		{`"access": {"allowed_hosts": ["wf.example"]}`, `access/allowed_hosts: "allowed_hosts" needs "tokens"`},
+		{hosts("https://wf.example"), `access/allowed_hosts/0: a host is`},
+		{hosts("*.example"), `access/allowed_hosts/0: a host is`},
+		{hosts(""), `access/allowed_hosts/0: a host is`},
+		{`"tls": {"cert_file": "a"}`, `tls: "tls" needs both`},
+		{`"log": {"level": "warning"}`, `log/level: unknown level "warning"`},
+		{`"log": {"format": "xml"}`, `log/format: unknown format "xml"`},
+		{`"transports": [{"kind": "ui_http", "stateless": true}]`, `transports/0/stateless: `},
+		{`"store": {"kind": "postgres"}`, `store: a postgres store needs one of`},
+		{`"store": {"kind": "postgres", "url": "postgres://u:secret@h/d", "url_env": "A"}`, `store: a postgres store needs one of`},
+		{`"store": {"kind": "postgres", "url_env": "postgres://u:secret@h/d"}`, `store/url_env: "url_env" must be the name`},
+		{`"store": {"kind": "postgres", "url": "${A}"}`, `store/url: "url" is taken as written`},
+		{`"store": {"kind": "postgres", "root": "a"}`, `store/root: a postgres store has`},
+		{`"store": {"url": "postgres://u:secret@h/d"}`, `store/url: a filesystem store has`},
+		{`"store": {"url_env": "A"}`, `store/url_env: only a store whose "kind" is "postgres"`},
+	} {
+		_, err := config.Load(write(t, "c.json", `{"server": {`+c[0]+`}}`))
+		if err == nil || !strings.HasPrefix(err.Error(), "c.json:1: /server/"+c[1]) || strings.Contains(err.Error(), "secret") || strings.Contains(err.Error(), "\n") {
+			t.Errorf("%s:\n got %v\nwant %s", c[0], err, c[1])
+		}
+	}
+}
+
+func TestAdminToken(t *testing.T) {
 	for text, file := range map[string]string{
+		`{"server": {"store": {"kind": "postgres", "url_env": "A"}}}`: ".wf_store/admin.token",
 		`{}`: ".wf_store/admin.token",
 		`{"server": {"store": {"kind": "sqlite", "url": "db/wf.db"}}}`: "db/admin.token",
 		`{"server": {"stores": {"workflow": {"root": "flows"}}}}`:      "flows/admin.token",
 	} {
+		inEmptyDir(t)
 		cfg := load(t, write(t, "c.json", text))
 		same(t, "", cfg.AdminToken())
 		if _, err := os.Stat(filepath.Dir(file)); err == nil {
