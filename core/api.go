@@ -59,7 +59,7 @@ func New(opts Options) *WorkflowApi {
 	}
 	a.library = &contracts.Library{Sources: a.sourceIDs, Cached: a.lister(Cached), Artifacts: a.store.Artifacts, Shapes: a.store.Cache, MaxSteps: a.limits.MaxWorkflowSteps}
 	a.engine = engine.New(engine.Config{
-		Store: a.store, Host: host{a}, Serve: opts.Serve, Retention: opts.Retention, Logger: a.log, Alert: a.alertFor,
+		Store: a.store, Host: host{a}, Serve: opts.Serve, Retention: opts.Retention, Logger: a.log, Version: Version(), Alert: a.alertFor,
 		Limits: engine.Bounds{
 			Run:      engine.Limits{ValueBytes: a.limits.MaxValueBytes, Depth: a.limits.MaxDepth, Steps: a.limits.MaxRunSteps, Cost: a.limits.MaxExpressionCost},
 			RunBytes: a.limits.MaxRunBytes, ActiveRuns: a.limits.MaxActiveRuns,

@@ -83,7 +83,7 @@ func (r *crashRig) beside(tune ...func(*core.Options)) *crashRig {
 // through starts the host again, with ports that the test has changed.
 func (r *crashRig) through(change func(*record.Store)) {
 	r.stop()
-	db, err := store.Open(context.Background(), store.Config{Default: store.Location{Kind: "filesystem", Root: r.dir}})
+	db, err := store.Open(context.Background(), storeFor(r.t, r.dir))
 	if err != nil {
 		r.t.Fatal(err)
 	}

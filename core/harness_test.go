@@ -20,9 +20,10 @@ import (
 	"github.com/wf/wf/docs"
 	"github.com/wf/wf/sources"
 	"github.com/wf/wf/store"
+	"github.com/wf/wf/store/pgtest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(pgtest.Closing(m)) }
 
 type object = map[string]any
 
@@ -49,7 +50,7 @@ func newHost(t testing.TB, custom map[string]capability.Source, tune ...func(*co
 
 func (h *host) start() {
 	h.t.Helper()
-	db, err := store.Open(context.Background(), store.Config{Default: store.Location{Kind: "filesystem", Root: h.dir}})
+	db, err := store.Open(context.Background(), storeFor(h.t, h.dir))
 	if err != nil {
 		h.t.Fatal(err)
 	}

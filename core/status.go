@@ -45,6 +45,7 @@ type statusReply struct {
 		Kind     string `json:"kind"`
 		Location string `json:"location"`
 	} `json:"store"`
+	Nodes   []nodeReply           `json:"nodes,omitzero"`
 	Sources []sourceReply         `json:"sources"`
 	Runs    map[record.Status]int `json:"runs"`
 	advice
@@ -58,6 +59,9 @@ func (a *WorkflowApi) status(ctx context.Context, _ struct{}) (reply statusReply
 	}
 	counts, err := a.store.Runs.Count(ctx)
 	if err != nil {
+		return reply, err
+	}
+	if reply.Nodes, err = a.nodes(ctx); err != nil {
 		return reply, err
 	}
 	reply.Runs = map[record.Status]int{}

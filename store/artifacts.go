@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/wf/wf/core/record"
 )
@@ -105,7 +106,7 @@ func checkDeletable(q querier, ref record.ArtifactRef) error {
 			WHERE child = $1 AND child_version BETWEEN $2 AND $3 AND NOT (parent = $1 AND parent_version BETWEEN $2 AND $3)
 		UNION ALL SELECT 'run ' || id FROM runs WHERE `+notEnded+` AND artifact = $1 AND version BETWEEN $2 AND $3
 		LIMIT CAST($4 AS BIGINT)`, append(versionRange(ref), maxUsers), column[string])
-	if len(users) > 0 {
+	if slices.Sort(users); len(users) > 0 {
 		return &record.InUseError{Users: users}
 	}
 	return err

@@ -33,7 +33,7 @@ func TestABackupUnderLoadRestoresWhole(t *testing.T) {
 		}
 		is(t, f.Backups.Backup(ctx, dir), record.ErrConflict)
 		is(t, f.Backups.Backup(ctx, t.TempDir()), record.ErrConflict)
-		equal(t, slices.Sorted(maps.Keys(contents(dir))), []string{"catalog_cache.db", "source_registry.db", "workflow.db"})
+		equal(t, slices.Sorted(maps.Keys(contents(dir))), []string{"auth.db", "catalog_cache.db", "source_registry.db", "workflow.db"})
 
 		restored, counts := open(t, inDir(dir)), map[record.Status]int{}
 		for _, run := range must(restored.Runs.List(ctx, record.RunFilter{}, record.Page{})) {

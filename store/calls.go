@@ -10,7 +10,7 @@ import (
 type calls struct{ db *database }
 
 func (c calls) Put(ctx context.Context, call record.Call) error {
-	return c.db.write(ctx, func(tx *tx) error {
+	return c.db.writeBeside(ctx, func(tx *tx) error {
 		return tx.exec(`INSERT INTO calls (id, made_at, bytes, data) VALUES ($1, $2, $3, $4)`, call.ID, nanos(call.At), len(call.Data), call.Data)
 	})
 }

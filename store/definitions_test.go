@@ -83,7 +83,7 @@ func TestAnArtifactInUseStays(t *testing.T) {
 		f.create("ended", parked(record.Failed))
 		f.create("live", running())
 		for _, dryRun := range []bool{true, false} {
-			equal(t, usersOf(t, f.Artifacts.Delete(ctx, all, dryRun)), []string{"deployment d", "artifact parent version 1", "run live"})
+			equal(t, usersOf(t, f.Artifacts.Delete(ctx, all, dryRun)), []string{"artifact parent version 1", "deployment d", "run live"})
 		}
 		ok(t, f.Deployments.Delete(ctx, "d"))
 		ok(t, f.Artifacts.Delete(ctx, parent, false))

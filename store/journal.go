@@ -26,7 +26,11 @@ func (j journal) Commit(ctx context.Context, c record.Commit) error {
 		}
 		owner = self
 	}
-	return j.db.write(ctx, func(tx *tx) error { return applyCommit(tx, &c, owner) })
+	change := func(tx *tx) error { return applyCommit(tx, &c, owner) }
+	if c.Persist != nil || c.Create != nil && (c.Create.Firing != nil || c.Create.Alert != "") {
+		return j.db.write(ctx, change) // It changes a row that other runs share.
+	}
+	return j.db.writeBeside(ctx, change)
 }
 
 // applyCommit does all that may refuse a commit before it writes anything, so
@@ -66,8 +70,15 @@ func applyCommit(tx *tx, c *record.Commit, owner any) (err error) {
 func writeRun(tx *tx, c *record.Commit, n int64, owner any) (int64, error) {
 	switch {
 	case c.Create != nil:
-		return createRun(tx, c.Create, owner)
+		n, err := createRun(tx, c.Create, owner)
+		if err == nil && owner == nil {
+			tx.release(c.Run, 1, &c.Create.RunState)
+		}
+		return n, err
 	case c.State != nil:
+		if owner == nil {
+			tx.release(c.Run, c.Epoch, c.State)
+		}
 		delete(tx.held, c.Run)
 		return n, tx.exec(`UPDATE runs SET owner = $1, status = $2, updated_at = $3, wake_at = $4,
 			ready_at = $5, ended_at = $6, detail = $7 WHERE n = $8`, append(appendState(make(args, 0, 8), c.State, owner), n)...)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 
 	"github.com/wf/wf/core/record"
 )
@@ -18,7 +17,7 @@ const (
 // Read gives ErrNotFound for a run that doesn't exist, or is deleted meanwhile.
 func (j journal) Read(ctx context.Context, run string, from int, yield func(record.Entry) bool) error {
 	last := record.Entry{Traced: from, Seq: -1}
-	for size := firstPageEntries; ; size = min(2*size, maxPageEntries) {
+	for size := firstPageEntries; ; {
 		page, full, err := readPage(j.db.read(ctx), run, last, size)
 		if err != nil {
 			return err
@@ -34,14 +33,15 @@ func (j journal) Read(ctx context.Context, run string, from int, yield func(reco
 		if !full {
 			return nil
 		}
+		size = min(2*len(page), maxPageEntries) // PostgreSQL sends even the rows that a page has no room for.
 	}
 }
 
 func readPage(q querier, run string, after record.Entry, size int) (page []record.Entry, full bool, err error) {
 	bytes := 0
 	err = q.each(`SELECT traced, seq, data FROM journal
-		WHERE run = (SELECT n FROM runs WHERE id = $1) AND (traced, seq) > ($2, $3) ORDER BY traced, seq`,
-		args{run, after.Traced, after.Seq}, func(rows *sql.Rows) error {
+		WHERE run = (SELECT n FROM runs WHERE id = $1) AND (traced, seq) > ($2, $3) ORDER BY traced, seq LIMIT CAST($4 AS BIGINT)`,
+		args{run, after.Traced, after.Seq, size}, func(rows row) error {
 			var e record.Entry
 			if err := rows.Scan(&e.Traced, &e.Seq, &e.Data); err != nil {
 				return err

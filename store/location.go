@@ -18,16 +18,18 @@ const (
 
 	kindFilesystem = "filesystem"
 	kindSQLite     = "sqlite"
+	kindPostgres   = "postgres"
 )
 
-// roles are those that have tables. But for the first, a role's tables have
+// But for the first, a role's tables have
 // names that begin with the role's, by which a backup tells them apart.
 var roles = []string{roleWorkflow, roleAuth, roleRegistry, roleCache}
 
 // Location says where a role is stored. Kind "filesystem" keeps one file per
 // role in the directory Root. Kind "sqlite" uses the file at URL: a plain path
 // or "sqlite:///path", both taken as written, or a percent-encoded "file:" URL.
-// Paths are absolute.
+// Paths are absolute. Kind "postgres" uses the database at URL, which several
+// machines may share.
 type Location struct{ Kind, Root, URL string }
 
 // Config places the roles "workflow", "auth", "source_registry" and
@@ -44,16 +46,18 @@ func (c Config) location(role string) Location {
 	return c.Default
 }
 
-// paths returns the file of each role.
+// paths returns the file of each role that is not on PostgreSQL.
 func (c Config) paths() (map[string]string, error) {
-	known := roles
 	for _, role := range slices.Sorted(maps.Keys(c.Roles)) {
-		if !slices.Contains(known, role) {
-			return nil, fmt.Errorf("unknown store role %q: the roles are %s", role, strings.Join(known, ", "))
+		if !slices.Contains(roles, role) {
+			return nil, fmt.Errorf("unknown store role %q: the roles are %s", role, strings.Join(roles, ", "))
 		}
 	}
 	paths := map[string]string{}
 	for _, role := range roles {
+		if c.location(role).Kind == kindPostgres {
+			continue
+		}
 		path, err := c.location(role).path(role)
 		if err != nil {
 			return nil, fmt.Errorf("the %s store: %w", role, err)
@@ -71,7 +75,7 @@ func (l Location) path(role string) (string, error) {
 	case kindSQLite:
 		return urlPath(l.URL)
 	}
-	return "", fmt.Errorf("unknown kind %q: the kinds are %s and %s", l.Kind, kindFilesystem, kindSQLite)
+	return "", fmt.Errorf("unknown kind %q: the kinds are %s, %s and %s", l.Kind, kindFilesystem, kindSQLite, kindPostgres)
 }
 
 func roleFile(root, role string) string { return filepath.Join(root, role+".db") }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
+	"github.com/wf/wf/store/internal/postgres"
 	"github.com/wf/wf/store/internal/sqlite"
 )
 
@@ -17,9 +19,17 @@ import (
 //go:embed migrations
 var migrationFiles embed.FS
 
-func migrations(role string) []string {
-	names, _ := fs.Glob(migrationFiles, "migrations/sqlite/"+role+"/*.sql") // no names for a role that is no pattern
-	return names
+// roleNodes holds what the nodes of a PostgreSQL database share, whatever its other roles.
+const roleNodes = "nodes"
+
+// migrations returns a role's scripts for a kind of database. Both kinds have the same number.
+func migrations(kind, role string) (scripts []string) {
+	names, _ := fs.Glob(migrationFiles, "migrations/"+kind+"/"+role+"/*.sql") // no names for a role that is no pattern
+	for _, name := range names {
+		script, _ := migrationFiles.ReadFile(name) // It is embedded.
+		scripts = append(scripts, string(script))
+	}
+	return scripts
 }
 
 // inspect returns the schema versions in a file, if this program knows them all.
@@ -34,21 +44,22 @@ func inspect(ctx context.Context, path string) (map[string]int, error) {
 }
 
 func checkVersion(path, role string, version int) error {
-	if known := len(migrations(role)); version > known {
+	if known := len(migrations(kindPostgres, role)); version > known {
 		return fmt.Errorf("%s was written by a newer version of wf (%s format %d; this version knows up to %d): upgrade wf", path, role, version, known)
 	}
 	return nil
 }
 
-// migrate brings a role up to date in one transaction. It reads the version
+// migrate brings a file's role up to date in one transaction. It reads the version
 // again in there, since another process may have come first.
 func migrate(ctx context.Context, db *database, role string, seen int) error {
-	names := migrations(role)
-	if seen == len(names) {
+	scripts := migrations(kindSQLite, role)
+	if seen == len(scripts) {
 		return nil
 	}
 	return db.write(ctx, func(tx *tx) error {
-		if err := tx.script(sqlite.Mark); err != nil {
+		tx.touched = true
+		if err := db.file.Script(sqlite.Mark); err != nil {
 			return err
 		}
 		var version int
@@ -56,19 +67,35 @@ func migrate(ctx context.Context, db *database, role string, seen int) error {
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
-		if err := checkVersion(db.file.Path(), role, version); err != nil {
+		if err := checkVersion(db.file.Name(), role, version); err != nil {
 			return err
 		}
-		for _, name := range names[version:] {
-			script, err := migrationFiles.ReadFile(name)
-			if err == nil {
-				err = tx.script(string(script))
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", name, err)
+		for i, script := range scripts[version:] {
+			if err := db.file.Script(script); err != nil {
+				return fmt.Errorf("migrating the %s role to format %d: %w", role, version+i+1, err)
 			}
 		}
 		return tx.exec(`INSERT INTO schema_versions (role, version) VALUES ($1, $2)
-			ON CONFLICT (role) DO UPDATE SET version = excluded.version`, role, len(names))
+			ON CONFLICT (role) DO UPDATE SET version = excluded.version`, role, len(scripts))
 	})
+}
+
+// migrateShared brings the roles of a PostgreSQL database up to date.
+func migrateShared(m postgres.Migration, roles []string) error {
+	for role, version := range m.Versions {
+		if err := checkVersion(m.Name(), role, version); err != nil {
+			return err
+		}
+	}
+	for _, role := range slices.Concat(roles, []string{roleNodes}) {
+		if scripts, version := migrations(kindPostgres, role), m.Versions[role]; version < len(scripts) {
+			if err := m.Apply(role, len(scripts), scripts[version:]); err != nil {
+				return err
+			}
+		}
+	}
+	if slices.Contains(roles, roleWorkflow) {
+		return m.Queue()
+	}
+	return nil
 }

@@ -39,7 +39,7 @@ func closedStore(t *testing.T) (dir string) {
 	f.create("r", running())
 	ok(t, f.Cache.Put(t.Context(), "k", binary))
 	ok(t, f.store.Close())
-	return f.store.Dir()
+	return f.Location
 }
 
 // scribble overwrites a file from an offset on.
@@ -59,7 +59,7 @@ func TestAnyPathWorksAndFilesArePrivate(t *testing.T) {
 		f := seeded(t, config)
 		f.create(name(i), running())
 		equal(t, must(f.Runs.Count(t.Context()))[record.Running], i+1)
-		equal(t, f.store.Dir(), dir)
+		equal(t, f.dir(), dir)
 		ok(t, f.Backups.Backup(t.Context(), filepath.Join(dir, "copy?#%"+name(i))))
 	}
 	ok(t, filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {

@@ -8,13 +8,15 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// presence tells which owners are alive. One that has died stays dead.
+// presence tells which owners are alive.
 type presence interface {
 	// Join makes this store an owner, if it is none yet, and returns its name.
 	Join() (string, error)
 	// Self is that name, or "" before Join.
 	Self() string
 	Alive(owner string) (bool, error)
+	// Depose is called in a transaction that is alone, and reports whether that may take the owner's runs.
+	Depose(owner string) (bool, error)
 }
 
 type owners struct {
@@ -53,11 +55,20 @@ func (o owners) checkFree(tx *tx, id string) error {
 	if !owner.Valid {
 		return nil
 	}
-	alive, err := o.presence.Alive(owner.String)
-	if alive || owner.String == o.presence.Self() {
+	deposed, err := o.depose(tx, owner.String)
+	if err == nil && !deposed {
 		return conflict("run %q has an owner", id)
 	}
 	return err
+}
+
+func (o owners) depose(tx *tx, owner string) (bool, error) {
+	if owner == o.presence.Self() {
+		return false, nil
+	}
+	deposed, err := o.presence.Depose(owner)
+	tx.touched = tx.touched || deposed || err != nil
+	return deposed, err
 }
 
 func claim(tx *tx, id, self string) (record.Run, error) {
@@ -119,13 +130,12 @@ func (o owners) ReleaseOrphans(ctx context.Context) (int, error) {
 		released = 0
 		clear(tx.held)
 		for _, owner := range dead {
-			var count int
-			if err := get(tx, `SELECT count(*) FROM runs WHERE owner = $1`, args{owner}, &count); err != nil {
-				return err
+			deposed, err := o.depose(tx, owner)
+			if deposed {
+				var count int
+				count, err = releaseAll(tx, owner)
+				released += count
 			}
-			released += count
-			err := tx.exec(`UPDATE runs SET owner = NULL, ready_at = coalesce(updated_at, 0),
-				wake_at = coalesce(updated_at, 0) WHERE owner = $1`, owner)
 			if err != nil {
 				return err
 			}
@@ -133,6 +143,20 @@ func (o owners) ReleaseOrphans(ctx context.Context) (int, error) {
 		return nil
 	})
 	return unless(err, released)
+}
+
+// releaseAll makes an owner's runs due at once, and counts them.
+func releaseAll(tx *tx, owner string) (int, error) {
+	orphans, err := list(tx, `SELECT id, epoch, updated_at FROM runs WHERE owner = $1`, args{owner},
+		func(r *record.Run) []any { return []any{&r.ID, &r.Epoch, timeColumn{&r.UpdatedAt}} })
+	if err != nil {
+		return 0, err
+	}
+	for _, run := range orphans {
+		tx.release(run.ID, run.Epoch, &record.RunState{Status: record.Queued, UpdatedAt: run.UpdatedAt})
+	}
+	return len(orphans), tx.exec(`UPDATE runs SET owner = NULL, ready_at = coalesce(updated_at, 0),
+		wake_at = coalesce(updated_at, 0) WHERE owner = $1`, owner)
 }
 
 func (o owners) deadOwners(ctx context.Context) ([]string, error) {

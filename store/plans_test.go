@@ -16,10 +16,7 @@ var largeTable = regexp.MustCompile(`^(?:SCAN|SEARCH) (?:runs|journal|requests)\
 // visits returns how the statements that a store has prepared get at the tables that grow.
 func visits(t *testing.T, f *fixture) []string {
 	db := f.store.dbs[roleWorkflow]
-	queries := slices.Collect(maps.Keys(db.writer.tx.prepared))
-	for query := range db.reads.Range {
-		queries = append(queries, query.(string))
-	}
+	queries := db.file.Prepared()
 	shorter := strings.NewReplacer("SEARCH runs USING ", "", "SEARCH journal USING ", "", "SEARCH requests USING ", "", "COVERING ", "", "INDEX ", "")
 	steps := map[string]bool{}
 	for _, query := range queries {

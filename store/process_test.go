@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/store/pgtest"
 )
 
 func TestMain(m *testing.M) {
@@ -27,7 +28,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	goleak.VerifyTestMain(m)
+	goleak.VerifyTestMain(pgtest.Closing(m))
 }
 
 // child waits for a line, opens the store and creates a run. For each further
@@ -107,10 +108,12 @@ func TestAKilledOwnerLosesItsRunsAndNoCommit(t *testing.T) {
 		if stored := len(f.entries("victim", 0)) - 1; stored != acknowledged && stored != acknowledged+1 {
 			t.Fatalf("entries up to %d are stored, and up to %d were acknowledged", stored, acknowledged)
 		}
+		f.outlive("victim")
 		equal(t, must(f.Owners.ReleaseOrphans(ctx)), 1)
 		equal(t, ids(f.Owners.ClaimDue(ctx, time.Now(), 9)), []string{"victim"})
 
 		bystander.kill()
+		f.outlive("bystander")
 		stores := []*fixture{f, f.beside(), f.beside()}
 		oneWinner(t, together(3, func(i int) error { return errOf(stores[i].Owners.Claim(ctx, "bystander")) }))
 	})
@@ -140,7 +143,7 @@ func TestProcessesOpenANewStoreAtOnce(t *testing.T) {
 
 func TestLockFilesAreTakenLateAndCleanedUp(t *testing.T) {
 	f := seeded(t, inDir(t.TempDir()))
-	locks := func() int { return len(must(filepath.Glob(filepath.Join(f.store.Dir(), "*-owners", "*")))) }
+	locks := func() int { return len(must(filepath.Glob(filepath.Join(f.dir(), "*-owners", "*")))) }
 	f.create("parked", parked(record.Interrupted))
 	equal(t, locks(), 0)
 	p := spawn(t, f.config, "r")
@@ -163,7 +166,7 @@ func TestAnOwnerTakenForDeadCanWriteNoMore(t *testing.T) {
 		f.create(run, running())
 		ok(t, f.commit(record.Commit{Run: run, Epoch: 1, Entries: entry(1)}))
 	}
-	ok(t, os.RemoveAll(filepath.Join(f.store.Dir(), "workflow.db-owners")))
+	ok(t, os.RemoveAll(filepath.Join(f.dir(), "workflow.db-owners")))
 	other := f.beside()
 	equal(t, must(other.Owners.Claim(t.Context(), "claimed")).Epoch, 2)
 	equal(t, must(other.Owners.ReleaseOrphans(t.Context())), 1)

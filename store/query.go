@@ -12,30 +12,25 @@ import (
 // Queries keep to the SQL that SQLite and PostgreSQL share. They cast a LIMIT's
 // parameter, because SQLite compiles a statement anew for each bare one.
 
-type args = []any
+type (
+	args = []any
+	row  = interface{ Scan(into ...any) error }
+)
 
 // querier is a transaction or the readers.
 type querier interface {
 	// each calls visit for every row, until that returns an error or errEnough.
-	each(query string, values args, visit func(*sql.Rows) error) error
+	each(query string, values args, visit func(row) error) error
 }
 
 var errEnough = errors.New("enough rows")
 
-func visitRows(stmt *sql.Stmt, values args, visit func(*sql.Rows) error) error {
-	rows, err := stmt.Query(values...)
-	if err != nil {
-		return err
+// unlessEnough is the error of a visit that may have been ended early.
+func unlessEnough(err error) error {
+	if errors.Is(err, errEnough) {
+		return nil
 	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := visit(rows); errors.Is(err, errEnough) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	return err
 }
 
 // get scans the first row, or gives sql.ErrNoRows.
@@ -49,7 +44,7 @@ func get(q querier, query string, values args, into ...any) error {
 
 // find scans the first row, and reports whether there is one.
 func find(q querier, query string, values args, into ...any) (found bool, err error) {
-	err = q.each(query, values, func(rows *sql.Rows) error {
+	err = q.each(query, values, func(rows row) error {
 		found = true
 		if err := rows.Scan(into...); err != nil {
 			return err
@@ -62,7 +57,7 @@ func find(q querier, query string, values args, into ...any) (found bool, err er
 // list scans every row into the places that fields gives for an item.
 func list[T any](q querier, query string, values args, fields func(*T) []any) ([]T, error) {
 	var items []T
-	err := q.each(query, values, func(rows *sql.Rows) error {
+	err := q.each(query, values, func(rows row) error {
 		var item T
 		err := rows.Scan(fields(&item)...)
 		items = append(items, item)

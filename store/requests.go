@@ -22,6 +22,9 @@ func (s requests) Post(ctx context.Context, r record.Request) error {
 		if err == nil && !posted {
 			return conflict("request %q exists", r.ID)
 		}
+		if tx.node != nil {
+			tx.node.Requested()
+		}
 		return err
 	})
 }

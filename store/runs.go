@@ -3,8 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"slices"
+	"strings"
 
 	"github.com/wf/wf/core/record"
 )
@@ -57,13 +57,19 @@ const ofDeployment = `id IN (
 	UNION ALL SELECT id FROM runs WHERE id < $1 AND deployment = $3 AND status = 'cancelled'
 	ORDER BY id DESC LIMIT CAST($2 AS BIGINT))`
 
+// ofDeploymentCut is for PostgreSQL, which before version 17 would sort all the
+// runs of each status, where SQLite merges them as they come.
+var ofDeploymentCut = strings.NewReplacer("SELECT id", "(SELECT id", "'\n", "' ORDER BY id DESC LIMIT $2)\n").Replace(ofDeployment)
+
 func (s runs) List(ctx context.Context, filter record.RunFilter, page record.Page) ([]record.Run, error) {
 	where, values := `id < $1`, args{cmp.Or(page.After, afterAll), pageSize(page)}
 	switch {
 	case filter.Deployment != "" && filter.Status != "":
 		where, values = where+` AND deployment = $3 AND status = $4`, append(values, filter.Deployment, string(filter.Status))
 	case filter.Deployment != "":
-		where, values = ofDeployment, append(values, filter.Deployment)
+		if where, values = ofDeployment, append(values, filter.Deployment); s.db.node != nil {
+			where = ofDeploymentCut
+		}
 	case filter.Status != "":
 		where, values = where+` AND status = $3`, append(values, string(filter.Status))
 	}
@@ -73,8 +79,8 @@ func (s runs) List(ctx context.Context, filter record.RunFilter, page record.Pag
 // Count leaves out the statuses that no run has.
 func (s runs) Count(ctx context.Context) (map[record.Status]int, error) {
 	counts := map[record.Status]int{}
-	err := s.db.read(ctx).each(`SELECT status, total FROM run_counts
-		UNION ALL SELECT 'running', count(*) FROM runs WHERE status = 'running'`, nil, func(rows *sql.Rows) error {
+	err := s.db.read(ctx).each(`SELECT status, CAST(sum(total) AS BIGINT) FROM run_counts GROUP BY status
+		UNION ALL SELECT 'running', count(*) FROM runs WHERE status = 'running'`, nil, func(rows row) error {
 		var status record.Status
 		var total int
 		err := rows.Scan(&status, &total)
@@ -88,7 +94,7 @@ func (s runs) Count(ctx context.Context) (map[record.Status]int, error) {
 
 func (s runs) Using(ctx context.Context, source string) ([]string, error) {
 	var ids []string
-	err := s.db.read(ctx).each(`SELECT id, bindings FROM runs WHERE `+notEnded, nil, func(rows *sql.Rows) error {
+	err := s.db.read(ctx).each(`SELECT id, bindings FROM runs WHERE `+notEnded, nil, func(rows row) error {
 		var id string
 		var bindings []record.Binding
 		if err := rows.Scan(&id, jsonColumn{&bindings}); err != nil {

@@ -1,24 +1,29 @@
-// Package store implements the ports of core/record on SQL, with embedded SQLite.
+// Package store implements the ports of core/record on SQL, with embedded
+// SQLite or with PostgreSQL.
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/store/internal/postgres"
 	"github.com/wf/wf/store/internal/sqlite"
 )
 
 // Store is an open store. Each one is an owner of runs of its own, also beside
 // another in the same process.
 type Store struct {
-	kind, location, dir string
+	kind, location string
 	// dbs has the database of each role. Roles in one file share one, and a
 	// catalog cache that could not be opened has none.
-	dbs   map[string]*database
+	dbs map[string]*database
+	// locks is nil where the workflow role is on PostgreSQL.
 	locks *sqlite.Locks
 	cache *cache
 
@@ -34,24 +39,52 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	home := paths[roleWorkflow]
-	s := &Store{kind: config.location(roleWorkflow).Kind, location: home, dir: filepath.Dir(home), dbs: map[string]*database{}}
-	if s.kind == kindFilesystem {
-		s.location = s.dir
-	}
+	s := &Store{kind: config.location(roleWorkflow).Kind, dbs: map[string]*database{}}
 	s.cache = &cache{path: paths[roleCache], disposable: config.location(roleCache).Kind == kindFilesystem}
-	if err := s.open(ctx, paths); err != nil {
+	if err = s.openShared(ctx, config); err == nil {
+		err = s.openFiles(ctx, paths)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.locks = sqlite.NewLocks(s.dbs[roleWorkflow].file.Path())
+	s.cache.db = s.dbs[roleCache]
+	s.cache.shared = slices.ContainsFunc(roles, func(role string) bool { return role != roleCache && s.dbs[role] == s.cache.db })
+	home := s.dbs[roleWorkflow]
+	if s.location = cmp.Or(paths[roleWorkflow], home.backend.Name()); s.kind == kindFilesystem {
+		s.location = filepath.Dir(s.location)
+	}
+	if home.file != nil {
+		s.locks = sqlite.NewLocks(home.file.Name())
+	}
 	return s, nil
 }
 
-// open looks at every file before it changes any.
-func (s *Store) open(ctx context.Context, paths map[string]string) error {
+// openShared opens each PostgreSQL database once, for all its roles.
+func (s *Store) openShared(ctx context.Context, config Config) error {
+	for _, role := range roles {
+		location := config.location(role)
+		if location.Kind != kindPostgres || s.dbs[role] != nil {
+			continue
+		}
+		there := slices.DeleteFunc(slices.Clone(roles), func(other string) bool { return config.location(other) != location })
+		node, err := postgres.Open(ctx, location.URL, func(m postgres.Migration) error { return migrateShared(m, there) })
+		if err != nil {
+			return err
+		}
+		db := newDatabase(node)
+		for _, role := range there {
+			s.dbs[role] = db
+		}
+	}
+	return nil
+}
+
+// openFiles looks at every file before it changes any.
+func (s *Store) openFiles(ctx context.Context, paths map[string]string) error {
+	filed := slices.DeleteFunc(slices.Clone(roles), func(role string) bool { return paths[role] == "" })
 	versions := map[string]int{}
 	var cacheErr error
-	for _, role := range roles {
+	for _, role := range filed {
 		found, err := inspect(ctx, paths[role])
 		if role == roleCache && isFault(err) {
 			cacheErr = err
@@ -60,22 +93,27 @@ func (s *Store) open(ctx context.Context, paths map[string]string) error {
 		}
 		versions[role] = found[role]
 	}
-	for _, role := range []string{roleWorkflow, roleAuth, roleRegistry} {
-		if err := s.openRole(ctx, role, paths[role], versions[role]); err != nil {
+	for _, role := range filed {
+		if role == roleCache {
+			return s.openCache(ctx, versions[role], cacheErr)
+		} else if err := s.openRole(ctx, role, paths[role], versions[role]); err != nil {
 			return err
 		}
 	}
-	if cacheErr == nil || s.cache.discard(cacheErr) {
-		cacheErr = s.openRole(ctx, roleCache, paths[roleCache], versions[roleCache])
+	return nil
+}
+
+// openCache does without a file that can't be used. It comes after the other roles.
+func (s *Store) openCache(ctx context.Context, version int, err error) error {
+	if err == nil || s.cache.discard(err) {
+		err = s.openRole(ctx, roleCache, s.cache.path, version)
 	}
-	if isFault(cacheErr) {
-		slog.Warn("going on without the catalog cache", "cause", cacheErr)
+	if isFault(err) {
+		slog.Warn("going on without the catalog cache", "cause", err)
 		s.cache.lost.Store(true)
 		return nil
 	}
-	s.cache.db = s.dbs[roleCache]
-	s.cache.shared = s.cache.db == s.dbs[roleWorkflow] || s.cache.db == s.dbs[roleRegistry]
-	return cacheErr
+	return err
 }
 
 // isFault tells a file that can't be used from one that must not be.
@@ -102,7 +140,7 @@ func (s *Store) openRole(ctx context.Context, role, path string, version int) er
 
 func (s *Store) opened(path string) *database {
 	for _, db := range s.dbs {
-		if db.file.Path() == path {
+		if db.backend.Name() == path {
 			return db
 		}
 	}
@@ -112,16 +150,20 @@ func (s *Store) opened(path string) *database {
 // Ports returns the ports, which work until Close.
 func (s *Store) Ports() record.Store {
 	db := s.dbs[roleWorkflow]
-	return record.Store{
+	var present presence = s.locks
+	if db.node != nil {
+		present = db.node
+	}
+	ports := record.Store{
 		Kind:        s.kind,
 		Location:    s.location,
 		Drafts:      drafts{db},
 		Artifacts:   artifacts{db},
 		Deployments: deployments{db},
 		Runs:        runs{db},
-		Journal:     journal{db, s.locks},
-		Owners:      owners{db, s.locks},
-		Requests:    requests{db, s.locks},
+		Journal:     journal{db, present},
+		Owners:      owners{db, present},
+		Requests:    requests{db, present},
 		Sweeper:     sweeper{db},
 		Registry:    registry{s.dbs[roleRegistry]},
 		Cache:       s.cache,
@@ -131,15 +173,20 @@ func (s *Store) Ports() record.Store {
 		Alerts:      alerts{db},
 		Secrets:     secrets{s.dbs[roleAuth]},
 	}
+	if db.node != nil {
+		ports.Cluster, ports.Owners, ports.Triggers = db.node, &nodeOwners{owners: owners{db, present}, node: db.node}, nodeTriggers{triggers{db}, db.node}
+	}
+	return ports
 }
 
-// KeyFile is where the key of the auth records belongs: beside the auth role's file.
+// KeyFile is where the key of the auth records belongs: beside the auth role's
+// file. It is "" on PostgreSQL, where every node needs the same key.
 func (s *Store) KeyFile() string {
-	return filepath.Join(filepath.Dir(s.dbs[roleAuth].file.Path()), "store.key")
+	if file := s.dbs[roleAuth].file; file != nil {
+		return filepath.Join(filepath.Dir(file.Name()), "store.key")
+	}
+	return ""
 }
-
-// Dir is the directory of the workflow role.
-func (s *Store) Dir() string { return s.dir }
 
 // Close finishes the writes that wait, and makes orphans of the runs that this
 // store still owns. Later calls of a port give record.ErrUnavailable.

@@ -13,16 +13,19 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/store/pgtest"
 )
 
 // backends each make a new, empty place for a store. The tests of the ports run on all.
 var backends = map[string]func(testing.TB) Config{
 	"filesystem": func(t testing.TB) Config { return inDir(t.TempDir()) },
 	"sqlite":     func(t testing.TB) Config { return inFile(filepath.Join(t.TempDir(), "all.db")) },
+	"postgres":   func(t testing.TB) Config { return onServer(pgtest.URL(t)) },
 }
 
-func inDir(root string) Config { return Config{Default: Location{Kind: "filesystem", Root: root}} }
-func inFile(url string) Config { return Config{Default: Location{Kind: "sqlite", URL: url}} }
+func onServer(url string) Config { return Config{Default: Location{Kind: "postgres", URL: url}} }
+func inDir(root string) Config   { return Config{Default: Location{Kind: "filesystem", Root: root}} }
+func inFile(url string) Config   { return Config{Default: Location{Kind: "sqlite", URL: url}} }
 
 var (
 	noon   = time.Date(2026, 3, 1, 12, 0, 0, 123456789, time.UTC)
@@ -204,3 +207,5 @@ func (f *fixture) tenSteps(id string, data []byte) error {
 	}
 	return nil
 }
+
+func (f *fixture) dir() string { return filepath.Dir(f.store.dbs[roleWorkflow].file.Name()) }

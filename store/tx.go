@@ -2,18 +2,33 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"database/sql"
 	"fmt"
 
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/store/internal/sqlite"
+	"github.com/wf/wf/store/internal/postgres"
 )
 
-// tx is the writer's connection, as a change sees it.
+// session is the writer's connection. After an error, only Rollback may follow.
+type session interface {
+	// Begin reports whether, since the last transaction, another process may have
+	// changed artifacts or deployments, and may have taken runs from this one.
+	Begin(alone bool) (redefined, deposed bool, err error)
+	Query(query string, values args, visit func(row) error) error
+	Exec(query string, values args) (changed bool, err error)
+	// Defer may leave a statement, and its error, to the next call.
+	Defer(query string, values args) error
+	// Insert returns the n of the row that it added, or 0.
+	Insert(query string, values args) (n int64, err error)
+	Commit() error
+	Rollback()
+}
+
+// tx is the writer's transaction, as a change sees it.
 type tx struct {
-	file     *sqlite.File
-	prepared map[string]*sql.Stmt
+	session session
+	// node is the session, on PostgreSQL.
+	node *postgres.DB
 	// touched says that the current change has written, or met a database error.
 	// If it fails untouched, it was only refused, and the transaction can go on.
 	touched bool
@@ -26,18 +41,20 @@ type tx struct {
 	entries  args
 }
 
-// forget drops what is remembered of the database.
-func (t *tx) forget() {
-	clear(t.held)
-	clear(t.artifacts)
-	clear(t.deployed)
+// forget drops what is remembered of the definitions, or of the runs.
+func (t *tx) forget(definitions, runs bool) {
+	if definitions {
+		clear(t.artifacts)
+		clear(t.deployed)
+	}
+	if runs {
+		clear(t.held)
+	}
 }
 
-func (t *tx) begin() error {
-	changedElsewhere, err := t.file.Begin()
-	if changedElsewhere {
-		t.forget()
-	}
+func (t *tx) begin(alone bool) error {
+	redefined, deposed, err := t.session.Begin(alone)
+	t.forget(redefined || err != nil, deposed || err != nil)
 	return err
 }
 
@@ -47,79 +64,45 @@ func (t *tx) finish(err error) error {
 		err = t.flushEntries()
 	}
 	if err == nil {
-		err = t.exec("COMMIT")
+		err = t.session.Commit()
 	}
 	if err != nil {
-		t.forget()
+		t.forget(true, true)
 		t.entries = nil
-		_ = t.exec("ROLLBACK") // fails where the database has rolled back by itself
+		t.session.Rollback()
 	}
-	t.file.Ended()
 	return err
 }
 
-func (t *tx) prepare(query string) (*sql.Stmt, error) {
-	if stmt, ok := t.prepared[query]; ok {
-		return stmt, nil
-	}
-	stmt, err := t.file.Prepare(query)
-	if err != nil {
-		t.touched = true
-		return nil, err
-	}
-	t.prepared[query] = stmt
-	return stmt, nil
-}
-
-func (t *tx) each(query string, values args, visit func(*sql.Rows) error) error {
+func (t *tx) each(query string, values args, visit func(row) error) error {
 	if err := t.flushEntries(); err != nil {
 		return err
 	}
-	stmt, err := t.prepare(query)
-	if err == nil {
-		err = visitRows(stmt, values, visit)
-	}
+	err := unlessEnough(t.session.Query(query, values, visit))
 	t.touched = t.touched || err != nil
 	return err
 }
 
-// run runs a statement, and returns its result if it changed a row.
-func (t *tx) run(query string, values args) (sql.Result, error) {
-	stmt, err := t.prepare(query)
-	if err != nil {
-		return nil, err
-	}
-	var changed int64
-	result, err := stmt.Exec(values...)
-	if err == nil {
-		changed, err = result.RowsAffected()
-	}
-	t.touched = t.touched || err != nil || changed > 0
-	if changed == 0 {
-		return nil, err
-	}
-	return result, err
-}
-
 // try runs a statement and reports whether it changed a row.
 func (t *tx) try(query string, values ...any) (bool, error) {
-	result, err := t.run(query, values)
-	return result != nil, err
+	changed, err := t.session.Exec(query, values)
+	t.touched = t.touched || err != nil || changed
+	return changed, err
 }
 
 // insert adds one row and returns its n, or gives sql.ErrNoRows if it added none.
-// It asks the driver, because SQLite's RETURNING costs a temporary table.
 func (t *tx) insert(query string, values ...any) (int64, error) {
-	result, err := t.run(query, values)
-	if result == nil {
+	n, err := t.session.Insert(query, values)
+	if t.touched = t.touched || err != nil || n != 0; n == 0 {
 		return 0, cmp.Or(err, sql.ErrNoRows)
 	}
-	return result.LastInsertId()
+	return n, err
 }
 
+// exec runs a statement whose result isn't needed, which saves a round trip.
 func (t *tx) exec(query string, values ...any) error {
-	_, err := t.try(query, values...)
-	return err
+	t.touched = true
+	return t.session.Defer(query, values)
 }
 
 // change runs a statement that must change a row, or gives sql.ErrNoRows.
@@ -128,13 +111,6 @@ func (t *tx) change(query string, values ...any) error {
 	if err == nil && !changed {
 		return sql.ErrNoRows
 	}
-	return err
-}
-
-// script runs statements that are needed once.
-func (t *tx) script(statements string) error {
-	t.touched = true
-	_, err := t.file.Writer.ExecContext(context.Background(), statements)
 	return err
 }
 

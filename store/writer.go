@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/wf/wf/store/internal/postgres"
 )
 
 // maxGroup ends the growth of a transaction that callers keep joining.
@@ -15,7 +17,8 @@ const maxGroup = 512
 // the caller that finds it idle leads a transaction, takes along all who wait,
 // and passes the lead to the first who came too late.
 type writer struct {
-	tx tx // the leader's
+	backend backend
+	tx      tx // the leader's
 
 	mu      sync.Mutex
 	idle    sync.Cond
@@ -26,21 +29,27 @@ type writer struct {
 
 type job struct {
 	change func(*tx) error
-	err    error
+	// alone says that no other process may write meanwhile.
+	alone bool
+	err   error
 	// wake tells a waiting caller that it is to lead (true), or is done.
 	wake chan bool
 }
 
-func (w *writer) submit(ctx context.Context, change func(*tx) error) error {
+func (w *writer) submit(ctx context.Context, j *job) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	j := &job{change: change}
+	if node := w.tx.node; node != nil {
+		if err := node.Away(); err != nil {
+			return err
+		}
+	}
 	w.mu.Lock()
 	switch {
 	case w.closed:
 		w.mu.Unlock()
-		return closedError(w.tx.file)
+		return closedError(w.backend)
 	case !w.led:
 		w.led = true
 		w.mu.Unlock()
@@ -52,7 +61,7 @@ func (w *writer) submit(ctx context.Context, change func(*tx) error) error {
 		w.follow(ctx, j)
 	}
 	if j.err != nil {
-		return w.tx.file.Explain(j.err)
+		return w.backend.Explain(j.err)
 	}
 	return nil
 }
@@ -90,7 +99,7 @@ func (w *writer) lead(own *job) {
 	for _, j := range group[1:] {
 		j.wake <- false
 	}
-	w.tx.file.Tidy(len(group))
+	w.backend.Tidy(len(group))
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.waiting) == 0 {
@@ -104,21 +113,23 @@ func (w *writer) lead(own *job) {
 
 // commit settles first and those who join it, and returns them all.
 func (w *writer) commit(first *job) []*job {
-	group := []*job{first}
-	if err := w.tx.begin(); err != nil {
-		return fail(w.gather(group), err)
+	group, alone := []*job{first}, first.alone || w.anyAlone()
+	if err := w.tx.begin(alone); err != nil {
+		return fail(w.gather(group, true), err)
 	}
 	var err error
 	for i := 0; i < len(group) && err == nil; i++ {
 		err = w.apply(group[i])
 		if i == len(group)-1 && len(group) < maxGroup {
-			group = w.gather(group)
+			group = w.gather(group, alone)
 		}
 	}
-	if err = w.tx.finish(err); err != nil && len(group) > 1 {
+	switch err = w.tx.finish(err); {
+	case err == nil:
+	case len(group) == 1 || errors.Is(err, postgres.ErrUnsure):
+		fail(group, err)
+	default:
 		w.commitEach(group)
-	} else if err != nil {
-		first.err = err
 	}
 	return group
 }
@@ -127,7 +138,7 @@ func (w *writer) commit(first *job) []*job {
 // that would have failed alone.
 func (w *writer) commitEach(group []*job) {
 	for i, j := range group {
-		if err := w.tx.begin(); err != nil {
+		if err := w.tx.begin(j.alone); err != nil {
 			fail(group[i:], err)
 			return
 		}
@@ -137,12 +148,24 @@ func (w *writer) commitEach(group []*job) {
 	}
 }
 
-func (w *writer) gather(group []*job) []*job {
+func isAlone(j *job) bool { return j.alone }
+
+func (w *writer) anyAlone() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	group = append(group, w.waiting...)
-	clear(w.waiting)
-	w.waiting = w.waiting[:0]
+	return slices.ContainsFunc(w.waiting, isAlone)
+}
+
+// gather adds those who wait, up to the first for whom the transaction won't do.
+func (w *writer) gather(group []*job, alone bool) []*job {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	n := len(w.waiting)
+	if first := slices.IndexFunc(w.waiting, isAlone); first >= 0 && !alone {
+		n = first
+	}
+	group = append(group, w.waiting[:n]...)
+	w.waiting = slices.Delete(w.waiting, 0, n)
 	return group
 }
 
@@ -162,15 +185,11 @@ func fail(group []*job, err error) []*job {
 }
 
 // close refuses new writes and waits for the others.
-func (w *writer) close() (err error) {
+func (w *writer) close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.closed = true
 	for w.led {
 		w.idle.Wait()
 	}
-	for _, stmt := range w.tx.prepared {
-		err = errors.Join(err, stmt.Close())
-	}
-	return err
 }

@@ -178,7 +178,7 @@ func TestTheLogStaysBoundedBesideReaders(t *testing.T) {
 		case committed <- struct{}{}:
 		default:
 		}
-		largest = max(largest, must(os.Stat(file.Path()+"-wal")).Size())
+		largest = max(largest, must(os.Stat(file.Name()+"-wal")).Size())
 	}
 	t.Logf("the log reached %d MiB", largest>>20)
 	if largest > 80<<20 {

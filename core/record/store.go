@@ -1,7 +1,8 @@
 // Package record holds what wf stores, and the ports that a store implements.
 //
 // Every method is safe for concurrent use, also by several processes. A write
-// that returns nil is on disk; one that returns an error changed nothing.
+// that returns nil is on disk; one that returns an error changed nothing, unless
+// it says that a database on the network left that unknown.
 package record
 
 import (
@@ -30,6 +31,8 @@ type Store struct {
 	Triggers    Triggers
 	Alerts      Alerts
 	Secrets     Secrets
+	// Cluster is nil unless servers on several machines may share the store.
+	Cluster Cluster
 }
 
 // The errors of the ports, which are wrapped with their details.

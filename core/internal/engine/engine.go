@@ -37,6 +37,8 @@ type Config struct {
 	Serve     bool
 	Retention time.Duration
 	Logger    *slog.Logger
+	// Version is wf's, which the other nodes are shown.
+	Version string
 	// Alert, if set, gives what the commit that fails or interrupts a run raises,
 	// or nil. Within a run, news is the same until another question is asked.
 	Alert func(run record.Run, news string) *record.Alert
@@ -70,7 +72,7 @@ type Engine struct {
 	mu       sync.Mutex
 	closed   bool
 	live     map[string]*run
-	watchers map[string][]chan record.Run
+	watchers map[string][]*watcher
 }
 
 // New returns an Engine, which runs until Close.
@@ -78,12 +80,19 @@ func New(c Config) *Engine {
 	e := &Engine{
 		store: c.Store, host: c.Host, limits: c.Limits, serve: c.Serve, retention: c.Retention, log: c.Logger, clock: c.Clock, alert: c.Alert,
 		draining: make(chan struct{}), kick: make(chan struct{}, 1), surveyed: make(chan struct{}), places: places{limit: c.Limits.ActiveRuns},
-		live: map[string]*run{}, watchers: map[string][]chan record.Run{},
+		live: map[string]*run{}, watchers: map[string][]*watcher{},
 	}
 	if e.clock == nil {
 		e.clock = time.Now
 	}
 	e.ctx, e.halt = context.WithCancel(context.Background())
+	if cluster := e.store.Cluster; cluster != nil && e.serve {
+		stop := cluster.Serve(c.Version, e.wakeScheduler, e.movedElsewhere)
+		e.workers.Go(func() {
+			<-e.draining
+			stop()
+		})
+	}
 	e.workers.Go(e.schedule)
 	return e
 }
@@ -147,7 +156,7 @@ func (e *Engine) Start(ctx context.Context, row record.Run, program *check.Progr
 	start.Limits = e.limits.Run
 	r := e.newRun(row, e.places.admit())
 	r.machine, r.isNew = NewMachine(program, row.ID, bindingMap(row.Bindings)), true
-	changes, unwatch := e.watch(row.ID)
+	w, unwatch := e.watch(row.ID)
 	defer unwatch()
 
 	created := make(chan error, 1)
@@ -159,7 +168,7 @@ func (e *Engine) Start(ctx context.Context, row record.Run, program *check.Progr
 	if err := <-created; err != nil {
 		return row, err
 	}
-	return e.await(ctx, row, changes, wait)
+	return e.await(ctx, row, w, wait)
 }
 
 // adopt goes on with a run that has been claimed. The caller has entered.

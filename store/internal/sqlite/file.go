@@ -9,9 +9,8 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	driver "modernc.org/sqlite"
@@ -36,7 +35,9 @@ type File struct {
 
 	path    string
 	writers *sql.DB
-	begin   *sql.Stmt
+	// reads and writing hold statements by their text, prepared at their first use.
+	reads   sync.Map
+	writing map[string]*sql.Stmt
 	// version is the data version at the end of the writer's last transaction.
 	version int64
 
@@ -51,7 +52,7 @@ func Open(ctx context.Context, path string) (*File, error) {
 	// As durable as fsync, without writing timestamps. It is what SQLite's own
 	// builds use, and holds for the whole process. Systems without it keep their way.
 	_, _ = driver.Fdatasync(true)
-	f := &File{path: path, cutAt: walLimit}
+	f := &File{path: path, cutAt: walLimit, writing: map[string]*sql.Stmt{}}
 	f.Readers = connect(path, "rw", "query_only(1)", "synchronous(FULL)", "fullfsync(1)")
 	f.Readers.SetMaxOpenConns(maxReaders)
 	f.Readers.SetMaxIdleConns(maxReaders)
@@ -73,19 +74,20 @@ func (f *File) connectWriter(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if f.begin, err = f.Writer.PrepareContext(ctx, "BEGIN IMMEDIATE"); err != nil {
-		return err
-	}
 	_, err = f.Writer.ExecContext(ctx, fmt.Sprintf("PRAGMA busy_timeout = %d", lockPoll.Milliseconds()))
 	return err
 }
 
 // connect returns a pool, which opens connections when they are first needed.
 func connect(path, mode string, pragmas ...string) *sql.DB {
+	return connectPatiently(path, mode, BusyTimeout, pragmas...)
+}
+
+func connectPatiently(path, mode string, patience time.Duration, pragmas ...string) *sql.DB {
 	query := url.Values{
 		"mode":      {mode},
 		"_error_rc": {"1"},
-		"_pragma":   append(pragmas, fmt.Sprintf("busy_timeout(%d)", BusyTimeout.Milliseconds())),
+		"_pragma":   append(pragmas, fmt.Sprintf("busy_timeout(%d)", patience.Milliseconds())),
 	}
 	rooted := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
 	dsn := url.URL{Scheme: "file", Path: rooted, RawQuery: query.Encode()}
@@ -104,25 +106,32 @@ func whileBusy(try func() error) error {
 	}
 }
 
-// Path is where the file is.
-func (f *File) Path() string { return f.path }
+// Name is where the file is.
+func (f *File) Name() string { return f.path }
 
-// Begin starts a transaction on Writer, once no other process has one. It reports
-// whether another connection may have written since the last one.
-func (f *File) Begin() (changedElsewhere bool, err error) {
-	err = whileBusy(func() error {
-		_, err := f.begin.Exec()
-		return err
-	})
-	if err != nil {
-		return false, err
+// Begin starts a transaction on Writer, once no other process has one, so that each
+// is alone. Both results say whether another connection may have written since the last.
+func (f *File) Begin(bool) (redefined, deposed bool, err error) {
+	if err := whileBusy(func() error { return f.Defer("BEGIN IMMEDIATE", nil) }); err != nil {
+		return false, false, err
 	}
 	now := f.dataVersion()
-	return now < 0 || now != f.version, nil
+	changed := now < 0 || now != f.version
+	return changed, changed, nil
 }
 
-// Ended is called after each transaction of Writer, so that its own writes don't count as another's.
-func (f *File) Ended() { f.version = f.dataVersion() }
+// Commit ends the transaction. After an error, Rollback must follow.
+func (f *File) Commit() error {
+	err := f.Defer("COMMIT", nil)
+	f.version = f.dataVersion()
+	return err
+}
+
+// Rollback ends a transaction that has failed.
+func (f *File) Rollback() {
+	_ = f.Defer("ROLLBACK", nil) // fails where the database has rolled back by itself
+	f.version = f.dataVersion()
+}
 
 // dataVersion changes with each commit that Writer makes or notices. It is -1 if unknown.
 func (f *File) dataVersion() int64 {
@@ -136,34 +145,11 @@ func (f *File) dataVersion() int64 {
 	return version
 }
 
-// Prepare prepares a statement on Writer. After an error in it the transaction
-// must be rolled back: SQLite is told not to keep a copy of each page that the
-// statement touches, which it would need to undo that statement alone.
-func (f *File) Prepare(query string) (*sql.Stmt, error) {
-	if verb, rest, _ := strings.Cut(query, " "); verb == "INSERT" || verb == "UPDATE" {
-		query = verb + " OR FAIL " + rest
-	}
-	return f.Writer.PrepareContext(context.Background(), unnamed(query))
-}
-
-var placeholder = regexp.MustCompile(`\$\d+`)
-
-// unnamed writes $1, $2, … as ?, if each stands once and in order. To SQLite
-// $1 is a name, which the driver looks up in a list each time that it binds it.
-func unnamed(query string) string {
-	for i, name := range placeholder.FindAllString(query, -1) {
-		if name != "$"+strconv.Itoa(i+1) {
-			return query
-		}
-	}
-	return placeholder.ReplaceAllString(query, "?")
-}
-
-// Close closes all connections. Statements prepared on Writer must be closed first.
+// Close closes all connections.
 func (f *File) Close() error {
 	err := f.Readers.Close()
-	if f.begin != nil {
-		err = errors.Join(err, f.begin.Close())
+	for _, stmt := range f.writing {
+		err = errors.Join(err, stmt.Close())
 	}
 	if f.Writer != nil {
 		err = errors.Join(err, f.Writer.Close())

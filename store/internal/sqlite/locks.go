@@ -89,6 +89,12 @@ func (l *Locks) Alive(id string) (bool, error) {
 	return true, nil
 }
 
+// Depose reports whether an owner's runs may be taken, which is so once it is dead.
+func (l *Locks) Depose(id string) (bool, error) {
+	alive, err := l.Alive(id)
+	return !alive && err == nil, err
+}
+
 // sweep removes the files of dead owners, also of those that left no run.
 func (l *Locks) sweep() {
 	entries, _ := os.ReadDir(l.dir) // what is missed is left for the next process

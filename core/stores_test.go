@@ -1,0 +1,32 @@
+package core_test
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/wf/wf/store"
+	"github.com/wf/wf/store/pgtest"
+)
+
+// With WF_TEST_STORE=postgres, this package's tests run on PostgreSQL.
+var (
+	onPostgres = os.Getenv("WF_TEST_STORE") == "postgres"
+	schemas    sync.Map // a host's directory to its URL
+)
+
+// storeFor places a host's store. Files serve where there are some already, and
+// in a synctest bubble, whose clock would stand still while a socket is read.
+func storeFor(t testing.TB, dir string) store.Config {
+	if _, err := os.Stat(filepath.Join(dir, "workflow.db")); err == nil || !onPostgres || time.Now().Year() < 2020 {
+		return store.Config{Default: store.Location{Kind: "filesystem", Root: dir}}
+	}
+	url, made := schemas.Load(dir)
+	if !made {
+		url = pgtest.URL(t)
+		schemas.Store(dir, url)
+	}
+	return store.Config{Default: store.Location{Kind: "postgres", URL: url.(string)}}
+}

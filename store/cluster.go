@@ -1,0 +1,112 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/store/internal/postgres"
+)
+
+// On PostgreSQL, River brings each due run to one of the servers. A job can be
+// stranded, with a node that has died or has no room, and River would leave it
+// there for a minute. So a server also takes runs that are overdue.
+const (
+	overdueAfter = 3 * time.Second
+	overdueEvery = time.Second
+)
+
+// release tells the other nodes that a run has no owner now, and River when it will need one.
+func (t *tx) release(run string, epoch int64, s *record.RunState) {
+	if t.node == nil {
+		return
+	}
+	t.node.Moved(run)
+	switch {
+	case s.Status == record.Queued || s.Status == record.Running:
+		t.node.Enqueue(run, epoch, earlier(cmp.Or(s.WakeAt, s.UpdatedAt), time.Now()))
+	case !s.Status.Ended() && !s.WakeAt.IsZero():
+		t.node.Enqueue(run, epoch, s.WakeAt)
+	}
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
+
+// nodeOwners is the Owners of a PostgreSQL store. Only a server is given jobs.
+type nodeOwners struct {
+	owners
+	node *postgres.DB
+	// looked is when it last looked for overdue runs, as it is stored.
+	looked atomic.Int64
+}
+
+func (o *nodeOwners) NextDue(ctx context.Context) (time.Time, error) {
+	if jobs, _ := o.node.Offered(1); len(jobs) > 0 {
+		return time.Unix(0, 0), nil
+	}
+	next, err := o.owners.NextDue(ctx)
+	if next.IsZero() || !o.node.Serves() {
+		return next, err
+	}
+	return time.Unix(0, max(nanos(next.Add(overdueAfter)), o.looked.Load()+int64(overdueEvery))), err
+}
+
+func (o *nodeOwners) ClaimDue(ctx context.Context, now time.Time, limit int) ([]record.Run, error) {
+	if !o.node.Serves() || limit <= 0 {
+		return o.owners.ClaimDue(ctx, now, limit)
+	}
+	jobs, err := o.overdue(ctx, now, limit)
+	offered, complete := o.node.Offered(limit - len(jobs))
+	if jobs = append(jobs, offered...); err != nil || len(jobs) == 0 {
+		return nil, err
+	}
+	var claimed []record.Run
+	err = o.db.writeBeside(ctx, func(tx *tx) (err error) {
+		claimed, err = claimJobs(tx, jobs, o.node.Self())
+		return err
+	})
+	if err == nil {
+		complete()
+	}
+	return unless(err, claimed)
+}
+
+func (o *nodeOwners) overdue(ctx context.Context, now time.Time, limit int) ([]postgres.Job, error) {
+	if since := time.Duration(nanos(now) - o.looked.Load()); 0 <= since && since < overdueEvery {
+		return nil, nil
+	}
+	o.looked.Store(nanos(now))
+	return list(o.db.read(ctx), `(SELECT id, epoch FROM runs WHERE `+onTimer+` AND wake_at <= $1 ORDER BY wake_at LIMIT $2)
+		UNION ALL (SELECT id, epoch FROM runs WHERE ready_at <= $1 ORDER BY ready_at LIMIT $2) LIMIT $2`,
+		args{nanos(now.Add(-overdueAfter)), limit}, func(j *postgres.Job) []any { return []any{&j.Run, &j.Epoch} })
+}
+
+// claimJobs takes the runs that nobody has claimed since their jobs were made, or is claiming now.
+func claimJobs(tx *tx, jobs []postgres.Job, self string) ([]record.Run, error) {
+	ids, epochs := make([]string, len(jobs)), make([]int64, len(jobs))
+	for i, job := range jobs {
+		ids[i], epochs[i] = job.Run, job.Epoch
+		delete(tx.held, job.Run)
+	}
+	tx.touched = true
+	return list(tx, `UPDATE runs SET owner = $1, epoch = epoch + 1, ready_at = NULL WHERE n = ANY (ARRAY(
+			SELECT free.n FROM unnest($2::text[], $3::bigint[]) AS job (id, epoch), LATERAL (
+				SELECT n FROM runs WHERE id = job.id AND epoch = job.epoch AND owner IS NULL AND ended_at IS NULL FOR UPDATE SKIP LOCKED
+			) AS free)) RETURNING `+runColumns+`, detail`,
+		args{self, ids, epochs}, func(r *record.Run) []any { return append(runFields(r), &r.Detail) })
+}
+
+// nodeTriggers is the Triggers of a PostgreSQL store, which one server ticks.
+type nodeTriggers struct {
+	triggers
+	node *postgres.DB
+}
+
+func (t nodeTriggers) Leads() bool { return t.node.Leads() }

@@ -1,0 +1,75 @@
+package store
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/store/pgtest"
+)
+
+// everything reads a store through its ports.
+func (f *fixture) everything() []any {
+	ctx, all := f.t.Context(), record.Page{}
+	found := []any{
+		must(f.Drafts.Get(ctx, "draft")), must(f.Artifacts.Get(ctx, report)), must(f.Deployments.List(ctx, all)), must(f.Runs.Count(ctx)),
+		must(f.Registry.List(ctx)), must(f.Secrets.List(ctx)), must(f.Triggers.Get(ctx, "t")), must(f.Requests.Pending(ctx)), must(f.Calls.Get(ctx, "c")),
+	}
+	for _, id := range ids(f.Runs.List(ctx, record.RunFilter{}, all)) {
+		found = append(found, f.run(id), f.entries(id, 0))
+	}
+	return found
+}
+
+func TestACopyHasEverythingAndGoesOn(t *testing.T) {
+	for _, kind := range []string{"filesystem", "sqlite"} {
+		t.Run(kind, func(t *testing.T) {
+			ctx, url, f := t.Context(), pgtest.URL(t), seeded(t, backends[kind](t))
+			for _, err := range together(100, func(i int) error { return f.tenSteps(name(i), binary) }) {
+				ok(t, err)
+			}
+			f.create("owned", running())
+			f.create("queued", parked(record.Queued))
+			f.create("timer", waking(record.Waiting, noon))
+			f.create("asked", parked(record.Interrupted))
+			ok(t, errors.Join(
+				errOf(f.Drafts.Put(ctx, record.Draft{ID: "draft", Workflow: binary}, 0)),
+				f.Deployments.Put(ctx, record.Deployment{ID: "d", Artifact: report, Tool: true}),
+				f.Registry.Add(ctx, record.StoredSource{ID: "s", Spec: binary, Enabled: true}),
+				f.Secrets.Put(ctx, record.Secret{ID: "a", Sealed: binary, UpdatedAt: noon}),
+				f.Triggers.Put(ctx, record.Trigger{ID: "t", Deployment: "d", Paused: true, Input: binary}),
+				f.Requests.Post(ctx, record.Request{ID: "q", Run: "asked", Data: binary}),
+				f.Calls.Put(ctx, record.Call{ID: "c", At: noon, Data: binary})))
+			ok(t, f.store.Close())
+
+			user := spawn(t, f.config, "elsewhere")
+			user.allow(1)
+			equal(t, user.line(), "0")
+			is(t, errOf(Copy(ctx, f.config, url)), record.ErrUnavailable, "another process has it open")
+			user.kill()
+			f = f.beside()
+			want := f.everything()
+			ok(t, f.store.Close())
+
+			equal(t, must(Copy(ctx, f.config, url))["runs"], 105)
+			is(t, errOf(Copy(ctx, f.config, url)), record.ErrConflict, "is not empty")
+			equal(t, f.beside().everything(), want)
+			copied := open(t, onServer(url))
+			equal(t, copied.everything(), want)
+			direct(t, url, `DO $$ BEGIN ASSERT (SELECT count(*) FROM river_job) = 2; END $$`)
+
+			equal(t, must(copied.Owners.ReleaseOrphans(ctx)), 2)
+			equal(t, len(must(copied.Owners.ClaimDue(ctx, time.Now(), 9))), 4)
+			equal(t, copied.save("report", "h2").Version, 2)
+			ok(t, errors.Join(copied.tenSteps("new", binary), copied.Calls.Put(ctx, record.Call{ID: "next"}),
+				copied.Requests.Post(ctx, record.Request{ID: "next", Run: "asked"})))
+		})
+	}
+}
+
+func TestACopyOfNoStoreMakesNone(t *testing.T) {
+	dir := t.TempDir()
+	is(t, errOf(Copy(t.Context(), inDir(dir), "postgres://127.0.0.1:1/unused")), record.ErrNotFound, dir)
+	equal(t, len(contents(dir)), 0)
+}
