@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,10 +61,11 @@ func TestAStoredSourceClashesWithTheConfigs(t *testing.T) {
 	}
 }
 
-// Open checks every source's settings, and starts none.
-func TestSamplesAndDocumentedConfigsOpen(t *testing.T) {
+// samples returns the files of configs/, and one for each config in the docs.
+func samples(t *testing.T) []string {
 	paths := must(filepath.Glob("../configs/*.config.json"))
-	blocks := regexp.MustCompile("(?s)```jsonc(.*?)```").FindAllSubmatch(must(os.ReadFile("../docs/config.md")), -1)
+	pages := slices.Concat(must(os.ReadFile("../docs/config.md")), must(os.ReadFile("../docs/operations.md")))
+	blocks := regexp.MustCompile("(?s)```jsonc(.*?)```").FindAllSubmatch(pages, -1)
 	if len(paths) == 0 || len(blocks) == 0 {
 		t.Fatalf("found %d samples and %d documented configs", len(paths), len(blocks))
 	}
@@ -73,7 +75,12 @@ func TestSamplesAndDocumentedConfigsOpen(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for _, path := range paths {
+	return paths
+}
+
+// Open checks every source's settings, and starts none.
+func TestSamplesAndDocumentedConfigsOpen(t *testing.T) {
+	for _, path := range samples(t) {
 		cfg := must(config.Load(path))
 		cfg.Server.Store, cfg.Server.Stores = config.Store{Root: t.TempDir()}, nil
 		if opened, err := server.Open(t.Context(), cfg, server.Options{}); err != nil {
