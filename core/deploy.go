@@ -83,9 +83,13 @@ func (a *WorkflowApi) describeDeployment(ctx context.Context, d record.Deploymen
 	if err != nil {
 		return deploymentReply{}, r, err
 	}
+	warnings := unusedBindings(r.artifact.Program, d.Bindings)
+	if freshness == Live {
+		warnings = append(warnings, a.triggerWarnings(ctx, d)...)
+	}
 	reply := deploymentReply{
 		deploymentItem: deploymentItem{d.ID, d.ID, d.Artifact, d.Bindings, d.Tool, toolName(d), r.status(), updated{stamp(d.UpdatedAt), d.UpdatedBy}},
-		findings:       found(slices.Concat(r.diagnostics, unusedBindings(r.artifact.Program, d.Bindings))),
+		findings:       found(slices.Concat(r.diagnostics, warnings)),
 	}
 	if reply.Status == runnable {
 		reply.suggest("run.start", with{"deployment": d.ID, "input": inputHint(r.artifact)}, "run it")

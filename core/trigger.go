@@ -68,6 +68,9 @@ func (a *WorkflowApi) saveTrigger(ctx context.Context, r saveTriggerRequest) (tr
 	if err != nil {
 		return triggerReply{}, err
 	}
+	if !r.Webhook {
+		r.Timezone = cmp.Or(r.Timezone, "UTC")
+	}
 	var newSecret string
 	t, err := a.changeTrigger(ctx, r.ID, func(t *record.Trigger) error {
 		if t.Cron != r.Cron || t.Timezone != r.Timezone {

@@ -56,7 +56,7 @@ func (a *WorkflowApi) itemOfTrigger(ctx context.Context, t record.Trigger, firin
 	if t.Cron == "" {
 		item.Kind, item.Path = "webhook", strings.TrimSuffix(a.webhookPath, "/")+"/"+t.ID
 	} else {
-		item.Kind, item.Cron, item.Timezone, item.NextTimes = "cron", t.Cron, cmp.Or(t.Timezone, "UTC"), nextTimes(t)
+		item.Kind, item.Cron, item.Timezone, item.NextTimes = "cron", t.Cron, t.Timezone, nextTimes(t)
 		item.Missed, item.Overlap = either(t.SkipMissed, "skip", "catch_up"), either(t.AllowOverlap, "allow", "skip")
 	}
 	recent, err := a.store.Triggers.Firings(ctx, t.ID, firings)
@@ -119,6 +119,21 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, fir
 	}
 	reply.suggest("run.list", with{"deployment": d.ID}, "see its runs; triggers fire only while a server is up")
 	return reply, nil
+}
+
+// triggerWarnings tells whoever changes a deployment which of its first triggers have input that no longer fits.
+func (a *WorkflowApi) triggerWarnings(ctx context.Context, d record.Deployment) (warnings []diag.Diagnostic) {
+	triggers, _ := a.store.Triggers.List(ctx, d.ID, record.Page{Limit: maxDiagnostics}) // The deployment stands without them.
+	for _, listed := range triggers {
+		t, err := a.store.Triggers.Get(ctx, listed.ID)
+		if err != nil {
+			continue
+		}
+		if _, err := a.triggerInput(ctx, d, t.Input, t.Cron == ""); err != nil {
+			warnings = append(warnings, diag.Warning(diag.InvalidValue, "/input_schema", "save the trigger %s again: %s", t.ID, translate(err).Message))
+		}
+	}
+	return warnings
 }
 
 func (a *WorkflowApi) inspectTrigger(ctx context.Context, r inspectRequest) (triggerReply, error) {

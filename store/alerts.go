@@ -25,8 +25,10 @@ func takeAlert(tx *tx, id string) error {
 
 func alertTaken(id string) error { return conflict("alert %q has been passed on", id) }
 
+const dueAlerts = `SELECT id, raised_at, summary FROM alerts WHERE due_at <= $1 ORDER BY due_at LIMIT CAST($2 AS BIGINT)`
+
 func (s alerts) Due(ctx context.Context, now time.Time, limit int) ([]record.Alert, error) {
-	return list(s.db.read(ctx), `SELECT id, raised_at, summary FROM alerts WHERE due_at <= $1 ORDER BY due_at LIMIT CAST($2 AS BIGINT)`,
+	return list(s.db.read(ctx), dueAlerts,
 		args{nanos(now), limit}, func(a *record.Alert) []any { return []any{&a.ID, timeColumn{&a.At}, &a.Summary} })
 }
 

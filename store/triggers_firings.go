@@ -89,9 +89,11 @@ func (s triggers) Firings(ctx context.Context, id string, limit int) ([]record.F
 		args{id, limit}, firingFields)
 }
 
-// Passed has a CROSS JOIN because that makes SQLite begin with the triggers.
+// passedFirings has a CROSS JOIN because that makes SQLite begin with the triggers.
+const passedFirings = `SELECT ` + firingColumns + ` FROM triggers CROSS JOIN firings
+	WHERE passed > 0 AND trigger_id = id AND n = passed AND (passed = fired OR fired_at >= $1)
+	ORDER BY fired_at DESC, id LIMIT CAST($2 AS BIGINT)`
+
 func (s triggers) Passed(ctx context.Context, since time.Time, limit int) ([]record.Firing, error) {
-	return list(s.db.read(ctx), `SELECT `+firingColumns+` FROM triggers CROSS JOIN firings
-		WHERE passed > 0 AND trigger_id = id AND n = passed AND (passed = fired OR fired_at >= $1)
-		ORDER BY fired_at DESC, id LIMIT CAST($2 AS BIGINT)`, args{nanos(since), limit}, firingFields)
+	return list(s.db.read(ctx), passedFirings, args{nanos(since), limit}, firingFields)
 }

@@ -1,0 +1,184 @@
+package core_test
+
+import (
+	"bytes"
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wf/wf/core"
+)
+
+const (
+	failStep  = `{"id": "f", "fail": "no stock"}`
+	askStep   = `{"id": "ask", "interrupt": {"message": "Ship it?"}}`
+	alertFlow = `{"name": "alert", "steps": [{"id": "tell", "use": "s.send"}], "output": "${input}", "input_schema": {
+		"type": "object", "additionalProperties": false, "required": ["id", "status"], "properties": {
+			"id": {"type": "string"}, "status": {"type": "string"}, "message": {"type": "string"},
+			"interrupts": {"type": "array", "items": {"type": "object", "additionalProperties": false, "properties": {"id": {"type": "string"}}}},
+			"error": {"type": ["object", "null"], "additionalProperties": false, "properties": {"code": {"type": "string"}}}}}}`
+)
+
+func alerting(o *core.Options) { o.OnAttention = "alert.default" }
+
+func (r *crashRig) finish(deployment string) string {
+	return r.do("run.start", object{"deployment": deployment}).text("/id")
+}
+
+func (r *crashRig) attention() []reply { return r.do("status", `{}`).items("/attention") }
+
+func TestStatusLeadsWithWhatNeedsAPersonAndReachesNoSource(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		far := r.addStalling()
+		r.do("status", `{}`).is("/attention", "[]").is("/caller", `{"name": "tester", "role": "admin"}`)
+		failed, asking := r.finish(r.deploy("bad", failStep)), r.finish(r.deploy("asks", askStep))
+		far.down.Store(true)
+		r.schedule("t", "far.default", `"cron": "@every 1s"`)
+		elapse(time.Second)
+		r.do("trigger.list", `{}`).says("/items/0/firings/0/reason", "the line is down")
+
+		// A new process knows as much, and nothing of a source that nobody has used.
+		r.stop()
+		unused := &stallingSource{goSource: newSource()}
+		r.sources["unused"], r.options.Serve = unused, false
+		r.start()
+		before := far.listed.Load()
+		status := r.do("status", `{}`)
+		items := status.items("/attention")
+		wantEach(t, items, "/kind", "interrupted failed unrunnable source trigger")
+		wantEach(t, items, "/id", asking+" "+failed+" far.default far t")
+		items[0].is("/message", `"awaits an answer at ask: Ship it?"`).is("/deployment", `"asks.default"`)
+		items[1].is("/message", `"failed at f: no stock"`)
+		items[3].says("/message", "the line is down")
+		if reached := far.listed.Load() - before + unused.listed.Load(); reached > 0 || !bytes.HasPrefix(status.raw, []byte(`{"attention":`)) {
+			t.Fatalf("sources were reached %d times for %s", reached, status.raw)
+		}
+	})
+}
+
+func TestStatusIsBoundedAndDropsWhatIsOldOrRerun(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		bad := r.deploy("bad", `{"id": "f", "fail": "`+strings.Repeat("long ", 5000)+`"}`)
+		for range 12 {
+			r.finish(bad)
+		}
+		if status := r.do("status", `{}`).is("/more_attention", `["failed"]`).is("/attention/10", "null"); len(status.raw) > 10_000 {
+			t.Fatalf("status has %d bytes", len(status.raw))
+		}
+		r.downFor(73 * time.Hour)
+		last := r.finish(bad)
+		wantEach(t, r.attention(), "/id", last)
+		r.deploy("bad", "")
+		r.do("run.rerun", object{"id": last, "latest": true})
+		r.do("status", `{}`).is("/attention", "[]")
+	})
+}
+
+func TestAFailureOrAQuestionStartsTheAlertOnce(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.publish(alertFlow)
+		r.beside()
+		r.finish("tick.default")
+		failed := r.finish(r.deploy("bad", failStep))
+		elapse(time.Second)
+		r.runsOf("alert.default")[0].is("/started_by", `"on_attention"`).is("/output", `{"id": "`+failed+`", "status": "failed",
+			"error": {"code": "failed"}, "interrupts": [], "message": "The run `+failed+` of bad.default failed at f: no stock"}`)
+
+		asking := r.finish(r.deploy("asks", `{"id": "each", "foreach": [1, 2], "concurrency": 2, "steps": [`+askStep+`]}, {"id": "last", "interrupt": {"message": "Sure?"}}`))
+		for _, interrupt := range []string{"i2", "i1"} {
+			elapse(time.Second)
+			r.do("run.resume", object{"id": asking, "interrupt": interrupt})
+		}
+		r.do("run.cancel", object{"id": asking})
+		r.downFor(time.Second)
+		alerts := r.runsOf("alert.default")
+		wantEach(t, alerts, "/output/status", "failed interrupted interrupted")
+		alerts[1].is("/output/interrupts", `[{"id": "i1"}, {"id": "i2"}]`)
+		alerts[2].is("/output/interrupts", `[{"id": "i3"}]`)
+		elapse(time.Minute)
+		wantEach(t, r.attention(), "/kind", "failed")
+	}, alerting)
+}
+
+func TestACallThatACrashLeavesInDoubtIsAlerted(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.publish(alertFlow)
+		run := r.begin(r.deploy("w", `{"id": "pay", "use": "s.hold"}`))
+		r.next()
+		r.crash()
+		r.start()
+		elapse(time.Second)
+		wantEach(t, r.runsOf("alert.default"), "/output/id", run)
+	}, alerting)
+}
+
+func TestAnAlertNeverAlerts(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.finish(r.deploy("alert", failStep))
+		r.finish(r.deploy("bad", failStep))
+		elapse(5 * time.Second)
+		wantEach(t, r.runsOf("alert.default"), "/started_by", "tester on_attention")
+	}, alerting)
+}
+
+func TestAlertsWaitForAServerAndForTheirDeployment(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		held := func(why string) {
+			t.Helper()
+			items := r.attention()
+			items[len(items)-1].is("/kind", `"alerts"`).says("/message", why)
+		}
+		held(`0 waiting: there is no deployment "alert.default"`)
+		asking := r.finish(r.deploy("asks", askStep))
+		elapse(time.Second)
+		failed := r.finish(r.deploy("bad", failStep))
+		r.do("run.delete", object{"id": failed, "confirm": true})
+		r.publish(strings.Replace(alertFlow, `["id", "status"]`, `["id", "error"]`, 1))
+		elapse(11 * time.Second)
+		held("2 waiting: no server")
+
+		r.do("deploy.save", `{"id": "alert.default", "artifact": "alert"}`)
+		r.beside(func(o *core.Options) { o.Serve = true })
+		elapse(time.Second)
+		held("2 waiting: the workflow uses")
+
+		r.do("deploy.save", `{"id": "alert.default", "artifact": "alert", "bindings": [{"logical_source": "s", "concrete_source": "s"}]}`)
+		elapse(3 * time.Second)
+		held(`1 waiting: the input doesn't fit the input schema of alert: the required field "error"`)
+
+		r.publish(alertFlow)
+		elapse(31 * time.Second)
+		wantEach(t, r.runsOf("alert.default"), "/output/id", failed+" "+asking)
+		wantEach(t, r.attention(), "/kind", "interrupted")
+	}, alerting, crashLocal)
+}
+
+func TestWhoDidWhatIsShown(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		as := func(name, operation string, params object) {
+			t.Helper()
+			if _, err := r.api.Invoke(core.WithPrincipal(context.Background(), core.Principal{Name: name, Role: core.Author}), operation, encode(params)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		flow := `{"name": "w", "steps": [` + askStep + `, {"id": "pay", "use": "s.lose"}]}`
+		as("ada", "draft.create", object{"id": "w", "workflow": flow})
+		r.do("draft.list", `{}`).is("/items/0/updated_by", `"ada"`)
+		as("bo", "publish", object{"draft": "w"})
+		as("cy", "run.start", object{"deployment": "w.default"})
+		id := r.runsOf("w.default")[0].text("/id")
+		as("di", "run.resume", object{"id": id})
+		r.inspect(id).is("/resumed_by", `"di"`)
+		as("ed", "run.resume", object{"id": id, "outcome": "retry"})
+		r.downFor(time.Second)
+		as("flo", "run.cancel", object{"id": id})
+		as("gus", "run.rerun", object{"id": id, "confirm": true})
+
+		r.do("artifact.inspect", `{"id": "w"}`).is("/created_by", `"bo"`)
+		r.do("deploy.inspect", `{"id": "w.default"}`).is("/updated_by", `"bo"`)
+		r.inspect(id).is("/resumed_by", `"ed"`).is("/cancelled_by", `"flo"`)
+		r.do("run.trace", object{"id": id}).is("/items/0/by", `"di"`)
+		wantEach(t, r.runsOf("w.default"), "/started_by", "cy gus")
+	})
+}

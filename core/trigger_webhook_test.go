@@ -1,0 +1,74 @@
+package core_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/diag"
+)
+
+const hookFlow = `{"name": "hook", "steps": [], "output": "${input}", "input_schema": {"type": "object", "required": ["ref", "channel"],
+	"properties": {"ref": {"type": "string"}, "channel": {"type": "string"}, "commit": {"type": "string"}}}}`
+
+// deliver returns the run's id, or the error's code.
+func (r *crashRig) deliver(trigger, secret, key, body string) string {
+	run, err := r.api.Deliver(r.t.Context(), core.Delivery{Trigger: trigger, Key: key, Body: []byte(body), Proves: func(s string) bool { return s == secret }})
+	if err != nil {
+		return diag.AsError(err).Code
+	}
+	return run
+}
+
+func TestADeliveryAddsToTheSavedInput(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		saved := r.schedule("push", r.publish(hookFlow), `"webhook": true, "input": {"channel": "ops"}`).is("/path", `"/in/push"`).is("/diagnostics", "[]")
+		for body, want := range map[string]string{
+			"\uFEFF{\"ref\": \"a\"}\r\n":                  `{"ref": "a", "channel": "ops"}`,
+			`{"ref": "a", "channel": "dev"}`:              `{"ref": "a", "channel": "dev"}`,
+			`{"ref": "a", "commits": [9007199254740993]}`: `{"ref": "a", "channel": "ops", "commits": [9007199254740993]}`,
+		} {
+			r.settled(r.deliver("push", saved.text("/secret"), "", body), "completed").is("/output", want).is("/started_by", `"trigger:push"`)
+		}
+	}, func(o *core.Options) { o.WebhookPath = "/in" })
+}
+
+func TestAWebhooksSecretLastsUntilItIsRotated(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		want := func(secret, prefix string) {
+			t.Helper()
+			if got := r.deliver("t", secret, "", ""); !strings.HasPrefix(got, prefix) {
+				t.Fatalf("got %s, want %s", got, prefix)
+			}
+		}
+		first := r.schedule("t", "tick.default", `"webhook": true`).text("/secret")
+		r.schedule("t", "tick.default", `"webhook": true, "input": {"count": 2}`).is("/secret", "null")
+		want(first, "run_")
+		second := r.schedule("t", "tick.default", `"webhook": true, "rotate": true`).text("/secret")
+		want(first, diag.Forbidden)
+		want(second, "run_")
+		r.do("trigger.pause", `{"id": "t"}`)
+		want(second, diag.Conflict)
+		r.do("trigger.resume", `{"id": "t"}`)
+		r.do("deploy.save", `{"id": "tick.default", "artifact": "tick"}`)
+		want(second, diag.Unavailable)
+		wantEach(t, r.trigger("t").items("/firings"), "/outcome", "unrunnable skipped started started")
+		r.schedule("t", "tick.default", `"cron": "@daily"`)
+		want(second, diag.NotFound)
+		want("", diag.NotFound)
+	})
+}
+
+func TestADeliverysKeyBelongsToItsWebhook(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		a, b := r.schedule("a", "tick.default", `"webhook": true`).text("/secret"), r.schedule("b", "tick.default", `"webhook": true`).text("/secret")
+		r.do("run.start", `{"deployment": "tick.default", "idempotency_key": "1"}`)
+		first := r.deliver("a", a, "1", `{"count": 1}`)
+		r.deliver("b", b, "1", `{"count": 1}`)
+		r.do("trigger.pause", `{"id": "a"}`)
+		if again, other := r.deliver("a", a, "1", `{ "count":1 }`), r.deliver("a", a, "1", `{"count": 2}`); again != first || other != diag.Conflict {
+			t.Fatalf("after %s, a repeat gave %s and another body %s", first, again, other)
+		}
+		wantEach(t, r.runsOf("tick.default"), "/started_by", "tester trigger:a trigger:b")
+	})
+}
