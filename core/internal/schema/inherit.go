@@ -14,9 +14,9 @@ var choices = []string{"anyOf", "oneOf"}
 // splitParents handles a schema that is a choice of members which inherit from it,
 // as a Pet is a Cat or a Dog, and a Cat is allOf a Pet and more. Cutting that cycle
 // would lose Pet's fields, so the members inherit from a Pet without the choice.
-func (n *normalizer) splitParents(doc map[string]any) {
+func (n *normalizer) splitParents(doc map[string]any) (changed bool) {
 	if len(n.defs) == 0 {
-		return
+		return false
 	}
 	refs := []string{"#"}
 	for _, name := range value.Keys(n.defs) {
@@ -38,6 +38,7 @@ func (n *normalizer) splitParents(doc map[string]any) {
 	for name, ref := range bases {
 		n.defs[name] = withoutChoices(resolve(doc, ref))
 	}
+	return len(bases) > 0
 }
 
 // heirsOf returns the schemas that refer to parent from within a member of its own choice.

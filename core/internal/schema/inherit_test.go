@@ -1,9 +1,13 @@
 package schema
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func TestMembersThatInheritFromTheirChoiceKeepItsFields(t *testing.T) {
@@ -23,6 +27,9 @@ func TestMembersThatInheritFromTheirChoiceKeepItsFields(t *testing.T) {
 		for root, want := range map[string][]string{"Pet": {"[lives name]", "[bones name]"}, "Cat": {"[lives name]"}, "Dog": {"[bones name]"}} {
 			first, notes := Parse([]byte(`{"$ref": "#/$defs/` + root + `", "$defs": {` + defs + `}}`))
 			again, _ := Parse(first.JSON())
+			if !bytes.Equal(first.JSON(), again.JSON()) {
+				t.Errorf("%s, from %s: it reads back as %s", form, root, again.JSON())
+			}
 			for _, s := range []*Schema{first, again} {
 				var got []string
 				for _, variant := range s.Type.NonNull().Variants() {
@@ -37,6 +44,27 @@ func TestMembersThatInheritFromTheirChoiceKeepItsFields(t *testing.T) {
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestAnyWebOfReferencesIsNormalisedForGood(t *testing.T) {
+	webs := rapid.Custom(func(t *rapid.T) string {
+		text := `{"$ref": "#/$defs/a", "$defs": {"a": S, "b": S, "c": S}}`
+		for budget := 8; strings.Contains(text, "S"); budget-- {
+			part := pick(t, `{"$ref": R}`, `{"$ref": R}`, `{"required": ["x"]}`)
+			if budget > 0 {
+				part = pick(t, part, `{"anyOf": [S, S]}`, `{"allOf": [S, S]}`, `{"$ref": R, "oneOf": [S]}`, `{"nullable": true, "allOf": [S]}`)
+			}
+			text = strings.Replace(text, "S", strings.Replace(part, "R", pick(t, `"#/$defs/a"`, `"#/$defs/b"`, `"#/$defs/c"`, `"#"`), 1), 1)
+		}
+		return text
+	})
+	for seed := range 500 {
+		s, _ := Parse([]byte(webs.Example(seed)))
+		s.Validate(decoded("{}"))
+		if again, notes := Parse(s.JSON()); notes != nil || (again.Validate(decoded("{}")) == nil) != (s.Validate(decoded("{}")) == nil) {
+			t.Fatalf("%s reads back as %s, with %v", webs.Example(seed), again.JSON(), notes)
 		}
 	}
 }

@@ -35,10 +35,14 @@ func normalize(root any) (map[string]any, []Note) {
 	if len(n.defs) > 0 {
 		doc["$defs"] = n.defs
 	}
-	n.splitParents(doc)
+	split := n.splitParents(doc)
 	n.cutCycles(doc, doc, map[string]bool{"#": true}, map[string]bool{})
 	for _, name := range value.Keys(n.defs) {
 		n.cutCycles(doc, n.defs[name], map[string]bool{"#/$defs/" + name: true}, map[string]bool{})
+	}
+	if split {
+		// No cycle is left. This drops what is no longer reached, so that a stored schema reads back the same.
+		doc, _ = normalize(doc)
 	}
 	return doc, n.notes
 }
