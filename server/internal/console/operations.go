@@ -12,9 +12,10 @@ import (
 // used are the operations that the pages call. No other is served, so that an
 // address which hosts only the console doesn't host the whole API by another path.
 var used = []string{
-	"status", "source.list", "source.inspect", "source.refresh", "cap.list", "cap.inspect",
-	"draft.list", "draft.inspect", "artifact.inspect", "artifact.graph", "deploy.list", "deploy.inspect", "deploy.validate",
-	"trigger.list", "run.start", "run.inspect", "run.list", "run.trace", "run.resume", "run.cancel", "run.rerun",
+	"status", "source.list", "source.refresh", "cap.list", "cap.inspect",
+	"draft.list", "draft.inspect", "artifact.list", "artifact.inspect", "artifact.graph", "deploy.list", "deploy.inspect", "deploy.validate",
+	"trigger.list", "trigger.inspect", "trigger.pause", "trigger.resume",
+	"run.start", "run.inspect", "run.list", "run.trace", "run.resume", "run.cancel", "run.rerun",
 }
 
 type offered struct{ api core.Invoker }

@@ -1,0 +1,97 @@
+// The control for each kind of single value.
+
+import { h } from "../lib/dom.js";
+import { parse, stringify } from "../lib/json.js";
+
+/** @typedef {import("./schema.js").Schema} Schema */
+/**
+ * @typedef {object} Control
+ * @property {HTMLElement} element
+ * @property {() => unknown} read gives undefined if it is empty, and throws a Mistake
+ * @property {string} [hint]
+ */
+
+/** What is wrong with what was typed. */
+export class Mistake extends Error {}
+
+/**
+ * @param {Schema} schema
+ * @param {unknown} initial
+ * @param {boolean} required
+ * @returns {Control}
+ */
+export function controlFor(schema, initial, required) {
+  if (schema.enum) return menu(schema.enum, initial);
+  switch (schema.type) {
+    case "boolean":
+      return required || typeof initial === "boolean" ? checkbox(initial) : menu([true, false], initial);
+    case "integer":
+    case "number":
+      return numeric(schema, initial);
+    case "string":
+      return textual(schema, initial);
+    default:
+      return free(schema, initial);
+  }
+}
+
+/** @param {unknown[]} values @param {unknown} initial @returns {Control} */
+function menu(values, initial) {
+  const label = (value) => (typeof value === "boolean" ? (value ? "Yes" : "No") : typeof value === "string" ? value : stringify(value));
+  const element = h("select", h("option", "Choose…"), values.map((value) => h("option", { selected: stringify(value) === stringify(initial) }, label(value))));
+  return { element, read: () => values[element.selectedIndex - 1] };
+}
+
+/** @param {unknown} initial @returns {Control} */
+function checkbox(initial) {
+  const element = h("input", { type: "checkbox", checked: initial === true });
+  return { element, read: () => element.checked };
+}
+
+/**
+ * It is a text field, because one of type "number" rounds long integers.
+ * @param {Schema} schema @param {unknown} initial @returns {Control}
+ */
+function numeric({ type, minimum, maximum }, initial) {
+  const element = h("input.short", { type: "text", autocomplete: "off", value: initial ?? null });
+  const read = () => {
+    const typed = element.value.trim().replace(/^\+/, "").replace("−", "-");
+    if (typed === "") return undefined;
+    if (/^-?\d+$/.test(typed)) return BigInt(typed);
+    const value = /^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(typed) ? Number(typed) : NaN;
+    if (type === "integer" ? Number.isSafeInteger(value) : Number.isFinite(value)) return value;
+    throw new Mistake(type === "integer" ? "Enter a whole number in digits, such as 1200." : "Enter a number in digits, such as 1200 or 2.5.");
+  };
+  const bounds = [minimum !== undefined && `At least ${minimum}.`, maximum !== undefined && `At most ${maximum}.`];
+  return { element, read, hint: bounds.filter(Boolean).join(" ") };
+}
+
+const inputTypes = new Map([["date", "date"], ["email", "email"], ["uri", "url"], ["password", "password"]]);
+
+/** @param {Schema} schema @param {unknown} initial @returns {Control} */
+function textual({ format }, initial) {
+  const element = inputTypes.has(format) ? h("input", { type: inputTypes.get(format), autocomplete: "off" }) : h("textarea", { rows: 1 });
+  element.value = initial ?? "";
+  const untouched = element.value; // A control rewrites line ends, so this may differ from initial.
+  const read = () => {
+    if (element.validity.badInput) throw new Mistake("This isn't complete.");
+    return element.value === untouched ? initial : element.value || (typeof initial === "string" ? "" : undefined);
+  };
+  return { element, read, hint: format === "date-time" ? "A date and time, such as 2030-01-31T09:00:00Z." : "" };
+}
+
+/** A value whose shape the schema leaves open. @param {Schema} schema @param {unknown} initial @returns {Control} */
+function free({ type }, initial) {
+  const element = h("textarea.code", { rows: 2, spellcheck: "false" });
+  element.value = initial === undefined ? "" : stringify(initial, 2);
+  const read = () => {
+    if (element.value.trim() === "") return undefined;
+    try {
+      return parse(element.value);
+    } catch (error) {
+      if (type || /^\s*[[{]/.test(element.value)) throw new Mistake(`This isn't valid JSON: ${error.message}`);
+      return element.value;
+    }
+  };
+  return { element, read, hint: type ? 'JSON, such as {"name": "value"}.' : "Text, a number, or JSON." };
+}

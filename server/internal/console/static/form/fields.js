@@ -1,0 +1,126 @@
+// Labelled fields, and the groups and lists that hold them.
+
+import { fill, h, newID, set } from "../lib/dom.js";
+import { below, own } from "../lib/json.js";
+import { title } from "../lib/words.js";
+import { button } from "../parts/widgets.js";
+import { controlFor, Mistake } from "./controls.js";
+import { propertiesOf, simplify } from "./schema.js";
+
+/** @typedef {import("./schema.js").Schema} Schema */
+/** @typedef {{label: string, required: boolean, root: unknown, initial?: unknown, depth: number}} Place */
+/** @typedef {Map<string, (message: string) => void>} Complaints shows a message at the field with that JSON Pointer */
+/** @typedef {{element: HTMLElement, read: (path: string, complaints: Complaints) => unknown}} Field */
+
+/** Past this depth a group is drawn only on request, so that a schema which holds itself ends. */
+const maxOpenDepth = 4;
+
+/**
+ * @param {unknown} given the field's schema
+ * @param {Place} place
+ * @returns {Field}
+ */
+export function fieldFor(given, place) {
+  const schema = simplify(given, place.root);
+  const here = { ...place, label: schema.title ?? place.label, initial: place.initial ?? schema.default ?? undefined };
+  if (schema.type === "array" && !schema.enum && !schema.prefixItems && !Array.isArray(schema.items)) return list(schema, here);
+  if (schema.type !== "object" || propertiesOf(schema).length === 0) return single(schema, here);
+  const needed = here.required && !schema.nullable && here.depth < maxOpenDepth;
+  return needed ? framed(schema, here, group(schema, here)) : optionalGroup(schema, here);
+}
+
+/** @param {Schema} schema @param {Place} place @returns {Field} the fields of an object, without a frame */
+export function group(schema, { root, initial, depth }) {
+  const fields = propertiesOf(schema).map(({ name, schema: inner, required }) =>
+    [name, fieldFor(inner, { label: title(name), required, root, initial: own(initial, name), depth: depth + 1 })]);
+  return {
+    element: h("div.stack", fields.map(([, field]) => field.element)),
+    read: (path, complaints) => Object.fromEntries(fields.map(([name, field]) => [name, field.read(below(path, name), complaints)])),
+  };
+}
+
+/** @param {Schema} schema @param {Place} place @returns {import("../lib/dom.js").Child} */
+const caption = (schema, place) => [place.label, (!place.required || schema.nullable) && place.initial === undefined && h("span.optional", " optional")];
+
+/** @param {Schema} schema @param {Place} place @returns {Field} */
+function single(schema, place) {
+  const needed = place.required && !schema.nullable;
+  const control = controlFor(schema, place.initial, needed);
+  const id = newID();
+  const hint = [schema.description, control.hint].filter(Boolean).join(" ");
+  const mistake = h("p.mistake", { id: `${id}-mistake` });
+  const complain = (message) => {
+    fill(mistake, message);
+    control.element.ariaInvalid = message ? "true" : null;
+  };
+  set(control.element, { id, "aria-required": String(needed), "aria-describedby": `${id}-hint ${id}-mistake` });
+  const label = h("label", { for: id }, caption(schema, place));
+  const help = h("p.hint", { id: `${id}-hint` }, hint);
+  const isBox = control.element.type === "checkbox";
+  const read = (path, complaints) => {
+    complaints.set(path, complain);
+    complain("");
+    try {
+      const value = control.read();
+      if (value === undefined && needed) throw new Mistake("This is needed.");
+      return value === undefined && place.required ? null : value;
+    } catch (error) {
+      if (!(error instanceof Mistake)) throw error;
+      return complain(error.message);
+    }
+  };
+  return { element: isBox ? h("div.field", h("div.check", control.element, label), help, mistake) : h("div.field", label, help, control.element, mistake), read };
+}
+
+/** @param {Schema} schema @param {Place} place @param {Field} inner @returns {Field} */
+function framed(schema, place, inner) {
+  return { ...inner, element: h("fieldset", h("legend", caption(schema, place)), schema.description && h("p.hint", schema.description), inner.element) };
+}
+
+/** @param {Schema} schema @param {Place} place @returns {Field} */
+function list(schema, place) {
+  const initial = Array.isArray(place.initial) ? place.initial : Array(Math.min(schema.minItems ?? 0, place.depth < maxOpenDepth ? 5 : 0)).fill(undefined);
+  const rows = repeated(place.label, initial, schema.maxItems ?? Infinity, (value) =>
+    fieldFor(schema.items, { ...place, label: `${place.label} item`, required: true, initial: value, depth: 1 + place.depth }));
+  const read = (path, complaints) => {
+    const items = rows.fields().map((field, i) => field.read(below(path, i), complaints));
+    return items.length > 0 || place.required || place.initial !== undefined ? items : undefined;
+  };
+  return framed(schema, place, { element: rows.element, read });
+}
+
+/** @param {Schema} schema @param {Place} place @returns {Field} */
+function optionalGroup(schema, place) {
+  const rows = repeated(place.label, place.initial === undefined ? [] : [place.initial], 1, (initial) => group(schema, { ...place, initial }));
+  const read = (path, complaints) => rows.fields()[0]?.read(path, complaints) ?? (place.required ? null : undefined);
+  return framed(schema, place, { element: rows.element, read });
+}
+
+/**
+ * Rows that the reader adds and removes.
+ * @param {string} label
+ * @param {unknown[]} initial
+ * @param {number} most
+ * @param {(initial: unknown) => Field} make
+ * @returns {{element: HTMLElement, fields: () => Field[]}}
+ */
+function repeated(label, initial, most, make) {
+  const fields = new Set();
+  const add = (value) => {
+    const field = make(value);
+    const remove = () => {
+      fields.delete(field);
+      row.remove();
+      adder.hidden = false;
+      adder.focus();
+    };
+    const row = h("div.repeated", field.element, set(button("Remove", remove, "link"), { "aria-label": `Remove from ${label}` }));
+    adder.before(row);
+    adder.hidden = fields.add(field).size >= most;
+    return row;
+  };
+  const adder = set(button("Add", () => add().querySelector("input, select, textarea, button").focus(), "small"), { "aria-label": `Add to ${label}` });
+  const element = h("div.rows", adder);
+  for (const value of initial) add(value);
+  return { element, fields: () => [...fields] };
+}

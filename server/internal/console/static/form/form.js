@@ -1,0 +1,55 @@
+// A form made from a JSON Schema.
+
+import { h } from "../lib/dom.js";
+import { sentence } from "../lib/words.js";
+import { fieldFor, group } from "./fields.js";
+import { propertiesOf, simplify } from "./schema.js";
+
+/**
+ * @typedef {object} Form
+ * @property {HTMLElement} element
+ * @property {(send: (value: unknown) => Promise<unknown>) => Promise<void>} submit calls send unless a field
+ *   is wrong, and shows at its field what the server refuses
+ */
+
+/**
+ * @param {unknown} given the schema
+ * @param {string} label what the whole value is called
+ * @param {string} parameter where the value stands in the operation's parameters, such as "/input"
+ * @returns {Form}
+ */
+export function schemaForm(given, label, parameter) {
+  const { element, read } = rootField(given, label);
+  const pointOut = () => {
+    const wrong = element.querySelector("[aria-invalid]");
+    wrong?.closest("details")?.setAttribute("open", "");
+    wrong?.focus();
+    return wrong !== null;
+  };
+  const submit = async (send) => {
+    const complaints = new Map();
+    const value = read(parameter, complaints);
+    if (pointOut()) return;
+    try {
+      await send(value === undefined ? {} : value);
+    } catch (error) {
+      const found = error.code === "invalid_params" ? error.diagnostics : [];
+      for (const { path, message } of found) complaints.get(path)?.(sentence(message));
+      if (!pointOut() || found.some(({ path }) => !complaints.has(path))) throw error;
+    }
+  };
+  return { element, submit };
+}
+
+/** @param {unknown} root @param {string} label @returns {import("./fields.js").Field} */
+function rootField(root, label) {
+  const schema = simplify(root, root);
+  const place = { label, required: true, root, depth: 0 };
+  if ((schema.type ?? "object") !== "object" || schema.enum) {
+    const field = fieldFor(root, place);
+    return { ...field, element: h("div", field.element) };
+  }
+  if (propertiesOf(schema).length > 0 || schema.additionalProperties === false) return group(schema, { ...place, initial: schema.default });
+  const extra = fieldFor(root, { ...place, required: false });
+  return { ...extra, element: h("details.aside", h("summary", "Add data"), extra.element) };
+}

@@ -1,0 +1,57 @@
+// Reads a JSON Schema as far as a form needs to. The server does the validating.
+
+import { at, isObject } from "../lib/json.js";
+
+/** @typedef {Record<string, any>} Schema */
+
+const maxHops = 16;
+
+/**
+ * Follows $ref, merges allOf, and reads "this or null" as this with nullable set.
+ * @param {unknown} given
+ * @param {unknown} root the schema that references point into
+ * @param {number} [hops]
+ * @returns {Schema} whose type is one name, or undefined if it may be several
+ */
+export function simplify(given, root, hops = 0) {
+  if (!isObject(given) || hops > maxHops) return {};
+  const { $ref, allOf, anyOf, oneOf, ...rest } = given;
+  const parts = [...(allOf ?? [])];
+  if (typeof $ref === "string" && $ref.startsWith("#")) parts.push(at(root, decodeURIComponent($ref.slice(1))));
+  const variants = anyOf ?? oneOf ?? [];
+  const present = variants.filter((variant) => variant?.type !== "null");
+  if (present.length === 1) parts.push(present[0]);
+  else if (present.length > 1 && present.every((variant) => variant?.const !== undefined)) rest.enum = present.map((variant) => variant.const);
+
+  const schema = [...parts.map((part) => simplify(part, root, hops + 1)), rest].reduce(merge, {});
+  const types = [schema.type ?? []].flat();
+  const named = types.filter((type) => type !== "null");
+  schema.nullable ||= present.length < variants.length || named.length < types.length;
+  schema.type = named.length === 1 ? named[0] : types.length === 0 && schema.properties ? "object" : undefined;
+  if (schema.const !== undefined) schema.enum = [schema.const];
+  return schema;
+}
+
+/** @param {Schema} a @param {Schema} b @returns {Schema} */
+function merge(a, b) {
+  const both = { ...a, ...b, required: [a.required, b.required].filter(Array.isArray).flat() };
+  if (a.properties && b.properties) both.properties = { ...a.properties, ...b.properties };
+  return both;
+}
+
+/**
+ * @param {Schema} schema a simplified one
+ * @returns {{name: string, schema: unknown, required: boolean}[]} the required ones first
+ */
+export function propertiesOf(schema) {
+  const declared = new Map(Object.entries(schema.properties ?? {}));
+  const required = new Set(schema.required);
+  return [...new Set([...required, ...declared.keys()])].map((name) => ({ name, schema: declared.get(name), required: required.has(name) }));
+}
+
+const kinds = { string: "text", integer: "whole number", number: "number", boolean: "yes or no", array: "list", object: "fields" };
+
+/** @param {Schema} schema a simplified one @returns {string} what it takes, in plain words */
+export function describe(schema) {
+  return schema.enum ? `one of ${schema.enum.slice(0, 12).join(", ")}${schema.enum.length > 12 ? ", …" : ""}` : (kinds[schema.type] ?? "anything");
+}

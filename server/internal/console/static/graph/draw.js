@@ -1,0 +1,141 @@
+// Draws a laid-out graph as SVG.
+
+import { fill, set, svg, visible } from "../lib/dom.js";
+import { failures, icon, look } from "../parts/status.js";
+import { isStep, summary } from "./kinds.js";
+import { padding, place } from "./layout.js";
+
+/** @typedef {import("./layout.js").GraphNode} GraphNode */
+/** @typedef {import("./layout.js").GraphEdge} GraphEdge */
+/** @typedef {{status: string, note?: string}} Mark */
+/** @typedef {{element: SVGElement, mark: (mark?: Mark) => void}} DrawnNode */
+/** @typedef {{element: SVGSVGElement, width: number, height: number, nodes: Map<string, DrawnNode>, edges: Map<GraphEdge, SVGElement>}} Drawing */
+
+const margin = 20;
+const textLeft = 36;
+const noteRoom = 44;
+const maxText = 210;
+const maxLabel = 170;
+// These match graph.css.
+const nameFont = "600 13.5px";
+const smallFont = "12px";
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+/** @param {string} text @param {string} font @returns {number} */
+function widthOf(text, font) {
+  ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
+  return ruler.measureText(visible(text)).width;
+}
+
+/** @param {string} text @param {string} font @param {number} room @returns {string} as much as fits */
+function fit(text, font, room) {
+  if (widthOf(text, font) <= room) return text;
+  const characters = [...text].slice(0, 60);
+  while (characters.length > 1 && widthOf(`${characters.join("")}…`, font) > room) characters.pop();
+  return `${characters.join("")}…`;
+}
+
+/** @param {GraphNode} step @returns {string[]} the lines under its name */
+const linesOf = (step) => [summary(step), step.if && `only if ${step.if}`].filter(Boolean);
+
+/** @type {import("./layout.js").Measure} */
+const measure = {
+  node(node, holds) {
+    if (!isStep(node)) return { width: Math.min(widthOf(node.label, smallFont), maxLabel) + 28, height: holds ? 32 : 26 };
+    const widest = Math.max(110, widthOf(node.label, nameFont) + noteRoom, ...linesOf(node).map((line) => widthOf(line, smallFont)));
+    return { width: Math.ceil(Math.min(widest, maxText)) + textLeft + 14, height: 34 + 16 * linesOf(node).length + (holds ? 6 : 0) };
+  },
+  label: (text) => ({ width: Math.min(widthOf(text, smallFont), maxLabel) + 12, height: 20 }),
+};
+
+/**
+ * @param {import("./layout.js").WorkflowGraph} graph
+ * @returns {Drawing}
+ */
+export function draw(graph) {
+  const block = place(graph, measure);
+  const drawing = { width: block.width + 2 * margin, height: block.height + 2 * margin, nodes: new Map(), edges: new Map() };
+  drawing.element = svg("svg.graph", { viewBox: `0 0 ${drawing.width} ${drawing.height}`, role: "group", "aria-label": "The workflow's steps" },
+    drawBlock(block, margin, margin, drawing));
+  return drawing;
+}
+
+/** @param {import("./layout.js").Block} block @param {number} x @param {number} y @param {Drawing} drawing @returns {SVGElement} */
+function drawBlock(block, x, y, drawing) {
+  const lines = block.lines.map((line) => drawing.edges.set(line.edge, drawLine(line)).get(line.edge));
+  const boxes = block.boxes.map((box) => {
+    const drawn = isStep(box.node) ? drawStep(box) : drawMarker(box);
+    drawing.nodes.set(box.node.id, drawn);
+    return svg("g", { transform: `translate(${box.x - box.width / 2} ${box.y - box.height / 2})` },
+      drawn.element, box.inner && drawBlock(box.inner, (box.width - box.inner.width) / 2, box.head, drawing));
+  });
+  return svg("g", { transform: `translate(${x} ${y})` }, lines, boxes);
+}
+
+/** @param {import("./layout.js").Box} box @returns {DrawnNode} */
+function drawStep({ node, width, height, inner }) {
+  const room = width - textLeft - 12;
+  const sign = svg("g", { transform: "translate(12 10)" });
+  const note = svg("text.note", { x: width - 10, y: 22 });
+  const element = svg("g", { role: "button", tabindex: -1, "data-step": node.id },
+    svg("title", [node.label, ...linesOf(node)].join("\n")),
+    svg("rect", { width, height, rx: 9 }), sign,
+    svg("text.name", { x: textLeft, y: 22.5 }, fit(node.label, nameFont, room - noteRoom + 2)), note,
+    linesOf(node).map((line, i) => svg("text", { x: textLeft, y: 39 + 16 * i }, fit(line, smallFont, room))));
+  const mark = (given) => {
+    const { label, tone } = look(given?.status ?? "");
+    const said = [node.label, summary(node), label, given?.note].filter(Boolean).join(", ");
+    if (element.ariaLabel === visible(said)) return;
+    set(element, { class: `step ${inner ? "holder" : ""} ${given ? tone : ""}`, "data-status": given?.status, "aria-label": said });
+    fill(sign, given ? icon(given.status) : kindIcon(node.kind));
+    fill(note, given?.note);
+  };
+  mark();
+  return { element, mark };
+}
+
+const kindMarks = new Map([
+  ["use", "M9 1.5L3.5 9H8l-1 5.5L12.5 7H8z"],
+  ["switch", "M8 1.5L14.5 8 8 14.5 1.5 8z"],
+  ["foreach", "M13.5 8a5.5 5.5 0 1 1-2-4.2M12 1v3.2H8.8"],
+  ["parallel", "M5 2.5v11M11 2.5v11"],
+  ["interrupt", "M8 2a2.7 2.7 0 1 0 .01 0M2.8 14a5.2 4.4 0 0 1 10.4 0"],
+  ["sleep", "M8 2a6 6 0 1 0 .01 0M8 5v3.3l2.2 1.4"],
+  ["fail", "M4 4l8 8m0-8l-8 8"],
+  ["value", "M3.5 6h9m-9 4h9"],
+  ["set", "M4 2.5h8v11l-4-3-4 3z"],
+]);
+
+/** @param {string} kind @returns {SVGElement} */
+const kindIcon = (kind) => svg("path.kind", { d: kindMarks.get(kind) ?? "M3 3h10v10H3z" });
+
+/** The start, an end, a sign, or the frame of a branch. @param {import("./layout.js").Box} box @returns {DrawnNode} */
+function drawMarker({ node, width, height, inner }) {
+  const element = svg(inner ? "g.branch" : "g.marker", svg("title", node.label),
+    svg("rect", { width, height, rx: inner ? 8 : 13 }),
+    svg("text", { x: inner ? padding : width / 2, y: inner ? 20 : 17 }, fit(node.label, smallFont, width - 26)));
+  return { element, mark: (given) => element.classList.toggle("taken", given !== undefined) };
+}
+
+/** @param {import("./layout.js").Line} line @returns {SVGElement} */
+function drawLine({ edge, points, x, y, width, height }) {
+  const [before, tip] = points.slice(-2);
+  const angle = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
+  return svg(edge.skip || failures.includes(edge.outcome) ? "g.edge.unusual" : "g.edge", { "data-from": edge.from, "data-to": edge.to },
+    svg("path.line", { d: curve(points) }),
+    svg("path.tip", { d: "M0 0l-7 3.5v-7z", transform: `translate(${tip.x} ${tip.y}) rotate(${angle})` }),
+    edge.label && [
+      svg("title", edge.label),
+      svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 5 }),
+      svg("text", { x, y: y + 4 }, fit(edge.label, smallFont, maxLabel)),
+    ]);
+}
+
+/** @param {{x: number, y: number}[]} points @returns {string} a path that rounds their corners */
+function curve(points) {
+  const pair = ({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`;
+  const between = (a, b) => pair({ x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
+  const corners = points.slice(1, -1).map((point, i) => `L${between(points[i], point)}Q${pair(point)} ${between(point, points[i + 2])}`);
+  return `M${pair(points[0])}${corners.join("")}L${pair(points.at(-1))}`;
+}

@@ -1,0 +1,80 @@
+// A workflow's graph, beside a panel that tells about the chosen step.
+
+import { param, remember } from "../lib/address.js";
+import { call } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { at, isObject } from "../lib/json.js";
+import { severity } from "../parts/diagnostics.js";
+import { captioned } from "../parts/value.js";
+import { card, empty } from "../parts/widgets.js";
+import { isStep, purpose } from "./kinds.js";
+import { graphView } from "./view.js";
+
+/** @typedef {import("./layout.js").GraphNode} GraphNode */
+/** @typedef {import("../lib/api.js").Diagnostic} Diagnostic */
+/** @typedef {{graph: import("./layout.js").WorkflowGraph, workflow: any}} Drawable */
+
+/**
+ * @param {string} id
+ * @param {number} version
+ * @returns {Promise<Drawable & {versions: number[], description?: string, created_at: string, created_by?: string}>}
+ */
+export async function loadArtifact(id, version) {
+  const [artifact, graph] = await Promise.all(["artifact.inspect", "artifact.graph"].map((operation) => call(operation, { id, version, full: true })));
+  return { ...artifact, graph };
+}
+
+/**
+ * @param {any} workflow
+ * @param {GraphNode} step
+ * @returns {Record<string, unknown>} what the workflow says of the step, without its id and the steps inside it
+ */
+export function definitionOf(workflow, step) {
+  const without = (object, ...keys) => (isObject(object) ? Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key))) : object);
+  const definition = without(at(workflow, step.path), "id", "steps");
+  if (step.kind === "use") definition.use = step.detail.endsWith("…") ? definition.use : step.detail;
+  if (Array.isArray(definition.switch)) definition.switch = definition.switch.map((each) => without(each, "steps"));
+  if (isObject(definition.parallel)) definition.parallel = Object.fromEntries(Object.entries(definition.parallel).map(([name, each]) => [name, without(each, "steps")]));
+  return definition;
+}
+
+/**
+ * @param {Drawable} drawable
+ * @param {(step: GraphNode) => import("../lib/dom.js").Child} [more] what the panel shows above the step's definition
+ * @returns {import("./view.js").GraphView & {choose: (step: GraphNode) => void, chosen: () => GraphNode | undefined, open: (step: GraphNode, unasked?: boolean) => void}}
+ *   choose also scrolls the page to the step, where open only fills the panel
+ */
+export function explorer({ graph, workflow }, more) {
+  const panel = h("div.panel", card("Step", empty("Choose a step", "Its details appear here.")));
+  let chosen;
+  const open = (step, unasked) => {
+    chosen = step;
+    view.select(step.id, unasked);
+    const { description, ...definition } = definitionOf(workflow, step);
+    fill(panel, card(step.label, h("div.stack.body",
+      h("p.text", typeof description === "string" ? description : purpose(step)), more?.(step), captioned("As it is written", definition))));
+  };
+  const choose = (step) => {
+    open(step);
+    remember({ step: step.id });
+    panel.scrollIntoView({ block: "nearest" });
+  };
+  const view = graphView(graph, choose);
+  const named = graph.nodes.find((node) => node.id === param("step") && isStep(node));
+  if (named) open(named);
+  return { ...view, element: h("div.explorer", view.element, panel), choose, open, chosen: () => chosen };
+}
+
+/**
+ * Marks the steps that diagnostics are about.
+ * @param {ReturnType<typeof explorer>} view
+ * @param {import("./layout.js").WorkflowGraph} graph
+ * @param {Diagnostic[]} diagnostics errors first
+ * @returns {(diagnostic: Diagnostic) => (() => void) | undefined} gives what shows a diagnostic's step
+ */
+export function markFindings(view, graph, diagnostics) {
+  const steps = graph.nodes.filter(isStep);
+  const stepOf = (d) => steps.findLast((step) => `${d.path}/`.startsWith(`${step.path}/`)) ?? steps.find((step) => step.label === d.step);
+  view.mark(new Map(diagnostics.filter(stepOf).reverse().map((d) => [stepOf(d).id, { status: severity(d) }])));
+  return (d) => stepOf(d) && (() => view.choose(stepOf(d)));
+}

@@ -1,0 +1,58 @@
+// Numbers, times and names as people read them.
+
+import { h } from "./dom.js";
+
+/** @param {number} n @returns {string} */
+export const number = (n) => n.toLocaleString("en");
+
+/** @param {number} n @param {string} one @param {string} [many] @returns {string} such as "2 steps" */
+export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
+
+/** @param {number} bytes @returns {string} */
+export const size = (bytes) => (bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
+
+/** @param {string} text @returns {string} it with a capital, unless it starts with a name such as "a.b" or "a_b" */
+export const sentence = (text) => text.replace(/^\p{Ll}(?=[\p{Ll}']*(\s|$))/u, (first) => first.toUpperCase());
+
+/** @param {string} name such as "idle_days" or "idleDays" @returns {string} "Idle days" */
+export function title(name) {
+  return sentence(name.replace(/(?<=\p{Ll})\p{Lu}(?=\p{Ll})/gu, (capital) => ` ${capital.toLowerCase()}`).replaceAll("_", " ").trim()) || name;
+}
+
+/** @param {number} ms @returns {string} */
+export function duration(ms) {
+  const seconds = Math.round(ms / 1000);
+  if (ms < 1) return "<1 ms";
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (seconds < 60) return `${(ms / 1000).toFixed(seconds < 10 ? 1 : 0)} s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  if (seconds < 86400) return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
+  return `${Math.floor(seconds / 86400)} d ${Math.floor(seconds / 3600) % 24} h`;
+}
+
+/** @param {string} stamp @returns {string} in the reader's time zone */
+export const moment = (stamp) => new Date(stamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+const relativeFormat = new Intl.RelativeTimeFormat("en");
+
+/** @param {string} stamp @returns {string} such as "5 minutes ago" */
+function relative(stamp) {
+  const seconds = (Date.parse(stamp) - Date.now()) / 1000;
+  for (const [unit, length] of [["day", 86400], ["hour", 3600], ["minute", 60]]) {
+    if (Math.abs(seconds) >= length) return relativeFormat.format(Math.round(seconds / length), unit);
+  }
+  return seconds > 2 ? "in under a minute" : "just now";
+}
+
+/** @param {string} stamp @returns {HTMLElement} a relative time, which refreshTimes keeps true */
+export const when = (stamp) => h("time", { datetime: stamp, title: moment(stamp) }, relative(stamp));
+
+/** Rewrites every relative time on the page. */
+export function refreshTimes() {
+  for (const time of document.querySelectorAll("time")) time.textContent = relative(time.dateTime);
+}
+
+/** @param {string} [name] a run's started_by @returns {string} */
+export function starter(name = "") {
+  return name === "on_attention" ? "an alert" : name.replace(/^trigger:/, "trigger ");
+}

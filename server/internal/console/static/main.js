@@ -1,0 +1,85 @@
+// Shows the page that the address names.
+
+import { base, go, segments } from "./lib/address.js";
+import { Refusal, session, updateSession } from "./lib/api.js";
+import { fill, h } from "./lib/dom.js";
+import { exact } from "./lib/json.js";
+import { outage } from "./lib/live.js";
+import { refreshTimes, sentence } from "./lib/words.js";
+import { approvalsPage } from "./pages/approvals.js";
+import { changesPage } from "./pages/changes.js";
+import { deploymentPage, triggerPage } from "./pages/deployment.js";
+import { deploymentsPage } from "./pages/deployments.js";
+import { draftPage, draftsPage } from "./pages/drafts.js";
+import { homePage } from "./pages/home.js";
+import { runPage } from "./pages/run.js";
+import { signInPage } from "./pages/sign-in.js";
+import { sourcesPage } from "./pages/sources.js";
+import { topBar } from "./parts/shell.js";
+import { button, heading, link } from "./parts/widgets.js";
+
+/** @typedef {import("./lib/dom.js").Child} Child */
+
+/**
+ * The second segment of a path is an id. The signal aborts when the page is left.
+ * @type {Map<string, (signal: AbortSignal, id: string) => Promise<Child>>}
+ */
+const pages = new Map([
+  ["", homePage], ["runs", homePage], ["runs/*", runPage], ["approvals", approvalsPage],
+  ["deployments", deploymentsPage], ["deployments/*", deploymentPage], ["deployments/*/changes", changesPage],
+  ["drafts", draftsPage], ["drafts/*", draftPage], ["triggers/*", triggerPage], ["sources", sourcesPage], ["sign-in", signInPage],
+]);
+
+const bar = h("div.bar-content");
+const main = h("main");
+let visit;
+
+/** @param {AbortSignal} signal @returns {Promise<Child>} */
+async function content(signal) {
+  if (!exact) throw new Refusal({ code: "browser", message: "This browser would round large numbers. Use Chrome or Edge 117, Firefox 135, Safari 18.4, or a later one." });
+  if (session.role === "none") await updateSession("GET");
+  const path = segments();
+  fill(bar, topBar(path[0] ?? ""));
+  const page = session.role === "none" ? signInPage : pages.get(path.map((segment, i) => (i === 1 ? "*" : segment)).join("/"));
+  if (!page) throw new Refusal({ code: "not_found", message: "There is no page at this address." });
+  return page(signal, path[1]);
+}
+
+/** @param {Error} error @returns {Child} */
+function failure(error) {
+  if (!(error instanceof Refusal || error instanceof URIError)) reportError(error);
+  return [
+    heading({ title: error.code === "not_found" ? "Not found" : "This page can't be shown", below: h("p.text", sentence(error.message)) }),
+    h("p", error.code === "not_found" ? link([], "Go to the overview") : button("Try again", show)),
+  ];
+}
+
+/** Leaves the last page, and draws the one at the address once it has its data. */
+async function show() {
+  const first = !visit;
+  visit?.abort();
+  const { signal } = (visit = new AbortController());
+  main.ariaBusy = "true";
+  const page = await content(signal).catch(failure);
+  if (signal.aborted) return;
+  fill(outage);
+  fill(main, page).ariaBusy = null;
+  const title = main.querySelector("h1");
+  document.title = `${title.textContent} · wf`;
+  scrollTo(0, 0);
+  (main.querySelector("[data-first]") ?? (first ? null : title))?.focus({ preventScroll: true });
+}
+
+/** Follows a link within the console without loading it anew. @param {MouseEvent} event */
+function followLink(event) {
+  const anchor = event.target.closest("a[href]");
+  if (!anchor?.pathname.startsWith(`${base}/`) || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  go(anchor.href);
+}
+
+fill(document.body, button("Skip to the page", () => main.querySelector("h1")?.focus(), "skip"), h("header.top", bar), outage, main);
+document.addEventListener("click", followLink);
+addEventListener("popstate", show);
+setInterval(refreshTimes, 20_000);
+show();

@@ -1,0 +1,110 @@
+// One deployment: whether it can run, the form that starts it, and what it is made of.
+
+import { schemaForm } from "../form/form.js";
+import { explorer, loadArtifact, markFindings } from "../graph/explorer.js";
+import { call, can, listAll } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { stringify } from "../lib/json.js";
+import { keepFresh, redraw } from "../lib/live.js";
+import { when } from "../lib/words.js";
+import { diagnostics } from "../parts/diagnostics.js";
+import { runTable } from "../parts/runs.js";
+import { badge } from "../parts/status.js";
+import { triggerItem } from "../parts/triggers.js";
+import { captioned } from "../parts/value.js";
+import { action, attempt, card, empty, heading, inline, link, notice } from "../parts/widgets.js";
+import { goToRun } from "../run/actions.js";
+
+/** @typedef {import("../lib/dom.js").Child} Child */
+
+/** @param {AbortSignal} signal @param {string} id @returns {Promise<Child>} */
+export async function deploymentPage(signal, id) {
+  const deployment = await call("deploy.inspect", { id, full: true });
+  const runs = h("div");
+  const [artifact, triggers] = await Promise.all([
+    loadArtifact(deployment.artifact, deployment.version),
+    listAll("trigger.list", { deployment: id }),
+    keepFresh(signal, 4000, async () => {
+      const { items } = await call("run.list", { deployment: id, limit: 5 });
+      redraw(runs, items, () => (items.length > 0 ? runTable(items) : empty("No runs yet")));
+    }),
+  ]);
+  const view = explorer(artifact);
+  const [state, findings, bindings, checked] = [h("span"), h("div"), h("div"), h("div", { role: "status" })];
+  const drawHealth = async (verdict) => {
+    const reveal = markFindings(view, artifact.graph, verdict.diagnostics);
+    fill(state, badge(verdict.status));
+    fill(findings, verdict.diagnostics.length > 0 && card(verdict.status === "runnable" ? "Worth knowing" : "Why it can't run", diagnostics(verdict, reveal)));
+    fill(bindings, bindingList(verdict.bindings, await listAll("source.list")));
+  };
+  const check = async () => {
+    const verdict = await call("deploy.validate", { id });
+    await drawHealth(verdict);
+    fill(checked, verdict.diagnostics.length === 0 && notice("ok", "Its sources answer, and are as the workflow expects them."));
+  };
+  await drawHealth(deployment);
+  return [
+    heading({
+      title: id, above: link(["deployments"], "Deployments"), beside: state,
+      below: [artifact.description && h("p.text", artifact.description), factsOf(deployment, artifact.versions)],
+      actions: can("deploy.validate") && action("Check its sources", checked, check),
+    }),
+    checked, findings,
+    h("div.pair.columns",
+      can("run.start") && card("Start a run", startForm(id, artifact.workflow.input_schema)),
+      h("div.stack.wide",
+        card("Sources", bindings),
+        card("Triggers", triggers.length > 0 ? h("ul.lines", triggers.map((trigger) => triggerItem(trigger))) : h("p.body.muted", "None: it runs only when it is started.")),
+        deployment.state && h("div.card.body", captioned("Remembered between runs", deployment.state)))),
+    view.element,
+    card({ title: "Recent runs", tools: link([], "All its runs", { deployment: id }) }, runs),
+  ];
+}
+
+/** A trigger is shown on its deployment's page. @param {AbortSignal} signal @param {string} id @returns {Promise<Child>} */
+export async function triggerPage(signal, id) {
+  return deploymentPage(signal, (await call("trigger.inspect", { id })).deployment);
+}
+
+/** @param {any} deployment @param {number[]} versions of its artifact @returns {Child} */
+function factsOf({ id, artifact, version, updated_at: at, updated_by: by, tool_name: tool }, versions) {
+  return inline(
+    `${artifact}, version ${version}${version < versions.at(-1) ? ` (the latest is ${versions.at(-1)})` : ""}`,
+    ["deployed ", when(at), by && ` by ${by}`],
+    tool && ["offered to agents as ", h("code", tool)],
+    versions.length > 1 && link(["deployments", id, "changes"], "Compare versions"));
+}
+
+/**
+ * @param {{logical_source: string, concrete_source: string}[]} bindings
+ * @param {{id: string, status: string}[]} sources
+ * @returns {Child}
+ */
+function bindingList(bindings, sources) {
+  if (bindings.length === 0) return h("p.body.muted", "None is bound to it.");
+  return h("ul.lines", bindings.map(({ logical_source: logical, concrete_source: concrete }) => {
+    const status = sources.find((source) => source.id === concrete)?.status;
+    return h("li.row.spread",
+      h("span", link(["sources"], concrete, { source: concrete }), logical !== concrete && h("span.muted", ` stands in for ${logical}`)),
+      status ? badge(status) : badge("unavailable", "Missing"));
+  }));
+}
+
+/** @param {string} deployment @param {unknown} schema @returns {HTMLElement} */
+function startForm(deployment, schema) {
+  const fields = schemaForm(schema, "Input", "/input");
+  const errors = h("div");
+  const start = h("button.primary", "Start run");
+  // One key for each input, so that pressing again after a lost reply starts no second run.
+  const keys = new Map();
+  const send = async (input) => {
+    const written = stringify(input);
+    if (!keys.has(written)) keys.set(written, `console-${crypto.getRandomValues(new BigUint64Array(2)).join("-")}`);
+    goToRun(await call("run.start", { deployment, input, idempotency_key: keys.get(written), wait_seconds: 0 }));
+  };
+  const submit = (event) => {
+    event.preventDefault();
+    attempt(start, errors, () => fields.submit(send));
+  };
+  return h("form.stack.body", { novalidate: true, submit }, fields.element, errors, h("div.row", start));
+}

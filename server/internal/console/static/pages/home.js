@@ -1,0 +1,93 @@
+// What needs a person, then the recent runs.
+
+import { href, param, remember } from "../lib/address.js";
+import { call, listAll } from "../lib/api.js";
+import { h, set } from "../lib/dom.js";
+import { keepFresh, redraw } from "../lib/live.js";
+import { number, sentence, when } from "../lib/words.js";
+import { runTable } from "../parts/runs.js";
+import { icon, look } from "../parts/status.js";
+import { button, card, choice, empty, heading, link, notice } from "../parts/widgets.js";
+
+/** @typedef {import("../lib/dom.js").Child} Child */
+/** @typedef {{kind: string, id: string, deployment?: string, at?: string, message: string}} Attention */
+
+const runsPerPage = 20;
+const runStatuses = ["interrupted", "running", "waiting", "queued", "failed", "completed", "cancelled"];
+
+/**
+ * For each kind of attention: its status, what it says, where one is dealt with, and where all are listed.
+ * @type {Map<string, (item: Attention) => [string, string, string, string]>}
+ */
+const kinds = new Map([
+  ["interrupted", (item) => ["interrupted", `${item.deployment} needs an answer`, href(["runs", item.id]), href(["approvals"])]],
+  ["failed", (item) => ["failed", `${item.deployment} failed`, href(["runs", item.id]), href([], { status: "failed" })]],
+  ["unrunnable", (item) => ["unrunnable", `${item.id} can't run`, href(["deployments", item.id]), href(["deployments"])]],
+  ["source", (item) => ["unavailable", `The source ${item.id} is unavailable`, href(["sources"], { source: item.id }), href(["sources"])]],
+  ["trigger", (item) => ["warning", `The trigger ${item.id} started no run`, href(["triggers", item.id]), href(["deployments"])]],
+  ["alerts", (item) => ["warning", "Alerts aren't getting out", href(["deployments", item.id]), href(["deployments"])]],
+]);
+
+/** @param {AbortSignal} signal @returns {Promise<Child>} */
+export async function homePage(signal) {
+  const [needs, chips, list, pager] = [h("div"), h("div.chips", { role: "group", "aria-label": "Status" }), h("div"), h("footer.pager")];
+  const filter = { status: param("status") || undefined, deployment: param("deployment") || undefined };
+  let cursors = [];
+  const turn = (to) => {
+    cursors = to;
+    refresh();
+  };
+  const narrow = (change) => {
+    remember(Object.assign(filter, change));
+    turn([]);
+  };
+  const deployments = listAll("deploy.list");
+  const [refresh] = await Promise.all([keepFresh(signal, 3000, async () => {
+    const [status, runs] = await Promise.all([call("status"), call("run.list", { ...filter, limit: runsPerPage, cursor: cursors.at(-1) })]);
+    redraw(needs, [status.attention, status.more_attention], () => attention(status));
+    redraw(chips, [status.runs, filter], () => statusChips(status.runs, filter, narrow));
+    redraw(list, [runs.items, filter], () => (runs.items.length > 0 ? runTable(runs.items) : noRuns(filter)));
+    redraw(pager, [cursors, runs.next_cursor], () => (cursors.length > 0 || runs.next_cursor) && h("div.row",
+      cursors.length > 0 && button("Newer", () => turn(cursors.slice(0, -1)), "small"),
+      runs.next_cursor && button("Older", () => turn([...cursors, runs.next_cursor]), "small")));
+  }), deployments]);
+  const names = new Set([...(await deployments).map(({ id }) => id), filter.deployment].filter(Boolean));
+  const tools = names.size > 0 &&
+    choice("Deployment", [["", "All deployments"], ...[...names].map((id) => [id, id])], filter.deployment ?? "", (id) => narrow({ deployment: id || undefined }));
+  return [heading({ title: "Overview" }), needs, card({ title: "Recent runs", tools }, chips, list, pager)];
+}
+
+/** @param {string} message @returns {string} it without what its headline says, or what is meant for an agent */
+const gist = (message) => sentence(message.replace(/^(awaits an answer|failed|unavailable):? /, "").replace(/ Find out, then resume.*/s, ""));
+
+/** @param {{attention: Attention[], more_attention?: string[]}} status @returns {Child} */
+function attention({ attention: items, more_attention: cut = [] }) {
+  if (items.length === 0) return notice("ok", h("strong", "Nothing needs you"), h("p", "No run waits for an answer, and nothing is broken."));
+  const rows = [...Map.groupBy(items, (item) => item.kind)].filter(([kind]) => kinds.has(kind)).map(([kind, alike]) => [
+    alike.map((item) => {
+      const [status, headline, address] = kinds.get(kind)(item);
+      return h("li", h("a", { href: address }, icon(status), h("span.what", h("strong", headline), h("span.clamp", gist(item.message))), item.at && when(item.at)));
+    }),
+    cut.includes(kind) && h("li", h("a.all", { href: kinds.get(kind)(alike[0])[3] }, "See more like these")),
+  ]);
+  return card("Needs you", h("ul.attention", rows));
+}
+
+/**
+ * @param {Record<string, number>} counts of all deployments' runs
+ * @param {{status?: string, deployment?: string}} filter
+ * @param {(change: object) => void} narrow
+ * @returns {Child}
+ */
+function statusChips(counts, filter, narrow) {
+  const chip = (status, label) => set(h("button.chip", { type: "button", click: () => narrow({ status }) },
+    label, status && !filter.deployment && h("span.muted", ` ${number(counts[status])}`)), { "aria-pressed": String(filter.status === status), "data-key": label });
+  const present = runStatuses.filter((status) => counts[status] > 0 || status === filter.status);
+  return present.length > 0 && [chip(undefined, "All"), present.map((status) => chip(status, look(status).label))];
+}
+
+/** @param {{status?: string, deployment?: string}} filter @returns {Child} */
+function noRuns({ status, deployment }) {
+  if (status || deployment) return empty("No run matches");
+  return empty("No runs yet", "Start one from a ", link(["deployments"], "deployment"), ", or ask your agent to.");
+}

@@ -1,0 +1,103 @@
+// One run, live.
+
+import { loadArtifact } from "../graph/explorer.js";
+import { call, can, omission } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { keepFresh, redraw } from "../lib/live.js";
+import { sentence, starter, when } from "../lib/words.js";
+import { approvals, inspectRun } from "../parts/approval.js";
+import { diagnostics } from "../parts/diagnostics.js";
+import { took } from "../parts/runs.js";
+import { badge, hasEnded } from "../parts/status.js";
+import { captioned, text } from "../parts/value.js";
+import { action, button, card, heading, inline, link, notice } from "../parts/widgets.js";
+import { cancel, rerun } from "../run/actions.js";
+import { runSteps } from "../run/steps.js";
+import { Timeline } from "../run/timeline.js";
+
+/** @typedef {import("../lib/dom.js").Child} Child */
+
+/** A busy run can move without its summary changing, so its tally is read at least this often. */
+const tallyAge = 3000;
+
+/**
+ * @param {AbortSignal} signal
+ * @param {string} id
+ * @returns {Promise<Child>}
+ */
+export async function runPage(signal, id) {
+  let run = await inspectRun(id);
+  const artifact = await loadArtifact(run.artifact, run.version).catch((error) => {
+    if (error.code !== "not_found") throw error;
+  });
+  const [state, facts, actions, errors] = [h("span", { role: "status" }), h("div"), h("div.row"), h("div")];
+  const [verdict, output, input] = [h("div.stack"), h("div"), h("div")];
+  const head = heading({ title: run.deployment, above: [link([], "Runs"), " / ", h("code", id)], beside: state, below: facts, actions });
+  const timeline = new Timeline(run);
+  const steps = artifact && runSteps(artifact, timeline);
+  const settle = async () => {
+    await refresh();
+    if (document.activeElement === document.body) head.querySelector("h1").focus();
+  };
+  const questions = approvals(settle, false);
+
+  const drawSummary = () => {
+    redraw(state, run.status, () => badge(run.status));
+    redraw(facts, [run.status, run.wake_at], () => factsOf(run));
+    redraw(actions, hasEnded(run.status), () => hasEnded(run.status)
+      ? can("run.rerun") && artifact && action("Run again", errors, () => rerun(run))
+      : can("run.cancel") && action("Cancel run", errors, () => cancel(run).then(settle)));
+    redraw(verdict, [run.error, run.diagnostics], () => verdictOf(run, steps?.show));
+    redraw(output, run.status === "completed", () => run.status === "completed" &&
+      captioned("Output", run.output, omission(run, "/output"), async () => (await call("run.inspect", { id, full: true })).output));
+    questions.update([run]);
+  };
+  const drawTally = async () => {
+    const seen = run;
+    let tally = await call("run.trace", { id, tally: true, full: artifact?.graph.nodes.length > 100 });
+    if (omission(tally, "/steps")) tally = await call("run.trace", { id, tally: true, full: true });
+    steps?.update(seen, tally.steps);
+    redraw(input, true, () => captioned("Input", tally.input, omission(tally, "/input"), async () => (await call("run.trace", { id, tally: true, full: true })).input));
+  };
+
+  let shown, shownAt, first = true;
+  const refresh = await keepFresh(signal, 700, async () => {
+    // The page is shown before the trace is read, which takes a while for a long run.
+    if (first) return (first = false), drawSummary();
+    if (shown) run = await inspectRun(id);
+    drawSummary();
+    const place = `${run.status} ${run.trace_count} ${run.wake_at} ${run.interrupts.map((interrupt) => interrupt.id)}`;
+    if (place !== shown || (run.status === "running" && performance.now() - shownAt > tallyAge)) {
+      await Promise.all([timeline.update(run), drawTally()]);
+      [shown, shownAt] = [place, performance.now()];
+    }
+    return !hasEnded(run.status);
+  });
+  refresh();
+  return [
+    head, errors, verdict, questions.element, h("div.pair.cards", input, output),
+    steps?.element ?? notice("skipped", `Version ${run.version} of ${run.artifact} has been deleted, so its steps can't be drawn.`),
+    timeline.element,
+  ];
+}
+
+/** @param {any} run @returns {Child} */
+function factsOf(run) {
+  return inline(
+    link(["deployments", run.deployment], `${run.artifact}, version ${run.version}`),
+    ["started ", when(run.started_at), run.started_by && ` by ${starter(run.started_by)}`],
+    run.ended_at && `took ${took(run)}`,
+    run.wake_at && ["goes on ", when(run.wake_at)],
+    run.rerun_of && link(["runs", run.rerun_of], "repeats an earlier run"));
+}
+
+/** @param {any} run @param {(address: string) => void} [showStep] @returns {Child} */
+function verdictOf({ status, error, diagnostics: found }, showStep) {
+  return [
+    status === "cancelled" && error && notice("cancelled", `${sentence(error.message)}.`),
+    status === "failed" && notice("failed",
+      h("strong", error.step ? `It failed at ${error.step}` : "It failed"), text("p.text", sentence(error.message)),
+      h("p.small", inline(h("code", error.code), error.step && showStep && button("Show the step", () => showStep(error.step), "link")))),
+    found.length > 0 && card("Warnings at its start", diagnostics({ diagnostics: found })),
+  ];
+}

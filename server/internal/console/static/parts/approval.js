@@ -1,0 +1,134 @@
+// A question that a run has open, with the form that answers it.
+
+import { schemaForm } from "../form/form.js";
+import { call, can, hasRole, session } from "../lib/api.js";
+import { arrange, h, newID } from "../lib/dom.js";
+import { count, sentence, title, when } from "../lib/words.js";
+import { badge } from "./status.js";
+import { captioned, text } from "./value.js";
+import { action, attempt, inline, link } from "./widgets.js";
+
+/** @typedef {import("./runs.js").Run & {interrupts: Interrupt[], more_interrupts?: number}} Asking */
+/**
+ * @typedef {object} Interrupt
+ * @property {string} id
+ * @property {"interrupt" | "in_doubt"} kind
+ * @property {string} step
+ * @property {string} message
+ * @property {any} request
+ * @property {unknown} resume_schema
+ * @property {string[]} outcomes
+ * @property {string} role
+ * @property {string} [expires_at]
+ */
+/** @typedef {(outcome: string, payload?: unknown) => Promise<void>} Answer */
+
+const maxPerRun = 10;
+
+/**
+ * Nobody should answer what they can't see, so large requests are fetched too.
+ * @param {string} id
+ * @returns {Promise<any>} the run's summary
+ */
+export async function inspectRun(id) {
+  const run = await call("run.inspect", { id });
+  return run.truncated?.some(({ path }) => path.startsWith("/interrupts/")) ? call("run.inspect", { id, full: true }) : run;
+}
+
+/**
+ * The open questions of some runs. A card stays as it is, with what was typed, while its question is open.
+ * @param {(run: Asking, answer: string) => Promise<unknown>} answered
+ * @param {boolean} namesRuns whether each card links to its run
+ * @returns {{element: HTMLElement, update: (runs: Asking[]) => void}}
+ */
+export function approvals(answered, namesRuns) {
+  const element = h("div.stack.wide");
+  let cards = new Map();
+  const update = (runs) => {
+    const entries = runs.flatMap((run) => {
+      const left = run.interrupts.length + (run.more_interrupts ?? 0) - maxPerRun;
+      const open = run.interrupts.slice(0, maxPerRun).map((interrupt) => [`${run.id} ${interrupt.id}`, () => approval(run, interrupt, answered, namesRuns)]);
+      return left > 0 ? [...open, [`${run.id} +${left}`, () => h("p.muted", `This run has ${count(left, "more question")}, shown as you answer these.`)]] : open;
+    });
+    cards = new Map(entries.map(([key, draw]) => [key, cards.get(key) ?? draw()]));
+    arrange(element, [...cards.values()]);
+  };
+  return { element, update };
+}
+
+/**
+ * @param {Asking} run
+ * @param {Interrupt} interrupt
+ * @param {(run: Asking, answer: string) => Promise<unknown>} answered
+ * @param {boolean} namesRun
+ * @returns {HTMLElement}
+ */
+function approval(run, interrupt, answered, namesRun) {
+  const inDoubt = interrupt.kind === "in_doubt";
+  const answer = async (outcome, payload) => {
+    await call("run.resume", { id: run.id, interrupt: interrupt.id, outcome, payload, wait_seconds: 0 });
+    await answered(run, inDoubt ? doubtAnswers.find(([name]) => name === outcome)[1] : title(outcome));
+  };
+  const allowed = can("run.resume") && hasRole(interrupt.role);
+  const id = newID();
+  return h("section.card.approval", { "aria-labelledby": id },
+    h("div.stack.body",
+      h("div.row.small.muted", badge(inDoubt ? "in_doubt" : "interrupted"),
+        inline(namesRun && link(["runs", run.id], run.deployment), `Step ${interrupt.step}`,
+          namesRun && ["run started ", when(run.started_at)], interrupt.expires_at && ["times out ", when(interrupt.expires_at)])),
+      h("h2.question", { id }, inDoubt ? "Did this call go through?" : text("span.text", interrupt.message || "This run waits for your answer.")),
+      inDoubt ? doubtStory(interrupt) : hasContent(interrupt.request) && captioned("What it is about", interrupt.request),
+      allowed ? (inDoubt ? doubtForm : answerForm)(interrupt, answer) : h("p.muted", `Answering needs the role ${interrupt.role}, and yours is ${session.role}.`)));
+}
+
+/** @param {unknown} value @returns {boolean} */
+const hasContent = (value) => value != null && (typeof value !== "object" || Object.keys(value).length > 0);
+
+/** No button is the form's default, so that Enter in a field approves nothing. @param {Interrupt} interrupt @param {Answer} answer @returns {HTMLElement} */
+function answerForm({ resume_schema: schema, outcomes }, answer) {
+  const form = schemaForm(schema, "Answer", "/payload");
+  const errors = h("div");
+  const buttons = h("div.row", outcomes.map((outcome, i) =>
+    h(i === 0 ? "button.primary" : "button.plain", { type: "button", click: () => attempt(buttons, errors, () => form.submit((payload) => answer(outcome, payload))) },
+      verbs.get(outcome) ?? title(outcome))));
+  return h("div.stack.answer", form.element, errors, buttons);
+}
+
+const verbs = new Map([["approved", "Approve"], ["rejected", "Reject"], ["submitted", "Submit"], ["accepted", "Accept"], ["declined", "Decline"], ["denied", "Deny"]]);
+
+/** @param {Interrupt} interrupt @returns {import("../lib/dom.js").Child} */
+function doubtStory({ message, request }) {
+  const cause = /may or may not have taken effect: (.*)\. Find out, then resume/s.exec(message)?.[1] ?? message;
+  return [
+    h("p", "wf called ", h("code", request.use), " and got no answer. The call may have done its work, or it may not. ",
+      "It isn't known to be safe to repeat, so wf has not sent it again. Look in the system that it calls, then say what you found."),
+    h("p.muted.text", `What went wrong: ${sentence(cause)}`),
+    captioned("What was sent", request.input),
+  ];
+}
+
+const doubtAnswers = [
+  ["done", "It went through", "Nothing is sent again. The run goes on, with what you enter as the call's result."],
+  ["retry", "It didn't: send it again", "The same call goes out once more. If the first did go through, its effect happens twice."],
+  ["error", "Give up on this step", "Nothing is sent again and nothing is undone. The step fails, and so does the run unless the workflow handles that."],
+];
+
+/** @param {Interrupt} interrupt @param {Answer} answer @returns {HTMLElement} */
+function doubtForm(interrupt, answer) {
+  const result = schemaForm(interrupt.resume_schema, "Result", "/payload");
+  const resultPart = h("fieldset", { hidden: true }, h("legend", "The call's result"), result.element);
+  const errors = h("div");
+  const name = newID();
+  let chosen;
+  const send = action("Continue", errors, () => (chosen === "done" ? result.submit((payload) => answer(chosen, payload)) : answer(chosen)), "primary");
+  const choose = (outcome) => {
+    chosen = outcome;
+    resultPart.hidden = outcome !== "done";
+    send.disabled = false;
+  };
+  send.disabled = true;
+  return h("div.stack.answer",
+    h("div.options", { role: "radiogroup", "aria-label": "What you found" }, doubtAnswers.map(([outcome, label, effect]) =>
+      h("label.option", h("input", { type: "radio", name, value: outcome, change: () => choose(outcome) }), h("span", h("strong", label), h("span.hint", effect))))),
+    resultPart, errors, h("div.row", send));
+}

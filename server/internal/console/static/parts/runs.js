@@ -1,0 +1,30 @@
+// A list of runs.
+
+import { h } from "../lib/dom.js";
+import { duration, starter, when } from "../lib/words.js";
+import { badge } from "./status.js";
+import { link, table } from "./widgets.js";
+
+/**
+ * @typedef {object} Run
+ * @property {string} id
+ * @property {string} status
+ * @property {string} deployment
+ * @property {string} artifact
+ * @property {number} version
+ * @property {number} trace_count
+ * @property {string} started_at
+ * @property {string} [started_by]
+ * @property {string} [ended_at]
+ */
+
+/** @param {Run} run @returns {string} how long it took, or "" before its end */
+export const took = (run) => (run.ended_at ? duration(Date.parse(run.ended_at) - Date.parse(run.started_at)) : "");
+
+/** @param {Run[]} runs @returns {HTMLElement} */
+export function runTable(runs) {
+  return table(["Run", "Status", "Started", "Took", "By"], runs.map((run) => [
+    link(["runs", run.id], [h("strong", run.deployment), " ", h("code.muted", run.id.slice(-6))]),
+    badge(run.status), when(run.started_at), took(run), starter(run.started_by),
+  ]));
+}

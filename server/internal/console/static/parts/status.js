@@ -1,0 +1,77 @@
+// What each status is called, and how it looks. A shape always goes with the colour.
+
+import { h, svg } from "../lib/dom.js";
+import { own } from "../lib/json.js";
+import { title } from "../lib/words.js";
+
+const marks = {
+  tick: "M4.5 8.3l2.4 2.4 4.6-5",
+  cross: "M5.3 5.3l5.4 5.4m0-5.4l-5.4 5.4",
+  bang: "M8 4.3v4.4M8 11.5v.1",
+  pause: "M6.2 5.2v5.6m3.6-5.6v5.6",
+  clock: "M8 4.5v3.7l2.4 1.5",
+  play: "M6.5 5.2v5.6L11 8z",
+  dash: "M5 8h6",
+  plus: "M4.8 8h6.4M8 4.8v6.4",
+  none: "",
+};
+
+/** Each is a label, a tone and a mark. */
+const statuses = {
+  queued: ["Queued", "quiet", "clock"],
+  running: ["Running", "busy", "play"],
+  waiting: ["Waiting", "busy", "clock"],
+  interrupted: ["Needs an answer", "warn", "pause"],
+  completed: ["Completed", "good", "tick"],
+  failed: ["Failed", "bad", "cross"],
+  cancelled: ["Cancelled", "quiet", "dash"],
+  ok: ["Done", "good", "tick"],
+  error: ["Failed", "bad", "cross"],
+  timeout: ["Timed out", "bad", "clock"],
+  in_doubt: ["In doubt", "warn", "bang"],
+  mixed: ["Some failed", "warn", "bang"],
+  stopped: ["Stopped", "quiet", "dash"],
+  skipped: ["Skipped", "quiet", "dash"],
+  unreached: ["Not reached", "quiet", "none"],
+  runnable: ["Ready", "good", "tick"],
+  unrunnable: ["Can't run", "bad", "cross"],
+  ready: ["Ready", "good", "tick"],
+  idle: ["Idle", "quiet", "dash"],
+  disabled: ["Disabled", "quiet", "pause"],
+  unavailable: ["Unavailable", "bad", "cross"],
+  active: ["Active", "good", "tick"],
+  paused: ["Paused", "quiet", "pause"],
+  started: ["Started", "good", "tick"],
+  refused: ["Refused", "bad", "cross"],
+  valid: ["Valid", "good", "tick"],
+  problem: ["Problem", "bad", "cross"],
+  warning: ["Warning", "warn", "bang"],
+  added: ["Added", "good", "plus"],
+  removed: ["Removed", "bad", "dash"],
+  changed: ["Changed", "warn", "bang"],
+};
+
+/**
+ * @param {string} status
+ * @returns {{label: string, tone: string, mark: string}}
+ */
+export function look(status) {
+  const [label, tone, mark] = own(statuses, status) ?? [title(status), "quiet", "none"];
+  return { label, tone, mark: marks[mark] };
+}
+
+/** @param {string} status @returns {SVGElement} */
+export function icon(status) {
+  const { tone, mark } = look(status);
+  return svg(`svg.icon.${tone}`, { viewBox: "0 0 16 16", width: 16, height: 16, "aria-hidden": "true", "data-status": status },
+    svg("circle", { cx: 8, cy: 8, r: 7.5 }), svg("path", { d: mark }));
+}
+
+/** @param {string} status @param {string} [label] @returns {HTMLElement} */
+export const badge = (status, label = look(status).label) => h(`span.badge.${look(status).tone}`, icon(status), label);
+
+/** @param {string} status a run's @returns {boolean} */
+export const hasEnded = (status) => ["completed", "failed", "cancelled"].includes(status);
+
+/** The outcomes that are no success. Every other is a step's own. */
+export const failures = ["error", "timeout", "in_doubt"];

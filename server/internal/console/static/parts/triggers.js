@@ -1,0 +1,51 @@
+// What starts a deployment by itself.
+
+import { call, can } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { moment, sentence, when } from "../lib/words.js";
+import { badge, icon, look } from "./status.js";
+import { action, disclosure, inline, link } from "./widgets.js";
+
+/** @typedef {{at: string, outcome: string, run?: string, reason?: string}} Firing */
+/** @typedef {{id: string, kind: string, status: string, cron?: string, timezone?: string, next_times?: string[], path?: string, firings: Firing[]}} Trigger */
+
+const days = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+/** @param {string} cron @returns {string | undefined} the common schedules in words */
+function inWords(cron) {
+  const [, minute, hour, day] = /^(\d+) (\d+) \* \* (\*|1-5|[0-7])$/.exec(cron) ?? [];
+  if (day) return `Every ${{ "*": "day", "1-5": "weekday" }[day] ?? days[day]} at ${hour.padStart(2, "0")}:${minute.padStart(2, "0")}`;
+  return cron.startsWith("@") ? sentence(cron.slice(1)) : undefined;
+}
+
+/** @param {Trigger} trigger @returns {import("../lib/dom.js").Child} */
+function cause({ kind, cron, timezone, path }) {
+  if (kind === "webhook") return ["When a request arrives at ", h("code", path)];
+  return [inWords(cron) ?? ["On the schedule ", h("code", cron)], timezone && ` (${timezone})`];
+}
+
+/** @param {Firing} firing @returns {HTMLElement} */
+function firingLine({ at, outcome, run, reason }) {
+  const label = look(outcome).label;
+  return h("li", icon(outcome), h("div", inline(run ? link(["runs", run], label) : label, when(at)), reason && h("p.muted.text", sentence(reason))));
+}
+
+/**
+ * @param {Trigger} trigger
+ * @param {HTMLElement} [into] the element that shows it already
+ * @returns {HTMLElement}
+ */
+export function triggerItem(trigger, into = h("li.stack.tight")) {
+  const errors = h("div");
+  const [operation, label] = trigger.status === "paused" ? ["trigger.resume", "Resume"] : ["trigger.pause", "Pause"];
+  const toggle = async () => triggerItem(await call(operation, { id: trigger.id }), into).querySelector("button").focus();
+  const [next] = trigger.status === "paused" ? [] : (trigger.next_times ?? []);
+  const [last, ...earlier] = trigger.firings ?? [];
+  return fill(into,
+    h("div.row.spread", h("div.row", h("strong", trigger.id), badge(trigger.status)), can(operation) && action(label, errors, toggle, "small")),
+    h("p", cause(trigger)),
+    next && h("p.small.muted", "Next ", when(next), `: ${moment(next)}`),
+    last && h("ul.firings", firingLine(last)),
+    earlier.length > 0 && disclosure("Earlier", () => h("ul.firings", earlier.map(firingLine))),
+    errors);
+}

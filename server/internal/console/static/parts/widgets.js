@@ -1,0 +1,118 @@
+// The pieces that pages are made of.
+
+import { href } from "../lib/address.js";
+import { Refusal } from "../lib/api.js";
+import { fill, h, newID, set } from "../lib/dom.js";
+import { sentence } from "../lib/words.js";
+import { icon, look } from "./status.js";
+
+/** @typedef {import("../lib/dom.js").Child} Child */
+
+/** @param {string[]} segments @param {Child} text @param {Record<string, unknown>} [query] @returns {HTMLElement} */
+export const link = (segments, text, query) => h("a", { href: href(segments, query) }, text);
+
+/**
+ * @param {{title: string, above?: Child, beside?: Child, below?: Child, actions?: Child}} parts
+ * @returns {HTMLElement} the head of a page
+ */
+export function heading({ title, above, beside, below, actions }) {
+  return h("header.heading",
+    h("div.heading-text",
+      above && h("p.crumbs", above),
+      h("div.row", h("h1", { tabindex: -1 }, title), beside),
+      below && h("div.lead", below)),
+    actions && h("div.row", actions));
+}
+
+/** @param {Child | {title: Child, tools: Child}} head @param {...Child} body @returns {HTMLElement} */
+export function card(head, ...body) {
+  const { title, tools } = head.constructor === Object ? head : { title: head };
+  const id = newID();
+  return h("section.card", { "aria-labelledby": id }, h("header", h("h2", { id }, title), tools && h("div.row", tools)), body);
+}
+
+/** @param {string} title @param {...Child} hint @returns {HTMLElement} what stands in for an empty list */
+export const empty = (title, ...hint) => h("div.empty", h("strong", title), hint.length > 0 && h("p", hint));
+
+/** @param {string} status @param {...Child} body @returns {HTMLElement} */
+export const notice = (status, ...body) => h(`div.notice.${look(status).tone}`, icon(status), h("div", body));
+
+/** @param {Child[]} parts @returns {HTMLElement} them on one line, set apart */
+export const inline = (...parts) => h("span.inline", parts.filter(Boolean).map((part) => h("span", part)));
+
+/**
+ * A table that becomes a list on a narrow screen.
+ * @param {string[]} columns
+ * @param {Child[][]} rows
+ * @returns {HTMLElement}
+ */
+export function table(columns, rows) {
+  return h("table.list",
+    h("thead", h("tr", columns.map((name) => h("th", { scope: "col" }, name)))),
+    h("tbody", rows.map((cells) => h("tr", cells.map((cell, i) => h("td", { "data-column": columns[i] }, cell))))));
+}
+
+/**
+ * @param {Child} summary
+ * @param {() => Child | Promise<Child>} draw called when it is first opened
+ * @returns {HTMLDetailsElement}
+ */
+export function disclosure(summary, draw) {
+  const body = h("div.disclosed");
+  const details = h("details", h("summary", summary), body);
+  details.addEventListener("toggle", async () => {
+    if (!details.open || details.dataset.drawn) return;
+    try {
+      fill(body, await draw());
+      details.dataset.drawn = "yes";
+    } catch (error) {
+      fill(body, refusal(error));
+    }
+  });
+  return details;
+}
+
+/** @param {unknown} error a Refusal; any other is a bug, and is thrown on @returns {HTMLElement} */
+export function refusal(error) {
+  if (!(error instanceof Refusal)) throw error;
+  return set(notice("error", sentence(error.message)), { role: "alert" });
+}
+
+/**
+ * Does what a control asks for, once at a time, and shows a refusal in the place for it.
+ * The control isn't disabled meanwhile, since that would take the focus from it.
+ * @param {HTMLElement} control
+ * @param {HTMLElement} errors
+ * @param {() => Promise<unknown>} work
+ */
+export async function attempt(control, errors, work) {
+  if (control.ariaBusy) return;
+  control.ariaBusy = "true";
+  fill(errors);
+  try {
+    await work();
+  } catch (error) {
+    fill(errors, refusal(error));
+  } finally {
+    control.ariaBusy = null;
+  }
+}
+
+/** @param {string} label @param {(event: Event) => unknown} click @param {string} [kind] a class @returns {HTMLButtonElement} */
+export const button = (label, click, kind = "plain") => h(`button.${kind}`, { type: "button", click }, label);
+
+/** @param {string} label @param {HTMLElement} errors @param {() => Promise<unknown>} work @param {string} [kind] @returns {HTMLButtonElement} */
+export const action = (label, errors, work, kind) => button(label, (event) => attempt(event.currentTarget, errors, work), kind);
+
+/**
+ * @param {string} label
+ * @param {[string | number, string][]} options each a value and its text
+ * @param {string | number} chosen
+ * @param {(value: string) => void} change
+ * @returns {HTMLSelectElement}
+ */
+export function choice(label, options, chosen, change) {
+  const select = h("select", { "aria-label": label, change: () => change(String(options[select.selectedIndex][0])) },
+    options.map(([value, text]) => h("option", { selected: String(value) === String(chosen) }, text)));
+  return select;
+}

@@ -1,0 +1,48 @@
+// Cancelling a run, and running it again.
+
+import { go, href } from "../lib/address.js";
+import { call, Refusal } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { sentence } from "../lib/words.js";
+import { confirm } from "../parts/dialog.js";
+
+/** @typedef {import("../parts/runs.js").Run} Run */
+
+/** @param {Run} run */
+export async function cancel(run) {
+  const body = h("p", "It stops at once and can't be resumed. What its steps have already done is not undone.");
+  if (await confirm({ title: "Cancel this run?", body, yes: "Cancel the run", no: "Let it run", kind: "danger" })) await call("run.cancel", { id: run.id });
+}
+
+/**
+ * Asks, starts the rerun, and goes to it.
+ * @param {Run} run
+ * @param {import("../graph/layout.js").GraphNode} [from] the step from which nothing is reused
+ */
+export async function rerun(run, from) {
+  const latest = h("input", { type: "checkbox" });
+  const body = [
+    h("p", "A new run starts with the same input. ", from
+      ? ["It reuses the results from before ", h("strong", from.label), ", and does the rest again."]
+      : "Steps that succeeded are not done again: their results are reused."),
+    h("label.check", latest, `Use the deployment as it is now, not as this run had it (version ${run.version})`),
+  ];
+  if (!(await confirm({ title: "Run it again?", body, yes: "Run again" }))) return;
+  const params = { id: run.id, from_step: from?.label, latest: latest.checked, wait_seconds: 0 };
+  const started = await call("run.rerun", params).catch(async (error) => {
+    if (error.code !== "confirmation_required") throw error;
+    const risk = sentence(error.message.replace(/; confirm it$/, ".").replace("are not idempotent", "may not be safe to repeat"));
+    const agreed = await confirm({ title: "This may do something twice", body: h("p.text", risk), yes: "Run again anyway", kind: "danger" });
+    return agreed && call("run.rerun", { ...params, confirm: true });
+  });
+  if (started) goToRun(started);
+}
+
+/**
+ * @param {{id?: string, diagnostics: import("../lib/api.js").Diagnostic[]}} reply of a start or a rerun
+ * @throws {Refusal} if the deployment can't run
+ */
+export function goToRun({ id, diagnostics }) {
+  if (!id) throw new Refusal({ code: "unrunnable", message: `Nothing was started: ${diagnostics[0].message}` });
+  go(href(["runs", id]));
+}

@@ -1,0 +1,68 @@
+// One attempt of a step: what went in, and what came out.
+
+import { call, omission } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { at } from "../lib/json.js";
+import { duration, moment, sentence, title } from "../lib/words.js";
+import { failures, look } from "../parts/status.js";
+import { captioned, text } from "../parts/value.js";
+import { inline, notice } from "../parts/widgets.js";
+
+/**
+ * @typedef {object} Attempt an item of a trace
+ * @property {number} seq
+ * @property {string} step
+ * @property {string} [use]
+ * @property {number} attempt
+ * @property {string} outcome
+ * @property {string} [next]
+ * @property {{code: string, message: string}} [error]
+ * @property {string} started_at
+ * @property {number} duration_ms
+ * @property {string} [by]
+ * @property {boolean} [copied]
+ * @property {boolean} [session_reopened]
+ * @property {(path: string) => import("../lib/api.js").Omission | undefined} omitted
+ */
+
+/**
+ * Reads items until it has limit of them or there are no more, since a page of large ones ends early.
+ * @param {string} id the run's
+ * @param {{from: number, limit: number, step?: string, outcome?: string}} query
+ * @returns {Promise<Attempt[]>}
+ */
+export async function readAttempts(id, query) {
+  const attempts = [];
+  for (let from = query.from; from !== undefined && attempts.length < query.limit; ) {
+    const page = await call("run.trace", { id, ...query, from, limit: query.limit - attempts.length });
+    attempts.push(...page.items.map((item, i) => ({ ...item, omitted: (path) => omission(page, `/items/${i}${path}`) })));
+    from = page.items.length > 0 ? page.next_actions?.[0].params.from : undefined;
+  }
+  return attempts;
+}
+
+/** @param {Attempt} attempt @returns {{status: string, label: string}} */
+export function verdictOf({ outcome, error }) {
+  const status = outcome === "error" && error?.code === "cancelled" ? "stopped" : failures.includes(outcome) ? outcome : "ok";
+  return { status, label: status === "ok" && outcome !== "ok" ? title(outcome) : look(status).label };
+}
+
+/**
+ * @param {string} id the run's
+ * @param {Attempt} attempt
+ * @returns {HTMLElement}
+ */
+export function attemptDetails(id, attempt) {
+  const part = (caption, path) => {
+    const load = async () => at(await call("run.trace", { id, from: attempt.seq, limit: 1, full: true }), `/items/0${path}`);
+    return (at(attempt, path) !== undefined || attempt.omitted(path)) && captioned(caption, at(attempt, path), attempt.omitted(path), load);
+  };
+  return h("div.stack",
+    h("p.small.muted", inline(
+      attempt.use && h("code", attempt.use), moment(attempt.started_at), `took ${duration(attempt.duration_ms)}`,
+      attempt.attempt > 1 && `attempt ${attempt.attempt}`, attempt.by && `answered by ${attempt.by}`,
+      attempt.next && `went to ${attempt.next === "$end" ? "the end" : attempt.next}`,
+      attempt.copied && "result reused from the earlier run", attempt.session_reopened && "the source's session had been lost, and was opened again")),
+    attempt.error && notice(verdictOf(attempt).status, text("p.text", sentence(attempt.error.message)), h("code.small", attempt.error.code)),
+    h("div.pair", part("Input", "/input"), part("Output", "/output"), part("More about the error", "/error/data")));
+}

@@ -1,0 +1,103 @@
+// Works out from a run's tally how each step stands, and which way the run took.
+
+import { isStep } from "../graph/kinds.js";
+import { own } from "../lib/json.js";
+import { failures } from "../parts/status.js";
+
+/**
+ * @typedef {object} Tally
+ * @property {string} step
+ * @property {number} count
+ * @property {Record<string, number>} outcomes
+ * @property {number} [retries]
+ * @property {number} [stopped]
+ * @property {Record<string, number>} [jumps]
+ * @property {number} last_seq
+ * @property {string} [last_outcome]
+ * @property {Record<string, number>} [active]
+ */
+/** @typedef {import("../graph/layout.js").GraphEdge} GraphEdge */
+
+const compact = new Intl.NumberFormat("en", { notation: "compact" });
+
+/** @param {Record<string, number>} [counts] @returns {number} */
+export const sum = (counts = {}) => Object.values(counts).reduce((a, b) => a + b, 0);
+
+/** @param {Tally} tally @returns {number} */
+export const successes = (tally) => tally.count - failures.reduce((n, outcome) => n + (tally.outcomes[outcome] ?? 0), 0);
+
+/** @param {Tally} tally @returns {number} the failures that no further attempt followed */
+const lostCauses = (tally) => Math.max(tally.count - successes(tally) - (tally.retries ?? 0) - (tally.stopped ?? 0), 0);
+
+/** @param {Tally} tally @returns {string} */
+export function statusOf(tally) {
+  const active = ["running", "interrupted", "waiting"].find((status) => tally.active?.[status]);
+  if (active) return active;
+  // A call that was in doubt and is then declared done has two items, the last a success.
+  const settled = failures.includes(tally.last_outcome) ? 0 : (tally.outcomes.in_doubt ?? 0);
+  if (lostCauses(tally) > settled) return successes(tally) > 0 ? "mixed" : tally.last_outcome;
+  if (tally.stopped) return tally.last_outcome === "in_doubt" ? "in_doubt" : "stopped";
+  return "ok";
+}
+
+/** @param {GraphEdge} edge @param {Tally} tally of the step that it leaves @returns {boolean} */
+function follows(edge, tally) {
+  if (edge.skip) return false;
+  if (edge.jump) return own(tally.jumps, edge.jump) > 0;
+  const times = own(tally.outcomes, edge.outcome) ?? 0;
+  return failures.includes(edge.outcome) ? times > 0 && lostCauses(tally) > (tally.active?.waiting ?? 0) : times > sum(tally.jumps);
+}
+
+/**
+ * @param {import("../graph/layout.js").WorkflowGraph} graph
+ * @param {Map<string, Tally>} tallies by step
+ * @param {string} status the run's
+ * @returns {{marks: Map<string, import("../graph/draw.js").Mark>, taken: Set<GraphEdge>}}
+ */
+export function progress({ nodes, edges }, tallies, status) {
+  const marks = new Map();
+  const taken = new Set();
+  const byID = new Map(nodes.map((node) => [node.id, node]));
+  const leaving = Map.groupBy(edges, (edge) => edge.from);
+  const blocks = Map.groupBy(nodes.filter(isStep), (node) => node.parent);
+
+  for (const node of nodes) {
+    const tally = tallies.get(node.id);
+    if (!tally || !isStep(node)) continue;
+    const times = tally.count - (tally.retries ?? 0);
+    marks.set(node.id, { status: statusOf(tally), note: times > 1 ? `×${compact.format(times)}` : "" });
+    // A cancel leaves no item for the blocks that it cuts short.
+    for (let outer = node.parent; outer && !marks.has(outer); outer = byID.get(outer).parent) marks.set(outer, { status: "stopped" });
+    for (const edge of leaving.get(node.id) ?? []) if (follows(edge, tally)) taken.add(edge);
+  }
+  if (status !== "queued") {
+    marks.set("$start", { status: "ok" });
+    taken.add(leaving.get("$start")[0]);
+  }
+
+  // A step with an "if" was skipped where the run came to it and it left no item.
+  const reached = new Set([...taken].map((edge) => edge.to));
+  for (const [parent, steps] of blocks) {
+    const entered = steps.some((step) => marks.has(step.id)) || (marks.get(parent)?.status === "ok" && byID.get(parent).kind === "steps");
+    for (const [i, step] of steps.entries()) {
+      if (marks.has(step.id)) continue;
+      const skipped = step.if && (reached.has(step.id) || (i === 0 && entered));
+      marks.set(step.id, { status: skipped ? "skipped" : "unreached" });
+      const ways = skipped ? (leaving.get(step.id) ?? []) : [];
+      const round = ways.find((edge) => edge.skip) ?? ways.find((edge) => edge.outcome);
+      if (round) reached.add(round.to) && taken.add(round);
+    }
+  }
+  for (const node of nodes) if (node.kind === "end" && reached.has(node.id)) marks.set(node.id, { status: "ok" });
+  return { marks, taken };
+}
+
+/**
+ * @param {import("../graph/layout.js").WorkflowGraph} graph
+ * @param {string} address such as each[3].fetch, which may be inside a subworkflow
+ * @returns {import("../graph/layout.js").GraphNode | undefined} the innermost step that the graph has of it
+ */
+export function stepAt(graph, address) {
+  const id = `${address.replace(/\[\d+\]|#\d+/g, "")}.`;
+  return graph.nodes.findLast((node) => isStep(node) && id.startsWith(`${node.id}.`));
+}

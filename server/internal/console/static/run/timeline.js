@@ -1,0 +1,144 @@
+// A run's trace, a page at a time, each attempt with a bar for when it ran.
+
+import { arrange, fill, h, set, svg } from "../lib/dom.js";
+import { redraw } from "../lib/live.js";
+import { duration, number } from "../lib/words.js";
+import { hasEnded, icon, look } from "../parts/status.js";
+import { attempt, button, card, choice, disclosure, empty } from "../parts/widgets.js";
+import { attemptDetails, readAttempts, verdictOf } from "./attempt.js";
+
+/** @typedef {import("./attempt.js").Attempt} Attempt */
+/** @typedef {{step?: string, outcome?: string}} Filter */
+
+const pageSize = 50;
+const outcomes = [["", "All outcomes"], ["error", "Failed"], ["timeout", "Timed out"], ["in_doubt", "In doubt"]];
+
+/** It follows a live run's last page until the reader turns a page or opens a row. */
+export class Timeline {
+  #run;
+  /** @type {Filter} */
+  #filter = {};
+  #from = 0;
+  /** Where the earlier pages of a filtered trace began. */
+  #earlier = [];
+  #following;
+  /** @type {Attempt[]} one more than the page shows, if another page follows */
+  #attempts = [];
+  #loads = 0;
+  #rows = new Map();
+  #list = h("div.timeline");
+  #tools = h("div.row");
+  #errors = h("div");
+  #pager = h("footer.pager");
+
+  /** @param {import("../parts/runs.js").Run} run */
+  constructor(run) {
+    this.#run = run;
+    this.#following = run.status !== "completed";
+    this.element = card({ title: "Timeline", tools: this.#tools }, this.#errors, this.#list, this.#pager);
+    this.#list.addEventListener("click", () => (this.#following = false));
+    this.#drawTools();
+  }
+
+  /** @param {import("../parts/runs.js").Run} run as it now stands */
+  async update(run) {
+    this.#run = run;
+    if (this.#following) this.#from = this.#lastPage();
+    if (this.#following || this.#attempts.length <= pageSize) await this.#load();
+    else this.#drawPager();
+  }
+
+  /** @param {Filter} filter */
+  async showOnly(filter) {
+    await this.#narrow(filter);
+    this.#drawTools();
+    this.element.scrollIntoView({ block: "start" });
+    this.#tools.querySelector("select").focus({ preventScroll: true });
+  }
+
+  /** @param {Filter} filter */
+  #narrow(filter) {
+    this.#filter = filter;
+    this.#earlier = [];
+    return this.#turn(0);
+  }
+
+  /** @returns {boolean} */
+  #isFiltered() {
+    return Boolean(this.#filter.step || this.#filter.outcome);
+  }
+
+  /** @returns {number} */
+  #lastPage() {
+    return Math.max(this.#run.trace_count - pageSize, 0);
+  }
+
+  /** @param {number} from @param {boolean} [following] */
+  #turn(from, following = false) {
+    this.#from = from;
+    this.#following = following;
+    return attempt(h("div"), this.#errors, () => this.#load());
+  }
+
+  async #load() {
+    const turn = ++this.#loads;
+    const attempts = await readAttempts(this.#run.id, { ...this.#filter, from: this.#from, limit: pageSize + 1 });
+    if (turn !== this.#loads) return;
+    this.#attempts = attempts;
+    this.#drawRows(attempts.slice(0, pageSize));
+    this.#drawPager();
+  }
+
+  #drawTools() {
+    const { step, outcome } = this.#filter;
+    fill(this.#tools,
+      step && set(button(`Only ${step} ✕`, () => this.showOnly({ outcome: this.#filter.outcome }), "small"), { "aria-label": `Show all steps, not only ${step}` }),
+      choice("Outcome", outcomes, outcome ?? "", (chosen) => this.#narrow({ step, outcome: chosen || undefined })));
+  }
+
+  /** @param {Attempt[]} shown */
+  #drawRows(shown) {
+    this.#rows = new Map(shown.map((item) => [item.seq, this.#rows.get(item.seq) ?? row(this.#run.id, item)]));
+    const start = Math.min(...shown.map((item) => Date.parse(item.started_at)));
+    const length = Math.max(1, ...shown.map((item) => Date.parse(item.started_at) + item.duration_ms - start));
+    for (const item of shown) {
+      const width = Math.max((100 * item.duration_ms) / length, 1);
+      const x = Math.min((100 * (Date.parse(item.started_at) - start)) / length, 100 - width);
+      set(this.#rows.get(item.seq).querySelector("rect"), { x: `${x}%`, width: `${width}%` });
+    }
+    const nothing = this.#isFiltered() ? "Nothing matches" : hasEnded(this.#run.status) ? "No step ran" : "No step has ended yet";
+    arrange(this.#list, shown.length > 0 ? [...this.#rows.values()] : [empty(nothing)]);
+  }
+
+  #drawPager() {
+    const [from, total, filtered] = [this.#from, this.#run.trace_count, this.#isFiltered()];
+    const next = this.#attempts[pageSize]?.seq;
+    const first = filtered ? this.#earlier.length * pageSize : from;
+    const last = first + Math.min(this.#attempts.length, pageSize);
+    const turner = (label, possible, turn) => set(button(label, () => possible && turn(), "small"), { "aria-disabled": String(!possible) });
+    const later = () => {
+      this.#earlier.push(from);
+      return this.#turn(next);
+    };
+    redraw(this.#pager, [from, total, filtered, next, first, last], () => (from > 0 || next !== undefined) && [
+      h("span.muted", `${number(first + 1)}–${number(last)}`, !filtered && ` of ${number(Math.max(total, last))}`),
+      h("div.row",
+        turner("First", from > 0, () => this.#narrow(this.#filter)),
+        turner("Earlier", from > 0, () => this.#turn(filtered ? this.#earlier.pop() : Math.max(from - pageSize, 0))),
+        turner("Later", next !== undefined, later),
+        !filtered && turner("Latest", next !== undefined, () => this.#turn(this.#lastPage(), true))),
+    ]);
+  }
+}
+
+/** @param {string} id the run's @param {Attempt} item @returns {HTMLElement} */
+function row(id, item) {
+  const { status, label } = verdictOf(item);
+  return disclosure([
+    icon(status),
+    h("span.what", h("strong", item.step), item.attempt > 1 && h("span.muted", ` attempt ${item.attempt}`), item.copied && h("span.muted", " reused")),
+    h("span.outcome", label),
+    svg(`svg.bar.${look(status).tone}`, { height: 8, "aria-hidden": "true" }, svg("rect", { height: 8, rx: 3 })),
+    h("span.took", duration(item.duration_ms)),
+  ], () => attemptDetails(id, item));
+}
