@@ -110,6 +110,7 @@ func TestAParkedRunHoldsNoGoroutineAndNoPlace(t *testing.T) {
 }
 
 func TestTheQueueKeepsItsOrderAcrossARestart(t *testing.T) {
+	needsExactOrder(t)
 	for _, stop := range []string{"none", "drain", "crash"} {
 		t.Run(stop, func(t *testing.T) {
 			r := crashSetUp(t, crashPlaces(1))
@@ -148,6 +149,7 @@ func TestTheQueueKeepsItsOrderAcrossARestart(t *testing.T) {
 }
 
 func TestANewRunNeverPassesTheQueue(t *testing.T) {
+	needsExactOrder(t)
 	r := crashSetUp(t, crashPlaces(1))
 	deployment := r.deploy("w", `{"id": "a", "use": "s.hold"}`)
 	ids := []string{r.begin(deployment), r.begin(deployment)}

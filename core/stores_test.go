@@ -17,10 +17,12 @@ var (
 	schemas    sync.Map // a host's directory to its URL
 )
 
-// storeFor places a host's store. Files serve where there are some already, and
-// in a synctest bubble, whose clock would stand still while a socket is read.
+// storeFor places a host's store. Files serve where there are some already.
 func storeFor(t testing.TB, dir string) store.Config {
-	if _, err := os.Stat(filepath.Join(dir, "workflow.db")); err == nil || !onPostgres || time.Now().Year() < 2020 {
+	if onPostgres && time.Now().Year() < 2020 {
+		t.Skip("the clock of a synctest bubble stands still while a socket is read")
+	}
+	if _, err := os.Stat(filepath.Join(dir, "workflow.db")); err == nil || !onPostgres {
 		return store.Config{Default: store.Location{Kind: "filesystem", Root: dir}}
 	}
 	url, made := schemas.Load(dir)
@@ -29,4 +31,10 @@ func storeFor(t testing.TB, dir string) store.Config {
 		schemas.Store(dir, url)
 	}
 	return store.Config{Default: store.Location{Kind: "postgres", URL: url.(string)}}
+}
+
+func needsExactOrder(t *testing.T) {
+	if onPostgres {
+		t.Skip("River hands out the runs that come due together in any order")
+	}
 }

@@ -12,10 +12,10 @@ import (
 
 // On PostgreSQL, River brings each due run to one of the servers. A job can be
 // stranded, with a node that has died or has no room, and River would leave it
-// there for a minute. So a server also takes runs that are overdue.
+// there for up to a minute. So a server with room also takes runs that are overdue.
 const (
-	overdueAfter = 3 * time.Second
-	overdueEvery = time.Second
+	overdueAfter = 500 * time.Millisecond
+	overdueEvery = 250 * time.Millisecond
 )
 
 // release tells the other nodes that a run has no owner now, and River when it will need one.
@@ -64,6 +64,9 @@ func (o *nodeOwners) ClaimDue(ctx context.Context, now time.Time, limit int) ([]
 	}
 	jobs, err := o.overdue(ctx, now, limit)
 	offered, complete := o.node.Offered(limit - len(jobs))
+	if waiting, _ := o.node.Offered(1); len(jobs) > 0 && len(waiting) == 0 {
+		o.looked.Store(0) // River has nothing for this node, so more may be stranded.
+	}
 	if jobs = append(jobs, offered...); err != nil || len(jobs) == 0 {
 		return nil, err
 	}

@@ -14,37 +14,50 @@ import (
 	"github.com/wf/wf/store/internal/sqlite"
 )
 
-// Copy copies every role of an SQLite store to the PostgreSQL database at url,
-// whole or not at all, and counts the rows of each table. It refuses a store that
-// is in use, and a database that holds anything.
-func Copy(ctx context.Context, from Config, url string) (rows map[string]int, err error) {
+// Copied is what Copy has done.
+type Copied struct {
+	// Location is the database's URL, without user or password.
+	Location string
+	// Rows counts the rows of each table that had any.
+	Rows map[string]int
+	// KeyFile is the old store's, if there were auth records. Keys are not copied.
+	KeyFile string
+}
+
+// Copy copies an SQLite store to the PostgreSQL database at url, whole or not at
+// all. It refuses a store that is in use, and a database that holds anything.
+func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 	paths, err := copyable(ctx, from)
 	if err != nil {
-		return nil, err
+		return Copied{}, err
 	}
 	seized := map[string]*sqlite.Seized{}
 	for _, path := range paths {
 		if seized[path] == nil {
 			if seized[path], err = sqlite.Seize(ctx, path); err != nil {
-				return nil, err
+				return Copied{}, err
 			}
 			defer seized[path].Close()
 		}
 	}
 	target, err := Open(ctx, Config{Default: Location{Kind: kindPostgres, URL: url}})
 	if err != nil {
-		return nil, err
+		return Copied{}, err
 	}
 	defer target.Close()
-	rows = map[string]int{}
-	return rows, target.dbs[roleWorkflow].write(ctx, func(tx *tx) error {
+	copied := Copied{Location: target.location, Rows: map[string]int{}}
+	err = target.dbs[roleWorkflow].write(ctx, func(tx *tx) error {
 		for role, path := range paths {
-			if err := importRole(ctx, tx, role, seized[path], rows); err != nil {
+			if err := importRole(ctx, tx, role, seized[path], copied.Rows); err != nil {
 				return err
 			}
 		}
 		return enqueueAll(tx)
 	})
+	if copied.Rows["auth_records"] > 0 {
+		copied.KeyFile = keyFile(paths[roleAuth])
+	}
+	return unless(err, copied)
 }
 
 // copyable returns the files to copy, brought up to date. The cache is left to fill again.

@@ -52,7 +52,7 @@ func TestACopyHasEverythingAndGoesOn(t *testing.T) {
 			want := f.everything()
 			ok(t, f.store.Close())
 
-			equal(t, must(Copy(ctx, f.config, url))["runs"], 105)
+			equal(t, must(Copy(ctx, f.config, url)).Rows["runs"], 105)
 			is(t, errOf(Copy(ctx, f.config, url)), record.ErrConflict, "is not empty")
 			equal(t, f.beside().everything(), want)
 			copied := open(t, onServer(url))

@@ -135,7 +135,7 @@ func TestARunWhoseJobIsLostIsClaimedOnceOverdue(t *testing.T) {
 	direct(t, f.config.Default.URL, `DELETE FROM river_job`)
 	t.Cleanup(f.Cluster.Serve("v1", func() {}, func(string) {}))
 	equal(t, must(f.Owners.NextDue(ctx)).UTC(), noon.Add(overdueAfter))
-	equal(t, ids(f.Owners.ClaimDue(ctx, noon.Add(time.Second), 9)), nil)
+	equal(t, ids(f.Owners.ClaimDue(ctx, noon.Add(overdueAfter/2), 9)), nil)
 	equal(t, ids(f.Owners.ClaimDue(ctx, noon.Add(overdueAfter), 9)), []string{"r"})
 }
 

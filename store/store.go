@@ -183,10 +183,12 @@ func (s *Store) Ports() record.Store {
 // file. It is "" on PostgreSQL, where every node needs the same key.
 func (s *Store) KeyFile() string {
 	if file := s.dbs[roleAuth].file; file != nil {
-		return filepath.Join(filepath.Dir(file.Name()), "store.key")
+		return keyFile(file.Name())
 	}
 	return ""
 }
+
+func keyFile(authFile string) string { return filepath.Join(filepath.Dir(authFile), "store.key") }
 
 // Close finishes the writes that wait, and makes orphans of the runs that this
 // store still owns. Later calls of a port give record.ErrUnavailable.

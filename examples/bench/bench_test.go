@@ -21,8 +21,12 @@ func TestEveryMeasureRunsAtTinyScale(t *testing.T) {
 		t.Fatal(err)
 	}
 	targets, _, _ := strings.Cut(out.String(), "\n\n")
-	if rows := strings.Count(targets, "\n") - 1; rows != 23 {
-		t.Errorf("the table has %d rows, want 23:\n%s", rows, &out)
+	want := 25
+	if os.Getenv("CI") == "" {
+		want -= strings.Count(out.String(), "PostgreSQL is not installed")
+	}
+	if rows := strings.Count(targets, "\n") - 1; rows != want {
+		t.Errorf("the table has %d rows, want %d:\n%s", rows, want, &out)
 	}
 }
 

@@ -49,7 +49,7 @@ func newCaller(api core.Invoker, s spec) *caller {
 
 func (c *caller) operations() map[string]operation {
 	return map[string]operation{
-		"run": c.completes("ten", steps), "mcp": c.completes("mcp", steps),
+		"run": c.completes("ten", steps), "mcp": c.completes("mcp", steps), "slow": c.completes("slow", steps),
 		"seed": c.seed, "park": c.park, "mixed": c.mixed, "long": c.startLong,
 		"list": c.lists("", ""), "list status": c.lists("", "failed"),
 		"list deployment": c.lists("fails.default", ""), "list both": c.lists("ten.default", "completed"),

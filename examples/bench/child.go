@@ -26,6 +26,9 @@ type spec struct {
 	// Serve makes a "wf" child listen.
 	Serve     bool
 	Retention string
+	// Database is the PostgreSQL URL of a "wf" or "dbos" child, which else uses SQLite.
+	Database  string
+	MaxActive int
 	// EntryBytes is the size of a "floor" child's entries.
 	EntryBytes int
 	// Stored is the number of copied runs in the store, and Items the length of the long trace.

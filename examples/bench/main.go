@@ -22,7 +22,8 @@ var measures = []struct {
 	take func(*bench) error
 }{
 	{"throughput", throughput}, {"alone", alone}, {"syncs", syncs}, {"mcp", mcpCalls}, {"growth", growth},
-	{"trace", longTrace}, {"parked", parked}, {"idle", idle}, {"cli", capList}, {"soak", soak},
+	{"trace", longTrace}, {"parked", parked}, {"idle", idle}, {"cli", capList},
+	{"postgres", onPostgres}, {"nodes", nodes}, {"soak", soak},
 }
 
 // bench is one run of the command.

@@ -13,16 +13,29 @@ import (
 	_ "github.com/dbos-inc/dbos-transact-golang/dbos/driver/sqlite"
 )
 
-// openDBOS hands DBOS a pool, because it sets synchronous=NORMAL on one that it
-// opens itself. The other options are those that it would choose, but for one
-// connection in place of eight, which wait for each other's locks and are slower.
-func openDBOS(ctx context.Context, s spec) (*side, error) {
+// dbosConfig leaves PostgreSQL to DBOS's defaults. On SQLite it hands DBOS a pool,
+// because DBOS sets synchronous=NORMAL on one that it opens itself. The other options
+// are those that it would choose, but for one connection in place of eight, which
+// wait for each other's locks and are slower.
+func dbosConfig(s spec) (config dbos.Config, err error) {
+	config = dbos.Config{AppName: "bench", ApplicationVersion: "1", DatabaseURL: s.Database, Logger: quiet()}
+	if s.Database != "" {
+		return config, nil
+	}
 	db, err := sql.Open("sqlite", filepath.Join(s.Dir, "dbos.db")+durable+"&_pragma=foreign_keys(ON)&_txlock=immediate")
+	if err == nil {
+		db.SetMaxOpenConns(1)
+		config.SQLiteSystemDB = db
+	}
+	return config, err
+}
+
+func openDBOS(ctx context.Context, s spec) (*side, error) {
+	config, err := dbosConfig(s)
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(1)
-	engine, err := dbos.NewContext(ctx, dbos.Config{AppName: "bench", ApplicationVersion: "1", SQLiteSystemDB: db, Logger: quiet()})
+	engine, err := dbos.NewContext(ctx, config)
 	if err != nil {
 		return nil, err
 	}

@@ -24,13 +24,21 @@ type counter struct{ listing capability.Listing }
 
 func newCounter() *counter {
 	schema := json.RawMessage(numberSchema)
-	return &counter{capability.Listing{Capabilities: []capability.Capability{{Name: "next", InputSchema: schema, OutputSchema: schema}}}}
+	return &counter{capability.Listing{Capabilities: []capability.Capability{
+		{Name: "next", InputSchema: schema, OutputSchema: schema}, {Name: "slow", InputSchema: schema, OutputSchema: schema},
+	}}}
 }
 
 func (c *counter) List(context.Context) (*capability.Listing, error) { return &c.listing, nil }
 
+// slowCall is how long the capability slow waits, as a call to another machine would.
+const slowCall = 50 * time.Millisecond
+
 // Call does as little as DBOS's step, which is handed a struct.
 func (*counter) Call(_ context.Context, call capability.Call) capability.Result {
+	if call.Capability == "slow" {
+		time.Sleep(slowCall)
+	}
 	n, err := strconv.ParseInt(string(bytes.Trim(call.Input, `{"n:}`)), 10, 64)
 	if err != nil {
 		return capability.Failed(capability.Answered, capability.CallFailed, "%v", err)
@@ -52,6 +60,9 @@ func openWF(ctx context.Context, s spec) (*side, error) {
 		Sources:    []core.SourceSpec{{ID: "stdio", Kind: "mcp", Settings: settings}},
 		Retention:  s.Retention,
 	}}
+	if cfg.Server.Limits.MaxActiveRuns = s.MaxActive; s.Database != "" {
+		cfg.Server.Store = config.Store{Kind: config.Postgres, URL: s.Database}
+	}
 	embedded, err := server.Open(ctx, cfg, server.Options{Background: true, Logger: quiet(), Sources: map[string]capability.Source{"go": newCounter()}})
 	if err != nil {
 		return nil, err

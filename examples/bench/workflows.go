@@ -8,6 +8,7 @@ import (
 // workflows has the "steps" and "output" of each workflow, by name.
 var workflows = map[string]string{
 	"ten":   chain("go.next"),
+	"slow":  chain("go.slow"),
 	"mcp":   chain("stdio.next"),
 	"fails": `"steps": [{"id": "a", "use": "go.next", "input": {"n": "${input.n}"}}, {"id": "b", "fail": "as planned"}]`,
 	"asks":  `"steps": [{"id": "a", "interrupt": {"message": "Go on?"}}], "output": {"n": "${input.n}"}`,

@@ -12,8 +12,8 @@ const renewEvery = 2 * time.Second
 
 // silent selects the nodes whose lease has run out. After a short outage of the
 // database, each has the whole time to come back.
-const silent = `nodes.seen_at < clock_timestamp() - interval '10 seconds'
-	AND (pg_postmaster_start_time() < clock_timestamp() - interval '10 seconds' OR nodes.seen_at < pg_postmaster_start_time() - interval '10 minutes')`
+const silent = `(nodes.seen_at < clock_timestamp() - interval '10 seconds'
+	AND (pg_postmaster_start_time() < clock_timestamp() - interval '10 seconds' OR nodes.seen_at < pg_postmaster_start_time() - interval '10 minutes'))`
 
 // otherLeader finds River's leader, unless it is this node or has missed two renewals.
 const otherLeader = `SELECT FROM river_leader JOIN nodes ON nodes.id = leader_id

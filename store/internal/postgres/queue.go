@@ -18,7 +18,7 @@ import (
 const (
 	queueName = "wf_runs"
 	// maxOffers bounds the jobs that a node holds while it has no room for their runs.
-	maxOffers = 64
+	maxOffers = 32
 	// offerFor is how long it holds one, before River gives it to the next node.
 	offerFor = 30 * time.Second
 )
@@ -48,6 +48,7 @@ type queue struct {
 
 type offer struct {
 	Job
+	due   time.Time
 	taken chan struct{}
 }
 
@@ -115,7 +116,7 @@ func (db *DB) Serves() bool { return db.queue.version.Load() != nil }
 func (db *DB) work(ctx context.Context, due func()) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Job]) error {
-		return db.queue.offer(ctx, job.Args, due)
+		return db.queue.offer(ctx, &offer{job.Args, job.ScheduledAt, make(chan struct{})}, due)
 	}))
 	pool := db.pool(4, "")
 	defer pool.Close()
@@ -129,10 +130,10 @@ func (db *DB) work(ctx context.Context, due func()) {
 	}
 }
 
-func (q *queue) offer(ctx context.Context, job Job, due func()) error {
-	o := &offer{job, make(chan struct{})}
+func (q *queue) offer(ctx context.Context, o *offer, due func()) error {
 	q.mu.Lock()
 	q.offers = append(q.offers, o)
+	slices.SortStableFunc(q.offers, func(a, b *offer) int { return a.due.Compare(b.due) })
 	q.mu.Unlock()
 	due()
 	select {
@@ -150,8 +151,8 @@ func (q *queue) withdraw(gone []*offer) {
 	q.offers = slices.DeleteFunc(q.offers, func(o *offer) bool { return slices.Contains(gone, o) })
 }
 
-// Offered returns up to limit of the jobs that River has brought, and the
-// function that completes them. Without it they stay on offer.
+// Offered returns up to limit of the jobs that River has brought, longest due
+// first, and the function that completes them. Without it they stay on offer.
 func (db *DB) Offered(limit int) (jobs []Job, complete func()) {
 	q := &db.queue
 	q.mu.Lock()
