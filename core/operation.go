@@ -33,6 +33,8 @@ type Operation struct {
 	Params []Param
 
 	params *params.Set
+	// reply is a nil pointer to the reply's type, from which its fields are recorded.
+	reply  any
 	handle func(api *WorkflowApi, ctx context.Context, given json.RawMessage) (any, error)
 }
 
@@ -74,7 +76,7 @@ func operation[Request, Reply any](name string, role Role, effect effect, descri
 ) Operation {
 	o := Operation{
 		Name: name, Description: description, Role: role, ReadOnly: effect == reads, Destroys: effect == destroys,
-		params: params.Of(reflect.TypeFor[Request]()),
+		params: params.Of(reflect.TypeFor[Request]()), reply: (*Reply)(nil),
 	}
 	for _, f := range o.params.Fields {
 		o.Params = append(o.Params, Param{f.Name, f.Description, f.Type, f.Required, f.Positional})

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -86,6 +87,10 @@ func decodeObject(decoder *jsontext.Decoder) (any, error) {
 }
 
 func number(text string) (any, error) {
+	// A spreadsheet's 9007199254740993.0 would lose its last digit as a float.
+	if whole, fraction, found := strings.Cut(text, "."); found && len(whole) > 15 && strings.Trim(fraction, "0") == "" {
+		text = whole
+	}
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return n, nil
 	}
