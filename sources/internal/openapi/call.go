@@ -49,8 +49,22 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 		result, refused := s.send(ctx, op, x)
 		// After a 303 the write has been done, and only the reading of its result was refused.
 		if !refused || !first || x.method != r.method || !s.Auth.Refused(ctx, credential) {
+			s.noteCredential(a, refused, result.Error == nil && !op.security.open)
 			return result
 		}
+	}
+}
+
+// noteCredential has source.inspect tell of a 401. The source stays ready, since
+// its other operations may take the credential.
+func (s *source) noteCredential(a *api, refused, accepted bool) {
+	if accepted {
+		a.refused.Store(nil)
+	} else if refused && a.refused.Load() == nil {
+		warned := a.listing
+		warning := diag.Warning(diag.AuthMissing, "/auth", "at the last call, %s", s.Auth.Refusal())
+		warned.Diagnostics = append([]diag.Diagnostic{warning}, warned.Diagnostics...)
+		a.refused.Store(&warned)
 	}
 }
 

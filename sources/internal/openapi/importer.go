@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
@@ -17,13 +18,15 @@ var (
 	idempotent = []string{"GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE", "QUERY"}
 )
 
-// api is a loaded spec. It doesn't hold on to the document, and is never modified.
+// api is a loaded spec. It doesn't hold on to the document.
 type api struct {
 	listing    capability.Listing
 	operations map[string]*operation
 	known      map[string]scheme
 	// header is the source's own "headers".
 	header http.Header
+	// refused stands in for the listing while the API refuses the credential.
+	refused atomic.Pointer[capability.Listing]
 }
 
 // importer makes an api from a document.

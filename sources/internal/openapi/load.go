@@ -33,7 +33,14 @@ func (s *source) load(ctx context.Context) (*api, error) {
 	if err != nil {
 		return nil, mistake(key, "the spec can't be read: %s", s.Auth.Hide(s.hideHost(err)))
 	}
-	return importAPI(d, t)
+	a, err := importAPI(d, t)
+	if err != nil {
+		return nil, err
+	}
+	for i, warning := range a.listing.Diagnostics {
+		a.listing.Diagnostics[i].Message = s.Auth.Hide(warning.Message)
+	}
+	return a, nil
 }
 
 // openFile lets a $ref reach the files of the spec's folder and of the config's, and no others.

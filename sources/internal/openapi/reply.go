@@ -12,7 +12,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -184,7 +183,7 @@ func (r reading) read(contentType string, data []byte) (any, error) {
 
 // toText decodes by the byte-order mark, else the charset, else as UTF-8.
 func toText(contentType string, data []byte) string {
-	var charset encoding.Encoding = unicode.UTF8
+	charset := unicode.UTF8
 	_, params, _ := mime.ParseMediaType(contentType)
 	if named, err := htmlindex.Get(params["charset"]); err == nil {
 		charset = named

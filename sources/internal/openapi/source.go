@@ -6,6 +6,7 @@
 package openapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -58,7 +59,7 @@ func (s *source) List(ctx context.Context) (*capability.Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &a.listing, nil
+	return cmp.Or(a.refused.Load(), &a.listing), nil
 }
 
 func (s *source) Connected() bool { return s.loaded.Load() != nil }
