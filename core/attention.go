@@ -19,9 +19,10 @@ const (
 	maxConcerns = 10
 	// recently spans a weekend.
 	recently = 72 * time.Hour
-	// maxFailuresRead and maxJudged bound the work of one status.
-	maxFailuresRead = 200
-	maxJudged       = 1000
+	// These bound the work of one status. MaxJudged is below what the library keeps compiled.
+	maxFailuresRead    = 200
+	maxDeploymentsRead = 10_000
+	maxJudged          = 200
 	// alertOverdue is how long an alert may wait before that is worth a mention.
 	alertOverdue = 10 * time.Second
 )
@@ -125,13 +126,37 @@ func (a *WorkflowApi) concernsOfRuns(ctx context.Context, listed []record.Run) (
 }
 
 func (a *WorkflowApi) unrunnableDeployments(ctx context.Context) (concerns []concern, err error) {
-	deployments, err := a.store.Deployments.List(ctx, record.Page{Limit: maxJudged})
+	deployments, err := a.suspectDeployments(ctx)
 	for i := 0; i < len(deployments) && len(concerns) <= maxConcerns; i++ {
 		if problems := a.knownProblems(ctx, deployments[i]); len(problems) > 0 {
 			concerns = append(concerns, concern{ID: deployments[i].ID, Message: problems[0].Message})
 		}
 	}
 	return concerns, err
+}
+
+// suspectDeployments returns the maxJudged that are likeliest not to run: those
+// bound to a source that is down, disabled or gone, and then the latest saved.
+func (a *WorkflowApi) suspectDeployments(ctx context.Context) ([]record.Deployment, error) {
+	all, err := a.store.Deployments.List(ctx, record.Page{Limit: maxDeploymentsRead})
+	if len(all) <= maxJudged {
+		return all, err
+	}
+	sources, err := a.catalog.Sources(ctx)
+	usable := map[string]bool{}
+	for _, source := range sources {
+		usable[source.ID] = source.Status == SourceReady || source.Status == SourceIdle
+	}
+	slices.SortStableFunc(all, func(x, y record.Deployment) int { return y.UpdatedAt.Compare(x.UpdatedAt) })
+	var hit, others []record.Deployment
+	for _, d := range all {
+		if slices.ContainsFunc(d.Bindings, func(b record.Binding) bool { return !usable[b.Concrete] }) {
+			hit = append(hit, d)
+		} else {
+			others = append(others, d)
+		}
+	}
+	return append(hit, others...)[:maxJudged], err
 }
 
 // knownProblems returns why a deployment can't run, as far as that is known without reaching a source.

@@ -3,11 +3,13 @@ package core_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/diag"
 )
 
 const (
@@ -72,6 +74,23 @@ func TestStatusIsBoundedAndDropsWhatIsOldOrRerun(t *testing.T) {
 		r.deploy("bad", "")
 		r.do("run.rerun", object{"id": last, "latest": true})
 		r.do("status", `{}`).is("/attention", "[]")
+	})
+}
+
+func TestStatusFindsTheUnrunnableAmongManyDeployments(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.addStalling().down.Store(true)
+		r.do("deploy.validate", `{"id": "far.default"}`)
+		elapse(time.Second)
+		var savers []func() (reply, *diag.Error)
+		for i := range 210 {
+			savers = append(savers, r.racer("deploy.save", object{"id": fmt.Sprint("d", i), "artifact": "tick", "bindings": `[{"logical_source": "s", "concrete_source": "s"}]`}))
+		}
+		crashRace(savers...)
+		elapse(time.Second)
+		r.do("deploy.save", `{"id": "unbound", "artifact": "tick"}`)
+		r.do("deploy.inspect", `{"id": "d209"}`)
+		wantEach(t, r.attention(), "/id", "far.default unbound far")
 	})
 }
 

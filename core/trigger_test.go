@@ -262,7 +262,7 @@ func (r *crashRig) addStalling() *stallingSource {
 func TestASlowSourceDelaysNoOtherTrigger(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		far := r.addStalling()
-		for i := range 30 {
+		for i := range 100 {
 			r.schedule(fmt.Sprint("far", i), "far.default", `"cron": "@every 1s"`)
 		}
 		r.schedule("near", "tick.default", `"cron": "@every 2s"`)

@@ -8,11 +8,17 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/wf/wf/core/record"
 )
 
-// lookInterval is how soon a new trigger or alert, of any process, is noticed.
-const lookInterval = 500 * time.Millisecond
+const (
+	// lookInterval is how soon a new trigger or alert, of any process, is noticed.
+	lookInterval = 500 * time.Millisecond
+	// firingsAtOnce bounds the triggers of one deployment that are due together.
+	firingsAtOnce = 64
+)
 
 // chore is work that a serving process does unasked.
 type chore struct {
@@ -62,7 +68,7 @@ func (c *chore) try(ctx context.Context, do func() error) {
 	}
 }
 
-// ticker fires the schedules. Each firing has a goroutine, so that one that waits for a source holds up no other.
+// ticker fires the schedules. Each deployment's have their own goroutines, so that a slow source holds up only those that need it.
 type ticker struct {
 	chore
 	began time.Time
@@ -77,17 +83,32 @@ func (a *WorkflowApi) fireSchedules(ctx context.Context) {
 
 func (t *ticker) pass(ctx context.Context) (time.Duration, error) {
 	now := time.Now()
-	soon, err := t.store.Triggers.Due(ctx, now.Add(lookInterval))
+	wake, byDeployment := now.Add(lookInterval), map[string][]string{}
+	soon, err := t.store.Triggers.Due(ctx, wake)
 	for _, due := range soon {
 		if due.At.After(now) {
-			return time.Until(due.At), nil
+			wake = due.At
+			break
 		}
 		if _, taken := t.busy.LoadOrStore(due.Trigger, nil); !taken {
-			t.chores.Go(func() {
-				defer t.busy.Delete(due.Trigger)
-				t.try(ctx, func() error { return t.fire(ctx, due.Trigger) })
-			})
+			byDeployment[due.Deployment] = append(byDeployment[due.Deployment], due.Trigger)
 		}
 	}
-	return lookInterval, err
+	for _, ids := range byDeployment {
+		t.chores.Go(func() { t.fireAll(ctx, ids) })
+	}
+	return time.Until(wake), err
+}
+
+func (t *ticker) fireAll(ctx context.Context, ids []string) {
+	var firings errgroup.Group
+	firings.SetLimit(firingsAtOnce)
+	for _, id := range ids {
+		firings.Go(func() error {
+			defer t.busy.Delete(id)
+			t.try(ctx, func() error { return t.fire(ctx, id) })
+			return nil
+		})
+	}
+	_ = firings.Wait() // Each has logged its own failure.
 }

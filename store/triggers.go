@@ -64,11 +64,11 @@ func (s triggers) Delete(ctx context.Context, id string) error {
 	})
 }
 
-const dueTriggers = `SELECT id, due_at FROM triggers WHERE due_at <= $1 ORDER BY due_at`
+const dueTriggers = `SELECT id, deployment, due_at FROM triggers WHERE due_at <= $1 ORDER BY due_at`
 
 func (s triggers) Due(ctx context.Context, by time.Time) ([]record.Due, error) {
 	return list(s.db.read(ctx), dueTriggers, args{nanos(by)},
-		func(d *record.Due) []any { return []any{&d.Trigger, timeColumn{&d.At}} })
+		func(d *record.Due) []any { return []any{&d.Trigger, &d.Deployment, timeColumn{&d.At}} })
 }
 
 // requireNoTriggers gives an *InUseError for a deployment that has some.

@@ -44,7 +44,7 @@ func TestTriggersAreStoredUnderTheirRevision(t *testing.T) {
 		equal(t, must(f.Triggers.List(ctx, "d", record.Page{Limit: 1})), []record.Trigger{want})
 		equal(t, must(f.Triggers.List(ctx, "other", record.Page{})), nil)
 		equal(t, must(f.Triggers.Due(ctx, noon.Add(-time.Nanosecond))), nil)
-		equal(t, must(f.Triggers.Due(ctx, want.DueAt)), []record.Due{{Trigger: "b", At: noon}, {Trigger: "a", At: want.DueAt}})
+		equal(t, must(f.Triggers.Due(ctx, want.DueAt)), []record.Due{{Trigger: "b", Deployment: "d", At: noon}, {Trigger: "a", Deployment: "d", At: want.DueAt}})
 
 		equal(t, usersOf(t, f.Deployments.Delete(ctx, "d")), []string{"trigger a", "trigger b"})
 		ok(t, f.Triggers.Delete(ctx, "a"))

@@ -44,8 +44,8 @@ type Advance struct {
 
 // Due is when a trigger is next to fire.
 type Due struct {
-	Trigger string
-	At      time.Time
+	Trigger, Deployment string
+	At                  time.Time
 }
 
 // Triggers stores triggers and their latest firings. A firing that starts a run
