@@ -60,7 +60,7 @@ func syntaxError(text []byte, err error) error {
 	if strings.HasPrefix(cause, `invalid literal: "`) {
 		cause += ` (a string ends on its own line, and writes \ as \\)`
 	}
-	return errorAt(line, "column %d: %s", column, cause)
+	return errorAt(line, "column %d: %s%s", column, cause, jsonAdvice(text, line, column))
 }
 
 // pastMaxDepth returns the offset of the first bracket that is too deep, else

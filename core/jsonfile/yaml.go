@@ -18,11 +18,8 @@ func fromYAML(text []byte) ([]byte, error) {
 	switch {
 	case err != nil:
 		prefix := regexp.MustCompile(`^yaml: (line \d+: )?`)
-		line, advice := failingLine(text, err), ""
-		if lines := bytes.Split(text, []byte("\n")); line > 0 && line <= len(lines) && bytes.Contains(lines[line-1], []byte("${")) {
-			advice = `; in YAML, put a value with "${…}" in quotes`
-		}
-		return nil, errorAt(line, "%s%s", prefix.ReplaceAllString(err.Error(), ""), advice)
+		line := failingLine(text, err)
+		return nil, errorAt(line, "%s%s", prefix.ReplaceAllString(err.Error(), ""), yamlAdvice(text, line))
 	case len(documents) == 0:
 		return nil, noValue()
 	case len(documents) > 1:

@@ -15,6 +15,9 @@ import (
 // repeats the column names, or has a delimiter for each column.
 const maxTableBytes = 256 << 20
 
+// maxTitleRows is how far down a header is likely to be.
+const maxTitleRows = 10
+
 func parseCSV() function {
 	return function{
 		name:        "parse_csv",
@@ -141,7 +144,11 @@ func (r records) body(header []string) ([][]string, error) {
 			return body, err
 		}
 		if len(cells) != len(header) {
-			return append(body, cells), fmt.Errorf("line %d: the row has %d cells, and the header has %d", r.line(), len(cells), len(header))
+			advice := ""
+			if len(cells) > len(header) && len(body) < maxTitleRows {
+				advice = `; if this row is the header, pass "skip_lines"`
+			}
+			return append(body, cells), fmt.Errorf("line %d: the row has %d cells, and the header has %d%s", r.line(), len(cells), len(header), advice)
 		}
 		if body = append(body, cells); len(body) > maxTableBytes/rowBytes {
 			return nil, tableTooLarge()

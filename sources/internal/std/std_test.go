@@ -152,6 +152,7 @@ func TestParseCSV(t *testing.T) {
 		{`{"text":"a;net, EUR;c\n1;2,5;3"}`, `separated by "," or by ";": pass "delimiter"`},
 		{`{"text":"Report,,\n,,\na,b,c\n1,2,3"}`, `line 1 looks like a title`},
 		{`{"text":"\nExported on Monday\na,b\n1,2"}`, `line 2 looks like a title`},
+		{`{"text":"Bank\nMay\na,b\n1,2"}`, `line 3: the row has 2 cells, and the header has 1; if this row is the header, pass "skip_lines"`},
 		{`{"text":"Who,,Sums,\na,b,c,d\n1,2,3,4"}`, `pass "skip_lines"`},
 		{`{"text":"sep=;\nReport\na;b\n1","skip_lines":2}`, `line 4: the row has 1 cells`},
 		{`{"text":"a,b\n\n\"1\n\",2\n3"}`, `line 5: the row has 1 cells, and the header has 2`},
