@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/rpcfront"
 	"github.com/wf/wf/server"
 	"github.com/wf/wf/wfcli/internal/object"
 	"github.com/wf/wf/wfcli/internal/view"
@@ -75,7 +76,20 @@ func (s *session) failed(err error, signalled bool) error {
 	if signalled && errors.Is(err, context.Canceled) {
 		err = diag.Errorf(diag.Unavailable, "stopped before the reply came; the operation may still take effect")
 	}
-	return errors.Join(s.refused(diag.AsError(err)), err)
+	e := *diag.AsError(err)
+	e.Message += remedy(err)
+	return errors.Join(s.refused(&e), err)
+}
+
+// remedy adds what only the command line can know to do about a server's absence or refusal.
+func remedy(err error) string {
+	switch e := diag.AsError(err); {
+	case errors.Is(err, rpcfront.ErrUnreachable):
+		return "; start it with 'wf serve', or work without one: --local"
+	case e.Code == diag.Forbidden && strings.Contains(e.Message, "needs the role") && !strings.Contains(e.Message, "token"):
+		return "; set $WF_TOKEN to a token that has the role"
+	}
+	return ""
 }
 
 func (s *session) sayHowToGoOn(t *target, run object.Object) {

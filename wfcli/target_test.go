@@ -60,6 +60,10 @@ func TestRemoteTarget(t *testing.T) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		if r.URL.Path == "/stuck" {
 			<-r.Context().Done()
+		} else if r.URL.Path == "/locked" {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else if r.URL.Path == "/strict" {
+			_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"no","data":{"code":"forbidden","message":"status needs the role viewer"}}}`)
 		} else if r.URL.Path == "/rpc" && r.Header.Get("Authorization") == "Bearer admin" {
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":1,"result":`+reply+`}`)
@@ -80,6 +84,11 @@ func TestRemoteTarget(t *testing.T) {
 	}
 	if got := status("--url", peer.URL+"/stuck", "--timeout", "0.05"); !strings.Contains(got, "timed out after 50ms") {
 		t.Errorf("--timeout gave %s", got)
+	}
+	for path, want := range map[string]string{"/locked": "$WF_TOKEN", "/strict": "$WF_TOKEN", "/empty": "--local"} {
+		if got := status("--url", peer.URL+path); !strings.Contains(got, want) {
+			t.Errorf("%s doesn't say what to do: %s", path, got)
+		}
 	}
 	if stored, _ := os.ReadDir(filepath.Dir(cfg.AdminTokenPath())); len(stored) != 1 {
 		t.Errorf("a remote command opened the store: %v", stored)

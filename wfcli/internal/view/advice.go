@@ -3,7 +3,9 @@ package view
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
@@ -24,7 +26,19 @@ func (p Printer) next(reply object.Object) []string {
 			next = append(append(next, p.comment(action.Text("why"))...), p.command(operation, object.Parse(action.Get("params"))))
 		}
 	}
-	return paragraphs(p.titled("To resume:", resume), p.titled("Next:", next))
+	return paragraphs(p.titled("To resume:", resume), p.mendTheFile(reply), p.titled("Next:", next))
+}
+
+// mendTheFile warns that the suggested patch would leave the user's file as wrong as it is.
+func (p Printer) mendTheFile(reply object.Object) []string {
+	var found []diag.Diagnostic
+	if reply.Get("draft") == nil || string(reply.Get("valid")) != "false" || json.Unmarshal(reply.Get("diagnostics"), &found) != nil || len(found) == 0 {
+		return nil
+	}
+	if file := p.place(found[0]).File; file != "" {
+		return p.prose("Mend " + file + " and publish it again. A patch changes only the stored draft.")
+	}
+	return nil
 }
 
 // command is never broken, so that it can be pasted.
@@ -78,8 +92,8 @@ func payloadBlank(interrupt object.Object, outcome json.RawMessage, actions []js
 			return params.Get("payload")
 		}
 	}
-	if len(object.List(object.Parse(interrupt.Get("resume_schema")).Get("required"))) > 0 {
-		return object.Encode("<payload>")
+	if names, _ := texts(object.List(object.Parse(interrupt.Get("resume_schema")).Get("required"))); names != nil {
+		return object.Encode("<{" + strings.Join(names, ", ") + "}>")
 	}
 	return nil
 }

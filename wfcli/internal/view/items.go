@@ -19,7 +19,7 @@ var titles = map[string]string{
 }
 
 // minor are the members that a narrow table does without, the first ones first.
-var minor = strings.Fields(`prompt_count resource_count artifact ended_at created_by updated_by started_by missed overlap
+var minor = strings.Fields(`prompt_count resource_count auth_record artifact ended_at created_by updated_by started_by missed overlap
 	trace_count origin created_at updated_at version timezone started_at at attempt`)
 
 // items shows a page of a list: short members as columns, and the others under each row.

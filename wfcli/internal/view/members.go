@@ -42,6 +42,14 @@ func (p Printer) field(m object.Member) field {
 		return field{name: m.Name, below: below}
 	case len(list) > 0 && slices.Contains([]string{"sources", "firings", "calls", "steps"}, m.Name) && object.Parse(list[0]) != nil:
 		return field{name: m.Name, below: inner.items(without("description", list))}
+	case len(list) > 0 && m.Name == "next":
+		if sentences, ok := texts(list); ok {
+			var below []string
+			for _, sentence := range sentences {
+				below = append(below, hang("- ", inner.inset(2).prose(sentence))...)
+			}
+			return field{name: m.Name, below: below}
+		}
 	case len(list) > 0 && m.Name == "path":
 		if steps, ok := texts(list); ok {
 			return field{name: m.Name, short: strings.Join(steps, ", "), fit: Printer.prose}
@@ -96,7 +104,7 @@ func tidy(o object.Object) object.Object {
 	var kept object.Object
 	for _, m := range o {
 		value := string(m.Value)
-		isEmpty := value == "null" || value == `""` || value == "[]" || value == "{}" && m.Name == "resume_schema"
+		isEmpty := value == "null" || value == `""` || value == "[]" || value == "{}" && (m.Name == "resume_schema" || m.Name == "request")
 		switch {
 		case isData(m.Name), m.Name == "items", m.Name == "attention":
 		case isEmpty, m.Name == "deployment" && value == string(o.Get("id")) && o.Get("artifact") != nil:

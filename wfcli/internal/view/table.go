@@ -2,6 +2,7 @@ package view
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/wf/wf/wfcli/internal/object"
@@ -24,15 +25,20 @@ type column struct {
 
 func (c column) width() int { return max(c.widest, width(c.title)) }
 
-// columnsOf returns the members in the order in which they first appear.
+// columnsOf puts a member that earlier rows lack after the one that it follows in its row.
 func columnsOf(rows []object.Object) []column {
 	var columns []column
 	seen := map[string]bool{}
 	for _, row := range rows {
-		for _, m := range row {
-			if !seen[m.Name] {
-				columns, seen[m.Name] = append(columns, columnOf(rows, m.Name)), true
+		for i, m := range row {
+			if seen[m.Name] {
+				continue
 			}
+			at := len(columns)
+			if i > 0 && columns[at-1].name != row[i-1].Name {
+				at = 1 + slices.IndexFunc(columns, func(c column) bool { return c.name == row[i-1].Name })
+			}
+			columns, seen[m.Name] = slices.Insert(columns, at, columnOf(rows, m.Name)), true
 		}
 	}
 	return columns

@@ -77,7 +77,9 @@ func (p Printer) body(reply object.Object) []string {
 		case "attention":
 			first = p.attention(object.List(m.Value))
 		case "items":
-			first = p.items(object.List(m.Value))
+			if list := object.List(m.Value); len(list) > 0 || reply.Get("steps") == nil { // A tally has steps in their place.
+				first = p.items(list)
+			}
 		case "next_cursor":
 			cursor, _ := cell(m.Value)
 			notes = append(notes, "There is more: add --cursor "+cursor)

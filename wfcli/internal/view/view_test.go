@@ -25,12 +25,25 @@ func TestReply(t *testing.T) {
 		"a page":   {`{"text": "# A\n\n  b\n", "topics": ["x", "y"]}`, "# A\n\n  b\n\ntopics: x, y"},
 		"no items": {`{"items": [], "next_cursor": ""}`, "(none)"},
 		"table": {`{"items": [{"id": "é", "n": 9007199254740993, "tags": []}, {"id": "longer", "started_at": "` + local + `", "input": {"a": 1}}], "next_cursor": "c"}`, `
-ID      N                 STARTED
-é       9007199254740993  -
-longer  -                 2026-01-02 03:04:05
+ID      STARTED              N
+é       -                    9007199254740993
+longer  2026-01-02 03:04:05  -
     input: {"a":1}
 
 There is more: add --cursor c`},
+		"status": {`{"attention": [{"kind": "failed", "id": "r", "message": "no"}], "caller": {"role": "author"}, "runs": {"failed": 1, "queued": 0, "running": 2}}`, `
+Needs attention:
+  KIND    ID  MESSAGE
+  failed  r   no
+
+caller: anonymous (author)
+runs:   1 failed, 2 running`},
+		"retries": {`{"items": [{"seq": 0, "attempt": 1, "error": {"code": "c", "message": "m", "data": {}}}, {"seq": 1, "attempt": 2, "output": null}]}`, `
+SEQ  ATTEMPT
+0    1
+    error: c: m
+1    2
+    output: null`},
 		"output is shown whole": {`{"output": {"markdown": "# A\r\n\r\n- b\n", "none": null, "empty": "", "diagnostics": [], "words": ["a", 1],
 			"phrases": ["a, b", "c"], "rows": [{"who": "Ada", "due": null}], "mixed": [{"a": {"b": 1}}, []]}, "status": "completed"}`, `
 status: completed
@@ -67,8 +80,8 @@ interrupts:
       }
 
 To resume:
-  run.resume {"id":"r","interrupt":"i","outcome":"yes","payload":"<payload>"}
-  run.resume {"id":"r","interrupt":"i","outcome":"no","payload":"<payload>"}
+  run.resume {"id":"r","interrupt":"i","outcome":"yes","payload":"<{note}>"}
+  run.resume {"id":"r","interrupt":"i","outcome":"no","payload":"<{note}>"}
 
 Next:
   # look
