@@ -76,13 +76,15 @@ const (
 
 // SourceInfo describes a source. The counts are those of its last known listing.
 type SourceInfo struct {
-	ID           string            `json:"id"`
-	Kind         string            `json:"kind"`
-	Origin       string            `json:"origin"`
-	Status       string            `json:"status"`
-	Description  string            `json:"description,omitempty"`
-	Server       string            `json:"server,omitempty"`
-	Account      string            `json:"account,omitempty"`
+	ID          string `json:"id"`
+	Kind        string `json:"kind"`
+	Origin      string `json:"origin"`
+	Status      string `json:"status"`
+	Description string `json:"description,omitempty"`
+	Server      string `json:"server,omitempty"`
+	Account     string `json:"account,omitempty"`
+	// AuthRecord is the id of the auth record that it uses.
+	AuthRecord   string            `json:"auth_record,omitempty"`
 	Capabilities int               `json:"capability_count"`
 	Resources    int               `json:"resource_count"`
 	Prompts      int               `json:"prompt_count"`

@@ -127,6 +127,7 @@ func (a *WorkflowApi) registry() (SourceRegistry, error) {
 
 type addSourceRequest struct {
 	Source json.RawMessage `json:"source" jsonschema:"As in the config file: {kind, id, ...}"`
+	Idle   bool            `json:"idle,omitzero" jsonschema:"Don't start it now"`
 }
 
 func (a *WorkflowApi) addSource(ctx context.Context, r addSourceRequest) (sourceReply, error) {
@@ -140,6 +141,10 @@ func (a *WorkflowApi) addSource(ctx context.Context, r addSourceRequest) (source
 	}
 	if err != nil {
 		return sourceReply{}, err
+	}
+	if r.Idle {
+		info, err := a.sourceInfo(ctx, spec.ID)
+		return sourceReply{SourceInfo: info}, err
 	}
 	return a.describeSource(ctx, spec.ID, Live)
 }

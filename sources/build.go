@@ -18,7 +18,7 @@ import (
 const sourcesPath = "/server/sources"
 
 // Validate reports what New would refuse, and what would keep an enabled config
-// source from starting. It imports Python code, and reaches no server.
+// source from starting. It imports Python code, and reaches no server but for a spec_url.
 func Validate(ctx context.Context, opts Options) []diag.Diagnostic {
 	opts.Cache = nil
 	c, problems, err := build(ctx, opts)
@@ -30,12 +30,23 @@ func Validate(ctx context.Context, opts Options) []diag.Diagnostic {
 	found := make([][]diag.Diagnostic, len(entries))
 	var all sync.WaitGroup
 	for i, e := range entries {
-		if validator, ok := e.source.(family.Validator); ok && e.enabled && e.path != "" {
-			all.Go(func() { found[i] = under(e.path, validator.Validate(ctx)) })
+		if e.enabled && e.path != "" {
+			all.Go(func() { found[i] = under(e.path, e.validate(ctx)) })
 		}
 	}
 	all.Wait()
 	return append(problems, slices.Concat(found...)...)
+}
+
+// validate leaves an auth record alone if there is no store to look in.
+func (e *entry) validate(ctx context.Context) (found []diag.Diagnostic) {
+	if validator, ok := e.source.(family.Validator); ok {
+		found = validator.Validate(ctx)
+	}
+	if e.auth.Record() != "" && e.opts.Secrets == nil {
+		return found
+	}
+	return append(found, e.lacksAuth(ctx)...)
 }
 
 // build returns a Catalog that must be closed, whatever else it returns.

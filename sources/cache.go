@@ -65,6 +65,9 @@ func (e *entry) save() {
 	if !e.remote {
 		m.State.Listing = nil
 	}
+	if m.State.Cause != nil && e.lacksAuth(e.life) != nil {
+		m.State.Cause = nil // Each process finds this out for itself, and the next may have the credential.
+	}
 	var data bytes.Buffer
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false) // A schema comes back with the bytes that it had.

@@ -191,6 +191,7 @@ func (c *Catalog) usable(ctx context.Context, id string) (*entry, error) {
 	case e.source == nil:
 		return nil, e.unavailable(e.broken)
 	}
+	e.watchAuth(ctx)
 	return e, nil
 }
 

@@ -28,6 +28,8 @@ type entry struct {
 	// settings are the family's own.
 	settings json.RawMessage
 	auth     *auth.Access
+	// stamp is that of the auth record at the last use.
+	stamp atomic.Pointer[string]
 	// source is nil if the settings were refused, and broken then says why.
 	source capability.Source
 	broken []diag.Diagnostic
@@ -69,18 +71,23 @@ func (e *entry) info(ctx context.Context) core.SourceInfo {
 	if e.origin == core.OriginPlatform {
 		_, _ = e.live(ctx)
 	}
+	e.watchAuth(ctx)
 	s := e.known()
+	cause := e.lacksAuth(ctx)
+	if cause == nil {
+		cause = s.Cause
+	}
 	info := core.SourceInfo{
 		ID: e.id, Kind: e.kind, Origin: e.origin, Status: core.SourceIdle,
-		Description: e.Description, Server: e.Server, Account: e.Account,
+		Description: e.Description, Server: e.Server, Account: e.Account, AuthRecord: e.auth.Record(),
 		Capabilities: s.Counts[0], Resources: s.Counts[1], Prompts: s.Counts[2],
 		Diagnostics: append([]diag.Diagnostic{}, e.broken...),
 	}
 	switch {
 	case !e.enabled:
 		info.Status = core.SourceDisabled
-	case e.broken != nil || s.Cause != nil:
-		info.Status, info.Diagnostics = core.SourceUnavailable, append(info.Diagnostics, s.Cause...)
+	case e.broken != nil || cause != nil:
+		info.Status, info.Diagnostics = core.SourceUnavailable, append(info.Diagnostics, cause...)
 	case e.up():
 		info.Status = core.SourceReady
 	}
@@ -108,7 +115,7 @@ func (e *entry) send(ctx context.Context, run string, call func() capability.Res
 			result = capability.Failed(capability.Unanswered, diag.Internal, "the source %q panicked: %v", e.id, r)
 		}
 	}()
-	result = call()
+	result = e.hidden(call())
 	if f := result.Error; f != nil && result.Delivery == capability.Unsent && ctx.Err() == nil && e.origin != core.OriginPlatform &&
 		(f.Code == diag.SourceUnavailable || f.Code == diag.AuthMissing) {
 		cause := []diag.Diagnostic{diag.Problem(f.Code, "", "%s", f.Message)}

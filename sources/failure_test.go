@@ -157,7 +157,7 @@ func TestExpandedValuesAreNeverShown(t *testing.T) {
 	output(t, c.call("s", "junk", input))
 	for _, tool := range []string{"fail", "die"} {
 		failure := c.call("s", tool, input).Error
-		contains(t, failure.Message, "${TEST_SECRET} ${TEST_TOKEN}")
+		contains(t, failure.Message, "${TEST_SECRET} [secret]")
 		said += failure.Message + string(failure.Data)
 	}
 	equal(t, c.Close(), nil)

@@ -150,6 +150,9 @@ func (e *entry) list(ctx context.Context) (listing *capability.Listing, err erro
 			err = fmt.Errorf("it panicked: %v", r)
 		}
 	}()
+	if err := e.auth.Check(ctx); err != nil {
+		return nil, err
+	}
 	if listing, err = e.source.List(ctx); listing == nil && err == nil {
 		err = errors.New("it gave no listing")
 	}

@@ -221,7 +221,7 @@ func TestHTTPCredentials(t *testing.T) {
 			source("bad", g.transport, "auth", object{"kind": "env", "name": "TEST_BAD"}))
 		output(t, c.call("bearer", "echo", ""))
 		output(t, c.call("header", "echo", ""))
-		failed(t, c.call("bad", "echo", ""), capability.Unsent, diag.AuthMissing, "TEST_BAD was refused", "Bearer ${TEST_BAD}")
+		failed(t, c.call("bad", "echo", ""), capability.Unsent, diag.AuthMissing, "TEST_BAD was refused", "Bearer [secret]")
 		failed(t, c.call("none", "echo", ""), capability.Unsent, diag.AuthMissing, `no "auth"`)
 		equal(t, c.info("bad").Diagnostics[0].Code, diag.AuthMissing)
 	}

@@ -208,7 +208,8 @@ func watch(t testing.TB) (events *record, env string) {
 func withStore(t testing.TB, dir string, specs ...core.SourceSpec) sources.Options {
 	s := must(store.Open(t.Context(), store.Config{Default: store.Location{Kind: "filesystem", Root: filepath.Join(dir, "store")}}))
 	t.Cleanup(func() { _ = s.Close() })
-	return sources.Options{Specs: specs, Dir: dir, ConfigName: "wf.config.json", Registry: s.Ports().Registry, Cache: s.Ports().Cache}
+	return sources.Options{Specs: specs, Dir: dir, ConfigName: "wf.config.json", Registry: s.Ports().Registry, Cache: s.Ports().Cache,
+		Secrets: s.Ports().Secrets, KeyFile: s.KeyFile()}
 }
 
 type catalog struct {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/wf/wf/core/record"
 )
@@ -27,6 +28,12 @@ func (r registry) List(ctx context.Context) ([]record.StoredSource, error) {
 func (r registry) SetEnabled(ctx context.Context, id string, enabled bool) error {
 	return r.db.write(ctx, func(tx *tx) error {
 		return named(tx.change(`UPDATE source_registry SET enabled = $2 WHERE id = $1`, id, enabled), "source", id)
+	})
+}
+
+func (r registry) SetSpec(ctx context.Context, id string, spec json.RawMessage) error {
+	return r.db.write(ctx, func(tx *tx) error {
+		return named(tx.change(`UPDATE source_registry SET spec = $2 WHERE id = $1`, id, []byte(spec)), "source", id)
 	})
 }
 

@@ -20,6 +20,7 @@ type Registry interface {
 	// List is ordered by id.
 	List(ctx context.Context) ([]StoredSource, error)
 	SetEnabled(ctx context.Context, id string, enabled bool) error
+	SetSpec(ctx context.Context, id string, spec json.RawMessage) error
 	Delete(ctx context.Context, id string) error
 }
 

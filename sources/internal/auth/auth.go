@@ -19,6 +19,7 @@ import (
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
+	"github.com/wf/wf/sources/internal/web"
 )
 
 // Access is one source's way to its credential. It is safe for concurrent use.
@@ -75,6 +76,9 @@ func (a *Access) Expect(use Use) []diag.Diagnostic {
 	}
 	return a.setting.check(use)
 }
+
+// Use returns what Expect was told.
+func (a *Access) Use() Use { return a.use }
 
 // Configured reports whether the source has "auth".
 func (a *Access) Configured() bool { return a.setting != nil }
@@ -134,6 +138,9 @@ func (a *Access) credential(r *reading) (*Credential, error) {
 	}
 	a.remember(r.secrets())
 	c := &Credential{Header: http.Header{}, Env: r.Env, stamp: r.Stamp, token: r.Token}
+	for name, value := range r.Headers {
+		c.Header.Set(name, strings.TrimSpace(value))
+	}
 	switch s := a.setting; {
 	case s == nil:
 	case r.Kind == kindEnv && a.use == HTTP:
@@ -141,14 +148,11 @@ func (a *Access) credential(r *reading) (*Credential, error) {
 	case r.Kind == kindHeaders && a.use == Program:
 		return nil, missing("%s has headers, which only an HTTP server can use; a program needs variables or a token", a.name())
 	case r.Kind == kindEnv || r.Kind == kindHeaders:
-		for name, value := range r.Headers {
-			c.Header.Set(name, strings.TrimSpace(value))
-		}
 	case a.use == Program && s.As == "" && s.Name == "":
 		return nil, missing(`%s is a token, so "auth" needs "as": the variable in which the program expects it`, a.name())
 	case a.use == Program:
 		c.Env = map[string]string{cmp.Or(s.As, s.Name): r.Token}
-	case !isHeaderValue(r.Token):
+	case !web.IsHeader("Authorization", r.Token):
 		return nil, missing("%s has a line break or a control character", a.name())
 	case s.Header != "":
 		c.Header.Set(s.Header, r.Token)
@@ -178,7 +182,7 @@ func (a *Access) Refused(ctx context.Context, c *Credential) (again bool) {
 	}
 	r := a.cell.reread(ctx)
 	if r.Token == c.token {
-		a.cell.refused.Store(&c.token)
+		a.cell.refused.Store(&r.stored.Sealed)
 	}
 	return r.Kind == kindOAuth || r.Stamp != c.stamp
 }

@@ -67,6 +67,14 @@ func (a *Access) HideOutput(value json.RawMessage) json.RawMessage {
 	return value
 }
 
+// HideSecrets is HideOutput for a text.
+func (a *Access) HideSecrets(text string) string {
+	if hide := a.hider.Load().output; hide != nil {
+		return hide(text)
+	}
+	return text
+}
+
 // HideData is Hide for the JSON that comes with a failure.
 func (a *Access) HideData(value json.RawMessage) json.RawMessage { return hideJSON(value, a.Hide) }
 

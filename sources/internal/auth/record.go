@@ -16,6 +16,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
+	"github.com/wf/wf/sources/internal/web"
 )
 
 const (
@@ -24,7 +25,8 @@ const (
 	kindEnv     = "env"
 	kindOAuth   = "oauth_refresh_token"
 
-	maxIDBytes     = 128
+	// maxIDBytes has room for a source's id with a suffix.
+	maxIDBytes     = 160
 	maxRecordBytes = 256 << 10
 )
 
@@ -111,7 +113,7 @@ func shapeOf(key string) string {
 
 func (r Record) check() error {
 	switch {
-	case r.Kind == kindBearer && (r.Token == "" || !isHeaderValue(r.Token)):
+	case r.Kind == kindBearer && (r.Token == "" || !web.IsHeader("Authorization", r.Token)):
 		return errors.New(`it needs a "token", on one line`)
 	case r.Kind == kindHeaders && len(r.Headers) == 0, r.Kind == kindEnv && len(r.Env) == 0:
 		return fmt.Errorf("it needs %q, with at least one entry", r.Kind)
@@ -121,7 +123,7 @@ func (r Record) check() error {
 		return errors.New(`it needs a "token_url" that starts with https://, or with http:// on a loopback address`)
 	}
 	for name, value := range r.Headers {
-		if !isHeaderName(name) || !isHeaderValue(strings.TrimSpace(value)) {
+		if !web.IsHeader(name, strings.TrimSpace(value)) {
 			return errors.New(`each key of "headers" must be the name of a header, and each value one line`)
 		}
 	}
@@ -154,9 +156,10 @@ func (r Record) names() []string {
 }
 
 // secrets returns what must not be shown, with the parts that come back alone:
-// the token of "Bearer token", a cookie's value, a URL's password.
+// the token of "Bearer token", a cookie's value, the password of a URL or of user:password.
 func (r Record) secrets() []string {
-	found := []string{r.Token, r.ClientSecret, r.RefreshToken}
+	_, password, _ := strings.Cut(r.Token, ":")
+	found := []string{r.Token, password, r.ClientSecret, r.RefreshToken}
 	for _, name := range r.names() {
 		if slices.Contains(r.Plain, name) {
 			continue

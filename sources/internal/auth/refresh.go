@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -56,7 +57,7 @@ func (c *cell) fresh(ctx context.Context) *reading {
 func (c *cell) expired(r *reading) bool {
 	refused := c.refused.Load()
 	return r.err == nil && r.Kind == kindOAuth &&
-		(r.Token == "" || refused != nil && *refused == r.Token || !r.RenewAt.IsZero() && time.Now().After(r.RenewAt))
+		(r.Token == "" || refused != nil && slices.Equal(*refused, r.stored.Sealed) || !r.RenewAt.IsZero() && time.Now().After(r.RenewAt))
 }
 
 // join returns the renewal under way, or starts one.
@@ -68,13 +69,13 @@ func (c *cell) join(r *reading) *renewal {
 		return job
 	}
 	job := &renewal{of: r, done: make(chan struct{})}
-	if v.closed {
+	if v.life.Err() != nil {
 		job.next = &reading{err: failure(diag.SourceUnavailable, "the server is stopping")}
 		close(job.done)
 		return job
 	}
 	c.renewal = job
-	v.renewals.Go(func() {
+	v.work.Go(func() {
 		next := c.renew(r)
 		v.mu.Lock()
 		job.next, job.ended = next, time.Now()
@@ -99,7 +100,7 @@ func (c *cell) renew(old *reading) *reading {
 		}
 		until := time.Now().Add(leaseTime)
 		switch err := c.vault.secrets.Lease(ctx, r.stored, time.Now(), until); {
-		case errors.Is(err, record.ErrConflict) && !c.vault.isClosed():
+		case errors.Is(err, record.ErrConflict) && c.vault.life.Err() == nil:
 			time.Sleep(leasePoll)
 			continue
 		case err != nil:
@@ -110,15 +111,8 @@ func (c *cell) renew(old *reading) *reading {
 			_ = c.vault.secrets.Release(ctx, c.id, until) // Or it runs out.
 			return &reading{err: c.refreshFailure(r.Record, err)}
 		}
-		c.refused.Store(nil) // A server may hand out the same token again.
 		old, c.unsaved = r, &swap{r.stored, r.key.stored(c.id, next)}
 	}
-}
-
-func (v *Vault) isClosed() bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.closed
 }
 
 // save stores a refreshed record, unless a user has set another meanwhile.
@@ -167,6 +161,7 @@ func (c content) refreshed(ctx context.Context) (content, error) {
 // tokenClient follows no redirect, which could take a secret elsewhere.
 func tokenClient() *http.Client {
 	return &http.Client{
+		Timeout:       tokenTimeout,
 		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
@@ -202,10 +197,7 @@ func explain(err error, secrets ...string) (why string, final bool) {
 		status := refusal.Response.StatusCode
 		why, final = fmt.Sprintf("the token endpoint answered HTTP %d", status), status < 500 && status != http.StatusTooManyRequests
 		if refusal.ErrorCode != "" {
-			why += fmt.Sprintf(" (%s)", cmp.Or(refusal.ErrorDescription, refusal.ErrorCode))
-			if refusal.ErrorDescription != "" {
-				why += ": " + refusal.ErrorCode
-			}
+			why += ": " + strings.TrimSpace(refusal.ErrorCode+" "+refusal.ErrorDescription)
 		}
 	} else if failed, ok := errors.AsType[*url.Error](err); ok {
 		why = failed.Err.Error()

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/web"
 )
 
 // Use is where a source puts its credential.
@@ -52,7 +53,7 @@ func (s *Setting) check(use Use) []diag.Diagnostic {
 		return problem("header", `"header" is for HTTP; a program gets a variable, which "as" names`)
 	case s.As != "" && use == HTTP:
 		return problem("as", `"as" is for a program; an HTTP server gets a header, which "header" names`)
-	case s.Header != "" && !isHeaderName(s.Header):
+	case s.Header != "" && !web.IsHeader(s.Header, ""):
 		return problem("header", `"header" must be the name of a header, such as "X-Api-Key"`)
 	case s.As != "" && !isVariable(s.As):
 		return problem("as", `"as" must be the name of an environment variable`)
@@ -61,11 +62,3 @@ func (s *Setting) check(use Use) []diag.Diagnostic {
 }
 
 func isVariable(name string) bool { return name != "" && !strings.ContainsAny(name, "=\x00") }
-
-func isHeaderName(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) })
-}
-
-func isHeaderValue(value string) bool {
-	return !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f })
-}

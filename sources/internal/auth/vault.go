@@ -10,12 +10,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
 )
 
-// rereadEvery bounds how long another process's change to a record goes unnoticed.
-const rereadEvery = time.Second
+const (
+	// rereadEvery bounds how long another process's change to a record goes unnoticed.
+	rereadEvery = time.Second
+	readTimeout = 5 * time.Second
+)
 
 // Vault is a store's auth records. It is safe for concurrent use, also beside
 // the vaults of other processes.
@@ -24,14 +28,20 @@ type Vault struct {
 	keyFile string
 	cells   sync.Map // id to *cell
 
-	mu       sync.Mutex
-	closed   bool
-	renewals sync.WaitGroup
+	// life ends at Close. mu guards that, logins, and the start of work.
+	life   context.Context
+	end    context.CancelFunc
+	mu     sync.Mutex
+	logins map[*login]bool
+	work   sync.WaitGroup
+	closed sync.Once
 }
 
 // NewVault reads nothing yet. Without secrets, no record can be set or used.
 func NewVault(secrets record.Secrets, keyFile string) *Vault {
-	return &Vault{secrets: secrets, keyFile: keyFile}
+	v := &Vault{secrets: secrets, keyFile: keyFile, logins: map[*login]bool{}}
+	v.life, v.end = context.WithCancel(context.Background())
+	return v
 }
 
 // cell is what this process knows of one record.
@@ -41,8 +51,8 @@ type cell struct {
 	seen  atomic.Pointer[reading]
 	// reading is held while the store is read, so that an older state never replaces a newer.
 	reading sync.Mutex
-	// refused is the access token that a server last refused.
-	refused atomic.Pointer[string]
+	// refused is the revision whose access token a server last refused.
+	refused atomic.Pointer[[]byte]
 	// renewal is the latest; Vault.mu guards it.
 	renewal *renewal
 	// unsaved is a refreshed record that the store would not take. Only a renewal touches it.
@@ -65,17 +75,20 @@ func (v *Vault) cell(id string) *cell {
 	return c.(*cell)
 }
 
-// recent has one caller a second read the store. The others don't wait for it.
+// recent reads the store at most once a second for a record that works.
 func (c *cell) recent(ctx context.Context) *reading {
-	switch r := c.seen.Load(); {
-	case r == nil || r.err != nil:
-		return c.reread(ctx)
-	case time.Since(r.at) < rereadEvery || !c.reading.TryLock():
+	if r := c.seen.Load(); r.isRecent() {
 		return r
 	}
+	c.reading.Lock()
 	defer c.reading.Unlock()
+	if r := c.seen.Load(); r.isRecent() {
+		return r
+	}
 	return c.read(ctx)
 }
+
+func (r *reading) isRecent() bool { return r != nil && r.err == nil && time.Since(r.at) < rereadEvery }
 
 func (c *cell) reread(ctx context.Context) *reading {
 	c.reading.Lock()
@@ -88,9 +101,11 @@ func (c *cell) read(ctx context.Context) *reading {
 	if c.vault.secrets == nil {
 		return &reading{err: missing("%v", errNoVault)}
 	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
+	defer cancel()
 	var next reading
 	last := c.seen.Load()
-	switch stored, err := c.vault.secrets.Get(context.WithoutCancel(ctx), c.id); {
+	switch stored, err := c.vault.secrets.Get(ctx, c.id); {
 	case errors.Is(err, record.ErrNotFound):
 		next.err = missing("the credential is missing: there is no auth record %q; wf auth set or wf auth login makes one", c.id)
 	case last != nil && last.err == nil && (err != nil || bytes.Equal(stored.Sealed, last.stored.Sealed)):
@@ -170,24 +185,18 @@ func (v *Vault) stored(ctx context.Context) ([]record.Secret, error) {
 	return v.secrets.List(ctx)
 }
 
-// Summary is what may be shown of a record.
-type Summary struct {
-	ID, Kind  string
-	UpdatedAt time.Time
-	// Names are those of its headers or variables.
-	Names []string
-	// Err says why it can't be read.
-	Err error
-}
-
 // List is ordered by id.
-func (v *Vault) List(ctx context.Context) (summaries []Summary, err error) {
+func (v *Vault) List(ctx context.Context) (infos []core.AuthInfo, err error) {
 	all, err := v.stored(ctx)
 	for _, stored := range all {
 		r := v.open(stored)
-		summaries = append(summaries, Summary{stored.ID, stored.Kind, stored.UpdatedAt, r.names(), r.err})
+		info := core.AuthInfo{ID: stored.ID, Kind: stored.Kind, UpdatedAt: stored.UpdatedAt, Names: r.names()}
+		if r.err != nil {
+			info.Unreadable = r.err.Error()
+		}
+		infos = append(infos, info)
 	}
-	return summaries, err
+	return infos, err
 }
 
 // Delete needs no key.
@@ -199,10 +208,15 @@ func (v *Vault) Delete(ctx context.Context, id string) error {
 	return v.secrets.Delete(ctx, id)
 }
 
-// Close waits for the refreshes under way, whose tokens would otherwise be lost.
+// Close drops unfinished logins, and waits for the refreshes under way, whose tokens would otherwise be lost.
 func (v *Vault) Close() {
 	v.mu.Lock()
-	v.closed = true
+	v.end()
 	v.mu.Unlock()
-	v.renewals.Wait()
+	v.work.Wait()
+	v.closed.Do(func() {
+		for _, c := range v.cells.Range {
+			_ = c.(*cell).save(context.Background()) // Its callers have been told that the store refuses it.
+		}
+	})
 }

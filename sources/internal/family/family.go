@@ -56,6 +56,11 @@ type ResourceReader interface {
 	ReadResource(ctx context.Context, run, uri string, maxChars int) capability.Result
 }
 
+// Challenger is a source over HTTP that can ask its server who authorizes it, for wf auth login.
+type Challenger interface {
+	Challenge(ctx context.Context) (auth.Challenge, error)
+}
+
 // RunKeeper is a source that keeps something for each run. Neither method blocks.
 type RunKeeper interface {
 	// Keeps reports whether the run has a session of its own, which the trouble

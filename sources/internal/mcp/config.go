@@ -9,6 +9,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
 	"github.com/wf/wf/sources/internal/auth"
+	"github.com/wf/wf/sources/internal/web"
 )
 
 const (
@@ -113,8 +114,8 @@ func (c *config) parseTransport(fields map[string]json.RawMessage, p *problems) 
 		if !p.decode("/transport", raw, &c.server) || strings.Contains(c.server.URL, "${") {
 			return
 		}
-		if _, err := parseURL(c.server.URL); err != nil {
-			p.add("/transport/url", "%v", err)
+		if _, err := web.ParseURL(c.server.URL); err != nil {
+			p.add("/transport/url", `"url" %v`, err)
 		}
 	case "":
 		p.add("/transport/kind", `a transport needs a "kind": %s`, strings.Join(kinds, ", "))

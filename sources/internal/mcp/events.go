@@ -19,7 +19,7 @@ const (
 
 // events is a stream of server-sent events, rewritten by the tap.
 type events struct {
-	web     *web
+	remote  *remote
 	body    io.Closer
 	lines   *bufio.Reader
 	out     bytes.Buffer
@@ -30,8 +30,8 @@ type events struct {
 	started bool
 }
 
-func (w *web) events(body io.ReadCloser, release func()) *events {
-	return &events{web: w, body: body, lines: bufio.NewReader(body), release: release}
+func (w *remote) events(body io.ReadCloser, release func()) *events {
+	return &events{remote: w, body: body, lines: bufio.NewReader(body), release: release}
 }
 
 func (e *events) Read(b []byte) (int, error) {
@@ -51,10 +51,10 @@ func (e *events) Close() error {
 
 // next reads one event. One that the stream's end cuts short is dropped.
 func (e *events) next() error {
-	data, name := e.web.session.newFrame(), "message"
+	data, name := e.remote.session.newFrame(), "message"
 	fields := map[string][]byte{}
 	for {
-		line := e.web.session.newFrame()
+		line := e.remote.session.newFrame()
 		if err := line.readLine(e.lines); err != nil {
 			return err
 		}
@@ -73,16 +73,16 @@ func (e *events) next() error {
 }
 
 func (e *events) pass(name string, fields map[string][]byte, data *frame) {
-	if !e.web.legacy { // The SDK resumes a stream from its last id.
+	if !e.remote.legacy { // The SDK resumes a stream from its last id.
 		e.out.Write(fields["id"])
 		e.out.Write(fields["retry"])
 	}
 	switch {
-	case e.web.legacy && name == "endpoint" && !e.started:
+	case e.remote.legacy && name == "endpoint" && !e.started:
 		e.started = true
 		e.out.WriteString("event: endpoint\ndata: " + string(bytes.TrimSpace(data.data)) + "\n")
 	case len(bytes.TrimSpace(data.data)) > 0 && (name == "message" || name == ""):
-		if message := e.web.session.tap(data); message != nil {
+		if message := e.remote.session.tap(data); message != nil {
 			encoded, _ := jsonrpc.EncodeMessage(message)
 			e.out.WriteString("data: " + string(encoded) + "\n")
 		}
@@ -96,7 +96,7 @@ func (e *events) pass(name string, fields map[string][]byte, data *frame) {
 // as the session. Left to itself, the SDK waits for ever on a server that holds
 // back this stream's headers, and closes the session when a proxy has cut the
 // stream a few times.
-func (w *web) listen(req *http.Request) (*http.Response, error) {
+func (w *remote) listen(req *http.Request) (*http.Response, error) {
 	life := w.session.life
 	if life.Err() != nil {
 		return nil, errClosed
@@ -114,7 +114,7 @@ func (w *web) listen(req *http.Request) (*http.Response, error) {
 }
 
 // relay opens the stream again whenever it ends, unless the server has none.
-func (w *web) relay(req *http.Request, to io.Writer, tried func()) {
+func (w *remote) relay(req *http.Request, to io.Writer, tried func()) {
 	s := w.session
 	for wait, worked := firstRelisten, false; ; wait = min(2*wait, maxRelisten) {
 		began := time.Now()

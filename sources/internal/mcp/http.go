@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"mime"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"sync"
@@ -21,20 +20,18 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/sources/internal/auth"
+	"github.com/wf/wf/sources/internal/web"
 )
 
 const (
 	eventStream = "text/event-stream"
-	// idleConnection is below the 5 s after which Node and uvicorn close one. A
-	// call written just as that happens would be in doubt.
-	idleConnection = 4 * time.Second
 	// farewell bounds the request that tells a server to drop a session.
 	farewell = 2 * time.Second
 )
 
-// web is the link to an HTTP server. It stands under the SDK's transports as
+// remote is the link to an HTTP server. It stands under the SDK's transports as
 // their RoundTripper, where it sees how far each request got.
-type web struct {
+type remote struct {
 	sdk.Transport
 	session   *session
 	target    target
@@ -47,10 +44,7 @@ type web struct {
 }
 
 func dialHTTP(s *session, t target) (link, error) {
-	w := &web{session: s, target: t, legacy: s.source.kind == legacySSE, base: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: idleConnection,
-		DialContext: (&net.Dialer{Timeout: s.source.connectTimeout}).DialContext, TLSHandshakeTimeout: s.source.connectTimeout,
-	}}
+	w := &remote{session: s, target: t, legacy: s.source.kind == legacySSE, base: web.Transport(s.source.connectTimeout)}
 	w.latest.Store(t.credential)
 	w.client = &http.Client{Transport: w.base, CheckRedirect: w.checkRedirect}
 	outer := &http.Client{Transport: w}
@@ -62,14 +56,14 @@ func dialHTTP(s *session, t target) (link, error) {
 	return w, nil
 }
 
-func (w *web) lastWords() string { return "" }
+func (w *remote) lastWords() string { return "" }
 
-func (w *web) wait() {
+func (w *remote) wait() {
 	w.listening.Wait()
 	w.base.CloseIdleConnections()
 }
 
-func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
+func (w *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	x := exchangeOf(req.Context())
 	if x != nil && req.Method == http.MethodPost && !w.expect(x, req) {
 		x = nil // It is the notice of that request's cancellation.
@@ -91,7 +85,7 @@ func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // bound makes a request of the SDK's own end with the session, but for the one
 // that closes the session.
-func (w *web) bound(req *http.Request) (context.Context, func()) {
+func (w *remote) bound(req *http.Request) (context.Context, func()) {
 	if req.Method == http.MethodDelete {
 		return context.WithTimeout(req.Context(), farewell)
 	}
@@ -104,7 +98,7 @@ func (w *web) bound(req *http.Request) (context.Context, func()) {
 }
 
 // expect reports whether the request is a call, and if so has the tap wait for its answer.
-func (w *web) expect(x *exchange, req *http.Request) bool {
+func (w *remote) expect(x *exchange, req *http.Request) bool {
 	body, _ := req.GetBody()
 	members := jsontext.NewDecoder(body)
 	_, _ = members.ReadToken()
@@ -129,7 +123,7 @@ func (w *web) expect(x *exchange, req *http.Request) bool {
 }
 
 // roundTripFor sends a call, or resumes the stream of its answer.
-func (w *web) roundTripFor(x *exchange, req *http.Request) (*http.Response, error) {
+func (w *remote) roundTripFor(x *exchange, req *http.Request) (*http.Response, error) {
 	resuming := req.Method == http.MethodGet
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { x.sent.Store(true) }}
 	resp, f := w.send(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
@@ -155,7 +149,7 @@ func (w *web) roundTripFor(x *exchange, req *http.Request) (*http.Response, erro
 }
 
 // send turns any status but 2xx into a fault. After a 401 it sends once more, if there is a newer credential.
-func (w *web) send(req *http.Request) (*http.Response, *fault) {
+func (w *remote) send(req *http.Request) (*http.Response, *fault) {
 	if !w.sameOrigin(req) {
 		return nil, unavailable("the server asked for messages to go to another host, which is refused")
 	}
@@ -181,7 +175,7 @@ func (w *web) send(req *http.Request) (*http.Response, *fault) {
 	}
 }
 
-func (w *web) sendAs(credential *auth.Credential, req *http.Request) (*http.Response, *fault) {
+func (w *remote) sendAs(credential *auth.Credential, req *http.Request) (*http.Response, *fault) {
 	req = req.Clone(req.Context())
 	header := maps.Clone(w.target.header)
 	maps.Copy(header, credential.Header)
@@ -206,12 +200,12 @@ func (w *web) sendAs(credential *auth.Credential, req *http.Request) (*http.Resp
 	return resp, nil
 }
 
-func (w *web) sameOrigin(req *http.Request) bool {
+func (w *remote) sameOrigin(req *http.Request) bool {
 	return req.URL.Scheme == w.target.url.Scheme && req.URL.Host == w.target.url.Host
 }
 
 // checkRedirect keeps credentials at their host, and a POST a POST.
-func (w *web) checkRedirect(req *http.Request, via []*http.Request) error {
+func (w *remote) checkRedirect(req *http.Request, via []*http.Request) error {
 	if !w.sameOrigin(req) || req.Method != via[0].Method || len(via) > 5 {
 		return http.ErrUseLastResponse
 	}
@@ -219,7 +213,7 @@ func (w *web) checkRedirect(req *http.Request, via []*http.Request) error {
 }
 
 // tapped sends a response's messages through the tap, and calls release after the last.
-func (w *web) tapped(resp *http.Response, x *exchange, release func()) (*http.Response, error) {
+func (w *remote) tapped(resp *http.Response, x *exchange, release func()) (*http.Response, error) {
 	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
 	if kind == eventStream {
 		resp.Body = w.events(resp.Body, release)

@@ -151,7 +151,7 @@ func (r *reader) readPages(ctx context.Context, l list) *fault {
 			return faultf(capability.Answered, codeInvalidOutput, "the answer is not a list: %s", r.session.quote(raw))
 		}
 		for _, item := range items {
-			l.add(item)
+			l.add(r.session.source.Auth.HideOutput(item))
 		}
 		seen[cursor], cursor, r.budget = true, "", r.budget-len(raw)
 		switch _ = json.Unmarshal(page["nextCursor"], &cursor); {

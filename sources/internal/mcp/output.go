@@ -88,7 +88,7 @@ func (r toolResult) asText() textForm {
 }
 
 // resourceText joins a resource's parts. A blob counts if it is text after all.
-func resourceText(raw json.RawMessage, uri string, maxChars int) (json.RawMessage, *fault) {
+func resourceText(raw json.RawMessage, uri string, maxChars int, hide func(string) string) (json.RawMessage, *fault) {
 	var result struct {
 		Contents []struct {
 			MIMEType, Text string
@@ -107,7 +107,7 @@ func resourceText(raw json.RawMessage, uri string, maxChars int) (json.RawMessag
 		}
 		texts, out.MIMEType = append(texts, part.Text+string(part.Blob)), cmp.Or(out.MIMEType, part.MIMEType)
 	}
-	out.Text, out.Truncated = firstChars(strings.Join(texts, "\n"), maxChars)
+	out.Text, out.Truncated = firstChars(hide(strings.Join(texts, "\n")), maxChars)
 	return encode(out), nil
 }
 

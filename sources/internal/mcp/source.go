@@ -83,7 +83,9 @@ func (s *source) ReadResource(ctx context.Context, run, uri string, maxChars int
 			_, err := client.ReadResource(ctx, &sdk.ReadResourceParams{URI: uri})
 			return err
 		},
-		func(raw json.RawMessage) (json.RawMessage, *fault) { return resourceText(raw, uri, maxChars) },
+		func(raw json.RawMessage) (json.RawMessage, *fault) {
+			return resourceText(raw, uri, maxChars, s.Auth.HideSecrets)
+		},
 		notFoundCodes...)
 }
 

@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"net/http"
 	"net/url"
@@ -19,6 +18,7 @@ import (
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/child"
 	"github.com/wf/wf/sources/internal/settings"
+	"github.com/wf/wf/sources/internal/web"
 )
 
 // target is what a session connects to: the settings, expanded, with the credential.
@@ -76,8 +76,8 @@ func (s *source) resolveProgram(t *target, p *problems) {
 func (s *source) resolveServer(t *target, p *problems) {
 	if address := p.expand("/transport/url", s.server.URL); len(*p) == 0 {
 		var err error
-		if t.url, err = parseURL(address); err != nil {
-			p.add("/transport/url", "%v", err)
+		if t.url, err = web.ParseURL(address); err != nil {
+			p.add("/transport/url", `"url" %v`, err)
 		} else {
 			t.hide = hideAddress(t.url, s.server.URL, t.hide)
 		}
@@ -101,15 +101,6 @@ func hideAddress(u *url.URL, written string, hide func(string) string) func(stri
 		}
 		return hosts.Replace(hide(text))
 	}
-}
-
-// parseURL doesn't repeat the address, which may hold a secret.
-func parseURL(address string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return nil, errors.New(`"url" must be an address that starts with http:// or https://`)
-	}
-	return u, nil
 }
 
 func (p *problems) expand(path, text string) string {

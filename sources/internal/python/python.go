@@ -139,17 +139,20 @@ func (s *source) startIf(ctx context.Context, key string, needed func() bool, st
 	}
 }
 
-// Validate imports the code in a worker of its own.
+// Validate imports the code in a worker of its own. If the credential is not at
+// hand, that may be why an import fails, which is then only a warning.
 func (s *source) Validate(ctx context.Context) []diag.Diagnostic {
-	if s.setup.Auth.Check(ctx) != nil {
-		return nil // The catalog reports it, and the code may need it to load.
-	}
 	trial := &source{setup: s.setup, config: s.config, hide: s.hide}
 	trial.life, trial.end = context.WithCancelCause(s.life)
 	defer trial.Close()
+	report, aside := diag.Problem, ""
+	if s.setup.Auth.Check(ctx) != nil {
+		trial.setup.Auth, _ = auth.New(nil, nil)
+		report, aside = diag.Warning, "without its credential: "
+	}
 	listing, err := trial.List(ctx)
 	if err != nil {
-		return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, pathOf(err), "%v", err)}
+		return []diag.Diagnostic{report(diag.InvalidConfig, pathOf(err), "%s%v", aside, err)}
 	}
 	return listing.Diagnostics
 }

@@ -129,5 +129,11 @@ func (s *source) imported(w *worker) (*loaded, error) {
 	if nodes.Error != "" {
 		return nil, blame(nodes.Setting, "%s", s.hide(nodes.Error))
 	}
+	// A default or a description may have been made from the environment.
+	for i := range nodes.Capabilities {
+		c, hide := &nodes.Capabilities[i], s.setup.Auth.HideOutput
+		c.InputSchema, c.OutputSchema = hide(c.InputSchema), hide(c.OutputSchema)
+		c.Description = s.setup.Auth.HideSecrets(c.Description)
+	}
 	return nodes, nil
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // MinHidden is the length of the shortest value that is hidden. Replacing every
@@ -99,8 +101,16 @@ func Replacer(standIns map[string]string, minLength int) func(string) string {
 func spellings(value string) []string {
 	asJSON, _ := json.Marshal(value)
 	asGo := fmt.Sprintf("%q", value)
+	var ascii strings.Builder // As Python writes JSON.
+	for _, unit := range utf16.Encode([]rune(asGo[1 : len(asGo)-1])) {
+		if unit < utf8.RuneSelf {
+			ascii.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&ascii, `\u%04x`, unit)
+		}
+	}
 	forms := []string{
-		value, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1], strings.ReplaceAll(value, "/", `\/`),
+		value, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1], ascii.String(), strings.ReplaceAll(value, "/", `\/`),
 		url.QueryEscape(value), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath(),
 	}
 	for line := range strings.Lines(value) {

@@ -1,0 +1,60 @@
+package core
+
+import (
+	"context"
+	"strings"
+
+	"github.com/wf/wf/core/diag"
+)
+
+// LoginCatalog is a Catalog that can get a source's credential by OAuth. Tokens
+// stay in the server; the caller only carries the browser's redirect to it.
+type LoginCatalog interface {
+	// BeginLogin returns the address that the user must visit.
+	BeginLogin(ctx context.Context, source string, login Login) (url string, err error)
+	// FinishLogin takes the address that the browser was sent back to, and
+	// returns the id of the auth record that now has the tokens.
+	FinishLogin(ctx context.Context, source, callback string) (record string, err error)
+}
+
+// Login is the OAuth client of one login. Without a ClientID, one is registered.
+type Login struct {
+	RedirectURI            string
+	ClientID, ClientSecret string
+	// Scopes, if any, replace those that the source asks for.
+	Scopes []string
+}
+
+type loginRequest struct {
+	Source       string `json:"source" wf:"positional"`
+	RedirectURI  string `json:"redirect_uri,omitzero" jsonschema:"To start: the loopback address where the caller awaits the browser"`
+	ClientID     string `json:"client_id,omitzero" jsonschema:"Default: register a client"`
+	ClientSecret string `json:"client_secret,omitzero"`
+	Scopes       string `json:"scopes,omitzero" jsonschema:"Separated by spaces or commas. Default: those that the source asks for"`
+	Callback     string `json:"callback,omitzero" jsonschema:"To finish: the address that the browser came back to"`
+}
+
+type loginStarted struct {
+	URL string `json:"url"`
+}
+
+func (a *WorkflowApi) login(ctx context.Context, r loginRequest) (any, error) {
+	logins, ok := a.catalog.(LoginCatalog)
+	switch {
+	case !ok:
+		return nil, diag.Errorf(diag.Unavailable, "this server's sources have no login")
+	case (r.RedirectURI == "") == (r.Callback == ""):
+		return nil, diag.Errorf(diag.InvalidParams, "give redirect_uri to start a login, or callback to finish it")
+	case r.ClientSecret != "" && r.ClientID == "":
+		return nil, diag.Errorf(diag.InvalidParams, "a client's secret needs its id")
+	case r.Callback == "":
+		scopes := strings.Fields(strings.ReplaceAll(r.Scopes, ",", " "))
+		url, err := logins.BeginLogin(ctx, r.Source, Login{r.RedirectURI, r.ClientID, r.ClientSecret, scopes})
+		return loginStarted{url}, err
+	}
+	id, err := logins.FinishLogin(ctx, r.Source, r.Callback)
+	if err != nil {
+		return nil, err
+	}
+	return a.tryCredential(ctx, id)
+}
