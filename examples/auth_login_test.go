@@ -1,0 +1,88 @@
+package examples_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/wf/wf/examples/internal/harness"
+)
+
+func browse(t *testing.T, address string) string {
+	t.Helper()
+	response, err := http.Get(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	page, _ := io.ReadAll(response.Body)
+	return string(page)
+}
+
+// login plays the browser, and returns the page that it ends on.
+func (d discreet) login(args ...string) (harness.Result, string) {
+	d.t.Helper()
+	process := harness.Start(d.t, d.Command("wf", append([]string{"auth", "login", "--no-browser"}, args...)...))
+	process.AwaitLog("Waiting for the browser")
+	visit, _ := url.Parse(regexp.MustCompile(`http://\S+`).FindString(process.Log()))
+	wantText(d.t, browse(d.t, visit.Query().Get("redirect_uri")+"?code=stale&state=other"), "not the answer")
+	page := browse(d.t, visit.String())
+	result := process.Wait()
+	d.clean("the login", page+result.Stdout+result.Stderr)
+	return result, page
+}
+
+func TestLoginThroughAServer(t *testing.T) {
+	t.Parallel()
+	upstream := newProvider(t)
+	p := discreet{projectWithSources(t, upstream.source("fixed", "null")), t}
+	s, target := p.Serve(), "--url="+p.URL("/rpc")
+	added := p.reply(0, target, "source", "add", "--source", upstream.source("s", "null"))
+	wantText(t, added.At("diagnostics/0/message").String(), "wf auth login s")
+
+	result, page := p.login(target, "s", "--scopes", "everything")
+	wantText(t, page+result.Reply(t, 1).String(), "The login failed", "invalid_scope")
+	p.reply(0, target, "auth", "list").Want(t, "items", "[]")
+
+	result, page = p.login(target, "s")
+	wantText(t, page, "You are logged in")
+	result.Reply(t, 0).Want(t, "id", "s.login", "kind", "oauth_refresh_token", "sources/0/status", "ready")
+	s.Kill()
+	s.Restart()
+	for refreshes := range 3 {
+		s.Call("cap.call", `{"name": "s.show", "input": {}}`).Want(t, "output/text", "got [secret]")
+		if got := upstream.revoke("access-"); got != refreshes {
+			t.Fatalf("%d refreshes, want %d", got, refreshes)
+		}
+	}
+
+	wantText(t, p.wf("", target, "auth", "login", "fixed").Stderr, `"auth": {"kind": "record", "id": "fixed.login"}`)
+	wantText(t, p.wf("", target, "auth", "login", "wf.std").Stderr, "reached over HTTP")
+	s.Token = p.AdminToken()
+	s.Call("auth.login", `{"source": "s", "redirect_uri": "http://127.0.0.1:1/unfinished"}`)
+	_, err := s.Try("auth.login", `{"source": "s", "callback": "http://127.0.0.1:1/unfinished?code=c&state=other"}`)
+	wantText(t, fmt.Sprint(err), "awaits this callback")
+	p.clean("the log", s.Terminate().Stderr)
+	p.cleanFiles(".wf_store")
+}
+
+func TestLoginLocallyWithARegisteredClient(t *testing.T) {
+	t.Parallel()
+	upstream := newProvider(t)
+	p := discreet{projectWithSources(t, upstream.source("s", recordNamed("a")), strings.Replace(upstream.source("open", recordNamed("b")), "/mcp", "/open", 1)), t}
+	upstream.mu.Lock()
+	upstream.closed, upstream.brief, upstream.clients["known"] = true, true, p.URL("/back")
+	upstream.mu.Unlock()
+	wantText(t, p.wf("", "auth", "login", "s").Stderr, "--client-id")
+	wantText(t, p.wf("", "auth", "login", "open").Stderr, "may have no OAuth")
+
+	p.wf(`{"kind": "headers", "headers": {"X-Team": "blue", "Authorization": "Bearer stale"}, "plain": ["X-Team"]}`, "auth", "set", "a").Reply(t, 0)
+	p.Write("client.txt", "\uFEFFclient-s3cret\r\n")
+	result, _ := p.login("s", "--client-id=known", "--client-secret-file=client.txt", "--redirect-uri="+p.URL("/back"))
+	result.Reply(t, 0).Want(t, "id", "a", "kind", "bearer", "sources/0/status", "ready")
+	p.reply(0, "cap", "call", "s.show", "--input={}").Want(t, "output/text", "got [secret] blue")
+}
