@@ -16,8 +16,10 @@ type Tally struct {
 	Step     string         `json:"step"`
 	Count    int            `json:"count"`
 	Outcomes map[string]int `json:"outcomes"`
-	// Retries counts the attempts after a first, and Stopped those that a cancel or a failure elsewhere closed.
+	// Retries counts the items that are a further attempt, Settled those that are a person's
+	// word on a call in doubt, and Stopped those that a cancel or a failure elsewhere closed.
 	Retries int `json:"retries,omitzero"`
+	Settled int `json:"settled,omitzero"`
 	Stopped int `json:"stopped,omitzero"`
 	// Jumps counts where a switch's cases led.
 	Jumps map[string]int `json:"jumps,omitzero"`
@@ -67,7 +69,7 @@ func (e *Engine) Tallies(ctx context.Context, run record.Run) (input jsontext.Va
 			input = entry.Start.Input
 		}
 		for i, item := range entry.Trace {
-			all.of(item.Step).add(item, stored.Traced-len(entry.Trace)+i)
+			all.of(item.Step).add(Traced{item, stored.Traced - len(entry.Trace) + i, &entry.Event})
 		}
 		if m == nil {
 			return true, nil
@@ -87,13 +89,15 @@ func (e *Engine) Tallies(ctx context.Context, run record.Run) (input jsontext.Va
 	return input, sorted, nil
 }
 
-func (t *Tally) add(item Item, seq int) {
-	t.Count, t.Last, t.LastOutcome = t.Count+1, seq, item.Outcome
+func (t *Tally) add(item Traced) {
+	t.Count, t.Last, t.LastOutcome = t.Count+1, item.Seq, item.Outcome
 	countOne(&t.Outcomes, item.Outcome)
 	if item.Jump != "" {
 		countOne(&t.Jumps, item.Jump)
 	}
-	if item.Attempt > 1 {
+	if item.Caused && item.Event.Kind == Resumed && item.Use != "" {
+		t.Settled++
+	} else if item.Attempt > 1 {
 		t.Retries++
 	}
 	if item.Error != nil && item.Error.Code == CodeCancelled {

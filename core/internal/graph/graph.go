@@ -153,7 +153,7 @@ func (g *builder) edgesOf(s *workflow.Step, prefix, endID string) []Edge {
 	first, label := outcomes[0], ""
 	if len(outcomes) > 2 {
 		label = first
-	} else if len(edges) > 0 {
+	} else if len(edges) > 0 && !slices.ContainsFunc(s.Cases, func(c workflow.Case) bool { return c.When != nil && c.Jump.Target == "" }) {
 		label = "otherwise"
 	}
 	if goesOn {
