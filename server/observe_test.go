@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -119,7 +120,7 @@ func scrape(t *testing.T, r *running) map[string]float64 {
 	samples := map[string]float64{}
 	for {
 		var family model.Vector
-		if err := decoder.Decode(&family); err == io.EOF {
+		if err := decoder.Decode(&family); errors.Is(err, io.EOF) {
 			return samples
 		} else if err != nil {
 			t.Fatal(err)
