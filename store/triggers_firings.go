@@ -11,7 +11,8 @@ const keptFirings = 20
 
 // checkCause refuses a new run whose due time or alert has been dealt with. It writes nothing.
 func checkCause(tx *tx, c *record.Commit) (err error) {
-	switch run, found := c.Create, true; {
+	var found bool
+	switch run := c.Create; {
 	case run == nil:
 	case run.Alert != "":
 		if found, err = find(tx, `SELECT 1 FROM alerts WHERE id = $1`, args{run.Alert}, new(int)); err == nil && !found {
