@@ -39,6 +39,22 @@ func (a *WorkflowApi) alertFor(run record.Run, news string) *record.Alert {
 	return &record.Alert{ID: run.ID + " " + news, At: run.UpdatedAt, Summary: summary}
 }
 
+// alertForFiring tells of a schedule that can start no run, once until it has started one again.
+func (a *WorkflowApi) alertForFiring(ctx context.Context, t record.Trigger, due time.Time, o obstacle) *record.Alert {
+	if a.onAttention == "" || t.Deployment == a.onAttention {
+		return nil
+	}
+	if last, _ := a.store.Triggers.Firings(ctx, t.ID, 1); len(last) > 0 && last[0].Outcome == o.outcome { // In doubt, it tells.
+		return nil
+	}
+	d, _ := a.store.Deployments.Get(ctx, t.Deployment) // The message does without its artifact.
+	summary := value.Encode(with{
+		"id": t.ID, "status": unrunnable, "deployment": t.Deployment, "artifact": d.Artifact.ID, "version": int64(d.Artifact.Version), "interrupts": []any{},
+		"message": fmt.Sprintf("The trigger %s started no run at %s: %s", t.ID, stamp(due), o.Error()),
+	})
+	return &record.Alert{ID: "trigger " + t.ID + " " + stamp(due), At: time.Now(), Summary: summary}
+}
+
 // passAlertsOn turns each alert into one run of the on_attention deployment.
 func (a *WorkflowApi) passAlertsOn(ctx context.Context) {
 	c := &chore{WorkflowApi: a, name: "starting the on_attention deployment"}

@@ -120,6 +120,22 @@ func TestAFailureOrAQuestionStartsTheAlertOnce(t *testing.T) {
 	}, alerting)
 }
 
+func TestAScheduleThatCannotRunAlertsOnceEachTimeItBreaks(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.publish(alertFlow)
+		r.schedule("t", "tick.default", `"cron": "@every 1s"`)
+		for range 2 {
+			r.do("deploy.save", `{"id": "tick.default", "artifact": "tick"}`) // without its binding
+			elapse(4 * time.Second)
+			r.publish(tickFlow)
+			elapse(2 * time.Second)
+		}
+		alerts := r.runsOf("alert.default")
+		wantEach(t, alerts, "/output/status", "unrunnable unrunnable")
+		alerts[0].is("/output/id", `"t"`).says("/output/message", "has no binding")
+	}, alerting)
+}
+
 func TestACallThatACrashLeavesInDoubtIsAlerted(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		r.publish(alertFlow)

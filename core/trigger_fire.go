@@ -71,6 +71,9 @@ func (a *WorkflowApi) startScheduled(ctx context.Context, t record.Trigger, f re
 		return a.passOver(ctx, f, err)
 	}
 	p, err := a.prepareRun(ctx, t.Deployment, func(*schema.Schema) (any, error) { return value.Decode(t.Input) })
+	if o, isObstacle := errors.AsType[obstacle](err); isObstacle {
+		f.Alert = a.alertForFiring(ctx, t, f.DueAt, o)
+	}
 	if err != nil {
 		return a.passOver(ctx, f, err)
 	}

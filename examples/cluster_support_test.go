@@ -79,7 +79,8 @@ type node struct {
 }
 
 func (l *ledger) project(t *testing.T, store string) *harness.Project {
-	p := harness.New(t, `{"version": 1, "server": {"store": `+store+`, "limits": {"max_active_runs": 4}, "sources": [`+l.source("ledger")+`]}}`)
+	p := harness.New(t, `{"version": 1, "server": {"store": `+store+`, "limits": {"max_active_runs": 4}, "on_attention": "alert.default",
+		 "sources": [`+l.source("ledger")+`]}}`)
 	p.Write("ledger.json", ledgerSpec)
 	return p
 }

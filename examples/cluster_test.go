@@ -36,6 +36,12 @@ func TestAnyNodeAnswersForTheWholeService(t *testing.T) {
 		b.Call("run.resume", map[string]string{"id": id}).Want(t, "status", "completed")
 		a.project.WF("--local", "run", "inspect", id).Reply(t, 0).Want(t, "status", "completed")
 	})
+	t.Run("one alert", func(t *testing.T) {
+		b.Call("publish", `{"workflow": {"name": "alert", "input_schema": {"type": "object", "required": ["status"], "properties": {"status": {"type": "string"}}},
+			"steps": [{"id": "a", "use": "ledger.add", "input": {"body": {"name": "alert ${input.status}"}}}]}}`).Want(t, "valid", "true")
+		ledger.await(t, "alert interrupted")
+		b.await(b.Call("run.list", `{"deployment": "alert.default"}`).At("items/0/id").String()).Want(t, "status", "completed")
+	})
 	t.Run("cancel a call in flight", func(t *testing.T) {
 		id := a.start("two", "hold cancelled")
 		ledger.await(t, "hold cancelled a")
@@ -111,6 +117,7 @@ func TestAnyNodeAnswersForTheWholeService(t *testing.T) {
 		harness.Eventually(t, "two more firings", func() bool { return ticks() >= enough })
 		b.Call("status", nil).Want(t, "nodes/0/self", "true")
 	})
+	b.Call("run.list", `{"deployment": "alert.default"}`).Want(t, "items/1", "null")
 }
 
 func TestACopiedStoreGoesOnWithItsOpenRuns(t *testing.T) {

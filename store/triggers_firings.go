@@ -47,7 +47,12 @@ func writeCauseAndAlert(tx *tx, c *record.Commit) (err error) {
 }
 
 func (s triggers) Pass(ctx context.Context, f record.Firing) error {
-	return s.db.write(ctx, func(tx *tx) error { return writeFiring(tx, f) })
+	return s.db.write(ctx, func(tx *tx) error {
+		if err := writeFiring(tx, f); err != nil || f.Alert == nil {
+			return err
+		}
+		return raiseAlert(tx, f.Alert)
+	})
 }
 
 func writeFiring(tx *tx, f record.Firing) error {

@@ -34,6 +34,8 @@ type Firing struct {
 	Run string
 	// Advance, if not nil, moves the schedule on. It is not stored.
 	Advance *Advance
+	// Alert, if not nil, is raised with a firing that starts no run.
+	Alert *Alert
 }
 
 // Advance sets a trigger's DueAt to To. ErrConflict unless it is still at Revision and From.
