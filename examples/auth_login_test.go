@@ -82,7 +82,9 @@ func TestLoginLocallyWithARegisteredClient(t *testing.T) {
 
 	p.wf(`{"kind": "headers", "headers": {"X-Team": "blue", "Authorization": "Bearer stale"}, "plain": ["X-Team"]}`, "auth", "set", "a").Reply(t, 0)
 	p.Write("client.txt", "\uFEFFclient-s3cret\r\n")
-	result, _ := p.login("s", "--client-id=known", "--client-secret-file=client.txt", "--redirect-uri="+p.URL("/back"))
-	result.Reply(t, 0).Want(t, "id", "a", "kind", "bearer", "sources/0/status", "ready")
+	p.Write("browser.py", "import sys, urllib.request\nurllib.request.urlopen(sys.argv[1]).read()\n")
+	p.Env = []string{"BROWSER=python3 browser.py", "no_proxy=*"}
+	p.reply(0, "auth", "login", "s", "--client-id=known", "--client-secret-file=client.txt", "--redirect-uri="+p.URL("/back")).
+		Want(t, "id", "a", "kind", "bearer", "sources/0/status", "ready")
 	p.reply(0, "cap", "call", "s.show", "--input={}").Want(t, "output/text", "got [secret] blue")
 }

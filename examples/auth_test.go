@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/store/pgtest"
 )
 
 const echoingNodes = `
@@ -155,8 +156,23 @@ func TestALostKeyAndTheWayBack(t *testing.T) {
 
 func TestFiveProcessesRefreshOnce(t *testing.T) {
 	t.Parallel()
+	t.Run("filesystem", func(t *testing.T) { refreshInFiveProcesses(t, `{"kind": "filesystem"}`) })
+	t.Run("postgres", func(t *testing.T) {
+		url, err := pgtest.Own(t).Database()
+		if err != nil {
+			t.Fatal(err)
+		}
+		refreshInFiveProcesses(t, fmt.Sprintf(`{"kind": "postgres", "url": %q}`, url), "WF_STORE_KEY="+strings.Repeat("key", 11))
+	})
+}
+
+func refreshInFiveProcesses(t *testing.T, store string, env ...string) {
 	upstream := newProvider(t, "refresh-s3cret")
-	p := discreet{projectWithSources(t, upstream.source("s", recordNamed("a"))), t}
+	p := discreet{harness.New(t, fmt.Sprintf(`{"version": 1, "server": {"store": %s, "sources": [%s]}}`, store, upstream.source("s", recordNamed("a")))), t}
+	if env != nil {
+		wantText(t, p.wf(upstream.oauthRecord(), "auth", "set", "a").Stderr, "$WF_STORE_KEY must be set")
+	}
+	p.Env = env
 	p.wf(upstream.oauthRecord(), "auth", "set", "a").Reply(t, 0)
 	before := upstream.revoke("access-")
 	results := make([]harness.Result, 5)

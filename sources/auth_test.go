@@ -83,7 +83,7 @@ registry = [show]
 		c.setColour(colour)
 		equal(t, output(t, c.call("py", "show", "")), `{"result":"`+colour+` [secret]"}`)
 	}
-	equal(t, strings.Contains(fmt.Sprintf("%s", c.list("py", core.Live).Capabilities[0].InputSchema), "s3cret"), false)
+	equal(t, strings.Contains(string(c.list("py", core.Live).Capabilities[0].InputSchema), "s3cret"), false)
 	equal(t, c.list("py", core.Live).Capabilities[0].Description, "Uses [secret]")
 }
 
