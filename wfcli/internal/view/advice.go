@@ -2,7 +2,6 @@ package view
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/wf/wf/core/diag"
@@ -81,10 +80,6 @@ func payloadBlank(interrupt object.Object, outcome json.RawMessage, actions []js
 		if string(outcome) == `"done"` {
 			return object.Encode("<output of the step>")
 		}
-		return nil
-	}
-	if only := interrupt.Get("payload_outcomes"); only != nil && outcome != nil &&
-		!slices.ContainsFunc(object.List(only), func(o json.RawMessage) bool { return string(o) == string(outcome) }) {
 		return nil
 	}
 	for _, action := range actions {
