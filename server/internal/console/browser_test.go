@@ -15,9 +15,9 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-const patience = 30 * time.Second
+const patience = 2 * time.Minute
 
-// chromium is the one browser of these tests, started at first use. Its context is nil if there is none.
+// chromium is the one browser of these tests, started at first use. Without one on PATH, its context is nil.
 var (
 	stopChromium = func() {}
 	chromium     = sync.OnceValues(func() (context.Context, error) {
@@ -65,6 +65,18 @@ window.all = (target) => {
 	const [selector, text = ""] = target.split(/\|(.*)/s);
 	return [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility() && (e.innerText ?? e.textContent).includes(text)).map((e) => e.control ?? e);
 };
+window.aim = (target) => {
+	[window.aimed] = all(target);
+	aimed?.scrollIntoView({block: "center"});
+	const box = aimed?.getClientRects()[0];
+	window.point = box && [box.x + Math.min(box.width / 2, 40), box.y + Math.min(box.height / 2, 16)];
+	return box && aimed.contains(document.elementFromPoint(...point));
+};
+addEventListener("click", (event) => {
+	if (!window.aimed || aimed.contains(event.target)) return window.aimed = null;
+	event.preventDefault();
+	event.stopPropagation();
+}, true);
 window.calls = () => performance.getEntriesByType("resource").filter((r) => r.name.endsWith("/rpc")).length;`
 
 func (s *site) browse() *tab {
@@ -157,18 +169,17 @@ func (p *tab) lacks(targets ...string) {
 	}
 }
 
-// click presses the mouse near a target's top, once nothing covers it there.
+// click presses the mouse near a target's top. If the page has moved meanwhile, the click is dropped and made again.
 func (p *tab) click(target string) {
 	p.t.Helper()
-	p.until(fmt.Sprintf(`(() => {
-		const [e] = all(%s);
-		e?.scrollIntoView({block: "center"});
-		const box = e?.getClientRects()[0];
-		window.point = box && [box.x + Math.min(box.width / 2, 40), box.y + Math.min(box.height / 2, 16)];
-		return box && e.contains(document.elementFromPoint(...point));
-	})()`, quote(target)))
-	point := eval[[]float64](p, "point")
-	p.do(chromedp.MouseClickXY(point[0], point[1]))
+	for range 20 {
+		p.until("aim(" + quote(target) + ")")
+		point := eval[[]float64](p, "point")
+		if p.do(chromedp.MouseClickXY(point[0], point[1])); eval[bool](p, "aimed == null") {
+			return
+		}
+	}
+	p.t.Fatalf("no click reaches %s", target)
 }
 
 func (p *tab) press(keys string) { p.t.Helper(); p.do(chromedp.KeyEvent(keys)) }

@@ -51,7 +51,7 @@ func TestEmptyPages(t *testing.T) {
 	p.open("", ".notice|Nothing needs you", ".empty|No runs yet")
 	p.inspect("empty-home")
 	for _, page := range [][2]string{
-		{"Approvals", ".empty|Nothing waits"}, {"Deployments", ".empty|No deployments yet"}, {"Drafts", ".empty|No drafts"}, {"Sign in", "p|admin.token"},
+		{"Approvals", ".empty|Nothing waits"}, {"Deployments", ".empty|No deployments yet"}, {"Drafts", ".empty|No drafts"}, {"Admin sign-in", "p|admin.token"},
 	} {
 		p.click("header a|" + page[0])
 		p.see(page[1])
@@ -62,13 +62,34 @@ func TestEmptyPages(t *testing.T) {
 	p.open("/no/such/page", "p|There is no page at this address")
 }
 
+func TestHomeKeepsUpAndSaysWhenItCannot(t *testing.T) {
+	s := serve(t, "")
+	s.publish(`{"name": "quick", "steps": [{"id": "one", "value": 1}]}`)
+	s.publish(sample("weekly_report"))
+	oldest := s.run("weekly_report", `{}`)
+	p := s.browse()
+	p.open("/", "td|weekly_report.default")
+	eval[bool](p, `(window.online = fetch, window.fetch = () => Promise.reject(new TypeError("offline")), true)`)
+	p.see(".outage|out of date")
+	for range 20 {
+		s.run("quick", `{}`)
+	}
+	eval[bool](p, `(window.fetch = online, true)`)
+	p.see(".chip|Completed 21", ".outage:empty")
+	p.lacks("td|weekly_report.default")
+	p.click("button|Older")
+	p.see(`a[href$="` + oldest + `"]`)
+	p.enter(`[aria-label="Deployment"]`, "quick")
+	p.until(`all("tbody tr").length == 20 && all("button|Older").length == 0`)
+}
+
 func TestFullPages(t *testing.T) {
 	s := serve(t, `"sources": [{"kind": "mcp", "id": "calendar.work", "transport": {"kind": "stdio", "command": "calendar-server-not-installed"}}],`)
 	s.publish(strings.NewReplacer(`"48h"`, `"24h"`, `"default": 90`, `"default": 60`, `"id": "tell"`, `"id": "announce"`).Replace(sample("close_stale")))
 	s.publish(sample("close_stale"))
 	s.publish(sample("weekly_report"))
 	s.do("source.refresh", `{"id": "calendar.work"}`)
-	s.do("trigger.save", `{"id": "monthly_sweep", "deployment": "close_stale.default", "input": {"team": "support"}, "cron": "30 8 29 2 *", "timezone": "Europe/Berlin"}`)
+	s.do("trigger.save", `{"id": "leap_day", "deployment": "close_stale.default", "input": {"team": "support"}, "cron": "30 8 29 2 *", "timezone": "Europe/Berlin"}`)
 	s.do("trigger.save", `{"id": "from_chat", "deployment": "close_stale.default", "webhook": true}`)
 	s.do("draft.create", `{"id": "close_faster", "workflow": %s}`, strings.NewReplacer("helpdesk.close_ticket", "helpdesk.close_tickets", "${input.team} team", "${input.tean} team").Replace(sample("close_stale")))
 	done := s.run("close_stale", `{"team": "platform", "notify": false}`)

@@ -36,7 +36,7 @@ let visit;
 
 /** @param {AbortSignal} signal @returns {Promise<Child>} */
 async function content(signal) {
-  if (!exact) throw new Refusal({ code: "browser", message: "This browser would round large numbers. Use Chrome or Edge 117, Firefox 135, Safari 18.4, or a later one." });
+  if (!exact) throw new Refusal({ code: "browser", message: "This browser is too old: it would round large numbers. Please update it." });
   if (session.role === "none") await updateSession("GET");
   const path = segments();
   fill(bar, topBar(path[0] ?? ""));

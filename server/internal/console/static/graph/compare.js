@@ -5,7 +5,7 @@ import { definitionOf } from "./explorer.js";
 import { isStep } from "./kinds.js";
 
 /** @typedef {import("./explorer.js").Drawable} Drawable */
-/** @typedef {{setting: string, before: unknown, after: unknown}} Difference */
+/** @typedef {{setting?: string, before?: unknown, after?: unknown}} Difference */
 /** @typedef {{status: "added" | "removed" | "changed", step: import("./layout.js").GraphNode, differences: Difference[]}} Change */
 
 /**
@@ -46,10 +46,10 @@ export function compare(older, newer) {
   const [before, after] = [stepsOf(older, newer), stepsOf(newer, older)];
   const changes = [...after].map(([id, { step, definition, place }]) => {
     const old = before.get(id);
-    if (!old) return { status: "added", step, differences: differences({}, definition) };
+    if (!old) return { status: "added", step, differences: [{ after: definition }] };
     return { status: "changed", step, differences: [...differences(old.definition, definition), ...differences(old.place, place)] };
   });
-  for (const [id, { step, definition }] of before) if (!after.has(id)) changes.push({ status: "removed", step, differences: differences(definition, {}) });
+  for (const [id, { step, definition }] of before) if (!after.has(id)) changes.push({ status: "removed", step, differences: [{ before: definition }] });
   return {
     changes: changes.filter((change) => change.status !== "changed" || change.differences.length > 0),
     settings: differences({ ...older.workflow, steps: null }, { ...newer.workflow, steps: null }),

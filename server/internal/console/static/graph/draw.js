@@ -20,12 +20,14 @@ const maxLabel = 170;
 const nameFont = "600 13.5px";
 const smallFont = "12px";
 
-const ruler = document.createElement("canvas").getContext("2d");
+const rulers = new Map();
 
 /** @param {string} text @param {string} font @returns {number} */
 function widthOf(text, font) {
-  ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
-  return ruler.measureText(visible(text)).width;
+  if (!rulers.has(font)) {
+    rulers.set(font, Object.assign(document.createElement("canvas").getContext("2d"), { font: `${font} ${getComputedStyle(document.body).fontFamily}` }));
+  }
+  return rulers.get(font).measureText(visible(text)).width;
 }
 
 /** @param {string} text @param {string} font @param {number} room @returns {string} as much as fits */
@@ -41,10 +43,11 @@ const linesOf = (step) => [summary(step), step.if && `only if ${step.if}`].filte
 
 /** @type {import("./layout.js").Measure} */
 const measure = {
-  node(node, holds) {
+  node(node, exits, holds) {
     if (!isStep(node)) return { width: Math.min(widthOf(node.label, smallFont), maxLabel) + 28, height: holds ? 32 : 26 };
-    const widest = Math.max(110, widthOf(node.label, nameFont) + noteRoom, ...linesOf(node).map((line) => widthOf(line, smallFont)));
-    return { width: Math.ceil(Math.min(widest, maxText)) + textLeft + 14, height: 34 + 16 * linesOf(node).length + (holds ? 6 : 0) };
+    const lines = [...linesOf(node), ...exits.map((exit) => exit.text)];
+    const widest = Math.max(110, widthOf(node.label, nameFont) + noteRoom, ...lines.map((line) => widthOf(line, smallFont)));
+    return { width: Math.ceil(Math.min(widest, maxText)) + textLeft + 14, height: 34 + 16 * lines.length + (holds ? 6 : 0) };
   },
   label: (text) => ({ width: Math.min(widthOf(text, smallFont), maxLabel) + 12, height: 20 }),
 };
@@ -65,7 +68,7 @@ export function draw(graph) {
 function drawBlock(block, x, y, drawing) {
   const lines = block.lines.map((line) => drawing.edges.set(line.edge, drawLine(line)).get(line.edge));
   const boxes = block.boxes.map((box) => {
-    const drawn = isStep(box.node) ? drawStep(box) : drawMarker(box);
+    const drawn = isStep(box.node) ? drawStep(box, drawing) : drawMarker(box);
     drawing.nodes.set(box.node.id, drawn);
     return svg("g", { transform: `translate(${box.x - box.width / 2} ${box.y - box.height / 2})` },
       drawn.element, box.inner && drawBlock(box.inner, (box.width - box.inner.width) / 2, box.head, drawing));
@@ -73,16 +76,18 @@ function drawBlock(block, x, y, drawing) {
   return svg("g", { transform: `translate(${x} ${y})` }, lines, boxes);
 }
 
-/** @param {import("./layout.js").Box} box @returns {DrawnNode} */
-function drawStep({ node, width, height, inner }) {
+/** @param {import("./layout.js").Box} box @param {Drawing} drawing @returns {DrawnNode} */
+function drawStep({ node, exits, width, height, inner }, drawing) {
   const room = width - textLeft - 12;
+  const lines = [...linesOf(node), ...exits.map((exit) => exit.text)];
+  const texts = lines.map((line, i) => svg("text", { x: textLeft, y: 39 + 16 * i }, fit(line, smallFont, room)));
+  exits.forEach(({ edge }, i) => drawing.edges.set(edge, set(texts.at(i - exits.length), { class: "edge", "data-from": edge.from, "data-to": edge.to })));
   const sign = svg("g", { transform: "translate(12 10)" });
   const note = svg("text.note", { x: width - 10, y: 22 });
   const element = svg("g", { role: "button", tabindex: -1, "data-step": node.id },
-    svg("title", [node.label, ...linesOf(node)].join("\n")),
+    svg("title", [node.label, ...lines].join("\n")),
     svg("rect", { width, height, rx: 9 }), sign,
-    svg("text.name", { x: textLeft, y: 22.5 }, fit(node.label, nameFont, room - noteRoom + 2)), note,
-    linesOf(node).map((line, i) => svg("text", { x: textLeft, y: 39 + 16 * i }, fit(line, smallFont, room))));
+    svg("text.name", { x: textLeft, y: 22.5 }, fit(node.label, nameFont, room - noteRoom + 2)), note, texts);
   const mark = (given) => {
     const { label, tone } = look(given?.status ?? "");
     const said = [node.label, summary(node), label, given?.note].filter(Boolean).join(", ");
@@ -110,7 +115,7 @@ const kindMarks = new Map([
 /** @param {string} kind @returns {SVGElement} */
 const kindIcon = (kind) => svg("path.kind", { d: kindMarks.get(kind) ?? "M3 3h10v10H3z" });
 
-/** The start, an end, a sign, or the frame of a branch. @param {import("./layout.js").Box} box @returns {DrawnNode} */
+/** The start, an end, or the frame of a branch. @param {import("./layout.js").Box} box @returns {DrawnNode} */
 function drawMarker({ node, width, height, inner }) {
   const element = svg(inner ? "g.branch" : "g.marker", svg("title", node.label),
     svg("rect", { width, height, rx: inner ? 8 : 13 }),

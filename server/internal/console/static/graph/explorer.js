@@ -2,11 +2,11 @@
 
 import { param, remember } from "../lib/address.js";
 import { call } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { fill, h, set } from "../lib/dom.js";
 import { at, isObject } from "../lib/json.js";
 import { severity } from "../parts/diagnostics.js";
 import { captioned } from "../parts/value.js";
-import { card, empty } from "../parts/widgets.js";
+import { card, disclosure, empty } from "../parts/widgets.js";
 import { isStep, purpose } from "./kinds.js";
 import { graphView } from "./view.js";
 
@@ -40,8 +40,8 @@ export function definitionOf(workflow, step) {
 
 /**
  * @param {Drawable} drawable
- * @param {(step: GraphNode) => import("../lib/dom.js").Child} [more] what the panel shows above the step's definition
- * @returns {import("./view.js").GraphView & {choose: (step: GraphNode) => void, chosen: () => GraphNode | undefined, open: (step: GraphNode, unasked?: boolean) => void}}
+ * @param {(step: GraphNode) => import("../lib/dom.js").Child} [more] what the panel shows, with the step's definition folded below it
+ * @returns {import("./view.js").GraphView & {panel: HTMLElement, choose: (step: GraphNode) => void, chosen: () => GraphNode | undefined, open: (step: GraphNode, unasked?: boolean) => void}}
  *   choose also scrolls the page to the step, where open only fills the panel
  */
 export function explorer({ graph, workflow }, more) {
@@ -51,8 +51,10 @@ export function explorer({ graph, workflow }, more) {
     chosen = step;
     view.select(step.id, unasked);
     const { description, ...definition } = definitionOf(workflow, step);
-    fill(panel, card(step.label, h("div.stack.body",
-      h("p.text", typeof description === "string" ? description : purpose(step)), more?.(step), captioned("As it is written", definition))));
+    const written = () => captioned("As it is written", definition);
+    fill(panel, card(`Step ${step.label}`, h("div.stack.body",
+      h("p.text", typeof description === "string" ? description : purpose(step)),
+      more ? [more(step), set(disclosure("How it is set up", written), { class: "aside" })] : written())));
   };
   const choose = (step) => {
     open(step);
@@ -62,7 +64,7 @@ export function explorer({ graph, workflow }, more) {
   const view = graphView(graph, choose);
   const named = graph.nodes.find((node) => node.id === param("step") && isStep(node));
   if (named) open(named);
-  return { ...view, element: h("div.explorer", view.element, panel), choose, open, chosen: () => chosen };
+  return { ...view, element: h("div.explorer", view.element, panel), panel, choose, open, chosen: () => chosen };
 }
 
 /**

@@ -57,6 +57,7 @@ export function graphView(graph, choose) {
   return {
     element: card({ title: "Steps", tools: [steps.length >= searchFrom && finder(steps, choose), tools] }, canvas),
     mark(marks, taken) {
+      drawing.element.classList.toggle("travelled", taken !== undefined);
       for (const [id, node] of drawing.nodes) node.mark(marks.get(id));
       for (const [edge, line] of drawing.edges) line.classList.toggle("taken", taken?.has(edge) ?? false);
     },

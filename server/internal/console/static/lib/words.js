@@ -30,8 +30,8 @@ export function duration(ms) {
   return `${Math.floor(seconds / 86400)} d ${Math.floor(seconds / 3600) % 24} h`;
 }
 
-/** @param {string} stamp @returns {string} in the reader's time zone */
-export const moment = (stamp) => new Date(stamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+/** @param {string} stamp @returns {string} in the reader's time zone, which it names */
+export const moment = (stamp) => new Date(stamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
 
 const relativeFormat = new Intl.RelativeTimeFormat("en");
 

@@ -62,5 +62,5 @@ function comparison(older, newer, same) {
 /** @param {import("../graph/compare.js").Difference[]} differences @returns {HTMLElement} */
 function differenceList(differences) {
   const side = (tag, word, value) => value !== undefined && h(tag, h("span.side", word), h("div", show(value)));
-  return h("dl.differences", differences.map(({ setting, before, after }) => h("div", h("dt", setting), h("dd", side("del", "was", before), side("ins", "now", after)))));
+  return h("dl.differences", differences.map(({ setting, before, after }) => h("div", setting && h("dt", setting), h("dd", side("del", "was", before), side("ins", "now", after)))));
 }

@@ -55,7 +55,7 @@ export async function deploymentPage(signal, id) {
       h("div.stack.wide",
         card("Sources", bindings),
         card("Triggers", triggers.length > 0 ? h("ul.lines", triggers.map((trigger) => triggerItem(trigger))) : h("p.body.muted", "None: it runs only when it is started.")),
-        deployment.state && h("div.card.body", captioned("Remembered between runs", deployment.state)))),
+        deployment.state && h("div.card.body.whole", captioned("Remembered between runs", deployment.state)))),
     view.element,
     card({ title: "Recent runs", tools: link([], "All its runs", { deployment: id }) }, runs),
   ];

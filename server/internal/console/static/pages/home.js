@@ -58,7 +58,8 @@ export async function homePage(signal) {
 }
 
 /** @param {string} message @returns {string} it without what its headline says, or what is meant for an agent */
-const gist = (message) => sentence(message.replace(/^(awaits an answer|failed|unavailable):? /, "").replace(/ Find out, then resume.*/s, ""));
+const gist = (message) =>
+  sentence(message.replace(/^(awaits an answer|failed) at /, "step ").replace(/^(failed|unavailable): /, "").replace(/ Find out, then resume.*/s, ""));
 
 /** @param {{attention: Attention[], more_attention?: string[]}} status @returns {Child} */
 function attention({ attention: items, more_attention: cut = [] }) {

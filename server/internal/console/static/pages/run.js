@@ -31,7 +31,7 @@ export async function runPage(signal, id) {
     if (error.code !== "not_found") throw error;
   });
   const [state, facts, actions, errors] = [h("span", { role: "status" }), h("div"), h("div.row"), h("div")];
-  const [verdict, output, input] = [h("div.stack"), h("div"), h("div")];
+  const [verdict, output, input] = [h("div.stack"), h("div.card.body.whole"), h("div.card.body.whole.input")];
   const head = heading({ title: run.deployment, above: [link([], "Runs"), " / ", h("code", id)], beside: state, below: facts, actions });
   const timeline = new Timeline(run);
   const steps = artifact && runSteps(artifact, timeline);
@@ -74,11 +74,11 @@ export async function runPage(signal, id) {
     return !hasEnded(run.status);
   });
   refresh();
-  return [
-    head, errors, verdict, questions.element, h("div.pair.cards", input, output),
-    steps?.element ?? notice("skipped", `Version ${run.version} of ${run.artifact} has been deleted, so its steps can't be drawn.`),
-    timeline.element,
-  ];
+  const body = steps?.element ?? h("div.stack.wide", notice("skipped", `Version ${run.version} of ${run.artifact} has been deleted, so its steps can't be drawn.`));
+  body.classList.add("of-run");
+  body.prepend(h("div.stack.wide.news", verdict, questions.element, output));
+  body.append(input);
+  return [head, errors, body, timeline.element];
 }
 
 /** @param {any} run @returns {Child} */

@@ -6,7 +6,7 @@ import { arrange, h, newID } from "../lib/dom.js";
 import { count, sentence, title, when } from "../lib/words.js";
 import { badge } from "./status.js";
 import { captioned, text } from "./value.js";
-import { action, attempt, inline, link } from "./widgets.js";
+import { action, attempt, button, inline, link } from "./widgets.js";
 
 /** @typedef {import("./runs.js").Run & {interrupts: Interrupt[], more_interrupts?: number}} Asking */
 /**
@@ -45,13 +45,14 @@ export function approvals(answered, namesRuns) {
   const element = h("div.stack.wide");
   let cards = new Map();
   const update = (runs) => {
-    const entries = runs.flatMap((run) => {
-      const left = run.interrupts.length + (run.more_interrupts ?? 0) - maxPerRun;
-      const open = run.interrupts.slice(0, maxPerRun).map((interrupt) => [`${run.id} ${interrupt.id}`, () => approval(run, interrupt, answered, namesRuns)]);
-      return left > 0 ? [...open, [`${run.id} +${left}`, () => h("p.muted", `This run has ${count(left, "more question")}, shown as you answer these.`)]] : open;
-    });
+    const order = [...cards.keys()];
+    const entries = runs.flatMap((run) =>
+      run.interrupts.slice(0, maxPerRun).map((interrupt) => [`${run.id} ${interrupt.id}`, () => approval(run, interrupt, answered, namesRuns)]));
+    const left = runs.reduce((n, run) => n + run.interrupts.length + (run.more_interrupts ?? 0), 0) - entries.length;
+    // A new card goes last, so that it moves no button under the reader's pointer.
+    entries.sort(([a], [b]) => cards.has(b) - cards.has(a) || order.indexOf(a) - order.indexOf(b));
     cards = new Map(entries.map(([key, draw]) => [key, cards.get(key) ?? draw()]));
-    arrange(element, [...cards.values()]);
+    arrange(element, [...cards.values(), ...(left > 0 ? [h("p.muted", `${count(left, "more question")} will appear as you answer these.`)] : [])]);
   };
   return { element, update };
 }
@@ -84,13 +85,18 @@ function approval(run, interrupt, answered, namesRun) {
 /** @param {unknown} value @returns {boolean} */
 const hasContent = (value) => value != null && (typeof value !== "object" || Object.keys(value).length > 0);
 
-/** No button is the form's default, so that Enter in a field approves nothing. @param {Interrupt} interrupt @param {Answer} answer @returns {HTMLElement} */
+/**
+ * No button is the form's default, so that Enter in a field approves nothing. Nor does the
+ * second half of a double click, which may land on the card that has moved up.
+ * @param {Interrupt} interrupt
+ * @param {Answer} answer
+ * @returns {HTMLElement}
+ */
 function answerForm({ resume_schema: schema, outcomes }, answer) {
   const form = schemaForm(schema, "Answer", "/payload");
   const errors = h("div");
-  const buttons = h("div.row", outcomes.map((outcome, i) =>
-    h(i === 0 ? "button.primary" : "button.plain", { type: "button", click: () => attempt(buttons, errors, () => form.submit((payload) => answer(outcome, payload))) },
-      verbs.get(outcome) ?? title(outcome))));
+  const send = (outcome) => (event) => event.detail < 2 && attempt(buttons, errors, () => form.submit((payload) => answer(outcome, payload)));
+  const buttons = h("div.row", outcomes.map((outcome, i) => button(verbs.get(outcome) ?? title(outcome), send(outcome), i === 0 ? "primary" : "plain")));
   return h("div.stack.answer", form.element, errors, buttons);
 }
 
@@ -102,7 +108,7 @@ function doubtStory({ message, request }) {
   return [
     h("p", "wf called ", h("code", request.use), " and got no answer. The call may have done its work, or it may not. ",
       "It isn't known to be safe to repeat, so wf has not sent it again. Look in the system that it calls, then say what you found."),
-    h("p.muted.text", `What went wrong: ${sentence(cause)}`),
+    h("p.muted.text", `What went wrong: ${cause}.`),
     captioned("What was sent", request.input),
   ];
 }

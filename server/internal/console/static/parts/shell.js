@@ -19,6 +19,6 @@ export function topBar(current) {
       h("a", { href: href([path]), "aria-current": path === (parents.get(current) ?? current) && "page" }, label))),
     h("div.row.who", session.signed_in
       ? [h("span.muted", session.name === session.role ? session.name : `${session.name} · ${session.role}`), action("Sign out", outage, () => updateSession("DELETE").then(reload), "link")]
-      : link(["sign-in"], "Sign in")),
+      : link(["sign-in"], "Admin sign-in")),
   ];
 }

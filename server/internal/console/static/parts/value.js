@@ -33,7 +33,8 @@ export function show(value, budget = { left: 200 }, depth = 0) {
   const inner = (v) => show(v, budget, depth + 1);
   if (isObject(value)) {
     const list = h("dl.fields");
-    return inParts(list, list, Object.entries(value), budget, ([key, v]) => h("div", { class: isNested(v) && "nested" }, h("dt", key), h("dd", inner(v))));
+    return inParts(list, list, Object.entries(value), budget, ([key, v]) => h("div", { class: isNested(v) && "nested" }, h("dt", key),
+      h("dd", key.endsWith("_schema") ? show(v, { left: 0 }) : inner(v))));
   }
   const columns = columnsOf(value);
   if (!columns) {

@@ -10,6 +10,7 @@ import { failures } from "../parts/status.js";
  * @property {number} count
  * @property {Record<string, number>} outcomes
  * @property {number} [retries]
+ * @property {number} [settled]
  * @property {number} [stopped]
  * @property {Record<string, number>} [jumps]
  * @property {number} last_seq
@@ -26,16 +27,17 @@ export const sum = (counts = {}) => Object.values(counts).reduce((a, b) => a + b
 /** @param {Tally} tally @returns {number} */
 export const successes = (tally) => tally.count - failures.reduce((n, outcome) => n + (tally.outcomes[outcome] ?? 0), 0);
 
-/** @param {Tally} tally @returns {number} the failures that no further attempt followed */
-const lostCauses = (tally) => Math.max(tally.count - successes(tally) - (tally.retries ?? 0) - (tally.stopped ?? 0), 0);
+/** @param {Tally} tally @returns {number} how often the step ran, however many items each time took */
+const executions = (tally) => tally.count - (tally.retries ?? 0) - (tally.settled ?? 0);
+
+/** @param {Tally} tally @returns {number} the executions that failed in the end */
+const lostCauses = (tally) => Math.max(executions(tally) - successes(tally) - (tally.stopped ?? 0), 0);
 
 /** @param {Tally} tally @returns {string} */
 export function statusOf(tally) {
   const active = ["running", "interrupted", "waiting"].find((status) => tally.active?.[status]);
   if (active) return active;
-  // A call that was in doubt and is then declared done has two items, the last a success.
-  const settled = failures.includes(tally.last_outcome) ? 0 : (tally.outcomes.in_doubt ?? 0);
-  if (lostCauses(tally) > settled) return successes(tally) > 0 ? "mixed" : tally.last_outcome;
+  if (lostCauses(tally) > 0) return successes(tally) > 0 ? "mixed" : tally.last_outcome;
   if (tally.stopped) return tally.last_outcome === "in_doubt" ? "in_doubt" : "stopped";
   return "ok";
 }
@@ -64,11 +66,13 @@ export function progress({ nodes, edges }, tallies, status) {
   for (const node of nodes) {
     const tally = tallies.get(node.id);
     if (!tally || !isStep(node)) continue;
-    const times = tally.count - (tally.retries ?? 0);
+    const times = executions(tally);
     marks.set(node.id, { status: statusOf(tally), note: times > 1 ? `×${compact.format(times)}` : "" });
-    // A cancel leaves no item for the blocks that it cuts short.
-    for (let outer = node.parent; outer && !marks.has(outer); outer = byID.get(outer).parent) marks.set(outer, { status: "stopped" });
     for (const edge of leaving.get(node.id) ?? []) if (follows(edge, tally)) taken.add(edge);
+  }
+  // A cancel leaves no item for the blocks and subworkflows that it cuts short.
+  for (const inner of tallies.keys()) {
+    for (const { index } of inner.matchAll(/\./g)) if (!marks.has(inner.slice(0, index))) marks.set(inner.slice(0, index), { status: "stopped" });
   }
   if (status !== "queued") {
     marks.set("$start", { status: "ok" });

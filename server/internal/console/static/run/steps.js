@@ -54,7 +54,7 @@ export function runSteps(artifact, timeline) {
     view.mark(marks, found.taken);
     const focus = focusOf(graph, run, byStep);
     // The panel follows the run until the reader chooses a step.
-    if (focus && focus !== picked && view.chosen() === picked && !view.element.matches(":focus-within")) {
+    if (focus && focus !== picked && view.chosen() === picked && !view.panel.matches(":focus-within")) {
       picked = focus;
       view.open(focus, true);
     } else if (view.chosen()) describe(view.chosen());

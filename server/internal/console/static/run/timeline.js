@@ -38,6 +38,7 @@ export class Timeline {
     this.element = card({ title: "Timeline", tools: this.#tools }, this.#errors, this.#list, this.#pager);
     this.#list.addEventListener("click", () => (this.#following = false));
     this.#drawTools();
+    this.#list.ariaBusy = "true";
   }
 
   /** @param {import("../parts/runs.js").Run} run as it now stands */
@@ -50,10 +51,11 @@ export class Timeline {
 
   /** @param {Filter} filter */
   async showOnly(filter) {
-    await this.#narrow(filter);
+    const loaded = this.#narrow(filter);
     this.#drawTools();
+    this.#tools.querySelector("select").focus();
+    await loaded;
     this.element.scrollIntoView({ block: "start" });
-    this.#tools.querySelector("select").focus({ preventScroll: true });
   }
 
   /** @param {Filter} filter */
@@ -77,6 +79,7 @@ export class Timeline {
   #turn(from, following = false) {
     this.#from = from;
     this.#following = following;
+    this.#list.ariaBusy = "true";
     return attempt(h("div"), this.#errors, () => this.#load());
   }
 
@@ -85,6 +88,7 @@ export class Timeline {
     const attempts = await readAttempts(this.#run.id, { ...this.#filter, from: this.#from, limit: pageSize + 1 });
     if (turn !== this.#loads) return;
     this.#attempts = attempts;
+    this.#list.ariaBusy = null;
     this.#drawRows(attempts.slice(0, pageSize));
     this.#drawPager();
   }

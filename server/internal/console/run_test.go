@@ -1,0 +1,158 @@
+package console_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+)
+
+// runID is that of the run whose page is open.
+func (p *tab) runID() string {
+	p.t.Helper()
+	p.see(".crumbs code")
+	return eval[string](p, `location.pathname.split("/").at(-1)`)
+}
+
+func (s *site) wantOutput(id, want string) {
+	s.t.Helper()
+	if run := s.do("run.inspect", `{"id": %q, "wait_seconds": 300, "full": true}`, id); string(run.Output) != want {
+		s.t.Errorf("the run is %s, with the output\n%s, want\n%s", run.Status, run.Output, want)
+	}
+}
+
+func TestStartWatchApproveAndRead(t *testing.T) {
+	s := serve(t, "")
+	s.publish(sample("close_stale"))
+	release := s.desk.hold()
+	p := s.browse()
+	p.open("/deployments/close_stale.default")
+	p.click("button|Start run")
+	p.see(".mistake|This is needed")
+	p.enter("label|Team", "bil")
+	p.enter("label|Idle days", "3")
+	p.click("button|Start run")
+	p.see("input[aria-invalid]:focus + .mistake|7")
+	if runs := s.do("run.list", `{}`).Items; len(runs) > 0 {
+		t.Fatalf("a refused form started %v", runs)
+	}
+	p.enter("label|Idle days", " 120 ")
+	p.click("button|Start run")
+
+	p.see(".heading .badge|Running", step("find", "running"), step("ask", "unreached"), taken("$start", "find"), ".input dd|120")
+	release()
+	p.see(".heading .badge|Needs an answer", step("find", "ok"), step("ask", "interrupted"), "h2|Close 3 stale tickets of the billing team?")
+	p.enter("label|Comment", "Fine by me.")
+	asked := eval[int](p, "calls()")
+	p.until(fmt.Sprintf("calls() > %d", asked+1)) // What was typed outlasts a refresh.
+	p.click("button|Approve")
+	p.see(".heading .badge|Completed", taken("ask", "each"), taken("tell", "$end"), ".whole td|4590", ".whole dd|Fine by me.", ".timeline summary|each[2].close")
+	p.lacks(".approval", "button|Cancel run")
+	s.wantOutput(p.runID(), `{"closed":[{"id":4182},{"id":4407},{"id":4590}],"comment":"Fine by me."}`)
+
+	p.click(".step[data-step=find]")
+	p.see(".panel td|Invoice shows the old address", ".panel dd|billing")
+	p.click("button|Run again from here")
+	p.click("dialog button|Run again")
+	p.click("dialog button|Run again anyway")
+	p.see("a|repeats an earlier run", step("ask", "interrupted"))
+	p.click("button|Cancel run")
+	p.click("dialog button|Cancel the run")
+	p.see(".heading .badge|Cancelled", step("ask", "stopped"))
+	if posts := s.desk.posts.Load(); posts != 1 {
+		t.Errorf("%d messages were posted, want 1", posts)
+	}
+}
+
+func TestKeyboardAlone(t *testing.T) {
+	s := serve(t, withTokens(t))
+	s.publish(sample("close_stale"))
+	p := s.browse()
+	p.open("/", "input:focus")
+	p.press(tokenOf("operator") + "\r")
+	for _, stop := range [][2]string{
+		{"nav a|Deployments", "\r"}, {"tbody a|close_stale.default", "\r"}, {"label|Team", "sup"}, {"label|Tell the team", " "}, {"button|Start run", "\r"},
+		{"label|Comment", "No.\rNot yet."}, {"button|Reject", " "},
+	} {
+		p.tabTo(stop[0])
+		p.press(stop[1])
+	}
+	p.see(".heading .badge|Completed", taken("ask", "$end"), "h1:focus")
+	s.wantOutput(p.runID(), `{"closed":[],"comment":"No.\nNot yet."}`)
+
+	p.tabTo("button|Run again")
+	p.press("\r")
+	p.see("dialog:modal")
+	p.press(kb.Escape)
+	p.see("button:focus|Run again")
+	p.tabTo(".step[data-step=ask]")
+	p.press(kb.ArrowUp + "\r")
+	p.see(".panel h2|Step find", ".step[data-step=find]:focus")
+	p.tabTo(".timeline summary|ask")
+	p.press("\r")
+	p.see(".timeline p|answered by the-operator")
+}
+
+func TestACallInDoubtIsSettledInPlainWords(t *testing.T) {
+	s := serve(t, "")
+	s.publish(sample("weekly_report"))
+	done, given := s.run("weekly_report", `{"channel": "lost"}`), s.run("weekly_report", `{"channel": "lost"}`)
+	card := func(id, target string) string { return `.approval:has(a[href$="` + id + `"]) ` + target }
+	p := s.browse()
+	p.open("/approvals", card(done, "p|the connection closed before the answer"), card(done, "button:disabled|Continue"))
+	p.lacks("p|payload")
+
+	p.click(card(given, "label|send it again"))
+	p.click(card(given, "button|Continue"))
+	p.see("[role=status]|was sent: It didn't", card(given, "button:disabled"))
+	p.click(card(given, "label|Give up"))
+	p.click(card(given, "button|Continue"))
+	p.see("[role=status]|was sent: Give up")
+	p.click(card(done, "label|It went through"))
+	p.enter(card(done, "label|Message id"), "12")
+	p.click(card(done, "button|Continue"))
+	p.see(".empty|Nothing waits")
+	s.wantOutput(done, `{"open":6}`)
+	if status, posts := s.do("run.inspect", `{"id": %q, "wait_seconds": 300}`, given).Status, s.desk.posts.Load(); status != "failed" || posts != 3 {
+		t.Errorf("the run that was given up is %s, after %d posts in all; want failed, after 3", status, posts)
+	}
+	p.click("a|See the run")
+	p.see(step("post", "ok"), ".timeline summary|In doubt")
+	p.lacks(step("post", "ok") + "|×")
+}
+
+func TestTheGraphShowsTheWayTaken(t *testing.T) {
+	s := serve(t, "")
+	s.publish(`{"name": "ways", "state_schema": {"properties": {"n": {"type": "integer", "default": 0, "reducer": "add"}}}, "steps": [
+		{"id": "count", "set": {"n": 1}},
+		{"id": "again", "switch": [{"when": "${state.n < 3}", "next": "count"}, {"when": "${state.n > 9}", "next": "pick"}]},
+		{"id": "never", "if": "${false}", "value": 1, "next": "$end"},
+		{"id": "pick", "switch": [{"when": "${false}", "steps": [{"id": "left", "value": 1}]}, {"steps": [{"id": "right", "value": 2}]}]},
+		{"id": "each", "foreach": ["a", "gone", "b"], "steps": [
+			{"id": "post", "use": "helpdesk.post_message", "input": {"channel": "${item}"}, "next": {"ok": "$end", "error": "note"}}, {"id": "note", "value": 0}]},
+		{"id": "both", "parallel": {
+			"a": {"steps": [{"id": "nap", "sleep": "24h"}]},
+			"b": {"steps": [{"id": "sure", "use": "wf.recipes.approve", "input": {"message": "Sure?"}}]}}}]}`)
+	id := s.do("run.start", `{"deployment": "ways.default", "wait_seconds": 0}`).ID
+	p := s.browse()
+	p.open("/runs/"+id, step("both", "waiting"), step("both.a.nap", "waiting"), step("both.b.sure", "interrupted"), step("count", "ok")+"|×3",
+		step("never", "skipped"), step("pick.left", "unreached"), step("pick.right", "ok"), step("each.post", "mixed"), step("each", "ok"))
+	got := eval[[]string](p, `[...document.querySelectorAll(".edge.taken")].map((e) => e.dataset.from + ">" + e.dataset.to).sort()`)
+	if want := "$start>count again>count again>never count>again each.post>each.$end each.post>each.note each.note>each.$end each>both never>pick pick>each"; !sameWords(got, want) {
+		t.Errorf("the lines taken are %q, want %s", got, want)
+	}
+	p.inspect("run-ways")
+	p.open("/approvals", "h2|Sure?")
+	s.do("run.cancel", `{"id": %q}`, id)
+	p.open("/runs/"+id, step("both", "stopped"), step("both.a.nap", "stopped"), step("both.b.sure", "stopped"))
+
+	s.do("deploy.delete", `{"id": "ways.default", "confirm": true}`)
+	s.do("artifact.delete", `{"id": "ways", "confirm": true}`)
+	p.open("/runs/"+id, ".notice|has been deleted", ".timeline summary|each[1].post")
+}
+
+func sameWords(got []string, want string) bool {
+	return slices.Equal(got, slices.Sorted(strings.FieldsSeq(want)))
+}
