@@ -15,7 +15,8 @@ import (
 // there for up to a minute. So a server with room also takes runs that are overdue.
 const (
 	overdueAfter = 500 * time.Millisecond
-	overdueEvery = 250 * time.Millisecond
+	// It looks less often while River keeps it busy: most of those runs are then on their way to a node.
+	overdueEvery, overdueEveryWhileBusy = 250 * time.Millisecond, 2 * time.Second
 )
 
 // release tells the other nodes that a run has no owner now, and River when it will need one.
@@ -48,7 +49,7 @@ type nodeOwners struct {
 }
 
 func (o *nodeOwners) NextDue(ctx context.Context) (time.Time, error) {
-	if jobs, _ := o.node.Offered(1); len(jobs) > 0 {
+	if o.node.HasOffers() {
 		return time.Unix(0, 0), nil
 	}
 	next, err := o.owners.NextDue(ctx)
@@ -62,27 +63,35 @@ func (o *nodeOwners) ClaimDue(ctx context.Context, now time.Time, limit int) ([]
 	if !o.node.Serves() || limit <= 0 {
 		return o.owners.ClaimDue(ctx, now, limit)
 	}
-	jobs, err := o.overdue(ctx, now, limit)
-	offered, complete := o.node.Offered(limit - len(jobs))
-	if waiting, _ := o.node.Offered(1); len(jobs) > 0 && len(waiting) == 0 {
+	overdue, err := o.overdue(ctx, now, limit)
+	var claimed []record.Run
+	// A job claims nothing if another node has come first, so it may take several turns to fill the room.
+	for jobs := overdue; err == nil && len(claimed) < limit; jobs = nil {
+		offered, complete := o.node.Offered(limit - len(claimed) - len(jobs))
+		if jobs = append(jobs, offered...); len(jobs) == 0 {
+			break
+		}
+		var more []record.Run
+		if more, err = o.claimJobs(ctx, jobs); err == nil {
+			claimed = append(claimed, more...)
+			complete()
+		}
+	}
+	if len(overdue) > 0 && !o.node.HasOffers() {
 		o.looked.Store(0) // River has nothing for this node, so more may be stranded.
 	}
-	if jobs = append(jobs, offered...); err != nil || len(jobs) == 0 {
-		return nil, err
+	if len(claimed) > 0 {
+		return claimed, nil // They are this node's now. An error will come again.
 	}
-	var claimed []record.Run
-	err = o.db.writeBeside(ctx, func(tx *tx) (err error) {
-		claimed, err = claimJobs(tx, jobs, o.node.Self())
-		return err
-	})
-	if err == nil {
-		complete()
-	}
-	return unless(err, claimed)
+	return nil, err
 }
 
 func (o *nodeOwners) overdue(ctx context.Context, now time.Time, limit int) ([]postgres.Job, error) {
-	if since := time.Duration(nanos(now) - o.looked.Load()); 0 <= since && since < overdueEvery {
+	every := overdueEvery
+	if o.node.HasOffers() {
+		every = overdueEveryWhileBusy
+	}
+	if since := time.Duration(nanos(now) - o.looked.Load()); 0 <= since && since < every {
 		return nil, nil
 	}
 	o.looked.Store(nanos(now))
@@ -92,18 +101,24 @@ func (o *nodeOwners) overdue(ctx context.Context, now time.Time, limit int) ([]p
 }
 
 // claimJobs takes the runs that nobody has claimed since their jobs were made, or is claiming now.
-func claimJobs(tx *tx, jobs []postgres.Job, self string) ([]record.Run, error) {
+func (o *nodeOwners) claimJobs(ctx context.Context, jobs []postgres.Job) (claimed []record.Run, err error) {
 	ids, epochs := make([]string, len(jobs)), make([]int64, len(jobs))
 	for i, job := range jobs {
 		ids[i], epochs[i] = job.Run, job.Epoch
-		delete(tx.held, job.Run)
 	}
-	tx.touched = true
-	return list(tx, `UPDATE runs SET owner = $1, epoch = epoch + 1, ready_at = NULL WHERE n = ANY (ARRAY(
-			SELECT free.n FROM unnest($2::text[], $3::bigint[]) AS job (id, epoch), LATERAL (
-				SELECT n FROM runs WHERE id = job.id AND epoch = job.epoch AND owner IS NULL AND ended_at IS NULL FOR UPDATE SKIP LOCKED
-			) AS free)) RETURNING `+runColumns+`, detail`,
-		args{self, ids, epochs}, func(r *record.Run) []any { return append(runFields(r), &r.Detail) })
+	err = o.db.writeBeside(ctx, func(tx *tx) (err error) {
+		tx.touched = true
+		claimed, err = list(tx, `UPDATE runs SET owner = $1, epoch = epoch + 1, ready_at = NULL WHERE n = ANY (ARRAY(
+				SELECT free.n FROM unnest($2::text[], $3::bigint[]) AS job (id, epoch), LATERAL (
+					SELECT n FROM runs WHERE id = job.id AND epoch = job.epoch AND owner IS NULL AND ended_at IS NULL FOR UPDATE SKIP LOCKED
+				) AS free)) RETURNING `+runColumns+`, detail`,
+			args{o.node.Self(), ids, epochs}, func(r *record.Run) []any { return append(runFields(r), &r.Detail) })
+		for _, run := range claimed {
+			delete(tx.held, run.ID)
+		}
+		return err
+	})
+	return unless(err, claimed)
 }
 
 // nodeTriggers is the Triggers of a PostgreSQL store, which one server ticks.

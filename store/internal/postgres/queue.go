@@ -151,6 +151,13 @@ func (q *queue) withdraw(gone []*offer) {
 	q.offers = slices.DeleteFunc(q.offers, func(o *offer) bool { return slices.Contains(gone, o) })
 }
 
+// HasOffers reports whether Offered would return a job.
+func (db *DB) HasOffers() bool {
+	db.queue.mu.Lock()
+	defer db.queue.mu.Unlock()
+	return len(db.queue.offers) > 0
+}
+
 // Offered returns up to limit of the jobs that River has brought, longest due
 // first, and the function that completes them. Without it they stay on offer.
 func (db *DB) Offered(limit int) (jobs []Job, complete func()) {
