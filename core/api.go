@@ -59,14 +59,14 @@ func New(opts Options) *WorkflowApi {
 	}
 	a.library = &contracts.Library{Sources: a.sourceIDs, Cached: a.lister(Cached), Artifacts: a.store.Artifacts, Shapes: a.store.Cache, MaxSteps: a.limits.MaxWorkflowSteps}
 	a.engine = engine.New(engine.Config{
-		Store: a.store, Host: host{a}, Serve: opts.Serve, Retention: opts.Retention, Logger: a.log, Version: Version(), Alert: a.alertFor,
+		Store: a.store, Host: host{a}, Serve: opts.Background, Retention: opts.Retention, Logger: a.log, Version: Version(), Alert: a.alertFor,
 		Limits: engine.Bounds{
 			Run:      engine.Limits{ValueBytes: a.limits.MaxValueBytes, Depth: a.limits.MaxDepth, Steps: a.limits.MaxRunSteps, Cost: a.limits.MaxExpressionCost},
 			RunBytes: a.limits.MaxRunBytes, ActiveRuns: a.limits.MaxActiveRuns,
 		},
 	})
 	var ctx context.Context
-	if ctx, a.stopChores = context.WithCancel(context.Background()); opts.Serve {
+	if ctx, a.stopChores = context.WithCancel(context.Background()); opts.Background {
 		a.chores.Go(func() { a.expireCalls(ctx) })
 		a.chores.Go(func() { a.fireSchedules(ctx) })
 		if a.onAttention != "" {

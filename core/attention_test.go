@@ -43,7 +43,7 @@ func TestStatusLeadsWithWhatNeedsAPersonAndReachesNoSource(t *testing.T) {
 		// A new process knows as much, and nothing of a source that nobody has used.
 		r.stop()
 		unused := &stallingSource{goSource: newSource()}
-		r.sources["unused"], r.options.Serve = unused, false
+		r.sources["unused"], r.options.Background = unused, false
 		r.start()
 		before := far.listed.Load()
 		status := r.do("status", `{}`)
@@ -174,7 +174,7 @@ func TestAlertsWaitForAServerAndForTheirDeployment(t *testing.T) {
 		held("2 waiting: no server")
 
 		r.do("deploy.save", `{"id": "alert.default", "artifact": "alert"}`)
-		r.beside(func(o *core.Options) { o.Serve = true })
+		r.beside(func(o *core.Options) { o.Background = true })
 		elapse(time.Second)
 		held("2 waiting: the workflow uses")
 

@@ -50,7 +50,7 @@ func TestAResumeReachesTheProcessThatOwnsTheRun(t *testing.T) {
 	for name, serve := range map[string]bool{"a server": true, "a local command": false} {
 		t.Run(name, func(t *testing.T) {
 			owner := crashSetUp(t, crashLocal)
-			owner.options.Serve = serve
+			owner.options.Background = serve
 			owner.restart()
 			id := owner.begin(owner.deploy("w", `{"id": "p", "parallel": {"a": {"steps": [{"id": "a", "use": "s.hold"}]},
 				"b": {"steps": [{"id": "ask", "interrupt": {}}, {"id": "b", "use": "s.hold", "input": "${steps.ask}"}]}}}`))
@@ -85,7 +85,7 @@ func TestADrainLetsCallsFinishAndStartsNothing(t *testing.T) {
 	id := r.begin(deployment)
 	call := r.next()
 	r.drain(call)
-	r.options.Serve = false
+	r.options.Background = false
 	r.start()
 	r.inspect(id).is("/status", `"queued"`).is("/trace_count", `1`)
 	r.wantCalls("a")
@@ -194,7 +194,7 @@ func TestRollingRestartsLeaveNothingStuckOrInDoubt(t *testing.T) {
 		"y": {"steps": [{"id": "ask", "interrupt": {}}, {"id": "c", "use": "s.send"}]}}}, {"id": "d", "use": "s.send"}`)
 	var hosts [3]atomic.Pointer[crashRig]
 	roll := func(i int) {
-		if old := hosts[i].Swap(r.beside(func(o *core.Options) { o.Serve = i > 0 })); old != nil {
+		if old := hosts[i].Swap(r.beside(func(o *core.Options) { o.Background = i > 0 })); old != nil {
 			old.stop()
 		}
 	}

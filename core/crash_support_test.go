@@ -64,7 +64,7 @@ func crashSetUp(t *testing.T, tune ...func(*core.Options)) *crashRig {
 	return r
 }
 
-func crashLocal(o *core.Options) { o.Serve = false }
+func crashLocal(o *core.Options) { o.Background = false }
 
 func crashPlaces(n int) func(*core.Options) {
 	return func(o *core.Options) { o.Limits.MaxActiveRuns = n }

@@ -20,7 +20,7 @@ import (
 	"github.com/wf/wf/docs"
 	"github.com/wf/wf/sources"
 	"github.com/wf/wf/store"
-	"github.com/wf/wf/store/pgtest"
+	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(pgtest.Closing(m)) }
@@ -40,7 +40,7 @@ type host struct {
 
 // newHost serves the sources from a new store. Tune changes the options, at each start.
 func newHost(t testing.TB, custom map[string]capability.Source, tune ...func(*core.Options)) *host {
-	h := &host{t: t, dir: t.TempDir(), sources: custom, options: core.Options{Serve: true, Manual: docs.Pages(), Logger: slog.New(slog.DiscardHandler)}}
+	h := &host{t: t, dir: t.TempDir(), sources: custom, options: core.Options{Background: true, Manual: docs.Pages(), Logger: slog.New(slog.DiscardHandler)}}
 	for _, f := range tune {
 		f(&h.options)
 	}

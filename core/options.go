@@ -14,10 +14,10 @@ type Options struct {
 	Store   record.Store
 	Catalog Catalog
 	Limits  Limits
-	// Serve makes this process adopt orphaned runs, fire timers and triggers,
+	// Background makes this process adopt orphaned runs, fire timers and triggers,
 	// pass on alerts, and take runs from the queue. Without it, only the runs
 	// that it is asked to start, resume or wait for advance.
-	Serve bool
+	Background bool
 	// Retention is how long an ended run is kept while serving; zero keeps it.
 	Retention time.Duration
 	// OnAttention is a deployment to start for each run that fails or is interrupted.

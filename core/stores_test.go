@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/store"
-	"github.com/wf/wf/store/pgtest"
+	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 // With WF_TEST_STORE=postgres, this package's tests run on PostgreSQL.

@@ -284,7 +284,7 @@ func TestServersOnOneStoreFireEachTimeOnceAndALocalProcessNever(t *testing.T) {
 		elapse(3 * time.Second)
 		r.wantCalls("")
 		for range 3 {
-			r.beside(func(o *core.Options) { o.Serve = true })
+			r.beside(func(o *core.Options) { o.Background = true })
 		}
 		for range 5 {
 			time.Sleep(time.Second) // With no wait after it, so that the save races with the firing.

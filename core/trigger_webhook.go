@@ -14,8 +14,8 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// Delivery is one request to a webhook.
-type Delivery struct {
+// WebhookRequest is one delivery to a webhook.
+type WebhookRequest struct {
 	Trigger string
 	// Body is JSON, or empty for {}.
 	Body []byte
@@ -27,7 +27,7 @@ type Delivery struct {
 
 // Deliver starts a webhook's run, and returns its id once that is on disk. It needs no
 // principal. Its error is a *diag.Error; forbidden is for a sender without the secret.
-func (a *WorkflowApi) Deliver(ctx context.Context, d Delivery) (run string, err error) {
+func (a *WorkflowApi) Deliver(ctx context.Context, d WebhookRequest) (run string, err error) {
 	if err := a.underWay.Acquire(ctx, 1); err != nil {
 		return "", translate(err)
 	}
@@ -43,7 +43,7 @@ func (a *WorkflowApi) Deliver(ctx context.Context, d Delivery) (run string, err 
 }
 
 // webhookFor offers no near ids, since anyone may ask.
-func (a *WorkflowApi) webhookFor(ctx context.Context, d Delivery) (t record.Trigger, err error) {
+func (a *WorkflowApi) webhookFor(ctx context.Context, d WebhookRequest) (t record.Trigger, err error) {
 	if workflow.IsName(d.Trigger) {
 		t, err = a.store.Triggers.Get(ctx, d.Trigger)
 	}
@@ -61,7 +61,7 @@ func (a *WorkflowApi) webhookFor(ctx context.Context, d Delivery) (t record.Trig
 	return t, nil
 }
 
-func (a *WorkflowApi) deliver(ctx context.Context, t record.Trigger, d Delivery) (string, error) {
+func (a *WorkflowApi) deliver(ctx context.Context, t record.Trigger, d WebhookRequest) (string, error) {
 	body := bytes.TrimSpace(bytes.TrimPrefix(d.Body, []byte("\uFEFF")))
 	repeat := record.Run{Deployment: t.Deployment}
 	if d.Key != "" { // No caller's key has a NUL, and two webhooks' senders may count alike.

@@ -13,7 +13,7 @@ const hookFlow = `{"name": "hook", "steps": [], "output": "${input}", "input_sch
 
 // deliver returns the run's id, or the error's code.
 func (r *crashRig) deliver(trigger, secret, key, body string) string {
-	run, err := r.api.Deliver(r.t.Context(), core.Delivery{Trigger: trigger, Key: key, Body: []byte(body), Proves: func(s string) bool { return s == secret }})
+	run, err := r.api.Deliver(r.t.Context(), core.WebhookRequest{Trigger: trigger, Key: key, Body: []byte(body), Proves: func(s string) bool { return s == secret }})
 	if err != nil {
 		return diag.AsError(err).Code
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/wf/wf/examples/internal/harness"
-	"github.com/wf/wf/store/pgtest"
+	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 const echoingNodes = `

@@ -13,7 +13,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/examples/internal/harness"
-	"github.com/wf/wf/store/pgtest"
+	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 // clusterLoad starts runs on every node, and notes those that were acknowledged.

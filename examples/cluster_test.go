@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/examples/internal/harness"
-	"github.com/wf/wf/store/pgtest"
+	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 func newDatabase(t *testing.T) string {

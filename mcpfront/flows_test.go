@@ -106,7 +106,7 @@ func (c *countingInvoker) Invoke(context.Context, string, json.RawMessage) (json
 func TestOnlyAListenerCausesPolling(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var api countingInvoker
-		front := mcpfront.Handler(&api, mcpfront.Options{})
+		front := mcpfront.New(&api, mcpfront.Options{})
 		pollsInAMinute := func() int64 {
 			<-time.After(time.Minute) // The bubble's clock is not the real one.
 			return api.Swap(0)

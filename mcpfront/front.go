@@ -58,8 +58,8 @@ type Front struct {
 	setClose context.CancelFunc
 }
 
-// Handler returns a Front for api, which holds sessions until Close.
-func Handler(api core.Invoker, opts Options) *Front {
+// New returns a Front for api, which holds sessions until Close.
+func New(api core.Invoker, opts Options) *Front {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	opts.MaxRequestBytes = core.Limits{MaxRequestBytes: opts.MaxRequestBytes}.WithDefaults().MaxRequestBytes
 	if opts.Caller == nil {

@@ -60,7 +60,7 @@ func connect(t *testing.T, version string, api core.Invoker, opts mcpfront.Optio
 		}
 		return core.Principal{Role: core.Author}
 	}
-	f := &fixture{T: t, front: mcpfront.Handler(api, opts), changed: make(chan struct{}, 100), progress: make(chan *mcp.ProgressNotificationParams, 100)}
+	f := &fixture{T: t, front: mcpfront.New(api, opts), changed: make(chan struct{}, 100), progress: make(chan *mcp.ProgressNotificationParams, 100)}
 	f.server = httptest.NewServer(f.front)
 	t.Cleanup(func() {
 		if err := f.front.Close(context.Background()); err != nil {

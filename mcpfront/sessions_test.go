@@ -21,7 +21,7 @@ type direct struct {
 }
 
 func newDirect(t *testing.T) direct {
-	front := mcpfront.Handler(echo, mcpfront.Options{Caller: func(header http.Header) core.Principal {
+	front := mcpfront.New(echo, mcpfront.Options{Caller: func(header http.Header) core.Principal {
 		return core.Principal{Name: header.Get("Authorization"), Role: core.Author}
 	}})
 	t.Cleanup(func() { _ = front.Close(context.Background()) })

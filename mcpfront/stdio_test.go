@@ -25,7 +25,7 @@ func TestStdioSurvivesBadLinesAndAnswersAllBeforeItEnds(t *testing.T) {
 		`{"jsonrpc":"2.0","id":5,"method":"tools/call","params":{"name":"guide","arguments":{"n":9007199254740993}}}`,
 	}, "\n")
 	var out strings.Builder
-	if err := mcpfront.Handler(api, mcpfront.Options{MaxRequestBytes: 1000}).ServeStdio(t.Context(), strings.NewReader(in), &out); err != nil {
+	if err := mcpfront.New(api, mcpfront.Options{MaxRequestBytes: 1000}).ServeStdio(t.Context(), strings.NewReader(in), &out); err != nil {
 		t.Fatal(err)
 	}
 	answers := map[string]string{}

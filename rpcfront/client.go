@@ -38,14 +38,20 @@ type Client struct {
 	transport  *http.Transport
 }
 
-// NewClient returns a client of the JSON-RPC endpoint at url. A token that isn't
-// empty is sent as a bearer token. A call may take timeout (0: any time) beyond
-// what it asks the server to wait.
-func NewClient(url, token string, timeout time.Duration) *Client {
-	return &Client{url: url, token: token, timeout: timeout, transport: &http.Transport{
+// ClientOptions configures a Client.
+type ClientOptions struct {
+	// Token, unless empty, is sent as a bearer token.
+	Token string
+	// Timeout is how long a call may take beyond what it asks the server to wait; 0 is any time.
+	Timeout time.Duration
+}
+
+// NewClient returns a client of the JSON-RPC endpoint at url.
+func NewClient(url string, opts ClientOptions) *Client {
+	return &Client{url: url, token: opts.Token, timeout: opts.Timeout, transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: timeout}).DialContext,
-		TLSHandshakeTimeout: timeout,
+		DialContext:         (&net.Dialer{Timeout: opts.Timeout}).DialContext,
+		TLSHandshakeTimeout: opts.Timeout,
 		MaxIdleConnsPerHost: 128,
 		// Shorter than the server's, so that it never closes a connection as we send.
 		IdleConnTimeout:       time.Minute,

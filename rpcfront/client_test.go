@@ -21,7 +21,7 @@ import (
 )
 
 func newClient(t *testing.T, url string, timeout time.Duration) *rpcfront.Client {
-	client := rpcfront.NewClient(url, "secret", timeout)
+	client := rpcfront.NewClient(url, rpcfront.ClientOptions{Token: "secret", Timeout: timeout})
 	t.Cleanup(func() { client.Close() })
 	return client
 }
@@ -84,7 +84,7 @@ func TestClientNeverSendsTwice(t *testing.T) {
 		if received.Add(1) > 1 {
 			panic(http.ErrAbortHandler) // Drops the reused connection.
 		}
-		rpcfront.Handler(scripted, 0).ServeHTTP(w, r)
+		rpcfront.Handler(scripted, rpcfront.Options{}).ServeHTTP(w, r)
 	}, time.Minute)
 	if _, err := client.Invoke(t.Context(), "echo", nil); err != nil {
 		t.Fatal(err)
@@ -130,7 +130,7 @@ func TestConcurrentCallersKeepTheirConnections(t *testing.T) {
 		together.Done()
 		together.Wait()
 		return []byte("{}"), nil
-	}), 0))
+	}), rpcfront.Options{}))
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateNew {
 			opened.Add(1)

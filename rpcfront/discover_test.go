@@ -10,7 +10,7 @@ import (
 )
 
 func TestDiscoverDescribesEveryParameterOfEveryOperation(t *testing.T) {
-	client := rpcfront.NewClient(serve(t, scripted, 0).URL, "", 0)
+	client := rpcfront.NewClient(serve(t, scripted, 0).URL, rpcfront.ClientOptions{})
 	defer client.Close()
 	reply, err := client.Invoke(t.Context(), "rpc.discover", nil)
 	if err != nil {

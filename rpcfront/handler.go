@@ -19,11 +19,16 @@ import (
 // writeTimeout bounds what a client that stops reading can hold.
 const writeTimeout = time.Minute
 
+// Options configures a Handler.
+type Options struct {
+	// MaxRequestBytes bounds a request's body; 0 means the default limit.
+	MaxRequestBytes int
+}
+
 // Handler serves api to the principal in each request's context, and guards
-// nothing itself. A body past maxRequestBytes (0: the default limit) is refused
-// as too_large. A batch holds up to 1,000 requests, which are done in order.
-func Handler(api core.Invoker, maxRequestBytes int) http.Handler {
-	limits := core.Limits{MaxRequestBytes: maxRequestBytes}.WithDefaults()
+// nothing itself. A batch holds up to 1,000 requests, which are done in order.
+func Handler(api core.Invoker, opts Options) http.Handler {
+	limits := core.Limits{MaxRequestBytes: opts.MaxRequestBytes}.WithDefaults()
 	return &handler{api: api, maxBytes: int64(limits.MaxRequestBytes)}
 }
 

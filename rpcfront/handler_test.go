@@ -58,7 +58,7 @@ var scripted = invoker(func(_ context.Context, operation string, params json.Raw
 })
 
 func serve(t testing.TB, api core.Invoker, maxBytes int) *httptest.Server {
-	server := httptest.NewServer(rpcfront.Handler(api, maxBytes))
+	server := httptest.NewServer(rpcfront.Handler(api, rpcfront.Options{MaxRequestBytes: maxBytes}))
 	t.Cleanup(server.Close)
 	return server
 }
@@ -213,7 +213,7 @@ func TestBodyLimit(t *testing.T) {
 
 func TestOnlyPOST(t *testing.T) {
 	recorder := httptest.NewRecorder()
-	rpcfront.Handler(scripted, 0).ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/", nil))
+	rpcfront.Handler(scripted, rpcfront.Options{}).ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/", nil))
 	if recorder.Code != http.StatusMethodNotAllowed || recorder.Header().Get("Allow") != "POST" {
 		t.Errorf("got %d %v", recorder.Code, recorder.Header())
 	}
@@ -225,7 +225,7 @@ func FuzzEnvelope(f *testing.F) {
 			f.Add(c.body)
 		}
 	}
-	handler := rpcfront.Handler(scripted, 0)
+	handler := rpcfront.Handler(scripted, rpcfront.Options{})
 	f.Fuzz(func(t *testing.T, body string) {
 		recorder := httptest.NewRecorder()
 		handler.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)))
@@ -246,7 +246,7 @@ func FuzzEnvelope(f *testing.F) {
 func BenchmarkFront(b *testing.B) {
 	floor := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
 	body := request(`"method": "echo", "id": 1, "params": {"text": "` + strings.Repeat("x", 300) + `"}`)
-	for name, handler := range map[string]http.Handler{"floor": floor, "rpc": rpcfront.Handler(scripted, 0)} {
+	for name, handler := range map[string]http.Handler{"floor": floor, "rpc": rpcfront.Handler(scripted, rpcfront.Options{})} {
 		b.Run(name, func(b *testing.B) {
 			server := httptest.NewServer(handler)
 			defer server.Close()

@@ -119,7 +119,7 @@ func (r *running) close() {
 }
 
 func (r *running) rpc(token string) core.Invoker {
-	client := rpcfront.NewClient(r.urls[0], token, time.Minute)
+	client := rpcfront.NewClient(r.urls[0], rpcfront.ClientOptions{Token: token, Timeout: time.Minute})
 	r.t.Cleanup(func() { client.Close() })
 	return client
 }

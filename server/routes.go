@@ -53,9 +53,9 @@ func (s *Server) route(t config.Transport, policy access.Policy) route {
 	case config.WebhookHTTP:
 		return route{tree: true, Handler: below(t.Path, webhook.Handler(s.api, limit))}
 	case config.RPCHTTP:
-		r.Handler = rpcfront.Handler(api, limit)
+		r.Handler = rpcfront.Handler(api, rpcfront.Options{MaxRequestBytes: limit})
 	case config.MCPHTTP:
-		front := mcpfront.Handler(api, mcpfront.Options{Admin: t.Admin, Stateless: t.Stateless, Caller: policy.Caller, MaxRequestBytes: limit, Logger: s.logger})
+		front := mcpfront.New(api, mcpfront.Options{Admin: t.Admin, Stateless: t.Stateless, Caller: policy.Caller, MaxRequestBytes: limit, Logger: s.logger})
 		r.Handler, r.close = front, front.Close
 	case config.MetricsHTTP:
 		r.Handler = s.metrics.Handler(s.store.Ports().Runs, s.catalog)

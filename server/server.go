@@ -80,7 +80,7 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error
 	retention, _ := time.ParseDuration(cfg.Server.Retention) // Resolved has checked it; "" gives 0.
 	s.api = core.New(core.Options{
 		Store: s.observedStore(opts), Catalog: timedCatalog{s.catalog, s.metrics}, Limits: cfg.Server.Limits,
-		Serve: opts.Background, Retention: retention, Logger: s.logger, Manual: docs.Pages(),
+		Background: opts.Background, Retention: retention, Logger: s.logger, Manual: docs.Pages(),
 		OnAttention: cfg.Server.OnAttention, WebhookPath: webhookPath(cfg),
 	})
 	s.closing, s.setClosing = context.WithCancel(context.Background())

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/store/pgtest"
+	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 // everything reads a store through its ports.

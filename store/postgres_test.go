@@ -19,7 +19,7 @@ import (
 
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/store/internal/postgres"
-	"github.com/wf/wf/store/pgtest"
+	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 func direct(t testing.TB, url, statement string, values ...any) {

@@ -35,7 +35,7 @@ func (s *session) serveMCP() error {
 		return serveLocalMCP(stopped, cfg)
 	}
 	// Unlike other commands it never sends the store's admin token: its caller is a model.
-	client := rpcfront.NewClient(address, strings.TrimSpace(os.Getenv("WF_TOKEN")), timeout)
+	client := rpcfront.NewClient(address, rpcfront.ClientOptions{Token: strings.TrimSpace(os.Getenv("WF_TOKEN")), Timeout: timeout})
 	front := stdioFront(client, cfg)
 	defer context.AfterFunc(stopped, func() { _ = front.Close(stopped) })() // Runs go on at the server, so nothing is waited for.
 	return front.ServeStdio(stopped, os.Stdin, os.Stdout)
@@ -60,7 +60,7 @@ func serveLocalMCP(stopped context.Context, cfg *config.Config) error {
 
 func stdioFront(api core.Invoker, cfg *config.Config) *mcpfront.Front {
 	caller := core.Principal{Name: userName(), Role: core.Author}
-	return mcpfront.Handler(api, mcpfront.Options{
+	return mcpfront.New(api, mcpfront.Options{
 		Caller:          func(http.Header) core.Principal { return caller },
 		MaxRequestBytes: cfg.Server.Limits.MaxRequestBytes,
 		Logger:          slog.New(slog.NewTextHandler(os.Stderr, nil)),

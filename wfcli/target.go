@@ -41,7 +41,7 @@ func (s *session) open(opts server.Options) (*target, error) {
 	}
 	ctx, cancel := context.WithCancel(s.cli.Context)
 	return &target{
-		Invoker: rpcfront.NewClient(address, token(cfg, address), timeout),
+		Invoker: rpcfront.NewClient(address, rpcfront.ClientOptions{Token: token(cfg, address), Timeout: timeout}),
 		ctx:     ctx,
 		close:   func() error { cancel(); return nil },
 	}, nil

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/wf/wf/store/pgtest"
+	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 // databases starts a PostgreSQL server with its default settings, and returns

@@ -83,7 +83,7 @@ func (b *bench) serve(name string) (*served, error) {
 }
 
 func (s *served) status(ctx context.Context) ([]byte, error) {
-	client := rpcfront.NewClient(s.url, "", time.Minute)
+	client := rpcfront.NewClient(s.url, rpcfront.ClientOptions{Timeout: time.Minute})
 	defer client.Close()
 	return client.Invoke(ctx, "status", nil)
 }

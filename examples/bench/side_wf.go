@@ -81,6 +81,6 @@ func openWF(ctx context.Context, s spec) (*side, error) {
 }
 
 func openRPC(_ context.Context, s spec) (*side, error) {
-	client := rpcfront.NewClient(s.URL, "", time.Minute)
+	client := rpcfront.NewClient(s.URL, rpcfront.ClientOptions{Timeout: time.Minute})
 	return &side{operations: newCaller(client, s).operations(), close: client.Close}, nil
 }

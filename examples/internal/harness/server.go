@@ -64,7 +64,7 @@ func (s *Server) Try(operation string, params any) (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
-	reply, err := rpcfront.NewClient(s.project.URL("/rpc"), s.Token, patience).Invoke(context.Background(), operation, data)
+	reply, err := rpcfront.NewClient(s.project.URL("/rpc"), rpcfront.ClientOptions{Token: s.Token, Timeout: patience}).Invoke(context.Background(), operation, data)
 	if err != nil {
 		return Value{}, err
 	}

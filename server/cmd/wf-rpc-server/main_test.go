@@ -75,7 +75,7 @@ func TestServesUntilASignal(t *testing.T) {
 	for _, signal := range []os.Signal{syscall.SIGTERM, os.Interrupt} {
 		cmd := command(t, map[string]string{"c.yaml": "server: {transports: [{kind: rpc_http, port: 0}]}"}, "--config", "c.yaml")
 		address, _ := serving(t, cmd)
-		if _, err := rpcfront.NewClient(address, "", time.Minute).Invoke(t.Context(), "status", nil); err != nil {
+		if _, err := rpcfront.NewClient(address, rpcfront.ClientOptions{Timeout: time.Minute}).Invoke(t.Context(), "status", nil); err != nil {
 			t.Error(err)
 		}
 		signalled(t, cmd, signal)
@@ -99,7 +99,7 @@ def hang() -> int:
 registry = [hang]
 `})
 	address, await := serving(t, cmd)
-	client := rpcfront.NewClient(address, "", time.Minute)
+	client := rpcfront.NewClient(address, rpcfront.ClientOptions{Timeout: time.Minute})
 	for _, call := range [][2]string{
 		{"publish", `{"workflow": {"name": "w", "steps": [{"id": "a", "use": "py.hang"}]}}`},
 		{"run.start", `{"deployment": "w.default", "wait_seconds": 0}`},

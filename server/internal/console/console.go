@@ -36,7 +36,7 @@ type console struct {
 // refuses requests from other sites that could change something, but doesn't check the Host.
 func Handler(opts Options) http.Handler {
 	opts.Base = strings.TrimSuffix(opts.Base, "/")
-	c := &console{opts, rpcfront.Handler(offered{opts.API}, opts.MaxRequestBytes)}
+	c := &console{opts, rpcfront.Handler(offered{opts.API}, rpcfront.Options{MaxRequestBytes: opts.MaxRequestBytes})}
 	return http.NewCrossOriginProtection().Handler(c)
 }
 

@@ -21,7 +21,7 @@ const signatureHeader = "X-Hub-Signature-256"
 
 // Receiver is the part of core.WorkflowApi that a webhook needs.
 type Receiver interface {
-	Deliver(ctx context.Context, delivery core.Delivery) (run string, err error)
+	Deliver(ctx context.Context, request core.WebhookRequest) (run string, err error)
 }
 
 // Handler serves the paths "/<trigger id>". It needs no principal.
@@ -37,7 +37,7 @@ func Handler(api Receiver, maxRequestBytes int) http.Handler {
 			refuse(w, err)
 			return
 		}
-		run, err := api.Deliver(r.Context(), core.Delivery{
+		run, err := api.Deliver(r.Context(), core.WebhookRequest{
 			Trigger: strings.Trim(r.URL.Path, "/"), Body: body,
 			Key:    cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-GitHub-Delivery")),
 			Proves: func(secret string) bool { return proves(r.Header, body, secret) },
