@@ -59,21 +59,25 @@ const ofDeployment = `id IN (
 
 // ofDeploymentCut is for PostgreSQL, which before version 17 would sort all the
 // runs of each status, where SQLite merges them as they come.
-var ofDeploymentCut = strings.NewReplacer("SELECT id", "(SELECT id", "'\n", "' ORDER BY id DESC LIMIT $2)\n").Replace(ofDeployment)
+var ofDeploymentCut = strings.NewReplacer("SELECT id", "(SELECT id", "id < $1", "id COLLATE ucs_basic < $1",
+	"'\n", "' ORDER BY id COLLATE ucs_basic DESC LIMIT $2)\n").Replace(ofDeployment)
 
 func (s runs) List(ctx context.Context, filter record.RunFilter, page record.Page) ([]record.Run, error) {
-	where, values := `id < $1`, args{cmp.Or(page.After, afterAll), pageSize(page)}
+	merged, byStatus, byBoth := ofDeployment, `id`, `id`
+	if s.db.node != nil {
+		// Each collation is that of one index. Left to choose, PostgreSQL would walk all runs by id.
+		merged, byStatus, byBoth = ofDeploymentCut, `id COLLATE "POSIX"`, `id COLLATE ucs_basic`
+	}
+	where, values := `id < $1 ORDER BY id`, args{cmp.Or(page.After, afterAll), pageSize(page)}
 	switch {
 	case filter.Deployment != "" && filter.Status != "":
-		where, values = where+` AND deployment = $3 AND status = $4`, append(values, filter.Deployment, string(filter.Status))
+		where, values = byBoth+` < $1 AND deployment = $3 AND status = $4 ORDER BY `+byBoth, append(values, filter.Deployment, string(filter.Status))
 	case filter.Deployment != "":
-		if where, values = ofDeployment, append(values, filter.Deployment); s.db.node != nil {
-			where = ofDeploymentCut
-		}
+		where, values = merged+` ORDER BY id`, append(values, filter.Deployment)
 	case filter.Status != "":
-		where, values = where+` AND status = $3`, append(values, string(filter.Status))
+		where, values = byStatus+` < $1 AND status = $3 ORDER BY `+byStatus, append(values, string(filter.Status))
 	}
-	return list(s.db.read(ctx), `SELECT `+runColumns+` FROM runs WHERE `+where+` ORDER BY id DESC LIMIT CAST($2 AS BIGINT)`, values, runFields)
+	return list(s.db.read(ctx), `SELECT `+runColumns+` FROM runs WHERE `+where+` DESC LIMIT CAST($2 AS BIGINT)`, values, runFields)
 }
 
 // Count leaves out the statuses that no run has.

@@ -38,9 +38,9 @@ func (c closing) Run() int {
 }
 
 // Own returns a server that ends with the test, which may stop and start it.
-func Own(t testing.TB) *Server {
+func Own(t testing.TB, settings ...string) *Server {
 	t.Helper()
-	server, err := New()
+	server, err := New(settings...)
 	require(t, err)
 	t.Cleanup(func() { require(t, server.Close()) })
 	return server

@@ -73,8 +73,9 @@ CREATE TABLE runs (
   detail BYTEA
 );
 CREATE UNIQUE INDEX runs_by_id ON runs (id);
-CREATE INDEX runs_by_status ON runs (status, id);
-CREATE INDEX runs_by_deployment ON runs (deployment, status, id);
+-- The three collations give one order. By naming one, a list picks its index.
+CREATE INDEX runs_by_status ON runs (status, id COLLATE "POSIX");
+CREATE INDEX runs_by_deployment ON runs (deployment, status, id COLLATE ucs_basic);
 CREATE UNIQUE INDEX runs_by_key ON runs (deployment, start_key) WHERE start_key IS NOT NULL;
 CREATE INDEX runs_owned ON runs (owner) WHERE owner IS NOT NULL;
 CREATE INDEX runs_ready ON runs (ready_at) WHERE ready_at IS NOT NULL;
