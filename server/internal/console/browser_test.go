@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
@@ -92,6 +93,7 @@ func (s *site) browse() *tab {
 	p := &tab{t: t, ctx: ctx, site: s}
 	p.do(chromedp.EmulateViewport(1280, 900))
 	must(chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: helpers}))
+	must(chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
 	messages, logged := chromedp.Console(ctx), make(chan []string)
 	go func() {
 		var texts []string
@@ -136,12 +138,12 @@ func (p *tab) open(path string, targets ...string) {
 	p.see(append([]string{"h1"}, targets...)...)
 }
 
-// until waits for a condition, which is tried at each frame.
+// until waits for a condition. The page leaves no event for it, so it is polled.
 func (p *tab) until(condition string) {
 	p.t.Helper()
 	if !eval[bool](p, `new Promise((resolve) => {
 		const end = performance.now() + %d;
-		const look = () => (%s) ? resolve(true) : performance.now() > end ? resolve(false) : requestAnimationFrame(look);
+		const look = () => (%s) ? resolve(true) : performance.now() > end ? resolve(false) : setTimeout(look, 30);
 		look();
 	})`, patience.Milliseconds(), condition) {
 		p.t.Fatalf("never true: %s\nThe page has:\n%.3000s", condition, eval[string](p, "document.body.innerText"))

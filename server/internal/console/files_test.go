@@ -7,6 +7,7 @@ import (
 )
 
 func TestFilesAreServedUnderAStrictPolicy(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "")
 	for path, kind := range map[string]string{"": "text/html", "/runs/x": "text/html", "/static/main.js": "text/javascript", "/static/css/theme.css": "text/css"} {
 		got := s.send("GET", path, "")
@@ -24,6 +25,7 @@ func TestFilesAreServedUnderAStrictPolicy(t *testing.T) {
 }
 
 func TestTheBrowserEnforcesThePolicy(t *testing.T) {
+	t.Parallel()
 	p := serve(t, "").browse()
 	p.expected = []string{"TrustedHTML", "Content Security Policy"}
 	p.open("/")
@@ -39,6 +41,7 @@ func TestTheBrowserEnforcesThePolicy(t *testing.T) {
 }
 
 func TestTheEmbeddedDagreIsThePinnedPackages(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "")
 	for _, file := range must(os.ReadDir("static/third_party")) {
 		published, err := os.ReadFile("../../../.ci/npm/node_modules/@dagrejs/dagre/dist/" + file.Name())

@@ -129,10 +129,10 @@ func serveAt(t *testing.T, base, members string) *site {
 func tokenOf(role string) string { return role + "-token-for-these-tests" }
 
 // withTokens gives the config's member for a token of each role, named after it.
-func withTokens(t *testing.T) string {
+func withTokens() string {
 	var tokens []string
 	for _, role := range []string{"viewer", "operator", "admin"} {
-		t.Setenv("WF_TEST_"+role, tokenOf(role))
+		_ = os.Setenv("WF_TEST_"+role, tokenOf(role)) // Always the same, so tests that run side by side share it.
 		tokens = append(tokens, fmt.Sprintf(`{"name": "the-%s", "role": %[1]q, "token_env": "WF_TEST_%[1]s"}`, role))
 	}
 	return `"access": {"tokens": [` + strings.Join(tokens, ",") + `]},`

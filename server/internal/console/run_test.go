@@ -24,6 +24,7 @@ func (s *site) wantOutput(id, want string) {
 }
 
 func TestStartWatchApproveAndRead(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "")
 	s.publish(sample("close_stale"))
 	release := s.desk.hold()
@@ -67,7 +68,8 @@ func TestStartWatchApproveAndRead(t *testing.T) {
 }
 
 func TestKeyboardAlone(t *testing.T) {
-	s := serve(t, withTokens(t))
+	t.Parallel()
+	s := serve(t, withTokens())
 	s.publish(sample("close_stale"))
 	p := s.browse()
 	p.open("/", "input:focus")
@@ -96,6 +98,7 @@ func TestKeyboardAlone(t *testing.T) {
 }
 
 func TestACallInDoubtIsSettledInPlainWords(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "")
 	s.publish(sample("weekly_report"))
 	done, given := s.run("weekly_report", `{"channel": "lost"}`), s.run("weekly_report", `{"channel": "lost"}`)
@@ -124,6 +127,7 @@ func TestACallInDoubtIsSettledInPlainWords(t *testing.T) {
 }
 
 func TestTheGraphShowsTheWayTaken(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "")
 	s.publish(`{"name": "ways", "state_schema": {"properties": {"n": {"type": "integer", "default": 0, "reducer": "add"}}}, "steps": [
 		{"id": "count", "set": {"n": 1}},
@@ -144,7 +148,10 @@ func TestTheGraphShowsTheWayTaken(t *testing.T) {
 		t.Errorf("the lines taken are %q, want %s", got, want)
 	}
 	p.inspect("run-ways")
-	p.open("/approvals", "h2|Sure?")
+	p.click("nav a|Overview")
+	p.see(".attention a|Sure?")
+	p.click("nav a|Approvals")
+	p.see("h2|Sure?")
 	s.do("run.cancel", `{"id": %q}`, id)
 	p.open("/runs/"+id, step("both", "stopped"), step("both.a.nap", "stopped"), step("both.b.sure", "stopped"))
 

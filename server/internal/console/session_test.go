@@ -14,7 +14,8 @@ import (
 )
 
 func TestSignInAndRoles(t *testing.T) {
-	s := serve(t, withTokens(t))
+	t.Parallel()
+	s := serve(t, withTokens())
 	s.publish(strings.Replace(sample("close_stale"), `"timeout": "48h"`, `"role": "admin"`, 1))
 	s.do("trigger.save", `{"id": "hook", "deployment": "close_stale.default", "webhook": true}`)
 	id := s.run("close_stale", `{"team": "billing"}`)
@@ -82,7 +83,8 @@ func rpc(method string) string {
 }
 
 func TestTheCookieIsSafeFromOtherSitesAndGoodOnEveryNode(t *testing.T) {
-	s, other := serve(t, withTokens(t)), serve(t, withTokens(t)+`"limits": {"max_request_bytes": 2048},`)
+	t.Parallel()
+	s, other := serve(t, withTokens()), serve(t, withTokens()+`"limits": {"max_request_bytes": 2048},`)
 	cookie := s.cookieOf(tokenOf("viewer"))
 	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || cookie.Path != "/ui" || cookie.Secure {
 		t.Errorf("the cookie is %v", cookie)
@@ -122,6 +124,7 @@ func TestTheCookieIsSafeFromOtherSitesAndGoodOnEveryNode(t *testing.T) {
 }
 
 func TestWithoutTokensAVisitorIsAnAuthorAndMayBecomeAdmin(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "")
 	if got := s.send("GET", "/session", ""); !strings.Contains(got.body, `"role":"author"`) {
 		t.Errorf("a visitor is %s", got.body)

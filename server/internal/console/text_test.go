@@ -14,6 +14,7 @@ const (
 )
 
 func TestMarkupAndEscapesStayText(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "")
 	fill := strings.NewReplacer("MARKUP", strings.Trim(quote(markup), `"`)).Replace
 	s.desk.offer(append(helpdeskTools(), capability.Capability{
@@ -68,6 +69,7 @@ func TestMarkupAndEscapesStayText(t *testing.T) {
 }
 
 func TestAFormSendsWhatWasEntered(t *testing.T) {
+	t.Parallel()
 	s := serveAt(t, "/tools/wf", "")
 	s.publish(`{"name": "echo", "steps": [{"id": "all", "value": "${input}"}], "input_schema": {
 		"$defs": {"person": {"type": "object", "required": ["name"], "properties": {"name": {"type": "string"}, "boss": {"$ref": "#/$defs/person"}}}},

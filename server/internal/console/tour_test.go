@@ -36,6 +36,7 @@ func (p *tab) inspect(name string) {
 }
 
 func (p *tab) photograph(name string) {
+	eval[bool](p, "(scrollTo(0, 0), true)")
 	for _, scheme := range []string{"dark", "light"} {
 		must(chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
@@ -47,6 +48,7 @@ func (p *tab) photograph(name string) {
 }
 
 func TestEmptyPages(t *testing.T) {
+	t.Parallel()
 	p := serve(t, "").browse()
 	p.open("", ".notice|Nothing needs you", ".empty|No runs yet")
 	p.inspect("empty-home")
@@ -63,6 +65,7 @@ func TestEmptyPages(t *testing.T) {
 }
 
 func TestHomeKeepsUpAndSaysWhenItCannot(t *testing.T) {
+	t.Parallel()
 	s := serve(t, "")
 	s.publish(`{"name": "quick", "steps": [{"id": "one", "value": 1}]}`)
 	s.publish(sample("weekly_report"))
@@ -84,6 +87,7 @@ func TestHomeKeepsUpAndSaysWhenItCannot(t *testing.T) {
 }
 
 func TestFullPages(t *testing.T) {
+	t.Parallel()
 	s := serve(t, `"sources": [{"kind": "mcp", "id": "calendar.work", "transport": {"kind": "stdio", "command": "calendar-server-not-installed"}}],`)
 	s.publish(strings.NewReplacer(`"48h"`, `"24h"`, `"default": 90`, `"default": 60`, `"id": "tell"`, `"id": "announce"`).Replace(sample("close_stale")))
 	s.publish(sample("close_stale"))

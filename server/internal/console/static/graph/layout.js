@@ -17,7 +17,7 @@ import { Graph, layout } from "../third_party/dagre.esm.js";
 export const padding = 14;
 
 const longBlock = 40;
-const longJump = 8;
+const longJump = 5;
 
 /**
  * @param {WorkflowGraph} graph

@@ -17,7 +17,7 @@ import { isStep } from "./kinds.js";
 
 const maxSteps = 1000;
 const searchFrom = 15;
-const smallestFit = 0.7;
+const smallestFit = 0.8;
 
 /**
  * @param {import("./layout.js").WorkflowGraph} graph

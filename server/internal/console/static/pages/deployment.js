@@ -81,7 +81,7 @@ function factsOf({ id, artifact, version, updated_at: at, updated_by: by, tool_n
  * @returns {Child}
  */
 function bindingList(bindings, sources) {
-  if (bindings.length === 0) return h("p.body.muted", "None is bound to it.");
+  if (bindings.length === 0) return h("p.body.muted", "None is connected to it.");
   return h("ul.lines", bindings.map(({ logical_source: logical, concrete_source: concrete }) => {
     const status = sources.find((source) => source.id === concrete)?.status;
     return h("li.row.spread",

@@ -21,7 +21,7 @@ export async function draftsPage() {
 
 /** @param {AbortSignal} _ @param {string} id @returns {Promise<Child>} */
 export async function draftPage(_, id) {
-  const [draft, graph] = await Promise.all([call("draft.inspect", { id, full: true }), call("artifact.graph", { id, draft: true, full: true })]);
+  const [draft, graph] = await Promise.all([call("draft.inspect", { id, full: true }), call("artifact.graph", { draft: id, full: true })]);
   const view = explorer({ graph, workflow: draft.workflow });
   const reveal = markFindings(view, graph, draft.diagnostics);
   const problems = draft.diagnostics.filter(({ severity }) => severity === "error").length;

@@ -2,10 +2,11 @@
 
 import { loadArtifact } from "../graph/explorer.js";
 import { call, can, omission } from "../lib/api.js";
+import { inspectRun } from "../lib/asking.js";
 import { h } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
 import { sentence, starter, when } from "../lib/words.js";
-import { approvals, inspectRun } from "../parts/approval.js";
+import { approvals } from "../parts/approval.js";
 import { diagnostics } from "../parts/diagnostics.js";
 import { took } from "../parts/runs.js";
 import { badge, hasEnded } from "../parts/status.js";
@@ -57,7 +58,7 @@ export async function runPage(signal, id) {
     let tally = await call("run.trace", { id, tally: true, full: artifact?.graph.nodes.length > 100 });
     if (omission(tally, "/steps")) tally = await call("run.trace", { id, tally: true, full: true });
     steps?.update(seen, tally.steps);
-    redraw(input, true, () => captioned("Input", tally.input, omission(tally, "/input"), async () => (await call("run.trace", { id, tally: true, full: true })).input));
+    redraw(input, true, () => captioned("The run's input", tally.input, omission(tally, "/input"), async () => (await call("run.trace", { id, tally: true, full: true })).input));
   };
 
   let shown, shownAt, first = true;

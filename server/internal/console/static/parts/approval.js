@@ -26,16 +26,6 @@ import { action, attempt, button, inline, link } from "./widgets.js";
 const maxPerRun = 10;
 
 /**
- * Nobody should answer what they can't see, so large requests are fetched too.
- * @param {string} id
- * @returns {Promise<any>} the run's summary
- */
-export async function inspectRun(id) {
-  const run = await call("run.inspect", { id });
-  return run.truncated?.some(({ path }) => path.startsWith("/interrupts/")) ? call("run.inspect", { id, full: true }) : run;
-}
-
-/**
  * The open questions of some runs. A card stays as it is, with what was typed, while its question is open.
  * @param {(run: Asking, answer: string) => Promise<unknown>} answered
  * @param {boolean} namesRuns whether each card links to its run

@@ -11,6 +11,8 @@ import { attemptDetails, readAttempts, verdictOf } from "./attempt.js";
 /** @typedef {{step?: string, outcome?: string}} Filter */
 
 const pageSize = 50;
+/** Times are cut to the millisecond, so on a finer scale steps would seem to overlap. */
+const shortestSpan = 50;
 const outcomes = [["", "All outcomes"], ["error", "Failed"], ["timeout", "Timed out"], ["in_doubt", "In doubt"]];
 
 /** It follows a live run's last page until the reader turns a page or opens a row. */
@@ -104,7 +106,7 @@ export class Timeline {
   #drawRows(shown) {
     this.#rows = new Map(shown.map((item) => [item.seq, this.#rows.get(item.seq) ?? row(this.#run.id, item)]));
     const start = Math.min(...shown.map((item) => Date.parse(item.started_at)));
-    const length = Math.max(1, ...shown.map((item) => Date.parse(item.started_at) + item.duration_ms - start));
+    const length = Math.max(shortestSpan, ...shown.map((item) => Date.parse(item.started_at) + item.duration_ms - start));
     for (const item of shown) {
       const width = Math.max((100 * item.duration_ms) / length, 1);
       const x = Math.min((100 * (Date.parse(item.started_at) - start)) / length, 100 - width);
