@@ -321,10 +321,16 @@ type watchedTriggers struct {
 	record.Triggers
 	inner       record.Triggers
 	looks, rows atomic.Int64
-	leads       atomic.Bool
 }
 
-func (w *watchedTriggers) Leads() bool { return w.leads.Load() }
+// appointedNode is a cluster in which this process leads when it is told to.
+type appointedNode struct {
+	record.Cluster
+	leads atomic.Bool
+}
+
+func (n *appointedNode) Leads() bool                               { return n.leads.Load() }
+func (n *appointedNode) Serve(string, func(), func(string)) func() { return func() {} }
 
 func (w *watchedTriggers) Due(ctx context.Context, by time.Time) ([]record.Due, error) {
 	due, err := w.inner.Due(ctx, by)
@@ -335,8 +341,8 @@ func (w *watchedTriggers) Due(ctx context.Context, by time.Time) ([]record.Due, 
 
 func TestTenThousandTriggersCostAnIdleServerTwoEmptyLooksASecond(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
-		watched := &watchedTriggers{}
-		r.through(func(s *record.Store) { watched.inner, s.Triggers = s.Triggers, watched })
+		watched, node := &watchedTriggers{}, &appointedNode{}
+		r.through(func(s *record.Store) { watched.inner, s.Triggers, s.Cluster = s.Triggers, watched, node })
 		var savers []func() (reply, *diag.Error)
 		for i := range 10_000 {
 			savers = append(savers, func() (reply, *diag.Error) {
@@ -354,7 +360,7 @@ func TestTenThousandTriggersCostAnIdleServerTwoEmptyLooksASecond(t *testing.T) {
 		if looks := watched.looks.Load(); looks != 0 {
 			t.Fatalf("a process that doesn't lead made %d looks", looks)
 		}
-		watched.leads.Store(true)
+		node.leads.Store(true)
 		elapse(time.Minute)
 		if looks, rows := watched.looks.Load(), watched.rows.Load(); looks != 120 || rows != 0 {
 			t.Fatalf("%d looks in a minute found %d rows", looks, rows)

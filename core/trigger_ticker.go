@@ -31,10 +31,9 @@ type chore struct {
 
 // repeat calls pass, and pauses for as long as that says, until ctx ends.
 func (c *chore) repeat(ctx context.Context, pass func(context.Context) (time.Duration, error)) {
-	leader, _ := c.store.Triggers.(interface{ Leads() bool })
 	for ctx.Err() == nil {
 		pause := lookInterval
-		if leader == nil || leader.Leads() {
+		if c.store.Cluster == nil || c.store.Cluster.Leads() {
 			c.try(ctx, func() (err error) {
 				pause, err = pass(ctx)
 				return err

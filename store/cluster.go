@@ -120,11 +120,3 @@ func (o *nodeOwners) claimJobs(ctx context.Context, jobs []postgres.Job) (claime
 	})
 	return unless(err, claimed)
 }
-
-// nodeTriggers is the Triggers of a PostgreSQL store, which one server ticks.
-type nodeTriggers struct {
-	triggers
-	node *postgres.DB
-}
-
-func (t nodeTriggers) Leads() bool { return t.node.Leads() }

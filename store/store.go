@@ -174,7 +174,7 @@ func (s *Store) Ports() record.Store {
 		Secrets:     secrets{s.dbs[roleAuth]},
 	}
 	if db.node != nil {
-		ports.Cluster, ports.Owners, ports.Triggers = db.node, &nodeOwners{owners: owners{db, present}, node: db.node}, nodeTriggers{triggers{db}, db.node}
+		ports.Cluster, ports.Owners = db.node, &nodeOwners{owners: owners{db, present}, node: db.node}
 	}
 	return ports
 }

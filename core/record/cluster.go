@@ -23,6 +23,9 @@ type Cluster interface {
 	// moved when another node has ended or let go of a run. Neither may block.
 	// They are hints: one may be lost.
 	Serve(version string, due func(), moved func(run string)) (stop func())
+	// Leads reports whether this process is to fire schedules and pass on alerts.
+	// That only saves work: two may think so at once, and the guards keep each to once.
+	Leads() bool
 	// Nodes is ordered by the time of their start.
 	Nodes(ctx context.Context) ([]Node, error)
 }

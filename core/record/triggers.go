@@ -52,9 +52,6 @@ type Due struct {
 
 // Triggers stores triggers and their latest firings. A firing that starts a run
 // is written with that run: see Run.Firing.
-//
-// If it also has a method Leads() bool, a process fires schedules and passes on
-// alerts only while that is true. That saves work; the guards alone keep each to once.
 type Triggers interface {
 	// Put gives ErrConflict unless the stored revision is trigger.Revision, where
 	// 0 means that there is no such trigger; and ErrNotFound if the deployment is gone.
