@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -20,10 +21,10 @@ func graphOperations() []Operation {
 }
 
 type graphRequest struct {
-	byID
-	Version int  `json:"version,omitzero" wf:"min=1"`
-	Draft   bool `json:"draft,omitzero"`
-	Full    bool `json:"full,omitzero"`
+	ID      string `json:"id,omitzero" wf:"positional"`
+	Version int    `json:"version,omitzero" wf:"min=1"`
+	Draft   string `json:"draft,omitzero" jsonschema:"In place of id"`
+	unbounded
 }
 
 type graphReply struct {
@@ -43,24 +44,26 @@ func (a *WorkflowApi) drawGraph(ctx context.Context, r graphRequest) (graphReply
 	g := graph.Of(program)
 	nodes, badNodes := marshal(g.Nodes)
 	edges, badEdges := marshal(g.Edges)
-	reply := graphReply{ID: r.ID, Version: program.Version}
+	reply := graphReply{ID: cmp.Or(r.ID, r.Draft), Version: program.Version}
 	reply.Mermaid = reply.bound("/mermaid", value.Encode(g.Mermaid()), r.Full)
 	reply.Nodes, reply.Edges = reply.bound("/nodes", nodes, r.Full), reply.bound("/edges", edges, r.Full)
 	return reply, errors.Join(badNodes, badEdges)
 }
 
 func (a *WorkflowApi) programToDraw(ctx context.Context, r graphRequest) (*check.Program, error) {
-	if !r.Draft {
+	switch {
+	case (r.ID == "") == (r.Draft == ""):
+		return nil, diag.Errorf(diag.InvalidParams, "give exactly one of id and draft")
+	case r.Draft == "":
 		artifact, err := a.artifact(ctx, record.ArtifactRef{ID: r.ID, Version: r.Version})
 		if err != nil {
 			return nil, err
 		}
 		return artifact.Program, nil
-	}
-	if r.Version != 0 {
+	case r.Version != 0:
 		return nil, diag.Errorf(diag.InvalidParams, "a draft has no version")
 	}
-	_, checked, err := a.checkedDraft(ctx, r.ID)
+	_, checked, err := a.checkedDraft(ctx, r.Draft)
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,8 @@ func TestGraphOfEveryKindOfRoute(t *testing.T) {
 		t.Error(diff)
 	}
 	h.refused("artifact.graph", `{"id": "w", "version": 2}`, diag.NotFound, "its latest is 1")
-	h.refused("artifact.graph", `{"id": "w", "draft": true, "version": 1}`, diag.InvalidParams, "no version")
+	h.refused("artifact.graph", `{"draft": "w", "version": 1}`, diag.InvalidParams, "no version")
+	h.refused("artifact.graph", `{"id": "w", "draft": "w"}`, diag.InvalidParams, "exactly one")
 }
 
 func TestGraphOfADraftIsWholeHoweverBrokenThatIs(t *testing.T) {
@@ -77,7 +78,7 @@ func TestGraphOfADraftIsWholeHoweverBrokenThatIs(t *testing.T) {
 			Nodes   []struct{ ID, Parent string }
 			Edges   []struct{ From, To string }
 		}
-		if err := json.Unmarshal(h.do("artifact.graph", object{"id": id, "draft": true}).raw, &g); err != nil {
+		if err := json.Unmarshal(h.do("artifact.graph", object{"draft": id}).raw, &g); err != nil {
 			t.Fatal(err)
 		}
 		parents := map[string]string{"": ""}
