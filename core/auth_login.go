@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"strings"
 
 	"github.com/wf/wf/core/diag"
 )
@@ -26,35 +25,39 @@ type Login struct {
 }
 
 type loginRequest struct {
-	Source       string `json:"source" wf:"positional"`
-	RedirectURI  string `json:"redirect_uri,omitzero" jsonschema:"To start: the loopback address where the caller awaits the browser"`
-	ClientID     string `json:"client_id,omitzero" jsonschema:"Default: register a client"`
-	ClientSecret string `json:"client_secret,omitzero"`
-	Scopes       string `json:"scopes,omitzero" jsonschema:"Separated by spaces or commas. Default: those that the source asks for"`
-	Callback     string `json:"callback,omitzero" jsonschema:"To finish: the address that the browser came back to"`
+	Source       string   `json:"source" wf:"positional"`
+	RedirectURI  string   `json:"redirect_uri,omitzero" jsonschema:"To start: the loopback address where the caller awaits the browser"`
+	ClientID     string   `json:"client_id,omitzero" jsonschema:"Default: register a client"`
+	ClientSecret string   `json:"client_secret,omitzero"`
+	Scopes       []string `json:"scopes,omitzero" jsonschema:"Default: those that the source asks for"`
+	Callback     string   `json:"callback,omitzero" jsonschema:"To finish: the address that the browser came back to"`
 }
 
-type loginStarted struct {
-	URL string `json:"url"`
+// loginReply has the URL when a login starts, and the rest when it has finished.
+type loginReply struct {
+	URL string `json:"url,omitzero"`
+	*authReply
 }
 
-func (a *WorkflowApi) login(ctx context.Context, r loginRequest) (any, error) {
+func (a *WorkflowApi) login(ctx context.Context, r loginRequest) (reply loginReply, err error) {
 	logins, ok := a.catalog.(LoginCatalog)
 	switch {
 	case !ok:
-		return nil, diag.Errorf(diag.Unavailable, "this server's sources have no login")
+		return reply, diag.Errorf(diag.Unavailable, "this server's sources have no login")
 	case (r.RedirectURI == "") == (r.Callback == ""):
-		return nil, diag.Errorf(diag.InvalidParams, "give redirect_uri to start a login, or callback to finish it")
+		return reply, diag.Errorf(diag.InvalidParams, "give redirect_uri to start a login, or callback to finish it")
 	case r.ClientSecret != "" && r.ClientID == "":
-		return nil, diag.Errorf(diag.InvalidParams, "a client's secret needs its id")
+		return reply, diag.Errorf(diag.InvalidParams, "a client's secret needs its id")
 	case r.Callback == "":
-		scopes := strings.Fields(strings.ReplaceAll(r.Scopes, ",", " "))
-		url, err := logins.BeginLogin(ctx, r.Source, Login{r.RedirectURI, r.ClientID, r.ClientSecret, scopes})
-		return loginStarted{url}, err
+		reply.URL, err = logins.BeginLogin(ctx, r.Source, Login{r.RedirectURI, r.ClientID, r.ClientSecret, r.Scopes})
+		return reply, err
+	case r.ClientID != "" || len(r.Scopes) > 0:
+		return reply, diag.Errorf(diag.InvalidParams, "client_id and scopes go with redirect_uri; a login is finished as it was started")
 	}
 	id, err := logins.FinishLogin(ctx, r.Source, r.Callback)
 	if err != nil {
-		return nil, err
+		return reply, err
 	}
-	return a.tryCredential(ctx, id)
+	tried, err := a.tryCredential(ctx, id)
+	return loginReply{authReply: &tried}, err
 }

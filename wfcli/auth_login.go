@@ -53,7 +53,8 @@ func (s *session) login() error {
 	defer listener.Close()
 	return s.converse(func(ctx context.Context, t *target) (json.RawMessage, error) {
 		started, err := t.call("auth.login", fields{
-			"source": source, "redirect_uri": redirect, "client_id": s.cli.String("client-id"), "client_secret": secret, "scopes": s.cli.String("scopes"),
+			"source": source, "redirect_uri": redirect, "client_id": s.cli.String("client-id"), "client_secret": secret,
+			"scopes": strings.Fields(strings.ReplaceAll(s.cli.String("scopes"), ",", " ")),
 		})
 		if err != nil {
 			return nil, err
