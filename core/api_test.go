@@ -226,6 +226,20 @@ func TestPublishChangesNothingInADryRunOrOverStateThatItCannotRead(t *testing.T)
 	h.do("deploy.inspect", `{"id": "count.default"}`).is("/version", "1").is("/status", `"runnable"`)
 }
 
+func TestPublishRefusesARunsParametersBeforeItChangesAnything(t *testing.T) {
+	h := newHost(t, nil)
+	publish := func(version int, rest string) string {
+		return fmt.Sprintf(`{"workflow": {"name": "w", "steps": [{"id": "a", "sleep": "%dms"}]}, %s}`, version, rest)
+	}
+	run := h.do("publish", publish(1, `"input": {}, "idempotency_key": "k"`)).is("/run/status", `"completed"`).text("/run/id")
+	h.refused("publish", publish(2, `"idempotency_key": "k"`), diag.InvalidParams, "give input")
+	h.refused("publish", publish(2, `"wait_seconds": 0`), diag.InvalidParams, "give input")
+	h.refused("publish", publish(2, `"input": {}, "idempotency_key": "`+strings.Repeat("k", 5000)+`"`), diag.TooLarge, "idempotency_key")
+	h.refused("publish", publish(2, `"input": {"other": 1}, "idempotency_key": "k"`), diag.Conflict, run)
+	h.do("artifact.inspect", `{"id": "w"}`).is("/version", "1")
+	h.do("publish", publish(1, `"input": {}, "idempotency_key": "k"`)).is("/run/id", `"`+run+`"`)
+}
+
 func TestAStartSeesWhatAnyProcessHasDeployed(t *testing.T) {
 	h, _ := echoHost(t)
 	other := *h

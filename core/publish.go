@@ -45,15 +45,25 @@ type publishReply struct {
 	advice
 }
 
-func (a *WorkflowApi) publish(ctx context.Context, r publishRequest) (reply publishReply, err error) {
-	var draft record.Draft
-	var checked *contracts.Draft
+func (r publishRequest) check() error {
 	switch {
 	case (r.Workflow == nil) == (r.Draft == ""):
-		return reply, diag.Errorf(diag.InvalidParams, "give exactly one of workflow and draft")
-	case r.Workflow == nil:
+		return diag.Errorf(diag.InvalidParams, "give exactly one of workflow and draft")
+	case r.Input == nil && (r.IdempotencyKey != "" || r.WaitSeconds != nil):
+		return diag.Errorf(diag.InvalidParams, "idempotency_key and wait_seconds are for a run: give input ({} will do) to start one, or leave them out")
+	}
+	return r.checkKey()
+}
+
+func (a *WorkflowApi) publish(ctx context.Context, r publishRequest) (reply publishReply, err error) {
+	if err := r.check(); err != nil {
+		return reply, err
+	}
+	var draft record.Draft
+	var checked *contracts.Draft
+	if r.Workflow == nil {
 		draft, checked, err = a.checkedDraft(ctx, r.Draft)
-	default:
+	} else {
 		checked, err = a.check(ctx, r.Workflow)
 	}
 	switch {
@@ -113,15 +123,13 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, checke
 	if err != nil {
 		return reply, err
 	}
-	if r.Input != nil {
-		if _, err := a.validInput(r.Input, checked.Input, true, checked.Name); err != nil {
-			again := with{"workflow": "<the same workflow>"}
-			if r.Draft != "" {
-				again = with{"draft": r.Draft}
-			}
-			again["input"] = "<the input, mended>"
-			return reply, advise(translate(err), "publish", again, "publish it with input that fits")
-		}
+	input, err := a.publishedInput(r, checked)
+	if err != nil {
+		return reply, err
+	}
+	first, err := a.firstWithKey(ctx, r.runOf(ctx, d))
+	if err != nil {
+		return reply, err
 	}
 	if err := a.checkStoredState(ctx, d.ID, checked); err != nil || r.DryRun {
 		return publishReply{Valid: true, findings: found(checked.Diagnostics), Deployment: d.ID, Bindings: d.Bindings}, err
@@ -132,7 +140,7 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, checke
 	if d, err = a.putDeployment(ctx, d); err != nil {
 		return reply, err
 	}
-	deployed, _, err := a.describeDeployment(ctx, d, Live)
+	deployed, ready, err := a.describeDeployment(ctx, d, Live)
 	reply = publishReply{
 		Valid: true, findings: found(slices.Concat(deployed.Diagnostics, checked.Diagnostics)), Artifact: d.Artifact.ID, Version: d.Artifact.Version,
 		Deployment: d.ID, Status: deployed.Status, ToolName: deployed.ToolName, Bindings: d.Bindings, advice: deployed.advice,
@@ -140,9 +148,34 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, checke
 	if err != nil || r.Input == nil {
 		return reply, err
 	}
-	run, err := a.startOn(ctx, d, r.starting)
+	var run runSummary
+	switch {
+	case first != "":
+		run, err = a.awaitRun(ctx, first, r.wait(), "", r.Full)
+	case ready.status() == unrunnable:
+		run = refusedRun(d, ready)
+	default:
+		run, err = a.launch(ctx, r.runOf(ctx, d), ready, ready.start(input), r.waiting)
+	}
 	reply.Run, reply.advice, run.advice = &run, run.advice, advice{}
 	return reply, err
+}
+
+// publishedInput returns the valid input of the run, if one is asked for.
+func (a *WorkflowApi) publishedInput(r publishRequest, checked *contracts.Draft) (any, error) {
+	if r.Input == nil {
+		return nil, nil
+	}
+	input, err := a.validInput(r.Input, checked.Input, true, checked.Name)
+	if err == nil {
+		return input, nil
+	}
+	again := with{"workflow": "<the same workflow>"}
+	if r.Draft != "" {
+		again = with{"draft": r.Draft}
+	}
+	again["input"] = "<the input, mended>"
+	return nil, advise(translate(err), "publish", again, "publish it with input that fits")
 }
 
 func (a *WorkflowApi) plannedDeployment(ctx context.Context, r publishRequest, checked *contracts.Draft) (record.Deployment, error) {

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -21,6 +22,25 @@ type starting struct {
 	waiting
 }
 
+func (r starting) checkKey() error {
+	switch {
+	case len(r.IdempotencyKey) > maxKeyBytes:
+		return diag.Errorf(diag.TooLarge, "an idempotency_key has at most %d bytes", maxKeyBytes)
+	case strings.ContainsRune(r.IdempotencyKey, 0): // The keys that wf makes have one.
+		return diag.Errorf(diag.InvalidParams, "an idempotency_key can't hold a NUL character")
+	}
+	return nil
+}
+
+// runOf returns the run that is asked for.
+func (r starting) runOf(ctx context.Context, d record.Deployment) record.Run {
+	run := newRun(ctx, d)
+	if run.Key = r.IdempotencyKey; run.Key != "" {
+		run.InputHash = inputHash(r.Input)
+	}
+	return run
+}
+
 type startRequest struct {
 	Deployment string `json:"deployment" wf:"positional"`
 	starting
@@ -29,6 +49,9 @@ type startRequest struct {
 // startRun first tries the deployment as this process last read it, which saves
 // a read. The commit that creates the run finds out whether that still holds.
 func (a *WorkflowApi) startRun(ctx context.Context, r startRequest) (runSummary, error) {
+	if err := r.checkKey(); err != nil {
+		return runSummary{}, err
+	}
 	if known, ok := a.deployments.Load(r.Deployment); ok && r.IdempotencyKey == "" {
 		d := known.(record.Deployment)
 		if ready, err := a.judge(ctx, d, Live); err == nil && ready.status() == runnable {
@@ -58,18 +81,11 @@ func newRun(ctx context.Context, d record.Deployment) record.Run {
 }
 
 func (a *WorkflowApi) startOn(ctx context.Context, d record.Deployment, r starting) (runSummary, error) {
-	run := newRun(ctx, d)
-	if run.Key = r.IdempotencyKey; len(run.Key) > maxKeyBytes {
-		return runSummary{}, diag.Errorf(diag.TooLarge, "an idempotency_key has at most %d bytes", maxKeyBytes)
-	}
-	if strings.ContainsRune(run.Key, 0) { // Reruns' keys have one.
-		return runSummary{}, diag.Errorf(diag.InvalidParams, "an idempotency_key can't hold a NUL character")
-	}
-	if run.Key != "" {
-		run.InputHash = inputHash(r.Input)
-		if s, err := a.firstRun(ctx, run, r.waiting); !errors.Is(err, record.ErrNotFound) {
-			return s, err
-		}
+	run := r.runOf(ctx, d)
+	if first, err := a.firstWithKey(ctx, run); err != nil {
+		return runSummary{}, err
+	} else if first != "" {
+		return a.awaitRun(ctx, first, r.wait(), "", r.Full)
 	}
 	ready, err := a.judge(ctx, d, Live)
 	if err != nil || ready.status() == unrunnable {
@@ -79,11 +95,7 @@ func (a *WorkflowApi) startOn(ctx context.Context, d record.Deployment, r starti
 	if err != nil {
 		return runSummary{}, err
 	}
-	s, err := a.launch(ctx, run, ready, start, r.waiting)
-	if errors.Is(err, record.ErrConflict) && run.Key != "" {
-		return a.firstRun(ctx, run, r.waiting)
-	}
-	return s, err
+	return a.launch(ctx, run, ready, start, r.waiting)
 }
 
 func (a *WorkflowApi) startFor(d record.Deployment, ready readiness, given []byte) (engine.Start, error) {
@@ -98,8 +110,15 @@ func (r readiness) start(input any) engine.Start {
 	return engine.Start{Input: value.Encode(input), State: r.state, Warnings: r.diagnostics}
 }
 
+// launch answers with the other's run if a request with the same key comes first.
 func (a *WorkflowApi) launch(ctx context.Context, run record.Run, ready readiness, start engine.Start, w waiting) (runSummary, error) {
 	started, err := a.engine.Start(ctx, run, ready.artifact.Program, start, w.wait())
+	if errors.Is(err, record.ErrConflict) {
+		first, refusal := a.firstWithKey(ctx, run)
+		if err = cmp.Or(refusal, err); first != "" {
+			return a.awaitRun(ctx, first, w.wait(), "", w.Full)
+		}
+	}
 	if err != nil {
 		return runSummary{}, err
 	}
@@ -116,17 +135,22 @@ func inputHash(input []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// firstRun returns the run that has the key already.
-func (a *WorkflowApi) firstRun(ctx context.Context, repeat record.Run, w waiting) (runSummary, error) {
-	first, err := a.store.Runs.ByKey(ctx, repeat.Deployment, repeat.Key)
-	if err != nil {
-		return runSummary{}, err
+// firstWithKey returns the id of the run that has the key already, or "".
+func (a *WorkflowApi) firstWithKey(ctx context.Context, repeat record.Run) (string, error) {
+	if repeat.Key == "" {
+		return "", nil
 	}
-	if first.InputHash != repeat.InputHash {
+	switch first, err := a.store.Runs.ByKey(ctx, repeat.Deployment, repeat.Key); {
+	case errors.Is(err, record.ErrNotFound):
+		return "", nil
+	case err != nil:
+		return "", err
+	case first.InputHash != repeat.InputHash:
 		refusal := diag.Errorf(diag.Conflict, "the idempotency_key %q started the run %s, with other input", repeat.Key, first.ID)
-		return runSummary{}, advise(refusal, "run.inspect", with{"id": first.ID}, "see that run")
+		return "", advise(refusal, "run.inspect", with{"id": first.ID}, "see that run")
+	default:
+		return first.ID, nil
 	}
-	return a.awaitRun(ctx, first.ID, w.wait(), "", w.Full)
 }
 
 func refusedRun(d record.Deployment, ready readiness) runSummary {

@@ -19,14 +19,20 @@ const (
 	sliceSeconds = 1.0
 )
 
-// waitOf returns how long a call asks to wait for a run: 0 if the operation will refuse the number.
+// waitOf returns how long a call asks to wait for a run: 0 if there will be
+// none, or if the operation will refuse the number.
 func waitOf(operation string, params jsontext.Value) float64 {
-	asked := member(params, waitParam)
-	if (asked == nil || asked.Kind() == jsontext.KindNull) && operation != "run.inspect" {
+	switch asked := member(params, waitParam); {
+	case operation == "publish" && isAbsent(member(params, "input")):
+		return 0
+	case operation != "run.inspect" && isAbsent(asked):
 		return defaultWaitSeconds
+	default:
+		return secondsOf(asked)
 	}
-	return secondsOf(asked)
 }
+
+func isAbsent(param jsontext.Value) bool { return param == nil || param.Kind() == jsontext.KindNull }
 
 // follow does the operation once, with a short wait, and spends the rest of
 // the wait on run.inspect, with a notification before each.

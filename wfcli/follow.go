@@ -19,7 +19,9 @@ const shortWait, longWait = "1", "25"
 // do invokes the operation, and follows the run that it sets going until that
 // ends or is interrupted. A run's last known state is returned with an error too.
 func (t *target) do(stopped context.Context, op core.Operation, params object.Object) (json.RawMessage, error) {
-	if !waitsOnRun(op) || params.Get(waitParam) != nil {
+	input := params.Get("input")
+	onlyDeploys := op.Name == "publish" && (input == nil || string(input) == "null")
+	if !waitsOnRun(op) || onlyDeploys || params.Get(waitParam) != nil {
 		return t.Invoke(t.ctx, op.Name, params.JSON())
 	}
 	started := time.Now()
