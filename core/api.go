@@ -52,7 +52,7 @@ func New(opts Options) *WorkflowApi {
 	a := &WorkflowApi{
 		store: opts.Store, catalog: opts.Catalog, limits: opts.Limits.WithDefaults(),
 		log: cmp.Or(opts.Logger, slog.Default()), operations: map[string]Operation{}, manual: opts.Manual,
-		onAttention: opts.OnAttention, webhookPath: cmp.Or(opts.WebhookPath, "/hooks"), underWay: semaphore.NewWeighted(allOperations),
+		onAttention: opts.OnAttention, webhookPath: opts.WebhookPath, underWay: semaphore.NewWeighted(allOperations),
 	}
 	for _, o := range table() {
 		a.operations[o.Name] = o

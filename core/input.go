@@ -29,7 +29,7 @@ func (a *WorkflowApi) decodeInput(data []byte, wanted *schema.Schema) (any, erro
 	return input, nil
 }
 
-// validInput decodes an input, and holds it to its schema.
+// validInput decodes a caller's input, and holds it to its schema.
 func (a *WorkflowApi) validInput(data []byte, wanted *schema.Schema, withDefaults bool, of string) (any, error) {
 	input, err := a.decodeInput(data, wanted)
 	if err != nil {
@@ -44,6 +44,22 @@ func (a *WorkflowApi) validInput(data []byte, wanted *schema.Schema, withDefault
 		issues = slips
 	}
 	return input, misfit(of, issues)
+}
+
+// validOldInput is for the input of an earlier run.
+func (a *WorkflowApi) validOldInput(data []byte, wanted *schema.Schema, of string) (any, error) {
+	input, err := a.decodeInput(data, wanted)
+	if err != nil {
+		return nil, err
+	}
+	return fitted(input, wanted, of)
+}
+
+// fitted adds the defaults, and holds to its schema an input that nobody has just
+// written. That may have fields which look like slips: nobody is there to mend them.
+func fitted(input any, wanted *schema.Schema, of string) (any, error) {
+	input = wanted.Type.WithDefaults(input)
+	return input, misfit(of, wanted.Validate(input))
 }
 
 // misfit refuses an input that has issues.

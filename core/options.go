@@ -22,7 +22,7 @@ type Options struct {
 	Retention time.Duration
 	// OnAttention is a deployment to start for each run that fails or is interrupted.
 	OnAttention string
-	// WebhookPath is where webhooks are served, for replies to name; the default is "/hooks".
+	// WebhookPath is where webhooks are served, for replies to name; "" if nowhere.
 	WebhookPath string
 	// Manual holds guide.md, language.md and diagnostics.md, which the guide operation reads.
 	Manual fs.FS

@@ -71,10 +71,12 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (reply testR
 			return reply, err
 		}
 	}
-	if r.Input != nil {
-		start.Input = jsontext.Value(r.Input)
+	var input any
+	if r.Input == nil {
+		input, err = a.validOldInput(start.Input, checked.Input, checked.Name)
+	} else {
+		input, err = a.validInput(r.Input, checked.Input, true, checked.Name)
 	}
-	input, err := a.validInput(start.Input, checked.Input, true, checked.Name)
 	if err != nil {
 		return reply, err
 	}

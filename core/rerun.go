@@ -48,7 +48,7 @@ func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (runSummary, er
 		return refusedRun(d, ready), err
 	}
 	program := ready.artifact.Program
-	input, err := a.validInput(start.Input, program.Input, true, d.Artifact.ID)
+	input, err := a.validOldInput(start.Input, program.Input, d.Artifact.ID)
 	if err != nil {
 		return runSummary{}, err
 	}

@@ -128,7 +128,6 @@ type preparedRun struct {
 }
 
 // prepareRun gives an obstacle for a deployment that can't run, or input that doesn't fit.
-// Unlike a caller's, the input may have fields that look like slips: nobody is there to mend them.
 func (a *WorkflowApi) prepareRun(ctx context.Context, deployment string, inputFor func(*schema.Schema) (any, error)) (p preparedRun, err error) {
 	d, err := a.store.Deployments.Get(ctx, deployment)
 	if errors.Is(err, record.ErrNotFound) {
@@ -145,8 +144,7 @@ func (a *WorkflowApi) prepareRun(ctx context.Context, deployment string, inputFo
 	wanted := p.ready.artifact.Program.Input
 	input, err := inputFor(wanted)
 	if err == nil {
-		input = wanted.Type.WithDefaults(input)
-		err = misfit(d.Artifact.ID, wanted.Validate(input))
+		input, err = fitted(input, wanted, d.Artifact.ID)
 	}
 	if err != nil {
 		return p, obstacle{firingRefused, translate(err)}

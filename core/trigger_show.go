@@ -54,7 +54,7 @@ type triggerReply struct {
 func (a *WorkflowApi) itemOfTrigger(ctx context.Context, t record.Trigger, firings int) (triggerItem, error) {
 	item := triggerItem{ID: t.ID, Deployment: t.Deployment, Status: either(t.Paused, "paused", "active"), updated: updated{stamp(t.UpdatedAt), t.UpdatedBy}}
 	if t.Cron == "" {
-		item.Kind, item.Path = "webhook", strings.TrimSuffix(a.webhookPath, "/")+"/"+t.ID
+		item.Kind, item.Path = "webhook", strings.TrimSuffix(cmp.Or(a.webhookPath, "/hooks"), "/")+"/"+t.ID
 	} else {
 		item.Kind, item.Cron, item.Timezone, item.NextTimes = "cron", t.Cron, t.Timezone, nextTimes(t)
 		item.Missed, item.Overlap = either(t.SkipMissed, "skip", "catch_up"), either(t.AllowOverlap, "allow", "skip")
@@ -109,6 +109,9 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, fir
 	}
 	if _, err := a.triggerInput(ctx, d, t.Input, t.Cron == ""); err != nil {
 		problems = append(problems, translate(err).Diagnostics...)
+	}
+	if t.Cron == "" && a.webhookPath == "" {
+		problems = append(problems, diag.Warning(diag.InvalidConfig, "/webhook", `no delivery can arrive: add {"kind": "webhook_http"} to server.transports`))
 	}
 	for i := range problems {
 		problems[i].Severity = diag.SeverityWarning

@@ -33,6 +33,26 @@ func TestADeliveryAddsToTheSavedInput(t *testing.T) {
 	}, func(o *core.Options) { o.WebhookPath = "/in" })
 }
 
+func TestADeliveryWhoseFieldLooksLikeASlipCanBeRerunAndReplayed(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		const body = `{"ref": "a", "channel": "ops", "comit": "b"}`
+		deployment := r.publish(hookFlow)
+		r.refused("run.start", object{"deployment": deployment, "input": body}, diag.InvalidParams, "did you mean")
+		run := r.deliver("push", r.schedule("push", deployment, `"webhook": true`).text("/secret"), "", body)
+		r.settled(run, "completed")
+		r.do("run.rerun", object{"id": run}).is("/output", body)
+		r.do("draft.create", `{"id": "hook", "artifact": "hook"}`)
+		r.do("draft.test", object{"id": "hook", "replay": run}).is("/output", body)
+	})
+}
+
+func TestAWebhookThatNoTransportServesIsSavedWithAWarning(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.schedule("t", "tick.default", `"webhook": true`).is("/diagnostics/0/code", `"invalid_config"`).is("/diagnostics/0/severity", `"warning"`)
+		r.schedule("t", "tick.default", `"cron": "@daily"`).is("/diagnostics", "[]")
+	})
+}
+
 func TestAWebhooksSecretLastsUntilItIsRotated(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		want := func(secret, prefix string) {
