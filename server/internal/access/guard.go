@@ -57,7 +57,7 @@ func SignedIn(next http.Handler, log *slog.Logger) http.Handler {
 		switch {
 		case core.PrincipalOf(r.Context()).Role >= core.Viewer:
 			next.ServeHTTP(w, r)
-		case bearer(r.Header) == "":
+		case Bearer(r.Header) == "":
 			w.Header().Set("WWW-Authenticate", `Bearer realm="wf"`)
 			http.Error(w, `unauthorized: this server needs the header "Authorization: Bearer TOKEN"`, http.StatusUnauthorized)
 		default:

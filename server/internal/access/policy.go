@@ -72,14 +72,15 @@ func (p Policy) Lookup(token string) (core.Principal, bool) {
 
 // Caller names who sent a request. One who may do nothing has no role.
 func (p Policy) Caller(header http.Header) core.Principal {
-	who, known := p.Lookup(bearer(header))
+	who, known := p.Lookup(Bearer(header))
 	if !known && !p.needsToken {
 		who.Role = core.Author
 	}
 	return who
 }
 
-func bearer(header http.Header) string {
+// Bearer returns a request's token, or "".
+func Bearer(header http.Header) string {
 	if scheme, token, _ := strings.Cut(header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}
