@@ -3,6 +3,7 @@ package wfcli
 import (
 	"flag"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -70,16 +71,14 @@ func TestReferenceListsEveryCommand(t *testing.T) {
 
 func TestTheManualsCommandsExist(t *testing.T) {
 	app := newApp(core.Operations())
-	pages, err := os.ReadDir("../docs")
-	must(t, err)
-	paths := []string{"../README.md", "starter/nodes.py", "starter/wf.config.json"}
-	for _, page := range pages {
-		if strings.HasSuffix(page.Name(), ".md") {
-			paths = append(paths, "../docs/"+page.Name())
-		}
+	paths := []string{"starter/nodes.py", "starter/wf.config.json"}
+	for _, pattern := range []string{"../*.md", "../docs/*.md", "../examples/*.md", "../examples/*/README.md"} {
+		pages, err := filepath.Glob(pattern)
+		must(t, err)
+		paths = append(paths, pages...)
 	}
-	// A command starts a line of a shell block, or stands in backquotes.
-	block, inBlock, inline := regexp.MustCompile("(?s)```sh\r?\n.*?```"), regexp.MustCompile(`(?m)(?:^|\| )wf ([^\n#|>]+)`), regexp.MustCompile("`wf ([a-z-][^`]*)`")
+	// In a shell block, a command starts a line or follows |, && or $(. Elsewhere it stands in backquotes.
+	block, inBlock, inline := regexp.MustCompile("(?s)```sh\r?\n.*?```"), regexp.MustCompile(`(?m)(?:^ *|\| |&& |\$\()wf ([^\n#|<>&]+)`), regexp.MustCompile("`wf ([a-z-][^`]*)`")
 	quoted := regexp.MustCompile(`'[^']*'|"[^"]*"`)
 	checked := 0
 	for _, path := range paths {
