@@ -11,7 +11,6 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/author"
 	"github.com/wf/wf/core/internal/contracts"
-	"github.com/wf/wf/core/internal/params"
 	"github.com/wf/wf/core/internal/patch"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
@@ -135,12 +134,9 @@ func (a *WorkflowApi) patchDraft(ctx context.Context, r patchDraftRequest) (draf
 	case len(r.Patch) > maxPatchOperations:
 		return draftReply{}, diag.Errorf(diag.TooLarge, "a patch has at most %d operations", maxPatchOperations)
 	}
-	document, err := patch.Apply(draft.Workflow, r.Patch, a.limits.MaxRequestBytes)
+	document, err := patch.Apply(draft.Workflow, r.Patch, a.limits.MaxRequestBytes, a.limits.MaxDepth)
 	if err != nil {
 		return draftReply{}, err
-	}
-	if params.TooDeep(document, a.limits.MaxDepth) {
-		return draftReply{}, diag.Errorf(diag.TooLarge, "the patched workflow is nested past max_depth (%d)", a.limits.MaxDepth)
 	}
 	checked, err := a.check(ctx, document)
 	if err != nil {

@@ -31,51 +31,43 @@ func Exact(document []byte, ops []diag.PatchOp) ([]byte, error) {
 
 // Apply applies an author's patch, in whose paths "@id" stands for the step with
 // that id. It applies all of it or none. Its error is a *diag.Error.
-func Apply(document []byte, ops []diag.PatchOp, maxBytes int) ([]byte, error) {
-	for i, op := range ops {
-		var err error
-		if document, err = applyOne(document, op); err != nil {
-			refusal := diag.Errorf(diag.InvalidParams, "operation %d of the patch (%s %s) can't be applied: %v", i, op.Op, op.Path, err)
-			refusal.Diagnostics = []diag.Diagnostic{diag.Problem(diag.InvalidValue, value.Index("/patch", i), "%v", err)}
-			return nil, refusal
-		}
-		if len(document) > maxBytes {
-			return nil, diag.Errorf(diag.TooLarge, "the patched workflow is past max_request_bytes (%d)", maxBytes)
-		}
-	}
-	return document, nil
-}
-
-var operations = []string{"add", "remove", "replace", "move", "copy", "test"}
-
-func applyOne(document []byte, op diag.PatchOp) ([]byte, error) {
-	if !slices.Contains(operations, op.Op) {
-		return nil, fmt.Errorf("there is no operation %q%s", op.Op, diag.Hint(op.Op, operations))
-	}
-	needsValue, needsFrom := op.Op == "add" || op.Op == "replace" || op.Op == "test", op.Op == "move" || op.Op == "copy"
-	if needsValue && op.Value == nil || needsFrom && op.From == "" {
-		return nil, fmt.Errorf(`"add", "replace" and "test" need a "value"; "move" and "copy" need a "from"`)
-	}
+//
+// The patch is first tried on a sketch, so that the text is read and written once,
+// and only if the result is within the limits.
+func Apply(document []byte, ops []diag.PatchOp, maxBytes, maxDepth int) ([]byte, error) {
 	doc, err := value.Decode(document)
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range []*string{&op.Path, &op.From} {
-		if *path, err = resolve(doc, *path); err != nil {
-			return nil, err
+	s := sketch{doc: doc, room: maxBytes}
+	tooLarge := diag.Errorf(diag.TooLarge, "the patched workflow is past max_request_bytes (%d)", maxBytes)
+	var exact []diag.PatchOp
+	for i, op := range ops {
+		if err := s.try(&op); err != nil {
+			refusal := diag.Errorf(diag.InvalidParams, "operation %d of the patch (%s %s) can't be applied: %v", i, op.Op, ops[i].Path, err)
+			refusal.Diagnostics = []diag.Diagnostic{diag.Problem(diag.InvalidValue, value.Index("/patch", i), "%v", err)}
+			return nil, refusal
+		}
+		if s.room < 0 {
+			return nil, diag.Errorf(diag.TooLarge, "what the patch copies is past max_request_bytes (%d)", maxBytes)
+		}
+		if s.depth > maxDepth {
+			return nil, diag.Errorf(diag.TooLarge, "the patched workflow is nested past max_depth (%d)", maxDepth)
+		}
+		if op.Op != "test" {
+			exact = append(exact, op)
 		}
 	}
-	// The library's errors don't say which part of a path is missing.
-	mustExist := []string{op.From, op.Path}
-	if op.Op == "add" || needsFrom {
-		mustExist[1] = op.Path[:max(strings.LastIndex(op.Path, "/"), 0)]
+	if bytes, _ := value.Size(s.doc, maxBytes); bytes > maxBytes {
+		return nil, tooLarge
 	}
-	for _, path := range mustExist {
-		if _, err := value.At(doc, path); err != nil {
-			return nil, err
-		}
+	if document, err = Exact(document, exact); err != nil {
+		return nil, diag.Errorf(diag.InvalidParams, "the patch can't be applied: %v", err)
 	}
-	return Exact(document, []diag.PatchOp{op})
+	if len(document) > maxBytes {
+		return nil, tooLarge
+	}
+	return document, nil
 }
 
 // resolve replaces each "/steps/@id" with the place of that step, which may be nested below.
@@ -91,34 +83,46 @@ func resolve(doc any, path string) (string, error) {
 			resolved = value.Key(resolved, token)
 			continue
 		}
-		places := map[string]string{}
-		findSteps(list, resolved, places)
-		if resolved = places[id]; resolved == "" {
-			return "", fmt.Errorf("there is no step %q%s", id, diag.Hint(id, value.Keys(places)))
+		place := findStep(list, func(other string) bool { return other == id })
+		if resolved += place; place == "" {
+			var ids []string
+			findStep(list, func(other string) bool { ids = append(ids, other); return false })
+			return "", fmt.Errorf("there is no step %q%s", id, diag.Hint(id, slices.Sorted(slices.Values(ids))))
 		}
 	}
 	return resolved, nil
 }
 
-// findSteps notes where each step of a list stands, and each step of the blocks in them.
-func findSteps(steps any, path string, places map[string]string) {
+// findStep returns the pointer from a list to the first step in it, or in its blocks, whose id is wanted; or "".
+func findStep(steps any, wanted func(id string) bool) string {
+	within := func(v any) string {
+		block, _ := v.(map[string]any)
+		if place := findStep(block["steps"], wanted); place != "" {
+			return "/steps" + place
+		}
+		return ""
+	}
 	list, _ := steps.([]any)
-	for i, v := range slices.Backward(list) { // Of two steps with one id, the first wins.
+	for i, v := range list {
 		step, _ := v.(map[string]any)
-		at := value.Index(path, i)
-		findSteps(step["steps"], at+"/steps", places)
+		if id, ok := step["id"].(string); ok && wanted(id) {
+			return value.Index("", i)
+		}
+		if place := within(step); place != "" {
+			return value.Index("", i) + place
+		}
 		cases, _ := step["switch"].([]any)
 		for j, each := range cases {
-			block, _ := each.(map[string]any)
-			findSteps(block["steps"], value.Index(at+"/switch", j)+"/steps", places)
+			if place := within(each); place != "" {
+				return value.Index(value.Index("", i)+"/switch", j) + place
+			}
 		}
 		branches, _ := step["parallel"].(map[string]any)
-		for name, each := range branches {
-			block, _ := each.(map[string]any)
-			findSteps(block["steps"], value.Key(at+"/parallel", name)+"/steps", places)
-		}
-		if id, ok := step["id"].(string); ok {
-			places[id] = at
+		for _, name := range value.Keys(branches) {
+			if place := within(branches[name]); place != "" {
+				return value.Key(value.Index("", i)+"/parallel", name) + place
+			}
 		}
 	}
+	return ""
 }
