@@ -42,6 +42,8 @@ type exchange struct {
 	pending   []message
 	current   message
 	responses [][]byte
+	// bytes is the size of the responses.
+	bytes int
 }
 
 func (e *exchange) ReadObject(into any) error {
@@ -64,6 +66,7 @@ func (e *exchange) WriteObject(response any) error {
 	encoded, err := response.(json.Marshaler).MarshalJSON()
 	if err == nil {
 		e.responses = append(e.responses, withID(encoded, e.current.id))
+		e.bytes += len(encoded)
 	}
 	return err
 }
@@ -91,6 +94,9 @@ func (e *exchange) invoke(method string) (reply json.RawMessage, err error) {
 			err = diag.Errorf(diag.Internal, "%s failed on a bug in wf; the server's log has the details", method)
 		}
 	}()
+	if e.bytes > maxBatchReplyBytes && e.current.id != nil { // Nobody would hear of a notification's refusal.
+		return nil, diag.Errorf(diag.TooLarge, "this request was not done, because the replies before it in its batch are past %d MiB; send it again", maxBatchReplyBytes>>20)
+	}
 	if method == discoverMethod {
 		return discover()
 	}

@@ -11,7 +11,11 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-const maxBatch = 1000
+const (
+	maxBatch = 1000
+	// maxBatchReplyBytes bounds the responses that are held until their batch ends.
+	maxBatchReplyBytes = 64 << 20
+)
 
 // message is one request, with its members as they were written. jsonrpc2
 // would mangle some ids and sort the keys of params, so it is given neither.

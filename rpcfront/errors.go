@@ -37,7 +37,9 @@ func invalidRequest(cause string) *jsonrpc2.Error {
 
 func parseError(err error) *jsonrpc2.Error {
 	cause := diag.Errorf(diag.InvalidParams, "the request is not valid JSON: %v", err)
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && syntax.Err.Error() == "exceeded max depth" { // The library exports no such error.
+		return rpcError(codeOperation, diag.Errorf(diag.TooLarge, "the request is nested past max_depth"))
+	} else if ok {
 		cause = diag.Errorf(diag.InvalidParams, "the request is not valid JSON: at byte %d: %v", syntax.ByteOffset, syntax.Err)
 	} else if errors.Is(err, io.EOF) {
 		cause.Message = "the request is empty"

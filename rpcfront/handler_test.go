@@ -140,7 +140,7 @@ var exchanges = []struct{ body, want string }{
 	{`[1,]`, "null -32700 invalid_params"},
 	{`[1`, "null -32700 invalid_params"},
 	{request(`"method": "echo", "id": 1`) + "{}", "null -32700 invalid_params"},
-	{strings.Repeat("[", 100_000), "null -32700 invalid_params"},
+	{strings.Repeat("[", 100_000), "null -32000 too_large"},
 	{request(`"method": 1`), "null -32600 invalid_params"},
 	{request(`"method": "echo", "params": "bar", "id": 1`), "1 -32600 invalid_params"},
 	{request(`"method": "echo", "id": {}`), "null -32600 invalid_params"},
