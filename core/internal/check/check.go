@@ -90,7 +90,12 @@ type checker struct {
 	// unparsed gives the diagnostics of the strings that have syntax errors, by path.
 	unparsed    map[string][]int
 	diagnostics []diag.Diagnostic
+	// unknownSteps counts the diagnostics of that code.
+	unknownSteps int
 }
+
+// maxSoughtSteps bounds the unknown steps for which a near name is sought, since each search goes through all ids.
+const maxSoughtSteps = 50
 
 // Check resolves and checks a parsed workflow. It returns the parser's
 // diagnostics and its own, errors first and otherwise in the order of the steps.
@@ -140,6 +145,9 @@ func (c *checker) rank(d diag.Diagnostic) int {
 func (c *checker) report(s *workflow.Step, d diag.Diagnostic) *diag.Diagnostic {
 	if s != nil {
 		d.Step = s.ID
+	}
+	if d.Code == diag.UnknownStep {
+		c.unknownSteps++
 	}
 	c.diagnostics = append(c.diagnostics, d)
 	return &c.diagnostics[len(c.diagnostics)-1]

@@ -57,7 +57,12 @@ func (p place) Variables() []string {
 	return names
 }
 
-func (p place) StepIDs() []string { return p.c.ids }
+func (p place) StepIDs() []string {
+	if p.c.unknownSteps > maxSoughtSteps {
+		return nil
+	}
+	return p.c.ids
+}
 
 // Known also knows that a step with an "if" has succeeded wherever the same condition holds again.
 func (p place) Known(fact expr.Fact) bool {

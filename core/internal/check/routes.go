@@ -157,6 +157,10 @@ func (c *checker) target(s *workflow.Step, r workflow.Route) (int, bool) {
 	if c.Incomplete {
 		return 0, false
 	}
+	if c.unknownSteps > maxSoughtSteps {
+		c.report(s, diag.Problem(diag.UnknownStep, r.Path, "there is no step %q", r.Target))
+		return 0, false
+	}
 	names := []string{workflow.End}
 	for _, sibling := range s.Block.Steps {
 		names = append(names, sibling.ID)

@@ -168,5 +168,13 @@ func FuzzTemplate(f *testing.F) {
 		if err == nil && v != nil && len(problems)+len(more) == 0 && len(typ.Check(v)) > 0 {
 			t.Errorf("%s is not of the type %s", value.Encode(v), typ)
 		}
+		// A stored run is replayed, so a second evaluation must agree with the first.
+		again, failed := template.Eval(scope{w.input}, Limits{Cost: 10_000, Bytes: 1 << 16})
+		if (err == nil) != (failed == nil) || string(value.Encode(v)) != string(value.Encode(again)) {
+			t.Errorf("it gave %s, %v and then %s, %v", value.Encode(v), err, value.Encode(again), failed)
+		}
+		if !strings.Contains(text, "${") && v != any(text) {
+			t.Errorf("plain text gave %s, %v", value.Encode(v), err)
+		}
 	})
 }

@@ -62,6 +62,7 @@ func ownFunctions(stock *cel.Env) []cel.EnvOption {
 		own[name] = guarded(stockFunction(stock, name), estimate)
 	}
 	own["json.parse"] = unary(parseJSON)
+	own["yaml.parse"] = guardedYAML(stockFunction(stock, "yaml.parse"))
 	own["lists.range"] = unary(rangeOf)
 
 	var options []cel.EnvOption

@@ -15,6 +15,9 @@ import (
 // maxMends bounds the repairs that are tried in turn on one string, where each may uncover the next mistake.
 const maxMends = 5
 
+// maxAdvisedBytes is the longest broken expression in which habits are looked for.
+const maxAdvisedBytes = 8 << 10
+
 // Mend returns the patch that rids a string of its errors, or nil if there is no clear one.
 func (t *Template) Mend(env Env) []diag.PatchOp {
 	text, _ := t.Source.(string)
@@ -28,11 +31,12 @@ func (t *Template) Mend(env Env) []diag.PatchOp {
 func Mended(text string, env Env) (string, bool) {
 	for range maxMends {
 		parts, problems := split(text, "")
-		next, clean := "", len(problems) == 0
-		for _, part := range parts {
+		pieces, clean := make([]string, len(parts)), len(problems) == 0
+		for i, part := range parts {
 			repaired, ok := part.repaired(env)
-			next, clean = next+repaired, clean && ok
+			pieces[i], clean = repaired, clean && ok
 		}
+		next := strings.Join(pieces, "")
 		if clean || next == text {
 			return text, clean
 		}
@@ -96,6 +100,14 @@ var habits = []habit{
 	{`\$[\w(]`, "$0", "the variables are input, state, steps, errors and run"},
 }
 
+// habitPatterns has the find of each habit, compiled.
+var habitPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
+	for _, h := range habits {
+		patterns = append(patterns, regexp.MustCompile(h.find))
+	}
+	return patterns
+})
+
 // masked returns an expression with a zero byte in place of each quoted literal, and the literals.
 func masked(text string) (code string, literals []string) {
 	for {
@@ -110,9 +122,12 @@ func masked(text string) (code string, literals []string) {
 
 // respell rewrites the habits in an expression, which is given with its "${" and "}".
 func respell(text string) string {
+	if len(text) > maxAdvisedBytes {
+		return text
+	}
 	code, literals := masked(text)
-	for _, h := range habits {
-		code = regexp.MustCompile(h.find).ReplaceAllString(code, h.replace)
+	for i, pattern := range habitPatterns() {
+		code = pattern.ReplaceAllString(code, habits[i].replace)
 	}
 	for _, literal := range literals {
 		code = strings.Replace(code, "\x00", literal, 1)
@@ -121,8 +136,11 @@ func respell(text string) string {
 }
 
 func syntaxHint(text string) string {
+	if len(text) > maxAdvisedBytes {
+		return ""
+	}
 	code, _ := masked(text)
-	if i := slices.IndexFunc(habits, func(h habit) bool { return regexp.MustCompile(h.find).MatchString(code) }); i >= 0 {
+	if i := slices.IndexFunc(habitPatterns(), func(p *regexp.Regexp) bool { return p.MatchString(code) }); i >= 0 {
 		return "; " + habits[i].advice
 	}
 	if i := strings.IndexFunc(code, func(r rune) bool { return r > unicode.MaxASCII }); i >= 0 {

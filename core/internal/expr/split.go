@@ -7,6 +7,9 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
+// maxSyntaxErrors bounds what is reported of one string, such as a pasted script that is full of "${".
+const maxSyntaxErrors = 50
+
 // split cuts a string into text and expressions.
 func split(s, path string) ([]Part, []diag.Diagnostic) {
 	var parts []Part
@@ -31,7 +34,7 @@ func split(s, path string) ([]Part, []diag.Diagnostic) {
 			return append(parts, Part{Text: s[at:], Expr: &Expr{}}), append(problems, problem)
 		}
 		e, err := parse(code)
-		if err != nil {
+		if err != nil && len(problems) < maxSyntaxErrors {
 			problems = append(problems, diag.Problem(diag.ExpressionSyntax, path, "column %d: %s", column(s, at+2)+err.offset, err.message))
 		}
 		parts = append(parts, Part{Text: s[at : at+length+3], Expr: e})

@@ -19,7 +19,7 @@ type Env interface {
 	Variables() []string
 	// Step types steps.<id> or errors.<id>. It returns nil, and why, if that can't be read here.
 	Step(variable, id string) (t *schema.Type, why string)
-	// StepIDs lists every step of the workflow.
+	// StepIDs lists the steps of the workflow, for advice alone. It may list none.
 	StepIDs() []string
 	Known(fact Fact) bool
 }
@@ -66,6 +66,7 @@ func (t *Template) Type(env Env) (typ *schema.Type, optional bool, found []diag.
 
 func (t *Template) typeParts(env Env) (typ *schema.Type, optional bool, found []diag.Diagnostic) {
 	var y *typer
+	said := map[string]bool{}
 	fix := sync.OnceValue(func() []diag.PatchOp { return t.Mend(env) })
 	for _, part := range t.Parts {
 		if part.Expr == nil {
@@ -80,8 +81,8 @@ func (t *Template) typeParts(env Env) (typ *schema.Type, optional bool, found []
 			if p.find != nil {
 				d.Fix = fix()
 			}
-			if !slices.ContainsFunc(found, func(other diag.Diagnostic) bool { return other.Message == d.Message }) {
-				found = append(found, d)
+			if !said[d.Message] {
+				found, said[d.Message] = append(found, d), true
 			}
 		}
 	}

@@ -31,6 +31,8 @@ type parser struct {
 	maxSteps    int
 	tooLarge    *diag.Diagnostic
 	diagnostics []diag.Diagnostic
+	// entries counts the items of the lists of steps, also those that are no step.
+	entries int
 	// step is the id that diagnostics get.
 	step string
 }
@@ -113,7 +115,7 @@ func (p *parser) block(o *object, owner *Step, needsSteps bool) *Block {
 }
 
 func (p *parser) pastLimit(b *Block, path string) bool {
-	if len(p.workflow.Steps) >= p.maxSteps {
+	if p.entries++; p.entries > p.maxSteps {
 		p.tooLarge = new(diag.Problem(diag.TooLarge, path, "the workflow has more steps than max_workflow_steps (%d)", p.maxSteps))
 	} else if b.Depth() > MaxNesting {
 		p.tooLarge = new(diag.Problem(diag.TooLarge, path, "blocks are nested more than %d deep (max_depth)", MaxNesting))
