@@ -77,7 +77,10 @@ func (t *task) ask(i *Interrupt, answer *schema.Schema) {
 		m.interrupts = map[string]*task{}
 	}
 	t.interrupt, m.interrupts[i.ID] = i, t
+	m.askedBytes += i.size()
 }
+
+func (i *Interrupt) size() int { return len(i.Message) + len(i.Request) + len(i.ResumeSchema) }
 
 // Interrupts returns the open interrupts, oldest first.
 func (m *Machine) Interrupts() []Interrupt {

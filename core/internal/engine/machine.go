@@ -44,8 +44,10 @@ type Machine struct {
 	// resumedBy is who gave the latest answer.
 	resumedBy, cancelledBy string
 	// asked counts the changes to the open interrupts.
-	asked  int
-	timers timers
+	asked int
+	// askedBytes is the size of the open interrupts.
+	askedBytes int
+	timers     timers
 
 	status record.Status
 	output any

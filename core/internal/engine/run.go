@@ -16,6 +16,8 @@ const (
 	// maxPending bounds the entries of one commit, and maxPendingBytes the results of local calls in it.
 	maxPending      = 1000
 	maxPendingBytes = 4 << 20
+	// minAskedBytes is the least room for a run's open interrupts, which its row holds together.
+	minAskedBytes = 8 << 20
 )
 
 // run is a run that this process owns. One goroutine advances it, and alone touches its fields.
@@ -158,8 +160,8 @@ func (r *run) work() error {
 	if err := r.takeRequests(); err != nil {
 		return err
 	}
-	if limit := r.e.limits.RunBytes; r.bytes > limit && m.fatal == nil && !m.Status().Ended() {
-		return r.apply(Event{Kind: Aborted, Error: failure(diag.TooLarge, "the run's journal is past max_run_bytes (%d)", limit)})
+	if err := r.excess(); err != nil && m.fatal == nil && !m.Status().Ended() {
+		return r.apply(Event{Kind: Aborted, Error: err})
 	}
 	if !r.mayStart() {
 		return nil
@@ -170,6 +172,18 @@ func (r *run) work() error {
 		}
 	}
 	return r.readyCalls()
+}
+
+// excess says which limit on its size the run is past, or returns nil.
+func (r *run) excess() *Failure {
+	if limit := r.e.limits.RunBytes; r.bytes > limit {
+		return failure(diag.TooLarge, "the run's journal is past max_run_bytes (%d)", limit)
+	}
+	// Only a run that is still at work is stopped, so one that waits can always be answered.
+	if limit := max(minAskedBytes, 2*r.e.limits.Run.ValueBytes); r.machine.askedBytes > limit && r.machine.Busy() && len(r.pending) == 0 {
+		return failure(diag.TooLarge, `the run's open interrupts hold more than %d bytes; give each a smaller "request", or lower "concurrency"`, limit)
+	}
+	return nil
 }
 
 // readyCalls makes the local calls, and notes the intent of each other one.

@@ -150,6 +150,7 @@ func (t *task) release() {
 	}
 	if t.interrupt != nil {
 		delete(m.interrupts, t.interrupt.ID)
+		m.askedBytes -= t.interrupt.size()
 		t.interrupt, m.asked = nil, m.asked+1
 	}
 	t.clearTimer()
