@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +47,8 @@ type nodeOwners struct {
 	node *postgres.DB
 	// looked is when it last looked for overdue runs, as it is stored.
 	looked atomic.Int64
+	// claiming keeps two callers from taking the same offers.
+	claiming sync.Mutex
 }
 
 func (o *nodeOwners) NextDue(ctx context.Context) (time.Time, error) {
@@ -63,6 +66,8 @@ func (o *nodeOwners) ClaimDue(ctx context.Context, now time.Time, limit int) ([]
 	if !o.node.Serves() || limit <= 0 {
 		return o.owners.ClaimDue(ctx, now, limit)
 	}
+	o.claiming.Lock()
+	defer o.claiming.Unlock()
 	overdue, err := o.overdue(ctx, now, limit)
 	var claimed []record.Run
 	// A job claims nothing if another node has come first, so it may take several turns to fill the room.

@@ -220,7 +220,7 @@ func (db *DB) Rollback() {
 	if db.tx == nil || db.tx.Rollback(ctx) != nil {
 		db.dropWriter()
 	}
-	db.tx, db.queue.ready = nil, nil
+	db.tx, db.queue.ready, db.generation = nil, nil, -1
 	db.notices.ended(false)
 }
 
