@@ -8,25 +8,33 @@ import (
 	"testing/synctest"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/store"
+	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 // TestEveryFrozenStoreStillWorks opens the stores that earlier versions wrote. They
 // are never changed. When the format does, add one: see docs/guarantees.md.
 func TestEveryFrozenStoreStillWorks(t *testing.T) {
+	t.Setenv("WF_STORE_KEY", frozenKey)
 	frozen, _ := filepath.Glob("testdata/stores/*")
 	if len(frozen) == 0 {
 		t.Fatal("there is no frozen store")
 	}
 	for _, dir := range frozen {
-		t.Run(filepath.Base(dir), func(t *testing.T) { crashThaw(t, dir) })
+		t.Run(filepath.Base(dir), func(t *testing.T) { crashThaw(t, dir, false) })
+		t.Run(filepath.Base(dir)+" on PostgreSQL", func(t *testing.T) { crashThaw(t, dir, true) })
 	}
 }
 
 // TestFreezeAStore writes a store of today's format, and keeps it if WF_FREEZE_STORE names a new directory.
 func TestFreezeAStore(t *testing.T) {
+	if onPostgres {
+		t.Skip("a frozen store is made of files")
+	}
+	t.Setenv("WF_STORE_KEY", frozenKey)
 	dir := cmp.Or(os.Getenv("WF_FREEZE_STORE"), filepath.Join(t.TempDir(), "frozen"))
 	synctest.Test(t, func(t *testing.T) { crashFreeze(t, dir) })
-	crashThaw(t, dir)
+	crashThaw(t, dir, false)
 }
 
 // The step long takes several entries, so that a change in how many steps ride in one shows.
@@ -51,7 +59,8 @@ func crashFrozenRun(r *crashRig, mode string, wait int) reply {
 }
 
 func crashFreeze(t *testing.T, dir string) {
-	r := crashSetUp(t, crashLocal, crashPlaces(1))
+	r := crashSetUp(t, crashPlaces(1))
+	freezeUnattended(r)
 	r.do("source.add", `{"source": {"kind": "mcp", "id": "stored", "enabled": false, "transport": {"kind": "stdio", "command": "some-mcp-server"}}}`)
 	r.do("draft.create", `{"id": "half", "workflow": {"name": "half", "steps": [{"id": "a", "use": "nothing.yet"}]}}`)
 	r.deploy("child", `{"id": "read", "use": "s.read", "input": {"n": "${input.n}"}}`)
@@ -75,16 +84,41 @@ func crashFreeze(t *testing.T, dir string) {
 	r.crash()
 }
 
-// crashThaw reads all of a copy of the store, and then drives each run to its end.
-func crashThaw(t *testing.T, dir string) {
+// openFrozen returns a rig, which doesn't serve, on a copy of the store.
+func openFrozen(t *testing.T, dir string, toPostgres bool) *crashRig {
 	r := crashSetUp(t, crashLocal)
 	r.stop()
 	r.dir = filepath.Join(t.TempDir(), "store")
 	if err := os.CopyFS(r.dir, os.DirFS(dir)); err != nil {
 		t.Fatal(err)
 	}
+	if toPostgres {
+		url := pgtest.URL(t)
+		if _, err := store.Copy(t.Context(), storeFor(t, r.dir), url); err != nil {
+			t.Fatal(err)
+		}
+		r.dir = t.TempDir()
+		schemas.Store(r.dir, url)
+	}
 	r.start()
-	r.do("status", `{}`).is("/runs", `{"queued": 1, "running": 1, "waiting": 1, "interrupted": 2, "completed": 1, "failed": 2, "cancelled": 1}`)
+	return r
+}
+
+// crashThaw reads all of a copy of the store, and then drives each run to its end.
+func crashThaw(t *testing.T, dir string, toPostgres bool) {
+	r := openFrozen(t, dir, toPostgres)
+	r.do("status", `{}`).is("/store/kind", map[bool]string{false: `"filesystem"`, true: `"postgres"`}[toPostgres])
+	if filepath.Base(dir) == "v1" { // It has no triggers, alerts or auth records.
+		thawRuns(r, `"completed": 1, "failed": 2`)
+		return
+	}
+	thawRuns(r, `"completed": 4, "failed": 3`)
+	thawUnattended(r)
+}
+
+func thawRuns(r *crashRig, ended string) {
+	t := r.t
+	r.do("status", `{}`).is("/runs", `{"queued": 1, "running": 1, "waiting": 1, "interrupted": 2, "cancelled": 1, `+ended+`}`)
 	r.do("source.inspect", `{"id": "stored"}`).is("/origin", `"store"`).is("/status", `"disabled"`)
 	r.do("draft.inspect", `{"id": "half"}`).is("/revision", `1`).is("/workflow/steps/0/use", `"nothing.yet"`)
 	r.do("artifact.inspect", `{"id": "parent"}`).is("/workflow/steps/2/steps/0/version", `1`).is("/required_sources", `["s"]`)

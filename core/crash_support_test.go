@@ -3,7 +3,6 @@ package core_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,8 +14,6 @@ import (
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/sources"
-	"github.com/wf/wf/store"
 )
 
 const crashPatience = 2 * time.Minute
@@ -83,27 +80,7 @@ func (r *crashRig) beside(tune ...func(*core.Options)) *crashRig {
 // through starts the host again, with ports that the test has changed.
 func (r *crashRig) through(change func(*record.Store)) {
 	r.stop()
-	db, err := store.Open(context.Background(), storeFor(r.t, r.dir))
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	options := r.options
-	options.Store = db.Ports()
-	change(&options.Store)
-	catalog, err := sources.New(context.Background(), sources.Options{
-		Custom: r.sources, Registry: options.Store.Registry, Cache: options.Store.Cache, Logger: options.Logger, Dir: r.dir, MaxValueBytes: 1 << 20,
-	})
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	options.Catalog = catalog
-	api := core.New(options)
-	r.api, r.stop = api, sync.OnceFunc(func() {
-		if err := errors.Join(api.Close(context.Background()), catalog.Close(), db.Close()); err != nil {
-			r.t.Errorf("closing: %v", err)
-		}
-	})
-	r.t.Cleanup(r.stop)
+	r.start(change)
 }
 
 // crash stops the host with no grace, which leaves the store as a kill would.

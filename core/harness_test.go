@@ -17,6 +17,7 @@ import (
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/docs"
 	"github.com/wf/wf/sources"
 	"github.com/wf/wf/store"
@@ -48,7 +49,8 @@ func newHost(t testing.TB, custom map[string]capability.Source, tune ...func(*co
 	return h
 }
 
-func (h *host) start() {
+// start opens the store, whose ports the changes may wrap.
+func (h *host) start(changes ...func(*record.Store)) {
 	h.t.Helper()
 	db, err := store.Open(context.Background(), storeFor(h.t, h.dir))
 	if err != nil {
@@ -56,9 +58,12 @@ func (h *host) start() {
 	}
 	options := h.options
 	options.Store = db.Ports()
+	for _, change := range changes {
+		change(&options.Store)
+	}
 	catalog, err := sources.New(context.Background(), sources.Options{
 		Custom: h.sources, Registry: options.Store.Registry, Cache: options.Store.Cache, Logger: options.Logger, Dir: h.dir,
-		MaxValueBytes: options.Limits.WithDefaults().MaxValueBytes,
+		Secrets: options.Store.Secrets, MaxValueBytes: options.Limits.WithDefaults().MaxValueBytes,
 	})
 	if err != nil {
 		h.t.Fatal(err)

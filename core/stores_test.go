@@ -22,10 +22,10 @@ func storeFor(t testing.TB, dir string) store.Config {
 	if onPostgres && time.Now().Year() < 2020 {
 		t.Skip("the clock of a synctest bubble stands still while a socket is read")
 	}
-	if _, err := os.Stat(filepath.Join(dir, "workflow.db")); err == nil || !onPostgres {
+	url, made := schemas.Load(dir)
+	if _, err := os.Stat(filepath.Join(dir, "workflow.db")); !made && (err == nil || !onPostgres) {
 		return store.Config{Default: store.Location{Kind: "filesystem", Root: dir}}
 	}
-	url, made := schemas.Load(dir)
 	if !made {
 		url = pgtest.URL(t)
 		schemas.Store(dir, url)
