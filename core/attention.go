@@ -21,6 +21,7 @@ const (
 	recently = 72 * time.Hour
 	// These bound the work of one status. MaxJudged is below what the library keeps compiled.
 	maxFailuresRead    = 200
+	maxBusyRead        = 50
 	maxDeploymentsRead = 10_000
 	maxJudged          = 200
 	// alertOverdue is how long an alert may wait before that is worth a mention.
@@ -40,7 +41,7 @@ type concern struct {
 var concernKinds = []struct {
 	name string
 	find func(*WorkflowApi, context.Context) ([]concern, error)
-	// operation helps with a concern, given its id.
+	// operation, if there is one, helps with a concern, given its id.
 	operation, why string
 }{
 	{"interrupted", (*WorkflowApi).awaitingAnswer, "run.inspect", "see what it asks, and how to answer"},
@@ -49,6 +50,7 @@ var concernKinds = []struct {
 	{"source", (*WorkflowApi).unavailableSources, "source.refresh", "try the source again once its cause is mended"},
 	{"trigger", (*WorkflowApi).passedFirings, "trigger.inspect", "see its firings"},
 	{"alerts", (*WorkflowApi).heldAlerts, "deploy.inspect", "see the deployment that alerts go to"},
+	{"node", (*WorkflowApi).silentNodes, "", ""},
 }
 
 func (a *WorkflowApi) findConcerns(ctx context.Context, reply *statusReply) error {
@@ -64,7 +66,7 @@ func (a *WorkflowApi) findConcerns(ctx context.Context, reply *statusReply) erro
 			c.Kind, c.Message = kind.name, value.Preview([]byte(c.Message), maxReason)
 			reply.Attention = append(reply.Attention, c)
 		}
-		if len(concerns) > 0 {
+		if len(concerns) > 0 && kind.operation != "" {
 			reply.suggest(kind.operation, with{"id": concerns[0].ID}, kind.why)
 		}
 	}
@@ -92,6 +94,14 @@ func plight(run record.Run) (text string) {
 
 func (a *WorkflowApi) awaitingAnswer(ctx context.Context) ([]concern, error) {
 	runs, err := a.store.Runs.List(ctx, record.RunFilter{Status: record.Interrupted}, record.Page{Limit: maxConcerns + 1})
+	// A run may have a question open while another of its branches works or sleeps.
+	for _, status := range []record.Status{record.Waiting, record.Running} {
+		if err == nil && len(runs) <= maxConcerns {
+			var more []record.Run
+			more, err = a.store.Runs.List(ctx, record.RunFilter{Status: status}, record.Page{Limit: maxBusyRead})
+			runs = append(runs, more...)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -108,18 +118,20 @@ func (a *WorkflowApi) recentFailures(ctx context.Context) ([]concern, error) {
 	return a.concernsOfRuns(ctx, runs)
 }
 
-// concernsOfRuns leaves out a run that has moved on since it was listed, or has been rerun.
+// concernsOfRuns leaves out a run that has moved on since it was listed, has been rerun, or needs nothing.
 func (a *WorkflowApi) concernsOfRuns(ctx context.Context, listed []record.Run) (concerns []concern, err error) {
 	for i := 0; i < len(listed) && len(concerns) <= maxConcerns; i++ {
-		if _, err := a.store.Runs.ByKey(ctx, listed[i].Deployment, rerunKey(listed[i])); err == nil {
-			continue
+		if listed[i].Status.Ended() {
+			if _, err := a.store.Runs.ByKey(ctx, listed[i].Deployment, rerunKey(listed[i])); err == nil {
+				continue
+			}
 		}
 		run, err := a.store.Runs.Get(ctx, listed[i].ID)
 		if err != nil && !errors.Is(err, record.ErrNotFound) {
 			return nil, err
 		}
-		if run.Status == listed[i].Status {
-			concerns = append(concerns, concern{ID: run.ID, Deployment: run.Deployment, At: stamp(run.UpdatedAt), Message: plight(run)})
+		if message := plight(run); run.Status == listed[i].Status && message != "" {
+			concerns = append(concerns, concern{ID: run.ID, Deployment: run.Deployment, At: stamp(run.UpdatedAt), Message: message})
 		}
 	}
 	return concerns, nil
@@ -188,6 +200,8 @@ func (a *WorkflowApi) unavailableSources(ctx context.Context) (concerns []concer
 				c.Message += ": " + source.Diagnostics[0].Message
 			}
 			concerns = append(concerns, c)
+		} else if i := slices.IndexFunc(source.Diagnostics, func(d diag.Diagnostic) bool { return d.Code == diag.AuthMissing }); i >= 0 {
+			concerns = append(concerns, concern{ID: source.ID, Message: source.Diagnostics[i].Message})
 		}
 	}
 	return concerns, err
@@ -213,7 +227,7 @@ func (a *WorkflowApi) heldAlerts(ctx context.Context) ([]concern, error) {
 	if reason == "" {
 		return nil, err
 	}
-	return []concern{{ID: a.onAttention, Message: fmt.Sprintf("on_attention is held up, with %d waiting: %s", count, reason)}}, nil
+	return []concern{{ID: a.onAttention, Message: fmt.Sprintf("on_attention can't be started%s: %s", either(count > 0, fmt.Sprintf(", with %d waiting", count), ""), reason)}}, nil
 }
 
 func (a *WorkflowApi) whyAlertsWait(ctx context.Context, refusal string) (string, error) {

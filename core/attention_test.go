@@ -59,6 +59,16 @@ func TestStatusLeadsWithWhatNeedsAPersonAndReachesNoSource(t *testing.T) {
 	})
 }
 
+func TestStatusShowsAQuestionWhileAnotherBranchSleeps(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.begin(r.deploy("naps", `{"id": "nap", "sleep": "1h"}`))
+		id := r.begin(r.deploy("both", `{"id": "p", "parallel": {"a": {"steps": [{"id": "nap", "sleep": "1h"}]}, "b": {"steps": [`+askStep+`]}}}`))
+		elapse(time.Second)
+		r.do("run.inspect", object{"id": id}).is("/status", `"waiting"`)
+		wantEach(t, r.attention(), "/id", id)
+	})
+}
+
 func TestStatusIsBoundedAndDropsWhatIsOldOrRerun(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		bad := r.deploy("bad", `{"id": "f", "fail": "`+strings.Repeat("long ", 5000)+`"}`)
@@ -164,7 +174,7 @@ func TestAlertsWaitForAServerAndForTheirDeployment(t *testing.T) {
 			items := r.attention()
 			items[len(items)-1].is("/kind", `"alerts"`).says("/message", why)
 		}
-		held(`0 waiting: there is no deployment "alert.default"`)
+		held(`be started: there is no deployment "alert.default"`)
 		asking := r.finish(r.deploy("asks", askStep))
 		elapse(time.Second)
 		failed := r.finish(r.deploy("bad", failStep))

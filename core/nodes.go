@@ -1,6 +1,12 @@
 package core
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
+
+// silent is the status of a node whose lease has run out.
+const silent = "silent"
 
 // nodeReply is one of the servers that share the store.
 type nodeReply struct {
@@ -23,11 +29,21 @@ func (a *WorkflowApi) nodes(ctx context.Context) (replies []nodeReply, err error
 	}
 	nodes, err := a.store.Cluster.Nodes(ctx)
 	for _, n := range nodes {
-		status := "silent"
+		status := silent
 		if n.Alive {
 			status = "alive"
 		}
-		replies = append(replies, nodeReply{n.ID, n.Host, n.PID, n.Version, status, n.Runs, n.Leader, n.Self, stamp(n.StartedAt), stamp(n.SeenAt)})
+		replies = append(replies, nodeReply{n.ID, n.Host, n.PID, n.Version, status, n.Runs, n.Leader && n.Alive, n.Self, stamp(n.StartedAt), stamp(n.SeenAt)})
 	}
 	return replies, err
+}
+
+func (a *WorkflowApi) silentNodes(ctx context.Context) (concerns []concern, err error) {
+	nodes, err := a.nodes(ctx)
+	for _, n := range nodes {
+		if n.Status == silent {
+			concerns = append(concerns, concern{ID: n.ID, At: n.SeenAt, Message: fmt.Sprintf("the server on %s (process %d) has gone silent; its runs go to the others", n.Host, n.PID)})
+		}
+	}
+	return concerns, err
 }

@@ -112,6 +112,8 @@ func (o Operation) advised(err *diag.Error) *diag.Error {
 		return advise(err, "guide", with{"topic": err.Code}, "read what this means")
 	case err.Code == diag.InUse:
 		return advise(err, "deploy.list", with{}, "see what uses it")
+	case o.Name == "status":
+		return advise(err, "status", with{}, "try again once the cause is mended")
 	case err.Code == diag.Unavailable || err.Code == diag.Internal || noun == "store":
 		return advise(err, "status", with{}, "see how the store and the sources are")
 	case noun == "publish":

@@ -5,6 +5,7 @@ package examples_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -79,6 +80,9 @@ func TestAClusterOutlastsAKillAFreezeAndARestartOfItsDatabase(t *testing.T) {
 	}
 	t.Logf("the runs of the killed and the frozen node were taken over after %v", time.Since(since).Round(time.Millisecond))
 	survivor.Call("status", nil).Want(t, "nodes/0/status", "alive", "nodes/1/status", "silent", "nodes/2/status", "silent")
+	if attention := survivor.Call("status", nil).At("attention").String(); strings.Count(attention, `"kind":"node"`) != 2 {
+		t.Errorf("the silent nodes need no attention: %s", attention)
+	}
 	frozen.Signal(syscall.SIGCONT)
 	load.awaitProgress(t, 15)
 

@@ -85,6 +85,13 @@ func TestAnyNodeAnswersForTheWholeService(t *testing.T) {
 		a.Call("auth.set", `{"id": "key", "record": {"kind": "bearer", "token": "the-second-token"}}`)
 		harness.Eventually(t, "the new token", sends("the-second-token"))
 	})
+	t.Run("a node with another key stays out", func(t *testing.T) {
+		p := ledger.project(t, `{"kind": "postgres", "url_env": "WF_DATABASE_URL"}`)
+		p.Env = []string{"WF_DATABASE_URL=" + url, "WF_STORE_KEY=" + strings.Repeat("x", 32)}
+		if refused := p.WF("serve"); refused.Exit != 1 || !strings.Contains(refused.Stderr, "the same $WF_STORE_KEY") {
+			t.Fatalf("got %+v", refused)
+		}
+	})
 	t.Run("flow tools", func(t *testing.T) {
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: b.project.URL("/mcp")}, nil)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/sourcegraph/jsonrpc2"
 
@@ -22,6 +23,9 @@ func decodeResponse(response *http.Response, body []byte) (json.RawMessage, erro
 		return *decoded.Result, nil
 	}
 	cause := fmt.Sprintf("it answered %s, not JSON-RPC: %.200q", response.Status, bytes.TrimSpace(body))
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+		cause = fmt.Sprintf("it answered %s with a web page, not JSON-RPC", response.Status)
+	}
 	at := response.Request.URL
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized && response.Request.Header.Get("Authorization") == "":

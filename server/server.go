@@ -77,6 +77,11 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error
 		_ = s.store.Close() // Nothing was written, and err is the cause.
 		return nil, err
 	}
+	if opts.Background && s.store.Ports().Cluster != nil {
+		if err := s.requireKey(ctx); err != nil {
+			return nil, errors.Join(err, s.catalog.Close(), s.store.Close())
+		}
+	}
 	retention, _ := time.ParseDuration(cfg.Server.Retention) // Resolved has checked it; "" gives 0.
 	s.api = core.New(core.Options{
 		Store: s.observedStore(opts), Catalog: timedCatalog{s.catalog, s.metrics}, Limits: cfg.Server.Limits,
@@ -88,6 +93,16 @@ func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error
 	s.drained, s.endGrace = sync.OnceValue(func() error { return s.drain(grace) }), endGrace
 	s.released = sync.OnceValue(func() error { return errors.Join(s.catalog.Close(), s.store.Close()) })
 	return s, nil
+}
+
+// requireKey keeps out of a cluster a node that can't read the auth records. It
+// would take its share of the runs, and fail them.
+func (s *Server) requireKey(ctx context.Context) error {
+	records, err := s.catalog.AuthRecords(ctx)
+	if len(records) > 0 && records[0].Unreadable != "" {
+		return fmt.Errorf("this node can't join: %s. Every node needs the same $WF_STORE_KEY; if that is lost, remove the records with wf --local auth delete", records[0].Unreadable)
+	}
+	return err
 }
 
 func (s *Server) observedStore(opts Options) record.Store {

@@ -22,10 +22,29 @@ type Copied struct {
 	Rows map[string]int
 	// KeyFile is the old store's, if there were auth records. Keys are not copied.
 	KeyFile string
+	// Marker is the file that keeps the old store from being opened.
+	Marker string
+}
+
+// movedSuffix names the file, beside the workflow role's, that says where a store was copied to.
+const movedSuffix = "-copied"
+
+func refuseMoved(db *database) error {
+	if db.file == nil {
+		return nil
+	}
+	marker := db.file.Name() + movedSuffix
+	to, err := os.ReadFile(marker)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return errors.Join(err, fmt.Errorf("this store has been copied to %s, so point server.store there. "+
+		"To use this one all the same, whose open runs and triggers would then run a second time, delete %s", to, marker))
 }
 
 // Copy copies an SQLite store to the PostgreSQL database at url, whole or not at
 // all. It refuses a store that is in use, and a database that holds anything.
+// Afterwards the old store doesn't open, since its runs would be advanced twice.
 func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 	paths, err := copyable(ctx, from)
 	if err != nil {
@@ -45,14 +64,17 @@ func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 		return Copied{}, err
 	}
 	defer target.Close()
-	copied := Copied{Location: target.location, Rows: map[string]int{}}
+	copied := Copied{Location: target.location, Rows: map[string]int{}, Marker: paths[roleWorkflow] + movedSuffix}
 	err = target.dbs[roleWorkflow].write(ctx, func(tx *tx) error {
 		for role, path := range paths {
 			if err := importRole(ctx, tx, role, seized[path], copied.Rows); err != nil {
 				return err
 			}
 		}
-		return enqueueAll(tx)
+		if err := enqueueAll(tx); err != nil {
+			return err
+		}
+		return os.WriteFile(copied.Marker, []byte(copied.Location), 0o600)
 	})
 	if copied.Rows["auth_records"] > 0 {
 		copied.KeyFile = keyFile(paths[roleAuth])
@@ -72,7 +94,7 @@ func copyable(ctx context.Context, from Config) (map[string]string, error) {
 	if _, err := os.Stat(paths[roleWorkflow]); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the store %s: %w", paths[roleWorkflow], record.ErrNotFound)
 	}
-	opened, err := Open(ctx, from)
+	opened, err := openAny(ctx, from)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"os"
 	"testing"
 	"time"
 
@@ -52,8 +53,11 @@ func TestACopyHasEverythingAndGoesOn(t *testing.T) {
 			want := f.everything()
 			ok(t, f.store.Close())
 
-			equal(t, must(Copy(ctx, f.config, url)).Rows["runs"], 105)
+			done := must(Copy(ctx, f.config, url))
+			equal(t, done.Rows["runs"], 105)
 			is(t, errOf(Copy(ctx, f.config, url)), record.ErrConflict, "is not empty")
+			is(t, errOf(Open(ctx, f.config)), nil, "has been copied to "+done.Location, done.Marker)
+			ok(t, os.Remove(done.Marker))
 			equal(t, f.beside().everything(), want)
 			copied := open(t, onServer(url))
 			equal(t, copied.everything(), want)

@@ -35,6 +35,18 @@ type Store struct {
 // do so at once. A store of a newer version, or a file that is no store, is
 // refused and left as it is.
 func Open(ctx context.Context, config Config) (*Store, error) {
+	s, err := openAny(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseMoved(s.dbs[roleWorkflow]); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// openAny also opens a store that has been copied.
+func openAny(ctx context.Context, config Config) (*Store, error) {
 	paths, err := config.paths()
 	if err != nil {
 		return nil, err

@@ -84,6 +84,8 @@ func (s *session) failed(err error, signalled bool) error {
 // remedy adds what only the command line can know to do about a server's absence or refusal.
 func remedy(err error) string {
 	switch e := diag.AsError(err); {
+	case errors.Is(err, rpcfront.ErrUnreachable) && strings.Contains(e.Message, "failed to verify certificate"):
+		return "; to trust your own authority, name its certificate in $SSL_CERT_FILE"
 	case errors.Is(err, rpcfront.ErrUnreachable):
 		return "; start it with 'wf serve', or work without one: --local"
 	case e.Code == diag.Forbidden && strings.Contains(e.Message, "needs the role") && !strings.Contains(e.Message, "token"):

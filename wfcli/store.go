@@ -40,10 +40,10 @@ func (s *session) copyStore() error {
 	}
 	reply := copyReply{copied.Location, copied.Rows, []string{
 		`Set server.store to {"kind": "postgres", "url_env": "WF_DATABASE_URL"}, and that variable to the URL.`,
-		"Don't serve the old store again: its open runs and its triggers would then run twice.",
+		fmt.Sprintf("The old store no longer opens, so that no run goes on twice. To go back to it instead, delete %s.", copied.Marker),
 	}}
 	if copied.KeyFile != "" {
-		reply.Next = append(reply.Next, fmt.Sprintf("Give every node the auth records' key in $WF_STORE_KEY. Unless you set that already, it is the text of %s.", copied.KeyFile))
+		reply.Next = append(reply.Next, fmt.Sprintf("Give every node the key of the auth records in $WF_STORE_KEY. If the old store had no such variable, it is the text of %s; a backup has no key.", copied.KeyFile))
 	}
 	return s.print(object.Encode(reply), nil)
 }

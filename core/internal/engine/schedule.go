@@ -64,9 +64,10 @@ func (s *scheduler) pass() time.Duration {
 
 // complain logs an error once, however often it recurs.
 func (s *scheduler) complain(err error) {
-	if err == nil {
+	if err == nil && s.complaint != "" {
+		s.log.Info("the scheduler can use the store again")
 		s.complaint = ""
-	} else if err.Error() != s.complaint && !s.isDraining() {
+	} else if err != nil && err.Error() != s.complaint && !s.isDraining() {
 		s.complaint = err.Error()
 		s.log.Error("the scheduler can't use the store, and keeps trying", "error", err)
 	}

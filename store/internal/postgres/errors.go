@@ -33,6 +33,9 @@ func (db *DB) Explain(err error) error {
 	_, unreached := errors.AsType[*pgconn.ConnectError](err)
 	// The cause is kept as text, on one line, so that nothing is explained twice.
 	cause := strings.Join(strings.Fields(err.Error()), " ")
+	if answered && unreached { // The rest tells of tries that came before, such as one with TLS.
+		cause = failure.Error()
+	}
 	switch {
 	case unreached || isDropped(err) || pgconn.Timeout(err) ||
 		answered && slices.ContainsFunc(passing, func(code string) bool { return strings.HasPrefix(failure.Code, code) }):

@@ -8,12 +8,14 @@ import (
 	"sync"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 )
 
 const (
-	leastVersion = 15
+	leastVersion    = 15
+	undefinedColumn = "42703"
 	// lockClass, "wfdb", is the first key of wf's advisory locks. The second is
 	// 0 for migrations, and the oid of the table nodes for writes.
 	lockClass = "2003199074"
@@ -78,7 +80,9 @@ func (db *DB) prepare(ctx context.Context, migrate func(Migration) error) error 
 			return nil
 		})
 	}
-	if err != nil {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || failure.Code != undefinedColumn) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("schema_versions is another program's table, so give wf a database or a schema of its own: %w", err)
 	}
 	return migrate(m)

@@ -113,7 +113,7 @@ func tidy(o object.Object) object.Object {
 			m.Value = localTime(m.Value, time.DateTime)
 		case m.Name == "next_times":
 			// The zone is named, since a schedule may have another.
-			m.Value = each(m.Value, func(t json.RawMessage) json.RawMessage { return localTime(t, "2006-01-02 15:04 MST") })
+			m.Value = each(m.Value, func(t json.RawMessage) json.RawMessage { return localTime(t, "2006-01-02 15:04:05 MST") })
 		case m.Name == "bindings":
 			m.Value = each(m.Value, bindingAsTyped)
 		}

@@ -2,7 +2,6 @@
 
 import { href, param, remember } from "../lib/address.js";
 import { call, listAll } from "../lib/api.js";
-import { askingRuns } from "../lib/asking.js";
 import { h, set } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
 import { number, sentence, when } from "../lib/words.js";
@@ -27,6 +26,7 @@ const kinds = new Map([
   ["source", (item) => ["unavailable", `The source ${item.id} is unavailable`, href(["sources"], { source: item.id }), href(["sources"])]],
   ["trigger", (item) => ["warning", `The trigger ${item.id} started no run`, href(["triggers", item.id]), href(["deployments"])]],
   ["alerts", (item) => ["warning", "Alerts aren't getting out", href(["deployments", item.id]), href(["deployments"])]],
+  ["node", () => ["warning", "A server has gone silent", href([]), href([])]],
 ]);
 
 /** @param {AbortSignal} signal @returns {Promise<Child>} */
@@ -42,13 +42,9 @@ export async function homePage(signal) {
     remember(Object.assign(filter, change));
     turn([]);
   };
-  const findAsking = askingRuns();
   const deployments = listAll("deploy.list");
   const [refresh] = await Promise.all([keepFresh(signal, 3000, async () => {
     const [status, runs] = await Promise.all([call("status"), call("run.list", { ...filter, limit: runsPerPage, cursor: cursors.at(-1) })]);
-    const busy = await findAsking(["waiting", "running"].filter((each) => status.runs[each] > 0));
-    status.attention.unshift(...busy.runs.filter(({ id }) => !status.attention.some((item) => item.id === id))
-      .map(({ id, deployment, interrupts: [first] }) => ({ kind: "interrupted", id, deployment, message: `step ${first.step}: ${first.message}` })));
     redraw(needs, [status.attention, status.more_attention], () => attention(status));
     redraw(chips, [status.runs, filter], () => statusChips(status.runs, filter, narrow));
     redraw(list, [runs.items, filter], () => (runs.items.length > 0 ? runTable(runs.items) : noRuns(filter)));
