@@ -163,6 +163,9 @@ func FuzzDocument(f *testing.F) {
 		if _, notes := schema.New(program.OutputType.Doc()); len(notes) > 0 {
 			t.Errorf("the inferred output schema is not sound: %v", notes)
 		}
+		if _, again := catalog.check(doc); string(encode(again)) != string(encode(found)) {
+			t.Errorf("one check found %s, and the next %s", encode(found), encode(again))
+		}
 	})
 }
 

@@ -48,7 +48,7 @@ func TestReorder(t *testing.T) {
 }
 
 // A line is refused as wrong usage, or comes out in an order that is final and
-// has invented no argument.
+// has neither lost a word nor invented an argument.
 func FuzzReorder(f *testing.F) {
 	for line := range reorderings {
 		f.Add(line)
@@ -68,6 +68,11 @@ func FuzzReorder(f *testing.F) {
 			t.Fatalf("reordered again: %v\n%s", err, diff)
 		}
 		if end := slices.Index(once, "--"); end >= 0 {
+			for _, word := range args {
+				if word != "--" && word != "--version" && !strings.Contains(strings.Join(once, " "), word) {
+					t.Fatalf("%q is lost from %q", word, once)
+				}
+			}
 			for _, argument := range once[end+1:] {
 				i := slices.Index(args, argument)
 				if i < 0 {

@@ -138,6 +138,9 @@ func FuzzToJSON(f *testing.F) {
 			if err == nil && !json.Valid(got) || err != nil && !located.MatchString(err.Error()) {
 				t.Errorf("%s: got %q, %v", name, got, err)
 			}
+			if again, failed := jsonfile.ToJSON("f.json", got); err == nil && (failed != nil || string(again) != string(got)) {
+				t.Errorf("%s gave %q, which as a file gives %q, %v", name, got, again, failed)
+			}
 		}
 	})
 }
