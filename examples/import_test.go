@@ -37,7 +37,7 @@ func TestImportClaudeDesktop(t *testing.T) {
 	    "wf": {"command": "/opt/bin/wf", "args": ["mcp"]},
 	    /* "old": {"command": "old"} */
 	  }
-	}`, upstream.URL, statefulServer(t)), "\n", "\r\n"))
+	}`, upstream.URL, harness.MCPFixture(t)), "\n", "\r\n"))
 	first := p.reply(1, "source", "import", "claude_desktop_config.json")
 	wantStatuses(t, first, "no-address:failed Issue-Tracker:added local:added off:added wf:skipped")
 	wantText(t, first.At("diagnostics/0/message").String(), "no address", "http://")
@@ -63,7 +63,7 @@ func TestImportOpenCodeIntoAServer(t *testing.T) {
 	p.Write("client/opencode.jsonc", fmt.Sprintf(`{"mcp": {
 	  "remote": {"type": "remote", "url": "%s/mcp", "headers": {"X-Key": "{file:./key.txt}", "X-Team": "{env:TEAM}"}},
 	  "local": {"type": "local", "command": [%q, "./data", "${AS_IS}"], "environment": {"WHO": "team {env:TEAM}"}, "enabled": true},
-	  "flows": {"type": "remote", "url": "http://localhost:%d/mcp"}}}`, upstream.URL, statefulServer(t), p.Port))
+	  "flows": {"type": "remote", "url": "http://localhost:%d/mcp"}}}`, upstream.URL, harness.MCPFixture(t), p.Port))
 	p.Env = []string{"TEAM=red"}
 	s := p.Serve()
 	wantStatuses(t, p.reply(0, "--url", p.URL("/rpc"), "source", "import", "client/opencode.jsonc"), "remote:added local:added flows:skipped")

@@ -1,12 +1,9 @@
 package examples_test
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -78,9 +75,7 @@ func TestMissingBindingStartsNothing(t *testing.T) {
 	server.Call("deploy.save", `{"id": "g", "artifact": "gated"}`).Want(t, "status", "unrunnable")
 	server.Call("run.start", `{"deployment": "g"}`).Want(t, "status", "unrunnable", "id", "null", "diagnostics/0/code", "binding_missing")
 	server.Call("run.list", nil).Want(t, "items", "[]")
-	if entered(p) != "" {
-		t.Errorf("nodes were called: %s", entered(p))
-	}
+	wantGates(t, p, "")
 
 	server.Call("draft.create", `{"id": "c", "capability": "wf.std.constant"}`)
 	server.Call("draft.save", `{"id": "c"}`)
@@ -137,46 +132,22 @@ func TestBadInputGivesOneClearMessage(t *testing.T) {
 	}
 }
 
-// gatedProject has a node that notes its entry, then blocks until the test opens its gate.
+// gatedProject has the workflow gated, whose first gate is shut and second open.
 func gatedProject(t *testing.T) *harness.Project {
-	p := harness.New(t, `{"version": 1, "server": {"sources": [{"kind": "python", "id": "py", "path": ".", "module": "gates"}]}}`)
-	p.Write("gates.py", `
-import pathlib, time
-from wf_authoring import node
-
-HERE = pathlib.Path(__file__).parent
-
-@node()
-def through(gate: str) -> str:
-    with open(HERE / "entered", "a") as log:
-        log.write(gate + ";")
-    while not (HERE / gate).exists():
-        time.sleep(0.01)
-    return gate
-
-registry = [through]
-`)
+	p := projectWithGates(t, "second")
 	p.Write("gated.json", gatedWorkflow)
-	p.Write("second", "")
 	return p
 }
 
 const gatedWorkflow = `{"name": "gated", "output": {"last": "${steps.b.result}"}, "steps": [
-	{"id": "a", "use": "py.through", "input": {"gate": "first"}},
-	{"id": "b", "use": "py.through", "input": {"gate": "second"}}]}`
-
-func entered(p *harness.Project) string {
-	if _, err := os.Stat(filepath.Join(p.Dir, "entered")); errors.Is(err, fs.ErrNotExist) {
-		return ""
-	}
-	return p.Read("entered")
-}
+	{"id": "a", "use": "py.pass_gate", "input": {"gate": "first"}},
+	{"id": "b", "use": "py.pass_gate", "input": {"gate": "second"}}]}`
 
 // startGated starts wf on the gated workflow, and returns when that stands at the first gate.
 func startGated(t *testing.T, p *harness.Project, flags ...string) *harness.Process {
 	p.WF("publish", "gated.json").Reply(t, 0)
 	wf := harness.Start(t, p.Command("wf", append([]string{"run", "start", "gated.default"}, flags...)...))
-	harness.Eventually(t, "the first call", func() bool { return entered(p) == "first;" })
+	awaitGates(t, p, "first")
 	return wf
 }
 
@@ -187,8 +158,8 @@ func TestSlowNodeBlocksNoOtherRequest(t *testing.T) {
 	wf := startGated(t, p, "--url", p.URL("/rpc"), "--timeout", "60")
 
 	server.Call("status", nil).Want(t, "runs/running", "1")
-	server.Call("cap.call", `{"name": "py.through", "input": {"gate": "second"}}`).Want(t, "output/result", "second")
-	mcpFront(t, p, "")("publish", harness.Parse(t, `{"input": {}, "workflow": {"name": "quick", "steps": [{"id": "a", "use": "py.through", "input": {"gate": "second"}}]}}`)).
+	server.Call("cap.call", `{"name": "py.pass_gate", "input": {"gate": "second"}}`).Want(t, "output/result", "second")
+	mcpFront(t, p, "")("publish", harness.Parse(t, `{"input": {}, "workflow": {"name": "quick", "steps": [{"id": "a", "use": "py.pass_gate", "input": {"gate": "second"}}]}}`)).
 		Want(t, "run/status", "completed")
 	server.Call("run.list", `{"deployment": "gated.default"}`).Want(t, "items/0/status", "running")
 
@@ -206,9 +177,7 @@ func TestLocalCommandBesideAServer(t *testing.T) {
 	p.Write("first", "")
 	server.Call("run.inspect", harness.Params{"id": id, "wait_seconds": 100}).Want(t, "status", "completed")
 	wf.Wait().Reply(t, 0).Want(t, "id", id.String(), "status", "completed")
-	if got := entered(p); got != "first;second;" {
-		t.Errorf("the calls were %s", got)
-	}
+	wantGates(t, p, "first second")
 
 	served := server.Call("run.start", `{"deployment": "gated.default"}`)
 	p.WF("--local", "run", "inspect", served.At("id").String()).Reply(t, 0).Want(t, "output/last", "second")
@@ -232,9 +201,7 @@ func TestSignalDrainsALocalCommand(t *testing.T) {
 			p.Write("first", "")
 			stopped := wf.Wait()
 			goOn(t, p, stopped).Want(t, "id", stopped.Reply(t, 1).At("id").String(), "status", "completed")
-			if got := entered(p); got != "first;second;" {
-				t.Errorf("the calls were %s", got)
-			}
+			wantGates(t, p, "first second")
 		})
 	}
 }
@@ -242,8 +209,8 @@ func TestSignalDrainsALocalCommand(t *testing.T) {
 func TestSignalLetsALocalCapabilityCallFinish(t *testing.T) {
 	t.Parallel()
 	p := gatedProject(t)
-	wf := harness.Start(t, p.Command("wf", "cap", "call", "py.through", "--input", `{"gate": "first"}`))
-	harness.Eventually(t, "the call", func() bool { return entered(p) == "first;" })
+	wf := harness.Start(t, p.Command("wf", "cap", "call", "py.pass_gate", "--input", `{"gate": "first"}`))
+	awaitGates(t, p, "first")
 	wf.Signal(syscall.SIGTERM)
 	wf.AwaitLog("calls in flight")
 	p.Write("first", "")

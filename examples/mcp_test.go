@@ -3,37 +3,17 @@ package examples_test
 import (
 	"encoding/json"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/examples/internal/harness"
 )
 
-var buildStatefulServer sync.Mutex
-
 // statefulSource is the config entry of an MCP server that keeps a value for each session.
 // Settings are further members of the entry, and env those of its environment.
 func statefulSource(t *testing.T, id, settings, env string) string {
-	return fmt.Sprintf(`{"kind": "mcp", "id": %q, %s "transport": {"kind": "stdio", "command": %q, "env": {%s}}}`, id, settings, statefulServer(t), env)
-}
-
-func statefulServer(t *testing.T) string {
-	t.Helper()
-	binary := filepath.Join(filepath.Dir(harness.Binary(t, "wf")), "stateful-mcp")
-	buildStatefulServer.Lock()
-	defer buildStatefulServer.Unlock()
-	if _, err := exec.LookPath(binary); err != nil {
-		cmd := exec.Command("go", "build", "-o", binary, "./sources/internal/mcp/testdata/fixture")
-		cmd.Dir = harness.Root(t)
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("go build: %v\n%s", err, out)
-		}
-	}
-	return binary
+	return fmt.Sprintf(`{"kind": "mcp", "id": %q, %s "transport": {"kind": "stdio", "command": %q, "env": {%s}}}`, id, settings, harness.MCPFixture(t), env)
 }
 
 func projectWithSources(t *testing.T, sources ...string) *harness.Project {
@@ -65,7 +45,7 @@ func wantText(t *testing.T, text string, parts ...string) {
 
 func TestAHundredRunsShareOneSession(t *testing.T) {
 	t.Parallel()
-	tapped, _ := json.Marshal([]string{"-c", `tee -a sent | "$0"`, statefulServer(t)})
+	tapped, _ := json.Marshal([]string{"-c", `tee -a sent | "$0"`, harness.MCPFixture(t)})
 	p := projectWithSources(t, `{"kind": "mcp", "id": "s", "transport": {"kind": "stdio", "command": "sh", "cwd": ".", "args": `+string(tapped)+`}}`)
 	s, url := p.Serve(), "--url="+p.URL("/rpc")
 	publishSteps(t, p, 0, `{"id": "get", "use": "s.get"}, {"id": "put", "use": "s.put", "input": {"value": "${steps.get.?value.orValue(0) + 1}"}}`, `{}`, url)
@@ -202,7 +182,7 @@ func TestALegacyConfigRunsAWorkflow(t *testing.T) {
 	t.Parallel()
 	p := projectWithSources(t)
 	p.Write("wf_mcp.config.json", fmt.Sprintf(`{"store_root": "old_store", "connections": [
-		{"id": "fixture.default", "server": "fixture", "account": "default", "enabled": true, "metadata": {"transport": "stdio", "command": %q}}]}`, statefulServer(t)))
+		{"id": "fixture.default", "server": "fixture", "account": "default", "enabled": true, "metadata": {"transport": "stdio", "command": %q}}]}`, harness.MCPFixture(t)))
 	publishSteps(t, p, 0, `{"id": "say", "use": "fixture.default.echo", "input": "${input}"}`, `{"value": "hi"}`, "--config", "wf_mcp.config.json").Want(t, "run/output/value", "hi")
 	p.Write(harness.ConfigName, p.WF("config", "migrate", "--config", "wf_mcp.config.json").Stdout)
 	p.WF("run", "start", "w.default", "--input", `{"value": "again"}`).Reply(t, 0).Want(t, "output/value", "again")

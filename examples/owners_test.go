@@ -12,28 +12,10 @@ import (
 	"github.com/wf/wf/examples/internal/harness"
 )
 
-// ownedProject has the workflow w, and the Python node py.pass_gate, which notes its
-// gate in the file passed, and returns once a file of that name exists.
+// ownedProject has the workflow w, and the gates shut and open.
 func ownedProject(t *testing.T, steps string) *harness.Project {
 	t.Helper()
-	p := harness.New(t, `{"version": 1, "server": {"sources": [{"kind": "python", "id": "py", "path": ".", "module": "gates"}]}}`)
-	p.Write("gates.py", `import pathlib, time
-from wf_authoring import node
-
-HERE = pathlib.Path(__file__).parent
-
-@node()
-def pass_gate(gate: str) -> str:
-    with open(HERE / "passed", "a") as log:
-        log.write(gate + " ")
-    while not (HERE / gate).exists():
-        time.sleep(0.01)
-    return gate
-
-registry = [pass_gate]
-`)
-	p.Write("passed", "")
-	p.Write("open", "")
+	p := projectWithGates(t, "open")
 	p.Write("w.json", `{"name": "w", "steps": [`+steps+`]}`)
 	p.WF("publish", "w.json").Reply(t, 0)
 	return p
@@ -43,18 +25,6 @@ const (
 	ownedShut = `{"id": "a", "use": "py.pass_gate", "input": {"gate": "shut"}}`
 	ownedOpen = `{"id": "b", "use": "py.pass_gate", "input": {"gate": "open"}}`
 )
-
-func awaitGates(t *testing.T, p *harness.Project, gates string) {
-	t.Helper()
-	harness.Eventually(t, "the gates "+gates, func() bool { return strings.TrimSpace(p.Read("passed")) == gates })
-}
-
-func wantGates(t *testing.T, p *harness.Project, gates string) {
-	t.Helper()
-	if got := strings.TrimSpace(p.Read("passed")); got != gates {
-		t.Fatalf("the calls were %q, want %q", got, gates)
-	}
-}
 
 // startOwner returns a local command that has its first call out, and the id of its run.
 func startOwner(t *testing.T, p *harness.Project) (*harness.Process, string) {

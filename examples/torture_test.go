@@ -11,7 +11,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -49,29 +48,18 @@ func TestTortureCatchesAServerThatWritesNoIntents(t *testing.T) {
 	p.Write("calls.go", strings.Replace(string(source), intent, "", 1))
 	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{original: filepath.Join(p.Dir, "calls.go")}})
 	p.Write("overlay.json", string(overlay))
-	mutant := tortureBuild(t, "./server/cmd/wf-rpc-server", "-overlay", filepath.Join(p.Dir, "overlay.json"))
+	mutant := harness.Variant(t, "./server/cmd/wf-rpc-server", "-overlay", filepath.Join(p.Dir, "overlay.json"))
 
 	if err := torture(t, mutant, 200); !errors.Is(err, errEffectRepeated) {
 		t.Fatalf("want a repeated effect, got %v", err)
 	}
 }
 
-func tortureBuild(t *testing.T, pkg string, flags ...string) string {
-	t.Helper()
-	binary := filepath.Join(t.TempDir(), filepath.Base(pkg))
-	cmd := exec.Command("go", append(append([]string{"build", "-o", binary}, flags...), pkg)...)
-	cmd.Dir = harness.Root(t)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("go build: %v\n%s", err, out)
-	}
-	return binary
-}
-
 // effectProject has the MCP test server as the source fx. Its tool effect appends to the file effects.
 func effectProject(t *testing.T, env map[string]string) *harness.Project {
 	t.Helper()
 	env["FIXTURE_EFFECTS"] = "effects"
-	transport, _ := json.Marshal(map[string]any{"kind": "stdio", "command": tortureBuild(t, "./sources/internal/mcp/testdata/fixture"), "cwd": ".", "env": env})
+	transport, _ := json.Marshal(map[string]any{"kind": "stdio", "command": harness.MCPFixture(t), "cwd": ".", "env": env})
 	p := harness.New(t, `{"version": 1}`)
 	p.Write(harness.ConfigName, fmt.Sprintf(`{"version": 1, "server": {"transports": [{"kind": "rpc_http", "port": %d}],
 		"sources": [{"kind": "mcp", "id": "fx", "transport": %s}]}}`, p.Port, transport))

@@ -33,6 +33,21 @@ func Binary(t testing.TB, name string) string {
 	return filepath.Join(binDir, name)
 }
 
+// MCPFixture returns the path of the MCP test server, which is built on first use.
+func MCPFixture(t testing.TB) string {
+	t.Helper()
+	check(t, buildFixture())
+	return filepath.Join(binDir, "fixture")
+}
+
+// Variant builds a program with other flags of go build, and returns its path.
+func Variant(t testing.TB, pkg string, flags ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	check(t, goBuild(dir, append(flags, pkg)...))
+	return filepath.Join(dir, filepath.Base(pkg))
+}
+
 // Root returns the directory of the module.
 func Root(t testing.TB) string {
 	t.Helper()
@@ -46,21 +61,26 @@ var root = sync.OnceValues(func() (string, error) {
 	return filepath.Dir(strings.TrimSpace(string(out))), err
 })
 
-var build = sync.OnceValue(func() error {
-	if binDir == "" {
+var (
+	build        = sync.OnceValue(func() error { return goBuild(binDir, "./wfcli/cmd/wf", "./server/cmd/wf-rpc-server") })
+	buildFixture = sync.OnceValue(func() error { return goBuild(binDir, "./sources/internal/mcp/testdata/fixture") })
+)
+
+func goBuild(into string, args ...string) error {
+	if into == "" {
 		return errors.New("call harness.Main from TestMain")
 	}
 	dir, err := root()
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command("go", "build", "-o", binDir, "./wfcli/cmd/wf", "./server/cmd/wf-rpc-server")
+	cmd := exec.Command("go", append([]string{"build", "-o", into}, args...)...)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
 	}
 	return dependOn(dir)
-})
+}
 
 // dependOn lists every directory of the module. go test notes that, and so
 // reuses no cached result once the programs' source has changed.
