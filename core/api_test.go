@@ -188,15 +188,41 @@ func TestAPanickingSourceLeavesItsCallInDoubt(t *testing.T) {
 	h.run(`{"name": "w", "steps": [{"id": "a", "use": "t.boom"}]}`, `{}`).is("/interrupts/0/kind", `"in_doubt"`)
 }
 
+func TestAFailedCallPointsAtItsCause(t *testing.T) {
+	for code, next := range map[string]string{diag.AuthMissing: "source.inspect", diag.SourceUnavailable: "source.inspect", capability.CallFailed: "cap.inspect"} {
+		h := newHost(t, map[string]capability.Source{"t": newSource(tool{name: "get", do: func(context.Context, capability.Call) capability.Result {
+			return capability.Failed(capability.Unsent, code, "no")
+		}})})
+		call := h.do("cap.call", `{"name": "t.get"}`)
+		for _, r := range []reply{call, h.do("cap.result", object{"call": call.text("/call")})} {
+			h.do(next, r.is("/next_actions/0/operation", `"`+next+`"`).at("/next_actions/0/params"))
+		}
+		if code == diag.AuthMissing && !strings.Contains(h.do("guide", call.at("/next_actions/1/params")).text("/text"), "wf auth set") {
+			t.Error("the second action doesn't lead to wf auth set")
+		}
+	}
+	h, _ := echoHost(t)
+	h.refused("cap.call", `{"name": "warehouse.stock"}`, diag.NotFound, "the config file", "source add")
+}
+
 func TestAnInputKeyOneSlipFromAnAbsentFieldIsRefused(t *testing.T) {
 	h, _ := echoHost(t)
 	deployment := h.publish(`{"name": "w", "steps": [], "output": "${input}", "input_schema": {"type": "object", "properties":
 		{"dry_run": {"type": "boolean", "default": false}, "label": {"type": "string"}, "id": {"type": "string"}}}}`)
-	for _, input := range []string{`{"dryrun": true}`, `{"dryRun": true}`, `{"labl": "x"}`} {
+	for _, input := range []string{`{"dryrun": true}`, `{"dryRun": true}`, `{"labl": "x"}`, `{"lable": "x"}`} {
 		h.refused("run.start", object{"deployment": deployment, "input": input}, diag.InvalidParams, "did you mean")
 	}
 	const more = `{"dry_run": true, "dryrun": 1, "ids": 2, "label_color": 3}`
 	h.do("run.start", object{"deployment": deployment, "input": more}).is("/output", more)
+}
+
+func TestAPayloadKeyOneSlipFromAnAbsentFieldIsRefused(t *testing.T) {
+	h, _ := echoHost(t)
+	id := h.run(`{"name": "w", "steps": [{"id": "ask", "interrupt": {"message": "Whose?", "resume_schema": {"type": "object", "properties":
+		{"cost_centre": {"type": "string"}, "dry_run": {"type": "boolean", "default": false}}}}}]}`, `{}`).text("/id")
+	h.refused("run.resume", object{"id": id, "payload": `{"cost_center": "shop"}`}, diag.InvalidParams, `did you mean "cost_centre"`)
+	h.refused("run.resume", object{"id": id, "payload": `{"dryrun": true}`}, diag.InvalidParams, `did you mean "dry_run"`)
+	h.do("run.resume", object{"id": id, "payload": `{"cost_centre": "shop", "note": 1}`}).is("/output", `{"cost_centre": "shop", "dry_run": false, "note": 1}`)
 }
 
 const countingFlow = `{"name": "count", "state_schema": {"properties": {"n": {"type": "integer", "reducer": "add", "persist": true}}},

@@ -92,7 +92,7 @@ func (a *WorkflowApi) callCapability(ctx context.Context, r callRequest) (callRe
 		a.log.Warn("a call could not be recorded", "capability", result.Name, "error", err)
 		result.Call, r.Full = "", true
 	}
-	return showCall(result, r.Full), nil
+	return showCall(result, contract.Source, r.Full), nil
 }
 
 func (a *WorkflowApi) callOnce(ctx context.Context, contract *check.Contract, input any) engine.Event {
@@ -107,13 +107,20 @@ func (a *WorkflowApi) callOnce(ctx context.Context, contract *check.Contract, in
 	return engine.Event{Outcome: workflow.OK, Output: value.Encode(output)}
 }
 
-func showCall(result callResult, full bool) callReply {
+func showCall(result callResult, source string, full bool) callReply {
 	reply := callReply{callResult: result}
 	reply.Output, reply.Error = reply.bound("/output", result.Output, full), reply.boundFailure("/error", result.Error, full)
 	if len(reply.Truncated) > 0 {
 		reply.suggest("cap.result", with{"call": result.Call, "full": true}, "fetch what is left out; path fetches a part of the output")
 	}
-	if result.Error != nil {
+	switch {
+	case result.Error == nil:
+	case result.Error.Code == diag.AuthMissing, result.Error.Code == diag.SourceUnavailable:
+		reply.suggest("source.inspect", with{"id": source}, "see the source's status and diagnostics")
+		if result.Error.Code == diag.AuthMissing { // Another process may not know of the refusal.
+			reply.suggestCredential()
+		}
+	default:
 		reply.suggest("cap.inspect", with{"name": result.Name}, "see what it takes")
 	}
 	return reply
@@ -169,7 +176,7 @@ func (a *WorkflowApi) callResult(ctx context.Context, r callResultRequest) (call
 		call.Output, err = part(call.Output, r.Path)
 		r.Full = true
 	}
-	return showCall(call.callResult, r.Full), err
+	return showCall(call.callResult, call.Source, r.Full), err
 }
 
 // fromCalls returns the workflow that repeats recorded calls.

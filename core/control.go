@@ -71,7 +71,12 @@ func (a *WorkflowApi) answer(ctx context.Context, run record.Run, r resumeReques
 	if err != nil {
 		return engine.Event{}, err
 	}
+	slips := wanted.Type.Slips(payload)
 	outcome, payload, err := interrupt.CheckAnswer(r.Outcome, payload)
+	// A call in doubt is answered with the call's own output, whose keys nobody chose.
+	if err == nil && len(slips) > 0 && interrupt.Kind == engine.KindStep {
+		err = schema.Refusal("the payload doesn't fit resume_schema", "/payload", slips)
+	}
 	return engine.Event{Kind: engine.Resumed, Step: interrupt.ID, Outcome: outcome, Output: value.Encode(payload), By: principal.Name}, err
 }
 

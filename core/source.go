@@ -65,6 +65,9 @@ func (a *WorkflowApi) describeSource(ctx context.Context, id string, freshness F
 		}
 		reply.Diagnostics = found(reply.Diagnostics).Diagnostics
 	}
+	if slices.ContainsFunc(reply.Diagnostics, func(d diag.Diagnostic) bool { return d.Code == diag.AuthMissing }) {
+		reply.suggestCredential()
+	}
 	switch reply.Status {
 	case SourceUnavailable:
 		reply.suggest("source.refresh", with{"id": id}, "try again once the cause is mended")
@@ -72,6 +75,10 @@ func (a *WorkflowApi) describeSource(ctx context.Context, id string, freshness F
 		reply.suggest("cap.list", with{"source": id}, "see what it can do")
 	}
 	return reply, nil
+}
+
+func (a *advice) suggestCredential() {
+	a.suggest("guide", with{"topic": diag.AuthMissing}, "see how to mend the credential; wf auth set stores one")
 }
 
 func (a *WorkflowApi) inspectSource(ctx context.Context, r byID) (sourceReply, error) {

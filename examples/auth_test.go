@@ -73,7 +73,7 @@ func TestNoSecretIsShownOrStoredInTheClear(t *testing.T) {
 	for i, which := range []string{"variable TOKEN was refused", `"bearer" was refused`, `"headers" was refused`, `refresh token of the auth record "oauth" was refused`} {
 		verdict := call("deploy.validate", harness.Params{"id": ids[i] + ".default"}).Want(t, "status", "unrunnable", "diagnostics/0/code", "auth_missing")
 		wantText(t, verdict.At("diagnostics/0/message").String(), which, "[secret]")
-		wantText(t, call("source.inspect", harness.Params{"id": ids[i]}).Want(t, "diagnostics/0/code", "auth_missing").String(), "was refused")
+		wantText(t, call("source.inspect", harness.Params{"id": ids[i]}).Want(t, "diagnostics/0/code", "auth_missing").String(), "was refused", "wf auth set")
 	}
 	call("status", nil)
 	p.reply(0, url, "auth", "list").Want(t, "items/1/id", "env", "items/1/used_by", `["env"]`, "items/3/kind", "oauth_refresh_token")

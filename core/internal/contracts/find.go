@@ -149,7 +149,7 @@ func (f *Finder) unknown(ref workflow.Ref, siblings []*Item) *check.Miss {
 		for _, source := range f.sources {
 			ids = append(ids, source.ID)
 		}
-		miss.Message += ", and no source with such an id" + diag.Hint("", ids)
+		miss.Message += ", and no source with such an id" + diag.Hint("", ids) + ". Sources come from the config file, or from wf source add"
 	}
 	return miss
 }

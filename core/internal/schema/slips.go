@@ -23,7 +23,7 @@ func (t *Type) Slips(v any) []Issue {
 	for _, key := range undeclared(t, object) {
 		for _, name := range value.Keys(t.Props) {
 			a, b := wordBreaks.Replace(strings.ToLower(key)), wordBreaks.Replace(strings.ToLower(name))
-			near := a == b || len(b) >= minLength && len(a) <= len(b)+1 && levenshtein.ComputeDistance(a, b) == 1
+			near := a == b || len(b) >= minLength && len(a) <= len(b)+1 && (swapped(a, b) || levenshtein.ComputeDistance(a, b) == 1)
 			if _, given := object[name]; near && !given && len(issues) < maxIssues {
 				issues = append(issues, unknownField(key, t))
 				break
@@ -31,4 +31,14 @@ func (t *Type) Slips(v any) []Issue {
 		}
 	}
 	return issues
+}
+
+// swapped reports whether b is a with two neighbouring letters exchanged, as "centre" is of "center".
+func swapped(a, b string) bool {
+	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
+		if a[i] != b[i] {
+			return a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
+		}
+	}
+	return false
 }

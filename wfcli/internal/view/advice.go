@@ -70,8 +70,22 @@ func (p Printer) resumeCommands(run object.Object, actions []json.RawMessage) []
 			answer := params.With("outcome", outcome).With("payload", payloadBlank(interrupt, outcome, actions))
 			commands = append(commands, p.command("run.resume", answer))
 		}
+		if names := optionalFields(interrupt); names != nil && payloadBlank(interrupt, nil, actions) == nil {
+			commands = append(commands, p.comment("--payload may give: "+strings.Join(names, ", "))...)
+		}
 	}
 	return commands
+}
+
+// optionalFields returns the fields of a question's answer, which are all optional if it needs no payload.
+func optionalFields(interrupt object.Object) (names []string) {
+	if interrupt.Text("kind") == "in_doubt" {
+		return nil
+	}
+	for _, field := range object.Parse(object.Parse(interrupt.Get("resume_schema")).Get("properties")) {
+		names = append(names, field.Name)
+	}
+	return names
 }
 
 // payloadBlank returns what stands for an answer's payload, or nil if it needs none.
