@@ -42,6 +42,9 @@ func mountOwnCommands(root *cli.Command) {
 
 func (s *session) serve() error {
 	cfg, err := s.config()
+	if err == nil {
+		err = refuseStrayStore(cfg)
+	}
 	if err != nil {
 		return err
 	}

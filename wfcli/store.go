@@ -29,6 +29,9 @@ func (s *session) copyStore() error {
 		return s.usagef("'%s' takes one URL, such as postgres://wf@db.example.com/wf; the password may be in $PGPASSWORD", s.cli.Command.HelpName)
 	}
 	cfg, err := s.config()
+	if err == nil {
+		err = refuseStrayStore(cfg)
+	}
 	if err != nil {
 		return err
 	}

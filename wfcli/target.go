@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"os/user"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -58,6 +59,9 @@ func (s *session) remote(cfg *config.Config) (address string, timeout time.Durat
 }
 
 func openLocal(ctx context.Context, cfg *config.Config, opts server.Options) (*target, error) {
+	if err := refuseStrayStore(cfg); err != nil {
+		return nil, err
+	}
 	opts.Logger = slog.New(slog.NewTextHandler(overProgress{}, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	opened, err := server.Open(ctx, cfg, opts)
 	if err != nil {
@@ -69,6 +73,26 @@ func openLocal(ctx context.Context, cfg *config.Config, opts server.Options) (*t
 		local:   true,
 		close:   sync.OnceValue(func() error { return opened.Close(ctx) }),
 	}, nil
+}
+
+// refuseStrayStore keeps a command in a project's subfolder from making an empty store there.
+func refuseStrayStore(cfg *config.Config) error {
+	root := cfg.Server.Store.Root
+	if cfg.Path != "" || exists(root) {
+		return nil
+	}
+	for dir := filepath.Dir(root); dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		if above := filepath.Join(dir, "wf.config.json"); exists(above) {
+			return fmt.Errorf("this folder has no config and no store, but a folder above has a project: use %s, or start a project here with wf init", shellJoin("--config", above))
+		}
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // closeOnSignal returns a context that ends with the first Ctrl-C or SIGTERM,
