@@ -112,6 +112,26 @@ func TestReload(t *testing.T) {
 	f.gives("added", `{}`, `{"result":4}`)
 }
 
+func TestANodeThatIsInNoListIsReported(t *testing.T) {
+	dir := t.TempDir()
+	save(t, dir, "other.py", "from wf_authoring import node\n@node\ndef imported() -> int: return 1\n")
+	save(t, dir, "ops.py", `from wf_authoring import node
+from other import imported
+@node(name="renamed")
+def listed() -> int: return 1
+@node
+def forgotten() -> int: return 1
+@node
+def elsewhere() -> int: return 1
+def helper() -> int: return 1
+registry, admin = [listed], [elsewhere]
+`)
+	found := open(t, dir, "ops", nil).list().Diagnostics
+	if len(found) != 1 || found[0].Message != "the node forgotten is left out: add it to ops.registry" {
+		t.Errorf("got %v", found)
+	}
+}
+
 func TestAProjectAsPeopleSaveIt(t *testing.T) {
 	dir := t.TempDir()
 	save(t, dir, "json.py", "raise SystemExit('not the standard json')\n")

@@ -12,9 +12,10 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from wf_authoring import _Node
 from wf_nodes import Node, name_of
 from wf_records import Unmappable
 
@@ -84,13 +85,16 @@ class Project:
         """Return the nodes by name, and why others are left out. Raises LoadError."""
         nodes: dict[str, Node] = {}
         left_out = []
-        for entry in _entries(self._import(module), registry):
+        imported = self._import(module)
+        for entry in _entries(imported, registry):
             try:
                 if name_of(entry) in nodes:
                     raise Unmappable("an earlier node has the same name")
                 nodes[name_of(entry)] = Node(entry)
             except Exception as error:
                 left_out.append(f"the node {name_of(entry)} is left out: {error}")
+        for name in sorted(_unlisted(imported) - nodes.keys()):
+            left_out.append(f"the node {name} is left out: add it to {module}.{registry}")
         return nodes, left_out
 
     def _import(self, name: str) -> ModuleType:
@@ -141,6 +145,19 @@ def _entries(module: ModuleType, registry: str) -> Sequence[Any]:
         found = f"{module.__name__}.{registry} is of type {type(entries).__name__}"
         raise LoadError("/registry", f"{found}, and must be a list of nodes")
     return entries
+
+
+def _unlisted(module: ModuleType) -> set[str]:
+    """Name the module's own @node functions that no list has; another source may use any list."""
+    values = list(vars(module).values())
+    lists = [value for value in values if type(value) in (list, tuple)]
+    listed = {name_of(entry) for entries in lists for entry in entries if _is_function(entry)}
+    own = [v for v in values if type(v) is _Node and v.__module__ == module.__name__]
+    return {name_of(node) for node in own} - listed
+
+
+def _is_function(value: object) -> bool:
+    return type(value) in (_Node, FunctionType)
 
 
 def summary(error: BaseException) -> str:
