@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
@@ -25,6 +26,9 @@ const maxDepth = 1000
 // An error reads "name:line: cause". A duplicate key is one.
 func ToJSON(name string, data []byte) (json.RawMessage, error) {
 	text := toText(data)
+	if line := lineNotUTF8(text); line > 0 {
+		return nil, fmt.Errorf("%s:%d: the file is not UTF-8; save it as UTF-8", name, line)
+	}
 	convert := fromJSON
 	if isYAML(name, text) {
 		convert = fromYAML
@@ -47,10 +51,21 @@ func Line(name string, data []byte, pointer string) int {
 	return jsonLine(text, jsontext.Pointer(pointer))
 }
 
-// toText leaves invalid UTF-8 as it is, for the parsers to refuse with its line.
+// toText leaves invalid UTF-8 as it is, for ToJSON to refuse with its line.
 func toText(data []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // These decoders never fail.
 	return text
+}
+
+// lineNotUTF8 returns the first such line, else 0.
+func lineNotUTF8(text []byte) int {
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) {
+			return number
+		}
+	}
+	return 0
 }
 
 func isYAML(name string, text []byte) bool {
