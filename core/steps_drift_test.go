@@ -78,6 +78,18 @@ func TestAChangeThatBreaksTheWorkflowIsNamed(t *testing.T) {
 	})
 }
 
+func TestDriftDoesNotAdviseReadingAFieldThatIsGone(t *testing.T) {
+	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, source *goSource) {
+		stepsShop(source)
+		deployment := h.publish(stepsRestock)
+		stepsShop(source, "qty", "amount")
+		message := h.do("deploy.validate", object{"id": deployment}).text("/diagnostics/0/message")
+		if !strings.Contains(message, `has no field "qty"`) || strings.Contains(message, "dyn(") {
+			t.Errorf("got %q", message)
+		}
+	})
+}
+
 func TestDriftIsBlamedOnlyOnWhatTheStepUses(t *testing.T) {
 	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, source *goSource) {
 		stepsShop(source)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
@@ -114,7 +115,9 @@ func (r *recheck) news(document []byte, before, now []diag.Diagnostic) (found []
 		if slices.ContainsFunc(before, isOld) {
 			continue
 		}
-		d.Message, d.Fix = r.changes.behind(d, decoded).String()+". So: "+d.Message, nil
+		// The check offers dyn() for a field that a schema doesn't declare. This one is known to be gone.
+		effect, _, _ := strings.Cut(d.Message, "; if it is there all the same")
+		d.Message, d.Fix = r.changes.behind(d, decoded).String()+". So: "+effect, nil
 		if d.Code = diag.SourceDrift; d.Severity != diag.SeverityError {
 			d.Code = diag.SourceChanged
 		}
