@@ -43,7 +43,7 @@ func (s *session) setAuth() error {
 	if err != nil {
 		return err
 	}
-	return s.converse(func(_ context.Context, t *target) (json.RawMessage, error) {
+	return s.converse(nil, func(_ context.Context, t *target) (json.RawMessage, error) {
 		return t.call("auth.set", fields{"id": s.cli.Args().First(), "record": record})
 	})
 }
@@ -99,7 +99,7 @@ func (t *target) call(operation string, params fields) (json.RawMessage, error) 
 
 // converse opens the target for a command of several operations, and prints its
 // reply. The context ends with Ctrl-C.
-func (s *session) converse(do func(context.Context, *target) (json.RawMessage, error)) error {
+func (s *session) converse(locate locator, do func(context.Context, *target) (json.RawMessage, error)) error {
 	t, err := s.open(server.Options{})
 	if err != nil {
 		return err
@@ -113,5 +113,5 @@ func (s *session) converse(do func(context.Context, *target) (json.RawMessage, e
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(s.print(reply, nil), closeErr)
+	return errors.Join(s.print(reply, locate), closeErr)
 }

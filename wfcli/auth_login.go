@@ -51,7 +51,7 @@ func (s *session) login() error {
 		return err
 	}
 	defer listener.Close()
-	return s.converse(func(ctx context.Context, t *target) (json.RawMessage, error) {
+	return s.converse(nil, func(ctx context.Context, t *target) (json.RawMessage, error) {
 		started, err := t.call("auth.login", fields{
 			"source": source, "redirect_uri": redirect, "client_id": s.cli.String("client-id"), "client_secret": secret,
 			"scopes": strings.Fields(strings.ReplaceAll(s.cli.String("scopes"), ",", " ")),

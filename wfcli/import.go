@@ -19,6 +19,7 @@ import (
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/wfcli/internal/clients"
 	"github.com/wf/wf/wfcli/internal/object"
+	"github.com/wf/wf/wfcli/internal/view"
 )
 
 func importCommand() *cli.Command {
@@ -59,7 +60,8 @@ func (s *session) importSources() error {
 		return fmt.Errorf(`%s has no MCP servers under "mcpServers" (Claude Desktop) or "mcp" (OpenCode)`, read.name)
 	}
 	reply := importReply{Diagnostics: []diag.Diagnostic{}}
-	err = s.converse(func(_ context.Context, t *target) (json.RawMessage, error) {
+	locate := func(d diag.Diagnostic) view.Place { return read.place(d.Path) } // It quotes no line, which may hold a secret.
+	err = s.converse(locate, func(_ context.Context, t *target) (json.RawMessage, error) {
 		for _, server := range servers {
 			if err := reply.add(t, server); err != nil {
 				return nil, err
