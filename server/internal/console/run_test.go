@@ -49,7 +49,7 @@ func TestStartWatchApproveAndRead(t *testing.T) {
 	asked := eval[int](p, "calls()")
 	p.until(fmt.Sprintf("calls() > %d", asked+1)) // What was typed outlasts a refresh.
 	p.click("button|Approve")
-	p.see(".heading .badge|Completed", taken("ask", "each"), taken("tell", "$end"), ".whole td|4590", ".whole dd|Fine by me.", ".timeline summary|each[2].close")
+	p.see(".heading .badge|Completed", taken("ask", "each"), taken("tell", "$end"), ".whole td|4590", ".whole dd|Fine by me.", ".timeline summary|close in item 3 of each")
 	p.lacks(".approval", "button|Cancel run")
 	s.wantOutput(p.runID(), `{"closed":[{"id":4182},{"id":4407},{"id":4590}],"comment":"Fine by me."}`)
 
@@ -157,7 +157,7 @@ func TestTheGraphShowsTheWayTaken(t *testing.T) {
 
 	s.do("deploy.delete", `{"id": "ways.default", "confirm": true}`)
 	s.do("artifact.delete", `{"id": "ways", "confirm": true}`)
-	p.open("/runs/"+id, ".notice|has been deleted", ".timeline summary|each[1].post")
+	p.open("/runs/"+id, ".notice|has been deleted", ".timeline summary|post in item 2 of each")
 }
 
 func sameWords(got []string, want string) bool {

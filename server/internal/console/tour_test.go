@@ -102,7 +102,7 @@ func TestFullPages(t *testing.T) {
 	failed, doubtful, asking := s.run("weekly_report", `{"channel": "gone"}`), s.run("weekly_report", `{"channel": "lost"}`), s.run("close_stale", `{"team": "billing"}`)
 
 	p := s.browse()
-	p.open("/", ".attention a|close_stale.default needs an answer", ".attention a|has been archived", ".attention a|calendar.work is unavailable")
+	p.open("/", ".attention a|close_stale.default needs an answer", ".attention a|has been archived", ".attention a|calendar.work isn't working")
 	p.inspect("home")
 	p.click(".chip|Failed")
 	p.until(`all("tbody tr").length == 1 && location.search == "?status=failed"`)

@@ -8,7 +8,7 @@ import { controlFor, Mistake } from "./controls.js";
 import { propertiesOf, simplify } from "./schema.js";
 
 /** @typedef {import("./schema.js").Schema} Schema */
-/** @typedef {{label: string, required: boolean, root: unknown, initial?: unknown, depth: number}} Place */
+/** @typedef {{label: string, within?: string, required: boolean, root: unknown, asWritten?: boolean, initial?: unknown, depth: number}} Place */
 /** @typedef {Map<string, (message: string) => void>} Complaints shows a message at the field with that JSON Pointer */
 /** @typedef {{element: HTMLElement, read: (path: string, complaints: Complaints) => unknown}} Field */
 
@@ -30,9 +30,10 @@ export function fieldFor(given, place) {
 }
 
 /** @param {Schema} schema @param {Place} place @returns {Field} the fields of an object, without a frame */
-export function group(schema, { root, initial, depth }) {
-  const fields = propertiesOf(schema).map(({ name, schema: inner, required }) =>
-    [name, fieldFor(inner, { label: title(name), required, root, initial: own(initial, name), depth: depth + 1 })]);
+export function group(schema, { label, root, asWritten, initial, depth }) {
+  const within = depth > 0 ? label : undefined;
+  const fields = propertiesOf(schema, asWritten).map(({ name, schema: inner, required }) =>
+    [name, fieldFor(inner, { label: title(name), within, required, root, asWritten, initial: own(initial, name), depth: depth + 1 })]);
   return {
     element: h("div.stack", fields.map(([, field]) => field.element)),
     read: (path, complaints) => Object.fromEntries(fields.map(([name, field]) => [name, field.read(below(path, name), complaints)])),
@@ -40,11 +41,21 @@ export function group(schema, { root, initial, depth }) {
 }
 
 /** @param {Schema} schema @param {Place} place @returns {import("../lib/dom.js").Child} */
-const caption = (schema, place) => [place.label, (!place.required || schema.nullable) && place.initial === undefined && h("span.optional", " optional")];
+const caption = (schema, place) => [
+  place.within && h("span.within", `${place.within} › `), place.label,
+  (!place.required || schema.nullable || emptyOf(schema)) && place.initial === undefined && h("span.optional", " optional"),
+];
+
+/** @param {Schema} schema @returns {object | undefined} an empty object or list, if that is what no entry stands for */
+function emptyOf(schema) {
+  if (schema.nullable || schema.enum) return undefined;
+  if (schema.type === "array") return schema.minItems > 0 ? undefined : [];
+  return schema.type === "object" && propertiesOf(schema).length === 0 && !schema.minProperties ? {} : undefined;
+}
 
 /** @param {Schema} schema @param {Place} place @returns {Field} */
 function single(schema, place) {
-  const needed = place.required && !schema.nullable;
+  const needed = place.required && !schema.nullable && !emptyOf(schema);
   const control = controlFor(schema, place.initial, needed);
   const id = newID();
   const hint = [schema.description, control.hint].filter(Boolean).join(" ");
@@ -63,7 +74,7 @@ function single(schema, place) {
     try {
       const value = control.read();
       if (value === undefined && needed) throw new Mistake("This is needed.");
-      return value === undefined && place.required ? null : value;
+      return value === undefined && place.required ? (emptyOf(schema) ?? null) : value;
     } catch (error) {
       if (!(error instanceof Mistake)) throw error;
       return complain(error.message);

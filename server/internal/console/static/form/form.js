@@ -16,10 +16,11 @@ import { propertiesOf, simplify } from "./schema.js";
  * @param {unknown} given the schema
  * @param {string} label what the whole value is called
  * @param {string} parameter where the value stands in the operation's parameters, such as "/input"
+ * @param {boolean} [asWritten] whether the schema is the workflow's own text, whose order the form then keeps
  * @returns {Form}
  */
-export function schemaForm(given, label, parameter) {
-  const { element, read } = rootField(given, label);
+export function schemaForm(given, label, parameter, asWritten) {
+  const { element, read } = rootField(given, label, asWritten);
   const pointOut = () => {
     const wrong = element.querySelector("[aria-invalid]");
     wrong?.closest("details")?.setAttribute("open", "");
@@ -41,10 +42,10 @@ export function schemaForm(given, label, parameter) {
   return { element, submit };
 }
 
-/** @param {unknown} root @param {string} label @returns {import("./fields.js").Field} */
-function rootField(root, label) {
+/** @param {unknown} root @param {string} label @param {boolean} [asWritten] @returns {import("./fields.js").Field} */
+function rootField(root, label, asWritten) {
   const schema = simplify(root, root);
-  const place = { label, required: true, root, depth: 0 };
+  const place = { label, required: true, root, asWritten, depth: 0 };
   if ((schema.type ?? "object") !== "object" || schema.enum) {
     const field = fieldFor(root, place);
     return { ...field, element: h("div", field.element) };

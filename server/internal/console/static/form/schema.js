@@ -41,12 +41,14 @@ function merge(a, b) {
 
 /**
  * @param {Schema} schema a simplified one
- * @returns {{name: string, schema: unknown, required: boolean}[]} the required ones first
+ * @param {boolean} [asWritten] whether its keys are in their author's order, and not sorted by the server
+ * @returns {{name: string, schema: unknown, required: boolean}[]} in that order, or else the required ones first
  */
-export function propertiesOf(schema) {
+export function propertiesOf(schema, asWritten) {
   const declared = new Map(Object.entries(schema.properties ?? {}));
   const required = new Set(schema.required);
-  return [...new Set([...required, ...declared.keys()])].map((name) => ({ name, schema: declared.get(name), required: required.has(name) }));
+  const names = asWritten ? [...declared.keys(), ...required] : [...required, ...declared.keys()];
+  return [...new Set(names)].map((name) => ({ name, schema: declared.get(name), required: required.has(name) }));
 }
 
 const kinds = { string: "text", integer: "whole number", number: "number", boolean: "yes or no", array: "list", object: "fields" };

@@ -24,6 +24,11 @@ export async function loadArtifact(id, version) {
   return { ...artifact, graph };
 }
 
+/** @param {{artifact: string, version: number}} run @returns {Promise<Drawable | undefined>} undefined if it has been deleted */
+export const loadArtifactOf = ({ artifact, version }) => loadArtifact(artifact, version).catch((error) => {
+  if (error.code !== "not_found") throw error;
+});
+
 /**
  * @param {any} workflow
  * @param {GraphNode} step

@@ -1,5 +1,6 @@
 // Every question that waits for a person.
 
+import { loadArtifactOf } from "../graph/explorer.js";
 import { askingRuns } from "../lib/asking.js";
 import { fill, h } from "../lib/dom.js";
 import { keepFresh } from "../lib/live.js";
@@ -11,6 +12,17 @@ export async function approvalsPage(signal) {
   const receipt = h("div", { role: "status", tabindex: -1 });
   const none = h("div.card", empty("Nothing waits for an answer", "When a workflow asks a person, or isn't sure that a call went through, it appears here."));
   const more = h("p.muted", "More runs wait, and appear as you answer these. ", link([], "List them all", { status: "interrupted" }));
+  const drawables = new Map();
+  const withWorkflow = async (run) => {
+    const key = `${run.artifact} ${run.version}`;
+    if (!drawables.has(key)) drawables.set(key, loadArtifactOf(run));
+    try {
+      return { ...run, drawable: await drawables.get(key) };
+    } catch (error) {
+      drawables.delete(key);
+      throw error;
+    }
+  };
   let find = askingRuns();
   const questions = approvals(async (run, answer) => {
     fill(receipt, notice("ok", `Your answer to ${run.deployment} was sent: ${answer}. `, link(["runs", run.id], "See the run")));
@@ -20,7 +32,7 @@ export async function approvalsPage(signal) {
   }, true);
   const refresh = await keepFresh(signal, 4000, async () => {
     const found = await find(["interrupted", "waiting", "running"]);
-    questions.update(found.runs);
+    questions.update(await Promise.all(found.runs.map(withWorkflow)));
     none.hidden = found.runs.length > 0;
     more.hidden = !found.more;
   });

@@ -92,7 +92,7 @@ function bindingList(bindings, sources) {
 
 /** @param {string} deployment @param {unknown} schema @returns {HTMLElement} */
 function startForm(deployment, schema) {
-  const fields = schemaForm(schema, "Input", "/input");
+  const fields = schemaForm(schema, "Input", "/input", true);
   const errors = h("div");
   const start = h("button.primary", "Start run");
   // One key for each input, so that pressing again after a lost reply starts no second run.

@@ -4,7 +4,9 @@ import { href, param, remember } from "../lib/address.js";
 import { call, listAll } from "../lib/api.js";
 import { h, set } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
+import { placeInWords } from "../lib/place.js";
 import { number, sentence, when } from "../lib/words.js";
+import { splitMessage } from "../parts/failure.js";
 import { runTable } from "../parts/runs.js";
 import { icon, look } from "../parts/status.js";
 import { button, card, choice, empty, heading, link, notice } from "../parts/widgets.js";
@@ -16,17 +18,17 @@ const runsPerPage = 20;
 const runStatuses = ["interrupted", "running", "waiting", "queued", "failed", "completed", "cancelled"];
 
 /**
- * For each kind of attention: its status, what it says, where one is dealt with, and where all are listed.
- * @type {Map<string, (item: Attention) => [string, string, string, string]>}
+ * For each kind of attention: its status, what it says, where one is dealt with, and where all are listed, if there are such pages.
+ * @type {Map<string, (item: Attention) => [string, string, string?, string?]>}
  */
 const kinds = new Map([
   ["interrupted", (item) => ["interrupted", `${item.deployment} needs an answer`, href(["runs", item.id]), href(["approvals"])]],
   ["failed", (item) => ["failed", `${item.deployment} failed`, href(["runs", item.id]), href([], { status: "failed" })]],
   ["unrunnable", (item) => ["unrunnable", `${item.id} can't run`, href(["deployments", item.id]), href(["deployments"])]],
-  ["source", (item) => ["unavailable", `The source ${item.id} is unavailable`, href(["sources"], { source: item.id }), href(["sources"])]],
+  ["source", (item) => ["unavailable", `The source ${item.id} isn't working`, href(["sources"], { source: item.id }), href(["sources"])]],
   ["trigger", (item) => ["warning", `The trigger ${item.id} started no run`, href(["triggers", item.id]), href(["deployments"])]],
   ["alerts", (item) => ["warning", "Alerts aren't getting out", href(["deployments", item.id]), href(["deployments"])]],
-  ["node", () => ["warning", "A server has gone silent", href([]), href([])]],
+  ["node", () => ["warning", "A server has gone silent"]],
 ]);
 
 /** @param {AbortSignal} signal @returns {Promise<Child>} */
@@ -59,8 +61,12 @@ export async function homePage(signal) {
 }
 
 /** @param {string} message @returns {string} it without what its headline says, or what is meant for an agent */
-const gist = (message) =>
-  sentence(message.replace(/^(awaits an answer|failed) at /, "step ").replace(/^(failed|unavailable): /, "").replace(/ Find out, then resume.*/s, ""));
+const gist = (message) => sentence(splitMessage(message).words
+  .replace(/^(?:awaits an answer|failed) at ([^\s:]+)/, (_, address) => `step ${placeInWords(address)}`)
+  .replace(/^(failed|unavailable): /, "").replace(/ Find out, then resume.*/s, ""));
+
+/** @param {string} [address] @returns {HTMLElement} */
+const others = (address) => (address ? h("a.all", { href: address }, "See more like these") : h("div.all.muted", "There are more like these."));
 
 /** @param {{attention: Attention[], more_attention?: string[]}} status @returns {Child} */
 function attention({ attention: items, more_attention: cut = [] }) {
@@ -68,9 +74,9 @@ function attention({ attention: items, more_attention: cut = [] }) {
   const rows = [...Map.groupBy(items, (item) => item.kind)].filter(([kind]) => kinds.has(kind)).map(([kind, alike]) => [
     alike.map((item) => {
       const [status, headline, address] = kinds.get(kind)(item);
-      return h("li", h("a", { href: address }, icon(status), h("span.what", h("strong", headline), h("span.clamp", gist(item.message))), item.at && when(item.at)));
+      return h("li", h(address ? "a" : "div", { href: address }, icon(status), h("span.what", h("strong", headline), h("span.clamp", gist(item.message))), item.at && when(item.at)));
     }),
-    cut.includes(kind) && h("li", h("a.all", { href: kinds.get(kind)(alike[0])[3] }, "See more like these")),
+    cut.includes(kind) && h("li", others(kinds.get(kind)(alike[0])[3])),
   ]);
   return card("Needs you", h("ul.attention", rows));
 }

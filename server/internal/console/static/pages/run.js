@@ -1,18 +1,21 @@
 // One run, live.
 
-import { loadArtifact } from "../graph/explorer.js";
+import { loadArtifactOf } from "../graph/explorer.js";
 import { call, can, omission } from "../lib/api.js";
 import { inspectRun } from "../lib/asking.js";
 import { h } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
+import { placeInWords } from "../lib/place.js";
 import { sentence, starter, when } from "../lib/words.js";
 import { approvals } from "../parts/approval.js";
 import { diagnostics } from "../parts/diagnostics.js";
+import { failureText } from "../parts/failure.js";
 import { took } from "../parts/runs.js";
 import { badge, hasEnded } from "../parts/status.js";
-import { captioned, text } from "../parts/value.js";
+import { captioned } from "../parts/value.js";
 import { action, button, card, heading, inline, link, notice } from "../parts/widgets.js";
 import { cancel, rerun } from "../run/actions.js";
+import { answerNotices, answerReader, refusalBadge } from "../run/answers.js";
 import { runSteps } from "../run/steps.js";
 import { Timeline } from "../run/timeline.js";
 
@@ -28,10 +31,8 @@ const tallyAge = 3000;
  */
 export async function runPage(signal, id) {
   let run = await inspectRun(id);
-  const artifact = await loadArtifact(run.artifact, run.version).catch((error) => {
-    if (error.code !== "not_found") throw error;
-  });
-  const [state, facts, actions, errors] = [h("span", { role: "status" }), h("div"), h("div.row"), h("div")];
+  const artifact = await loadArtifactOf(run);
+  const [state, facts, actions, errors] = [h("span.row", { role: "status" }), h("div"), h("div.row"), h("div")];
   const [verdict, output, input] = [h("div.stack"), h("div.card.body.whole"), h("div.card.body.whole.input")];
   const head = heading({ title: run.deployment, above: [link([], "Runs"), " / ", h("code", id)], beside: state, below: facts, actions });
   const timeline = new Timeline(run);
@@ -42,8 +43,12 @@ export async function runPage(signal, id) {
   };
   const questions = approvals(settle, false);
 
+  const [answers, readAnswers] = [h("div.stack.answers"), answerReader(id, artifact?.graph)];
+  let answered = [];
+
+  const drawState = () => redraw(state, [run.status, answered], () => stateOf(run, answered));
   const drawSummary = () => {
-    redraw(state, run.status, () => badge(run.status));
+    drawState();
     redraw(facts, [run.status, run.wake_at], () => factsOf(run));
     redraw(actions, hasEnded(run.status), () => hasEnded(run.status)
       ? can("run.rerun") && artifact && action("Run again", errors, () => rerun(run))
@@ -51,7 +56,7 @@ export async function runPage(signal, id) {
     redraw(verdict, [run.error, run.diagnostics], () => verdictOf(run, steps?.show));
     redraw(output, run.status === "completed", () => run.status === "completed" &&
       captioned("Output", run.output, omission(run, "/output"), async () => (await call("run.inspect", { id, full: true })).output));
-    questions.update([run]);
+    questions.update([{ ...run, drawable: artifact }]);
   };
   const drawTally = async () => {
     const seen = run;
@@ -59,6 +64,9 @@ export async function runPage(signal, id) {
     if (omission(tally, "/steps")) tally = await call("run.trace", { id, tally: true, full: true });
     steps?.update(seen, tally.steps);
     redraw(input, true, () => captioned("The run's input", tally.input, omission(tally, "/input"), async () => (await call("run.trace", { id, tally: true, full: true })).input));
+    answered = await readAnswers(tally.steps);
+    redraw(answers, answered, () => answerNotices(answered));
+    drawState();
   };
 
   let shown, shownAt, first = true;
@@ -77,9 +85,15 @@ export async function runPage(signal, id) {
   refresh();
   const body = steps?.element ?? h("div.stack.wide", notice("skipped", `Version ${run.version} of ${run.artifact} has been deleted, so its steps can't be drawn.`));
   body.classList.add("of-run");
-  body.prepend(h("div.stack.wide.news", verdict, questions.element, output));
+  body.prepend(h("div.stack.wide.news", verdict, questions.element, answers, output));
   body.append(input);
   return [head, errors, body, timeline.element];
+}
+
+/** @param {any} run @param {import("../run/answers.js").Answered[]} answered @returns {Child} a run that was told no doesn't look like a success */
+function stateOf({ status }, answered) {
+  const refused = refusalBadge(answered);
+  return [refused && status === "completed" ? badge("stopped", "Completed") : badge(status), refused];
 }
 
 /** @param {any} run @returns {Child} */
@@ -97,7 +111,7 @@ function verdictOf({ status, error, diagnostics: found }, showStep) {
   return [
     status === "cancelled" && error && notice("cancelled", `${sentence(error.message)}.`),
     status === "failed" && notice("failed",
-      h("strong", error.step ? `It failed at ${error.step}` : "It failed"), text("p.text", sentence(error.message)),
+      h("strong", error.step ? `It failed at ${placeInWords(error.step)}` : "It failed"), failureText(error.message),
       h("p.small", inline(h("code", error.code), error.step && showStep && button("Show the step", () => showStep(error.step), "link")))),
     found.length > 0 && card("Warnings at its start", diagnostics({ diagnostics: found })),
   ];

@@ -1,14 +1,18 @@
 // A question that a run has open, with the form that answers it.
 
 import { schemaForm } from "../form/form.js";
+import { explainReply } from "../form/http.js";
 import { call, can, hasRole, session } from "../lib/api.js";
 import { arrange, h, newID } from "../lib/dom.js";
-import { count, sentence, title, when } from "../lib/words.js";
+import { at } from "../lib/json.js";
+import { placeInWords } from "../lib/place.js";
+import { count, title, when } from "../lib/words.js";
+import { stepAt } from "../run/progress.js";
 import { badge } from "./status.js";
 import { captioned, text } from "./value.js";
 import { action, attempt, button, inline, link } from "./widgets.js";
 
-/** @typedef {import("./runs.js").Run & {interrupts: Interrupt[], more_interrupts?: number}} Asking */
+/** @typedef {import("./runs.js").Run & {interrupts: Interrupt[], more_interrupts?: number, drawable?: import("../graph/explorer.js").Drawable}} Asking */
 /**
  * @typedef {object} Interrupt
  * @property {string} id
@@ -65,11 +69,23 @@ function approval(run, interrupt, answered, namesRun) {
   return h("section.card.approval", { "aria-labelledby": id },
     h("div.stack.body",
       h("div.row.small.muted", badge(inDoubt ? "in_doubt" : "interrupted"),
-        inline(namesRun && link(["runs", run.id], run.deployment), `Step ${interrupt.step}`,
+        inline(namesRun && link(["runs", run.id], run.deployment), `Step ${placeInWords(interrupt.step)}`,
           namesRun && ["run started ", when(run.started_at)], interrupt.expires_at && ["times out ", when(interrupt.expires_at)])),
       h("h2.question", { id }, inDoubt ? "Did this call go through?" : text("span.text", interrupt.message || "This run waits for your answer.")),
       inDoubt ? doubtStory(interrupt) : hasContent(interrupt.request) && captioned("What it is about", interrupt.request),
-      allowed ? (inDoubt ? doubtForm : answerForm)(interrupt, answer) : h("p.muted", `Answering needs the role ${interrupt.role}, and yours is ${session.role}.`)));
+      allowed ? (inDoubt ? doubtForm(interrupt, answer) : answerForm(interrupt, answer, writtenSchema(run, interrupt)))
+        : h("p.muted", `Answering needs the role ${interrupt.role}, and yours is ${session.role}.`)));
+}
+
+/**
+ * An interrupt's own copy of its schema has sorted keys.
+ * @param {Asking} run
+ * @param {Interrupt} interrupt
+ * @returns {unknown} the schema as the run's workflow has it, or undefined if another workflow asks
+ */
+function writtenSchema({ drawable }, interrupt) {
+  const step = drawable && stepAt(drawable.graph, interrupt.step);
+  return step && at(drawable.workflow, `${step.path}/interrupt/resume_schema`);
 }
 
 /** @param {unknown} value @returns {boolean} */
@@ -80,10 +96,11 @@ const hasContent = (value) => value != null && (typeof value !== "object" || Obj
  * second half of a double click, which may land on the card that has moved up.
  * @param {Interrupt} interrupt
  * @param {Answer} answer
+ * @param {unknown} [written] the schema in its author's order
  * @returns {HTMLElement}
  */
-function answerForm({ resume_schema: schema, outcomes }, answer) {
-  const form = schemaForm(schema, "Answer", "/payload");
+function answerForm({ resume_schema: schema, outcomes }, answer, written) {
+  const form = schemaForm(written ?? schema, "Answer", "/payload", Boolean(written));
   const errors = h("div");
   const send = (outcome) => (event) => event.detail < 2 && attempt(buttons, errors, () => form.submit((payload) => answer(outcome, payload)));
   const buttons = h("div.row", outcomes.map((outcome, i) => button(verbs.get(outcome) ?? title(outcome), send(outcome), i === 0 ? "primary" : "plain")));
@@ -111,7 +128,7 @@ const doubtAnswers = [
 
 /** @param {Interrupt} interrupt @param {Answer} answer @returns {HTMLElement} */
 function doubtForm(interrupt, answer) {
-  const result = schemaForm(interrupt.resume_schema, "Result", "/payload");
+  const result = schemaForm(explainReply(interrupt.resume_schema), "Result", "/payload");
   const resultPart = h("fieldset", { hidden: true }, h("legend", "The call's result"), result.element);
   const errors = h("div");
   const name = newID();

@@ -30,6 +30,9 @@ const statuses = {
   timeout: ["Timed out", "bad", "clock"],
   in_doubt: ["In doubt", "warn", "bang"],
   mixed: ["Some failed", "warn", "bang"],
+  rejected: ["Rejected", "warn", "cross"],
+  declined: ["Declined", "warn", "cross"],
+  denied: ["Denied", "warn", "cross"],
   stopped: ["Stopped", "quiet", "dash"],
   skipped: ["Skipped", "quiet", "dash"],
   unreached: ["Not reached", "quiet", "none"],
@@ -75,3 +78,6 @@ export const hasEnded = (status) => ["completed", "failed", "cancelled"].include
 
 /** The outcomes that are no success. Every other is a step's own. */
 export const failures = ["error", "timeout", "in_doubt"];
+
+/** The outcomes of a step's own that are a no. */
+export const refusals = ["rejected", "declined", "denied"];

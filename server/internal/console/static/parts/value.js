@@ -51,7 +51,13 @@ function scalar(value) {
   if (typeof value === "boolean") return h("span.word", value ? "Yes" : "No");
   if (value === null || value === undefined) return h("span.absent", "nothing");
   if (value === "" || typeof value === "object") return h("span.absent", "empty");
-  return typeof value === "string" ? text("span.text", value) : h("span.number", String(value));
+  return typeof value === "string" ? text("span.text", value) : numeral(value);
+}
+
+/** @param {number | bigint} value @returns {HTMLElement} a fraction to 15 digits, past which arithmetic leaves noise */
+function numeral(value) {
+  const shown = typeof value === "number" && !Number.isInteger(value) && Math.abs(value) < 1e12 ? Number(value.toPrecision(15)) : value;
+  return h("span.number", { title: shown !== value && value }, String(shown));
 }
 
 /** @param {string} selector @param {string} whole @returns {HTMLElement} the text's start, and a way to the rest */

@@ -3,9 +3,10 @@
 import { call, omission } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { at } from "../lib/json.js";
-import { duration, moment, sentence, title } from "../lib/words.js";
-import { failures, look } from "../parts/status.js";
-import { captioned, text } from "../parts/value.js";
+import { duration, moment, title } from "../lib/words.js";
+import { failureText } from "../parts/failure.js";
+import { failures, look, refusals } from "../parts/status.js";
+import { captioned } from "../parts/value.js";
 import { inline, notice } from "../parts/widgets.js";
 
 /**
@@ -43,7 +44,7 @@ export async function readAttempts(id, query) {
 
 /** @param {Attempt} attempt @returns {{status: string, label: string}} */
 export function verdictOf({ outcome, error }) {
-  const status = outcome === "error" && error?.code === "cancelled" ? "stopped" : failures.includes(outcome) ? outcome : "ok";
+  const status = outcome === "error" && error?.code === "cancelled" ? "stopped" : [...failures, ...refusals].includes(outcome) ? outcome : "ok";
   return { status, label: status === "ok" && outcome !== "ok" ? title(outcome) : look(status).label };
 }
 
@@ -63,6 +64,6 @@ export function attemptDetails(id, attempt) {
       attempt.attempt > 1 && `attempt ${attempt.attempt}`, attempt.by && `answered by ${attempt.by}`,
       attempt.next && `went to ${attempt.next === "$end" ? "the end" : attempt.next}`,
       attempt.copied && "result reused from the earlier run", attempt.session_reopened && "the source's session had been lost, and was opened again")),
-    attempt.error && notice(verdictOf(attempt).status, text("p.text", sentence(attempt.error.message)), h("code.small", attempt.error.code)),
-    h("div.pair", part("Input", "/input"), part("Output", "/output"), part("More about the error", "/error/data")));
+    attempt.error && notice(verdictOf(attempt).status, failureText(attempt.error.message, part("What came back", "/error/data")), h("code.small", attempt.error.code)),
+    h("div.pair", part("Input", "/input"), part("Output", "/output")));
 }

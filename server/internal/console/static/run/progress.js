@@ -2,7 +2,7 @@
 
 import { isStep } from "../graph/kinds.js";
 import { own } from "../lib/json.js";
-import { failures } from "../parts/status.js";
+import { failures, refusals } from "../parts/status.js";
 
 /**
  * @typedef {object} Tally
@@ -28,7 +28,7 @@ export const sum = (counts = {}) => Object.values(counts).reduce((a, b) => a + b
 export const successes = (tally) => tally.count - failures.reduce((n, outcome) => n + (tally.outcomes[outcome] ?? 0), 0);
 
 /** @param {Tally} tally @returns {number} how often the step ran, however many items each time took */
-const executions = (tally) => tally.count - (tally.retries ?? 0) - (tally.settled ?? 0);
+export const executions = (tally) => tally.count - (tally.retries ?? 0) - (tally.settled ?? 0);
 
 /** @param {Tally} tally @returns {number} the executions that failed in the end */
 const lostCauses = (tally) => Math.max(executions(tally) - successes(tally) - (tally.stopped ?? 0), 0);
@@ -39,7 +39,7 @@ export function statusOf(tally) {
   if (active) return active;
   if (lostCauses(tally) > 0) return successes(tally) > 0 ? "mixed" : tally.last_outcome;
   if (tally.stopped) return tally.last_outcome === "in_doubt" ? "in_doubt" : "stopped";
-  return "ok";
+  return refusals.find((outcome) => tally.outcomes[outcome] === tally.count) ?? "ok";
 }
 
 /** @param {GraphEdge} edge @param {Tally} tally of the step that it leaves @returns {boolean} */

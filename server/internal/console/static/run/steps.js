@@ -5,12 +5,15 @@ import { isStep } from "../graph/kinds.js";
 import { can } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { redraw } from "../lib/live.js";
-import { count, number } from "../lib/words.js";
+import { placeOf } from "../lib/place.js";
+import { count, number, title } from "../lib/words.js";
 import { badge, hasEnded } from "../parts/status.js";
 import { action, button, inline, refusal } from "../parts/widgets.js";
 import { rerun } from "./actions.js";
+import { outcomeCounts, ownOutcomes } from "./answers.js";
 import { attemptDetails, readAttempts, verdictOf } from "./attempt.js";
 import { progress, stepAt, successes, sum } from "./progress.js";
+import { itemsUnderWay } from "./under-way.js";
 
 /** @typedef {import("./progress.js").Tally} Tally */
 /** @typedef {import("../graph/layout.js").GraphNode} GraphNode */
@@ -23,6 +26,7 @@ import { progress, stepAt, successes, sum } from "./progress.js";
 export function runSteps(artifact, timeline) {
   const { graph } = artifact;
   const facts = h("div.stack");
+  const working = h("div");
   const latest = h("div.stack");
   let run, byStep, marks, shownSeq, picked;
 
@@ -30,20 +34,25 @@ export function runSteps(artifact, timeline) {
     const tally = byStep.get(step.id);
     const { status } = marks.get(step.id);
     redraw(facts, [step.id, status, tally, run.status], () => stepFacts(run, step, status, tally, timeline));
+    redraw(working, [step.id, tally], () => {
+      const line = h("p");
+      itemsUnderWay(run.id, artifact, step, byStep).then((items) => fill(line, items && h("strong", `Under way: ${items}`)), (error) => fill(line, refusal(error)));
+      return tally?.active && line;
+    });
     const seq = tally?.count > 0 ? tally.last_seq : undefined;
     // A busy step would otherwise replace what is being read, several times a second.
     if (seq === shownSeq || (shownSeq !== undefined && tally.active && latest.matches(":hover, :focus-within"))) return;
     shownSeq = seq;
     if (seq === undefined) return;
     readAttempts(run.id, { from: seq, limit: 1 }).then(
-      ([attempt]) => seq === shownSeq && fill(latest, tally.count > 1 && h("h3", `The latest: ${attempt.step}, ${verdictOf(attempt).label.toLowerCase()}`), attemptDetails(run.id, attempt)),
+      ([attempt]) => seq === shownSeq && fill(latest, resultHeading(attempt, tally), attemptDetails(run.id, attempt)),
       (error) => fill(latest, refusal(error)));
   };
   const view = explorer(artifact, (step) => {
     shownSeq = undefined;
     fill(latest);
     if (marks) describe(step);
-    return [facts, latest];
+    return [facts, working, latest];
   });
 
   const update = (now, tallies) => {
@@ -60,6 +69,17 @@ export function runSteps(artifact, timeline) {
     } else if (view.chosen()) describe(view.chosen());
   };
   return { element: view.element, update, show: (address) => stepAt(graph, address) && view.choose(stepAt(graph, address)) };
+}
+
+/**
+ * @param {import("./attempt.js").Attempt} attempt
+ * @param {Tally} tally
+ * @returns {HTMLElement | false} whose result it is, unless the step has only the one
+ */
+function resultHeading(attempt, tally) {
+  const { within } = placeOf(attempt.step);
+  const whose = within || ((tally.count > 1 || tally.active) && `attempt ${attempt.attempt}`);
+  return Boolean(whose) && h("h3", `The latest result, from ${whose}: ${verdictOf(attempt).label.toLowerCase()}`);
 }
 
 /**
@@ -89,9 +109,11 @@ function stepFacts(run, step, status, tally, timeline) {
   const failed = tally?.outcomes.error ?? 0;
   const under = sum(tally?.active);
   const several = tally?.count + under > 1;
+  const named = tally ? ownOutcomes(tally) : [];
   return [
-    h("div.row", badge(status), several && h("span.small.muted", inline(
-      `${number(successes(tally))} succeeded`, under > 0 && `${number(under)} under way`, tally.retries && count(tally.retries, "retry", "retries")))),
+    h("div.row", badge(status, status === "ok" && named.length === 1 && !tally.outcomes.ok ? title(named[0]) : undefined), several && h("span.small.muted", inline(
+      named.length > 0 && !tally.outcomes.ok ? outcomeCounts(tally) : `${number(successes(tally))} succeeded`,
+      under > 0 && `${number(under)} under way`, tally.retries && count(tally.retries, "retry", "retries")))),
     status === "skipped" && h("p.muted", "Its condition didn't hold: ", h("code", step.if)),
     tally?.count > 0 && h("div.row",
       tally.count > 1 && button(`List all ${number(tally.count)}`, () => timeline.showOnly({ step: step.id }), "small"),

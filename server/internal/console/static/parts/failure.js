@@ -1,0 +1,34 @@
+// An error's message, with the JSON that it quotes folded away.
+
+import { set } from "../lib/dom.js";
+import { parse } from "../lib/json.js";
+import { sentence } from "../lib/words.js";
+import { captioned, text } from "./value.js";
+import { disclosure } from "./widgets.js";
+
+/**
+ * @param {string} message which may end in JSON, whole or cut short
+ * @returns {{words: string, data?: unknown}} words end in the reason that the data gives, if it gives one
+ */
+export function splitMessage(message) {
+  const [, words, quoted] = /^(.+?):\s+((?:\[\s*)?\{\s*".*)$/s.exec(message) ?? [];
+  if (!quoted) return { words: message };
+  try {
+    const data = parse(quoted);
+    const reason = [data.message, data.detail, data.error?.message, data.error, data.title].find((each) => typeof each === "string" && each);
+    return { words: reason ? `${words}: ${reason}` : words, data };
+  } catch {
+    return { words, data: quoted };
+  }
+}
+
+/**
+ * @param {string} message
+ * @param {HTMLElement | false} [more] a fuller account, which is shown in place of the quoted data
+ * @returns {import("../lib/dom.js").Child}
+ */
+export function failureText(message, more) {
+  const { words, data } = splitMessage(message);
+  const details = more || (data !== undefined && captioned("What came back", data));
+  return [text("p.text", sentence(words)), details && set(disclosure("More about the error", () => details), { class: "aside" })];
+}
