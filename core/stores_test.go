@@ -11,7 +11,7 @@ import (
 	"github.com/wf/wf/store/testdata/pgtest"
 )
 
-// With WF_TEST_STORE=postgres, this package's tests run on PostgreSQL.
+// With WF_TEST_STORE=postgres and -count=1, this package's tests run on PostgreSQL.
 var (
 	onPostgres = os.Getenv("WF_TEST_STORE") == "postgres"
 	schemas    sync.Map // a host's directory to its URL

@@ -58,7 +58,7 @@ func (b *bench) park(name string, count int) (float64, error) {
 	}
 	time.Sleep(b.round)
 	resident := residentMegabytes(s.pid)
-	text, err := s.status(b.ctx)
+	text, err := s.call(b.ctx, "status", "{}")
 	if err != nil {
 		return 0, err
 	}

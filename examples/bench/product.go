@@ -77,15 +77,15 @@ func (b *bench) serve(name string) (*served, error) {
 	if s.url == "" {
 		return nil, fmt.Errorf("wf serve printed %q", line)
 	}
-	_, err = s.status(b.ctx)
+	_, err = s.call(b.ctx, "run.list", `{"limit": 1}`) // Unlike status, it does the same work on any store.
 	s.ready = time.Since(began)
 	return s, err
 }
 
-func (s *served) status(ctx context.Context) ([]byte, error) {
+func (s *served) call(ctx context.Context, operation, params string) ([]byte, error) {
 	client := rpcfront.NewClient(s.url, rpcfront.ClientOptions{Timeout: time.Minute})
 	defer client.Close()
-	return client.Invoke(ctx, "status", nil)
+	return client.Invoke(ctx, operation, []byte(params))
 }
 
 // life is what a server's start and rest came to.
