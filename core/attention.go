@@ -37,25 +37,32 @@ type concern struct {
 	Message    string `json:"message"`
 }
 
+// survey is one status, with what has been read for it already.
+type survey struct {
+	*WorkflowApi
+	reply *statusReply
+}
+
 // concernKinds come in the order of the reply. Find may stop once it has more than maxConcerns.
 var concernKinds = []struct {
 	name string
-	find func(*WorkflowApi, context.Context) ([]concern, error)
+	find func(survey, context.Context) ([]concern, error)
 	// operation, if there is one, helps with a concern, given its id.
 	operation, why string
 }{
-	{"interrupted", (*WorkflowApi).awaitingAnswer, "run.inspect", "see what it asks, and how to answer"},
-	{"failed", (*WorkflowApi).recentFailures, "run.inspect", "see why it failed"},
-	{unrunnable, (*WorkflowApi).unrunnableDeployments, "deploy.validate", "see what it lacks"},
-	{"source", (*WorkflowApi).unavailableSources, "source.refresh", "try the source again once its cause is mended"},
-	{"trigger", (*WorkflowApi).passedFirings, "trigger.inspect", "see its firings"},
-	{"alerts", (*WorkflowApi).heldAlerts, "deploy.inspect", "see the deployment that alerts go to"},
-	{"node", (*WorkflowApi).silentNodes, "", ""},
+	{"interrupted", survey.awaitingAnswer, "run.inspect", "see what it asks, and how to answer"},
+	{"failed", survey.recentFailures, "run.inspect", "see why it failed"},
+	{unrunnable, survey.unrunnableDeployments, "deploy.validate", "see what it lacks"},
+	{"source", survey.unavailableSources, "source.refresh", "try the source again once its cause is mended"},
+	{"trigger", survey.passedFirings, "trigger.inspect", "see its firings"},
+	{"alerts", survey.heldAlerts, "deploy.inspect", "see the deployment that alerts go to"},
+	{"node", survey.silentNodes, "", ""},
 }
 
+// findConcerns needs the reply's sources and nodes.
 func (a *WorkflowApi) findConcerns(ctx context.Context, reply *statusReply) error {
 	for _, kind := range concernKinds {
-		concerns, err := kind.find(a, ctx)
+		concerns, err := kind.find(survey{a, reply}, ctx)
 		if err != nil {
 			return err
 		}
@@ -191,9 +198,8 @@ func errorsOf(all []diag.Diagnostic) []diag.Diagnostic {
 	return slices.DeleteFunc(slices.Clone(all), func(d diag.Diagnostic) bool { return d.Severity != diag.SeverityError })
 }
 
-func (a *WorkflowApi) unavailableSources(ctx context.Context) (concerns []concern, err error) {
-	sources, err := a.catalog.Sources(ctx)
-	for _, source := range sources {
+func (s survey) unavailableSources(context.Context) (concerns []concern, _ error) {
+	for _, source := range s.reply.Sources {
 		if source.Status == SourceUnavailable {
 			c := concern{ID: source.ID, Message: SourceUnavailable}
 			if len(source.Diagnostics) > 0 {
@@ -204,7 +210,7 @@ func (a *WorkflowApi) unavailableSources(ctx context.Context) (concerns []concer
 			concerns = append(concerns, concern{ID: source.ID, Message: source.Diagnostics[i].Message})
 		}
 	}
-	return concerns, err
+	return concerns, nil
 }
 
 func (a *WorkflowApi) passedFirings(ctx context.Context) (concerns []concern, err error) {

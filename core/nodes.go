@@ -38,12 +38,11 @@ func (a *WorkflowApi) nodes(ctx context.Context) (replies []nodeReply, err error
 	return replies, err
 }
 
-func (a *WorkflowApi) silentNodes(ctx context.Context) (concerns []concern, err error) {
-	nodes, err := a.nodes(ctx)
-	for _, n := range nodes {
+func (s survey) silentNodes(context.Context) (concerns []concern, _ error) {
+	for _, n := range s.reply.Nodes {
 		if n.Status == silent {
 			concerns = append(concerns, concern{ID: n.ID, At: n.SeenAt, Message: fmt.Sprintf("the server on %s (process %d) has gone silent; its runs go to the others", n.Host, n.PID)})
 		}
 	}
-	return concerns, err
+	return concerns, nil
 }

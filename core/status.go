@@ -54,9 +54,6 @@ type statusReply struct {
 func (a *WorkflowApi) status(ctx context.Context, _ struct{}) (reply statusReply, err error) {
 	reply.Version, reply.Store.Kind, reply.Store.Location = Version(), a.store.Kind, a.store.Location
 	reply.Caller.Name, reply.Caller.Role = PrincipalOf(ctx).Name, PrincipalOf(ctx).Role.String()
-	if err := a.findConcerns(ctx, &reply); err != nil {
-		return reply, err
-	}
 	counts, err := a.store.Runs.Count(ctx)
 	if err != nil {
 		return reply, err
@@ -69,9 +66,13 @@ func (a *WorkflowApi) status(ctx context.Context, _ struct{}) (reply statusReply
 		reply.Runs[status] = counts[status]
 	}
 	sources, err := a.catalog.Sources(ctx)
+	if err != nil {
+		return reply, err
+	}
 	for _, source := range sources {
 		reply.Sources = append(reply.Sources, sourceReply{SourceInfo: source})
 	}
+	err = a.findConcerns(ctx, &reply)
 	return reply, err
 }
 
