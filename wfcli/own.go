@@ -41,10 +41,7 @@ func mountOwnCommands(root *cli.Command) {
 }
 
 func (s *session) serve() error {
-	cfg, err := s.config()
-	if err == nil {
-		err = refuseStrayStore(cfg)
-	}
+	cfg, err := s.configForStore()
 	if err != nil {
 		return err
 	}

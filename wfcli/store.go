@@ -28,10 +28,7 @@ func (s *session) copyStore() error {
 	if s.cli.NArg() != 1 || !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
 		return s.usagef("'%s' takes one URL, such as postgres://wf@db.example.com/wf; the password may be in $PGPASSWORD", s.cli.Command.HelpName)
 	}
-	cfg, err := s.config()
-	if err == nil {
-		err = refuseStrayStore(cfg)
-	}
+	cfg, err := s.configForStore()
 	if err != nil {
 		return err
 	}

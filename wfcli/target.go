@@ -75,6 +75,15 @@ func openLocal(ctx context.Context, cfg *config.Config, opts server.Options) (*t
 	}, nil
 }
 
+// configForStore is the config, for a command that opens its store whatever the target.
+func (s *session) configForStore() (*config.Config, error) {
+	cfg, err := s.config()
+	if err != nil {
+		return nil, err
+	}
+	return cfg, refuseStrayStore(cfg)
+}
+
 // refuseStrayStore keeps a command in a project's subfolder from making an empty store there.
 func refuseStrayStore(cfg *config.Config) error {
 	root := cfg.Server.Store.Root
