@@ -29,7 +29,7 @@ func checkCause(tx *tx, c *record.Commit) (err error) {
 }
 
 // writeCauseAndAlert uses up what a new run is started for, and raises the
-// commit's alert. It repeats checkCause's guards, for a writer that isn't alone.
+// commit's alert. checkCause has refused first, so that a refusal needs no rollback.
 func writeCauseAndAlert(tx *tx, c *record.Commit) (err error) {
 	switch run := c.Create; {
 	case run == nil:

@@ -49,7 +49,7 @@ func (db *DB) keepLease() {
 func (db *DB) watchOthers(ctx context.Context, tidy bool) {
 	_, _ = db.chores.Exec(ctx, `SELECT pg_terminate_backend(a.pid) FROM pg_stat_activity a JOIN nodes ON a.application_name = $1 || nodes.id
 		WHERE a.usename = current_user AND `+silent, application)
-	if db.queue.version.Load() == nil {
+	if !db.Serves() {
 		return
 	}
 	var follows bool
