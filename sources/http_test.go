@@ -2,6 +2,7 @@ package sources_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"log"
@@ -15,6 +16,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
@@ -39,9 +42,7 @@ func newGateway(t *testing.T, upstream object, intercept func(http.ResponseWrite
 		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: g.upstream.Load().Host}) },
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		if bytes.Contains(body, []byte("tools/call")) && len(g.next) > 0 {
+		if bodyHas(r, "tools/call") && len(g.next) > 0 {
 			(<-g.next)(w, r)
 		} else if intercept == nil || !intercept(w, r) {
 			g.proxy.ServeHTTP(w, r)
@@ -50,6 +51,13 @@ func newGateway(t *testing.T, upstream object, intercept func(http.ResponseWrite
 	t.Cleanup(server.Close)
 	g.transport = object{"kind": upstream["kind"], "url": server.URL + g.upstream.Load().Path}
 	return g
+}
+
+// bodyHas leaves the body to be read again.
+func bodyHas(r *http.Request, text string) bool {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return bytes.Contains(body, []byte(text))
 }
 
 func (g *gateway) pointAt(upstream object) {
@@ -251,4 +259,68 @@ func TestRequestsStayAtTheirHost(t *testing.T) {
 	output(t, c.call("here", "echo", ""))
 	refused(t, c.listError("away", core.Live), diag.Unavailable, "307", "final address")
 	refused(t, c.listError("sse", core.Live), diag.Unavailable, "another host")
+}
+
+func TestARefusedNoticeCostsNoSession(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"http", "sse"} {
+		events, env := watch(t)
+		upstream, _ := served(t, mode, env)
+		notices := &record{}
+		g := newGateway(t, upstream, func(w http.ResponseWriter, r *http.Request) bool {
+			if !bodyHas(r, "notifications/cancelled") {
+				return false
+			}
+			w.WriteHeader(http.StatusTooManyRequests)
+			_, _ = io.WriteString(notices, "notice\n")
+			return true
+		})
+		c := open(t, source("s", g.transport))
+		output(t, c.call("s", "put", `{"value":1}`))
+		for n := 1; n <= 3; n++ {
+			// The server never had this call, so there is nothing to cancel.
+			g.next <- func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) }
+			failed(t, c.call("s", "get", ""), capability.Answered, capability.CallFailed, "HTTP 429")
+
+			ctx, cancel := context.WithCancel(t.Context())
+			results := make(chan capability.Result, 1)
+			go func() {
+				results <- c.Call(ctx, "s", capability.Call{Capability: "slow", Input: []byte(`{"ms":600000}`)})
+			}()
+			events.await(t, "slow", n)
+			cancel()
+			failed(t, <-results, capability.Unanswered, "cancelled")
+			notices.await(t, "notice", n)
+			equal(t, output(t, c.call("s", "get", "")), `{"value":1}`)
+		}
+		events.await(t, "initialize", 1)
+	}
+}
+
+func TestARefusedAnswerToAPingCostsNoSession(t *testing.T) {
+	t.Parallel()
+	refusals := make(chan struct{}, 3)
+	server := sdk.NewServer(&sdk.Implementation{Name: "pinging"}, nil)
+	sdk.AddTool(server, &sdk.Tool{Name: "ping"}, func(ctx context.Context, req *sdk.CallToolRequest, _ struct{}) (*sdk.CallToolResult, any, error) {
+		go func() { _ = req.Session.Ping(ctx, nil) }()
+		<-refusals
+		return nil, object{}, nil
+	})
+	upstream := httptest.NewServer(sdk.NewSSEHandler(func(*http.Request) *sdk.Server { return server }, nil))
+	t.Cleanup(upstream.Close)
+	g := newGateway(t, object{"kind": "sse", "url": upstream.URL + "/mcp"}, func(w http.ResponseWriter, r *http.Request) bool {
+		if !bodyHas(r, `"result"`) {
+			return false
+		}
+		w.WriteHeader(http.StatusTooManyRequests)
+		w.(http.Flusher).Flush()
+		refusals <- struct{}{}
+		return true
+	})
+	c := open(t, source("s", g.transport))
+	for range cap(refusals) {
+		result := c.call("s", "ping", "")
+		output(t, result)
+		equal(t, result.SessionReopened, false)
+	}
 }

@@ -65,10 +65,11 @@ func (w *remote) wait() {
 
 func (w *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	x := exchangeOf(req.Context())
-	if x != nil && req.Method == http.MethodPost && !w.expect(x, req) {
-		x = nil // It is the notice of that request's cancellation.
-	}
 	switch {
+	case x != nil && req.Method == http.MethodPost && !w.expect(x, req): // It is the notice of x's cancellation.
+		return w.aside(req, w.session.mayBeRunning(x)), nil
+	case x == nil && req.Method == http.MethodPost && isAnswer(req):
+		return w.aside(req, true), nil
 	case x != nil:
 		return w.roundTripFor(x, req)
 	case req.Method == http.MethodGet && !w.legacy && req.Header.Get("Last-Event-ID") == "":
@@ -81,6 +82,33 @@ func (w *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, f
 	}
 	return w.tapped(resp, nil, release)
+}
+
+// aside sends, if wanted, a message that no call depends on, and tells the SDK
+// that it went well. On sse, the SDK would close the session over a refusal.
+// Nor is a refusal worth a refresh.
+func (w *remote) aside(req *http.Request, wanted bool) *http.Response {
+	accepted := &http.Response{StatusCode: http.StatusAccepted, Header: http.Header{}, Body: http.NoBody, Request: req}
+	if !wanted || !w.sameOrigin(req) {
+		return accepted
+	}
+	ctx, release := w.bound(req)
+	defer release()
+	if credential, err := w.session.source.Auth.Resolve(ctx); err == nil {
+		if resp, f := w.sendAs(credential, req.WithContext(ctx)); f == nil {
+			_ = resp.Body.Close()
+		}
+	}
+	return accepted
+}
+
+// isAnswer reports whether the request answers one of the server's, such as a ping.
+func isAnswer(req *http.Request) bool {
+	body, _ := req.GetBody()
+	data, _ := io.ReadAll(body)
+	message, _ := jsonrpc.DecodeMessage(data)
+	_, ok := message.(*jsonrpc.Response)
+	return ok
 }
 
 // bound makes a request of the SDK's own end with the session, but for the one

@@ -55,6 +55,13 @@ func (s *session) settle(x *exchange, result json.RawMessage, f *fault) {
 	}
 }
 
+// mayBeRunning reports whether the server may have the request and not have answered it.
+func (s *session) mayBeRunning(x *exchange) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return x.sent.Load() && x.result == nil && (x.fault == nil || x.fault.delivery == capability.Unanswered)
+}
+
 func (s *session) awaiting(id jsonrpc.ID) *exchange {
 	s.mu.Lock()
 	defer s.mu.Unlock()
