@@ -65,6 +65,7 @@ func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 	}
 	defer target.Close()
 	copied := Copied{Location: target.location, Rows: map[string]int{}, Marker: paths[roleWorkflow] + movedSuffix}
+	marked := false
 	err = target.dbs[roleWorkflow].write(ctx, func(tx *tx) error {
 		for role, path := range paths {
 			if err := importRole(ctx, tx, role, seized[path], copied.Rows); err != nil {
@@ -74,8 +75,15 @@ func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 		if err := enqueueAll(tx); err != nil {
 			return err
 		}
-		return os.WriteFile(copied.Marker, []byte(copied.Location), 0o600)
+		// Before the commit, so that no crash leaves two stores that open.
+		err := os.WriteFile(copied.Marker, []byte(copied.Location), 0o600)
+		marked = err == nil
+		return err
 	})
+	if err != nil && marked {
+		err = fmt.Errorf("%w. The copy may not have been committed, so run it again: if the database is then not empty, it was. "+
+			"To give up instead, delete %s", err, copied.Marker)
+	}
 	if copied.Rows["auth_records"] > 0 {
 		copied.KeyFile = keyFile(paths[roleAuth])
 	}

@@ -72,6 +72,17 @@ func TestACopyHasEverythingAndGoesOn(t *testing.T) {
 	}
 }
 
+func TestACopyWhoseCommitFailsCanBeRunAgain(t *testing.T) {
+	ctx, url, f := t.Context(), pgtest.URL(t), seeded(t, backends["filesystem"](t))
+	f.create("asked", parked(record.Interrupted))
+	ok(t, errors.Join(f.store.Close(), open(t, onServer(url)).store.Close()))
+	direct(t, url, `CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'not today'; END $$;
+		CREATE CONSTRAINT TRIGGER at_commit AFTER INSERT ON runs INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION refuse()`)
+	is(t, errOf(Copy(ctx, f.config, url)), nil, "not today", "run it again", "workflow.db-copied")
+	direct(t, url, `DROP TRIGGER at_commit ON runs`)
+	equal(t, must(Copy(ctx, f.config, url)).Rows["runs"], 1)
+}
+
 func TestACopyOfNoStoreMakesNone(t *testing.T) {
 	dir := t.TempDir()
 	is(t, errOf(Copy(t.Context(), inDir(dir), "postgres://127.0.0.1:1/unused")), record.ErrNotFound, dir)
