@@ -21,7 +21,6 @@ const (
 	recently = 72 * time.Hour
 	// These bound the work of one status. MaxJudged is below what the library keeps compiled.
 	maxFailuresRead    = 200
-	maxBusyRead        = 50
 	maxDeploymentsRead = 10_000
 	maxJudged          = 200
 	// alertOverdue is how long an alert may wait before that is worth a mention.
@@ -100,15 +99,7 @@ func plight(run record.Run) (text string) {
 }
 
 func (a *WorkflowApi) awaitingAnswer(ctx context.Context) ([]concern, error) {
-	runs, err := a.store.Runs.List(ctx, record.RunFilter{Status: record.Interrupted}, record.Page{Limit: maxConcerns + 1})
-	// A run may have a question open while another of its branches works or sleeps.
-	for _, status := range []record.Status{record.Waiting, record.Running} {
-		if err == nil && len(runs) <= maxConcerns {
-			var more []record.Run
-			more, err = a.store.Runs.List(ctx, record.RunFilter{Status: status}, record.Page{Limit: maxBusyRead})
-			runs = append(runs, more...)
-		}
-	}
+	runs, err := a.store.Runs.List(ctx, record.RunFilter{Asking: true}, record.Page{Limit: maxConcerns + 1})
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +128,7 @@ func (a *WorkflowApi) concernsOfRuns(ctx context.Context, listed []record.Run) (
 		if err != nil && !errors.Is(err, record.ErrNotFound) {
 			return nil, err
 		}
-		if message := plight(run); run.Status == listed[i].Status && message != "" {
+		if message := plight(run); run.Status.Ended() == listed[i].Status.Ended() && message != "" {
 			concerns = append(concerns, concern{ID: run.ID, Deployment: run.Deployment, At: stamp(run.UpdatedAt), Message: message})
 		}
 	}

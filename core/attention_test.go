@@ -61,11 +61,19 @@ func TestStatusLeadsWithWhatNeedsAPersonAndReachesNoSource(t *testing.T) {
 
 func TestStatusShowsAQuestionWhileAnotherBranchSleeps(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
-		r.begin(r.deploy("naps", `{"id": "nap", "sleep": "1h"}`))
-		id := r.begin(r.deploy("both", `{"id": "p", "parallel": {"a": {"steps": [{"id": "nap", "sleep": "1h"}]}, "b": {"steps": [`+askStep+`]}}}`))
+		both := r.deploy("both", `{"id": "p", "parallel": {"a": {"steps": [{"id": "nap", "sleep": "1h"}]}, "b": {"steps": [`+askStep+`]}}}`)
+		id, answered, cancelled := r.begin(both), r.begin(both), r.begin(both)
+		naps := r.deploy("naps", `{"id": "nap", "sleep": "1h"}`)
+		elapse(time.Second)
+		for range 100 {
+			r.begin(naps)
+		}
+		r.resume(answered, "", `{}`)
+		r.do("run.cancel", object{"id": cancelled})
 		elapse(time.Second)
 		r.do("run.inspect", object{"id": id}).is("/status", `"waiting"`)
 		wantEach(t, r.attention(), "/id", id)
+		r.do("run.list", `{"asking": true}`).is("/items/0/id", `"`+id+`"`).is("/items/1", `null`)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"testing/synctest"
 
@@ -134,6 +135,11 @@ func thawRuns(r *crashRig, ended string) {
 	ids := map[string]string{}
 	for _, mode := range []string{"completed", "waiting", "interrupted", "in doubt", "cancelled", "failed", "running", "queued"} {
 		ids[mode] = crashFrozenRun(r, mode, 0).text("/id")
+	}
+	asking := r.do("run.list", `{"asking": true}`)
+	if got := []string{asking.text("/items/0/id"), asking.text("/items/1/id")}; asking.at("/items/2") != nil ||
+		!slices.Contains(got, ids["interrupted"]) || !slices.Contains(got, ids["in doubt"]) {
+		t.Errorf("the runs that ask are %s", asking.raw)
 	}
 	r.inspect(ids["failed"]).is("/error/code", `"call_failed"`).is("/error/step", `"hold"`)
 	r.wantCalls("")

@@ -72,11 +72,12 @@ func (a *WorkflowApi) inspectRun(ctx context.Context, r inspectRunRequest) (runS
 type listRunsRequest struct {
 	Deployment string `json:"deployment,omitzero"`
 	Status     string `json:"status,omitzero" wf:"enum=queued|running|waiting|interrupted|completed|failed|cancelled"`
+	Asking     bool   `json:"asking,omitzero" jsonschema:"Only runs with an open interrupt, also beside a busy branch"`
 	paged
 }
 
 func (a *WorkflowApi) listRuns(ctx context.Context, r listRunsRequest) (page, error) {
-	runs, err := a.store.Runs.List(ctx, record.RunFilter{Deployment: r.Deployment, Status: record.Status(r.Status)}, r.stored())
+	runs, err := a.store.Runs.List(ctx, record.RunFilter{Deployment: r.Deployment, Status: record.Status(r.Status), Asking: r.Asking}, r.stored())
 	if err != nil {
 		return page{}, err
 	}

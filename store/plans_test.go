@@ -39,10 +39,8 @@ func visits(t *testing.T, f *fixture) []string {
 // The store keeps no statistics, so these are the plans at any size.
 func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 	ctx := t.Context()
-	lists := func(deployment string, status record.Status) func(*fixture) error {
-		return func(f *fixture) error {
-			return errOf(f.Runs.List(ctx, record.RunFilter{Deployment: deployment, Status: status}, record.Page{Limit: 5}))
-		}
+	lists := func(filter record.RunFilter) func(*fixture) error {
+		return func(f *fixture) error { return errOf(f.Runs.List(ctx, filter, record.Page{Limit: 5})) }
 	}
 	const byStatus, byBoth = "runs_by_status (status=?)", "runs_by_deployment (deployment=? AND status=? AND id<?)"
 	for operation, test := range map[string]struct {
@@ -52,10 +50,11 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 		"Commit":          {func(f *fixture) error { return f.tenSteps("new", nil) }, nil},
 		"Read":            {func(f *fixture) error { return errOf(f.entries("orphan", 0), nil) }, []string{"journal_by_run (run=? AND (traced,seq)>(?,?))"}},
 		"ByKey":           {func(f *fixture) error { return errOf(f.Runs.ByKey(ctx, "d", "k")) }, []string{"runs_by_key (deployment=? AND start_key=?)"}},
-		"List":            {lists("", ""), []string{"runs_by_id (id<?)"}},
-		"List status":     {lists("", record.Failed), []string{"runs_by_status (status=? AND id<?)"}},
-		"List deployment": {lists("d", ""), []string{byBoth}},
-		"List both":       {lists("d", record.Failed), []string{byBoth}},
+		"List":            {lists(record.RunFilter{}), []string{"runs_by_id (id<?)"}},
+		"List status":     {lists(record.RunFilter{Status: record.Failed}), []string{"runs_by_status (status=? AND id<?)"}},
+		"List deployment": {lists(record.RunFilter{Deployment: "d"}), []string{byBoth}},
+		"List both":       {lists(record.RunFilter{Deployment: "d", Status: record.Failed}), []string{byBoth}},
+		"List asking":     {lists(record.RunFilter{Deployment: "d", Status: record.Failed, Asking: true}), []string{"runs_asking (id<?)"}},
 		"Count":           {func(f *fixture) error { return errOf(f.Runs.Count(ctx)) }, []string{byStatus}},
 		"Using":           {func(f *fixture) error { return errOf(f.Runs.Using(ctx, "s")) }, []string{byStatus}},
 		"in use":          {func(f *fixture) error { return errOf(usersOf(t, f.Artifacts.Delete(ctx, report, false)), nil) }, []string{byStatus}},

@@ -12,7 +12,7 @@ import (
 type runs struct{ db *database }
 
 const (
-	runColumns = `id, epoch, owner IS NOT NULL, status, updated_at, wake_at, deployment, artifact, version,
+	runColumns = `id, epoch, owner IS NOT NULL, status, updated_at, wake_at, asking, deployment, artifact, version,
 		started_at, started_by, rerun_of, input_hash, start_key, bindings,
 		coalesce((SELECT max(traced) FROM journal WHERE run = runs.n), 0)`
 
@@ -23,7 +23,7 @@ const (
 )
 
 func runFields(r *record.Run) []any {
-	return []any{&r.ID, &r.Epoch, &r.Owned, &r.Status, timeColumn{&r.UpdatedAt}, timeColumn{&r.WakeAt},
+	return []any{&r.ID, &r.Epoch, &r.Owned, &r.Status, timeColumn{&r.UpdatedAt}, timeColumn{&r.WakeAt}, &r.Asking,
 		&r.Deployment, &r.Artifact.ID, &r.Artifact.Version, timeColumn{&r.StartedAt}, &r.StartedBy,
 		&r.RerunOf, &r.InputHash, bytesColumn{&r.Key}, jsonColumn{&r.Bindings}, &r.TraceCount}
 }
@@ -70,6 +70,9 @@ func (s runs) List(ctx context.Context, filter record.RunFilter, page record.Pag
 	}
 	where, values := `id < $1 ORDER BY id`, args{cmp.Or(page.After, afterAll), pageSize(page)}
 	switch {
+	case filter.Asking: // The other conditions are written so that no index takes them.
+		where = byStatus + ` < $1 AND asking AND $3 IN ('', deployment) AND $4 IN ('', status) ORDER BY ` + byStatus
+		values = append(values, filter.Deployment, string(filter.Status))
 	case filter.Deployment != "" && filter.Status != "":
 		where, values = byBoth+` < $1 AND deployment = $3 AND status = $4 ORDER BY `+byBoth, append(values, filter.Deployment, string(filter.Status))
 	case filter.Deployment != "":

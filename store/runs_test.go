@@ -24,7 +24,7 @@ func TestARunIsReadAsItWasWritten(t *testing.T) {
 		ok(t, f.commit(record.Commit{Create: &want, Entries: []record.Entry{{Seq: 0, Traced: 0}, {Seq: 1, Traced: 3}}}))
 		want.Epoch, want.TraceCount = 1, 3
 		equal(t, f.run("r"), want)
-		want.RunState, want.TraceCount = record.RunState{Status: record.Waiting, UpdatedAt: noon.Add(1), WakeAt: noon.Add(time.Hour)}, 4
+		want.RunState, want.TraceCount = record.RunState{Status: record.Waiting, UpdatedAt: noon.Add(1), WakeAt: noon.Add(time.Hour), Asking: true}, 4
 		ok(t, f.commit(record.Commit{Run: "r", Epoch: 1, State: &want.RunState, Entries: []record.Entry{{Seq: 2, Traced: 4}}}))
 		equal(t, must(f.Runs.ByKey(ctx, "d", "k\x00é")), want)
 
@@ -56,11 +56,11 @@ func TestListsAndCountsFollowEveryChange(t *testing.T) {
 		var model []*record.Run
 		counts := map[record.Status]int{}
 		for i := range 120 {
-			run := newRun(name(i), record.RunState{Status: statuses[random.IntN(7)], Owned: true, Detail: binary})
+			run := newRun(name(i), record.RunState{Status: statuses[random.IntN(7)], Owned: true, Asking: i%3 == 0, Detail: binary})
 			run.Deployment = []string{"a", "b"}[random.IntN(2)]
 			ok(t, f.commit(record.Commit{Create: run}))
 			if !run.Status.Ended() {
-				run.Status = statuses[random.IntN(7)]
+				run.Status, run.Asking = statuses[random.IntN(7)], i%2 == 0
 				ok(t, f.commit(record.Commit{Run: run.ID, Epoch: 1, State: &run.RunState}))
 			}
 			if run.Status.Ended() && random.IntN(3) == 0 {
@@ -71,20 +71,26 @@ func TestListsAndCountsFollowEveryChange(t *testing.T) {
 			counts[run.Status]++
 		}
 		equal(t, must(f.Runs.Count(ctx)), counts)
+		var filters []record.RunFilter
 		for _, deployment := range []string{"", "a", "b", "none"} {
 			for _, status := range append([]record.Status{""}, statuses...) {
-				var want []string
-				for _, run := range model {
-					if (deployment == "" || run.Deployment == deployment) && (status == "" || run.Status == status) {
-						want = append(want, run.ID)
-					}
+				filters = append(filters, record.RunFilter{Deployment: deployment, Status: status},
+					record.RunFilter{Deployment: deployment, Status: status, Asking: true})
+			}
+		}
+		for _, filter := range filters {
+			var want []string
+			for _, run := range model {
+				if (filter.Deployment == "" || run.Deployment == filter.Deployment) && (filter.Status == "" || run.Status == filter.Status) &&
+					(!filter.Asking || run.Asking) {
+					want = append(want, run.ID)
 				}
-				page := record.Page{Limit: 7}
-				for _, chunk := range append(slices.Collect(slices.Chunk(want, 7)), nil) {
-					equal(t, ids(f.Runs.List(ctx, record.RunFilter{Deployment: deployment, Status: status}, page)), chunk)
-					if len(chunk) > 0 {
-						page.After = chunk[len(chunk)-1]
-					}
+			}
+			page := record.Page{Limit: 7}
+			for _, chunk := range append(slices.Collect(slices.Chunk(want, 7)), nil) {
+				equal(t, ids(f.Runs.List(ctx, filter, page)), chunk)
+				if len(chunk) > 0 {
+					page.After = chunk[len(chunk)-1]
 				}
 			}
 		}

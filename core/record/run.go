@@ -60,6 +60,8 @@ type RunState struct {
 	Owned bool
 	// WakeAt is when a run without an owner needs one; zero for never.
 	WakeAt time.Time
+	// Asking says that an interrupt is open, as it may be while another branch works or sleeps.
+	Asking bool
 	// Detail holds the output, error and interrupts, opaque to a store.
 	Detail []byte
 }
@@ -68,6 +70,7 @@ type RunState struct {
 type RunFilter struct {
 	Deployment string
 	Status     Status
+	Asking     bool
 }
 
 // Runs reads runs. The cost of a method doesn't grow with the number of ended runs.

@@ -58,7 +58,7 @@ func (r *run) nextState() (record.RunState, bool) {
 	if state.Status == record.Completed {
 		detail.Output = value.Encode(m.output)
 	}
-	state.Detail = encode(detail)
+	state.Detail, state.Asking = encode(detail), len(detail.Interrupts) > 0
 	return state, true
 }
 

@@ -148,6 +148,10 @@ func TestTheGraphShowsTheWayTaken(t *testing.T) {
 		t.Errorf("the lines taken are %q, want %s", got, want)
 	}
 	p.inspect("run-ways")
+	s.publish(`{"name": "naps", "steps": [{"id": "nap", "sleep": "24h"}]}`)
+	for range 25 { // A question isn't lost behind newer runs of its status.
+		s.do("run.start", `{"deployment": "naps.default", "wait_seconds": 0}`)
+	}
 	p.click("nav a|Overview")
 	p.see(".attention a|Sure?")
 	p.click("nav a|Approvals")

@@ -31,7 +31,7 @@ export async function approvalsPage(signal) {
     await refresh();
   }, true);
   const refresh = await keepFresh(signal, 4000, async () => {
-    const found = await find(["interrupted", "waiting", "running"]);
+    const found = await find();
     questions.update(await Promise.all(found.runs.map(withWorkflow)));
     none.hidden = found.runs.length > 0;
     more.hidden = !found.more;
