@@ -16,6 +16,7 @@ const (
 	Forbidden            = "forbidden"
 	TooLarge             = "too_large"
 	Unavailable          = "unavailable"
+	NeedsNewerWf         = "needs_newer_wf"
 	Internal             = "internal"
 )
 

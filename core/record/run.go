@@ -64,6 +64,8 @@ type RunState struct {
 	Asking bool
 	// Detail holds the output, error and interrupts, opaque to a store.
 	Detail []byte
+	// Needs lists, sorted, the features that a process must have to read the run's journal and artifact.
+	Needs []string
 }
 
 // RunFilter selects runs. An empty field matches all.

@@ -33,6 +33,8 @@ type Store struct {
 	Secrets     Secrets
 	// Cluster is nil unless servers on several machines may share the store.
 	Cluster Cluster
+	// Features is nil in a store that can't leave a run to a newer process.
+	Features FeatureFilter
 }
 
 // The errors of the ports, which are wrapped with their details.

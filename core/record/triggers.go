@@ -16,6 +16,8 @@ type Trigger struct {
 	DueAt     time.Time
 	UpdatedAt time.Time
 	UpdatedBy string
+	// Needs lists, sorted, the features that a process must have to fire or change the trigger.
+	Needs []string
 
 	// Revision rises with each Put, and each firing of a schedule.
 	Revision int64

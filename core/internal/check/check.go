@@ -59,6 +59,8 @@ type Program struct {
 	TakesSources bool
 	// Persists says that it or a child keeps state between runs.
 	Persists bool
+	// Needs lists, sorted, the features that it and its children use: see the package feature.
+	Needs []string
 
 	depth int
 }

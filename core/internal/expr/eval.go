@@ -20,7 +20,11 @@ type Scope interface {
 }
 
 // Limits bounds one evaluation.
-type Limits struct{ Cost, Bytes int }
+type Limits struct {
+	Cost, Bytes int
+	// Version is the version of the language to evaluate by.
+	Version Version
+}
 
 // ErrLimit is wrapped by the error of an evaluation that went past a limit.
 var ErrLimit = errors.New("past the limit")

@@ -1,0 +1,15 @@
+package expr
+
+// Version is a version of the expression language. A run keeps the version that
+// it started with, because a replay must compute what the run computed at first.
+// To correct a function, add a version and keep the old result for earlier ones.
+type Version int
+
+const (
+	// Version1 is the language of the runs that record no version. The zero Version means it too.
+	Version1 Version = 1
+	// Version2 takes the time zone "Local" as UTC, and no longer as the host's zone.
+	Version2 Version = 2
+	// Latest is the version that new runs start with.
+	Latest = Version2
+)
