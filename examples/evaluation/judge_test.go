@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

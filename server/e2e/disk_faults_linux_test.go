@@ -1,4 +1,4 @@
-package examples_test
+package e2e_test
 
 import (
 	"os"
@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 // A limit on the size of its files makes the server's writes fail as on a full disk.

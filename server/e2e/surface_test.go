@@ -1,4 +1,4 @@
-package examples_test
+package e2e_test
 
 import (
 	"encoding/json"
@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/wf/wf/core"
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 var record = flag.Bool("record", false, "add what is new to the files of .ci/surface")
@@ -43,7 +43,7 @@ func TestThePublicSurfaceIsKept(t *testing.T) {
 					t.Fatal(err)
 				}
 			} else if added := without(now, promised); added != "" {
-				t.Errorf("these are new; if they are to be kept for ever, run go test ./examples -run PublicSurface -record:\n%s", added)
+				t.Errorf("these are new; if they are to be kept for ever, run go test ./server/e2e -run PublicSurface -record:\n%s", added)
 			}
 		})
 	}

@@ -1,4 +1,4 @@
-package examples_test
+package e2e_test
 
 import (
 	"encoding/json"
@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 // isolatedProject tells the test that it is the copy inside the network namespace.

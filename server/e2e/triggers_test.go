@@ -1,4 +1,4 @@
-package examples_test
+package e2e_test
 
 import (
 	"crypto/hmac"
@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 const triggerConfig = `{"version": 1, "server": {

@@ -1,10 +1,10 @@
-package examples_test
+package e2e_test
 
 import (
 	"strings"
 	"testing"
 
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 // projectWithGates has the Python node py.pass_gate, which notes its gate in the file

@@ -1,6 +1,6 @@
 //go:build unix
 
-package examples_test
+package e2e_test
 
 import (
 	"encoding/json"
@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 const ledgerSpec = `{"openapi": "3.1.0", "info": {"title": "Ledger", "version": "1"}, "paths": {"/effects": {"post": {

@@ -1,4 +1,4 @@
-package examples_test
+package e2e_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 func textOfSize(bytes int) string { return `{"t":"` + strings.Repeat("x", bytes-8) + `"}` }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package examples_test
+package e2e_test
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 	"github.com/wf/wf/store/testdata/pgtest"
 )
 

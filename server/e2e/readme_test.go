@@ -1,4 +1,4 @@
-package examples_test
+package e2e_test
 
 import (
 	"os"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 func projectFile(t *testing.T, path string) string {

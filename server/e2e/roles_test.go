@@ -1,4 +1,4 @@
-package examples_test
+package e2e_test
 
 import (
 	"bytes"
@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core"
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 // leastRoles is written out, so that whoever adds an operation or lowers its role has to say so here.

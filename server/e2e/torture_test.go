@@ -1,4 +1,4 @@
-package examples_test
+package e2e_test
 
 import (
 	"bufio"
@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 	"github.com/wf/wf/rpcfront"
 )
 

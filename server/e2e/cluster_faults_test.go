@@ -1,6 +1,6 @@
 //go:build unix
 
-package examples_test
+package e2e_test
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 	"github.com/wf/wf/store/testdata/pgtest"
 )
 

@@ -1,11 +1,11 @@
-package examples_test
+package e2e_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
 
 func wantStatuses(t *testing.T, reply harness.Value, want string) {

@@ -1,4 +1,4 @@
-package examples_test
+package e2e_test
 
 import (
 	"fmt"
@@ -8,10 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wf/wf/examples/internal/harness"
+	"github.com/wf/wf/internal/harness"
 )
-
-func TestMain(m *testing.M) { harness.Main(m) }
 
 // wantReport is what input.md says, with its keys sorted.
 const wantReport = `{"action_items":[` +
