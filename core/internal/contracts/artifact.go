@@ -19,16 +19,7 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-const (
-	// pinsVersion is the format of record.Artifact.Contracts. Every earlier one must stay readable.
-	pinsVersion = 1
-	maxCompiled = 256
-)
-
-type pins struct {
-	Version   int   `json:"v"`
-	Contracts []pin `json:"contracts"`
-}
+const maxCompiled = 256
 
 // Record returns a valid draft as an artifact, with each capability named in
 // the structured form and each subworkflow's version filled in.
@@ -46,7 +37,7 @@ func (d *Draft) Record() (record.Artifact, error) {
 			}
 		}
 	}
-	stored := pins{Version: pinsVersion}
+	stored := pins{pinsHeader: pinsHeader{Version: pinsVersion, Needs: d.Needs}}
 	for _, contract := range d.used {
 		stored.Contracts = append(stored.Contracts, contract.pin())
 	}
@@ -113,11 +104,11 @@ func (l *Library) compile(ctx context.Context, ref record.ArtifactRef) (*Artifac
 		return nil, err
 	}
 	a := &Artifact{Artifact: stored, children: map[record.ArtifactRef]*Artifact{}, verdicts: map[string]verdict{}}
-	var pinned pins
-	if err := json.Unmarshal(stored.Contracts, &pinned); err != nil || pinned.Version > pinsVersion {
-		return nil, fmt.Errorf("the artifact %s version %d is damaged, or was saved by a newer wf", ref.ID, ref.Version)
+	pinned, err := readPins(stored)
+	if err != nil {
+		return nil, err
 	}
-	for _, p := range pinned.Contracts {
+	for _, p := range pinned {
 		a.pinned = append(a.pinned, p.contract())
 	}
 	for _, child := range stored.Children {
@@ -127,7 +118,7 @@ func (l *Library) compile(ctx context.Context, ref record.ArtifactRef) (*Artifac
 	}
 	decoded, err := value.Decode(stored.Workflow)
 	if err != nil {
-		return nil, fmt.Errorf("the artifact %s version %d is damaged: %w", ref.ID, ref.Version, err)
+		return nil, damaged(ref, err)
 	}
 	// It passed its check when it was saved. No later limit, and no stricter check, refuses it.
 	parsed, problems := workflow.Parse(decoded, math.MaxInt)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
@@ -85,6 +86,9 @@ func (a *authoring) Workflow(name string, version int) (*check.Program, *check.M
 	var child *Artifact
 	if err == nil {
 		child, err = a.library.Artifact(a.ctx, stored.ArtifactRef)
+	}
+	if feature.IsMissing(err) {
+		return nil, &check.Miss{Code: diag.NeedsNewerWf, Message: err.Error()}
 	}
 	if err != nil {
 		a.err = err
