@@ -19,16 +19,6 @@ type Scope interface {
 	Member(name, key string) (any, bool)
 }
 
-// Limits bounds one evaluation.
-type Limits struct {
-	Cost, Bytes int
-	// Version is the version of the language to evaluate by.
-	Version Version
-}
-
-// ErrLimit is wrapped by the error of an evaluation that went past a limit.
-var ErrLimit = errors.New("past the limit")
-
 // Eval returns the template's value. An absent optional gives null here, and is
 // left out of an object, a list or a text.
 func (t *Template) Eval(scope Scope, limits Limits) (any, error) {
@@ -79,7 +69,7 @@ func (t *Template) text(scope Scope, limits Limits) (string, error) {
 			return "", err
 		}
 		if size, _ := value.Size(v, limits.Bytes); text.Len()+size > limits.Bytes {
-			return "", fmt.Errorf("the text is %w max_value_bytes (%d)", ErrLimit, limits.Bytes)
+			return "", limits.exceeded("the text", "max_value_bytes", limits.Bytes)
 		}
 		if present {
 			text.WriteString(value.Text(v))
@@ -118,13 +108,13 @@ func (e *Expr) run(scope Scope, limits Limits) (v any, present bool, err error) 
 	if e.tree == nil {
 		return nil, false, errors.New("the expression doesn't parse")
 	}
-	plan, err := e.plan(limits.Cost)
+	plan, err := e.plan(limits)
 	if err != nil {
 		return nil, false, err
 	}
 	result, _, err := plan.program.Eval(&activation{scope: scope, plan: plan})
 	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled || errors.Is(err, errTooCostly) {
-		return nil, false, fmt.Errorf("the expression is %w max_expression_cost (%d)", ErrLimit, limits.Cost)
+		return nil, false, limits.exceeded("the expression", "max_expression_cost", limits.Cost)
 	}
 	if err != nil {
 		return nil, false, errors.New(strings.Replace(err.Error(), "no such overload", "a value is of the wrong type for its operation", 1))

@@ -21,8 +21,9 @@ type Expr struct {
 	// evaluated without CEL.
 	plain []string
 
-	mu      sync.Mutex
-	planned *plan
+	mu sync.Mutex
+	// plans holds the latest plan for each version, since runs of all versions share an Expr.
+	plans [Latest]*plan
 }
 
 type syntaxError struct {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -64,6 +65,7 @@ func ownFunctions(stock *cel.Env) []cel.EnvOption {
 	own["json.parse"] = unary(parseJSON)
 	own["yaml.parse"] = guardedYAML(stockFunction(stock, "yaml.parse"))
 	own["lists.range"] = unary(rangeOf)
+	maps.Copy(own, portableTimeFunctions(stock))
 
 	var options []cel.EnvOption
 	for name, f := range own {

@@ -45,6 +45,23 @@ func Mended(text string, env Env) (string, bool) {
 	return text, false
 }
 
+// fixWarnings returns the patch that applies the repairs of a string's warnings.
+// It returns nil if none applies, or if the string has errors too.
+func (t *Template) fixWarnings(env Env) []diag.PatchOp {
+	var fixed strings.Builder
+	for _, part := range t.Parts {
+		text, clean := part.repaired(env)
+		if !clean {
+			return nil
+		}
+		fixed.WriteString(text)
+	}
+	if fixed.String() == t.Source {
+		return nil
+	}
+	return t.Replace(fixed.String())
+}
+
 // repaired returns the part as it is written, after one round of repairs.
 func (p Part) repaired(env Env) (text string, clean bool) {
 	switch {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"slices"
 
 	"cel.dev/cel-go/cel"
@@ -19,28 +20,35 @@ type plan struct {
 	wholes  map[string]bool
 }
 
-func (e *Expr) plan(costLimit int) (*plan, error) {
+func (e *Expr) plan(limits Limits) (*plan, error) {
+	version := limits.version()
+	if version > Latest {
+		return nil, fmt.Errorf("this wf doesn't have version %d of the expression language", version)
+	}
+	costLimit := limits.Cost
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.planned != nil && e.planned.costLimit == costLimit {
-		return e.planned, nil
+	if cached := e.plans[version-1]; cached != nil && cached.costLimit == costLimit {
+		return cached, nil
 	}
-	r := &rewriter{ExprFactory: ast.NewExprFactory(), plan: &plan{costLimit: costLimit, members: map[string][]string{}, wholes: map[string]bool{}}}
+	r := &rewriter{ExprFactory: ast.NewExprFactory(), version: version, plan: &plan{costLimit: costLimit, members: map[string][]string{}, wholes: map[string]bool{}}}
 	tree := ast.NewAST(r.rewrite(e.tree), ast.NewSourceInfo(nil))
 	program, err := environment().PlanProgram(tree, cel.CostTracking(costs{}), cel.CostLimit(uint64(costLimit)))
 	if err != nil {
 		return nil, err
 	}
-	r.plan.program, e.planned = program, r.plan
-	return e.planned, nil
+	r.plan.program = program
+	e.plans[version-1] = r.plan
+	return r.plan, nil
 }
 
 // rewriter copies a syntax tree, with wf's own functions in place of those
 // whose stock behaviour doesn't suit JSON.
 type rewriter struct {
 	ast.ExprFactory
-	plan *plan
-	last int64
+	version Version
+	plan    *plan
+	last    int64
 }
 
 func (r *rewriter) id() int64 {
@@ -157,6 +165,8 @@ func (r *rewriter) call(e ast.Expr) ast.Expr {
 		return r.gather(args[1])
 	case name == operators.In:
 		return r.own(name, args[0], args[1], r.NewIdent(r.id(), indexesName))
+	case r.version >= Version2 && readsHostZone(name):
+		return r.own(portablePrefix+name, args...)
 	case environment().HasFunction(ownPrefix + name):
 		return r.own(name, args...)
 	case member:

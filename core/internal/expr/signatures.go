@@ -138,6 +138,9 @@ func (y *typer) checkConstants(name string, args []ast.Expr) {
 	if name == "format" && len(args) == 2 {
 		y.checkFormat(args[0], args[1])
 	}
+	if slices.Contains(zoneAccessors, name) && len(args) == 2 {
+		y.checkZone(args[1])
+	}
 	position := 0
 	if name == "matches" || strings.HasPrefix(name, "regex.") {
 		position = 1

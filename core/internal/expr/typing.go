@@ -78,7 +78,9 @@ func (t *Template) typeParts(env Env) (typ *schema.Type, optional bool, found []
 		}
 		for _, p := range y.problems {
 			d := p.diagnostic(t.Path)
-			if p.find != nil {
+			if p.find != nil && p.doubt {
+				d.Fix = t.fixWarnings(env)
+			} else if p.find != nil {
 				d.Fix = fix()
 			}
 			if !said[d.Message] {

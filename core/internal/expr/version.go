@@ -8,7 +8,8 @@ type Version int
 const (
 	// Version1 is the language of the runs that record no version. The zero Version means it too.
 	Version1 Version = 1
-	// Version2 takes the time zone "Local" as UTC, and no longer as the host's zone.
+	// Version2 never reads the host's time zone. The zone "Local" means UTC, and
+	// a timestamp keeps the offset that it was written with. See zones.go.
 	Version2 Version = 2
 	// Latest is the version that new runs start with.
 	Latest = Version2

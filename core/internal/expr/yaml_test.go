@@ -13,7 +13,7 @@ import (
 func TestYAMLParseAnswersAsTheStockFunction(t *testing.T) {
 	large := "a: &a " + strings.Repeat("x", 1<<16) + "\nb: [" + strings.Repeat("*a, ", 170) + "]\n"
 	e, _ := parse("yaml.parse(text)")
-	own, _ := e.plan(1 << 30)
+	own, _ := e.plan(Limits{Cost: 1 << 30})
 	stock, err := environment().PlanProgram(ast.NewAST(e.tree, ast.NewSourceInfo(nil)), cel.CostTracking(costs{}))
 	if err != nil {
 		t.Fatal(err)
