@@ -1,0 +1,57 @@
+package pgtest
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"testing"
+)
+
+var shared struct {
+	once   sync.Once
+	server *Server
+	err    error
+}
+
+// URL returns an empty schema on a server that the tests of this process share.
+// That server skips syncs. TestMain must use Closing.
+func URL(t testing.TB) string {
+	t.Helper()
+	shared.once.Do(func() { shared.server, shared.err = New("fsync=off", "max_connections=400") })
+	require(t, shared.err)
+	url, err := shared.server.Schema()
+	require(t, err)
+	return url
+}
+
+// Closing returns the tests of m, followed by the end of URL's server.
+func Closing(m *testing.M) interface{ Run() int } { return closing{m} }
+
+type closing struct{ m *testing.M }
+
+func (c closing) Run() int {
+	code := c.m.Run()
+	if shared.server != nil {
+		_ = shared.server.Close() // What is left lies in the temporary directory.
+	}
+	return code
+}
+
+// Own returns a server that ends with the test, which may stop and start it.
+func Own(t testing.TB, settings ...string) *Server {
+	t.Helper()
+	server, err := New(settings...)
+	require(t, err)
+	t.Cleanup(func() { require(t, server.Close()) })
+	return server
+}
+
+// require skips the test where PostgreSQL is absent, except in CI.
+func require(t testing.TB, err error) {
+	t.Helper()
+	if errors.Is(err, ErrAbsent) && os.Getenv("CI") == "" {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+}
