@@ -100,9 +100,10 @@ func (o *nodeOwners) overdue(ctx context.Context, now time.Time, limit int) ([]p
 		return nil, nil
 	}
 	o.looked.Store(nanos(now))
-	return list(o.db.read(ctx), `(SELECT id, epoch FROM runs WHERE `+onTimer+` AND wake_at <= $1 ORDER BY wake_at LIMIT $2)
-		UNION ALL (SELECT id, epoch FROM runs WHERE ready_at <= $1 ORDER BY ready_at LIMIT $2) LIMIT $2`,
-		args{nanos(now.Add(-overdueAfter)), limit}, func(j *postgres.Job) []any { return []any{&j.Run, &j.Epoch} })
+	supported := o.node.RunIsSupported()
+	return list(o.db.read(ctx), `(SELECT id, epoch FROM runs WHERE `+onTimer+` AND wake_at <= $2 AND `+supported+` ORDER BY wake_at LIMIT $3)
+		UNION ALL (SELECT id, epoch FROM runs WHERE ready_at <= $2 AND `+supported+` ORDER BY ready_at LIMIT $3) LIMIT $3`,
+		args{o.db.features.parameter(), nanos(now.Add(-overdueAfter)), limit}, func(j *postgres.Job) []any { return []any{&j.Run, &j.Epoch} })
 }
 
 // claimJobs takes the runs that nobody has claimed since their jobs were made, or is claiming now.
@@ -113,11 +114,11 @@ func (o *nodeOwners) claimJobs(ctx context.Context, jobs []postgres.Job) (claime
 	}
 	err = o.db.writeBeside(ctx, func(tx *tx) (err error) {
 		tx.touched = true
-		claimed, err = list(tx, `UPDATE runs SET owner = $1, epoch = epoch + 1, ready_at = NULL WHERE n = ANY (ARRAY(
-				SELECT free.n FROM unnest($2::text[], $3::bigint[]) AS job (id, epoch), LATERAL (
-					SELECT n FROM runs WHERE id = job.id AND epoch = job.epoch AND owner IS NULL AND ended_at IS NULL FOR UPDATE SKIP LOCKED
+		claimed, err = list(tx, `UPDATE runs SET owner = $2, epoch = epoch + 1, ready_at = NULL WHERE n = ANY (ARRAY(
+				SELECT free.n FROM unnest($3::text[], $4::bigint[]) AS job (id, epoch), LATERAL (
+					SELECT n FROM runs WHERE id = job.id AND epoch = job.epoch AND owner IS NULL AND ended_at IS NULL AND `+o.node.RunIsSupported()+` FOR UPDATE SKIP LOCKED
 				) AS free)) RETURNING `+runColumns+`, detail`,
-			args{o.node.Self(), ids, epochs}, func(r *record.Run) []any { return append(runFields(r), &r.Detail) })
+			args{o.db.features.parameter(), o.node.Self(), ids, epochs}, func(r *record.Run) []any { return append(runFields(r), &r.Detail) })
 		for _, run := range claimed {
 			delete(tx.held, run.ID)
 		}

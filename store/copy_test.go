@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/store/testdata/pgtest"
+	"github.com/wf/wf/internal/pgtest"
 )
 
 // everything reads a store through its ports.
@@ -31,7 +31,7 @@ func TestACopyHasEverythingAndGoesOn(t *testing.T) {
 				ok(t, err)
 			}
 			f.create("owned", running())
-			f.create("queued", parked(record.Queued))
+			f.create("queued", needing(parked(record.Queued), future))
 			f.create("timer", waking(record.Waiting, noon))
 			f.create("asked", parked(record.Interrupted))
 			ok(t, errors.Join(
@@ -39,7 +39,7 @@ func TestACopyHasEverythingAndGoesOn(t *testing.T) {
 				f.Deployments.Put(ctx, record.Deployment{ID: "d", Artifact: report, Tool: true}),
 				f.Registry.Add(ctx, record.StoredSource{ID: "s", Spec: binary, Enabled: true}),
 				f.Secrets.Put(ctx, record.Secret{ID: "a", Sealed: binary, UpdatedAt: noon}),
-				f.Triggers.Put(ctx, record.Trigger{ID: "t", Deployment: "d", Paused: true, Input: binary}),
+				f.Triggers.Put(ctx, record.Trigger{ID: "t", Deployment: "d", Paused: true, Input: binary, Needs: future}),
 				f.Requests.Post(ctx, record.Request{ID: "q", Run: "asked", Data: binary}),
 				f.Calls.Put(ctx, record.Call{ID: "c", At: noon, Data: binary})))
 			ok(t, f.store.Close())

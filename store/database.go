@@ -25,6 +25,7 @@ type backend interface {
 	Explain(error) error
 	// Tidy follows each transaction, with the number of writes in it.
 	Tidy(writes int)
+	RunIsSupported() string
 	Close() error
 }
 
@@ -35,8 +36,9 @@ type database struct {
 	file *sqlite.File
 	node *postgres.DB
 
-	writer writer
-	closed atomic.Bool
+	features featureFilter
+	writer   writer
+	closed   atomic.Bool
 }
 
 func newDatabase(b backend) *database {

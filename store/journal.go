@@ -81,7 +81,7 @@ func writeRun(tx *tx, c *record.Commit, n int64, owner any) (int64, error) {
 		}
 		delete(tx.held, c.Run)
 		return n, tx.exec(`UPDATE runs SET owner = $1, status = $2, updated_at = $3, wake_at = $4,
-			ready_at = $5, ended_at = $6, asking = $7, detail = $8 WHERE n = $9`, append(appendState(make(args, 0, 9), c.State, owner), n)...)
+			ready_at = $5, ended_at = $6, asking = $7, detail = $8, needs = $9 WHERE n = $10`, append(tx.appendState(make(args, 0, 10), c.State, owner), n)...)
 	}
 	return n, nil
 }
@@ -98,9 +98,9 @@ func createRun(tx *tx, r *record.Run, owner any) (n int64, err error) {
 		return 0, err
 	}
 	n, err = tx.insert(`INSERT INTO runs (id, deployment, artifact, version, started_at, started_by, rerun_of,
-			input_hash, start_key, bindings, owner, status, updated_at, wake_at, ready_at, ended_at, asking, detail, epoch)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, 1) ON CONFLICT DO NOTHING`,
-		appendState(args{r.ID, r.Deployment, r.Artifact.ID, r.Artifact.Version, optionalTime(r.StartedAt), r.StartedBy,
+			input_hash, start_key, bindings, owner, status, updated_at, wake_at, ready_at, ended_at, asking, detail, needs, epoch)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, 1) ON CONFLICT DO NOTHING`,
+		tx.appendState(args{r.ID, r.Deployment, r.Artifact.ID, r.Artifact.Version, optionalTime(r.StartedAt), r.StartedBy,
 			r.RerunOf, r.InputHash, optionalBytes(r.Key), jsonColumn{r.Bindings}}, &r.RunState, owner)...)
 	switch {
 	case errors.Is(err, sql.ErrNoRows) && r.Key != "":
@@ -113,8 +113,8 @@ func createRun(tx *tx, r *record.Run, owner any) (n int64, err error) {
 	return n, err
 }
 
-// appendState adds owner, status, updated_at, wake_at, ready_at, ended_at, asking and detail.
-func appendState(values args, s *record.RunState, owner any) args {
+// appendState adds owner, status, updated_at, wake_at, ready_at, ended_at, asking, detail and needs.
+func (t *tx) appendState(values args, s *record.RunState, owner any) args {
 	wakeAt := optionalTime(s.WakeAt)
 	var readyAt, endedAt any
 	switch {
@@ -125,7 +125,7 @@ func appendState(values args, s *record.RunState, owner any) args {
 			readyAt = nanos(s.UpdatedAt)
 		}
 	}
-	return append(values, owner, string(s.Status), optionalTime(s.UpdatedAt), wakeAt, readyAt, endedAt, s.Asking, s.Detail)
+	return append(values, owner, string(s.Status), optionalTime(s.UpdatedAt), wakeAt, readyAt, endedAt, s.Asking, s.Detail, t.needs.valueOf(s.Needs))
 }
 
 // persist returns a deployment's new state, and whether there is one to write.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"strings"
 	"time"
 
 	"github.com/wf/wf/core/record"
@@ -46,11 +47,15 @@ func (o owners) Claim(ctx context.Context, id string) (record.Run, error) {
 func (o owners) checkFree(tx *tx, id string) error {
 	var owner sql.NullString
 	var status record.Status
-	if err := get(tx, `SELECT owner, status FROM runs WHERE id = $1`, args{id}, &owner, &status); err != nil {
+	var needs []string
+	if err := get(tx, `SELECT owner, status, needs FROM runs WHERE id = $1`, args{id}, &owner, &status, needsColumn{&needs}); err != nil {
 		return named(err, "run", id)
 	}
 	if status.Ended() {
 		return conflict("run %q has ended", id)
+	}
+	if missing := o.db.features.missing(needs); len(missing) > 0 {
+		return conflict("run %q needs features that this wf lacks (%s)", id, strings.Join(missing, ", "))
 	}
 	if !owner.Valid {
 		return nil
@@ -80,7 +85,7 @@ func claim(tx *tx, id, self string) (record.Run, error) {
 }
 
 func (o owners) ClaimDue(ctx context.Context, now time.Time, limit int) ([]record.Run, error) {
-	if ids, err := dueRuns(o.db.read(ctx), now, 1); len(ids) == 0 || limit <= 0 {
+	if ids, err := o.dueRuns(o.db.read(ctx), now, 1); len(ids) == 0 || limit <= 0 {
 		return nil, err
 	}
 	self, err := o.presence.Join()
@@ -89,7 +94,7 @@ func (o owners) ClaimDue(ctx context.Context, now time.Time, limit int) ([]recor
 	}
 	var claimed []record.Run
 	err = o.db.write(ctx, func(tx *tx) error {
-		ids, err := dueRuns(tx, now, limit)
+		ids, err := o.dueRuns(tx, now, limit)
 		claimed = make([]record.Run, len(ids))
 		for i := 0; i < len(ids) && err == nil; i++ {
 			claimed[i], err = claim(tx, ids[i], self)
@@ -99,18 +104,20 @@ func (o owners) ClaimDue(ctx context.Context, now time.Time, limit int) ([]recor
 	return unless(err, claimed)
 }
 
-func dueRuns(q querier, now time.Time, limit int) ([]string, error) {
-	return list(q, `SELECT id, ready_at AS due, n FROM runs WHERE ready_at IS NOT NULL
-		UNION ALL SELECT id, wake_at, n FROM runs WHERE `+onTimer+` AND wake_at <= $1
-		ORDER BY due, n LIMIT CAST($2 AS BIGINT)`, args{nanos(now), limit},
+func (o owners) dueRuns(q querier, now time.Time, limit int) ([]string, error) {
+	supported := o.db.backend.RunIsSupported()
+	return list(q, `SELECT id, ready_at AS due, n FROM runs WHERE ready_at IS NOT NULL AND `+supported+`
+		UNION ALL SELECT id, wake_at, n FROM runs WHERE `+onTimer+` AND wake_at <= $2 AND `+supported+`
+		ORDER BY due, n LIMIT CAST($3 AS BIGINT)`, args{o.db.features.parameter(), nanos(now), limit},
 		func(id *string) []any { return []any{id, new(int64), new(int64)} })
 }
 
 // NextDue gives a time in the past while a run is due whatever the clock says.
 func (o owners) NextDue(ctx context.Context) (time.Time, error) {
 	var ready, timer time.Time
-	err := get(o.db.read(ctx), `SELECT (SELECT min(ready_at) FROM runs WHERE ready_at IS NOT NULL),
-		(SELECT min(wake_at) FROM runs WHERE `+onTimer+`)`, nil, timeColumn{&ready}, timeColumn{&timer})
+	supported := o.db.backend.RunIsSupported()
+	err := get(o.db.read(ctx), `SELECT (SELECT ready_at FROM runs WHERE ready_at IS NOT NULL AND `+supported+` ORDER BY ready_at LIMIT 1),
+		(SELECT wake_at FROM runs WHERE `+onTimer+` AND `+supported+` ORDER BY wake_at LIMIT 1)`, args{o.db.features.parameter()}, timeColumn{&ready}, timeColumn{&timer})
 	if ready.After(time.Now()) { // the clock was set back
 		ready = time.Unix(0, 0).UTC()
 	}

@@ -73,6 +73,7 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 			ok(t, f.commit(record.Commit{Create: ended}))
 			ok(t, f.store.Close())
 			f = f.beside()
+			f.Features.Support(current)
 			ok(t, test.do(f))
 			equal(t, visits(t, f), test.want)
 		})

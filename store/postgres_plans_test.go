@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/store/testdata/pgtest"
+	"github.com/wf/wf/internal/pgtest"
 )
 
 // A statement keeps its plan until the table is next analysed, so one that was
@@ -17,6 +17,7 @@ func TestNoOperationReadsMuchOfALargePostgreSQLStore(t *testing.T) {
 	ctx := t.Context()
 	url := must(pgtest.Own(t, "shared_preload_libraries=pg_stat_statements", "autovacuum=off", "fsync=off").Database())
 	f := seeded(t, onServer(url))
+	f.Features.Support(current)
 	t.Cleanup(f.Cluster.Serve("v1", func() {}, func(string) {}))
 	useAll := func(tag string) {
 		keyed := newRun(tag+" keyed", parked(record.Queued))
@@ -51,8 +52,8 @@ func TestNoOperationReadsMuchOfALargePostgreSQLStore(t *testing.T) {
 	useAll("empty")
 	direct(t, url, `ALTER TABLE runs DISABLE TRIGGER run_added`)
 	useAll("still empty")
-	direct(t, url, `INSERT INTO runs (id, epoch, status, ended_at, deployment, artifact, version, started_by, rerun_of, input_hash, start_key, bindings)
-		SELECT 'old ' || md5(i::text), 1, 'completed', 2e18, 'd', 'report', 1, '', '', '', md5(i::text)::bytea, '[]' FROM generate_series(1, 30000) AS i;
+	direct(t, url, `INSERT INTO runs (id, epoch, status, ended_at, deployment, artifact, version, started_by, rerun_of, input_hash, start_key, bindings, needs)
+		SELECT 'old ' || md5(i::text), 1, 'completed', 2e18, 'd', 'report', 1, '', '', '', md5(i::text)::bytea, '[]', 'expressions.v2' FROM generate_series(1, 30000) AS i;
 		INSERT INTO journal SELECT n, 0, 0, '' FROM runs WHERE id LIKE 'old%'`)
 	wantCheap("planned while empty")
 	direct(t, url, `ANALYZE`)

@@ -18,8 +18,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/pgtest"
 	"github.com/wf/wf/store/internal/postgres"
-	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 func direct(t testing.TB, url, statement string, values ...any) {

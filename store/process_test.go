@@ -18,7 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/store/testdata/pgtest"
+	"github.com/wf/wf/internal/pgtest"
 )
 
 func TestMain(m *testing.M) {

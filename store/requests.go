@@ -31,8 +31,8 @@ func (s requests) Post(ctx context.Context, r record.Request) error {
 
 func (s requests) Pending(ctx context.Context) ([]record.Request, error) {
 	return list(s.db.read(ctx), `SELECT id, run, data FROM requests
-		WHERE pending AND (SELECT coalesce(owner, $1) FROM runs WHERE id = requests.run) = $1 ORDER BY n`,
-		args{s.presence.Self()}, func(r *record.Request) []any { return []any{&r.ID, &r.Run, &r.Data} })
+		WHERE pending AND (SELECT coalesce(owner, $2) FROM runs WHERE id = requests.run AND `+s.db.backend.RunIsSupported()+`) = $2 ORDER BY n`,
+		args{s.db.features.parameter(), s.presence.Self()}, func(r *record.Request) []any { return []any{&r.ID, &r.Run, &r.Data} })
 }
 
 // Take gives ErrNotFound for a request that was taken, or deleted with its run.

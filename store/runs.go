@@ -13,7 +13,7 @@ type runs struct{ db *database }
 
 const (
 	runColumns = `id, epoch, owner IS NOT NULL, status, updated_at, wake_at, asking, deployment, artifact, version,
-		started_at, started_by, rerun_of, input_hash, start_key, bindings,
+		started_at, started_by, rerun_of, input_hash, start_key, bindings, needs,
 		coalesce((SELECT max(traced) FROM journal WHERE run = runs.n), 0)`
 
 	notEnded = `status IN ('queued', 'running', 'waiting', 'interrupted')`
@@ -25,7 +25,7 @@ const (
 func runFields(r *record.Run) []any {
 	return []any{&r.ID, &r.Epoch, &r.Owned, &r.Status, timeColumn{&r.UpdatedAt}, timeColumn{&r.WakeAt}, &r.Asking,
 		&r.Deployment, &r.Artifact.ID, &r.Artifact.Version, timeColumn{&r.StartedAt}, &r.StartedBy,
-		&r.RerunOf, &r.InputHash, bytesColumn{&r.Key}, jsonColumn{&r.Bindings}, &r.TraceCount}
+		&r.RerunOf, &r.InputHash, bytesColumn{&r.Key}, jsonColumn{&r.Bindings}, needsColumn{&r.Needs}, &r.TraceCount}
 }
 
 func getRun(q querier, id string) (record.Run, error) {

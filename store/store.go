@@ -184,6 +184,7 @@ func (s *Store) Ports() record.Store {
 		Triggers:    triggers{db},
 		Alerts:      alerts{db},
 		Secrets:     secrets{s.dbs[roleAuth]},
+		Features:    &db.features,
 	}
 	if db.node != nil {
 		ports.Cluster, ports.Owners = db.node, &nodeOwners{owners: owners{db, present}, node: db.node}

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/store/testdata/pgtest"
+	"github.com/wf/wf/internal/pgtest"
 )
 
 // backends each make a new, empty place for a store. The tests of the ports run on all.
@@ -191,7 +191,7 @@ func name(i int) string { return fmt.Sprintf("r%07d", i) }
 
 // tenSteps makes the eleven commits of a run of ten calls.
 func (f *fixture) tenSteps(id string, data []byte) error {
-	run := newRun(id, running())
+	run := newRun(id, needing(running(), current))
 	run.Bindings = []record.Binding{{Logical: "local.ops", Concrete: "local.ops"}}
 	for seq := range 11 {
 		c := record.Commit{Run: id, Epoch: 1, Entries: []record.Entry{{Seq: seq, Traced: seq, Data: data}}}
@@ -199,7 +199,7 @@ func (f *fixture) tenSteps(id string, data []byte) error {
 		case 0:
 			c.Create = run
 		case 10:
-			c.State = &record.RunState{Status: record.Completed, UpdatedAt: noon, Detail: binary}
+			c.State = &record.RunState{Status: record.Completed, UpdatedAt: noon, Detail: binary, Needs: current}
 		}
 		if err := f.commit(c); err != nil {
 			return err

@@ -23,8 +23,8 @@ func (s sweeper) Delete(ctx context.Context, id string) error {
 func (s sweeper) DeleteEnded(ctx context.Context, before time.Time, limit int) (int, error) {
 	var ids []string
 	err := s.db.write(ctx, func(tx *tx) (err error) {
-		ids, err = list(tx, `SELECT id FROM runs WHERE ended_at < $1 ORDER BY ended_at LIMIT CAST($2 AS BIGINT)`,
-			args{nanos(before), max(limit, 0)}, column[string])
+		ids, err = list(tx, `SELECT id FROM runs WHERE ended_at < $2 AND `+s.db.backend.RunIsSupported()+` ORDER BY ended_at LIMIT CAST($3 AS BIGINT)`,
+			args{s.db.features.parameter(), nanos(before), max(limit, 0)}, column[string])
 		for i := 0; i < len(ids) && err == nil; i++ {
 			err = deleteRun(tx, ids[i])
 		}

@@ -10,28 +10,28 @@ import (
 type triggers struct{ db *database }
 
 const triggerColumns = `id, deployment, revision, due_at, last_due, last_run, cron, timezone, secret,
-	skip_missed, allow_overlap, paused, updated_at, updated_by`
+	skip_missed, allow_overlap, paused, updated_at, updated_by, needs`
 
 func triggerFields(t *record.Trigger) []any {
 	return []any{&t.ID, &t.Deployment, &t.Revision, timeColumn{&t.DueAt}, timeColumn{&t.LastDue}, &t.LastRun, &t.Cron, &t.Timezone, &t.Secret,
-		&t.SkipMissed, &t.AllowOverlap, &t.Paused, timeColumn{&t.UpdatedAt}, &t.UpdatedBy}
+		&t.SkipMissed, &t.AllowOverlap, &t.Paused, timeColumn{&t.UpdatedAt}, &t.UpdatedBy, needsColumn{&t.Needs}}
 }
 
 func (s triggers) Put(ctx context.Context, t record.Trigger) error {
 	statement := `UPDATE triggers SET deployment = $2, revision = revision + 1, due_at = $4, cron = $5, timezone = $6, secret = $7,
-		skip_missed = $8, allow_overlap = $9, paused = $10, updated_at = $11, updated_by = $12, input = $13, passed = 0
+		skip_missed = $8, allow_overlap = $9, paused = $10, updated_at = $11, updated_by = $12, input = $13, needs = $14, passed = 0
 		WHERE id = $1 AND revision = $3`
 	if t.Revision == 0 {
 		t.Revision, statement = 1, `INSERT INTO triggers (id, deployment, revision, due_at, cron, timezone, secret,
-			skip_missed, allow_overlap, paused, updated_at, updated_by, input)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT DO NOTHING`
+			skip_missed, allow_overlap, paused, updated_at, updated_by, input, needs)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING`
 	}
 	return s.db.write(ctx, func(tx *tx) error {
 		if err := get(tx, `SELECT 1 FROM deployments WHERE id = $1`, args{t.Deployment}, new(int)); err != nil {
 			return named(err, "deployment", t.Deployment)
 		}
 		written, err := tx.try(statement, t.ID, t.Deployment, t.Revision, optionalTime(t.DueAt), t.Cron, t.Timezone, t.Secret,
-			t.SkipMissed, t.AllowOverlap, t.Paused, optionalTime(t.UpdatedAt), t.UpdatedBy, t.Input)
+			t.SkipMissed, t.AllowOverlap, t.Paused, optionalTime(t.UpdatedAt), t.UpdatedBy, t.Input, needsValue(t.Needs))
 		if err == nil && !written {
 			return triggerChanged(t.ID)
 		}

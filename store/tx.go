@@ -39,6 +39,7 @@ type tx struct {
 	// deployed holds the deployments that runs were started of.
 	deployed map[string]*record.Deployment
 	entries  args
+	needs    needsCache
 }
 
 // forget drops what is remembered of the definitions, or of the runs.
