@@ -107,6 +107,7 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 		catalog: catalog, diagnostics: slices.Clone(parsed),
 		typed: map[*expr.Template]typed{}, outputs: map[*workflow.Step]*schema.Type{}, said: map[string]bool{}, unparsed: map[string][]int{},
 	}
+	c.Needs = slices.Clone(w.Needs)
 	for i, d := range parsed {
 		if d.Code == diag.ExpressionSyntax {
 			c.unparsed[d.Path] = append(c.unparsed[d.Path], i)
@@ -127,6 +128,8 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	c.findIgnoredOutcomes()
 	slices.Sort(c.Sources)
 	c.Sources = slices.Compact(c.Sources)
+	slices.Sort(c.Needs)
+	c.Needs = slices.Compact(c.Needs)
 	slices.SortStableFunc(c.diagnostics, func(a, b diag.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(c.rank(a), c.rank(b)))
 	})
@@ -185,6 +188,7 @@ func (c *checker) resolve(s *workflow.Step) {
 	depth := s.Block.Depth()
 	if child != nil {
 		c.Children[s], c.Sources = child, append(c.Sources, child.Sources...)
+		c.Needs = append(c.Needs, child.Needs...)
 		c.TakesSources, c.Persists = c.TakesSources || child.TakesSources, c.Persists || child.Persists
 		if depth += 1 + child.depth; depth > workflow.MaxNesting {
 			c.report(s, diag.Problem(diag.TooLarge, path, "blocks and subworkflows are nested more than %d deep (max_depth)", workflow.MaxNesting))

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 )
 
@@ -136,7 +135,7 @@ func (c *checker) unknownOutcome(s *workflow.Step, r workflow.Route, all, unrout
 	if len(near) == 0 {
 		return ""
 	}
-	d.Fix = workflow.Move(r.Path, value.Key(r.Path[:strings.LastIndex(r.Path, "/")], near[0]))
+	d.Fix = workflow.Rename(r.Path, near[0])
 	return near[0]
 }
 

@@ -90,7 +90,7 @@ func (c *checker) set(s *workflow.Step) {
 			names := value.Keys(c.State.Vars)
 			d := c.report(s, diag.Problem(diag.UnknownField, t.Path, "state_schema has no property %q%s", key, diag.Hint(key, names)))
 			if near := diag.Nearest(key, names); len(near) == 1 && s.Set.Fields[near[0]] == nil {
-				d.Fix = workflow.Move(t.Path, value.Key(s.Set.Path, near[0]))
+				d.Fix = workflow.Rename(t.Path, near[0])
 			}
 			continue
 		}

@@ -100,7 +100,7 @@ func repair(t *expr.Template, issue schema.Issue) []diag.PatchOp {
 	isScalar := t.Parts == nil && t.Fields == nil && t.Items == nil
 	switch {
 	case issue.Code == diag.UnknownField && issue.Near != "":
-		return workflow.Move(t.Path, value.Key(t.Path[:strings.LastIndex(t.Path, "/")], issue.Near))
+		return workflow.Rename(t.Path, issue.Near)
 	case issue.Code == diag.InvalidValue && issue.Near != "" && isScalar:
 		return t.Replace(issue.Near)
 	case issue.Found != nil && !issue.Doubt && t.Parts != nil:

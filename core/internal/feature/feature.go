@@ -7,6 +7,8 @@
 //
 // Whatever wf could do at workflow store format 4 needs no feature. A name that
 // has been released is never removed and never changes its meaning.
+//
+// The features of step kinds and keys are derived in the package workflow.
 package feature
 
 import (
@@ -18,11 +20,12 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
+	"github.com/wf/wf/core/internal/workflow"
 )
 
 // Supported returns every feature that this wf has, sorted. The caller must not modify the list.
 var Supported = sync.OnceValue(func() []string {
-	var names []string
+	names := workflow.Features()
 	for version := expr.Version1 + 1; version <= expr.Latest; version++ {
 		names = append(names, Expressions(version))
 	}

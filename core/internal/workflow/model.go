@@ -1,10 +1,6 @@
-// Package workflow is the workflow document: its model, and the parser that
-// finds what is wrong with its shape.
 package workflow
 
 import (
-	"time"
-
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/schema"
 )
@@ -12,49 +8,36 @@ import (
 // Workflow is a parsed document. It is not modified after Parse.
 type Workflow struct {
 	Name, Description string
-	Input             *schema.Schema
+	// Input accepts anything where the document has no input_schema.
+	Input *schema.Schema
 	// Output is nil where the document has no output_schema.
 	Output *schema.Schema
 	State  State
 	Body   *Block
 	// Steps lists every step, nested ones too, in the order of the document.
 	Steps []*Step
-	ByID  map[string]*Step
+	// ByID has the first step of each id.
+	ByID map[string]*Step
 	// Incomplete says that some steps could not be read, so an unknown id may be one of theirs.
 	Incomplete bool
+	// Needs lists, sorted, the features that the document's own kinds and keys need.
+	Needs []string
 }
 
 // Block is a sequence of steps.
 type Block struct {
+	// Path is the JSON Pointer of the object that has the block's "steps".
 	Path  string
 	Steps []*Step
 	// Output is nil where the block gives the output of the step that ends it.
 	Output *expr.Template
-	// Owner is nil for a workflow's body.
+	// Owner is the step that holds the block. It is nil for a workflow's body.
 	Owner *Step
 	// Unread says that its steps could not be read.
 	Unread bool
-	// Name is a parallel branch's.
+	// Name is set only for a branch of a parallel.
 	Name string
 }
-
-// Kind says what a step does. It is the step's key of that name.
-type Kind string
-
-// The kinds of step. A Plain one has only "set" or "next".
-const (
-	Plain       Kind = ""
-	Use         Kind = "use"
-	Value       Kind = "value"
-	Switch      Kind = "switch"
-	Group       Kind = "steps"
-	Foreach     Kind = "foreach"
-	Parallel    Kind = "parallel"
-	Interrupt   Kind = "interrupt"
-	Subworkflow Kind = "workflow"
-	Sleep       Kind = "sleep"
-	Fail        Kind = "fail"
-)
 
 // The outcomes that the language itself gives, and the target that ends a block.
 const (
@@ -65,10 +48,17 @@ const (
 	End      = "$end"
 )
 
-// Step is one node. Which of its fields are set depends on its Kind.
+// IsFailure reports whether an outcome is one of those with which a step fails.
+func IsFailure(outcome string) bool {
+	return outcome == Error || outcome == TimedOut || outcome == InDoubt
+}
+
+// Step is one step of a workflow. Which of its fields are set depends on its Kind.
 type Step struct {
-	ID, Path string
-	Kind     Kind
+	ID string
+	// Path is the step's JSON Pointer in the document.
+	Path string
+	Kind Kind
 	// Broken says that what the step does can't be told from the document.
 	Broken bool
 	// InputLost says that an unknown key may hold what was meant as the step's input.
@@ -79,69 +69,84 @@ type Step struct {
 	// Inner lists the steps nested in this one, at any depth.
 	Inner []*Step
 
+	// If is nil for a step that always runs.
 	If *expr.Template
-	// Set is an object: state keys, and what is written to them.
+	// Set is nil or an object: state keys, and what is written to them.
 	Set    *expr.Template
 	Routes []Route
 
 	// Template is the value, the list of a foreach, the time of a sleep, or the
 	// message of a fail or an interrupt.
 	Template *expr.Template
-	Input    *expr.Template
-	Timeout  *expr.Template
+	// Input is an empty object if the kind takes an input and the step gives none.
+	Input *expr.Template
+	// Timeout is nil if the step gives none. The check holds it to a string for any kind.
+	Timeout *expr.Template
 	// Blocks is the body of a group or a foreach, or the branches of a parallel in name order.
 	Blocks []*Block
-	Cases  []Case
+	// Cases belongs to a switch.
+	Cases []Case
 
+	// Settings holds what only one kind has, in a type that the kind's file declares.
+	// A new kind uses it in place of new fields.
+	Settings any
+
+	// These belong to a use. Idempotent and OutputSchema are nil if the step leaves them to the source.
 	Capability   Ref
 	Retry        Retry
 	Idempotent   *bool
 	OutputSchema *schema.Schema
 
+	// These belong to a foreach. KeepGoing stands for "on_error": "continue".
 	As          string
 	Concurrency int
 	KeepGoing   bool
 
+	// These belong to an interrupt.
 	Request      *expr.Template
 	ResumeSchema *schema.Schema
 	Outcomes     []string
 	Role         string
 
+	// These belong to a subworkflow. Version is 0 for the latest.
 	Workflow string
 	Version  int
+
+	description *Description
 }
 
-// Route sends an outcome to a step. An empty Outcome is the step's first.
-type Route struct{ Outcome, Target, Path string }
-
-// Case is one case of a switch. When is nil in the default case.
-type Case struct {
-	When *expr.Template
-	Body *Block
-	// Jump has an empty Target if the case doesn't jump.
-	Jump Route
+// Route sends an outcome to a step.
+type Route struct {
+	// Outcome is empty for the step's first outcome.
+	Outcome string
+	// Target is a step's id, or End.
+	Target string
+	// Path is the JSON Pointer of the target in the document.
+	Path string
 }
 
-// Ref names a capability: by Source and Name, or by a qualified Name alone.
-type Ref struct{ Source, Name string }
+// Description returns the description of the step's kind. It is never nil for a parsed step.
+func (s *Step) Description() *Description { return s.description }
 
-func (r Ref) String() string {
-	if r.Source == "" {
-		return r.Name
+var onlyOK = []string{OK}
+
+// Successes returns the outcomes with which the step succeeds, or nil if the document
+// alone doesn't tell. The caller must not modify the list.
+func (s *Step) Successes() []string {
+	if s.Broken {
+		return nil
 	}
-	return r.Source + "." + r.Name
-}
-
-// Retry is how often a call is tried in all, and the wait after the first failure.
-type Retry struct {
-	Attempts int
-	Backoff  time.Duration
+	if s.description.successes == nil {
+		return onlyOK
+	}
+	return s.description.successes(s)
 }
 
 // Target returns where the step sends an outcome, or "" if that isn't routed.
+// IsFirst says that it is the step's first outcome, which a route need not name.
 func (s *Step) Target(outcome string, isFirst bool) string {
 	for _, route := range s.Routes {
-		if route.Outcome == outcome || route.Outcome == "" && isFirst {
+		if route.Outcome == outcome || (route.Outcome == "" && isFirst) {
 			return route.Target
 		}
 	}
@@ -149,7 +154,15 @@ func (s *Step) Target(outcome string, isFirst bool) string {
 }
 
 // Concurrent reports whether the step's items or branches run side by side.
-func (s *Step) Concurrent() bool { return s.Kind == Parallel || s.Concurrency > 1 }
+func (s *Step) Concurrent() bool { return s.description.Branches || s.Concurrency > 1 }
+
+// Following returns the step after s in its block, or nil if s is the last.
+func (s *Step) Following() *Step {
+	if s.Index+1 == len(s.Block.Steps) {
+		return nil
+	}
+	return s.Block.Steps[s.Index+1]
+}
 
 // Within reports whether b is outer, or is nested in it.
 func (b *Block) Within(outer *Block) bool {

@@ -3,179 +3,196 @@ package workflow
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
+	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 )
 
+const (
+	// maxCount bounds a whole number such as "concurrency". countSchema has the same bound.
+	maxCount = 1 << 30
+	// previewBytes bounds a wrong value where a message quotes it.
+	previewBytes = 40
+	// maxGuessedSeconds bounds the numbers that a fix takes for seconds. A larger one may be milliseconds.
+	maxGuessedSeconds = 1000
+)
+
 // object reads the keys of one object of the document. A misspelt key is
-// reported and then read as what was meant, so that it causes nothing further.
+// reported and then read as what was meant, so that it causes no further errors.
+// Each method that reads a value reports what is wrong with it, so call it once for a key.
 type object struct {
 	p      *parser
 	path   string
 	values map[string]any
-	// written maps a key to its spelling in the document.
+	// written maps a misspelt key to its spelling in the document.
 	written map[string]string
-	// strange says that some key was neither known nor near a known one.
-	strange bool
+	// hasUnknownKey says that some key was neither known nor near a known one.
+	// It may be the one that seems to be missing, so that isn't reported too.
+	hasUnknownKey bool
 }
 
-// foreignKeys are other workflow languages' names for ours.
-var foreignKeys = map[string][]string{
-	"tool": {"use"}, "capability": {"use"}, "call": {"use"}, "action": {"use"}, "run": {"use"},
-	"with": {"input"}, "args": {"input"}, "arguments": {"input"}, "params": {"input"}, "parameters": {"input", "input_schema"},
-	"when": {"if"}, "if": {"when"}, "condition": {"when", "if"}, "goto": {"next"}, "then": {"next"},
-	"name": {"id", "description"}, "id": {"name"}, "title": {"description"}, "nodes": {"steps"}, "do": {"steps"}, "body": {"steps"},
-	"return": {"output"}, "result": {"output"}, "wait": {"sleep"}, "delay": {"sleep", "backoff"}, "retries": {"retry", "attempts"},
-	"max_attempts": {"attempts"}, "max": {"attempts"}, "prompt": {"message"},
-	"loop": {"foreach"}, "cases": {"switch"}, "branches": {"parallel"}, "options": {"outcomes"}, "schema": {"resume_schema"},
-}
-
-var foreignChoices = map[string]string{"sum": Add, "concat": Append, "push": Append, "skip": "continue", "ignore": "continue", "stop": "fail"}
-
-var keyAdvice = map[string]string{
-	"else":              `; write a "switch" whose last case has no "when"`,
-	"default":           `; the default is a last case with no "when"`,
-	"depends_on":        `; steps run in order, and "parallel" runs them side by side`,
-	"needs":             `; steps run in order, and "parallel" runs them side by side`,
-	"on_error":          `; a failure is routed with "next": {"error": "<step>"}`,
-	"continue-on-error": `; a failure is routed with "next": {"error": "<step>"}`,
-	"while":             `; a loop is a step with an "if" whose "next" points back`,
-	"catch":             `; a failure is routed with "next": {"error": "<step>"}`,
-	"type":              `; a step's kind is its key, as in "use": "source.capability"`,
-}
-
-// object returns nil, with a diagnostic, if v is not an object.
-func (p *parser) object(v any, path, what string, keys []string) *object {
+// object starts to read v as an object of type t. It returns nil, with a diagnostic, if v is not an object.
+func (p *parser) object(v any, path string, t *objectType) *object {
 	given, ok := v.(map[string]any)
 	if !ok {
-		p.problem(path, "%s must be an object", what)
+		p.problem(path, "%s must be an object", t.subject)
 		return nil
 	}
 	o := &object{p: p, path: path, values: make(map[string]any, len(given))}
-	for _, key := range value.Keys(given) {
-		if slices.Contains(keys, key) {
-			o.values[key] = given[key]
+	for _, name := range value.Keys(given) {
+		k := findKey(t.keys, name)
+		if k == nil {
+			o.readUnknownKey(t, given, name)
 			continue
 		}
-		unused := slices.DeleteFunc(slices.Clone(keys), func(k string) bool { _, used := given[k]; return used || o.has(k) })
-		meant := slices.DeleteFunc(slices.Clone(foreignKeys[key]), func(k string) bool { return !slices.Contains(unused, k) })
-		if meant = append(meant, nearKeys(key, unused)...); len(meant) == 0 {
-			o.strange = true
-			advice, ok := keyAdvice[key]
-			if !ok {
-				advice = diag.Hint("", keys)
-				if given["use"] != nil && given["input"] == nil {
-					advice = `; a capability's arguments go under "input"`
-				}
-			}
-			p.problem(value.Key(path, key), "%s has no key %q%s", what, key, advice)
-			continue
-		}
-		if o.written == nil {
-			o.written = map[string]string{}
-		}
-		o.values[meant[0]], o.written[meant[0]] = given[key], key
-		p.problem(value.Key(path, key), "%s has no key %q; did you mean %q?", what, key, meant[0]).
-			Fix = Move(value.Key(path, key), value.Key(path, meant[0]))
+		o.values[name] = given[name]
+		p.need(k.feature)
 	}
 	return o
 }
 
-// nearKeys leaves out short words with another first letter: "text" is no slip for "next".
-func nearKeys(key string, keys []string) []string {
-	return slices.DeleteFunc(diag.Nearest(key, keys), func(near string) bool {
-		return len(key) == 4 && len(near) == 4 && !strings.EqualFold(key[:1], near[:1]) && key[1:] == near[1:]
-	})
+// child starts to read a key's value as an object. It returns nil, with a diagnostic, if it is absent or no object.
+func (o *object) child(name string, t *objectType) *object {
+	return o.p.object(o.values[name], o.at(name), t)
 }
 
-// Move returns the patch that renames a key.
-func Move(from, to string) []diag.PatchOp { return []diag.PatchOp{{Op: "move", From: from, Path: to}} }
-
-// Put returns the patch that adds or replaces a value.
-func Put(op, path string, v any) []diag.PatchOp {
-	return []diag.PatchOp{{Op: op, Path: path, Value: value.Encode(v)}}
-}
-
-func (o *object) has(key string) bool {
-	_, ok := o.values[key]
+func (o *object) has(name string) bool {
+	_, ok := o.values[name]
 	return ok
 }
 
-func (o *object) at(key string) string {
-	if written, ok := o.written[key]; ok {
-		key = written
+// at returns the JSON Pointer of a key, as the document spells it.
+func (o *object) at(name string) string {
+	if written, ok := o.written[name]; ok {
+		name = written
 	}
-	return value.Key(o.path, key)
+	return value.Key(o.path, name)
 }
 
-// typed returns a key's value, or the zero value if it is absent or of another type.
-func typed[T any](o *object, key, want string) (T, bool) {
-	v, ok := o.values[key].(T)
-	if !ok && o.has(key) {
-		d := o.p.problem(o.at(key), "%q must be %s, not %s", key, want, value.Preview(value.Encode(o.values[key]), 40))
-		text, _ := o.values[key].(string)
-		unquoted, _ := value.Decode([]byte(text))
-		if _, fits := unquoted.(T); fits {
-			d.Fix = Put("replace", d.Path, unquoted)
-		}
+// typed returns a key's value, or the zero value and false if it is absent or of another type.
+// Want names the type in the message.
+func typed[T any](o *object, name, want string) (T, bool) {
+	v, ok := o.values[name].(T)
+	if ok || !o.has(name) {
+		return v, ok
 	}
-	return v, ok
+	d := o.p.problem(o.at(name), "%q must be %s, not %s", name, want, preview(o.values[name]))
+	if unquoted, fits := unquote(o.values[name]).(T); fits {
+		d.Fix = Put("replace", d.Path, unquoted)
+	}
+	return v, false
 }
 
-func (o *object) text(key string) string {
-	s, _ := typed[string](o, key, "a string")
+// unquote returns the JSON value that a string holds, such as 4 for "4", or nil.
+func unquote(v any) any {
+	text, _ := v.(string)
+	decoded, err := value.Decode([]byte(text))
+	if err != nil {
+		return nil
+	}
+	return decoded
+}
+
+func preview(v any) string { return value.Preview(value.Encode(v), previewBytes) }
+
+// text returns "" for an absent key or a wrong value.
+func (o *object) text(name string) string {
+	s, _ := typed[string](o, name, "a string")
 	return s
 }
 
-func (o *object) count(key string, fallback int) int {
-	n, ok := typed[int64](o, key, "a whole number")
-	if ok && (n < 1 || n > 1<<30) {
-		o.p.problem(o.at(key), "%q must be from 1 to %d, not %d", key, 1<<30, n)
-	} else if ok {
-		return int(n)
-	}
-	return fallback
+func (o *object) boolean(name string) (v, ok bool) {
+	return typed[bool](o, name, "true or false")
 }
 
-func (o *object) choice(key string, options ...string) string {
-	s, ok := typed[string](o, key, "a string")
-	if ok && !slices.Contains(options, s) {
-		d := o.p.problem(o.at(key), "%q can't be %q%s", key, s, diag.Hint(s, options))
-		near := diag.Nearest(s, options)
-		if slices.Contains(options, foreignChoices[s]) {
-			near = []string{foreignChoices[s]}
-		}
-		if len(near) > 0 {
-			d.Fix = Put("replace", o.at(key), near[0])
-			return near[0]
-		}
-		return ""
+// count reads a whole number from 1 to maxCount. It returns fallback for an absent key or a wrong value.
+func (o *object) count(name string, fallback int) int {
+	n, ok := typed[int64](o, name, "a whole number")
+	if !ok {
+		return fallback
 	}
-	return s
+	if n < 1 || n > maxCount {
+		o.p.problem(o.at(name), "%q must be from 1 to %d, not %d", name, maxCount, n)
+		return fallback
+	}
+	return int(n)
+}
+
+// choiceAliases maps other workflow languages' words to our choices.
+var choiceAliases = map[string]string{
+	"sum":    Add,
+	"concat": Append,
+	"push":   Append,
+	"skip":   "continue",
+	"ignore": "continue",
+	"stop":   "fail",
+}
+
+// choice returns the option that is given or was probably meant, or "".
+func (o *object) choice(name string, options ...string) string {
+	given, ok := typed[string](o, name, "a string")
+	if !ok || slices.Contains(options, given) {
+		return given
+	}
+	d := o.p.problem(o.at(name), "%q can't be %q%s", name, given, diag.Hint(given, options))
+	meant := Meant(given, options, choiceAliases)
+	if meant != "" {
+		d.Fix = Put("replace", d.Path, meant)
+	}
+	return meant
+}
+
+// Meant returns the option of which a wrong word is an alias, else the nearest in spelling, else "".
+func Meant(word string, options []string, aliases map[string]string) string {
+	if meant := aliases[word]; slices.Contains(options, meant) {
+		return meant
+	}
+	if near := diag.Nearest(word, options); len(near) > 0 {
+		return near[0]
+	}
+	return ""
 }
 
 // template returns nil for an absent key.
-func (o *object) template(key string) *expr.Template {
-	if !o.has(key) {
+func (o *object) template(name string) *expr.Template {
+	if !o.has(name) {
 		return nil
 	}
-	return o.p.template(o.values[key], o.at(key))
+	return o.p.template(o.values[name], o.at(name))
 }
 
-func (o *object) duration(key string) *expr.Template {
-	t := o.template(key)
+// input reads the key "input", whose default is an empty object.
+func (o *object) input() *expr.Template {
+	if t := o.template("input"); t != nil {
+		return t
+	}
+	return o.p.template(map[string]any{}, o.at("input"))
+}
+
+// duration returns nil for an absent key. A template with expressions is left for the run to judge.
+func (o *object) duration(name string) *expr.Template {
+	t := o.template(name)
 	if t == nil || t.Parts != nil {
 		return t
 	}
-	if _, err := ParseDuration(t.Source); err != nil {
-		d := o.p.problem(t.Path, "%v", err)
-		if seconds, ok := value.AsFloat(t.Source); ok && seconds >= 0 && seconds < 1000 {
-			d.Fix = t.Replace(fmt.Sprint(seconds, "s"))
-		}
-		return o.p.template("1s", t.Path)
+	_, err := ParseDuration(t.Source)
+	if err == nil {
+		return t
 	}
-	return t
+	d := o.p.problem(t.Path, "%v", err)
+	if seconds, ok := value.AsFloat(t.Source); ok && seconds >= 0 && seconds < maxGuessedSeconds {
+		d.Fix = t.Replace(fmt.Sprint(seconds, "s"))
+	}
+	// A valid stand-in keeps the check from reporting the same value again.
+	return o.p.template("1s", t.Path)
+}
+
+// schema reads a JSON Schema. It returns nil for an absent key.
+func (o *object) schema(name string) *schema.Schema {
+	if !o.has(name) {
+		return nil
+	}
+	return o.p.schema(o.values[name], o.at(name))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
-// The reducers.
+// The reducers, which say how a write is combined with a variable's value.
 const (
 	Replace = "replace"
 	Append  = "append"
@@ -21,16 +21,40 @@ const (
 	Union   = "union"
 )
 
+// invalidReducer stands for a reducer that has been reported as wrong. Nothing more is said of its variable.
+const invalidReducer = ""
+
 // reducerKinds gives the kinds of value that each reducer works on; nil is all.
 var reducerKinds = map[string][]schema.Kind{
-	Replace: nil, Append: {schema.List}, Union: {schema.List}, Merge: {schema.Object}, Add: {schema.Int, schema.Number},
-	Min: {schema.Int, schema.Number, schema.String}, Max: {schema.Int, schema.Number, schema.String},
+	Replace: nil,
+	Append:  {schema.List},
+	Union:   {schema.List},
+	Merge:   {schema.Object},
+	Add:     {schema.Int, schema.Number},
+	Min:     {schema.Int, schema.Number, schema.String},
+	Max:     {schema.Int, schema.Number, schema.String},
 }
 
-var varKeys = []string{"reducer", "persist"}
+// stateObject has the keys that wf adds to the JSON Schema of a state property.
+var stateObject = newObjectType("state", "a state property", []key{
+	{
+		name:   "reducer",
+		doc:    "How a write joins the value.",
+		schema: `{"enum": ["replace", "append", "merge", "add", "min", "max", "union"]}`,
+	},
+	{name: "persist", doc: "Keep it from run to run.", schema: booleanSchema},
+})
+
+var stateSchemaKey = key{
+	name: "state_schema",
+	doc:  "JSON Schema of the run's memory.",
+	schema: `{"type": "object", "properties": {"properties": {"type": "object", "additionalProperties": ` +
+		stateObject.ref() + `}}}`,
+}
 
 // State is a run's memory.
 type State struct {
+	// Schema is state_schema without wf's own keys and without "required".
 	Schema *schema.Schema
 	Vars   map[string]*Var
 	// Type is what an expression reads as state.
@@ -42,13 +66,16 @@ type Var struct {
 	Name    string
 	Type    *schema.Type
 	Reducer string
+	// Persist says that the value is kept from run to run.
 	Persist bool
-	// Initial is the default, or what the reducer starts from.
+	// Initial is the default, or what the reducer starts from. Without
+	// HasInitial the variable is absent until it is written.
 	Initial    any
 	HasInitial bool
 }
 
-// Write returns the type of what may be written to the variable. A list stands for its items.
+// Write returns the type of what may be written to the variable. A list variable takes
+// one item or a list of them, and isList says which is written.
 func (v *Var) Write(isList bool) *schema.Type {
 	t := v.Type.NonNull()
 	switch {
@@ -59,8 +86,10 @@ func (v *Var) Write(isList bool) *schema.Type {
 	case v.Reducer == Replace:
 		return v.Type
 	case v.Reducer == Add && t.Kind.Numeric():
+		// The variable's bounds hold for the sum, not for one write.
 		return &schema.Type{Kind: t.Kind}
 	case t.Kind == schema.Object:
+		// A merge may write any part of the object, so no field is required.
 		return &schema.Type{Kind: schema.Object, Props: t.Props, Extra: t.Extra, Closed: t.Closed}
 	case t.Kind == schema.List && isList:
 		return schema.ListOf(t.Items)
@@ -70,91 +99,140 @@ func (v *Var) Write(isList bool) *schema.Type {
 	return t
 }
 
-func (p *parser) state(o *object) State {
+// state reads the document's state_schema. It must be called after the steps have been read.
+func (p *parser) state(document *object) State {
 	state := State{Schema: schema.Any, Vars: map[string]*Var{}}
-	doc, declared := typed[map[string]any](o, "state_schema", "a JSON Schema")
-	if declared {
-		path, before := o.at("state_schema"), len(p.diagnostics)
-		doc = p.takeVars(doc, path, state.Vars)
-		state.Schema = p.schemaAt(doc, path)
-		for _, name := range value.Keys(state.Vars) {
-			p.typeVar(state.Vars[name], cmp.Or(state.Schema.Type.Props[name], schema.DynType), value.Key(path+"/properties", name))
-		}
-		if diag.HasErrors(p.diagnostics[before:]) && len(state.Vars) == 0 {
-			state.Type = schema.DynType
-		}
+	unreadable := false
+	if doc, ok := typed[map[string]any](document, "state_schema", "a JSON Schema"); ok {
+		before := len(p.diagnostics)
+		state.Schema = p.stateSchema(doc, document.at("state_schema"), state.Vars)
+		unreadable = len(state.Vars) == 0 && diag.HasErrors(p.diagnostics[before:])
 	}
-	if open := state.Schema.Type; len(state.Vars) == 0 || open.Extra != nil {
-		p.addWritten(state.Vars, cmp.Or(open.Extra, schema.DynType))
+	extra := state.Schema.Type.Extra
+	if len(state.Vars) == 0 || extra != nil {
+		p.addWrittenVars(state.Vars, cmp.Or(extra, schema.DynType))
 	}
-	if state.Type == nil {
-		state.Type = &schema.Type{Kind: schema.Object, Props: map[string]*schema.Type{}, Required: map[string]bool{}}
-		for name, v := range state.Vars {
-			state.Type.Props[name], state.Type.Required[name] = v.Type, v.HasInitial
-		}
+	state.Type = schema.DynType
+	if !unreadable {
+		state.Type = typeOfVars(state.Vars)
 	}
 	return state
 }
 
-// takeVars returns the state's schema without the keys that are wf's own.
-func (p *parser) takeVars(doc map[string]any, path string, vars map[string]*Var) map[string]any {
-	doc = maps.Clone(doc)
-	delete(doc, "required") // A property is there once it has a default or is set.
-	props, ok := doc["properties"].(map[string]any)
-	if !ok {
-		return doc
+func typeOfVars(vars map[string]*Var) *schema.Type {
+	t := &schema.Type{Kind: schema.Object, Props: map[string]*schema.Type{}, Required: map[string]bool{}}
+	for name, v := range vars {
+		t.Props[name] = v.Type
+		t.Required[name] = v.HasInitial
 	}
-	props = maps.Clone(props)
-	doc["properties"] = props
-	for _, name := range value.Keys(props) {
-		vars[name] = &Var{Name: name, Reducer: Replace}
-		prop, ok := props[name].(map[string]any)
-		if !ok {
-			continue
-		}
-		own, rest := map[string]any{}, map[string]any{}
-		for key, v := range prop {
-			if slices.Contains(varKeys, key) || len(diag.Nearest(key, varKeys)) > 0 {
-				own[key] = v
-			} else {
-				rest[key] = v
-			}
-		}
-		o := p.object(own, value.Key(path+"/properties", name), "a state property", varKeys)
-		props[name] = rest
-		vars[name].Reducer = cmp.Or(o.choice("reducer", value.Keys(reducerKinds)...), Replace)
-		vars[name].Persist, _ = typed[bool](o, "persist", "true or false")
-		if o.has("reducer") && vars[name].Reducer == Replace && own["reducer"] != Replace {
-			vars[name].Reducer = ""
-		}
-	}
-	return doc
+	return t
 }
 
-func (p *parser) typeVar(v *Var, t *schema.Type, path string) {
-	kinds := reducerKinds[v.Reducer]
-	misfit := func(alt *schema.Type) bool { return alt.Kind != schema.Dyn && !slices.Contains(kinds, alt.Kind) }
-	if kinds != nil && slices.ContainsFunc(t.NonNull().Variants(), misfit) {
-		p.add(diag.Problem(diag.StateConflict, path+"/reducer", "the reducer %q doesn't work on %s; "+
-			"append and union take a list, merge an object, add a number, min and max a number or a string", v.Reducer, t))
-		v.Reducer = ""
+// stateSchema adds a variable to vars for each property of doc, and returns the schema of the whole state.
+func (p *parser) stateSchema(doc map[string]any, path string, vars map[string]*Var) *schema.Schema {
+	pathOf := func(name string) string { return value.Key(path+"/properties", name) }
+	doc = maps.Clone(doc)
+	delete(doc, "required") // A property is there once it has a default or is set.
+	if props, ok := doc["properties"].(map[string]any); ok {
+		props = maps.Clone(props)
+		doc["properties"] = props
+		for _, name := range value.Keys(props) {
+			own, rest := splitStateProperty(props[name])
+			vars[name] = p.readVar(name, own, pathOf(name))
+			props[name] = rest
+		}
 	}
-	if v.Reducer == "" { // It has been reported, and nothing more is said of this variable.
-		v.Type, v.HasInitial = schema.DynType, true
+	s := p.schema(doc, path)
+	for _, name := range value.Keys(vars) {
+		p.setVarType(vars[name], cmp.Or(s.Type.Props[name], schema.DynType), pathOf(name))
+	}
+	return s
+}
+
+// splitStateProperty separates wf's own keys, misspelt ones too, from a property's JSON Schema.
+func splitStateProperty(property any) (own map[string]any, rest any) {
+	own = map[string]any{}
+	given, ok := property.(map[string]any)
+	if !ok {
+		return own, property
+	}
+	ownNames := stateObject.keyNames()
+	keywords := map[string]any{}
+	for name, v := range given {
+		if slices.Contains(ownNames, name) || len(diag.Nearest(name, ownNames)) > 0 {
+			own[name] = v
+		} else {
+			keywords[name] = v
+		}
+	}
+	return own, keywords
+}
+
+// readVar reads wf's own keys of a state property. The variable has no type yet.
+func (p *parser) readVar(name string, own map[string]any, path string) *Var {
+	o := p.object(own, path, stateObject)
+	v := &Var{Name: name}
+	v.Reducer = cmp.Or(o.choice("reducer", value.Keys(reducerKinds)...), Replace)
+	v.Persist, _ = o.boolean("persist")
+	replaceIsAGuess := o.has("reducer") && v.Reducer == Replace && own["reducer"] != Replace
+	if replaceIsAGuess {
+		v.Reducer = invalidReducer
+	}
+	return v
+}
+
+// setVarType gives a variable its type and its initial value, and reports a reducer that doesn't suit the type.
+func (p *parser) setVarType(v *Var, t *schema.Type, path string) {
+	if !reducerWorksOn(v.Reducer, t) {
+		p.add(diag.Problem(diag.StateConflict, path+"/reducer", "the reducer %q doesn't work on %s; "+
+			"append and union take a list, merge an object, add a number, min and max a number or a string",
+			v.Reducer, t))
+		v.Reducer = invalidReducer
+	}
+	if v.Reducer == invalidReducer {
+		v.Type = schema.DynType
+		v.HasInitial = true
 		return
 	}
 	v.Type = t
-	if v.Initial, v.HasInitial = t.Default(); v.HasInitial {
+	v.Initial, v.HasInitial = t.Default()
+	if v.HasInitial {
 		return
 	}
 	if v.Reducer == Merge && t.Kind == schema.Object {
 		v.Type = v.Write(false) // It starts empty, whatever its schema requires in the end.
 	}
-	v.Initial, v.HasInitial = map[string]any{Append: []any{}, Union: []any{}, Merge: map[string]any{}, Add: int64(0)}[v.Reducer]
+	v.Initial, v.HasInitial = emptyValue(v.Reducer)
 }
 
-// addWritten makes a variable of each key that a step sets, where the schema leaves the keys open.
-func (p *parser) addWritten(vars map[string]*Var, t *schema.Type) {
+func reducerWorksOn(reducer string, t *schema.Type) bool {
+	allowed := reducerKinds[reducer]
+	if allowed == nil {
+		return true
+	}
+	for _, variant := range t.NonNull().Variants() {
+		if variant.Kind != schema.Dyn && !slices.Contains(allowed, variant.Kind) {
+			return false
+		}
+	}
+	return true
+}
+
+// emptyValue returns what a reducer starts from, if there is such a value.
+func emptyValue(reducer string) (any, bool) {
+	switch reducer {
+	case Append, Union:
+		return []any{}, true
+	case Merge:
+		return map[string]any{}, true
+	case Add:
+		return int64(0), true
+	}
+	return nil, false
+}
+
+// addWrittenVars makes a variable of each key that a step sets. It is for a schema that leaves the keys open.
+func (p *parser) addWrittenVars(vars map[string]*Var, t *schema.Type) {
 	for _, s := range p.workflow.Steps {
 		if s.Set == nil {
 			continue

@@ -6,147 +6,194 @@ import (
 	"strings"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 )
 
-// kindRule gives a kind's own keys, and reads them.
-type kindRule struct {
-	kind Kind
-	keys []string
-	read func(p *parser, o *object, s *Step)
-}
+var nextAliases = []string{"goto", "then"}
 
-var commonKeys = []string{"id", "description", "if", "set", "next"}
+// commonKeys may stand on a step of any kind.
+var commonKeys = withFeatures(stepScope, []key{
+	{
+		name:     "id",
+		doc:      "Unique in the workflow.",
+		schema:   `{"type": "string", "pattern": "^[A-Za-z_][A-Za-z0-9_-]{0,127}$"}`,
+		required: true,
+		aliases:  []string{"name"},
+	},
+	descriptionKey,
+	{
+		name:    "if",
+		doc:     "When false, the step is skipped.",
+		schema:  conditionSchema,
+		aliases: []string{"when", "condition"},
+	},
+	{
+		name:   "set",
+		doc:    "State keys, and the templates written to them once the step has succeeded.",
+		schema: `{"type": "object"}`,
+	},
+	{
+		name:    "next",
+		doc:     `A step of the same block, "$end", or {outcome: target}.`,
+		schema:  `{"type": ["string", "object"], "additionalProperties": {"type": "string"}}`,
+		aliases: nextAliases,
+	},
+})
 
-// kindRules has foreach before steps, since a foreach has "steps" too.
-func kindRules() []kindRule {
-	return []kindRule{
-		{Use, []string{"input", "timeout", "retry", "idempotent", "output_schema"}, (*parser).use},
-		{Value, nil, func(_ *parser, o *object, s *Step) { s.Template = o.template("value") }},
-		{Switch, nil, (*parser).cases},
-		{Foreach, []string{"as", "concurrency", "on_error", "steps", "output"}, (*parser).foreach},
-		{Parallel, nil, (*parser).parallel},
-		{Interrupt, []string{"role", "timeout"}, (*parser).interrupt},
-		{Subworkflow, []string{"version", "input"}, (*parser).subworkflow},
-		{Sleep, nil, func(_ *parser, o *object, s *Step) { s.Template = o.duration("sleep") }},
-		{Fail, nil, (*parser).fail},
-		{Group, []string{"output", "timeout"}, (*parser).group},
-	}
-}
-
-var stepKeys = []string{
-	"id", "use", "input", "value", "switch", "steps", "foreach", "parallel", "interrupt", "workflow", "sleep", "fail",
-	"next", "if", "set", "output", "description", "timeout", "retry", "idempotent", "output_schema",
-	"as", "concurrency", "on_error", "role", "version",
-}
-
-func isID(s string) bool {
-	return len(s) <= 128 && !strings.HasPrefix(s, "-") && schema.IsName(strings.ReplaceAll(s, "-", "_"))
-}
-
-func (p *parser) parseStep(v any, path string, b *Block) {
-	defer func(outer string) { p.step = outer }(p.step)
+// step reads one item of a block's list of steps, and adds it to the block and the workflow.
+func (p *parser) step(v any, path string, b *Block) {
+	outerID := p.stepID
+	defer func() { p.stepID = outerID }()
 	given, _ := v.(map[string]any)
-	p.step, _ = given["id"].(string)
-	o := p.object(v, path, "a step", stepKeys)
+	p.stepID, _ = given["id"].(string)
+
+	o := p.object(v, path, kinds.step)
 	if o == nil {
 		return
 	}
-	s := &Step{Path: path, Block: b, Index: len(b.Steps), Order: len(p.workflow.Steps)}
-	b.Steps, p.workflow.Steps = append(b.Steps, s), append(p.workflow.Steps, s)
-	p.identify(o, s)
-	o.text("description")
-	s.If, s.Routes = o.template("if"), p.routes(o)
-	if _, ok := typed[map[string]any](o, "set", "an object of state keys"); ok {
-		s.Set = o.template("set")
+	s := &Step{
+		Path:        path,
+		Block:       b,
+		Index:       len(b.Steps),
+		Order:       len(p.workflow.Steps),
+		description: Describe(Plain),
 	}
+	b.Steps = append(b.Steps, s)
+	p.workflow.Steps = append(p.workflow.Steps, s)
+
+	p.readCommonKeys(o, s)
 	p.readKind(o, s)
-	s.InputLost = o.strange && !o.has("input")
-	if s.Broken && (o.has("steps") || o.has("switch") || o.has("parallel")) {
+	s.InputLost = o.hasUnknownKey && !o.has("input")
+	if s.Broken && mayHoldSteps(o) {
 		p.workflow.Incomplete = true
 	}
+	// The steps that were read since s was added are the ones inside it.
 	s.Inner = slices.Clip(p.workflow.Steps[s.Order+1:])
 }
 
-func (p *parser) identify(o *object, s *Step) {
+func (p *parser) readCommonKeys(o *object, s *Step) {
+	p.readID(o, s)
+	o.text("description") // It is only checked, since nothing that runs needs it.
+	s.If = o.template("if")
+	s.Routes = p.routes(o)
+	if _, ok := typed[map[string]any](o, "set", "an object of state keys"); ok {
+		s.Set = o.template("set")
+	}
+}
+
+func (p *parser) readID(o *object, s *Step) {
+	if !o.has("id") {
+		d := p.problem(s.Path, `a step needs an "id"`)
+		d.Fix = Put("add", s.Path+"/id", fmt.Sprint("step_", s.Order+1))
+		return
+	}
 	id, ok := typed[string](o, "id", "a string")
+	if !ok {
+		return
+	}
 	s.ID = id
-	switch first := p.workflow.ByID[id]; {
-	case !o.has("id"):
-		p.problem(s.Path, `a step needs an "id"`).Fix = Put("add", s.Path+"/id", fmt.Sprint("step_", s.Order+1))
-	case !ok:
-	case first != nil:
+	if first := p.workflow.ByID[id]; first != nil {
 		p.add(diag.Problem(diag.DuplicateStep, o.at("id"), "the id %q is already that of the step at %s", id, first.Path))
-	default:
-		if !isID(id) {
-			p.problem(o.at("id"), `a step's id is up to 128 of A-Z, a-z, 0-9, "_" and "-", and starts with a letter or "_"`)
-		}
-		p.workflow.ByID[id] = s
+		return
 	}
+	if !isID(id) {
+		p.problem(o.at("id"), `a step's id is up to 128 of A-Z, a-z, 0-9, "_" and "-", and starts with a letter or "_"`)
+	}
+	p.workflow.ByID[id] = s
 }
 
+// readKind finds the step's kind, and lets its description read the keys that belong to it.
 func (p *parser) readKind(o *object, s *Step) {
-	rules := kindRules()
-	given := slices.DeleteFunc(slices.Clone(rules), func(r kindRule) bool {
-		return !o.has(string(r.kind)) || r.kind == Group && o.has("foreach")
-	})
-	rule := kindRule{kind: Plain}
-	switch {
-	case len(given) > 1:
+	d := p.findKind(o)
+	if d == nil {
 		s.Broken = true
-		p.problem(s.Path, "a step has one kind, and this has both %q and %q; make it two steps", given[0].kind, given[1].kind)
-		return
-	case len(given) == 1:
-		rule = given[0]
-	case o.strange:
-		s.Broken = true
-		return
-	case !o.has("set") && !o.has("next") || o.has("input"):
-		s.Broken = true
-		p.problem(s.Path, `the step has no kind: give it one of use, value, switch, steps, foreach, parallel, interrupt, workflow, sleep, fail, or a "set"`)
 		return
 	}
-	for _, key := range value.Keys(o.values) {
-		if key != string(rule.kind) && !slices.Contains(commonKeys, key) && !slices.Contains(rule.keys, key) {
-			p.misplaced(o, key, rules)
+	s.Kind = d.Kind
+	s.description = d
+	for _, name := range value.Keys(o.values) {
+		if name == d.key.name || findKey(commonKeys, name) != nil {
+			continue
+		}
+		if k := findKey(d.otherKeys, name); k != nil {
+			p.need(k.feature)
+		} else {
+			p.reportMisplacedKey(o, name)
 		}
 	}
-	if s.Kind = rule.kind; rule.read != nil {
-		rule.read(p, o, s)
+	if d.read != nil {
+		d.read(p, o, s)
 	}
 }
 
-func (p *parser) misplaced(o *object, key string, rules []kindRule) {
-	var kinds []string
-	for _, rule := range rules {
-		if slices.Contains(rule.keys, key) {
-			kinds = append(kinds, string(rule.kind))
+// findKind returns nil if the step's kind can't be told. The cause has then been reported.
+func (p *parser) findKind(o *object) *Description {
+	var given []*Description
+	for _, d := range kinds.byPrecedence {
+		if o.has(d.key.name) && !anyTakes(given, d.key.name) {
+			given = append(given, d)
 		}
 	}
-	p.problem(o.at(key), "%q goes only on a step of kind %s%s", key, strings.Join(kinds, " or "), keyAdvice[key])
-}
-
-func (p *parser) routes(o *object) []Route {
-	switch next := o.values["next"].(type) {
-	case string:
-		return []Route{p.route("", next, o.at("next"))}
-	case map[string]any:
-		var routes []Route
-		for _, outcome := range value.Keys(next) {
-			routes = append(routes, p.route(outcome, next[outcome], value.Key(o.at("next"), outcome)))
-		}
-		return routes
+	if len(given) == 1 {
+		return given[0]
 	}
-	typed[string](o, "next", `a step's id, "$end" or {outcome: target}`)
+	if len(given) > 1 {
+		p.problem(o.path, "a step has one kind, and this has both %q and %q; make it two steps",
+			given[0].Kind, given[1].Kind)
+		return nil
+	}
+	if o.hasUnknownKey {
+		return nil // That key was probably meant as the kind.
+	}
+	setsOrRoutes := o.has("set") || o.has("next")
+	if setsOrRoutes && !o.has("input") {
+		return Describe(Plain)
+	}
+	p.problem(o.path, `the step has no kind: give it one of %s, or a "set"`, joinKinds(kinds.listed, ", "))
 	return nil
 }
 
+// reportMisplacedKey reports a key that only steps of other kinds take.
+func (p *parser) reportMisplacedKey(o *object, name string) {
+	var takers []*Description
+	for _, d := range kinds.byPrecedence {
+		if d.takes(name) {
+			takers = append(takers, d)
+		}
+	}
+	p.problem(o.at(name), "%q goes only on a step of kind %s%s", name, joinKinds(takers, " or "), keyAdvice[name])
+}
+
+func joinKinds(descriptions []*Description, separator string) string {
+	names := make([]string, len(descriptions))
+	for i, d := range descriptions {
+		names[i] = string(d.Kind)
+	}
+	return strings.Join(names, separator)
+}
+
+// routes reads "next", which is one target or an object of them by outcome.
+func (p *parser) routes(o *object) []Route {
+	if targets, ok := o.values["next"].(map[string]any); ok {
+		var routes []Route
+		for _, outcome := range value.Keys(targets) {
+			routes = append(routes, p.route(outcome, targets[outcome], value.Key(o.at("next"), outcome)))
+		}
+		return routes
+	}
+	target, ok := typed[string](o, "next", `a step's id, "$end" or {outcome: target}`)
+	if !ok {
+		return nil
+	}
+	return []Route{p.route("", target, o.at("next"))}
+}
+
+// route reads one target. A wrong one is reported, and then read as the block's end.
 func (p *parser) route(outcome string, target any, path string) Route {
 	id, _ := target.(string)
 	if id == "" {
 		p.problem(path, `a target is a step's id or "$end"`)
 		id = End
 	}
-	return Route{outcome, id, path}
+	return Route{Outcome: outcome, Target: id, Path: path}
 }

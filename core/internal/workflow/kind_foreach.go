@@ -1,0 +1,62 @@
+package workflow
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wf/wf/core/internal/schema"
+)
+
+// Foreach is the kind of a step that runs its block once for each item of a list.
+const Foreach Kind = "foreach"
+
+// reservedNames can't name an item. The list must not grow, since saved workflows may use any other name.
+var reservedNames = []string{"input", "state", "steps", "errors", "run", "index", "true", "false", "null", "in"}
+
+func init() {
+	register(&Description{
+		Kind: Foreach,
+		key: key{
+			doc:     "A list: the steps run once for each item.",
+			schema:  `{"type": ["string", "array"]}`,
+			aliases: []string{"loop"},
+		},
+		otherKeys: []key{
+			{name: "as", doc: "The name of a foreach's item. Default: item.", schema: stringSchema},
+			{name: "concurrency", doc: "How many items run at once.", schema: countSchema},
+			{
+				name:   "on_error",
+				doc:    "Whether a foreach goes on after a failed item.",
+				schema: `{"enum": ["fail", "continue"]}`,
+			},
+			stepsKey,
+			outputKey,
+		},
+		read:   readForeach,
+		Blocks: []string{"steps"},
+		Look: Look{
+			Detail:  templateDetail,
+			Summary: "for each of {detail}",
+			Purpose: "Runs its steps once for each item of a list.",
+			Icon:    "M13.5 8a5.5 5.5 0 1 1-2-4.2M12 1v3.2H8.8",
+			Caption: "for each of {detail}",
+		},
+		docs: kindDocs{
+			guide: "`\"foreach\": \"${list}\", \"steps\": […], \"output\": …` gives a list, in order; " +
+				"also `\"as\"`, `\"concurrency\"`. With `\"on_error\": \"continue\"` it gives `[{ok, output?, error?}]`.",
+			takes:  "a list",
+			output: "a list, in item order",
+		},
+	})
+}
+
+func readForeach(p *parser, o *object, s *Step) {
+	s.Template = o.template("foreach")
+	s.As = cmp.Or(o.text("as"), "item")
+	if !schema.IsName(s.As) || slices.Contains(reservedNames, s.As) {
+		p.problem(o.at("as"), `%q can't name the item; take a plain word, such as "row"`, s.As)
+	}
+	s.Concurrency = o.count("concurrency", 1)
+	s.KeepGoing = o.choice("on_error", "fail", "continue") == "continue"
+	s.Blocks = []*Block{p.block(o, s)}
+}

@@ -1,0 +1,29 @@
+package workflow
+
+// Group is the kind of a step that is only a block, so that several steps can be caught or timed as one.
+const Group Kind = "steps"
+
+func init() {
+	register(&Description{
+		Kind:      Group,
+		key:       stepsKey,
+		otherKeys: []key{outputKey, timeoutKey},
+		read:      readGroup,
+		Blocks:    []string{"steps"},
+		Failures:  []string{TimedOut},
+		Look: Look{
+			Summary: "a group of steps",
+			Purpose: "Runs its steps as one.",
+		},
+		docs: kindDocs{
+			guide:  "`\"steps\": […], \"output\": …, \"timeout\": \"1h\"` is a block, to catch or time several steps.",
+			takes:  "a block",
+			output: "the block's",
+		},
+	})
+}
+
+func readGroup(p *parser, o *object, s *Step) {
+	s.Timeout = o.duration("timeout")
+	s.Blocks = []*Block{p.block(o, s)}
+}

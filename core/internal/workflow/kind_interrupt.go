@@ -1,0 +1,112 @@
+package workflow
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/value"
+)
+
+// Interrupt is the kind of a step that waits for a person's answer.
+const Interrupt Kind = "interrupt"
+
+var roleKey = key{
+	name:   "role",
+	doc:    "The least role that may answer.",
+	schema: `{"enum": ["operator", "author", "admin"]}`,
+}
+
+var interruptObject = newObjectType("interrupt", `"interrupt"`, []key{
+	{name: "message", doc: "The question: a template.", schema: templateSchema, aliases: []string{"prompt"}},
+	{name: "request", doc: "What to look at: a template.", schema: templateSchema},
+	{
+		name:    "resume_schema",
+		doc:     "JSON Schema of the answer's payload.",
+		schema:  jsonSchemaSchema,
+		aliases: []string{"schema"},
+	},
+	{
+		name:    "outcomes",
+		doc:     "Default: submitted.",
+		schema:  `{"type": "array", "items": {"type": "string"}, "uniqueItems": true}`,
+		aliases: []string{"options"},
+	},
+	timeoutKey,
+	roleKey,
+})
+
+func init() {
+	register(&Description{
+		Kind:       Interrupt,
+		key:        key{doc: "A question, which waits for a person's answer.", schema: interruptObject.ref()},
+		otherKeys:  []key{roleKey, timeoutKey},
+		objects:    []*objectType{interruptObject},
+		read:       readInterrupt,
+		successes:  func(s *Step) []string { return s.Outcomes },
+		Failures:   []string{TimedOut},
+		AsksPerson: true,
+		Look: Look{
+			Detail:  templateDetail,
+			Summary: "asks a person",
+			Purpose: "Stops, and waits for a person's answer.",
+			Icon:    "M8 2a2.7 2.7 0 1 0 .01 0M2.8 14a5.2 4.4 0 0 1 10.4 0",
+			Caption: DetailMark,
+			Shape:   Slanted,
+		},
+		docs: kindDocs{
+			guide: "`" + `"interrupt": {"message", "request", "outcomes", "resume_schema", "timeout"}` +
+				"` waits for `run_resume {id, outcome, payload}`, and gives the payload. " +
+				"The schema holds for every outcome, so require no field that a refusal lacks.",
+			takes:     "a question",
+			output:    "the answer's payload",
+			successes: "its own",
+		},
+	})
+}
+
+func readInterrupt(p *parser, step *object, s *Step) {
+	given := step.values["interrupt"]
+	if message, isText := given.(string); isText {
+		given = map[string]any{"message": message}
+		d := p.problem(step.at("interrupt"), `"interrupt" is an object: {"message": …}`)
+		d.Fix = Put("replace", d.Path, given)
+	}
+	o := p.object(given, step.at("interrupt"), interruptObject)
+	if o == nil {
+		s.Broken = true
+		return
+	}
+	s.Template = o.template("message")
+	s.Request = o.template("request")
+	s.ResumeSchema = cmp.Or(o.schema("resume_schema"), schema.Any)
+
+	// These two keys may stand in the interrupt or beside it.
+	for _, name := range []string{"role", "timeout"} {
+		if o.has(name) && step.has(name) {
+			p.problem(step.at(name), `%q is given both here and in "interrupt"`, name)
+		}
+	}
+	roles := []string{"operator", "author", "admin"}
+	s.Role = cmp.Or(o.choice("role", roles...), step.choice("role", roles...), "operator")
+	s.Timeout = cmp.Or(o.duration("timeout"), step.duration("timeout"))
+	s.Outcomes = readOutcomes(p, o)
+}
+
+func readOutcomes(p *parser, o *object) []string {
+	var outcomes []string
+	list, _ := typed[[]any](o, "outcomes", "a list of names")
+	for i, v := range list {
+		name, _ := v.(string)
+		if name == "" || IsFailure(name) || slices.Contains(outcomes, name) {
+			p.problem(value.Index(o.at("outcomes"), i),
+				`an outcome is a name that stands once, other than "error", "timeout" and "in_doubt"`)
+			continue
+		}
+		outcomes = append(outcomes, name)
+	}
+	if outcomes == nil {
+		return []string{"submitted"}
+	}
+	return outcomes
+}

@@ -1,0 +1,35 @@
+package workflow
+
+// Subworkflow is the kind of a step that runs a saved workflow as part of this run.
+const Subworkflow Kind = "workflow"
+
+func init() {
+	register(&Description{
+		Kind: Subworkflow,
+		key:  key{doc: "A saved workflow's id.", schema: stringSchema},
+		otherKeys: []key{
+			inputKey,
+			{name: "version", doc: "The subworkflow's. Default: the latest.", schema: countSchema},
+		},
+		read: readSubworkflow,
+		Look: Look{
+			Detail:  func(s *Step) string { return s.Workflow },
+			Summary: "runs {detail}",
+			Purpose: "Runs another workflow.",
+			Shape:   Framed,
+		},
+		docs: kindDocs{
+			guide:  "`\"workflow\": name, \"input\": {…}`",
+			takes:  "an artifact's id",
+			output: "that workflow's",
+		},
+	})
+}
+
+func readSubworkflow(_ *parser, o *object, s *Step) {
+	name, ok := typed[string](o, "workflow", "an artifact's id")
+	s.Workflow = name
+	s.Broken = !ok
+	s.Version = o.count("version", 0)
+	s.Input = o.input()
+}

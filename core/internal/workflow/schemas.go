@@ -1,0 +1,81 @@
+package workflow
+
+import (
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/value"
+)
+
+// schema reads a JSON Schema that the author wrote. If it has a mistake, the result
+// accepts anything, since what is left of it would only mislead the check.
+func (p *parser) schema(doc any, path string) *schema.Schema {
+	if meant := schema.FromFields(doc); meant != nil {
+		d := p.problem(path,
+			`this is a JSON Schema, so its fields go under "properties": {"type": "object", "properties": {…}}`)
+		d.Fix = Put("replace", path, meant)
+		return schema.Any
+	}
+	s, notes := schema.New(doc)
+	for _, note := range notes {
+		d := p.problem(path+note.Path, "%s", note.Message)
+		switch {
+		case note.Rename != "":
+			d.Fix = Rename(d.Path, note.Rename)
+		case note.Replace != "":
+			d.Fix = Put("replace", d.Path, note.Replace)
+		}
+	}
+	if len(notes) > 0 {
+		return schema.Any
+	}
+	node, _ := doc.(map[string]any)
+	p.checkProperties(node, s.Type, path)
+	return s
+}
+
+// checkProperties finds, at any depth, the defaults that break their own schema and
+// the misspelt names in "required". Node is the schema as written, and t its type.
+func (p *parser) checkProperties(node map[string]any, t *schema.Type, path string) {
+	p.checkRequired(node, t, path)
+	props, _ := node["properties"].(map[string]any)
+	for _, name := range value.Keys(props) {
+		if t.Props[name] == nil {
+			continue
+		}
+		prop, _ := props[name].(map[string]any)
+		at := value.Key(path+"/properties", name)
+		p.checkDefault(prop["default"], t.Props[name], at+"/default")
+		p.checkProperties(prop, t.Props[name], at)
+	}
+}
+
+func (p *parser) checkRequired(node map[string]any, t *schema.Type, path string) {
+	if node["allOf"] != nil || node["$ref"] != nil {
+		return // A required property may be declared there.
+	}
+	props, _ := node["properties"].(map[string]any)
+	names, _ := node["required"].([]any)
+	for i, item := range names {
+		name, _ := item.(string)
+		if props[name] != nil {
+			continue
+		}
+		near := diag.Nearest(name, value.Keys(props))
+		if len(near) == 0 || t.Required[near[0]] {
+			continue
+		}
+		at := value.Index(path+"/required", i)
+		d := p.add(diag.Warning(diag.UnknownField, at,
+			`%q is required but is not in "properties"; did you mean %q?`, name, near[0]))
+		d.Fix = Put("replace", at, near[0])
+	}
+}
+
+func (p *parser) checkDefault(v any, t *schema.Type, path string) {
+	if v == nil {
+		return
+	}
+	if issues := t.Check(v); len(issues) > 0 {
+		p.add(diag.Problem(issues[0].Code, path, "the default doesn't fit its schema: %s", schema.Summary(issues)))
+	}
+}
