@@ -7,7 +7,7 @@ import (
 )
 
 // The parsers name the character that they stopped at. These functions name the
-// slip that usually puts it there, for text that has been refused already.
+// mistake that usually puts it there, for text that has been refused already.
 
 const (
 	fence        = "```"
@@ -15,6 +15,7 @@ const (
 	noBreakSpace = "\u00a0"
 )
 
+// jsonAdvice returns "" or a clause to append to the parser's message.
 func jsonAdvice(text []byte, line, column int) string {
 	whole := lineText(text, line)
 	rest := whole[min(max(column-1, 0), len(whole)):]
@@ -31,14 +32,16 @@ func jsonAdvice(text []byte, line, column int) string {
 	return ""
 }
 
+// yamlAdvice returns "" or a clause to append to the parser's message.
 func yamlAdvice(text []byte, line int) string {
 	// A key that has become plain text is noticed only on the next line.
 	for _, at := range []int{line, line - 1} {
-		if whole := lineText(text, at); strings.Contains(whole, ":"+noBreakSpace) || strings.HasPrefix(strings.TrimLeft(whole, " -"), noBreakSpace) {
+		if hasMisplacedNoBreakSpace(lineText(text, at)) {
 			return fmt.Sprintf("; line %d has a no-break space, as in text copied from a web page", at)
 		}
 	}
-	switch rest := strings.TrimLeft(lineText(text, line), " "); {
+	rest := strings.TrimLeft(lineText(text, line), " ")
+	switch {
 	case strings.HasPrefix(rest, fence):
 		return fenceAdvice
 	case strings.HasPrefix(rest, "\t"):
@@ -49,10 +52,20 @@ func yamlAdvice(text []byte, line int) string {
 	return ""
 }
 
-func lineText(text []byte, line int) string {
-	for each := range bytes.Lines(text) {
-		if line--; line == 0 {
-			return string(each)
+// hasMisplacedNoBreakSpace looks where YAML needs a real space: after a key, and in the indentation.
+func hasMisplacedNoBreakSpace(line string) bool {
+	afterKey := strings.Contains(line, ":"+noBreakSpace)
+	inIndentation := strings.HasPrefix(strings.TrimLeft(line, " -"), noBreakSpace)
+	return afterKey || inIndentation
+}
+
+// lineText returns the line with that number, or "" if there is none.
+func lineText(text []byte, wanted int) string {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		if number == wanted {
+			return string(line)
 		}
 	}
 	return ""

@@ -23,7 +23,14 @@ import (
 // case-sensitive. What is absent, null or wrong is left as it was, and no
 // message repeats a string, which may be a secret.
 func Decode(data []byte, into any) []diag.Diagnostic {
-	var d decoder
+	return DecodeRest(data, into, nil)
+}
+
+// DecodeRest is [Decode] for the rest of an object, after the caller has taken
+// some keys out of it. An unknown key of that object which resembles one of
+// the taken keys gets that one as its suggestion.
+func DecodeRest(data []byte, into any, taken []string) []diag.Diagnostic {
+	d := decoder{taken: taken}
 	value := jsontext.Value(bytes.TrimSpace(data))
 	if len(value) == 0 {
 		return nil
@@ -36,17 +43,25 @@ func Decode(data []byte, into any) []diag.Diagnostic {
 	return d.problems
 }
 
-type decoder struct{ problems []diag.Diagnostic }
+// decoder collects the problems of one call, since it goes on after each.
+type decoder struct {
+	problems []diag.Diagnostic
+	// taken are keys of the outermost object that someone else reads.
+	taken []string
+}
 
 func (d *decoder) report(at jsontext.Pointer, format string, args ...any) {
 	d.problems = append(d.problems, diag.Problem(diag.InvalidConfig, string(at), format, args...))
 }
 
-// decode calls the value name in its messages.
+// decode fills into from the value at a pointer. Its messages call the value name.
 func (d *decoder) decode(value jsontext.Value, into reflect.Value, at jsontext.Pointer, name string) {
 	kind := value.Kind()
+	keepsNull := into.Type() == reflect.TypeFor[json.RawMessage]()
+	if kind == jsontext.KindNull && !keepsNull {
+		return
+	}
 	switch {
-	case kind == jsontext.KindNull && into.Type() != reflect.TypeFor[json.RawMessage]():
 	case into.Kind() == reflect.Pointer:
 		if into.IsNil() {
 			into.Set(reflect.New(into.Type().Elem()))
@@ -62,8 +77,10 @@ func (d *decoder) decode(value jsontext.Value, into reflect.Value, at jsontext.P
 		d.entries(value, into, at)
 	case into.Kind() == reflect.Slice && kind == jsontext.KindBeginArray:
 		d.elements(value, into, at, name)
-	case !decodeLeaf(value, into):
-		d.report(at, "%s must be %s, not %s", name, expected(into.Type()), found(value))
+	default:
+		if !decodeLeaf(value, into) {
+			d.report(at, "%s must be %s, not %s", name, describeType(into.Type()), describeValue(value))
+		}
 	}
 }
 
@@ -75,35 +92,50 @@ func decodesItself(into reflect.Value) bool {
 	return false
 }
 
+// fields decodes an object into a struct.
 func (d *decoder) fields(object jsontext.Value, into reflect.Value, at jsontext.Pointer) {
 	names, fields := fieldsOf(into)
 	for key, value := range children(object) {
-		if i := slices.Index(names, key); i >= 0 {
-			d.decode(value, fields[i], at.AppendToken(key), strconv.Quote(key))
-		} else {
-			d.report(at.AppendToken(key), "unknown key %q%s", key, diag.Hint(key, names))
+		i := slices.Index(names, key)
+		if i < 0 {
+			d.reportUnknownKey(at, key, names)
+			continue
 		}
+		d.decode(value, fields[i], at.AppendToken(key), strconv.Quote(key))
 	}
 }
 
-// fieldsOf includes the fields of embedded structs, after the struct's own.
-func fieldsOf(of reflect.Value) (names []string, fields []reflect.Value) {
+func (d *decoder) reportUnknownKey(parent jsontext.Pointer, key string, known []string) {
+	if parent == "" && len(diag.Nearest(key, d.taken)) > 0 {
+		known = d.taken
+	}
+	d.report(parent.AppendToken(key), "unknown key %q%s", key, diag.Hint(key, known))
+}
+
+// fieldsOf returns a struct's fields and their JSON names, in the same order.
+// The fields of embedded structs come after the struct's own.
+func fieldsOf(parent reflect.Value) (names []string, fields []reflect.Value) {
 	var embedded []reflect.Value
-	for field, value := range of.Fields() {
+	for field, value := range parent.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if field.Anonymous && name == "" && value.Kind() == reflect.Struct {
 			embedded = append(embedded, value)
-		} else if field.IsExported() && name != "-" {
-			names, fields = append(names, cmp.Or(name, field.Name)), append(fields, value)
+			continue
+		}
+		if field.IsExported() && name != "-" {
+			names = append(names, cmp.Or(name, field.Name))
+			fields = append(fields, value)
 		}
 	}
 	for _, value := range embedded {
 		moreNames, moreFields := fieldsOf(value)
-		names, fields = append(names, moreNames...), append(fields, moreFields...)
+		names = append(names, moreNames...)
+		fields = append(fields, moreFields...)
 	}
 	return names, fields
 }
 
+// entries decodes an object into a map, which keeps the entries that it has.
 func (d *decoder) entries(object jsontext.Value, into reflect.Value, at jsontext.Pointer) {
 	if into.IsNil() {
 		into.Set(reflect.MakeMap(into.Type()))
@@ -115,6 +147,7 @@ func (d *decoder) entries(object jsontext.Value, into reflect.Value, at jsontext
 	}
 }
 
+// elements decodes an array into a slice, which it replaces.
 func (d *decoder) elements(array jsontext.Value, into reflect.Value, at jsontext.Pointer, name string) {
 	into.Set(reflect.MakeSlice(into.Type(), 0, 0))
 	for index, value := range children(array) {
@@ -128,10 +161,10 @@ func (d *decoder) elements(array jsontext.Value, into reflect.Value, at jsontext
 func children(parent jsontext.Value) iter.Seq2[string, jsontext.Value] {
 	return func(yield func(string, jsontext.Value) bool) {
 		reader := jsontext.NewDecoder(bytes.NewBuffer(parent))
-		_, _ = reader.ReadToken()
+		_, _ = reader.ReadToken() // This is the opening bracket.
 		for {
 			if parent.Kind() == jsontext.KindBeginObject {
-				_, _ = reader.ReadValue()
+				_, _ = reader.ReadValue() // This is the key, which StackPointer gives unquoted.
 			}
 			value, err := reader.ReadValue()
 			if err != nil || !yield(reader.StackPointer().LastToken(), value) {
@@ -145,7 +178,9 @@ func children(parent jsontext.Value) iter.Seq2[string, jsontext.Value] {
 // number that has no declared type.
 func decodeLeaf(value jsontext.Value, into reflect.Value) bool {
 	if into.CanInt() || into.CanUint() {
-		if f, err := strconv.ParseFloat(string(value), 64); err == nil && math.Abs(f) < 1<<53 {
+		f, err := strconv.ParseFloat(string(value), 64)
+		isExact := err == nil && math.Abs(f) < 1<<53
+		if isExact {
 			value = strconv.AppendFloat(nil, f, 'f', -1, 64)
 		}
 	}
@@ -154,7 +189,7 @@ func decodeLeaf(value jsontext.Value, into reflect.Value) bool {
 	return reader.Decode(into.Addr().Interface()) == nil
 }
 
-func expected(t reflect.Type) string {
+func describeType(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Struct, reflect.Map:
 		return "an object"
@@ -170,7 +205,8 @@ func expected(t reflect.Type) string {
 	return "a whole number"
 }
 
-func found(value jsontext.Value) string {
+// describeValue never repeats a string, which may be a secret.
+func describeValue(value jsontext.Value) string {
 	switch value.Kind() {
 	case jsontext.KindBeginObject:
 		return "an object"

@@ -3,6 +3,7 @@ package jsonfile_test
 import (
 	"encoding/json"
 	"net/netip"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -71,5 +72,18 @@ func TestDecodeReportsEveryProblem(t *testing.T) {
 		if problems := jsonfile.Decode([]byte(text), &into); len(problems) != 1 {
 			t.Errorf("%s: got %v", text, problems)
 		}
+	}
+}
+
+func TestDecodeRestSuggestsTheTakenKeys(t *testing.T) {
+	var got []string
+	text := []byte(`{"acount": 1, "prot": 1, "next": {"acount": 1}}`)
+	for _, p := range jsonfile.DecodeRest(text, &settings{}, []string{"account"}) {
+		if _, suggested, ok := strings.Cut(p.Message, "did you mean "); ok {
+			got = append(got, p.Path+" "+suggested)
+		}
+	}
+	if diff := cmp.Diff([]string{`/acount "account"?`, `/prot "port"?`}, got); diff != "" {
+		t.Error(diff)
 	}
 }

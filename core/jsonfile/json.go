@@ -11,7 +11,8 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-const maxCause = 120
+// maxCauseLength limits how many characters of the parser's message are repeated.
+const maxCauseLength = 120
 
 func fromJSON(text []byte) ([]byte, error) {
 	text, err := standardize(text)
@@ -19,22 +20,26 @@ func fromJSON(text []byte) ([]byte, error) {
 		return nil, err
 	}
 	value, err := jsontext.AppendFormat(nil, text)
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		line := lineAt(text, int(syntax.ByteOffset))
-		if errors.Is(err, jsontext.ErrDuplicateName) {
-			return nil, errorAt(line, "duplicate key %q", syntax.JSONPointer.LastToken())
-		}
-		return nil, errorAt(line, "%v", syntax.Err)
+	if err == nil {
+		return value, nil
 	}
-	return value, err
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	if !ok {
+		return nil, errorAt(1, "%v", err)
+	}
+	line := lineAt(text, int(syntax.ByteOffset))
+	if errors.Is(err, jsontext.ErrDuplicateName) {
+		return nil, duplicateKey(line, syntax.JSONPointer.LastToken())
+	}
+	return nil, errorAt(line, "%v", syntax.Err)
 }
 
 // standardize blanks comments and trailing commas, so offsets stay as they were.
 func standardize(text []byte) ([]byte, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, noValue()
+		return nil, emptyFile()
 	}
-	if offset := pastMaxDepth(text); offset >= 0 {
+	if offset := firstTooDeep(text); offset >= 0 {
 		return nil, tooDeep(lineAt(text, offset))
 	}
 	if jsontext.Value(text).IsValid() {
@@ -48,39 +53,41 @@ func standardize(text []byte) ([]byte, error) {
 	return standard, nil
 }
 
+// syntaxError turns an error of hujson into an Error. hujson has no error type,
+// so the position and the kind of mistake can only be read from its message.
 func syntaxError(text []byte, err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		last := lineAt(text, len(bytes.TrimRight(text, " \t\r\n")))
-		return errorAt(last, "the file ends too early: a bracket, quote or comment is still open, or there is no value")
+		lastLine := lineAt(text, len(bytes.TrimRight(text, " \t\r\n")))
+		const cause = "the file ends too early: a bracket, quote or comment is still open, or there is no value"
+		return safeErrorAt(lastLine, cause)
 	}
 	var line, column int
 	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column)
+
 	cause, _, _ := strings.Cut(errors.Unwrap(err).Error(), "\n")
-	cause = fmt.Sprintf("%.*s", maxCause, strings.TrimSpace(cause))
-	if strings.HasPrefix(cause, `invalid literal: "`) {
+	cause = fmt.Sprintf("%.*s", maxCauseLength, strings.TrimSpace(cause))
+	isBadString := strings.HasPrefix(cause, `invalid literal: "`)
+	if isBadString {
 		cause += ` (a string ends on its own line, and writes \ as \\)`
 	}
-	return errorAt(line, "column %d: %s%s", column, cause, jsonAdvice(text, line, column))
+	return &Error{Line: line, Column: column, Cause: cause + jsonAdvice(text, line, column)}
 }
 
-// pastMaxDepth returns the offset of the first bracket that is too deep, else
-// -1. hujson recurses without a limit of its own.
-func pastMaxDepth(text []byte) int {
+// firstTooDeep returns the offset of the first bracket that exceeds maxDepth,
+// or -1. It runs before hujson, which recurses without a limit of its own.
+func firstTooDeep(text []byte) int {
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '[', '{':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return i
 			}
 		case ']', '}':
 			depth--
 		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
+			i = closingQuote(text, i)
 		case '/':
 			i += max(commentLength(text[i:])-1, 0)
 		}
@@ -88,6 +95,20 @@ func pastMaxDepth(text []byte) int {
 	return -1
 }
 
+// closingQuote returns the offset at which the string that opens at start ends.
+// That is beyond the text if the string is never closed.
+func closingQuote(text []byte, start int) int {
+	i := start + 1
+	for i < len(text) && text[i] != '"' {
+		if text[i] == '\\' {
+			i++
+		}
+		i++
+	}
+	return i
+}
+
+// commentLength returns the length of the comment that text starts with, or 0.
 func commentLength(text []byte) int {
 	for _, marks := range [][2]string{{"//", "\n"}, {"/*", "*/"}} {
 		if body, ok := bytes.CutPrefix(text, []byte(marks[0])); ok {
@@ -98,19 +119,24 @@ func commentLength(text []byte) int {
 	return 0
 }
 
+// jsonLine is Line for JSON. It reads tokens until it has reached the pointer,
+// and remembers where the longest prefix of the pointer was first seen.
 func jsonLine(text []byte, pointer jsontext.Pointer) int {
 	text, err := standardize(text)
 	if err != nil {
 		return 0
 	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
-	found, offset := -1, 0
-	for found < len(pointer) {
+	longestPrefix := -1
+	offset := 0
+	for longestPrefix < len(pointer) {
 		if _, err := decoder.ReadToken(); err != nil {
 			break
 		}
-		if at := decoder.StackPointer(); len(at) > found && at.Contains(pointer) {
-			found, offset = len(at), int(decoder.InputOffset())
+		at := decoder.StackPointer()
+		if len(at) > longestPrefix && at.Contains(pointer) {
+			longestPrefix = len(at)
+			offset = int(decoder.InputOffset())
 		}
 	}
 	return lineAt(text, offset)

@@ -1,11 +1,9 @@
-// Package jsonfile reads JSON and YAML files as people save them, and says
-// where a mistake is.
 package jsonfile
 
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -23,21 +21,23 @@ const maxDepth = 1000
 // and trailing commas. It is YAML if its name ends in .yaml or .yml, or has no
 // JSON extension and the text doesn't start as JSON does.
 //
-// An error reads "name:line: cause". A duplicate key is one.
+// An error is an [*Error], and reads "name:line: cause". A duplicate key is one.
 func ToJSON(name string, data []byte) (json.RawMessage, error) {
-	text := toText(data)
-	if line := lineNotUTF8(text); line > 0 {
-		return nil, fmt.Errorf("%s:%d: the file is not UTF-8; save it as UTF-8", name, line)
+	value, err := convert(name, toText(data))
+	if mistake, ok := errors.AsType[*Error](err); ok {
+		mistake.File = name
 	}
-	convert := fromJSON
+	return value, err
+}
+
+func convert(name string, text []byte) ([]byte, error) {
+	if line := firstLineNotUTF8(text); line > 0 {
+		return nil, safeErrorAt(line, "the file is not UTF-8; save it as UTF-8")
+	}
 	if isYAML(name, text) {
-		convert = fromYAML
+		return fromYAML(text)
 	}
-	value, err := convert(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s:%w", name, err)
-	}
-	return value, nil
+	return fromJSON(text)
 }
 
 // Line returns the line of the value at a JSON Pointer, or of its nearest
@@ -51,23 +51,27 @@ func Line(name string, data []byte, pointer string) int {
 	return jsonLine(text, jsontext.Pointer(pointer))
 }
 
-// toText leaves invalid UTF-8 as it is, for ToJSON to refuse with its line.
+// toText removes a byte-order mark, and converts UTF-16 that has one. It leaves
+// invalid UTF-8 as it is, for ToJSON to refuse with its line.
 func toText(data []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // These decoders never fail.
 	return text
 }
 
-// lineNotUTF8 returns the first such line, else 0.
-func lineNotUTF8(text []byte) int {
+// firstLineNotUTF8 returns 0 if all lines are valid.
+func firstLineNotUTF8(text []byte) int {
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; !utf8.Valid(line) {
+		number++
+		if !utf8.Valid(line) {
 			return number
 		}
 	}
 	return 0
 }
 
+// isYAML goes by the name's extension, and else by the first character: JSON
+// starts with a bracket, a quote or a comment.
 func isYAML(name string, text []byte) bool {
 	switch strings.ToLower(filepath.Ext(name)) {
 	case ".yaml", ".yml":
@@ -79,16 +83,7 @@ func isYAML(name string, text []byte) bool {
 	return len(text) > 0 && !strings.ContainsRune(`{["/`, rune(text[0]))
 }
 
-func errorAt(line int, format string, args ...any) error {
-	return fmt.Errorf("%d: %s", line, fmt.Sprintf(format, args...))
-}
-
-func tooDeep(line int) error {
-	return errorAt(line, "values are nested more than %d deep", maxDepth)
-}
-
-func noValue() error { return errorAt(1, "the file is empty") }
-
+// lineAt returns the number of the line that holds the byte at offset.
 func lineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
 }

@@ -17,11 +17,9 @@ func fromYAML(text []byte) ([]byte, error) {
 	documents, err := parseYAML(text)
 	switch {
 	case err != nil:
-		prefix := regexp.MustCompile(`^yaml: (line \d+: )?`)
-		line := failingLine(text, err)
-		return nil, errorAt(line, "%s%s", prefix.ReplaceAllString(err.Error(), ""), yamlAdvice(text, line))
+		return nil, yamlSyntaxError(text, err)
 	case len(documents) == 0:
-		return nil, noValue()
+		return nil, emptyFile()
 	case len(documents) > 1:
 		return nil, errorAt(documents[1].Line, "a second YAML document starts here; the file must hold one")
 	}
@@ -32,17 +30,31 @@ func fromYAML(text []byte) ([]byte, error) {
 	return w.out, nil
 }
 
-// parseYAML returns the first two documents that aren't empty.
+// yamlSyntaxError turns an error of the YAML parser into an Error. The parser
+// offers only a message, from which its own name and line number are trimmed.
+func yamlSyntaxError(text []byte, err error) error {
+	prefix := regexp.MustCompile(`^yaml: (line \d+: )?`)
+	cause := prefix.ReplaceAllString(err.Error(), "")
+	line := failingLine(text, err)
+	return errorAt(line, "%s%s", cause, yamlAdvice(text, line))
+}
+
+// parseYAML returns the first two documents that aren't empty. A second one is enough to refuse the file.
 func parseYAML(text []byte) ([]*yaml.Node, error) {
 	var documents []*yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); len(documents) < 2; {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for len(documents) < 2 {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		if root := document.Content[0]; root.ShortTag() != "!!null" || root.Value != "" {
+		root := document.Content[0]
+		isEmpty := root.ShortTag() == "!!null" && root.Value == ""
+		if !isEmpty {
 			documents = append(documents, root)
 		}
 	}
@@ -51,6 +63,7 @@ func parseYAML(text []byte) ([]*yaml.Node, error) {
 
 // failingLine finds the fewest lines that fail as the whole text does. The
 // parser's own number is absent, one short, or that of the enclosing block.
+// Its errors have no type, so two of them can only be compared by their messages.
 func failingLine(text []byte, failure error) int {
 	ends := []int{0}
 	for line := range bytes.Lines(text) {
@@ -62,23 +75,27 @@ func failingLine(text []byte, failure error) int {
 	})
 }
 
+// yamlLine is Line for YAML.
 func yamlLine(text []byte, pointer jsontext.Pointer) int {
 	documents, err := parseYAML(text)
 	if err != nil || len(documents) == 0 {
 		return 0
 	}
-	node, line := documents[0], documents[0].Line
+	node := documents[0]
+	line := node.Line
 	for token := range pointer.Tokens() {
-		start, child := yamlChild(resolved(node), token)
+		start, child := yamlChild(followAlias(node), token)
 		if child == nil {
 			break
 		}
-		node, line = child, start.Line
+		node = child
+		line = start.Line
 	}
 	return line
 }
 
 // yamlChild returns a member or an element, and the node where its text starts.
+// Both are nil if there is no such child.
 func yamlChild(node *yaml.Node, token string) (start, child *yaml.Node) {
 	if node.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(node.Content, 2) {
@@ -86,13 +103,16 @@ func yamlChild(node *yaml.Node, token string) (start, child *yaml.Node) {
 				return pair[0], pair[1]
 			}
 		}
-	} else if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(node.Content) {
-		return node.Content[i], node.Content[i]
+		return nil, nil
 	}
-	return nil, nil
+	i, err := strconv.Atoi(token)
+	if err != nil || i < 0 || i >= len(node.Content) {
+		return nil, nil
+	}
+	return node.Content[i], node.Content[i]
 }
 
-func resolved(node *yaml.Node) *yaml.Node {
+func followAlias(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
 	}

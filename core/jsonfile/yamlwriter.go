@@ -16,12 +16,14 @@ type yamlWriter struct {
 	budget int
 }
 
+// visit charges a node to the budget and checks its depth. It returns the node, or the one that it is an alias of.
 func (w *yamlWriter) visit(node *yaml.Node, depth int) (*yaml.Node, error) {
-	target := resolved(node)
+	target := followAlias(node)
 	if depth >= maxDepth && target.Kind != yaml.ScalarNode {
 		return nil, tooDeep(node.Line)
 	}
-	if w.budget -= 4 + len(target.Value); w.budget < 0 {
+	w.budget -= 4 + len(target.Value)
+	if w.budget < 0 {
 		return nil, errorAt(node.Line, "aliases expand to more than ten times the size of the file")
 	}
 	return target, nil
@@ -32,7 +34,8 @@ func (w *yamlWriter) value(node *yaml.Node, depth int) error {
 	if err != nil {
 		return err
 	}
-	switch tag := node.ShortTag(); {
+	tag := node.ShortTag()
+	switch {
 	case !strings.HasPrefix(tag, "!!"):
 		return errorAt(node.Line, "the tag %s has no meaning in JSON; put text that starts with ! in quotes", tag)
 	case node.Kind == yaml.MappingNode:
@@ -82,30 +85,35 @@ type yamlMember struct {
 	value *yaml.Node
 }
 
-// members returns a mapping's own members, then those that "<<" adds.
+// members returns a mapping's own members, then those that "<<" adds. Of two
+// members with one key, the mapping's own wins, and else the first merged.
 func (w *yamlWriter) members(node *yaml.Node, depth int) ([]yamlMember, error) {
 	var members, inherited []yamlMember
 	seen := map[string]bool{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, err := w.visit(pair[0], depth)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case key.Kind != yaml.ScalarNode:
+		}
+		if key.Kind != yaml.ScalarNode {
 			return nil, errorAt(key.Line, "a key must be text; put text that starts with { or [ in quotes")
-		case seen[key.Value]:
-			return nil, errorAt(pair[0].Line, "duplicate key %q", key.Value)
-		case key.ShortTag() == "!!merge":
-			if inherited, err = w.merged(pair[1], depth+1); err != nil {
-				return nil, err
-			}
-		default:
-			members = append(members, yamlMember{key.Value, pair[1]})
+		}
+		if seen[key.Value] {
+			return nil, duplicateKey(pair[0].Line, key.Value)
 		}
 		seen[key.Value] = true
+		if key.ShortTag() != "!!merge" {
+			members = append(members, yamlMember{key: key.Value, value: pair[1]})
+			continue
+		}
+		inherited, err = w.merged(pair[1], depth+1)
+		if err != nil {
+			return nil, err
+		}
 	}
 	for _, m := range inherited {
-		if w.budget--; !seen[m.key] {
+		w.budget--
+		if !seen[m.key] {
 			seen[m.key] = true
 			members = append(members, m)
 		}
@@ -113,6 +121,7 @@ func (w *yamlWriter) members(node *yaml.Node, depth int) ([]yamlMember, error) {
 	return members, nil
 }
 
+// merged returns the members that the value of "<<" brings: a mapping's, or those of a list of mappings.
 func (w *yamlWriter) merged(node *yaml.Node, depth int) ([]yamlMember, error) {
 	node, err := w.visit(node, depth)
 	switch {
@@ -138,22 +147,36 @@ func (w *yamlWriter) merged(node *yaml.Node, depth int) ([]yamlMember, error) {
 // with leading zeros, which would lose digits or be read as octal.
 func (w *yamlWriter) scalar(node *yaml.Node) error {
 	tag := node.ShortTag()
-	number := tag == "!!int" || tag == "!!float"
-	switch text := jsontext.Value(node.Value); {
-	case number && text.Kind() == jsontext.KindNumber && text.IsValid():
-		w.out = append(w.out, text...)
-	case number && !hasLeadingZero(node.Value), tag == "!!bool", tag == "!!null":
-		var value any
-		err := node.Decode(&value)
-		encoded, notJSON := json.Marshal(value)
-		if err != nil || notJSON != nil {
-			return errorAt(node.Line, "%.40s is no JSON value; put it in quotes if it is text", node.Value)
-		}
-		w.out = append(w.out, encoded...)
-	default:
-		w.quote(node.Value)
+	isNumber := tag == "!!int" || tag == "!!float"
+	if isNumber && isJSONNumber(node.Value) {
+		w.out = append(w.out, node.Value...) // Copying it keeps every digit.
+		return nil
 	}
+	if isNumber && !hasLeadingZero(node.Value) {
+		return w.reencode(node)
+	}
+	if tag == "!!bool" || tag == "!!null" {
+		return w.reencode(node)
+	}
+	w.quote(node.Value)
 	return nil
+}
+
+// reencode writes a scalar that YAML may spell differently from JSON, such as 0x1F, True or ~.
+func (w *yamlWriter) reencode(node *yaml.Node) error {
+	var value any
+	decodeErr := node.Decode(&value)
+	encoded, encodeErr := json.Marshal(value)
+	if decodeErr != nil || encodeErr != nil {
+		return errorAt(node.Line, "%.40s is no JSON value; put it in quotes if it is text", node.Value)
+	}
+	w.out = append(w.out, encoded...)
+	return nil
+}
+
+func isJSONNumber(text string) bool {
+	value := jsontext.Value(text)
+	return value.Kind() == jsontext.KindNumber && value.IsValid()
 }
 
 func hasLeadingZero(number string) bool {
