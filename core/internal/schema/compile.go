@@ -1,58 +1,74 @@
 package schema
 
 import (
-	"encoding/binary"
-	"reflect"
 	"regexp"
 	"slices"
 
 	"github.com/wf/wf/core/internal/value"
 )
 
-// maxTypes bounds the types made from one schema. Past it, parts are dynamic.
+// maxTypes limits the types made from one schema. Beyond it, the remaining parts allow anything.
 const maxTypes = 50_000
 
-// compiler makes Types from a normalised schema. It compiles conjunctions, so
-// that $ref and allOf need no merging of types that may be unfinished.
+// defaultsMode says whether a field that has a default counts as required.
+type defaultsMode int
+
+const (
+	defaultsAsDeclared defaultsMode = iota // The schema's "required" decides.
+	defaultsRequired
+	defaultsOptional
+)
+
+// compiler makes Types from a normalised schema.
+//
+// It compiles conjunctions: lists of schemas that a value must all satisfy. A
+// $ref or an allOf only adds parts to the list. So no types have to be merged,
+// which would fail for a recursive type that is still being built.
 type compiler struct {
-	doc  map[string]any
-	made map[string]*Type
-	all  []*Type
-	// exact stays true while the Types say all that the schema does.
+	doc map[string]any
+	// byParts holds the type of each conjunction, finished or not. That ends the recursion of a cyclic schema.
+	byParts map[string]*Type
+	all     []*Type
+	// exact stays true while the Types capture every rule of the schema.
 	exact bool
 }
 
-// part is one schema of a conjunction. With choice set, it stands for that
-// keyword of the schema alone (anyOf or oneOf).
-type part struct {
-	schema map[string]any
-	choice string
-}
-
-// compile takes whether a field with a default is required; nil leaves that to the schema.
-func compile(doc map[string]any, defaulted *bool) (t *Type, exact bool) {
-	c := &compiler{doc: doc, made: map[string]*Type{}, exact: true}
+// compile returns the type of a normalised schema, and whether it captures every rule.
+func compile(doc map[string]any, mode defaultsMode) (t *Type, exact bool) {
+	c := &compiler{doc: doc, byParts: map[string]*Type{}, exact: true}
 	t = c.conjunction(nil, doc)
-	for _, made := range c.all {
-		if v, ok := made.Default(); ok && len(made.Check(v)) > 0 {
-			made.fallback = nil
-		}
-	}
-	for _, made := range c.all {
-		for name, prop := range made.Props {
-			if defaulted != nil && prop.fallback != nil {
-				made.Required[name] = *defaulted
-			}
-		}
+	// Defaults can be checked only now that every type is finished.
+	c.dropInvalidDefaults()
+	if mode != defaultsAsDeclared {
+		c.requireDefaulted(mode == defaultsRequired)
 	}
 	return t, c.exact
 }
 
-func identity(s map[string]any) uintptr { return reflect.ValueOf(s).Pointer() }
+func (c *compiler) dropInvalidDefaults() {
+	for _, t := range c.all {
+		if t.hasDefault && len(t.Check(t.defaultValue)) > 0 {
+			t.hasDefault = false
+			t.defaultValue = nil
+		}
+	}
+}
 
+// requireDefaulted sets whether the fields that have a default are required.
+func (c *compiler) requireDefaulted(required bool) {
+	for _, t := range c.all {
+		for name, prop := range t.Props {
+			if prop.hasDefault {
+				t.Required[name] = required
+			}
+		}
+	}
+}
+
+// expand adds a schema to the parts, with all that its $ref and allOf bring.
 func (c *compiler) expand(parts []part, node any) []part {
 	s, ok := node.(map[string]any)
-	if !ok || slices.ContainsFunc(parts, func(p part) bool { return identity(p.schema) == identity(s) }) {
+	if !ok || hasSchema(parts, s) {
 		return parts
 	}
 	parts = append(parts, part{schema: s})
@@ -63,23 +79,21 @@ func (c *compiler) expand(parts []part, node any) []part {
 	for _, member := range all {
 		parts = c.expand(parts, member)
 	}
-	for _, choice := range []string{"anyOf", "oneOf"} {
+	for _, choice := range choiceKeywords {
 		if s[choice] != nil {
-			parts = append(parts, part{s, choice})
+			parts = append(parts, part{schema: s, choice: choice})
 		}
 	}
 	return parts
 }
 
-func (c *compiler) conjunction(parts []part, nodes ...any) *Type {
-	for _, node := range nodes {
-		parts = c.expand(parts, node)
+// conjunction returns the type of the values that satisfy the parts and all of the schemas.
+func (c *compiler) conjunction(parts []part, schemas ...any) *Type {
+	for _, s := range schemas {
+		parts = c.expand(parts, s)
 	}
-	var key []byte
-	for _, p := range parts {
-		key = append(binary.AppendUvarint(key, uint64(identity(p.schema))), p.choice...)
-	}
-	if t, ok := c.made[string(key)]; ok {
+	key := keyOf(parts)
+	if t, ok := c.byParts[string(key)]; ok {
 		return t
 	}
 	if len(c.all) > maxTypes {
@@ -87,63 +101,62 @@ func (c *compiler) conjunction(parts []part, nodes ...any) *Type {
 		return DynType
 	}
 	t := c.newType()
-	c.made[string(key)] = t
+	c.byParts[string(key)] = t
 	c.annotate(t, parts)
-	if i := slices.IndexFunc(parts, func(p part) bool { return p.choice != "" }); i >= 0 {
-		t.Kind = Union
-		for _, alt := range parts[i].schema[parts[i].choice].([]any) {
-			t.Alts = append(t.Alts, c.conjunction(slices.Concat(parts[:i], parts[i+1:]), alt))
-		}
+	if i := slices.IndexFunc(parts, part.isChoice); i >= 0 {
+		c.buildUnion(t, parts, i)
 		return t
 	}
 	c.build(t, parts)
 	return t
 }
 
+// buildUnion distributes the other parts over the choice parts[i]: "A and (B or C)"
+// becomes "(A and B) or (A and C)".
+func (c *compiler) buildUnion(t *Type, parts []part, i int) {
+	t.Kind = Union
+	chosen := parts[i]
+	for _, alt := range chosen.schema[chosen.choice].([]any) {
+		others := slices.Concat(parts[:i], parts[i+1:]) // Each member appends to a copy of its own.
+		t.Alts = append(t.Alts, c.conjunction(others, alt))
+	}
+}
+
 func (c *compiler) newType() *Type {
-	c.all = append(c.all, &Type{})
-	return c.all[len(c.all)-1]
+	t := &Type{}
+	c.all = append(c.all, t)
+	return t
 }
 
-// each returns the values that the parts give a keyword.
-func each(parts []part, keyword string) []any {
-	var values []any
-	for _, p := range parts {
-		if v, ok := p.schema[keyword]; ok && p.choice == "" {
-			values = append(values, v)
-		}
-	}
-	return values
-}
-
+// annotate reads the keywords that apply to a type of any kind.
 func (c *compiler) annotate(t *Type, parts []part) {
-	if defaults := each(parts, "default"); len(defaults) > 0 {
-		t.fallback = defaults[:1]
+	if defaults := valuesOf(parts, "default"); len(defaults) > 0 {
+		t.hasDefault = true
+		t.defaultValue = defaults[0]
 	}
-	for _, name := range each(parts, "x-wf-same-as") {
+	for _, name := range valuesOf(parts, "x-wf-same-as") {
 		t.SameAs, _ = name.(string)
 	}
-	t.NamesSource = len(each(parts, "x-wf-source")) > 0
-	if c.exact && slices.ContainsFunc(unmodelled, func(k string) bool { return len(each(parts, k)) > 0 }) {
+	t.NamesSource = hasKeyword(parts, "x-wf-source")
+	if c.exact && hasKeyword(parts, unmodelled...) {
 		c.exact = false
 	}
 }
 
+// build makes t from parts that hold no choice. If they allow several kinds, t is a union with a member for each.
 func (c *compiler) build(t *Type, parts []part) {
 	enum, hasEnum := enumOf(parts)
-	kinds, typed := kindsOf(parts)
-	switch {
-	case hasEnum:
-		allowed := kinds
-		kinds = nil
-		for _, v := range enum {
-			if kind := KindOf(v); !slices.Contains(kinds, kind) && (!typed || allows(allowed, kind)) {
-				kinds = append(kinds, kind)
-			}
-		}
-	case !typed:
+	kinds, hasType := kindsOf(parts)
+	if !hasEnum && !hasType {
 		c.guess(t, parts)
 		return
+	}
+	if hasEnum {
+		declared := kinds
+		kinds = kindsIn(enum)
+		if hasType {
+			kinds = slices.DeleteFunc(kinds, func(kind Kind) bool { return !allows(declared, kind) })
+		}
 	}
 	fill := func(t *Type, kind Kind) {
 		c.fill(t, kind, parts)
@@ -159,87 +172,53 @@ func (c *compiler) build(t *Type, parts []part) {
 	default:
 		t.Kind = Union
 		for _, kind := range kinds {
-			t.Alts = append(t.Alts, c.newType())
-			fill(t.Alts[len(t.Alts)-1], kind)
+			alt := c.newType()
+			t.Alts = append(t.Alts, alt)
+			fill(alt, kind)
 		}
 	}
 }
 
 // guess types a schema that has no "type" by the keywords that it does have.
+// If they suggest neither an object nor a list, t stays Dyn.
 func (c *compiler) guess(t *Type, parts []part) {
-	has := func(keywords ...string) bool {
-		return slices.ContainsFunc(keywords, func(k string) bool { return len(each(parts, k)) > 0 })
-	}
 	switch {
-	case has("properties", "required", "additionalProperties"):
+	case hasKeyword(parts, "properties", "required", "additionalProperties"):
 		t.guessed = true
 		c.fill(t, Object, parts)
-	case has("items"):
+	case hasKeyword(parts, "items"):
 		t.guessed = true
 		c.fill(t, List, parts)
 	}
-	if t.guessed || has("pattern") || slices.ContainsFunc(boundRules, func(r boundRule) bool { return has(r.keyword) }) {
+	hasBound := slices.ContainsFunc(boundRules, func(r boundRule) bool { return hasKeyword(parts, r.keyword) })
+	if t.guessed || hasBound || hasKeyword(parts, "pattern") {
 		c.exact = false
 	}
 }
 
-func allows(kinds []Kind, kind Kind) bool {
-	return slices.Contains(kinds, kind) || kind == Int && slices.Contains(kinds, Number)
-}
-
-func kindsOf(parts []part) (kinds []Kind, typed bool) {
-	for _, v := range each(parts, "type") {
-		names, isList := v.([]any)
-		if !isList {
-			names = []any{v}
-		}
-		var own, both []Kind
-		for _, name := range names {
-			own = append(own, kindByName[name.(string)])
-		}
-		for _, kind := range slices.Concat(own, kinds) {
-			if allows(own, kind) && (!typed || allows(kinds, kind)) && !slices.Contains(both, kind) {
-				both = append(both, kind)
-			}
-		}
-		kinds, typed = both, true
-	}
-	return kinds, typed
-}
-
-func enumOf(parts []part) (enum []any, found bool) {
-	lists := each(parts, "enum")
-	for _, v := range each(parts, "const") {
-		lists = append(lists, []any{v})
-	}
-	if len(lists) == 0 {
-		return nil, false
-	}
-	enum = slices.Clone(lists[0].([]any))
-	for _, list := range lists[1:] {
-		enum = slices.DeleteFunc(enum, func(v any) bool { return !contains(list.([]any), v) })
-	}
-	return enum, true
-}
-
+// fill gives t its kind, and the rules that the parts have for that kind.
 func (c *compiler) fill(t *Type, kind Kind, parts []part) {
 	t.Kind = kind
-	for i, rule := range boundRules {
-		if rule.kind == kind || rule.kind == Number && kind == Int {
-			for _, limit := range each(parts, rule.keyword) {
-				t.bounds = append(t.bounds, bound{&boundRules[i], limit})
-			}
+	for i := range boundRules {
+		rule := &boundRules[i]
+		if !rule.kind.includes(kind) {
+			continue
+		}
+		for _, limit := range valuesOf(parts, rule.keyword) {
+			t.bounds = append(t.bounds, bound{boundRule: rule, limit: limit})
 		}
 	}
 	switch kind {
 	case String:
-		for _, pattern := range each(parts, "pattern") {
+		for _, pattern := range valuesOf(parts, "pattern") {
+			// The normalizer has dropped the patterns that don't compile.
 			t.patterns = append(t.patterns, regexp.MustCompile(pattern.(string)))
 		}
 	case List:
 		t.Items = DynType
-		if len(each(parts, "prefixItems")) == 0 {
-			t.Items = c.conjunction(nil, each(parts, "items")...)
+		// Beside prefixItems, "items" speaks only of the later items.
+		if !hasKeyword(parts, "prefixItems") {
+			t.Items = c.conjunction(nil, valuesOf(parts, "items")...)
 		}
 	case Object:
 		c.fillObject(t, parts)
@@ -247,8 +226,32 @@ func (c *compiler) fill(t *Type, kind Kind, parts []part) {
 }
 
 func (c *compiler) fillObject(t *Type, parts []part) {
-	t.Props, t.Required = map[string]*Type{}, map[string]bool{}
-	declared := each(parts, "properties")
+	t.Props = map[string]*Type{}
+	t.Required = map[string]bool{}
+	declared := valuesOf(parts, "properties")
+	c.fillProps(t, declared)
+
+	extra := valuesOf(parts, "additionalProperties")
+	switch {
+	case hasKeyword(parts, "patternProperties"):
+		// Which rule holds for another field depends on its name. That is left to jsonschema-go.
+		t.Extra = DynType
+		extra = nil
+	case slices.Contains(extra, any(false)):
+		t.Closed = true
+	case len(extra) > 0 || len(declared) == 0:
+		t.Extra = c.conjunction(nil, extra...)
+	}
+	// A part's additionalProperties also covers the fields that only other parts declare, which a Type can't say.
+	hasBothKeywords := len(extra) > 0 && len(declared) > 0
+	if hasBothKeywords && !onePartOwnsFields(parts) {
+		c.exact = false
+	}
+	c.fillRequired(t, valuesOf(parts, "required"), extra)
+}
+
+// fillProps takes the "properties" of each part. A field must satisfy every part that declares it.
+func (c *compiler) fillProps(t *Type, declared []any) {
 	schemas := map[string][]any{}
 	for _, props := range declared {
 		for name, s := range props.(map[string]any) {
@@ -258,37 +261,22 @@ func (c *compiler) fillObject(t *Type, parts []part) {
 	for _, name := range value.Keys(schemas) {
 		t.Props[name] = c.conjunction(nil, schemas[name]...)
 	}
-	extra := each(parts, "additionalProperties")
-	switch {
-	case len(each(parts, "patternProperties")) > 0:
-		t.Extra, extra = DynType, nil
-	case slices.Contains(extra, any(false)):
-		t.Closed = true
-	case len(extra) > 0 || len(declared) == 0:
-		t.Extra = c.conjunction(nil, extra...)
-	}
-	if len(extra) > 0 && len(parts) > 1 && len(declared) > 0 && !ownsAll(parts) {
-		c.exact = false
-	}
-	for _, names := range each(parts, "required") {
-		for _, name := range names.([]any) {
-			name := name.(string)
-			t.Required[name] = true
-			if t.Props[name] == nil {
-				c.exact = c.exact && !t.Closed
-				t.Props[name] = c.conjunction(nil, extra...)
-			}
-		}
-	}
 }
 
-// ownsAll reports whether one part has every "properties" and "additionalProperties".
-func ownsAll(parts []part) bool {
-	owners := 0
-	for _, p := range parts {
-		if p.choice == "" && (p.schema["properties"] != nil || p.schema["additionalProperties"] != nil) {
-			owners++
+// fillRequired takes the "required" of each part. A required field that no part
+// declares gets the type of the other fields, whose schemas are extra.
+func (c *compiler) fillRequired(t *Type, lists, extra []any) {
+	for _, list := range lists {
+		for _, item := range list.([]any) {
+			name := item.(string)
+			t.Required[name] = true
+			if t.Props[name] != nil {
+				continue
+			}
+			if t.Closed {
+				c.exact = false // The schema both requires and forbids the field.
+			}
+			t.Props[name] = c.conjunction(nil, extra...)
 		}
 	}
-	return owners == 1
 }

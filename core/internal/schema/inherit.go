@@ -3,13 +3,10 @@ package schema
 import (
 	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/wf/wf/core/internal/value"
 )
-
-var choices = []string{"anyOf", "oneOf"}
 
 // splitParents handles a schema that is a choice of members which inherit from it,
 // as a Pet is a Cat or a Dog, and a Cat is allOf a Pet and more. Cutting that cycle
@@ -18,54 +15,65 @@ func (n *normalizer) splitParents(doc map[string]any) (changed bool) {
 	if len(n.defs) == 0 {
 		return false
 	}
-	refs := []string{"#"}
+	refs := []string{rootRef}
 	for _, name := range value.Keys(n.defs) {
-		refs = append(refs, "#/$defs/"+name)
+		refs = append(refs, defsPrefix+name)
 	}
 	// All are found before any is changed, so that the result depends on no order.
-	heirs := map[string][]map[string]any{}
+	children := map[string][]map[string]any{}
 	for _, ref := range refs {
-		heirs[ref] = heirsOf(doc, ref)
+		children[ref] = childrenOf(doc, ref)
 	}
-	bases := map[string]string{}
-	for _, ref := range slices.DeleteFunc(refs, func(ref string) bool { return heirs[ref] == nil }) {
-		name := n.freeName(strings.TrimPrefix(path.Base(ref), "#") + "_base")
-		n.defs[name], bases[name] = true, ref
-		for _, heir := range heirs[ref] {
-			heir["$ref"] = "#/$defs/" + name
+	parentOfBase := map[string]string{}
+	for _, ref := range refs {
+		if len(children[ref]) == 0 {
+			continue
+		}
+		base := n.reserveName(strings.TrimPrefix(path.Base(ref), rootRef) + "_base")
+		parentOfBase[base] = ref
+		for _, child := range children[ref] {
+			child["$ref"] = defsPrefix + base
 		}
 	}
-	for name, ref := range bases {
-		n.defs[name] = withoutChoices(resolve(doc, ref))
+	// The bases are copied last, since a parent may itself be a child whose $ref has changed.
+	for base, parent := range parentOfBase {
+		n.defs[base] = withoutChoices(resolve(doc, parent))
 	}
-	return len(bases) > 0
+	return len(parentOfBase) > 0
 }
 
-// heirsOf returns the schemas that refer to parent from within a member of its own choice.
-func heirsOf(doc map[string]any, parent string) (heirs []map[string]any) {
+// childrenOf returns the schemas that refer to parent from within a member of its own choice.
+func childrenOf(doc map[string]any, parent string) []map[string]any {
+	var children []map[string]any
 	seen := map[string]bool{parent: true}
 	var visit func(s map[string]any, inMember bool)
 	visit = func(s map[string]any, inMember bool) {
-		if ref, _ := s["$ref"].(string); ref == parent && inMember {
-			heirs = append(heirs, s)
-		} else if ref != "" && inMember && !seen[ref] {
-			seen[ref] = true
-			visit(resolve(doc, ref), true)
+		if ref, _ := s["$ref"].(string); inMember && ref != "" {
+			if ref == parent {
+				children = append(children, s)
+			}
+			if !seen[ref] {
+				seen[ref] = true
+				visit(resolve(doc, ref), true)
+			}
 		}
 		for _, part := range members(s, "allOf") {
 			visit(part, inMember)
 		}
-		for _, member := range members(s, choices...) {
-			if member["$ref"] != parent { // That one is a mistake, and no heir.
+		for _, member := range members(s, choiceKeywords...) {
+			// A member that is the parent itself is a mistake, and no child.
+			if member["$ref"] != parent {
 				visit(member, true)
 			}
 		}
 	}
 	visit(resolve(doc, parent), false)
-	return heirs
+	return children
 }
 
-func members(s map[string]any, keywords ...string) (found []map[string]any) {
+// members returns the schemas in the lists that s has under the keywords.
+func members(s map[string]any, keywords ...string) []map[string]any {
+	var found []map[string]any
 	for _, keyword := range keywords {
 		list, _ := s[keyword].([]any)
 		for _, member := range list {
@@ -75,13 +83,13 @@ func members(s map[string]any, keywords ...string) (found []map[string]any) {
 	return found
 }
 
+// withoutChoices returns a copy of s that has no anyOf or oneOf, also not inside its allOf.
 func withoutChoices(s map[string]any) map[string]any {
-	// This is what orNull makes of a nullable parent.
-	if either := members(s, "anyOf"); len(either) == 2 && either[1]["type"] == "null" && s["properties"] == nil && either[0]["$ref"] == nil {
-		return withoutChoices(either[0])
+	if inner := unwrapNullable(s); inner != nil {
+		return withoutChoices(inner)
 	}
 	base := maps.Clone(s)
-	for _, key := range append([]string{"$defs", "allOf"}, choices...) {
+	for _, key := range []string{"$defs", "allOf", "anyOf", "oneOf"} {
 		delete(base, key)
 	}
 	var parts []any
@@ -92,4 +100,16 @@ func withoutChoices(s map[string]any) map[string]any {
 		base["allOf"] = parts
 	}
 	return base
+}
+
+// unwrapNullable returns the parent that orNull has wrapped in s, or nil if s is no such wrapper.
+func unwrapNullable(s map[string]any) map[string]any {
+	either := members(s, "anyOf")
+	if len(either) != 2 || either[1]["type"] != "null" {
+		return nil
+	}
+	if s["properties"] != nil || either[0]["$ref"] != nil {
+		return nil
+	}
+	return either[0]
 }

@@ -13,10 +13,11 @@ import (
 type Issue struct {
 	// Path is a JSON Pointer into the value; for a missing field, to its object.
 	Path string
-	// Code is a diagnostic's.
-	Code    string
+	// Code is the code of the diagnostic that reports the issue.
+	Code string
+	// Message can be read by a workflow, so a replay depends on its exact words.
 	Message string
-	// Doubt says that some values would fit.
+	// Doubt says that some values of the type would fit, and others would not.
 	Doubt bool
 	// Undeclared marks an unknown field that would pass at run time.
 	Undeclared bool
@@ -42,29 +43,34 @@ func mismatch(want *Type, found string) Issue {
 	return Issue{Code: diag.TypeMismatch, Want: want, Message: fmt.Sprintf("expected %s, found %s", want, found)}
 }
 
-func missing(name string, object *Type, given []string) Issue {
+// missing is the issue of an absent field. similar are the undeclared keys that resemble its name.
+func missing(name string, object *Type, similar []string) Issue {
 	message := fmt.Sprintf("the required field %q (%s) is missing", name, object.Props[name])
-	if len(given) > 0 {
-		message += fmt.Sprintf("; is %q meant to be it?", given[0])
+	if len(similar) > 0 {
+		message += fmt.Sprintf("; is %q meant to be it?", similar[0])
 	}
 	return Issue{Code: diag.MissingInput, Field: name, Want: object, Message: message}
 }
 
 func unknownField(name string, object *Type) Issue {
-	issue := Issue{
-		Path: value.Key("", name), Code: diag.UnknownField, Undeclared: !object.Closed,
-		Message: fmt.Sprintf("there is no field %q%s", name, cmp.Or(diag.Hint(name, object.Names()), "; it has no fields")),
+	names := object.Names()
+	hint := cmp.Or(diag.Hint(name, names), "; it has no fields")
+	return Issue{
+		Path:       value.Key("", name),
+		Code:       diag.UnknownField,
+		Message:    fmt.Sprintf("there is no field %q%s", name, hint),
+		Undeclared: !object.Closed,
+		Near:       onlyNearest(name, names),
 	}
-	if near := diag.Nearest(name, object.Names()); len(near) == 1 {
-		issue.Near = near[0]
-	}
-	return issue
 }
 
 func notInEnum(v any, enum []any) Issue {
-	issue := Issue{
-		Code:    diag.InvalidValue,
-		Message: fmt.Sprintf("%s is not one of %s", value.Preview(value.Encode(v), 60), value.Preview(value.Encode(enum), 300)),
+	given := value.Preview(value.Encode(v), 60)
+	allowed := value.Preview(value.Encode(enum), 300)
+	issue := Issue{Code: diag.InvalidValue, Message: fmt.Sprintf("%s is not one of %s", given, allowed)}
+	word, isString := v.(string)
+	if !isString {
+		return issue
 	}
 	var names []string
 	for _, option := range enum {
@@ -72,15 +78,19 @@ func notInEnum(v any, enum []any) Issue {
 			names = append(names, name)
 		}
 	}
-	if text, ok := v.(string); ok {
-		if near := diag.Nearest(text, names); len(near) == 1 {
-			issue.Near = near[0]
-		}
-	}
+	issue.Near = onlyNearest(word, names)
 	return issue
 }
 
-// under returns the issues as seen from the value that holds theirs at prefix.
+// onlyNearest returns the name that word resembles, or "" if there is none or more than one.
+func onlyNearest(word string, names []string) string {
+	if near := diag.Nearest(word, names); len(near) == 1 {
+		return near[0]
+	}
+	return ""
+}
+
+// under returns a copy of the issues with prefix before each path.
 func under(prefix string, issues []Issue) []Issue {
 	moved := make([]Issue, len(issues))
 	for i, issue := range issues {
@@ -113,7 +123,7 @@ func weight(issues []Issue) int {
 	return total
 }
 
-// Summary puts the first few issues in one line.
+// Summary puts the first three issues in one line, and counts the others.
 func Summary(issues []Issue) string {
 	const shown = 3
 	var parts []string

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Past these sizes a joined type gives up detail, so that its cost stays bounded.
+// Beyond these sizes a joined type gives up detail, so that its cost stays bounded.
 const (
 	maxEnum      = 32
 	maxAlts      = 12
@@ -16,7 +16,8 @@ const (
 func Join(types ...*Type) *Type { return join(0, types...) }
 
 func join(depth int, types ...*Type) *Type {
-	if len(types) == 1 || len(types) == 2 && types[0] == types[1] {
+	isSameTwice := len(types) == 2 && types[0] == types[1]
+	if len(types) == 1 || isSameTwice {
 		return types[0]
 	}
 	var alts []*Type
@@ -25,7 +26,8 @@ func join(depth int, types ...*Type) *Type {
 			if variant.Kind == Dyn || depth > maxJoinDepth {
 				return DynType
 			}
-			if alts = absorb(depth, alts, variant); len(alts) > maxAlts {
+			alts = addAlt(depth, alts, variant)
+			if len(alts) > maxAlts {
 				return DynType
 			}
 		}
@@ -39,7 +41,8 @@ func join(depth int, types ...*Type) *Type {
 	return &Type{Kind: Union, Alts: alts}
 }
 
-func absorb(depth int, alts []*Type, t *Type) []*Type {
+// addAlt merges t into the first of a union's members that takes it, or else adds it as a new one.
+func addAlt(depth int, alts []*Type, t *Type) []*Type {
 	for i, alt := range alts {
 		if merged := merge(depth, alt, t); merged != nil {
 			alts[i] = merged
@@ -51,33 +54,43 @@ func absorb(depth int, alts []*Type, t *Type) []*Type {
 
 // merge returns one type for both, or nil if they are better kept apart.
 func merge(depth int, a, b *Type) *Type {
-	kind := a.Kind
 	switch {
 	case a == b:
 		return a
 	case a.Kind.Numeric() && b.Kind.Numeric():
-		kind = max(a.Kind, b.Kind)
+		return mergeScalars(max(a.Kind, b.Kind), a, b) // Number comes after Int, and includes it.
 	case a.Kind != b.Kind:
 		return nil
-	case kind == Object:
+	case a.Kind == Object:
 		return mergeObjects(depth, a, b)
-	case kind == List || kind == Optional:
-		return &Type{Kind: kind, Items: join(depth+1, a.Items, b.Items)}
+	case a.Kind == List || a.Kind == Optional:
+		return &Type{Kind: a.Kind, Items: join(depth+1, a.Items, b.Items)}
 	}
+	return mergeScalars(a.Kind, a, b)
+}
+
+// mergeScalars keeps the list of possible values if both types have one, and they are few.
+func mergeScalars(kind Kind, a, b *Type) *Type {
 	merged := &Type{Kind: kind}
-	if a.Enum != nil && b.Enum != nil && len(a.Enum)+len(b.Enum) <= maxEnum {
-		merged.Literal, merged.Enum = a.Literal && b.Literal, slices.Clone(a.Enum)
-		for _, v := range b.Enum {
-			if !contains(merged.Enum, v) {
-				merged.Enum = append(merged.Enum, v)
-			}
+	if a.Enum == nil || b.Enum == nil || len(a.Enum)+len(b.Enum) > maxEnum {
+		return merged
+	}
+	merged.Literal = a.Literal && b.Literal
+	merged.Enum = slices.Clone(a.Enum)
+	for _, v := range b.Enum {
+		if !contains(merged.Enum, v) {
+			merged.Enum = append(merged.Enum, v)
 		}
 	}
 	return merged
 }
 
+// mergeObjects merges two maps, or two objects that the author wrote out. Other
+// objects stay apart, so that a guard can still tell one from the other.
 func mergeObjects(depth int, a, b *Type) *Type {
-	if len(a.Props)+len(b.Props) == 0 && (a.Extra != nil || b.Extra != nil) {
+	hasFields := len(a.Props)+len(b.Props) > 0
+	hasOtherKeys := a.Extra != nil || b.Extra != nil
+	if !hasFields && hasOtherKeys {
 		return MapOf(join(depth+1, orNever(a.Extra), orNever(b.Extra)))
 	}
 	if !a.Literal || !b.Literal {
@@ -110,9 +123,14 @@ func overlay(depth int, base, over *Type) *Type {
 		return over
 	case base.Kind == List:
 		return ListOf(overlay(depth+1, base.Items, over.Items))
-	case base.Kind != Object:
-		return over
+	case base.Kind == Object:
+		return overlayObjects(depth, base, over)
 	}
+	return over
+}
+
+// overlayObjects returns an object with the fields of both. A field is required if either type requires it.
+func overlayObjects(depth int, base, over *Type) *Type {
 	t := &Type{Kind: Object, Props: map[string]*Type{}, Required: map[string]bool{}, Extra: over.Extra}
 	if len(over.Props) == 0 && len(base.Props) > 0 {
 		t.Extra = base.Extra
@@ -120,10 +138,11 @@ func overlay(depth int, base, over *Type) *Type {
 	maps.Copy(t.Props, base.Props)
 	maps.Copy(t.Required, base.Required)
 	for name, prop := range over.Props {
-		if under, declared := base.Props[name]; declared {
-			prop = overlay(depth+1, under, prop)
+		if baseProp, declared := base.Props[name]; declared {
+			prop = overlay(depth+1, baseProp, prop)
 		}
-		t.Props[name], t.Required[name] = prop, t.Required[name] || over.Required[name]
+		t.Props[name] = prop
+		t.Required[name] = base.Required[name] || over.Required[name]
 	}
 	return t
 }

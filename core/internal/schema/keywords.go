@@ -26,6 +26,7 @@ const (
 	listMap    shape = "an object of lists of field names"
 )
 
+// keywords are those of every draft, and OpenAPI's, with the shape of their values.
 var keywords = map[string]shape{
 	"$schema": dropped, "$id": dropped, "$anchor": dropped, "$comment": dropped, "$defs": dropped,
 	"definitions": dropped, "nullable": dropped, "example": dropped, "discriminator": dropped,
@@ -34,11 +35,12 @@ var keywords = map[string]shape{
 	"title": text, "description": text, "format": text, "examples": valueList,
 	"deprecated": flag, "readOnly": flag, "writeOnly": flag, "contentEncoding": text, "contentMediaType": text,
 
-	"minimum": number, "maximum": number, "exclusiveMinimum": number, "exclusiveMaximum": number, "multipleOf": positive,
-	"minLength": count, "maxLength": count, "pattern": text,
+	"minimum": number, "maximum": number, "exclusiveMinimum": number, "exclusiveMaximum": number,
+	"multipleOf": positive, "minLength": count, "maxLength": count, "pattern": text,
 
 	"items": oneSchema, "prefixItems": schemaList, "additionalItems": oneSchema, "unevaluatedItems": oneSchema,
-	"minItems": count, "maxItems": count, "uniqueItems": flag, "contains": oneSchema, "minContains": count, "maxContains": count,
+	"minItems": count, "maxItems": count, "uniqueItems": flag,
+	"contains": oneSchema, "minContains": count, "maxContains": count,
 
 	"properties": schemaMap, "patternProperties": schemaMap, "additionalProperties": oneSchema, "required": stringList,
 	"unevaluatedProperties": oneSchema, "propertyNames": oneSchema, "minProperties": count, "maxProperties": count,
@@ -55,15 +57,20 @@ var unmodelled = []string{
 	"propertyNames", "dependentRequired", "dependentSchemas", "oneOf", "not", "if",
 }
 
+// choiceKeywords are those that make a union.
+var choiceKeywords = []string{"anyOf", "oneOf"}
+
 var kindByName = map[string]Kind{
 	"null": Null, "boolean": Bool, "integer": Int, "number": Number, "string": String, "array": List, "object": Object,
 }
 
+// foreignTypeNames are what people write who think in a programming language, with what they mean.
 var foreignTypeNames = map[string]string{
 	"list": "array", "dict": "object", "map": "object", "float": "number", "double": "number", "text": "string",
 	"str": "string", "int": "integer", "bool": "boolean",
 }
 
+// fits reports whether a keyword of this shape may have the value v.
 func (s shape) fits(v any) bool {
 	kind := KindOf(v)
 	f, _ := value.AsFloat(v)
@@ -87,14 +94,35 @@ func (s shape) fits(v any) bool {
 	case flag:
 		return kind == Bool
 	case stringList:
-		return kind == List && !slices.ContainsFunc(v.([]any), func(item any) bool { return KindOf(item) != String })
+		return kind == List && allStrings(v.([]any))
 	case listMap:
-		object, _ := v.(map[string]any)
-		return kind == Object && !slices.ContainsFunc(value.Keys(object), func(k string) bool { return !stringList.fits(object[k]) })
+		return kind == Object && allStringLists(v.(map[string]any))
 	}
 	return true
 }
 
+func allStrings(list []any) bool {
+	return !slices.ContainsFunc(list, func(item any) bool { return KindOf(item) != String })
+}
+
+func allStringLists(object map[string]any) bool {
+	for _, v := range object {
+		if !stringList.fits(v) {
+			return false
+		}
+	}
+	return true
+}
+
+// asList reads a keyword that takes one value or a list of them.
+func asList(v any) []any {
+	if list, ok := v.([]any); ok {
+		return list
+	}
+	return []any{v}
+}
+
+// contains is slices.Contains for values, which == can't compare.
 func contains(list []any, v any) bool {
 	return slices.ContainsFunc(list, func(item any) bool { return value.Equal(item, v) })
 }
@@ -103,21 +131,19 @@ func contains(list []any, v any) bool {
 // as {"path": "string"} does, or nil if doc is not of that form.
 func FromFields(doc any) map[string]any {
 	fields, _ := doc.(map[string]any)
-	props, strange := map[string]any{}, false
+	props := map[string]any{}
+	onlyKeywords := true
 	for name, v := range fields {
-		_, isKeyword := keywords[name]
-		typeName, _ := v.(string)
-		_, isType := kindByName[typeName]
-		if object, _ := v.(map[string]any); isType && name != "type" {
-			props[name] = map[string]any{"type": typeName}
-		} else if _, typed := object["type"].(string); typed {
-			props[name] = object
-		} else {
+		prop := fieldSchema(name, v)
+		if prop == nil {
 			return nil
 		}
-		strange = strange || !isKeyword && !strings.HasPrefix(name, "x-")
+		props[name] = prop
+		if _, isKeyword := keywords[name]; !isKeyword && !isExtension(name) {
+			onlyKeywords = false
+		}
 	}
-	if !strange {
+	if onlyKeywords {
 		return nil
 	}
 	required := []any{}
@@ -126,3 +152,18 @@ func FromFields(doc any) map[string]any {
 	}
 	return map[string]any{"type": "object", "properties": props, "required": required}
 }
+
+// fieldSchema reads v as the name of a type or as a schema that has a type. It returns nil if v is neither.
+func fieldSchema(name string, v any) map[string]any {
+	typeName, _ := v.(string)
+	if _, isType := kindByName[typeName]; isType && name != "type" {
+		return map[string]any{"type": typeName}
+	}
+	object, _ := v.(map[string]any)
+	if _, hasType := object["type"].(string); hasType {
+		return object
+	}
+	return nil
+}
+
+func isExtension(key string) bool { return strings.HasPrefix(key, "x-") }

@@ -14,14 +14,15 @@ import (
 // Schema is a normalised JSON Schema. It is safe for concurrent use.
 type Schema struct {
 	// Doc is the schema in draft 2020-12.
-	Doc  map[string]any
+	Doc map[string]any
+	// Type requires exactly the fields that the schema does.
 	Type *Type
-	// Filled is the type of a value once its defaults are applied.
+	// Filled is the type of a value once its defaults are applied: a field with a default is present.
 	Filled func() *Type
-	// Passed is the type of a value whose defaults are yet to be applied.
+	// Passed is the type of a value whose defaults are yet to be applied: a field with a default may be absent.
 	Passed func() *Type
 
-	// resolved is nil where Type says it all.
+	// resolved is the schema for jsonschema-go, made on first use. It is nil if Type captures every rule.
 	resolved func() *jsonschema.Resolved
 }
 
@@ -31,18 +32,24 @@ var Any, _ = New(true)
 // New reads a schema of any draft. What it can't keep it leaves out, with a note.
 func New(doc any) (*Schema, []Note) {
 	normal, notes := normalize(doc)
-	t, exact := compile(normal, nil)
-	view := func(defaultedAreRequired bool) func() *Type {
-		return sync.OnceValue(func() *Type {
-			t, _ := compile(normal, &defaultedAreRequired)
-			return t
-		})
+	t, exact := compile(normal, defaultsAsDeclared)
+	s := &Schema{
+		Doc:    normal,
+		Type:   t,
+		Filled: compileLazily(normal, defaultsRequired),
+		Passed: compileLazily(normal, defaultsOptional),
 	}
-	s := &Schema{Doc: normal, Type: t, Filled: view(true), Passed: view(false)}
 	if !exact {
 		s.resolved = sync.OnceValue(s.resolve)
 	}
 	return s, notes
+}
+
+func compileLazily(doc map[string]any, mode defaultsMode) func() *Type {
+	return sync.OnceValue(func() *Type {
+		t, _ := compile(doc, mode)
+		return t
+	})
 }
 
 // Parse is New for a JSON text. No text, or null, allows every value.
@@ -63,18 +70,24 @@ func (s *Schema) JSON() json.RawMessage { return value.Encode(s.Doc) }
 // Validate returns how v breaks the schema. The Type is asked first, because
 // it finds every issue and its place, where jsonschema-go stops at one.
 func (s *Schema) Validate(v any) []Issue {
-	if issues := s.Type.Check(v); len(issues) > 0 || s.resolved == nil {
+	issues := s.Type.Check(v)
+	if len(issues) > 0 || s.resolved == nil {
 		return issues
 	}
-	if resolved := s.resolved(); resolved != nil {
-		if err := resolved.Validate(v); err != nil {
-			message := libraryPrefix.ReplaceAllString(err.Error(), "")
-			return []Issue{{Code: diag.InvalidValue, Message: value.Preview([]byte(message), 300)}}
-		}
+	resolved := s.resolved()
+	if resolved == nil {
+		return nil
 	}
-	return nil
+	err := resolved.Validate(v)
+	if err == nil {
+		return nil
+	}
+	message := libraryPrefix.ReplaceAllString(err.Error(), "")
+	return []Issue{{Code: diag.InvalidValue, Message: value.Preview([]byte(message), 300)}}
 }
 
+// libraryPrefix matches the chain of schema locations that starts a message of
+// jsonschema-go. The library's errors have no type that would give the cause alone.
 var libraryPrefix = regexp.MustCompile(`^(validating [^ ]+: )+`)
 
 // resolve returns nil for a schema that jsonschema-go can't take; its Type then stands alone.
@@ -88,7 +101,7 @@ func (s *Schema) resolve() *jsonschema.Resolved {
 }
 
 // withoutInexact takes out what jsonschema-go would get wrong by going through
-// float64: a fractional multipleOf, and constants past 2^53. The Type checks those.
+// float64: a fractional multipleOf, and constants beyond 2^53. The Type checks those.
 func withoutInexact(node any) any {
 	switch node := node.(type) {
 	case []any:
@@ -100,16 +113,28 @@ func withoutInexact(node any) any {
 	case map[string]any:
 		out := make(map[string]any, len(node))
 		for key, item := range node {
-			if key == "multipleOf" && KindOf(item) == Number || (key == "const" || key == "enum") && holdsHugeInteger(item) {
+			if isInexact(key, item) {
 				continue
 			}
-			if out[key] = item; key != "not" && key != "if" { // Taking a rule out of those would turn it round.
-				out[key] = withoutInexact(item)
+			if key == "not" || key == "if" {
+				out[key] = item // Taking a rule out of these could refuse a valid value.
+				continue
 			}
+			out[key] = withoutInexact(item)
 		}
 		return out
 	}
 	return node
+}
+
+func isInexact(keyword string, v any) bool {
+	switch keyword {
+	case "multipleOf":
+		return KindOf(v) == Number
+	case "const", "enum":
+		return holdsHugeInteger(v)
+	}
+	return false
 }
 
 func holdsHugeInteger(v any) bool {

@@ -8,7 +8,8 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
-// Past these sizes a shape stops taking in detail.
+// A learned shape is a JSON Schema that describes the outputs seen so far of a
+// capability that declares none. Beyond these sizes it takes in no more detail.
 const (
 	maxShapeFields = 60
 	maxShapeDepth  = 8
@@ -22,6 +23,7 @@ var fieldLike = regexp.MustCompile(`^[A-Za-z_$@][A-Za-z_-]{0,39}\d{0,3}[A-Za-z_-
 // nothing yet. The result holds field names and types, and no values.
 func Learn(shape map[string]any, v any) map[string]any { return learn(shape, v, 0) }
 
+// learn leaves old as it is.
 func learn(old map[string]any, v any, depth int) map[string]any {
 	if depth > maxShapeDepth {
 		return map[string]any{}
@@ -30,8 +32,8 @@ func learn(old map[string]any, v any, depth int) map[string]any {
 	maps.Copy(shape, old)
 	kinds, _ := old["type"].([]any)
 	name := kindNames[KindOf(v)]
-	isNew := !contains(kinds, name)
-	if isNew {
+	isFirstOfKind := !contains(kinds, name)
+	if isFirstOfKind {
 		shape["type"] = append(slices.Clone(kinds), name)
 	}
 	switch v := v.(type) {
@@ -41,36 +43,62 @@ func learn(old map[string]any, v any, depth int) map[string]any {
 			shape["items"] = learn(items, item, depth+1)
 		}
 	case map[string]any:
-		learnObject(shape, v, isNew, depth)
+		if isMap(shape, v) {
+			learnMap(shape, v, depth)
+		} else {
+			learnFields(shape, v, isFirstOfKind, depth)
+		}
 	}
 	return shape
 }
 
-func learnObject(shape, object map[string]any, isFirst bool, depth int) {
+// isMap reports whether the keys of the objects at this place are data, and not the names of fields.
+// Once a place is a map, it stays one.
+func isMap(shape, object map[string]any) bool {
+	_, wasMap := shape["additionalProperties"].(map[string]any)
 	known, _ := shape["properties"].(map[string]any)
-	names := value.Keys(object)
-	extra, isMap := shape["additionalProperties"].(map[string]any)
-	if isMap || len(known) > maxShapeFields || len(names) > maxShapeFields || slices.ContainsFunc(names, func(n string) bool { return !fieldLike.MatchString(n) }) {
-		for _, name := range names[:min(len(names), maxShapeItems)] {
-			extra = learn(extra, object[name], depth+1)
-		}
-		delete(shape, "properties")
-		delete(shape, "required")
-		if shape["additionalProperties"] = extra; extra == nil {
-			shape["additionalProperties"] = map[string]any{}
-		}
-		return
+	if wasMap || len(known) > maxShapeFields || len(object) > maxShapeFields {
+		return true
 	}
-	props, required := map[string]any{}, []any{}
+	for name := range object {
+		if !fieldLike.MatchString(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// learnMap learns one shape for all of the object's values, and forgets the keys.
+func learnMap(shape, object map[string]any, depth int) {
+	values, _ := shape["additionalProperties"].(map[string]any)
+	names := value.Keys(object)
+	for _, name := range names[:min(len(names), maxShapeItems)] {
+		values = learn(values, object[name], depth+1)
+	}
+	if values == nil {
+		values = map[string]any{}
+	}
+	shape["additionalProperties"] = values
+	delete(shape, "properties")
+	delete(shape, "required")
+}
+
+// learnFields learns a shape for each field. A field is required as long as every object has had it.
+func learnFields(shape, object map[string]any, isFirstObject bool, depth int) {
+	known, _ := shape["properties"].(map[string]any)
+	wasRequired, _ := shape["required"].([]any)
+	props := map[string]any{}
 	maps.Copy(props, known)
-	always, _ := shape["required"].([]any)
-	for _, name := range names {
+	required := []any{}
+	for _, name := range value.Keys(object) {
 		prop, _ := props[name].(map[string]any)
-		if props[name] = learn(prop, object[name], depth+1); isFirst || contains(always, name) {
+		props[name] = learn(prop, object[name], depth+1)
+		if isFirstObject || contains(wasRequired, name) {
 			required = append(required, name)
 		}
 	}
-	shape["properties"], shape["required"] = props, required
+	shape["properties"] = props
+	shape["required"] = required
 }
 
 // Learned returns the schema of a shape. A place where only null was seen may hold anything.

@@ -1,5 +1,3 @@
-// Package schema turns JSON Schemas into types that the checker can reason
-// with, and validates values against them.
 package schema
 
 import (
@@ -15,8 +13,8 @@ type Kind uint8
 
 // The kinds. Those after Union exist only inside expressions.
 const (
-	Dyn Kind = iota
-	Never
+	Dyn   Kind = iota // Any value; nothing is known of it.
+	Never             // No value at all.
 	Null
 	Bool
 	Int
@@ -46,8 +44,10 @@ type Type struct {
 	// Items is the type of a List's items, or of an Optional's value.
 	Items *Type
 	// Elems are the items of a Literal list.
-	Elems    []*Type
-	Props    map[string]*Type
+	Elems []*Type
+	// Props are the declared fields of an Object.
+	Props map[string]*Type
+	// Required says which of Props are always present. An entry may be false.
 	Required map[string]bool
 	// Extra is the type of an Object's other fields; nil if it declares none.
 	Extra *Type
@@ -59,8 +59,11 @@ type Type struct {
 	NamesSource bool
 
 	// guessed says that the schema has no "type", so other kinds pass validation.
-	guessed  bool
-	fallback []any // The default, if there is one.
+	guessed bool
+	// hasDefault tells a default of null from none.
+	hasDefault   bool
+	defaultValue any
+	// bounds and patterns are rules that only a known value can be checked against.
 	bounds   []bound
 	patterns []*regexp.Regexp
 }
@@ -134,6 +137,9 @@ func KindOf(v any) Kind {
 // Numeric reports whether the kind is Int or Number.
 func (k Kind) Numeric() bool { return k == Int || k == Number }
 
+// includes reports whether every value of the other kind is of this kind too.
+func (k Kind) includes(other Kind) bool { return k == other || (k == Number && other == Int) }
+
 // Variants returns the members of a union, none for Never, and else t alone.
 func (t *Type) Variants() []*Type {
 	switch t.Kind {
@@ -175,18 +181,20 @@ func (t *Type) Names() []string {
 	return append(required, optional...)
 }
 
-// Default returns the schema's default, if it has one that fits.
-func (t *Type) Default() (any, bool) {
-	if t.fallback == nil {
-		return nil, false
+// fieldType returns the type of an object's field, declared or not. It is nil if t says nothing of the field.
+func (t *Type) fieldType(name string) *Type {
+	if prop := t.Props[name]; prop != nil {
+		return prop
 	}
-	return t.fallback[0], true
+	return t.Extra
 }
 
 // With returns a copy of an object type in which the field is present, with the type.
 func (t *Type) With(name string, field *Type) *Type {
 	out := *t
-	out.Props, out.Required = maps.Clone(t.Props), maps.Clone(t.Required)
-	out.Props[name], out.Required[name] = field, true
+	out.Props = maps.Clone(t.Props)
+	out.Props[name] = field
+	out.Required = maps.Clone(t.Required)
+	out.Required[name] = true
 	return &out
 }

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -9,97 +8,130 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
+// maxIssues is the count at which the check of one list or object stops reporting.
 const maxIssues = 20
 
-// Check returns how v breaks what the type captures of its schema.
+// Check returns how v breaks what the type captures of its schema. The issues
+// are in the same order each time.
 func (t *Type) Check(v any) []Issue {
-	if t.Enum != nil && !contains(t.Enum, v) && t.admits(v) {
+	if t.Enum != nil && !contains(t.Enum, v) && t.admitsKindOf(v) {
 		return []Issue{notInEnum(v, t.Enum)}
 	}
-	switch {
-	case t.Kind == Dyn:
+	switch t.Kind {
+	case Dyn:
 		return nil
-	case t.Kind == Union:
+	case Union:
 		return t.checkUnion(v)
-	case !t.admits(v) && t.guessed:
-		return nil
-	case !t.admits(v):
+	}
+	if !t.admitsKindOf(v) {
+		if t.guessed {
+			return nil
+		}
 		return []Issue{mismatch(t, kindNames[KindOf(v)])}
 	}
-	var issues []Issue
-	for _, b := range t.bounds {
-		if message := b.broken(v); message != "" {
-			issues = append(issues, Issue{Code: diag.InvalidValue, Message: message})
-		}
-	}
+	issues := t.checkBounds(v)
 	switch v := v.(type) {
 	case string:
-		for _, pattern := range t.patterns {
-			if !pattern.MatchString(v) {
-				issues = append(issues, Issue{Code: diag.InvalidValue, Message: "must match " + pattern.String()})
-			}
-		}
+		return t.checkPatterns(issues, v)
 	case []any:
-		for i := 0; i < len(v) && t.Items.Kind != Dyn && len(issues) < maxIssues; i++ {
-			if found := t.Items.Check(v[i]); found != nil {
-				issues = append(issues, under(value.Index("", i), found)...)
-			}
-		}
+		return t.checkItems(issues, v)
 	case map[string]any:
-		issues = append(issues, t.checkObject(v)...)
+		return append(issues, t.checkObject(v)...)
 	}
 	return issues
 }
 
-func (t *Type) admits(v any) bool {
-	kind := KindOf(v)
+// admitsKindOf reports whether v is of the type's kind. A whole float counts as an integer.
+func (t *Type) admitsKindOf(v any) bool {
 	if f, isFloat := v.(float64); isFloat && t.Kind == Int {
 		return f == math.Trunc(f)
 	}
-	return kind == t.Kind || kind == Int && t.Kind == Number
+	return t.Kind.includes(KindOf(v))
+}
+
+func (t *Type) checkBounds(v any) []Issue {
+	var issues []Issue
+	for _, b := range t.bounds {
+		if message := b.violation(v); message != "" {
+			issues = append(issues, Issue{Code: diag.InvalidValue, Message: message})
+		}
+	}
+	return issues
+}
+
+// checkPatterns appends to the issues.
+func (t *Type) checkPatterns(issues []Issue, s string) []Issue {
+	for _, pattern := range t.patterns {
+		if !pattern.MatchString(s) {
+			issues = append(issues, Issue{Code: diag.InvalidValue, Message: "must match " + pattern.String()})
+		}
+	}
+	return issues
+}
+
+// checkItems appends to the issues.
+func (t *Type) checkItems(issues []Issue, list []any) []Issue {
+	if len(list) == 0 || t.Items.Kind == Dyn {
+		return issues
+	}
+	for i, item := range list {
+		if len(issues) >= maxIssues {
+			break
+		}
+		// The path is built only for an issue, so that a valid item allocates nothing.
+		if found := t.Items.Check(item); found != nil {
+			issues = append(issues, under(value.Index("", i), found)...)
+		}
+	}
+	return issues
 }
 
 func (t *Type) checkObject(object map[string]any) []Issue {
 	var issues []Issue
 	for name, required := range t.Required {
 		if _, present := object[name]; required && !present {
-			issues = append(issues, missing(name, t, diag.Nearest(name, undeclared(t, object))))
+			similar := diag.Nearest(name, undeclared(t, object))
+			issues = append(issues, missing(name, t, similar))
 		}
 	}
 	for name, v := range object {
-		prop := t.Props[name]
+		prop := t.fieldType(name)
 		if prop == nil {
-			prop = t.Extra
-		}
-		if prop != nil {
-			if found := prop.Check(v); found != nil {
-				issues = append(issues, under(value.Key("", name), found)...)
+			if t.Closed {
+				issues = append(issues, unknownField(name, t))
 			}
-		} else if t.Closed {
-			issues = append(issues, unknownField(name, t))
+			continue
+		}
+		if found := prop.Check(v); found != nil {
+			issues = append(issues, under(value.Key("", name), found)...)
 		}
 	}
+	// Maps are walked in random order. Sorting before the cut keeps the result the same in a replay.
 	if len(issues) > 1 {
 		slices.SortStableFunc(issues, compareIssues)
 	}
 	return issues[:min(len(issues), maxIssues)]
 }
 
-func undeclared[V any](t *Type, object map[string]V) []string {
+// undeclared returns the object's keys that are no field of t, sorted.
+func undeclared(t *Type, object map[string]any) []string {
 	return slices.DeleteFunc(value.Keys(object), func(name string) bool { return t.Props[name] != nil })
 }
 
-// glance finds an object's wrong tags and absent fields without going into it.
+// checkShallow finds an object's wrong tags and absent fields without going into it.
 // Going into each member of a recursive union would take exponential time.
-func (t *Type) glance(v any) (issues []Issue) {
+func (t *Type) checkShallow(v any) []Issue {
 	object, isObject := v.(map[string]any)
 	if !isObject {
 		return nil
 	}
+	var issues []Issue
 	for name, prop := range t.Props {
-		if field, present := object[name]; !present && t.Required[name] {
+		field, present := object[name]
+		switch {
+		case !present && t.Required[name]:
 			issues = append(issues, missing(name, t, nil))
-		} else if present && prop.Enum != nil {
+		case present && prop.Enum != nil:
 			issues = append(issues, under(value.Key("", name), prop.Check(field))...)
 		}
 	}
@@ -110,87 +142,31 @@ func (t *Type) glance(v any) (issues []Issue) {
 	return issues
 }
 
+// checkUnion returns nil if a member fits. Otherwise it reports on the member that v comes closest to.
 func (t *Type) checkUnion(v any) []Issue {
-	var best []Issue
-	var enum []any
+	var closest []Issue
+	var enum []any // It collects the values of all members of v's kind.
 	for _, alt := range t.Variants() {
-		issues := alt.glance(v)
+		issues := alt.checkShallow(v)
 		if issues == nil {
 			issues = alt.Check(v)
 		}
 		if len(issues) == 0 {
 			return nil
 		}
-		if alt.admits(v) {
-			enum = append(enum, alt.Enum...)
-			if best == nil || weight(issues) < weight(best) {
-				best = issues
-			}
+		if !alt.admitsKindOf(v) {
+			continue
+		}
+		enum = append(enum, alt.Enum...)
+		if closest == nil || weight(issues) < weight(closest) {
+			closest = issues
 		}
 	}
-	switch {
-	case best == nil:
+	if closest == nil {
 		return []Issue{mismatch(t, kindNames[KindOf(v)])}
-	case enum != nil && !contains(enum, v):
+	}
+	if enum != nil && !contains(enum, v) {
 		return []Issue{notInEnum(v, enum)}
 	}
-	return best
-}
-
-// WithDefaults returns v with the defaults of absent fields filled in. It
-// invents no object to hold them.
-func (t *Type) WithDefaults(v any) any {
-	switch v := v.(type) {
-	case []any:
-		if t.Kind == List && t.Items.Kind != Dyn {
-			filled := make([]any, len(v))
-			for i, item := range v {
-				filled[i] = t.Items.WithDefaults(item)
-			}
-			return filled
-		}
-	case map[string]any:
-		if t.Kind == Object {
-			return t.objectWithDefaults(v)
-		}
-	default:
-		return v
-	}
-	for _, alt := range t.Alts {
-		if filled := alt.WithDefaults(v); len(alt.Check(filled)) == 0 {
-			return filled
-		}
-	}
-	return v
-}
-
-func (t *Type) objectWithDefaults(object map[string]any) map[string]any {
-	filled := maps.Clone(object)
-	for name, v := range object {
-		if prop := t.Props[name]; prop != nil {
-			filled[name] = prop.WithDefaults(v)
-		} else if t.Extra != nil {
-			filled[name] = t.Extra.WithDefaults(v)
-		}
-	}
-	for name, prop := range t.Props {
-		if _, present := object[name]; !present && prop.fallback != nil {
-			filled[name] = prop.fallback[0]
-			if !prop.reaches(t, map[*Type]bool{}) {
-				filled[name] = prop.WithDefaults(prop.fallback[0])
-			}
-		}
-	}
-	return filled
-}
-
-// reaches reports whether target is a part of t, in which case filling in the
-// defaults of a default might never end.
-func (t *Type) reaches(target *Type, seen map[*Type]bool) bool {
-	if t == nil || seen[t] {
-		return false
-	}
-	seen[t] = true
-	parts := slices.AppendSeq(slices.Concat(t.Alts, []*Type{t.Items, t.Extra}), maps.Values(t.Props))
-	return t == target || slices.ContainsFunc(parts, func(p *Type) bool { return p.reaches(target, seen) })
+	return closest
 }

@@ -16,14 +16,16 @@ import (
 var (
 	decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 	lenient  = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
-	nothing  = bytes.NewReader(nil)
+	// emptyInput replaces the input of a pooled decoder, which would keep it alive.
+	emptyInput = bytes.NewReader(nil)
 )
 
-// Decode parses one JSON text. Of two equal keys the last wins.
+// Decode parses one JSON text. Of two equal keys the last wins, and invalid
+// UTF-8 is read as U+FFFD.
 func Decode(data []byte) (any, error) {
 	decoder := decoders.Get().(*jsontext.Decoder)
 	defer func() {
-		decoder.Reset(nothing)
+		decoder.Reset(emptyInput)
 		decoders.Put(decoder)
 	}()
 	decoder.Reset(bytes.NewBuffer(data), lenient...)
@@ -48,7 +50,7 @@ func decode(decoder *jsontext.Decoder) (any, error) {
 	case 't', 'f':
 		return token.Bool(), nil
 	case '0':
-		return number(token.String())
+		return parseNumber(token.String())
 	case '[':
 		return decodeList(decoder)
 	case '{':
@@ -77,18 +79,23 @@ func decodeObject(decoder *jsontext.Decoder) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		key := token.String()
-		if object[key], err = decode(decoder); err != nil {
+		key := token.String() // The token is valid only until the next read.
+		item, err := decode(decoder)
+		if err != nil {
 			return nil, err
 		}
+		object[key] = item
 	}
 	_, err := decoder.ReadToken()
 	return object, err
 }
 
-func number(text string) (any, error) {
+// parseNumber returns a JSON number in its canonical form.
+func parseNumber(text string) (any, error) {
 	// A spreadsheet's 9007199254740993.0 would lose its last digit as a float.
-	if whole, fraction, found := strings.Cut(text, "."); found && len(whole) > 15 && strings.Trim(fraction, "0") == "" {
+	const exactDigits = 15
+	whole, fraction, hasPoint := strings.Cut(text, ".")
+	if hasPoint && len(whole) > exactDigits && strings.Trim(fraction, "0") == "" {
 		text = whole
 	}
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
@@ -126,7 +133,9 @@ func appendValue(dst []byte, v any) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = appendValue(append(appendString(dst, key), ':'), v[key])
+			dst = appendString(dst, key)
+			dst = append(dst, ':')
+			dst = appendValue(dst, v[key])
 		}
 		return append(dst, '}')
 	}
@@ -138,6 +147,7 @@ func appendString(dst []byte, s string) []byte {
 	return dst
 }
 
+// appendScalar writes a boolean or a number. Anything else is written as null.
 func appendScalar(dst []byte, v any) []byte {
 	switch v := v.(type) {
 	case bool:
@@ -164,7 +174,8 @@ func Text(v any) string {
 	return string(Encode(v))
 }
 
-// Preview returns the start of a JSON text, cut between characters.
+// Preview returns data if it has at most size bytes. Otherwise it returns the
+// start, cut between characters, and an ellipsis.
 func Preview(data []byte, size int) string {
 	if len(data) <= size {
 		return string(data)

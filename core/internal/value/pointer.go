@@ -41,7 +41,7 @@ func Dotted(pointer string) string {
 	return text.String()
 }
 
-// At returns the part of v at a JSON Pointer.
+// At returns the part of v at a JSON Pointer. Its errors are for users.
 func At(v any, pointer string) (any, error) {
 	if !jsontext.Pointer(pointer).IsValid() {
 		return nil, fmt.Errorf(`%q is not a JSON Pointer, such as "/items/0"`, pointer)
@@ -49,10 +49,11 @@ func At(v any, pointer string) (any, error) {
 	for _, token := range Tokens(pointer) {
 		switch parent := v.(type) {
 		case map[string]any:
-			var found bool
-			if v, found = parent[token]; !found {
+			child, found := parent[token]
+			if !found {
 				return nil, fmt.Errorf("there is no key %q%s", token, diag.Hint(token, Keys(parent)))
 			}
+			v = child
 		case []any:
 			i, err := strconv.Atoi(token)
 			if err != nil || i < 0 || i >= len(parent) {

@@ -1,8 +1,3 @@
-// Package value is JSON as wf holds it in memory: nil, bool, int64, uint64 (past
-// the range of int64 only), float64, string, []any and map[string]any.
-//
-// A number has one form: a whole one is an integer. So a value is the same
-// before and after a trip through the journal. Values are never modified.
 package value
 
 import (
@@ -11,9 +6,10 @@ import (
 	"slices"
 )
 
+// maxExactFloat is the size up to which a float64 holds every whole number.
 const maxExactFloat = 1 << 53
 
-// Float returns f in its one form.
+// Float returns f in its canonical form: an int64 if it is whole and exact.
 func Float(f float64) any {
 	if f == math.Trunc(f) && math.Abs(f) <= maxExactFloat {
 		return int64(f)
@@ -21,7 +17,7 @@ func Float(f float64) any {
 	return f
 }
 
-// Uint returns u in its one form.
+// Uint returns u in its canonical form: an int64 if it fits in one.
 func Uint(u uint64) any {
 	if u <= math.MaxInt64 {
 		return int64(u)
@@ -42,7 +38,8 @@ func AsFloat(v any) (f float64, isNumber bool) {
 	return 0, false
 }
 
-// Keys returns an object's keys in the one order that wf uses.
+// Keys returns an object's keys, sorted. wf walks objects in this order
+// wherever the order can be seen, so that a replay gives the same result.
 func Keys[V any](object map[string]V) []string {
 	keys := slices.AppendSeq(make([]string, 0, len(object)), maps.Keys(object))
 	slices.Sort(keys)
@@ -62,26 +59,28 @@ func Equal(a, b any) bool {
 	return a == b
 }
 
-// Size is about how many bytes v takes as JSON, and how deeply it nests. It
-// stops counting once the bytes are past limit.
+// Size returns about how many bytes v takes as JSON, and how deeply it nests.
+// It stops counting once the bytes exceed limit, so a huge value costs little.
 func Size(v any, limit int) (bytes, depth int) {
-	add := func(child any) bool {
-		b, d := Size(child, limit-bytes)
-		bytes, depth = bytes+b+1, max(depth, d)
-		return bytes <= limit
-	}
 	switch v := v.(type) {
 	case string:
-		return len(v) + 2, 0
+		return len(v) + len(`""`), 0
 	case []any:
 		for _, item := range v {
-			if !add(item) {
+			itemBytes, itemDepth := Size(item, limit-bytes)
+			bytes += itemBytes + len(",")
+			depth = max(depth, itemDepth)
+			if bytes > limit {
 				break
 			}
 		}
 	case map[string]any:
 		for key, item := range v {
-			if bytes += len(key) + 3; !add(item) {
+			bytes += len(key) + len(`"":`)
+			itemBytes, itemDepth := Size(item, limit-bytes)
+			bytes += itemBytes + len(",")
+			depth = max(depth, itemDepth)
+			if bytes > limit {
 				break
 			}
 		}
@@ -89,5 +88,6 @@ func Size(v any, limit int) (bytes, depth int) {
 		var buffer [32]byte
 		return len(appendScalar(buffer[:0], v)), 0
 	}
-	return max(bytes+1, 2), depth + 1
+	// The two brackets add one byte, since the last item has no comma.
+	return max(bytes+1, len("[]")), depth + 1
 }
