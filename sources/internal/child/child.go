@@ -1,9 +1,6 @@
-// Package child runs the programs behind sources. A child sees little of the
-// server's environment, and it and its own children end when the server does.
 package child
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,16 +9,22 @@ import (
 	"time"
 )
 
-// grace is how long a child gets at each stage of Stop, and how long its pipes
-// are still read after its end.
-const grace = time.Second
+const (
+	// stopGrace is how long a child gets at each stage of Stop.
+	stopGrace = time.Second
+	// These say how long a child's pipes are still read after its end. Standard
+	// output gets longer, so that the tail of standard error is complete first.
+	stderrDrainTime = time.Second
+	stdoutDrainTime = 2 * time.Second
+)
 
 // Spec says what to run.
 type Spec struct {
 	// Command is a name on PATH, or a path, which may be relative to Dir.
 	Command string
 	Args    []string
-	Dir     string
+	// Dir is the working directory. If it is empty, the child gets the server's.
+	Dir string
 	// Env is laid over the minimal environment.
 	Env map[string]string
 	// OnStderr, if set, gets each line of standard error, from one goroutine.
@@ -30,20 +33,23 @@ type Spec struct {
 	Hide func(line string) string
 }
 
-// Process is a running child. Call Stop even if it has ended by itself.
+// Process is a running child. Call Stop even if it has ended by itself. Its
+// methods are safe for concurrent use.
 type Process struct {
 	// Stdin blocks while the child doesn't read. Stop, or the child's end, frees the writer.
 	Stdin io.WriteCloser
 	// Stdout ends with io.EOF once the child has gone.
 	Stdout io.Reader
 
-	cmd    *exec.Cmd
-	group  *group
-	stdout *os.File
-	tail   tail
-	stop   sync.Once
-	done   chan struct{}
-	err    error
+	cmd   *exec.Cmd
+	group *group
+	// stdout is the pipe behind Stdout.
+	stdout   *os.File
+	tail     tail
+	stopOnce sync.Once
+	// err says how the child ended. It may be read once done is closed.
+	done chan struct{}
+	err  error
 }
 
 // Start starts the program in a process group of its own.
@@ -52,21 +58,31 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs, err := pipes()
+	ours, theirs, err := openPipes()
 	if err != nil {
 		return nil, err
 	}
-	defer closeAll(theirs)
+	defer theirs.close() // The child has its own copies.
 	cmd := exec.Command(path, spec.Args...)
-	cmd.Dir, cmd.Env = spec.Dir, environment(spec.Env)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
-	g, err := startInGroup(cmd)
+	cmd.Dir = spec.Dir
+	cmd.Env = environment(spec.Env)
+	cmd.Stdin = theirs.stdin
+	cmd.Stdout = theirs.stdout
+	cmd.Stderr = theirs.stderr
+	group, err := startInGroup(cmd)
 	if err != nil {
-		closeAll(ours)
+		ours.close()
 		return nil, fmt.Errorf("starting %s: %w", spec.Command, err)
 	}
-	p := &Process{Stdin: ours[0], Stdout: output{ours[1]}, cmd: cmd, group: g, stdout: ours[1], done: make(chan struct{})}
-	go p.watch(ours[2], spec)
+	p := &Process{
+		Stdin:  ours.stdin,
+		Stdout: outputReader{pipe: ours.stdout},
+		cmd:    cmd,
+		group:  group,
+		stdout: ours.stdout,
+		done:   make(chan struct{}),
+	}
+	go p.watch(ours.stderr, spec)
 	return p, nil
 }
 
@@ -91,64 +107,35 @@ func (p *Process) StderrTail() string { return p.tail.String() }
 // a second between the stages. It returns once the child has gone. It may be
 // called more than once, and concurrently, but not from OnStderr.
 func (p *Process) Stop() {
-	p.stop.Do(func() {
-		for _, stage := range []func(){func() { _ = p.Stdin.Close() }, p.group.terminate} {
-			stage()
-			select {
-			case <-p.done:
-			case <-time.After(grace):
-			}
-		}
-		_ = p.cmd.Process.Kill()
+	p.stopOnce.Do(func() {
+		_ = p.Stdin.Close()
+		p.waitAtMost(stopGrace)
+		p.group.terminate()
+		p.waitAtMost(stopGrace)
+		_ = p.cmd.Process.Kill() // watch then kills the rest of the group.
 		<-p.done
 		_ = p.stdout.Close()
 	})
 }
 
+func (p *Process) waitAtMost(limit time.Duration) {
+	select {
+	case <-p.done:
+	case <-time.After(limit):
+	}
+}
+
+// watch is the Process's goroutine. It waits for the child to end, cleans up, and closes done.
 func (p *Process) watch(stderr *os.File, spec Spec) {
-	var reading sync.WaitGroup
-	reading.Go(func() { p.tail.follow(stderr, spec) })
+	var stderrReader sync.WaitGroup
+	stderrReader.Go(func() { p.tail.follow(stderr, spec) })
 	p.err = p.cmd.Wait()
 	p.group.kill()
 	_ = p.Stdin.Close()
 	// A grandchild that left the group may hold the pipes open for ever.
-	_ = p.stdout.SetReadDeadline(time.Now().Add(2 * grace))
-	_ = stderr.SetReadDeadline(time.Now().Add(grace))
-	reading.Wait()
+	_ = p.stdout.SetReadDeadline(time.Now().Add(stdoutDrainTime))
+	_ = stderr.SetReadDeadline(time.Now().Add(stderrDrainTime))
+	stderrReader.Wait()
 	_ = stderr.Close()
 	close(p.done)
-}
-
-// output reads a pipe whose closing, or deadline, means that the child has gone.
-type output struct{ pipe *os.File }
-
-func (o output) Read(b []byte) (int, error) {
-	n, err := o.pipe.Read(b)
-	if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, os.ErrClosed) {
-		err = io.EOF
-	}
-	return n, err
-}
-
-// pipes makes standard input, output and error. Those of exec.Cmd won't do: Wait
-// closes them, and the child's last words with them.
-func pipes() (ours, theirs []*os.File, err error) {
-	for i := range 3 {
-		our, their, err := os.Pipe()
-		if err != nil {
-			closeAll(append(ours, theirs...))
-			return nil, nil, err
-		}
-		if i == 0 {
-			our, their = their, our
-		}
-		ours, theirs = append(ours, our), append(theirs, their)
-	}
-	return ours, theirs, nil
-}
-
-func closeAll(files []*os.File) {
-	for _, f := range files {
-		_ = f.Close()
-	}
 }

@@ -18,6 +18,7 @@ var inherited = []string{
 	"SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMFILES",
 }
 
+// environment returns the inherited variables and then own. Of two with one name, the later counts.
 func environment(own map[string]string) []string {
 	env := []string{} // Not nil, which would mean all of ours.
 	for _, entry := range os.Environ() {
@@ -35,34 +36,46 @@ func environment(own map[string]string) []string {
 // Find returns the absolute path of the program that Start would run, or says
 // why there is none. A PATH in the Spec's Env takes the place of the server's.
 func Find(spec Spec) (string, error) {
-	if info, err := os.Stat(spec.Dir); spec.Dir != "" && (err != nil || !info.IsDir()) {
+	if spec.Dir != "" && !isDir(spec.Dir) {
 		return "", fmt.Errorf("the working directory %s is not a directory", spec.Dir)
 	}
-	if filepath.Base(spec.Command) != spec.Command {
-		if path, ok := program(spec.Dir, spec.Command); ok {
+	isPath := filepath.Base(spec.Command) != spec.Command
+	if isPath {
+		if path, ok := findExecutable(spec.Dir, spec.Command); ok {
 			return path, nil
 		}
 		return "", fmt.Errorf("the command %s is not an executable file", spec.Command)
 	}
-	search, ok := spec.Env["PATH"]
+	searchPath, ok := spec.Env["PATH"]
 	if !ok {
-		search = os.Getenv("PATH")
+		searchPath = os.Getenv("PATH")
 	}
-	for _, dir := range filepath.SplitList(search) {
-		if path, ok := program(spec.Dir, filepath.Join(dir, spec.Command)); ok && dir != "" {
+	for _, dir := range filepath.SplitList(searchPath) {
+		if dir == "" {
+			continue // A shell would search the working directory here.
+		}
+		if path, ok := findExecutable(spec.Dir, filepath.Join(dir, spec.Command)); ok {
 			return path, nil
 		}
 	}
 	return "", fmt.Errorf("the command %s is not on PATH", spec.Command)
 }
 
-func program(dir, path string) (string, bool) {
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// findExecutable returns the absolute form of a path, which may be relative to
+// dir, and whether it names an executable file.
+func findExecutable(dir, path string) (string, bool) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	path, err := filepath.Abs(path)
-	if err == nil {
-		path, err = exec.LookPath(path)
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", false
 	}
-	return path, err == nil
+	found, err := exec.LookPath(absolute) // On Windows, this adds the extension.
+	return found, err == nil
 }

@@ -18,15 +18,18 @@ const watchdog = `trap '' HUP INT TERM; read -r line; kill -s TERM 0; sleep 1; k
 // the child is never unwatched, and is reaped last, so the group's id is never
 // another's when we signal it.
 type group struct {
+	// mu guards leader, which is the watchdog, and is nil once that has been reaped.
 	mu     sync.Mutex
 	leader *exec.Cmd
-	// lifeline is held so that the garbage collector doesn't close it.
+	// lifeline is the watchdog's pipe. It is held so that the garbage collector doesn't close it.
 	lifeline io.Closer
 }
 
+// startInGroup starts a watchdog, and then cmd in its group.
 func startInGroup(cmd *exec.Cmd) (*group, error) {
 	leader := exec.Command("/bin/sh", "-c", watchdog, "wf-watchdog")
-	leader.Dir, leader.Env = "/", environment(nil)
+	leader.Dir = "/"
+	leader.Env = environment(nil)
 	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := leader.StdinPipe()
 	if err == nil {
@@ -44,6 +47,7 @@ func startInGroup(cmd *exec.Cmd) (*group, error) {
 	return g, nil
 }
 
+// terminate asks every process in the group to end. After kill it does nothing.
 func (g *group) terminate() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -52,7 +56,7 @@ func (g *group) terminate() {
 	}
 }
 
-// kill is called once.
+// kill ends every process in the group, and reaps the watchdog. It must be called exactly once.
 func (g *group) kill() {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -11,10 +11,11 @@ import (
 // group is a job object that kills its processes when its one handle closes,
 // which happens however this process dies.
 type group struct {
-	job    windows.Handle
-	closed sync.Once
+	job       windows.Handle
+	closeOnce sync.Once
 }
 
+// startInGroup starts cmd in a new job object.
 func startInGroup(cmd *exec.Cmd) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
@@ -31,25 +32,36 @@ func startInGroup(cmd *exec.Cmd) (*group, error) {
 func (g *group) start(cmd *exec.Cmd) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	if _, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
+	_, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err != nil {
 		return err
 	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(cmd.Process.Pid))
-	if err == nil {
-		err = windows.AssignProcessToJobObject(g.job, process)
-		_ = windows.CloseHandle(process)
-	}
-	if err != nil {
+	if err := g.add(cmd.Process.Pid); err != nil {
+		// Outside the job, the child could outlive the server.
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
+		return err
 	}
-	return err
+	return nil
 }
 
+func (g *group) add(pid int) error {
+	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(pid))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = windows.CloseHandle(process) }()
+	return windows.AssignProcessToJobObject(g.job, process)
+}
+
+// terminate kills, since Windows has no signal that asks a process to end.
 func (g *group) terminate() { g.kill() }
 
-func (g *group) kill() { g.closed.Do(func() { _ = windows.CloseHandle(g.job) }) }
+// kill ends every process in the job. It may be called more than once.
+func (g *group) kill() {
+	g.closeOnce.Do(func() { _ = windows.CloseHandle(g.job) })
+}

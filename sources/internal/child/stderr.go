@@ -8,6 +8,7 @@ import (
 )
 
 const (
+	// tailLines is how many lines a tail keeps.
 	tailLines = 20
 	// A line is read up to readBytes, and cut to lineBytes only after Hide has
 	// seen it, so that the cut can't leave half of a secret.
@@ -17,24 +18,28 @@ const (
 
 // tail keeps the last lines of a stream.
 type tail struct {
+	// mu guards lines.
 	mu    sync.Mutex
 	lines []string
 }
 
+// follow reads the stream to its end. Of a line that exceeds readBytes, it drops the rest.
 func (t *tail) follow(stream io.Reader, spec Spec) {
 	reader := bufio.NewReaderSize(stream, readBytes)
-	for inLine := false; ; {
-		chunk, more, err := reader.ReadLine()
+	atLineStart := true
+	for {
+		chunk, lineGoesOn, err := reader.ReadLine()
 		if err != nil {
 			return
 		}
-		if !inLine {
+		if atLineStart {
 			t.add(string(chunk), spec)
 		}
-		inLine = more
+		atLineStart = !lineGoesOn
 	}
 }
 
+// add keeps a line that is not blank, and passes it to spec.OnStderr.
 func (t *tail) add(line string, spec Spec) {
 	if spec.Hide != nil {
 		line = spec.Hide(line)
@@ -47,7 +52,10 @@ func (t *tail) add(line string, spec Spec) {
 		return
 	}
 	t.mu.Lock()
-	t.lines = append(t.lines[max(0, len(t.lines)-tailLines+1):], line)
+	if len(t.lines) == tailLines {
+		t.lines = t.lines[1:]
+	}
+	t.lines = append(t.lines, line)
 	t.mu.Unlock()
 	if spec.OnStderr != nil {
 		spec.OnStderr(line)

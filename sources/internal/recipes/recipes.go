@@ -17,9 +17,9 @@ var (
 
 type source struct{ listing *capability.Listing }
 
-// New returns the source.
+// New returns the source. Each of its capabilities is a workflow document of this folder.
 func New() capability.Source {
-	return source{&capability.Listing{Capabilities: []capability.Capability{
+	return source{listing: &capability.Listing{Capabilities: []capability.Capability{
 		{Name: "approve", Workflow: approve},
 		{Name: "markdown_table", Workflow: markdownTable, Idempotent: true},
 	}}}
@@ -29,5 +29,6 @@ func (s source) List(context.Context) (*capability.Listing, error) { return s.li
 
 // Call is not reached through core, which runs a capability's workflow itself.
 func (source) Call(_ context.Context, call capability.Call) capability.Result {
-	return capability.Failed(capability.Unsent, capability.CallFailed, "%s runs as a workflow, not as a call", call.Capability)
+	return capability.Failed(capability.Unsent, capability.CallFailed,
+		"%s runs as a workflow, not as a call", call.Capability)
 }

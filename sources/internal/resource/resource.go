@@ -16,7 +16,8 @@ import (
 const DefaultMaxChars = 100_000
 
 const (
-	name        = "read_resource"
+	capabilityName = "read_resource"
+
 	inputSchema = `{"type":"object","required":["ref"],"additionalProperties":false,"properties":{` +
 		`"ref":{"type":"object","required":["logical_source","uri"],"properties":{` +
 		`"kind":{"type":"string","enum":["source_resource_ref"]},` +
@@ -27,7 +28,7 @@ const (
 		`"text":{"type":"string"},"mime_type":{"type":"string"},"truncated":{"type":"boolean"}}}`
 )
 
-// Read reads from the concrete source id, as the run given.
+// Read reads a resource of the concrete source id, as the given run. The catalog provides it.
 type Read func(ctx context.Context, id, run, uri string, maxChars int) capability.Result
 
 type source struct {
@@ -35,39 +36,51 @@ type source struct {
 	listing *capability.Listing
 }
 
-// New returns the source.
+// New returns the source, which has one capability.
 func New(read Read) capability.Source {
-	return source{read, &capability.Listing{Capabilities: []capability.Capability{{
-		Name: name, Description: "Read the text of a resource from a source that the deployment binds.",
-		InputSchema: []byte(inputSchema), OutputSchema: []byte(outputSchema), Idempotent: true,
-	}}}}
+	readResource := capability.Capability{
+		Name:         capabilityName,
+		Description:  "Read the text of a resource from a source that the deployment binds.",
+		InputSchema:  []byte(inputSchema),
+		OutputSchema: []byte(outputSchema),
+		Idempotent:   true,
+	}
+	return source{read: read, listing: &capability.Listing{Capabilities: []capability.Capability{readResource}}}
 }
 
 func (s source) List(context.Context) (*capability.Listing, error) { return s.listing, nil }
 
+// input is what inputSchema describes.
+type input struct {
+	Ref struct {
+		Source string `json:"logical_source"`
+		URI    string `json:"uri"`
+	} `json:"ref"`
+	// MaxChars is a float because JSON Schema takes 100.0 for an integer.
+	MaxChars float64 `json:"max_chars"`
+}
+
+// Call reads a resource. A run reaches only the sources that its deployment
+// binds. Outside a run, the input names a concrete source.
 func (s source) Call(ctx context.Context, call capability.Call) capability.Result {
-	if call.Capability != name {
-		return capability.Failed(capability.Unsent, diag.CapabilityMissing, "wf.source has no capability %q", call.Capability)
+	if call.Capability != capabilityName {
+		return capability.Failed(capability.Unsent, diag.CapabilityMissing,
+			"wf.source has no capability %q", call.Capability)
 	}
-	var input struct {
-		Ref struct {
-			Source string `json:"logical_source"`
-			URI    string `json:"uri"`
-		} `json:"ref"`
-		// 100.0 is an integer too.
-		MaxChars float64 `json:"max_chars"`
-	}
-	input.MaxChars = DefaultMaxChars
-	if err := json.Unmarshal(call.Input, &input); err != nil {
+	in := input{MaxChars: DefaultMaxChars}
+	if err := json.Unmarshal(call.Input, &in); err != nil {
 		return capability.Failed(capability.Unsent, capability.CallFailed, "reading the input: %v", err)
 	}
-	id := input.Ref.Source
+	id := in.Ref.Source
 	if call.Run != "" {
-		var bound bool
-		if id, bound = call.Bindings[id]; !bound {
-			return capability.Failed(capability.Unsent, diag.BindingMissing, "the deployment doesn't bind the source %q%s",
-				input.Ref.Source, diag.Hint(input.Ref.Source, slices.Sorted(maps.Keys(call.Bindings))))
+		concrete, bound := call.Bindings[id]
+		if !bound {
+			hint := diag.Hint(id, slices.Sorted(maps.Keys(call.Bindings)))
+			return capability.Failed(capability.Unsent, diag.BindingMissing,
+				"the deployment doesn't bind the source %q%s", id, hint)
 		}
+		id = concrete
 	}
-	return s.read(ctx, id, call.Run, input.Ref.URI, int(min(input.MaxChars, math.MaxInt32)))
+	maxChars := int(min(in.MaxChars, math.MaxInt32))
+	return s.read(ctx, id, call.Run, in.Ref.URI, maxChars)
 }

@@ -2,24 +2,19 @@
 package settings
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
-// MinHidden is the length of the shortest value that is hidden. Replacing every
-// "1" or "on" would garble a message, and give the value away all the same.
-const MinHidden = 4
+// escaped is how a setting writes a literal "${".
+const escaped = "$${"
 
+// reference matches a ${VAR}, or the escape. It is compiled at first use, to spare the program's start.
 var reference = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 })
@@ -29,12 +24,13 @@ var reference = sync.OnceValue(func() *regexp.Regexp {
 func Expand(s string) (string, error) {
 	var unset []string
 	expanded := reference().ReplaceAllStringFunc(s, func(ref string) string {
-		if ref == "$${" {
+		if ref == escaped {
 			return "${"
 		}
-		value, ok := os.LookupEnv(nameOf(ref))
-		if !ok && !slices.Contains(unset, nameOf(ref)) {
-			unset = append(unset, nameOf(ref))
+		name := nameOf(ref)
+		value, ok := os.LookupEnv(name)
+		if !ok && !slices.Contains(unset, name) {
+			unset = append(unset, name)
 		}
 		return value
 	})
@@ -47,13 +43,14 @@ func Expand(s string) (string, error) {
 	return "", fmt.Errorf("the environment variables %s are not set", strings.Join(unset, ", "))
 }
 
-func nameOf(ref string) string { return ref[2 : len(ref)-1] }
+// nameOf returns the VAR of a ${VAR}.
+func nameOf(ref string) string { return ref[len("${") : len(ref)-len("}")] }
 
 // Variables returns the names that settings refer to as ${VAR}, sorted.
 func Variables(raw json.RawMessage) []string {
 	var names []string
 	for _, ref := range reference().FindAllString(string(raw), -1) {
-		if ref != "$${" {
+		if ref != escaped {
 			names = append(names, nameOf(ref))
 		}
 	}
@@ -68,53 +65,4 @@ func Values(raw json.RawMessage) map[string]string {
 		values[os.Getenv(name)] = "${" + name + "}"
 	}
 	return values
-}
-
-// Replacer returns a function that puts its stand-in in place of each value, in
-// any spelling that has at least minLength bytes.
-func Replacer(standIns map[string]string, minLength int) func(string) string {
-	forms := map[string]string{}
-	for value, standIn := range standIns {
-		for _, form := range spellings(value) {
-			if len(form) >= minLength {
-				forms[form] = standIn
-			}
-		}
-	}
-	// Longest first, for one value may start with another.
-	sorted := slices.SortedFunc(maps.Keys(forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var flat []string
-	for _, form := range sorted {
-		flat = append(flat, form, forms[form])
-	}
-	replacer := strings.NewReplacer(flat...)
-	return func(text string) string {
-		if !slices.ContainsFunc(sorted, func(form string) bool { return strings.Contains(text, form) }) {
-			return text
-		}
-		return replacer.Replace(text)
-	}
-}
-
-// spellings returns the ways in which a value comes back: as it is, quoted, in
-// a URL, or line by line.
-func spellings(value string) []string {
-	asJSON, _ := json.Marshal(value)
-	asGo := fmt.Sprintf("%q", value)
-	var ascii strings.Builder // As Python writes JSON.
-	for _, unit := range utf16.Encode([]rune(asGo[1 : len(asGo)-1])) {
-		if unit < utf8.RuneSelf {
-			ascii.WriteByte(byte(unit))
-		} else {
-			fmt.Fprintf(&ascii, `\u%04x`, unit)
-		}
-	}
-	forms := []string{
-		value, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1], ascii.String(), strings.ReplaceAll(value, "/", `\/`),
-		url.QueryEscape(value), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath(),
-	}
-	for line := range strings.Lines(value) {
-		forms = append(forms, strings.TrimSpace(line))
-	}
-	return forms
 }

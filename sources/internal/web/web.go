@@ -11,15 +11,21 @@ import (
 	"time"
 )
 
-// idleConnection is below the 5 s after which Node and uvicorn close one. A
-// call written just as that happens would be in doubt.
-const idleConnection = 4 * time.Second
+// idleConnTimeout is below the 5 s after which Node and uvicorn close an idle
+// connection. A call written just as that happens would be in doubt.
+const idleConnTimeout = 4 * time.Second
 
-// Transport returns a pool of connections, each made within the timeout.
+// Transport returns a new pool of connections. The timeout bounds the dial and
+// the TLS handshake of each, and not the requests on it.
 func Transport(timeout time.Duration) *http.Transport {
+	dialer := &net.Dialer{Timeout: timeout}
 	return &http.Transport{
-		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: idleConnection,
-		DialContext: (&net.Dialer{Timeout: timeout}).DialContext, TLSHandshakeTimeout: timeout,
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         dialer.DialContext,
+		TLSHandshakeTimeout: timeout,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 64,
+		IdleConnTimeout:     idleConnTimeout,
 	}
 }
 
@@ -27,13 +33,19 @@ func Transport(timeout time.Duration) *http.Transport {
 // doesn't repeat the address, which may hold a secret.
 func ParseURL(address string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+	if err != nil || !isWebAddress(u) {
 		return nil, errors.New("must be an address that starts with http:// or https://")
 	}
 	return u, nil
 }
 
-// RetryAfter reads that header, as seconds or a date. Anything else is no wait.
+func isWebAddress(u *url.URL) bool {
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	return isHTTP && u.Hostname() != ""
+}
+
+// RetryAfter reads the value of a Retry-After header, as seconds or as a date.
+// Anything else means no wait.
 func RetryAfter(header string) time.Duration {
 	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
 		return time.Duration(seconds) * time.Second
@@ -46,7 +58,17 @@ func RetryAfter(header string) time.Duration {
 
 // IsHeader reports whether a name and a value can be sent as one header.
 func IsHeader(name, value string) bool {
-	notInName := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }
-	notInValue := func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }
-	return name != "" && !strings.ContainsFunc(name, notInName) && !strings.ContainsFunc(value, notInValue)
+	validName := name != "" && !strings.ContainsFunc(name, forbiddenInName)
+	return validName && !strings.ContainsFunc(value, forbiddenInValue)
+}
+
+// forbiddenInName is true for all but visible ASCII, and for HTTP's delimiters.
+func forbiddenInName(r rune) bool {
+	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
+}
+
+// forbiddenInValue is true for the ASCII control characters other than tab.
+func forbiddenInValue(r rune) bool {
+	isControl := r < ' ' || r == 0x7f
+	return isControl && r != '\t'
 }
