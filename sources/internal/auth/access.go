@@ -1,14 +1,9 @@
-// Package auth gives a source its credential, and keeps it out of sight.
-//
-// A Vault holds a store's encrypted records and refreshes their OAuth tokens.
-// An Access is one source's "auth" setting, which the catalog makes for it.
 package auth
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -16,27 +11,31 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
 	"github.com/wf/wf/sources/internal/web"
 )
 
-// Access is one source's way to its credential. It is safe for concurrent use.
+// Access is one source's way to its credential. Once Expect has been called, it
+// is safe for concurrent use.
 type Access struct {
-	// setting is nil for a source without "auth", and cell unless it names a record.
+	// setting is nil for a source without "auth". malformed holds the problems of decoding it.
 	setting   *Setting
 	malformed []diag.Diagnostic
-	cell      *cell
-	use       Use
-	settings  json.RawMessage
+	// record is nil unless the setting names one.
+	record *recordCache
+	use    Use
+	// settings are the source's. The values of their ${VAR}s are hidden too.
+	settings json.RawMessage
 
-	mu    sync.Mutex
-	hider atomic.Pointer[hider]
-	last  atomic.Pointer[Credential]
+	// hider is read without a lock, and replaced under hiderMu.
+	hider   atomic.Pointer[hider]
+	hiderMu sync.Mutex
+	// last is the latest credential, which is handed out again until it changes.
+	last atomic.Pointer[Credential]
 }
 
-// Credential is what a source presents. Nobody modifies one.
+// Credential is what a source presents. Callers share one, so nobody may modify it.
 type Credential struct {
 	// Token is set if the credential is a single token and the setting doesn't
 	// say where it goes. A source may put it elsewhere in place of using Header.
@@ -46,33 +45,49 @@ type Credential struct {
 	// Env is for the use Program.
 	Env map[string]string
 
-	stamp, token string
+	// stamp and token are those of the record that the credential was made from.
+	stamp string
+	token string
 }
 
-// New takes "auth" out of a source's settings, and returns the rest. A nil vault has no records.
+// New takes "auth" out of a source's settings, and returns the rest. A nil vault
+// has no records. Mistakes in "auth" are reported by Expect.
 func New(vault *Vault, settings json.RawMessage) (a *Access, rest json.RawMessage) {
 	a = &Access{settings: settings}
 	a.hider.Store(newHider(settings, nil))
 	var fields map[string]json.RawMessage
-	if json.Unmarshal(settings, &fields) != nil || fields["auth"] == nil {
+	if err := json.Unmarshal(settings, &fields); err != nil || fields["auth"] == nil {
 		return a, settings
 	}
-	own, _ := json.Marshal(map[string]json.RawMessage{"auth": fields["auth"]})
-	a.malformed = jsonfile.Decode(own, &struct {
-		Auth **Setting `json:"auth"`
-	}{&a.setting})
-	if a.Record() != "" {
-		a.cell = cmp.Or(vault, &Vault{}).cell(a.Record())
+	// It is decoded under its key, so that the paths of its problems start with /auth.
+	var decoded struct {
+		Auth *Setting `json:"auth"`
+	}
+	a.malformed = jsonfile.Decode(objectOf("auth", fields["auth"]), &decoded)
+	a.setting = decoded.Auth
+	if id := a.Record(); id != "" {
+		a.record = cmp.Or(vault, &Vault{}).cacheOf(id)
 	}
 	delete(fields, "auth")
 	rest, _ = json.Marshal(fields)
 	return a, rest
 }
 
-// Expect is called once, by the source's constructor, which returns its diagnostics.
+// objectOf returns a JSON object with one member, whose value must be valid.
+func objectOf(key string, value json.RawMessage) json.RawMessage {
+	object, _ := json.Marshal(map[string]json.RawMessage{key: value})
+	return object
+}
+
+// Expect says where the source puts its credential, and checks the setting for
+// that use. The source's constructor calls it once, and returns its diagnostics.
 func (a *Access) Expect(use Use) []diag.Diagnostic {
-	if a.use = use; a.malformed != nil {
+	a.use = use
+	if a.malformed != nil {
 		return a.malformed
+	}
+	if a.setting == nil {
+		return nil
 	}
 	return a.setting.check(use)
 }
@@ -95,8 +110,8 @@ func (a *Access) Record() string {
 // is cheap enough for every request, and refreshes an expired token. Its error
 // may be returned from List as it is, and from Call through Unsent.
 func (a *Access) Resolve(ctx context.Context) (*Credential, error) {
-	if a.cell != nil {
-		return a.credential(a.cell.fresh(ctx))
+	if a.record != nil {
+		return a.credential(a.record.unexpired(ctx))
 	}
 	return a.credential(a.peek(ctx))
 }
@@ -110,81 +125,125 @@ func (a *Access) Check(ctx context.Context) error {
 // Stamp changes when the record is set or deleted, or becomes readable.
 func (a *Access) Stamp(ctx context.Context) string { return a.peek(ctx).Stamp }
 
-func (a *Access) peek(ctx context.Context) *reading {
-	switch {
-	case a.cell != nil:
-		return a.cell.recent(ctx)
-	case a.setting == nil:
-		return &reading{}
+// peek returns the record without refreshing its token. An environment variable
+// looks like a bearer record, and no "auth" like an empty one.
+func (a *Access) peek(ctx context.Context) *snapshot {
+	if a.record != nil {
+		return a.record.recent(ctx)
+	}
+	if a.setting == nil {
+		return &snapshot{}
 	}
 	token := os.Getenv(a.setting.Name)
 	if a.use == HTTP {
 		token = strings.TrimSpace(token)
 	}
 	if token == "" {
-		err := missing("the credential is missing: the environment variable %s is not set", a.setting.Name)
+		err := missingError("the credential is missing: the environment variable %s is not set", a.setting.Name)
 		err.Diagnostics[0].Path = "/auth/name"
-		return &reading{err: err}
+		return &snapshot{err: err}
 	}
-	return &reading{content: content{Record: Record{Kind: kindBearer, Token: token}}}
+	return &snapshot{content: content{Record: Record{Kind: kindBearer, Token: token}}}
 }
 
-func (a *Access) credential(r *reading) (*Credential, error) {
-	if r.err != nil {
-		return nil, r.err
+// credential turns a record into what the source presents.
+func (a *Access) credential(from *snapshot) (*Credential, error) {
+	if from.err != nil {
+		return nil, from.err
 	}
-	if last := a.last.Load(); last != nil && last.stamp == r.Stamp && last.token == r.Token {
+	if last := a.last.Load(); last != nil && last.madeFrom(from) {
 		return last, nil
 	}
-	a.remember(r.secrets())
-	c := &Credential{Header: http.Header{}, Env: r.Env, stamp: r.Stamp, token: r.Token}
-	for name, value := range r.Headers {
+	a.addSecrets(from.secrets())
+	c := &Credential{Header: http.Header{}, Env: from.Env, stamp: from.Stamp, token: from.Token}
+	for name, value := range from.Headers {
 		c.Header.Set(name, strings.TrimSpace(value))
 	}
-	switch s := a.setting; {
-	case s == nil:
-	case r.Kind == kindEnv && a.use == HTTP:
-		return nil, missing("%s has variables, which only a program can use; an HTTP server needs a token or headers", a.name())
-	case r.Kind == kindHeaders && a.use == Program:
-		return nil, missing("%s has headers, which only an HTTP server can use; a program needs variables or a token", a.name())
-	case r.Kind == kindEnv || r.Kind == kindHeaders:
-	case a.use == Program && s.As == "" && s.Name == "":
-		return nil, missing(`%s is a token, so "auth" needs "as": the variable in which the program expects it`, a.name())
-	case a.use == Program:
-		c.Env = map[string]string{cmp.Or(s.As, s.Name): r.Token}
-	case !web.IsHeader("Authorization", r.Token):
-		return nil, missing("%s has a line break or a control character", a.name())
-	case s.Header != "":
-		c.Header.Set(s.Header, r.Token)
-	default:
-		c.Token = r.Token
-		c.Header.Set("Authorization", "Bearer "+r.Token)
+	if a.setting != nil {
+		if err := a.adapt(c, from.Kind); err != nil {
+			return nil, err
+		}
 	}
 	a.last.Store(c)
 	return c, nil
 }
 
+func (c *Credential) madeFrom(record *snapshot) bool {
+	return c.stamp == record.Stamp && c.token == record.Token
+}
+
+// adapt puts a token where the source's use needs it. It refuses a kind of record that doesn't suit that use.
+func (a *Access) adapt(c *Credential, kind string) error {
+	switch kind {
+	case kindEnv:
+		if a.use == HTTP {
+			return missingError("%s has variables, which only a program can use; "+
+				"an HTTP server needs a token or headers", a.describe())
+		}
+		return nil
+	case kindHeaders:
+		if a.use == Program {
+			return missingError("%s has headers, which only an HTTP server can use; "+
+				"a program needs variables or a token", a.describe())
+		}
+		return nil
+	}
+	if a.use == Program {
+		return a.putTokenInEnv(c)
+	}
+	return a.putTokenInHeader(c)
+}
+
+func (a *Access) putTokenInEnv(c *Credential) error {
+	variable := cmp.Or(a.setting.As, a.setting.Name)
+	if variable == "" {
+		return missingError(`%s is a token, so "auth" needs "as": the variable in which the program expects it`,
+			a.describe())
+	}
+	c.Env = map[string]string{variable: c.token}
+	return nil
+}
+
+func (a *Access) putTokenInHeader(c *Credential) error {
+	if !web.IsHeader("Authorization", c.token) {
+		return missingError("%s has a line break or a control character", a.describe())
+	}
+	if a.setting.Header != "" {
+		c.Header.Set(a.setting.Header, c.token)
+		return nil
+	}
+	c.Token = c.token
+	c.Header.Set("Authorization", "Bearer "+c.token)
+	return nil
+}
+
 // Outdated reports whether a session or a child that was started with c must be
 // replaced. A refreshed token matters only to a child, which can't be handed it.
 func (a *Access) Outdated(ctx context.Context, c *Credential) bool {
-	if a.cell == nil {
+	if a.record == nil {
 		return false
 	}
-	r := a.cell.recent(ctx)
-	return r.Stamp != c.stamp || a.use == Program && (r.Token != c.token || a.cell.expired(r))
+	current := a.record.recent(ctx)
+	if current.Stamp != c.stamp {
+		return true
+	}
+	if a.use != Program {
+		return false
+	}
+	return current.Token != c.token || a.record.needsRefresh(current)
 }
 
 // Refused is told that a server answered 401 to c. It reports whether Resolve
-// may now give another credential; a request is then sent once more, and no more.
+// may now give another credential. A request is then sent once more, and no more.
 func (a *Access) Refused(ctx context.Context, c *Credential) (again bool) {
-	if a.cell == nil {
+	if a.record == nil {
 		return false
 	}
-	r := a.cell.reread(ctx)
-	if r.Token == c.token {
-		a.cell.refused.Store(&r.stored.Sealed)
+	current := a.record.reread(ctx)
+	if current.Token == c.token { // Otherwise somebody has refreshed it already.
+		a.record.refused.Store(&current.stored.Sealed)
 	}
-	return r.Kind == kindOAuth || r.Stamp != c.stamp
+	return current.Kind == kindOAuth || current.Stamp != c.stamp
 }
 
 // Refusal starts the message for a 401 or a 403, and says which credential it was.
@@ -192,35 +251,13 @@ func (a *Access) Refusal() string {
 	if a.setting == nil {
 		return `a credential is missing or was refused, and the source has no "auth"`
 	}
-	return a.name() + " was refused"
+	return a.describe() + " was refused"
 }
 
-func (a *Access) name() string {
-	if a.cell != nil {
+// describe names the credential in a message. The source must have "auth".
+func (a *Access) describe() string {
+	if a.record != nil {
 		return fmt.Sprintf("the auth record %q", a.setting.ID)
 	}
 	return "the credential in the environment variable " + a.setting.Name
-}
-
-// Problem returns an error of Resolve or Check as a diagnostic: auth_missing,
-// or source_unavailable for trouble that may pass.
-func Problem(err error) diag.Diagnostic {
-	if known, ok := errors.AsType[*diag.Error](err); ok && len(known.Diagnostics) > 0 {
-		return known.Diagnostics[0]
-	}
-	return diag.Problem(diag.SourceUnavailable, "", "%v", err)
-}
-
-// Unsent returns an error of Resolve as the result of a call.
-func Unsent(err error) capability.Result {
-	return capability.Failed(capability.Unsent, Problem(err).Code, "%v", err)
-}
-
-func missing(format string, args ...any) *diag.Error {
-	return failure(diag.AuthMissing, format, args...)
-}
-
-func failure(code, format string, args ...any) *diag.Error {
-	problem := diag.Problem(code, "/auth", format, args...)
-	return &diag.Error{Code: diag.Unavailable, Message: problem.Message, Diagnostics: []diag.Diagnostic{problem}}
 }

@@ -13,55 +13,65 @@ import (
 )
 
 const (
+	// hiddenMark takes the place of a secret.
 	hiddenMark = "[secret]"
-	// minInOutput is the length of the shortest secret that is taken out of a
-	// result. A shorter one would match by chance, and so corrupt data.
-	minInOutput = 8
-	// maxRemembered bounds the secrets of one source that are hidden after they were replaced.
-	maxRemembered = 64
+	// minHiddenInOutput is the length of the shortest secret that is taken out of
+	// a result. A shorter one would match by chance, and so corrupt data.
+	minHiddenInOutput = 8
+	// maxEarlierSecrets bounds the secrets of one source that are hidden after they were replaced.
+	maxEarlierSecrets = 64
 )
 
-// hider takes one set of secrets out of what a source says.
+// hider takes one set of secrets out of what a source says. Nobody modifies one.
 type hider struct {
+	// secrets has the newest first.
 	secrets []string
-	text    func(string) string
-	// output is nil if there is nothing to hide in one.
-	output func(string) string
+	// inMessage hides the secrets and the values of the settings' variables.
+	inMessage func(string) string
+	// inOutput hides only the longer secrets. It is nil if there are none.
+	inOutput func(string) string
 }
 
-// newHider hides the values of the settings' variables too, but only in text.
-func newHider(raw json.RawMessage, secrets []string) *hider {
-	all, long := settings.Values(raw), map[string]string{}
+func newHider(sourceSettings json.RawMessage, secrets []string) *hider {
+	forMessages := settings.Values(sourceSettings)
+	forOutputs := map[string]string{}
 	for _, secret := range secrets {
-		for _, form := range []string{secret, base64.RawStdEncoding.EncodeToString([]byte(secret))} {
-			all[form] = hiddenMark
-			if len(secret) >= minInOutput {
-				long[form] = hiddenMark
+		inBase64 := base64.RawStdEncoding.EncodeToString([]byte(secret))
+		for _, form := range []string{secret, inBase64} {
+			forMessages[form] = hiddenMark
+			if len(secret) >= minHiddenInOutput {
+				forOutputs[form] = hiddenMark
 			}
 		}
 	}
-	h := &hider{secrets: secrets, text: settings.Replacer(all, settings.MinHidden)}
-	if len(long) > 0 {
-		h.output = settings.Replacer(long, minInOutput)
+	h := &hider{secrets: secrets, inMessage: settings.Replacer(forMessages, settings.MinHidden)}
+	if len(forOutputs) > 0 {
+		h.inOutput = settings.Replacer(forOutputs, minHiddenInOutput)
 	}
 	return h
 }
 
-// remember makes the secrets hidden from now on, beside the latest earlier ones.
-func (a *Access) remember(secrets []string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	earlier := slices.DeleteFunc(slices.Clone(a.hider.Load().secrets), func(s string) bool { return slices.Contains(secrets, s) })
-	a.hider.Store(newHider(a.settings, slices.Concat(secrets, earlier[:min(len(earlier), maxRemembered)])))
+// addSecrets hides the secrets from now on. The latest earlier ones stay hidden,
+// since a session or a child may still have them.
+func (a *Access) addSecrets(secrets []string) {
+	a.hiderMu.Lock()
+	defer a.hiderMu.Unlock()
+	earlier := slices.Clone(a.hider.Load().secrets)
+	earlier = slices.DeleteFunc(earlier, func(secret string) bool { return slices.Contains(secrets, secret) })
+	earlier = earlier[:min(len(earlier), maxEarlierSecrets)]
+	a.hider.Store(newHider(a.settings, slices.Concat(secrets, earlier)))
 }
 
 // Hide takes out of a message or a log line every secret that the source has
 // used, and the value of each ${VAR} in its settings.
-func (a *Access) Hide(text string) string { return a.hider.Load().text(text) }
+func (a *Access) Hide(text string) string { return a.hider.Load().inMessage(text) }
+
+// HideData is Hide for the JSON that comes with a failure.
+func (a *Access) HideData(value json.RawMessage) json.RawMessage { return hideJSON(value, a.Hide) }
 
 // HideOutput takes the secrets out of a result, and leaves every other byte as it is.
 func (a *Access) HideOutput(value json.RawMessage) json.RawMessage {
-	if hide := a.hider.Load().output; hide != nil {
+	if hide := a.hider.Load().inOutput; hide != nil {
 		return hideJSON(value, hide)
 	}
 	return value
@@ -69,39 +79,55 @@ func (a *Access) HideOutput(value json.RawMessage) json.RawMessage {
 
 // HideSecrets is HideOutput for a text.
 func (a *Access) HideSecrets(text string) string {
-	if hide := a.hider.Load().output; hide != nil {
+	if hide := a.hider.Load().inOutput; hide != nil {
 		return hide(text)
 	}
 	return text
 }
 
-// HideData is Hide for the JSON that comes with a failure.
-func (a *Access) HideData(value json.RawMessage) json.RawMessage { return hideJSON(value, a.Hide) }
-
-// hideJSON looks at strings as they read, however they are escaped. A number
-// that is a secret becomes a string.
+// hideJSON applies hide to each string, key and number, and copies the bytes
+// between them. It looks at strings as they read, however they are escaped. If
+// nothing is hidden, it returns value itself.
 func hideJSON(value []byte, hide func(string) string) []byte {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(value),
+		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var out []byte
-	copied := 0
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	copied := 0 // out stands for value[:copied].
 	for {
-		from := int(decoder.InputOffset())
+		previousEnd := int(decoder.InputOffset())
 		token, err := decoder.ReadToken()
 		if err != nil {
 			break
 		}
-		if token.Kind() != '"' && token.Kind() != '0' {
+		hidden, changed := hideToken(token, hide)
+		if !changed {
 			continue
 		}
-		text := token.String()
-		if hidden := hide(text); hidden != text && (token.Kind() == '"' || hidden == hiddenMark) {
-			from += bytes.IndexFunc(value[from:], func(r rune) bool { return !strings.ContainsRune(" \t\r\n,:", r) })
-			out, _ = jsontext.AppendQuote(append(out, value[copied:from]...), hidden)
-			copied = int(decoder.InputOffset())
-		}
+		start := previousEnd + bytes.IndexFunc(value[previousEnd:], startsToken)
+		out = append(out, value[copied:start]...)
+		out, _ = jsontext.AppendQuote(out, hidden)
+		copied = int(decoder.InputOffset())
 	}
 	if out == nil {
 		return value
 	}
 	return append(out, value[copied:]...)
 }
+
+// hideToken returns the string that replaces a token, if one must. A number is
+// replaced only if all of it is a secret.
+func hideToken(token jsontext.Token, hide func(string) string) (hidden string, changed bool) {
+	switch token.Kind() {
+	case '"':
+		text := token.String()
+		hidden = hide(text)
+		return hidden, hidden != text
+	case '0':
+		hidden = hide(token.String())
+		return hidden, hidden == hiddenMark
+	}
+	return "", false
+}
+
+// startsToken is false for the white space and the separators between JSON tokens.
+func startsToken(r rune) bool { return !strings.ContainsRune(" \t\r\n,:", r) }

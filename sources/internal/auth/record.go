@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -19,13 +18,16 @@ import (
 	"github.com/wf/wf/sources/internal/web"
 )
 
+// The kinds of Record.
 const (
 	kindBearer  = "bearer"
 	kindHeaders = "headers"
 	kindEnv     = "env"
 	kindOAuth   = "oauth_refresh_token"
+)
 
-	// maxIDBytes has room for a source's id with a suffix.
+const (
+	// maxIDBytes allows for a source's id with a suffix.
 	maxIDBytes     = 160
 	maxRecordBytes = 256 << 10
 )
@@ -38,7 +40,8 @@ var keysOf = map[string][]string{
 	kindOAuth:   {"token_url", "client_id", "client_secret", "refresh_token", "scopes", "resource"},
 }
 
-// Record is a stored credential, as a user writes it.
+// Record is a stored credential, as a user writes it. Its Kind says which of the
+// other fields it has: see keysOf.
 type Record struct {
 	Kind    string            `json:"kind"`
 	Token   string            `json:"token,omitempty"`
@@ -55,7 +58,7 @@ type Record struct {
 	Resource     string   `json:"resource,omitempty"`
 }
 
-// content is what is sealed. An OAuth record keeps its access token in Token.
+// content is what is encrypted and stored. An OAuth record keeps its access token in Token.
 type content struct {
 	Record
 	// Stamp changes when a user sets the record, and not when its token is refreshed.
@@ -64,43 +67,63 @@ type content struct {
 	RenewAt time.Time `json:"renew_at,omitzero"`
 }
 
-// CheckID refuses what can't be a record's id. It doesn't repeat it: it may be a secret in the wrong place.
+// CheckID refuses what can't be a record's id. Its error doesn't repeat the id,
+// which may be a secret in the wrong place.
 func CheckID(id string) error {
-	if id == "" || len(id) > maxIDBytes || strings.ContainsFunc(id, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
+	forbidden := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
+	if id == "" || len(id) > maxIDBytes || strings.ContainsFunc(id, forbidden) {
 		return fmt.Errorf(`an auth record needs an "id" of 1 to %d bytes, without spaces`, maxIDBytes)
 	}
 	return nil
 }
 
-// Parse reads a record. Its error repeats no value, and no name that may be one.
-func Parse(raw json.RawMessage) (r Record, err error) {
-	var given map[string]json.RawMessage
+// Parse reads and checks a record. Its error repeats no value, and no name that may be one.
+func Parse(raw json.RawMessage) (Record, error) {
 	if len(raw) > maxRecordBytes {
-		return r, diag.Errorf(diag.TooLarge, "a record may have at most %d bytes", maxRecordBytes)
+		return Record{}, diag.Errorf(diag.TooLarge, "a record may have at most %d bytes", maxRecordBytes)
 	}
-	if !jsontext.Value(raw).IsValid() || json.Unmarshal(raw, &given) != nil {
-		return r, errors.New(`it must be a JSON object, such as {"kind": "bearer", "token": "…"}`)
-	}
-	_ = json.Unmarshal(given["kind"], &r.Kind)
-	keys, ok := keysOf[r.Kind]
-	if !ok {
-		return r, fmt.Errorf(`its "kind" must be one of %s`, strings.Join(slices.Sorted(maps.Keys(keysOf)), ", "))
-	}
-	delete(given, "kind")
-	for _, key := range slices.Sorted(maps.Keys(given)) {
-		if !slices.Contains(keys, key) {
-			return r, fmt.Errorf("it has an unknown key; those of the kind %s are %s", r.Kind, strings.Join(keys, ", "))
-		}
-		if one, _ := json.Marshal(map[string]json.RawMessage{key: given[key]}); jsonfile.Decode(one, &r) != nil {
-			return r, fmt.Errorf("%q must be %s", key, shapeOf(key))
-		}
+	r, err := decodeRecord(raw)
+	if err != nil {
+		return Record{}, err
 	}
 	for _, text := range []*string{&r.Token, &r.TokenURL, &r.ClientID, &r.ClientSecret, &r.RefreshToken} {
 		*text = strings.TrimSpace(*text)
 	}
-	return r, r.check()
+	if err := r.check(); err != nil {
+		return Record{}, err
+	}
+	return r, nil
 }
 
+// decodeRecord decodes one key at a time and words its own errors, since a
+// decoder's would quote the input.
+func decodeRecord(raw json.RawMessage) (Record, error) {
+	var fields map[string]json.RawMessage
+	err := json.Unmarshal(raw, &fields)
+	if err != nil || !jsontext.Value(raw).IsValid() { // IsValid also refuses a repeated key.
+		return Record{}, errors.New(`it must be a JSON object, such as {"kind": "bearer", "token": "…"}`)
+	}
+	var r Record
+	_ = json.Unmarshal(fields["kind"], &r.Kind) // A kind that is no string counts as absent.
+	keys, ok := keysOf[r.Kind]
+	if !ok {
+		kinds := slices.Sorted(maps.Keys(keysOf))
+		return Record{}, fmt.Errorf(`its "kind" must be one of %s`, strings.Join(kinds, ", "))
+	}
+	delete(fields, "kind")
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.Contains(keys, key) {
+			return Record{}, fmt.Errorf("it has an unknown key; those of the kind %s are %s",
+				r.Kind, strings.Join(keys, ", "))
+		}
+		if problems := jsonfile.Decode(objectOf(key, fields[key]), &r); problems != nil {
+			return Record{}, fmt.Errorf("%q must be %s", key, shapeOf(key))
+		}
+	}
+	return r, nil
+}
+
+// shapeOf says what the value of a record's key must be.
 func shapeOf(key string) string {
 	switch key {
 	case "headers", "env":
@@ -112,15 +135,8 @@ func shapeOf(key string) string {
 }
 
 func (r Record) check() error {
-	switch {
-	case r.Kind == kindBearer && (r.Token == "" || !web.IsHeader("Authorization", r.Token)):
-		return errors.New(`it needs a "token", on one line`)
-	case r.Kind == kindHeaders && len(r.Headers) == 0, r.Kind == kindEnv && len(r.Env) == 0:
-		return fmt.Errorf("it needs %q, with at least one entry", r.Kind)
-	case r.Kind == kindOAuth && (r.ClientID == "" || r.RefreshToken == ""):
-		return errors.New(`it needs a "client_id" and a "refresh_token"`)
-	case r.Kind == kindOAuth && !isPrivate(r.TokenURL):
-		return errors.New(`it needs a "token_url" that starts with https://, or with http:// on a loopback address`)
+	if err := r.checkRequired(); err != nil {
+		return err
 	}
 	for name, value := range r.Headers {
 		if !web.IsHeader(name, strings.TrimSpace(value)) {
@@ -140,45 +156,64 @@ func (r Record) check() error {
 	return nil
 }
 
-// isPrivate reports whether what is sent to the address can't be read on the way.
-func isPrivate(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" {
-		return false
+// checkRequired checks that the record has what its kind needs.
+func (r Record) checkRequired() error {
+	switch r.Kind {
+	case kindBearer:
+		if r.Token == "" || !web.IsHeader("Authorization", r.Token) {
+			return errors.New(`it needs a "token", on one line`)
+		}
+	case kindHeaders, kindEnv:
+		if len(r.names()) == 0 {
+			return fmt.Errorf("it needs %q, with at least one entry", r.Kind)
+		}
+	case kindOAuth:
+		if r.ClientID == "" || r.RefreshToken == "" {
+			return errors.New(`it needs a "client_id" and a "refresh_token"`)
+		}
+		if !isSecureURL(r.TokenURL) {
+			return errors.New(`it needs a "token_url" that starts with https://, or with http:// on a loopback address`)
+		}
 	}
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" || u.Scheme == "http" && (ip.IsLoopback() || u.Hostname() == "localhost")
+	return nil
 }
 
-// names are those of the record's headers or variables.
+// names returns those of the record's headers or variables, sorted.
 func (r Record) names() []string {
 	return append(slices.Sorted(maps.Keys(r.Headers)), slices.Sorted(maps.Keys(r.Env))...)
 }
 
-// secrets returns what must not be shown, with the parts that come back alone:
-// the token of "Bearer token", a cookie's value, the password of a URL or of user:password.
+// secrets returns what must not be shown. Some of the strings may be empty.
 func (r Record) secrets() []string {
-	_, password, _ := strings.Cut(r.Token, ":")
+	_, password, _ := strings.Cut(r.Token, ":") // A token may be user:password.
 	found := []string{r.Token, password, r.ClientSecret, r.RefreshToken}
 	for _, name := range r.names() {
 		if slices.Contains(r.Plain, name) {
 			continue
 		}
-		value := strings.TrimSpace(r.Headers[name] + r.Env[name])
+		value := strings.TrimSpace(r.Headers[name] + r.Env[name]) // A record has only one of the two.
 		found = append(found, value)
-		if words := strings.Fields(value); len(words) == 2 {
-			found = append(found, words[1])
-		}
-		if u, err := url.Parse(value); err == nil {
-			password, _ := u.User.Password()
-			found = append(found, password)
-		}
-		if strings.EqualFold(name, "Cookie") {
-			for cookie := range strings.SplitSeq(value, ";") {
-				_, text, _ := strings.Cut(cookie, "=")
-				found = append(found, text)
-			}
-		}
+		found = append(found, secretParts(name, value)...)
 	}
 	return found
+}
+
+// secretParts returns the parts of a header or a variable that may come back
+// alone: the token of "Bearer token", the password in a URL, and each cookie's value.
+func secretParts(name, value string) []string {
+	var parts []string
+	if words := strings.Fields(value); len(words) == 2 {
+		parts = append(parts, words[1])
+	}
+	if u, err := url.Parse(value); err == nil {
+		password, _ := u.User.Password()
+		parts = append(parts, password)
+	}
+	if strings.EqualFold(name, "Cookie") {
+		for cookie := range strings.SplitSeq(value, ";") {
+			_, cookieValue, _ := strings.Cut(cookie, "=")
+			parts = append(parts, cookieValue)
+		}
+	}
+	return parts
 }

@@ -1,206 +1,168 @@
 package auth
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
 
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
-
-	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
 )
 
 const (
-	tokenTimeout = 20 * time.Second
-	// leaseTime outlasts a refresh, with room for a slow store and unequal clocks.
+	// leaseTime outlasts a token request, with a margin for a slow store and unequal clocks.
 	leaseTime = 2 * tokenTimeout
+	// leasePoll is how often a process looks whether another's refresh has ended.
 	leasePoll = 50 * time.Millisecond
-	// failureHolds is how long a failed refresh answers for the callers that come just after it.
-	failureHolds = 400 * time.Millisecond
-	maxEarly     = time.Minute
+	// refreshTimeout allows for waiting out a dead process's lease, and then refreshing.
+	refreshTimeout = 2 * leaseTime
+	// failureReuseTime is how long a failed refresh answers for the callers that come just after it.
+	failureReuseTime = 400 * time.Millisecond
 )
 
-// renewal is one refresh. It belongs to no caller: cut off, it would lose the rotated token.
-type renewal struct {
-	of    *reading
-	done  chan struct{}
-	next  *reading
-	ended time.Time
+// refresh is one try to get a new token. It belongs to the Vault and not to a
+// caller: if it were cancelled, the rotated token would be lost.
+type refresh struct {
+	// from is the record whose token had expired.
+	from *snapshot
+	// Vault.mu guards result and endedAt. Once done is closed they are set, and
+	// can be read without it.
+	done    chan struct{}
+	result  *snapshot
+	endedAt time.Time
 }
 
-// swap is a record and its successor.
-type swap struct{ seen, next record.Secret }
+// replacement is a refreshed record, and the revision that it may replace.
+type replacement struct {
+	old  record.Secret
+	next record.Secret
+}
 
-// fresh returns the record with a token that is fit to use.
-func (c *cell) fresh(ctx context.Context) *reading {
-	r := c.recent(ctx)
-	if !c.expired(r) {
-		return r
+// unexpired returns the record with a token that is fit to use. If ctx ends
+// before a refresh does, the refresh goes on.
+func (c *recordCache) unexpired(ctx context.Context) *snapshot {
+	current := c.recent(ctx)
+	if !c.needsRefresh(current) {
+		return current
 	}
-	job := c.join(r)
+	job := c.joinRefresh(current)
 	select {
 	case <-job.done:
-		return job.next
+		return job.result
 	case <-ctx.Done():
-		return &reading{err: failure(diag.SourceUnavailable, "the token of the auth record %q is still being refreshed (%v)", c.id, ctx.Err())}
+		err := temporaryError("the token of the auth record %q is still being refreshed (%v)", c.id, ctx.Err())
+		return &snapshot{err: err}
 	}
 }
 
-func (c *cell) expired(r *reading) bool {
-	refused := c.refused.Load()
-	return r.err == nil && r.Kind == kindOAuth &&
-		(r.Token == "" || refused != nil && slices.Equal(*refused, r.stored.Sealed) || !r.RenewAt.IsZero() && time.Now().After(r.RenewAt))
+// needsRefresh reports whether s is an OAuth record whose access token is
+// absent, was refused, or is about to expire.
+func (c *recordCache) needsRefresh(s *snapshot) bool {
+	if s.err != nil || s.Kind != kindOAuth {
+		return false
+	}
+	if s.Token == "" {
+		return true
+	}
+	if refused := c.refused.Load(); refused != nil && bytes.Equal(*refused, s.stored.Sealed) {
+		return true
+	}
+	return !s.RenewAt.IsZero() && time.Now().After(s.RenewAt)
 }
 
-// join returns the renewal under way, or starts one.
-func (c *cell) join(r *reading) *renewal {
+// joinRefresh returns the refresh that is under way or has just failed, or starts one.
+func (c *recordCache) joinRefresh(expired *snapshot) *refresh {
 	v := c.vault
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if job := c.renewal; job != nil && (job.next == nil || job.next.err != nil && job.of.Stamp == r.Stamp && time.Since(job.ended) < failureHolds) {
+	if job := c.refresh; job != nil && job.serves(expired) {
 		return job
 	}
-	job := &renewal{of: r, done: make(chan struct{})}
+	job := &refresh{from: expired, done: make(chan struct{})}
 	if v.life.Err() != nil {
-		job.next = &reading{err: failure(diag.SourceUnavailable, "the server is stopping")}
+		job.result = &snapshot{err: temporaryError("the server is stopping")}
 		close(job.done)
 		return job
 	}
-	c.renewal = job
-	v.work.Go(func() {
-		next := c.renew(r)
+	c.refresh = job
+	v.goroutines.Go(func() {
+		result := c.runRefresh(expired)
 		v.mu.Lock()
-		job.next, job.ended = next, time.Now()
+		job.result = result
+		job.endedAt = time.Now()
 		v.mu.Unlock()
 		close(job.done)
 	})
 	return job
 }
 
-// renew refreshes the token, unless another process has or is about to.
-func (c *cell) renew(old *reading) *reading {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*leaseTime)
+// serves reports whether a caller that found the record expired should take this
+// refresh's result. The caller holds Vault.mu.
+func (r *refresh) serves(expired *snapshot) bool {
+	if r.result == nil {
+		return true // It is under way.
+	}
+	justFailed := r.result.err != nil && time.Since(r.endedAt) < failureReuseTime
+	return justFailed && r.from.Stamp == expired.Stamp
+}
+
+// runRefresh refreshes the token, unless another process has or is about to.
+// Whoever made the new token, it is returned only as read back from the store.
+func (c *recordCache) runRefresh(expired *snapshot) *snapshot {
+	ctx, cancel := context.WithTimeout(context.Background(), refreshTimeout)
 	defer cancel()
 	for {
-		if err := c.save(ctx); err != nil {
-			return &reading{err: err}
+		// This stores the token from the last round, or from an earlier refresh that couldn't.
+		if err := c.saveUnsaved(ctx); err != nil {
+			return &snapshot{err: err}
 		}
-		r := c.reread(ctx)
+		current := c.reread(ctx)
 		// A token that has just arrived is used, however short its life.
-		if !c.expired(r) || r.Token != "" && !slices.Equal(r.stored.Sealed, old.stored.Sealed) {
-			return r
+		justArrived := current.Token != "" && !bytes.Equal(current.stored.Sealed, expired.stored.Sealed)
+		if justArrived || !c.needsRefresh(current) {
+			return current
 		}
-		until := time.Now().Add(leaseTime)
-		switch err := c.vault.secrets.Lease(ctx, r.stored, time.Now(), until); {
-		case errors.Is(err, record.ErrConflict) && c.vault.life.Err() == nil:
-			time.Sleep(leasePoll)
+
+		leaseEnd := time.Now().Add(leaseTime)
+		err := c.vault.secrets.Lease(ctx, current.stored, time.Now(), leaseEnd)
+		if errors.Is(err, record.ErrConflict) && c.vault.life.Err() == nil {
+			time.Sleep(leasePoll) // Another process has the lease, or has changed the record.
 			continue
-		case err != nil:
-			return &reading{err: failure(diag.SourceUnavailable, "the token of the auth record %q can't be refreshed now: %v", c.id, err)}
 		}
-		next, err := r.refreshed(ctx)
 		if err != nil {
-			_ = c.vault.secrets.Release(ctx, c.id, until) // Or it runs out.
-			return &reading{err: c.refreshFailure(r.Record, err)}
+			return &snapshot{err: temporaryError("the token of the auth record %q can't be refreshed now: %v", c.id, err)}
 		}
-		old, c.unsaved = r, &swap{r.stored, r.key.stored(c.id, next)}
+
+		token, err := requestToken(ctx, current.Record)
+		if err != nil {
+			_ = c.vault.secrets.Release(ctx, c.id, leaseEnd) // If this fails, the lease runs out.
+			return &snapshot{err: c.refreshError(current.Record, err)}
+		}
+		next := current.key.sealRecord(c.id, current.withToken(token))
+		c.unsaved = &replacement{old: current.stored, next: next}
+		expired = current
 	}
 }
 
-// save stores a refreshed record, unless a user has set another meanwhile.
-func (c *cell) save(ctx context.Context) error {
+// saveUnsaved stores a refreshed record, unless a user has set another meanwhile.
+// If the store fails, the record is kept for the next try.
+func (c *recordCache) saveUnsaved(ctx context.Context) error {
 	if c.unsaved == nil {
 		return nil
 	}
-	if err := c.vault.secrets.Replace(context.WithoutCancel(ctx), c.unsaved.seen, c.unsaved.next); err != nil && !errors.Is(err, record.ErrConflict) {
-		return failure(diag.SourceUnavailable, "the new token of the auth record %q is not used until it can be stored: %v", c.id, err)
+	err := c.vault.secrets.Replace(context.WithoutCancel(ctx), c.unsaved.old, c.unsaved.next)
+	if err != nil && !errors.Is(err, record.ErrConflict) {
+		return temporaryError("the new token of the auth record %q is not used until it can be stored: %v", c.id, err)
 	}
 	c.unsaved = nil
 	return nil
 }
 
-// refreshed asks for a token. Package clientcredentials makes the request,
-// since oauth2's own refresh can't send scopes or a resource.
-func (c content) refreshed(ctx context.Context) (content, error) {
-	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
-	defer cancel()
-	request := clientcredentials.Config{
-		ClientID: c.ClientID, ClientSecret: c.ClientSecret, TokenURL: c.TokenURL, Scopes: c.Scopes,
-		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {c.RefreshToken}},
+func (c *recordCache) refreshError(r Record, err error) error {
+	why, permanent := describeTokenError(err, r.secrets()...)
+	if permanent {
+		return missingError("the refresh token of the auth record %q was refused: %s; log in or set the record again",
+			c.id, why)
 	}
-	if c.Resource != "" {
-		request.EndpointParams.Set("resource", c.Resource)
-	}
-	client := tokenClient()
-	defer client.CloseIdleConnections()
-	ctx = context.WithValue(ctx, oauth2.HTTPClient, client)
-	request.AuthStyle = oauth2.AuthStyleInParams
-	if c.ClientSecret != "" {
-		request.AuthStyle = oauth2.AuthStyleInHeader
-	}
-	token, err := request.Token(ctx)
-	// oauth2's own search for the style would send the token again after any failure.
-	if c.ClientSecret != "" && refusesClient(err) {
-		request.AuthStyle = oauth2.AuthStyleInParams
-		token, err = request.Token(ctx)
-	}
-	if err != nil {
-		return c, err
-	}
-	return c.with(token), nil
-}
-
-// tokenClient follows no redirect, which could take a secret elsewhere.
-func tokenClient() *http.Client {
-	return &http.Client{
-		Timeout:       tokenTimeout,
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-}
-
-func refusesClient(err error) bool {
-	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
-	return ok && refusal.ErrorCode != "invalid_grant" &&
-		(refusal.Response.StatusCode == http.StatusUnauthorized || refusal.Response.StatusCode == http.StatusBadRequest)
-}
-
-func (c content) with(token *oauth2.Token) content {
-	c.Token, c.RefreshToken, c.RenewAt = token.AccessToken, cmp.Or(token.RefreshToken, c.RefreshToken), time.Time{}
-	if !token.Expiry.IsZero() {
-		c.RenewAt = token.Expiry.Add(-min(maxEarly, time.Until(token.Expiry)/4))
-	}
-	return c
-}
-
-func (c *cell) refreshFailure(r Record, err error) error {
-	why, final := explain(err, r.secrets()...)
-	if final {
-		return missing("the refresh token of the auth record %q was refused: %s; log in or set the record again", c.id, why)
-	}
-	return failure(diag.SourceUnavailable, "the token of the auth record %q could not be refreshed: %s", c.id, why)
-}
-
-// explain says why a token request failed, and whether asking again is pointless.
-// It leaves out a body that is no OAuth error, since that may hold a token.
-func explain(err error, secrets ...string) (why string, final bool) {
-	why = err.Error()
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		status := refusal.Response.StatusCode
-		why, final = fmt.Sprintf("the token endpoint answered HTTP %d", status), status < 500 && status != http.StatusTooManyRequests
-		if refusal.ErrorCode != "" {
-			why += ": " + strings.TrimSpace(refusal.ErrorCode+" "+refusal.ErrorDescription)
-		}
-	} else if failed, ok := errors.AsType[*url.Error](err); ok {
-		why = failed.Err.Error()
-	}
-	return fmt.Sprintf("%.500s", newHider(nil, secrets).text(why)), final
+	return temporaryError("the token of the auth record %q could not be refreshed: %s", c.id, why)
 }

@@ -82,15 +82,15 @@ func TestAFailedRefreshOverwritesNothing(t *testing.T) {
 				return true
 			})
 			waiting.Add(1)
-			var jobs []*renewal
+			var jobs []*refresh
 			for range 5 {
-				jobs = append(jobs, v.cell("a").join(v.cell("a").recent(ctx)))
+				jobs = append(jobs, v.cacheOf("a").joinRefresh(v.cacheOf("a").recent(ctx)))
 			}
 			waiting.Done()
 			for _, job := range jobs {
 				<-job.done
-				fails(t, job.next.err, `the auth record "a"`)
-				equal(t, Problem(job.next.err).Code, c.code)
+				fails(t, job.result.err, `the auth record "a"`)
+				equal(t, Problem(job.result.err).Code, c.code)
 			}
 			equal(t, endpoint.asked(), 1)
 			equal(t, bytes.Equal(must(v.secrets.Get(ctx, "a")).Sealed, before.Sealed), true)
@@ -121,7 +121,7 @@ func TestTheRequestHasTheClientScopesAndResource(t *testing.T) {
 	must(a.Resolve(t.Context()))
 	equal(t, must(a.Resolve(t.Context())).Token, "the-same")
 	equal(t, endpoint.asked(), 4)
-	equal(t, v.cell("a").reread(t.Context()).RefreshToken, "refresh-s3cret-0")
+	equal(t, v.cacheOf("a").reread(t.Context()).RefreshToken, "refresh-s3cret-0")
 }
 
 type fullDisk struct {
@@ -183,7 +183,7 @@ func TestARefreshOutlastsItsCaller(t *testing.T) {
 	fails(t, errOf(accessTo(v, "a", HTTP).Resolve(ctx)), "still being refreshed")
 	close(gone)
 	v.Close()
-	equal(t, vaultIn(t, dir).cell("a").reread(t.Context()).RefreshToken, "refresh-s3cret-1")
+	equal(t, vaultIn(t, dir).cacheOf("a").reread(t.Context()).RefreshToken, "refresh-s3cret-1")
 }
 
 func TestARecordSetDuringARefreshWins(t *testing.T) {

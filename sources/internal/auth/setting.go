@@ -11,10 +11,16 @@ import (
 type Use int
 
 const (
-	// HTTP is in requests.
+	// HTTP puts it in the headers of requests.
 	HTTP Use = iota
-	// Program is in a child's environment.
+	// Program puts it in a child's environment.
 	Program
+)
+
+// The kinds of Setting.
+const (
+	fromEnv    = "env"
+	fromRecord = "record"
 )
 
 // Setting is a source's "auth".
@@ -28,37 +34,57 @@ type Setting struct {
 	Header string `json:"header,omitempty"`
 }
 
-const (
-	fromEnv    = "env"
-	fromRecord = "record"
-)
-
+// check returns the setting's first problem, if it has one.
 func (s *Setting) check(use Use) []diag.Diagnostic {
-	problem := func(key, format string, args ...any) []diag.Diagnostic {
-		return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/auth/"+key, format, args...)}
+	if problems := s.checkOrigin(); problems != nil {
+		return problems
 	}
-	switch {
-	case s == nil:
-	case s.Kind != fromEnv && s.Kind != fromRecord:
-		return problem("kind", `the kind of "auth" must be "env" or "record", not %q`, s.Kind)
-	case s.Kind == fromEnv && (!isVariable(s.Name) || strings.ContainsAny(s.Name, "$ ")):
-		return problem("name", `"auth" needs the "name" of an environment variable, such as "GITHUB_TOKEN"`)
-	case s.Kind == fromEnv && s.ID != "":
-		return problem("id", `"id" is for the kind "record"`)
-	case s.Kind == fromRecord && CheckID(s.ID) != nil:
-		return problem("id", "%v", CheckID(s.ID))
-	case s.Kind == fromRecord && s.Name != "":
-		return problem("name", `"name" is for the kind "env"; "as" names the variable that gets a record's token`)
-	case s.Header != "" && use == Program:
-		return problem("header", `"header" is for HTTP; a program gets a variable, which "as" names`)
-	case s.As != "" && use == HTTP:
-		return problem("as", `"as" is for a program; an HTTP server gets a header, which "header" names`)
-	case s.Header != "" && !web.IsHeader(s.Header, ""):
-		return problem("header", `"header" must be the name of a header, such as "X-Api-Key"`)
-	case s.As != "" && !isVariable(s.As):
-		return problem("as", `"as" must be the name of an environment variable`)
+	return s.checkDestination(use)
+}
+
+// checkOrigin checks the keys that say where the credential comes from.
+func (s *Setting) checkOrigin() []diag.Diagnostic {
+	switch s.Kind {
+	case fromEnv:
+		// A "$" is the likely mistake of writing ${NAME} for NAME.
+		if !isVariable(s.Name) || strings.ContainsAny(s.Name, "$ ") {
+			return settingProblem("name", `"auth" needs the "name" of an environment variable, such as "GITHUB_TOKEN"`)
+		}
+		if s.ID != "" {
+			return settingProblem("id", `"id" is for the kind "record"`)
+		}
+	case fromRecord:
+		if err := CheckID(s.ID); err != nil {
+			return settingProblem("id", "%v", err)
+		}
+		if s.Name != "" {
+			return settingProblem("name",
+				`"name" is for the kind "env"; "as" names the variable that gets a record's token`)
+		}
+	default:
+		return settingProblem("kind", `the kind of "auth" must be "env" or "record", not %q`, s.Kind)
 	}
 	return nil
 }
 
+// checkDestination checks the keys that say where a token goes.
+func (s *Setting) checkDestination(use Use) []diag.Diagnostic {
+	switch {
+	case s.Header != "" && use == Program:
+		return settingProblem("header", `"header" is for HTTP; a program gets a variable, which "as" names`)
+	case s.As != "" && use == HTTP:
+		return settingProblem("as", `"as" is for a program; an HTTP server gets a header, which "header" names`)
+	case s.Header != "" && !web.IsHeader(s.Header, ""):
+		return settingProblem("header", `"header" must be the name of a header, such as "X-Api-Key"`)
+	case s.As != "" && !isVariable(s.As):
+		return settingProblem("as", `"as" must be the name of an environment variable`)
+	}
+	return nil
+}
+
+func settingProblem(key, format string, args ...any) []diag.Diagnostic {
+	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/auth/"+key, format, args...)}
+}
+
+// isVariable reports whether an environment can hold a variable of this name.
 func isVariable(name string) bool { return name != "" && !strings.ContainsAny(name, "=\x00") }

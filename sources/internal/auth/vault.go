@@ -1,40 +1,38 @@
 package auth
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/wf/wf/core"
-	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
 )
 
-const (
-	// rereadEvery bounds how long another process's change to a record goes unnoticed.
-	rereadEvery = time.Second
-	readTimeout = 5 * time.Second
-)
+var errNoVault = errors.New("this server has no store for auth records")
 
 // Vault is a store's auth records. It is safe for concurrent use, also beside
 // the vaults of other processes.
 type Vault struct {
+	// secrets is nil if there is no store.
 	secrets record.Secrets
 	keyFile string
-	cells   sync.Map // id to *cell
+	// caches maps a record's id to its *recordCache.
+	caches sync.Map
 
-	// life ends at Close. mu guards that, logins, and the start of work.
-	life   context.Context
-	end    context.CancelFunc
-	mu     sync.Mutex
+	// mu guards logins, and each recordCache's refresh. It also orders
+	// goroutines.Go against the end of life, so that none starts once Close is waiting.
+	mu sync.Mutex
+	// logins are those that have begun, and have had no callback.
 	logins map[*login]bool
-	work   sync.WaitGroup
-	closed sync.Once
+
+	// life ends at Close, which then waits for goroutines: the refreshes and the logins.
+	life       context.Context
+	end        context.CancelFunc
+	goroutines sync.WaitGroup
+	finalSave  sync.Once
 }
 
 // NewVault reads nothing yet. Without secrets, no record can be set or used.
@@ -44,179 +42,119 @@ func NewVault(secrets record.Secrets, keyFile string) *Vault {
 	return v
 }
 
-// cell is what this process knows of one record.
-type cell struct {
-	vault *Vault
-	id    string
-	seen  atomic.Pointer[reading]
-	// reading is held while the store is read, so that an older state never replaces a newer.
-	reading sync.Mutex
-	// refused is the revision whose access token a server last refused.
-	refused atomic.Pointer[[]byte]
-	// renewal is the latest; Vault.mu guards it.
-	renewal *renewal
-	// unsaved is a refreshed record that the store would not take. Only a renewal touches it.
-	unsaved *swap
+// cacheOf returns the one cache of a record, whether the record exists or not.
+func (v *Vault) cacheOf(id string) *recordCache {
+	cache, _ := v.caches.LoadOrStore(id, &recordCache{vault: v, id: id})
+	return cache.(*recordCache)
 }
 
-// reading is a record at one moment, or the reason why there is none.
-type reading struct {
-	at     time.Time
-	stored record.Secret
-	key    *key
-	content
-	err error
-}
-
-var errNoVault = errors.New("this server has no store for auth records")
-
-func (v *Vault) cell(id string) *cell {
-	c, _ := v.cells.LoadOrStore(id, &cell{vault: v, id: id})
-	return c.(*cell)
-}
-
-// recent reads the store at most once a second for a record that works.
-func (c *cell) recent(ctx context.Context) *reading {
-	if r := c.seen.Load(); r.isRecent() {
-		return r
-	}
-	c.reading.Lock()
-	defer c.reading.Unlock()
-	if r := c.seen.Load(); r.isRecent() {
-		return r
-	}
-	return c.read(ctx)
-}
-
-func (r *reading) isRecent() bool { return r != nil && r.err == nil && time.Since(r.at) < rereadEvery }
-
-func (c *cell) reread(ctx context.Context) *reading {
-	c.reading.Lock()
-	defer c.reading.Unlock()
-	return c.read(ctx)
-}
-
-// read keeps a record that works while the store is in trouble.
-func (c *cell) read(ctx context.Context) *reading {
-	if c.vault.secrets == nil {
-		return &reading{err: missing("%v", errNoVault)}
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
-	defer cancel()
-	var next reading
-	last := c.seen.Load()
-	switch stored, err := c.vault.secrets.Get(ctx, c.id); {
-	case errors.Is(err, record.ErrNotFound):
-		next.err = missing("the credential is missing: there is no auth record %q; wf auth set or wf auth login makes one", c.id)
-	case last != nil && last.err == nil && (err != nil || bytes.Equal(stored.Sealed, last.stored.Sealed)):
-		next = *last
-	case err != nil:
-		next.err = failure(diag.SourceUnavailable, "reading the auth record %q: %v", c.id, err)
-	default:
-		next = c.vault.open(stored)
-	}
-	next.at = time.Now()
-	c.seen.Store(&next)
-	return &next
-}
-
-func (v *Vault) open(stored record.Secret) reading {
-	r := reading{stored: stored}
+// open decrypts a stored record. It loads the key each time, so a key that is
+// brought back works without a restart.
+func (v *Vault) open(stored record.Secret) snapshot {
+	s := snapshot{stored: stored}
 	var err error
-	if r.key, err = loadKey(v.keyFile); err == nil {
-		err = r.key.open(stored.ID, stored.Sealed, &r.content)
+	s.key, err = loadKey(v.keyFile)
+	if err == nil {
+		err = s.key.open(stored.ID, stored.Sealed, &s.content)
 	}
 	if err != nil {
-		r.err = missing("the auth record %q can't be read: %v", stored.ID, err)
+		s.err = missingError("the auth record %q can't be read: %v", stored.ID, err)
 	}
-	return r
+	return s
 }
 
-// Set adds or replaces a record.
+// Set adds or replaces a record. This process sees the change at once.
 func (v *Vault) Set(ctx context.Context, id string, r Record) error {
 	return v.put(ctx, id, content{Record: r})
 }
 
+// put stores content under a new stamp, which outdates the sessions that have the old record.
 func (v *Vault) put(ctx context.Context, id string, c content) error {
-	k, err := v.writingKey(ctx)
+	k, err := v.keyForWriting(ctx)
 	if err != nil {
 		return err
 	}
 	c.Stamp = rand.Text()
-	if err := v.secrets.Put(ctx, k.stored(id, c)); err != nil {
+	if err := v.secrets.Put(ctx, k.sealRecord(id, c)); err != nil {
 		return err
 	}
-	v.cell(id).reread(ctx)
+	v.cacheOf(id).reread(ctx)
 	return nil
 }
 
-func (k *key) stored(id string, c content) record.Secret {
-	return record.Secret{ID: id, Kind: c.Kind, Sealed: k.seal(id, c), UpdatedAt: time.Now()}
-}
-
-// writingKey returns the key of the records that exist. Only if there are none does it make one.
-func (v *Vault) writingKey(ctx context.Context) (*key, error) {
-	all, err := v.stored(ctx)
+// keyForWriting returns the key that every record was sealed with. Only if there
+// are no records does it make a key.
+func (v *Vault) keyForWriting(ctx context.Context) (*key, error) {
+	existing, err := v.listStored(ctx)
 	if err != nil {
 		return nil, err
 	}
+	if len(existing) == 0 {
+		return loadOrMakeKey(v.keyFile)
+	}
 	k, err := loadKey(v.keyFile)
-	if errors.Is(err, errNoKey) && len(all) == 0 && v.keyFile != "" {
-		if err := makeKey(v.keyFile); err != nil {
-			return nil, fmt.Errorf("making the store's key: %w", err)
-		}
-		k, err = loadKey(v.keyFile)
+	if err != nil {
+		return nil, wrongKeyError(existing[0].ID, err)
 	}
-	for _, other := range all {
-		if err == nil {
-			err = k.fits(other.Sealed)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the auth record %q can't be read: %w. Nothing was changed; bring the key back, or delete the records and set them again", other.ID, err)
+	for _, stored := range existing {
+		if err := k.checkHeader(stored.Sealed); err != nil {
+			return nil, wrongKeyError(stored.ID, err)
 		}
 	}
-	return k, err
+	return k, nil
 }
 
-func (v *Vault) stored(ctx context.Context) ([]record.Secret, error) {
+func wrongKeyError(id string, err error) error {
+	return fmt.Errorf("the auth record %q can't be read: %w. "+
+		"Nothing was changed; bring the key back, or delete the records and set them again", id, err)
+}
+
+func (v *Vault) listStored(ctx context.Context) ([]record.Secret, error) {
 	if v.secrets == nil {
 		return nil, errNoVault
 	}
 	return v.secrets.List(ctx)
 }
 
-// List is ordered by id.
-func (v *Vault) List(ctx context.Context) (infos []core.AuthInfo, err error) {
-	all, err := v.stored(ctx)
-	for _, stored := range all {
-		r := v.open(stored)
-		info := core.AuthInfo{ID: stored.ID, Kind: stored.Kind, UpdatedAt: stored.UpdatedAt, Names: r.names()}
-		if r.err != nil {
-			info.Unreadable = r.err.Error()
+// List describes the records, ordered by id. One that can't be read is listed with the reason.
+func (v *Vault) List(ctx context.Context) ([]core.AuthInfo, error) {
+	existing, err := v.listStored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var infos []core.AuthInfo
+	for _, stored := range existing {
+		opened := v.open(stored)
+		info := core.AuthInfo{ID: stored.ID, Kind: stored.Kind, UpdatedAt: stored.UpdatedAt, Names: opened.names()}
+		if opened.err != nil {
+			info.Unreadable = opened.err.Error()
 		}
 		infos = append(infos, info)
 	}
-	return infos, err
+	return infos, nil
 }
 
-// Delete needs no key.
+// Delete removes a record. It needs no key, so that a store whose key is lost can be cleared.
 func (v *Vault) Delete(ctx context.Context, id string) error {
 	if v.secrets == nil {
 		return errNoVault
 	}
-	defer v.cell(id).reread(ctx)
-	return v.secrets.Delete(ctx, id)
+	err := v.secrets.Delete(ctx, id)
+	v.cacheOf(id).reread(ctx) // Even after an error, the record may be gone.
+	return err
 }
 
-// Close drops unfinished logins, and waits for the refreshes under way, whose tokens would otherwise be lost.
+// Close drops unfinished logins, and waits for the refreshes under way, whose
+// tokens would otherwise be lost. It may be called more than once.
 func (v *Vault) Close() {
 	v.mu.Lock()
 	v.end()
 	v.mu.Unlock()
-	v.work.Wait()
-	v.closed.Do(func() {
-		for _, c := range v.cells.Range {
-			_ = c.(*cell).save(context.Background()) // Its callers have been told that the store refuses it.
+	v.goroutines.Wait()
+	v.finalSave.Do(func() {
+		for _, cache := range v.caches.Range {
+			// This is the last try for a token that the store refused, as its callers were told.
+			_ = cache.(*recordCache).saveUnsaved(context.Background())
 		}
 	})
 }
