@@ -25,47 +25,55 @@ func (c *Catalog) SetAuth(ctx context.Context, id string, raw json.RawMessage) e
 	}
 	parsed, err := auth.Parse(raw)
 	if err != nil {
-		return authError(diag.InvalidParams, "the record is refused", err)
+		return withCode(diag.InvalidParams, "the record is refused", err)
 	}
-	return authError(diag.Unavailable, "the record was not stored", c.vault.Set(ctx, id, parsed))
+	err = c.vault.Set(ctx, id, parsed)
+	return withCode(diag.Unavailable, "the record was not stored", err)
 }
 
-// AuthRecords describes every auth record, ordered by id.
-func (c *Catalog) AuthRecords(ctx context.Context) (infos []core.AuthInfo, err error) {
-	infos, err = c.vault.List(ctx)
-	return infos, authError(diag.Unavailable, "reading the auth records", err)
+// AuthRecords describes every auth record, ordered by id. It shows no secret.
+func (c *Catalog) AuthRecords(ctx context.Context) ([]core.AuthInfo, error) {
+	infos, err := c.vault.List(ctx)
+	if err != nil {
+		return nil, withCode(diag.Unavailable, "reading the auth records", err)
+	}
+	return infos, nil
 }
 
-// DeleteAuth removes an auth record, whatever uses it.
+// DeleteAuth removes an auth record, even if a source uses it.
 func (c *Catalog) DeleteAuth(ctx context.Context, id string) error {
 	err := c.vault.Delete(ctx, id)
 	if errors.Is(err, record.ErrNotFound) {
 		return diag.Errorf(diag.NotFound, "there is no auth record %q", id)
 	}
-	return authError(diag.Unavailable, "the record was not deleted", err)
+	return withCode(diag.Unavailable, "the record was not deleted", err)
 }
 
-// authError gives a code to an error that has none.
-func authError(code, what string, err error) error {
-	if _, coded := errors.AsType[*diag.Error](err); coded || err == nil {
-		return err
-	}
-	return diag.Errorf(code, "%s: %v", what, err)
-}
-
-// watchAuth ends the backoff of a source whose record has changed since it failed.
-func (e *entry) watchAuth(ctx context.Context) {
+// noticeAuthChange ends the backoff of a source whose record has changed since
+// its last use, so that a new credential is tried at once.
+func (e *entry) noticeAuthChange(ctx context.Context) {
 	if e.auth.Record() == "" {
 		return
 	}
 	stamp := e.auth.Stamp(ctx)
-	if last := e.stamp.Load(); (last == nil || *last != stamp) && e.stamp.CompareAndSwap(last, &stamp) && last != nil {
-		e.update(func(s *state) { s.Cause, s.backoff, s.retryAt = nil, 0, time.Time{} })
+	last := e.authStamp.Load()
+	if last != nil && *last == stamp {
+		return
 	}
+	// Of the callers that see a change together, one acts on it. The first stamp is no change.
+	claimed := e.authStamp.CompareAndSwap(last, &stamp)
+	if !claimed || last == nil {
+		return
+	}
+	e.updateState(func(s *state) {
+		s.Cause = nil
+		s.backoff = 0
+		s.retryAt = time.Time{}
+	})
 }
 
-// lacksAuth says which credential is missing or can't be read, without reaching anything.
-func (e *entry) lacksAuth(ctx context.Context) []diag.Diagnostic {
+// authProblems says which credential is missing or can't be read, without reaching the source.
+func (e *entry) authProblems(ctx context.Context) []diag.Diagnostic {
 	if e.source == nil || !e.enabled {
 		return nil
 	}
@@ -75,11 +83,15 @@ func (e *entry) lacksAuth(ctx context.Context) []diag.Diagnostic {
 	return nil
 }
 
-// hidden takes the source's secrets out of a result, whatever its family has done.
-func (e *entry) hidden(result capability.Result) capability.Result {
+// hideSecrets takes the source's secrets out of a result, whatever its family has done.
+func (e *entry) hideSecrets(result capability.Result) capability.Result {
 	result.Output = e.auth.HideOutput(result.Output)
-	if f := result.Error; f != nil && e.auth.Configured() {
-		result.Error = &capability.Failure{Code: f.Code, Message: e.auth.Hide(f.Message), Data: e.auth.HideData(f.Data)}
+	if failure := result.Error; failure != nil && e.auth.Configured() {
+		result.Error = &capability.Failure{
+			Code:    failure.Code,
+			Message: e.auth.Hide(failure.Message),
+			Data:    e.auth.HideData(failure.Data),
+		}
 	}
 	return result
 }

@@ -13,18 +13,19 @@ import (
 	"github.com/wf/wf/sources/internal/settings"
 )
 
-// cacheTimeout bounds the wait for a cache, which nothing depends on.
+// cacheTimeout bounds the wait for the cache, which nothing depends on.
 const cacheTimeout = 5 * time.Second
 
-// memo is what the cache holds of one source.
-type memo struct {
+// cachedState is what the cache holds of one source.
+type cachedState struct {
+	// Fingerprint is that of the settings under which State was seen.
 	Fingerprint string `json:"fingerprint"`
 	State       state  `json:"state"`
 }
 
 func cacheKey(id string) string { return "source/" + id }
 
-func (e *entry) cacheable() bool { return e.opts.Cache != nil && e.origin != core.OriginPlatform }
+func (e *entry) usesCache() bool { return e.opts.Cache != nil && e.origin != core.OriginPlatform }
 
 // fingerprint changes with whatever may make the id mean another server.
 func (e *entry) fingerprint() string {
@@ -36,49 +37,70 @@ func (e *entry) fingerprint() string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// known returns the state, which starts as the one last stored.
-func (e *entry) known() *state {
-	e.recalled.Do(func() {
-		if !e.cacheable() {
-			return
-		}
-		ctx, cancel := context.WithTimeout(e.life, cacheTimeout)
-		defer cancel()
-		data, err := e.opts.Cache.Get(ctx, cacheKey(e.id))
-		var m memo
-		if err == nil && json.Unmarshal(data, &m) == nil && m.Fingerprint == e.fingerprint() {
-			e.saved = data
-			e.state.Store(&m.State)
-		}
-	})
+// knownState returns the state. Its first call reads the cache.
+func (e *entry) knownState() *state {
+	e.loadCache.Do(e.loadState)
 	return e.state.Load()
 }
 
-// save stores the state, unless it is the one stored.
-func (e *entry) save() {
-	if !e.cacheable() {
-		return
-	}
-	e.saving.Lock()
-	defer e.saving.Unlock()
-	m := memo{e.fingerprint(), *e.state.Load()}
-	if !e.remote {
-		m.State.Listing = nil
-	}
-	if m.State.Cause != nil && e.lacksAuth(e.life) != nil {
-		m.State.Cause = nil // Each process finds this out for itself, and the next may have the credential.
-	}
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false) // A schema comes back with the bytes that it had.
-	if encoder.Encode(m) != nil || bytes.Equal(data.Bytes(), e.saved) {
+// loadState starts from the cached state, if that is readable and was seen under
+// the same settings. It needs no lock, since updateState waits for it.
+func (e *entry) loadState() {
+	if !e.usesCache() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(e.life, cacheTimeout)
 	defer cancel()
-	if err := e.opts.Cache.Put(ctx, cacheKey(e.id), data.Bytes()); err == nil {
-		e.saved = data.Bytes()
-	} else if e.life.Err() == nil {
-		e.opts.Logger.Warn("source's catalog was not cached", "source", e.id, "error", err)
+	data, err := e.opts.Cache.Get(ctx, cacheKey(e.id))
+	if err != nil {
+		return
 	}
+	var cached cachedState
+	if err := json.Unmarshal(data, &cached); err != nil || cached.Fingerprint != e.fingerprint() {
+		return
+	}
+	e.saved = data
+	e.state.Store(&cached.State)
+}
+
+// saveState writes the state to the cache, unless the cache has it already. A failure is only logged.
+func (e *entry) saveState() {
+	if !e.usesCache() {
+		return
+	}
+	// The state is read under the lock, so the last write has the newest.
+	e.saveMu.Lock()
+	defer e.saveMu.Unlock()
+	data, err := e.encodeState()
+	if err != nil || bytes.Equal(data, e.saved) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(e.life, cacheTimeout)
+	defer cancel()
+	if err := e.opts.Cache.Put(ctx, cacheKey(e.id), data); err != nil {
+		if e.life.Err() == nil {
+			e.opts.Logger.Warn("source's catalog was not cached", "source", e.id, "error", err)
+		}
+		return
+	}
+	e.saved = data
+}
+
+// encodeState returns the part of the state that is of use to a later process.
+func (e *entry) encodeState() ([]byte, error) {
+	cached := cachedState{Fingerprint: e.fingerprint(), State: *e.state.Load()}
+	if !e.cacheListing {
+		cached.State.Listing = nil
+	}
+	// Each process finds a missing credential for itself, and the next one may have it.
+	if cached.State.Cause != nil && e.authProblems(e.life) != nil {
+		cached.State.Cause = nil
+	}
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false) // A schema comes back with the bytes that it had.
+	if err := encoder.Encode(cached); err != nil {
+		return nil, err
+	}
+	return data.Bytes(), nil
 }

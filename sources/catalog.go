@@ -1,5 +1,3 @@
-// Package sources is the catalog: the platform's sources, the config's and the
-// stored ones, with their health and their listings.
 package sources
 
 import (
@@ -21,16 +19,17 @@ import (
 	"github.com/wf/wf/sources/internal/family"
 )
 
-// Options is what a Catalog is built from.
+// Options is what a Catalog is built from. The zero value gives a Catalog with
+// only the platform's sources.
 type Options struct {
 	// Specs are the config's sources.
 	Specs []core.SourceSpec
 	// Dir is what relative paths are relative to, in stored sources too.
 	Dir string
-	// ConfigName is what messages call the place that Specs came from.
+	// ConfigName is what messages call the place that Specs came from. It defaults to "the config".
 	ConfigName string
-	// Custom holds the sources that a Go program adds, by id. The Catalog closes
-	// those that are an io.Closer.
+	// Custom holds the sources that a Go program adds, by id. Catalog.Close closes
+	// those that are an io.Closer. A New that fails leaves them open.
 	Custom map[string]capability.Source
 	// Registry holds the stored sources. Without one, none can be added.
 	Registry record.Registry
@@ -57,22 +56,20 @@ type Options struct {
 type Catalog struct {
 	opts  Options
 	vault *auth.Vault
-	// fixed holds all but the stored sources, and never changes.
+	// fixed holds all but the stored sources, and never changes after New.
 	fixed table
-	// all is replaced whole, under mu, so that a lookup takes no lock.
+	// all holds the fixed and the stored sources. It is replaced whole, under mu,
+	// so that a lookup takes no lock.
 	all atomic.Pointer[table]
-	// readAt is when the registry was last read.
-	readAt atomic.Pointer[time.Time]
+	// registryReadAt is when the latest read of the registry began.
+	registryReadAt atomic.Pointer[time.Time]
 
-	mu      sync.Mutex
-	closed  bool
+	// mu is held while the registry is read, so that an older table never replaces
+	// a newer one. It guards closed, after which closing gets no more goroutines.
+	mu     sync.Mutex
+	closed bool
+	// closing has a goroutine for each entry that has left the table and is being closed.
 	closing sync.WaitGroup
-}
-
-type table map[string]*entry
-
-func (t table) sorted() []*entry {
-	return slices.SortedFunc(maps.Values(t), func(a, b *entry) int { return cmp.Compare(a.id, b.id) })
 }
 
 var _ interface {
@@ -82,15 +79,24 @@ var _ interface {
 	core.SessionCatalog
 } = (*Catalog)(nil)
 
+// table holds entries by id. Nobody modifies one that is in Catalog.all.
+type table map[string]*entry
+
+func (t table) sorted() []*entry {
+	return slices.SortedFunc(maps.Values(t), func(a, b *entry) int { return cmp.Compare(a.id, b.id) })
+}
+
+func (c *Catalog) table() table { return *c.all.Load() }
+
 // New returns a Catalog, and starts and reaches no source. It refuses bad Specs
 // with a *diag.Error whose diagnostics point into the config file.
 func New(ctx context.Context, opts Options) (*Catalog, error) {
 	c, problems, err := build(ctx, opts)
 	if err == nil && diag.HasErrors(problems) {
-		err = refusal(diag.InvalidParams, problems)
+		err = errorFromProblems(diag.InvalidParams, problems)
 	}
 	if err != nil {
-		c.closeEntries(func(e *entry) bool { return e.kind != kindGo })
+		c.discard()
 		return nil, err
 	}
 	return c, nil
@@ -98,7 +104,7 @@ func New(ctx context.Context, opts Options) (*Catalog, error) {
 
 // Sources describes every source, ordered by id, without reaching any.
 func (c *Catalog) Sources(ctx context.Context) ([]core.SourceInfo, error) {
-	if err := c.reread(ctx); err != nil {
+	if err := c.syncRegistry(ctx); err != nil {
 		return nil, err
 	}
 	var infos []core.SourceInfo
@@ -108,29 +114,29 @@ func (c *Catalog) Sources(ctx context.Context) ([]core.SourceInfo, error) {
 	return infos, nil
 }
 
-// Listing returns the same pointer for as long as nothing has changed.
+// Listing returns what a source offers, as fresh as the caller asks. It returns
+// the same pointer for as long as nothing has changed.
 func (c *Catalog) Listing(ctx context.Context, id string, freshness core.Freshness) (*capability.Listing, error) {
-	e, err := c.usable(ctx, id)
-	switch {
-	case err != nil:
+	e, err := c.usableEntry(ctx, id)
+	if err != nil {
 		return nil, err
-	case freshness == core.Cached:
-		return e.cached(ctx)
-	case freshness == core.Known && e.origin != core.OriginPlatform:
-		s := e.known()
-		if s.Cause != nil {
-			return nil, e.unavailable(s.Cause)
-		}
-		return s.Listing, nil
-	case freshness == core.Refreshed:
-		return e.refreshed(ctx)
 	}
-	return e.live(ctx)
+	switch freshness {
+	case core.Known:
+		return e.knownListing(ctx)
+	case core.Cached:
+		return e.cachedListing(ctx)
+	case core.Refreshed:
+		return e.refreshedListing(ctx)
+	default:
+		return e.liveListing(ctx)
+	}
 }
 
-// Call reports an unknown or unavailable source as an unsent call.
+// Call calls a capability of the source id, and connects first if need be. It
+// reports an unknown or unavailable source as an unsent call.
 func (c *Catalog) Call(ctx context.Context, id string, call capability.Call) capability.Result {
-	e, err := c.usable(ctx, id)
+	e, err := c.usableEntry(ctx, id)
 	if err != nil {
 		return unsent(err)
 	}
@@ -148,53 +154,72 @@ func (c *Catalog) EndRun(run string) {
 
 // Close ends every session and child, and returns once they have gone.
 func (c *Catalog) Close() error {
-	return errors.Join(c.closeEntries(func(*entry) bool { return true })...)
+	return c.closeEntries(func(*entry) bool { return true })
 }
 
-func (c *Catalog) closeEntries(which func(*entry) bool) []error {
+// discard closes a Catalog that was never handed out. The program's own sources stay open.
+func (c *Catalog) discard() {
+	_ = c.closeEntries(func(e *entry) bool { return e.kind != kindGo })
+}
+
+// closeEntries closes the chosen entries side by side, since a child may take seconds to stop.
+func (c *Catalog) closeEntries(chosen func(*entry) bool) error {
 	c.mu.Lock()
 	c.closed = true
 	c.mu.Unlock()
+
 	entries := c.table().sorted()
 	errs := make([]error, len(entries))
-	var all sync.WaitGroup
+	var wg sync.WaitGroup
 	for i, e := range entries {
-		if which(e) {
-			all.Go(func() { errs[i] = e.close() })
+		if chosen(e) {
+			wg.Go(func() { errs[i] = e.close() })
 		}
 	}
-	all.Wait()
+	wg.Wait()
 	c.closing.Wait()
-	c.vault.Close()
-	return errs
+	c.vault.Close() // It comes last, since sources use their credentials until they are closed.
+	return errors.Join(errs...)
 }
 
-func (c *Catalog) table() table { return *c.all.Load() }
-
-// usable returns the entry of a source that exists and is enabled.
-func (c *Catalog) usable(ctx context.Context, id string) (*entry, error) {
-	e := c.table()[id]
+// usableEntry returns the entry of a source that exists, is enabled and has valid settings.
+func (c *Catalog) usableEntry(ctx context.Context, id string) (*entry, error) {
+	e, err := c.lookUp(ctx, id)
 	switch {
-	case e == nil || e.origin == core.OriginStore && !e.enabled:
-		if err := c.reread(ctx); err != nil {
-			return nil, err
-		}
-		e = c.table()[id]
-	case e.origin == core.OriginStore && c.rereadIfDue(ctx):
-		e = c.table()[id]
-	}
-	switch {
+	case err != nil:
+		return nil, err
 	case e == nil:
-		return nil, c.notFound(id)
+		return nil, c.notFoundError(id)
 	case !e.enabled:
-		return nil, e.disabled()
+		return nil, e.disabledError()
 	case e.source == nil:
-		return nil, e.unavailable(e.broken)
+		return nil, e.unavailableError(e.invalid)
 	}
-	e.watchAuth(ctx)
+	e.noticeAuthChange(ctx)
 	return e, nil
 }
 
-func (c *Catalog) notFound(id string) error {
-	return diag.Errorf(diag.NotFound, "there is no source %q%s", id, diag.Hint(id, slices.Sorted(maps.Keys(c.table()))))
+// lookUp returns the entry with this id, or nil. Another process may have changed
+// the registry, so it reads that before it gives an answer that would fail a
+// call, and otherwise once a second.
+func (c *Catalog) lookUp(ctx context.Context, id string) (*entry, error) {
+	e := c.table()[id]
+	if e != nil && e.origin != core.OriginStore {
+		return e, nil
+	}
+	if e == nil || !e.enabled {
+		if err := c.syncRegistry(ctx); err != nil {
+			return nil, err
+		}
+		return c.table()[id], nil
+	}
+	if c.syncRegistryIfDue(ctx) {
+		return c.table()[id], nil
+	}
+	return e, nil
+}
+
+func (c *Catalog) notFoundError(id string) error {
+	ids := slices.Sorted(maps.Keys(c.table()))
+	return diag.Errorf(diag.NotFound, "there is no source %q%s", id, diag.Hint(id, ids))
 }

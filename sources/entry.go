@@ -1,11 +1,8 @@
 package sources
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -19,76 +16,104 @@ import (
 
 // entry is one source in the table. A changed source gets a new entry.
 type entry struct {
-	common
-	id, kind, origin string
-	enabled, remote  bool
-	// path is where the config has it; stored is how the registry has it.
-	path   string
-	stored json.RawMessage
-	// settings are the family's own.
+	// The fields of this group never change once the entry is in a table.
+	commonSettings
+	id      string
+	kind    string
+	origin  string
+	enabled bool
+	// configPath points to a source of the config in that file. storedSpec is a
+	// stored source as the registry has it.
+	configPath string
+	storedSpec json.RawMessage
+	// settings are all but the common ones, with "auth" among them.
 	settings json.RawMessage
-	auth     *auth.Access
-	// stamp is that of the auth record at the last use.
-	stamp atomic.Pointer[string]
-	// source is nil if the settings were refused, and broken then says why.
-	source capability.Source
-	broken []diag.Diagnostic
-	opts   *Options
+	// auth is never nil, even for a source without that setting.
+	auth *auth.Access
+	// source is nil if the settings were refused. For a stored source, invalid then says why.
+	source  capability.Source
+	invalid []diag.Diagnostic
+	// cacheListing says that the listing is kept across restarts. See family.ListingCacher.
+	cacheListing bool
+	opts         *Options
 
-	// state is replaced whole, under mu, so that a healthy call takes no lock.
-	state    atomic.Pointer[state]
-	mu       sync.Mutex
-	attempt  *attempt
-	recalled sync.Once
-	saving   sync.Mutex
-	saved    []byte
+	// authStamp is the auth record's stamp at the last use.
+	authStamp atomic.Pointer[string]
 
+	// mu guards attempt, and the replacing of state, which is read without it. It
+	// also orders attempts.Go against the end of life.
+	mu      sync.Mutex
+	state   atomic.Pointer[state]
+	attempt *attempt
+
+	// loadCache reads the cached state, before the state's first change.
+	loadCache sync.Once
+	// saveMu is held while the cache is written, and guards saved, which is what the cache holds.
+	saveMu sync.Mutex
+	saved  []byte
+
+	// life ends at close, which cancels the attempt under way and waits for it.
 	life     context.Context
 	end      context.CancelFunc
 	attempts sync.WaitGroup
-	close    func() error
+	// close runs shutDown once. Every caller waits for it, and gets its error.
+	close func() error
 }
 
+// newEntry returns an enabled entry that has no source yet.
 func (c *Catalog) newEntry(id, kind, origin string) *entry {
 	e := &entry{id: id, kind: kind, origin: origin, enabled: true, opts: &c.opts}
 	e.state.Store(&state{})
 	e.auth, _ = auth.New(nil, nil)
 	e.life, e.end = context.WithCancel(context.Background())
-	e.close = sync.OnceValue(func() (err error) {
-		e.mu.Lock()
-		e.end()
-		e.mu.Unlock()
-		if closer, ok := e.source.(io.Closer); ok {
-			err = closer.Close()
-		}
-		e.attempts.Wait()
-		return err
-	})
+	e.close = sync.OnceValue(e.shutDown)
 	return e
 }
 
+func (e *entry) shutDown() error {
+	e.mu.Lock()
+	e.end()
+	e.mu.Unlock()
+	var err error
+	if closer, ok := e.source.(io.Closer); ok {
+		err = closer.Close()
+	}
+	e.attempts.Wait()
+	return err
+}
+
+// info describes the source without reaching it.
 func (e *entry) info(ctx context.Context) core.SourceInfo {
 	if e.origin == core.OriginPlatform {
-		_, _ = e.live(ctx)
+		_, _ = e.liveListing(ctx) // It costs nothing, and fills in the counts.
 	}
-	e.watchAuth(ctx)
-	s := e.known()
-	cause := e.lacksAuth(ctx)
+	e.noticeAuthChange(ctx)
+	s := e.knownState()
+	cause := e.authProblems(ctx)
 	if cause == nil {
 		cause = s.Cause
 	}
 	info := core.SourceInfo{
-		ID: e.id, Kind: e.kind, Origin: e.origin, Status: core.SourceIdle,
-		Description: e.Description, Server: e.Server, Account: e.Account, AuthRecord: e.auth.Record(),
-		Capabilities: s.Counts[0], Resources: s.Counts[1], Prompts: s.Counts[2],
-		Diagnostics: append([]diag.Diagnostic{}, e.broken...),
+		ID:           e.id,
+		Kind:         e.kind,
+		Origin:       e.origin,
+		Status:       core.SourceIdle,
+		Description:  e.Description,
+		Server:       e.Server,
+		Account:      e.Account,
+		AuthRecord:   e.auth.Record(),
+		Capabilities: s.Counts[0],
+		Resources:    s.Counts[1],
+		Prompts:      s.Counts[2],
+		Diagnostics:  append([]diag.Diagnostic{}, e.invalid...),
 	}
 	switch {
 	case !e.enabled:
 		info.Status = core.SourceDisabled
-	case e.broken != nil || cause != nil:
-		info.Status, info.Diagnostics = core.SourceUnavailable, append(info.Diagnostics, cause...)
-	case e.up():
+	case e.invalid != nil || cause != nil:
+		info.Status = core.SourceUnavailable
+		info.Diagnostics = append(info.Diagnostics, cause...)
+	case e.isUp():
 		info.Status = core.SourceReady
 	}
 	if s.Listing != nil {
@@ -97,16 +122,11 @@ func (e *entry) info(ctx context.Context) core.SourceInfo {
 	return info
 }
 
-// up reports whether the source answered last time, and is still connected.
-func (e *entry) up() bool {
-	connector, ok := e.source.(family.Connector)
-	return e.state.Load().ready && (!ok || connector.Connected())
-}
-
-// send makes a call unless the source is known to be down, and learns from the result.
+// send makes a call, unless the source is down, and learns from the result.
 func (e *entry) send(ctx context.Context, run string, call func() capability.Result) (result capability.Result) {
-	if !e.up() && !e.keeps(run) {
-		if _, err := e.live(ctx); err != nil {
+	// A run's own session may work while the source's shared one doesn't.
+	if !e.isUp() && !e.keepsSessionFor(run) {
+		if _, err := e.liveListing(ctx); err != nil {
 			return unsent(err)
 		}
 	}
@@ -115,49 +135,28 @@ func (e *entry) send(ctx context.Context, run string, call func() capability.Res
 			result = capability.Failed(capability.Unanswered, diag.Internal, "the source %q panicked: %v", e.id, r)
 		}
 	}()
-	result = e.hidden(call())
-	if f := result.Error; f != nil && result.Delivery == capability.Unsent && ctx.Err() == nil && e.origin != core.OriginPlatform &&
-		(f.Code == diag.SourceUnavailable || f.Code == diag.AuthMissing) {
-		cause := []diag.Diagnostic{diag.Problem(f.Code, "", "%s", f.Message)}
-		e.failed(cause)
-		f.Message = e.unavailable(cause).Message
+	result = e.hideSecrets(call())
+	if e.showsOutage(ctx, result) {
+		cause := causeOfFailure(result.Error)
+		e.recordFailure(cause)
+		result.Error.Message = e.unavailableError(cause).Message
 	}
 	return result
 }
 
-func (e *entry) keeps(run string) bool {
+// showsOutage reports whether a result means that the source is down.
+func (e *entry) showsOutage(ctx context.Context, result capability.Result) bool {
+	if result.Error == nil || result.Delivery != capability.Unsent {
+		return false
+	}
+	// A caller that gave up proves nothing, and wf.source passes on the failures of other sources.
+	if ctx.Err() != nil || e.origin == core.OriginPlatform {
+		return false
+	}
+	return isOutageCode(result.Error.Code)
+}
+
+func (e *entry) keepsSessionFor(run string) bool {
 	keeper, ok := e.source.(family.RunKeeper)
 	return ok && keeper.Keeps(run)
-}
-
-func (e *entry) unavailable(cause []diag.Diagnostic) *diag.Error {
-	return &diag.Error{
-		Code: diag.Unavailable, Message: fmt.Sprintf("the source %q is unavailable: %s", e.id, cause[0].Message), Diagnostics: cause,
-		NextActions: []diag.NextAction{{Operation: "source.refresh", Params: map[string]any{"id": e.id}, Why: "try it again now"}},
-	}
-}
-
-func (e *entry) disabled() *diag.Error {
-	err := diag.Errorf(diag.Unavailable, "the source %q is disabled", e.id)
-	if e.origin == core.OriginStore {
-		err.NextActions = []diag.NextAction{{Operation: "source.enable", Params: map[string]any{"id": e.id}, Why: "turn it on"}}
-	} else {
-		err.Message += " in " + e.opts.ConfigName
-	}
-	err.Diagnostics = []diag.Diagnostic{diag.Problem(diag.SourceUnavailable, "", "%s", err.Message)}
-	return err
-}
-
-// causeOf keeps a family's word that a credential is at fault.
-func causeOf(err error) []diag.Diagnostic {
-	if known, ok := errors.AsType[*diag.Error](err); ok && len(known.Diagnostics) > 0 {
-		if code := known.Diagnostics[0].Code; code == diag.AuthMissing || code == diag.SourceUnavailable {
-			return known.Diagnostics
-		}
-	}
-	return []diag.Diagnostic{diag.Problem(diag.SourceUnavailable, "", "%s", cmp.Or(err.Error(), "it gave no reason"))}
-}
-
-func unsent(err error) capability.Result {
-	return capability.Failed(capability.Unsent, causeOf(err)[0].Code, "%v", err)
 }

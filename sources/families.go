@@ -11,32 +11,33 @@ import (
 	"github.com/wf/wf/sources/internal/std"
 )
 
-const (
-	kindStdlib = "stdlib"
-	kindGo     = "go"
-)
-
-// families has one entry for each kind of source that a config can make.
-var families = map[string]struct {
-	make family.New
-	// remote says that a listing is worth keeping across restarts. That of local
-	// code is not: it would hide an edit.
-	remote bool
-}{
-	"mcp":     {make: mcp.New, remote: true},
-	"openapi": {make: openapi.New},
-	"python":  {make: python.New},
+// families maps each "kind" that a config can name to its constructor. All else
+// that the catalog needs to know of a family, it asks the source.
+var families = map[string]family.New{
+	"mcp":     mcp.New,
+	"openapi": openapi.New,
+	"python":  python.New,
 }
 
+// The kinds that have no family.
+const (
+	// kindStdlib is that of the platform's sources.
+	kindStdlib = "stdlib"
+	// kindGo is that of the sources in Options.Custom.
+	kindGo = "go"
+)
+
+// platformIDs are the sources that every Catalog has. No other may take their ids.
 var platformIDs = []string{"wf.std", "wf.recipes", "wf.source"}
 
-// platform makes one of the sources that every Catalog has.
-func (c *Catalog) platform(id string) (source capability.Source, description string) {
+// newPlatformSource makes the source with one of the platformIDs.
+func (c *Catalog) newPlatformSource(id string) (source capability.Source, description string) {
 	switch id {
 	case "wf.std":
 		return std.New(), std.Description
 	case "wf.recipes":
 		return recipes.New(), "Small workflows that are used like capabilities."
+	default:
+		return resource.New(c.readResource), "Reads the resources of other sources."
 	}
-	return resource.New(c.read), "Reads the resources of other sources."
 }

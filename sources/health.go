@@ -12,15 +12,15 @@ import (
 )
 
 const (
-	firstBackoff = 500 * time.Millisecond
-	maxBackoff   = 30 * time.Second
-	// maxAttempt bounds a source that has no time limit of its own.
-	maxAttempt = 10 * time.Minute
-	// patience is how long a cached listing waits for a source that has failed before.
-	patience = time.Second
+	// A source that has failed refuses calls for a time that doubles between these two.
+	minBackoff = 500 * time.Millisecond
+	maxBackoff = 30 * time.Second
+	// attemptTimeout bounds a source that has no time limit of its own.
+	attemptTimeout = 10 * time.Minute
 )
 
-// state is what is known of a source at one moment. Its exported fields are stored.
+// state is what is known of a source at one moment. Nobody modifies one that an
+// entry holds. Its exported fields are stored in the cache.
 type state struct {
 	// Listing is the last one seen, and Counts its capabilities, resources and prompts.
 	Listing *capability.Listing `json:"listing,omitempty"`
@@ -29,81 +29,43 @@ type state struct {
 	Cause []diag.Diagnostic `json:"cause,omitempty"`
 
 	// ready says that the source answered this process last time.
-	ready   bool
+	ready bool
+	// backoff is the length of the latest pause, and retryAt its end.
 	backoff time.Duration
 	retryAt time.Time
 }
 
-// attempt is one try to list a source. It belongs to no caller, so its outcome
-// counts even if all of them have given up.
+// attempt is one try to list a source. It belongs to the entry and not to a
+// caller, so its outcome counts even if all callers have given up.
 type attempt struct {
+	// done is closed once listing and err are set.
 	done    chan struct{}
 	listing *capability.Listing
 	err     error
 }
 
-// live returns the current listing, or fails at once during the backoff.
-func (e *entry) live(ctx context.Context) (*capability.Listing, error) {
-	if e.up() {
-		return e.listNow(ctx)
+// isUp reports whether the source answered last time, and is still connected.
+func (e *entry) isUp() bool {
+	if !e.state.Load().ready {
+		return false
 	}
-	if s := e.state.Load(); time.Now().Before(s.retryAt) {
-		return nil, e.unavailable(s.Cause)
-	}
-	return e.await(ctx, e.try())
-}
-
-// cached connects only to a source whose listing was never seen.
-func (e *entry) cached(ctx context.Context) (*capability.Listing, error) {
-	s := e.known()
-	if s.Listing != nil && e.remote && !e.up() {
-		return s.Listing, nil
-	}
-	if s.backoff > 0 || s.Listing != nil && e.remote {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, patience)
-		defer cancel()
-	}
-	listing, err := e.live(ctx)
-	if err != nil && s.Listing != nil {
-		return s.Listing, nil
-	}
-	return listing, err
-}
-
-// refreshed reads the listing again. A source that can't, but still serves what
-// it had, stays ready.
-func (e *entry) refreshed(ctx context.Context) (*capability.Listing, error) {
-	refresher, ok := e.source.(family.Refresher)
-	if !ok {
-		return e.await(ctx, e.try())
-	}
-	switch err := refresher.Refresh(ctx); {
-	case err == nil:
-		return e.listNow(ctx)
-	case ctx.Err() != nil:
-		return nil, e.gaveUp(ctx)
-	case e.up():
-		_, _ = e.listNow(ctx)
-		return nil, e.unavailable(causeOf(err))
-	default:
-		return e.learn(nil, err)
-	}
+	connector, ok := e.source.(family.Connector)
+	return !ok || connector.Connected()
 }
 
 // listNow lists in the caller's goroutine. If the caller gives up, an attempt
 // finds out whether the source is at fault.
 func (e *entry) listNow(ctx context.Context) (*capability.Listing, error) {
-	listing, err := e.list(ctx)
+	listing, err := e.callList(ctx)
 	if err != nil && ctx.Err() != nil {
-		e.try()
-		return nil, e.gaveUp(ctx)
+		e.joinAttempt()
+		return nil, e.gaveUpError(ctx)
 	}
-	return e.learn(listing, err)
+	return e.recordOutcome(listing, err)
 }
 
-// try joins the attempt under way, or starts one.
-func (e *entry) try() *attempt {
+// joinAttempt returns the attempt under way, or starts one.
+func (e *entry) joinAttempt() *attempt {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.attempt != nil {
@@ -111,40 +73,49 @@ func (e *entry) try() *attempt {
 	}
 	a := &attempt{done: make(chan struct{})}
 	if e.life.Err() != nil {
-		a.err = e.unavailable(causeOf(errors.New("it has been stopped")))
+		a.err = e.unavailableError(causeOf(errors.New("it has been stopped")))
 		close(a.done)
 		return a
 	}
 	e.attempt = a
-	e.attempts.Go(func() {
-		ctx, cancel := context.WithTimeout(e.life, maxAttempt)
-		defer cancel()
-		a.listing, a.err = e.learn(e.list(ctx))
-		e.mu.Lock()
-		e.attempt = nil
-		e.mu.Unlock()
-		close(a.done)
-	})
+	e.attempts.Go(func() { e.runAttempt(a) })
 	return a
 }
 
+// runAttempt is an attempt's goroutine, which the entry's close cancels and waits for.
+func (e *entry) runAttempt(a *attempt) {
+	ctx, cancel := context.WithTimeout(e.life, attemptTimeout)
+	defer cancel()
+	listing, err := e.callList(ctx)
+	a.listing, a.err = e.recordOutcome(listing, err)
+
+	// The attempt is cleared first, so that a waiter who tries again starts a new one.
+	e.mu.Lock()
+	e.attempt = nil
+	e.mu.Unlock()
+	close(a.done)
+}
+
+// await returns an attempt's outcome. If ctx ends first, the attempt goes on.
 func (e *entry) await(ctx context.Context, a *attempt) (*capability.Listing, error) {
 	select {
 	case <-a.done:
 		return a.listing, a.err
 	case <-ctx.Done():
-		return nil, e.gaveUp(ctx)
+		return nil, e.gaveUpError(ctx)
 	}
 }
 
-func (e *entry) gaveUp(ctx context.Context) error {
+// gaveUpError is for a caller whose context has ended. An earlier failure says more than that.
+func (e *entry) gaveUpError(ctx context.Context) error {
 	if cause := e.state.Load().Cause; cause != nil {
-		return e.unavailable(cause)
+		return e.unavailableError(cause)
 	}
-	return e.unavailable(causeOf(fmt.Errorf("it has not answered yet (%w)", ctx.Err())))
+	return e.unavailableError(causeOf(fmt.Errorf("it has not answered yet (%w)", ctx.Err())))
 }
 
-func (e *entry) list(ctx context.Context) (listing *capability.Listing, err error) {
+// callList calls the source's List. A missing credential, a panic and a nil listing become errors.
+func (e *entry) callList(ctx context.Context) (listing *capability.Listing, err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("it panicked: %v", r)
@@ -153,50 +124,62 @@ func (e *entry) list(ctx context.Context) (listing *capability.Listing, err erro
 	if err := e.auth.Check(ctx); err != nil {
 		return nil, err
 	}
-	if listing, err = e.source.List(ctx); listing == nil && err == nil {
-		err = errors.New("it gave no listing")
-	}
-	return listing, err
-}
-
-// learn records the outcome of a List, and returns it as the Catalog does.
-func (e *entry) learn(listing *capability.Listing, err error) (*capability.Listing, error) {
+	listing, err = e.source.List(ctx)
 	if err != nil {
-		cause := causeOf(err)
-		e.failed(cause)
-		return nil, e.unavailable(cause)
+		return nil, err
 	}
-	if s := e.state.Load(); !s.ready || s.Listing != listing {
-		e.update(func(s *state) {
-			*s = state{ready: true, Listing: listing, Counts: [3]int{len(listing.Capabilities), len(listing.Resources), len(listing.Prompts)}}
-		})
+	if listing == nil {
+		return nil, errors.New("it gave no listing")
 	}
 	return listing, nil
 }
 
-// failed doubles the backoff, once for all the calls that failed together.
-func (e *entry) failed(cause []diag.Diagnostic) {
-	if e.life.Err() != nil {
-		return
+// recordOutcome records the outcome of a List, and returns it as the Catalog does.
+func (e *entry) recordOutcome(listing *capability.Listing, err error) (*capability.Listing, error) {
+	if err != nil {
+		cause := causeOf(err)
+		e.recordFailure(cause)
+		return nil, e.unavailableError(cause)
 	}
-	e.update(func(s *state) {
+	if s := e.state.Load(); s.ready && s.Listing == listing {
+		return listing, nil
+	}
+	e.updateState(func(s *state) {
+		*s = state{
+			Listing: listing,
+			Counts:  [3]int{len(listing.Capabilities), len(listing.Resources), len(listing.Prompts)},
+			ready:   true,
+		}
+	})
+	return listing, nil
+}
+
+// recordFailure marks the source as down. It doubles the backoff, once for all
+// the calls that failed together.
+func (e *entry) recordFailure(cause []diag.Diagnostic) {
+	if e.life.Err() != nil {
+		return // We stopped the source ourselves.
+	}
+	e.updateState(func(s *state) {
 		if s.backoff == 0 {
 			e.opts.Logger.Info("source is unavailable", "source", e.id, "cause", cause[0].Message)
 		}
 		if now := time.Now(); !now.Before(s.retryAt) {
-			s.backoff = min(max(2*s.backoff, firstBackoff), maxBackoff)
+			s.backoff = min(max(2*s.backoff, minBackoff), maxBackoff)
 			s.retryAt = now.Add(s.backoff)
 		}
-		s.ready, s.Cause = false, cause
+		s.ready = false
+		s.Cause = cause
 	})
 }
 
-func (e *entry) update(change func(*state)) {
-	e.known()
+// updateState replaces the state with a changed copy, and saves that. It calls change under mu.
+func (e *entry) updateState(change func(*state)) {
+	e.knownState() // If the cached state were loaded later, it would replace this change.
 	e.mu.Lock()
 	next := *e.state.Load()
 	change(&next)
 	e.state.Store(&next)
 	e.mu.Unlock()
-	e.save()
+	e.saveState()
 }

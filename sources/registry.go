@@ -13,74 +13,78 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// rereadEvery bounds how long another process's change to a working stored
-// source goes unnoticed.
-const rereadEvery = time.Second
+// syncEvery bounds how long another process's change to a working stored source goes unnoticed.
+const syncEvery = time.Second
 
 // AddSource stores a source, and doesn't start it. Its diagnostics point into
 // the parameter "source".
 func (c *Catalog) AddSource(ctx context.Context, spec core.SourceSpec) error {
-	if err := c.reread(ctx); err != nil {
+	if err := c.syncRegistry(ctx); err != nil {
 		return err
 	}
 	if other := c.table()[spec.ID]; other != nil {
 		return diag.Errorf(diag.Conflict, "the %s already has a source %q", other.origin, spec.ID)
 	}
-	e, problems := c.fromSpec(spec, core.OriginStore)
-	_ = e.close()
+	// This entry only checks the spec. The one that serves is made from the stored row.
+	trial, problems := c.entryFromSpec(spec, core.OriginStore)
+	_ = trial.close()
 	if diag.HasErrors(problems) {
-		return refusal(diag.InvalidParams, under("/source", problems))
+		return errorFromProblems(diag.InvalidParams, withPathPrefix("/source", problems))
 	}
-	if problems := twins(e, c.table()); diag.HasErrors(problems) {
-		return refusal(diag.Conflict, under("/source", problems))
+	if problems := findDuplicates(trial, c.table()); diag.HasErrors(problems) {
+		return errorFromProblems(diag.Conflict, withPathPrefix("/source", problems))
 	}
 	raw, err := json.Marshal(spec)
 	if err != nil {
 		return diag.AsError(err)
 	}
-	return c.change(ctx, spec.ID, func(r record.Registry) error {
-		return r.Add(ctx, record.StoredSource{ID: spec.ID, Spec: raw, Enabled: e.enabled})
+	return c.changeStored(ctx, spec.ID, func(r record.Registry) error {
+		return r.Add(ctx, record.StoredSource{ID: spec.ID, Spec: raw, Enabled: trial.enabled})
 	})
 }
 
-// EnableSource turns a stored source on or off. Off, its sessions and children end.
+// EnableSource turns a stored source on or off. To turn it off ends its sessions and children.
 func (c *Catalog) EnableSource(ctx context.Context, id string, enabled bool) error {
 	if c.fixed[id] != nil {
-		return c.notFoundOrFixed(id)
+		return c.notStoredError(id)
 	}
-	return c.change(ctx, id, func(r record.Registry) error { return r.SetEnabled(ctx, id, enabled) })
+	return c.changeStored(ctx, id, func(r record.Registry) error { return r.SetEnabled(ctx, id, enabled) })
 }
 
 // DeleteSource removes a stored source, also one that a config source hides,
 // and returns once its children have gone.
 func (c *Catalog) DeleteSource(ctx context.Context, id string) error {
 	if c.opts.Registry == nil {
-		return c.notFoundOrFixed(id)
+		return c.notStoredError(id)
 	}
-	if err := c.change(ctx, id, func(r record.Registry) error { return r.Delete(ctx, id) }); err != nil {
+	if err := c.changeStored(ctx, id, func(r record.Registry) error { return r.Delete(ctx, id) }); err != nil {
 		return err
 	}
 	if c.opts.Cache != nil {
-		_ = c.opts.Cache.Delete(ctx, cacheKey(id)) // What stays is of use only to the same settings.
+		// A failure does no harm: what stays is used only for a source with the same settings.
+		_ = c.opts.Cache.Delete(ctx, cacheKey(id))
 	}
 	return nil
 }
 
-// change writes to the registry, and then makes the table match it.
-func (c *Catalog) change(ctx context.Context, id string, write func(record.Registry) error) error {
+// changeStored writes to the registry, and then makes the table match it. If that
+// replaces or removes the source's entry, it waits until the old one has closed.
+func (c *Catalog) changeStored(ctx context.Context, id string, write func(record.Registry) error) error {
 	if c.opts.Registry == nil {
 		return diag.Errorf(diag.Unavailable, "this server has no source registry")
 	}
 	before := c.table()[id]
-	switch err := write(c.opts.Registry); {
+	err := write(c.opts.Registry)
+	switch {
 	case errors.Is(err, record.ErrNotFound):
-		return c.notFoundOrFixed(id)
+		return c.notStoredError(id)
 	case errors.Is(err, record.ErrConflict):
 		return diag.Errorf(diag.Conflict, "the store already has a source %q", id)
 	case err != nil:
 		return registryError(err)
 	}
-	if err := c.reread(context.WithoutCancel(ctx)); err != nil {
+	// The write has happened, so the table must follow even if the caller has left.
+	if err := c.syncRegistry(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
 	if before != nil && before != c.table()[id] {
@@ -89,16 +93,20 @@ func (c *Catalog) change(ctx context.Context, id string, write func(record.Regis
 	return nil
 }
 
-func (c *Catalog) notFoundOrFixed(id string) error {
-	switch e := c.fixed[id]; {
+// notStoredError says why an id that is not in the registry can't be changed.
+func (c *Catalog) notStoredError(id string) error {
+	e := c.fixed[id]
+	switch {
 	case e == nil:
-		return c.notFound(id)
+		return c.notFoundError(id)
 	case e.origin == core.OriginPlatform:
 		return diag.Errorf(diag.Forbidden, "%q is a platform source, which can't be changed", id)
 	case e.kind == kindGo:
 		return diag.Errorf(diag.Forbidden, "the source %q is part of the server's program, and can't be changed", id)
+	default:
+		return diag.Errorf(diag.Forbidden,
+			"the source %q comes from %s: change it there, and restart", id, c.opts.ConfigName)
 	}
-	return diag.Errorf(diag.Forbidden, "the source %q comes from %s: change it there, and restart", id, c.opts.ConfigName)
 }
 
 func registryError(err error) error {
@@ -108,17 +116,23 @@ func registryError(err error) error {
 	return diag.Errorf(diag.Unavailable, "the source registry: %v", err)
 }
 
-// rereadIfDue lets one caller a second read the registry. The others don't wait
-// for it, and a store in trouble doesn't stop a working source.
-func (c *Catalog) rereadIfDue(ctx context.Context) bool {
-	last := c.readAt.Load()
-	if time.Since(*last) < rereadEvery || !c.readAt.CompareAndSwap(last, new(time.Now())) {
+// syncRegistryIfDue lets one caller a second read the registry, and reports
+// whether this one did. The others don't wait for it, and a store in trouble
+// doesn't stop a working source.
+func (c *Catalog) syncRegistryIfDue(ctx context.Context) bool {
+	last := c.registryReadAt.Load()
+	if time.Since(*last) < syncEvery {
 		return false
 	}
-	return c.reread(ctx) == nil
+	claimed := c.registryReadAt.CompareAndSwap(last, new(time.Now()))
+	if !claimed {
+		return false
+	}
+	return c.syncRegistry(ctx) == nil
 }
 
-func (c *Catalog) reread(ctx context.Context) error {
+// syncRegistry makes the table match the registry, if there is one.
+func (c *Catalog) syncRegistry(ctx context.Context) error {
 	if c.opts.Registry == nil {
 		return nil
 	}
@@ -126,29 +140,21 @@ func (c *Catalog) reread(ctx context.Context) error {
 	return err
 }
 
-// readRegistry makes the table match the registry. An unchanged source keeps its
-// entry, and so its session.
+// readRegistry replaces the table with one that matches the registry, and returns
+// the rows. The entries that leave the table are closed in the background.
 func (c *Catalog) readRegistry(ctx context.Context) ([]record.StoredSource, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil, diag.Errorf(diag.Unavailable, "the server is stopping")
 	}
-	c.readAt.Store(new(time.Now()))
+	c.registryReadAt.Store(new(time.Now()))
 	rows, err := c.opts.Registry.List(ctx)
 	if err != nil {
 		return nil, registryError(err)
 	}
-	old, next := c.table(), maps.Clone(c.fixed)
-	for _, row := range rows {
-		switch e := old[row.ID]; {
-		case c.fixed[row.ID] != nil:
-		case e != nil && e.enabled == row.Enabled && bytes.Equal(e.stored, row.Spec):
-			next[row.ID] = e
-		default:
-			next[row.ID] = c.fromRow(row)
-		}
-	}
+	old := c.table()
+	next := c.nextTable(old, rows)
 	c.all.Store(&next)
 	for id, e := range old {
 		if next[id] != e {
@@ -158,18 +164,38 @@ func (c *Catalog) readRegistry(ctx context.Context) ([]record.StoredSource, erro
 	return rows, nil
 }
 
-// fromRow makes a stored source that this version refuses an unavailable one,
-// which can still be seen and deleted.
-func (c *Catalog) fromRow(row record.StoredSource) *entry {
+// nextTable returns the fixed sources and the stored ones. A source that is
+// unchanged keeps its old entry, and so its session.
+func (c *Catalog) nextTable(old table, rows []record.StoredSource) table {
+	next := maps.Clone(c.fixed)
+	for _, row := range rows {
+		if c.fixed[row.ID] != nil {
+			continue // A fixed source hides a stored one.
+		}
+		e := old[row.ID]
+		unchanged := e != nil && e.enabled == row.Enabled && bytes.Equal(e.storedSpec, row.Spec)
+		if !unchanged {
+			e = c.entryFromRow(row)
+		}
+		next[row.ID] = e
+	}
+	return next
+}
+
+// entryFromRow makes the entry of a stored source. One that this version of wf
+// refuses becomes an unavailable source, which can still be seen and deleted.
+func (c *Catalog) entryFromRow(row record.StoredSource) *entry {
 	var spec core.SourceSpec
 	_ = json.Unmarshal(row.Spec, &spec) // A spec that can't be read has no kind, which is reported.
 	spec.ID = row.ID
-	e, problems := c.fromSpec(spec, core.OriginStore)
-	e.stored, e.enabled = row.Spec, row.Enabled
+	e, problems := c.entryFromSpec(spec, core.OriginStore)
+	e.storedSpec = row.Spec
+	e.enabled = row.Enabled
 	if diag.HasErrors(problems) {
 		_ = e.close()
 		e.source = nil
-		e.broken = causeOf(errors.New("its stored settings are refused: " + refusal("", problems).Message))
+		why := errorFromProblems(diag.InvalidConfig, problems).Message
+		e.invalid = causeOf(errors.New("its stored settings are refused: " + why))
 	}
 	return e
 }

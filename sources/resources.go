@@ -13,28 +13,41 @@ import (
 
 // ReadResource returns the first maxChars characters of a resource; zero means
 // the default of wf.source.read_resource.
-func (c *Catalog) ReadResource(ctx context.Context, id, uri string, maxChars int) (text core.ResourceText, err error) {
-	if _, err := c.usable(ctx, id); err != nil {
-		return text, err
+func (c *Catalog) ReadResource(ctx context.Context, id, uri string, maxChars int) (core.ResourceText, error) {
+	// readResource would report an unknown or disabled source as a failed call, without its own code.
+	if _, err := c.usableEntry(ctx, id); err != nil {
+		return core.ResourceText{}, err
 	}
 	if maxChars <= 0 {
 		maxChars = resource.DefaultMaxChars
 	}
-	result := c.read(ctx, id, "", uri, maxChars)
-	switch f := result.Error; {
-	case f == nil:
-		err = json.Unmarshal(result.Output, &text)
-		return text, err
-	case f.Code == diag.NotFound || f.Code == diag.TooLarge || f.Code == diag.InvalidParams:
-		return text, diag.Errorf(f.Code, "%s", f.Message)
-	case f.Code == diag.SourceUnavailable || f.Code == diag.AuthMissing:
-		return text, &diag.Error{Code: diag.Unavailable, Message: f.Message, Diagnostics: []diag.Diagnostic{diag.Problem(f.Code, "", "%s", f.Message)}}
+	result := c.readResource(ctx, id, "", uri, maxChars)
+	if result.Error != nil {
+		return core.ResourceText{}, resourceError(result.Error)
 	}
-	return text, diag.Errorf(diag.Unavailable, "%s", result.Error.Message)
+	var text core.ResourceText
+	if err := json.Unmarshal(result.Output, &text); err != nil {
+		return core.ResourceText{}, err
+	}
+	return text, nil
 }
 
-func (c *Catalog) read(ctx context.Context, id, run, uri string, maxChars int) capability.Result {
-	e, err := c.usable(ctx, id)
+// resourceError turns a failed read into the error of an operation.
+func resourceError(failure *capability.Failure) *diag.Error {
+	switch failure.Code {
+	case diag.NotFound, diag.TooLarge, diag.InvalidParams:
+		return diag.Errorf(failure.Code, "%s", failure.Message)
+	}
+	err := diag.Errorf(diag.Unavailable, "%s", failure.Message)
+	if isOutageCode(failure.Code) {
+		err.Diagnostics = causeOfFailure(failure)
+	}
+	return err
+}
+
+// readResource reads as the given run, which is empty outside one. wf.source reads through it too.
+func (c *Catalog) readResource(ctx context.Context, id, run, uri string, maxChars int) capability.Result {
+	e, err := c.usableEntry(ctx, id)
 	if err != nil {
 		return unsent(err)
 	}

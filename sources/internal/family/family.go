@@ -1,4 +1,10 @@
-// Package family is what a kind of source gives the catalog, and gets from it.
+// Package family is the contract between the catalog and a kind of source, such
+// as mcp or python.
+//
+// A family is a package with a function of the type New. The source that it
+// returns needs only the two methods of capability.Source. The other interfaces
+// here are optional, and so is io.Closer: the catalog looks for each by a type
+// assertion. It may call any method from many goroutines at once.
 package family
 
 import (
@@ -13,6 +19,7 @@ import (
 
 // Setup is what a source is made from.
 type Setup struct {
+	// ID is the source's id, for messages and logs.
 	ID string
 	// Settings is an object, without the keys that every source has (id, kind,
 	// enabled, server, account, description, auth), and with ${VAR} not yet expanded.
@@ -23,8 +30,10 @@ type Setup struct {
 	Dir string
 	// MaxValueBytes bounds one answer.
 	MaxValueBytes int
-	Logger        *slog.Logger
-	// RunEnded, if set, also knows of runs that ended in another process. It reads the store.
+	// Logger is the server's. It doesn't name the source.
+	Logger *slog.Logger
+	// RunEnded, if set, reports whether a run has ended, also in another process.
+	// It reads the store, so it is not for every call.
 	RunEnded func(ctx context.Context, run string) bool
 }
 
@@ -34,6 +43,7 @@ type New func(Setup) (capability.Source, []diag.Diagnostic)
 
 // Validator is a source that can look for mistakes in its set-up, for wf config validate.
 type Validator interface {
+	// Validate returns diagnostics whose paths point into Setup.Settings.
 	Validate(ctx context.Context) []diag.Diagnostic
 }
 
@@ -49,6 +59,14 @@ type Connector interface {
 	Connected() bool
 }
 
+// ListingCacher is a source whose listing may be kept in the store, and shown
+// after a restart without asking the source.
+type ListingCacher interface {
+	// CacheListing is asked once, when the source is made. Local code should not
+	// be cached, since the cache would hide an edit.
+	CacheListing() bool
+}
+
 // ResourceReader is a source whose listing has resources.
 type ResourceReader interface {
 	// ReadResource outputs a core.ResourceText of at most maxChars characters. It
@@ -58,6 +76,7 @@ type ResourceReader interface {
 
 // Challenger is a source over HTTP that can ask its server who authorizes it, for wf auth login.
 type Challenger interface {
+	// Challenge returns the server's answer to a request without a credential.
 	Challenge(ctx context.Context) (auth.Challenge, error)
 }
 
@@ -66,5 +85,6 @@ type RunKeeper interface {
 	// Keeps reports whether the run has a session of its own, which the trouble
 	// of the source's other sessions doesn't touch.
 	Keeps(run string) bool
+	// EndRun frees what is kept for the run. It is also called for runs that never used the source.
 	EndRun(run string)
 }

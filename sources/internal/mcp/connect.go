@@ -18,116 +18,142 @@ import (
 
 // The newest protocol version with sessions, and the first without.
 const (
-	withSessions    = "2025-11-25"
-	withoutSessions = "2026-07-28"
+	versionWithSessions    = "2025-11-25"
+	versionWithoutSessions = "2026-07-28"
 )
 
-// open returns a held session, which lasts until parent ends. It calls closed
-// once nothing is left of it, or of the failed try.
-func (s *source) open(ctx, parent context.Context, closed func()) (*session, *fault) {
+// versionRefusalCodes are the JSON-RPC errors with which servers refuse a handshake's version.
+var versionRefusalCodes = []int64{
+	jsonrpc.CodeMethodNotFound,
+	jsonrpc.CodeInvalidRequest,
+	jsonrpc.CodeInvalidParams,
+	sdk.CodeUnsupportedProtocolVersion,
+}
+
+// open returns a session that is already acquired for the caller. ctx bounds the
+// handshake, and parent the session. onClosed is called exactly once, when
+// nothing is left of the session or of the failed try.
+func (s *source) open(ctx, parent context.Context, onClosed func()) (*session, *fault) {
 	credential, err := s.Auth.Resolve(ctx)
 	if err != nil {
-		closed()
+		onClosed()
 		return nil, authFault(err)
 	}
 	t, found := s.resolve(credential)
 	if len(found) > 0 {
-		closed()
-		return nil, unavailable("%s (%s)", found[0].Message, found[0].Path)
+		onClosed()
+		return nil, unavailable("%v", found.first())
 	}
-	if !s.enrol() {
-		closed()
+	if !s.addSession() {
+		onClosed()
 		return nil, unavailable("%v", errStopped)
 	}
-	on, f := s.negotiate(ctx, parent, t)
+	sess, f := s.negotiate(ctx, parent, t)
+	// This goroutine owns the session. It ends with the session's life, and Close waits for it.
 	go func() {
 		defer s.sessions.Done()
-		defer closed()
+		defer onClosed()
 		if f == nil {
-			on.serve()
+			sess.serve()
 		}
 	}()
-	return on, f
+	return sess, f
 }
 
-// enrol makes Close wait for one more session, unless it has been called.
-func (s *source) enrol() bool {
+// addSession makes Close wait for one more session. It reports false if Close has been called.
+func (s *source) addSession() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.life.Err() == nil {
-		s.sessions.Add(1)
+	if s.life.Err() != nil {
+		return false
 	}
-	return s.life.Err() == nil
+	s.sessions.Add(1)
+	return true
 }
 
-// negotiate asks for a session, and does without only for a server that refuses.
+// negotiate asks for the protocol with sessions, and does without them only for
+// a server that refuses it. If both tries fail, it reports the first failure.
 func (s *source) negotiate(ctx, parent context.Context, t target) (*session, *fault) {
-	on, err := s.connect(ctx, parent, t, withSessions)
+	sess, err := s.connect(ctx, parent, t, versionWithSessions)
+	if err == nil {
+		return sess, nil
+	}
 	if refusesVersion(err) {
-		if modern, err := s.connect(ctx, parent, t, withoutSessions); err == nil {
-			return modern, nil
+		if sessionless, err := s.connect(ctx, parent, t, versionWithoutSessions); err == nil {
+			return sessionless, nil
 		}
 	}
-	switch f, ok := errors.AsType[*fault](err); {
-	case err == nil:
-		return on, nil
-	case ctx.Err() != nil:
-		return nil, abandoned(ctx, capability.Unsent, "connecting")
-	case parent.Err() != nil:
-		return nil, faultf(capability.Unsent, codeCancelled, "%v", context.Cause(parent))
-	case ok && f.code == diag.AuthMissing:
-		return nil, faultf(capability.Unsent, f.code, "%s", t.hide(f.message))
-	case ok:
-		err = f
+
+	if ctx.Err() != nil {
+		return nil, contextFault(ctx, capability.Unsent, "connecting")
 	}
-	return nil, unavailable("%s", t.hide(err.Error()))
+	if parent.Err() != nil {
+		return nil, faultf(capability.Unsent, codeCancelled, "%v", context.Cause(parent))
+	}
+	// A fault of our own transport is clearer without what the SDK wrapped around it.
+	f, ok := errors.AsType[*fault](err)
+	if !ok {
+		return nil, unavailable("%s", t.hide(err.Error()))
+	}
+	if f.code == diag.AuthMissing {
+		return nil, faultf(capability.Unsent, diag.AuthMissing, "%s", t.hide(f.message))
+	}
+	return nil, unavailable("%s", t.hide(f.message))
 }
 
+// refusesVersion reports whether a failed handshake may succeed with another protocol version.
 func refusesVersion(err error) bool {
 	if f, ok := errors.AsType[*fault](err); ok {
 		return f.status == http.StatusBadRequest || f.rpcCode == jsonrpc.CodeMethodNotFound
 	}
-	refusal, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && slices.Contains([]int64{
-		jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidRequest, jsonrpc.CodeInvalidParams, sdk.CodeUnsupportedProtocolVersion,
-	}, refusal.Code)
+	rpcErr, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && slices.Contains(versionRefusalCodes, rpcErr.Code)
 }
 
+// connect starts a transport and makes the handshake. If it fails, nothing of
+// the try is left when it returns.
 func (s *source) connect(ctx, parent context.Context, t target, version string) (*session, error) {
-	on := &session{source: s, credential: t.credential, hide: t.hide, users: 1, pending: map[jsonrpc.ID]*exchange{}, runs: map[string]bool{}}
-	on.life, on.end = context.WithCancelCause(parent)
+	sess := newSession(parent, s, t)
 	dial := dialHTTP
-	if s.kind == stdio {
+	if s.kind == kindStdio {
 		dial = dialStdio
 	}
 	var err error
-	if on.link, err = dial(on, t); err != nil {
-		on.end(err)
+	sess.transport, err = dial(sess, t)
+	if err != nil {
+		sess.end(err)
 		return nil, err
 	}
-	stop := context.AfterFunc(ctx, func() { on.end(ctx.Err()) })
+
+	// The session outlives ctx, so ctx and the timeout can end it only during the handshake.
+	stopWatchingCaller := context.AfterFunc(ctx, func() { sess.end(ctx.Err()) })
 	timeout := time.AfterFunc(s.connectTimeout, func() {
-		on.end(fmt.Errorf("the server did not answer within %v (connect_timeout)%s", s.connectTimeout, on.link.lastWords()))
+		sess.end(fmt.Errorf("the server did not answer within %v (connect_timeout)%s",
+			s.connectTimeout, sess.transport.stderrSuffix()))
 	})
-	on.client, err = newClient().Connect(on.life, on.link, &sdk.ClientSessionOptions{ProtocolVersion: version})
-	stop()
+	options := &sdk.ClientSessionOptions{ProtocolVersion: version}
+	sess.client, err = newClient().Connect(sess.life, sess.transport, options)
+	stopWatchingCaller()
 	timeout.Stop()
 	if err == nil {
-		return on, nil
+		return sess, nil
 	}
-	if cause := context.Cause(on.life); cause != nil && !errors.Is(cause, errClosed) {
+
+	// What ended the session says more than the SDK's error, unless the SDK itself closed it.
+	if cause := context.Cause(sess.life); cause != nil && !errors.Is(cause, errClosed) {
 		err = cause
 	} else {
-		err = fmt.Errorf("%w%s", err, on.link.lastWords())
+		err = fmt.Errorf("%w%s", err, sess.transport.stderrSuffix())
 	}
-	on.end(err)
-	on.link.wait()
+	sess.end(err)
+	sess.transport.wait()
 	return nil, err
 }
 
-// newClient offers a server nothing: the SDK's default, roots, would replace the
-// directories that a filesystem server was given. It never sends a call twice.
-// The handlers only make it subscribe: notifications end in the tap.
+// newClient returns a client that offers a server nothing: the SDK's default,
+// roots, would replace the directories that a filesystem server was given. It
+// never sends a call twice. The empty handlers only make it subscribe to
+// changes, whose notifications end in session.intercept.
 func newClient() *sdk.Client {
 	return sdk.NewClient(&sdk.Implementation{Name: "wf", Version: core.Version()}, &sdk.ClientOptions{
 		Capabilities:               &sdk.ClientCapabilities{},

@@ -1,30 +1,37 @@
 package mcp
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core/capability"
-	"github.com/wf/wf/core/diag"
 )
 
-const maxQuoted = 500
+// drainTime is how long the rest of an HTTP response is read after the answer in
+// it. To cut it off would cost every call a new connection.
+const drainTime = time.Second
 
-// exchange is one request of ours. It travels down to the link in the context.
-// The link says whether it left, and the tap takes its answer before the SDK can.
+// sender makes one request through the SDK. The SDK's result is only a
+// placeholder, so a sender drops it.
+type sender func(context.Context, *sdk.ClientSession) error
+
+// exchange is one request of ours. It travels through the SDK to the transport
+// in the request's context. The transport records whether the request was sent,
+// and session.intercept stores its answer.
 type exchange struct {
+	// cancel makes the SDK give the request up.
 	cancel context.CancelFunc
-	// sent says that the server may have the whole request.
+	// sent says that the server may have the whole request. Only the transport writes it.
 	sent atomic.Bool
 
-	// The session's lock guards these, until the exchange is settled.
+	// session.mu guards the fields below. Once the exchange is settled, result and
+	// fault never change, so whoever has called settle reads them without the lock.
 	id      jsonrpc.ID
 	method  string
 	settled bool
@@ -34,127 +41,97 @@ type exchange struct {
 
 type exchangeKey struct{}
 
+// exchangeOf returns nil for a request of the SDK's own, such as the handshake.
 func exchangeOf(ctx context.Context) *exchange {
 	x, _ := ctx.Value(exchangeKey{}).(*exchange)
 	return x
 }
 
-func (s *session) expect(x *exchange, id jsonrpc.ID, method string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	x.id, x.method, s.pending[id] = id, method, x
+// do makes one request, and returns its result with the bytes that the server
+// sent. Here it is decided how far a request without an answer got.
+func (s *session) do(ctx context.Context, send sender) (json.RawMessage, *fault) {
+	if ctx.Err() != nil {
+		return nil, contextFault(ctx, capability.Unsent, "waiting to send")
+	}
+	x := &exchange{}
+	err := s.runExchange(ctx, x, send)
+	sent := x.sent.Load()
+	// An outcome counts even if the caller has given up meanwhile.
+	if x.fault != nil || x.result != nil {
+		return x.result, x.fault
+	}
+
+	if ctx.Err() != nil {
+		s.checkAlive()
+		if !sent {
+			return nil, contextFault(ctx, capability.Unsent, "waiting for the server to take the call")
+		}
+		return nil, contextFault(ctx, capability.Unanswered, "waiting for the answer")
+	}
+
+	if s.life.Err() != nil {
+		err = context.Cause(s.life)
+	} else if err == nil {
+		err = errors.New("the answer came on a stream that was not its own")
+	}
+	if !sent {
+		s.retire(err) // The SDK sends nothing more once it has refused to send.
+		return nil, unavailable("%v", err)
+	}
+	return nil, connectionLost(err)
 }
 
-// settle gives an exchange its outcome. Only the first counts.
+// runExchange calls send with a context that carries x, and that ends with ctx
+// or with the session. It returns the SDK's error, and leaves x settled.
+func (s *session) runExchange(ctx context.Context, x *exchange, send sender) error {
+	requestCtx, cancel := context.WithCancel(context.WithValue(s.life, exchangeKey{}, x))
+	x.cancel = cancel
+	stopWatchingCaller := context.AfterFunc(ctx, cancel)
+	err := send(requestCtx, s.client)
+	stopWatchingCaller()
+	s.settle(x, nil, nil) // An answer that comes after this is too late.
+	if x.result != nil && s.source.kind == kindStreamable {
+		time.AfterFunc(drainTime, cancel)
+	} else {
+		cancel()
+	}
+	return err
+}
+
+// expectAnswer gives an exchange the id that the SDK chose. A transport calls it
+// before it sends the request, so that the answer can't come first.
+func (s *session) expectAnswer(x *exchange, id jsonrpc.ID, method string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	x.id = id
+	x.method = method
+	s.pending[id] = x
+}
+
+// pendingExchange returns the exchange that awaits the answer with this id, or nil.
+func (s *session) pendingExchange(id jsonrpc.ID) *exchange {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.pending[id]
+}
+
+// settle gives an exchange its outcome. Only the first call counts.
 func (s *session) settle(x *exchange, result json.RawMessage, f *fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !x.settled {
-		x.settled, x.result, x.fault = true, result, f
-		delete(s.pending, x.id)
+	if x.settled {
+		return
 	}
+	x.settled = true
+	x.result = result
+	x.fault = f
+	delete(s.pending, x.id)
 }
 
 // mayBeRunning reports whether the server may have the request and not have answered it.
 func (s *session) mayBeRunning(x *exchange) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return x.sent.Load() && x.result == nil && (x.fault == nil || x.fault.delivery == capability.Unanswered)
-}
-
-func (s *session) awaiting(id jsonrpc.ID) *exchange {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.pending[id]
-}
-
-// tap sees every incoming message first, and returns what the SDK should get in
-// its place, if anything.
-func (s *session) tap(in *frame) jsonrpc.Message {
-	switch m := in.decode().(type) {
-	case *jsonrpc.Request:
-		if m.IsCall() {
-			return m
-		}
-		if strings.HasSuffix(m.Method, "/list_changed") {
-			s.changes.Add(1)
-		}
-	case *jsonrpc.Response:
-		if x := s.awaiting(m.ID); x != nil {
-			return s.take(x, m)
-		}
-		return m
-	default:
-		if id, ok := in.answers(); ok {
-			return s.refuse(id, in)
-		}
-		if len(bytes.TrimSpace(in.data)) > 0 {
-			s.source.Logger.Info("ignored output that is not MCP", "text", s.quote(in.data))
-		}
-	}
-	return nil
-}
-
-func (s *session) take(x *exchange, answer *jsonrpc.Response) jsonrpc.Message {
-	if refusal, ok := errors.AsType[*jsonrpc.Error](answer.Error); ok {
-		s.settle(x, nil, rpcFault(refusal))
-	} else if answer.Result == nil {
-		s.settle(x, nil, faultf(capability.Answered, codeInvalidOutput, "the server's answer has neither a result nor an error"))
-	} else {
-		s.settle(x, answer.Result, nil)
-	}
-	standIn := &jsonrpc.Response{ID: answer.ID, Result: []byte("{}")}
-	if x.method == "tools/list" && s.client.InitializeResult().ProtocolVersion >= withoutSessions {
-		standIn.Result = inputSchemas(answer.Result)
-	}
-	return standIn
-}
-
-// inputSchemas keeps of a page of tools what the SDK needs to copy arguments
-// into headers, as the sessionless protocol asks.
-func inputSchemas(page json.RawMessage) json.RawMessage {
-	var kept struct {
-		Tools []struct {
-			Name        string          `json:"name"`
-			InputSchema json.RawMessage `json:"inputSchema"`
-		} `json:"tools"`
-	}
-	_ = json.Unmarshal(page, &kept)
-	return encode(kept)
-}
-
-// refuse fails the one request whose answer can't be read. The session goes on.
-func (s *session) refuse(id jsonrpc.ID, in *frame) jsonrpc.Message {
-	f := s.unreadable(in)
-	if x := s.awaiting(id); x != nil {
-		s.settle(x, nil, f)
-	}
-	return &jsonrpc.Response{ID: id, Error: f}
-}
-
-func (s *session) unreadable(in *frame) *fault {
-	if in.tooLarge() {
-		return faultf(capability.Answered, diag.TooLarge, "the server's answer is larger than max_value_bytes (%d) allows", s.source.MaxValueBytes)
-	}
-	return faultf(capability.Answered, codeInvalidOutput, "the server's answer is not valid JSON-RPC: %s", s.quote(in.data))
-}
-
-func rpcFault(refusal *jsonrpc.Error) *fault {
-	f := faultf(capability.Answered, capability.CallFailed, "%s", cmp.Or(refusal.Message, "the server sent an error without a message"))
-	f.rpcCode = refusal.Code
-	f.data = encode(struct {
-		Code int64           `json:"code"`
-		Data json.RawMessage `json:"data,omitempty"`
-	}{refusal.Code, refusal.Data})
-	return f
-}
-
-// quote returns the start of what a server sent, for a message. It hides before
-// it cuts, or half of a secret might stay.
-func (s *session) quote(data []byte) string {
-	text := s.hide(string(bytes.TrimSpace(data[:min(len(data), 64<<10)])))
-	if start, cut := firstChars(text, maxQuoted); cut {
-		return start + "…"
-	}
-	return text
+	failedForCertain := x.fault != nil && x.fault.delivery != capability.Unanswered
+	return x.sent.Load() && x.result == nil && !failedForCertain
 }

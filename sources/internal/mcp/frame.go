@@ -15,29 +15,38 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// edge is how much of each end is kept of a frame that is too large.
-const edge = 256
+// edgeBytes is how much of each end is kept of a frame that is too large.
+const edgeBytes = 256
 
-// frame is one incoming message. Past its limit it keeps only its two ends, which
-// tell whose answer it is.
+// frame is the bytes of one incoming message. Once it exceeds its limit it keeps
+// only its two ends, which tell whose answer it is.
 type frame struct {
-	data        []byte
-	size, limit int
+	data []byte
+	// size counts the bytes that were dropped too.
+	size  int
+	limit int
 }
 
-// newFrame has room for a value twice, since a result with structured content
-// repeats it as text.
-func (s *session) newFrame() *frame { return &frame{limit: 2*s.source.MaxValueBytes + 1<<20} }
+func (s *session) newFrame() *frame { return &frame{limit: s.source.maxMessageBytes()} }
+
+// maxMessageBytes allows for a value twice, since a result with structured
+// content repeats it as text.
+func (s *source) maxMessageBytes() int { return 2*s.MaxValueBytes + 1<<20 }
 
 func (f *frame) tooLarge() bool { return f.size > f.limit }
 
 // add appends size bytes, of which part is all that was kept.
 func (f *frame) add(part []byte, size int) {
-	f.data, f.size = append(f.data, part...), f.size+size
-	if f.tooLarge() && len(f.data) > 2*edge {
-		f.data = slices.Concat(f.data[:edge], f.data[len(f.data)-edge:])
+	f.data = append(f.data, part...)
+	f.size += size
+	if f.tooLarge() && len(f.data) > 2*edgeBytes {
+		f.data = slices.Concat(f.head(), f.tail())
 	}
 }
+
+func (f *frame) head() []byte { return f.data[:min(edgeBytes, len(f.data))] }
+
+func (f *frame) tail() []byte { return f.data[max(0, len(f.data)-edgeBytes):] }
 
 // readLine adds a line with its end. An error means that the line has no end.
 func (f *frame) readLine(from *bufio.Reader) error {
@@ -50,8 +59,8 @@ func (f *frame) readLine(from *bufio.Reader) error {
 	}
 }
 
-// decode returns nil for what is no message. The SDK's decoder would allocate
-// 32 KiB for each.
+// decode returns nil if the frame is too large, or is no JSON-RPC message. It
+// doesn't use the SDK's decoder, which would allocate 32 KiB for each.
 func (f *frame) decode() jsonrpc.Message {
 	if f.tooLarge() {
 		return nil
@@ -59,7 +68,7 @@ func (f *frame) decode() jsonrpc.Message {
 	if !utf8.Valid(f.data) {
 		f.data = bytes.ToValidUTF8(f.data, []byte("\uFFFD"))
 	}
-	var m struct {
+	var wire struct {
 		Version string         `json:"jsonrpc"`
 		ID      any            `json:"id"`
 		Method  string         `json:"method"`
@@ -67,41 +76,62 @@ func (f *frame) decode() jsonrpc.Message {
 		Result  jsontext.Value `json:"result"`
 		Error   *jsonrpc.Error `json:"error"`
 	}
-	if json.Unmarshal(f.data, &m, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil || m.Version != "2.0" {
+	err := json.Unmarshal(f.data, &wire, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil || wire.Version != "2.0" {
 		return nil
 	}
-	switch id, err := jsonrpc.MakeID(m.ID); {
-	case err != nil || m.Method == "" && !id.IsValid():
+	id, err := jsonrpc.MakeID(wire.ID)
+	if err != nil {
 		return nil
-	case m.Method != "":
-		return &jsonrpc.Request{ID: id, Method: m.Method, Params: []byte(m.Params)}
-	case m.Error != nil:
-		return &jsonrpc.Response{ID: id, Error: m.Error}
+	}
+	switch {
+	case wire.Method != "":
+		return &jsonrpc.Request{ID: id, Method: wire.Method, Params: []byte(wire.Params)}
+	case !id.IsValid():
+		return nil
+	case wire.Error != nil:
+		return &jsonrpc.Response{ID: id, Error: wire.Error}
 	default:
-		return &jsonrpc.Response{ID: id, Result: []byte(m.Result)}
+		return &jsonrpc.Response{ID: id, Result: []byte(wire.Result)}
 	}
 }
 
-// A response has three members, so its id stands before its result or after it.
-var idPatterns = sync.OnceValue(func() (p struct{ before, none, after *regexp.Regexp }) {
-	const version, id, body = `(?:"jsonrpc"\s*:\s*"2\.0"\s*,?\s*)?`, `"id"\s*:\s*(\d{1,15})\s*,?\s*`, `"(?:result|error)"`
-	p.before = regexp.MustCompile(`^\s*\{\s*` + version + id + version + body)
-	p.none = regexp.MustCompile(`^\s*\{\s*` + version + body)
-	p.after = regexp.MustCompile(id + version + `\}\s*$`)
-	return p
+// responsePatterns find a response's id without parsing its body. A response has
+// only three members, so the id is either near its start or near its end.
+type responsePatterns struct {
+	// idThenBody matches the start of a response that has its id there, and
+	// bodyFirst the start of one that hasn't. idLast matches the end of the latter.
+	idThenBody *regexp.Regexp
+	bodyFirst  *regexp.Regexp
+	idLast     *regexp.Regexp
+}
+
+// compiledPatterns compiles them at first use, to spare the program's start.
+var compiledPatterns = sync.OnceValue(func() responsePatterns {
+	const (
+		version = `(?:"jsonrpc"\s*:\s*"2\.0"\s*,?\s*)?`
+		id      = `"id"\s*:\s*(\d{1,15})\s*,?\s*`
+		body    = `"(?:result|error)"`
+	)
+	return responsePatterns{
+		idThenBody: regexp.MustCompile(`^\s*\{\s*` + version + id + version + body),
+		bodyFirst:  regexp.MustCompile(`^\s*\{\s*` + version + body),
+		idLast:     regexp.MustCompile(id + version + `\}\s*$`),
+	}
 })
 
-// answers returns the id of the request that a frame which can't be decoded answers.
-func (f *frame) answers() (id jsonrpc.ID, ok bool) {
-	head, tail := f.data[:min(edge, len(f.data))], f.data[max(0, len(f.data)-edge):]
-	match := idPatterns().before.FindSubmatch(head)
-	if match == nil && idPatterns().none.Match(head) {
-		match = idPatterns().after.FindSubmatch(tail)
+// responseID is for a frame that can't be decoded. It returns the id of the
+// request that the frame answers, or false if it doesn't look like an answer.
+func (f *frame) responseID() (jsonrpc.ID, bool) {
+	patterns := compiledPatterns()
+	match := patterns.idThenBody.FindSubmatch(f.head())
+	if match == nil && patterns.bodyFirst.Match(f.head()) {
+		match = patterns.idLast.FindSubmatch(f.tail())
 	}
 	if match == nil {
-		return id, false
+		return jsonrpc.ID{}, false
 	}
-	number, _ := strconv.ParseFloat(string(match[1]), 64)
+	number, _ := strconv.ParseFloat(string(match[1]), 64) // The pattern admits only digits.
 	id, err := jsonrpc.MakeID(number)
 	return id, err == nil
 }

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
-	"maps"
 	"mime"
 	"net/http"
 	"net/http/httptrace"
@@ -24,85 +22,169 @@ import (
 )
 
 const (
-	eventStream = "text/event-stream"
-	// farewell bounds the request that tells a server to drop a session.
-	farewell = 2 * time.Second
+	eventStreamType = "text/event-stream"
+	// deleteTimeout bounds the request that tells a server to drop a session.
+	deleteTimeout = 2 * time.Second
 )
 
-// remote is the link to an HTTP server. It stands under the SDK's transports as
-// their RoundTripper, where it sees how far each request got.
-type remote struct {
+// httpTransport connects a session to an HTTP server. It wraps one of the SDK's
+// two HTTP transports, and is also that one's http.RoundTripper, where it sees
+// how far each request got.
+type httpTransport struct {
 	sdk.Transport
-	session   *session
-	target    target
-	legacy    bool
-	base      *http.Transport
-	client    *http.Client
-	listening sync.WaitGroup
-	// latest is the credential of the latest request.
-	latest atomic.Pointer[auth.Credential]
+	session *session
+	target  target
+	// legacySSE says that this is the older transport, on which every answer comes
+	// over one stream, and not in the response to its request.
+	legacySSE bool
+	// client makes the real requests, over the connections of pool.
+	client *http.Client
+	pool   *http.Transport
+	// listener is the goroutine that listen starts. It ends with the session's life.
+	listener sync.WaitGroup
+	// lastCredential is the newest credential that the session may close itself with.
+	lastCredential atomic.Pointer[auth.Credential]
 }
 
-func dialHTTP(s *session, t target) (link, error) {
-	w := &remote{session: s, target: t, legacy: s.source.kind == legacySSE, base: web.Transport(s.source.connectTimeout)}
-	w.latest.Store(t.credential)
-	w.client = &http.Client{Transport: w.base, CheckRedirect: w.checkRedirect}
-	outer := &http.Client{Transport: w}
-	// What reaches the SDK has been bounded by the tap.
-	w.Transport = &sdk.StreamableClientTransport{Endpoint: t.url.String(), HTTPClient: outer, MaxRetries: 3, MaxEventSize: -1}
-	if w.legacy {
-		w.Transport = &sdk.SSEClientTransport{Endpoint: t.url.String(), HTTPClient: outer, MaxEventSize: -1}
+// dialHTTP makes no request: the SDK's handshake is the first.
+func dialHTTP(s *session, t target) (transport, error) {
+	h := &httpTransport{
+		session:   s,
+		target:    t,
+		legacySSE: s.source.kind == kindSSE,
+		pool:      web.Transport(s.source.connectTimeout),
 	}
-	return w, nil
+	h.lastCredential.Store(t.credential)
+	h.client = &http.Client{Transport: h.pool, CheckRedirect: h.target.checkRedirect}
+
+	const unlimited = -1 // What reaches the SDK has been bounded by a frame's limit.
+	endpoint := t.url.String()
+	sdkClient := &http.Client{Transport: h}
+	if h.legacySSE {
+		h.Transport = &sdk.SSEClientTransport{Endpoint: endpoint, HTTPClient: sdkClient, MaxEventSize: unlimited}
+		return h, nil
+	}
+	h.Transport = &sdk.StreamableClientTransport{
+		Endpoint:     endpoint,
+		HTTPClient:   sdkClient,
+		MaxRetries:   3, // These resume a stream, and never repeat a call.
+		MaxEventSize: unlimited,
+	}
+	return h, nil
 }
 
-func (w *remote) lastWords() string { return "" }
+func (h *httpTransport) stderrSuffix() string { return "" }
 
-func (w *remote) wait() {
-	w.listening.Wait()
-	w.base.CloseIdleConnections()
+func (h *httpTransport) wait() {
+	h.listener.Wait()
+	h.pool.CloseIdleConnections()
 }
 
-func (w *remote) RoundTrip(req *http.Request) (*http.Response, error) {
+// RoundTrip gets every request that the SDK makes, and treats it by its purpose.
+func (h *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	x := exchangeOf(req.Context())
-	switch {
-	case x != nil && req.Method == http.MethodPost && !w.expect(x, req): // It is the notice of x's cancellation.
-		return w.aside(req, w.session.mayBeRunning(x)), nil
-	case x == nil && req.Method == http.MethodPost && isAnswer(req):
-		return w.aside(req, true), nil
-	case x != nil:
-		return w.roundTripFor(x, req)
-	case req.Method == http.MethodGet && !w.legacy && req.Header.Get("Last-Event-ID") == "":
-		return w.listen(req)
+	if x == nil {
+		return h.roundTripSession(req)
 	}
-	ctx, release := w.bound(req)
-	resp, f := w.send(req.WithContext(ctx))
+	if req.Method == http.MethodPost {
+		id, method := peekCall(req)
+		if !id.IsValid() {
+			// This is the notice that x is cancelled, which only a server that has x needs.
+			if h.session.mayBeRunning(x) {
+				h.sendBestEffort(req)
+			}
+			return accepted(req), nil
+		}
+		h.session.expectAnswer(x, id, method)
+	}
+	return h.roundTripExchange(x, req)
+}
+
+// roundTripSession makes a request that belongs to no exchange: the handshake,
+// the stream of the server's own messages, an answer to one, or the final DELETE.
+func (h *httpTransport) roundTripSession(req *http.Request) (*http.Response, error) {
+	if req.Method == http.MethodPost && isAnswer(req) {
+		h.sendBestEffort(req)
+		return accepted(req), nil
+	}
+	opensStream := req.Method == http.MethodGet && req.Header.Get("Last-Event-ID") == ""
+	if opensStream && !h.legacySSE {
+		return h.listen(req)
+	}
+	ctx, release := h.sessionContext(req)
+	resp, f := h.send(req.WithContext(ctx))
 	if f != nil {
 		release()
 		return nil, f
 	}
-	return w.tapped(resp, nil, release)
+	return h.interceptResponse(resp, nil, release)
 }
 
-// aside sends, if wanted, a message that no call depends on, and tells the SDK
-// that it went well. On sse, the SDK would close the session over a refusal.
-// Nor is a refusal worth a refresh.
-func (w *remote) aside(req *http.Request, wanted bool) *http.Response {
-	accepted := &http.Response{StatusCode: http.StatusAccepted, Header: http.Header{}, Body: http.NoBody, Request: req}
-	if !wanted || !w.sameOrigin(req) {
-		return accepted
+// roundTripExchange sends a call (POST), or resumes the stream of its answer (GET).
+func (h *httpTransport) roundTripExchange(x *exchange, req *http.Request) (*http.Response, error) {
+	// From the moment that it has a connection, the request may reach the server.
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { x.sent.Store(true) }}
+	resp, f := h.send(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
+	if f == nil {
+		return h.interceptResponse(resp, x, func() {})
 	}
-	ctx, release := w.bound(req)
+	if f.sessionGone {
+		h.session.retire(errSessionGone)
+	}
+	if req.Context().Err() != nil {
+		return nil, f // The caller or the session has ended, which session.do reports.
+	}
+	resuming := req.Method == http.MethodGet
+	if resuming && h.session.usable() {
+		return nil, f // The SDK tries to resume again.
+	}
+
+	// A network error is reported as unsent, which holds only if there was no connection yet.
+	brokeAfterConnecting := f.status == 0 && !f.noCredential && x.sent.Load()
+	if resuming || brokeAfterConnecting {
+		f = connectionLost(f)
+	}
+	if f.status == 0 || f.delivery == capability.Unsent {
+		h.session.changes.Add(1) // The next listing finds out whether the server still takes requests.
+	}
+	h.session.settle(x, nil, f)
+	if resuming || h.legacySSE {
+		x.cancel() // Otherwise the SDK would try again, or close the session.
+	}
+	return nil, f
+}
+
+// sendBestEffort sends a message that no call depends on, and ignores the
+// outcome. A refusal is not worth a refreshed token and a second try.
+func (h *httpTransport) sendBestEffort(req *http.Request) {
+	ctx, release := h.sessionContext(req)
 	defer release()
-	if credential, err := w.session.source.Auth.Resolve(ctx); err == nil {
-		if resp, f := w.sendAs(credential, req.WithContext(ctx)); f == nil {
-			_ = resp.Body.Close()
-		}
+	if resp, _, f := h.sendOnce(req.WithContext(ctx)); f == nil {
+		_ = resp.Body.Close()
 	}
-	return accepted
 }
 
-// isAnswer reports whether the request answers one of the server's, such as a ping.
+// accepted tells the SDK that a best-effort message went well, whatever became
+// of it. On the older transport, the SDK would close the session over a refusal.
+func accepted(req *http.Request) *http.Response {
+	return &http.Response{StatusCode: http.StatusAccepted, Header: http.Header{}, Body: http.NoBody, Request: req}
+}
+
+// sessionContext returns a context for req that ends with the session. The
+// DELETE that closes the session comes after that, so it gets a timeout instead.
+func (h *httpTransport) sessionContext(req *http.Request) (ctx context.Context, release func()) {
+	if req.Method == http.MethodDelete {
+		return context.WithTimeout(req.Context(), deleteTimeout)
+	}
+	ctx, cancel := context.WithCancel(req.Context())
+	stopWatchingSession := context.AfterFunc(h.session.life, cancel)
+	return ctx, func() {
+		stopWatchingSession()
+		cancel()
+	}
+}
+
+// isAnswer reports whether a POST answers a request of the server's, such as a ping.
 func isAnswer(req *http.Request) bool {
 	body, _ := req.GetBody()
 	data, _ := io.ReadAll(body)
@@ -111,159 +193,62 @@ func isAnswer(req *http.Request) bool {
 	return ok
 }
 
-// bound makes a request of the SDK's own end with the session, but for the one
-// that closes the session.
-func (w *remote) bound(req *http.Request) (context.Context, func()) {
-	if req.Method == http.MethodDelete {
-		return context.WithTimeout(req.Context(), farewell)
-	}
-	ctx, cancel := context.WithCancel(req.Context())
-	stop := context.AfterFunc(w.session.life, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
-	}
-}
-
-// expect reports whether the request is a call, and if so has the tap wait for its answer.
-func (w *remote) expect(x *exchange, req *http.Request) bool {
+// peekCall returns the id and the method of the message in a POST. The id is
+// not valid unless the message is a call. It doesn't read the parameters, which
+// may be large: the SDK writes the id, if any, then the method, and those last.
+func peekCall(req *http.Request) (id jsonrpc.ID, method string) {
 	body, _ := req.GetBody()
-	members := jsontext.NewDecoder(body)
-	_, _ = members.ReadToken()
-	var id jsonrpc.ID
-	for { // The SDK writes the id, if any, before the method, and the parameters last.
-		key, _ := members.ReadToken()
-		name := key.String()
-		switch value, err := members.ReadToken(); {
-		case err != nil:
-			return false
-		case name == "id":
+	decoder := jsontext.NewDecoder(body)
+	_, _ = decoder.ReadToken() // This is the opening brace.
+	for {
+		key, _ := decoder.ReadToken()
+		name := key.String() // A token is valid only until the next read.
+		value, err := decoder.ReadToken()
+		if err != nil {
+			return jsonrpc.ID{}, ""
+		}
+		switch name {
+		case "id":
 			var number float64
 			_ = json.Unmarshal([]byte(value.String()), &number)
 			id, _ = jsonrpc.MakeID(number)
-		case name == "method":
-			if id.IsValid() {
-				w.session.expect(x, id, value.String())
-			}
-			return id.IsValid()
+		case "method":
+			return id, value.String()
 		}
 	}
 }
 
-// roundTripFor sends a call, or resumes the stream of its answer.
-func (w *remote) roundTripFor(x *exchange, req *http.Request) (*http.Response, error) {
-	resuming := req.Method == http.MethodGet
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { x.sent.Store(true) }}
-	resp, f := w.send(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
-	if f != nil && f.gone {
-		w.session.retire(errSessionGone)
-	}
-	switch {
-	case f == nil:
-		return w.tapped(resp, x, func() {})
-	case req.Context().Err() != nil, resuming && w.session.usable():
-		return nil, f
-	case resuming || f.status == 0 && !f.held && x.sent.Load():
-		f = faultf(capability.Unanswered, capability.ConnectionLost, "the connection was lost before the answer: %v", f)
-	}
-	if f.status == 0 || f.delivery == capability.Unsent {
-		w.session.changes.Add(1) // The next listing finds out whether the server still takes requests.
-	}
-	w.session.settle(x, nil, f)
-	if resuming || w.legacy {
-		x.cancel() // Or the SDK would try again, or close the session.
-	}
-	return nil, f
-}
-
-// send turns any status but 2xx into a fault. After a 401 it sends once more, if there is a newer credential.
-func (w *remote) send(req *http.Request) (*http.Response, *fault) {
-	if !w.sameOrigin(req) {
-		return nil, unavailable("the server asked for messages to go to another host, which is refused")
-	}
-	if req.Method == http.MethodDelete {
-		return w.sendAs(w.latest.Load(), req) // A farewell is not worth a refresh.
-	}
-	access := w.session.source.Auth
-	for again := true; ; again = false {
-		credential, err := access.Resolve(req.Context())
-		if err != nil {
-			return nil, authFault(err)
-		}
-		if !access.Outdated(req.Context(), w.session.credential) {
-			w.latest.Store(credential)
-		}
-		resp, f := w.sendAs(credential, req)
-		if f == nil || f.status != http.StatusUnauthorized || !again || !access.Refused(req.Context(), credential) {
-			return resp, f
-		}
-		if req = req.Clone(req.Context()); req.GetBody != nil {
-			req.Body, _ = req.GetBody()
-		}
-	}
-}
-
-func (w *remote) sendAs(credential *auth.Credential, req *http.Request) (*http.Response, *fault) {
-	req = req.Clone(req.Context())
-	header := maps.Clone(w.target.header)
-	maps.Copy(header, credential.Header)
-	for name, values := range header {
-		if name == "Host" {
-			req.Host = values[0]
-		} else if req.Header[name] == nil || name == "Authorization" {
-			req.Header[name] = values
-		}
-	}
-	if req.Header["Idempotency-Key"] != nil || req.Header["X-Idempotency-Key"] != nil {
-		req.GetBody = nil // With these, net/http would send a call again on its own.
-	}
-	resp, err := w.client.Do(req)
-	if err != nil {
-		return nil, unavailable("%v", errors.Unwrap(err)) // Without the URL, which may hold a secret.
-	}
-	if resp.StatusCode/100 != 2 {
-		defer resp.Body.Close()
-		return nil, w.refusal(req, resp)
-	}
-	return resp, nil
-}
-
-func (w *remote) sameOrigin(req *http.Request) bool {
-	return req.URL.Scheme == w.target.url.Scheme && req.URL.Host == w.target.url.Host
-}
-
-// checkRedirect keeps credentials at their host, and a POST a POST.
-func (w *remote) checkRedirect(req *http.Request, via []*http.Request) error {
-	if !w.sameOrigin(req) || req.Method != via[0].Method || len(via) > 5 {
-		return http.ErrUseLastResponse
-	}
-	return nil
-}
-
-// tapped sends a response's messages through the tap, and calls release after the last.
-func (w *remote) tapped(resp *http.Response, x *exchange, release func()) (*http.Response, error) {
-	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	if kind == eventStream {
-		resp.Body = w.events(resp.Body, release)
+// interceptResponse passes the messages in a response through session.intercept,
+// and calls release after the last. x is nil unless the request was an exchange's.
+func (h *httpTransport) interceptResponse(resp *http.Response, x *exchange, release func()) (*http.Response, error) {
+	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	if mediaType == eventStreamType {
+		resp.Body = h.newEventStream(resp.Body, release)
 		return resp, nil
 	}
 	defer release()
 	defer resp.Body.Close()
-	body := w.session.newFrame()
+	body := h.session.newFrame()
 	data, err := io.ReadAll(io.LimitReader(resp.Body, int64(body.limit)+1))
 	if err != nil {
 		return nil, err
 	}
 	body.add(data, len(data))
-	if x != nil && !w.legacy {
-		message := w.session.tap(body)
-		if answer, ok := message.(*jsonrpc.Response); !ok || answer.ID != x.id {
-			w.session.settle(x, nil, w.session.unreadable(body))
-			message = &jsonrpc.Response{ID: x.id, Result: []byte("{}")}
-		}
-		data, _ = jsonrpc.EncodeMessage(message)
+	if x != nil && !h.legacySSE {
+		data, _ = jsonrpc.EncodeMessage(h.interceptAnswer(x, body))
 		resp.Header.Set("Content-Type", "application/json")
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(data))
 	return resp, nil
+}
+
+// interceptAnswer takes a body that must be the answer to x. Anything else fails
+// x, since no other answer will come.
+func (h *httpTransport) interceptAnswer(x *exchange, body *frame) *jsonrpc.Response {
+	answer, ok := h.session.intercept(body).(*jsonrpc.Response)
+	if ok && answer.ID == x.id {
+		return answer
+	}
+	h.session.settle(x, nil, h.session.unreadableFault(body))
+	return emptyAnswer(x.id)
 }

@@ -2,20 +2,29 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 )
 
-// Each item is decoded as far as it goes: a field of the wrong type counts as absent.
+// The functions of this file add one item of a list to a listing. They ignore
+// the errors of json.Unmarshal, which decodes as much as it can: a field of the
+// wrong type counts as absent, and one odd item spoils no other.
 
-func (r *reader) addTool(item json.RawMessage) {
-	var tool struct {
-		Name, Title, Description  string
-		InputSchema, OutputSchema json.RawMessage
-		Annotations               struct{ ReadOnlyHint, IdempotentHint bool }
-	}
+// listedTool is a tool as a server lists it.
+type listedTool struct {
+	Name         string
+	Title        string
+	Description  string
+	InputSchema  json.RawMessage
+	OutputSchema json.RawMessage
+	Annotations  struct{ ReadOnlyHint, IdempotentHint bool }
+}
+
+func (r *listingReader) addTool(item json.RawMessage) {
+	var tool listedTool
 	_ = json.Unmarshal(item, &tool)
 	if tool.Name == "" {
 		r.warn("a tool without a name was left out: %s", r.session.quote(item))
@@ -26,46 +35,54 @@ func (r *reader) addTool(item json.RawMessage) {
 		return
 	}
 	c := capability.Capability{
-		Name: tool.Name, Description: tool.Description, Idempotent: tool.Annotations.ReadOnlyHint || tool.Annotations.IdempotentHint,
-		InputSchema: r.schema(tool.Name, "input", tool.InputSchema),
-		Form:        formStructured, OutputSchema: r.schema(tool.Name, "output", tool.OutputSchema),
-		OtherForms: map[string]json.RawMessage{formText: []byte(textSchema)},
-	}
-	if c.Description == "" {
-		c.Description = tool.Title
+		Name:         tool.Name,
+		Description:  cmp.Or(tool.Description, tool.Title),
+		Idempotent:   tool.Annotations.ReadOnlyHint || tool.Annotations.IdempotentHint,
+		InputSchema:  r.schema(tool.Name, "input", tool.InputSchema),
+		OutputSchema: r.schema(tool.Name, "output", tool.OutputSchema),
 	}
 	if c.InputSchema == nil {
 		c.InputSchema = []byte(`{"type":"object"}`) // Arguments are an object in any case.
 	}
-	if c.OutputSchema == nil {
-		c.Form, c.OutputSchema, c.OtherForms = formText, []byte(textSchema), map[string]json.RawMessage{formStructured: []byte("{}")}
+	// The other form is for artifacts that were saved before the tool gained or lost its schema.
+	if c.OutputSchema != nil {
+		c.Form = formStructured
+		c.OtherForms = map[string]json.RawMessage{formText: []byte(textSchema)}
+	} else {
+		c.Form = formText
+		c.OutputSchema = []byte(textSchema)
+		c.OtherForms = map[string]json.RawMessage{formStructured: []byte("{}")}
 	}
 	r.forms[c.Name] = c.Form
 	r.listing.Capabilities = append(r.listing.Capabilities, c)
 }
 
-// schema returns nil unless raw is an object, as the protocol wants it.
-func (r *reader) schema(tool, which string, raw json.RawMessage) json.RawMessage {
+// schema returns nil unless raw is an object, as the protocol wants it. which is "input" or "output".
+func (r *listingReader) schema(tool, which string, raw json.RawMessage) json.RawMessage {
 	if bytes.HasPrefix(raw, []byte("{")) {
 		return raw
 	}
-	if raw != nil && string(raw) != "null" && string(raw) != "true" {
-		r.listing.Diagnostics = append(r.listing.Diagnostics,
-			diag.Warning(diag.SchemaRelaxed, "", "the %s schema of the tool %q is not an object, and is ignored", which, tool))
+	allowsAnything := raw == nil || string(raw) == "null" || string(raw) == "true"
+	if !allowsAnything {
+		r.listing.Diagnostics = append(r.listing.Diagnostics, diag.Warning(diag.SchemaRelaxed, "",
+			"the %s schema of the tool %q is not an object, and is ignored", which, tool))
 	}
 	return nil
 }
 
-func (r *reader) addResource(item json.RawMessage) {
+// addResource adds a resource or a resource template.
+func (r *listingReader) addResource(item json.RawMessage) {
 	var resource struct{ URI, URITemplate, Name, Description, MIMEType string }
-	if _ = json.Unmarshal(item, &resource); resource.URI+resource.URITemplate != "" {
+	_ = json.Unmarshal(item, &resource)
+	if resource.URI != "" || resource.URITemplate != "" {
 		r.listing.Resources = append(r.listing.Resources, capability.Resource(resource))
 	}
 }
 
-func (r *reader) addPrompt(item json.RawMessage) {
+func (r *listingReader) addPrompt(item json.RawMessage) {
 	var prompt capability.Prompt
-	if _ = json.Unmarshal(item, &prompt); prompt.Name != "" {
+	_ = json.Unmarshal(item, &prompt)
+	if prompt.Name != "" {
 		r.listing.Prompts = append(r.listing.Prompts, prompt)
 	}
 }

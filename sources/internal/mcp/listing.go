@@ -15,156 +15,213 @@ import (
 )
 
 const (
+	// maxPages bounds one list, for a server whose cursors never end.
 	maxPages = 10_000
-	// maxReads bounds the reading again of a listing that changes while it is read.
+	// maxReads bounds how often List reads a listing that changes while it is read.
 	maxReads = 3
 )
 
-// listed is a listing, and the moment of a session that it shows.
-type listed struct {
+// snapshot is a listing as one session showed it at one moment. Nobody modifies
+// one once it is in source.listed.
+type snapshot struct {
 	listing *capability.Listing
+	// forms maps each tool's name to the form of its output.
 	forms   map[string]string
 	session *session
+	// changes is the session's count of changes before the listing was read.
 	changes int64
 }
 
-func (l *listed) current() bool {
-	return l != nil && l.session.usable() && l.session.changes.Load() == l.changes
+// current reports whether there has been no sign of change since. A nil snapshot is not current.
+func (s *snapshot) current() bool {
+	if s == nil || !s.session.usable() {
+		return false
+	}
+	return s.session.changes.Load() == s.changes
 }
 
 // List reads from the server only on a new session, or after a sign of change.
 func (s *source) List(ctx context.Context) (*capability.Listing, error) {
-	s.shared.dropOutdated(ctx)
-	if l := s.listed.Load(); l.current() {
-		return l.listing, nil
+	s.shared.retireOutdated(ctx)
+	if latest := s.listed.Load(); latest.current() {
+		return latest.listing, nil
 	}
-	if !s.listing.enter(ctx) {
+	if !s.listMu.lock(ctx) {
 		return nil, ctx.Err()
 	}
-	defer s.listing.leave()
-	for reads := 0; reads < maxReads && !s.listed.Load().current(); reads++ {
-		if f := s.shared.use(ctx, func(on *session) *fault { return s.read(ctx, on) }); f != nil {
-			return nil, f.asCause()
+	defer s.listMu.unlock()
+	for range maxReads {
+		if s.listed.Load().current() {
+			break
+		}
+		f := s.shared.use(ctx, func(sess *session) *fault { return s.readListing(ctx, sess) })
+		if f != nil {
+			return nil, f.listError()
 		}
 	}
 	return s.listed.Load().listing, nil
 }
 
-// Refresh keeps the session, and with it the server's state.
+// Refresh makes the next List read again. It keeps the session, and with it the server's state.
 func (s *source) Refresh(context.Context) error {
-	if on := s.shared.session.Load(); on != nil {
-		on.changes.Add(1)
+	if sess := s.shared.session.Load(); sess != nil {
+		sess.changes.Add(1)
 	}
 	return nil
 }
 
+// formOf returns the form of output that a call asks for, or else its tool's present one.
 func (s *source) formOf(call capability.Call) string {
-	if l := s.listed.Load(); l != nil && call.Form == "" {
-		return l.forms[call.Capability]
+	if latest := s.listed.Load(); latest != nil && call.Form == "" {
+		return latest.forms[call.Capability]
 	}
 	return call.Form
 }
 
-func (s *source) read(ctx context.Context, on *session) *fault {
+// readListing replaces source.listed with what the server lists. The caller holds listMu.
+func (s *source) readListing(ctx context.Context, sess *session) *fault {
 	ctx, cancel := context.WithTimeout(ctx, s.connectTimeout)
 	defer cancel()
-	r := &reader{listed: listed{&capability.Listing{}, map[string]string{}, on, on.changes.Load()}, budget: on.newFrame().limit}
+	r := &listingReader{
+		snapshot: snapshot{
+			listing: &capability.Listing{},
+			forms:   map[string]string{},
+			session: sess,
+			changes: sess.changes.Load(),
+		},
+		bytesLeft: s.maxMessageBytes(),
+	}
 	if f := r.readAll(ctx); f != nil {
 		if f.code == codeTimeout {
-			f.message += fmt.Sprintf("; a listing may take %v (connect_timeout)%s", s.connectTimeout, on.link.lastWords())
+			f.message += fmt.Sprintf("; a listing may take %v (connect_timeout)%s",
+				s.connectTimeout, sess.transport.stderrSuffix())
 		}
 		return f
 	}
+	// Callers compare pointers to see whether a listing has changed.
 	if last := s.listed.Load(); last != nil && reflect.DeepEqual(last.listing, r.listing) {
 		r.listing = last.listing
 	}
-	s.listed.Store(&r.listed)
+	s.listed.Store(&r.snapshot)
 	return nil
 }
 
-// reader builds one listing.
-type reader struct {
-	listed
-	// budget is how many more bytes the pages may have.
-	budget int
+// listingReader builds one snapshot.
+type listingReader struct {
+	snapshot
+	// bytesLeft is how many more bytes the pages of all lists may have.
+	bytesLeft int
 }
 
-// list is one of a server's paged lists.
-type list struct {
-	// key holds the items in a page.
-	key     string
-	offered bool
-	page    func(ctx context.Context, client *sdk.ClientSession, cursor string) (any, error)
-	add     func(item json.RawMessage)
+// pagedList is one of a server's lists.
+type pagedList struct {
+	// key is the member of a page that holds the items.
+	key string
+	// required says that the source is of no use without this list.
+	required bool
+	request  func(ctx context.Context, client *sdk.ClientSession, cursor string) (any, error)
+	add      func(item json.RawMessage)
 }
 
-func (r *reader) lists() []list {
+// lists returns the lists that the server offers. Tools are always among them,
+// since some servers have tools without saying so.
+func (r *listingReader) lists() []pagedList {
+	lists := []pagedList{{key: "tools", required: true, request: listTools, add: r.addTool}}
 	offers := cmp.Or(r.session.client.InitializeResult().Capabilities, &sdk.ServerCapabilities{})
-	return []list{
-		// Some servers have tools without saying so.
-		{"tools", true, func(ctx context.Context, c *sdk.ClientSession, cursor string) (any, error) {
-			return c.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
-		}, r.addTool},
-		{"resources", offers.Resources != nil, func(ctx context.Context, c *sdk.ClientSession, cursor string) (any, error) {
-			return c.ListResources(ctx, &sdk.ListResourcesParams{Cursor: cursor})
-		}, r.addResource},
-		{"resourceTemplates", offers.Resources != nil, func(ctx context.Context, c *sdk.ClientSession, cursor string) (any, error) {
-			return c.ListResourceTemplates(ctx, &sdk.ListResourceTemplatesParams{Cursor: cursor})
-		}, r.addResource},
-		{"prompts", offers.Prompts != nil, func(ctx context.Context, c *sdk.ClientSession, cursor string) (any, error) {
-			return c.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
-		}, r.addPrompt},
+	if offers.Resources != nil {
+		lists = append(lists,
+			pagedList{key: "resources", request: listResources, add: r.addResource},
+			pagedList{key: "resourceTemplates", request: listResourceTemplates, add: r.addResource})
 	}
+	if offers.Prompts != nil {
+		lists = append(lists, pagedList{key: "prompts", request: listPrompts, add: r.addPrompt})
+	}
+	return lists
 }
 
-// readAll doesn't let a list that is only inventory take the tools with it.
-func (r *reader) readAll(ctx context.Context) *fault {
-	for _, l := range r.lists() {
-		if !l.offered {
+func listTools(ctx context.Context, client *sdk.ClientSession, cursor string) (any, error) {
+	return client.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+}
+
+func listResources(ctx context.Context, client *sdk.ClientSession, cursor string) (any, error) {
+	return client.ListResources(ctx, &sdk.ListResourcesParams{Cursor: cursor})
+}
+
+func listResourceTemplates(ctx context.Context, client *sdk.ClientSession, cursor string) (any, error) {
+	return client.ListResourceTemplates(ctx, &sdk.ListResourceTemplatesParams{Cursor: cursor})
+}
+
+func listPrompts(ctx context.Context, client *sdk.ClientSession, cursor string) (any, error) {
+	return client.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
+}
+
+// readAll reads every list. If the server refuses one that is not required, that
+// is a warning, so that its tools stay usable.
+func (r *listingReader) readAll(ctx context.Context) *fault {
+	for _, list := range r.lists() {
+		f := r.readList(ctx, list)
+		if f == nil || f.rpcCode == jsonrpc.CodeMethodNotFound {
 			continue
 		}
-		switch f := r.readPages(ctx, l); {
-		case f == nil || f.rpcCode == jsonrpc.CodeMethodNotFound:
-		case l.key != "tools" && f.delivery == capability.Answered:
-			r.warn("the server's %s could not be listed: %s", l.key, f.message)
-		default:
-			f.message = "listing its " + l.key + ": " + f.message
+		if list.required || f.delivery != capability.Answered {
+			f.message = "listing its " + list.key + ": " + f.message
 			return f
 		}
+		r.warn("the server's %s could not be listed: %s", list.key, f.message)
 	}
 	return nil
 }
 
-func (r *reader) readPages(ctx context.Context, l list) *fault {
+// readList reads page after page. Of a list that doesn't end, it keeps what it has read.
+func (r *listingReader) readList(ctx context.Context, list pagedList) *fault {
 	seen := map[string]bool{}
-	for cursor := ""; ; {
-		raw, f := r.session.do(ctx, func(ctx context.Context, client *sdk.ClientSession) error {
-			_, err := l.page(ctx, client, cursor)
-			return err
-		})
+	cursor := ""
+	for {
+		seen[cursor] = true
+		next, f := r.readPage(ctx, list, cursor)
 		if f != nil {
 			return f
 		}
-		var page map[string]json.RawMessage
-		var items []json.RawMessage
-		if json.Unmarshal(raw, &page) != nil || page[l.key] != nil && json.Unmarshal(page[l.key], &items) != nil {
-			return faultf(capability.Answered, codeInvalidOutput, "the answer is not a list: %s", r.session.quote(raw))
-		}
-		for _, item := range items {
-			l.add(r.session.source.Auth.HideOutput(item))
-		}
-		seen[cursor], cursor, r.budget = true, "", r.budget-len(raw)
-		switch _ = json.Unmarshal(page["nextCursor"], &cursor); {
-		case cursor == "":
-			return nil
-		case seen[cursor] || len(seen) >= maxPages || r.budget < 0:
-			r.warn("the server's list of %s doesn't end; only its first %d pages were read", l.key, len(seen))
+		if next == "" {
 			return nil
 		}
+		endless := seen[next] || len(seen) >= maxPages || r.bytesLeft < 0
+		if endless {
+			r.warn("the server's list of %s doesn't end; only its first %d pages were read", list.key, len(seen))
+			return nil
+		}
+		cursor = next
 	}
 }
 
-func (r *reader) warn(format string, args ...any) {
-	r.listing.Diagnostics = append(r.listing.Diagnostics,
-		diag.Warning(diag.CapabilityMissing, "", "%s", r.session.hide(fmt.Sprintf(format, args...))))
+// readPage adds the items of one page. It returns the next page's cursor, which is empty after the last.
+func (r *listingReader) readPage(ctx context.Context, list pagedList, cursor string) (next string, f *fault) {
+	raw, f := r.session.do(ctx, func(ctx context.Context, client *sdk.ClientSession) error {
+		_, err := list.request(ctx, client, cursor)
+		return err
+	})
+	if f != nil {
+		return "", f
+	}
+	var page map[string]json.RawMessage
+	var items []json.RawMessage
+	err := json.Unmarshal(raw, &page)
+	if err == nil && page[list.key] != nil {
+		err = json.Unmarshal(page[list.key], &items)
+	}
+	if err != nil {
+		return "", invalidOutput("the answer is not a list: %s", r.session.quote(raw))
+	}
+	for _, item := range items {
+		list.add(r.session.source.Auth.HideOutput(item))
+	}
+	r.bytesLeft -= len(raw)
+	_ = json.Unmarshal(page["nextCursor"], &next) // A cursor that is no string counts as absent.
+	return next, nil
+}
+
+// warn records in the listing that something was left out of it.
+func (r *listingReader) warn(format string, args ...any) {
+	message := r.session.hide(fmt.Sprintf(format, args...))
+	r.listing.Diagnostics = append(r.listing.Diagnostics, diag.Warning(diag.CapabilityMissing, "", "%s", message))
 }

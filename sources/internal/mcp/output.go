@@ -14,26 +14,33 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-// The forms of a tool's output.
+// The forms of a tool's output. Artifacts store these names.
 const (
+	// formStructured is the tool's structured content, for a tool with an output schema.
 	formStructured = "structured"
-	formText       = "text"
+	// formText is a textOutput, for a tool without one.
+	formText = "text"
 )
 
+// textSchema describes a textOutput.
 const textSchema = `{"type":"object","required":["text","content"],"properties":{` +
 	`"text":{"type":"string","description":"The text blocks, joined by newlines."},` +
 	`"json":{"description":"The structured content, or the text parsed if it is JSON."},` +
 	`"content":{"type":"array","items":{"type":"object"},"description":"The blocks that are not text."}}}`
 
-// notFoundCodes are the ways in which servers say that they have no such resource.
-var notFoundCodes = []int64{-32002, jsonrpc.CodeInvalidParams, jsonrpc.CodeMethodNotFound}
+// codeResourceNotFound is the JSON-RPC error that MCP specifies for an unknown resource.
+const codeResourceNotFound = -32002
 
-type textForm struct {
+// notFoundCodes are the ways in which servers say that they have no such resource.
+var notFoundCodes = []int64{codeResourceNotFound, jsonrpc.CodeInvalidParams, jsonrpc.CodeMethodNotFound}
+
+type textOutput struct {
 	Text    string            `json:"text"`
 	JSON    json.RawMessage   `json:"json,omitempty"`
 	Content []json.RawMessage `json:"content"`
 }
 
+// toolResult is the result of tools/call. Its values stay raw, so that numbers keep their digits.
 type toolResult struct {
 	Content           []json.RawMessage `json:"content"`
 	StructuredContent json.RawMessage   `json:"structuredContent"`
@@ -41,40 +48,42 @@ type toolResult struct {
 	ResultType        string            `json:"resultType"`
 }
 
+// toolOutput turns a tool's result into the output of the given form.
 func toolOutput(raw json.RawMessage, form string) (json.RawMessage, *fault) {
 	var result toolResult
-	if json.Unmarshal(raw, &result) != nil {
-		return nil, faultf(capability.Answered, codeInvalidOutput, "the server's answer is not a tool's result")
+	if err := json.Unmarshal(raw, &result); err != nil {
+		return nil, invalidOutput("the server's answer is not a tool's result")
 	}
 	if string(result.StructuredContent) == "null" {
 		result.StructuredContent = nil
 	}
-	switch {
-	case result.ResultType == "input_required":
-		return nil, faultf(capability.Answered, capability.CallFailed, "the tool asks its caller for more input, which a workflow can't give")
-	case form == formStructured && result.StructuredContent != nil && !result.IsError:
-		return result.StructuredContent, nil
+	if result.ResultType == "input_required" {
+		return nil, callFailed("the tool asks its caller for more input, which a workflow can't give")
 	}
-	output := result.asText()
-	switch {
-	case result.IsError:
-		f := faultf(capability.Answered, capability.CallFailed, "%s", cmp.Or(output.Text, "the tool reported an error without a message"))
+	if result.IsError {
+		output := result.asText()
+		f := callFailed("%s", cmp.Or(output.Text, "the tool reported an error without a message"))
 		f.data = encode(output)
 		return nil, f
-	case form != formStructured:
-		return encode(output), nil
-	case output.JSON == nil:
-		return nil, faultf(capability.Answered, codeInvalidOutput, "the tool answered without structured content, and its text is not JSON")
 	}
-	return output.JSON, nil
+	if form != formStructured {
+		return encode(result.asText()), nil
+	}
+	if result.StructuredContent != nil {
+		return result.StructuredContent, nil
+	}
+	if parsed := result.asText().JSON; parsed != nil {
+		return parsed, nil
+	}
+	return nil, invalidOutput("the tool answered without structured content, and its text is not JSON")
 }
 
-func (r toolResult) asText() textForm {
-	output := textForm{JSON: r.StructuredContent, Content: []json.RawMessage{}}
+func (r toolResult) asText() textOutput {
+	output := textOutput{JSON: r.StructuredContent, Content: []json.RawMessage{}}
 	var texts []string
 	for _, raw := range r.Content {
 		var block struct{ Type, Text string }
-		if json.Unmarshal(raw, &block) == nil && block.Type == "text" {
+		if err := json.Unmarshal(raw, &block); err == nil && block.Type == "text" {
 			texts = append(texts, block.Text)
 		} else {
 			output.Content = append(output.Content, raw)
@@ -87,37 +96,53 @@ func (r toolResult) asText() textForm {
 	return output
 }
 
-// resourceText joins a resource's parts. A blob counts if it is text after all.
+// resourceText joins a resource's parts into a core.ResourceText. A blob counts
+// if it is text after all. It hides before it cuts, or half of a secret might stay.
 func resourceText(raw json.RawMessage, uri string, maxChars int, hide func(string) string) (json.RawMessage, *fault) {
 	var result struct {
 		Contents []struct {
-			MIMEType, Text string
-			Blob           []byte
+			MIMEType string
+			Text     string
+			Blob     []byte
 		}
 	}
-	if json.Unmarshal(raw, &result) != nil {
-		return nil, faultf(capability.Answered, codeInvalidOutput, "the server's answer is not a resource")
+	if err := json.Unmarshal(raw, &result); err != nil {
+		return nil, invalidOutput("the server's answer is not a resource")
 	}
 	var out core.ResourceText
 	var texts []string
 	for _, part := range result.Contents {
 		if !utf8.Valid(part.Blob) {
-			return nil, faultf(capability.Answered, diag.InvalidParams, "the resource %s is not text: it has %d bytes of %s",
+			return nil, faultf(capability.Answered, diag.InvalidParams,
+				"the resource %s is not text: it has %d bytes of %s",
 				uri, len(part.Blob), cmp.Or(part.MIMEType, "an unknown type"))
 		}
-		texts, out.MIMEType = append(texts, part.Text+string(part.Blob)), cmp.Or(out.MIMEType, part.MIMEType)
+		texts = append(texts, part.Text+string(part.Blob))
+		out.MIMEType = cmp.Or(out.MIMEType, part.MIMEType)
 	}
 	out.Text, out.Truncated = firstChars(hide(strings.Join(texts, "\n")), maxChars)
 	return encode(out), nil
 }
 
-func firstChars(text string, n int) (start string, cut bool) {
-	for i := range text {
-		if n--; n < 0 {
-			return text[:i], true
+// firstChars returns at most limit characters of text, and whether there were more.
+func firstChars(text string, limit int) (start string, cut bool) {
+	count := 0
+	for offset := range text {
+		if count >= limit {
+			return text[:offset], true
 		}
+		count++
 	}
 	return text, false
+}
+
+// shorten cuts a message to limit characters, and marks the cut.
+func shorten(text string, limit int) string {
+	start, cut := firstChars(text, limit)
+	if cut {
+		return start + "…"
+	}
+	return text
 }
 
 // encode takes values that can't fail to encode. It leaves < and & as they are,

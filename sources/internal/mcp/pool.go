@@ -11,53 +11,45 @@ import (
 	"github.com/wf/wf/core/capability"
 )
 
+// reclaimEvery is how often a full pool looks for sessions whose runs have ended.
 const reclaimEvery = time.Second
 
+// The reasons for which the pool ends a session.
 var (
 	errStopped       = errors.New("the source was stopped")
 	errNewCredential = errors.New("its credential has changed")
 	errRunEnded      = errors.New("the run has ended")
 )
 
-// gate is a lock that a context can stop waiting for.
-type gate chan struct{}
-
-func newGate() gate { return make(gate, 1) }
-
-func (g gate) enter(ctx context.Context) bool {
-	select {
-	case g <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-func (g gate) leave() { <-g }
-
 // slot holds one session after another: the shared one, or one run's.
 type slot struct {
-	source  *source
-	perRun  bool
-	session atomic.Pointer[session]
-	called  atomic.Bool
-	// failure is that of the last try to open a session.
-	failure atomic.Pointer[fault]
+	source *source
+	perRun bool
+	// called says that the slot's run has called a tool through it.
+	called atomic.Bool
 
-	opening gate
-	// reported is the lost session that the run has been told of. opening guards it.
+	// openMu is held while a session is opened. It guards reported, and the writes
+	// to session and openFault, which are read without it.
+	openMu contextMutex
+	// session is the latest one, which may be lost. It is nil before the first.
+	session atomic.Pointer[session]
+	// openFault is the latest failure to open a session.
+	openFault atomic.Pointer[fault]
+	// reported is the lost session that the run has been told of.
 	reported *session
 
+	// life ends with the slot's run or with the source, and ends the session.
 	life context.Context
 	end  context.CancelCauseFunc
 }
 
 func (s *source) newSlot(perRun bool) *slot {
-	place := &slot{source: s, perRun: perRun, opening: newGate()}
-	place.life, place.end = context.WithCancelCause(s.life)
-	return place
+	sl := &slot{source: s, perRun: perRun, openMu: newContextMutex()}
+	sl.life, sl.end = context.WithCancelCause(s.life)
+	return sl
 }
 
+// slotOf returns the slot that a run uses, and makes it at the run's first request.
 func (s *source) slotOf(run string) *slot {
 	if !s.perRun || run == "" {
 		return s.shared
@@ -70,121 +62,141 @@ func (s *source) slotOf(run string) *slot {
 	return s.runs[run]
 }
 
+// Keeps reports whether the run has a working session of its own.
 func (s *source) Keeps(run string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.runs[run] != nil && s.runs[run].session.Load().usable()
+	sl := s.runs[run]
+	return sl != nil && sl.session.Load().usable()
 }
 
+// EndRun ends the run's own session, and doesn't wait for it to close.
 func (s *source) EndRun(run string) {
 	if shared := s.shared.session.Load(); shared != nil {
-		shared.forget(run)
+		shared.forgetRun(run)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if place := s.runs[run]; place != nil {
-		place.end(errRunEnded)
+	if sl := s.runs[run]; sl != nil {
+		sl.end(errRunEnded)
 		delete(s.runs, run)
 	}
 }
 
-func (p *slot) firstCall() bool { return !p.called.Swap(true) }
-
-// use does work on the slot's session. Work that never left, because the session
-// turned out to be gone, is done once more on the next.
-func (p *slot) use(ctx context.Context, work func(*session) *fault) *fault {
-	for again := true; ; again = false {
-		s, f := p.acquire(ctx)
-		if f != nil {
-			return f
-		}
-		f = work(s)
-		s.release()
-		if f == nil {
-			return nil
-		}
-		if !again || f.delivery != capability.Unsent || s.usable() || ctx.Err() != nil {
-			return f.hidden(s.hide)
-		}
+// use does work on the slot's session. Work that was never sent, because the
+// session turned out to be gone, is done once more on the next session.
+func (sl *slot) use(ctx context.Context, work func(*session) *fault) *fault {
+	f, mayRetry := sl.useOnce(ctx, work)
+	if mayRetry {
+		f, _ = sl.useOnce(ctx, work)
 	}
+	return f
 }
 
-// dropOutdated retires a shared session whose credential has been replaced. A
-// run keeps its own, which has state that the run can't do without.
-func (p *slot) dropOutdated(ctx context.Context) {
-	if s := p.session.Load(); !p.perRun && s.usable() && p.source.Auth.Outdated(ctx, s.credential) {
-		s.retire(errNewCredential)
-	}
-}
-
-// acquire returns a session that must be released. Callers that wait together
-// for a new one share the outcome of one try.
-func (p *slot) acquire(ctx context.Context) (*session, *fault) {
-	p.dropOutdated(ctx)
-	if s := p.session.Load(); s.hold() {
-		return s, nil
-	}
-	earlier := p.failure.Load()
-	if ctx.Err() != nil || !p.opening.enter(ctx) {
-		return nil, abandoned(ctx, capability.Unsent, "waiting for a session")
-	}
-	defer p.opening.leave()
-	old := p.session.Load()
-	if old.hold() {
-		return old, nil
-	}
-	if f := p.failure.Load(); f != earlier {
-		return nil, f
-	}
-	if p.perRun && old != p.reported {
-		p.reported = old
-		return nil, sessionLost(old.whyLost()).hidden(old.hide)
-	}
-	s, f := p.open(ctx)
+func (sl *slot) useOnce(ctx context.Context, work func(*session) *fault) (f *fault, mayRetry bool) {
+	sess, f := sl.acquire(ctx)
 	if f != nil {
-		if ctx.Err() == nil {
-			p.failure.Store(f)
+		return f, false
+	}
+	f = work(sess)
+	sess.release()
+	if f == nil {
+		return nil, false
+	}
+	mayRetry = f.delivery == capability.Unsent && !sess.usable() && ctx.Err() == nil
+	return f.hidden(sess.hide), mayRetry
+}
+
+// retireOutdated retires a shared session whose credential has been replaced. A
+// run keeps its own, which has state that the run can't do without.
+func (sl *slot) retireOutdated(ctx context.Context) {
+	sess := sl.session.Load()
+	if sl.perRun || !sess.usable() {
+		return
+	}
+	if sl.source.Auth.Outdated(ctx, sess.credential) {
+		sess.retire(errNewCredential)
+	}
+}
+
+// acquire returns a session that the caller must release. Callers that wait
+// together for a new one share the outcome of one try.
+func (sl *slot) acquire(ctx context.Context) (*session, *fault) {
+	sl.retireOutdated(ctx)
+	if sess := sl.session.Load(); sess.tryAcquire() {
+		return sess, nil
+	}
+
+	faultBefore := sl.openFault.Load()
+	if ctx.Err() != nil || !sl.openMu.lock(ctx) {
+		return nil, contextFault(ctx, capability.Unsent, "waiting for a session")
+	}
+	defer sl.openMu.unlock()
+
+	// Another caller may have succeeded or failed while this one waited for the lock.
+	previous := sl.session.Load()
+	if previous.tryAcquire() {
+		return previous, nil
+	}
+	if f := sl.openFault.Load(); f != faultBefore {
+		return nil, f
+	}
+	// A run hears once that its session is lost, and its next call gets a new one.
+	if sl.perRun && previous != sl.reported {
+		sl.reported = previous
+		return nil, sessionLost(previous.whyLost()).hidden(previous.hide)
+	}
+
+	sess, f := sl.open(ctx)
+	if f != nil {
+		if ctx.Err() == nil { // That one caller gave up is no failure for the others.
+			sl.openFault.Store(f)
 		}
 		return nil, f
 	}
-	s.replaces = old != nil
-	p.session.Store(s)
-	return s, nil
+	sess.reopened = previous != nil // No lock is needed before the session is published.
+	sl.session.Store(sess)
+	return sess, nil
 }
 
-// open takes a place in the pool for a run's session, until that has closed.
-func (p *slot) open(ctx context.Context) (*session, *fault) {
-	if !p.perRun {
-		return p.source.open(ctx, p.life, func() {})
+// open opens the slot's next session. A run's session first waits for a permit,
+// which it keeps until it has closed.
+func (sl *slot) open(ctx context.Context) (*session, *fault) {
+	if !sl.perRun {
+		return sl.source.open(ctx, sl.life, func() {})
 	}
-	places := p.source.places
+	permits := sl.source.permits
+	releasePermit := func() { <-permits }
 	for {
 		select {
-		case places <- struct{}{}:
-			return p.source.open(ctx, p.life, func() { <-places })
+		case permits <- struct{}{}:
+			return sl.source.open(ctx, sl.life, releasePermit)
 		case <-time.After(reclaimEvery):
-			p.source.reclaim(ctx)
-		case <-p.life.Done():
-			return nil, faultf(capability.Unsent, codeCancelled, "%v", context.Cause(p.life))
+			sl.source.reclaim(ctx)
+		case <-sl.life.Done():
+			return nil, faultf(capability.Unsent, codeCancelled, "%v", context.Cause(sl.life))
 		case <-ctx.Done():
-			return nil, abandoned(ctx, capability.Unsent, fmt.Sprintf("waiting for a session: other runs hold all %d (max_sessions)", cap(places)))
+			doing := fmt.Sprintf("waiting for a session: other runs hold all %d (max_sessions)", cap(permits))
+			return nil, contextFault(ctx, capability.Unsent, doing)
 		}
 	}
 }
 
 // reclaim closes the sessions of runs that ended in another process. Of all the
-// calls that wait, one a second does so.
+// calls that wait for a permit, one a second does so.
 func (s *source) reclaim(ctx context.Context) {
 	s.mu.Lock()
-	if s.RunEnded == nil || time.Since(s.reclaimed) < reclaimEvery {
+	if s.RunEnded == nil || time.Since(s.reclaimedAt) < reclaimEvery {
 		s.mu.Unlock()
 		return
 	}
-	s.reclaimed = time.Now()
+	s.reclaimedAt = time.Now()
 	runs := maps.Clone(s.runs)
 	s.mu.Unlock()
-	for run, place := range runs {
-		if place.session.Load() != nil && s.RunEnded(ctx, run) {
+
+	// RunEnded reads the store, so it is called without the lock.
+	for run, sl := range runs {
+		if sl.session.Load() != nil && s.RunEnded(ctx, run) {
 			s.EndRun(run)
 		}
 	}

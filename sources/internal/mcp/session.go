@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -12,84 +11,115 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/sources/internal/auth"
 )
 
 var errClosed = errors.New("the connection was closed")
 
-// linger is how long the rest of an HTTP response is read after the answer in
-// it. To cut it off would cost every call a new connection.
-const linger = time.Second
-
-// link is the connection under a session. It shuts down when the session's life ends.
-type link interface {
+// transport is the connection under a session. It shuts down when the session's life ends.
+type transport interface {
 	sdk.Transport
-	// lastWords is what the server has logged, as the end of a message.
-	lastWords() string
-	// wait returns once nothing of the link is left.
+	// stderrSuffix returns a child's last lines of standard error, worded as the
+	// end of a message. It is empty if there are none.
+	stderrSuffix() string
+	// wait returns once the transport's goroutines, connections and child have gone.
 	wait()
 }
 
-// session is one initialized connection, on which requests are multiplexed. A
-// retired session takes no new user, and its life ends with its last one.
+// session is one initialized connection, on which requests are multiplexed.
+//
+// It goes through three states. A usable session takes new users. A retired one
+// takes none, but lets its users finish. Its life ends with the last of them, or
+// at once if the connection breaks or its slot ends.
 type session struct {
-	source *source
-	link   link
-	client *sdk.ClientSession
-	hide   func(string) string
-	// credential is the one that it started with.
+	source    *source
+	transport transport
+	client    *sdk.ClientSession
+	// hide takes secrets and expanded values out of a message.
+	hide func(string) string
+	// credential is the one that the session started with.
 	credential *auth.Credential
-	// changes counts the signs that the server's listing may have changed.
-	changes  atomic.Int64
-	retired  atomic.Pointer[error]
-	checking atomic.Bool
 
-	mu      sync.Mutex
-	users   int
-	idle    *time.Timer
+	// changes counts the signs that the server's listing may have changed.
+	changes atomic.Int64
+	// retired holds the reason, once the session is retired. Only the first counts.
+	retired atomic.Pointer[error]
+	// pinging says that checkAlive's goroutine is running.
+	pinging atomic.Bool
+
+	// mu guards the fields of this group, and the outcome of each of the
+	// session's exchanges. It also orders pings.Go against serve's wait.
+	mu sync.Mutex
+	// users counts the callers that have acquired the session and not released it.
+	users int
+	// idleTimer retires the session. It runs only while there are no users.
+	idleTimer *time.Timer
+	// pending holds the requests that await their answers.
 	pending map[jsonrpc.ID]*exchange
-	// replaces says that the loss of the session before it is yet to be reported.
-	replaces bool
-	// runs are those that have used it.
+	// reopened says that the loss of the session before this one is yet to be reported.
+	reopened bool
+	// runs are those that have used the session.
 	runs map[string]bool
 
-	life   context.Context
-	end    context.CancelCauseFunc
-	checks sync.WaitGroup
+	// life is the parent of every request's context. Its cause says why the session ended.
+	life  context.Context
+	end   context.CancelCauseFunc
+	pings sync.WaitGroup
 }
 
-// sender makes one request through the SDK, whose result is only a stand-in.
-type sender func(context.Context, *sdk.ClientSession) error
+// newSession returns a session that is not yet connected. Its opener is its first user.
+func newSession(parent context.Context, source *source, t target) *session {
+	s := &session{
+		source:     source,
+		hide:       t.hide,
+		credential: t.credential,
+		users:      1,
+		pending:    map[jsonrpc.ID]*exchange{},
+		runs:       map[string]bool{},
+	}
+	s.life, s.end = context.WithCancelCause(parent)
+	return s
+}
 
-// serve returns once the session has ended and nothing of it is left.
+// serve waits for the session's life to end, and then cleans up. It returns once
+// nothing of the session is left.
 func (s *session) serve() {
-	var watching sync.WaitGroup
-	watching.Go(func() {
+	// This goroutine ends the session if the SDK gives up the connection. Closing the client stops it.
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
 		if err := s.client.Wait(); err != nil {
 			s.end(err)
+			return
 		}
 		s.end(errClosed)
 	})
 	<-s.life.Done()
-	s.mu.Lock() // From here on, no check starts.
-	if s.idle != nil {
-		s.idle.Stop()
+
+	// Whoever takes the lock after this sees that life has ended, and starts no ping and no timer.
+	s.mu.Lock()
+	if s.idleTimer != nil {
+		s.idleTimer.Stop()
 	}
 	s.mu.Unlock()
-	if why := context.Cause(s.life); !errors.Is(why, errStopped) && !errors.Is(why, errRunEnded) {
-		s.source.Logger.Info("session ended", "cause", s.hide(why.Error()))
+
+	cause := context.Cause(s.life)
+	expected := errors.Is(cause, errStopped) || errors.Is(cause, errRunEnded)
+	if !expected {
+		s.source.Logger.Info("session ended", "cause", s.hide(cause.Error()))
 	}
 	_ = s.client.Close()
-	watching.Wait()
-	s.checks.Wait()
-	s.link.wait()
+	watcher.Wait()
+	s.pings.Wait()
+	s.transport.wait()
 }
 
-// usable and hold take a nil session as a lost one.
-func (s *session) usable() bool { return s != nil && s.retired.Load() == nil && s.life.Err() == nil }
+// usable reports whether the session takes new users. A nil session doesn't.
+func (s *session) usable() bool {
+	return s != nil && s.retired.Load() == nil && s.life.Err() == nil
+}
 
-func (s *session) hold() bool {
+// tryAcquire adds a user, who must call release. It reports false if the session is nil or not usable.
+func (s *session) tryAcquire() bool {
 	if s == nil {
 		return false
 	}
@@ -98,122 +128,104 @@ func (s *session) hold() bool {
 	if !s.usable() {
 		return false
 	}
-	if s.users++; s.idle != nil {
-		s.idle.Stop()
+	s.users++
+	if s.idleTimer != nil {
+		s.idleTimer.Stop()
 	}
 	return true
 }
 
+// release removes a user. The last one ends a retired session, or starts the idle timer.
 func (s *session) release() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.users--; s.users > 0 {
+	s.users--
+	if s.users > 0 {
 		return
 	}
-	if why := s.retired.Load(); why != nil {
-		s.end(*why)
-	} else if after := s.source.idleTimeout; after > 0 && s.life.Err() == nil {
-		s.idle = time.AfterFunc(after, func() { s.retire(fmt.Errorf("it was not used for %v (idle_timeout)", after)) })
+	if reason := s.retired.Load(); reason != nil {
+		s.end(*reason)
+		return
+	}
+	timeout := s.source.idleTimeout
+	if timeout > 0 && s.life.Err() == nil {
+		s.idleTimer = time.AfterFunc(timeout, func() {
+			s.retire(fmt.Errorf("it was not used for %v (idle_timeout)", timeout))
+		})
 	}
 }
 
-func (s *session) retire(why error) {
+// retire closes the session to new users, and ends it if it has none.
+func (s *session) retire(reason error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.retired.CompareAndSwap(nil, &why) && s.users == 0 {
-		s.end(why)
+	first := s.retired.CompareAndSwap(nil, &reason)
+	if first && s.users == 0 {
+		s.end(reason)
 	}
 }
 
+// whyLost says why the session is not usable. It must not be called on one that is.
 func (s *session) whyLost() string {
-	if why := context.Cause(s.life); why != nil {
-		return why.Error()
+	if cause := context.Cause(s.life); cause != nil {
+		return cause.Error()
 	}
-	return (*s.retired.Load()).Error()
+	reason := *s.retired.Load()
+	return reason.Error()
 }
 
-// introduce reports whether a caller must be told that an earlier session was
-// lost: the first one is, and each run that had called the source before.
-func (s *session) introduce(run string, resumed bool) bool {
+// noteCaller records that a caller uses the session, and reports whether it must
+// be told that an earlier session was lost. The first caller of a replacement is
+// told, and so is each run that had called the source on another session.
+func (s *session) noteCaller(from caller) (reopened bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	tell := s.replaces || resumed && !s.runs[run]
-	s.replaces = false
-	if run != "" {
-		s.runs[run] = true
+	usedAnother := from.resumed && !s.runs[from.run]
+	reopened = s.reopened || usedAnother
+	s.reopened = false
+	if from.run != "" {
+		s.runs[from.run] = true
 	}
-	return tell
+	return reopened
 }
 
-func (s *session) forget(run string) {
+func (s *session) forgetRun(run string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.runs, run)
 }
 
-// do makes one request, and returns its result with the bytes that the server sent.
-func (s *session) do(ctx context.Context, send sender) (json.RawMessage, *fault) {
-	if ctx.Err() != nil {
-		return nil, abandoned(ctx, capability.Unsent, "waiting to send")
-	}
-	x, err := s.exchange(ctx, send)
-	delivery := capability.Unsent
-	if x.sent.Load() {
-		delivery = capability.Unanswered
-	}
-	switch {
-	case x.fault != nil || x.result != nil:
-		return x.result, x.fault
-	case ctx.Err() != nil:
-		s.checkPulse()
-		if delivery == capability.Unsent {
-			return nil, abandoned(ctx, delivery, "waiting for the server to take the call")
-		}
-		return nil, abandoned(ctx, delivery, "waiting for the answer")
-	case s.life.Err() != nil:
-		err = context.Cause(s.life)
-	case err == nil:
-		err = errors.New("the answer came on a stream that was not its own")
-	}
-	if delivery == capability.Unsent {
-		s.retire(err) // The SDK sends nothing more once it has refused to send.
-		return nil, unavailable("%v", err)
-	}
-	return nil, faultf(delivery, capability.ConnectionLost, "the connection was lost before the answer: %v", err)
-}
-
-func (s *session) exchange(ctx context.Context, send sender) (*exchange, error) {
-	x := &exchange{}
-	bound, cancel := context.WithCancel(context.WithValue(s.life, exchangeKey{}, x))
-	x.cancel = cancel
-	stop := context.AfterFunc(ctx, cancel)
-	err := send(bound, s.client)
-	stop()
-	s.settle(x, nil, nil)
-	if x.result != nil && s.source.kind == streamable {
-		time.AfterFunc(linger, cancel)
-	} else {
-		cancel()
-	}
-	return x, err
-}
-
-// checkPulse retires the session of a server that has hung, so that it doesn't
-// fail every later call. A slow tool is no reason: any answer to a ping will do.
-func (s *session) checkPulse() {
+// checkAlive pings the server in the background, and retires the session if the
+// server has hung, so that it doesn't fail every later call. A slow tool is no
+// reason: any answer to the ping will do.
+//
+// At most one ping runs at a time. It ends with the session's life or after
+// connect_timeout, and serve waits for it.
+func (s *session) checkAlive() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.usable() || s.checking.Swap(true) {
+	if !s.usable() {
 		return
 	}
-	s.checks.Go(func() {
-		defer s.checking.Store(false)
-		limit := s.source.connectTimeout
-		ctx, cancel := context.WithTimeout(context.Background(), limit)
-		defer cancel()
-		_, f := s.do(ctx, func(ctx context.Context, client *sdk.ClientSession) error { return client.Ping(ctx, nil) })
-		if f != nil && f.code == codeTimeout {
-			s.retire(fmt.Errorf("the server hung: it did not answer a ping within %v (connect_timeout)%s", limit, s.link.lastWords()))
-		}
+	alreadyPinging := s.pinging.Swap(true)
+	if alreadyPinging {
+		return
+	}
+	s.pings.Go(func() {
+		defer s.pinging.Store(false)
+		s.pingOrRetire()
 	})
+}
+
+func (s *session) pingOrRetire() {
+	timeout := s.source.connectTimeout
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	_, f := s.do(ctx, func(ctx context.Context, client *sdk.ClientSession) error {
+		return client.Ping(ctx, nil)
+	})
+	if f != nil && f.code == codeTimeout {
+		s.retire(fmt.Errorf("the server hung: it did not answer a ping within %v (connect_timeout)%s",
+			timeout, s.transport.stderrSuffix()))
+	}
 }

@@ -1,13 +1,9 @@
-// Package mcp makes an MCP server a source.
-//
-// The SDK's client does the handshake and the transports. Results pass it by:
-// it would round large integers, lose a whole listing to one odd tool, and lose
-// the session to one line of junk. See tap.go.
 package mcp
 
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,43 +15,67 @@ import (
 	"github.com/wf/wf/sources/internal/family"
 )
 
+// source is one configured MCP server. It is safe for concurrent use.
 type source struct {
 	family.Setup
 	config
 
-	// shared serves listings, and every call that has no session of its run's.
-	shared  *slot
-	listed  atomic.Pointer[listed]
-	listing gate
-	// places has a token for each run's session.
-	places chan struct{}
+	// shared serves listings, and every call whose run has no session of its own.
+	shared *slot
+	// permits is a semaphore of max_sessions. Each run's session holds one
+	// element until it has closed.
+	permits chan struct{}
 
-	mu        sync.Mutex
-	runs      map[string]*slot
-	reclaimed time.Time
+	// listed is the latest listing. It is read without a lock, and replaced under
+	// listMu, so that callers who find it outdated together cause one read.
+	listed atomic.Pointer[snapshot]
+	listMu contextMutex
 
+	// mu guards runs and reclaimedAt. It also orders sessions.Add against the end
+	// of life, so that no session starts once Close is waiting.
+	mu          sync.Mutex
+	runs        map[string]*slot
+	reclaimedAt time.Time
+
+	// life ends at Close, which then waits for sessions: one goroutine for each.
 	life     context.Context
 	end      context.CancelCauseFunc
 	sessions sync.WaitGroup
 }
 
-// New is the family's constructor.
+var _ interface {
+	family.Validator
+	family.Refresher
+	family.Connector
+	family.ListingCacher
+	family.ResourceReader
+	family.Challenger
+	family.RunKeeper
+} = (*source)(nil)
+
+// New is the family's constructor. It starts and reaches nothing.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
-	cfg, found := parse(setup.Settings)
+	cfg, found := parseConfig(setup.Settings)
 	if cfg.kind != "" {
-		found = append(found, setup.Auth.Expect(cfg.use())...)
+		found = append(found, setup.Auth.Expect(cfg.authUse())...)
 	}
 	if len(found) > 0 {
 		return nil, found
 	}
-	s := &source{Setup: setup, config: cfg, listing: newGate(), places: make(chan struct{}, cfg.maxSessions), runs: map[string]*slot{}}
+	s := &source{
+		Setup:   setup,
+		config:  cfg,
+		permits: make(chan struct{}, cfg.maxSessions),
+		listMu:  newContextMutex(),
+		runs:    map[string]*slot{},
+	}
 	s.Logger = setup.Logger.With("source", setup.ID)
 	s.life, s.end = context.WithCancelCause(context.Background())
 	s.shared = s.newSlot(false)
 	return s, nil
 }
 
-// Call sends a second time only what provably never reached a session.
+// Call calls a tool. It sends a second time only what provably never reached a session.
 func (s *source) Call(ctx context.Context, call capability.Call) capability.Result {
 	params := sdk.CallToolParams{Name: call.Capability}
 	if len(call.Input) > 0 && string(call.Input) != "null" {
@@ -64,58 +84,79 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 	if call.Run != "" {
 		params.Meta = sdk.Meta{"wf/run": call.Run, "wf/step": call.Step}
 	}
-	place := s.slotOf(call.Run)
-	if place.perRun && place.firstCall() && call.Resumed {
-		return sessionLost("it was in a process that has stopped, or in another one").result()
+	sl := s.slotOf(call.Run)
+	if sl.perRun {
+		// A run that has called the source before, but never through this slot,
+		// had its session somewhere else.
+		calledHere := sl.called.Swap(true)
+		if call.Resumed && !calledHere {
+			return sessionLost("it was in a process that has stopped, or in another one").result()
+		}
 	}
-	return s.request(ctx, place, call.Run, call.Resumed,
-		func(ctx context.Context, client *sdk.ClientSession) error {
-			_, err := client.CallTool(ctx, &params)
-			return err
-		},
-		func(raw json.RawMessage) (json.RawMessage, *fault) { return toolOutput(raw, s.formOf(call)) })
+	send := func(ctx context.Context, client *sdk.ClientSession) error {
+		_, err := client.CallTool(ctx, &params)
+		return err
+	}
+	parse := func(raw json.RawMessage) (json.RawMessage, *fault) {
+		return toolOutput(raw, s.formOf(call))
+	}
+	return request(ctx, sl, caller{run: call.Run, resumed: call.Resumed}, send, parse)
 }
 
 // ReadResource reads on the run's session, where runs have their own.
 func (s *source) ReadResource(ctx context.Context, run, uri string, maxChars int) capability.Result {
-	return s.request(ctx, s.slotOf(run), run, false,
-		func(ctx context.Context, client *sdk.ClientSession) error {
-			_, err := client.ReadResource(ctx, &sdk.ReadResourceParams{URI: uri})
-			return err
-		},
-		func(raw json.RawMessage) (json.RawMessage, *fault) {
-			return resourceText(raw, uri, maxChars, s.Auth.HideSecrets)
-		},
-		notFoundCodes...)
+	send := func(ctx context.Context, client *sdk.ClientSession) error {
+		_, err := client.ReadResource(ctx, &sdk.ReadResourceParams{URI: uri})
+		return err
+	}
+	parse := func(raw json.RawMessage) (json.RawMessage, *fault) {
+		return resourceText(raw, uri, maxChars, s.Auth.HideSecrets)
+	}
+	return request(ctx, s.slotOf(run), caller{run: run}, send, parse, notFoundCodes...)
 }
 
-// request sends one request on the slot's session, and has output read the result.
-// The JSON-RPC error codes in notFound become not_found.
-func (s *source) request(ctx context.Context, place *slot, run string, resumed bool, send sender,
-	output func(json.RawMessage) (json.RawMessage, *fault), notFound ...int64,
-) (result capability.Result) {
+// caller says for whom a request is made.
+type caller struct {
+	// run is empty outside a run.
+	run string
+	// resumed says that the run has called this source before.
+	resumed bool
+}
+
+// resultParser turns the result that a server sent into a capability's output.
+type resultParser func(raw json.RawMessage) (json.RawMessage, *fault)
+
+// request sends one request on the slot's session, and parses its result. The
+// JSON-RPC error codes in notFound become not_found.
+func request(
+	ctx context.Context, sl *slot, from caller, send sender, parse resultParser, notFound ...int64,
+) capability.Result {
+	var output json.RawMessage
 	var reopened bool
-	f := place.use(ctx, func(on *session) *fault {
-		reopened = on.introduce(run, resumed)
-		raw, f := on.do(ctx, send)
+	f := sl.use(ctx, func(sess *session) *fault {
+		reopened = sess.noteCaller(from)
+		raw, f := sess.do(ctx, send)
 		if f == nil {
-			result.Output, f = output(raw)
+			output, f = parse(raw)
 		}
-		for _, code := range notFound {
-			if f != nil && f.rpcCode == code {
-				f.code = diag.NotFound
-			}
+		if f != nil && slices.Contains(notFound, f.rpcCode) {
+			f.code = diag.NotFound
 		}
 		return f
 	})
-	if f != nil {
-		result = f.result()
+	if f == nil {
+		return capability.Result{Output: output, SessionReopened: reopened}
 	}
-	result.SessionReopened = reopened && (f == nil || f.delivery != capability.Unsent)
+	result := f.result()
+	result.SessionReopened = reopened && f.delivery != capability.Unsent
 	return result
 }
 
+// Connected reports whether the shared session is open.
 func (s *source) Connected() bool { return s.shared.session.Load().usable() }
+
+// CacheListing is true, since to list a server means to start or to reach it.
+func (s *source) CacheListing() bool { return true }
 
 // Close ends every session, and returns once their processes have gone.
 func (s *source) Close() error {

@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -21,8 +22,12 @@ import (
 	"github.com/wf/wf/sources/internal/web"
 )
 
+// maxRedirects bounds the redirects that one request follows.
+const maxRedirects = 5
+
 // target is what a session connects to: the settings, expanded, with the credential.
 type target struct {
+	// spec is set for stdio, and url and header for HTTP.
 	spec   child.Spec
 	url    *url.URL
 	header http.Header
@@ -38,52 +43,63 @@ func (s *source) Validate(context.Context) []diag.Diagnostic {
 	return found
 }
 
-func (s *source) resolve(credential *auth.Credential) (t target, p problems) {
-	t.credential, t.hide = credential, s.Auth.Hide
-	if s.kind == stdio {
-		s.resolveProgram(&t, &p)
+// resolve expands the settings. The target is usable only if there are no problems.
+func (s *source) resolve(credential *auth.Credential) (target, problems) {
+	t := target{credential: credential, hide: s.Auth.Hide}
+	var found problems
+	if s.kind == kindStdio {
+		s.resolveProgram(&t, &found)
 	} else {
-		s.resolveServer(&t, &p)
+		s.resolveServer(&t, &found)
 	}
-	return t, p
+	return t, found
 }
 
-func (s *source) resolveProgram(t *target, p *problems) {
+func (s *source) resolveProgram(t *target, found *problems) {
 	t.spec = child.Spec{
-		Command: p.expand("/transport/command", s.program.Command),
-		Dir:     p.expand("/transport/cwd", s.program.Cwd),
-		Env:     p.expandAll("/transport/env", s.program.Env),
+		Command: found.expand("/transport/command", s.program.Command),
+		Dir:     found.expand("/transport/cwd", s.program.Cwd),
+		Env:     found.expandAll("/transport/env", s.program.Env),
 		Hide:    t.hide,
 	}
 	maps.Copy(t.spec.Env, t.credential.Env)
 	if !filepath.IsAbs(t.spec.Dir) {
 		t.spec.Dir = filepath.Join(s.Dir, t.spec.Dir)
 	}
-	if len(*p) == 0 {
-		if _, err := child.Find(t.spec); err != nil {
-			key := "command"
-			if info, err := os.Stat(cmp.Or(t.spec.Dir, ".")); err != nil || !info.IsDir() {
-				key = "cwd"
-			}
-			p.add("/transport/"+key, "%s", t.hide(err.Error()))
-		}
+	if len(*found) == 0 {
+		t.checkCommand(found)
 	}
 	for i, arg := range s.program.Args {
-		t.spec.Args = append(t.spec.Args, p.expand("/transport/args/"+strconv.Itoa(i), arg))
+		t.spec.Args = append(t.spec.Args, found.expand("/transport/args/"+strconv.Itoa(i), arg))
 	}
 }
 
-func (s *source) resolveServer(t *target, p *problems) {
-	if address := p.expand("/transport/url", s.server.URL); len(*p) == 0 {
-		var err error
-		if t.url, err = web.ParseURL(address); err != nil {
-			p.add("/transport/url", `"url" %v`, err)
+// checkCommand reports a program that can't be found, at the setting that is at fault.
+func (t *target) checkCommand(found *problems) {
+	_, err := child.Find(t.spec)
+	if err == nil {
+		return
+	}
+	path := "/transport/command"
+	if info, err := os.Stat(cmp.Or(t.spec.Dir, ".")); err != nil || !info.IsDir() {
+		path = "/transport/cwd"
+	}
+	found.add(path, "%s", t.hide(err.Error()))
+}
+
+func (s *source) resolveServer(t *target, found *problems) {
+	address := found.expand("/transport/url", s.server.URL)
+	if len(*found) == 0 {
+		parsed, err := web.ParseURL(address)
+		if err != nil {
+			found.add("/transport/url", `"url" %v`, err)
 		} else {
-			t.hide = hideAddress(t.url, s.server.URL, t.hide)
+			t.url = parsed
+			t.hide = hideAddress(parsed, s.server.URL, t.hide)
 		}
 	}
 	t.header = http.Header{}
-	for name, value := range p.expandAll("/transport/headers", s.server.Headers) {
+	for name, value := range found.expandAll("/transport/headers", s.server.Headers) {
 		t.header.Set(name, strings.TrimSpace(value))
 	}
 }
@@ -103,6 +119,21 @@ func hideAddress(u *url.URL, written string, hide func(string) string) func(stri
 	}
 }
 
+// sameOrigin reports whether a request goes to the configured scheme, host and port.
+func (t *target) sameOrigin(req *http.Request) bool {
+	return req.URL.Scheme == t.url.Scheme && req.URL.Host == t.url.Host
+}
+
+// checkRedirect keeps credentials at their host, and a POST a POST.
+func (t *target) checkRedirect(req *http.Request, via []*http.Request) error {
+	sameRequest := t.sameOrigin(req) && req.Method == via[0].Method
+	if !sameRequest || len(via) > maxRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// expand replaces each ${VAR} in the setting at path, and reports those that are unset.
 func (p *problems) expand(path, text string) string {
 	expanded, err := settings.Expand(text)
 	if err != nil {
@@ -111,10 +142,17 @@ func (p *problems) expand(path, text string) string {
 	return expanded
 }
 
+// expandAll expands the values of an object. It never returns nil.
 func (p *problems) expandAll(path jsontext.Pointer, texts map[string]string) map[string]string {
 	expanded := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(texts)) {
 		expanded[key] = p.expand(string(path.AppendToken(key)), texts[key])
 	}
 	return expanded
+}
+
+// first returns the first problem as an error that names its setting.
+func (p *problems) first() error {
+	problem := (*p)[0]
+	return fmt.Errorf("%s (%s)", problem.Message, problem.Path)
 }

@@ -1,0 +1,80 @@
+package sources
+
+import (
+	"context"
+	"time"
+
+	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources/internal/family"
+)
+
+// This file has one way to get a listing for each core.Freshness.
+
+// cachedListingTimeout is how long cachedListing waits for a source that has
+// failed before, or whose listing is in the cache anyway.
+const cachedListingTimeout = time.Second
+
+// knownListing reaches nothing. The listing is nil if none was ever seen.
+func (e *entry) knownListing(ctx context.Context) (*capability.Listing, error) {
+	if e.origin == core.OriginPlatform {
+		return e.liveListing(ctx)
+	}
+	s := e.knownState()
+	if s.Cause != nil {
+		return nil, e.unavailableError(s.Cause)
+	}
+	return s.Listing, nil
+}
+
+// cachedListing doesn't connect to a source whose listing is in the cache. If a
+// source can't be listed, it returns the last listing seen.
+func (e *entry) cachedListing(ctx context.Context) (*capability.Listing, error) {
+	s := e.knownState()
+	inCache := s.Listing != nil && e.cacheListing
+	if inCache && !e.isUp() {
+		return s.Listing, nil
+	}
+	if inCache || s.backoff > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, cachedListingTimeout)
+		defer cancel()
+	}
+	listing, err := e.liveListing(ctx)
+	if err != nil && s.Listing != nil {
+		return s.Listing, nil
+	}
+	return listing, err
+}
+
+// liveListing returns the current listing, and connects if need be. During the backoff it fails at once.
+func (e *entry) liveListing(ctx context.Context) (*capability.Listing, error) {
+	if e.isUp() {
+		return e.listNow(ctx)
+	}
+	if s := e.state.Load(); time.Now().Before(s.retryAt) {
+		return nil, e.unavailableError(s.Cause)
+	}
+	return e.await(ctx, e.joinAttempt())
+}
+
+// refreshedListing reads the listing again, whatever the backoff. A source that
+// can't, but still serves what it had, stays ready.
+func (e *entry) refreshedListing(ctx context.Context) (*capability.Listing, error) {
+	refresher, ok := e.source.(family.Refresher)
+	if !ok {
+		return e.await(ctx, e.joinAttempt())
+	}
+	err := refresher.Refresh(ctx)
+	switch {
+	case err == nil:
+		return e.listNow(ctx)
+	case ctx.Err() != nil:
+		return nil, e.gaveUpError(ctx)
+	case e.isUp():
+		_, _ = e.listNow(ctx) // This finds out whether it does still serve.
+		return nil, e.unavailableError(causeOf(err))
+	default:
+		return e.recordOutcome(nil, err)
+	}
+}
