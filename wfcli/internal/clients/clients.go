@@ -1,4 +1,3 @@
-// Package clients turns the servers in an MCP client's config into sources and auth records.
 package clients
 
 import (
@@ -8,14 +7,17 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
+// maxIDBytes is the length at which a server's name is cut to make its id.
 const maxIDBytes = 100
 
+// fields is a JSON object that is being built.
 type fields = map[string]any
 
 // Server is one entry of a config.
@@ -25,9 +27,11 @@ type Server struct {
 	// ID is Name, made fit for a capability's name and unique in the file.
 	ID       string
 	Disabled bool
-	// Source is for source.add. Record is for auth.set, and nil if none is needed.
-	Source, Record fields
-	RecordID       string
+	// Source is for source.add.
+	Source fields
+	// Record is for auth.set, under RecordID. It is nil if none is needed.
+	Record   fields
+	RecordID string
 	// Notes say what the user should know or do.
 	Notes []string
 	// Err says why it can't be imported, and repeats none of its values.
@@ -39,17 +43,32 @@ type Skip string
 
 func (s Skip) Error() string { return string(s) }
 
-// Read returns the servers of a config that lies in dir, in their order. isOwn tells wf's own address.
-func Read(document json.RawMessage, dir string, isOwn func(*url.URL) bool) (servers []Server) {
+// The keys under which the clients list their servers. VS Code's entries are like Claude Desktop's.
+const (
+	claudeDesktopKey = "mcpServers"
+	openCodeKey      = "mcp"
+	vsCodeKey        = "servers"
+)
+
+// Read returns the servers of a config that lies in dir, in their order.
+// isOwn reports whether an address is that of wf itself, which is not imported.
+func Read(document json.RawMessage, dir string, isOwn func(*url.URL) bool) []Server {
+	var servers []Server
 	var entries []entry
-	// The last is VS Code's, whose entries are like Claude Desktop's.
-	for _, key := range []string{"mcpServers", "mcp", "servers"} {
-		for _, member := range object.Parse(object.Parse(document).Get(key)) {
-			servers = append(servers, Server{Name: member.Name, Path: string(jsontext.Pointer("/" + key).AppendToken(member.Name))})
-			entries = append(entries, entry{given: object.Parse(member.Value), openCode: key == "mcp", dir: dir, isOwn: isOwn})
+	config := object.Parse(document)
+	for _, key := range []string{claudeDesktopKey, openCodeKey, vsCodeKey} {
+		for _, member := range config.Object(key) {
+			pointer := jsontext.Pointer("/" + key).AppendToken(member.Name)
+			servers = append(servers, Server{Name: member.Name, Path: string(pointer)})
+			entries = append(entries, entry{
+				given:    object.Parse(member.Value),
+				openCode: key == openCodeKey,
+				dir:      dir,
+				isOwn:    isOwn,
+			})
 		}
 	}
-	name(servers)
+	assignIDs(servers)
 	for i, e := range entries {
 		e.Server = &servers[i]
 		e.Err = e.convert()
@@ -57,28 +76,47 @@ func Read(document json.RawMessage, dir string, isOwn func(*url.URL) bool) (serv
 	return servers
 }
 
-// name lets a name that needs no change keep it, and numbers the others that would clash.
-func name(servers []Server) {
+// assignIDs lets a name that needs no change keep it, and numbers the others that would clash.
+func assignIDs(servers []Server) {
 	taken := map[string]bool{}
 	for i, s := range servers {
 		if idOf(s.Name) == s.Name && !taken[s.Name] {
-			servers[i].ID, taken[s.Name] = s.Name, true
+			servers[i].ID = s.Name
+			taken[s.Name] = true
 		}
 	}
 	for i, s := range servers {
-		for n, id := 2, idOf(s.Name); servers[i].ID == ""; n, id = n+1, fmt.Sprintf("%s-%d", idOf(s.Name), n) {
-			if !taken[id] {
-				servers[i].ID, taken[id] = id, true
-			}
+		if s.ID == "" {
+			id := freeID(idOf(s.Name), taken)
+			servers[i].ID = id
+			taken[id] = true
 		}
 	}
 }
 
+// freeID returns the first of wanted, wanted-2, wanted-3 and so on that is not taken.
+func freeID(wanted string, taken map[string]bool) string {
+	id := wanted
+	for n := 2; taken[id]; n++ {
+		id = fmt.Sprintf("%s-%d", wanted, n)
+	}
+	return id
+}
+
+var notInID = lazyRegexp(`[^\pL\pM\pN_.-]+`)
+
+// idOf makes a valid source id of any name.
 func idOf(name string) string {
-	id := regexp.MustCompile(`[^\pL\pM\pN_.-]+`).ReplaceAllString(name, "-")
+	id := notInID().ReplaceAllString(name, "-")
 	id = strings.ToValidUTF8(id[:min(len(id), maxIDBytes)], "")
-	if id = cmp.Or(strings.Trim(id, "-."), "server"); strings.HasPrefix(id, "wf.") {
+	id = cmp.Or(strings.Trim(id, "-."), "server")
+	if strings.HasPrefix(id, "wf.") { // That prefix is reserved for wf's own sources.
 		return "imported." + id
 	}
 	return id
+}
+
+// lazyRegexp compiles a pattern on first use, so that other commands don't pay for it at their start.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -22,104 +22,170 @@ const defaultTimeoutMS = 30_000
 // entry is a Server being converted.
 type entry struct {
 	*Server
-	given    object.Object
+	// given is the entry as the client's config has it.
+	given object.Object
+	// openCode says that it is in OpenCode's format, which has its own syntax for variables.
 	openCode bool
-	dir      string
-	isOwn    func(*url.URL) bool
+	// dir holds the client's config. Relative paths start there.
+	dir   string
+	isOwn func(*url.URL) bool
 }
 
+// convert fills in the Server's Source, Record and Notes.
 func (e *entry) convert() error {
-	e.Disabled = string(e.given.Get("enabled")) == "false" || string(e.given.Get("disabled")) == "true"
+	e.convertCommonSettings()
 	address := strings.TrimSpace(cmp.Or(e.given.Text("url"), e.given.Text("serverUrl"), e.given.Text("httpUrl")))
-	kind := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(cmp.Or(e.given.Text("type"), e.given.Text("transport"))))
+	hasCommand := e.given.Get("command") != nil
+	if !hasCommand && address == "" {
+		if len(e.given) == 1 && e.given.Get("enabled") != nil {
+			return Skip("it only turns on or off a server of another config")
+		}
+		return errors.New(`it must be an object with a "command" or a "url"`)
+	}
+	kind := e.transportKind()
+	if kind == "" && hasCommand {
+		kind = "stdio"
+	}
+	switch kind {
+	case "stdio", "local":
+		return e.convertProgram()
+	case "", "remote", "http", "streamablehttp", "sse":
+		return e.convertRemote(kind, address)
+	}
+	return fmt.Errorf("wf has no transport like %.40q; it has stdio, streamable HTTP and SSE", kind)
+}
+
+func (e *entry) convertCommonSettings() {
 	e.Source = fields{"kind": "mcp", "id": e.ID}
+	e.Disabled = string(e.given.Get("enabled")) == "false" || string(e.given.Get("disabled")) == "true"
 	if e.Disabled {
 		e.Source["enabled"] = false
 	}
 	if description := e.given.Text("description"); description != "" {
 		e.Source["description"] = description
 	}
-	if ms, _ := strconv.Atoi(string(e.given.Get("timeout"))); e.openCode && ms > defaultTimeoutMS {
+	ms, _ := strconv.Atoi(string(e.given.Get("timeout")))
+	if e.openCode && ms > defaultTimeoutMS {
 		e.Source["connect_timeout"] = fmt.Sprintf("%dms", ms)
 	}
-	switch local := e.given.Get("command") != nil; {
-	case !local && address == "" && len(e.given) == 1 && e.given.Get("enabled") != nil:
-		return Skip("it only turns on or off a server of another config")
-	case !local && address == "":
-		return errors.New(`it must be an object with a "command" or a "url"`)
-	case kind == "stdio" || kind == "local" || kind == "" && local:
-		return e.program()
-	case slices.Contains([]string{"", "remote", "http", "streamablehttp", "sse"}, kind):
-		return e.server(kind, address)
-	}
-	return fmt.Errorf("wf has no transport like %.40q; it has stdio, streamable HTTP and SSE", kind)
 }
 
-func (e *entry) program() error {
-	command, err := e.words("command")
-	args, argsErr := e.words("args")
-	if err = cmp.Or(err, argsErr); err != nil || len(command) == 0 {
-		return cmp.Or(err, errors.New(`it needs a "command"`))
+// transportKind is in lower case and has no separators, since clients spell "streamable-http" in many ways.
+func (e *entry) transportKind() string {
+	kind := cmp.Or(e.given.Text("type"), e.given.Text("transport"))
+	return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(kind))
+}
+
+// convertProgram makes the transport of a server that is started as a child process.
+func (e *entry) convertProgram() error {
+	words, err := e.commandLine()
+	if err != nil {
+		return err
 	}
-	words := append(command, args...)
 	if e.runsWF(words) {
 		return errOwn
 	}
 	transport := fields{"kind": "stdio"}
-	key := "env"
+	envKey := "env"
 	if e.given.Get("environment") != nil {
-		key = "environment"
+		envKey = "environment"
 	}
-	if err := e.moveSecrets(key, "env", transport); err != nil {
+	if err := e.moveSecrets(envKey, "env", transport); err != nil {
 		return err
 	}
-	if cwd := e.given.Text("cwd"); cwd != "" || slices.ContainsFunc(words, isRelative) {
-		if transport["cwd"], err = e.directory(cwd); err != nil {
+	cwd := e.given.Text("cwd")
+	if cwd != "" || slices.ContainsFunc(words, isRelativePath) {
+		dir, err := e.workingDirectory(cwd)
+		if err != nil {
 			return err
 		}
+		transport["cwd"] = dir
 	}
 	e.warnOfSecrets(words)
-	for i := range words {
-		if words[i], _, err = e.translate(words[i]); err != nil {
+	for i, word := range words {
+		setting, _, err := e.translate(word)
+		if err != nil {
 			return err
 		}
+		words[i] = setting
 	}
-	transport["command"], transport["args"], e.Source["transport"] = words[0], words[1:], transport
+	transport["command"] = words[0]
+	transport["args"] = words[1:]
+	e.Source["transport"] = transport
 	return nil
 }
 
-func isRelative(word string) bool {
-	word = strings.ReplaceAll(word, `\`, "/")
+// commandLine returns the program and its arguments. OpenCode has them all in "command".
+func (e *entry) commandLine() ([]string, error) {
+	command, err := e.words("command")
+	if err != nil {
+		return nil, err
+	}
+	args, err := e.words("args")
+	if err != nil {
+		return nil, err
+	}
+	if len(command) == 0 {
+		return nil, errors.New(`it needs a "command"`)
+	}
+	return append(command, args...), nil
+}
+
+func isRelativePath(word string) bool {
+	word = withSlashes(word)
 	return word == "." || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../")
 }
 
-// directory takes a relative path from the client's config, not from wf's.
-func (e *entry) directory(cwd string) (string, error) {
+// withSlashes reads a Windows path on any system, since a config may have been copied.
+func withSlashes(word string) string { return strings.ReplaceAll(word, `\`, "/") }
+
+// workingDirectory takes a relative path from the client's config, not from wf's.
+func (e *entry) workingDirectory(cwd string) (string, error) {
 	setting, _, err := e.translate(cwd)
+	if err != nil {
+		return "", err
+	}
 	if filepath.IsAbs(setting) || strings.HasPrefix(setting, "${") {
-		return setting, err
+		return setting, nil
 	}
-	return filepath.Join(literally(e.dir), setting), err
+	return filepath.Join(escapeVariables(e.dir), setting), nil
 }
 
-// runsWF knows wf mcp, and a bridge to wf's address such as mcp-remote.
+// runsWF reports whether the command is "wf mcp", or a bridge to wf's address such as mcp-remote.
 func (e *entry) runsWF(words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool {
+	for _, word := range words {
+		program := strings.ToLower(path.Base(withSlashes(word)))
+		if strings.TrimSuffix(program, ".exe") == "wf" && slices.Contains(words, "mcp") {
+			return true
+		}
 		u, err := url.Parse(word)
-		program := strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/"))), ".exe")
-		return program == "wf" && slices.Contains(words, "mcp") || err == nil && u.Host != "" && e.isOwn(u)
-	})
+		if err == nil && u.Host != "" && e.isOwn(u) {
+			return true
+		}
+	}
+	return false
 }
 
-func (e *entry) server(kind, address string) (err error) {
-	transport := fields{"kind": "http"}
-	if u, err := url.Parse(address); err == nil && e.isOwn(u) {
-		return errOwn
-	} else if kind == "sse" || err == nil && (kind == "" || kind == "remote") && path.Base(u.Path) == "sse" {
-		transport["kind"] = "sse" // These clients try both transports; the address is the only sign.
+// convertRemote makes the transport of a server that is reached over HTTP.
+func (e *entry) convertRemote(kind, address string) error {
+	// An address with a variable in it may not parse, and is imported all the same.
+	if u, err := url.Parse(address); err == nil {
+		if e.isOwn(u) {
+			return errOwn
+		}
+		// Given no transport, these clients try both. The address is then the only sign.
+		isUnspecified := kind == "" || kind == "remote"
+		if isUnspecified && path.Base(u.Path) == "sse" {
+			kind = "sse"
+		}
 	}
-	if transport["url"], _, err = e.translate(address); err != nil {
+	setting, _, err := e.translate(address)
+	if err != nil {
 		return err
+	}
+	transport := fields{"kind": "http", "url": setting}
+	if kind == "sse" {
+		transport["kind"] = "sse"
 	}
 	e.warnOfSecrets([]string{address})
 	if oauth := e.given.Get("oauth"); oauth != nil && string(oauth) != "false" {
@@ -129,15 +195,19 @@ func (e *entry) server(kind, address string) (err error) {
 	return e.moveSecrets("headers", "headers", transport)
 }
 
-// words reads a string or a list.
-func (e *entry) words(key string) (words []string, err error) {
+// words reads a string or a list. An absent key and an empty string give no words.
+func (e *entry) words(key string) ([]string, error) {
 	given := e.given.Get(key)
-	if word, ok := object.Text(given); ok || given == nil {
-		return slices.DeleteFunc([]string{word}, func(w string) bool { return w == "" }), nil
+	if given == nil || string(given) == `""` {
+		return nil, nil
 	}
+	if word, ok := object.Text(given); ok {
+		return []string{word}, nil
+	}
+	var words []string
 	items := object.List(given)
 	for _, item := range items {
-		if word, ok := scalar(item); ok {
+		if word, ok := scalarText(item); ok {
 			words = append(words, word)
 		}
 	}
@@ -147,10 +217,15 @@ func (e *entry) words(key string) (words []string, err error) {
 	return words, nil
 }
 
-// scalar takes a number or a boolean as its text, as a child would get it.
-func scalar(value []byte) (string, bool) {
+// scalarText takes a number or a boolean as its text, as a child process would get it.
+// It reports false for an object, a list and null.
+func scalarText(value []byte) (string, bool) {
 	if text, ok := object.Text(value); ok {
 		return text, true
 	}
-	return string(value), !strings.ContainsAny(string(value[:1]), "{[n")
+	switch value[0] {
+	case '{', '[', 'n':
+		return "", false
+	}
+	return string(value), true
 }

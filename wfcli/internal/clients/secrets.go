@@ -1,59 +1,56 @@
 package clients
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
-func pattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
-}
-
 var (
-	openCodeReference = pattern(`\{(env|file):([^}]+)\}`)
-	otherReference    = pattern(`\$\{(env:)?([A-Za-z_]\w*)\}`)
-	variableName      = pattern(`^[A-Za-z_]\w*$`)
-
-	secretName = pattern(`(?i)token|secret|passw|passphrase|credential|cookie|authorization|signature|apikey|(^|[^a-z])(key|pass|pwd|pat|auth|dsn|jwt|session)s?($|[^a-z])`)
-	// secretPart is in a value that holds a secret among other things.
-	secretPart = pattern(`(?i)://[^/\s]*:[^/\s]*@|(token|secret|password|pwd|key|authorization)"?\s*[=:]\s*[^\s$]|bearer\s+[^\s$]`)
-	longWord   = pattern(`[A-Za-z0-9]{20,}`)
-	// filePath needs a dot, which a key in base64 that starts with a slash has not.
-	filePath = pattern(`^(~|\.\.?|[A-Za-z]:)?[/\\].*\.`)
+	// secretName matches the name of a variable, header or flag whose value is likely a secret.
+	secretName = lazyRegexp(`(?i)token|secret|passw|passphrase|credential|cookie|authorization|signature|apikey` +
+		`|(^|[^a-z])(key|pass|pwd|pat|auth|dsn|jwt|session)s?($|[^a-z])`)
+	// secretPart matches inside a value that holds a secret among other things.
+	secretPart = lazyRegexp(`(?i)://[^/\s]*:[^/\s]*@` +
+		`|(token|secret|password|pwd|key|authorization)"?\s*[=:]\s*[^\s$]` +
+		`|bearer\s+[^\s$]`)
+	// longWord looks like a key if it has a digit too.
+	longWord = lazyRegexp(`[A-Za-z0-9]{20,}`)
+	// filePath needs a dot, which a key in base64 that starts with a slash doesn't have.
+	filePath = lazyRegexp(`^(~|\.\.?|[A-Za-z]:)?[/\\].*\.`)
 )
 
-// moveSecrets puts the given key's values in a record of the kind. Those with a
-// variable in them stay in the transport, where it is expanded.
+// moveSecrets puts the values under the given key in an auth record of the kind, "env" or
+// "headers". Those with a variable in them stay in the transport, where it is expanded.
 func (e *entry) moveSecrets(key, kind string, transport fields) error {
 	given := e.given.Get(key)
 	if given != nil && given[0] != '{' {
 		return fmt.Errorf("%q must be an object", key)
 	}
-	moved, kept, plain := fields{}, fields{}, []string{}
+	moved := fields{}
+	kept := fields{}
+	plain := []string{} // These are the moved names whose values are no secret.
 	for _, member := range object.Parse(given) {
-		text, ok := scalar(member.Value)
 		if string(member.Value) == "null" {
 			continue
-		} else if !ok {
+		}
+		text, ok := scalarText(member.Value)
+		if !ok {
 			return fmt.Errorf("%q in %q must be a string", member.Name, key)
 		}
-		setting, variable, err := e.translate(text)
+		setting, hasVariable, err := e.translate(text)
 		if err != nil {
 			return err
-		} else if variable {
+		}
+		if hasVariable {
 			kept[member.Name] = setting
 			continue
 		}
-		value := strings.ReplaceAll(setting, "$${", "${")
-		if moved[member.Name] = value; !isSecret(member.Name, value) {
+		value := unescapeVariables(setting) // Nothing is expanded in a record.
+		moved[member.Name] = value
+		if !isSecret(member.Name, value) {
 			plain = append(plain, member.Name)
 		}
 	}
@@ -61,7 +58,8 @@ func (e *entry) moveSecrets(key, kind string, transport fields) error {
 		transport[kind] = kept
 	}
 	if len(moved) > 0 {
-		e.RecordID, e.Record = e.ID+".imported", fields{"kind": kind, kind: moved, "plain": plain}
+		e.RecordID = e.ID + ".imported"
+		e.Record = fields{"kind": kind, kind: moved, "plain": plain}
 		e.Source["auth"] = fields{"kind": "record", "id": e.RecordID}
 	}
 	return nil
@@ -70,67 +68,35 @@ func (e *entry) moveSecrets(key, kind string, transport fields) error {
 // isSecret decides only what is hidden in results, where to hide a region or a
 // directory would corrupt data. All of a record is encrypted.
 func isSecret(name, value string) bool {
-	return !filePath().MatchString(value) && secretName().MatchString(name) || holdsSecret(value)
+	isNamedAsSecret := secretName().MatchString(name) && !filePath().MatchString(value)
+	return isNamedAsSecret || holdsSecret(value)
 }
 
+// holdsSecret goes by the text alone.
 func holdsSecret(text string) bool {
-	return secretPart().MatchString(text) ||
-		slices.ContainsFunc(longWord().FindAllString(text, -1), func(word string) bool { return strings.ContainsAny(word, "0123456789") })
+	if secretPart().MatchString(text) {
+		return true
+	}
+	hasDigit := func(word string) bool { return strings.ContainsAny(word, "0123456789") }
+	return slices.ContainsFunc(longWord().FindAllString(text, -1), hasDigit)
 }
 
-// warnOfSecrets looks at what stays in the source's settings.
+// warnOfSecrets adds a note if one of the words, which stay in the source's settings, seems to be a secret.
 func (e *entry) warnOfSecrets(words []string) {
 	for i, word := range words {
-		afterFlag := i > 0 && strings.HasPrefix(words[i-1], "-") && !strings.HasPrefix(word, "-") && isSecret(words[i-1], word)
-		if (afterFlag || holdsSecret(word)) && !strings.Contains(word, "{env:") && !otherReference().MatchString(word) {
-			e.Notes = append(e.Notes, "an argument or the address seems to hold a secret, which is stored as written; use ${VAR} there to keep it out of the store")
+		hasVariable := strings.Contains(word, "{env:") || dollarReference().MatchString(word)
+		if hasVariable {
+			continue
+		}
+		if holdsSecret(word) || (i > 0 && isSecretFlagValue(words[i-1], word)) {
+			e.Notes = append(e.Notes, "an argument or the address seems to hold a secret, which is stored as written; "+
+				"use ${VAR} there to keep it out of the store")
 			return
 		}
 	}
 }
 
-// translate rewrites a client's text as a source's setting, and reports whether that has a variable.
-func (e *entry) translate(text string) (setting string, variable bool, err error) {
-	reference := otherReference()
-	if e.openCode {
-		reference = openCodeReference()
-	}
-	end := 0
-	for _, at := range reference.FindAllStringSubmatchIndex(text, -1) {
-		whole, name := text[at[0]:at[1]], text[at[4]:at[5]]
-		setting, end = setting+literally(text[end:at[0]]), at[1]
-		switch {
-		case strings.HasPrefix(whole, "{file:"):
-			content, failed := e.readFile(name)
-			setting, err = setting+literally(content), cmp.Or(err, failed)
-		case !variableName().MatchString(name):
-			err = fmt.Errorf("%q can't be the name of a variable in wf", name)
-		case whole == "${"+name+"}" && e.isChilds(name, text):
-			setting += literally(whole)
-		default:
-			setting, variable = setting+"${"+name+"}", true
-		}
-	}
-	return setting + literally(text[end:]), variable, err
-}
-
-// isChilds reports whether the entry itself defines a variable. Claude Desktop
-// expands none, and programs such as mcp-remote do so from their own environment.
-func (e *entry) isChilds(name, text string) bool {
-	env := object.Parse(e.given.Get("env"))
-	return env.Get(name) != nil && env.Text(name) != text
-}
-
-func literally(text string) string { return strings.ReplaceAll(text, "${", "$${") }
-
-// readFile does as OpenCode's {file:PATH}.
-func (e *entry) readFile(name string) (string, error) {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		home, _ := os.UserHomeDir()
-		name = filepath.Join(home, rest)
-	} else if !filepath.IsAbs(name) {
-		name = filepath.Join(e.dir, name)
-	}
-	content, err := os.ReadFile(name)
-	return strings.TrimSpace(string(content)), err
+// isSecretFlagValue reports whether two words in a row are like "--api-key abc".
+func isSecretFlagValue(flag, word string) bool {
+	return strings.HasPrefix(flag, "-") && !strings.HasPrefix(word, "-") && isSecret(flag, word)
 }

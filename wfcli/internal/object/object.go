@@ -1,5 +1,9 @@
 // Package object edits a JSON object without disturbing the order of its
 // members or the digits of its numbers.
+//
+// It is made for reading replies whose shape is not known. Nothing in it
+// returns an error: what is absent, or of another type, reads as nil or "".
+// So lookups can be chained, as in reply.Object("run").Text("id").
 package object
 
 import (
@@ -21,7 +25,8 @@ type Object []Member
 
 // Parse returns nil for anything but an object with members.
 func Parse(data json.RawMessage) Object {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
 		return nil
 	}
@@ -36,7 +41,7 @@ func Parse(data json.RawMessage) Object {
 		if err != nil {
 			return nil
 		}
-		o = append(o, Member{name, bytes.Clone(value)})
+		o = append(o, Member{Name: name, Value: bytes.Clone(value)})
 	}
 	return o
 }
@@ -55,18 +60,24 @@ func (o Object) Text(name string) string {
 	return text
 }
 
+// Object returns a member that is an object with members, else nil.
+func (o Object) Object(name string) Object { return Parse(o.Get(name)) }
+
+// List returns the elements of a member that is an array, else nil.
+func (o Object) List(name string) []json.RawMessage { return List(o.Get(name)) }
+
 // With replaces a member in its place, or adds it last. A nil value removes it.
 func (o Object) With(name string, value json.RawMessage) Object {
 	o = slices.Clone(o)
-	switch i := o.index(name); {
-	case value == nil:
+	if value == nil {
 		return slices.DeleteFunc(o, func(m Member) bool { return m.Name == name })
-	case i < 0:
-		return append(o, Member{name, value})
-	default:
-		o[i].Value = value
-		return o
 	}
+	i := o.index(name)
+	if i < 0 {
+		return append(o, Member{Name: name, Value: value})
+	}
+	o[i].Value = value
+	return o
 }
 
 // JSON returns the object's text.
@@ -93,8 +104,13 @@ func List(data json.RawMessage) []json.RawMessage {
 
 // Text returns the content of a string, and whether data is one.
 func Text(data json.RawMessage) (text string, ok bool) {
-	ok = jsontext.Value(data).Kind() == '"' && json.Unmarshal(data, &text) == nil
-	return text, ok
+	if jsontext.Value(data).Kind() != '"' {
+		return "", false
+	}
+	if err := json.Unmarshal(data, &text); err != nil {
+		return "", false
+	}
+	return text, true
 }
 
 // Encode marshals a value whose type always marshals, leaving "<" and "&" as they are.

@@ -33,6 +33,7 @@ func (p Printer) place(d diag.Diagnostic) Place {
 	return p.Locate(d)
 }
 
+// diagnostics shows a list with a paragraph for each. An element of another shape is shown as data.
 func (p Printer) diagnostics(data json.RawMessage) []string {
 	var each [][]string
 	for _, element := range object.List(data) {
@@ -46,32 +47,49 @@ func (p Printer) diagnostics(data json.RawMessage) []string {
 	return paragraphs(each...)
 }
 
+// diagnostic shows "file:line: severity[code] at path", and below that the message, the line and the fix.
 func (p Printer) diagnostic(d diag.Diagnostic) []string {
-	place, severity := p.place(d), Line(string(d.Severity))
-	head := p.paint(verdictStyle("severity", severity), severity+"["+Line(d.Code)+"]")
+	place := p.place(d)
+	severity := Line(string(d.Severity))
+	head := p.paint(statusStyle("severity", severity), severity+"["+Line(d.Code)+"]")
 	if place.File != "" {
 		head = p.paint(bold, place.String()) + ": " + head
 	}
-	var where string
-	if d.Path != "" {
-		where = " at " + d.Path
-	}
-	if d.Step != "" {
-		where += " (step " + d.Step + ")"
-	}
 	inner := p.inset(2)
-	below := inner.prose(d.Message)
-	if where = Line(where); p.fits(width(head + where)) {
-		head += where
-	} else if where != "" {
-		below = append(inner.note(where[1:]), below...)
+	var below []string
+	if where := pathAndStep(d); where != "" {
+		if p.fits(width(head + " " + where)) {
+			head += " " + where
+		} else {
+			below = inner.note(where)
+		}
 	}
-	if excerpt := strings.TrimSpace(strings.ReplaceAll(place.Text, "\t", " ")); excerpt != "" {
-		mark := p.paint(faint, fmt.Sprintf("%d | ", place.Line))
-		below = append(below, hang(mark, inner.inset(width(mark)).clipped(Line(excerpt)))...)
-	}
+	below = append(below, inner.prose(d.Message)...)
+	below = append(below, inner.excerpt(place)...)
 	if len(d.Fix) > 0 {
 		below = append(below, p.paint(faint, "fix:")+" "+CompactJSON(object.Encode(d.Fix)))
 	}
 	return append([]string{head}, indent(below)...)
+}
+
+// pathAndStep returns "at /steps/0 (step read)", or as much of that as the diagnostic has.
+func pathAndStep(d diag.Diagnostic) string {
+	var parts []string
+	if d.Path != "" {
+		parts = append(parts, "at "+d.Path)
+	}
+	if d.Step != "" {
+		parts = append(parts, "(step "+d.Step+")")
+	}
+	return Line(strings.Join(parts, " "))
+}
+
+// excerpt quotes the line at a place, after its number.
+func (p Printer) excerpt(place Place) []string {
+	text := strings.TrimSpace(strings.ReplaceAll(place.Text, "\t", " "))
+	if text == "" {
+		return nil
+	}
+	number := p.paint(faint, fmt.Sprintf("%d | ", place.Line))
+	return hang(number, p.inset(width(number)).clipped(Line(text)))
 }

@@ -13,7 +13,7 @@ import (
 func Line(text string) string { return escape(text, "") }
 
 // Page returns text of many lines that a terminal shows and doesn't obey.
-func Page(page string) string { return text(lines(page)) }
+func Page(page string) string { return joinLines(lines(page)) }
 
 // lines is Line for text that keeps its line breaks and tabs.
 func lines(text string) []string {
@@ -21,12 +21,14 @@ func lines(text string) []string {
 	return strings.Split(escape(text, "\n\t"), "\n")
 }
 
-// escape writes control characters as JSON would, so JSON text keeps its meaning.
+// escape writes control characters, except those in keep, as JSON would. So JSON text keeps its meaning.
 func escape(text, keep string) string {
 	var b strings.Builder
 	for _, r := range text {
+		// Marks of direction and Unicode's line separators can disguise text as well as an escape can.
+		isControl := unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 		switch {
-		case !unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp), strings.ContainsRune(keep, r):
+		case !isControl || strings.ContainsRune(keep, r):
 			b.WriteRune(r)
 		case r == '\n':
 			b.WriteString(`\n`)

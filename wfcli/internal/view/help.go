@@ -21,23 +21,31 @@ func (p Printer) Help(h Help) string {
 	if h.Summary != "" {
 		summary = p.prose(h.Summary)
 	}
-	return text(paragraphs(summary, p.titled("Usage:", []string{h.Usage}), p.terms("Commands:", h.Commands),
-		p.terms("Arguments:", h.Arguments), p.terms("Options:", h.Options), p.note(h.Footer)))
+	return joinLines(paragraphs(
+		summary,
+		p.titled("Usage:", []string{h.Usage}),
+		p.terms("Commands:", h.Commands),
+		p.terms("Arguments:", h.Arguments),
+		p.terms("Options:", h.Options),
+		p.note(h.Footer),
+	))
 }
 
+// terms shows names in one column and their meanings in another.
 func (p Printer) terms(title string, terms []Term) []string {
-	column := 0
+	nameWidth := 0
 	for _, t := range terms {
-		column = max(column, width(t.Name))
+		nameWidth = max(nameWidth, width(t.Name))
 	}
+	beside := p.inset(2 + nameWidth + len(gap))
 	var out []string
 	for _, t := range terms {
 		name := p.paint(cyan, t.Name)
 		if t.Meaning == "" {
 			out = append(out, name)
-		} else {
-			out = append(out, hang(pad(name, column)+gap, p.inset(2+column+len(gap)).prose(t.Meaning))...)
+			continue
 		}
+		out = append(out, hang(pad(name, nameWidth)+gap, beside.prose(t.Meaning))...)
 	}
 	return p.titled(title, out)
 }
@@ -48,5 +56,5 @@ func (p Printer) Steps(done json.RawMessage, commands []string) string {
 	for _, command := range commands {
 		next = append(next, p.paint(cyan, Line(command)))
 	}
-	return text(paragraphs(p.items(object.List(done)), p.titled("Next:", next)))
+	return joinLines(paragraphs(p.items(object.List(done)), p.titled("Next:", next)))
 }

@@ -9,18 +9,23 @@ import (
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
-// maxDetail is how much of an object or list is shown under a row, where the width is not known.
-const maxDetail = 160
-
 // titles are shorter than the members' names.
 var titles = map[string]string{
-	"capability_count": "capabilities", "resource_count": "resources", "prompt_count": "prompts",
-	"trace_count": "steps", "duration_ms": "ms", "required_sources": "sources", "at": "time",
+	"capability_count": "capabilities",
+	"resource_count":   "resources",
+	"prompt_count":     "prompts",
+	"trace_count":      "steps",
+	"duration_ms":      "ms",
+	"required_sources": "sources",
+	"at":               "time",
 }
 
-// minor are the members that a narrow table does without, the first ones first.
-var minor = strings.Fields(`prompt_count resource_count auth_record artifact ended_at created_by updated_by started_by missed overlap
-	trace_count origin created_at updated_at version timezone started_at at attempt`)
+// minorColumns are the members that a narrow table does without, in the order in which they go.
+var minorColumns = []string{
+	"prompt_count", "resource_count", "auth_record", "artifact", "ended_at", "created_by", "updated_by", "started_by",
+	"missed", "overlap", "trace_count", "origin", "created_at", "updated_at", "version", "timezone", "started_at",
+	"at", "attempt",
+}
 
 // items shows a page of a list: short members as columns, and the others under each row.
 func (p Printer) items(list []json.RawMessage) []string {
@@ -35,49 +40,63 @@ func (p Printer) items(list []json.RawMessage) []string {
 		}
 		rows = append(rows, latestOnly(tidy(row)))
 	}
-	if !slices.ContainsFunc(rows, func(row object.Object) bool { return string(row.Get("attempt")) != "1" }) {
+	if allFirstAttempts(rows) {
 		for i, row := range rows {
 			rows[i] = row.With("attempt", nil)
 		}
 	}
-	columns, dropped := p.layOut(columnsOf(rows))
+	columns, dropped := p.chooseColumns(columnsOf(rows))
+	isPlaced := func(m object.Member) bool {
+		return indexOfColumn(columns, m.Name) >= 0 || slices.Contains(dropped, m.Name)
+	}
 	out := p.table(columns, func(i int) []string {
-		return p.inset(4).details(slices.DeleteFunc(rows[i], func(m object.Member) bool {
-			return slices.Contains(dropped, m.Name) || slices.ContainsFunc(columns, func(c column) bool { return c.name == m.Name })
-		}))
+		return p.inset(4).details(slices.DeleteFunc(rows[i], isPlaced))
 	})
 	if len(dropped) > 0 {
-		out = append(out, p.note("No room for: "+strings.Join(dropped, ", "))...)
+		out = append(out, p.note("Columns left out: "+strings.Join(dropped, ", "))...)
 	}
 	return out
 }
 
-// layOut chooses the columns that fit. The first names the row, and always
+func allFirstAttempts(rows []object.Object) bool {
+	for _, row := range rows {
+		if string(row.Get("attempt")) != "1" {
+			return false
+		}
+	}
+	return true
+}
+
+// chooseColumns keeps the columns that fit. The first names the row, and always
 // stays. What is neither kept nor dropped goes under the rows.
-func (p Printer) layOut(all []column) (kept []column, dropped []string) {
-	var sentences []column
+func (p Printer) chooseColumns(all []column) (kept []column, dropped []string) {
+	var wide []column // These get what width is left at the end.
 	for i, c := range all {
-		c.title = Line(strings.ToUpper(cmp.Or(titles[c.name], strings.TrimSuffix(c.name, "_at"))))
-		switch {
-		case i == 0:
+		c.title = titleOf(c.name)
+		if i == 0 {
 			kept = append(kept, c)
-		case c.broken, isData(c.name):
-		case c.widest > maxCell && p.Width == 0:
-		case c.widest > maxCell, isProse(c.name):
-			sentences = append(sentences, c)
-		default:
+			continue
+		}
+		if p.belongsUnderRow(c) {
+			continue
+		}
+		if c.widest > maxCell || isProse(c.name) {
+			wide = append(wide, c)
+		} else {
 			kept = append(kept, c)
 		}
 	}
-	for _, name := range minor {
-		if i := slices.IndexFunc(kept, func(c column) bool { return c.name == name }); i > 0 && !p.fits(tableWidth(kept)) {
-			kept, dropped = slices.Delete(kept, i, i+1), append(dropped, name)
+	for _, name := range minorColumns {
+		i := indexOfColumn(kept, name)
+		if i > 0 && !p.fits(tableWidth(kept)) {
+			kept = slices.Delete(kept, i, i+1)
+			dropped = append(dropped, name)
 		}
 	}
 	for len(kept) > 1 && !p.fits(tableWidth(kept)) {
 		kept = kept[:len(kept)-1]
 	}
-	for _, c := range sentences {
+	for _, c := range wide {
 		if p.fits(tableWidth(kept) + len(gap) + c.width()) {
 			kept = append(kept, c)
 		}
@@ -85,39 +104,35 @@ func (p Printer) layOut(all []column) (kept []column, dropped []string) {
 	return kept, dropped
 }
 
+func titleOf(name string) string {
+	title := cmp.Or(titles[name], strings.TrimSuffix(name, "_at"))
+	return Line(strings.ToUpper(title))
+}
+
+// belongsUnderRow reports whether a member is no column, however few the others are.
+func (p Printer) belongsUnderRow(c column) bool {
+	mayNotFit := c.widest > maxCell && p.Width == 0
+	return c.needsLines || isData(c.name) || mayNotFit
+}
+
+// details shows the members that go under a row.
 func (p Printer) details(row object.Object) []string {
 	var list []field
-	for _, m := range row {
-		failure := object.Parse(m.Value)
-		_, isText := object.Text(m.Value)
-		switch text, isShort := cell(m.Value); {
-		case m.Name == "diagnostics":
-		case m.Name == "error" && failure.Text("message") != "":
-			list = append(list, p.field(object.Member{Name: m.Name, Value: object.Encode(failure.Text("code") + ": " + failure.Text("message"))}))
-		case isData(m.Name):
-			list = append(list, field{name: m.Name, short: CompactJSON(m.Value), fit: Printer.clipped})
-		case isText || isShort:
-			list = append(list, p.field(m))
-		default:
-			list = append(list, field{name: m.Name, short: text, fit: Printer.clipped})
-		}
+	for _, m := range row.With("diagnostics", nil) {
+		list = append(list, p.detailField(m))
 	}
 	return append(p.fields(list), p.diagnostics(row.Get("diagnostics"))...)
 }
 
-func (p Printer) clipped(text string) []string {
-	return []string{clip(text, cmp.Or(p.Width, maxDetail))}
-}
-
-// latestOnly keeps a trigger's row to its next time and its last firing.
-func latestOnly(row object.Object) object.Object {
-	if times := object.List(row.Get("next_times")); len(times) > 0 {
-		row = row.With("next_times", nil).With("next", times[0])
+// detailField cuts an object or a list to one line, so that a row stays short.
+func (p Printer) detailField(m object.Member) field {
+	if failure := object.Parse(m.Value); m.Name == "error" && failure.Text("message") != "" {
+		return proseField(m.Name, failure.Text("code")+": "+failure.Text("message"))
 	}
-	if firings := object.List(row.Get("firings")); len(firings) > 0 {
-		last := tidy(object.Parse(firings[0]))
-		words := []string{last.Text("at"), last.Text("outcome"), last.Text("run"), last.Text("reason")}
-		row = row.With("firings", nil).With("last_firing", object.Encode(strings.Join(strings.Fields(strings.Join(words, " ")), " ")))
+	_, isText := object.Text(m.Value)
+	_, isShort := cell(m.Value)
+	if !isData(m.Name) && (isText || isShort) {
+		return p.memberField(m)
 	}
-	return row
+	return field{name: m.Name, short: CompactJSON(m.Value), fit: Printer.clipped}
 }

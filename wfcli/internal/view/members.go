@@ -5,59 +5,86 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
+var proseMembers = []string{"description", "signature", "message", "error", "reason", "note", "last_firing"}
+
 // isProse reports whether a member holds sentences, which may be broken to fit.
-func isProse(name string) bool {
-	return slices.Contains([]string{"description", "signature", "message", "error", "reason", "note", "last_firing"}, name)
-}
+func isProse(name string) bool { return slices.Contains(proseMembers, name) }
 
 // isData reports whether a member holds a step's value, where even null says something.
 func isData(name string) bool { return name == "input" || name == "output" }
 
-// field shows a member that replies share in the form that suits it.
-func (p Printer) field(m object.Member) field {
-	members, list, inner := object.Parse(m.Value), object.List(m.Value), p.inset(2)
-	sentence, isText := object.Text(m.Value)
+// memberField shows a member that replies share in the form that suits it, and any other as data.
+func (p Printer) memberField(m object.Member) field {
+	if sentence, ok := object.Text(m.Value); ok && isProse(m.Name) {
+		return proseField(m.Name, sentence)
+	}
+	if f, ok := p.objectField(m); ok {
+		return f
+	}
+	if f, ok := p.listField(m); ok {
+		return f
+	}
+	f := p.dataField(m.Name, m.Value)
+	f.short = p.paint(statusStyle(m.Name, f.short), f.short)
+	return f
+}
+
+func proseField(name, text string) field { return field{name: name, short: text, fit: Printer.prose} }
+
+// objectField has the forms of the known members that are objects. It reports false for any other member.
+func (p Printer) objectField(m object.Member) (field, bool) {
+	members := object.Parse(m.Value)
+	if members == nil {
+		return field{}, false
+	}
+	getsCopiedIntoFiles := m.Name == "workflow" || m.Name == "step" || strings.HasSuffix(m.Name, "_schema")
 	switch {
-	case isText && isProse(m.Name):
-		return field{name: m.Name, short: sentence, fit: Printer.prose}
-	case members != nil && (m.Name == "workflow" || m.Name == "step" || strings.HasSuffix(m.Name, "_schema")):
-		// These get copied into files.
-		return field{name: m.Name, below: lines(IndentedJSON(m.Value))}
-	case members != nil && (m.Name == "run" || m.Name == "error"):
-		return field{name: m.Name, below: inner.body(members)}
-	case members.Text("role") != "" && m.Name == "caller":
-		return field{name: m.Name, short: Line(cmp.Or(members.Text("name"), "anonymous") + " (" + members.Text("role") + ")")}
-	case members != nil && m.Name == "runs":
-		return field{name: m.Name, short: counts(members), fit: Printer.prose}
-	case len(list) > 0 && m.Name == "interrupts":
-		var below []string
+	case getsCopiedIntoFiles:
+		return field{name: m.Name, below: lines(IndentedJSON(m.Value))}, true
+	case m.Name == "run" || m.Name == "error":
+		return field{name: m.Name, below: p.inset(2).body(members)}, true
+	case m.Name == "caller" && members.Text("role") != "":
+		caller := cmp.Or(members.Text("name"), "anonymous") + " (" + members.Text("role") + ")"
+		return field{name: m.Name, short: Line(caller)}, true
+	case m.Name == "runs":
+		return proseField(m.Name, counts(members)), true
+	}
+	return field{}, false
+}
+
+// listField has the forms of the known members that are lists. It reports false for any other member.
+func (p Printer) listField(m object.Member) (field, bool) {
+	list := object.List(m.Value)
+	if len(list) == 0 {
+		return field{}, false
+	}
+	inner := p.inset(2)
+	var below []string
+	switch m.Name {
+	case "interrupts":
 		for _, interrupt := range list {
 			below = append(below, hang("- ", inner.inset(2).body(object.Parse(interrupt)))...)
 		}
-		return field{name: m.Name, below: below}
-	case len(list) > 0 && slices.Contains([]string{"sources", "firings", "calls", "steps"}, m.Name) && object.Parse(list[0]) != nil:
-		return field{name: m.Name, below: inner.items(without("description", list))}
-	case len(list) > 0 && m.Name == "next":
-		if sentences, ok := texts(list); ok {
-			var below []string
-			for _, sentence := range sentences {
-				below = append(below, hang("- ", inner.inset(2).prose(sentence))...)
-			}
-			return field{name: m.Name, below: below}
+		return field{name: m.Name, below: below}, true
+	case "sources", "firings", "calls", "steps":
+		if object.Parse(list[0]) != nil {
+			return field{name: m.Name, below: inner.items(withoutMember(list, "description"))}, true
 		}
-	case len(list) > 0 && m.Name == "path":
-		if steps, ok := texts(list); ok {
-			return field{name: m.Name, short: strings.Join(steps, ", "), fit: Printer.prose}
+	case "next":
+		for _, sentence := range texts(list) {
+			below = append(below, hang("- ", inner.inset(2).prose(sentence))...)
+		}
+		return field{name: m.Name, below: below}, below != nil
+	case "path":
+		if steps := texts(list); steps != nil {
+			return proseField(m.Name, strings.Join(steps, ", ")), true
 		}
 	}
-	f := p.fieldOf(m.Name, m.Value)
-	f.short = p.paint(verdictStyle(m.Name, f.short), f.short)
-	return f
+	return field{}, false
 }
 
 // attention comes before all else in a status.
@@ -68,6 +95,7 @@ func (p Printer) attention(list []json.RawMessage) []string {
 	return p.titled("Needs attention:", p.inset(2).items(list))
 }
 
+// counts writes the numbers of runs that aren't zero, as in "1 failed, 2 running".
 func counts(byStatus object.Object) string {
 	var parts []string
 	for _, m := range byStatus {
@@ -81,70 +109,24 @@ func counts(byStatus object.Object) string {
 	return strings.Join(parts, ", ")
 }
 
-func without(name string, list []json.RawMessage) (kept []json.RawMessage) {
+// withoutMember takes one member out of each object in a list.
+func withoutMember(list []json.RawMessage, name string) []json.RawMessage {
+	var kept []json.RawMessage
 	for _, element := range list {
 		kept = append(kept, object.Parse(element).With(name, nil).JSON())
 	}
 	return kept
 }
 
-func texts(list []json.RawMessage) (all []string, ok bool) {
+// texts returns the strings of a list, or nil if it holds anything else.
+func texts(list []json.RawMessage) []string {
+	var all []string
 	for _, element := range list {
 		text, ok := object.Text(element)
 		if !ok {
-			return nil, false
+			return nil
 		}
 		all = append(all, text)
 	}
-	return all, true
-}
-
-// tidy drops the members that say nothing or repeat the id, and shortens times and bindings.
-func tidy(o object.Object) object.Object {
-	var kept object.Object
-	for _, m := range o {
-		value := string(m.Value)
-		isEmpty := value == "null" || value == `""` || value == "[]" || value == "{}" && (m.Name == "resume_schema" || m.Name == "request")
-		switch {
-		case isData(m.Name), m.Name == "items", m.Name == "attention":
-		case isEmpty, m.Name == "deployment" && value == string(o.Get("id")) && o.Get("artifact") != nil:
-			continue
-		case m.Name == "at", strings.HasSuffix(m.Name, "_at"):
-			m.Value = localTime(m.Value, time.DateTime)
-		case m.Name == "next_times":
-			// The zone is named, since a schedule may have another.
-			m.Value = each(m.Value, func(t json.RawMessage) json.RawMessage { return localTime(t, "2006-01-02 15:04:05 MST") })
-		case m.Name == "bindings":
-			m.Value = each(m.Value, bindingAsTyped)
-		}
-		kept = append(kept, m)
-	}
-	return kept
-}
-
-func each(value json.RawMessage, change func(json.RawMessage) json.RawMessage) json.RawMessage {
-	list := object.List(value)
-	if list == nil {
-		return value
-	}
-	for i := range list {
-		list[i] = change(list[i])
-	}
-	return object.Encode(list)
-}
-
-func localTime(value json.RawMessage, layout string) json.RawMessage {
-	var t time.Time
-	if t.UnmarshalJSON(value) != nil {
-		return value
-	}
-	return object.Encode(t.Local().Format(layout))
-}
-
-func bindingAsTyped(value json.RawMessage) json.RawMessage {
-	binding := object.Parse(value)
-	if len(binding) != 2 || binding.Text("logical_source") == "" {
-		return value
-	}
-	return object.Encode(binding.Text("logical_source") + "=" + binding.Text("concrete_source"))
+	return all
 }

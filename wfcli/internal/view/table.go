@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// maxCell is the widest cell that is worth a column when room is short or unknown.
+	// maxCell is the widest cell that is worth a column when the terminal is narrow, or its width unknown.
 	maxCell = 48
 	gap     = "  "
 )
@@ -18,9 +18,15 @@ const (
 type column struct {
 	name, title string
 	cells       []string
-	// broken says that some value doesn't fit on a line.
-	broken bool
+	// needsLines says that some value doesn't read well on one line.
+	needsLines bool
+	// widest is the width of the widest cell, without the title.
 	widest int
+}
+
+// indexOfColumn returns -1 if no column has the name.
+func indexOfColumn(columns []column, name string) int {
+	return slices.IndexFunc(columns, func(c column) bool { return c.name == name })
 }
 
 func (c column) width() int { return max(c.widest, width(c.title)) }
@@ -36,9 +42,10 @@ func columnsOf(rows []object.Object) []column {
 			}
 			at := len(columns)
 			if i > 0 && columns[at-1].name != row[i-1].Name {
-				at = 1 + slices.IndexFunc(columns, func(c column) bool { return c.name == row[i-1].Name })
+				at = 1 + indexOfColumn(columns, row[i-1].Name)
 			}
-			columns, seen[m.Name] = slices.Insert(columns, at, columnOf(rows, m.Name)), true
+			columns = slices.Insert(columns, at, columnOf(rows, m.Name))
+			seen[m.Name] = true
 		}
 	}
 	return columns
@@ -48,7 +55,11 @@ func columnOf(rows []object.Object, name string) column {
 	c := column{name: name, title: Line(strings.ToUpper(name))}
 	for _, row := range rows {
 		text, ok := cell(row.Get(name))
-		c.cells, c.broken, c.widest = append(c.cells, text), c.broken || !ok, max(c.widest, width(text))
+		c.cells = append(c.cells, text)
+		c.widest = max(c.widest, width(text))
+		if !ok {
+			c.needsLines = true
+		}
 	}
 	return c
 }
@@ -72,24 +83,27 @@ func tableWidth(columns []column) int {
 	return total
 }
 
-// table aligns the columns under their titles. under may add lines to each row.
+// table aligns the columns under their titles. under, unless nil, adds lines below each row.
 func (p Printer) table(columns []column, under func(row int) []string) []string {
 	if len(columns) == 0 {
 		return nil
 	}
-	line := func(text func(column) string) string {
-		var b strings.Builder
-		for _, c := range columns {
-			b.WriteString(pad(text(c), c.width()) + gap)
-		}
-		return strings.TrimRight(b.String(), " ")
-	}
-	out := []string{p.paint(bold, line(func(c column) string { return c.title }))}
+	header := tableLine(columns, func(c column) string { return c.title })
+	out := []string{p.paint(bold, header)}
 	for i := range columns[0].cells {
-		out = append(out, line(func(c column) string { return p.paint(verdictStyle(c.name, c.cells[i]), c.cells[i]) }))
+		paintCell := func(c column) string { return p.paint(statusStyle(c.name, c.cells[i]), c.cells[i]) }
+		out = append(out, tableLine(columns, paintCell))
 		if under != nil {
 			out = append(out, indent(indent(under(i)))...)
 		}
 	}
 	return out
+}
+
+func tableLine(columns []column, textOf func(column) string) string {
+	var b strings.Builder
+	for _, c := range columns {
+		b.WriteString(pad(textOf(c), c.width()) + gap)
+	}
+	return strings.TrimRight(b.String(), " ")
 }

@@ -17,13 +17,15 @@ const (
 
 // field is a name with either a short value or lines to go below it.
 type field struct {
-	name, short string
-	below       []string
-	// fit, if set, lays out the short value in the room that is left beside the name.
+	name  string
+	short string
+	below []string
+	// fit, if set, lays out the short value in the width that is left beside the name.
 	fit func(Printer, string) []string
 }
 
-func (p Printer) fieldOf(name string, value json.RawMessage) field {
+// dataField shows a value in the general form, whatever its name.
+func (p Printer) dataField(name string, value json.RawMessage) field {
 	if text, ok := short(value); ok {
 		return field{name: name, short: text}
 	}
@@ -32,43 +34,59 @@ func (p Printer) fieldOf(name string, value json.RawMessage) field {
 
 // fields aligns the short values, and indents the others below their names.
 func (p Printer) fields(list []field) []string {
-	column := 0
+	nameWidth := 0
 	for _, f := range list {
 		if w := width(Line(f.name)); f.below == nil && w <= maxName {
-			column = max(column, w)
+			nameWidth = max(nameWidth, w)
 		}
 	}
 	var out []string
 	for _, f := range list {
 		name := p.paint(faint, Line(f.name)+":")
-		mark := pad(name, column+1) + " "
+		label := pad(name, nameWidth+1) + " "
 		switch {
 		case f.below != nil:
-			out = append(append(out, name), indent(f.below)...)
+			out = append(out, name)
+			out = append(out, indent(f.below)...)
 		case f.fit != nil:
-			out = append(out, hang(mark, f.fit(p.inset(width(mark)), f.short))...)
+			fitted := f.fit(p.inset(width(label)), f.short)
+			out = append(out, hang(label, fitted)...)
 		default:
-			out = append(out, mark+f.short)
+			out = append(out, label+f.short)
 		}
 	}
 	return out
 }
 
-// short returns a value that fits on a line.
+// short returns a value as one line, and false if it needs more.
 func short(value json.RawMessage) (string, bool) {
 	if text, ok := object.Text(value); ok {
-		if text == "" || json.Valid([]byte(text)) && len(text) < 30 && !strings.ContainsAny(text[:1], `{["`) {
-			return CompactJSON(value), true // Bare, it would read as nothing, a number, true or null.
+		if needsQuotes(text) {
+			return CompactJSON(value), true
 		}
 		return Line(text), !strings.Contains(text, "\n")
 	}
 	if object.Parse(value) != nil {
 		return "", false
 	}
-	list := object.List(value)
-	if len(list) == 0 {
-		return CompactJSON(value), true
+	if list := object.List(value); len(list) > 0 {
+		return shortList(list)
 	}
+	return CompactJSON(value), true
+}
+
+// needsQuotes reports whether a bare string would read as nothing, a number, true or null.
+func needsQuotes(text string) bool {
+	if text == "" {
+		return true
+	}
+	const maxScalarLength = 30
+	opensOtherValue := strings.ContainsAny(text[:1], `{["`)
+	return !opensOtherValue && len(text) < maxScalarLength && json.Valid([]byte(text))
+}
+
+// shortList joins single words with commas. Anything else would blur where an element ends.
+func shortList(list []json.RawMessage) (string, bool) {
 	var words []string
 	for _, element := range list {
 		if element[0] == '[' || element[0] == '{' {
@@ -92,7 +110,7 @@ func (p Printer) block(value json.RawMessage) []string {
 	if members := object.Parse(value); members != nil {
 		var list []field
 		for _, m := range members {
-			list = append(list, p.fieldOf(m.Name, m.Value))
+			list = append(list, p.dataField(m.Name, m.Value))
 		}
 		return p.fields(list)
 	}
@@ -112,13 +130,15 @@ func (p Printer) block(value json.RawMessage) []string {
 	return out
 }
 
-// flatRows returns a list of objects whose members all fit in a table's cells.
+// flatRows returns a list of objects that have the same members, which all fit in a table's cells.
 func flatRows(list []json.RawMessage) ([]object.Object, bool) {
 	var rows []object.Object
 	for _, element := range list {
 		row := object.Parse(element)
-		sameNames := len(rows) == 0 || slices.EqualFunc(row, rows[0], func(a, b object.Member) bool { return a.Name == b.Name })
-		if row == nil || !sameNames || slices.ContainsFunc(row, func(m object.Member) bool { return !fitsCell(m.Value) }) {
+		if row == nil || !fitsCells(row) {
+			return nil, false
+		}
+		if len(rows) > 0 && !sameNames(row, rows[0]) {
 			return nil, false
 		}
 		rows = append(rows, row)
@@ -126,7 +146,16 @@ func flatRows(list []json.RawMessage) ([]object.Object, bool) {
 	return rows, true
 }
 
-func fitsCell(value json.RawMessage) bool {
-	text, ok := short(value)
-	return ok && width(text) <= maxCell
+func sameNames(a, b object.Object) bool {
+	return slices.EqualFunc(a, b, func(a, b object.Member) bool { return a.Name == b.Name })
+}
+
+func fitsCells(row object.Object) bool {
+	for _, m := range row {
+		text, ok := short(m.Value)
+		if !ok || width(text) > maxCell {
+			return false
+		}
+	}
+	return true
 }

@@ -1,6 +1,3 @@
-// Package view writes replies and errors for people. It knows members by their
-// names and no operation, so a new one reads well unaided. Nothing that it
-// returns holds a control character but newline, tab and its own colours.
 package view
 
 import (
@@ -27,33 +24,42 @@ type Printer struct {
 
 // Reply returns the text of an operation's reply.
 func (p Printer) Reply(data json.RawMessage) string {
-	reply := object.Parse(data)
-	if reply == nil && string(data) == "{}" {
+	if string(data) == "{}" {
 		return "done\n"
 	}
+	reply := object.Parse(data)
 	if reply == nil {
-		return text(p.block(data))
+		return joinLines(p.block(data))
 	}
-	return text(paragraphs(p.body(reply), p.next(reply)))
+	return joinLines(paragraphs(p.body(reply), p.next(reply)))
 }
 
 // Error returns the text of an error, with its diagnostics and next actions.
 func (p Printer) Error(err error) string {
 	out := lines("wf: " + err.Error())
 	if p.Width > 0 {
-		out = hang(p.paint(red, "wf:")+" ", p.inset(4).prose(err.Error()))
+		out = hang(p.paint(red, "wf:")+" ", p.inset(len("wf: ")).prose(err.Error()))
 	}
-	if e, ok := errors.AsType[*diag.Error](err); ok {
-		for _, d := range e.Diagnostics {
-			if !strings.Contains(e.Message, d.Message) {
-				out = append(out, indent(p.inset(2).diagnostic(d))...)
-			} else if place := p.place(d); place.File != "" {
-				out = append(out, "  at "+p.paint(bold, place.String()))
-			}
+	e, ok := errors.AsType[*diag.Error](err)
+	if !ok {
+		return joinLines(out)
+	}
+	for _, d := range e.Diagnostics {
+		if !alreadyQuoted(e, d) {
+			out = append(out, indent(p.inset(2).diagnostic(d))...)
+			continue
 		}
-		out = paragraphs(out, p.next(object.Parse(object.Encode(e))))
+		if place := p.place(d); place.File != "" {
+			out = append(out, "  at "+p.paint(bold, place.String()))
+		}
 	}
-	return text(out)
+	return joinLines(paragraphs(out, p.next(object.Parse(object.Encode(e)))))
+}
+
+// alreadyQuoted reports whether the error's message repeats the diagnostic's, so
+// that the same sentence would be printed twice. It depends on no particular wording.
+func alreadyQuoted(e *diag.Error, d diag.Diagnostic) bool {
+	return strings.Contains(e.Message, d.Message)
 }
 
 // Progress returns one line that is short enough to be written over.
@@ -65,20 +71,25 @@ func (p Printer) Progress(status, rest string) string {
 	return line
 }
 
+// body shows a reply, or a part of one such as a run. A list comes first, then
+// the one-line members, the longer ones, the diagnostics and our own notes.
 func (p Printer) body(reply object.Object) []string {
 	if page, ok := object.Text(reply.Get("text")); ok {
 		return paragraphs(lines(page), p.body(reply.With("text", nil)))
 	}
-	var head, tail []field
-	var first, notes []string
-	for _, m := range tidy(withoutRepeats(reply)) {
+	// The diagnostics are shown below, and the next actions by Printer.next.
+	members := tidy(withoutRepeats(reply)).With("diagnostics", nil).With("next_actions", nil)
+	var oneLine, multiLine []field
+	var list, notes []string
+	for _, m := range members {
 		switch m.Name {
-		case "diagnostics", "next_actions":
 		case "attention":
-			first = p.attention(object.List(m.Value))
+			list = p.attention(object.List(m.Value))
 		case "items":
-			if list := object.List(m.Value); len(list) > 0 || reply.Get("steps") == nil { // A tally has steps in their place.
-				first = p.items(list)
+			items := object.List(m.Value)
+			isTally := len(items) == 0 && reply.Get("steps") != nil // A tally has steps in place of items.
+			if !isTally {
+				list = p.items(items)
 			}
 		case "next_cursor":
 			cursor, _ := cell(m.Value)
@@ -86,19 +97,21 @@ func (p Printer) body(reply object.Object) []string {
 		case "truncated":
 			notes = append(notes, p.omissions(m.Value)...)
 		default:
-			if f := p.field(m); f.below == nil {
-				head = append(head, f)
+			f := p.memberField(m)
+			if f.below == nil {
+				oneLine = append(oneLine, f)
 			} else {
-				tail = append(tail, f)
+				multiLine = append(multiLine, f)
 			}
 		}
 	}
-	return paragraphs(first, p.fields(append(head, tail...)), p.diagnostics(reply.Get("diagnostics")), notes)
+	fields := p.fields(append(oneLine, multiLine...))
+	return paragraphs(list, fields, p.diagnostics(reply.Get("diagnostics")), notes)
 }
 
 // withoutRepeats takes from a reply's run what the reply has said already.
 func withoutRepeats(reply object.Object) object.Object {
-	run := object.Parse(reply.Get("run"))
+	run := reply.Object("run")
 	if run == nil {
 		return reply
 	}
@@ -110,16 +123,19 @@ func withoutRepeats(reply object.Object) object.Object {
 	return reply.With("run", run.JSON())
 }
 
+// omissions explains a reply's "truncated": true for a text, or a list of the values that were left out.
 func (p Printer) omissions(truncated json.RawMessage) []string {
 	if string(truncated) == "true" {
 		return p.note("The text is cut short.")
 	}
 	var out []string
 	for _, element := range object.List(truncated) {
-		o := object.Parse(element)
-		bytes, _ := cell(o.Get("bytes"))
-		out = append(out, p.note(fmt.Sprintf("%s is left out (%s bytes): add --full. It starts:", Line(o.Text("path")), bytes))...)
-		out = append(out, indent(p.inset(2).clipped(Line(o.Text("preview"))))...)
+		omitted := object.Parse(element)
+		size, _ := cell(omitted.Get("bytes"))
+		note := fmt.Sprintf("%s is left out (%s bytes): add --full. It starts:", Line(omitted.Text("path")), size)
+		preview := p.inset(2).clipped(Line(omitted.Text("preview")))
+		out = append(out, p.note(note)...)
+		out = append(out, indent(preview)...)
 	}
 	return out
 }

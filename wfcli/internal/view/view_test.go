@@ -119,7 +119,7 @@ ID      STATUS     ARTIFACT
 ID  STATUS
 r1  completed
     input: {"text":"一二三四五…
-No room for: artifact`},
+Columns left out: artifact`},
 		{40, data, `
 output:
   rows:
