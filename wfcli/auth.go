@@ -1,12 +1,11 @@
 package wfcli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,9 +14,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/wf/wf/core"
-	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/server"
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
@@ -25,93 +21,75 @@ import (
 // theirs would take secrets on the command line.
 func mountAuthCommands(root *cli.Command) {
 	if group := root.Command("auth"); group != nil {
-		group.Subcommands = slices.DeleteFunc(group.Subcommands, func(c *cli.Command) bool { return c.Name == "set" || c.Name == "login" })
+		takesSecrets := func(c *cli.Command) bool { return c.Name == "set" || c.Name == "login" }
+		group.Subcommands = slices.DeleteFunc(group.Subcommands, takesSecrets)
 	}
-	mount(root, "auth.set", &cli.Command{
-		Usage: "Store a credential, encrypted, and try the sources that use it.", ArgsUsage: "ID", Action: action((*session).setAuth),
-		Flags: []cli.Flag{newValueFlag("record-file", "FILE", "the record as JSON or YAML, or a bearer token alone (default: standard input)", false)},
-	})
+	mount(root, "auth.set", setAuthCommand())
 	mount(root, "auth.login", loginCommand())
-	mount(root, "source.import", importCommand())
+}
+
+func setAuthCommand() *cli.Command {
+	return &cli.Command{
+		Usage:     "Store a credential, encrypted, and try the sources that use it.",
+		ArgsUsage: "ID",
+		Action:    action((*session).setAuth),
+		Flags: []cli.Flag{
+			newValueFlag("record-file", "FILE",
+				"the record as JSON or YAML, or a bearer token alone (default: standard input)"),
+		},
+	}
 }
 
 func (s *session) setAuth() error {
 	if s.cli.NArg() != 1 {
-		return s.usagef("'%s' takes one ID, and the secret from --record-file or standard input", s.cli.Command.HelpName)
+		const format = "'%s' takes one ID, and the secret from --record-file or standard input"
+		return s.usagef(format, s.cli.Command.HelpName)
 	}
 	record, err := s.readRecord(s.cli.String("record-file"))
 	if err != nil {
 		return err
 	}
-	return s.converse(nil, func(_ context.Context, t *target) (json.RawMessage, error) {
+	return s.withTarget(nil, func(_ context.Context, t *target) (json.RawMessage, error) {
 		return t.call("auth.set", fields{"id": s.cli.Args().First(), "record": record})
 	})
 }
 
+// readRecord reads an auth record, or a bearer token alone. Without a path it
+// reads standard input, or asks if that is a terminal.
 func (s *session) readRecord(path string) (json.RawMessage, error) {
 	if path == "" && isTerminal(os.Stdin) {
-		fmt.Fprint(os.Stderr, "Bearer token (not shown): ")
-		typed, err := term.ReadPassword(int(os.Stdin.Fd()))
-		fmt.Fprintln(os.Stderr)
-		return object.Encode(fields{"kind": "bearer", "token": string(typed)}), err
+		return askForToken()
 	}
-	if path == "" {
-		path = "-"
-	}
-	record, read, err := s.readSecretFile(path)
-	if token := oneWord(read.data); token != "" {
-		return object.Encode(fields{"kind": "bearer", "token": token}), nil
-	}
-	return record, err
-}
-
-// oneWord returns a file's text if that is a single word, and no JSON object or string.
-func oneWord(data []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // These decoders never fail.
-	if words := strings.Fields(string(text)); len(words) == 1 && !strings.ContainsAny(words[0][:1], `{["`) {
-		return words[0]
-	}
-	return ""
-}
-
-// readSecretFile is fromFile, but its error doesn't quote the file, as a parser's may.
-func (s *session) readSecretFile(path string) (json.RawMessage, file, error) {
-	const key = "secrets"
-	value, err := s.fromFile(core.Param{Name: key}, path)
-	read, parsed := s.files[key]
-	if err != nil && parsed {
-		place := regexp.MustCompile(`^\d+(: column \d+)?`).FindString(strings.TrimPrefix(err.Error(), read.name+":"))
-		switch cause := strings.TrimPrefix(err.Error(), read.name+":"+place+": "); {
-		case strings.HasPrefix(cause, "the file "), strings.HasPrefix(cause, "duplicate key"):
-		default:
-			err = fmt.Errorf(`%s:%s: a syntax error, not quoted here as it may hold a secret; check the quotes and commas, and write \ as \\`, read.name, place)
-		}
-	}
-	return value, read, err
-}
-
-// fields is the parameters of an operation.
-type fields = map[string]any
-
-func (t *target) call(operation string, params fields) (json.RawMessage, error) {
-	return t.Invoke(t.ctx, operation, object.Encode(params))
-}
-
-// converse opens the target for a command of several operations, and prints its
-// reply. The context ends with Ctrl-C.
-func (s *session) converse(locate locator, do func(context.Context, *target) (json.RawMessage, error)) error {
-	t, err := s.open(server.Options{})
+	f, err := s.readFile(cmp.Or(path, "-"))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	stopped, finish := t.closeOnSignal()
-	reply, err := do(stopped, t)
-	signalled := stopped.Err() != nil
-	closeErr := finish()
-	if _, refused := errors.AsType[*diag.Error](err); refused || signalled && err != nil {
-		return s.failed(err, signalled)
-	} else if err != nil {
-		return err
+	if token := f.onlyWord(); token != "" {
+		return bearerRecord(token), nil
 	}
-	return errors.Join(s.print(reply, locate), closeErr)
+	return f.parseSecrets()
+}
+
+func askForToken() (json.RawMessage, error) {
+	fmt.Fprint(os.Stderr, "Bearer token (not shown): ")
+	typed, err := term.ReadPassword(int(os.Stdin.Fd()))
+	fmt.Fprintln(os.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	return bearerRecord(string(typed)), nil
+}
+
+func bearerRecord(token string) json.RawMessage {
+	return object.Encode(fields{"kind": "bearer", "token": token})
+}
+
+// onlyWord returns the file's text if that is a single word, and doesn't start as JSON does. Otherwise it returns "".
+func (f file) onlyWord() string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), f.data) // These decoders never fail.
+	words := strings.Fields(string(text))
+	if len(words) != 1 || strings.ContainsAny(words[0][:1], `{["`) {
+		return ""
+	}
+	return words[0]
 }

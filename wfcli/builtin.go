@@ -13,31 +13,34 @@ import (
 	"github.com/wf/wf/server"
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/wfcli/internal/object"
-	"github.com/wf/wf/wfcli/internal/view"
 )
 
-// mountOwnCommands adds the commands that are no operation.
-func mountOwnCommands(root *cli.Command) {
+// mountBuiltinCommands adds the commands that don't come from the table of operations. Help lists them in this order.
+func mountBuiltinCommands(root *cli.Command) {
 	mountAuthCommands(root)
-	mountStoreCommands(root)
-	for _, own := range []struct {
-		name, usage string
-		do          func(*session) error
-	}{
-		{"serve", "Run the server until Ctrl-C or SIGTERM.", (*session).serve},
-		{"mcp", "Serve MCP on standard input and output, for a client that starts it.", (*session).serveMCP},
-		{"config.validate", "Check the config and its sources. Needs no server.", (*session).validateConfig},
-		{"config.migrate", "Print a legacy config in today's shape.", (*session).migrateConfig},
-		{"version", "Print the version of this program.", (*session).version},
-	} {
-		mount(root, own.name, &cli.Command{Usage: own.usage, Action: action(func(s *session) error {
+	mount(root, "source.import", importCommand())
+	mount(root, "store.copy", copyStoreCommand())
+	mount(root, "serve", simpleCommand((*session).serve, "Run the server until Ctrl-C or SIGTERM."))
+	mount(root, "mcp", simpleCommand((*session).serveMCP,
+		"Serve MCP on standard input and output, for a client that starts it."))
+	mount(root, "config.validate", simpleCommand((*session).validateConfig,
+		"Check the config and its sources. Needs no server."))
+	mount(root, "config.migrate", simpleCommand((*session).migrateConfig, "Print a legacy config in today's shape."))
+	mount(root, "version", simpleCommand((*session).version, "Print the version of this program."))
+	mount(root, "completion", completionCommand())
+}
+
+// simpleCommand is a command that takes no arguments, and no flags of its own.
+func simpleCommand(do func(*session) error, usage string) *cli.Command {
+	return &cli.Command{
+		Usage: usage,
+		Action: action(func(s *session) error {
 			if err := s.refuseArguments(s.cli.Args().Slice()); err != nil {
 				return err
 			}
-			return own.do(s)
-		})})
+			return do(s)
+		}),
 	}
-	mount(root, "completion", completionCommand())
 }
 
 func (s *session) serve() error {
@@ -50,6 +53,7 @@ func (s *session) serve() error {
 	return server.Run(ctx, cfg, os.Stderr)
 }
 
+// configVerdict is the reply of "wf config validate".
 type configVerdict struct {
 	Valid       bool              `json:"valid"`
 	Config      string            `json:"config,omitempty"`
@@ -59,26 +63,32 @@ type configVerdict struct {
 func (s *session) validateConfig() error {
 	cfg, err := s.config()
 	if err != nil {
-		// The error's text has the lines, which only the loader knows.
-		if !s.text {
-			err = errors.Join(err, s.print(object.Encode(configVerdict{Diagnostics: diag.AsError(err).Diagnostics}), nil))
+		// People get the error's text, which has the lines that only the loader knows.
+		if s.text {
+			return err
 		}
-		return err
+		verdict := configVerdict{Diagnostics: diag.AsError(err).Diagnostics}
+		return errors.Join(err, s.print(object.Encode(verdict), nil))
 	}
+	// Starting from an empty list gives [] in JSON, and not null.
 	found := append([]diag.Diagnostic{}, server.Validate(s.cli.Context, cfg)...)
-	verdict := configVerdict{!diag.HasErrors(found), cfg.Path, found}
-	if err := s.print(object.Encode(verdict), inConfig(cfg.Path)); err != nil || verdict.Valid {
+	verdict := configVerdict{Valid: !diag.HasErrors(found), Config: cfg.Path, Diagnostics: found}
+	if err := s.print(object.Encode(verdict), configLocator(cfg.Path)); err != nil {
 		return err
 	}
-	return errReported
+	if !verdict.Valid {
+		return errReported
+	}
+	return nil
 }
 
-func inConfig(path string) locator {
+// configLocator returns nil if there is no file to read, as for the built-in config.
+func configLocator(path string) locator {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil
 	}
-	return func(d diag.Diagnostic) view.Place { return file{path, data}.place(d.Path) }
+	return file{name: path, data: data}.locate
 }
 
 func (s *session) migrateConfig() error {

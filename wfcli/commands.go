@@ -2,7 +2,6 @@ package wfcli
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -10,13 +9,14 @@ import (
 	"github.com/wf/wf/core"
 )
 
+// newApp builds the tree of commands. Help and exit statuses are ours, so the library's are turned off.
 func newApp(operations []core.Operation) *cli.App {
 	root := &cli.Command{HelpName: "wf"}
 	mount(root, "init", initCommand())
 	for _, op := range operations {
 		mount(root, op.Name, operationCommand(op))
 	}
-	mountOwnCommands(root)
+	mountBuiltinCommands(root)
 	for _, command := range root.Subcommands {
 		command.HelpName = command.Name // Setup puts the app's name before it.
 	}
@@ -37,26 +37,31 @@ func newApp(operations []core.Operation) *cli.App {
 
 // mount puts a command at a dotted name, making the groups above it.
 func mount(parent *cli.Command, name string, command *cli.Command) {
-	word, rest, nested := strings.Cut(hyphens(name), ".")
-	child := command
-	if nested {
-		if child = parent.Command(word); child == nil {
-			child = &cli.Command{}
+	word, rest, isNested := strings.Cut(hyphenate(name), ".")
+	if !isNested {
+		addChild(parent, word, command)
+		command.UsageText = strings.TrimSpace(command.HelpName+" "+command.ArgsUsage) + " [OPTIONS]"
+		command.Flags = append(command.Flags, globalFlags(true)...)
+		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error {
+			return usagef(command.HelpName, "%v", err)
 		}
-	}
-	if !slices.Contains(parent.Subcommands, child) {
-		child.Name, child.HelpName, child.HideHelp = word, parent.HelpName+" "+word, true
-		parent.Subcommands = append(parent.Subcommands, child)
-	}
-	if nested {
-		mount(child, rest, command)
-		child.Usage = strings.Join(commandNames(child), ", ")
-		child.UsageText = child.HelpName + " COMMAND [ARGUMENTS] [OPTIONS]"
 		return
 	}
-	child.UsageText = strings.Join(strings.Fields(child.HelpName+" "+child.ArgsUsage+" [OPTIONS]"), " ")
-	child.Flags = append(child.Flags, globalFlags(true)...)
-	child.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return usagef(child.HelpName, "%v", err) }
+	group := parent.Command(word)
+	if group == nil {
+		group = &cli.Command{}
+		addChild(parent, word, group)
+	}
+	mount(group, rest, command)
+	group.Usage = strings.Join(commandNames(group), ", ")
+	group.UsageText = group.HelpName + " COMMAND [ARGUMENTS] [OPTIONS]"
+}
+
+func addChild(parent *cli.Command, name string, child *cli.Command) {
+	child.Name = name
+	child.HelpName = parent.HelpName + " " + name
+	child.HideHelp = true
+	parent.Subcommands = append(parent.Subcommands, child)
 }
 
 // commonParams describe what the table leaves unsaid, to keep MCP's list of tools short.
@@ -68,6 +73,7 @@ var commonParams = map[string]string{
 	"confirm": "Go ahead; without it, the command only says what it would do",
 }
 
+// operationCommand makes arguments of an operation's positional parameters, and flags of the others.
 func operationCommand(op core.Operation) *cli.Command {
 	command := &cli.Command{
 		Usage:  op.Description,
@@ -75,10 +81,7 @@ func operationCommand(op core.Operation) *cli.Command {
 	}
 	var arguments, descriptions []string
 	for _, p := range op.Params {
-		if p.Name == waitParam && waitsOnRun(op) {
-			p.Description = "Wait at most this long (default: until the run ends or is interrupted)"
-		}
-		p.Description = cmp.Or(p.Description, commonParams[p.Name])
+		p.Description = describeParam(op, p)
 		if !p.Positional {
 			command.Flags = append(command.Flags, paramFlags(p)...)
 			continue
@@ -100,6 +103,15 @@ func operationCommand(op core.Operation) *cli.Command {
 	return command
 }
 
+// describeParam returns a parameter's description in help.
+func describeParam(op core.Operation, p core.Param) string {
+	if p.Name == waitParam && waitsOnRun(op) {
+		// The default differs from the operation's, since the command follows the run.
+		return "Wait at most this long (default: until the run ends or is interrupted)"
+	}
+	return cmp.Or(p.Description, commonParams[p.Name])
+}
+
 func commandNames(group *cli.Command) []string {
 	var names []string
 	for _, command := range group.Subcommands {
@@ -108,4 +120,4 @@ func commandNames(group *cli.Command) []string {
 	return names
 }
 
-func hyphens(name string) string { return strings.ReplaceAll(name, "_", "-") }
+func hyphenate(name string) string { return strings.ReplaceAll(name, "_", "-") }

@@ -23,18 +23,21 @@ const (
 
 func completionCommand() *cli.Command {
 	return &cli.Command{
-		Usage:       "Print the script that completes commands and options in a shell.",
-		ArgsUsage:   "bash|zsh|fish",
-		Description: "bash, zsh: add to ~/.bashrc or ~/.zshrc: eval \"$(wf completion bash)\", or zsh\nfish: add to config.fish: wf completion fish | source",
-		Action: action(func(s *session) error {
-			script, err := shells.ReadFile("shells/wf." + s.cli.Args().First())
-			if err != nil || s.cli.NArg() > 1 {
-				return s.usagef("'wf completion' needs one of bash, zsh, fish")
-			}
-			_, err = os.Stdout.WriteString(unixLines(string(script)))
-			return err
-		}),
+		Usage:     "Print the script that completes commands and options in a shell.",
+		ArgsUsage: "bash|zsh|fish",
+		Description: "bash, zsh: add to ~/.bashrc or ~/.zshrc: eval \"$(wf completion bash)\", or zsh\n" +
+			"fish: add to config.fish: wf completion fish | source",
+		Action: action((*session).printCompletionScript),
 	}
+}
+
+func (s *session) printCompletionScript() error {
+	script, err := shells.ReadFile("shells/wf." + s.cli.Args().First())
+	if err != nil || s.cli.NArg() > 1 {
+		return s.usagef("'wf completion' needs one of bash, zsh, fish")
+	}
+	_, err = os.Stdout.WriteString(unixLines(string(script)))
+	return err
 }
 
 // complete returns a line "word<Tab>description" for each way to end the last word.
@@ -42,41 +45,63 @@ func complete(app *cli.App, words []string) []string {
 	if len(words) == 0 {
 		return nil
 	}
-	before, last := words[:len(words)-1], words[len(words)-1]
-	l := newLine(app, before)
-	for len(l.rest) > 0 {
-		if o, ok := l.option(l.rest[0]); ok && len(l.rest) == 1 && o.value != "" {
+	last := words[len(words)-1]
+	p := newLineParser(app, words[:len(words)-1])
+	for len(p.rest) > 0 {
+		o, isOption := p.findOption(p.rest[0])
+		lastIsItsValue := isOption && o.value != "" && len(p.rest) == 1
+		if lastIsItsValue {
 			return completeValue(o.value, "", last)
 		}
-		if l.take() != nil {
+		if err := p.parseNext(); err != nil {
 			return nil
 		}
 	}
 	name, _, hasValue := strings.Cut(last, "=")
-	var found []string
-	switch o, known := l.option(name); {
-	case known && hasValue:
+	o, isOption := p.findOption(name)
+	switch {
+	case isOption && hasValue:
 		return completeValue(o.value, name+"=", last)
-	case strings.HasPrefix(last, "-") && !l.flagsEnded:
-		for _, o := range append(optionsOf(l.known), option{name: "--help", usage: "Show help"}) {
-			found = append(found, o.name+"\t"+o.usage)
-		}
-	case l.command.Action == nil:
-		for _, child := range l.command.Subcommands {
-			found = append(found, child.Name+"\t"+child.Usage)
-		}
-	default:
-		if arguments := strings.Fields(l.command.ArgsUsage); len(l.arguments) < len(arguments) {
-			return completeValue(strings.Trim(arguments[len(l.arguments)], "[]"), "", last)
-		}
+	case strings.HasPrefix(last, "-") && !p.flagsEnded:
+		return completeOption(p.knownFlags, last)
+	case isGroup(p.command):
+		return completeCommand(p.command, last)
 	}
-	return startingWith(last, found)
+	return completeArgument(p.command, len(p.arguments), last)
+}
+
+func completeOption(flags []cli.Flag, typed string) []string {
+	var choices []string
+	for _, o := range optionsOf(flags) {
+		choices = append(choices, o.name+"\t"+o.usage)
+	}
+	choices = append(choices, "--help\tShow help")
+	return startingWith(typed, choices)
+}
+
+func completeCommand(group *cli.Command, typed string) []string {
+	var choices []string
+	for _, child := range group.Subcommands {
+		choices = append(choices, child.Name+"\t"+child.Usage)
+	}
+	return startingWith(typed, choices)
+}
+
+func completeArgument(command *cli.Command, index int, typed string) []string {
+	names := strings.Fields(command.ArgsUsage)
+	if index >= len(names) {
+		return nil
+	}
+	return completeValue(strings.Trim(names[index], "[]"), "", typed)
 }
 
 // completeValue goes by what help calls the value: FILE, say, or json|text.
+// prefix is what stands before the value in the same word, such as "--format=".
 func completeValue(value, prefix, typed string) []string {
-	if slices.ContainsFunc([]string{"FILE", "DIR", "PATH"}, func(end string) bool { return strings.HasSuffix(value, end) }) {
-		return []string{wantFiles}
+	for _, suffix := range []string{"FILE", "DIR", "PATH"} {
+		if strings.HasSuffix(value, suffix) {
+			return []string{wantFiles}
+		}
 	}
 	if !strings.Contains(value, "|") {
 		return nil

@@ -3,8 +3,11 @@ package wfcli
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -14,84 +17,132 @@ import (
 	"github.com/wf/wf/wfcli/internal/view"
 )
 
+// stdinName is what messages call standard input.
 const stdinName = "stdin"
 
-// file is a parameter's text, kept so that a diagnostic can name its line.
+// file is a text that the user gave, kept so that a diagnostic can name its line.
 type file struct {
 	name string
 	data []byte
 }
 
+// fromFile reads a parameter's value from a JSON or YAML file.
 func (s *session) fromFile(p core.Param, path string) (json.RawMessage, error) {
-	reader, name := io.Reader(os.Stdin), stdinName
+	f, err := s.readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	s.files[p.Name] = f
+	value, err := jsonfile.ToJSON(f.name, f.data)
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	return value, nil
+}
+
+// readFile reads standard input if the path is "-".
+func (s *session) readFile(path string) (file, error) {
 	if path == "-" {
 		if s.stdinUsed {
-			return nil, s.usagef("standard input (-) can be given only once")
+			return file{}, s.usagef("standard input (-) can be given only once")
 		}
 		s.stdinUsed = true
-	} else {
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, unreadable(err)
-		}
-		defer f.Close()
-		reader, name = f, path
+		return s.readWithinLimit(stdinName, os.Stdin)
 	}
-	data, err := s.readWithinLimit(name, reader)
+	opened, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return file{}, unreadable(err)
 	}
-	s.files[p.Name] = file{name, data}
-	value, err := jsonfile.ToJSON(name, data)
-	return value, unreadable(err)
+	defer opened.Close()
+	return s.readWithinLimit(path, opened)
 }
 
-func unreadable(err error) error {
-	if err == nil {
-		return nil
-	}
-	return diag.Errorf(diag.InvalidParams, "%v", err)
-}
-
-func (s *session) readWithinLimit(name string, reader io.Reader) ([]byte, error) {
+// readWithinLimit refuses more than a request may hold, without reading the rest.
+func (s *session) readWithinLimit(name string, reader io.Reader) (file, error) {
 	cfg, err := s.config()
 	if err != nil {
-		return nil, err
+		return file{}, err
 	}
 	limit := cfg.Server.Limits.WithDefaults().MaxRequestBytes
 	data, err := io.ReadAll(io.LimitReader(reader, int64(limit)+1))
 	if len(data) > limit {
-		return nil, diag.Errorf(diag.TooLarge, "%s is over the limit max_request_bytes (%d)", name, limit)
+		return file{}, diag.Errorf(diag.TooLarge, "%s exceeds max_request_bytes (%d)", name, limit)
 	}
-	return data, unreadable(err)
+	if err != nil {
+		return file{}, unreadable(err)
+	}
+	return file{name: name, data: data}, nil
+}
+
+// unreadable gives a file's error the code that a bad parameter has.
+func unreadable(err error) error { return diag.Errorf(diag.InvalidParams, "%v", err) }
+
+// parseSecrets returns the JSON of a file that holds secrets. Its error doesn't quote them, as a parser's may.
+func (f file) parseSecrets() (json.RawMessage, error) {
+	value, err := jsonfile.ToJSON(f.name, f.data)
+	mistake, ok := errors.AsType[*jsonfile.Error](err)
+	if !ok {
+		return value, err
+	}
+	if mistake.SafeToShow {
+		return nil, unreadable(mistake)
+	}
+	const cause = `a syntax error, not quoted here as it may hold a secret; ` +
+		`check the quotes and commas, and write \ as \\`
+	return nil, fmt.Errorf("%s:%s: %s", f.name, lineAndColumn(mistake), cause)
+}
+
+// lineAndColumn returns "3: column 7", or "3" if the column is not known.
+func lineAndColumn(mistake *jsonfile.Error) string {
+	if mistake.Column == 0 {
+		return strconv.Itoa(mistake.Line)
+	}
+	return fmt.Sprintf("%d: column %d", mistake.Line, mistake.Column)
 }
 
 // locator finds a diagnostic in its file.
 type locator = func(diag.Diagnostic) view.Place
 
+// place finds the line of a JSON Pointer.
 func (f file) place(pointer string) view.Place {
 	return view.Place{File: f.name, Line: jsonfile.Line(f.name, f.data, pointer)}
 }
 
-// inWorkflow places a reply's diagnostic, whose path points into the workflow.
+// locate is the locator for diagnostics whose paths point into the file. It quotes no line, which may hold a secret.
+func (f file) locate(d diag.Diagnostic) view.Place { return f.place(d.Path) }
+
+// lineText returns a line to quote. It is "" if the file is not UTF-8, or is all
+// on one line, where a quote would not show the place.
+func (f file) lineText(number int) string {
+	lines := bytes.Split(f.data, []byte("\n"))
+	isOneLine := len(lines) <= 2 // A final newline makes a second, empty one.
+	if isOneLine || !utf8.Valid(f.data) {
+		return ""
+	}
+	if number < 1 || number > len(lines) {
+		return ""
+	}
+	return string(lines[number-1])
+}
+
+// locateInWorkflow places a reply's diagnostic, whose path points into the workflow.
 // Only a workflow's line is quoted: another file's may hold a secret.
-func (s *session) inWorkflow(d diag.Diagnostic) view.Place {
+func (s *session) locateInWorkflow(d diag.Diagnostic) view.Place {
 	f, ok := s.files["workflow"]
 	if !ok || d.Path == "" || strings.HasPrefix(d.Path, "/bindings") {
 		return view.Place{}
 	}
 	place := f.place(d.Path)
-	if lines := bytes.Split(f.data, []byte("\n")); utf8.Valid(f.data) && place.Line > 0 && place.Line <= len(lines) && len(lines) > 2 {
-		place.Text = string(lines[place.Line-1])
-	}
+	place.Text = f.lineText(place.Line)
 	return place
 }
 
-// inParams places an error's diagnostic, whose path starts with a parameter's name.
-func (s *session) inParams(d diag.Diagnostic) view.Place {
+// locateInParams places an error's diagnostic, whose path starts with a parameter's name.
+func (s *session) locateInParams(d diag.Diagnostic) view.Place {
 	for param, f := range s.files {
-		if strings.HasPrefix(d.Path+"/", "/"+param+"/") {
-			return f.place(d.Path[len(param)+1:])
+		root := "/" + param
+		if d.Path == root || strings.HasPrefix(d.Path, root+"/") {
+			return f.place(strings.TrimPrefix(d.Path, root))
 		}
 	}
 	return view.Place{}

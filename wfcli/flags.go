@@ -38,6 +38,7 @@ func formOf(p core.Param) form {
 // listsIDs reports whether a list may be written as bare ids too, repeated or with commas.
 func listsIDs(p core.Param) bool { return p.Name == "from_calls" }
 
+// flagName returns the name of a parameter's flag, without the hyphens before it.
 func flagName(p core.Param) string {
 	switch p.Name {
 	case "confirm":
@@ -45,9 +46,10 @@ func flagName(p core.Param) string {
 	case "bindings":
 		return "binding"
 	}
-	return hyphens(p.Name)
+	return hyphenate(p.Name)
 }
 
+// argumentName returns what help calls a positional parameter, such as ID or WORKFLOW_FILE.
 func argumentName(p core.Param) string {
 	if formOf(p) == asJSON {
 		return strings.ToUpper(p.Name) + "_FILE"
@@ -55,57 +57,74 @@ func argumentName(p core.Param) string {
 	return strings.ToUpper(p.Name)
 }
 
+// paramFlags returns a parameter's flag. A JSON parameter has a second one, for a file.
 func paramFlags(p core.Param) []cli.Flag {
-	name, usage := flagName(p), p.Description
+	name := flagName(p)
+	usage := p.Description
 	if p.Required {
 		usage = strings.TrimSpace(usage + " (required)")
 	}
 	switch formOf(p) {
 	case asBindings:
 		usage = "Use the source CONCRETE where the workflow names LOGICAL; repeat for each"
-		return []cli.Flag{listFlag{&cli.StringSliceFlag{Name: name, Usage: usage}, "LOGICAL=CONCRETE"}}
+		return []cli.Flag{newListFlag(name, "LOGICAL=CONCRETE", usage)}
 	case asSwitch:
 		return []cli.Flag{&cli.BoolFlag{Name: name, Usage: usage}}
 	case asNumber:
 		// cli.IntFlag would read 010 as eight.
-		return []cli.Flag{newValueFlag(name, "N", usage, false)}
+		return []cli.Flag{newValueFlag(name, "N", usage)}
 	case asJSON:
-		inline := newValueFlag(name, "JSON", usage, false)
+		fromFile := newValueFlag(name+fileSuffix, "FILE", "--"+name+" from a JSON or YAML file; - is standard input")
 		if listsIDs(p) {
-			inline = listFlag{&cli.StringSliceFlag{Name: name, Usage: usage}, "ID,ID…"}
+			return []cli.Flag{newListFlag(name, "ID,ID…", usage), fromFile}
 		}
-		return []cli.Flag{inline, newValueFlag(name+fileSuffix, "FILE", "--"+name+" from a JSON or YAML file; - is standard input", false)}
+		return []cli.Flag{newValueFlag(name, "JSON", usage), fromFile}
 	default:
-		// The last word says enough: --idempotency-key KEY. A path is a JSON Pointer, and names no file.
-		value := strings.ToUpper(p.Name[strings.LastIndexByte(p.Name, '_')+1:])
-		return []cli.Flag{newValueFlag(name, strings.Replace(value, "PATH", "POINTER", 1), usage, false)}
+		return []cli.Flag{newValueFlag(name, textValueName(p), usage)}
 	}
+}
+
+// textValueName returns the last word of the parameter's name, which says enough: --idempotency-key KEY.
+func textValueName(p core.Param) string {
+	lastWord := p.Name[strings.LastIndexByte(p.Name, '_')+1:]
+	// Such a path is a JSON Pointer. Completion would offer files for a PATH.
+	return strings.Replace(strings.ToUpper(lastWord), "PATH", "POINTER", 1)
 }
 
 // globalFlags belong to every command, though only the top page of help lists them.
 func globalFlags(hidden bool) []cli.Flag {
+	global := func(name, value, usage string) cli.Flag {
+		flag := newValueFlag(name, value, usage)
+		flag.Hidden = hidden
+		return flag
+	}
 	return []cli.Flag{
-		newValueFlag("config", "FILE", "The config (default: $WF_CONFIG, else ./wf.config.json, else built in)", hidden),
+		global("config", "FILE", "The config (default: $WF_CONFIG, else ./wf.config.json, else built in)"),
 		&cli.BoolFlag{Name: "local", Usage: "Work in this process, whatever the config's target", Hidden: hidden},
-		newValueFlag("url", "URL", "Call this server, whatever the config's target", hidden),
-		newValueFlag("timeout", "SECONDS", "How long a server may take to answer, beyond waiting for a run", hidden),
-		newValueFlag("format", "json|text", "The output (default: text on a terminal, else json)", hidden),
+		global("url", "URL", "Call this server, whatever the config's target"),
+		global("timeout", "SECONDS", "How long a server may take to answer, beyond waiting for a run"),
+		global("format", "json|text", "The output (default: text on a terminal, else json)"),
 	}
 }
 
-// valueFlag and listFlag name their value in help.
+// valueFlag is a flag that names its value in help, as in --config FILE.
 type valueFlag struct {
 	*cli.StringFlag
 	value string
 }
 
+// listFlag is a valueFlag that may be repeated.
 type listFlag struct {
 	*cli.StringSliceFlag
 	value string
 }
 
-func newValueFlag(name, value, usage string, hidden bool) cli.Flag {
-	return valueFlag{&cli.StringFlag{Name: name, Usage: usage, Hidden: hidden}, value}
+func newValueFlag(name, value, usage string) valueFlag {
+	return valueFlag{StringFlag: &cli.StringFlag{Name: name, Usage: usage}, value: value}
+}
+
+func newListFlag(name, value, usage string) listFlag {
+	return listFlag{StringSliceFlag: &cli.StringSliceFlag{Name: name, Usage: usage}, value: value}
 }
 
 func (f valueFlag) valueName() string { return f.value }

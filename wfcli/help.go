@@ -17,9 +17,12 @@ const (
 
 // option is a flag as help, completion and the manual show it.
 type option struct {
-	name, usage string
-	// value is "" for a switch.
-	value  string
+	// name starts with its hyphens.
+	name  string
+	usage string
+	// value is what help calls the flag's value. It is "" for a switch.
+	value string
+	// global says that every command has the flag.
 	global bool
 }
 
@@ -28,21 +31,27 @@ func (o option) String() string { return strings.TrimSpace(o.name + " " + o.valu
 func optionsOf(flags []cli.Flag) []option {
 	var options []option
 	for _, flag := range flags {
-		o := option{name: "--" + flag.Names()[0]}
-		if visible, ok := flag.(cli.VisibleFlag); ok {
-			o.global = !visible.IsVisible()
-		}
-		if described, ok := flag.(cli.DocGenerationFlag); ok {
-			if o.usage = described.GetUsage(); described.TakesValue() {
-				o.value = strings.ToUpper(flag.Names()[0])
-			}
-		}
-		if named, ok := flag.(interface{ valueName() string }); ok {
-			o.value = named.valueName()
-		}
-		options = append(options, o)
+		options = append(options, optionOf(flag))
 	}
 	return options
+}
+
+func optionOf(flag cli.Flag) option {
+	name := flag.Names()[0]
+	o := option{name: "--" + name}
+	if visible, ok := flag.(cli.VisibleFlag); ok {
+		o.global = !visible.IsVisible()
+	}
+	if described, ok := flag.(cli.DocGenerationFlag); ok {
+		o.usage = described.GetUsage()
+		if described.TakesValue() {
+			o.value = strings.ToUpper(name)
+		}
+	}
+	if named, ok := flag.(interface{ valueName() string }); ok {
+		o.value = named.valueName()
+	}
+	return o
 }
 
 // ownOptions leaves out those that every command has.
@@ -51,25 +60,33 @@ func ownOptions(command *cli.Command) []option {
 }
 
 // argumentsOf reads a command's Description, which has a line "NAME: meaning" for each.
-func argumentsOf(command *cli.Command) (terms []view.Term) {
+func argumentsOf(command *cli.Command) []view.Term {
+	var terms []view.Term
 	for line := range strings.Lines(command.Description) {
-		name, meaning, ok := strings.Cut(strings.TrimSpace(line), ": ")
-		if !ok {
-			name, meaning = "", name
+		line = strings.TrimSpace(line)
+		term := view.Term{Meaning: line}
+		if name, meaning, ok := strings.Cut(line, ": "); ok {
+			term = view.Term{Name: name, Meaning: meaning}
 		}
-		terms = append(terms, view.Term{Name: name, Meaning: meaning})
+		terms = append(terms, term)
 	}
 	return terms
 }
 
-// helpPage is not the library's, which neither fits a terminal's width nor names a flag's value.
+// helpPage returns the help of the command or group at path. The library's own
+// help neither fits a terminal's width nor names a flag's value.
 func helpPage(app *cli.App, path []string) view.Help {
-	command, footer := topCommand(app), topFooter
+	command := topCommand(app)
 	for _, word := range path {
-		command, footer = command.Command(word), commandFooter
+		command = command.Command(word)
 	}
-	page := view.Help{Usage: command.UsageText, Footer: footer, Arguments: argumentsOf(command)}
-	if command.Action != nil || len(path) == 0 {
+	page := view.Help{Usage: command.UsageText, Footer: commandFooter, Arguments: argumentsOf(command)}
+	isTop := len(path) == 0
+	if isTop {
+		page.Footer = topFooter
+	}
+	// A group's Usage only lists its commands, which follow anyway.
+	if isTop || !isGroup(command) {
 		page.Summary = command.Usage
 	}
 	for _, child := range command.Subcommands {
@@ -81,6 +98,16 @@ func helpPage(app *cli.App, path []string) view.Help {
 	return page
 }
 
+// topCommand returns the app as a group, so that it can be walked like any other.
 func topCommand(app *cli.App) *cli.Command {
-	return &cli.Command{HelpName: app.HelpName, Usage: app.Usage, UsageText: app.UsageText, Subcommands: app.Commands, Flags: globalFlags(false)}
+	return &cli.Command{
+		HelpName:    app.HelpName,
+		Usage:       app.Usage,
+		UsageText:   app.UsageText,
+		Subcommands: app.Commands,
+		Flags:       globalFlags(false),
+	}
 }
+
+// isGroup reports whether a command only holds others, as "wf run" does.
+func isGroup(command *cli.Command) bool { return command.Action == nil }

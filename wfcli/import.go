@@ -19,16 +19,17 @@ import (
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/wfcli/internal/clients"
 	"github.com/wf/wf/wfcli/internal/object"
-	"github.com/wf/wf/wfcli/internal/view"
 )
 
 func importCommand() *cli.Command {
 	return &cli.Command{
 		Usage:     "Add the MCP servers of a Claude Desktop or OpenCode config as stored sources.",
-		ArgsUsage: "FILE", Action: action((*session).importSources),
+		ArgsUsage: "FILE",
+		Action:    action((*session).importSources),
 	}
 }
 
+// importedItem says what became of one server.
 type importedItem struct {
 	Name string `json:"name"`
 	ID   string `json:"id,omitempty"`
@@ -37,6 +38,7 @@ type importedItem struct {
 	AuthRecord string `json:"auth_record,omitempty"`
 }
 
+// importReply is the reply of "wf source import".
 type importReply struct {
 	Items       []importedItem    `json:"items"`
 	Diagnostics []diag.Diagnostic `json:"diagnostics"`
@@ -47,117 +49,161 @@ func (s *session) importSources() error {
 	if s.cli.NArg() != 1 {
 		return s.usagef("'%s' takes one FILE", s.cli.Command.HelpName)
 	}
-	document, read, err := s.readSecretFile(s.cli.Args().First())
+	f, err := s.readFile(s.cli.Args().First())
 	if err != nil {
 		return err
 	}
-	dir, err := filepath.Abs(filepath.Dir(read.name))
+	entries, err := s.serversIn(f)
 	if err != nil {
 		return err
-	}
-	servers := clients.Read(document, dir, s.isOwnURL)
-	if len(servers) == 0 {
-		return fmt.Errorf(`%s has no MCP servers under "mcpServers" (Claude Desktop) or "mcp" (OpenCode)`, read.name)
 	}
 	reply := importReply{Diagnostics: []diag.Diagnostic{}}
-	locate := func(d diag.Diagnostic) view.Place { return read.place(d.Path) } // It quotes no line, which may hold a secret.
-	err = s.converse(locate, func(_ context.Context, t *target) (json.RawMessage, error) {
-		for _, server := range servers {
-			if err := reply.add(t, server); err != nil {
+	err = s.withTarget(f.locate, func(_ context.Context, t *target) (json.RawMessage, error) {
+		for _, entry := range entries {
+			if err := reply.importServer(t, entry); err != nil {
 				return nil, err
 			}
 		}
 		return object.Encode(reply), nil
 	})
-	if err == nil && diag.HasErrors(reply.Diagnostics) {
+	if err != nil {
+		return err
+	}
+	if diag.HasErrors(reply.Diagnostics) {
 		return errReported
 	}
-	return err
+	return nil
 }
 
-// add reports what is wrong with one server, and returns only what would stop every other too.
-func (r *importReply) add(t *target, server clients.Server) error {
-	item, notes := importedItem{Name: server.Name, ID: server.ID, Status: "added"}, server.Notes
-	err := server.Err
-	if err == nil {
-		err = storeServer(t, server)
+// serversIn reads a client's config. One without servers is an error.
+func (s *session) serversIn(f file) ([]clients.Server, error) {
+	document, err := f.parseSecrets()
+	if err != nil {
+		return nil, err
 	}
-	skip, skipped := errors.AsType[clients.Skip](err)
+	dir, err := filepath.Abs(filepath.Dir(f.name))
+	if err != nil {
+		return nil, err
+	}
+	entries := clients.Read(document, dir, s.isOwnURL)
+	if len(entries) == 0 {
+		return nil, fmt.Errorf(`%s has no MCP servers under "mcpServers" (Claude Desktop) or "mcp" (OpenCode)`, f.name)
+	}
+	return entries, nil
+}
+
+// importServer stores one server, and notes in the reply how that went. It
+// returns only an error that would stop every other server too.
+func (r *importReply) importServer(t *target, entry clients.Server) error {
+	err := entry.Err
+	if err == nil {
+		err = storeServer(t, entry)
+	}
+	item := importedItem{Name: entry.Name, ID: entry.ID}
+	skip, isSkipped := errors.AsType[clients.Skip](err)
 	switch {
 	case err == nil:
-		item.AuthRecord = server.RecordID
-		if len(r.NextActions) == 0 && !server.Disabled {
-			r.NextActions = []diag.NextAction{{Operation: "source.refresh", Params: fields{"id": server.ID}, Why: "start one, and see whether it works"}}
-		}
-	case skipped:
-		item.Status, notes = "skipped", []string{string(skip)}
-	case errors.Is(err, rpcfront.ErrUnreachable), diag.AsError(err).Code == diag.Forbidden, t.ctx.Err() != nil:
+		item.Status = "added"
+		item.AuthRecord = entry.RecordID
+		r.warn(entry, entry.Notes...)
+		r.suggestRefresh(entry)
+	case isSkipped:
+		item.Status = "skipped"
+		r.warn(entry, string(skip))
+	case stopsImport(t, err):
 		return err
 	default:
-		item.Status, notes = "failed", nil
-		r.Diagnostics = append(r.Diagnostics, diag.Problem(diag.InvalidConfig, server.Path, "%s: %v", server.Name, err))
-	}
-	for _, note := range notes {
-		r.Diagnostics = append(r.Diagnostics, diag.Warning(diag.InvalidConfig, server.Path, "%s: %s", server.Name, note))
+		item.Status = "failed"
+		r.Diagnostics = append(r.Diagnostics, diag.Problem(diag.InvalidConfig, entry.Path, "%s: %v", entry.Name, err))
 	}
 	r.Items = append(r.Items, item)
 	return nil
 }
 
+func stopsImport(t *target, err error) bool {
+	isClosed := t.ctx.Err() != nil
+	return isClosed || errors.Is(err, rpcfront.ErrUnreachable) || diag.AsError(err).Code == diag.Forbidden
+}
+
+func (r *importReply) warn(entry clients.Server, notes ...string) {
+	for _, note := range notes {
+		r.Diagnostics = append(r.Diagnostics, diag.Warning(diag.InvalidConfig, entry.Path, "%s: %s", entry.Name, note))
+	}
+}
+
+// suggestRefresh suggests trying the first source that is enabled. The import itself starts none.
+func (r *importReply) suggestRefresh(entry clients.Server) {
+	if len(r.NextActions) > 0 || entry.Disabled {
+		return
+	}
+	r.NextActions = []diag.NextAction{{
+		Operation: "source.refresh",
+		Params:    fields{"id": entry.ID},
+		Why:       "start one, and see whether it works",
+	}}
+}
+
 // storeServer never changes a source that exists, nor a record that one uses.
 // The record goes first, so that an import that was cut off can be run again.
-func storeServer(t *target, server clients.Server) error {
-	sources, err := t.all("source.list")
+func storeServer(t *target, entry clients.Server) error {
+	existing, err := t.listAll("source.list")
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(sources, func(s object.Object) bool { return s.Text("id") == server.ID }) {
-		return clients.Skip(fmt.Sprintf("there is a source %q already, which is left as it is", server.ID))
+	if anyHas(existing, "id", entry.ID) {
+		return clients.Skip(fmt.Sprintf("there is a source %q already, which is left as it is", entry.ID))
 	}
-	if server.Record != nil {
-		if slices.ContainsFunc(sources, func(s object.Object) bool { return s.Text("auth_record") == server.RecordID }) {
-			return fmt.Errorf("another source uses the auth record %q", server.RecordID)
+	if entry.Record != nil {
+		if anyHas(existing, "auth_record", entry.RecordID) {
+			return fmt.Errorf("another source uses the auth record %q", entry.RecordID)
 		}
-		if _, err := t.call("auth.set", fields{"id": server.RecordID, "record": server.Record}); err != nil {
+		if _, err := t.call("auth.set", fields{"id": entry.RecordID, "record": entry.Record}); err != nil {
 			return err
 		}
 	}
-	if _, err = t.call("source.add", fields{"source": server.Source, "idle": true}); err != nil && server.Record != nil {
-		_, _ = t.call("auth.delete", fields{"id": server.RecordID, "confirm": true}) // It is refused if the source was added after all.
+	_, err = t.call("source.add", fields{"source": entry.Source, "idle": true})
+	if err != nil && entry.Record != nil {
+		// This is refused if the source was added after all.
+		_, _ = t.call("auth.delete", fields{"id": entry.RecordID, "confirm": true})
 	}
 	return err
 }
 
-// all returns the items of every page of a list.
-func (t *target) all(operation string) (items []object.Object, err error) {
-	for cursor := ""; ; {
-		reply, err := t.call(operation, fields{"limit": 1000, "cursor": cursor})
-		page := object.Parse(reply)
-		for _, item := range object.List(page.Get("items")) {
-			items = append(items, object.Parse(item))
-		}
-		if cursor = page.Text("next_cursor"); cursor == "" {
-			return items, err
-		}
-	}
+// anyHas reports whether one of the items has a member with that name and text.
+func anyHas(items []object.Object, name, text string) bool {
+	return slices.ContainsFunc(items, func(item object.Object) bool { return item.Text(name) == text })
 }
 
-// isOwnURL reports whether an address is that of the target, or of a server on this config.
+// isOwnURL reports whether an address is the MCP endpoint of the target, or of a server on this config.
 func (s *session) isOwnURL(u *url.URL) bool {
 	cfg, err := s.config()
-	if err == nil {
-		cfg, err = cfg.Resolved()
-	}
 	if err != nil {
 		return false
 	}
-	if address, _, _ := s.remote(cfg); address != "" {
-		if own, err := url.Parse(address); err == nil && own.Host == u.Host && path.Dir(own.Path) == path.Dir(u.Path) && path.Base(u.Path) == "mcp" {
-			return true
-		}
+	cfg, err = cfg.Resolved()
+	if err != nil {
+		return false
 	}
-	return slices.ContainsFunc(cfg.Server.Transports, func(t config.Transport) bool {
-		return t.Kind == config.MCPHTTP && strconv.Itoa(*t.Port) == cmp.Or(u.Port(), "80") && t.Path == path.Clean(u.Path) &&
-			(config.IsLoopback(u.Hostname()) || u.Hostname() == t.Host)
-	})
+	if address, _, _ := s.remote(cfg); address != "" && isMCPBeside(u, address) {
+		return true
+	}
+	return slices.ContainsFunc(cfg.Server.Transports, func(t config.Transport) bool { return servesMCPAt(t, u) })
+}
+
+// isMCPBeside reports whether u is rpcAddress with "mcp" as the last part of its path.
+func isMCPBeside(u *url.URL, rpcAddress string) bool {
+	rpc, err := url.Parse(rpcAddress)
+	if err != nil || rpc.Host != u.Host {
+		return false
+	}
+	return path.Dir(rpc.Path) == path.Dir(u.Path) && path.Base(u.Path) == "mcp"
+}
+
+func servesMCPAt(t config.Transport, u *url.URL) bool {
+	if t.Kind != config.MCPHTTP {
+		return false
+	}
+	sameHost := config.IsLoopback(u.Hostname()) || u.Hostname() == t.Host
+	samePort := strconv.Itoa(*t.Port) == cmp.Or(u.Port(), "80")
+	return sameHost && samePort && t.Path == path.Clean(u.Path)
 }

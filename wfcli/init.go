@@ -20,38 +20,54 @@ var starter embed.FS
 
 // starterFile is one file of a new project.
 type starterFile struct {
-	name, text, purpose string
-	// with names an earlier file. Beside a user's own of that name, this one would mislead.
-	with string
+	name, text string
+	// purpose is shown beside the name.
+	purpose string
+	// goesWith names an earlier file. Beside a user's own of that name, this one would mislead, and is left out.
+	goesWith string
 	// advice is for a user's own file, unless that holds this text already.
 	advice string
 }
 
 func starterFiles() []starterFile {
-	text := func(name string) string {
+	embedded := func(name, purpose, goesWith string) starterFile {
 		data, _ := starter.ReadFile("starter/" + name) // Embedded files can't fail to be read.
-		return string(data)
+		return starterFile{name: name, text: string(data), purpose: purpose, goesWith: goesWith}
 	}
 	return []starterFile{
-		{name: "wf.config.json", text: text("wf.config.json"), purpose: "the store and the sources"},
-		{name: "workflow.json", text: text("workflow.json"), purpose: "a workflow"},
-		{name: "input.json", text: text("input.json"), purpose: "its input", with: "workflow.json"},
-		{name: "nodes.py", text: text("nodes.py"), purpose: "Python steps; switch them on in the config", with: "wf.config.json"},
-		{name: "wf_authoring.py", text: sources.PythonAuthoring(), purpose: "for your editor and mypy", advice: "not this version's: delete it and run init again"},
-		{name: ".gitignore", text: ".wf_store/\n", purpose: "keeps the store out of git", advice: "add the line .wf_store/ to it"},
+		embedded("wf.config.json", "the store and the sources", ""),
+		embedded("workflow.json", "a workflow", ""),
+		embedded("input.json", "its input", "workflow.json"),
+		embedded("nodes.py", "Python steps; switch them on in the config", "wf.config.json"),
+		{
+			name:    "wf_authoring.py",
+			text:    sources.PythonAuthoring(),
+			purpose: "for your editor and mypy",
+			advice:  "not this version's: delete it and run init again",
+		},
+		{
+			name:    ".gitignore",
+			text:    ".wf_store/\n",
+			purpose: "keeps the store out of git",
+			advice:  "add the line .wf_store/ to it",
+		},
 	}
 }
 
-// placed says what became of a starterFile.
-type placed struct {
-	File   string `json:"file"`
+// fileReport says what became of a starterFile.
+type fileReport struct {
+	File string `json:"file"`
+	// Status is created or kept.
 	Status string `json:"status"`
 	Note   string `json:"note"`
+	// isUsers says that the file was there already, with a text of the user's own.
+	isUsers bool
 }
 
 func initCommand() *cli.Command {
 	return &cli.Command{
-		Usage:       "Start a project: a config, and a workflow and input that run as they are. No file is overwritten.",
+		Usage: "Start a project: a config, and a workflow and input that run as they are. " +
+			"No file is overwritten.",
 		ArgsUsage:   "[DIR]",
 		Description: "DIR: Made if need be (default: the working directory)",
 		Action:      action((*session).initProject),
@@ -66,19 +82,21 @@ func (s *session) initProject() error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	var files []placed
-	users := map[string]bool{}
+	var files []fileReport
+	isUsers := map[string]bool{}
 	for _, f := range starterFiles() {
-		if users[f.with] {
+		if isUsers[f.goesWith] {
 			continue
 		}
-		result, isOurs, err := f.place(dir)
+		report, err := f.create(dir)
 		if err != nil {
 			return err
 		}
-		files, users[f.name] = append(files, result), !isOurs
+		files = append(files, report)
+		isUsers[f.name] = report.isUsers
 	}
-	next := firstCommands(dir, !users["workflow.json"] && !users["input.json"])
+	isSample := !isUsers["workflow.json"] && !isUsers["input.json"]
+	next := firstCommands(dir, isSample)
 	if s.text {
 		_, err := os.Stdout.WriteString(printerFor(os.Stdout).Steps(object.Encode(files), next))
 		return err
@@ -86,39 +104,46 @@ func (s *session) initProject() error {
 	return s.print(object.Encode(map[string]any{"files": files, "next": next}), nil)
 }
 
-// place writes the file unless something has its name, and reports whether dir now has this text.
-func (f starterFile) place(dir string) (result placed, isOurs bool, err error) {
+// create writes the file, unless something in dir has its name.
+func (f starterFile) create(dir string) (fileReport, error) {
 	path := filepath.Join(dir, f.name)
 	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		found, _ := os.ReadFile(path) // What can't be read is the user's.
-		if strings.Contains(unixLines(string(found)), unixLines(f.text)) {
-			return placed{f.name, "kept", f.purpose}, true, nil
-		}
-		return placed{f.name, "kept", cmp.Or(f.advice, "yours")}, false, nil
-	} else if err != nil {
-		return result, false, err
+		return f.reportExisting(path), nil
 	}
-	_, err = out.WriteString(f.text)
-	if err = errors.Join(err, out.Close()); err != nil {
-		_ = os.Remove(path) // A second try would keep the half.
+	if err != nil {
+		return fileReport{}, err
 	}
-	return placed{f.name, "created", f.purpose}, true, err
+	_, writeErr := out.WriteString(f.text)
+	if err := errors.Join(writeErr, out.Close()); err != nil {
+		_ = os.Remove(path) // A second try would keep the half-written file.
+		return fileReport{}, err
+	}
+	return fileReport{File: f.name, Status: "created", Note: f.purpose}, nil
+}
+
+func (f starterFile) reportExisting(path string) fileReport {
+	found, _ := os.ReadFile(path) // What can't be read counts as the user's.
+	if strings.Contains(unixLines(string(found)), unixLines(f.text)) {
+		return fileReport{File: f.name, Status: "kept", Note: f.purpose}
+	}
+	return fileReport{File: f.name, Status: "kept", Note: cmp.Or(f.advice, "yours"), isUsers: true}
 }
 
 func unixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 // firstCommands suggests running only the sample, which has no effects.
-func firstCommands(dir string, isSample bool) (commands []string) {
+func firstCommands(dir string, isSample bool) []string {
+	var commands []string
 	if strings.HasPrefix(dir, "-") {
-		dir = "./" + dir
+		dir = "./" + dir // cd would take it for an option.
 	}
 	if dir != "." {
 		commands = append(commands, shellJoin("cd", dir))
 	}
 	wf := "wf "
 	if os.Getenv("WF_CONFIG") != "" {
-		wf += "--config wf.config.json "
+		wf += "--config wf.config.json " // The variable would win over the new config.
 	}
 	if isSample {
 		return append(commands, wf+"publish workflow.json --input-file input.json")

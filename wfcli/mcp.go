@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 // mcpGrace is how long calls in flight may go on once wf mcp stops, as on a server.
 const mcpGrace = 10 * time.Second
 
+// serveMCP serves MCP on standard input and output, with the engine in this process or at a server.
 func (s *session) serveMCP() error {
 	cfg, err := s.config()
 	if err != nil {
@@ -35,12 +35,16 @@ func (s *session) serveMCP() error {
 		return serveLocalMCP(stopped, cfg)
 	}
 	// Unlike other commands it never sends the store's admin token: its caller is a model.
-	client := rpcfront.NewClient(address, rpcfront.ClientOptions{Token: strings.TrimSpace(os.Getenv("WF_TOKEN")), Timeout: timeout})
+	client := rpcfront.NewClient(address, rpcfront.ClientOptions{Token: tokenFromEnv(), Timeout: timeout})
 	front := stdioFront(client, cfg)
-	defer context.AfterFunc(stopped, func() { _ = front.Close(stopped) })() // Runs go on at the server, so nothing is waited for.
+	// Runs go on at the server, so nothing is waited for.
+	unregister := context.AfterFunc(stopped, func() { _ = front.Close(stopped) })
+	defer unregister()
 	return front.ServeStdio(stopped, os.Stdin, os.Stdout)
 }
 
+// serveLocalMCP runs the engine with its background work, as a server does. When
+// stopped or the input ends, calls in flight get mcpGrace to finish.
 func serveLocalMCP(stopped context.Context, cfg *config.Config) error {
 	grace, endGrace := context.WithCancel(context.Background())
 	defer endGrace()
@@ -49,15 +53,18 @@ func serveLocalMCP(stopped context.Context, cfg *config.Config) error {
 		return err
 	}
 	drain := func() error {
-		defer time.AfterFunc(mcpGrace, endGrace).Stop()
+		timer := time.AfterFunc(mcpGrace, endGrace)
+		defer timer.Stop()
 		return t.close()
 	}
 	// Draining answers the calls that wait for a run. The second drain returns its error.
-	defer context.AfterFunc(stopped, func() { _ = drain() })()
+	unregister := context.AfterFunc(stopped, func() { _ = drain() })
+	defer unregister()
 	err = stdioFront(t, cfg).ServeStdio(stopped, os.Stdin, os.Stdout)
 	return errors.Join(err, drain())
 }
 
+// stdioFront treats its client as an author, under the user's name.
 func stdioFront(api core.Invoker, cfg *config.Config) *mcpfront.Front {
 	caller := core.Principal{Name: userName(), Role: core.Author}
 	return mcpfront.New(api, mcpfront.Options{

@@ -3,6 +3,7 @@ package wfcli
 import (
 	"net/url"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -12,26 +13,35 @@ type options struct {
 	local      bool
 	url        string
 	timeout    time.Duration
-	text       bool
+	// text says that the output is for people, and not JSON.
+	text bool
 }
 
-func (s *session) readOptions() (o options, err error) {
-	o.configPath, o.local = s.cli.String("config"), s.cli.Bool("local")
-	if o.text, err = s.wantsText(); err != nil {
-		return o, err
+func (s *session) readOptions() error {
+	s.configPath = s.cli.String("config")
+	s.local = s.cli.Bool("local")
+
+	var err error
+	s.text, err = s.wantsText()
+	if err != nil {
+		return err
 	}
 	if s.cli.IsSet("url") {
-		if o.local {
-			return o, s.usagef("give --local or --url, not both")
+		if s.local {
+			return s.usagef("give --local or --url, not both")
 		}
-		if o.url, err = s.serverURL(s.cli.String("url")); err != nil {
-			return o, err
+		s.url, err = s.parseServerURL(s.cli.String("url"))
+		if err != nil {
+			return err
 		}
 	}
 	if s.cli.IsSet("timeout") {
-		o.timeout, err = s.duration(s.cli.String("timeout"))
+		s.timeout, err = s.parseTimeout(s.cli.String("timeout"))
+		if err != nil {
+			return err
+		}
 	}
-	return o, err
+	return nil
 }
 
 func (s *session) wantsText() (bool, error) {
@@ -45,10 +55,10 @@ func (s *session) wantsText() (bool, error) {
 	}
 }
 
-// serverURL gives a URL without a path the default one.
-func (s *session) serverURL(text string) (string, error) {
+// parseServerURL gives a URL without a path the default one.
+func (s *session) parseServerURL(text string) (string, error) {
 	u, err := url.Parse(text)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Host == "" || !isHTTP(u) {
 		return "", s.usagef("--url: %q is not a URL such as http://127.0.0.1:8765/rpc", text)
 	}
 	if u.Path == "" {
@@ -57,9 +67,13 @@ func (s *session) serverURL(text string) (string, error) {
 	return u.String(), nil
 }
 
-func (s *session) duration(text string) (time.Duration, error) {
+func isHTTP(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
+
+// parseTimeout takes a bare number as seconds.
+func (s *session) parseTimeout(text string) (time.Duration, error) {
 	withUnit := text
-	if text != "" && '0' <= text[len(text)-1] && text[len(text)-1] <= '9' {
+	endsInDigit := strings.TrimRight(text, "0123456789") != text
+	if endsInDigit {
 		withUnit += "s"
 	}
 	d, err := time.ParseDuration(withUnit)

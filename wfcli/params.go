@@ -2,6 +2,7 @@ package wfcli
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 	"path/filepath"
 	"strconv"
@@ -29,29 +30,35 @@ func (s *session) params(op core.Operation) (object.Object, error) {
 			value, err = s.fromArgument(op, p, arguments[0])
 			arguments = arguments[1:]
 		}
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case value != nil:
+		}
+		if value == nil && p.Required {
+			return nil, s.usagef("'%s' needs %s", s.cli.Command.HelpName, usageName(p))
+		}
+		if value != nil {
 			params = params.With(p.Name, value)
-		case p.Required:
-			return nil, s.usagef("'%s' needs %s", s.cli.Command.HelpName, spelling(p))
 		}
 	}
-	return params, s.refuseArguments(arguments)
-}
-
-func spelling(p core.Param) string {
-	switch name := "--" + flagName(p); {
-	case p.Positional:
-		return argumentName(p)
-	case formOf(p) == asJSON:
-		return name + " or " + name + fileSuffix
-	default:
-		return name
+	if err := s.refuseArguments(arguments); err != nil {
+		return nil, err
 	}
+	return params, nil
 }
 
+// usageName returns how a parameter is given, for a message.
+func usageName(p core.Param) string {
+	if p.Positional {
+		return argumentName(p)
+	}
+	flag := "--" + flagName(p)
+	if formOf(p) == asJSON {
+		return flag + " or " + flag + fileSuffix
+	}
+	return flag
+}
+
+// refuseArguments returns a usage error if any arguments are left over.
 func (s *session) refuseArguments(extra []string) error {
 	if len(extra) == 0 {
 		return nil
@@ -63,24 +70,28 @@ func (s *session) fromArgument(op core.Operation, p core.Param, text string) (js
 	if formOf(p) == asJSON {
 		return s.fromFile(p, text)
 	}
-	if op.Name == "store.backup" && p.Name == "path" && text != "" {
+	isBackupPath := op.Name == "store.backup" && p.Name == "path"
+	if isBackupPath && text != "" {
 		// A server has a working directory of its own.
-		var err error
-		if text, err = filepath.Abs(text); err != nil {
+		absolute, err := filepath.Abs(text)
+		if err != nil {
 			return nil, err
 		}
+		text = absolute
 	}
 	return s.scalar(p, text)
 }
 
 // fromFlag returns nil for a parameter that was not given.
 func (s *session) fromFlag(p core.Param) (json.RawMessage, error) {
-	name, form := flagName(p), formOf(p)
-	given, inFile := s.cli.IsSet(name), form == asJSON && s.cli.IsSet(name+fileSuffix)
+	name := flagName(p)
+	form := formOf(p)
+	given := s.cli.IsSet(name)
+	givenAsFile := form == asJSON && s.cli.IsSet(name+fileSuffix)
 	switch {
-	case given && inFile:
-		return nil, s.usagef("give %s, not both", spelling(p))
-	case inFile:
+	case given && givenAsFile:
+		return nil, s.usagef("give %s, not both", usageName(p))
+	case givenAsFile:
 		return s.fromFile(p, s.cli.String(name+fileSuffix))
 	case !given:
 		return nil, nil
@@ -96,44 +107,50 @@ func (s *session) fromFlag(p core.Param) (json.RawMessage, error) {
 	return s.scalar(p, s.cli.String(name))
 }
 
+// ids reads a JSON list, or bare ids.
 func (s *session) ids(flag, text string) (json.RawMessage, error) {
 	if strings.HasPrefix(text, "[") {
 		return s.inlineJSON(flag, text)
 	}
-	return object.Encode(strings.Fields(strings.ReplaceAll(text, ",", " "))), nil
+	return object.Encode(splitList(text)), nil
 }
+
+// splitList splits at commas and at spaces.
+func splitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 func (s *session) inlineJSON(flag, text string) (json.RawMessage, error) {
 	// Under any other name it could be YAML, where a file's name is a valid string.
-	const name = "inline.json"
-	value, err := jsonfile.ToJSON(name, []byte(text))
-	if err != nil {
-		cause := strings.TrimPrefix(err.Error(), name+":")
-		return nil, s.usagef("--%s is not JSON (for a file, use --%s): line %s", flag, flag+fileSuffix, cause)
+	value, err := jsonfile.ToJSON("inline.json", []byte(text))
+	if mistake, ok := errors.AsType[*jsonfile.Error](err); ok {
+		const format = "--%s is not JSON (for a file, use --%s): line %s: %s"
+		return nil, s.usagef(format, flag, flag+fileSuffix, lineAndColumn(mistake), mistake.Cause)
 	}
-	return value, nil
+	return value, err
 }
 
 func (s *session) scalar(p core.Param, text string) (json.RawMessage, error) {
-	var value any
-	var ok bool
-	switch p.Type {
-	case "integer":
-		n, err := strconv.ParseInt(text, 10, 64)
-		value, ok = n, err == nil
-	case "number":
-		n, err := strconv.ParseFloat(text, 64)
-		value, ok = n, err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
-	case "boolean":
-		b, err := strconv.ParseBool(text)
-		value, ok = b, err == nil
-	default:
-		value, ok = text, utf8.ValidString(text)
-	}
+	value, ok := parseScalar(p.Type, text)
 	if !ok {
-		return nil, s.usagef("%s: %q is not a valid %s", spelling(p), text, p.Type)
+		return nil, s.usagef("%s: %q is not a valid %s", usageName(p), text, p.Type)
 	}
 	return object.Encode(value), nil
+}
+
+// parseScalar reads text as a value of a JSON Schema type. It refuses what JSON can't hold.
+func parseScalar(typeName, text string) (value any, ok bool) {
+	switch typeName {
+	case "integer":
+		n, err := strconv.ParseInt(text, 10, 64)
+		return n, err == nil
+	case "number":
+		n, err := strconv.ParseFloat(text, 64)
+		isFinite := !math.IsNaN(n) && !math.IsInf(n, 0)
+		return n, err == nil && isFinite
+	case "boolean":
+		b, err := strconv.ParseBool(text)
+		return b, err == nil
+	}
+	return text, utf8.ValidString(text)
 }
 
 func (s *session) bindings(pairs []string) (json.RawMessage, error) {

@@ -11,107 +11,137 @@ import (
 
 // reorder rewrites a command line as COMMAND... --flag=value... -- ARGUMENT...,
 // since the library takes a flag that follows an argument for another argument.
-// It refuses unknown commands and flags.
+// A line that asks for help becomes COMMAND... --help. It refuses unknown commands and flags.
 func reorder(app *cli.App, args []string) ([]string, error) {
-	l := newLine(app, args)
-	for len(l.rest) > 0 {
-		if err := l.take(); err != nil {
+	p := newLineParser(app, args)
+	for len(p.rest) > 0 {
+		if err := p.parseNext(); err != nil {
 			return nil, err
 		}
 	}
-	switch {
-	case l.help, len(l.path) == 0:
-		return append(l.path, "--help"), nil
-	case l.command.Action == nil:
-		return nil, usagef(l.command.HelpName, "'%s' needs a command: %s", l.command.HelpName, l.command.Usage)
+	if p.wantsHelp || len(p.path) == 0 {
+		return append(p.path, "--help"), nil
 	}
-	return slices.Concat(l.path, l.flags, []string{"--"}, l.arguments), nil
+	if isGroup(p.command) {
+		return nil, p.usagef("'%s' needs a command: %s", p.command.HelpName, p.command.Usage)
+	}
+	return slices.Concat(p.path, p.flags, []string{"--"}, p.arguments), nil
 }
 
-// line is a command line, part sorted and part still to read.
-type line struct {
-	command                *cli.Command
-	known                  []cli.Flag
+// lineParser sorts the words of a command line into commands, flags and arguments. Completion uses it too.
+type lineParser struct {
+	// rest are the words that are still to be read.
+	rest []string
+
+	// command is the command or group that path leads to.
+	command *cli.Command
+	// knownFlags are those that may stand here: the global ones, and a command's own once it is named.
+	knownFlags []cli.Flag
+
 	path, flags, arguments []string
-	help, flagsEnded       bool
-	rest                   []string
+	wantsHelp              bool
+	// flagsEnded says that "--" has been read.
+	flagsEnded bool
 }
 
-func newLine(app *cli.App, args []string) *line {
+func newLineParser(app *cli.App, args []string) *lineParser {
 	top := topCommand(app)
-	return &line{command: top, known: top.Flags, rest: args}
+	return &lineParser{rest: args, command: top, knownFlags: top.Flags}
 }
 
-// option finds a flag, written with its hyphens, that may stand at this point.
-func (l *line) option(name string) (option, bool) {
-	options := optionsOf(l.known)
-	if i := slices.IndexFunc(options, func(o option) bool { return o.name == name }); i >= 0 && !l.flagsEnded {
-		return options[i], true
+func (p *lineParser) usagef(format string, args ...any) error {
+	return usagef(p.command.HelpName, format, args...)
+}
+
+// findOption finds a flag, written with its hyphens, that may stand at this point.
+func (p *lineParser) findOption(name string) (option, bool) {
+	if p.flagsEnded {
+		return option{}, false
+	}
+	for _, o := range optionsOf(p.knownFlags) {
+		if o.name == name {
+			return o, true
+		}
 	}
 	return option{}, false
 }
 
-func (l *line) next() string {
-	arg := l.rest[0]
-	l.rest = l.rest[1:]
-	return arg
+// shift removes the next word from rest, and returns it.
+func (p *lineParser) shift() string {
+	word := p.rest[0]
+	p.rest = p.rest[1:]
+	return word
 }
 
-func (l *line) take() error {
-	switch arg := l.next(); {
-	case l.flagsEnded, arg == "-":
-		return l.word(arg)
-	case arg == "--":
-		l.flagsEnded = true
-	case arg == "--help", arg == "-h", arg == "help" && l.command.Action == nil:
-		l.help = true
-	case arg == "--version" && len(l.path) == 0:
-		return l.word("version")
-	case strings.HasPrefix(arg, "-"):
-		return l.flag(arg)
+// parseNext reads one word, or a flag and its value.
+func (p *lineParser) parseNext() error {
+	word := p.shift()
+	switch {
+	case p.flagsEnded:
+		return p.addWord(word)
+	case word == "--":
+		p.flagsEnded = true
+	case p.asksForHelp(word):
+		p.wantsHelp = true
+	case word == "--version" && len(p.path) == 0:
+		return p.addWord("version")
+	case looksLikeFlag(word):
+		return p.addFlag(word)
 	default:
-		return l.word(arg)
+		return p.addWord(word)
 	}
 	return nil
 }
 
-func (l *line) word(word string) error {
-	if l.command.Action != nil {
-		l.arguments = append(l.arguments, word)
+// asksForHelp takes "help" as a request only where a command's name would stand. Later it is an argument.
+func (p *lineParser) asksForHelp(word string) bool {
+	if word == "help" {
+		return isGroup(p.command)
+	}
+	return word == "--help" || word == "-h"
+}
+
+// addWord takes the name of a command while in a group, and an argument after that.
+func (p *lineParser) addWord(word string) error {
+	if !isGroup(p.command) {
+		p.arguments = append(p.arguments, word)
 		return nil
 	}
-	child := l.command.Command(word)
+	child := p.command.Command(word)
 	if child == nil {
-		return usagef(l.command.HelpName, "'%s' has no command %q%s", l.command.HelpName, word, commandHint(l.command, word))
+		return p.usagef("'%s' has no command %q%s", p.command.HelpName, word, commandHint(p.command, word))
 	}
-	l.command, l.path = child, append(l.path, word)
-	if child.Action != nil {
-		l.known = child.Flags
+	p.command = child
+	p.path = append(p.path, word)
+	if !isGroup(child) {
+		p.knownFlags = child.Flags
 	}
 	return nil
 }
 
-func (l *line) flag(arg string) error {
-	name, value, hasValue := strings.Cut(arg, "=")
-	o, ok := l.option(name)
+// addFlag joins a flag and its value with "=", so that the value may look like a flag.
+func (p *lineParser) addFlag(word string) error {
+	name, _, hasValue := strings.Cut(word, "=")
+	o, ok := p.findOption(name)
 	if !ok {
-		var names []string
-		for _, o := range optionsOf(l.known) {
-			names = append(names, o.name)
-		}
-		return usagef(l.command.HelpName, "'%s' has no option %q%s", l.command.HelpName, name, diag.Hint(name, names))
+		return p.unknownOption(name)
 	}
 	if o.value != "" && !hasValue {
-		if len(l.rest) == 0 {
-			return usagef(l.command.HelpName, "%s needs a value", name)
+		if len(p.rest) == 0 {
+			return p.usagef("%s needs a value", name)
 		}
-		value, hasValue = l.next(), true
+		word += "=" + p.shift()
 	}
-	if hasValue {
-		name += "=" + value
-	}
-	l.flags = append(l.flags, name)
+	p.flags = append(p.flags, word)
 	return nil
+}
+
+func (p *lineParser) unknownOption(name string) error {
+	var names []string
+	for _, o := range optionsOf(p.knownFlags) {
+		names = append(names, o.name)
+	}
+	return p.usagef("'%s' has no option %q%s", p.command.HelpName, name, diag.Hint(name, names))
 }
 
 // commandHint looks one level down too, for "start" or "run.start".

@@ -15,20 +15,23 @@ import (
 	"github.com/wf/wf/wfcli/internal/view"
 )
 
-// session is one command being carried out.
+// session is one command being carried out. It is not for concurrent use.
 type session struct {
 	cli *cli.Context
 	options
-	loaded *config.Config
-	// files are those that were read, by parameter.
-	files     map[string]file
+	// loadedConfig is nil until config has been called.
+	loadedConfig *config.Config
+	// files are those that were read, by the name of their parameter.
+	files map[string]file
+	// stdinUsed says that "-" has been read, which can be done only once.
 	stdinUsed bool
 }
 
+// action gives a command's function a session with the global flags read.
 func action(do func(*session) error) cli.ActionFunc {
-	return func(c *cli.Context) (err error) {
+	return func(c *cli.Context) error {
 		s := &session{cli: c, files: map[string]file{}}
-		if s.options, err = s.readOptions(); err != nil {
+		if err := s.readOptions(); err != nil {
 			return err
 		}
 		return do(s)
@@ -39,25 +42,33 @@ func (s *session) usagef(format string, args ...any) error {
 	return usagef(s.cli.Command.HelpName, format, args...)
 }
 
-// config loads the file on first use.
-func (s *session) config() (cfg *config.Config, err error) {
-	if s.loaded == nil {
-		s.loaded, err = config.Load(s.configPath)
+// config loads the file on first use, so that a command which needs none works beside a broken one.
+func (s *session) config() (*config.Config, error) {
+	if s.loadedConfig != nil {
+		return s.loadedConfig, nil
 	}
-	return s.loaded, err
+	cfg, err := config.Load(s.configPath)
+	if err != nil {
+		return nil, err
+	}
+	s.loadedConfig = cfg
+	return cfg, nil
 }
 
-func (s *session) spell(operation string, params object.Object) string {
-	return speller{core.Operations(), s.targetFlags()}.command(operation, params)
+// shellCommand writes a call as a command that goes where this one went.
+func (s *session) shellCommand(operation string, params object.Object) string {
+	writer := commandWriter{operations: core.Operations(), target: s.targetFlags()}
+	return writer.command(operation, params)
 }
 
 func (s *session) printer(f *os.File, locate locator) view.Printer {
 	p := printerFor(f)
-	p.Command, p.Locate = s.spell, locate
+	p.Command = s.shellCommand
+	p.Locate = locate
 	return p
 }
 
-// print writes a reply to standard output.
+// print writes a reply to standard output. locate may be nil.
 func (s *session) print(reply json.RawMessage, locate locator) error {
 	var out string
 	switch {
@@ -72,12 +83,13 @@ func (s *session) print(reply json.RawMessage, locate locator) error {
 	return err
 }
 
-// refused explains an operation's error on standard error. JSON output gets
-// it too, under the name that a failed run's has.
-func (s *session) refused(e *diag.Error) error {
-	fmt.Fprint(os.Stderr, s.printer(os.Stderr, s.inParams).Error(e))
+// printError explains an operation's error on standard error, and returns errReported.
+// JSON output gets the error too, as "error", where a failed run has its own.
+func (s *session) printError(e *diag.Error) error {
+	fmt.Fprint(os.Stderr, s.printer(os.Stderr, s.locateInParams).Error(e))
 	if s.text {
 		return errReported
 	}
-	return errors.Join(errReported, s.print(object.Object{}.With("error", object.Encode(e)).JSON(), nil))
+	reply := object.Object{}.With("error", object.Encode(e))
+	return errors.Join(errReported, s.print(reply.JSON(), nil))
 }

@@ -12,41 +12,47 @@ import (
 	"github.com/wf/wf/wfcli/internal/view"
 )
 
-// speller is the inverse of session.params: it writes a call as a shell command.
-type speller struct {
+// commandWriter is the inverse of session.params: it writes a call as a command for a POSIX shell.
+type commandWriter struct {
 	operations []core.Operation
 	// target holds the flags that send the command where this one went.
 	target []string
 }
 
-func (s speller) command(operation string, params object.Object) string {
+// command writes a placeholder, such as <id>, for a required parameter that is absent.
+func (w commandWriter) command(operation string, params object.Object) string {
 	var pipe string
 	var arguments, flags []string
-	for _, p := range s.paramsOf(operation) {
+	for _, p := range w.paramsOf(operation) {
 		value := params.Get(p.Name)
-		if value == nil && p.Required {
+		if value == nil && !p.Required {
+			continue
+		}
+		if value == nil {
 			value = object.Encode("<" + p.Name + ">")
 		}
 		switch {
-		case value == nil:
 		case !p.Positional:
-			flags = append(flags, spellFlag(p, value)...)
-		case formOf(p) == asJSON && !isBlank(value):
+			flags = append(flags, flagWords(p, value)...)
+		case formOf(p) == asJSON && !isPlaceholder(value):
+			// Such an argument names a file, so the value has to come on standard input.
 			pipe = shellJoin("printf", "%s", view.CompactJSON(value)) + " | "
 			arguments = append(arguments, "-")
 		default:
-			arguments = append(arguments, spellValue(p, value))
+			arguments = append(arguments, valueWord(p, value))
 		}
 	}
-	words := slices.Concat([]string{"wf"}, s.target, strings.Split(hyphens(operation), "."))
-	if slices.ContainsFunc(arguments, func(a string) bool { return a != "-" && strings.HasPrefix(a, "-") }) {
+	words := slices.Concat([]string{"wf"}, w.target, strings.Split(hyphenate(operation), "."))
+	if slices.ContainsFunc(arguments, looksLikeFlag) {
 		return pipe + shellJoin(slices.Concat(words, flags, []string{"--"}, arguments)...)
 	}
 	return pipe + shellJoin(slices.Concat(words, arguments, flags)...)
 }
 
-func (s speller) paramsOf(operation string) []core.Param {
-	for _, op := range s.operations {
+func looksLikeFlag(word string) bool { return word != "-" && strings.HasPrefix(word, "-") }
+
+func (w commandWriter) paramsOf(operation string) []core.Param {
+	for _, op := range w.operations {
 		if op.Name == operation {
 			return op.Params
 		}
@@ -54,39 +60,46 @@ func (s speller) paramsOf(operation string) []core.Param {
 	return nil
 }
 
-func spellFlag(p core.Param, value json.RawMessage) []string {
+// flagWords returns the words that give a parameter its value, not yet quoted.
+func flagWords(p core.Param, value json.RawMessage) []string {
 	flag := "--" + flagName(p)
-	var bindings []record.Binding
-	switch {
-	case formOf(p) == asSwitch && string(value) == "true":
-		return []string{flag}
-	case formOf(p) == asSwitch:
-		return []string{flag + "=" + spellValue(p, value)}
-	case formOf(p) == asBindings && json.Unmarshal(value, &bindings) == nil:
+	switch formOf(p) {
+	case asSwitch:
+		if string(value) == "true" {
+			return []string{flag}
+		}
+		return []string{flag + "=" + valueWord(p, value)}
+	case asBindings:
+		var bindings []record.Binding
+		if err := json.Unmarshal(value, &bindings); err != nil {
+			break // It is a placeholder.
+		}
 		var words []string
 		for _, b := range bindings {
 			words = append(words, flag, b.Logical+"="+b.Concrete)
 		}
 		return words
 	}
-	return []string{flag, spellValue(p, value)}
+	return []string{flag, valueWord(p, value)}
 }
 
-func spellValue(p core.Param, value json.RawMessage) string {
-	if text, ok := object.Text(value); ok && (formOf(p) != asJSON || isBlank(value)) {
+// valueWord returns a string bare, unless the parameter is read as JSON.
+func valueWord(p core.Param, value json.RawMessage) string {
+	text, isText := object.Text(value)
+	needsJSON := formOf(p) == asJSON && !isPlaceholder(value)
+	if isText && !needsJSON {
 		return text
 	}
 	return view.CompactJSON(value)
 }
 
-// isBlank reports whether value is a "<what>" for the user to fill in.
-func isBlank(value json.RawMessage) bool {
+// isPlaceholder reports whether value is a "<what>" for the user to fill in.
+func isPlaceholder(value json.RawMessage) bool {
 	text, _ := object.Text(value)
 	return strings.HasPrefix(text, "<") && strings.HasSuffix(text, ">")
 }
 
-const plainPunctuation = "_-./:,@%+="
-
+// shellJoin quotes the words where they need it, and joins them.
 func shellJoin(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
@@ -98,12 +111,15 @@ func shellJoin(words ...string) string {
 // shellQuote returns one printable line that a POSIX shell reads as word.
 func shellQuote(word string) string {
 	// zsh expands a leading "=".
-	if word != "" && word[0] != '=' && !strings.ContainsFunc(word, needsQuotes) {
+	isPlain := word != "" && word[0] != '=' && !strings.ContainsFunc(word, needsQuotes)
+	if isPlain {
 		return word
 	}
-	if view.Line(word) == word {
+	isPrintable := view.Line(word) == word
+	if isPrintable {
 		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
+	// Only $'…' can hold a control character as an escape.
 	var b strings.Builder
 	for _, c := range []byte(word) {
 		if needsQuotes(rune(c)) && c != ' ' {
@@ -115,7 +131,7 @@ func shellQuote(word string) string {
 	return "$'" + b.String() + "'"
 }
 
-func needsQuotes(r rune) bool {
-	alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
-	return !alphanumeric && !strings.ContainsRune(plainPunctuation, r)
-}
+// plainCharacters mean nothing special to a shell.
+const plainCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:,@%+="
+
+func needsQuotes(r rune) bool { return !strings.ContainsRune(plainCharacters, r) }

@@ -27,7 +27,7 @@ func echoParams() {
 	os.Exit(run(app, os.Args[1:]))
 }
 
-func TestSpelledCommandSendsTheSameParams(t *testing.T) {
+func TestAWrittenCommandSendsTheSameParams(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("needs bash")
 	}
@@ -38,7 +38,7 @@ func TestSpelledCommandSendsTheSameParams(t *testing.T) {
 			"limit": int64(9007199254740993), "ratio": -0.5, "confirm": text != "", "input": text, "from_calls": []string{text, "b"},
 			"bindings": []map[string]string{{"logical_source": "a,b", "concrete_source": "c" + text}, {"logical_source": "d", "concrete_source": "e"}},
 		})
-		command := speller{operations: []core.Operation{sample}}.command(sample.Name, object.Parse(params))
+		command := commandWriter{operations: []core.Operation{sample}}.command(sample.Name, object.Parse(params))
 		if view.Line(command) != command {
 			t.Errorf("control characters in %q", command)
 		}
@@ -54,8 +54,8 @@ func TestSpelledCommandSendsTheSameParams(t *testing.T) {
 	}
 }
 
-func TestSpellingLeavesBlanksToFillIn(t *testing.T) {
-	s := speller{[]core.Operation{sample}, []string{"--config", "my config.json"}}
+func TestAWrittenCommandHasPlaceholders(t *testing.T) {
+	s := commandWriter{operations: []core.Operation{sample}, target: []string{"--config", "my config.json"}}
 	got := s.command(sample.Name, object.Parse([]byte(`{"workflow": "<file>", "input": "<input>", "bindings": "<bindings>"}`)))
 	want := `wf --config 'my config.json' thing try-out '<id>' '<file>' --input '<input>' --binding '<bindings>'`
 	if got != want {

@@ -1,7 +1,6 @@
 package wfcli
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -10,23 +9,29 @@ import (
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
-func mountStoreCommands(root *cli.Command) {
-	mount(root, "store.copy", &cli.Command{
-		Usage: "Copy the config's SQLite store to an empty PostgreSQL database. Stop its servers first.", ArgsUsage: "URL",
-		Action: action((*session).copyStore),
-	})
+func copyStoreCommand() *cli.Command {
+	return &cli.Command{
+		Usage:     "Copy the config's SQLite store to an empty PostgreSQL database. Stop its servers first.",
+		ArgsUsage: "URL",
+		Action:    action((*session).copyStore),
+	}
 }
 
+// copyReply is the reply of "wf store copy".
 type copyReply struct {
-	Store string         `json:"store"`
-	Rows  map[string]int `json:"rows"`
-	Next  []string       `json:"next"`
+	Store string `json:"store"`
+	// Rows counts the copied rows by table.
+	Rows map[string]int `json:"rows"`
+	// Next says in sentences what the user must still do.
+	Next []string `json:"next"`
 }
 
 func (s *session) copyStore() error {
-	url := s.cli.Args().First()
-	if s.cli.NArg() != 1 || !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
-		return s.usagef("'%s' takes one URL, such as postgres://wf@db.example.com/wf; the password may be in $PGPASSWORD", s.cli.Command.HelpName)
+	address := s.cli.Args().First()
+	isPostgres := strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
+	if s.cli.NArg() != 1 || !isPostgres {
+		const format = "'%s' takes one URL, such as postgres://wf@db.example.com/wf; the password may be in $PGPASSWORD"
+		return s.usagef(format, s.cli.Command.HelpName)
 	}
 	cfg, err := s.configForStore()
 	if err != nil {
@@ -34,16 +39,28 @@ func (s *session) copyStore() error {
 	}
 	ctx, release := untilSignal(s.cli.Context)
 	defer release()
-	copied, err := server.CopyStore(ctx, cfg, url)
+	copied, err := server.CopyStore(ctx, cfg, address)
 	if err != nil {
 		return err
 	}
-	reply := copyReply{copied.Location, copied.Rows, []string{
-		`Set server.store to {"kind": "postgres", "url_env": "WF_DATABASE_URL"}, and that variable to the URL.`,
-		fmt.Sprintf("The old store no longer opens, so that no run goes on twice. To go back to it instead, delete %s.", copied.Marker),
-	}}
-	if copied.KeyFile != "" {
-		reply.Next = append(reply.Next, fmt.Sprintf("Give every node the key of the auth records in $WF_STORE_KEY. If the old store had no such variable, it is the text of %s; a backup has no key.", copied.KeyFile))
+	reply := copyReply{
+		Store: copied.Location,
+		Rows:  copied.Rows,
+		Next:  stepsAfterCopy(copied.Marker, copied.KeyFile),
 	}
 	return s.print(object.Encode(reply), nil)
+}
+
+// stepsAfterCopy takes the file that keeps the old store shut, and the file with its key, if it has one.
+func stepsAfterCopy(marker, keyFile string) []string {
+	steps := []string{
+		`Set server.store to {"kind": "postgres", "url_env": "WF_DATABASE_URL"}, and that variable to the URL.`,
+		"The old store no longer opens, so that no run goes on twice. " +
+			"To go back to it instead, delete " + marker + ".",
+	}
+	if keyFile != "" {
+		steps = append(steps, "Give every node the key of the auth records in $WF_STORE_KEY. "+
+			"If the old store had no such variable, it is the text of "+keyFile+"; a backup has no key.")
+	}
+	return steps
 }

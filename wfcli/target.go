@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"os"
 	"os/user"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -19,12 +17,17 @@ import (
 	"github.com/wf/wf/server/config"
 )
 
+// defaultTimeout is how long a server may take to answer, unless a flag or the config says otherwise.
+const defaultTimeout = 30 * time.Second
+
 // target is where operations go: this process, or a server.
 type target struct {
 	core.Invoker
 	// ctx is for Invoke.
 	ctx   context.Context
 	local bool
+	// token says which token is sent with each call. A local target counts as having the admin's.
+	token tokenKind
 	// close makes every Invoke return: a local one when its calls in flight
 	// have finished, a remote one at once. It may be called again, and concurrently.
 	close func() error
@@ -40,29 +43,36 @@ func (s *session) open(opts server.Options) (*target, error) {
 	if !isRemote {
 		return openLocal(s.cli.Context, cfg, opts)
 	}
+	token, kind := tokenFor(cfg, address)
 	ctx, cancel := context.WithCancel(s.cli.Context)
 	return &target{
-		Invoker: rpcfront.NewClient(address, rpcfront.ClientOptions{Token: token(cfg, address), Timeout: timeout}),
+		Invoker: rpcfront.NewClient(address, rpcfront.ClientOptions{Token: token, Timeout: timeout}),
 		ctx:     ctx,
-		close:   func() error { cancel(); return nil },
+		token:   kind,
+		close: func() error {
+			cancel()
+			return nil
+		},
 	}, nil
 }
 
 // remote returns the server that the flags and the config name, if they name one.
 func (s *session) remote(cfg *config.Config) (address string, timeout time.Duration, ok bool) {
 	configured := cfg.Client.Target
-	if s.local || s.url == "" && configured.Kind != config.RPCHTTP {
+	namesServer := s.url != "" || configured.Kind == config.RPCHTTP
+	if s.local || !namesServer {
 		return "", 0, false
 	}
-	timeout = cmp.Or(s.timeout, time.Duration(configured.TimeoutSeconds*float64(time.Second)), 30*time.Second)
-	return cmp.Or(s.url, configured.URL), timeout, true
+	configuredTimeout := time.Duration(configured.TimeoutSeconds * float64(time.Second))
+	return cmp.Or(s.url, configured.URL), cmp.Or(s.timeout, configuredTimeout, defaultTimeout), true
 }
 
+// openLocal runs the engine in this process. The user is an admin there, as anyone who can open the store is.
 func openLocal(ctx context.Context, cfg *config.Config, opts server.Options) (*target, error) {
 	if err := refuseStrayStore(cfg); err != nil {
 		return nil, err
 	}
-	opts.Logger = slog.New(slog.NewTextHandler(overProgress{}, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	opts.Logger = slog.New(slog.NewTextHandler(stderrOverProgress{}, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	opened, err := server.Open(ctx, cfg, opts)
 	if err != nil {
 		return nil, err
@@ -71,6 +81,7 @@ func openLocal(ctx context.Context, cfg *config.Config, opts server.Options) (*t
 		Invoker: opened.API(),
 		ctx:     core.WithPrincipal(ctx, core.Principal{Name: userName(), Role: core.Admin}),
 		local:   true,
+		token:   adminToken,
 		close:   sync.OnceValue(func() error { return opened.Close(ctx) }),
 	}, nil
 }
@@ -81,7 +92,10 @@ func (s *session) configForStore() (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cfg, refuseStrayStore(cfg)
+	if err := refuseStrayStore(cfg); err != nil {
+		return nil, err
+	}
+	return cfg, nil
 }
 
 // refuseStrayStore keeps a command in a project's subfolder from making an empty store there.
@@ -90,13 +104,23 @@ func refuseStrayStore(cfg *config.Config) error {
 	if cfg.Path != "" || exists(root) {
 		return nil
 	}
-	for dir := filepath.Dir(root); dir != filepath.Dir(dir); {
+	above := configAbove(filepath.Dir(root))
+	if above == "" {
+		return nil
+	}
+	return fmt.Errorf("this folder has no config and no store, but a folder above has a project: "+
+		"use %s, or start a project here with wf init", shellJoin("--config", above))
+}
+
+// configAbove returns the nearest config in the folders that hold dir, or "".
+func configAbove(dir string) string {
+	for dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
-		if above := filepath.Join(dir, "wf.config.json"); exists(above) {
-			return fmt.Errorf("this folder has no config and no store, but a folder above has a project: use %s, or start a project here with wf init", shellJoin("--config", above))
+		if candidate := filepath.Join(dir, "wf.config.json"); exists(candidate) {
+			return candidate
 		}
 	}
-	return nil
+	return ""
 }
 
 func exists(path string) bool {
@@ -104,41 +128,9 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// closeOnSignal returns a context that ends with the first Ctrl-C or SIGTERM,
-// which closes the target. finish closes it in any case.
-func (t *target) closeOnSignal() (stopped context.Context, finish func() error) {
-	stopped, release := untilSignal(context.Background())
-	keep := context.AfterFunc(stopped, func() {
-		when := ""
-		if t.local {
-			when = " once the calls in flight have finished"
-		}
-		fmt.Fprintf(overProgress{}, "wf: stopping%s; press Ctrl-C again to stop now\n", when)
-		_ = t.close() // finish returns its error.
-	})
-	return stopped, func() error {
-		defer release()
-		defer keep()
-		return t.close()
-	}
-}
-
 func userName() string {
 	if current, err := user.Current(); err == nil {
 		return current.Username
 	}
 	return "local"
-}
-
-// token never sends the admin token off this machine.
-func token(cfg *config.Config, address string) string {
-	if given := strings.TrimSpace(os.Getenv("WF_TOKEN")); given != "" || !isLoopback(address) {
-		return given
-	}
-	return cfg.AdminToken()
-}
-
-func isLoopback(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && config.IsLoopback(u.Hostname())
 }

@@ -11,32 +11,32 @@ import (
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-// obeysEscapes reports whether f can show colour, and have a line written over.
-func obeysEscapes(f *os.File) bool {
+// supportsEscapes reports whether f can show colour, and have a line written over.
+func supportsEscapes(f *os.File) bool {
 	return isTerminal(f) && os.Getenv("TERM") != "dumb" && enableEscapes(f)
 }
 
-// printerFor returns a printer that suits f as it is now.
+// printerFor returns a printer that suits f as it is now. For a pipe or a file it has no width and no colour.
 func printerFor(f *os.File) view.Printer {
 	width, _, err := term.GetSize(int(f.Fd()))
 	if err != nil {
 		return view.Printer{}
 	}
-	return view.Printer{Width: width, Color: os.Getenv("NO_COLOR") == "" && obeysEscapes(f)}
+	return view.Printer{Width: width, Color: os.Getenv("NO_COLOR") == "" && supportsEscapes(f)}
 }
 
 // eraseLine returns what clears the line of progress, where there may be one.
 func eraseLine() string {
-	if obeysEscapes(os.Stderr) {
+	if supportsEscapes(os.Stderr) {
 		return "\r\x1b[K"
 	}
 	return ""
 }
 
-// overProgress is standard error for whole lines that may come while progress is shown.
-type overProgress struct{}
+// stderrOverProgress is standard error for whole lines that may come while progress is shown.
+type stderrOverProgress struct{}
 
-func (overProgress) Write(line []byte) (int, error) {
+func (stderrOverProgress) Write(line []byte) (int, error) {
 	if _, err := io.WriteString(os.Stderr, eraseLine()+string(line)); err != nil {
 		return 0, err
 	}

@@ -6,10 +6,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// enableEscapes fails on a console that would print them as text.
+// enableEscapes asks the console to interpret escape sequences. It fails on one that would print them as text.
 func enableEscapes(f *os.File) bool {
-	var mode uint32
 	console := windows.Handle(f.Fd())
-	return windows.GetConsoleMode(console, &mode) == nil &&
-		windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
+	var mode uint32
+	if err := windows.GetConsoleMode(console, &mode); err != nil {
+		return false
+	}
+	return windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
 }

@@ -1,5 +1,3 @@
-// Package wfcli is the wf command. Its commands and flags are derived from
-// core's table of operations.
 package wfcli
 
 import (
@@ -17,6 +15,8 @@ import (
 	"github.com/wf/wf/rpcfront"
 )
 
+// The exit statuses, as docs/cli.md promises them. An operation's error is
+// exitFailed whatever its code; a script finds the code in the JSON output.
 const (
 	exitDone        = 0
 	exitFailed      = 1
@@ -28,12 +28,16 @@ const (
 var errReported = errors.New("already reported")
 
 // usageError is a mistake on the command line.
-type usageError struct{ command, message string }
+type usageError struct {
+	// command is the one whose help to point at, such as "wf run start".
+	command string
+	message string
+}
 
 func (e *usageError) Error() string { return e.message }
 
 func usagef(command, format string, args ...any) error {
-	return &usageError{command, fmt.Sprintf(format, args...)}
+	return &usageError{command: command, message: fmt.Sprintf(format, args...)}
 }
 
 // Main runs wf on the process's standard streams, with the arguments that
@@ -47,18 +51,26 @@ func run(app *cli.App, args []string) int {
 		}
 		return exitDone
 	}
-	args, err := reorder(app, args)
-	switch {
-	case err != nil:
-	case !slices.Contains(args, "--"): // It is COMMAND... --help.
-		_, err = os.Stdout.WriteString(printerFor(os.Stdout).Help(helpPage(app, args[:len(args)-1])))
-	default:
-		err = app.Run(append([]string{app.Name}, args...))
-	}
-	return exitStatus(err)
+	return exitStatus(dispatch(app, args))
 }
 
-// exitStatus prints what is left to say about err.
+// dispatch runs the command that the arguments name, or prints its help.
+func dispatch(app *cli.App, args []string) error {
+	args, err := reorder(app, args)
+	if err != nil {
+		return err
+	}
+	// reorder gives either "COMMAND... --help" or a line that has "--".
+	wantsHelp := !slices.Contains(args, "--")
+	if wantsHelp {
+		page := helpPage(app, args[:len(args)-1])
+		_, err := os.Stdout.WriteString(printerFor(os.Stdout).Help(page))
+		return err
+	}
+	return app.Run(append([]string{app.Name}, args...))
+}
+
+// exitStatus prints what is left to say about err, and returns the status that goes with it.
 func exitStatus(err error) int {
 	if err == nil {
 		return exitDone
