@@ -9,36 +9,58 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// maxUsers bounds the users that a refusal names.
-const maxUsers = 20
-
+// artifacts implements record.Artifacts. A version never changes once it is
+// saved, and can't be deleted while anything needs it.
 type artifacts struct{ db *database }
 
+// artifactColumns goes with artifactFields. It has only what a list shows.
 const artifactColumns = `id, version, hash, created_at, created_by, sources, description`
 
 func artifactFields(a *record.Artifact) []any {
-	return []any{&a.ID, &a.Version, &a.Hash, timeColumn{&a.CreatedAt}, &a.CreatedBy, jsonColumn{&a.Sources}, bytesColumn{&a.Description}}
+	return []any{
+		&a.ID, &a.Version, &a.Hash, timeColumn{&a.CreatedAt}, &a.CreatedBy,
+		jsonColumn{&a.Sources}, bytesColumn{&a.Description},
+	}
 }
 
 func (s artifacts) Save(ctx context.Context, a record.Artifact) (int, error) {
-	err := s.db.write(ctx, func(tx *tx) error {
-		var hash string
-		found, err := find(tx, `SELECT version, hash FROM artifacts WHERE id = $1 ORDER BY version DESC LIMIT 1`,
-			args{a.ID}, &a.Version, &hash)
-		if err != nil || found && hash == a.Hash {
-			return err
-		}
-		for _, child := range a.Children {
-			if err := requireArtifact(tx, child); err != nil {
-				return err
-			}
-		}
-		if a.Version, err = nextSerial(tx, "artifact", a.ID); err != nil {
-			return err
-		}
-		return insertArtifact(tx, a)
+	var version int
+	err := s.db.write(ctx, func(tx *tx) (err error) {
+		version, err = saveArtifact(tx, a)
+		return err
 	})
-	return unless(err, a.Version)
+	if err != nil {
+		return 0, err
+	}
+	return version, nil
+}
+
+// saveArtifact returns the version that has a's content. That is the latest if
+// its hash is the same, and otherwise a new one.
+func saveArtifact(tx *tx, a record.Artifact) (int, error) {
+	var latestVersion int
+	var latestHash string
+	found, err := find(tx, `SELECT version, hash FROM artifacts WHERE id = $1 ORDER BY version DESC LIMIT 1`,
+		args{a.ID}, &latestVersion, &latestHash)
+	if err != nil {
+		return 0, err
+	}
+	if found && latestHash == a.Hash {
+		return latestVersion, nil
+	}
+	for _, child := range a.Children {
+		if err := requireArtifact(tx, child); err != nil {
+			return 0, err
+		}
+	}
+	a.Version, err = nextSerial(tx, "artifact", a.ID)
+	if err != nil {
+		return 0, err
+	}
+	if err := insertArtifact(tx, a); err != nil {
+		return 0, err
+	}
+	return a.Version, nil
 }
 
 func insertArtifact(tx *tx, a record.Artifact) error {
@@ -56,20 +78,25 @@ func insertArtifact(tx *tx, a record.Artifact) error {
 }
 
 func (s artifacts) Get(ctx context.Context, ref record.ArtifactRef) (record.Artifact, error) {
+	const query = `SELECT ` + artifactColumns + `, children, workflow, contracts FROM artifacts
+		WHERE id = $1 AND version BETWEEN $2 AND $3 ORDER BY version DESC LIMIT 1`
 	var a record.Artifact
-	found, err := find(s.db.read(ctx), `SELECT `+artifactColumns+`, children, workflow, contracts FROM artifacts
-		WHERE id = $1 AND version BETWEEN $2 AND $3 ORDER BY version DESC LIMIT 1`, versionRange(ref),
-		append(artifactFields(&a), jsonColumn{&a.Children}, (*[]byte)(&a.Workflow), &a.Contracts)...)
-	if err == nil && !found {
-		err = missingArtifact(ref)
+	fields := append(artifactFields(&a), jsonColumn{&a.Children}, (*[]byte)(&a.Workflow), &a.Contracts)
+	found, err := find(s.db.read(ctx), query, versionRange(ref), fields...)
+	if err != nil {
+		return record.Artifact{}, err
 	}
-	return a, err
+	if !found {
+		return record.Artifact{}, artifactNotFound(ref)
+	}
+	return a, nil
 }
 
 func (s artifacts) List(ctx context.Context, page record.Page) ([]record.Artifact, error) {
-	return list(s.db.read(ctx), `SELECT `+artifactColumns+` FROM artifacts a
+	const query = `SELECT ` + artifactColumns + ` FROM artifacts a
 		WHERE id > $1 AND version = (SELECT max(version) FROM artifacts WHERE id = a.id)
-		ORDER BY id LIMIT CAST($2 AS BIGINT)`, args{page.After, pageSize(page)}, artifactFields)
+		ORDER BY id LIMIT CAST($2 AS BIGINT)`
+	return list(s.db.read(ctx), query, args{page.After, pageSize(page)}, artifactFields)
 }
 
 func (s artifacts) Versions(ctx context.Context, id string) ([]int, error) {
@@ -84,35 +111,47 @@ func (s artifacts) Delete(ctx context.Context, ref record.ArtifactRef, dryRun bo
 		if err := checkDeletable(tx, ref); err != nil {
 			return err
 		}
-		err := tx.exec(`DELETE FROM artifact_parents WHERE parent = $1 AND parent_version BETWEEN $2 AND $3`, versionRange(ref)...)
+		versions := versionRange(ref)
+		err := tx.exec(`DELETE FROM artifact_parents WHERE parent = $1 AND parent_version BETWEEN $2 AND $3`,
+			versions...)
 		if err != nil {
 			return err
 		}
-		clear(tx.artifacts)
-		return tx.exec(`DELETE FROM artifacts WHERE id = $1 AND version BETWEEN $2 AND $3`, versionRange(ref)...)
+		clear(tx.knownArtifacts)
+		return tx.exec(`DELETE FROM artifacts WHERE id = $1 AND version BETWEEN $2 AND $3`, versions...)
 	})
 }
 
+// artifactUsers names up to $4 users of a versionRange: deployments, parents that
+// are not deleted with it, and runs that have not ended.
+const artifactUsers = `SELECT 'deployment ' || id FROM deployments WHERE artifact = $1 AND version BETWEEN $2 AND $3
+	UNION ALL SELECT DISTINCT 'artifact ' || parent || ' version ' || parent_version FROM artifact_parents
+		WHERE child = $1 AND child_version BETWEEN $2 AND $3 AND NOT (parent = $1 AND parent_version BETWEEN $2 AND $3)
+	UNION ALL SELECT 'run ' || id FROM runs WHERE ` + notEnded + ` AND artifact = $1 AND version BETWEEN $2 AND $3
+	LIMIT CAST($4 AS BIGINT)`
+
+// checkDeletable gives ErrNotFound, or an *InUseError, if the versions can't be deleted.
 func checkDeletable(q querier, ref record.ArtifactRef) error {
-	found, err := find(q, `SELECT 1 FROM artifacts WHERE id = $1 AND version BETWEEN $2 AND $3`, versionRange(ref), new(int))
+	found, err := exists(q, `SELECT 1 FROM artifacts WHERE id = $1 AND version BETWEEN $2 AND $3`, versionRange(ref)...)
 	if err != nil {
 		return err
 	}
 	if !found {
-		return missingArtifact(ref)
+		return artifactNotFound(ref)
 	}
-	users, err := list(q, `SELECT 'deployment ' || id FROM deployments WHERE artifact = $1 AND version BETWEEN $2 AND $3
-		UNION ALL SELECT DISTINCT 'artifact ' || parent || ' version ' || parent_version FROM artifact_parents
-			WHERE child = $1 AND child_version BETWEEN $2 AND $3 AND NOT (parent = $1 AND parent_version BETWEEN $2 AND $3)
-		UNION ALL SELECT 'run ' || id FROM runs WHERE `+notEnded+` AND artifact = $1 AND version BETWEEN $2 AND $3
-		LIMIT CAST($4 AS BIGINT)`, append(versionRange(ref), maxUsers), column[string])
-	if slices.Sort(users); len(users) > 0 {
+	users, err := list(q, artifactUsers, append(versionRange(ref), maxUsers), column[string])
+	if err != nil {
+		return err
+	}
+	if len(users) > 0 {
+		slices.Sort(users)
 		return &record.InUseError{Users: users}
 	}
-	return err
+	return nil
 }
 
-// versionRange gives an id and its first and last version, taking 0 for all.
+// versionRange returns three parameters: an id, and its first and last version.
+// Version 0 stands for all versions.
 func versionRange(ref record.ArtifactRef) args {
 	if ref.Version == 0 {
 		return args{ref.ID, 1, int64(math.MaxInt64)}
@@ -120,21 +159,23 @@ func versionRange(ref record.ArtifactRef) args {
 	return args{ref.ID, ref.Version, ref.Version}
 }
 
+// requireArtifact gives ErrNotFound unless exactly that version exists.
 func requireArtifact(tx *tx, ref record.ArtifactRef) error {
-	if tx.artifacts[ref] {
+	if tx.knownArtifacts[ref] {
 		return nil
 	}
-	found, err := find(tx, `SELECT 1 FROM artifacts WHERE id = $1 AND version = $2`, args{ref.ID, ref.Version}, new(int))
+	found, err := exists(tx, `SELECT 1 FROM artifacts WHERE id = $1 AND version = $2`, ref.ID, ref.Version)
 	if err != nil {
 		return err
-	} else if !found {
-		return missingArtifact(ref)
 	}
-	tx.artifacts[ref] = true
+	if !found {
+		return artifactNotFound(ref)
+	}
+	tx.knownArtifacts[ref] = true
 	return nil
 }
 
-func missingArtifact(ref record.ArtifactRef) error {
+func artifactNotFound(ref record.ArtifactRef) error {
 	if ref.Version == 0 {
 		return notFound("artifact", ref.ID)
 	}

@@ -2,12 +2,13 @@ package store
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 
 	"github.com/wf/wf/store/internal/sqlite"
 )
 
+// backups implements record.Backups. Whatever the store's kind, a backup is a
+// filesystem store: a directory with an SQLite file for each role.
 type backups struct{ store *Store }
 
 func (b backups) Backup(ctx context.Context, dir string) error {
@@ -18,60 +19,50 @@ func (b backups) Backup(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return sqlite.WriteDir(dir, func(staging string) error { return b.copyRoles(ctx, staging) })
+	return sqlite.WriteDir(dir, func(staging string) error {
+		return b.writeAll(ctx, staging)
+	})
 }
 
-// copyRoles takes one snapshot of each database, and gives each role a file of its own.
-func (b backups) copyRoles(ctx context.Context, dir string) error {
-	snapshots := map[*database]string{}
+func (b backups) writeAll(ctx context.Context, dir string) error {
+	written := map[*database]bool{}
 	for _, role := range roles {
-		if role == roleCache && b.store.cache.lost.Load() {
+		db := b.store.dbs[role]
+		if written[db] || b.isLeftOut(role) {
 			continue
 		}
-		db, target := b.store.dbs[role], roleFile(dir, role)
-		var err error
-		snapshot, taken := snapshots[db]
-		switch {
-		case db.node != nil && taken:
-		case db.node != nil:
-			snapshots[db], err = dir, b.export(ctx, db, dir)
-		case taken:
-			err = sqlite.MoveRole(ctx, role, snapshot, target)
-		default:
-			snapshots[db], err = target, db.file.CopyTo(ctx, target)
-		}
-		if role == roleCache && b.store.cache.giveUp(err) {
-			sqlite.Discard(target)
-		} else if err != nil {
+		if err := b.writeDatabase(ctx, db, dir); err != nil {
 			return err
 		}
+		written[db] = true
 	}
 	return nil
 }
 
-// export writes the roles of a PostgreSQL database to new files.
-func (b backups) export(ctx context.Context, from *database, dir string) (err error) {
-	snapshot, err := from.node.Snapshot(ctx)
+// writeDatabase writes all the roles of a database from one snapshot.
+func (b backups) writeDatabase(ctx context.Context, db *database, dir string) error {
+	snapshot, err := db.backend.snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	defer snapshot.Close()
-	files := &Store{dbs: map[string]*database{}}
-	defer func() { err = errors.Join(err, files.Close()) }()
-	for _, role := range roles {
-		if b.store.dbs[role] != from {
+	defer snapshot.close()
+	for _, role := range b.store.rolesIn(db) {
+		if b.isLeftOut(role) {
 			continue
 		}
-		tables, err := from.node.Tables(ctx, roleTables(role))
-		if err == nil {
-			err = files.openRole(ctx, role, roleFile(dir, role), 0)
-		}
-		if err == nil {
-			err = files.dbs[role].write(ctx, func(tx *tx) error { return copyTables(ctx, tx, snapshot, tables, map[string]int{}) })
+		target := roleFile(dir, role)
+		err := snapshot.writeRole(ctx, role, target)
+		if role == roleCache && b.store.cache.disableIfDamaged(err) {
+			sqlite.Discard(target) // The backup is complete without the cache.
+			continue
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (b backups) isLeftOut(role string) bool {
+	return role == roleCache && b.store.cache.disabled.Load()
 }

@@ -6,82 +6,57 @@ import (
 	"sync/atomic"
 
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/store/internal/postgres"
-	"github.com/wf/wf/store/internal/sqlite"
 )
 
-// source reads what is committed.
-type source interface {
-	// Read visits the rows of a query, until visit gives an error.
-	Read(ctx context.Context, query string, values args, visit func(row) error) error
-}
-
-// backend is an SQLite file or a PostgreSQL database: a pool of readers, and one writer.
-type backend interface {
-	source
-	session
-	Name() string
-	// Explain names the database in an error of it, and classes the error.
-	Explain(error) error
-	// Tidy follows each transaction, with the number of writes in it.
-	Tidy(writes int)
-	RunIsSupported() string
-	Close() error
-}
-
-// database is a backend whose writes are grouped.
+// database is how the ports use a backend: any number of readers, and one writer
+// that groups the writes. It is safe for concurrent use.
 type database struct {
-	backend backend
-	// One of file and node is the backend, for what only that kind does.
-	file *sqlite.File
-	node *postgres.DB
-
+	backend  backend
+	writer   *writer
 	features featureFilter
-	writer   writer
 	closed   atomic.Bool
 }
 
 func newDatabase(b backend) *database {
-	db := &database{backend: b}
-	db.file, _ = b.(*sqlite.File)
-	db.node, _ = b.(*postgres.DB)
-	db.writer.backend = b
-	db.writer.tx = tx{session: b, node: db.node, held: map[string]heldRun{}, artifacts: map[record.ArtifactRef]bool{},
-		deployed: map[string]*record.Deployment{}}
-	db.writer.idle.L = &db.writer.mu
-	return db
-}
-
-func closedError(b backend) error {
-	return fmt.Errorf("%w: %s is closed", record.ErrUnavailable, b.Name())
+	return &database{backend: b, writer: newWriter(b)}
 }
 
 // write applies change whole or not at all, while no other process writes, and
 // returns once it is on disk. change may be called again after a rollback, and
 // on another goroutine.
 func (db *database) write(ctx context.Context, change func(*tx) error) error {
-	return db.writer.submit(ctx, &job{change: change, alone: true})
+	return db.writer.submit(ctx, &writeJob{change: change, exclusive: true})
 }
 
-// writeBeside is write for a change that other nodes' changes of this kind may
-// run beside. It touches only new rows, and runs that this process owns or locks.
-func (db *database) writeBeside(ctx context.Context, change func(*tx) error) error {
-	return db.writer.submit(ctx, &job{change: change, alone: db.node == nil})
+// writeShared is like write, but the shared writes of other processes may run at
+// the same time. So change may touch only new rows, and runs that this process
+// owns or locks.
+func (db *database) writeShared(ctx context.Context, change func(*tx) error) error {
+	// Where every transaction is exclusive, saying so lets any write join any group.
+	exclusive := !db.backend.HasSharedWrites()
+	return db.writer.submit(ctx, &writeJob{change: change, exclusive: exclusive})
 }
 
+// close finishes the writes that wait. A second call does nothing.
 func (db *database) close() error {
-	if db.closed.Swap(true) {
+	alreadyClosed := db.closed.Swap(true)
+	if alreadyClosed {
 		return nil
 	}
-	if db.node != nil {
-		db.node.Interrupt()
-	}
+	db.backend.StopWaiting()
 	db.writer.close()
 	return db.backend.Close()
 }
 
-// read returns a querier of what is committed. ctx is looked at before each query only.
-func (db *database) read(ctx context.Context) querier { return reader{ctx, db} }
+func closedError(b connection) error {
+	return fmt.Errorf("%w: %s is closed", record.ErrUnavailable, b.Name())
+}
+
+// read returns a querier of what is committed. It checks ctx before each query,
+// and doesn't interrupt one that has begun.
+func (db *database) read(ctx context.Context) querier {
+	return reader{ctx: ctx, db: db}
+}
 
 type reader struct {
 	ctx context.Context
@@ -92,9 +67,9 @@ func (r reader) each(query string, values args, visit func(row) error) error {
 	if err := r.ctx.Err(); err != nil {
 		return err
 	}
-	err := unlessEnough(r.db.backend.Read(r.ctx, query, values, visit))
+	err := ignoreStop(r.db.backend.Read(r.ctx, query, values, visit))
 	if err != nil && r.db.closed.Load() {
 		return closedError(r.db.backend)
 	}
-	return r.db.backend.Explain(err)
+	return r.db.backend.WrapError(err)
 }

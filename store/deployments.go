@@ -7,35 +7,48 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
+// deployments implements record.Deployments. The state that a deployment keeps
+// between runs is in its row too, but only a run's commit writes it.
 type deployments struct{ db *database }
 
-const deploymentColumns = `id, artifact, version, tool, updated_at, updated_by, bindings`
+const (
+	// deploymentColumns goes with deploymentFields.
+	deploymentColumns = `id, artifact, version, tool, updated_at, updated_by, bindings`
+	deploymentByID    = `SELECT ` + deploymentColumns + ` FROM deployments WHERE id = $1`
+)
 
 func deploymentFields(d *record.Deployment) []any {
-	return []any{&d.ID, &d.Artifact.ID, &d.Artifact.Version, &d.Tool, timeColumn{&d.UpdatedAt}, &d.UpdatedBy, jsonColumn{&d.Bindings}}
+	return []any{
+		&d.ID, &d.Artifact.ID, &d.Artifact.Version, &d.Tool,
+		timeColumn{&d.UpdatedAt}, &d.UpdatedBy, jsonColumn{&d.Bindings},
+	}
 }
 
 func (s deployments) Put(ctx context.Context, d record.Deployment) error {
+	const statement = `INSERT INTO deployments (` + deploymentColumns + `) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (id) DO UPDATE
+		SET artifact = $2, version = $3, tool = $4, updated_at = $5, updated_by = $6, bindings = $7`
 	return s.db.write(ctx, func(tx *tx) error {
 		if err := requireArtifact(tx, d.Artifact); err != nil {
 			return err
 		}
-		delete(tx.deployed, d.ID)
-		return tx.exec(`INSERT INTO deployments (`+deploymentColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (id) DO UPDATE SET artifact = $2, version = $3, tool = $4, updated_at = $5, updated_by = $6, bindings = $7`,
-			d.ID, d.Artifact.ID, d.Artifact.Version, d.Tool, optionalTime(d.UpdatedAt), d.UpdatedBy, jsonColumn{d.Bindings})
+		delete(tx.deployments, d.ID)
+		return tx.exec(statement, d.ID, d.Artifact.ID, d.Artifact.Version, d.Tool,
+			optionalTime(d.UpdatedAt), d.UpdatedBy, jsonColumn{d.Bindings})
 	})
 }
 
 func (s deployments) Get(ctx context.Context, id string) (record.Deployment, error) {
 	var d record.Deployment
-	err := get(s.db.read(ctx), `SELECT `+deploymentColumns+` FROM deployments WHERE id = $1`, args{id}, deploymentFields(&d)...)
-	return d, named(err, "deployment", id)
+	if err := get(s.db.read(ctx), deploymentByID, args{id}, deploymentFields(&d)...); err != nil {
+		return record.Deployment{}, orNotFound(err, "deployment", id)
+	}
+	return d, nil
 }
 
 func (s deployments) List(ctx context.Context, page record.Page) ([]record.Deployment, error) {
-	return list(s.db.read(ctx), `SELECT `+deploymentColumns+` FROM deployments
-		WHERE id > $1 ORDER BY id LIMIT CAST($2 AS BIGINT)`, args{page.After, pageSize(page)}, deploymentFields)
+	const query = `SELECT ` + deploymentColumns + ` FROM deployments WHERE id > $1 ORDER BY id LIMIT CAST($2 AS BIGINT)`
+	return list(s.db.read(ctx), query, args{page.After, pageSize(page)}, deploymentFields)
 }
 
 func (s deployments) Delete(ctx context.Context, id string) error {
@@ -43,30 +56,53 @@ func (s deployments) Delete(ctx context.Context, id string) error {
 		if err := requireNoTriggers(tx, id); err != nil {
 			return err
 		}
-		delete(tx.deployed, id)
-		return named(tx.change(`DELETE FROM deployments WHERE id = $1`, id), "deployment", id)
+		delete(tx.deployments, id)
+		err := tx.execOne(`DELETE FROM deployments WHERE id = $1`, id)
+		return orNotFound(err, "deployment", id)
 	})
 }
 
-func (s deployments) State(ctx context.Context, id string) (state []byte, err error) {
-	_, err = find(s.db.read(ctx), `SELECT state FROM deployments WHERE id = $1`, args{id}, &state)
+// State returns nil for a deployment that has no state, or doesn't exist.
+func (s deployments) State(ctx context.Context, id string) ([]byte, error) {
+	state, _, err := deploymentState(s.db.read(ctx), id)
 	return state, err
 }
 
-// requireCurrent gives ErrStale unless the run is of its deployment as that is now.
+// deploymentState also reports whether the deployment exists.
+func deploymentState(q querier, id string) ([]byte, bool, error) {
+	var state []byte
+	found, err := find(q, `SELECT state FROM deployments WHERE id = $1`, args{id}, &state)
+	if err != nil {
+		return nil, false, err
+	}
+	return state, found, nil
+}
+
+// requireCurrent gives ErrStale unless the run's deployment still has the run's
+// artifact and bindings.
 func requireCurrent(tx *tx, run *record.Run) error {
-	d := tx.deployed[run.Deployment]
-	if d == nil {
-		d = new(record.Deployment)
-		found, err := find(tx, `SELECT `+deploymentColumns+` FROM deployments WHERE id = $1`, args{run.Deployment}, deploymentFields(d)...)
-		if err != nil {
-			return err
-		} else if found {
-			tx.deployed[run.Deployment] = d
-		}
+	d, err := tx.lookUpDeployment(run.Deployment)
+	if err != nil {
+		return err
 	}
 	if d.Artifact != run.Artifact || !slices.Equal(d.Bindings, run.Bindings) {
 		return record.ErrStale
 	}
 	return nil
+}
+
+// lookUpDeployment returns an empty deployment for one that doesn't exist.
+func (t *tx) lookUpDeployment(id string) (*record.Deployment, error) {
+	if d, ok := t.deployments[id]; ok {
+		return d, nil
+	}
+	d := new(record.Deployment)
+	found, err := find(t, deploymentByID, args{id}, deploymentFields(d)...)
+	if err != nil {
+		return nil, err
+	}
+	if found {
+		t.deployments[id] = d
+	}
+	return d, nil
 }

@@ -80,7 +80,7 @@ func TestABackupToAFullDiskLeavesNothing(t *testing.T) {
 	ok(t, f.Backups.Backup(t.Context(), target))
 }
 
-func TestAReadOnlyStoreIsUnavailableUntilItIsMended(t *testing.T) {
+func TestAReadOnlyStoreIsUnavailableUntilItIsFixed(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "workflow.db")
 	setWritable := func(on bool) { ok(t, os.Chmod(path, map[bool]os.FileMode{true: 0o600, false: 0o400}[on])) }

@@ -8,51 +8,65 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-type journal struct {
-	db       *database
-	presence presence
-}
+// journal implements record.Journal.
+type journal struct{ db *database }
 
 func (j journal) Commit(ctx context.Context, c record.Commit) error {
 	state := c.State
 	if c.Create != nil {
-		c.Run, state = c.Create.ID, &c.Create.RunState
+		c.Run = c.Create.ID
+		state = &c.Create.RunState
 	}
+	// owner is the value of the run's owner column, if the commit writes a state.
 	var owner any
 	if state != nil && state.Owned && !state.Status.Ended() {
-		self, err := j.presence.Join()
+		self, err := j.db.backend.Join()
 		if err != nil {
 			return err
 		}
 		owner = self
 	}
 	change := func(tx *tx) error { return applyCommit(tx, &c, owner) }
-	if c.Persist != nil || c.Create != nil && (c.Create.Firing != nil || c.Create.Alert != "") {
-		return j.db.write(ctx, change) // It changes a row that other runs share.
+	if changesSharedRows(&c) {
+		return j.db.write(ctx, change)
 	}
-	return j.db.writeBeside(ctx, change)
+	return j.db.writeShared(ctx, change)
+}
+
+// changesSharedRows reports whether a commit changes a row that other runs may
+// change too: that of a deployment, a trigger or an alert.
+func changesSharedRows(c *record.Commit) bool {
+	if c.Persist != nil {
+		return true
+	}
+	return c.Create != nil && (c.Create.Firing != nil || c.Create.Alert != "")
 }
 
 // applyCommit does all that may refuse a commit before it writes anything, so
 // that a refusal needs no rollback.
-func applyCommit(tx *tx, c *record.Commit, owner any) (err error) {
-	var run heldRun
-	if c.Create != nil {
-		run.deployment = c.Create.Deployment
-	} else if run, err = tx.guard(c.Run, c.Epoch); err != nil {
-		return err
-	}
-	if err := checkCause(tx, c); err != nil {
-		return err
-	}
-	persisted, deployed, err := persist(tx, run.deployment, c.Persist)
+func applyCommit(tx *tx, c *record.Commit, owner any) error {
+	run, err := checkCommit(tx, c)
 	if err != nil {
 		return err
 	}
-	if run.n, err = writeRun(tx, c, run.n, owner); err != nil {
+	persisted, persists, err := nextDeploymentState(tx, run.deployment, c.Persist)
+	if err != nil {
 		return err
 	}
-	if err := writeCauseAndAlert(tx, c); err != nil {
+
+	switch {
+	case c.Create != nil:
+		run.n, err = createRun(tx, c.Create, owner)
+	case c.State != nil:
+		err = updateRun(tx, c, run.n, owner)
+	}
+	if err != nil {
+		return err
+	}
+	if err := writeCause(tx, c.Create); err != nil {
+		return err
+	}
+	if err := raiseAlert(tx, c.Alert); err != nil {
 		return err
 	}
 	for _, entry := range c.Entries {
@@ -60,81 +74,127 @@ func applyCommit(tx *tx, c *record.Commit, owner any) (err error) {
 			return err
 		}
 	}
-	if err := settleRequests(tx, c); err != nil || !deployed {
+	if err := answerRequests(tx, c); err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE deployments SET state = $2 WHERE id = $1`, run.deployment, persisted)
+	if persists {
+		return tx.exec(`UPDATE deployments SET state = $2 WHERE id = $1`, run.deployment, persisted)
+	}
+	return nil
 }
 
-// writeRun creates or updates the run's row if the commit says so, and returns its number.
-func writeRun(tx *tx, c *record.Commit, n int64, owner any) (int64, error) {
-	switch {
-	case c.Create != nil:
-		n, err := createRun(tx, c.Create, owner)
-		if err == nil && owner == nil {
-			tx.release(c.Run, 1, &c.Create.RunState)
+// checkCommit gives ErrConflict if another process has come first. For a new run,
+// the result has only the deployment.
+func checkCommit(tx *tx, c *record.Commit) (runGuard, error) {
+	if c.Create == nil {
+		return tx.requireOwned(c.Run, c.Epoch)
+	}
+	if err := checkCause(tx, c.Create); err != nil {
+		return runGuard{}, err
+	}
+	return runGuard{deployment: c.Create.Deployment}, nil
+}
+
+// nextDeploymentState passes a deployment's stored state through persist. ok is
+// false if there is nothing to write, since persist is nil or the deployment is gone.
+func nextDeploymentState(tx *tx, id string, persist func([]byte) ([]byte, error)) (state []byte, ok bool, err error) {
+	if persist == nil {
+		return nil, false, nil
+	}
+	stored, found, err := deploymentState(tx, id)
+	if err != nil || !found {
+		return nil, false, err
+	}
+	state, err = persist(stored)
+	if err != nil {
+		return nil, false, err
+	}
+	return state, true, nil
+}
+
+// The parameters of these two statements are in order and each stands once, which
+// lets SQLite bind them faster. The columns from owner to needs are appendState's.
+const (
+	insertRunRow = `INSERT INTO runs (
+			id, deployment, artifact, version, started_at, started_by, rerun_of, input_hash, start_key, bindings,
+			owner, status, updated_at, wake_at, ready_at, ended_at, asking, detail, needs, epoch)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, 1)
+		ON CONFLICT DO NOTHING`
+	updateRunRow = `UPDATE runs SET owner = $1, status = $2, updated_at = $3, wake_at = $4, ready_at = $5,
+		ended_at = $6, asking = $7, detail = $8, needs = $9 WHERE n = $10`
+
+	insertRunParameters = 19
+	updateRunParameters = 10
+)
+
+// createRun inserts a run at epoch 1, and returns its row number.
+func createRun(tx *tx, run *record.Run, owner any) (int64, error) {
+	if run.IfCurrent {
+		if err := requireCurrent(tx, run); err != nil {
+			return 0, err
 		}
-		return n, err
-	case c.State != nil:
-		if owner == nil {
-			tx.release(c.Run, c.Epoch, c.State)
-		}
-		delete(tx.held, c.Run)
-		return n, tx.exec(`UPDATE runs SET owner = $1, status = $2, updated_at = $3, wake_at = $4,
-			ready_at = $5, ended_at = $6, asking = $7, detail = $8, needs = $9 WHERE n = $10`, append(tx.appendState(make(args, 0, 10), c.State, owner), n)...)
+	}
+	// This check is not part of the INSERT. With a SELECT in that, SQLite would
+	// make a temporary table each time, for the sake of the table's SQL trigger.
+	if err := requireArtifact(tx, run.Artifact); err != nil {
+		return 0, err
+	}
+	values := make(args, 0, insertRunParameters)
+	values = append(values,
+		run.ID, run.Deployment, run.Artifact.ID, run.Artifact.Version, optionalTime(run.StartedAt),
+		run.StartedBy, run.RerunOf, run.InputHash, optionalBytes(run.Key), jsonColumn{run.Bindings})
+	values = tx.appendState(values, &run.RunState, owner)
+	n, err := tx.insert(insertRunRow, values...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, duplicateRun(run)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if owner == nil {
+		tx.announcer.AnnounceRelease(run.ID, 1, run.RunState)
+	} else {
+		tx.ownedRuns[run.ID] = runGuard{n: n, epoch: 1, owned: true, deployment: run.Deployment}
 	}
 	return n, nil
 }
 
-// createRun checks the artifact apart from the insert: with a SELECT in it, SQLite
-// would make a temporary table each time, for the sake of the trigger.
-func createRun(tx *tx, r *record.Run, owner any) (n int64, err error) {
-	if r.IfCurrent {
-		if err := requireCurrent(tx, r); err != nil {
-			return 0, err
-		}
+func duplicateRun(run *record.Run) error {
+	if run.Key != "" {
+		return conflict("deployment %q has a run with key %q", run.Deployment, run.Key)
 	}
-	if err := requireArtifact(tx, r.Artifact); err != nil {
-		return 0, err
-	}
-	n, err = tx.insert(`INSERT INTO runs (id, deployment, artifact, version, started_at, started_by, rerun_of,
-			input_hash, start_key, bindings, owner, status, updated_at, wake_at, ready_at, ended_at, asking, detail, needs, epoch)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, 1) ON CONFLICT DO NOTHING`,
-		tx.appendState(args{r.ID, r.Deployment, r.Artifact.ID, r.Artifact.Version, optionalTime(r.StartedAt), r.StartedBy,
-			r.RerunOf, r.InputHash, optionalBytes(r.Key), jsonColumn{r.Bindings}}, &r.RunState, owner)...)
-	switch {
-	case errors.Is(err, sql.ErrNoRows) && r.Key != "":
-		return 0, conflict("deployment %q has a run with key %q", r.Deployment, r.Key)
-	case errors.Is(err, sql.ErrNoRows):
-		return 0, conflict("run %q exists", r.ID)
-	case err == nil && owner != nil:
-		tx.held[r.ID] = heldRun{n: n, epoch: 1, owned: true, deployment: r.Deployment}
-	}
-	return n, err
+	return conflict("run %q exists", run.ID)
 }
 
-// appendState adds owner, status, updated_at, wake_at, ready_at, ended_at, asking, detail and needs.
-func (t *tx) appendState(values args, s *record.RunState, owner any) args {
-	wakeAt := optionalTime(s.WakeAt)
+// updateRun writes the commit's State to the row with the number n.
+func updateRun(tx *tx, c *record.Commit, n int64, owner any) error {
+	if owner == nil {
+		tx.announcer.AnnounceRelease(c.Run, c.Epoch, *c.State)
+	}
+	delete(tx.ownedRuns, c.Run)
+	values := make(args, 0, updateRunParameters)
+	values = tx.appendState(values, c.State, owner)
+	values = append(values, n)
+	return tx.exec(updateRunRow, values...)
+}
+
+// appendState appends the values of owner, status, updated_at, wake_at, ready_at,
+// ended_at, asking, detail and needs.
+func (t *tx) appendState(values args, state *record.RunState, owner any) args {
+	wakeAt := optionalTime(state.WakeAt)
 	var readyAt, endedAt any
+	hasWorkToDo := state.Status == record.Queued || state.Status == record.Running
 	switch {
-	case s.Status.Ended():
-		wakeAt, endedAt = nil, nanos(s.UpdatedAt)
-	case owner == nil && (s.Status == record.Queued || s.Status == record.Running):
-		if readyAt = wakeAt; readyAt == nil {
-			readyAt = nanos(s.UpdatedAt)
+	case state.Status.Ended():
+		wakeAt = nil
+		endedAt = nanos(state.UpdatedAt)
+	case hasWorkToDo && owner == nil:
+		// The run is due whatever the clock says. The time gives its place in the queue.
+		readyAt = wakeAt
+		if readyAt == nil {
+			readyAt = nanos(state.UpdatedAt)
 		}
 	}
-	return append(values, owner, string(s.Status), optionalTime(s.UpdatedAt), wakeAt, readyAt, endedAt, s.Asking, s.Detail, t.needs.valueOf(s.Needs))
-}
-
-// persist returns a deployment's new state, and whether there is one to write.
-func persist(tx *tx, deployment string, change func([]byte) ([]byte, error)) (state []byte, found bool, err error) {
-	if change != nil {
-		found, err = find(tx, `SELECT state FROM deployments WHERE id = $1`, args{deployment}, &state)
-	}
-	if found && err == nil {
-		state, err = change(state)
-	}
-	return state, found, err
+	return append(values, owner, string(state.Status), optionalTime(state.UpdatedAt), wakeAt, readyAt,
+		endedAt, state.Asking, state.Detail, t.needs.valueOf(state.Needs))
 }

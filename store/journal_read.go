@@ -7,7 +7,7 @@ import (
 )
 
 // A journal is read in pages, so that a slow caller holds neither a connection
-// nor the log. They start small, because most callers want one slice of a trace.
+// nor SQLite's log. They start small, because most callers want one slice of a trace.
 const (
 	firstPageEntries = 32
 	maxPageEntries   = 1024
@@ -16,41 +16,57 @@ const (
 
 // Read gives ErrNotFound for a run that doesn't exist, or is deleted meanwhile.
 func (j journal) Read(ctx context.Context, run string, from int, yield func(record.Entry) bool) error {
-	last := record.Entry{Traced: from, Seq: -1}
-	for size := firstPageEntries; ; {
-		page, full, err := readPage(j.db.read(ctx), run, last, size)
+	q := j.db.read(ctx)
+	after := record.Entry{Traced: from, Seq: -1}
+	size := firstPageEntries
+	for {
+		page, full, err := readPage(q, run, after, size)
 		if err != nil {
 			return err
 		}
 		if len(page) == 0 {
-			return named(get(j.db.read(ctx), `SELECT 1 FROM runs WHERE id = $1`, args{run}, new(int)), "run", run)
+			return requireRun(q, run)
 		}
-		for _, last = range page {
-			if !yield(last) {
+		for _, entry := range page {
+			if !yield(entry) {
 				return nil
 			}
 		}
 		if !full {
 			return nil
 		}
-		size = min(2*len(page), maxPageEntries) // PostgreSQL sends even the rows that a page has no room for.
+		after = page[len(page)-1]
+		// The size follows what did fit, because PostgreSQL also sends the rows beyond maxPageBytes.
+		size = min(2*len(page), maxPageEntries)
 	}
 }
 
+// readPage returns up to size entries that follow after. If the page is full, there may be more.
 func readPage(q querier, run string, after record.Entry, size int) (page []record.Entry, full bool, err error) {
+	const query = `SELECT traced, seq, data FROM journal
+		WHERE run = (SELECT n FROM runs WHERE id = $1) AND (traced, seq) > ($2, $3)
+		ORDER BY traced, seq LIMIT CAST($4 AS BIGINT)`
 	bytes := 0
-	err = q.each(`SELECT traced, seq, data FROM journal
-		WHERE run = (SELECT n FROM runs WHERE id = $1) AND (traced, seq) > ($2, $3) ORDER BY traced, seq LIMIT CAST($4 AS BIGINT)`,
-		args{run, after.Traced, after.Seq, size}, func(rows row) error {
-			var e record.Entry
-			if err := rows.Scan(&e.Traced, &e.Seq, &e.Data); err != nil {
-				return err
-			}
-			page, bytes = append(page, e), bytes+len(e.Data)
-			if full = len(page) == size || bytes >= maxPageBytes; full {
-				return errEnough
-			}
-			return nil
-		})
-	return page, full, err
+	err = q.each(query, args{run, after.Traced, after.Seq, size}, func(r row) error {
+		var entry record.Entry
+		if err := r.Scan(&entry.Traced, &entry.Seq, &entry.Data); err != nil {
+			return err
+		}
+		page = append(page, entry)
+		bytes += len(entry.Data)
+		full = len(page) == size || bytes >= maxPageBytes
+		if full {
+			return errStop
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	return page, full, nil
+}
+
+func requireRun(q querier, id string) error {
+	err := get(q, `SELECT 1 FROM runs WHERE id = $1`, args{id}, new(int))
+	return orNotFound(err, "run", id)
 }

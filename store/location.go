@@ -21,8 +21,9 @@ const (
 	kindPostgres   = "postgres"
 )
 
-// But for the first, a role's tables have
-// names that begin with the role's, by which a backup tells them apart.
+// roles lists the parts of a store that can each be kept in a place of their own.
+// Except for the workflow role's, the name of a table begins with the name of its
+// role. A backup splits a shared file by that, so the workflow role comes first.
 var roles = []string{roleWorkflow, roleAuth, roleRegistry, roleCache}
 
 // Location says where a role is stored. Kind "filesystem" keeps one file per
@@ -44,6 +45,17 @@ func (c Config) location(role string) Location {
 		return location
 	}
 	return c.Default
+}
+
+// rolesAt returns the roles that are kept at a location.
+func (c Config) rolesAt(location Location) []string {
+	var held []string
+	for _, role := range roles {
+		if c.location(role) == location {
+			held = append(held, role)
+		}
+	}
+	return held
 }
 
 // paths returns the file of each role that is not on PostgreSQL.
@@ -71,15 +83,21 @@ func (l Location) path(role string) (string, error) {
 	switch l.Kind {
 	case kindFilesystem:
 		root, err := absolute(l.Root)
-		return roleFile(root, role), err
+		if err != nil {
+			return "", err
+		}
+		return roleFile(root, role), nil
 	case kindSQLite:
 		return urlPath(l.URL)
+	default:
+		return "", fmt.Errorf("unknown kind %q: the kinds are %s, %s and %s",
+			l.Kind, kindFilesystem, kindSQLite, kindPostgres)
 	}
-	return "", fmt.Errorf("unknown kind %q: the kinds are %s, %s and %s", l.Kind, kindFilesystem, kindSQLite, kindPostgres)
 }
 
 func roleFile(root, role string) string { return filepath.Join(root, role+".db") }
 
+// urlPath returns the file that a Location of the kind "sqlite" names.
 func urlPath(text string) (string, error) {
 	if path, ok := strings.CutPrefix(text, "sqlite://"); ok {
 		return absolute(withDrive(path))
@@ -88,12 +106,15 @@ func urlPath(text string) (string, error) {
 		return absolute(text)
 	}
 	parsed, err := url.Parse(text)
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case parsed.RawQuery != "" || parsed.Fragment != "":
+	}
+	if parsed.RawQuery != "" || parsed.Fragment != "" {
 		return "", errors.New("a file: URL takes no options; write ? in a name as %3F, and # as %23")
-	case parsed.Opaque != "" || parsed.Host != "" && parsed.Host != "localhost":
+	}
+	isRelative := parsed.Opaque != ""
+	isRemote := parsed.Host != "" && parsed.Host != "localhost"
+	if isRelative || isRemote {
 		return "", fmt.Errorf("%q is not an absolute path on this machine", text)
 	}
 	return absolute(withDrive(parsed.Path))
@@ -107,6 +128,7 @@ func withDrive(path string) string {
 	return path
 }
 
+// absolute cleans a path, and refuses one that is relative.
 func absolute(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("%q is not an absolute path", path)

@@ -16,7 +16,7 @@ var largeTable = regexp.MustCompile(`^(?:SCAN|SEARCH) (?:runs|journal|requests)\
 // visits returns how the statements that a store has prepared get at the tables that grow.
 func visits(t *testing.T, f *fixture) []string {
 	db := f.store.dbs[roleWorkflow]
-	queries := db.file.Prepared()
+	queries := fileOf(db).Prepared()
 	shorter := strings.NewReplacer("SEARCH runs USING ", "", "SEARCH journal USING ", "", "SEARCH requests USING ", "", "COVERING ", "", "INDEX ", "")
 	steps := map[string]bool{}
 	for _, query := range queries {

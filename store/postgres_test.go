@@ -205,8 +205,8 @@ func TestACommitWhoseAnswerIsLostReportsWhatHappened(t *testing.T) {
 }
 
 func TestANodeThatCouldNotLearnACommitsFateGivesUpItsRunsOnlyIfItWasWritten(t *testing.T) {
-	defer func(was time.Duration) { postgres.AskPatience = was }(postgres.AskPatience)
-	postgres.AskPatience = 50 * time.Millisecond
+	defer func(was time.Duration) { postgres.CommitCheckTimeout = was }(postgres.CommitCheckTimeout)
+	postgres.CommitCheckTimeout = 50 * time.Millisecond
 	for _, written := range []bool{false, true} {
 		c := newCutter(t, pgtest.URL(t))
 		f := seeded(t, onServer(c.url))
@@ -261,7 +261,7 @@ func TestBothKindsOfDatabaseHaveTheSameTables(t *testing.T) {
 	var got []string
 	for _, role := range roles {
 		equal(t, len(migrations(kindPostgres, role)), len(migrations(kindSQLite, role)))
-		for _, table := range must(node.node.Tables(ctx, roleTables(role))) {
+		for _, table := range must(node.backend.(postgresBackend).Tables(ctx, roleTables(role))) {
 			for _, column := range table.Columns {
 				got = append(got, table.Name+"."+column)
 			}

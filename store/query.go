@@ -9,25 +9,27 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// Queries keep to the SQL that SQLite and PostgreSQL share. They cast a LIMIT's
-// parameter, because SQLite compiles a statement anew for each bare one.
+// Queries keep to the SQL that SQLite and PostgreSQL share, and take the rest
+// from the dialect. They cast a LIMIT's parameter, because SQLite compiles a
+// statement anew each time that a bare one is bound.
 
 type (
+	// args are the values of a statement's parameters $1, $2 and so on.
 	args = []any
 	row  = interface{ Scan(into ...any) error }
 )
 
-// querier is a transaction or the readers.
+// querier is the writer's transaction, or a reader of what is committed.
 type querier interface {
-	// each calls visit for every row, until that returns an error or errEnough.
+	// each calls visit for every row, until that returns an error. With errStop it
+	// ends early and succeeds.
 	each(query string, values args, visit func(row) error) error
 }
 
-var errEnough = errors.New("enough rows")
+var errStop = errors.New("no more rows are wanted")
 
-// unlessEnough is the error of a visit that may have been ended early.
-func unlessEnough(err error) error {
-	if errors.Is(err, errEnough) {
+func ignoreStop(err error) error {
+	if errors.Is(err, errStop) {
 		return nil
 	}
 	return err
@@ -36,32 +38,46 @@ func unlessEnough(err error) error {
 // get scans the first row, or gives sql.ErrNoRows.
 func get(q querier, query string, values args, into ...any) error {
 	found, err := find(q, query, values, into...)
-	if err == nil && !found {
+	if err != nil {
+		return err
+	}
+	if !found {
 		return sql.ErrNoRows
 	}
-	return err
+	return nil
 }
 
 // find scans the first row, and reports whether there is one.
-func find(q querier, query string, values args, into ...any) (found bool, err error) {
-	err = q.each(query, values, func(rows row) error {
+func find(q querier, query string, values args, into ...any) (bool, error) {
+	found := false
+	err := q.each(query, values, func(r row) error {
 		found = true
-		if err := rows.Scan(into...); err != nil {
+		if err := r.Scan(into...); err != nil {
 			return err
 		}
-		return errEnough
+		return errStop
 	})
-	return found, err
+	if err != nil {
+		return false, err
+	}
+	return found, nil
 }
 
-// list scans every row into the places that fields gives for an item.
+// exists reports whether a query that begins with SELECT 1 has a row.
+func exists(q querier, query string, values ...any) (bool, error) {
+	return find(q, query, values, new(int))
+}
+
+// list scans each row into an item. fields returns where in an item the columns go.
 func list[T any](q querier, query string, values args, fields func(*T) []any) ([]T, error) {
 	var items []T
-	err := q.each(query, values, func(rows row) error {
+	err := q.each(query, values, func(r row) error {
 		var item T
-		err := rows.Scan(fields(&item)...)
+		if err := r.Scan(fields(&item)...); err != nil {
+			return err
+		}
 		items = append(items, item)
-		return err
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -69,10 +85,10 @@ func list[T any](q querier, query string, values args, fields func(*T) []any) ([
 	return items, nil
 }
 
-// column is the fields of a row with one column.
+// column is list's fields for rows of one column.
 func column[T any](value *T) []any { return []any{value} }
 
-// pageSize takes a page without a limit for the whole list.
+// pageSize is the LIMIT of a page. A page without a limit is the whole list.
 func pageSize(page record.Page) int64 {
 	if page.Limit <= 0 {
 		return math.MaxInt64
@@ -80,10 +96,13 @@ func pageSize(page record.Page) int64 {
 	return int64(page.Limit)
 }
 
-func notFound(kind, id string) error { return fmt.Errorf("%s %q: %w", kind, id, record.ErrNotFound) }
+func notFound(kind, id string) error {
+	return fmt.Errorf("%s %q: %w", kind, id, record.ErrNotFound)
+}
 
-// named turns sql.ErrNoRows into ErrNotFound.
-func named(err error, kind, id string) error {
+// orNotFound turns sql.ErrNoRows into an ErrNotFound that names what is missing.
+// It returns any other error, and nil, as it is.
+func orNotFound(err error, kind, id string) error {
 	if errors.Is(err, sql.ErrNoRows) {
 		return notFound(kind, id)
 	}
@@ -94,11 +113,5 @@ func conflict(format string, values ...any) error {
 	return fmt.Errorf("%w: %s", record.ErrConflict, fmt.Sprintf(format, values...))
 }
 
-// unless returns the value of a write, or nothing if the write failed.
-func unless[T any](err error, value T) (T, error) {
-	if err != nil {
-		var zero T
-		return zero, err
-	}
-	return value, nil
-}
+// maxUsers bounds the users that a record.InUseError names.
+const maxUsers = 20

@@ -7,38 +7,49 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
+// secrets implements record.Secrets. The records arrive encrypted, and the store
+// never sees their key. The column leased_until is 0 while nobody renews a record.
 type secrets struct{ db *database }
 
-func (s secrets) Put(ctx context.Context, secret record.Secret) error {
-	return s.db.write(ctx, func(tx *tx) error {
-		return tx.exec(`INSERT INTO auth_records (id, kind, sealed, updated_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (id) DO UPDATE SET kind = excluded.kind, sealed = excluded.sealed, updated_at = excluded.updated_at, leased_until = 0`,
-			secret.ID, secret.Kind, secret.Sealed, nanos(secret.UpdatedAt))
-	})
-}
+// secretColumns goes with secretFields.
+const secretColumns = `id, kind, sealed, updated_at`
 
 func secretFields(s *record.Secret) []any {
 	return []any{&s.ID, &s.Kind, &s.Sealed, timeColumn{&s.UpdatedAt}}
 }
 
-func (s secrets) Get(ctx context.Context, id string) (secret record.Secret, err error) {
-	err = get(s.db.read(ctx), `SELECT id, kind, sealed, updated_at FROM auth_records WHERE id = $1`, args{id}, secretFields(&secret)...)
-	return secret, named(err, "auth record", id)
+func (s secrets) Put(ctx context.Context, secret record.Secret) error {
+	const statement = `INSERT INTO auth_records (` + secretColumns + `) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE
+		SET kind = excluded.kind, sealed = excluded.sealed, updated_at = excluded.updated_at, leased_until = 0`
+	return s.db.write(ctx, func(tx *tx) error {
+		return tx.exec(statement, secret.ID, secret.Kind, secret.Sealed, nanos(secret.UpdatedAt))
+	})
+}
+
+func (s secrets) Get(ctx context.Context, id string) (record.Secret, error) {
+	const query = `SELECT ` + secretColumns + ` FROM auth_records WHERE id = $1`
+	var secret record.Secret
+	if err := get(s.db.read(ctx), query, args{id}, secretFields(&secret)...); err != nil {
+		return record.Secret{}, orNotFound(err, "auth record", id)
+	}
+	return secret, nil
 }
 
 func (s secrets) List(ctx context.Context) ([]record.Secret, error) {
-	return list(s.db.read(ctx), `SELECT id, kind, sealed, updated_at FROM auth_records ORDER BY id`, nil, secretFields)
+	return list(s.db.read(ctx), `SELECT `+secretColumns+` FROM auth_records ORDER BY id`, nil, secretFields)
 }
 
 func (s secrets) Delete(ctx context.Context, id string) error {
 	return s.db.write(ctx, func(tx *tx) error {
-		return named(tx.change(`DELETE FROM auth_records WHERE id = $1`, id), "auth record", id)
+		err := tx.execOne(`DELETE FROM auth_records WHERE id = $1`, id)
+		return orNotFound(err, "auth record", id)
 	})
 }
 
 func (s secrets) Lease(ctx context.Context, seen record.Secret, now, until time.Time) error {
-	return s.changeSeen(ctx, seen, `UPDATE auth_records SET leased_until = $4 WHERE id = $1 AND sealed = $2 AND leased_until <= $3`,
-		nanos(now), nanos(until))
+	const statement = `UPDATE auth_records SET leased_until = $4 WHERE id = $1 AND sealed = $2 AND leased_until <= $3`
+	return s.updateIfUnchanged(ctx, seen, statement, nanos(now), nanos(until))
 }
 
 func (s secrets) Release(ctx context.Context, id string, until time.Time) error {
@@ -48,17 +59,23 @@ func (s secrets) Release(ctx context.Context, id string, until time.Time) error 
 }
 
 func (s secrets) Replace(ctx context.Context, seen, next record.Secret) error {
-	return s.changeSeen(ctx, seen, `UPDATE auth_records SET kind = $3, sealed = $4, updated_at = $5, leased_until = 0 WHERE id = $1 AND sealed = $2`,
-		next.Kind, next.Sealed, nanos(next.UpdatedAt))
+	const statement = `UPDATE auth_records SET kind = $3, sealed = $4, updated_at = $5, leased_until = 0
+		WHERE id = $1 AND sealed = $2`
+	return s.updateIfUnchanged(ctx, seen, statement, next.Kind, next.Sealed, nanos(next.UpdatedAt))
 }
 
-// changeSeen runs a statement whose first two parameters are the record's id and content.
-func (s secrets) changeSeen(ctx context.Context, seen record.Secret, statement string, values ...any) error {
+// updateIfUnchanged runs a statement whose $1 and $2 are the id and the content of
+// seen, and whose other parameters are rest. It gives ErrConflict if no row matched.
+func (s secrets) updateIfUnchanged(ctx context.Context, seen record.Secret, statement string, rest ...any) error {
+	values := append(args{seen.ID, seen.Sealed}, rest...)
 	return s.db.write(ctx, func(tx *tx) error {
-		changed, err := tx.try(statement, append(args{seen.ID, seen.Sealed}, values...)...)
-		if err == nil && !changed {
+		changed, err := tx.execChanged(statement, values...)
+		if err != nil {
+			return err
+		}
+		if !changed {
 			return conflict("the auth record %q has changed, or is being renewed", seen.ID)
 		}
-		return err
+		return nil
 	})
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/internal/pgtest"
+	"github.com/wf/wf/store/internal/sqlite"
 )
 
 // backends each make a new, empty place for a store. The tests of the ports run on all.
@@ -208,4 +209,6 @@ func (f *fixture) tenSteps(id string, data []byte) error {
 	return nil
 }
 
-func (f *fixture) dir() string { return filepath.Dir(f.store.dbs[roleWorkflow].file.Name()) }
+func (f *fixture) dir() string { return filepath.Dir(fileOf(f.store.dbs[roleWorkflow]).Name()) }
+
+func fileOf(db *database) *sqlite.File { return db.backend.(sqliteBackend).File }

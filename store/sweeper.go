@@ -7,13 +7,27 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-type sweeper struct{ db *database }
+// sweeper implements record.Sweeper.
+type sweeper struct {
+	db         *database
+	endedQuery string
+}
+
+func newSweeper(db *database) sweeper {
+	return sweeper{
+		db: db,
+		endedQuery: `SELECT id FROM runs WHERE ended_at < $2 AND ` + db.backend.RunIsSupported() + `
+			ORDER BY ended_at LIMIT CAST($3 AS BIGINT)`,
+	}
+}
 
 func (s sweeper) Delete(ctx context.Context, id string) error {
 	return s.db.write(ctx, func(tx *tx) error {
-		if ended, err := runEnded(tx, id); err != nil {
+		ended, err := runHasEnded(tx, id)
+		if err != nil {
 			return err
-		} else if !ended {
+		}
+		if !ended {
 			return &record.InUseError{Users: []string{"run " + id}}
 		}
 		return deleteRun(tx, id)
@@ -21,27 +35,33 @@ func (s sweeper) Delete(ctx context.Context, id string) error {
 }
 
 func (s sweeper) DeleteEnded(ctx context.Context, before time.Time, limit int) (int, error) {
-	var ids []string
-	err := s.db.write(ctx, func(tx *tx) (err error) {
-		ids, err = list(tx, `SELECT id FROM runs WHERE ended_at < $2 AND `+s.db.backend.RunIsSupported()+` ORDER BY ended_at LIMIT CAST($3 AS BIGINT)`,
-			args{s.db.features.parameter(), nanos(before), max(limit, 0)}, column[string])
-		for i := 0; i < len(ids) && err == nil; i++ {
-			err = deleteRun(tx, ids[i])
+	limit = max(limit, 0) // To SQLite, a negative limit means none.
+	var deleted int
+	err := s.db.write(ctx, func(tx *tx) error {
+		ids, err := list(tx, s.endedQuery, args{s.db.features.parameter(), nanos(before), limit}, column[string])
+		if err != nil {
+			return err
 		}
-		return err
+		for _, id := range ids {
+			if err := deleteRun(tx, id); err != nil {
+				return err
+			}
+		}
+		deleted = len(ids)
+		return nil
 	})
-	return unless(err, len(ids))
+	if err != nil {
+		return 0, err
+	}
+	return deleted, nil
 }
 
 func deleteRun(tx *tx, id string) error {
-	for _, statement := range []string{
-		`DELETE FROM journal WHERE run = (SELECT n FROM runs WHERE id = $1)`,
-		`DELETE FROM requests WHERE run = $1`,
-		`DELETE FROM runs WHERE id = $1`,
-	} {
-		if err := tx.exec(statement, id); err != nil {
-			return err
-		}
+	if err := tx.exec(`DELETE FROM journal WHERE run = (SELECT n FROM runs WHERE id = $1)`, id); err != nil {
+		return err
 	}
-	return nil
+	if err := tx.exec(`DELETE FROM requests WHERE run = $1`, id); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM runs WHERE id = $1`, id)
 }

@@ -2,194 +2,257 @@ package store
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"slices"
 	"sync"
-
-	"github.com/wf/wf/store/internal/postgres"
 )
 
-// maxGroup ends the growth of a transaction that callers keep joining.
+// maxGroup is the size at which a group stops taking in more jobs. Without it,
+// callers who keep arriving could hold off the commit forever.
 const maxGroup = 512
 
-// writer groups concurrent writes into one transaction. It has no goroutine:
-// the caller that finds it idle leads a transaction, takes along all who wait,
-// and passes the lead to the first who came too late.
+// writer groups concurrent writes into one transaction.
+//
+// It has no goroutine, so a write that arrives alone is handed to nobody. The
+// caller that finds the writer idle becomes the leader: it runs its own job and
+// those of the callers who wait, commits, and passes the lead to the first caller
+// who came too late.
 type writer struct {
 	backend backend
-	tx      tx // the leader's
+	// tx is used only by the leader.
+	tx *tx
 
-	mu      sync.Mutex
-	idle    sync.Cond
-	waiting []*job
-	led     bool
-	closed  bool
+	mu sync.Mutex
+	// idle is signalled when hasLeader becomes false.
+	idle      sync.Cond
+	waiting   []*writeJob
+	hasLeader bool
+	closed    bool
 }
 
-type job struct {
+// writeJob is one caller's write.
+type writeJob struct {
 	change func(*tx) error
-	// alone says that no other process may write meanwhile.
-	alone bool
-	err   error
-	// wake tells a waiting caller that it is to lead (true), or is done.
-	wake chan bool
+	// exclusive says that no other process may write meanwhile.
+	exclusive bool
+	// err is the outcome. The caller may read it once it has been woken, or has led.
+	err error
+	// wake is made only for a job that has to wait, and gets one value.
+	wake chan wakeReason
 }
 
-func (w *writer) submit(ctx context.Context, j *job) error {
+type wakeReason bool
+
+const (
+	jobDone  wakeReason = false
+	takeLead wakeReason = true
+)
+
+func newWriter(b backend) *writer {
+	w := &writer{backend: b, tx: newTx(b)}
+	w.idle.L = &w.mu
+	return w
+}
+
+// submit returns once the job is on disk, or has failed. ctx ends the wait only
+// until a leader takes the job up, so an error of ctx means that nothing was written.
+func (w *writer) submit(ctx context.Context, job *writeJob) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if node := w.tx.node; node != nil {
-		if err := node.Away(); err != nil {
-			return err
-		}
+	if err := w.backend.Outage(); err != nil {
+		return err
 	}
-	w.mu.Lock()
-	switch {
-	case w.closed:
-		w.mu.Unlock()
-		return closedError(w.backend)
-	case !w.led:
-		w.led = true
-		w.mu.Unlock()
-		w.lead(j)
-	default:
-		j.wake = make(chan bool, 1)
-		w.waiting = append(w.waiting, j)
-		w.mu.Unlock()
-		w.follow(ctx, j)
+	isLeader, err := w.enter(job)
+	if err != nil {
+		return err
 	}
-	if j.err != nil {
-		return w.backend.Explain(j.err)
+	if isLeader {
+		w.lead(job)
+	} else {
+		w.follow(ctx, job)
+	}
+	if job.err != nil {
+		return w.backend.WrapError(job.err)
 	}
 	return nil
 }
 
-func (w *writer) follow(ctx context.Context, j *job) {
-	var lead bool
-	select {
-	case lead = <-j.wake:
-	case <-ctx.Done():
-		if w.withdraw(j) {
-			j.err = ctx.Err()
-			return
-		}
-		lead = <-j.wake
-	}
-	if lead {
-		runtime.Gosched() // lets the last group's callers come back and join this one
-		w.lead(j)
-	}
-}
-
-// withdraw reports whether the job had not been taken up yet.
-func (w *writer) withdraw(j *job) bool {
+// enter makes the caller the leader if there is none, and otherwise queues its job.
+func (w *writer) enter(job *writeJob) (isLeader bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	i := slices.Index(w.waiting, j)
-	if i >= 0 {
-		w.waiting = slices.Delete(w.waiting, i, i+1)
+	if w.closed {
+		return false, closedError(w.backend)
 	}
-	return i >= 0
+	if !w.hasLeader {
+		w.hasLeader = true
+		return true, nil
+	}
+	job.wake = make(chan wakeReason, 1)
+	w.waiting = append(w.waiting, job)
+	return false, nil
 }
 
-func (w *writer) lead(own *job) {
-	group := w.commit(own)
-	for _, j := range group[1:] {
-		j.wake <- false
+// follow waits until a leader has done the job, or has passed the lead to this caller.
+func (w *writer) follow(ctx context.Context, job *writeJob) {
+	var reason wakeReason
+	select {
+	case reason = <-job.wake:
+	case <-ctx.Done():
+		if w.withdraw(job) {
+			job.err = ctx.Err()
+			return
+		}
+		reason = <-job.wake
 	}
-	w.backend.Tidy(len(group))
+	if reason == takeLead {
+		runtime.Gosched() // This lets the last group's callers come back and join the next.
+		w.lead(job)
+	}
+}
+
+// withdraw takes a job out of the queue. It reports false if a leader came first.
+func (w *writer) withdraw(job *writeJob) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	i := slices.Index(w.waiting, job)
+	if i < 0 {
+		return false
+	}
+	w.waiting = slices.Delete(w.waiting, i, i+1)
+	return true
+}
+
+// lead commits one group, which begins with the leader's own job.
+func (w *writer) lead(own *writeJob) {
+	group := w.commitGroup(own)
+	for _, follower := range group[1:] {
+		follower.wake <- jobDone
+	}
+	w.backend.Maintain(len(group))
+	w.passLead()
+}
+
+func (w *writer) passLead() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.waiting) == 0 {
-		w.led = false
+		w.hasLeader = false
 		w.idle.Broadcast()
 		return
 	}
-	w.waiting[0].wake <- true
+	w.waiting[0].wake <- takeLead
 	w.waiting = slices.Delete(w.waiting, 0, 1)
 }
 
-// commit settles first and those who join it, and returns them all.
-func (w *writer) commit(first *job) []*job {
-	group, alone := []*job{first}, first.alone || w.anyAlone()
-	if err := w.tx.begin(alone); err != nil {
-		return fail(w.gather(group, true), err)
+// commitGroup runs first and the jobs that join it. It returns them all, each with its outcome.
+func (w *writer) commitGroup(first *writeJob) []*writeJob {
+	group := []*writeJob{first}
+	exclusive := first.exclusive || w.hasExclusiveWaiting()
+	if err := w.tx.begin(exclusive); err != nil {
+		// All who wait would meet the same fault, each after a timeout of its own.
+		group = w.takeWaiting(group, true)
+		failAll(group, err)
+		return group
 	}
-	var err error
-	for i := 0; i < len(group) && err == nil; i++ {
-		err = w.apply(group[i])
-		if i == len(group)-1 && len(group) < maxGroup {
-			group = w.gather(group, alone)
-		}
+	group, err := w.applyGroup(group, exclusive)
+	if err == nil {
+		err = w.tx.commit()
 	}
-	switch err = w.tx.finish(err); {
-	case err == nil:
-	case len(group) == 1 || errors.Is(err, postgres.ErrUnsure):
-		fail(group, err)
-	default:
-		w.commitEach(group)
+	if err == nil {
+		return group
+	}
+	w.tx.rollback()
+	if len(group) == 1 || w.backend.MayHaveCommitted(err) {
+		failAll(group, err)
+	} else {
+		w.commitSeparately(group)
 	}
 	return group
 }
 
-// commitEach gives each job a transaction of its own, so that only those fail
-// that would have failed alone.
-func (w *writer) commitEach(group []*job) {
-	for i, j := range group {
-		if err := w.tx.begin(j.alone); err != nil {
-			fail(group[i:], err)
-			return
+// applyGroup runs the jobs, and takes in those that arrive meanwhile. It returns
+// the grown group, also with an error that spoils the transaction.
+func (w *writer) applyGroup(group []*writeJob, exclusive bool) ([]*writeJob, error) {
+	for i := 0; i < len(group); i++ {
+		err := w.apply(group[i])
+		isLast := i == len(group)-1
+		if isLast && len(group) < maxGroup {
+			group = w.takeWaiting(group, exclusive)
 		}
-		if err := w.tx.finish(w.apply(j)); err != nil {
-			j.err = err
+		if err != nil {
+			return group, err
 		}
 	}
+	return group, nil
 }
 
-func isAlone(j *job) bool { return j.alone }
-
-func (w *writer) anyAlone() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.ContainsFunc(w.waiting, isAlone)
-}
-
-// gather adds those who wait, up to the first for whom the transaction won't do.
-func (w *writer) gather(group []*job, alone bool) []*job {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	n := len(w.waiting)
-	if first := slices.IndexFunc(w.waiting, isAlone); first >= 0 && !alone {
-		n = first
-	}
-	group = append(group, w.waiting[:n]...)
-	w.waiting = slices.Delete(w.waiting, 0, n)
-	return group
-}
-
-// apply returns the job's error only if that spoils the transaction.
-func (w *writer) apply(j *job) error {
-	if j.err = w.tx.apply(j.change); w.tx.touched {
-		return j.err
+// apply runs a job and records its outcome. It returns the job's error only if
+// that spoils the transaction.
+func (w *writer) apply(job *writeJob) error {
+	job.err = w.tx.apply(job.change)
+	if w.tx.dirty {
+		return job.err
 	}
 	return nil
 }
 
-func fail(group []*job, err error) []*job {
-	for _, j := range group {
-		j.err = err
+// commitSeparately gives each job a transaction of its own, so that only those
+// fail that would have failed alone.
+func (w *writer) commitSeparately(group []*writeJob) {
+	for i, job := range group {
+		if err := w.tx.begin(job.exclusive); err != nil {
+			failAll(group[i:], err)
+			return
+		}
+		err := w.apply(job)
+		if err == nil {
+			err = w.tx.commit()
+		}
+		if err != nil {
+			w.tx.rollback()
+			job.err = err
+		}
 	}
+}
+
+func isExclusive(job *writeJob) bool { return job.exclusive }
+
+func (w *writer) hasExclusiveWaiting() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.ContainsFunc(w.waiting, isExclusive)
+}
+
+// takeWaiting moves the waiting jobs to the group, in order. Unless the
+// transaction is exclusive, it stops before the first job that needs one that is.
+func (w *writer) takeWaiting(group []*writeJob, exclusive bool) []*writeJob {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	count := len(w.waiting)
+	if !exclusive {
+		if i := slices.IndexFunc(w.waiting, isExclusive); i >= 0 {
+			count = i
+		}
+	}
+	group = append(group, w.waiting[:count]...)
+	w.waiting = slices.Delete(w.waiting, 0, count)
 	return group
 }
 
-// close refuses new writes and waits for the others.
+func failAll(group []*writeJob, err error) {
+	for _, job := range group {
+		job.err = err
+	}
+}
+
+// close refuses new writes, and waits for those that have been submitted.
 func (w *writer) close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.closed = true
-	for w.led {
+	for w.hasLeader {
 		w.idle.Wait()
 	}
 }

@@ -151,7 +151,7 @@ func TestABusyStoreIsUnavailableButIdlePollsNeedNoLock(t *testing.T) {
 // finds a moment to start the log over.
 func TestTheLogStaysBoundedBesideReaders(t *testing.T) {
 	f := seeded(t, inDir(t.TempDir()))
-	file := f.store.dbs[roleWorkflow].file
+	file := fileOf(f.store.dbs[roleWorkflow])
 	ctx, stop := context.WithCancel(t.Context())
 	committed := make(chan struct{}, 1)
 	var group sync.WaitGroup

@@ -1,8 +1,11 @@
 // Package pgtest runs a real PostgreSQL server on loopback, for tests and benchmarks.
+//
+// Most tests call [URL], which gives them an empty schema on a shared server. One
+// that stops its server, or needs settings, calls [Own]. Both skip the test if
+// PostgreSQL is not installed, except in CI. A program that is no test calls [New].
 package pgtest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,21 +25,21 @@ var ErrAbsent = errors.New("PostgreSQL is not installed: initdb is neither on PA
 
 // Server is a PostgreSQL server with a data directory of its own.
 type Server struct {
-	bin, dir  string
-	port      int
-	settings  []string
-	process   *exec.Cmd
-	exited    chan struct{}
-	databases atomic.Int64
+	// bin has PostgreSQL's programs, and dir this server's data and log.
+	bin      string
+	dir      string
+	port     int
+	settings []string
+	process  *exec.Cmd
+	// exited is closed when process has ended.
+	exited chan struct{}
+	// lastNumber makes the names of databases and schemas unique.
+	lastNumber atomic.Int64
 }
 
 // New makes and starts a server. Settings are such as "fsync=off".
 func New(settings ...string) (*Server, error) {
-	initdb, _ := exec.LookPath("initdb")
-	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	if len(debian) > 0 {
-		initdb = cmp.Or(initdb, debian[len(debian)-1])
-	}
+	initdb := findInitdb()
 	if initdb == "" {
 		return nil, ErrAbsent
 	}
@@ -51,13 +54,27 @@ func New(settings ...string) (*Server, error) {
 	return s, nil
 }
 
+// findInitdb looks on PATH, and then where Debian puts it. It returns "" if there is none.
+func findInitdb() string {
+	if path, _ := exec.LookPath("initdb"); path != "" {
+		return path
+	}
+	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
+	if len(debian) == 0 {
+		return ""
+	}
+	return debian[len(debian)-1]
+}
+
 func (s *Server) create() error {
+	// The listener keeps a free port reserved while initdb runs.
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	s.port = listener.Addr().(*net.TCPAddr).Port
-	output, err := s.command("initdb", "--no-sync", "--auth=trust", "--username=wf", "--encoding=UTF8", "--locale=C").CombinedOutput()
+	initdb := s.command("initdb", "--no-sync", "--auth=trust", "--username=wf", "--encoding=UTF8", "--locale=C")
+	output, err := initdb.CombinedOutput()
 	if err := errors.Join(err, listener.Close()); err != nil {
 		return fmt.Errorf("initdb: %w: %s", err, output)
 	}
@@ -65,7 +82,8 @@ func (s *Server) create() error {
 }
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(s.bin, program), append([]string{"-D", filepath.Join(s.dir, "data")}, args...)...)
+	args = append([]string{"-D", filepath.Join(s.dir, "data")}, args...)
+	cmd := exec.Command(filepath.Join(s.bin, program), args...)
 	cmd.Dir = s.dir
 	confine(cmd, s.dir)
 	return cmd
@@ -82,12 +100,15 @@ func (s *Server) Start() error {
 		return err
 	}
 	defer log.Close()
-	process, exited := s.command("postgres", args...), make(chan struct{})
-	process.Stdout, process.Stderr = log, log
+	process := s.command("postgres", args...)
+	process.Stdout = log
+	process.Stderr = log
 	if err := process.Start(); err != nil {
 		return err
 	}
-	s.process, s.exited = process, exited
+	exited := make(chan struct{})
+	s.process = process
+	s.exited = exited
 	go func() {
 		_ = process.Wait() // Its log has the cause.
 		close(exited)
@@ -96,8 +117,8 @@ func (s *Server) Start() error {
 		select {
 		case <-time.After(10 * time.Millisecond):
 		case <-exited:
-			said, _ := os.ReadFile(log.Name())
-			return fmt.Errorf("postgres has ended: %s", said)
+			output, _ := os.ReadFile(log.Name())
+			return fmt.Errorf("postgres has ended: %s", output)
 		}
 	}
 	return nil
@@ -119,13 +140,13 @@ func (s *Server) Close() error {
 
 // Database makes an empty database, and returns its URL.
 func (s *Server) Database() (string, error) {
-	name := fmt.Sprintf("wf%d", s.databases.Add(1))
+	name := fmt.Sprintf("wf%d", s.lastNumber.Add(1))
 	return s.url(name), s.exec("CREATE DATABASE " + name)
 }
 
-// Schema is as Database, and quicker: the URL is that of an empty schema.
+// Schema is like Database, and quicker: the URL is that of an empty schema.
 func (s *Server) Schema() (string, error) {
-	name := fmt.Sprintf("wf%d", s.databases.Add(1))
+	name := fmt.Sprintf("wf%d", s.lastNumber.Add(1))
 	return s.url("postgres") + "&search_path=" + name, s.exec("CREATE SCHEMA " + name)
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 )
 
+// shared is the server behind URL, which starts at its first use.
 var shared struct {
 	once   sync.Once
 	server *Server
@@ -17,7 +18,9 @@ var shared struct {
 // That server skips syncs. TestMain must use Closing.
 func URL(t testing.TB) string {
 	t.Helper()
-	shared.once.Do(func() { shared.server, shared.err = New("fsync=off", "max_connections=400") })
+	shared.once.Do(func() {
+		shared.server, shared.err = New("fsync=off", "max_connections=400")
+	})
 	require(t, shared.err)
 	url, err := shared.server.Schema()
 	require(t, err)
@@ -51,7 +54,8 @@ func require(t testing.TB, err error) {
 	t.Helper()
 	if errors.Is(err, ErrAbsent) && os.Getenv("CI") == "" {
 		t.Skip(err)
-	} else if err != nil {
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 }

@@ -1,5 +1,3 @@
-// Package postgres holds what the store needs of PostgreSQL and of no other
-// database: connections, error classes, the nodes' leases and River's queue.
 package postgres
 
 import (
@@ -19,103 +17,134 @@ import (
 )
 
 const (
-	maxReaders     = 6
+	readerConnections     = 6
+	backgroundConnections = 2
+	// connectTimeout applies unless the URL sets one.
 	connectTimeout = 5 * time.Second
 	// statementTimeout ends the wait for a server that has gone without closing its connections.
 	statementTimeout = 30 * time.Second
-	// application begins the application_name of a node's connections; its id follows.
-	application = "wf "
+	// applicationPrefix begins the application_name of a node's connections. Its id follows.
+	applicationPrefix = "wf "
 )
 
 // sessionSettings holds for every connection. Nothing is acknowledged before it
 // is on disk, and a frozen node keeps no transaction open.
-const sessionSettings = `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-SET idle_in_transaction_session_timeout = '5s';`
+const sessionSettings = `
+	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+	SET idle_in_transaction_session_timeout = '5s';`
 
 // planSettings holds for wf's own statements. Each is written for an index, and
 // a plan made while a table was small must not scan it once it has grown.
-const planSettings = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET plan_cache_mode = force_generic_plan; SET jit = off;`
+const planSettings = `
+	SET enable_seqscan = off;
+	SET enable_bitmapscan = off;
+	SET plan_cache_mode = force_generic_plan;
+	SET jit = off;`
 
 // Row is one row of a query's result.
 type Row = interface{ Scan(into ...any) error }
 
-// DB is one node's use of a database. The methods of a transaction (Begin to
-// Commit) are for one goroutine at a time.
+// DB is one node's use of a database. The methods of a transaction, from Begin to
+// Commit, are for one goroutine at a time. The others are safe for concurrent use.
 type DB struct {
-	id, name string
-	config   *pgxpool.Config
-	readers  *pgxpool.Pool
-	// chores has the connections that renew the lease and send notices, which no reader holds up.
-	chores *pgxpool.Pool
+	// id names this node. It is random, and never used again.
+	id      string
+	name    string
+	config  *pgxpool.Config
+	readers *pgxpool.Pool
+	// background renews the lease and sends notices, so that no reader holds those up.
+	background *pgxpool.Pool
 
-	writer
+	writer  writer
 	queue   queue
 	notices notices
 	leads   atomic.Bool
 
+	// ctx ends with stop, and the goroutines in workers end with it.
 	ctx     context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 }
 
 // Open connects, and calls migrate while no other node does so. From then until
-// Close, this is a node.
+// Close, this process is a node.
 func Open(ctx context.Context, url string, migrate func(Migration) error) (*DB, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil { // Its text may quote the password.
-		return nil, errors.New("the PostgreSQL URL can't be read: write postgres://user:password@host:5432/database, with other signs than letters and digits percent-encoded")
+	db, err := newDB(url)
+	if err != nil {
+		return nil, err
 	}
-	c := config.ConnConfig
-	db := &DB{id: strings.ToLower(rand.Text()[:12]), config: config, notices: notices{waiting: make(chan struct{}, 1)}}
-	db.name = fmt.Sprintf("postgres://%s/%s", net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))), c.Database)
-	c.RuntimeParams["application_name"] = application + db.id
-	if c.ConnectTimeout == 0 {
-		c.ConnectTimeout = connectTimeout
-	}
-	db.ctx, db.stop = context.WithCancel(context.Background())
-	db.readers, db.chores = db.pool(maxReaders, planSettings), db.pool(2, "")
-	if err = db.prepare(ctx, migrate); err == nil {
-		err = db.renew(ctx)
+	err = db.runMigration(ctx, migrate)
+	if err == nil {
+		err = db.renewLease(ctx)
 	}
 	if err != nil {
 		db.disconnect()
-		return nil, db.Explain(err)
+		return nil, db.WrapError(err)
 	}
 	db.workers.Go(db.keepLease)
 	db.workers.Go(db.sendNotices)
 	return db, nil
 }
 
-// pool opens connections when they are first needed.
-func (db *DB) pool(size int32, settings string) *pgxpool.Pool {
+// newDB makes no connection yet.
+func newDB(url string) (*DB, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The error is left out, because its text may quote the password.
+		return nil, errors.New("the PostgreSQL URL can't be read: write postgres://user:password@host:5432/database, " +
+			"and percent-encode special characters in the user and the password")
+	}
+	server := config.ConnConfig
+	address := net.JoinHostPort(server.Host, strconv.Itoa(int(server.Port)))
+	db := &DB{
+		id:      strings.ToLower(rand.Text()[:12]),
+		name:    fmt.Sprintf("postgres://%s/%s", address, server.Database),
+		config:  config,
+		notices: notices{wake: make(chan struct{}, 1)},
+	}
+	server.RuntimeParams["application_name"] = applicationPrefix + db.id
+	if server.ConnectTimeout == 0 {
+		server.ConnectTimeout = connectTimeout
+	}
+	db.ctx, db.stop = context.WithCancel(context.Background())
+	db.readers = db.newPool(readerConnections, planSettings)
+	db.background = db.newPool(backgroundConnections, "")
+	return db, nil
+}
+
+// newPool returns a pool that opens connections when they are first needed, and
+// runs the statements setup on each.
+func (db *DB) newPool(size int32, setup string) *pgxpool.Pool {
 	config := db.config.Copy()
-	config.MaxConns, config.MinConns, config.MaxConnIdleTime = size, 0, time.Minute
+	config.MaxConns = size
+	config.MinConns = 0
+	config.MaxConnIdleTime = time.Minute
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sessionSettings+settings)
+		_, err := conn.Exec(ctx, sessionSettings+setup)
 		return err
 	}
 	pool, err := pgxpool.NewWithConfig(db.ctx, config)
 	if err != nil {
-		panic(err) // only for a size below 1
+		panic(err) // That takes a size below 1.
 	}
 	return pool
 }
 
-// connect opens a connection outside the pools.
-func (db *DB) connect(ctx context.Context, settings string) (*pgx.Conn, error) {
+// connect opens a connection outside the pools, and runs the statements setup on it.
+func (db *DB) connect(ctx context.Context, setup string) (*pgx.Conn, error) {
 	conn, err := pgx.ConnectConfig(ctx, db.config.ConnConfig)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.Exec(ctx, sessionSettings+settings); err != nil {
-		hangUp(conn)
+	if _, err := conn.Exec(ctx, sessionSettings+setup); err != nil {
+		closeConn(conn)
 		return nil, err
 	}
 	return conn, nil
 }
 
-// hangUp closes a connection, which ends its transaction and frees its locks.
-func hangUp(conn *pgx.Conn) {
+// closeConn closes a connection, which ends its transaction and frees its locks.
+func closeConn(conn *pgx.Conn) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = conn.Close(ctx) // It is closed in any case.
@@ -124,22 +153,24 @@ func hangUp(conn *pgx.Conn) {
 // Name is the database's URL without user, password or options.
 func (db *DB) Name() string { return db.name }
 
-// Read visits the rows of a query on what is committed, until visit gives an error.
+// Read visits the rows of a query on what is committed, until visit returns an error.
 func (db *DB) Read(ctx context.Context, query string, values []any, visit func(Row) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), statementTimeout) // A cancelled query costs its connection.
+	// The caller can't cancel the query, because that would cost its connection.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), statementTimeout)
 	defer cancel()
 	visited := false
 	read := func() error {
-		rows, _ := db.readers.Query(ctx, query, asText(values)...)
+		rows, _ := db.readers.Query(ctx, query, cleanValues(values)...) // The rows report its error.
 		return visitRows(rows, func(row Row) error {
 			visited = true
 			return visit(row)
 		})
 	}
 	err := read()
-	if !visited && isDropped(err) { // The pool's other connections are as old.
+	if !visited && isDropped(err) {
+		// The server may have restarted, and then the pool's other connections are dead too.
 		db.readers.Reset()
-		err = read()
+		return read()
 	}
 	return err
 }
@@ -154,42 +185,47 @@ func visitRows(rows pgx.Rows, visit func(Row) error) error {
 	return rows.Err()
 }
 
-// asText replaces what a text column can't hold. No stored id has such
-// characters, so one that a caller asks for is simply not found.
-func asText(values []any) []any {
+// cleanValues applies cleanText to the strings in values, in place. No stored id
+// has the characters that it replaces, so one that a caller asks for is simply not found.
+func cleanValues(values []any) []any {
 	for i, value := range values {
-		if text, ok := value.(string); ok {
-			if clean := cleanText(text); clean != text {
-				values[i] = clean
-			}
+		text, ok := value.(string)
+		if !ok {
+			continue
+		}
+		// Storing a string in the slice allocates, so an unchanged one is left alone.
+		if clean := cleanText(text); clean != text {
+			values[i] = clean
 		}
 	}
 	return values
 }
 
+// cleanText replaces what a text column can't hold: NUL and invalid UTF-8.
 func cleanText(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-// Interrupt ends the wait of a commit whose answer was lost, and stops renewing the lease.
-func (db *DB) Interrupt() { db.stop() }
+// StopWaiting ends the wait of a commit whose answer was lost, and stops renewing
+// the lease. Close must follow.
+func (db *DB) StopWaiting() { db.stop() }
 
 // Close ends this node, which makes orphans of the runs that it still owns. If
-// the database is away, they become so when the lease runs out.
+// the database can't be reached, they become orphans when the lease expires.
 func (db *DB) Close() error {
 	db.stop()
 	db.workers.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), renewEvery)
 	defer cancel()
 	db.flushNotices(ctx)
-	_, _ = db.chores.Exec(ctx, `DELETE FROM nodes WHERE id = $1`, db.id)
+	_, _ = db.background.Exec(ctx, `DELETE FROM nodes WHERE id = $1`, db.id)
 	db.disconnect()
 	return nil
 }
 
 func (db *DB) disconnect() {
 	db.stop()
-	db.dropWriter()
+	db.writer.disconnect()
 	db.readers.Close()
-	db.chores.Close()
+	db.background.Close()
 }

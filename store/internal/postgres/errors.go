@@ -14,46 +14,77 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// ErrUnsure is a commit that may have been written: its answer was lost, and the
-// database stayed away too long to be asked.
-var ErrUnsure = errors.New("the connection was lost during a commit, and whether that was written is not known")
+// temporaryStates has the SQLSTATEs, or their classes, of the faults that may pass.
+var temporaryStates = []string{
+	"08",    // the connection
+	"25006", // a read-only standby
+	"25P03", // a transaction that was idle too long
+	"28",    // a refused login
+	"40",    // a deadlock
+	"53",    // too little memory or disk space, or too many connections
+	"55P03", // a lock that is not available
+	"57",    // a shutdown, or a cancelled query
+	"58",    // an I/O error
+}
 
-// passing has the SQLSTATEs, or their classes, of faults that may pass: the
-// connection, a read-only standby, a transaction that was idle too long, a
-// refused login, a deadlock, resources, locks, a shutdown, the disk.
-var passing = []string{"08", "25006", "25P03", "28", "40", "53", "55P03", "57", "58"}
-
-// Explain names the database in an error of it, and classes the error. Any other
-// is returned as it is.
-func (db *DB) Explain(err error) error {
+// WrapError names the database in an error of it, and marks one that may be
+// temporary as record.ErrUnavailable. It returns any other error as it is.
+func (db *DB) WrapError(err error) error {
 	if err == nil || errors.Is(err, record.ErrUnavailable) {
 		return err
 	}
-	failure, answered := errors.AsType[*pgconn.PgError](err)
-	_, unreached := errors.AsType[*pgconn.ConnectError](err)
-	// The cause is kept as text, on one line, so that nothing is explained twice.
-	cause := strings.Join(strings.Fields(err.Error()), " ")
-	if answered && unreached { // The rest tells of tries that came before, such as one with TLS.
-		cause = failure.Error()
+	if isTemporary(err) {
+		return fmt.Errorf("%w: %s: %s", record.ErrUnavailable, db.name, describe(err))
 	}
-	switch {
-	case unreached || isDropped(err) || pgconn.Timeout(err) ||
-		answered && slices.ContainsFunc(passing, func(code string) bool { return strings.HasPrefix(failure.Code, code) }):
-		return fmt.Errorf("%w: %s: %s", record.ErrUnavailable, db.name, cause)
-	case answered:
-		return fmt.Errorf("%s: %s", db.name, cause)
+	if serverError(err) != nil {
+		return fmt.Errorf("%s: %s", db.name, describe(err))
 	}
 	return err
 }
 
-// isDropped reports whether a connection that had been made has ended.
-func isDropped(err error) bool {
-	if _, unreached := errors.AsType[*pgconn.ConnectError](err); unreached || errors.Is(err, context.DeadlineExceeded) {
+// describe returns an error's text on one line. WrapError keeps only the text, so
+// that nothing is wrapped twice.
+func describe(err error) string {
+	if answer := serverError(err); answer != nil && failedToConnect(err) {
+		return answer.Error() // The rest tells of earlier tries, such as one with TLS.
+	}
+	return strings.Join(strings.Fields(err.Error()), " ")
+}
+
+func isTemporary(err error) bool {
+	if failedToConnect(err) || isDropped(err) || pgconn.Timeout(err) {
+		return true
+	}
+	answer := serverError(err)
+	if answer == nil {
 		return false
 	}
-	if failure, answered := errors.AsType[*pgconn.PgError](err); answered {
-		return failure.SeverityUnlocalized == "FATAL"
+	return slices.ContainsFunc(temporaryStates, func(state string) bool {
+		return strings.HasPrefix(answer.Code, state)
+	})
+}
+
+// isDropped reports whether a connection that had been made has ended.
+func isDropped(err error) bool {
+	if err == nil || failedToConnect(err) || errors.Is(err, context.DeadlineExceeded) {
+		return false
 	}
-	_, network := errors.AsType[*net.OpError](err)
-	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+	if answer := serverError(err); answer != nil {
+		return answer.SeverityUnlocalized == "FATAL"
+	}
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		return true
+	}
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+}
+
+// serverError returns the error that the server answered with, or nil.
+func serverError(err error) *pgconn.PgError {
+	answer, _ := errors.AsType[*pgconn.PgError](err)
+	return answer
+}
+
+func failedToConnect(err error) bool {
+	_, ok := errors.AsType[*pgconn.ConnectError](err)
+	return ok
 }

@@ -8,50 +8,71 @@ import (
 	"time"
 )
 
-// Notices go out after their commit, not in it: NOTIFY takes a lock that would
-// put the commits of all nodes in one line. One that is lost costs a poll.
+// A notice tells the other servers of runs that have ended or were released. Its
+// payload is the sender's id and then the runs' ids, separated by spaces.
+//
+// Notices go out after their commit, not in it, because NOTIFY takes a lock that
+// would make the commits of all nodes take turns. If one is lost, the next poll
+// finds the change.
 const (
-	channel = "wf_runs"
-	// noticeGap gathers the notices of a busy node.
+	noticeChannel = "wf_runs"
+	// noticeGap is the pause after sending, in which a busy node's notices gather.
 	noticeGap = 10 * time.Millisecond
 	// idsPerNotice keeps a payload under PostgreSQL's 8,000 bytes.
 	idsPerNotice = 100
-	// requested stands for a request, in the place of a run's id.
-	requested = "?"
+	// requestMark stands in the place of a run's id, and says that a request was posted.
+	requestMark = "?"
 )
 
 type notices struct {
-	// open belongs to the writer's transaction.
-	open []string
+	// uncommitted has the ids of the open transaction. Only the writer uses it.
+	uncommitted []string
 
-	mu      sync.Mutex
-	unsent  []string
-	waiting chan struct{}
+	mu     sync.Mutex
+	unsent []string
+	// wake tells sendNotices that unsent has grown.
+	wake chan struct{}
 }
 
-// Moved tells the other nodes, after the commit, that a run has ended or was let go.
-func (db *DB) Moved(run string) { db.notices.open = append(db.notices.open, run) }
+// AnnounceRequest tells the other nodes, after the commit, that a request waits for an owner.
+func (db *DB) AnnounceRequest() { db.notices.add(requestMark) }
 
-// Requested tells the other nodes, after the commit, that a request waits for an owner.
-func (db *DB) Requested() { db.Moved(requested) }
+func (n *notices) add(id string) {
+	n.uncommitted = append(n.uncommitted, id)
+}
 
-func (n *notices) ended(committed bool) {
-	if committed && len(n.open) > 0 {
-		n.mu.Lock()
-		n.unsent = append(n.unsent, n.open...)
-		n.mu.Unlock()
-		select {
-		case n.waiting <- struct{}{}:
-		default:
-		}
+// commit passes the transaction's notices to the sender.
+func (n *notices) commit() {
+	if len(n.uncommitted) == 0 {
+		return
 	}
-	n.open = n.open[:0]
+	n.mu.Lock()
+	n.unsent = append(n.unsent, n.uncommitted...)
+	n.mu.Unlock()
+	n.uncommitted = n.uncommitted[:0]
+	select {
+	case n.wake <- struct{}{}:
+	default: // The sender has been woken already.
+	}
 }
 
+func (n *notices) rollback() {
+	n.uncommitted = n.uncommitted[:0]
+}
+
+func (n *notices) takeUnsent() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	unsent := n.unsent
+	n.unsent = nil
+	return unsent
+}
+
+// sendNotices runs until the node stops. Close sends what is left.
 func (db *DB) sendNotices() {
 	for {
 		select {
-		case <-db.notices.waiting:
+		case <-db.notices.wake:
 		case <-db.ctx.Done():
 			return
 		}
@@ -63,22 +84,19 @@ func (db *DB) sendNotices() {
 }
 
 func (db *DB) flushNotices(ctx context.Context) {
-	db.notices.mu.Lock()
-	unsent := db.notices.unsent
-	db.notices.unsent = nil
-	db.notices.mu.Unlock()
-	for ids := range slices.Chunk(unsent, idsPerNotice) {
-		_, _ = db.chores.Exec(ctx, `SELECT pg_notify($1, $2)`, channel, db.id+" "+strings.Join(ids, " "))
+	for ids := range slices.Chunk(db.notices.takeUnsent(), idsPerNotice) {
+		payload := db.id + " " + strings.Join(ids, " ")
+		_, _ = db.background.Exec(ctx, `SELECT pg_notify($1, $2)`, noticeChannel, payload)
 	}
 }
 
 // listen passes on the notices of other nodes, until ctx ends or the connection does.
 func (db *DB) listen(ctx context.Context, due func(), moved func(run string)) {
-	conn, err := db.connect(ctx, "LISTEN "+channel)
+	conn, err := db.connect(ctx, "LISTEN "+noticeChannel)
 	if err != nil {
 		return
 	}
-	defer hangUp(conn)
+	defer closeConn(conn)
 	for {
 		notice, err := conn.WaitForNotification(ctx)
 		if err != nil {
@@ -89,7 +107,7 @@ func (db *DB) listen(ctx context.Context, due func(), moved func(run string)) {
 			continue
 		}
 		for id := range strings.FieldsSeq(ids) {
-			if id == requested {
+			if id == requestMark {
 				due()
 			} else {
 				moved(id)

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -13,14 +14,19 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivertype"
+
+	"github.com/wf/wf/core/record"
 )
 
 const (
-	queueName = "wf_runs"
-	// maxOffers bounds the jobs that a node holds while it has no room for their runs.
+	queueName        = "wf_runs"
+	riverConnections = 4
+	// maxOffers bounds the jobs that a node holds while it has no free slot for their runs.
 	maxOffers = 32
-	// offerFor is how long it holds one, before River gives it to the next node.
-	offerFor = 30 * time.Second
+	// offerTimeout is how long it holds one, before River gives it to the next node.
+	offerTimeout = 30 * time.Second
+	// restartDelay is the pause before a server starts River, or listens, again.
+	restartDelay = 500 * time.Millisecond
 )
 
 // Job asks a node to claim a run, if nobody has done so since the epoch. A
@@ -33,77 +39,116 @@ type Job struct {
 // Kind is the job's name in River.
 func (Job) Kind() string { return "wf_advance" }
 
-// queue puts runs into River, and offers the jobs that come out to the engine,
-// which takes as many as it has room for.
+// queue puts jobs into River. It offers those that come out to the engine, which
+// takes as many as it has free slots for. A job ends when it is taken, so River
+// never times out or repeats the work of a run.
 type queue struct {
+	// inserter is nil in a database that holds no runs.
 	inserter *river.Client[pgx.Tx]
-	// ready belongs to the writer's transaction.
-	ready []river.InsertManyParams
-	// version is wf's, and is set only while this node serves.
+	// pending has the jobs of the open transaction. Only the writer uses it.
+	pending []river.InsertManyParams
+	// version is wf's. It is nil until Serve is called.
 	version atomic.Pointer[string]
 
-	mu     sync.Mutex
+	mu sync.Mutex
+	// offers is sorted by due.
 	offers []*offer
 }
 
+// offer is a job that River has delivered to this node, and whose worker waits for taken.
 type offer struct {
-	Job
+	job   Job
 	due   time.Time
 	taken chan struct{}
 }
 
-// newClient returns a client that works jobs if it has a config, and else only inserts them.
-func newClient(pool *pgxpool.Pool, config *river.Config) (*river.Client[pgx.Tx], error) {
-	if config == nil {
-		config = &river.Config{}
-	}
-	config.FetchCooldown, config.Logger = time.Millisecond, slog.New(slog.DiscardHandler)
-	// River fetches no job before its time. Left "scheduled", one would also wait
-	// up to five seconds for River's scheduler.
-	config.Hooks = []rivertype.Hook{river.HookInsertBeginFunc(func(_ context.Context, job *rivertype.JobInsertParams) error {
-		job.State = rivertype.JobStateAvailable
-		return nil
-	})}
+// newRiverClient adds wf's settings to config. A config without workers gives a
+// client that only inserts jobs, and needs no pool.
+func newRiverClient(pool *pgxpool.Pool, config *river.Config) (*river.Client[pgx.Tx], error) {
+	config.FetchCooldown = time.Millisecond
+	config.Logger = slog.New(slog.DiscardHandler)
+	config.Hooks = []rivertype.Hook{river.HookInsertBeginFunc(makeAvailable)}
 	return river.NewClient(riverpgxv5.New(pool), config)
 }
 
-// Enqueue adds a job to the transaction, for a run that needs an owner from the time at.
-func (db *DB) Enqueue(run string, epoch int64, at time.Time) {
-	db.queue.ready = append(db.queue.ready, river.InsertManyParams{
-		Args: Job{run, epoch}, InsertOpts: &river.InsertOpts{Queue: queueName, ScheduledAt: at},
+// makeAvailable keeps a job out of the state "scheduled", in which it would wait
+// up to five seconds more for River's scheduler. River fetches no job before its
+// time in any case.
+func makeAvailable(_ context.Context, job *rivertype.JobInsertParams) error {
+	job.State = rivertype.JobStateAvailable
+	return nil
+}
+
+// holdsRuns reports whether the database has the workflow role.
+func (db *DB) holdsRuns() bool { return db.queue.inserter != nil }
+
+// AnnounceRelease tells the other nodes, after the commit, that a run has no owner.
+// If the run will need one, it also adds a job for that time to the transaction.
+func (db *DB) AnnounceRelease(run string, epoch int64, state record.RunState) {
+	db.notices.add(run)
+	at, needed := ownerNeededAt(state)
+	if !needed {
+		return
+	}
+	db.queue.pending = append(db.queue.pending, river.InsertManyParams{
+		Args:       Job{Run: run, Epoch: epoch},
+		InsertOpts: &river.InsertOpts{Queue: queueName, ScheduledAt: at},
 	})
 }
 
-func (q *queue) insert(ctx context.Context, tx pgx.Tx) (err error) {
-	if len(q.ready) > 0 {
-		_, err = q.inserter.InsertManyTx(ctx, tx, q.ready)
+// ownerNeededAt returns when a run in that state becomes due, if it ever does by itself.
+func ownerNeededAt(state record.RunState) (at time.Time, needed bool) {
+	if state.Status.Ended() {
+		return time.Time{}, false
 	}
-	q.ready = nil
+	hasWorkToDo := state.Status == record.Queued || state.Status == record.Running
+	if !hasWorkToDo {
+		return state.WakeAt, !state.WakeAt.IsZero()
+	}
+	// The run is due at once, even if the clock was set back. An earlier time keeps its place in the queue.
+	at = cmp.Or(state.WakeAt, state.UpdatedAt)
+	if now := time.Now(); now.Before(at) {
+		return now, true
+	}
+	return at, true
+}
+
+func (q *queue) insertPending(ctx context.Context, tx pgx.Tx) error {
+	if len(q.pending) == 0 {
+		return nil
+	}
+	_, err := q.inserter.InsertManyTx(ctx, tx, q.pending)
+	q.pending = nil
 	return err
 }
 
-// Serve makes this node a server until stop: it works River's jobs and hears the other nodes.
+// Serve makes this node a server until stop is called. It takes River's jobs and
+// listens to the other nodes. See record.Cluster for due and moved.
 func (db *DB) Serve(version string, due func(), moved func(run string)) (stop func()) {
 	ctx, cancel := context.WithCancel(db.ctx)
 	db.queue.version.Store(&version)
-	if db.renew(ctx) == nil { // Else the next beat does it.
-		db.watchOthers(ctx, false)
-	}
+	// This lists the node as a server at once. If it fails, the next renewal does so.
+	_ = db.heartbeat(ctx)
+
 	var serving sync.WaitGroup
-	serving.Go(func() { persist(ctx, func() { db.listen(ctx, due, moved) }) })
-	serving.Go(func() { persist(ctx, func() { db.work(ctx, due) }) })
+	serving.Go(func() {
+		keepRunning(ctx, func() { db.listen(ctx, due, moved) })
+	})
+	serving.Go(func() {
+		keepRunning(ctx, func() { db.runRiver(ctx, due) })
+	})
 	return func() {
 		cancel()
 		serving.Wait()
 	}
 }
 
-// persist calls do again whenever it ends, until ctx does.
-func persist(ctx context.Context, do func()) {
+// keepRunning calls task again whenever it returns, until ctx ends.
+func keepRunning(ctx context.Context, task func()) {
 	for ctx.Err() == nil {
-		do()
+		task()
 		select {
-		case <-time.After(500 * time.Millisecond):
+		case <-time.After(restartDelay):
 		case <-ctx.Done():
 		}
 	}
@@ -112,40 +157,55 @@ func persist(ctx context.Context, do func()) {
 // Serves reports whether Serve has been called.
 func (db *DB) Serves() bool { return db.queue.version.Load() != nil }
 
-// work runs River until ctx ends. Once it has started, River reconnects by itself.
-func (db *DB) work(ctx context.Context, due func()) {
+// runRiver returns when ctx ends, or if River can't start. Once it has started,
+// River reconnects by itself.
+func (db *DB) runRiver(ctx context.Context, due func()) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Job]) error {
-		return db.queue.offer(ctx, &offer{job.Args, job.ScheduledAt, make(chan struct{})}, due)
+		return db.queue.offerAndWait(ctx, job, due)
 	}))
-	pool := db.pool(4, "")
+	pool := db.newPool(riverConnections, "")
 	defer pool.Close()
-	client, err := newClient(pool, &river.Config{
-		ID: db.id, Workers: workers, Queues: map[string]river.QueueConfig{queueName: {MaxWorkers: maxOffers}},
-		FetchPollInterval: 200 * time.Millisecond, JobTimeout: offerFor, RescueStuckJobsAfter: 2 * offerFor,
+	client, err := newRiverClient(pool, &river.Config{
+		ID:                          db.id,
+		Workers:                     workers,
+		Queues:                      map[string]river.QueueConfig{queueName: {MaxWorkers: maxOffers}},
+		FetchPollInterval:           200 * time.Millisecond,
+		JobTimeout:                  offerTimeout,
+		RescueStuckJobsAfter:        2 * offerTimeout,
 		CompletedJobRetentionPeriod: time.Minute,
 	})
-	if err == nil && client.Start(ctx) == nil {
-		<-client.Stopped()
+	if err != nil {
+		return
 	}
+	if err := client.Start(ctx); err != nil {
+		return
+	}
+	<-client.Stopped()
 }
 
-func (q *queue) offer(ctx context.Context, o *offer, due func()) error {
-	q.mu.Lock()
-	q.offers = append(q.offers, o)
-	slices.SortStableFunc(q.offers, func(a, b *offer) int { return a.due.Compare(b.due) })
-	q.mu.Unlock()
+// offerAndWait is River's worker. It gives the job back if nobody takes it before ctx ends.
+func (q *queue) offerAndWait(ctx context.Context, job *river.Job[Job], due func()) error {
+	o := &offer{job: job.Args, due: job.ScheduledAt, taken: make(chan struct{})}
+	q.add(o)
 	due()
 	select {
 	case <-o.taken:
 		return nil
 	case <-ctx.Done():
-		q.withdraw([]*offer{o})
+		q.remove([]*offer{o})
 		return river.JobSnooze(0)
 	}
 }
 
-func (q *queue) withdraw(gone []*offer) {
+func (q *queue) add(o *offer) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.offers = append(q.offers, o)
+	slices.SortStableFunc(q.offers, func(a, b *offer) int { return a.due.Compare(b.due) })
+}
+
+func (q *queue) remove(gone []*offer) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.offers = slices.DeleteFunc(q.offers, func(o *offer) bool { return slices.Contains(gone, o) })
@@ -158,18 +218,19 @@ func (db *DB) HasOffers() bool {
 	return len(db.queue.offers) > 0
 }
 
-// Offered returns up to limit of the jobs that River has brought, longest due
-// first, and the function that completes them. Without it they stay on offer.
+// Offered returns up to limit of the jobs that River has delivered, longest due
+// first. They stay on offer until complete is called, so callers must take turns
+// from Offered to complete.
 func (db *DB) Offered(limit int) (jobs []Job, complete func()) {
 	q := &db.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	offers := slices.Clone(q.offers[:min(limit, len(q.offers))])
 	for _, o := range offers {
-		jobs = append(jobs, o.Job)
+		jobs = append(jobs, o.job)
 	}
 	return jobs, func() {
-		q.withdraw(offers)
+		q.remove(offers)
 		for _, o := range offers {
 			close(o.taken)
 		}

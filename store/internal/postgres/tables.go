@@ -13,39 +13,51 @@ type Table struct {
 	Columns []string
 	// Numbered says that its column n comes from a sequence.
 	Numbered bool
-	types    []string
+	// types has the PostgreSQL type of each column.
+	types []string
 }
 
-// Places returns somewhere to scan each column of a row, from either database.
-// Either takes them as a statement's values.
-func (t Table) Places() []any {
-	places := make([]any, len(t.types))
-	for i, kind := range t.types {
-		switch kind {
+// ScanTargets returns a new pointer for each column. Either database can scan a
+// row into them, and takes what they point to as the values of a statement.
+func (t Table) ScanTargets() []any {
+	targets := make([]any, len(t.types))
+	for i, columnType := range t.types {
+		switch columnType {
 		case "boolean":
-			places[i] = new(sql.NullBool)
+			targets[i] = new(sql.NullBool)
 		case "bigint":
-			places[i] = new(sql.NullInt64)
+			targets[i] = new(sql.NullInt64)
 		case "text":
-			places[i] = new(sql.NullString)
+			targets[i] = new(sql.NullString)
 		default:
-			places[i] = new([]byte)
+			targets[i] = new([]byte)
 		}
 	}
-	return places
+	return targets
 }
 
-// Tables returns those of the names that the database has.
-func (db *DB) Tables(ctx context.Context, names []string) (tables []Table, err error) {
-	err = db.Read(ctx, `SELECT name, array_agg(attname::text ORDER BY attnum), array_agg(format_type(atttypid, NULL) ORDER BY attnum), bool_or(attidentity <> '')
-		FROM unnest($1::text[]) AS name JOIN pg_attribute ON attrelid = to_regclass(name) WHERE attnum > 0 AND NOT attisdropped
-		GROUP BY name ORDER BY name`, []any{names}, func(row Row) error {
+// Tables describes those of the named tables that the database has, sorted by name.
+func (db *DB) Tables(ctx context.Context, names []string) ([]Table, error) {
+	const query = `SELECT name,
+			array_agg(attname::text ORDER BY attnum),
+			array_agg(format_type(atttypid, NULL) ORDER BY attnum),
+			bool_or(attidentity <> '')
+		FROM unnest($1::text[]) AS name JOIN pg_attribute ON attrelid = to_regclass(name)
+		WHERE attnum > 0 AND NOT attisdropped
+		GROUP BY name ORDER BY name`
+	var tables []Table
+	err := db.Read(ctx, query, []any{names}, func(row Row) error {
 		var t Table
-		err := row.Scan(&t.Name, &t.Columns, &t.types, &t.Numbered)
+		if err := row.Scan(&t.Name, &t.Columns, &t.types, &t.Numbered); err != nil {
+			return err
+		}
 		tables = append(tables, t)
-		return err
+		return nil
 	})
-	return tables, db.Explain(err)
+	if err != nil {
+		return nil, db.WrapError(err)
+	}
+	return tables, nil
 }
 
 // Snapshot reads the database as it was at one moment, for as long as it takes.
@@ -54,24 +66,24 @@ type Snapshot struct {
 	conn *pgx.Conn
 }
 
-// Snapshot begins one, which must be closed.
+// Snapshot opens a connection of its own, so the caller must close the result.
 func (db *DB) Snapshot(ctx context.Context) (*Snapshot, error) {
 	conn, err := db.connect(ctx, `SET idle_in_transaction_session_timeout = '10min'`)
 	if err != nil {
-		return nil, db.Explain(err)
+		return nil, db.WrapError(err)
 	}
 	if _, err := conn.Exec(ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`); err != nil {
-		hangUp(conn)
-		return nil, db.Explain(err)
+		closeConn(conn)
+		return nil, db.WrapError(err)
 	}
-	return &Snapshot{db, conn}, nil
+	return &Snapshot{db: db, conn: conn}, nil
 }
 
-// Read visits the rows of a query, until visit gives an error.
+// Read visits the rows of a query, until visit returns an error.
 func (s *Snapshot) Read(ctx context.Context, query string, values []any, visit func(Row) error) error {
-	rows, _ := s.conn.Query(ctx, query, values...)
-	return s.db.Explain(visitRows(rows, visit))
+	rows, _ := s.conn.Query(ctx, query, values...) // The rows report its error.
+	return s.db.WrapError(visitRows(rows, visit))
 }
 
 // Close ends the snapshot.
-func (s *Snapshot) Close() { hangUp(s.conn) }
+func (s *Snapshot) Close() { closeConn(s.conn) }

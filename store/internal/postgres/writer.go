@@ -2,234 +2,231 @@ package postgres
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/wf/wf/core/record"
 )
-
-// AskPatience is how long a commit whose answer was lost waits to learn it. Only tests change it.
-var AskPatience = 20 * time.Second
 
 // writer is the connection that writes, and its transaction.
 type writer struct {
+	// conn is nil until the first transaction, and after it was lost.
 	conn *pgx.Conn
 	tx   pgx.Tx
-	// deferred holds the statements that go out with the next one.
+	// deferred holds the statements that go out with the next round trip.
 	deferred *pgx.Batch
-	// generation and deposed are as the last transaction saw them.
-	generation, deposed int64
+
+	// generation counts the exclusive transactions of all nodes, and evictions how
+	// often runs were taken from this node. Both are as the last transaction saw
+	// them, so a difference tells the next one that the store's caches are stale.
+	generation int64
+	evictions  int64
+
 	// commits numbers the transactions. Each writes its number in the node's row.
 	commits int64
-	// unsure is the number of a commit that ended in ErrUnsure, or 0.
-	unsure int64
-	away   atomic.Pointer[error]
+	// unknownCommit is the number of a commit whose outcome is still unknown, or 0.
+	unknownCommit int64
+	// outage is set while a commit waits for the database to come back.
+	outage atomic.Pointer[error]
 }
 
-const writeLock = `(` + lockClass + `, 'nodes'::regclass::oid::int)`
+// notSeen is a value of generation or evictions that the database never has.
+const notSeen = -1
 
-// Begin starts a transaction. One that is alone runs beside no other of any node.
+// writeLockKey is the key of the advisory lock that every transaction takes. With
+// the oid of a table in it, two stores in different schemas have different locks.
+const writeLockKey = `(` + lockClass + `, 'nodes'::regclass::oid::int)`
+
+// HasSharedWrites reports true: transactions that are not exclusive run at the same time.
+func (*DB) HasSharedWrites() bool { return true }
+
+// Begin starts a transaction. An exclusive one runs beside no other, of any node.
 // It reports whether another node may have written definitions since the last
-// one, and whether this node may have lost runs.
-func (db *DB) Begin(alone bool) (redefined, deposed bool, err error) {
-	reused := db.conn != nil
-	if redefined, deposed, err = db.begin(alone); reused && isDropped(err) {
+// transaction, and whether this node may have lost runs.
+func (db *DB) Begin(exclusive bool) (definitionsChanged, runsTaken bool, err error) {
+	wasConnected := db.writer.conn != nil
+	definitionsChanged, runsTaken, err = db.tryBegin(exclusive)
+	if wasConnected && isDropped(err) {
+		// The connection ended while it was idle, so a new one may well work.
 		db.Rollback()
-		redefined, deposed, err = db.begin(alone)
+		definitionsChanged, runsTaken, err = db.tryBegin(exclusive)
 	}
 	if err != nil {
 		db.Rollback()
+		return false, false, err
 	}
-	return redefined, deposed, err
+	return definitionsChanged, runsTaken, nil
 }
 
-func (db *DB) begin(alone bool) (redefined, deposed bool, err error) {
-	ctx, cancel := patiently()
+func (db *DB) tryBegin(exclusive bool) (definitionsChanged, runsTaken bool, err error) {
+	w := &db.writer
+	ctx, cancel := statementContext()
 	defer cancel()
-	if db.conn == nil {
-		if err := db.reconnect(ctx); err != nil {
+	if w.conn == nil {
+		if err := db.connectWriter(ctx); err != nil {
 			return false, false, err
 		}
 	}
-	lock, generation := `SELECT pg_advisory_xact_lock_shared`+writeLock, `SELECT n FROM generation`
-	if alone {
-		lock, generation = `SELECT pg_advisory_xact_lock`+writeLock, `UPDATE generation SET n = n + 1 RETURNING n - 1`
-	}
-	if db.tx, err = db.conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL READ COMMITTED"}); err != nil {
+	// At this level, each statement sees what was committed while it waited for the lock.
+	w.tx, err = w.conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL READ COMMITTED"})
+	if err != nil {
 		return false, false, err
 	}
-	was := [2]int64{db.generation, db.deposed}
-	db.deferred = &pgx.Batch{}
-	db.deferred.Queue(lock)
-	db.deferred.Queue(generation).QueryRow(func(row pgx.Row) error { return row.Scan(&db.generation) })
-	db.deferred.Queue(`SELECT coalesce((SELECT deposed FROM nodes WHERE id = $1), -2)`, db.id).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&db.deposed) })
-	err = db.send()
-	redefined, deposed = db.generation != was[0], db.deposed != was[1] || db.deposed < 0
-	if alone {
-		db.generation++
+	lastGeneration := w.generation
+	lastEvictions := w.evictions
+	if err := w.lockAndReadCounters(db.id, exclusive); err != nil {
+		return false, false, err
 	}
-	return redefined, deposed, err
+	definitionsChanged = w.generation != lastGeneration
+	nodeRowIsGone := w.evictions < 0
+	runsTaken = w.evictions != lastEvictions || nodeRowIsGone
+	if exclusive {
+		w.generation++ // This transaction has raised it, and that is no news to the next.
+	}
+	return definitionsChanged, runsTaken, nil
 }
 
-func patiently() (context.Context, context.CancelFunc) {
+// lockAndReadCounters takes the write lock and reads generation and evictions, in one round trip.
+func (w *writer) lockAndReadCounters(node string, exclusive bool) error {
+	lock := `SELECT pg_advisory_xact_lock_shared` + writeLockKey
+	readGeneration := `SELECT n FROM generation`
+	if exclusive {
+		lock = `SELECT pg_advisory_xact_lock` + writeLockKey
+		readGeneration = `UPDATE generation SET n = n + 1 RETURNING n - 1`
+	}
+	const readEvictions = `SELECT coalesce((SELECT deposed FROM nodes WHERE id = $1), -2)`
+	w.deferred = &pgx.Batch{}
+	w.deferred.Queue(lock)
+	w.deferred.Queue(readGeneration).QueryRow(func(row pgx.Row) error { return row.Scan(&w.generation) })
+	w.deferred.Queue(readEvictions, node).QueryRow(func(row pgx.Row) error { return row.Scan(&w.evictions) })
+	return w.send()
+}
+
+// statementContext bounds one round trip. No caller's context does, because many
+// callers share the transaction.
+func statementContext() (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.Background(), statementTimeout)
 }
 
-func (db *DB) reconnect(ctx context.Context) (err error) {
-	db.generation, db.deposed = -1, -1
-	if db.conn, err = db.connect(ctx, planSettings); err == nil && db.unsure != 0 {
-		err = db.settle(ctx)
-	}
+func (db *DB) connectWriter(ctx context.Context) error {
+	w := &db.writer
+	w.generation = notSeen
+	w.evictions = notSeen
+	conn, err := db.connect(ctx, planSettings)
 	if err != nil {
-		db.dropWriter()
+		return err
 	}
-	return err
-}
-
-// settle gives up all runs of this node if a commit that it reported as failed
-// was written: what it has in memory is then behind their journals.
-func (db *DB) settle(ctx context.Context) error {
-	written, err := db.wasWritten(ctx, db.conn, db.unsure)
-	if written && db.queue.inserter != nil {
-		_, err = db.conn.Exec(ctx, `UPDATE runs SET owner = NULL, ready_at = 1, wake_at = 1 WHERE owner = $1`, db.id)
+	w.conn = conn
+	if err := db.resolveUnknownCommit(ctx); err != nil {
+		w.disconnect()
+		return err
 	}
-	if err == nil {
-		db.unsure = 0
-	}
-	return err
-}
-
-func (db *DB) send() error {
-	ctx, cancel := patiently()
-	defer cancel()
-	batch := db.deferred
-	db.deferred = &pgx.Batch{}
-	return db.tx.SendBatch(ctx, batch).Close()
-}
-
-// Query visits the rows of a query in the transaction, until visit gives an error.
-func (db *DB) Query(query string, values []any, visit func(Row) error) (err error) {
-	db.deferred.Queue(query, asText(values)...).Query(func(rows pgx.Rows) error {
-		err = visitRows(rows, visit)
-		return rows.Err()
-	})
-	if failed := db.send(); failed != nil {
-		return failed
-	}
-	return err
-}
-
-// Exec runs a statement, and reports whether it changed a row.
-func (db *DB) Exec(query string, values []any) (changed bool, err error) {
-	db.deferred.Queue(query, asText(values)...).Exec(func(tag pgconn.CommandTag) error {
-		changed = tag.RowsAffected() > 0
-		return nil
-	})
-	err = db.send()
-	return changed, err
-}
-
-// Defer sends a statement with the next one, which then gives its error.
-func (db *DB) Defer(query string, values []any) error {
-	db.deferred.Queue(query, asText(append([]any(nil), values...))...)
 	return nil
 }
 
-// Insert adds at most one row, and returns its n, or 0.
-func (db *DB) Insert(query string, values []any) (n int64, err error) {
-	err = db.Query(query+" RETURNING n", values, func(row Row) error { return row.Scan(&n) })
-	return n, err
+// send runs the deferred statements, and returns the first error.
+func (w *writer) send() error {
+	ctx, cancel := statementContext()
+	defer cancel()
+	batch := w.deferred
+	w.deferred = &pgx.Batch{}
+	return w.tx.SendBatch(ctx, batch).Close()
 }
 
-// Commit ends the transaction. After an error but ErrUnsure, nothing was written.
+// Query visits the rows of a query in the transaction, until visit returns an error.
+func (db *DB) Query(query string, values []any, visit func(Row) error) error {
+	// An error of visit is kept from pgx, which would take the whole batch for failed.
+	var visitErr error
+	db.writer.deferred.Queue(query, cleanValues(values)...).Query(func(rows pgx.Rows) error {
+		visitErr = visitRows(rows, visit)
+		return rows.Err()
+	})
+	if err := db.writer.send(); err != nil {
+		return err
+	}
+	return visitErr
+}
+
+// Exec runs a statement, and reports whether it changed a row.
+func (db *DB) Exec(query string, values []any) (bool, error) {
+	changed := false
+	db.writer.deferred.Queue(query, cleanValues(values)...).Exec(func(tag pgconn.CommandTag) error {
+		changed = tag.RowsAffected() > 0
+		return nil
+	})
+	if err := db.writer.send(); err != nil {
+		return false, err
+	}
+	return changed, nil
+}
+
+// Defer sends a statement with the next one, which then gives its error. The
+// caller may reuse the slice values.
+func (db *DB) Defer(query string, values []any) error {
+	db.writer.deferred.Queue(query, cleanValues(slices.Clone(values))...)
+	return nil
+}
+
+// Insert adds at most one row, and returns its column n, or 0 if it added none.
+func (db *DB) Insert(query string, values []any) (int64, error) {
+	var n int64
+	err := db.Query(query+" RETURNING n", values, func(row Row) error { return row.Scan(&n) })
+	if err != nil {
+		return 0, err
+	}
+	return n, nil
+}
+
+// Commit ends the transaction. After an error, Rollback must follow, and nothing
+// was written unless MayHaveCommitted says so.
 func (db *DB) Commit() error {
-	db.commits++
-	db.deferred.Queue(`INSERT INTO nodes (id, commits) VALUES ($1, $2)
-		ON CONFLICT (id) DO UPDATE SET commits = $2, seen_at = clock_timestamp()`, db.id, db.commits)
-	if err := db.send(); err != nil {
+	w := &db.writer
+	w.commits++
+	w.deferred.Queue(`INSERT INTO nodes (id, commits) VALUES ($1, $2)
+		ON CONFLICT (id) DO UPDATE SET commits = $2, seen_at = clock_timestamp()`, db.id, w.commits)
+	if err := w.send(); err != nil {
 		return err
 	}
-	ctx, cancel := patiently()
+	ctx, cancel := statementContext()
 	defer cancel()
-	if err := db.queue.insert(ctx, db.tx); err != nil {
+	if err := db.queue.insertPending(ctx, w.tx); err != nil {
 		return err
 	}
-	err := db.tx.Commit(ctx)
-	if db.tx = nil; err != nil {
-		db.dropWriter()
-		err = db.askAfter(err)
+	err := w.tx.Commit(ctx)
+	w.tx = nil
+	if err != nil {
+		w.disconnect()
+		err = db.checkFailedCommit(err)
 	}
-	db.notices.ended(err == nil)
-	return err
-}
-
-// askAfter finds out whether the commit that failed with cause was written after all.
-func (db *DB) askAfter(cause error) error {
-	away := fmt.Errorf("%w: %s: %v", record.ErrUnavailable, db.name, cause) //nolint:errorlint // It is explained already.
-	db.away.Store(&away)
-	defer db.away.Store(nil)
-	ctx, cancel := context.WithTimeout(db.ctx, AskPatience)
-	defer cancel()
-	for {
-		conn, err := db.connect(ctx, "")
-		if err == nil {
-			var written bool
-			written, err = db.wasWritten(ctx, conn, db.commits)
-			if hangUp(conn); written {
-				return nil
-			} else if err == nil {
-				return away
-			}
-		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
-			db.unsure = db.commits
-			return fmt.Errorf("%w: %s: %w", record.ErrUnavailable, db.name, ErrUnsure)
-		}
+	if err != nil {
+		return err
 	}
-}
-
-// wasWritten waits for the transaction to end, since that holds the row.
-func (db *DB) wasWritten(ctx context.Context, conn *pgx.Conn, commit int64) (written bool, err error) {
-	err = conn.QueryRow(ctx, `SELECT commits = $2 FROM nodes WHERE id = $1 FOR UPDATE`, db.id, commit).Scan(&written)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return false, nil
-	}
-	return written, err
-}
-
-// Away is not nil while a commit waits for the database to come back.
-func (db *DB) Away() error {
-	if err := db.away.Load(); err != nil {
-		return *err
-	}
+	db.notices.commit()
 	return nil
 }
 
 // Rollback ends a transaction that has failed.
 func (db *DB) Rollback() {
-	ctx, cancel := patiently()
+	w := &db.writer
+	ctx, cancel := statementContext()
 	defer cancel()
-	if db.tx == nil || db.tx.Rollback(ctx) != nil {
-		db.dropWriter()
+	if w.tx == nil || w.tx.Rollback(ctx) != nil {
+		w.disconnect()
 	}
-	db.tx, db.queue.ready, db.generation = nil, nil, -1
-	db.notices.ended(false)
+	w.tx = nil
+	w.generation = notSeen
+	db.queue.pending = nil
+	db.notices.rollback()
 }
 
-func (db *DB) dropWriter() {
-	if db.conn != nil {
-		hangUp(db.conn)
+func (w *writer) disconnect() {
+	if w.conn != nil {
+		closeConn(w.conn)
 	}
-	db.conn, db.tx = nil, nil
+	w.conn = nil
+	w.tx = nil
 }
 
-// Tidy has nothing to do: the server keeps its own log and cache.
-func (db *DB) Tidy(int) {}
+// Maintain has nothing to do, since the server looks after its own log and cache.
+func (*DB) Maintain(int) {}

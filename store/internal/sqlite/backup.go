@@ -13,19 +13,17 @@ import (
 )
 
 // WriteDir makes the new directory dir with the files that fill writes. It
-// appears whole and on disk, or not at all. ErrConflict if it exists.
+// appears whole and on disk, or not at all. It gives ErrConflict if dir exists.
 func WriteDir(dir string, fill func(staging string) error) (err error) {
-	taken := fmt.Errorf("%w: %s already exists", record.ErrConflict, dir)
+	errExists := fmt.Errorf("%w: %s already exists", record.ErrConflict, dir)
 	if exists(dir) {
-		return taken
+		return errExists
 	}
 	parent := filepath.Dir(dir)
 	made, err := makeDirs(parent)
 	defer func() {
 		if err != nil {
-			for _, dir := range slices.Backward(made) {
-				_ = os.Remove(dir)
-			}
+			removeEmptyDirs(made)
 		}
 	}()
 	if err != nil {
@@ -39,20 +37,35 @@ func WriteDir(dir string, fill func(staging string) error) (err error) {
 	if err := fill(staging); err != nil {
 		return err
 	}
-	if err := install(staging, dir); errors.Is(err, fs.ErrExist) {
-		return taken
-	} else if err != nil {
+	err = syncAndRename(staging, dir)
+	if errors.Is(err, fs.ErrExist) {
+		return errExists
+	}
+	if err != nil {
 		return unavailable(dir, err)
 	}
 	return nil
 }
 
-func install(staging, dir string) error {
-	files, err := os.ReadDir(staging)
-	for _, file := range files {
-		err = errors.Join(err, syncPath(filepath.Join(staging, file.Name()), os.O_RDWR))
+// removeEmptyDirs undoes makeDirs, as far as nothing else has been put there.
+func removeEmptyDirs(made []string) {
+	for _, dir := range slices.Backward(made) {
+		_ = os.Remove(dir)
 	}
-	if err = errors.Join(err, syncDir(staging)); err != nil {
+}
+
+// syncAndRename gives the directory staging its final name, once all of it is on disk.
+func syncAndRename(staging, dir string) error {
+	files, err := os.ReadDir(staging)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if err := syncPath(filepath.Join(staging, file.Name()), os.O_RDWR); err != nil {
+			return err
+		}
+	}
+	if err := syncDir(staging); err != nil {
 		return err
 	}
 	if err := os.Rename(staging, dir); err != nil {
@@ -69,10 +82,11 @@ func (f *File) CopyTo(ctx context.Context, target string) error {
 	if err := createFile(target); err != nil {
 		return unavailable(target, err)
 	}
-	pool := connect(f.path, "rw") // its own, so that it keeps no reader waiting
+	pool := newPool(f.path, "rw") // A pool of its own keeps no reader waiting.
 	defer pool.Close()
 	_, err := pool.ExecContext(ctx, "VACUUM INTO $1", target)
-	if err = explain(f.path, err); errors.Is(err, record.ErrUnavailable) {
+	err = wrapError(f.path, err)
+	if errors.Is(err, record.ErrUnavailable) { // The full disk may be the target's.
 		return fmt.Errorf("writing %s: %w", target, err)
 	}
 	return err
@@ -84,11 +98,20 @@ func MoveRole(ctx context.Context, role, snapshot, target string) error {
 	if err := createFile(target); err != nil {
 		return unavailable(target, err)
 	}
-	return explain(target, moveRole(ctx, role, snapshot, target))
+	return wrapError(target, moveRole(ctx, role, snapshot, target))
 }
 
+// buildMoveScript returns one script for the role $1. It repeats the statement that
+// created each table or index, and after a table's it moves the rows over.
+const buildMoveScript = `SELECT group_concat(
+		sql || ';' || iif(type = 'table',
+			format('INSERT INTO main."%w" SELECT * FROM snapshot."%w"; DROP TABLE snapshot."%w";', name, name, name),
+			''),
+		'' ORDER BY rowid)
+	FROM snapshot.sqlite_schema WHERE tbl_name GLOB $1 || '*' AND sql IS NOT NULL`
+
 func moveRole(ctx context.Context, role, snapshot, target string) error {
-	pool := connect(target, "rw")
+	pool := newPool(target, "rw")
 	defer pool.Close()
 	conn, err := pool.Conn(ctx)
 	if err != nil {
@@ -99,10 +122,7 @@ func moveRole(ctx context.Context, role, snapshot, target string) error {
 		return err
 	}
 	var script string
-	err = conn.QueryRowContext(ctx, `SELECT group_concat(sql || ';' || iif(type = 'table',
-		format('INSERT INTO main."%w" SELECT * FROM snapshot."%w"; DROP TABLE snapshot."%w";', name, name, name), ''), '' ORDER BY rowid)
-		FROM snapshot.sqlite_schema WHERE tbl_name GLOB $1 || '*' AND sql IS NOT NULL`, role).Scan(&script)
-	if err != nil {
+	if err := conn.QueryRowContext(ctx, buildMoveScript, role).Scan(&script); err != nil {
 		return err
 	}
 	_, err = conn.ExecContext(ctx, "BEGIN;"+Mark+";"+script+`

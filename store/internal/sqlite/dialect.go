@@ -8,3 +8,16 @@ func (*File) RunIsSupported() string {
 		SELECT 1 FROM json_each('[' || replace(json_quote(needs), ',', '","') || ']') AS needed
 		WHERE instr(',' || $1 || ',', ',' || needed.value || ',') = 0))`
 }
+
+// RunIDByStatus returns the plain column, since SQLite picks the right index by itself.
+func (*File) RunIDByStatus() string { return `id` }
+
+// RunIDByDeployment returns the plain column too.
+func (*File) RunIDByDeployment() string { return `id` }
+
+// NewestRunIDs returns one arm of a UNION ALL: the ids below $1 of the runs that
+// match the condition. An arm needs no limit, because SQLite merges the arms as
+// their rows come, and stops at the limit of the whole.
+func (*File) NewestRunIDs(condition string) string {
+	return `SELECT id FROM runs WHERE id < $1 AND ` + condition
+}

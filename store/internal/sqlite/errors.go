@@ -13,26 +13,38 @@ import (
 // ErrDamaged is a file that SQLite can't make sense of.
 var ErrDamaged = errors.New("is damaged or is not a wf store")
 
-// Explain names the file and the cause in an error of the database, and
-// classes it. Any other error is returned as it is.
-func (f *File) Explain(err error) error { return explain(f.path, err) }
+// WrapError names the file in an error of the database. It marks damage as
+// ErrDamaged, and a fault that may be temporary as record.ErrUnavailable. It
+// returns any other error as it is.
+func (f *File) WrapError(err error) error { return wrapError(f.path, err) }
 
-func explain(path string, err error) error {
-	var failure *driver.Error
-	if !errors.As(err, &failure) {
+func wrapError(path string, err error) error {
+	code, ok := resultCode(err)
+	if !ok {
 		return err
 	}
-	// The driver's error is kept as text, so that nothing is explained twice.
+	// The driver's error is kept as text, so that nothing is wrapped twice.
 	cause := err.Error()
-	switch failure.Code() & 0xff {
+	switch code {
 	case lib.SQLITE_CORRUPT, lib.SQLITE_NOTADB:
 		return damaged(path, cause)
 	case lib.SQLITE_BUSY, lib.SQLITE_LOCKED, lib.SQLITE_PROTOCOL:
 		return unavailable(path, errors.New("another process has held it too long: "+cause))
-	case lib.SQLITE_FULL, lib.SQLITE_READONLY, lib.SQLITE_IOERR, lib.SQLITE_CANTOPEN, lib.SQLITE_PERM, lib.SQLITE_NOMEM:
+	case lib.SQLITE_FULL, lib.SQLITE_READONLY, lib.SQLITE_IOERR, lib.SQLITE_CANTOPEN,
+		lib.SQLITE_PERM, lib.SQLITE_NOMEM:
 		return unavailable(path, errors.New(cause))
+	default:
+		return fmt.Errorf("%s: %s", path, cause)
 	}
-	return fmt.Errorf("%s: %s", path, cause)
+}
+
+// resultCode returns SQLite's primary result code, if err is an error of the driver.
+func resultCode(err error) (code int, ok bool) {
+	failure, ok := errors.AsType[*driver.Error](err)
+	if !ok {
+		return 0, false
+	}
+	return failure.Code() & 0xff, true // The higher bits hold the extended code.
 }
 
 func unavailable(path string, cause error) error {
@@ -44,6 +56,6 @@ func damaged(path, cause string) error {
 }
 
 func isBusy(err error) bool {
-	var failure *driver.Error
-	return errors.As(err, &failure) && failure.Code()&0xff == lib.SQLITE_BUSY
+	code, ok := resultCode(err)
+	return ok && code == lib.SQLITE_BUSY
 }

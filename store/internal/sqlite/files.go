@@ -9,15 +9,15 @@ import (
 	"sync"
 )
 
-// creating keeps connections away from a file that Create has open: closing any
+// createMu keeps connections away from a file that Create has open: closing any
 // descriptor of a file drops all the POSIX locks that the process holds on it.
-var creating sync.Mutex
+var createMu sync.Mutex
 
 // Create makes an empty private file, and its directories, unless there is one.
 // It returns the path without symbolic links, on which all processes agree.
 func Create(path string) (string, error) {
-	creating.Lock()
-	defer creating.Unlock()
+	createMu.Lock()
+	defer createMu.Unlock()
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := createFile(path); err != nil {
 			return "", unavailable(path, err)
@@ -30,6 +30,7 @@ func Create(path string) (string, error) {
 	return resolved, nil
 }
 
+// createFile makes an empty private file that outlasts a crash.
 func createFile(path string) error {
 	if _, err := makeDirs(filepath.Dir(path)); err != nil {
 		return err
@@ -41,25 +42,30 @@ func createFile(path string) error {
 	return errors.Join(file.Close(), syncDir(filepath.Dir(path)))
 }
 
-// makeDirs makes dir and its parents, private and durable, and returns those it made.
+// makeDirs makes dir and its parents, private and durable, and returns those it made,
+// outermost first. It returns them also with an error, so that they can be removed.
 func makeDirs(dir string) (made []string, err error) {
 	parent := filepath.Dir(dir)
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+	_, err = os.Stat(dir)
+	isMissing := errors.Is(err, fs.ErrNotExist)
+	if !isMissing || parent == dir {
 		return nil, err
 	}
-	if made, err = makeDirs(parent); err != nil {
+	made, err = makeDirs(parent)
+	if err != nil {
 		return made, err
 	}
-	if err := os.Mkdir(dir, 0o700); err == nil {
+	err = os.Mkdir(dir, 0o700)
+	if err == nil {
 		made = append(made, dir)
-	} else if !errors.Is(err, fs.ErrExist) {
+	} else if !errors.Is(err, fs.ErrExist) { // Another process may have made it meanwhile.
 		return made, err
 	}
 	return made, syncDir(parent)
 }
 
 func syncDir(dir string) error {
-	if runtime.GOOS == "windows" { // has no such call
+	if runtime.GOOS == "windows" { // Windows can't sync a directory.
 		return nil
 	}
 	return syncPath(dir, os.O_RDONLY)
@@ -73,7 +79,7 @@ func syncPath(path string, flag int) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-// Discard deletes a database as far as it can.
+// Discard deletes a database and SQLite's files beside it, as far as it can.
 func Discard(path string) {
 	for _, suffix := range []string{"-wal", "-shm", "-journal", ""} {
 		_ = os.Remove(path + suffix)

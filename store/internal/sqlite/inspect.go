@@ -25,9 +25,9 @@ const minPageSize = 512
 // missing or empty file. It refuses what is not a writable wf store, and
 // changes nothing.
 func Inspect(ctx context.Context, path string) (map[string]int, error) {
-	creating.Lock()
+	createMu.Lock()
 	info, err := os.Stat(path)
-	creating.Unlock()
+	createMu.Unlock()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
@@ -39,22 +39,30 @@ func Inspect(ctx context.Context, path string) (map[string]int, error) {
 		return nil, damaged(path, "too short for a database")
 	}
 	if err := checkWritable(ctx, path); err != nil {
-		return nil, explain(path, err)
+		return nil, wrapError(path, err)
 	}
-	// On closing, a connection that may write folds a crashed process's log into
-	// the file; one that may not leaves behind the empty log that it made.
-	mode := "rw"
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && exists(resolved+"-wal") {
-		mode = "ro"
-	}
-	pool := connect(path, mode)
+	pool := newPool(path, modeThatChangesNothing(path))
 	defer pool.Close()
 	var versions map[string]int
-	err = whileBusy(func() (err error) {
+	err = retryWhileBusy(func() (err error) {
 		versions, err = readVersions(ctx, pool, path)
 		return err
 	})
-	return versions, explain(path, err)
+	if err != nil {
+		return nil, wrapError(path, err)
+	}
+	return versions, nil
+}
+
+// modeThatChangesNothing picks the mode in which to read a file without a trace.
+// On closing, a connection that may write folds a crashed process's log into the
+// file. One that may not write leaves behind the empty log that it made.
+func modeThatChangesNothing(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil && exists(resolved+"-wal") {
+		return "ro"
+	}
+	return "rw"
 }
 
 func exists(path string) bool {
@@ -63,9 +71,9 @@ func exists(path string) bool {
 }
 
 // checkWritable comes before any read, which would make read-only side files
-// that stay in the way after the file's mode is mended.
+// that stay in the way after the file's mode is fixed.
 func checkWritable(ctx context.Context, path string) error {
-	pool := connect(path, "rw")
+	pool := newPool(path, "rw")
 	defer pool.Close()
 	conn, err := pool.Conn(ctx)
 	if err != nil {
@@ -74,18 +82,25 @@ func checkWritable(ctx context.Context, path string) error {
 	defer conn.Close()
 	return conn.Raw(func(raw any) error {
 		readOnly, err := raw.(interface{ IsReadOnly(string) (bool, error) }).IsReadOnly("main")
+		if err != nil {
+			return err
+		}
 		if readOnly {
 			return unavailable(path, errors.New("the file is read-only"))
 		}
-		return err
+		return nil
 	})
 }
 
 func readVersions(ctx context.Context, pool *sql.DB, path string) (map[string]int, error) {
 	var id, objects int
-	row := pool.QueryRowContext(ctx, "SELECT application_id, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id")
-	if err := row.Scan(&id, &objects); err != nil || id == 0 && objects == 0 {
+	const header = "SELECT application_id, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id"
+	if err := pool.QueryRowContext(ctx, header).Scan(&id, &objects); err != nil {
 		return nil, err
+	}
+	isEmpty := id == 0 && objects == 0
+	if isEmpty {
+		return nil, nil
 	}
 	if id != applicationID {
 		return nil, fmt.Errorf("%s is not a wf store but another program's database: choose another location", path)
@@ -104,5 +119,8 @@ func readVersions(ctx context.Context, pool *sql.DB, path string) (map[string]in
 		}
 		versions[role] = version
 	}
-	return versions, rows.Err()
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return versions, nil
 }

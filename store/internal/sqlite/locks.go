@@ -17,6 +17,7 @@ const lockSuffix = ".lock"
 
 // Locks tells which owners of runs are alive: those that hold the lock on a
 // file named after them. A name is never used again, so the dead stay dead.
+// It is safe for concurrent use.
 type Locks struct {
 	dir string
 
@@ -49,7 +50,7 @@ func (l *Locks) Join() (string, error) {
 	if err := os.MkdirAll(l.dir, 0o700); err != nil {
 		return "", unavailable(l.dir, err)
 	}
-	l.sweep()
+	l.removeDead()
 	for l.held == nil {
 		if err := l.tryJoin(); err != nil {
 			return "", unavailable(l.dir, err)
@@ -58,24 +59,27 @@ func (l *Locks) Join() (string, error) {
 	return l.id, nil
 }
 
-// tryJoin gives up its name if another process swept the file away between its
-// making and its locking. After that no process can.
+// tryJoin makes and locks a file under a new name. Between those two steps another
+// process may take the file for a dead owner's, and lock or remove it. tryJoin then
+// returns nil without having joined.
 func (l *Locks) tryJoin() error {
 	id := rand.Text()[:16]
 	lock := flock.New(l.path(id))
-	if locked, err := lock.TryLock(); !locked {
+	locked, err := lock.TryLock()
+	if err != nil || !locked {
 		return err
 	}
 	if _, err := os.Stat(lock.Path()); errors.Is(err, fs.ErrNotExist) {
 		return lock.Unlock()
 	}
-	l.id, l.held = id, lock
+	l.id = id
+	l.held = lock
 	return nil
 }
 
 // Alive reports whether an owner holds its lock. A dead owner's file is removed.
 func (l *Locks) Alive(id string) (bool, error) {
-	// A shared lock, so that two who ask don't take each other for the owner.
+	// The lock is a shared one, so that two who ask don't take each other for the owner.
 	probe := flock.New(l.path(id), flock.SetFlag(os.O_RDONLY))
 	free, err := probe.TryRLock()
 	switch {
@@ -84,20 +88,23 @@ func (l *Locks) Alive(id string) (bool, error) {
 	case err != nil:
 		return false, unavailable(l.dir, err)
 	case free:
-		return false, remove(probe)
+		return false, removeAndUnlock(probe)
 	}
 	return true, nil
 }
 
-// Depose reports whether an owner's runs may be taken, which is so once it is dead.
-func (l *Locks) Depose(id string) (bool, error) {
+// Evict reports whether an owner's runs may be taken, which is so once it is dead.
+func (l *Locks) Evict(id string) (bool, error) {
 	alive, err := l.Alive(id)
-	return !alive && err == nil, err
+	if err != nil {
+		return false, err
+	}
+	return !alive, nil
 }
 
-// sweep removes the files of dead owners, also of those that left no run.
-func (l *Locks) sweep() {
-	entries, _ := os.ReadDir(l.dir) // what is missed is left for the next process
+// removeDead removes the files of dead owners, also of those that left no run.
+func (l *Locks) removeDead() {
+	entries, _ := os.ReadDir(l.dir) // What is missed is left for the next process.
 	for _, entry := range entries {
 		if id, ok := strings.CutSuffix(entry.Name(), lockSuffix); ok {
 			_, _ = l.Alive(id)
@@ -105,23 +112,27 @@ func (l *Locks) sweep() {
 	}
 }
 
-// Close ends this owner.
+// Close ends this owner, which makes orphans of its runs.
 func (l *Locks) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	held := l.held
-	l.held, l.closed = nil, true
+	l.held = nil
+	l.closed = true
 	if held == nil {
 		return nil
 	}
-	return remove(held)
+	return removeAndUnlock(held)
 }
 
-func (l *Locks) path(id string) string { return filepath.Join(l.dir, filepath.Base(id)+lockSuffix) }
+// path stays inside the directory, whatever name the database holds.
+func (l *Locks) path(id string) string {
+	return filepath.Join(l.dir, filepath.Base(id)+lockSuffix)
+}
 
-// remove deletes a file while it is locked, so that nobody else has just joined
-// with it. Windows deletes no open file, which protects the joiner as well.
-func remove(lock *flock.Flock) error {
+// removeAndUnlock deletes a file while it is locked, so that nobody else has just
+// joined with it. Windows deletes no open file, which protects the joiner as well.
+func removeAndUnlock(lock *flock.Flock) error {
 	if runtime.GOOS == "windows" {
 		defer os.Remove(lock.Path())
 	} else {

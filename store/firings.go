@@ -1,0 +1,112 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/wf/wf/core/record"
+)
+
+// A trigger's firings are numbered from 1. Its column fired has the number of the
+// latest. Its column passed has the number of the latest that started no run, or 0
+// if there was none since the trigger was saved.
+
+// keptFirings is how many of a trigger's latest firings are kept. The one that
+// passed refers to is kept as well.
+const keptFirings = 20
+
+// requireScheduleAt gives ErrConflict unless the trigger is where the advance starts from.
+func requireScheduleAt(tx *tx, trigger string, advance *record.Advance) error {
+	found, err := exists(tx, `SELECT 1 FROM triggers WHERE id = $1 AND revision = $2 AND due_at = $3`,
+		trigger, advance.Revision, nanos(advance.From))
+	if err != nil {
+		return err
+	}
+	if !found {
+		return triggerChanged(trigger)
+	}
+	return nil
+}
+
+func (s triggers) Pass(ctx context.Context, f record.Firing) error {
+	return s.db.write(ctx, func(tx *tx) error {
+		if err := writeFiring(tx, f); err != nil {
+			return err
+		}
+		return raiseAlert(tx, f.Alert)
+	})
+}
+
+func writeFiring(tx *tx, f record.Firing) error {
+	if f.Advance != nil {
+		if err := advanceSchedule(tx, f); err != nil {
+			return err
+		}
+	}
+	return appendFiring(tx, f)
+}
+
+func advanceSchedule(tx *tx, f record.Firing) error {
+	const statement = `UPDATE triggers
+		SET revision = revision + 1, due_at = $4, last_due = $5, last_run = coalesce(nullif($6, ''), last_run)
+		WHERE id = $1 AND revision = $2 AND due_at = $3`
+	advanced, err := tx.execChanged(statement,
+		f.Trigger, f.Advance.Revision, nanos(f.Advance.From), optionalTime(f.Advance.To), nanos(f.DueAt), f.Run)
+	if err != nil {
+		return err
+	}
+	if !advanced {
+		return triggerChanged(f.Trigger)
+	}
+	return nil
+}
+
+// appendFiring adds a firing to its trigger's history, and deletes the oldest.
+func appendFiring(tx *tx, f record.Firing) error {
+	count := `UPDATE triggers SET fired = fired + 1 WHERE id = $1`
+	if f.Run == "" {
+		count = `UPDATE triggers SET fired = fired + 1, passed = fired + 1 WHERE id = $1`
+	}
+	triggerExists, err := tx.execChanged(count, f.Trigger)
+	if err != nil {
+		return err
+	}
+	if !triggerExists {
+		return nil // A delivery still starts its run if the webhook has just been deleted.
+	}
+	var fired, passed int64
+	err = get(tx, `SELECT fired, passed FROM triggers WHERE id = $1`, args{f.Trigger}, &fired, &passed)
+	if err != nil {
+		return err
+	}
+	err = tx.exec(`DELETE FROM firings WHERE trigger_id = $1 AND n <= $2 AND n <> $3`,
+		f.Trigger, fired-keptFirings, passed)
+	if err != nil {
+		return err
+	}
+	return tx.exec(`INSERT INTO firings (trigger_id, n, due_at, fired_at, outcome, run, reason)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		f.Trigger, fired, optionalTime(f.DueAt), optionalTime(f.At), f.Outcome, f.Run, optionalBytes(f.Reason))
+}
+
+// firingColumns goes with firingFields.
+const firingColumns = `trigger_id, firings.due_at, fired_at, outcome, run, reason`
+
+func firingFields(f *record.Firing) []any {
+	return []any{&f.Trigger, timeColumn{&f.DueAt}, timeColumn{&f.At}, &f.Outcome, &f.Run, bytesColumn{&f.Reason}}
+}
+
+func (s triggers) Firings(ctx context.Context, id string, limit int) ([]record.Firing, error) {
+	const query = `SELECT ` + firingColumns + ` FROM firings
+		WHERE trigger_id = $1 ORDER BY n DESC LIMIT CAST($2 AS BIGINT)`
+	return list(s.db.read(ctx), query, args{id, limit}, firingFields)
+}
+
+// passedFirings has a CROSS JOIN because that makes SQLite begin with the triggers.
+const passedFirings = `SELECT ` + firingColumns + ` FROM triggers CROSS JOIN firings
+	WHERE passed > 0 AND trigger_id = id AND n = passed AND (passed = fired OR fired_at >= $1)
+	ORDER BY fired_at DESC, id LIMIT CAST($2 AS BIGINT)`
+
+func (s triggers) Passed(ctx context.Context, since time.Time, limit int) ([]record.Firing, error) {
+	return list(s.db.read(ctx), passedFirings, args{nanos(since), limit}, firingFields)
+}
