@@ -19,12 +19,15 @@ import (
 )
 
 // ErrUnreachable is in the chain of an error when no wf server got the request,
-// so that it had no effect.
+// so that it had no effect. The chain also has the cause, such as a
+// *tls.CertificateVerificationError or a *net.OpError.
 var ErrUnreachable = errors.New("the server was not reached")
 
 const (
+	// defaultWaitSeconds is how long a server waits for a run if a call doesn't say.
 	defaultWaitSeconds = 25
-	maxWaitSeconds     = 1e9
+	// maxWaitSeconds keeps a wait within the range of a time.Duration.
+	maxWaitSeconds = 1e9
 	// largeRequest is the size from which the server is asked before the body
 	// is sent, since a refusal can be lost while a body is still being written.
 	largeRequest = 128 << 10
@@ -33,30 +36,32 @@ const (
 // Client is a core.Invoker that calls a server. It is safe for concurrent use,
 // and sends each request at most once.
 type Client struct {
-	url, token string
-	timeout    time.Duration
-	transport  *http.Transport
+	url       string
+	token     string
+	timeout   time.Duration
+	transport *http.Transport
 }
 
 // ClientOptions configures a Client.
 type ClientOptions struct {
 	// Token, unless empty, is sent as a bearer token.
 	Token string
-	// Timeout is how long a call may take beyond what it asks the server to wait; 0 is any time.
+	// Timeout is how long a call may take beyond what it asks the server to wait; 0 means no limit.
 	Timeout time.Duration
 }
 
 // NewClient returns a client of the JSON-RPC endpoint at url.
 func NewClient(url string, opts ClientOptions) *Client {
-	return &Client{url: url, token: opts.Token, timeout: opts.Timeout, transport: &http.Transport{
+	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: opts.Timeout}).DialContext,
 		TLSHandshakeTimeout: opts.Timeout,
 		MaxIdleConnsPerHost: 128,
-		// Shorter than the server's, so that it never closes a connection as we send.
+		// This is shorter than the server's, so that it never closes a connection as we send.
 		IdleConnTimeout:       time.Minute,
 		ExpectContinueTimeout: time.Second,
-	}}
+	}
+	return &Client{url: url, token: opts.Token, timeout: opts.Timeout, transport: transport}
 }
 
 // Close closes the connections that are idle.
@@ -76,22 +81,23 @@ func (c *Client) Invoke(ctx context.Context, operation string, params json.RawMe
 	if err != nil {
 		return nil, diag.Errorf(diag.InvalidParams, "the parameters are not valid JSON: %v", errors.Unwrap(err))
 	}
-	call := ctx
+	callCtx := ctx
 	if c.timeout > 0 {
 		limit := c.timeout + waitOf(operation, params)
 		var cancel context.CancelFunc
-		call, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %v", limit))
+		callCtx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("timed out after %v", limit))
 		defer cancel()
 	}
-	reply, err := c.post(call, unescapeHTML(body))
+	reply, err := c.post(callCtx, unescapeHTML(body))
 	if err != nil && ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	return reply, err
 }
 
+// waitOf returns how long a call asks the server to wait for a run.
 func waitOf(operation string, params json.RawMessage) time.Duration {
-	if !operations()[operation] {
+	if !canWait(operation) {
 		return 0
 	}
 	var asked struct {
@@ -105,9 +111,11 @@ func waitOf(operation string, params json.RawMessage) time.Duration {
 	return time.Duration(min(max(seconds, 0), maxWaitSeconds) * float64(time.Second))
 }
 
-// post uses the transport alone, which follows no redirect, and repeats a POST
-// without an Idempotency-Key only if none of it was written.
+// post sends a request at most once. It uses the transport without an
+// http.Client: the transport follows no redirect, and repeats a POST that has
+// no Idempotency-Key only if none of it was written.
 func (c *Client) post(ctx context.Context, body []byte) (json.RawMessage, error) {
+	// Without a connection nothing was sent, which tells unreachable from unanswered.
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { connected.Store(false) },
@@ -126,8 +134,9 @@ func (c *Client) post(ctx context.Context, body []byte) (json.RawMessage, error)
 	}
 	response, err := c.transport.RoundTrip(request)
 	if err != nil && !connected.Load() {
-		return nil, unreachable(request.URL, err.Error())
-	} else if err != nil {
+		return nil, unreachable(request.URL, err)
+	}
+	if err != nil {
 		return nil, unanswered(request.URL, err)
 	}
 	defer response.Body.Close()

@@ -2,6 +2,7 @@ package rpcfront_test
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"io"
@@ -51,6 +52,8 @@ func TestClientCarriesRepliesAndErrorsWhole(t *testing.T) {
 	if diff := cmp.Diff(conflict, diag.AsError(err)); diff != "" {
 		t.Error(diff)
 	}
+	_, err = client.Invoke(t.Context(), "newer", nil)
+	wantError(t, err, diag.NeedsNewerWf, "upgrade wf", false)
 	_, err = client.Invoke(t.Context(), "echo", []byte("{"))
 	wantError(t, err, diag.InvalidParams, "not valid JSON", false)
 	_, err = client.Invoke(t.Context(), "echo", []byte(`{"a":"`+strings.Repeat("x", 8<<20)+`"}`))
@@ -62,6 +65,16 @@ func TestClientSaysWhenNothingWasSent(t *testing.T) {
 	server.Close()
 	_, err := newClient(t, server.URL, time.Minute).Invoke(t.Context(), "echo", nil)
 	wantError(t, err, diag.Unavailable, server.URL, true)
+}
+
+func TestAnUnreachableErrorHasItsCause(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	_, err := newClient(t, server.URL, time.Minute).Invoke(t.Context(), "echo", nil)
+	wantError(t, err, diag.Unavailable, server.URL, true)
+	if _, found := errors.AsType[*tls.CertificateVerificationError](err); !found {
+		t.Errorf("%v has no certificate error in its chain", err)
+	}
 }
 
 func TestClientExplainsWhatIsNotJSONRPC(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/wf/wf/core"
 )
 
+// discoverMethod is OpenRPC's name for the method by which a server describes itself.
 const discoverMethod = "rpc.discover"
 
 // descriptor is OpenRPC's content descriptor: a parameter or a result.
@@ -36,27 +37,40 @@ var discover = sync.OnceValues(func() (json.RawMessage, error) {
 	})
 })
 
+// describe returns OpenRPC's method object for an operation.
 func describe(op core.Operation) (map[string]any, error) {
 	var schema struct{ Properties map[string]json.RawMessage }
 	if err := json.Unmarshal(op.InputSchema(), &schema); err != nil {
 		return nil, err
 	}
 	// OpenRPC wants the required parameters first.
-	required, optional := []descriptor{}, []descriptor{}
+	required := []descriptor{}
+	var optional []descriptor
 	for _, p := range op.Params {
-		if d := (descriptor{p.Name, p.Description, p.Required, schema.Properties[p.Name]}); p.Required {
-			required = append(required, d)
+		param := descriptor{
+			Name:        p.Name,
+			Description: p.Description,
+			Required:    p.Required,
+			Schema:      schema.Properties[p.Name],
+		}
+		if p.Required {
+			required = append(required, param)
 		} else {
-			optional = append(optional, d)
+			optional = append(optional, param)
 		}
 	}
 	return map[string]any{
-		"name": op.Name, "description": op.Description, "paramStructure": "by-name", "params": append(required, optional...),
-		"result": descriptor{Name: "reply", Schema: json.RawMessage(`{"type":"object"}`)},
+		"name":           op.Name,
+		"description":    op.Description,
+		"paramStructure": "by-name",
+		"params":         append(required, optional...),
+		"result":         descriptor{Name: "reply", Schema: json.RawMessage(`{"type":"object"}`)},
 		"errors": []map[string]any{
 			{"code": jsonrpc2.CodeInvalidParams, "message": "The parameters are invalid; data says how."},
 			{"code": codeOperation, "message": "The operation can't be done; data has its code and next actions."},
 		},
-		"x-role": op.Role.String(), "x-read-only": op.ReadOnly, "x-destroys": op.Destroys,
+		"x-role":      op.Role.String(),
+		"x-read-only": op.ReadOnly,
+		"x-destroys":  op.Destroys,
 	}, nil
 }

@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"io"
 	"log/slog"
 	"runtime/debug"
-	"slices"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/sourcegraph/jsonrpc2"
@@ -17,64 +14,26 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-// operations says of each operation whether it has the parameter wait_seconds.
-var operations = sync.OnceValue(func() map[string]bool {
-	waits := map[string]bool{}
-	for _, op := range core.Operations() {
-		waits[op.Name] = slices.ContainsFunc(op.Params, func(p core.Param) bool { return p.Name == "wait_seconds" })
-	}
-	return waits
-})
-
-// dispatch passes the messages of one POST through a jsonrpc2.Conn, and returns
-// its responses. It starts no more of them once ctx has ended.
+// dispatch does the requests of one POST in order, and returns their responses.
+// It starts no more of them once ctx has ended.
 func dispatch(ctx context.Context, api core.Invoker, messages []message) [][]byte {
-	e := &exchange{ctx: ctx, api: api, pending: messages}
-	<-jsonrpc2.NewConn(context.Background(), e, e).DisconnectNotify()
-	return e.responses
+	stream := &postStream{ctx: ctx, pending: messages}
+	handler := operationHandler{ctx: ctx, api: api}
+	// The Conn doesn't get ctx, because it would then disconnect while an operation is still running.
+	conn := jsonrpc2.NewConn(context.Background(), stream, handler, jsonrpc2.OnRecv(stream.attachParams))
+	<-conn.DisconnectNotify()
+	return stream.responses
 }
 
-// exchange is both the stream and the handler of a Conn, which reads, handles
-// and answers each message before the next, on one goroutine.
-type exchange struct {
-	ctx       context.Context
-	api       core.Invoker
-	pending   []message
-	current   message
-	responses [][]byte
-	// bytes is the size of the responses.
-	bytes int
+// operationHandler is the jsonrpc2.Handler that answers a request with an operation's reply.
+type operationHandler struct {
+	// ctx is the POST's. It names the caller, and ends when the caller leaves.
+	ctx context.Context
+	api core.Invoker
 }
 
-func (e *exchange) ReadObject(into any) error {
-	for len(e.pending) > 0 && e.ctx.Err() == nil {
-		e.current, e.pending = e.pending[0], e.pending[1:]
-		if refused := e.current.check(); refused != nil {
-			_ = e.WriteObject(jsonrpc2.Response{Error: refused}) // Only a result can be invalid.
-			continue
-		}
-		end := `,"id":0}`
-		if e.current.id == nil {
-			end = "}"
-		}
-		return into.(json.Unmarshaler).UnmarshalJSON([]byte(`{"method":` + string(e.current.method) + end))
-	}
-	return io.EOF
-}
-
-func (e *exchange) WriteObject(response any) error {
-	encoded, err := response.(json.Marshaler).MarshalJSON()
-	if err == nil {
-		e.responses = append(e.responses, withID(encoded, e.current.id))
-		e.bytes += len(encoded)
-	}
-	return err
-}
-
-func (e *exchange) Close() error { return nil }
-
-func (e *exchange) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
-	reply, err := e.invoke(request.Method)
+func (h operationHandler) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
+	reply, err := h.invoke(request)
 	if request.Notif {
 		return
 	}
@@ -82,31 +41,45 @@ func (e *exchange) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jso
 		err = conn.SendResponse(ctx, &jsonrpc2.Response{ID: request.ID, Result: &reply})
 	}
 	if err != nil {
-		_ = conn.ReplyWithError(ctx, request.ID, operationError(request.Method, err)) // Only a result can be invalid.
+		// Sending fails only for a result that is not valid JSON, and an error has no result.
+		_ = conn.ReplyWithError(ctx, request.ID, operationError(request.Method, err))
 	}
 }
 
-// invoke recovers, because net/http can't on the Conn's goroutine.
-func (e *exchange) invoke(method string) (reply json.RawMessage, err error) {
+// invoke turns a panic into an error. It runs on the Conn's goroutine, where net/http can't recover.
+func (h operationHandler) invoke(request *jsonrpc2.Request) (reply json.RawMessage, err error) {
+	method := request.Method
 	defer func() {
 		if p := recover(); p != nil {
 			slog.Error("an operation panicked", "operation", method, "panic", p, "stack", string(debug.Stack()))
 			err = diag.Errorf(diag.Internal, "%s failed on a bug in wf; the server's log has the details", method)
 		}
 	}()
-	if e.bytes > maxBatchReplyBytes && e.current.id != nil { // Nobody would hear of a notification's refusal.
-		return nil, diag.Errorf(diag.TooLarge, "this request was not done, because the replies before it in its batch are past %d MiB; send it again", maxBatchReplyBytes>>20)
-	}
 	if method == discoverMethod {
 		return discover()
 	}
-	params := e.current.params
-	if params.Kind() != jsontext.KindBeginObject {
-		// Many clients write null or [] for no parameters.
-		if params.Kind() == jsontext.KindBeginArray && len(bytes.TrimSpace(params[1:len(params)-1])) > 0 {
+	params, err := namedParams(request)
+	if err != nil {
+		return nil, err
+	}
+	return h.api.Invoke(h.ctx, method, params)
+}
+
+// namedParams returns a request's parameters as an object. It accepts null and
+// [] as well, since many clients write those when there are no parameters.
+func namedParams(request *jsonrpc2.Request) (json.RawMessage, error) {
+	if request.Params == nil {
+		return json.RawMessage("{}"), nil
+	}
+	params := *request.Params
+	switch jsontext.Value(params).Kind() {
+	case jsontext.KindBeginObject:
+		return params, nil
+	case jsontext.KindBeginArray:
+		elements := bytes.TrimSpace(params[1 : len(params)-1])
+		if len(elements) > 0 {
 			return nil, diag.Errorf(diag.InvalidParams, `parameters are named: "params" must be an object, not a list`)
 		}
-		params = jsontext.Value("{}")
 	}
-	return e.api.Invoke(e.ctx, method, json.RawMessage(params))
+	return json.RawMessage("{}"), nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/sourcegraph/jsonrpc2"
@@ -11,14 +12,13 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-const (
-	maxBatch = 1000
-	// maxBatchReplyBytes bounds the responses that are held until their batch ends.
-	maxBatchReplyBytes = 64 << 20
-)
+// maxBatch is the most requests that one POST may hold.
+const maxBatch = 1000
 
-// message is one request, with its members as they were written. jsonrpc2
-// would mangle some ids and sort the keys of params, so it is given neither.
+// nullID answers a request whose id can't be read. Nobody may modify it.
+var nullID = jsontext.Value("null")
+
+// message is one request, with its members as they were written. An absent member is nil.
 type message struct {
 	version, method, id, params jsontext.Value
 }
@@ -26,27 +26,19 @@ type message struct {
 // lenient leaves it to the operation to judge the text and keys of its params.
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-// parse splits a body into its requests, or refuses it whole.
-func parse(body []byte) (messages []message, batch bool, refused *jsonrpc2.Error) {
+// parse splits a body into its requests, or refuses it whole. The library can't
+// do this, since it reads no batches.
+func parse(body []byte) (messages []message, isBatch bool, refused *jsonrpc2.Error) {
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), lenient...)
-	if batch = decoder.PeekKind() == jsontext.KindBeginArray; batch {
-		_, _ = decoder.ReadToken()
+	isBatch = decoder.PeekKind() == jsontext.KindBeginArray
+	if isBatch {
+		messages, refused = readBatch(decoder, body)
+	} else {
+		messages, refused = readSingle(decoder, body)
 	}
-	for batch && decoder.PeekKind() != jsontext.KindEndArray || !batch && messages == nil {
-		if len(messages) == maxBatch {
-			return nil, false, rpcError(codeOperation, diag.Errorf(diag.TooLarge, "a batch holds at most %d requests", maxBatch))
-		}
-		m, err := readMessage(decoder, body)
-		if err != nil {
-			return nil, false, parseError(err)
-		}
-		messages = append(messages, m)
-	}
-	if batch {
-		if _, err := decoder.ReadToken(); err != nil {
-			return nil, false, parseError(err)
-		}
+	if refused != nil {
+		return nil, false, refused
 	}
 	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return nil, false, parseError(errors.New("text follows the request"))
@@ -54,100 +46,125 @@ func parse(body []byte) (messages []message, batch bool, refused *jsonrpc2.Error
 	if len(messages) == 0 {
 		return nil, false, invalidRequest("the batch is empty")
 	}
-	return messages, batch, nil
+	return messages, isBatch, nil
 }
 
-// readMessage returns the zero message for a value that is no object. The
-// members are slices of body, which outlive the decoder's next read.
-func readMessage(decoder *jsontext.Decoder, body []byte) (m message, err error) {
-	if decoder.PeekKind() != jsontext.KindBeginObject {
-		_, err = decoder.ReadValue()
-		return m, err
+func readSingle(decoder *jsontext.Decoder, body []byte) ([]message, *jsonrpc2.Error) {
+	m, err := readMessage(decoder, body)
+	if err != nil {
+		return nil, parseError(err)
 	}
-	_, _ = decoder.ReadToken()
+	return []message{m}, nil
+}
+
+func readBatch(decoder *jsontext.Decoder, body []byte) ([]message, *jsonrpc2.Error) {
+	_, _ = decoder.ReadToken() // The caller has seen that this is "[".
+	var messages []message
+	for decoder.PeekKind() != jsontext.KindEndArray {
+		if len(messages) == maxBatch {
+			cause := diag.Errorf(diag.TooLarge, "a batch holds at most %d requests", maxBatch)
+			return nil, rpcError(codeOperation, cause)
+		}
+		m, err := readMessage(decoder, body)
+		if err != nil {
+			return nil, parseError(err)
+		}
+		messages = append(messages, m)
+	}
+	if _, err := decoder.ReadToken(); err != nil {
+		return nil, parseError(err)
+	}
+	return messages, nil
+}
+
+// readMessage returns the zero message for a value that is not an object. The
+// members are slices of body, so they outlive the decoder's next read.
+func readMessage(decoder *jsontext.Decoder, body []byte) (message, error) {
+	if decoder.PeekKind() != jsontext.KindBeginObject {
+		_, err := decoder.ReadValue()
+		return message{}, err
+	}
+	_, _ = decoder.ReadToken() // This is "{".
+	var m message
 	for {
 		key, err := decoder.ReadToken()
-		if err != nil || key.Kind() == jsontext.KindEndObject {
-			return m, err
+		if err != nil {
+			return message{}, err
 		}
-		member := m.member(key.String())
+		if key.Kind() == jsontext.KindEndObject {
+			return m, nil
+		}
+		name := key.String() // The token is void after the next read.
 		value, err := decoder.ReadValue()
 		if err != nil {
-			return m, err
+			return message{}, err
 		}
 		end := int(decoder.InputOffset())
-		*member = body[end-len(value) : end : end]
+		m.set(name, body[end-len(value):end:end])
 	}
 }
 
-func (m *message) member(name string) *jsontext.Value {
+// set ignores a member that JSON-RPC doesn't define.
+func (m *message) set(name string, value jsontext.Value) {
 	switch name {
 	case "jsonrpc":
-		return &m.version
+		m.version = value
 	case "method":
-		return &m.method
+		m.method = value
 	case "id":
-		return &m.id
+		m.id = value
 	case "params":
-		return &m.params
+		m.params = value
 	}
-	return new(jsontext.Value)
 }
 
-// check returns why the message is no request, and then leaves it an id to be
-// answered by, since only a valid request can be a notification.
+// check returns why the message is not a valid request, or nil.
 func (m *message) check() *jsonrpc2.Error {
-	var cause string
 	switch {
-	case !isKind(m.id, `"0n`):
-		cause, m.id = `"id" must be a string, a number or null`, nil
+	case !m.hasValidID():
+		return invalidRequest(`"id" must be a string, a number or null`)
 	case m.version == nil && m.method == nil:
-		cause = `a request is an object with "jsonrpc", "method", "params" and "id"`
+		return invalidRequest(`a request is an object with "jsonrpc", "method", "params" and "id"`)
 	case unquote(m.version) != "2.0":
-		cause = `"jsonrpc" must be "2.0"`
+		return invalidRequest(`"jsonrpc" must be "2.0"`)
 	case m.method.Kind() != jsontext.KindString:
-		cause = `"method" must be a string`
-	case !isKind(m.params, "{[n"):
-		cause = `"params" must be an object`
-	default:
-		return nil
+		return invalidRequest(`"method" must be a string`)
+	case !isAbsentOr(m.params, jsontext.KindBeginObject, jsontext.KindBeginArray, jsontext.KindNull):
+		return invalidRequest(`"params" must be an object`)
 	}
-	if m.id == nil {
-		m.id = jsontext.Value("null")
-	}
-	return invalidRequest(cause)
+	return nil
 }
 
-// isKind reports whether an optional member is absent or of one of the kinds.
-func isKind(value jsontext.Value, kinds string) bool {
-	return value == nil || bytes.IndexByte([]byte(kinds), byte(value.Kind())) >= 0
+func (m *message) hasValidID() bool {
+	return isAbsentOr(m.id, jsontext.KindString, jsontext.KindNumber, jsontext.KindNull)
 }
 
+// isNotification reports whether a valid request wants no response. One whose id is null does want it.
+func (m *message) isNotification() bool { return m.id == nil }
+
+// responseID returns the id by which the message is answered. An invalid
+// request is answered even if it has none.
+func (m *message) responseID() jsontext.Value {
+	if m.id == nil || !m.hasValidID() {
+		return nullID
+	}
+	return m.id
+}
+
+// head returns the part of a valid request that the library decodes. See postStream for the rest.
+func (m *message) head() []byte {
+	if m.isNotification() {
+		return []byte(`{"method":` + string(m.method) + `}`)
+	}
+	return []byte(`{"method":` + string(m.method) + `,"id":0}`)
+}
+
+func isAbsentOr(value jsontext.Value, kinds ...jsontext.Kind) bool {
+	return value == nil || slices.Contains(kinds, value.Kind())
+}
+
+// unquote returns "" for a value that is not a string.
 func unquote(value jsontext.Value) string {
-	text, _ := jsontext.AppendUnquote(nil, value) // What is no string gives none.
+	text, _ := jsontext.AppendUnquote(nil, value)
 	return string(text)
-}
-
-// withID gives a response that jsonrpc2 wrote the id of its request (nil: null).
-func withID(response []byte, id jsontext.Value) []byte {
-	if id == nil {
-		id = jsontext.Value("null")
-	}
-	_, rest, _ := bytes.Cut(unescapeHTML(response), []byte(","))
-	out := make([]byte, 0, len(response)+len(id)+1)
-	out = append(append(out, `{"id":`...), id...)
-	return append(append(out, ','), rest...)
-}
-
-// unescapeHTML undoes encoding/json's spelling of <, > and &, so that text
-// arrives as it was written, and at the size that limits were applied to.
-func unescapeHTML(value []byte) []byte {
-	if !bytes.Contains(value, []byte(`\u00`)) {
-		return value
-	}
-	plain, err := jsontext.AppendFormat(nil, value, jsontext.AllowDuplicateNames(true))
-	if err != nil {
-		return value
-	}
-	return plain
 }

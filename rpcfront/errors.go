@@ -10,7 +10,8 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-// codeOperation is the code of every error that the specification has none for.
+// codeOperation is the number of every error that the specification has none
+// for, such as conflict or needs_newer_wf. The error's data has wf's own code.
 const codeOperation = -32000
 
 // rpcError carries cause whole, as the error's data.
@@ -20,12 +21,13 @@ func rpcError(code int64, cause *diag.Error) *jsonrpc2.Error {
 	return e
 }
 
+// operationError gives the error of an operation its JSON-RPC number.
 func operationError(method string, err error) *jsonrpc2.Error {
 	cause := diag.AsError(err)
 	if cause.Code == diag.InvalidParams {
 		return rpcError(jsonrpc2.CodeInvalidParams, cause)
 	}
-	if _, known := operations()[method]; !known && cause.Code == diag.NotFound {
+	if cause.Code == diag.NotFound && !isOperation(method) {
 		return rpcError(jsonrpc2.CodeMethodNotFound, cause)
 	}
 	return rpcError(codeOperation, cause)
@@ -35,14 +37,22 @@ func invalidRequest(cause string) *jsonrpc2.Error {
 	return rpcError(jsonrpc2.CodeInvalidRequest, diag.Errorf(diag.InvalidParams, "invalid request: %s", cause))
 }
 
+// parseError explains a body that could not be read as JSON.
 func parseError(err error) *jsonrpc2.Error {
-	cause := diag.Errorf(diag.InvalidParams, "the request is not valid JSON: %v", err)
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && syntax.Err.Error() == "exceeded max depth" { // The library exports no such error.
-		return rpcError(codeOperation, diag.Errorf(diag.TooLarge, "the request is nested past max_depth"))
-	} else if ok {
-		cause = diag.Errorf(diag.InvalidParams, "the request is not valid JSON: at byte %d: %v", syntax.ByteOffset, syntax.Err)
-	} else if errors.Is(err, io.EOF) {
-		cause.Message = "the request is empty"
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	// jsontext exports no error for this, so only its text tells it apart.
+	if isSyntax && syntax.Err.Error() == "exceeded max depth" {
+		return rpcError(codeOperation, diag.Errorf(diag.TooLarge, "the request's nesting exceeds max_depth"))
+	}
+	var cause *diag.Error
+	switch {
+	case isSyntax:
+		cause = diag.Errorf(diag.InvalidParams,
+			"the request is not valid JSON: at byte %d: %v", syntax.ByteOffset, syntax.Err)
+	case errors.Is(err, io.EOF):
+		cause = diag.Errorf(diag.InvalidParams, "the request is empty")
+	default:
+		cause = diag.Errorf(diag.InvalidParams, "the request is not valid JSON: %v", err)
 	}
 	return rpcError(jsonrpc2.CodeParseError, cause)
 }

@@ -1,5 +1,3 @@
-// Package rpcfront serves wf's operations as JSON-RPC 2.0 methods over HTTP
-// POST, and has the client that calls them.
 package rpcfront
 
 import (
@@ -16,7 +14,7 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-// writeTimeout bounds what a client that stops reading can hold.
+// writeTimeout bounds how long a client that stops reading can hold a response in memory.
 const writeTimeout = time.Minute
 
 // Options configures a Handler.
@@ -25,8 +23,8 @@ type Options struct {
 	MaxRequestBytes int
 }
 
-// Handler serves api to the principal in each request's context, and guards
-// nothing itself. A batch holds up to 1,000 requests, which are done in order.
+// Handler serves api to the principal in each request's context, and checks no
+// token itself. A batch holds up to 1,000 requests, which are done in order.
 func Handler(api core.Invoker, opts Options) http.Handler {
 	limits := core.Limits{MaxRequestBytes: opts.MaxRequestBytes}.WithDefaults()
 	return &handler{api: api, maxBytes: int64(limits.MaxRequestBytes)}
@@ -40,44 +38,52 @@ type handler struct {
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
-		write(w, http.StatusMethodNotAllowed, refusal(invalidRequest("JSON-RPC requests are sent by POST")))
+		refuse(w, http.StatusMethodNotAllowed, invalidRequest("JSON-RPC requests are sent by POST"))
 		return
 	}
-	body, err := h.read(w, r)
+	body, err := h.readBody(w, r)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		cause := diag.Errorf(diag.TooLarge, "the request is larger than max_request_bytes (%d)", h.maxBytes)
-		write(w, http.StatusRequestEntityTooLarge, refusal(rpcError(codeOperation, cause)))
-		return
-	} else if err != nil {
-		write(w, http.StatusBadRequest, refusal(parseError(err)))
+		refuse(w, http.StatusRequestEntityTooLarge, rpcError(codeOperation, cause))
 		return
 	}
-	messages, batch, refused := parse(body)
+	if err != nil {
+		refuse(w, http.StatusBadRequest, parseError(err))
+		return
+	}
+	messages, isBatch, refused := parse(body)
 	if refused != nil {
-		write(w, http.StatusOK, refusal(refused))
+		refuse(w, http.StatusOK, refused)
 		return
 	}
-	switch responses := dispatch(r.Context(), h.api, messages); {
-	case len(responses) == 0:
+	responses := dispatch(r.Context(), h.api, messages)
+	switch {
+	case len(responses) == 0: // Every request was a notification.
 		w.WriteHeader(http.StatusNoContent)
-	case batch:
-		write(w, http.StatusOK, append(append([]byte("["), bytes.Join(responses, []byte(","))...), ']'))
+	case isBatch:
+		write(w, http.StatusOK, jsonArray(responses))
 	default:
 		write(w, http.StatusOK, responses[0])
 	}
 }
 
-func (h *handler) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+// readBody reads nothing of a body whose declared length exceeds the limit.
+func (h *handler) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > h.maxBytes {
 		return nil, &http.MaxBytesError{Limit: h.maxBytes}
 	}
 	return io.ReadAll(http.MaxBytesReader(w, r.Body, h.maxBytes))
 }
 
-// refusal answers a request whose id could not be read.
-func refusal(cause *jsonrpc2.Error) []byte {
-	response, _ := jsonrpc2.Response{Error: cause}.MarshalJSON() // Only a result can be invalid.
-	return withID(response, nil)
+func jsonArray(elements [][]byte) []byte {
+	array := append([]byte("["), bytes.Join(elements, []byte(","))...)
+	return append(array, ']')
+}
+
+// refuse answers a POST as a whole, so the response has no id.
+func refuse(w http.ResponseWriter, status int, cause *jsonrpc2.Error) {
+	response, _ := encodeResponse(jsonrpc2.Response{Error: cause}, nullID) // Only a result can fail to encode.
+	write(w, status, response)
 }
 
 func write(w http.ResponseWriter, status int, body []byte) {

@@ -47,6 +47,8 @@ var scripted = invoker(func(_ context.Context, operation string, params json.Raw
 		return nil, fmt.Errorf("wrapped: %w", conflict)
 	case "invalid":
 		return nil, diag.Errorf(diag.InvalidParams, "no")
+	case "newer":
+		return nil, diag.Errorf(diag.NeedsNewerWf, "upgrade wf")
 	case "plain":
 		return nil, errors.New("no")
 	case "broken":
@@ -131,6 +133,7 @@ var exchanges = []struct{ body, want string }{
 	{request(`"method": "", "id": 1`), `1 -32601 not_found`},
 	{request(`"method": "run.inspect", "id": 1`), "1 -32000 not_found"},
 	{request(`"method": "conflict", "id": 1`), "1 -32000 conflict"},
+	{request(`"method": "newer", "id": 1`), "1 -32000 needs_newer_wf"},
 	{request(`"method": "plain", "id": 1`), "1 -32000 internal"},
 	{request(`"method": "broken", "id": 1`), "1 -32000 internal"},
 	{request(`"method": "panic", "id": 1`), "1 -32000 internal"},
@@ -172,6 +175,19 @@ func TestIDsComeBackAsTheyWereWritten(t *testing.T) {
 		if _, body := post(t, server, strings.NewReader(request(`"method": "echo", "id": `+id))); brief(t, body) != id+" {}" {
 			t.Errorf("id %s: got %s", id, body)
 		}
+	}
+}
+
+func TestParamsReachTheOperationByteForByte(t *testing.T) {
+	const params = "{\"z\": 1.50, \"a\": \"<\\u0061\xff\", \"z\": 2}"
+	got := make(chan string, 1)
+	server := serve(t, invoker(func(_ context.Context, _ string, params json.RawMessage) (json.RawMessage, error) {
+		got <- string(params)
+		return []byte("{}"), nil
+	}), 0)
+	post(t, server, strings.NewReader(request(`"method": "any", "id": 1, "params": `+params)))
+	if arrived := <-got; arrived != params {
+		t.Errorf("sent %q, and the operation got %q", params, arrived)
 	}
 }
 

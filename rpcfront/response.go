@@ -3,7 +3,6 @@ package rpcfront
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -14,35 +13,50 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
+// decodeResponse returns the reply or the error in what a server answered.
 func decodeResponse(response *http.Response, body []byte) (json.RawMessage, error) {
 	var decoded jsonrpc2.Response
-	switch err := decoded.UnmarshalJSON(body); {
-	case err == nil && decoded.Error != nil:
+	if err := decoded.UnmarshalJSON(body); err != nil {
+		return nil, httpError(response, body)
+	}
+	if decoded.Error != nil {
 		return nil, decodeError(decoded.Error)
-	case err == nil && decoded.Result != nil:
-		return *decoded.Result, nil
 	}
-	cause := fmt.Sprintf("it answered %s, not JSON-RPC: %.200q", response.Status, bytes.TrimSpace(body))
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
-		cause = fmt.Sprintf("it answered %s with a web page, not JSON-RPC", response.Status)
+	if decoded.Result == nil {
+		return nil, httpError(response, body)
 	}
-	at := response.Request.URL
-	switch status := response.StatusCode; {
-	case status == http.StatusUnauthorized && response.Request.Header.Get("Authorization") == "":
-		return nil, diag.Errorf(diag.Forbidden, "%s needs an access token (401); wf sends the one in $WF_TOKEN", at.Redacted())
-	case status == http.StatusUnauthorized:
-		return nil, diag.Errorf(diag.Forbidden, "%s doesn't know the token that was sent (401); set $WF_TOKEN to one of its server.access.tokens", at.Redacted())
-	case status == http.StatusForbidden:
-		return nil, diag.Errorf(diag.Forbidden, "%s refused the request: %s", at.Redacted(), cause)
-	case status == http.StatusRequestEntityTooLarge:
-		return nil, diag.Errorf(diag.TooLarge, "%s refused the request: %s", at.Redacted(), cause)
-	case status >= http.StatusInternalServerError: // A proxy may have passed the request on.
-		return nil, unanswered(at, errors.New(cause))
-	}
-	return nil, unreachable(at, cause)
+	return *decoded.Result, nil
 }
 
-// decodeError keeps the digits of numbers in the next actions' parameters.
+// httpError explains an answer that is not JSON-RPC. It comes from the server's
+// access checks, from a proxy, or from a server that is not wf.
+func httpError(response *http.Response, body []byte) error {
+	cause := fmt.Errorf("it answered %s, not JSON-RPC: %.200q", response.Status, bytes.TrimSpace(body))
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+		cause = fmt.Errorf("it answered %s with a web page, not JSON-RPC", response.Status)
+	}
+	at := response.Request.URL
+	sentToken := response.Request.Header.Get("Authorization") != ""
+	switch status := response.StatusCode; {
+	case status == http.StatusUnauthorized && !sentToken:
+		return diag.Errorf(diag.Forbidden,
+			"%s needs an access token (401); wf sends the one in $WF_TOKEN", at.Redacted())
+	case status == http.StatusUnauthorized:
+		return diag.Errorf(diag.Forbidden,
+			"%s doesn't know the token that was sent (401); set $WF_TOKEN to one of its server.access.tokens",
+			at.Redacted())
+	case status == http.StatusForbidden:
+		return diag.Errorf(diag.Forbidden, "%s refused the request: %v", at.Redacted(), cause)
+	case status == http.StatusRequestEntityTooLarge:
+		return diag.Errorf(diag.TooLarge, "%s refused the request: %v", at.Redacted(), cause)
+	case status >= http.StatusInternalServerError: // A proxy may have passed the request on.
+		return unanswered(at, cause)
+	}
+	return unreachable(at, cause)
+}
+
+// decodeError returns the *diag.Error in an error's data, whatever its code. It
+// keeps the digits of numbers in the next actions' parameters.
 func decodeError(e *jsonrpc2.Error) *diag.Error {
 	var cause diag.Error
 	if e.Data != nil {
@@ -55,15 +69,25 @@ func decodeError(e *jsonrpc2.Error) *diag.Error {
 	return diag.Errorf(diag.Internal, "JSON-RPC error %d: %s", e.Code, e.Message)
 }
 
+// unanswered is the error of a request that may have reached the server.
 func unanswered(at *url.URL, cause error) error {
-	return diag.Errorf(diag.Unavailable, "no answer from %s: %v; the operation may have taken effect", at.Redacted(), cause)
+	return diag.Errorf(diag.Unavailable,
+		"no answer from %s: %v; the operation may have taken effect", at.Redacted(), cause)
 }
 
-func unreachable(at *url.URL, cause string) error {
-	return unreachableError{diag.Errorf(diag.Unavailable, "can't reach a wf server at %s: %s", at.Redacted(), cause)}
+// unreachable is the error of a request that no wf server got.
+func unreachable(at *url.URL, cause error) error {
+	return unreachableError{
+		shown: diag.Errorf(diag.Unavailable, "can't reach a wf server at %s: %v", at.Redacted(), cause),
+		cause: cause,
+	}
 }
 
-type unreachableError struct{ cause *diag.Error }
+// unreachableError lets errors.Is and errors.As find ErrUnreachable, the *diag.Error to show, and the cause.
+type unreachableError struct {
+	shown *diag.Error
+	cause error
+}
 
-func (e unreachableError) Error() string   { return e.cause.Message }
-func (e unreachableError) Unwrap() []error { return []error{ErrUnreachable, e.cause} }
+func (e unreachableError) Error() string   { return e.shown.Message }
+func (e unreachableError) Unwrap() []error { return []error{ErrUnreachable, e.shown, e.cause} }
