@@ -1,5 +1,3 @@
-// Package harness runs the real wf and wf-rpc-server programs for tests.
-// A test binary that uses it calls Main from its TestMain.
 package harness
 
 import (
@@ -14,14 +12,16 @@ import (
 	"testing"
 )
 
+// binDir holds the programs that the tests have built. Main makes it.
 var binDir string
 
 // Main runs the tests, then removes the programs that they built.
 func Main(m *testing.M) {
-	var err error
-	if binDir, err = os.MkdirTemp("", "wf-bin-"); err != nil {
+	dir, err := os.MkdirTemp("", "wf-bin-")
+	if err != nil {
 		panic(err)
 	}
+	binDir = dir
 	defer os.RemoveAll(binDir)
 	m.Run()
 }
@@ -58,13 +58,19 @@ func Root(t testing.TB) string {
 
 var root = sync.OnceValues(func() (string, error) {
 	out, err := exec.Command("go", "env", "GOMOD").Output()
-	return filepath.Dir(strings.TrimSpace(string(out))), err
+	if err != nil {
+		return "", err
+	}
+	return filepath.Dir(strings.TrimSpace(string(out))), nil
 })
 
-var (
-	build        = sync.OnceValue(func() error { return goBuild(binDir, "./wfcli/cmd/wf", "./server/cmd/wf-rpc-server") })
-	buildFixture = sync.OnceValue(func() error { return goBuild(binDir, "./sources/internal/mcp/testdata/fixture") })
-)
+var build = sync.OnceValue(func() error {
+	return goBuild(binDir, "./wfcli/cmd/wf", "./server/cmd/wf-rpc-server")
+})
+
+var buildFixture = sync.OnceValue(func() error {
+	return goBuild(binDir, "./sources/internal/mcp/testdata/fixture")
+})
 
 func goBuild(into string, args ...string) error {
 	if into == "" {
@@ -86,12 +92,18 @@ func goBuild(into string, args ...string) error {
 // reuses no cached result once the programs' source has changed.
 func dependOn(dir string) error {
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != dir && (entry.Name()[0] == '.' || entry.Name() == "node_modules") {
+		if err != nil || path == dir {
+			return nil
+		}
+		hasNoSource := isHidden(entry) || entry.Name() == "node_modules"
+		if entry.IsDir() && hasNoSource {
 			return fs.SkipDir
 		}
 		return nil
 	})
 }
+
+func isHidden(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), ".") }
 
 func check(t testing.TB, err error) {
 	t.Helper()

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// patience bounds every wait. It is long, for machines under load.
-const patience = 2 * time.Minute
+// timeout bounds every wait. It is long, for machines under load.
+const timeout = 2 * time.Minute
 
 // Process is a running program. It is killed when its test ends.
 type Process struct {
@@ -31,7 +31,9 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{t: t, cmd: cmd, exited: make(chan struct{})}
 	p.stderr.grew = make(chan struct{}, 1)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &p.stdout, &p.stderr, 5*time.Second
+	cmd.Stdout = &p.stdout
+	cmd.Stderr = &p.stderr
+	cmd.WaitDelay = 5 * time.Second // A child of the program may keep its output open.
 	check(t, cmd.Start())
 	go func() {
 		defer close(p.exited)
@@ -53,7 +55,7 @@ func (p *Process) Log() string { return p.stderr.String() }
 // AwaitLog returns once the standard error holds text.
 func (p *Process) AwaitLog(text string) {
 	p.t.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(timeout)
 	for !strings.Contains(p.Log(), text) {
 		select {
 		case <-p.stderr.grew:
@@ -62,7 +64,7 @@ func (p *Process) AwaitLog(text string) {
 				p.t.Fatalf("%s ended without saying %q", p.cmd, text)
 			}
 		case <-deadline:
-			p.t.Fatalf("%s did not say %q in %s", p.cmd, text, patience)
+			p.t.Fatalf("%s did not say %q in %s", p.cmd, text, timeout)
 		}
 	}
 }
@@ -78,25 +80,29 @@ func (p *Process) Wait() Result {
 	p.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
-		p.t.Fatalf("%s did not end in %s", p.cmd, patience)
+	case <-time.After(timeout):
+		p.t.Fatalf("%s did not end in %s", p.cmd, timeout)
 	}
-	return Result{p.stdout.String(), p.Log(), p.cmd.ProcessState.ExitCode()}
+	return Result{Stdout: p.stdout.String(), Stderr: p.Log(), Exit: p.cmd.ProcessState.ExitCode()}
 }
 
 // Eventually polls a condition that another process brings about without an event.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(timeout)
+	for !holds() {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %s for %s", patience, what)
+			t.Fatalf("waited %s for %s", timeout, what)
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
+// output collects a stream, which a test may read while the program writes it.
 type output struct {
 	mu   sync.Mutex
 	text strings.Builder
+	// grew, if not nil, is signalled at each write.
 	grew chan struct{}
 }
 
@@ -105,7 +111,7 @@ func (o *output) Write(data []byte) (int, error) {
 	defer o.mu.Unlock()
 	select {
 	case o.grew <- struct{}{}:
-	default:
+	default: // A signal is pending already, or nobody listens.
 	}
 	return o.text.Write(data)
 }

@@ -38,7 +38,7 @@ type Project struct {
 // 8765. A config without transports gets /rpc and /mcp on that port.
 func New(t testing.TB, config string) *Project {
 	t.Helper()
-	p := &Project{Dir: t.TempDir(), Port: freePort(t), t: t}
+	p := &Project{Dir: t.TempDir(), Port: FreePort(t), t: t}
 	p.Write(ConfigName, p.ownPort(withTransports(t, config)))
 	return p
 }
@@ -47,24 +47,28 @@ func New(t testing.TB, config string) *Project {
 // project's port replaces 8765. It lies at the same path under its temporary directory.
 func Example(t testing.TB, name string) *Project {
 	t.Helper()
-	p := &Project{Dir: filepath.Join(t.TempDir(), "examples", name), Port: freePort(t), t: t}
+	p := &Project{Dir: filepath.Join(t.TempDir(), "examples", name), Port: FreePort(t), t: t}
 	source := os.DirFS(filepath.Join(Root(t), "examples", name))
 	check(t, fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		if entry.IsDir() {
-			if path != "." && (entry.Name()[0] == '.' || entry.Name() == "__pycache__") {
-				return fs.SkipDir // Left by whoever tried the example.
+			isLeftover := isHidden(entry) || entry.Name() == "__pycache__" // Someone has tried the example.
+			if path != "." && isLeftover {
+				return fs.SkipDir
 			}
 			return nil
 		}
 		data, err := fs.ReadFile(source, path)
+		if err != nil {
+			return err
+		}
 		if path == ConfigName || path == "README.md" {
 			data = []byte(p.ownPort(string(data)))
 		}
 		p.Write(path, string(data))
-		return err
+		return nil
 	}))
 	return p
 }
@@ -109,10 +113,12 @@ func (p *Project) WF(args ...string) Result {
 	return Start(p.t, p.Command("wf", args...)).Wait()
 }
 
+// ownPort replaces the default port with the project's.
 func (p *Project) ownPort(text string) string {
 	return strings.ReplaceAll(text, defaultPort, strconv.Itoa(p.Port))
 }
 
+// withTransports gives /rpc and /mcp to a config that has no transports.
 func withTransports(t testing.TB, config string) string {
 	t.Helper()
 	clean, err := jsonfile.ToJSON(ConfigName, []byte(config))
@@ -128,7 +134,8 @@ func withTransports(t testing.TB, config string) string {
 	if server["transports"] != nil {
 		return config
 	}
-	server["transports"] = json.RawMessage(`[{"kind": "rpc_http", "port": 8765}, {"kind": "mcp_http", "port": 8765}]`)
+	const transports = `[{"kind": "rpc_http", "port": 8765}, {"kind": "mcp_http", "port": 8765}]`
+	server["transports"] = json.RawMessage(transports)
 	file["server"] = server
 	data, err := json.MarshalIndent(file, "", "  ")
 	check(t, err)
@@ -137,14 +144,18 @@ func withTransports(t testing.TB, config string) string {
 
 // Ports lie below those that the system hands out, so that no connection takes
 // one while its server is down. Each test binary starts somewhere else.
-const firstPort, portCount = 10_000, 20_000
+const (
+	firstPort = 10_000
+	portCount = 20_000
+)
 
 var (
 	portOffset = rand.Int64N(portCount)
 	portsTried atomic.Int64
 )
 
-func freePort(t testing.TB) int {
+// FreePort returns a loopback port that is free now, and that no other test of this binary gets.
+func FreePort(t testing.TB) int {
 	t.Helper()
 	for range 100 {
 		port := firstPort + int((portOffset+portsTried.Add(1))%portCount)

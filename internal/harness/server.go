@@ -64,7 +64,8 @@ func (s *Server) Try(operation string, params any) (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
-	reply, err := rpcfront.NewClient(s.project.URL("/rpc"), rpcfront.ClientOptions{Token: s.Token, Timeout: patience}).Invoke(context.Background(), operation, data)
+	client := rpcfront.NewClient(s.project.URL("/rpc"), rpcfront.ClientOptions{Token: s.Token, Timeout: timeout})
+	reply, err := client.Invoke(context.Background(), operation, data)
 	if err != nil {
 		return Value{}, err
 	}

@@ -25,27 +25,38 @@ func Parse(t testing.TB, text string) Value {
 	return v
 }
 
-func parse(data []byte) (v Value, err error) {
+func parse(data []byte) (Value, error) {
 	if !json.Valid(data) {
-		return v, errors.New("not one JSON value")
+		return Value{}, errors.New("not one JSON value")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	err = decoder.Decode(&v.Data)
-	return v, err
+	var v Value
+	if err := decoder.Decode(&v.Data); err != nil {
+		return Value{}, err
+	}
+	return v, nil
 }
 
 // At returns the part at a path such as "items/0/id"; null if there is none.
 func (v Value) At(path string) Value {
 	for name := range strings.SplitSeq(path, "/") {
-		members, _ := v.Data.(map[string]any)
-		list := v.List()
-		v = Value{members[name]}
-		if i, err := strconv.Atoi(name); err == nil && 0 <= i && i < len(list) {
-			v = list[i]
-		}
+		v = v.child(name)
 	}
 	return v
+}
+
+// child returns a member of an object or an element of an array; null if there is none.
+func (v Value) child(name string) Value {
+	if members, isObject := v.Data.(map[string]any); isObject {
+		return Value{Data: members[name]}
+	}
+	elements := v.List()
+	index, err := strconv.Atoi(name)
+	if err != nil || index < 0 || index >= len(elements) {
+		return Value{}
+	}
+	return elements[index]
 }
 
 // List returns the elements of an array.
@@ -53,7 +64,7 @@ func (v Value) List() []Value {
 	elements, _ := v.Data.([]any)
 	var list []Value
 	for _, element := range elements {
-		list = append(list, Value{element})
+		list = append(list, Value{Data: element})
 	}
 	return list
 }
