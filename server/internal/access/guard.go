@@ -13,30 +13,44 @@ import (
 	"github.com/wf/wf/server/config"
 )
 
-// Guard keeps web pages out of the listener that is bound to bound: a foreign Host
-// is one whose name was pointed at this machine, and a foreign Origin one that
-// calls across sites. Other requests go to next, with their Caller in the context.
-func (p Policy) Guard(bound string, next http.Handler) http.Handler {
+// Guard keeps web pages out of a listener that is bound to boundHost. It refuses
+// a foreign Host, which is a name that was pointed at this machine (DNS
+// rebinding), and a foreign Origin, which is a page that calls across sites.
+// Other requests go to next, with their Caller in the context.
+func (p Policy) Guard(boundHost string, next http.Handler) http.Handler {
 	// A listener on the network is reached by names that it can't know, and tokens guard it.
-	anyHost := p.needsToken && len(p.hosts) == 0 && !config.IsLoopback(bound)
+	anyHost := p.needsToken && len(p.allowedHosts) == 0 && !config.IsLoopback(boundHost)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host := &url.URL{Host: strings.ToLower(r.Host)}
-		switch {
-		case !anyHost && !p.isOwnHost(host.Hostname()):
-			http.Error(w, fmt.Sprintf("forbidden: the Host %.100q is neither localhost nor in server.access.allowed_hosts", r.Host), http.StatusForbidden)
-		case slices.ContainsFunc(r.Header.Values("Origin"), func(origin string) bool { return !p.isOwnOrigin(origin, host) }):
-			http.Error(w, "forbidden: the Origin header must be this server's own, be in server.access.allowed_hosts, or be absent", http.StatusForbidden)
-		default:
-			next.ServeHTTP(w, r.WithContext(core.WithPrincipal(r.Context(), p.Caller(r.Header))))
+		if !anyHost && !p.isOwnHost(host.Hostname()) {
+			const format = "forbidden: the Host %.100q is neither localhost nor in server.access.allowed_hosts"
+			http.Error(w, fmt.Sprintf(format, r.Host), http.StatusForbidden)
+			return
 		}
+		for _, origin := range r.Header.Values("Origin") {
+			if !p.isOwnOrigin(origin, host) {
+				http.Error(w, "forbidden: the Origin header must be this server's own, "+
+					"be in server.access.allowed_hosts, or be absent", http.StatusForbidden)
+				return
+			}
+		}
+		ctx := core.WithPrincipal(r.Context(), p.Caller(r.Header))
+		next.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 
-// isOwnHost takes any IP address where there are tokens, as health checks and scrapers send one.
+// isOwnHost takes a host without its port. Where there are tokens it accepts any
+// IP address, since health checks and scrapers send one.
 func (p Policy) isOwnHost(name string) bool {
-	_, notIP := netip.ParseAddr(name)
-	return config.IsLoopback(name) || p.needsToken && notIP == nil ||
-		slices.ContainsFunc(p.hosts, func(host string) bool { return (&url.URL{Host: host}).Hostname() == name })
+	if config.IsLoopback(name) {
+		return true
+	}
+	if _, err := netip.ParseAddr(name); err == nil && p.needsToken {
+		return true
+	}
+	return slices.ContainsFunc(p.allowedHosts, func(allowed string) bool {
+		return (&url.URL{Host: allowed}).Hostname() == name
+	})
 }
 
 // isOwnOrigin counts another port of the same host as foreign. It applies to
@@ -46,9 +60,15 @@ func (p Policy) isOwnOrigin(written string, host *url.URL) bool {
 	if err != nil || origin.Host == "" {
 		return false
 	}
-	return origin.Host == host.Host || slices.Contains(p.hosts, origin.Host) ||
-		origin.Scheme == "https" && slices.Contains(p.hosts, origin.Host+":443") ||
-		config.IsLoopback(origin.Hostname()) && config.IsLoopback(host.Hostname()) && origin.Port() == host.Port()
+	if origin.Host == host.Host || slices.Contains(p.allowedHosts, origin.Host) {
+		return true
+	}
+	// A browser leaves out the default port, which the config may have.
+	if origin.Scheme == "https" && slices.Contains(p.allowedHosts, origin.Host+":443") {
+		return true
+	}
+	bothLoopback := config.IsLoopback(origin.Hostname()) && config.IsLoopback(host.Hostname())
+	return bothLoopback && origin.Port() == host.Port()
 }
 
 // SignedIn passes on a request to which Guard has given a role, and answers any other with 401.
@@ -59,7 +79,8 @@ func SignedIn(next http.Handler, log *slog.Logger) http.Handler {
 			next.ServeHTTP(w, r)
 		case Bearer(r.Header) == "":
 			w.Header().Set("WWW-Authenticate", `Bearer realm="wf"`)
-			http.Error(w, `unauthorized: this server needs the header "Authorization: Bearer TOKEN"`, http.StatusUnauthorized)
+			const message = `unauthorized: this server needs the header "Authorization: Bearer TOKEN"`
+			http.Error(w, message, http.StatusUnauthorized)
 		default:
 			log.Info("an unknown token was refused", "path", r.URL.Path, "from", r.RemoteAddr)
 			w.Header().Set("WWW-Authenticate", `Bearer realm="wf", error="invalid_token"`)

@@ -1,4 +1,3 @@
-// Package access decides which requests reach a front, and who sent them.
 package access
 
 import (
@@ -15,36 +14,45 @@ import (
 
 const minTokenLength = 16
 
-// Policy knows a server's tokens.
+// Policy knows a server's tokens and host names. It never changes once made, so it is safe for concurrent use.
 type Policy struct {
-	// bearers is keyed by digest, so that the time of a look-up tells nothing about a token.
-	bearers    map[[sha256.Size]byte]core.Principal
+	// principals is keyed by digest, so that the time of a look-up tells nothing about a token.
+	principals map[[sha256.Size]byte]core.Principal
 	needsToken bool
-	hosts      []string
+	// allowedHosts are lower-case, and may have a port.
+	allowedHosts []string
 }
 
 // Local returns the policy of a server without access tokens: every caller is a
-// core.Author, but for the bearer of adminToken.
+// core.Author, except the bearer of adminToken.
 func Local(adminToken string) Policy {
-	return Policy{bearers: map[[sha256.Size]byte]core.Principal{digest(adminToken): {Name: "admin", Role: core.Admin}}}
+	admin := core.Principal{Name: "admin", Role: core.Admin}
+	return Policy{principals: map[[sha256.Size]byte]core.Principal{digest(adminToken): admin}}
 }
 
-// FromEnv reads the tokens of a resolved config. No problem shows a token.
-func FromEnv(cfg config.Access) (p Policy, problems []diag.Diagnostic) {
-	p = Policy{bearers: map[[sha256.Size]byte]core.Principal{}, needsToken: len(cfg.Tokens) > 0, hosts: cfg.AllowedHosts}
+// FromEnv reads the tokens of a resolved config from the environment. No problem's message shows a token.
+func FromEnv(cfg config.Access) (Policy, []diag.Diagnostic) {
+	p := Policy{
+		principals:   map[[sha256.Size]byte]core.Principal{},
+		needsToken:   len(cfg.Tokens) > 0,
+		allowedHosts: cfg.AllowedHosts,
+	}
+	var problems []diag.Diagnostic
 	for i, t := range cfg.Tokens {
 		token := strings.TrimSpace(os.Getenv(t.TokenEnv))
-		if flaw := p.flaw(token); flaw != "" {
+		if problem := p.tokenProblem(token); problem != "" {
 			at := fmt.Sprintf("/server/access/tokens/%d/token_env", i)
-			problems = append(problems, diag.Problem(diag.InvalidConfig, at, "$%s %s; make a token with: openssl rand -hex 24", t.TokenEnv, flaw))
+			problems = append(problems, diag.Problem(diag.InvalidConfig, at,
+				"$%s %s; make a token with: openssl rand -hex 24", t.TokenEnv, problem))
 			continue
 		}
-		p.bearers[digest(token)] = core.Principal{Name: t.Name, Role: core.RoleNamed(t.Role)}
+		p.principals[digest(token)] = core.Principal{Name: t.Name, Role: core.RoleNamed(t.Role)}
 	}
 	return p, problems
 }
 
-func (p Policy) flaw(token string) string {
+// tokenProblem says why a token can't be added to the policy, or returns "".
+func (p Policy) tokenProblem(token string) string {
 	other, taken := p.Lookup(token)
 	switch {
 	case token == "":
@@ -66,11 +74,11 @@ func (p Policy) NeedsToken() bool { return p.needsToken }
 
 // Lookup returns whose token it is.
 func (p Policy) Lookup(token string) (core.Principal, bool) {
-	who, known := p.bearers[digest(token)]
+	who, known := p.principals[digest(token)]
 	return who, known
 }
 
-// Caller names who sent a request. One who may do nothing has no role.
+// Caller names who sent a request. A caller who may do nothing has the zero role.
 func (p Policy) Caller(header http.Header) core.Principal {
 	who, known := p.Lookup(Bearer(header))
 	if !known && !p.needsToken {
@@ -81,8 +89,9 @@ func (p Policy) Caller(header http.Header) core.Principal {
 
 // Bearer returns a request's token, or "".
 func Bearer(header http.Header) string {
-	if scheme, token, _ := strings.Cut(header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
+	scheme, token, _ := strings.Cut(header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
 	}
-	return ""
+	return strings.TrimSpace(token)
 }

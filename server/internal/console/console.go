@@ -1,5 +1,3 @@
-// Package console serves the web console: static files that are embedded in the
-// program, and the operations that they call.
 package console
 
 import (
@@ -24,8 +22,9 @@ type Options struct {
 	MaxRequestBytes int
 }
 
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
 
 type console struct {
 	Options
@@ -36,18 +35,19 @@ type console struct {
 // refuses requests from other sites that could change something, but doesn't check the Host.
 func Handler(opts Options) http.Handler {
 	opts.Base = strings.TrimSuffix(opts.Base, "/")
-	c := &console{opts, rpcfront.Handler(offered{opts.API}, rpcfront.Options{MaxRequestBytes: opts.MaxRequestBytes})}
-	return http.NewCrossOriginProtection().Handler(c)
+	rpc := rpcfront.Handler(pagesOnly{api: opts.API}, rpcfront.Options{MaxRequestBytes: opts.MaxRequestBytes})
+	return http.NewCrossOriginProtection().Handler(&console{Options: opts, rpc: rpc})
 }
 
 func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
-	header.Set("Content-Security-Policy", policy)
+	header.Set("Content-Security-Policy", contentSecurityPolicy)
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	header.Set("Cache-Control", "no-store")
-	switch path := strings.TrimPrefix(r.URL.Path, c.Base); {
+	path := strings.TrimPrefix(r.URL.Path, c.Base)
+	switch {
 	case path == "/rpc":
 		c.serveOperations(w, r)
 	case path == "/session":
@@ -61,12 +61,15 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// serveOperations does JSON-RPC requests as the visitor, in place of the bearer of a token.
 func (c *console) serveOperations(w http.ResponseWriter, r *http.Request) {
-	if who := c.visitorOf(r); who.Role < core.Viewer {
+	who := c.visitorOf(r)
+	if who.Role < core.Viewer {
 		http.Error(w, "sign in first", http.StatusUnauthorized)
-	} else {
-		c.rpc.ServeHTTP(w, r.WithContext(core.WithPrincipal(r.Context(), who.Principal)))
+		return
 	}
+	ctx := core.WithPrincipal(r.Context(), who.Principal)
+	c.rpc.ServeHTTP(w, r.WithContext(ctx))
 }
 
 func refuseMethod(w http.ResponseWriter, allowed string) {

@@ -22,9 +22,13 @@ var page string
 
 // contentTypes stands in for the system's table, which may call a script plain text.
 var contentTypes = map[string]string{
-	".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml",
+	".js":  "text/javascript; charset=utf-8",
+	".css": "text/css; charset=utf-8",
+	".svg": "image/svg+xml",
 }
 
+// serveFile lets a browser keep a file, but makes it ask each time whether the
+// file has changed, so that an upgrade shows at once.
 func serveFile(w http.ResponseWriter, r *http.Request, name string) {
 	data, err := files.ReadFile(name)
 	if err != nil {
@@ -42,6 +46,7 @@ func serveFile(w http.ResponseWriter, r *http.Request, name string) {
 // servePage gives every page the same shell. Its script reads the address.
 func (c *console) servePage(w http.ResponseWriter) {
 	base := url.URL{Path: c.Base}
+	text := strings.ReplaceAll(page, "{base}", html.EscapeString(base.EscapedPath()))
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, _ = io.WriteString(w, strings.ReplaceAll(page, "{base}", html.EscapeString(base.EscapedPath()))) // A caller who left has nobody to tell.
+	_, _ = io.WriteString(w, text) // A caller who left has nobody to tell.
 }

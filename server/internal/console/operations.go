@@ -9,28 +9,31 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-// used are the operations that the pages call. No other is served, so that an
+// pageOperations are the operations that the pages call. No other is served, so that an
 // address which hosts only the console doesn't host the whole API by another path.
-var used = []string{
+var pageOperations = []string{
 	"status", "source.list", "source.refresh", "cap.list", "cap.inspect",
-	"draft.list", "draft.inspect", "artifact.list", "artifact.inspect", "artifact.graph", "deploy.list", "deploy.inspect", "deploy.validate",
+	"draft.list", "draft.inspect", "artifact.list", "artifact.inspect", "artifact.graph",
+	"deploy.list", "deploy.inspect", "deploy.validate",
 	"trigger.list", "trigger.inspect", "trigger.pause", "trigger.resume",
 	"run.start", "run.inspect", "run.list", "run.trace", "run.resume", "run.cancel", "run.rerun",
 }
 
-type offered struct{ api core.Invoker }
+// pagesOnly is an Invoker of pageOperations alone. It passes their replies and errors on unchanged.
+type pagesOnly struct{ api core.Invoker }
 
-func (o offered) Invoke(ctx context.Context, operation string, params json.RawMessage) (json.RawMessage, error) {
-	if !slices.Contains(used, operation) {
+func (p pagesOnly) Invoke(ctx context.Context, operation string, params json.RawMessage) (json.RawMessage, error) {
+	if !slices.Contains(pageOperations, operation) {
 		return nil, diag.Errorf(diag.NotFound, "the console doesn't serve %q", operation)
 	}
-	return o.api.Invoke(ctx, operation, params)
+	return p.api.Invoke(ctx, operation, params)
 }
 
+// allowedTo lists the operations that a role may call, so that the pages can hide the other buttons.
 func allowedTo(role core.Role) []string {
 	names := []string{}
 	for _, o := range core.Operations() {
-		if o.Role <= role && slices.Contains(used, o.Name) {
+		if o.Role <= role && slices.Contains(pageOperations, o.Name) {
 			names = append(names, o.Name)
 		}
 	}

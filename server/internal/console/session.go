@@ -16,7 +16,7 @@ const (
 	maxTokenBytes = 2048
 )
 
-// visitor is who sent a request. One who may do nothing has no role.
+// visitor is who sent a request. One who may do nothing has the zero role.
 type visitor struct {
 	core.Principal
 	signedIn bool
@@ -26,15 +26,16 @@ type visitor struct {
 // node knows it, and a token that leaves the config ends its sessions.
 func (c *console) visitorOf(r *http.Request) visitor {
 	for _, cookie := range r.CookiesNamed(cookieName) {
-		token, _ := base64.RawURLEncoding.DecodeString(cookie.Value)
+		token, _ := base64.RawURLEncoding.DecodeString(cookie.Value) // A damaged cookie gives no known token.
 		if who, known := c.lookup(string(token)); known {
-			return visitor{who, true}
+			return visitor{Principal: who, signedIn: true}
 		}
 	}
-	return c.stranger(r)
+	return c.anonymous(r)
 }
 
-func (c *console) stranger(r *http.Request) visitor {
+// anonymous returns the visitor who has not signed in.
+func (c *console) anonymous(r *http.Request) visitor {
 	if c.NeedsToken {
 		return visitor{}
 	}
@@ -51,14 +52,14 @@ func (c *console) lookup(token string) (core.Principal, bool) {
 func (c *console) serveSession(w http.ResponseWriter, r *http.Request) {
 	switch r.Method {
 	case http.MethodGet:
-		describe(w, c.visitorOf(r))
+		writeVisitor(w, c.visitorOf(r))
 	case http.MethodPost:
 		c.signIn(w, r)
 	case http.MethodDelete:
-		gone := c.cookie(r, "")
-		gone.MaxAge = -1
-		http.SetCookie(w, gone)
-		describe(w, c.stranger(r))
+		expired := c.cookie(r, "")
+		expired.MaxAge = -1
+		http.SetCookie(w, expired)
+		writeVisitor(w, c.anonymous(r))
 	default:
 		refuseMethod(w, "GET, POST, DELETE")
 	}
@@ -66,7 +67,8 @@ func (c *console) serveSession(w http.ResponseWriter, r *http.Request) {
 
 func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 	var given struct{ Token string }
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 8*maxTokenBytes)).Decode(&given); err != nil {
+	body := http.MaxBytesReader(w, r.Body, 8*maxTokenBytes) // JSON may escape every byte of a token.
+	if err := json.NewDecoder(body).Decode(&given); err != nil {
 		http.Error(w, `the body must be {"token": "…"}: `+err.Error(), http.StatusBadRequest)
 		return
 	}
@@ -77,23 +79,39 @@ func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	http.SetCookie(w, c.cookie(r, token))
-	describe(w, visitor{who, true})
+	writeVisitor(w, visitor{Principal: who, signedIn: true})
 }
 
-// cookie lasts until the browser is closed. Behind a proxy that ends TLS, the
-// browser's Origin shows it even if the proxy adds no header.
+// cookie returns a cookie that lasts until the browser is closed.
 func (c *console) cookie(r *http.Request, token string) *http.Cookie {
-	secure := r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https://") || strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https")
 	path := url.URL{Path: "/" + strings.TrimPrefix(c.Base, "/")}
 	return &http.Cookie{
-		Name: cookieName, Value: base64.RawURLEncoding.EncodeToString([]byte(token)), Path: path.EscapedPath(),
-		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: secure,
+		Name:     cookieName,
+		Value:    base64.RawURLEncoding.EncodeToString([]byte(token)),
+		Path:     path.EscapedPath(),
+		HttpOnly: true,
+		SameSite: http.SameSiteStrictMode,
+		Secure:   usesHTTPS(r),
 	}
 }
 
-func describe(w http.ResponseWriter, who visitor) {
+// usesHTTPS reports whether the browser's own connection has TLS. Behind a proxy
+// that ends TLS, the browser's Origin shows it even if the proxy adds no header.
+func usesHTTPS(r *http.Request) bool {
+	if r.TLS != nil {
+		return true
+	}
+	return strings.HasPrefix(r.Header.Get("Origin"), "https://") ||
+		strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https")
+}
+
+func writeVisitor(w http.ResponseWriter, who visitor) {
+	reply := map[string]any{
+		"name":       who.Name,
+		"role":       who.Role.String(),
+		"signed_in":  who.signedIn,
+		"operations": allowedTo(who.Role),
+	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(map[string]any{ // A caller who left has nobody to tell.
-		"name": who.Name, "role": who.Role.String(), "signed_in": who.signedIn, "operations": allowedTo(who.Role),
-	})
+	_ = json.NewEncoder(w).Encode(reply) // A caller who left has nobody to tell.
 }

@@ -1,5 +1,3 @@
-// Package logs makes a server's logger, and logs runs and operations by wrapping
-// their ports. No line holds an input, an output or a parameter other than an id.
 package logs
 
 import (
@@ -19,11 +17,12 @@ func New(cfg config.Log, to io.Writer) *slog.Logger {
 	return slog.New(slog.NewTextHandler(to, &slog.HandlerOptions{Level: level}))
 }
 
-// Announce writes a line at any level: as it is, or as a record of a JSON log.
+// Announce writes a line whatever the log's level: as it is, or as a record of a JSON log.
 func Announce(cfg config.Log, to io.Writer, line string) {
-	if cfg.Level = "info"; cfg.Format == "json" {
+	if cfg.Format == "json" {
+		cfg.Level = "info"
 		New(cfg, to).Info(line)
-	} else {
-		_, _ = io.WriteString(to, line+"\n") // A log has nowhere to report its own failure.
+		return
 	}
+	_, _ = io.WriteString(to, line+"\n") // A log has nowhere to report its own failure.
 }

@@ -13,24 +13,31 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-// frequent are the writes that come with every run or edit, whose records say who made them.
-var frequent = []string{"run.start", "cap.call", "draft.create", "draft.patch"}
+// frequentWrites come with every run or edit, and their records already say who made them.
+var frequentWrites = []string{"run.start", "cap.call", "draft.create", "draft.patch"}
 
-// Operations returns api, which now logs who did what: as information for a
-// change or a refusal, and for debugging otherwise.
+// notableErrors are logged as information even for an operation that only
+// reads, since whoever runs the server has to act on them.
+var notableErrors = []string{diag.Forbidden, diag.Internal, diag.NeedsNewerWf}
+
+// Operations wraps api to log who did what: as information for a change or a
+// notable error, and for debugging otherwise.
 func Operations(api core.Invoker, log *slog.Logger) core.Invoker {
 	levels := map[string]slog.Level{}
 	for _, op := range core.Operations() {
-		if levels[op.Name] = slog.LevelInfo; op.ReadOnly || slices.Contains(frequent, op.Name) {
-			levels[op.Name] = slog.LevelDebug
+		level := slog.LevelInfo
+		if op.ReadOnly || slices.Contains(frequentWrites, op.Name) {
+			level = slog.LevelDebug
 		}
+		levels[op.Name] = level
 	}
-	return invoker{api, log, levels}
+	return invoker{api: api, log: log, levels: levels}
 }
 
 type invoker struct {
-	api    core.Invoker
-	log    *slog.Logger
+	api core.Invoker
+	log *slog.Logger
+	// levels has every operation. A request for another name is not logged.
 	levels map[string]slog.Level
 }
 
@@ -42,13 +49,17 @@ func (i invoker) Invoke(ctx context.Context, operation string, params json.RawMe
 	if err != nil {
 		result = diag.AsError(err).Code
 	}
-	if result == diag.Forbidden || result == diag.Internal {
+	if slices.Contains(notableErrors, result) {
 		level = slog.LevelInfo
 	}
 	if known && i.log.Enabled(ctx, level) {
 		who := core.PrincipalOf(ctx)
-		i.log.Log(ctx, level, operation, "id", cmp.Or(subject(params), subject(reply)), "by", who.Name, "role", who.Role.String(),
-			"result", result, "ms", time.Since(began).Milliseconds())
+		i.log.Log(ctx, level, operation,
+			"id", cmp.Or(subject(params), subject(reply)),
+			"by", who.Name,
+			"role", who.Role.String(),
+			"result", result,
+			"ms", time.Since(began).Milliseconds())
 	}
 	return reply, err
 }

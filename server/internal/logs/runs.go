@@ -9,10 +9,10 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// Runs returns the store's journal, which now logs each state of a run once it is on
+// Runs wraps the store's journal to log each state of a run once it is on
 // disk: a failure as a warning, an interrupt as information, the rest for debugging.
 func Runs(store record.Store, log *slog.Logger) record.Journal {
-	return journal{store.Journal, store.Runs, log}
+	return journal{Journal: store.Journal, runs: store.Runs, log: log}
 }
 
 type journal struct {
@@ -22,15 +22,16 @@ type journal struct {
 }
 
 func (j journal) Commit(ctx context.Context, c record.Commit) error {
-	err := j.Journal.Commit(ctx, c)
+	if err := j.Journal.Commit(ctx, c); err != nil {
+		return err
+	}
 	switch {
-	case err != nil:
 	case c.Create != nil:
 		j.report(ctx, *c.Create)
 	case c.State != nil:
 		j.report(ctx, record.Run{ID: c.Run, RunState: *c.State})
 	}
-	return err
+	return nil
 }
 
 func (j journal) report(ctx context.Context, run record.Run) {
@@ -44,28 +45,33 @@ func (j journal) report(ctx context.Context, run record.Run) {
 	if !j.log.Enabled(ctx, level) {
 		return
 	}
-	if run.Deployment == "" {
-		stored, _ := j.runs.Get(ctx, run.ID) // The line is of use without these.
-		run.Deployment, run.StartedBy = stored.Deployment, stored.StartedBy
+	if run.Deployment == "" { // Only the commit that creates a run has these fields.
+		stored, _ := j.runs.Get(ctx, run.ID) // The line is still useful without them.
+		run.Deployment = stored.Deployment
+		run.StartedBy = stored.StartedBy
 	}
 	attrs := []any{"run", run.ID, "deployment", run.Deployment, "started_by", run.StartedBy}
 	if level > slog.LevelDebug {
-		attrs = append(attrs, cause(run.Detail)...)
+		attrs = append(attrs, causeAttrs(run.Detail)...)
 	}
 	j.log.Log(ctx, level, "run "+string(run.Status), attrs...)
 }
 
-// cause reads a run's detail, which has these members as its summary does.
-func cause(detail []byte) []any {
-	var d struct {
+// causeAttrs returns log attributes that say why a run failed or was
+// interrupted. A run's stored detail has the same members as its summary.
+func causeAttrs(stored []byte) []any {
+	var detail struct {
 		Error      *struct{ Code, Message, Step string }
 		Interrupts []struct{ Kind, Step string }
 	}
-	switch err := json.Unmarshal(detail, &d); {
-	case err == nil && d.Error != nil:
-		return []any{"step", d.Error.Step, "code", d.Error.Code, "error", fmt.Sprintf("%.500s", d.Error.Message)}
-	case err == nil && len(d.Interrupts) > 0:
-		return []any{"step", d.Interrupts[0].Step, "kind", d.Interrupts[0].Kind, "open", len(d.Interrupts)}
+	if err := json.Unmarshal(stored, &detail); err != nil {
+		return nil
+	}
+	if failure := detail.Error; failure != nil {
+		return []any{"step", failure.Step, "code", failure.Code, "error", fmt.Sprintf("%.500s", failure.Message)}
+	}
+	if open := detail.Interrupts; len(open) > 0 {
+		return []any{"step", open[0].Step, "kind", open[0].Kind, "open", len(open)}
 	}
 	return nil
 }

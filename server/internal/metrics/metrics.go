@@ -1,4 +1,6 @@
-// Package metrics measures a server for Prometheus, by wrapping its ports.
+// Package metrics measures a server for Prometheus, from outside core. Counters
+// and histograms come from wrapping the journal and the calls to sources. Gauges
+// are read at each scrape. docs/operations.md lists them all.
 package metrics
 
 import (
@@ -12,83 +14,108 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// Metrics counts what one process does.
+// Metrics counts what one process does. It is safe for concurrent use.
 type Metrics struct {
-	started, commitErrors prometheus.Counter
-	runs, stepErrors      *prometheus.CounterVec
-	steps                 *prometheus.HistogramVec
-	commits               prometheus.Histogram
+	runsStarted    prometheus.Counter
+	runs           *prometheus.CounterVec
+	stepDuration   *prometheus.HistogramVec
+	stepErrors     *prometheus.CounterVec
+	commitDuration prometheus.Histogram
+	commitErrors   prometheus.Counter
 }
 
 // New returns metrics at zero.
 func New() *Metrics {
 	m := &Metrics{
-		started: prometheus.NewCounter(prometheus.CounterOpts{Name: "wf_runs_started_total", Help: "Runs that this process has created."}),
+		runsStarted: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "wf_runs_started_total",
+			Help: "Runs that this process has created.",
+		}),
 		runs: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "wf_runs_total", Help: "Runs that ended in this process, or stopped in it for an answer.",
+			Name: "wf_runs_total",
+			Help: "Runs that ended in this process, or stopped in it for an answer.",
 		}, []string{"status"}),
-		steps: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "wf_step_duration_seconds", Help: "The time that a source took for one call.",
+		stepDuration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name:    "wf_step_duration_seconds",
+			Help:    "The time that a source took for one call.",
 			Buckets: []float64{.001, .005, .025, .1, .25, 1, 2.5, 10, 30, 120, 600},
 		}, []string{"source"}),
 		stepErrors: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "wf_step_errors_total", Help: "Calls that a source failed, or did not answer.",
+			Name: "wf_step_errors_total",
+			Help: "Calls that a source failed, or did not answer.",
 		}, []string{"source"}),
-		commits: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "wf_commit_duration_seconds", Help: "The time until a write to a run's journal was on disk, or had failed.",
+		commitDuration: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name:    "wf_commit_duration_seconds",
+			Help:    "The time until a write to a run's journal was on disk, or had failed.",
 			Buckets: []float64{.00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, 1, 5},
 		}),
-		commitErrors: prometheus.NewCounter(prometheus.CounterOpts{Name: "wf_commit_errors_total", Help: "Writes to a journal that the store failed."}),
+		commitErrors: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "wf_commit_errors_total",
+			Help: "Writes to a journal that the store failed.",
+		}),
 	}
+	// Each series starts at zero, or else Prometheus's increase() would miss its first event.
 	for _, status := range statuses {
 		if isCounted(status) {
-			m.runs.WithLabelValues(string(status)) // increase() misses the first event of a series that was not there at zero.
+			m.runs.WithLabelValues(string(status))
 		}
 	}
 	return m
 }
 
-var statuses = []record.Status{record.Queued, record.Running, record.Waiting, record.Interrupted, record.Completed, record.Failed, record.Cancelled}
+var statuses = []record.Status{
+	record.Queued, record.Running, record.Waiting, record.Interrupted,
+	record.Completed, record.Failed, record.Cancelled,
+}
 
+// isCounted reports whether wf_runs_total counts a run that reaches a status.
 func isCounted(status record.Status) bool { return status.Ended() || status == record.Interrupted }
 
 // Call times a call to a source.
 func (m *Metrics) Call(source string, call func() capability.Result) capability.Result {
 	began := time.Now()
 	result := call()
-	m.steps.WithLabelValues(source).Observe(time.Since(began).Seconds())
-	if failures := m.stepErrors.WithLabelValues(source); result.Error != nil {
+	m.stepDuration.WithLabelValues(source).Observe(time.Since(began).Seconds())
+	failures := m.stepErrors.WithLabelValues(source) // This starts the series at zero, also after a success.
+	if result.Error != nil {
 		failures.Inc()
 	}
 	return result
 }
 
-// Journal returns next, measured.
-func (m *Metrics) Journal(next record.Journal) record.Journal { return journal{next, m} }
+// Journal wraps next to time its commits, and to count the runs that they start and end.
+func (m *Metrics) Journal(next record.Journal) record.Journal {
+	return journal{Journal: next, metrics: m}
+}
 
 type journal struct {
 	record.Journal
-	*Metrics
+	metrics *Metrics
 }
 
 func (j journal) Commit(ctx context.Context, c record.Commit) error {
 	began := time.Now()
 	err := j.Journal.Commit(ctx, c)
-	j.commits.Observe(time.Since(began).Seconds())
+	j.metrics.commitDuration.Observe(time.Since(began).Seconds())
 	if err != nil {
-		// A guard that doesn't hold, such as a repeated idempotency key, is the store at work.
-		if !errors.Is(err, record.ErrConflict) && !errors.Is(err, record.ErrNotFound) && !errors.Is(err, record.ErrStale) {
-			j.commitErrors.Inc()
+		if !isRefusedByGuard(err) {
+			j.metrics.commitErrors.Inc()
 		}
 		return err
 	}
 	state := c.State
 	if c.Create != nil {
-		j.started.Inc()
+		j.metrics.runsStarted.Inc()
 		state = &c.Create.RunState
 	}
 	if state != nil && isCounted(state.Status) {
-		j.runs.WithLabelValues(string(state.Status)).Inc()
+		j.metrics.runs.WithLabelValues(string(state.Status)).Inc()
 	}
 	return nil
+}
+
+// isRefusedByGuard reports whether a commit failed on one of its own conditions,
+// such as a repeated idempotency key. The store is then working as it should.
+func isRefusedByGuard(err error) bool {
+	return errors.Is(err, record.ErrConflict) || errors.Is(err, record.ErrNotFound) || errors.Is(err, record.ErrStale)
 }

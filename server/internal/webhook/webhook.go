@@ -8,9 +8,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
-	"io"
-	"math"
 	"net/http"
 	"strings"
 
@@ -21,87 +18,97 @@ import (
 	"github.com/wf/wf/server/internal/access"
 )
 
-const (
-	signatureHeader = "X-Hub-Signature-256"
-	// minRoom is the least room for bodies that are arriving.
-	minRoom = 64 << 20
-)
+// signatureHeader holds "sha256=" and the body's HMAC in hex, as GitHub sends it.
+const signatureHeader = "X-Hub-Signature-256"
 
 // Receiver is the part of core.WorkflowApi that a webhook needs.
 type Receiver interface {
 	Deliver(ctx context.Context, request core.WebhookRequest) (run string, err error)
 }
 
-// Handler serves the paths "/<trigger id>". It needs no principal.
+// Handler serves the paths "/<trigger id>". It needs no principal. It answers
+// 202 with the run's id once the run is stored, and doesn't wait for its end.
 func Handler(api Receiver, maxRequestBytes int) http.Handler {
 	limit := int64(maxRequestBytes)
-	room := semaphore.NewWeighted(max(minRoom, min(limit, math.MaxInt64/4)*4))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPost {
-			w.Header().Set("Allow", http.MethodPost)
-			answer(w, http.StatusMethodNotAllowed, refusal{diag.Errorf(diag.InvalidParams, "a webhook takes POST, not %s", r.Method)})
-			return
-		}
-		arriving := &arrival{ReadCloser: r.Body, room: room}
-		defer arriving.leave()
-		body, err := readBody(w, r, arriving, limit)
-		if err != nil {
-			refuse(w, err)
-			return
-		}
-		run, err := api.Deliver(r.Context(), core.WebhookRequest{
-			Trigger: strings.Trim(r.URL.Path, "/"), Body: body,
-			Key: cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-GitHub-Delivery")),
-			Proves: func(secret string) bool {
-				defer arriving.leave()
-				return proves(r.Header, body, secret)
-			},
-		})
-		if err != nil {
-			refuse(w, err)
-			return
-		}
-		answer(w, http.StatusAccepted, map[string]string{"id": run})
+	return &handler{api: api, maxBytes: limit, budget: newBudget(limit)}
+}
+
+type handler struct {
+	api      Receiver
+	maxBytes int64
+	budget   *semaphore.Weighted
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		cause := diag.Errorf(diag.InvalidParams, "a webhook takes POST, not %s", r.Method)
+		answer(w, http.StatusMethodNotAllowed, refusal{Error: cause})
+		return
+	}
+	if err := h.checkHeaders(r); err != nil {
+		refuse(w, err)
+		return
+	}
+	unverified := &unverifiedBody{ReadCloser: r.Body, budget: h.budget}
+	defer unverified.release()
+	body, err := unverified.readAll(w, h.maxBytes)
+	if err != nil {
+		refuse(w, err)
+		return
+	}
+	run, err := h.api.Deliver(r.Context(), core.WebhookRequest{
+		Trigger: strings.Trim(r.URL.Path, "/"),
+		Body:    body,
+		Key:     cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-GitHub-Delivery")),
+		Proves: func(secret string) bool {
+			defer unverified.release()
+			return proves(r.Header, body, secret)
+		},
 	})
+	if err != nil {
+		refuse(w, err)
+		return
+	}
+	answer(w, http.StatusAccepted, map[string]string{"id": run})
 }
 
-// readBody reads nothing of a request that its headers rule out.
-func readBody(w http.ResponseWriter, r *http.Request, arriving *arrival, limit int64) ([]byte, error) {
+// checkHeaders refuses a request whose body is not worth reading.
+func (h *handler) checkHeaders(r *http.Request) error {
 	if r.Header.Get(signatureHeader) == "" && access.Bearer(r.Header) == "" {
-		return nil, diag.Errorf(diag.Forbidden, `send the webhook's secret as "Authorization: Bearer <secret>", or sign the body with it in %s`, signatureHeader)
+		return diag.Errorf(diag.Forbidden,
+			`send the webhook's secret as "Authorization: Bearer <secret>", or sign the body with it in %s`,
+			signatureHeader)
 	}
-	tooLarge := diag.Errorf(diag.TooLarge, "the body is past max_request_bytes (%d)", limit)
-	if r.ContentLength > limit {
-		return nil, tooLarge
+	if r.ContentLength > h.maxBytes {
+		return tooLarge(h.maxBytes)
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, arriving, limit))
-	if _, past := errors.AsType[*http.MaxBytesError](err); past {
-		return nil, tooLarge
-	} else if errors.Is(err, errNoRoom) {
-		return nil, diag.Errorf(diag.Unavailable, "%v", err)
-	} else if err != nil {
-		return nil, diag.Errorf(diag.InvalidParams, "the body can't be read: %v", err)
-	}
-	return body, nil
+	return nil
 }
 
-// proves takes either proof, since a proxy may add a bearer token of its own.
+// proves reports whether a request has the secret as its bearer token, or is signed
+// with it. Either is enough, since a proxy may add a bearer token of its own.
 func proves(header http.Header, body []byte, secret string) bool {
 	if hmac.Equal([]byte(access.Bearer(header)), []byte(secret)) {
 		return true
 	}
 	mac := hmac.New(sha256.New, []byte(secret))
 	mac.Write(body)
-	return hmac.Equal([]byte(strings.ToLower(header.Get(signatureHeader))), []byte("sha256="+hex.EncodeToString(mac.Sum(nil))))
+	want := "sha256=" + hex.EncodeToString(mac.Sum(nil))
+	got := strings.ToLower(header.Get(signatureHeader))
+	return hmac.Equal([]byte(got), []byte(want))
 }
 
-var statuses = map[string]int{
+// statusByCode has the HTTP status of each error. Any other code gives 500.
+var statusByCode = map[string]int{
 	diag.InvalidParams: http.StatusBadRequest,
 	diag.Forbidden:     http.StatusUnauthorized,
 	diag.NotFound:      http.StatusNotFound,
 	diag.Conflict:      http.StatusConflict,
 	diag.TooLarge:      http.StatusRequestEntityTooLarge,
 	diag.Unavailable:   http.StatusServiceUnavailable,
+	// The sender should try again, since it may then reach a node that has been upgraded.
+	diag.NeedsNewerWf: http.StatusServiceUnavailable,
 }
 
 type refusal struct {
@@ -109,14 +116,15 @@ type refusal struct {
 }
 
 func refuse(w http.ResponseWriter, err error) {
-	known := diag.AsError(err)
-	switch known.Code {
-	case diag.Forbidden:
+	cause := diag.AsError(err)
+	status := cmp.Or(statusByCode[cause.Code], http.StatusInternalServerError)
+	switch status {
+	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
-	case diag.Unavailable:
+	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "30")
 	}
-	answer(w, cmp.Or(statuses[known.Code], http.StatusInternalServerError), refusal{known})
+	answer(w, status, refusal{Error: cause})
 }
 
 func answer(w http.ResponseWriter, status int, reply any) {

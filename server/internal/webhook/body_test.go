@@ -23,7 +23,7 @@ func (receiver) Deliver(_ context.Context, request core.WebhookRequest) (string,
 	return "run", nil
 }
 
-func TestBodiesThatAreNotYetProvedShareABoundedRoom(t *testing.T) {
+func TestBodiesThatAreNotYetProvedShareOneBudget(t *testing.T) {
 	const limit = 16 << 20
 	handler := webhook.Handler(receiver{}, limit)
 	post := func(token string, body io.Reader) int {
@@ -42,7 +42,7 @@ func TestBodiesThatAreNotYetProvedShareABoundedRoom(t *testing.T) {
 		unfinished = append(unfinished, sender)
 	}
 	if got := post("secret", strings.NewReader("{}")); got != http.StatusServiceUnavailable {
-		t.Errorf("with the room full, a delivery got %d", got)
+		t.Errorf("with the budget spent, a delivery got %d", got)
 	}
 	for _, sender := range unfinished {
 		_ = sender.Close()
@@ -50,7 +50,7 @@ func TestBodiesThatAreNotYetProvedShareABoundedRoom(t *testing.T) {
 	strangers.Wait()
 	for range 5 {
 		if got := post("secret", strings.NewReader(strings.Repeat(" ", limit))); got != http.StatusAccepted {
-			t.Fatalf("with the room empty, a delivery got %d", got)
+			t.Fatalf("with the budget free, a delivery got %d", got)
 		}
 	}
 }

@@ -1,0 +1,30 @@
+package logs_test
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"strings"
+	"testing"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/server/internal/logs"
+)
+
+// refusing refuses every operation with its code.
+type refusing string
+
+func (code refusing) Invoke(context.Context, string, json.RawMessage) (json.RawMessage, error) {
+	return nil, diag.Errorf(string(code), "no")
+}
+
+func TestTheDefaultLogShowsThatANewerWfIsNeeded(t *testing.T) {
+	for code, want := range map[string]bool{diag.NeedsNewerWf: true, diag.NotFound: false} {
+		var log strings.Builder
+		api := logs.Operations(refusing(code), slog.New(slog.NewTextHandler(&log, nil)))
+		_, _ = api.Invoke(t.Context(), "run.start", []byte("{}"))
+		if strings.Contains(log.String(), "result="+code) != want {
+			t.Errorf("after %s, the log is %q", code, log.String())
+		}
+	}
+}
