@@ -35,48 +35,70 @@ type TLS struct {
 }
 
 // IsLoopback reports whether a host, without a port, can only be this machine.
-// It looks no name up.
+// It makes no DNS query.
 func IsLoopback(host string) bool {
+	if strings.EqualFold(host, "localhost") {
+		return true
+	}
 	ip, err := netip.ParseAddr(host)
-	return err == nil && ip.IsLoopback() || strings.EqualFold(host, "localhost")
+	return err == nil && ip.IsLoopback()
 }
 
 var callerRoles = []string{core.Viewer.String(), core.Operator.String(), core.Author.String(), core.Admin.String()}
 
 func (r *resolver) access(a Access, at string) Access {
 	for i, t := range a.Tokens {
-		at := fmt.Sprintf("%s/tokens/%d", at, i)
-		if strings.TrimSpace(t.Name) == "" {
-			r.report(at, `"name" is missing; runs and saves record it`)
-		} else if slices.ContainsFunc(a.Tokens[:i], func(other Token) bool { return other.Name == t.Name }) {
-			r.report(at+"/name", "two tokens are named %q", t.Name)
-		}
-		if t.Role == "" {
-			r.report(at, `"role" is missing%s`, diag.Hint(t.Role, callerRoles))
-		} else if core.RoleNamed(t.Role) == 0 {
-			r.report(at+"/role", "unknown role %q%s", t.Role, diag.Hint(t.Role, callerRoles))
-		}
-		r.variable(t.TokenEnv, at, "token_env", "WF_TOKEN_CI")
+		r.token(t, a.Tokens[:i], fmt.Sprintf("%s/tokens/%d", at, i))
 	}
 	if len(a.AllowedHosts) > 0 && len(a.Tokens) == 0 {
-		r.report(at+"/allowed_hosts", `"allowed_hosts" needs "tokens": without them, whoever reaches the proxy could author workflows`)
+		r.report(at+"/allowed_hosts",
+			`"allowed_hosts" needs "tokens": without them, whoever reaches the proxy could author workflows`)
 	}
 	a.AllowedHosts = slices.Clone(a.AllowedHosts)
 	for i, host := range a.AllowedHosts {
 		a.AllowedHosts[i] = strings.ToLower(host)
-		if u, err := url.Parse("//" + host); err != nil || u.Host != host || u.Hostname() == "" || strings.Contains(host, "*") {
-			r.report(fmt.Sprintf("%s/allowed_hosts/%d", at, i), `a host is a whole name with no scheme or path, such as "wf.example.com" or "wf.example.com:8443"`)
+		if !isPlainHost(host) {
+			r.report(fmt.Sprintf("%s/allowed_hosts/%d", at, i),
+				`a host is a whole name with no scheme or path, such as "wf.example.com" or "wf.example.com:8443"`)
 		}
 	}
 	return a
 }
 
-// variable never repeats what it refuses, which may be the secret itself.
+func (r *resolver) token(t Token, earlier []Token, at string) {
+	nameTaken := slices.ContainsFunc(earlier, func(other Token) bool { return other.Name == t.Name })
+	if strings.TrimSpace(t.Name) == "" {
+		r.report(at, `"name" is missing; runs and saves record it`)
+	} else if nameTaken {
+		r.report(at+"/name", "two tokens are named %q", t.Name)
+	}
+	if t.Role == "" {
+		r.report(at, `"role" is missing%s`, diag.Hint(t.Role, callerRoles))
+	} else if core.RoleNamed(t.Role) == 0 {
+		r.report(at+"/role", "unknown role %q%s", t.Role, diag.Hint(t.Role, callerRoles))
+	}
+	r.variable(t.TokenEnv, at, "token_env", "WF_TOKEN_CI")
+}
+
+// isPlainHost accepts a name or an address with an optional port, and no wildcard.
+func isPlainHost(host string) bool {
+	u, err := url.Parse("//" + host)
+	if err != nil || strings.Contains(host, "*") {
+		return false
+	}
+	return u.Host == host && u.Hostname() != ""
+}
+
+// variable checks the name of an environment variable. It never repeats what it
+// refuses, which may be the secret itself.
 func (r *resolver) variable(name, at, key, example string) {
 	if name == "" {
 		r.report(at, "%q is missing: the name of an environment variable, such as %q", key, example)
-	} else if ok, _ := regexp.MatchString(`^[A-Za-z_]\w*$`, name); !ok {
-		r.report(at+"/"+key, "%q must be the name of an environment variable, such as %q, with no $ and not its value", key, example)
+		return
+	}
+	if ok, _ := regexp.MatchString(`^[A-Za-z_]\w*$`, name); !ok {
+		r.report(at+"/"+key,
+			"%q must be the name of an environment variable, such as %q, with no $ and not its value", key, example)
 	}
 }
 
@@ -87,7 +109,10 @@ func (r *resolver) tls(t TLS, at string) TLS {
 	if t.CertFile == "" || t.KeyFile == "" {
 		r.report(at, `"tls" needs both "cert_file" and "key_file"`)
 	}
-	return TLS{r.absolute(t.CertFile, at+"/cert_file"), r.absolute(t.KeyFile, at+"/key_file")}
+	return TLS{
+		CertFile: r.absolute(t.CertFile, at+"/cert_file"),
+		KeyFile:  r.absolute(t.KeyFile, at+"/key_file"),
+	}
 }
 
 func (r *resolver) log(l Log, at string) Log {
@@ -97,7 +122,7 @@ func (r *resolver) log(l Log, at string) Log {
 	}
 }
 
-// choice takes any case, and gives the first of known for "".
+// choice returns the known value that was written, in upper or lower case. The default is the first of them.
 func (r *resolver) choice(written, at, key string, known ...string) string {
 	chosen := cmp.Or(strings.ToLower(written), known[0])
 	if !slices.Contains(known, chosen) {

@@ -1,4 +1,3 @@
-// Package config reads wf's config file, which docs/config.md describes.
 package config
 
 import (
@@ -35,7 +34,9 @@ type Config struct {
 	Client  Client `json:"client,omitzero"`
 	Server  Server `json:"server,omitzero"`
 
-	text   string
+	// text is the file as it was written, for finding the line of a problem.
+	text string
+	// legacy says that text is in the legacy shape.
 	legacy bool
 }
 
@@ -46,16 +47,22 @@ type Client struct {
 
 // Target is where a client sends operations: Local or RPCHTTP.
 type Target struct {
-	Kind           string  `json:"kind,omitempty"`
-	URL            string  `json:"url,omitempty"`
+	// Kind defaults to Local, or to RPCHTTP if there is a URL.
+	Kind string `json:"kind,omitempty"`
+	// URL is the server's JSON-RPC endpoint; the default is http://127.0.0.1:8765/rpc.
+	URL string `json:"url,omitempty"`
+	// TimeoutSeconds is how long a call may take beyond its wait_seconds; the default is 30.
 	TimeoutSeconds float64 `json:"timeout_seconds,omitempty"`
 }
 
 // Server is what a server, or a Local client, is built from.
 type Server struct {
-	// Store serves every role that Stores leaves out.
-	Store      Store             `json:"store,omitzero"`
-	Stores     map[string]Store  `json:"stores,omitempty"`
+	// Store holds every part that Stores leaves out.
+	Store Store `json:"store,omitzero"`
+	// Stores gives a part of the store a place of its own. Its keys are
+	// "workflow", "auth", "source_registry" and "catalog_cache".
+	Stores map[string]Store `json:"stores,omitempty"`
+	// Transports defaults to one of each kind, on 127.0.0.1:8765.
 	Transports []Transport       `json:"transports,omitempty"`
 	Sources    []core.SourceSpec `json:"sources,omitempty"`
 	Limits     core.Limits       `json:"limits,omitzero"`
@@ -77,7 +84,9 @@ type Log struct {
 
 // Store is a Filesystem store's Root, or an SQLite or Postgres store's URL.
 type Store struct {
+	// Kind defaults to Filesystem.
 	Kind string `json:"kind,omitempty"`
+	// Root defaults to .wf_store in the config's Dir.
 	Root string `json:"root,omitempty"`
 	URL  string `json:"url,omitempty"`
 	// URLEnv names the variable that holds a Postgres store's URL, in place of URL.
@@ -87,9 +96,11 @@ type Store struct {
 // Transport is one front at one address and path.
 type Transport struct {
 	Kind string `json:"kind"`
+	// Host defaults to 127.0.0.1. One that is not loopback needs Access.Tokens.
 	Host string `json:"host,omitempty"`
 	// Port is 8765 if nil, and any free one if 0.
-	Port *int   `json:"port,omitempty"`
+	Port *int `json:"port,omitempty"`
+	// Path defaults to the kind's own, such as "/rpc".
 	Path string `json:"path,omitempty"`
 	// Admin offers the admin tools over MCP to callers whose role is admin.
 	Admin bool `json:"admin,omitempty"`
@@ -106,13 +117,14 @@ func (c *Config) AdminTokenPath() string {
 		store = c.Server.Store
 	}
 	store = r.store(store, "")
+	dir := store.Root
 	switch store.Kind {
 	case SQLite:
-		store.Root = filepath.Dir(store.URL)
+		dir = filepath.Dir(store.URL)
 	case Postgres:
-		store.Root = r.absolute(defaultRoot, "")
+		dir = r.absolute(defaultRoot, "")
 	}
-	return filepath.Join(store.Root, "admin.token")
+	return filepath.Join(dir, "admin.token")
 }
 
 // AdminToken returns the admin token, or "" if no server has made one or this

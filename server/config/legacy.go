@@ -16,11 +16,12 @@ import (
 
 const legacyFile = "wf_mcp.config.json"
 
-// Migrate returns a config file in today's shape, as indented JSON. Paths stay
+// Migrate returns a config file in the current shape, as indented JSON. Paths stay
 // relative and variables unexpanded; comments are lost. An empty path means
 // $WF_CONFIG, else ./wf_mcp.config.json, else ./wf.config.json.
 func Migrate(path string) ([]byte, error) {
-	c, err := read(cmp.Or(path, os.Getenv("WF_CONFIG"), existing(legacyFile), existing(defaultFile), legacyFile))
+	path = cmp.Or(path, os.Getenv("WF_CONFIG"), existing(legacyFile), existing(defaultFile), legacyFile)
+	c, err := read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -33,9 +34,13 @@ func Migrate(path string) ([]byte, error) {
 		return nil, err
 	}
 	indented, err := jsontext.AppendFormat(nil, compact, jsontext.WithIndent("  "))
-	return append(indented, '\n'), err
+	if err != nil {
+		return nil, err
+	}
+	return append(indented, '\n'), nil
 }
 
+// legacyConfig is the shape of wf_mcp.config.json, which has only a store and MCP sources.
 type legacyConfig struct {
 	StoreRoot   string       `json:"store_root"`
 	Connections []connection `json:"connections"`
@@ -50,6 +55,7 @@ type connection struct {
 	} `json:"metadata"`
 }
 
+// sourceIdentity and mcpEndpoint are the keys that both shapes have, in different places.
 type sourceIdentity struct {
 	Server  string `json:"server,omitempty"`
 	Account string `json:"account,omitempty"`
@@ -67,10 +73,12 @@ type mcpEndpoint struct {
 
 func isLegacy(value []byte) bool {
 	var keys map[string]json.RawMessage
-	_ = json.Unmarshal(value, &keys) // What is no object has no keys.
-	return keys["server"] == nil && (keys["connections"] != nil || keys["store_root"] != nil)
+	_ = json.Unmarshal(value, &keys) // A value that is not an object has no keys.
+	hasLegacyKey := keys["connections"] != nil || keys["store_root"] != nil
+	return hasLegacyKey && keys["server"] == nil
 }
 
+// fromLegacy fills c from a legacy file, and returns that file's problems.
 func (c *Config) fromLegacy(value []byte) []diag.Diagnostic {
 	var file legacyConfig
 	r := resolver{problems: jsonfile.Decode(value, &file)}
@@ -84,6 +92,7 @@ func (c *Config) fromLegacy(value []byte) []diag.Diagnostic {
 	return r.problems
 }
 
+// connection converts a legacy connection to a source of the kind mcp.
 func (r *resolver) connection(conn connection, at string) core.SourceSpec {
 	var settings struct {
 		sourceIdentity
@@ -92,10 +101,13 @@ func (r *resolver) connection(conn connection, at string) core.SourceSpec {
 			mcpEndpoint
 		} `json:"transport"`
 	}
-	settings.sourceIdentity, settings.Transport.mcpEndpoint = conn.sourceIdentity, conn.Metadata.mcpEndpoint
+	settings.sourceIdentity = conn.sourceIdentity
+	settings.Transport.mcpEndpoint = conn.Metadata.mcpEndpoint
 	written := conn.Metadata.Transport
-	if settings.Transport.Kind = transportKind(written, conn.Metadata.URL); settings.Transport.Kind == "" {
-		r.report(at+"/metadata/transport", "unknown transport %q%s", written, diag.Hint(written, []string{"stdio", "http", "sse"}))
+	settings.Transport.Kind = transportKind(written, conn.Metadata.URL)
+	if settings.Transport.Kind == "" {
+		hint := diag.Hint(written, []string{"stdio", "http", "sse"})
+		r.report(at+"/metadata/transport", "unknown transport %q%s", written, hint)
 	}
 	encoded, _ := json.Marshal(settings) // Strings and booleans always encode.
 	return core.SourceSpec{ID: conn.ID, Kind: "mcp", Settings: encoded}
@@ -103,7 +115,8 @@ func (r *resolver) connection(conn connection, at string) core.SourceSpec {
 
 // transportKind returns "" for a spelling that it doesn't know.
 func transportKind(written, url string) string {
-	switch folded := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(written)); folded {
+	folded := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(written))
+	switch folded {
 	case "stdio", "sse":
 		return folded
 	case "http", "https", "streamable", "streamablehttp", "httpstream", "httpstreamable":
@@ -117,13 +130,14 @@ func transportKind(written, url string) string {
 	return ""
 }
 
-// legacyPointer returns where a legacy file has what today's shape has at pointer.
+// legacyPointer returns where a legacy file has what the current shape has at pointer.
 func legacyPointer(pointer string) string {
 	if strings.HasPrefix(pointer, "/server/store") {
 		return "/store_root"
 	}
 	if rest, ok := strings.CutPrefix(pointer, "/server/sources"); ok {
-		return "/connections" + strings.NewReplacer("/transport/kind", "/metadata/transport", "/transport", "/metadata").Replace(rest)
+		moved := strings.NewReplacer("/transport/kind", "/metadata/transport", "/transport", "/metadata")
+		return "/connections" + moved.Replace(rest)
 	}
 	return pointer
 }

@@ -15,7 +15,7 @@ import (
 
 const defaultFile = "wf.config.json"
 
-// Load reads a config file, of today's shape or the legacy one, and returns it
+// Load reads a config file, of the current or the legacy shape, and returns it
 // Resolved. An empty path means $WF_CONFIG, else ./wf.config.json, else the
 // defaults. Sources' settings are checked later, by the server. An error is a
 // *diag.Error whose message has the file and line of every problem.
@@ -31,8 +31,9 @@ func Load(path string) (*Config, error) {
 	return written.Resolved()
 }
 
-// existing counts a file that can't be reached as there, so that reading it
-// fails rather than the defaults being used in silence.
+// existing returns path, or "" if there is no such file. It counts a file that
+// can't be reached as there, so that reading it fails rather than the defaults
+// being used in silence.
 func existing(path string) string {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return ""
@@ -40,7 +41,7 @@ func existing(path string) string {
 	return path
 }
 
-// read returns the file in today's shape, with no default filled in.
+// read returns the file in the current shape, with no default filled in.
 func read(path string) (*Config, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -63,6 +64,7 @@ func read(path string) (*Config, error) {
 	return c, nil
 }
 
+// unreadable is the error of a file that can't be read or parsed at all.
 func unreadable(err error) error {
 	problem := diag.Problem(diag.InvalidConfig, "", "%v", err)
 	return &diag.Error{Code: diag.InvalidParams, Message: problem.Message, Diagnostics: []diag.Diagnostic{problem}}
@@ -73,12 +75,13 @@ func unreadable(err error) error {
 func (c *Config) Refusal(problems []diag.Diagnostic) *diag.Error {
 	lines := make([]string, len(problems))
 	for i, problem := range problems {
-		lines[i] = c.place(problem.Path) + ": " + problem.Message
+		lines[i] = c.locate(problem.Path) + ": " + problem.Message
 	}
 	return &diag.Error{Code: diag.InvalidParams, Message: strings.Join(lines, "\n"), Diagnostics: problems}
 }
 
-func (c *Config) place(pointer string) string {
+// locate returns "file:line: pointer", without the parts that are unknown.
+func (c *Config) locate(pointer string) string {
 	if c.legacy {
 		pointer = legacyPointer(pointer)
 	}

@@ -12,13 +12,20 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
+const (
+	defaultTargetURL      = "http://127.0.0.1:8765/rpc"
+	defaultTimeoutSeconds = 30
+)
+
 // Resolved checks the config, and returns a copy with every default filled in
-// and every file's path absolute. It reads no environment variable. Resolving twice changes nothing.
+// and every file's path absolute. It reads none of the variables that the config
+// names. Resolving twice changes nothing.
 func (c *Config) Resolved() (*Config, error) {
 	r := resolver{dir: c.Dir}
 	out := *c
 	out.Dir = r.absolute(".", "")
-	if out.Version = cmp.Or(c.Version, 1); out.Version != 1 {
+	out.Version = cmp.Or(c.Version, 1)
+	if out.Version != 1 {
 		r.report("/version", `"version" is %d, and this wf reads only version 1`, c.Version)
 	}
 	out.Client.Target = r.target(c.Client.Target, "/client/target")
@@ -36,8 +43,8 @@ func (c *Config) Resolved() (*Config, error) {
 	return &out, nil
 }
 
-// A resolver's methods take a value and its JSON Pointer, collect its problems,
-// and return it with its defaults.
+// resolver collects the problems of one config. Each of its methods takes a value
+// and that value's JSON Pointer (at), and returns the value with its defaults.
 type resolver struct {
 	dir      string
 	problems []diag.Diagnostic
@@ -47,6 +54,7 @@ func (r *resolver) report(at, format string, args ...any) {
 	r.problems = append(r.problems, diag.Problem(diag.InvalidConfig, at, format, args...))
 }
 
+// kind reports whether an object's "kind" is a known one, and notes a problem if not.
 func (r *resolver) kind(kind, at string, known ...string) bool {
 	switch {
 	case slices.Contains(known, kind):
@@ -63,16 +71,16 @@ func (r *resolver) target(t Target, at string) Target {
 	if t.Kind == "" && t.URL != "" {
 		t.Kind = RPCHTTP
 	}
-	t.Kind, t.TimeoutSeconds = cmp.Or(t.Kind, Local), cmp.Or(t.TimeoutSeconds, 30)
+	t.Kind = cmp.Or(t.Kind, Local)
+	t.TimeoutSeconds = cmp.Or(t.TimeoutSeconds, defaultTimeoutSeconds)
 	r.kind(t.Kind, at, Local, RPCHTTP)
 	if t.Kind == Local && t.URL != "" {
 		r.report(at+"/url", `a local target has no "url"; the kind that calls a server is %q`, RPCHTTP)
 	}
 	if t.Kind == RPCHTTP {
-		const defaultURL = "http://127.0.0.1:8765/rpc"
-		t.URL = cmp.Or(t.URL, defaultURL)
-		if u, err := url.Parse(t.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			r.report(at+"/url", `"url" must be an http or https URL, such as %q`, defaultURL)
+		t.URL = cmp.Or(t.URL, defaultTargetURL)
+		if !isHTTPURL(t.URL) {
+			r.report(at+"/url", `"url" must be an http or https URL, such as %q`, defaultTargetURL)
 		}
 	}
 	if t.TimeoutSeconds < 0 || t.TimeoutSeconds > 1e9 {
@@ -81,6 +89,15 @@ func (r *resolver) target(t Target, at string) Target {
 	return t
 }
 
+func isHTTPURL(written string) bool {
+	u, err := url.Parse(written)
+	if err != nil || u.Host == "" {
+		return false
+	}
+	return u.Scheme == "http" || u.Scheme == "https"
+}
+
+// limits goes through the fields by reflection, so that a new limit is checked too. All are integers.
 func (r *resolver) limits(limits core.Limits, at string) core.Limits {
 	for field, value := range reflect.ValueOf(limits).Fields() {
 		if value.Int() < 0 {
@@ -92,7 +109,11 @@ func (r *resolver) limits(limits core.Limits, at string) core.Limits {
 }
 
 func (r *resolver) retention(retention, at string) {
-	if d, _ := time.ParseDuration(retention); retention != "" && d <= 0 {
-		r.report(at, `"retention" must be a positive duration in h, m or s, such as "720h" for 30 days, not %q`, retention)
+	if retention == "" {
+		return
+	}
+	if duration, err := time.ParseDuration(retention); err != nil || duration <= 0 {
+		r.report(at,
+			`"retention" must be a positive duration in h, m or s, such as "720h" for 30 days, not %q`, retention)
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 const defaultRoot = ".wf_store"
 
+// storeRoles are the parts of the store that can each have a place of their own.
 var storeRoles = []string{"workflow", "auth", "source_registry", "catalog_cache"}
 
 func (r *resolver) roles(written map[string]Store, at jsontext.Pointer) map[string]Store {
@@ -32,57 +33,91 @@ func (r *resolver) roles(written map[string]Store, at jsontext.Pointer) map[stri
 
 func (r *resolver) store(s Store, at string) Store {
 	s.Kind = cmp.Or(s.Kind, Filesystem)
-	switch {
-	case !r.kind(s.Kind, at, Filesystem, SQLite, Postgres):
-	case s.Kind == Postgres:
-		r.postgres(s, at)
-	case s.URLEnv != "":
-		r.report(at+"/url_env", `only a store whose "kind" is %q has a "url_env"`, Postgres)
-	case s.Kind == Filesystem && s.URL != "":
-		r.report(at+"/url", `a filesystem store has a "root"; the kinds that have a "url" are %q and %q`, SQLite, Postgres)
-	case s.Kind == Filesystem:
-		s.Root = r.absolute(cmp.Or(s.Root, defaultRoot), at+"/root")
-	case s.Root != "":
-		r.report(at+"/root", `an sqlite store has a "url"; the kind that has a "root" is %q`, Filesystem)
-	default:
-		s.URL = r.absolute(r.sqliteFile(s.URL, at+"/url"), at+"/url")
+	if !r.kind(s.Kind, at, Filesystem, SQLite, Postgres) {
+		return s
 	}
+	if s.Kind == Postgres {
+		r.postgres(s, at)
+		return s
+	}
+	if s.URLEnv != "" {
+		r.report(at+"/url_env", `only a store whose "kind" is %q has a "url_env"`, Postgres)
+		return s
+	}
+	if s.Kind == Filesystem {
+		return r.filesystem(s, at)
+	}
+	return r.sqlite(s, at)
+}
+
+func (r *resolver) filesystem(s Store, at string) Store {
+	if s.URL != "" {
+		r.report(at+"/url",
+			`a filesystem store has a "root"; the kinds that have a "url" are %q and %q`, SQLite, Postgres)
+		return s
+	}
+	s.Root = r.absolute(cmp.Or(s.Root, defaultRoot), at+"/root")
+	return s
+}
+
+// sqlite replaces the store's URL with the absolute path of its file.
+func (r *resolver) sqlite(s Store, at string) Store {
+	if s.Root != "" {
+		r.report(at+"/root", `an sqlite store has a "url"; the kind that has a "root" is %q`, Filesystem)
+		return s
+	}
+	path, ok := sqlitePath(s.URL)
+	if !ok {
+		r.report(at+"/url",
+			`"url" must name a file and have no options, such as "wf.db" or "sqlite:///var/lib/wf/wf.db"`)
+	}
+	s.URL = r.absolute(path, at+"/url")
 	return s
 }
 
 // postgres never repeats the URL, which may hold a password.
 func (r *resolver) postgres(s Store, at string) {
+	hasURL := s.URL != ""
+	hasURLEnv := s.URLEnv != ""
 	switch {
 	case s.Root != "":
-		r.report(at+"/root", `a postgres store has a "url" or a "url_env"; the kind that has a "root" is %q`, Filesystem)
-	case (s.URL == "") == (s.URLEnv == ""):
+		r.report(at+"/root",
+			`a postgres store has a "url" or a "url_env"; the kind that has a "root" is %q`, Filesystem)
+	case hasURL == hasURLEnv:
 		r.report(at, `a postgres store needs one of "url" and "url_env"`)
-	case s.URL == "":
+	case hasURLEnv:
 		r.variable(s.URLEnv, at, "url_env", "WF_DATABASE_URL")
 	case strings.HasPrefix(s.URL, "$"):
-		r.report(at+"/url", `"url" is taken as written; to read it from the environment, give the variable's name as "url_env"`)
+		r.report(at+"/url",
+			`"url" is taken as written; to read it from the environment, give the variable's name as "url_env"`)
 	}
 }
 
-// sqliteFile returns the path in a plain path, or an sqlite: or file: URL.
-func (r *resolver) sqliteFile(written, at string) string {
-	path := written
+// sqlitePath returns the file that a plain path, an sqlite: URL or a file: URL
+// names. ok is false if it names none, or has options.
+func sqlitePath(written string) (path string, ok bool) {
 	scheme, rest, _ := strings.Cut(written, ":")
-	if scheme == "sqlite" || scheme == "file" {
-		path, _ = url.PathUnescape(strings.TrimPrefix(rest, "//"))
-		// SQLAlchemy writes a relative path after three slashes. What can't be
-		// meant as a path from the root is taken its way, as is "/C:/wf.db".
-		after := strings.TrimPrefix(path, "/")
-		if !strings.Contains(after, "/") || strings.HasPrefix(after, ".") || filepath.IsAbs(after) {
-			path = after
-		}
+	if scheme != "sqlite" && scheme != "file" {
+		return written, namesFile(written)
 	}
-	if path == "" || path == ":memory:" || strings.Contains(path, "://") || path != written && strings.Contains(rest, "?") {
-		r.report(at, `"url" must name a file and have no options, such as "wf.db" or "sqlite:///var/lib/wf/wf.db"`)
+	path, _ = url.PathUnescape(strings.TrimPrefix(rest, "//")) // A bad escape gives "", which names no file.
+
+	// SQLAlchemy writes a relative path after three slashes. So the first slash is
+	// dropped where a path from the root can't be meant: "/wf.db", "/./a/wf.db", "/C:/wf.db".
+	unrooted := strings.TrimPrefix(path, "/")
+	isRelative := !strings.Contains(unrooted, "/") || strings.HasPrefix(unrooted, ".")
+	if isRelative || filepath.IsAbs(unrooted) {
+		path = unrooted
 	}
-	return path
+	hasOptions := strings.Contains(rest, "?")
+	return path, namesFile(path) && !hasOptions
 }
 
+func namesFile(path string) bool {
+	return path != "" && path != ":memory:" && !strings.Contains(path, "://")
+}
+
+// absolute resolves a path from the config's directory, or with ~/ from the home directory.
 func (r *resolver) absolute(path, at string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		home, err := os.UserHomeDir()

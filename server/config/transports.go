@@ -11,14 +11,29 @@ import (
 	"strings"
 )
 
-var defaultPaths = map[string]string{RPCHTTP: "/rpc", MCPHTTP: "/mcp", UIHTTP: "/ui", WebhookHTTP: "/hooks", MetricsHTTP: "/metrics"}
+const defaultPort = 8765
+
+// defaultPaths has every kind of transport.
+var defaultPaths = map[string]string{
+	RPCHTTP:     "/rpc",
+	MCPHTTP:     "/mcp",
+	UIHTTP:      "/ui",
+	WebhookHTTP: "/hooks",
+	MetricsHTTP: "/metrics",
+}
 
 func (r *resolver) transports(written []Transport, at string) []Transport {
 	if len(written) == 0 {
-		written = []Transport{{Kind: RPCHTTP}, {Kind: MCPHTTP}, {Kind: UIHTTP}, {Kind: WebhookHTTP}, {Kind: MetricsHTTP}}
+		written = []Transport{
+			{Kind: RPCHTTP},
+			{Kind: MCPHTTP},
+			{Kind: UIHTTP},
+			{Kind: WebhookHTTP},
+			{Kind: MetricsHTTP},
+		}
 	}
 	resolved := make([]Transport, len(written))
-	taken := map[string]string{}
+	servedBy := map[string]string{} // From an address and path to the pointer of its transport.
 	for i, t := range written {
 		at := fmt.Sprintf("%s/%d", at, i)
 		if !r.kind(t.Kind, at, slices.Sorted(maps.Keys(defaultPaths))...) {
@@ -26,16 +41,18 @@ func (r *resolver) transports(written []Transport, at string) []Transport {
 		}
 		t = r.transport(t, at)
 		endpoint := net.JoinHostPort(t.Host, strconv.Itoa(*t.Port)) + t.Path
-		if first, ok := taken[endpoint]; ok {
+		if first, ok := servedBy[endpoint]; ok {
 			r.report(at, "%s is already served by %s", endpoint, first)
 		}
-		resolved[i], taken[endpoint] = t, at
+		resolved[i] = t
+		servedBy[endpoint] = at
 	}
 	return resolved
 }
 
 func (r *resolver) transport(t Transport, at string) Transport {
-	t.Host, t.Port = r.host(t.Host, at+"/host"), cmp.Or(t.Port, new(8765))
+	t.Host = r.host(t.Host, at+"/host")
+	t.Port = cmp.Or(t.Port, new(defaultPort))
 	if *t.Port < 0 || *t.Port > 65535 {
 		r.report(at+"/port", `"port" must be between 0 and 65535, not %d`, *t.Port)
 	}
@@ -47,7 +64,9 @@ func (r *resolver) transport(t Transport, at string) Transport {
 		r.report(at+"/path", `"path" must be a plain path such as %q, not %q`, defaultPaths[t.Kind], t.Path)
 	}
 	if t.Admin && t.Kind != MCPHTTP {
-		r.report(at+"/admin", `only an %s transport takes "admin"; %s always has the admin operations, for callers whose role is admin`, MCPHTTP, RPCHTTP)
+		r.report(at+"/admin",
+			`only an %s transport takes "admin"; %s always has the admin operations, for callers whose role is admin`,
+			MCPHTTP, RPCHTTP)
 	}
 	if t.Stateless && t.Kind != MCPHTTP {
 		r.report(at+"/stateless", `only an %s transport takes "stateless"; the others have no sessions`, MCPHTTP)
