@@ -2,7 +2,7 @@ package server
 
 import "time"
 
-// SetPatience sets the waits for a client, before Serve.
-func (s *Server) SetPatience(read, write, idle time.Duration) {
-	s.patience = patience{read, read, write, idle}
+// SetTimeouts sets how long a client may keep the server waiting. Call it before Serve.
+func (s *Server) SetTimeouts(read, write, idle time.Duration) {
+	s.timeouts = timeouts{headers: read, request: read, write: write, idle: idle}
 }

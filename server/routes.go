@@ -24,39 +24,56 @@ type routes map[string]route
 
 type route struct {
 	http.Handler
-	// tree gives it the paths below its own too.
-	tree bool
-	// close, if not nil, ends what it keeps between requests.
+	// subtree gives the route the paths below its own too.
+	subtree bool
+	// close, if not nil, ends what the front keeps between requests, such as sessions.
 	close func(context.Context) error
 }
 
+// routes returns the handlers of the transports that share a listener. "/" leads
+// to the console, unless a transport has that path.
 func (s *Server) routes(transports []config.Transport, policy access.Policy) routes {
-	all := routes{"/healthz": {Handler: http.HandlerFunc(healthy)}}
+	all := routes{"/healthz": {Handler: http.HandlerFunc(serveHealth)}}
 	for _, t := range transports {
 		all[t.Path] = s.route(t, policy)
 		if _, taken := all["/"]; t.Kind == config.UIHTTP && !taken {
-			all["/"] = route{Handler: http.RedirectHandler((&url.URL{Path: t.Path + "/"}).String(), http.StatusFound)}
+			home := url.URL{Path: t.Path + "/"}
+			all["/"] = route{Handler: http.RedirectHandler(home.String(), http.StatusFound)}
 		}
 	}
 	return all
 }
 
-// route asks for a bearer token, but of a front that has a proof of its own.
+// route builds the front of one transport. It requires a bearer token, except of
+// the console, which has a cookie, and of webhooks, which have their own secrets.
 func (s *Server) route(t config.Transport, policy access.Policy) route {
-	api, limit := logs.Operations(s.api, s.logger), s.cfg.Server.Limits.MaxRequestBytes
+	api := logs.Operations(s.api, s.logger)
+	limit := s.cfg.Server.Limits.MaxRequestBytes
 	var r route
 	switch t.Kind {
 	case config.UIHTTP:
-		return route{tree: true, Handler: console.Handler(console.Options{
-			API: api, Base: t.Path, Lookup: policy.Lookup, NeedsToken: policy.NeedsToken(), MaxRequestBytes: limit,
-		})}
+		front := console.Handler(console.Options{
+			API:             api,
+			Base:            t.Path,
+			Lookup:          policy.Lookup,
+			NeedsToken:      policy.NeedsToken(),
+			MaxRequestBytes: limit,
+		})
+		return route{Handler: front, subtree: true}
 	case config.WebhookHTTP:
-		return route{tree: true, Handler: below(t.Path, webhook.Handler(s.api, limit))}
+		return route{Handler: stripPrefix(t.Path, webhook.Handler(s.api, limit)), subtree: true}
 	case config.RPCHTTP:
 		r.Handler = rpcfront.Handler(api, rpcfront.Options{MaxRequestBytes: limit})
 	case config.MCPHTTP:
-		front := mcpfront.New(api, mcpfront.Options{Admin: t.Admin, Stateless: t.Stateless, Caller: policy.Caller, MaxRequestBytes: limit, Logger: s.logger})
-		r.Handler, r.close = front, front.Close
+		front := mcpfront.New(api, mcpfront.Options{
+			Admin:           t.Admin,
+			Stateless:       t.Stateless,
+			Caller:          policy.Caller,
+			MaxRequestBytes: limit,
+			Logger:          s.logger,
+		})
+		r.Handler = front
+		r.close = front.Close
 	case config.MetricsHTTP:
 		r.Handler = s.metrics.Handler(s.store.Ports().Runs, s.catalog)
 	}
@@ -64,38 +81,44 @@ func (s *Server) route(t config.Transport, policy access.Policy) route {
 	return r
 }
 
-// below is http.StripPrefix for a prefix that clients may spell with escapes.
-func below(prefix string, next http.Handler) http.Handler {
+// stripPrefix is http.StripPrefix for a prefix that clients may spell with escapes.
+func stripPrefix(prefix string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		rest := strings.TrimLeft(strings.TrimPrefix(r.URL.Path, prefix), "/")
 		inner := *r
-		inner.URL = &url.URL{Path: "/" + strings.TrimLeft(strings.TrimPrefix(r.URL.Path, prefix), "/"), RawQuery: r.URL.RawQuery}
+		inner.URL = &url.URL{Path: "/" + rest, RawQuery: r.URL.RawQuery}
 		next.ServeHTTP(w, &inner)
 	})
 }
 
 func (all routes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if handler := all.find("/" + strings.Trim(r.URL.Path, "/")); handler != nil {
-		handler.ServeHTTP(w, r)
+	handler := all.find("/" + strings.Trim(r.URL.Path, "/"))
+	if handler == nil {
+		paths := slices.Sorted(maps.Keys(all))
+		http.Error(w, "not found; this address serves "+strings.Join(paths, ", "), http.StatusNotFound)
 		return
 	}
-	http.Error(w, "not found; this address serves "+strings.Join(slices.Sorted(maps.Keys(all)), ", "), http.StatusNotFound)
+	handler.ServeHTTP(w, r)
 }
 
-// find returns the handler of the path itself, else of the deepest tree that has it, else nil.
-func (all routes) find(path string) (found http.Handler) {
+// find returns the handler of the path itself, else of the deepest subtree that has it, else nil.
+func (all routes) find(path string) http.Handler {
 	if exact, ok := all[path]; ok {
 		return exact.Handler
 	}
+	var found http.Handler
 	deepest := ""
 	for root, r := range all {
-		if r.tree && len(root) > len(deepest) && strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/") {
-			deepest, found = root, r.Handler
+		hasPath := r.subtree && strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/")
+		if hasPath && len(root) > len(deepest) {
+			deepest = root
+			found = r.Handler
 		}
 	}
 	return found
 }
 
-func healthy(w http.ResponseWriter, _ *http.Request) {
+func serveHealth(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = io.WriteString(w, `{"status":"ok"}`+"\n") // A caller who left has nobody to tell.
 }

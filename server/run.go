@@ -37,11 +37,17 @@ func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 	case err := <-done:
 		return err
 	case <-ctx.Done():
+		return awaitStop(cfg, stderr, done)
 	}
+}
+
+// awaitStop returns the result of a server that is stopping, unless another signal comes first.
+func awaitStop(cfg *config.Config, stderr io.Writer, done <-chan error) error {
 	again := make(chan os.Signal, 1)
 	signal.Notify(again, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(again)
-	logs.Announce(cfg.Server.Log, stderr, fmt.Sprintf("wf is stopping: calls in flight have %v to finish; signal again to stop at once", callGrace))
+	notice := fmt.Sprintf("wf is stopping: calls in flight have %v to finish; signal again to stop at once", callGrace)
+	logs.Announce(cfg.Server.Log, stderr, notice)
 	select {
 	case err := <-done:
 		return err
@@ -50,19 +56,26 @@ func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 	}
 }
 
-// run binds first, so that a server which can't listen adopts no run.
+// run starts a server in the order that the package's comment gives, and serves until ctx ends.
 func run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 	logger := logs.New(cfg.Server.Log, stderr)
-	bound, err := listen(cfg, logger)
+	endpoints, err := planEndpoints(ctx, cfg, logger)
 	if err != nil {
 		return err
 	}
-	defer bound.close()
-	s, err := Open(ctx, cfg, Options{Background: true, Logger: logger})
+	opts := Options{Background: true, Logger: logger}
+	s, err := prepare(ctx, cfg, opts)
 	if err != nil {
 		return err
 	}
-	err = s.serve(ctx, bound, func(urls []string) { logs.Announce(cfg.Server.Log, stderr, "wf is serving "+strings.Join(urls, " ")) })
+	if err := endpoints.listen(ctx); err != nil {
+		return errors.Join(err, s.releaseOnce())
+	}
+	s.start(opts)
+
+	err = s.serve(ctx, endpoints, func(urls []string) {
+		logs.Announce(cfg.Server.Log, stderr, "wf is serving "+strings.Join(urls, " "))
+	})
 	grace, cancel := context.WithTimeout(context.Background(), callGrace)
 	defer cancel()
 	return errors.Join(err, s.Close(grace))

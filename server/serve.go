@@ -22,80 +22,82 @@ const (
 )
 
 // Serve hosts the config's transports, and calls ready (if not nil) with their
-// URLs. When ctx ends it stops listening, gives calls in flight 10 seconds,
+// URLs. No port opens before the config is accepted and admin.token is written.
+//
+// When ctx ends it stops listening, gives calls in flight 10 seconds,
 // and answers the callers who wait on a run; the Server is then only good for Close.
 // Close ends it in the same way, with its own grace.
 func (s *Server) Serve(ctx context.Context, ready func(urls []string)) error {
-	bound, err := listen(s.cfg, s.logger)
-	if err != nil {
-		return err
-	}
-	defer bound.close()
-	return s.serve(ctx, bound, ready)
-}
-
-func (s *Server) serve(ctx context.Context, bound *sites, ready func(urls []string)) error {
 	s.serving.RLock()
 	defer s.serving.RUnlock()
 	if s.closing.Err() != nil {
 		return errors.New("the server is closed")
 	}
-	policy := bound.policy
-	if !policy.NeedsToken() {
-		token, err := access.EnsureToken(ctx, s.cfg.AdminTokenPath())
-		if err != nil {
-			return fmt.Errorf("can't keep the admin token: %w", err)
-		}
-		policy = access.Local(token)
+	endpoints, err := planEndpoints(ctx, s.cfg, s.logger)
+	if err != nil {
+		return err
 	}
+	if err := endpoints.listen(ctx); err != nil {
+		return err
+	}
+	return s.serve(ctx, endpoints, ready)
+}
+
+// serve answers requests on endpoints that listen, and closes them when it returns.
+// It ends when ctx does, when Close is called, or when a listener fails.
+func (s *Server) serve(ctx context.Context, endpoints *endpoints, ready func(urls []string)) error {
+	defer endpoints.close()
 	group, ctx := errgroup.WithContext(ctx)
-	hosts := make([]*host, len(bound.all))
-	for i, site := range bound.all {
-		hosts[i] = s.newHost(site, policy)
+	var hosts []*host
+	for _, e := range endpoints.all {
+		h := s.newHost(e, endpoints.policy)
+		hosts = append(hosts, h)
 		group.Go(func() error {
-			if err := hosts[i].Serve(site.listener); !errors.Is(err, http.ErrServerClosed) {
-				return fmt.Errorf("serving %s: %w", site.address, err)
+			if err := h.Serve(e.listener); !errors.Is(err, http.ErrServerClosed) {
+				return fmt.Errorf("serving %s: %w", e.address, err)
 			}
 			return nil
 		})
 	}
 	if ready != nil {
-		ready(bound.urls())
+		ready(endpoints.urls())
 	}
 	select {
 	case <-ctx.Done():
-		defer time.AfterFunc(callGrace, s.endGrace).Stop()
-	case <-s.closing.Done():
+		graceTimer := time.AfterFunc(callGrace, s.endGrace)
+		defer graceTimer.Stop()
+	case <-s.closing.Done(): // Close ends the grace itself.
 	}
 	s.stop(hosts)
 	return group.Wait()
 }
 
-// stop drains the API beside the listeners, not after them: a request that
-// waits on a run ends only once the API is closing.
+// stop drains the API while the listeners stop, not after them, because a
+// request that waits on a run ends only once the API is closing.
 func (s *Server) stop(hosts []*host) {
-	answers, cutOff := context.WithCancel(context.Background())
+	answering, cutOff := context.WithCancel(context.Background())
 	defer cutOff()
 	var stopping sync.WaitGroup
 	for _, h := range hosts {
-		stopping.Go(func() { h.stop(answers) })
+		stopping.Go(func() { h.stop(answering) })
 	}
-	_ = s.drained() // Close returns this error.
-	defer time.AfterFunc(answerGrace, cutOff).Stop()
+	_ = s.drainOnce() // Close returns this error.
+	answerTimer := time.AfterFunc(answerGrace, cutOff)
+	defer answerTimer.Stop()
 	stopping.Wait()
 }
 
-// host serves one site.
+// host is the HTTP server of one endpoint.
 type host struct {
 	*http.Server
 	routes routes
 }
 
-func (s *Server) newHost(site *site, policy access.Policy) *host {
-	routes := s.routes(site.transports, policy)
-	h := &host{s.patience.server(policy.Guard(site.host, routes)), routes}
-	h.ErrorLog = slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn)
-	return h
+func (s *Server) newHost(e *endpoint, policy access.Policy) *host {
+	routes := s.routes(e.transports, policy)
+	httpServer := s.timeouts.httpServer(policy.Guard(e.host, routes))
+	httpServer.ErrorLog = slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn)
+	return &host{Server: httpServer, routes: routes}
 }
 
 // stop lets requests finish until ctx ends, and then drops their connections.

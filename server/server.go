@@ -1,5 +1,3 @@
-// Package server wires a store, the sources and the fronts around one
-// core.WorkflowApi. A Go program can embed it, and add sources of its own.
 package server
 
 import (
@@ -13,7 +11,6 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
-	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/docs"
 	"github.com/wf/wf/server/config"
@@ -25,7 +22,8 @@ import (
 
 // Options is what a program adds to a config.
 type Options struct {
-	// Sources are the program's own, by id. Close closes those that are an io.Closer.
+	// Sources are the program's own, by id: a step uses the capability "greet" of
+	// the source "app" as "app.greet". Close closes those that are an io.Closer.
 	Sources map[string]capability.Source
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
@@ -37,7 +35,8 @@ type Options struct {
 	AllowDuplicateSources bool
 }
 
-// Server is an open WorkflowApi with what it stands on. It listens only in Serve.
+// Server is an open WorkflowApi, with its store and its sources. It listens only
+// during Serve. Its methods are safe for concurrent use.
 type Server struct {
 	cfg      *config.Config
 	logger   *slog.Logger
@@ -45,98 +44,98 @@ type Server struct {
 	catalog  *sources.Catalog
 	api      *core.WorkflowApi
 	metrics  *metrics.Metrics
-	patience patience
+	timeouts timeouts
 
 	// closing ends when Close is called.
 	closing    context.Context
 	setClosing context.CancelFunc
-	// serving is read-locked by each Serve.
+	// serving is read-locked by each Serve, so that Close can wait for them all.
 	serving sync.RWMutex
-	// drained closes the API once, with a grace that endGrace ends.
-	drained  func() error
-	endGrace context.CancelFunc
-	released func() error
+	// drainOnce closes the API, and lets calls in flight finish until endGrace is
+	// called. Serve and Close both call it, and both wait for the one result.
+	drainOnce func() error
+	endGrace  context.CancelFunc
+	// releaseOnce closes the sources and then the store.
+	releaseOnce func() error
 }
 
 // Open opens the store and the catalog, and starts no source. A bad config is
-// refused with a *diag.Error whose message has the file and the line.
+// refused with a *diag.Error whose message has the file and the line. The caller must Close the Server.
 func Open(ctx context.Context, cfg *config.Config, opts Options) (*Server, error) {
 	cfg, err := cfg.Resolved()
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{cfg: cfg, logger: cmp.Or(opts.Logger, slog.Default()), metrics: metrics.New(), patience: defaultPatience}
+	s, err := prepare(ctx, cfg, opts)
+	if err != nil {
+		return nil, err
+	}
+	s.start(opts)
+	return s, nil
+}
+
+// prepare is the part of Open that can fail. It touches no run. The caller
+// goes on with start, or gives up with releaseOnce.
+func prepare(ctx context.Context, cfg *config.Config, opts Options) (*Server, error) {
 	stores, problems := storeConfig(cfg)
 	if problems != nil {
 		return nil, cfg.Refusal(problems)
 	}
-	if s.store, err = store.Open(ctx, stores); err != nil {
+	opened, err := store.Open(ctx, stores)
+	if err != nil {
 		return nil, fmt.Errorf("can't open the store: %w", err)
 	}
-	if s.catalog, err = s.openCatalog(ctx, opts); err != nil {
+	s := &Server{
+		cfg:      cfg,
+		logger:   cmp.Or(opts.Logger, slog.Default()),
+		store:    opened,
+		metrics:  metrics.New(),
+		timeouts: defaultTimeouts,
+	}
+	s.catalog, err = s.openCatalog(ctx, opts)
+	if err != nil {
 		_ = s.store.Close() // Nothing was written, and err is the cause.
 		return nil, err
 	}
-	if opts.Background && s.store.Ports().Cluster != nil {
-		if err := s.requireKey(ctx); err != nil {
-			return nil, errors.Join(err, s.catalog.Close(), s.store.Close())
+	s.releaseOnce = sync.OnceValue(func() error { return errors.Join(s.catalog.Close(), s.store.Close()) })
+
+	joinsCluster := opts.Background && s.store.Ports().Cluster != nil
+	if joinsCluster {
+		if err := s.requireStoreKey(ctx); err != nil {
+			return nil, errors.Join(err, s.releaseOnce())
 		}
 	}
-	retention, _ := time.ParseDuration(cfg.Server.Retention) // Resolved has checked it; "" gives 0.
-	s.api = core.New(core.Options{
-		Store: s.observedStore(opts), Catalog: timedCatalog{s.catalog, s.metrics}, Limits: cfg.Server.Limits,
-		Background: opts.Background, Retention: retention, Logger: s.logger, Manual: docs.Pages(),
-		OnAttention: cfg.Server.OnAttention, WebhookPath: webhookPath(cfg),
-	})
-	s.closing, s.setClosing = context.WithCancel(context.Background())
-	grace, endGrace := context.WithCancel(context.Background())
-	s.drained, s.endGrace = sync.OnceValue(func() error { return s.drain(grace) }), endGrace
-	s.released = sync.OnceValue(func() error { return errors.Join(s.catalog.Close(), s.store.Close()) })
 	return s, nil
 }
 
-// requireKey keeps out of a cluster a node that can't read the auth records. It
-// would take its share of the runs, and fail them.
-func (s *Server) requireKey(ctx context.Context) error {
-	records, err := s.catalog.AuthRecords(ctx)
-	if len(records) > 0 && records[0].Unreadable != "" {
-		return fmt.Errorf("this node can't join: %s. Every node needs the same $WF_STORE_KEY; if that is lost, remove the records with wf --local auth delete", records[0].Unreadable)
-	}
-	return err
+// start makes the API. With opts.Background, that begins to adopt runs and fire triggers.
+func (s *Server) start(opts Options) {
+	retention, _ := time.ParseDuration(s.cfg.Server.Retention) // Resolved has checked it; "" gives 0.
+	s.api = core.New(core.Options{
+		Store:       s.observedStore(opts),
+		Catalog:     timedCatalog{Catalog: s.catalog, metrics: s.metrics},
+		Limits:      s.cfg.Server.Limits,
+		Background:  opts.Background,
+		Retention:   retention,
+		Logger:      s.logger,
+		Manual:      docs.Pages(),
+		OnAttention: s.cfg.Server.OnAttention,
+		WebhookPath: webhookPath(s.cfg),
+	})
+	s.closing, s.setClosing = context.WithCancel(context.Background())
+	grace, endGrace := context.WithCancel(context.Background())
+	s.endGrace = endGrace
+	s.drainOnce = sync.OnceValue(func() error { return s.drain(grace) })
 }
 
+// observedStore returns the store's ports, with the journal wrapped for metrics and the log.
 func (s *Server) observedStore(opts Options) record.Store {
 	ports := s.store.Ports()
-	if ports.Journal = s.metrics.Journal(ports.Journal); opts.Background {
+	ports.Journal = s.metrics.Journal(ports.Journal)
+	if opts.Background {
 		ports.Journal = logs.Runs(ports, s.logger)
 	}
 	return ports
-}
-
-// timedCatalog embeds the concrete catalog, to keep the interfaces that core looks for.
-type timedCatalog struct {
-	*sources.Catalog
-	metrics *metrics.Metrics
-}
-
-func (c timedCatalog) Call(ctx context.Context, id string, call capability.Call) capability.Result {
-	return c.metrics.Call(id, func() capability.Result { return c.Catalog.Call(ctx, id, call) })
-}
-
-func (s *Server) openCatalog(ctx context.Context, opts Options) (*sources.Catalog, error) {
-	setup, ports := sourceOptions(s.cfg), s.store.Ports()
-	setup.Registry, setup.Cache, setup.Logger = ports.Registry, ports.Cache, s.logger
-	setup.Secrets, setup.KeyFile = ports.Secrets, s.store.KeyFile()
-	setup.Custom, setup.AllowDuplicates = opts.Sources, opts.AllowDuplicateSources
-	setup.RunEnded = func(ctx context.Context, id string) bool {
-		run, err := ports.Runs.Get(ctx, id)
-		return errors.Is(err, record.ErrNotFound) || err == nil && run.Status.Ended()
-	}
-	catalog, err := sources.New(ctx, setup)
-	if refused, ok := errors.AsType[*diag.Error](err); ok && diag.HasErrors(refused.Diagnostics) {
-		return nil, s.cfg.Refusal(refused.Diagnostics)
-	}
-	return catalog, err
 }
 
 // webhookPath returns "" if no transport takes webhooks.
@@ -149,11 +148,8 @@ func webhookPath(cfg *config.Config) string {
 	return ""
 }
 
-func sourceOptions(cfg *config.Config) sources.Options {
-	return sources.Options{Specs: cfg.Server.Sources, Dir: cfg.Dir, ConfigName: cfg.Path, MaxValueBytes: cfg.Server.Limits.MaxValueBytes}
-}
-
-// API does operations in this process, as the principal in their context.
+// API does operations in this process, as the principal in their context. Set
+// that with core.WithPrincipal.
 func (s *Server) API() core.Invoker { return s.api }
 
 // Close ends Serve, lets calls in flight finish until ctx ends, releases this
@@ -161,13 +157,15 @@ func (s *Server) API() core.Invoker { return s.api }
 // off are no error: whoever goes on with their runs finds them in doubt.
 func (s *Server) Close(ctx context.Context) error {
 	s.setClosing()
-	defer context.AfterFunc(ctx, s.endGrace)()
-	err := s.drained()
-	s.serving.Lock()
+	stopWatching := context.AfterFunc(ctx, s.endGrace)
+	defer stopWatching()
+	err := s.drainOnce()
+	s.serving.Lock() // This waits until every Serve has returned.
 	defer s.serving.Unlock()
-	return errors.Join(err, s.released())
+	return errors.Join(err, s.releaseOnce())
 }
 
+// drain closes the API, and cuts off the calls that are still in flight when grace ends.
 func (s *Server) drain(grace context.Context) error {
 	err := s.api.Close(grace)
 	if errors.Is(err, context.Canceled) {

@@ -19,15 +19,16 @@ import (
 const registryRole = "source_registry"
 
 // Validate reports what would keep a server, or one of its sources, from
-// starting. It needs no server and makes no store, but reads the stored sources
-// if a file has any; it reaches no database server. Paths point into the config as today's shape has it.
+// starting. It needs no server, makes no store and connects to no database
+// server, but it reads the stored sources if they are in a file. The problems'
+// paths point into the current shape of the config, also for a legacy file.
 func Validate(ctx context.Context, cfg *config.Config) []diag.Diagnostic {
 	cfg, err := cfg.Resolved()
 	if err != nil {
 		return diag.AsError(err).Diagnostics
 	}
 	_, unset := storeConfig(cfg)
-	_, unprotected := protect(cfg, slog.Default())
+	_, unprotected := loadSecurity(cfg, slog.Default())
 	problems := slices.Concat(unprotected, unset, checkStore(cfg.Server.Store, "/server/store"))
 	for _, role := range slices.Sorted(maps.Keys(cfg.Server.Stores)) {
 		problems = append(problems, checkStore(cfg.Server.Stores[role], "/server/stores/"+role)...)
@@ -35,63 +36,84 @@ func Validate(ctx context.Context, cfg *config.Config) []diag.Diagnostic {
 	setup := sourceOptions(cfg)
 	if location, at, exists := findRegistry(cfg); exists {
 		stored, release, err := openRegistry(ctx, location)
-		defer release()
 		if err != nil {
-			problems = append(problems, diag.Problem(diag.InvalidConfig, at, "can't read the stored sources: %v", err))
+			problems = append(problems, configProblem(at, "can't read the stored sources: %v", err)...)
 		} else {
+			defer release()
 			setup.Registry = stored.Ports().Registry
 		}
 	}
 	return append(problems, sources.Validate(ctx, setup)...)
 }
 
+// checkStore looks at the path of a store, if it has one. A path that doesn't exist yet is fine.
 func checkStore(s config.Store, at string) []diag.Diagnostic {
-	if s.Kind == config.Postgres {
-		return nil
-	}
-	path, key, wantDir, wrong := s.Root, "/root", true, "a file, not a directory"
-	if s.Kind == config.SQLite {
-		path, key, wantDir, wrong = s.URL, "/url", false, "a directory, not a file"
-	}
-	info, err := os.Stat(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, at+key, "can't use the store: %v", err)}
-	}
-	if err == nil && info.IsDir() != wantDir {
-		return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, at+key, "can't use the store: %s is %s", path, wrong)}
+	switch s.Kind {
+	case config.Filesystem:
+		return checkStorePath(s.Root, at+"/root", true)
+	case config.SQLite:
+		return checkStorePath(s.URL, at+"/url", false)
 	}
 	return nil
 }
 
-// findRegistry returns the registry's store, and its pointer in the config.
+func checkStorePath(path, at string, wantDir bool) []diag.Diagnostic {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return configProblem(at, "can't use the store: %v", err)
+	case wantDir && !info.IsDir():
+		return configProblem(at, "can't use the store: %s is a file, not a directory", path)
+	case !wantDir && info.IsDir():
+		return configProblem(at, "can't use the store: %s is a directory, not a file", path)
+	}
+	return nil
+}
+
+// findRegistry returns the store of the stored sources, its pointer in the
+// config, and whether it is a file that exists.
 func findRegistry(cfg *config.Config) (location config.Store, at string, exists bool) {
-	location, at = cfg.Server.Store, "/server/store"
+	location = cfg.Server.Store
+	at = "/server/store"
 	if own, ok := cfg.Server.Stores[registryRole]; ok {
-		location, at = own, "/server/stores/"+registryRole
+		location = own
+		at = "/server/stores/" + registryRole
 	}
-	file := location.URL
-	if location.Kind == config.Filesystem {
-		file = filepath.Join(location.Root, registryRole+".db")
+	switch location.Kind {
+	case config.Filesystem:
+		exists = isRegularFile(filepath.Join(location.Root, registryRole+".db"))
+	case config.SQLite:
+		exists = isRegularFile(location.URL)
 	}
-	info, err := os.Stat(file)
-	return location, at, location.Kind != config.Postgres && err == nil && info.Mode().IsRegular()
+	return location, at, exists
+}
+
+func isRegularFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // openRegistry puts the other roles in a temporary directory, so that the
-// config's are neither made nor upgraded.
+// config's are neither made nor upgraded. release closes the store and removes the directory.
 func openRegistry(ctx context.Context, location config.Store) (stored *store.Store, release func(), err error) {
 	scratch, err := os.MkdirTemp("", "wf-validate-")
 	if err != nil {
-		return nil, func() {}, err
+		return nil, nil, err
 	}
+	registry := store.Location{Kind: location.Kind, Root: location.Root, URL: location.URL}
 	stored, err = store.Open(ctx, store.Config{
 		Default: store.Location{Kind: config.Filesystem, Root: scratch},
-		Roles:   map[string]store.Location{registryRole: {Kind: location.Kind, Root: location.Root, URL: location.URL}},
+		Roles:   map[string]store.Location{registryRole: registry},
 	})
-	return stored, func() {
-		if stored != nil {
-			_ = stored.Close() // It was only read.
-		}
+	if err != nil {
 		_ = os.RemoveAll(scratch)
-	}, err
+		return nil, nil, err
+	}
+	release = func() {
+		_ = stored.Close() // It was only read.
+		_ = os.RemoveAll(scratch)
+	}
+	return stored, release, nil
 }

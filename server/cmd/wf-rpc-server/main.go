@@ -27,7 +27,10 @@ func main() {
 		UsageText: "wf-rpc-server [--config FILE]",
 		Version:   core.Version(),
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "config", Usage: "the config `FILE` (default: $WF_CONFIG, else ./wf.config.json, else built in)"},
+			&cli.StringFlag{
+				Name:  "config",
+				Usage: "the config `FILE` (default: $WF_CONFIG, else ./wf.config.json, else built in)",
+			},
 		},
 		HideHelpCommand: true,
 		OnUsageError:    func(_ *cli.Context, err error, _ bool) error { return usageError(err.Error()) },

@@ -18,8 +18,8 @@ import (
 
 const short, long = time.Second, time.Hour
 
-func startImpatient(t *testing.T, read, write, idle time.Duration) *running {
-	return start(t, configIn(t, t.TempDir(), everyKind), func(s *server.Server) { s.SetPatience(read, write, idle) })
+func startWithTimeouts(t *testing.T, read, write, idle time.Duration) *running {
+	return start(t, configIn(t, t.TempDir(), everyKind), func(s *server.Server) { s.SetTimeouts(read, write, idle) })
 }
 
 // dial opens a connection to the server, and writes text on it.
@@ -46,7 +46,7 @@ func awaitStacks(t *testing.T, function string, want bool) {
 const serving = "net/http.(*conn).serve"
 
 func TestAClientThatStopsSendingIsDropped(t *testing.T) {
-	r := startImpatient(t, short, long, short)
+	r := startWithTimeouts(t, short, long, short)
 	conns := map[string]net.Conn{"nothing": r.dial(""), "headers": r.dial(postHead, "/rpc"), "idle": r.dial("GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")}
 	for _, path := range []string{"/rpc", "/mcp", "/ui/rpc", "/ui/session", "/hooks/h", "/metrics", "/none"} {
 		conns[path] = r.dial(postHead+"Content-Length: 100\r\n\r\n{", path)
@@ -62,7 +62,7 @@ func TestAClientThatStopsSendingIsDropped(t *testing.T) {
 }
 
 func TestAClientThatNeverReadsIsDropped(t *testing.T) {
-	r := startImpatient(t, long, short, long)
+	r := startWithTimeouts(t, long, short, long)
 	invoke(t, r.API(), "publish", `{"workflow": {"name": "w", "steps": [{"id": "a", "value": "${input}"}], "output": {"a": "${steps.a}"}}}`)
 	run := invoke(t, r.API(), "run.start", `{"deployment": "w.default", "input": {"text": %q}}`, strings.Repeat("x", 8<<20))
 	params := fmt.Sprintf(`{"id": %q, "full": true}`, run.ID)
@@ -84,8 +84,8 @@ func TestAClientThatNeverReadsIsDropped(t *testing.T) {
 	}
 }
 
-func TestAWaitOutlastsThePatienceAndEndsWithItsCaller(t *testing.T) {
-	r := startImpatient(t, 2*short, short, long)
+func TestAWaitOutlastsTheTimeoutsAndEndsWithItsCaller(t *testing.T) {
+	r := startWithTimeouts(t, 2*short, short, long)
 	publish(t, r.API(), "hold", "echo")
 	run := invoke(t, r.API(), "run.start", `{"deployment": "w.default", "wait_seconds": 0}`)
 	defer close(r.gate.release)
