@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// encode is for the front's own values, which always have a JSON text.
+// encode is for the front's own values, which can always be encoded. It leaves <, > and & as they are.
 func encode(v any) jsontext.Value {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -31,7 +31,8 @@ func member(object jsontext.Value, name string) (found jsontext.Value) {
 func setMember(object jsontext.Value, name string, value jsontext.Value) jsontext.Value {
 	var members [][]byte
 	add := func(key string, value jsontext.Value) {
-		members = append(members, append(append(encode(key), ':'), value...))
+		prefix := append(encode(key), ':')
+		members = append(members, append(prefix, value...))
 	}
 	editChildren(object, func(key string, value jsontext.Value) jsontext.Value {
 		if key != name {
@@ -42,7 +43,8 @@ func setMember(object jsontext.Value, name string, value jsontext.Value) jsontex
 	if value != nil {
 		add(name, value)
 	}
-	return append(append([]byte("{"), bytes.Join(members, []byte(","))...), '}')
+	out := append([]byte("{"), bytes.Join(members, []byte(","))...)
+	return append(out, '}')
 }
 
 // editMember replaces the value of one member of an object, if it is there.
@@ -55,13 +57,17 @@ func editMember(object jsontext.Value, name string, edit func(jsontext.Value) js
 	})
 }
 
+// childEditor returns what is to stand in place of value, which it must not modify.
+type childEditor func(key string, value jsontext.Value) jsontext.Value
+
 // editChildren replaces each member of an object, or element of an array (whose
 // key is ""). Every other byte stays, so digits and the order of keys do too.
-func editChildren(parent jsontext.Value, edit func(key string, value jsontext.Value) jsontext.Value) jsontext.Value {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(parent), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	_, _ = decoder.ReadToken() // What is no object or array has no value to read next.
+func editChildren(parent jsontext.Value, edit childEditor) jsontext.Value {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(parent),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	_, _ = decoder.ReadToken() // If this opens no object or array, the next read fails and nothing is edited.
 	var out []byte
-	copied := 0
+	copied := 0 // This much of parent is accounted for in out.
 	for {
 		var key string
 		if parent.Kind() == jsontext.KindBeginObject {
@@ -72,12 +78,13 @@ func editChildren(parent jsontext.Value, edit func(key string, value jsontext.Va
 			key = name.String()
 		}
 		value, err := decoder.ReadValue()
-		if err != nil {
+		if err != nil { // There are no more children.
 			break
 		}
 		if edited := edit(key, value); !bytes.Equal(edited, value) {
 			end := int(decoder.InputOffset())
-			out = append(append(out, parent[copied:end-len(value)]...), edited...)
+			out = append(out, parent[copied:end-len(value)]...)
+			out = append(out, edited...)
 			copied = end
 		}
 	}

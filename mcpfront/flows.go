@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,8 +16,9 @@ import (
 )
 
 const (
+	// flowPrefix begins the name of each flow tool: a deployment that is offered as a tool.
 	flowPrefix = "flow_"
-	// flowRole is that of run.start.
+	// flowRole is the least role that may call a flow tool. It is that of run.start.
 	flowRole = core.Operator
 	// pollInterval is how late a change by another front or process may be seen.
 	pollInterval = 2 * time.Second
@@ -34,14 +36,25 @@ type flow struct {
 
 // flows mirrors the deployments that are tools into the SDK's server, which tells its clients of changes.
 type flows struct {
-	mu      sync.Mutex
+	mu sync.Mutex
+	// offered holds the flows that the SDK's server has, by tool name.
 	offered map[string]flow
 	// asOf is when the reading that gave offered began.
-	asOf    time.Time
+	asOf time.Time
+	// failing says that the last reading failed, so that an outage is logged only once.
 	failing bool
 }
 
-// refreshFlows keeps the last list if it can't read a new one. Of readings that overlap, the latest counts.
+// lookUp reports whether a tool is offered, and whether the list is recent enough to rely on.
+func (all *flows) lookUp(name string) (found, recent bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	_, found = all.offered[name]
+	return found, time.Since(all.asOf) < pollInterval
+}
+
+// refreshFlows brings the flow tools up to date. It keeps the last list if it
+// can't read a new one. Of readings that overlap, the one that began last counts.
 func (f *Front) refreshFlows(ctx context.Context) {
 	began := time.Now()
 	found, err := f.readFlows(ctx)
@@ -50,10 +63,11 @@ func (f *Front) refreshFlows(ctx context.Context) {
 	if ctx.Err() != nil || began.Before(f.flows.asOf) {
 		return
 	}
-	if err != nil && !f.flows.failing {
-		f.opts.Logger.Warn("can't list the deployments that are tools", "error", err)
-	}
-	if f.flows.failing = err != nil; f.flows.failing {
+	if err != nil {
+		if !f.flows.failing {
+			f.opts.Logger.Warn("can't list the deployments that are tools", "error", err)
+		}
+		f.flows.failing = true
 		return
 	}
 	for name := range f.flows.offered {
@@ -61,63 +75,77 @@ func (f *Front) refreshFlows(ctx context.Context) {
 			f.server().RemoveTools(name)
 		}
 	}
-	for name, now := range found {
-		if !reflect.DeepEqual(now, f.flows.offered[name]) {
-			f.server().AddTool(f.flowTool(now))
+	for name, current := range found {
+		if !reflect.DeepEqual(current, f.flows.offered[name]) {
+			f.server().AddTool(f.flowTool(current))
 		}
 	}
-	f.flows.offered, f.flows.asOf = found, began
+	f.flows.offered = found
+	f.flows.asOf = began
+	f.flows.failing = false
 }
 
+// readFlows reads as a viewer, whoever the caller is, since all callers share the list.
 func (f *Front) readFlows(ctx context.Context) (map[string]flow, error) {
-	ctx, cancel := context.WithTimeout(core.WithPrincipal(ctx, core.Principal{Role: core.Viewer}), refreshTimeout)
+	ctx = core.WithPrincipal(ctx, core.Principal{Role: core.Viewer})
+	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
 	found := map[string]flow{}
-	for cursor := ""; ; {
+	cursor := ""
+	for {
 		var page struct {
 			Items []flow `json:"items"`
 			Next  string `json:"next_cursor"`
 		}
-		err := f.ask(ctx, "deploy.list", map[string]any{"tools": true, "limit": 1000, "cursor": cursor}, &page)
+		params := map[string]any{"tools": true, "limit": 1000, "cursor": cursor}
+		if err := f.query(ctx, "deploy.list", params, &page); err != nil {
+			return nil, err
+		}
 		for _, item := range page.Items {
 			found[item.Name] = item
 		}
-		if cursor = page.Next; err != nil || cursor == "" {
-			return found, err
+		if page.Next == "" {
+			return found, nil
 		}
+		cursor = page.Next
 	}
 }
 
-// hasFlow looks again unless a recent list has the tool.
+// hasFlow reports whether name is a flow tool. It reads the list again unless a recent one has the tool.
 func (f *Front) hasFlow(ctx context.Context, name string) bool {
-	lookUp := func() (found, recent bool) {
-		f.flows.mu.Lock()
-		defer f.flows.mu.Unlock()
-		_, found = f.flows.offered[name]
-		return found, time.Since(f.flows.asOf) < pollInterval
+	if !strings.HasPrefix(name, flowPrefix) {
+		return false
 	}
-	if found, recent := lookUp(); found && recent {
+	if found, recent := f.flows.lookUp(name); found && recent {
 		return true
 	}
 	f.refreshFlows(ctx)
-	found, _ := lookUp()
+	found, _ := f.flows.lookUp(name)
 	return found
 }
 
-func (f *Front) flowTool(d flow) (*mcp.Tool, mcp.ToolHandler) {
-	form := formOf(d.InputSchema)
-	tool := &mcp.Tool{Name: d.Name, Description: cmp.Or(d.Description, "Run the workflow "+d.ID+"."), InputSchema: json.RawMessage(encode(form.schema))}
-	return tool, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		params := setMember(jsontext.Value("{}"), "deployment", encode(d.ID))
-		return f.call(ctx, request, "run.start", setMember(params, "input", form.input(argumentsOf(request)))), nil
+// flowTool returns a tool whose call is run.start, with the arguments as the input.
+func (f *Front) flowTool(deployment flow) (*mcp.Tool, mcp.ToolHandler) {
+	form := formOf(deployment.InputSchema)
+	tool := &mcp.Tool{
+		Name:        deployment.Name,
+		Description: cmp.Or(deployment.Description, "Run the workflow "+deployment.ID+"."),
+		InputSchema: json.RawMessage(encode(form.schema)),
 	}
+	handler := func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		params := setMember(jsontext.Value("{}"), "deployment", encode(deployment.ID))
+		params = setMember(params, "input", form.input(argumentsOf(request)))
+		return f.call(ctx, request, "run.start", params), nil
+	}
+	return tool, handler
 }
 
-// poller runs one loop for as long as any client listens.
+// poller runs one loop for as long as any client listens for changes, so that an idle server reads nothing.
 type poller struct {
 	mu        sync.Mutex
 	listeners int
-	stop      func()
+	// stop ends the loop and waits for it.
+	stop func()
 }
 
 // watchFlows looks for changes until leave is called.
@@ -125,18 +153,25 @@ func (f *Front) watchFlows() (leave func()) {
 	p := &f.poller
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.listeners++; p.listeners == 1 {
+	p.listeners++
+	if p.listeners == 1 {
 		ctx, cancel := context.WithCancel(f.closed)
 		var loop sync.WaitGroup
 		loop.Go(func() { f.pollFlows(ctx) })
-		p.stop = func() { cancel(); loop.Wait() }
-	}
-	return func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if p.listeners--; p.listeners == 0 {
-			p.stop()
+		p.stop = func() {
+			cancel()
+			loop.Wait()
 		}
+	}
+	return p.leave
+}
+
+func (p *poller) leave() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.listeners--
+	if p.listeners == 0 {
+		p.stop()
 	}
 }
 

@@ -11,87 +11,114 @@ import (
 )
 
 // form is a workflow's input as a tool's arguments. Its schema may allow more
-// than the workflow's, to which run.start holds the input.
+// than the workflow's does; run.start checks the input against the original.
 type form struct {
 	schema object
-	// wrapped says that the input is no object, and so is the one argument "input".
+	// wrapped says that the input is not an object, and so is the one argument "input".
 	wrapped bool
 }
 
+// formOf rewrites a workflow's input schema into one that clients accept: an
+// object at the top, with no union there and no reference anywhere.
 func formOf(inputSchema json.RawMessage) form {
 	var root object
 	decoder := json.NewDecoder(bytes.NewReader(inputSchema))
 	decoder.UseNumber()
 	_ = decoder.Decode(&root) // Without a schema, anything goes.
 	whole := inlined(root)
-	if !isObject(whole) {
-		return form{object{"type": "object", "properties": object{"input": whole}, "required": []any{"input"}}, true}
+	if isObject(whole) {
+		return form{schema: flattened(whole)}
 	}
-	return form{schema: flattened(whole)}
+	wrapper := object{
+		"type":       "object",
+		"properties": object{"input": whole},
+		"required":   []any{"input"},
+	}
+	return form{schema: wrapper, wrapped: true}
 }
 
-// input decodes an argument that came as a string, where it can only be an object or a list.
+// input returns the workflow's input for a call's arguments. Some clients send an object
+// or a list as a JSON string, so it decodes such an argument where a string is not allowed.
 func (f form) input(arguments jsontext.Value) jsontext.Value {
 	if f.wrapped {
 		return member(arguments, "input")
 	}
 	return editChildren(arguments, func(name string, value jsontext.Value) jsontext.Value {
-		var text string
-		if value.Kind() != jsontext.KindString || allows(propertiesOf(f.schema)[name], "string") || json.Unmarshal(value, &text) != nil {
+		if value.Kind() != jsontext.KindString || allows(propertiesOf(f.schema)[name], "string") {
 			return value
 		}
-		if inner := jsontext.Value(text); inner.IsValid() && (inner.Kind() == jsontext.KindBeginObject || inner.Kind() == jsontext.KindBeginArray) {
-			return inner
-		}
-		return value
+		return unquotedContainer(value)
 	})
 }
 
-// allows is false only where no value of the type fits.
-func allows(schema any, name string) bool {
+// unquotedContainer returns the object or list whose JSON text a string holds, or else the string itself.
+func unquotedContainer(quoted jsontext.Value) jsontext.Value {
+	var text string
+	if err := json.Unmarshal(quoted, &text); err != nil {
+		return quoted
+	}
+	inner := jsontext.Value(text)
+	isContainer := inner.Kind() == jsontext.KindBeginObject || inner.Kind() == jsontext.KindBeginArray
+	if isContainer && inner.IsValid() {
+		return inner
+	}
+	return quoted
+}
+
+// allows reports whether a schema may accept a JSON type. It is false only where no value of the type fits.
+func allows(schema any, typeName string) bool {
 	s, _ := schema.(object)
-	fits := func(branch any) bool { return allows(branch, name) }
+	fits := func(branch any) bool { return allows(branch, typeName) }
 	for _, union := range []string{"anyOf", "oneOf"} {
-		if branches := listOf(s[union]); len(branches) > 0 && !slices.ContainsFunc(branches, fits) {
+		branches := listOf(s[union])
+		if len(branches) > 0 && !slices.ContainsFunc(branches, fits) {
 			return false
 		}
 	}
-	if slices.ContainsFunc(listOf(s["allOf"]), func(branch any) bool { return !fits(branch) }) {
-		return false
-	}
-	return s["type"] == nil || s["type"] == name || slices.Contains(listOf(s["type"]), any(name))
-}
-
-// isObject says whether arguments can stand for the input: it may be an object,
-// and the schema names nothing else but null.
-func isObject(s object) bool {
-	return allows(s, "object") && !namesOther(s)
-}
-
-func namesOther(schema any) bool {
-	s, _ := schema.(object)
-	return s["type"] != nil && s["type"] != "object" && s["type"] != "null" || s["enum"] != nil || s["const"] != nil ||
-		slices.ContainsFunc(slices.Concat(listOf(s["anyOf"]), listOf(s["oneOf"]), listOf(s["allOf"])), namesOther)
-}
-
-// flattened merges unions into one object, which is all that clients take at the top.
-func flattened(s object) object {
-	properties, required := object{}, listOf(s["required"])
-	maps.Copy(properties, propertiesOf(s))
-	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
-		var lists [][]any
-		for _, branch := range listOf(s[keyword]) {
-			if allows(branch, "object") {
-				part, _ := branch.(object)
-				part = flattened(part)
-				addAlternatives(properties, propertiesOf(part), propertiesOf(s))
-				lists = append(lists, listOf(part["required"]))
-			}
+	for _, branch := range listOf(s["allOf"]) {
+		if !fits(branch) {
+			return false
 		}
-		for _, name := range slices.Concat(lists...) {
-			optional := keyword != "allOf" && slices.ContainsFunc(lists, func(list []any) bool { return !slices.Contains(list, name) })
-			if !optional && !slices.Contains(required, name) {
-				required = append(required, name)
+	}
+	declared := s["type"]
+	return declared == nil || declared == typeName || slices.Contains(listOf(declared), any(typeName))
+}
+
+// isObject reports whether arguments can stand for the input: it may be an
+// object, and the schema names nothing else except null.
+func isObject(s object) bool {
+	return allows(s, "object") && !namesNonObject(s)
+}
+
+// namesNonObject reports whether a schema, or a branch of it, names fixed values
+// or a type other than object and null.
+func namesNonObject(schema any) bool {
+	s, _ := schema.(object)
+	if declared := s["type"]; declared != nil && declared != "object" && declared != "null" {
+		return true
+	}
+	if s["enum"] != nil || s["const"] != nil {
+		return true
+	}
+	branches := slices.Concat(listOf(s["anyOf"]), listOf(s["oneOf"]), listOf(s["allOf"]))
+	return slices.ContainsFunc(branches, namesNonObject)
+}
+
+// flattened merges unions into one object, which is all that clients accept at the top.
+func flattened(s object) object {
+	properties := object{}
+	maps.Copy(properties, propertiesOf(s))
+	required := listOf(s["required"])
+	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
+		branches := objectBranches(s[keyword])
+		for _, branch := range branches {
+			addAlternatives(properties, propertiesOf(branch), propertiesOf(s))
+			for _, name := range listOf(branch["required"]) {
+				// Where one branch is enough, a property is required only if each branch requires it.
+				isRequired := keyword == "allOf" || allRequire(branches, name)
+				if isRequired && !slices.Contains(required, name) {
+					required = append(required, name)
+				}
 			}
 		}
 	}
@@ -107,13 +134,35 @@ func flattened(s object) object {
 	return flat
 }
 
-// addAlternatives adds a branch's properties, but for those that the union's parent declares.
+// objectBranches returns the branches of a union that allow an object, each flattened.
+func objectBranches(union any) []object {
+	var branches []object
+	for _, branch := range listOf(union) {
+		if allows(branch, "object") {
+			s, _ := branch.(object)
+			branches = append(branches, flattened(s))
+		}
+	}
+	return branches
+}
+
+func allRequire(branches []object, name any) bool {
+	for _, branch := range branches {
+		if !slices.Contains(listOf(branch["required"]), name) {
+			return false
+		}
+	}
+	return true
+}
+
+// addAlternatives adds a branch's properties. Where an earlier branch has another schema
+// for a name, either is allowed. A property that the union's parent declares stays as it is.
 func addAlternatives(properties, branch, declared object) {
 	for name, schema := range branch {
-		switch earlier := properties[name]; {
-		case earlier == nil:
+		earlier := properties[name]
+		if earlier == nil {
 			properties[name] = schema
-		case declared[name] == nil && !reflect.DeepEqual(earlier, schema):
+		} else if declared[name] == nil && !reflect.DeepEqual(earlier, schema) {
 			properties[name] = object{"anyOf": []any{earlier, schema}}
 		}
 	}

@@ -1,4 +1,3 @@
-// Package mcpfront serves wf's operations as MCP tools over Streamable HTTP and stdio.
 package mcpfront
 
 import (
@@ -18,6 +17,7 @@ const (
 	// are dates, so they compare as text.
 	firstSessionless = "2026-07-28"
 
+	// methodListen opens a stream of notifications, in the versions without sessions.
 	methodListen = "subscriptions/listen"
 )
 
@@ -29,7 +29,8 @@ type Options struct {
 	// are then not told when the tools change, and can't cancel a call.
 	Stateless bool
 	// Caller names who sent an HTTP request. It is asked for each one, and a session
-	// is only for the name that opened it. On stdio the header is nil. If nil, every caller is a core.Author.
+	// is only for the name that opened it. On stdio the header is nil. Without a
+	// Caller, every caller is a core.Author.
 	Caller func(http.Header) core.Principal
 	// MaxRequestBytes bounds a request's body; 0 means the default limit.
 	MaxRequestBytes int
@@ -44,18 +45,23 @@ type Front struct {
 	opts Options
 
 	// server is built at the first request, so that start-up doesn't wait for schemas.
-	server                func() *mcp.Server
-	stateful, sessionless http.Handler
+	server func() *mcp.Server
+	// Older clients need sessions to hear of changes and to cancel, and newer ones
+	// have none. The SDK's handler does one or the other, so there are two.
+	stateful    http.Handler
+	sessionless http.Handler
 
 	sessions sessions
 	flows    flows
 	poller   poller
 
+	// mu guards closing, so that no request is added to requests once Close waits for them.
 	mu       sync.Mutex
 	closing  bool
 	requests sync.WaitGroup
-	closed   context.Context
-	setClose context.CancelFunc
+	// closed ends when Close cuts off the calls and streams that are left.
+	closed    context.Context
+	setClosed context.CancelFunc
 }
 
 // New returns a Front for api, which holds sessions until Close.
@@ -65,30 +71,32 @@ func New(api core.Invoker, opts Options) *Front {
 	if opts.Caller == nil {
 		opts.Caller = func(http.Header) core.Principal { return core.Principal{Role: core.Author} }
 	}
-	f := &Front{api: api, opts: opts, sessions: sessions{byID: map[string]*session{}, idle: map[string][]*session{}}}
-	f.closed, f.setClose = context.WithCancel(context.Background())
+	f := &Front{api: api, opts: opts, sessions: newSessions()}
+	f.closed, f.setClosed = context.WithCancel(context.Background())
 	f.server = sync.OnceValue(f.newServer)
-	// Either of the SDK's modes alone would cost one era of clients something.
-	f.stateful, f.sessionless = f.streamable(false), f.streamable(true)
+	f.stateful = f.streamable(false)
+	f.sessionless = f.streamable(true)
 	return f
 }
 
 func (f *Front) streamable(stateless bool) http.Handler {
-	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return f.server() }, &mcp.StreamableHTTPOptions{
+	getServer := func(*http.Request) *mcp.Server { return f.server() }
+	return mcp.NewStreamableHTTPHandler(getServer, &mcp.StreamableHTTPOptions{
 		Stateless:                    stateless,
 		PropagateRequestCancellation: true,
-		DisableLocalhostProtection:   true,
-		MaxRequestBodyBytes:          -1, // limitBody has applied the limit.
+		DisableLocalhostProtection:   true, // The server checks the Host, and knows its proxies' names.
+		MaxRequestBodyBytes:          -1,   // limitBody has applied the limit.
 	})
 }
 
 func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	// A stream of notifications has no end of its own to wait for.
-	stream := r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == methodListen
-	if stream {
-		defer f.watchFlows()()
+	// Close doesn't wait for a stream of notifications, which has no end of its own.
+	isStream := r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == methodListen
+	if isStream {
+		leave := f.watchFlows()
+		defer leave()
 	} else {
-		if !f.admit() {
+		if !f.beginRequest() {
 			http.Error(w, "the server is stopping", http.StatusServiceUnavailable)
 			return
 		}
@@ -97,21 +105,23 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := f.untilClosed(r.Context())
 	defer cancel()
 	r = r.WithContext(ctx)
-	switch {
-	case !limitBody(w, r, int64(f.opts.MaxRequestBytes)):
-	case f.opts.Stateless || r.Header.Get("Mcp-Protocol-Version") >= firstSessionless:
-		f.sessionless.ServeHTTP(w, r)
-	default:
-		f.serveInSession(w, r)
+	if !limitBody(w, r, int64(f.opts.MaxRequestBytes)) {
+		return
 	}
+	if f.opts.Stateless || r.Header.Get("Mcp-Protocol-Version") >= firstSessionless {
+		f.sessionless.ServeHTTP(w, r)
+		return
+	}
+	f.serveInSession(w, r)
 }
 
-// serveInSession answers for another caller's session as for one that has ended, so that the client opens its own.
+// serveInSession treats another caller's session as one that has ended, so that the client opens its own.
 func (f *Front) serveInSession(w http.ResponseWriter, r *http.Request) {
 	if id := r.Header.Get("Mcp-Session-Id"); id != "" {
 		leave := f.sessions.enter(id, f.opts.Caller(r.Header).Name)
 		if leave == nil {
-			http.Error(w, "session not found: it has ended, or is another caller's or another server's; initialize a new one", http.StatusNotFound)
+			http.Error(w, "session not found: it has ended, or is another caller's or another server's; "+
+				"initialize a new one", http.StatusNotFound)
 			return
 		}
 		defer leave(r.Method == http.MethodDelete)
@@ -119,19 +129,25 @@ func (f *Front) serveInSession(w http.ResponseWriter, r *http.Request) {
 	f.stateful.ServeHTTP(w, r)
 }
 
-func (f *Front) admit() bool {
+// beginRequest counts a request in flight, or returns false once Close has been called.
+func (f *Front) beginRequest() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !f.closing {
-		f.requests.Add(1)
+	if f.closing {
+		return false
 	}
-	return !f.closing
+	f.requests.Add(1)
+	return true
 }
 
+// untilClosed returns a context that also ends when the front is closed.
 func (f *Front) untilClosed(parent context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(parent)
 	stop := context.AfterFunc(f.closed, cancel)
-	return ctx, func() { stop(); cancel() }
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }
 
 // Close refuses new requests, lets those in flight be answered until ctx ends,
@@ -141,12 +157,12 @@ func (f *Front) Close(ctx context.Context) error {
 	f.mu.Lock()
 	f.closing = true
 	f.mu.Unlock()
-	defer f.setClose()
+	defer f.setClosed()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		f.requests.Wait() // The SDK drops the answers of a session that is closing.
-		f.setClose()
+		f.setClosed()
 		f.sessions.forgetAll()
 		for session := range f.server().Sessions() {
 			_ = session.Close() // A session's own failure has been told to its client.

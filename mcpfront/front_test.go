@@ -226,6 +226,17 @@ func TestErrorsAreTextAndPanicsAreSurvived(t *testing.T) {
 	})
 }
 
+func TestNeedsNewerWfKeepsItsCodeAndLeadsToItsExplanation(t *testing.T) {
+	tooOld := invoker(func(context.Context, string, json.RawMessage) (json.RawMessage, error) {
+		return nil, diag.Errorf(diag.NeedsNewerWf, "upgrade wf")
+	})
+	result, text := connect(t, "2025-11-25", tooOld, mcpfront.Options{}).call("run_inspect", `{"id": "r"}`)
+	if !result.IsError || !strings.Contains(text, `"code":"needs_newer_wf"`) || !strings.Contains(text, `"topic":"needs_newer_wf"`) {
+		t.Errorf("got %s", text)
+	}
+	connectReal(t, "2025-11-25").want("guide", `{"topic": "needs_newer_wf"}`, "newer wf")
+}
+
 func TestBodyLimit(t *testing.T) {
 	f := connect(t, "2025-11-25", echo, mcpfront.Options{MaxRequestBytes: 1000})
 	ping := `{"jsonrpc":"2.0","id":"x","method":"ping"}`

@@ -15,72 +15,99 @@ const (
 	waitParam = "wait_seconds"
 	// defaultWaitSeconds is core's, for every operation but run.inspect.
 	defaultWaitSeconds = 25
-	// sliceSeconds is the time between two notifications.
-	sliceSeconds = 1.0
+	// progressSeconds is the time between two notifications.
+	progressSeconds = 1.0
 )
 
 // waitOf returns how long a call asks to wait for a run: 0 if there will be
 // none, or if the operation will refuse the number.
 func waitOf(operation string, params jsontext.Value) float64 {
-	switch asked := member(params, waitParam); {
-	case operation == "publish" && isAbsent(member(params, "input")):
+	if operation == "publish" && isAbsent(member(params, "input")) {
 		return 0
-	case operation != "run.inspect" && isAbsent(asked):
-		return defaultWaitSeconds
-	default:
-		return secondsOf(asked)
 	}
+	asked := member(params, waitParam)
+	if operation != "run.inspect" && isAbsent(asked) {
+		return defaultWaitSeconds
+	}
+	return secondsOf(asked)
 }
 
 func isAbsent(param jsontext.Value) bool { return param == nil || param.Kind() == jsontext.KindNull }
 
-// follow does the operation once, with a short wait, and spends the rest of
-// the wait on run.inspect, with a notification before each.
-func (f *Front) follow(ctx context.Context, request *mcp.CallToolRequest, operation string, params jsontext.Value) (jsontext.Value, error) {
-	began, wait := time.Now(), waitOf(operation, params)
-	first, err := f.invoke(ctx, operation, setMember(params, waitParam, encode(sliceSeconds)))
+// invokeWithProgress does the operation once, with a short wait, and spends the
+// rest of the wait on run.inspect, with a notification before each. Its reply is
+// the one that the operation would have given after the whole wait.
+func (f *Front) invokeWithProgress(
+	ctx context.Context, request *mcp.CallToolRequest, operation string, params jsontext.Value,
+) (jsontext.Value, error) {
+	began := time.Now()
+	wait := waitOf(operation, params)
+	first, err := f.invoke(ctx, operation, setMember(params, waitParam, encode(progressSeconds)))
+	if err != nil {
+		return nil, err
+	}
 	run := first
 	if operation == "publish" {
 		run = member(first, "run")
 	}
-	if err != nil || !underWay(run) {
-		return first, err
+	if !isUnderWay(run) {
+		return first, nil
 	}
-	inspect := setMember(jsontext.Value("{}"), "id", member(run, "id"))
-	inspect = setMember(setMember(inspect, "full", member(params, "full")), "path", member(params, "path"))
+	inspect := inspectParams(run, params)
 	reply := first
-	// Counting the slices too ends the loop on a server that is stopping, and answers at once.
-	for slice := 1.0; underWay(run); slice++ {
-		left := wait - max(slice*sliceSeconds, time.Since(began).Seconds())
-		if left <= 0 {
+	for round := 1.0; isUnderWay(run); round++ {
+		// A server that is stopping answers at once, so each round counts in full however short it was.
+		spent := max(round*progressSeconds, time.Since(began).Seconds())
+		if spent >= wait {
 			break
 		}
-		notify(ctx, request, slice, run)
-		run, err = f.invoke(ctx, "run.inspect", setMember(inspect, waitParam, encode(min(left, sliceSeconds))))
-		if err != nil && operation != "run.inspect" {
+		notifyProgress(ctx, request, round, run)
+		nextWait := min(wait-spent, progressSeconds)
+		run, err = f.invoke(ctx, "run.inspect", setMember(inspect, waitParam, encode(nextWait)))
+		if err != nil && operation == "run.inspect" {
+			return nil, err
+		}
+		if err != nil {
 			return reply, nil // The run has started, so its caller needs its id more than this error.
 		}
-		if reply = run; operation == "publish" { // It gives the run's next actions as its own.
-			const next = "next_actions"
-			reply = setMember(setMember(first, "run", setMember(run, next, nil)), next, member(run, next))
+		reply = run
+		if operation == "publish" {
+			reply = withRun(first, run)
 		}
 	}
-	return reply, err
+	return reply, nil
 }
 
-func underWay(run jsontext.Value) bool {
+// inspectParams returns the parameters of a run.inspect that shows a run as the call's own params asked.
+func inspectParams(run, params jsontext.Value) jsontext.Value {
+	inspect := setMember(jsontext.Value("{}"), "id", member(run, "id"))
+	inspect = setMember(inspect, "full", member(params, "full"))
+	return setMember(inspect, "path", member(params, "path"))
+}
+
+// withRun puts a later summary of its run into the reply of publish, which gives the run's next actions as its own.
+func withRun(published, run jsontext.Value) jsontext.Value {
+	const nextActions = "next_actions"
+	published = setMember(published, "run", setMember(run, nextActions, nil))
+	return setMember(published, nextActions, member(run, nextActions))
+}
+
+// isUnderWay reports whether a run goes on by itself: it has not ended, and waits for no answer.
+func isUnderWay(run jsontext.Value) bool {
 	return slices.Contains([]string{`"queued"`, `"running"`, `"waiting"`}, string(member(run, "status")))
 }
 
-// notify counts slices, since progress must rise each time and a run's steps need not.
-func notify(ctx context.Context, request *mcp.CallToolRequest, slice float64, run jsontext.Value) {
+// notifyProgress gives the round as the progress, since that must rise each time and a run's steps need not.
+func notifyProgress(ctx context.Context, request *mcp.CallToolRequest, round float64, run jsontext.Value) {
 	var state struct {
 		ID, Status string
 		Steps      int `json:"trace_count"`
 	}
-	_ = json.Unmarshal(run, &state)                                          // It is core's own reply.
-	_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ // The answer doesn't depend on it.
-		ProgressToken: request.Params.GetProgressToken(), Progress: slice,
-		Message: fmt.Sprintf("%s is %s; steps done: %d", state.ID, state.Status, state.Steps),
-	})
+	_ = json.Unmarshal(run, &state) // It is core's own reply.
+	progress := &mcp.ProgressNotificationParams{
+		ProgressToken: request.Params.GetProgressToken(),
+		Progress:      round,
+		Message:       fmt.Sprintf("%s is %s; steps done: %d", state.ID, state.Status, state.Steps),
+	}
+	_ = request.Session.NotifyProgress(ctx, progress) // The call's answer doesn't depend on it.
 }

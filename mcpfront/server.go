@@ -16,14 +16,17 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-// newServer returns a server that depends on no transport.
+// toolRoles has the least role of each operation's tool. It has no flow tools.
+type toolRoles map[string]core.Role
+
+// newServer returns the SDK's server, which HTTP and stdio share.
 func (f *Front) newServer() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "wf", Version: core.Version()}, &mcp.ServerOptions{
 		Instructions: instructions,
 		// The list of tools depends on who asks.
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
-	roles := map[string]core.Role{}
+	roles := toolRoles{}
 	for _, op := range core.Operations() {
 		if op.Role < core.Admin || f.opts.Admin {
 			server.AddTool(toolOf(op), f.toolHandler(op))
@@ -31,27 +34,37 @@ func (f *Front) newServer() *mcp.Server {
 		}
 	}
 	f.addGuide(server)
-	server.AddReceivingMiddleware(f.recovering, f.identifying, f.sessions.recording, f.findingTools(roles), f.listingOnlyAllowed(roles))
+	// A request passes through these in order.
+	server.AddReceivingMiddleware(
+		f.recoverPanics,
+		f.identifyCaller,
+		f.sessions.recordOpened,
+		f.findTool(roles),
+		f.hideForbiddenTools(roles),
+	)
 	return server
 }
 
-// recovering is needed because handlers run on the SDK's goroutines, where a
+// recoverPanics is needed because handlers run on the SDK's goroutines, where a
 // panic would end the process.
-func (f *Front) recovering(next mcp.MethodHandler) mcp.MethodHandler {
+func (f *Front) recoverPanics(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
 		defer func() {
 			if p := recover(); p != nil {
-				f.opts.Logger.Error("an MCP request panicked", "method", method, "panic", p, "stack", string(debug.Stack()))
-				err = protocolError(jsonrpc.CodeInternalError, diag.Errorf(diag.Internal, "%s failed on a bug in wf; the server's log has the details", method))
+				f.opts.Logger.Error("an MCP request panicked",
+					"method", method, "panic", p, "stack", string(debug.Stack()))
+				cause := diag.Errorf(diag.Internal,
+					"%s failed on a bug in wf; the server's log has the details", method)
+				err = protocolError(jsonrpc.CodeInternalError, cause)
 			}
 		}()
 		return next(ctx, method, request)
 	}
 }
 
-// identifying replaces the context's principal, which in a session is that of
+// identifyCaller replaces the context's principal, which in a session is that of
 // whoever opened it.
-func (f *Front) identifying(next mcp.MethodHandler) mcp.MethodHandler {
+func (f *Front) identifyCaller(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		return next(core.WithPrincipal(ctx, f.opts.Caller(headerOf(request))), method, request)
 	}
@@ -59,52 +72,72 @@ func (f *Front) identifying(next mcp.MethodHandler) mcp.MethodHandler {
 
 // headerOf returns nil on stdio.
 func headerOf(request mcp.Request) http.Header {
-	return cmp.Or(request.GetExtra(), &mcp.RequestExtra{}).Header
+	extra := request.GetExtra()
+	if extra == nil {
+		return nil
+	}
+	return extra.Header
 }
 
-// findingTools brings the flow tools up to date for a request that needs them, and explains a name that is no tool's.
-func (f *Front) findingTools(roles map[string]core.Role) mcp.Middleware {
+// findTool brings the flow tools up to date for a request that needs them, and refuses the call of an unknown tool.
+func (f *Front) findTool(roles toolRoles) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			if method == "tools/list" {
 				f.refreshFlows(ctx)
 			}
 			call, _ := request.GetParams().(*mcp.CallToolParamsRaw)
-			if call == nil || roles[call.Name] != 0 || strings.HasPrefix(call.Name, flowPrefix) && f.hasFlow(ctx, call.Name) {
+			if call == nil {
 				return next(ctx, method, request)
 			}
-			hint := diag.Hint(call.Name, slices.Sorted(maps.Keys(roles)))
-			if strings.HasPrefix(call.Name, flowPrefix) {
-				hint = "; deploy_list shows the deployments, and run_start runs any of them"
+			if _, isOperation := roles[call.Name]; !isOperation && !f.hasFlow(ctx, call.Name) {
+				return nil, unknownTool(call.Name, roles)
 			}
-			return nil, protocolError(jsonrpc.CodeInvalidParams, diag.Errorf(diag.NotFound, "there is no tool %q%s", call.Name, hint))
+			return next(ctx, method, request)
 		}
 	}
 }
 
-// listingOnlyAllowed hides the tools that the operations would refuse the caller.
-func (f *Front) listingOnlyAllowed(roles map[string]core.Role) mcp.Middleware {
+func unknownTool(name string, roles toolRoles) error {
+	hint := diag.Hint(name, slices.Sorted(maps.Keys(roles)))
+	if strings.HasPrefix(name, flowPrefix) {
+		hint = "; deploy_list shows the deployments, and run_start runs any of them"
+	}
+	return protocolError(jsonrpc.CodeInvalidParams, diag.Errorf(diag.NotFound, "there is no tool %q%s", name, hint))
+}
+
+// hideForbiddenTools hides the tools that the operations would refuse the caller.
+func (f *Front) hideForbiddenTools(roles toolRoles) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			result, err := next(ctx, method, request)
-			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-				role := core.PrincipalOf(ctx).Role
-				if headerOf(request) == nil {
-					role = min(role, f.grantedRole(ctx))
-				}
-				list.Tools = slices.DeleteFunc(list.Tools, func(t *mcp.Tool) bool { return cmp.Or(roles[t.Name], flowRole) > role })
+			if err != nil {
+				return result, err
 			}
-			return result, err
+			list, isList := result.(*mcp.ListToolsResult)
+			if !isList {
+				return result, nil
+			}
+			role := core.PrincipalOf(ctx).Role
+			isStdio := headerOf(request) == nil
+			if isStdio {
+				role = min(role, f.grantedRole(ctx))
+			}
+			list.Tools = slices.DeleteFunc(list.Tools, func(tool *mcp.Tool) bool {
+				return cmp.Or(roles[tool.Name], flowRole) > role
+			})
+			return list, nil
 		}
 	}
 }
 
-// grantedRole asks the API, which behind stdio may be a server that goes by a token.
-// Without an answer nothing is hidden, so that a call can say what is wrong.
+// grantedRole asks the API for the caller's role. Behind stdio it may be a remote
+// server, where a token decides. Without an answer nothing is hidden, so that a
+// call can say what is wrong.
 func (f *Front) grantedRole(ctx context.Context) core.Role {
 	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
 	var status struct{ Caller struct{ Role string } }
-	_ = f.ask(ctx, "status", map[string]any{}, &status)
+	_ = f.query(ctx, "status", map[string]any{}, &status)
 	return cmp.Or(core.RoleNamed(status.Caller.Role), core.Admin)
 }

@@ -27,22 +27,38 @@ type sessions struct {
 	idle map[string][]*session
 }
 
+func newSessions() sessions {
+	return sessions{byID: map[string]*session{}, idle: map[string][]*session{}}
+}
+
+// session is an HTTP session. The lock of its sessions guards its fields.
 type session struct {
 	*mcp.ServerSession
-	owner  string
-	users  int
+	// owner is the name of the caller who opened it.
+	owner string
+	// users counts its open requests and streams. It is idle at zero.
+	users int
+	// expiry closes it. The timer is stopped while the session is in use.
 	expiry *time.Timer
 }
 
-// recording notes a session before its client has been told the id.
-func (all *sessions) recording(next mcp.MethodHandler) mcp.MethodHandler {
+// recordOpened is middleware that notes a new session before its client has been told the id.
+func (all *sessions) recordOpened(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		result, err := next(ctx, method, request)
-		if opened, ok := request.GetSession().(*mcp.ServerSession); ok && method == "initialize" && opened.InitializeParams() != nil && opened.ID() != "" {
+		if method != "initialize" {
+			return result, err
+		}
+		if opened, ok := request.GetSession().(*mcp.ServerSession); ok && isOpenHTTPSession(opened) {
 			all.add(&session{ServerSession: opened, owner: core.PrincipalOf(ctx).Name})
 		}
 		return result, err
 	}
+}
+
+// isOpenHTTPSession is false for a session that failed to initialize, and for one without an id, as on stdio.
+func isOpenHTTPSession(s *mcp.ServerSession) bool {
+	return s.InitializeParams() != nil && s.ID() != ""
 }
 
 func (all *sessions) add(s *session) {
@@ -52,17 +68,21 @@ func (all *sessions) add(s *session) {
 		return
 	}
 	all.byID[s.ID()] = s
-	s.expiry = time.AfterFunc(sessionTimeout, func() {
-		all.mu.Lock()
-		all.wake(s)
-		delete(all.byID, s.ID())
-		all.mu.Unlock()
-		_ = s.Close() // Its client has gone.
-	})
-	all.rest(s)
+	s.expiry = time.AfterFunc(sessionTimeout, func() { all.expire(s) })
+	all.markIdle(s)
 }
 
-// enter keeps a session until leave is called. It returns nil for an id that is not one of the caller's.
+// expire closes a session without the lock, since closing waits for calls in flight.
+func (all *sessions) expire(s *session) {
+	all.mu.Lock()
+	all.unmarkIdle(s)
+	delete(all.byID, s.ID())
+	all.mu.Unlock()
+	_ = s.Close() // Its client has gone.
+}
+
+// enter keeps a session from expiring until leave is called, which ends it if
+// the client has deleted it. It returns nil for an id that is not one of the caller's.
 func (all *sessions) enter(id, caller string) (leave func(deleted bool)) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -71,39 +91,48 @@ func (all *sessions) enter(id, caller string) (leave func(deleted bool)) {
 		return nil
 	}
 	s.users++
-	all.wake(s)
-	return func(deleted bool) {
-		all.mu.Lock()
-		defer all.mu.Unlock()
-		if s.users--; deleted {
-			all.end(s)
-		} else if s.users == 0 && all.byID[id] == s {
-			all.rest(s)
-		}
+	all.unmarkIdle(s)
+	return func(deleted bool) { all.leave(s, deleted) }
+}
+
+func (all *sessions) leave(s *session, deleted bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	s.users--
+	if deleted {
+		all.end(s)
+		return
+	}
+	hasEnded := all.byID[s.ID()] != s
+	if s.users == 0 && !hasEnded {
+		all.markIdle(s)
 	}
 }
 
-// rest, wake and end are called with the lock held.
-func (all *sessions) rest(s *session) {
+// markIdle starts a session's timeout, and ends its owner's oldest idle session
+// if there are too many. The caller holds the lock.
+func (all *sessions) markIdle(s *session) {
 	s.expiry.Reset(sessionTimeout)
-	if all.idle[s.owner] = append(all.idle[s.owner], s); len(all.idle[s.owner]) > maxIdleSessions {
+	all.idle[s.owner] = append(all.idle[s.owner], s)
+	if len(all.idle[s.owner]) > maxIdleSessions {
 		all.end(all.idle[s.owner][0])
 	}
 }
 
-func (all *sessions) wake(s *session) {
+// unmarkIdle stops a session's timeout. The caller holds the lock.
+func (all *sessions) unmarkIdle(s *session) {
 	s.expiry.Stop()
 	all.idle[s.owner] = slices.DeleteFunc(all.idle[s.owner], func(other *session) bool { return other == s })
 }
 
-// end leaves the closing to the timer, since that waits for calls in flight.
+// end forgets a session now, and leaves the closing to its timer. The caller holds the lock.
 func (all *sessions) end(s *session) {
-	all.wake(s)
+	all.unmarkIdle(s)
 	delete(all.byID, s.ID())
 	s.expiry.Reset(0)
 }
 
-// forgetAll leaves the sessions open.
+// forgetAll stops every timer, and leaves it to the caller to close the sessions.
 func (all *sessions) forgetAll() {
 	all.mu.Lock()
 	defer all.mu.Unlock()

@@ -18,18 +18,22 @@ import (
 // ends it takes no more requests, and returns once those it took are answered.
 // A read of in may still be pending then: the caller closes in, or exits.
 func (f *Front) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	taking, stopTaking := context.WithCancel(ctx)
-	defer stopTaking()
+	accepting, stopAccepting := context.WithCancel(ctx)
+	defer stopAccepting()
 	c := &lineConn{
-		taking: taking, stopTaking: stopTaking, out: out,
-		incoming: make(chan jsonrpc.Message), unanswered: map[jsonrpc.ID]bool{},
+		accepting:     accepting,
+		stopAccepting: stopAccepting,
+		incoming:      make(chan jsonrpc.Message),
+		out:           out,
+		unanswered:    map[jsonrpc.ID]bool{},
 	}
 	c.changed = sync.NewCond(&c.mu)
 	session, err := f.server().Connect(context.WithoutCancel(ctx), c, nil)
 	if err != nil {
 		return err
 	}
-	defer f.watchFlows()()
+	leave := f.watchFlows()
+	defer leave()
 	go c.readLines(bufio.NewReaderSize(in, 64<<10), f.opts.MaxRequestBytes)
 	_ = session.Wait() // It fails only when the client has gone, which is how a session ends.
 	return nil
@@ -38,13 +42,16 @@ func (f *Front) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) err
 // lineConn stands in for the SDK's stdio transport, which ends the session on
 // one bad or long line, and drops the answers that are due when its input ends.
 type lineConn struct {
-	taking     context.Context
-	stopTaking context.CancelFunc
-	incoming   chan jsonrpc.Message
+	// accepting ends when no more requests are to be read.
+	accepting     context.Context
+	stopAccepting context.CancelFunc
+	incoming      chan jsonrpc.Message
 
+	// writing keeps the lines of out whole.
 	writing sync.Mutex
 	out     io.Writer
 
+	// mu guards unanswered and closed, and changed is signalled when either changes.
 	mu         sync.Mutex
 	changed    *sync.Cond
 	unanswered map[jsonrpc.ID]bool
@@ -54,14 +61,15 @@ type lineConn struct {
 func (c *lineConn) Connect(context.Context) (mcp.Connection, error) { return c, nil }
 func (c *lineConn) SessionID() string                               { return "" }
 
+// readLines passes each message on to Read, until the input ends or no more are accepted.
 func (c *lineConn) readLines(in *bufio.Reader, limit int) {
-	defer c.stopTaking()
-	for c.taking.Err() == nil {
+	defer c.stopAccepting()
+	for c.accepting.Err() == nil {
 		line, err := readLine(in, limit)
 		if message := c.decode(line, limit); message != nil {
 			select {
 			case c.incoming <- message:
-			case <-c.taking.Done():
+			case <-c.accepting.Done():
 			}
 		}
 		if err != nil {
@@ -70,18 +78,22 @@ func (c *lineConn) readLines(in *bufio.Reader, limit int) {
 	}
 }
 
-// readLine keeps little more than limit bytes of a longer line.
-func readLine(in *bufio.Reader, limit int) (line []byte, err error) {
-	for more := true; more && err == nil; {
-		var part []byte
-		if part, more, err = in.ReadLine(); len(line) <= limit {
+// readLine reads a whole line, but keeps little more than limit bytes of a longer
+// one. As with an io.Reader, the line counts even if there is an error.
+func readLine(in *bufio.Reader, limit int) ([]byte, error) {
+	var line []byte
+	for {
+		part, more, err := in.ReadLine()
+		if len(line) <= limit {
 			line = append(line, part...)
 		}
+		if err != nil || !more {
+			return line, err
+		}
 	}
-	return line, err
 }
 
-// decode answers a line that is no message, and returns nil for it.
+// decode returns nil for a line that is not a message, and answers it unless it is blank.
 func (c *lineConn) decode(line []byte, limit int) jsonrpc.Message {
 	if len(line) > limit {
 		c.writeLine(refusal(member(line, "id"), codeOperation, tooLarge(int64(limit))))
@@ -91,32 +103,45 @@ func (c *lineConn) decode(line []byte, limit int) jsonrpc.Message {
 		return nil
 	}
 	message, err := jsonrpc.DecodeMessage(line)
-	switch {
-	case err == nil:
+	if err == nil {
 		return message
-	case jsontext.Value(line).IsValid():
-		c.writeLine(refusal(member(line, "id"), jsonrpc.CodeInvalidRequest, diag.Errorf(diag.InvalidParams, "a line must be one JSON-RPC 2.0 message: %v", err)))
-	default:
-		c.writeLine(refusal(nil, jsonrpc.CodeParseError, diag.Errorf(diag.InvalidParams, "the line is not valid JSON")))
 	}
+	if !jsontext.Value(line).IsValid() {
+		cause := diag.Errorf(diag.InvalidParams, "the line is not valid JSON")
+		c.writeLine(refusal(nil, jsonrpc.CodeParseError, cause))
+		return nil
+	}
+	cause := diag.Errorf(diag.InvalidParams, "a line must be one JSON-RPC 2.0 message: %v", err)
+	c.writeLine(refusal(member(line, "id"), jsonrpc.CodeInvalidRequest, cause))
 	return nil
 }
 
+// Read holds the end of the input back until every request is answered, because
+// the SDK closes the session when it sees that end.
 func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 	select {
 	case message := <-c.incoming:
-		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != methodListen {
+		if request, ok := message.(*jsonrpc.Request); ok && expectsAnswer(request) {
 			c.update(func() { c.unanswered[request.ID] = true })
 		}
 		return message, nil
-	case <-c.taking.Done():
+	case <-c.accepting.Done():
+		c.awaitAnswers()
+		return nil, io.EOF
 	}
+}
+
+// expectsAnswer is false for a notification, and for a subscription, which has no end of its own.
+func expectsAnswer(request *jsonrpc.Request) bool {
+	return request.IsCall() && request.Method != methodListen
+}
+
+func (c *lineConn) awaitAnswers() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for len(c.unanswered) > 0 && !c.closed {
 		c.changed.Wait()
 	}
-	return nil, io.EOF
 }
 
 func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
@@ -124,10 +149,11 @@ func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 		defer c.update(func() { delete(c.unanswered, response.ID) })
 	}
 	line, err := jsonrpc.EncodeMessage(message)
-	if err == nil {
-		c.writeLine(line)
+	if err != nil {
+		return err
 	}
-	return err
+	c.writeLine(line)
+	return nil
 }
 
 // writeLine takes a failure to mean that the client has gone. Its calls in flight still finish.
@@ -135,16 +161,17 @@ func (c *lineConn) writeLine(line []byte) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if _, err := c.out.Write(append(line, '\n')); err != nil {
-		c.stopTaking()
+		c.stopAccepting()
 	}
 }
 
 func (c *lineConn) Close() error {
-	c.stopTaking()
+	c.stopAccepting()
 	c.update(func() { c.closed = true })
 	return nil
 }
 
+// update makes a change under the lock, and wakes awaitAnswers.
 func (c *lineConn) update(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
