@@ -125,7 +125,7 @@ func (m *message) check() *jsonrpc2.Error {
 		return invalidRequest(`"id" must be a string, a number or null`)
 	case m.version == nil && m.method == nil:
 		return invalidRequest(`a request is an object with "jsonrpc", "method", "params" and "id"`)
-	case unquote(m.version) != "2.0":
+	case !m.isVersion2():
 		return invalidRequest(`"jsonrpc" must be "2.0"`)
 	case m.method.Kind() != jsontext.KindString:
 		return invalidRequest(`"method" must be a string`)
@@ -133,6 +133,14 @@ func (m *message) check() *jsonrpc2.Error {
 		return invalidRequest(`"params" must be an object`)
 	}
 	return nil
+}
+
+func (m *message) isVersion2() bool {
+	if string(m.version) == `"2.0"` {
+		return true
+	}
+	unescaped, _ := jsontext.AppendUnquote(nil, m.version) // A value that is not a string gives nothing.
+	return string(unescaped) == "2.0"
 }
 
 func (m *message) hasValidID() bool {
@@ -161,10 +169,4 @@ func (m *message) head() []byte {
 
 func isAbsentOr(value jsontext.Value, kinds ...jsontext.Kind) bool {
 	return value == nil || slices.Contains(kinds, value.Kind())
-}
-
-// unquote returns "" for a value that is not a string.
-func unquote(value jsontext.Value) string {
-	text, _ := jsontext.AppendUnquote(nil, value)
-	return string(text)
 }
