@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/wf/wf/internal/harness"
-	"github.com/wf/wf/store/testdata/pgtest"
+	"github.com/wf/wf/internal/pgtest"
 )
 
 const echoingNodes = `

@@ -14,7 +14,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/internal/harness"
-	"github.com/wf/wf/store/testdata/pgtest"
+	"github.com/wf/wf/internal/pgtest"
 )
 
 // clusterLoad starts runs on every node, and notes those that were acknowledged.
