@@ -99,7 +99,7 @@ func TestAWaitOutlastsTheTimeoutsAndEndsWithItsCaller(t *testing.T) {
 		})
 	}
 	waits.Wait()
-	const waiting = "engine.(*Engine).await"
+	const waiting = ").await(" // The method in which an operation waits for its run.
 	for _, front := range fronts {
 		ctx, leave := context.WithCancel(t.Context())
 		waits.Go(func() {
