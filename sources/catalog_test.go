@@ -66,6 +66,19 @@ func TestBadSpecsAreRefused(t *testing.T) {
 	}
 }
 
+func TestEveryKindSuggestsACommonKey(t *testing.T) {
+	t.Parallel()
+	for _, spec := range []string{
+		`"kind":"stdlib","id":"wf.std"`,
+		`"kind":"mcp","id":"a","transport":{"kind":"stdio","command":"x"}`,
+		`"kind":"python","id":"a","module":"m"`,
+		`"kind":"openapi","id":"a","spec_url":"http://127.0.0.1/spec.json"`,
+	} {
+		_, err := sources.New(t.Context(), sources.Options{Specs: []core.SourceSpec{specOf("{" + spec + `,"acount":"x"}`)}})
+		contains(t, report(refused(t, err, diag.InvalidParams).Diagnostics), `/acount unknown key "acount"; did you mean "account"?`)
+	}
+}
+
 func report(found []diag.Diagnostic) string {
 	var lines []string
 	for _, d := range found {

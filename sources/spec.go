@@ -16,16 +16,14 @@ import (
 
 const maxIDBytes = 128
 
-// commonSettings are those that every source has, and that no family sees.
+// commonSettings are those that every source has, and that no family sees. Their
+// keys are family.CommonKeys.
 type commonSettings struct {
 	Enabled     *bool  `json:"enabled,omitempty"`
 	Server      string `json:"server,omitempty"`
 	Account     string `json:"account,omitempty"`
 	Description string `json:"description,omitempty"`
 }
-
-// commonKeys are the keys of commonSettings.
-var commonKeys = []string{"enabled", "server", "account", "description"}
 
 // entryFromSpec always returns an entry, which has no source if its family
 // refuses the spec. The diagnostics point into the spec.
@@ -41,7 +39,7 @@ func (c *Catalog) entryFromSpec(spec core.SourceSpec, origin string) (*entry, []
 func (c *Catalog) makeSource(e *entry) []diag.Diagnostic {
 	if e.kind == kindStdlib {
 		// A platform source has no settings of its own, and addPlatformSources makes it.
-		return jsonfile.Decode(e.settings, &struct{}{})
+		return jsonfile.DecodeRest(e.settings, &struct{}{}, family.CommonKeys)
 	}
 	newSource, ok := families[e.kind]
 	if !ok {
@@ -73,7 +71,7 @@ func (e *entry) splitSettings(raw json.RawMessage) []diag.Diagnostic {
 	others := map[string]json.RawMessage{}
 	problems := jsonfile.Decode(raw, &others)
 	common := map[string]json.RawMessage{}
-	for _, key := range commonKeys {
+	for _, key := range family.CommonKeys {
 		if value, ok := others[key]; ok {
 			common[key] = value
 			delete(others, key)
@@ -120,8 +118,8 @@ func unknownKind(kind string) diag.Diagnostic {
 	return diag.Problem(diag.InvalidConfig, "/kind", "unknown source kind %q%s", kind, diag.Hint(kind, kinds))
 }
 
-// suggestCommonKeys offers a common key for a misspelt one, which a family can't
-// do, since it never sees those keys.
+// suggestCommonKeys offers a common key for a misspelt one. It is only for the
+// families that decode their settings without family.Setup.Decode.
 func suggestCommonKeys(problems []diag.Diagnostic) []diag.Diagnostic {
 	for i, problem := range problems {
 		key := strings.TrimPrefix(problem.Path, "/")
@@ -129,8 +127,9 @@ func suggestCommonKeys(problems []diag.Diagnostic) []diag.Diagnostic {
 		if !topLevel || !strings.HasPrefix(problem.Message, "unknown key") {
 			continue
 		}
-		if diag.Nearest(key, commonKeys) != nil {
-			problems[i] = diag.Problem(problem.Code, problem.Path, "unknown key %q%s", key, diag.Hint(key, commonKeys))
+		if diag.Nearest(key, family.CommonKeys) != nil {
+			hint := diag.Hint(key, family.CommonKeys)
+			problems[i] = diag.Problem(problem.Code, problem.Path, "unknown key %q%s", key, hint)
 		}
 	}
 	return problems

@@ -14,15 +14,20 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/jsonfile"
 	"github.com/wf/wf/sources/internal/auth"
 )
+
+// CommonKeys are the settings that the catalog decodes for every source, besides
+// its id, its kind and its auth. Nobody modifies the slice.
+var CommonKeys = []string{"enabled", "server", "account", "description"}
 
 // Setup is what a source is made from.
 type Setup struct {
 	// ID is the source's id, for messages and logs.
 	ID string
-	// Settings is an object, without the keys that every source has (id, kind,
-	// enabled, server, account, description, auth), and with ${VAR} not yet expanded.
+	// Settings is an object, without id, kind, auth and the CommonKeys, and with
+	// ${VAR} not yet expanded.
 	Settings json.RawMessage
 	// Auth is the source's "auth" setting, and hides its secrets. It is never nil.
 	Auth *auth.Access
@@ -35,6 +40,12 @@ type Setup struct {
 	// RunEnded, if set, reports whether a run has ended, also in another process.
 	// It reads the store, so it is not for every call.
 	RunEnded func(ctx context.Context, run string) bool
+}
+
+// Decode fills what into points to from Settings, as jsonfile.Decode does. For a
+// misspelt key it also considers the CommonKeys.
+func (s Setup) Decode(into any) []diag.Diagnostic {
+	return jsonfile.DecodeRest(s.Settings, into, CommonKeys)
 }
 
 // New makes a source, and starts and reaches nothing. It refuses settings of the

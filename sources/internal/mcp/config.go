@@ -9,6 +9,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
 	"github.com/wf/wf/sources/internal/auth"
+	"github.com/wf/wf/sources/internal/family"
 	"github.com/wf/wf/sources/internal/web"
 )
 
@@ -65,10 +66,10 @@ type server struct {
 }
 
 // parseConfig reports every mistake that shows without expanding a variable.
-func parseConfig(settings json.RawMessage) (config, problems) {
-	var found problems
+func parseConfig(setup family.Setup) (config, problems) {
 	var raw rawConfig
-	wellFormed := found.decode("", settings, &raw)
+	found := problems(setup.Decode(&raw))
+	wellFormed := len(found) == 0
 
 	c := config{perRun: raw.Session == "run", maxSessions: defaultMaxSessions}
 	if raw.MaxSessions != nil {

@@ -55,7 +55,7 @@ var _ interface {
 
 // New is the family's constructor. It starts and reaches nothing.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
-	cfg, found := parseConfig(setup.Settings)
+	cfg, found := parseConfig(setup)
 	if cfg.kind != "" {
 		found = append(found, setup.Auth.Expect(cfg.authUse())...)
 	}
