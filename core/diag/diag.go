@@ -1,5 +1,3 @@
-// Package diag holds what wf says when something is wrong: diagnostics,
-// errors, and the actions that it suggests next.
 package diag
 
 import (
@@ -20,17 +18,27 @@ const (
 // Diagnostic is one problem in a workflow, an input, a source or a config.
 type Diagnostic struct {
 	// Code is stable, and documented in docs/diagnostics.md.
-	Code     string   `json:"code"`
+	Code string `json:"code"`
+	// Severity says whether the problem refuses its subject.
 	Severity Severity `json:"severity"`
 	// Path is a JSON Pointer into the subject.
-	Path    string `json:"path"`
-	Step    string `json:"step,omitempty"`
+	Path string `json:"path"`
+	// Step is the id of the step that has the problem, if it is in one.
+	Step string `json:"step,omitempty"`
+	// Message says what is wrong and what to do. Its words may change in any release.
 	Message string `json:"message"`
-	// Fix is a patch that draft.patch accepts as it is.
+	// Fix is a patch that draft.patch accepts as it is. It is nil if no fix is clear.
 	Fix []PatchOp `json:"fix,omitempty"`
+
+	// Fields names the fields that the problem is about, where Path doesn't lead
+	// to them: a required one that is missing, for example. It is not in the JSON.
+	Fields []string `json:"-"`
+	// Workaround is the end of Message, if that tells how to get around a schema
+	// that may be incomplete. It is not in the JSON.
+	Workaround string `json:"-"`
 }
 
-// PatchOp is one RFC 6902 operation.
+// PatchOp is one operation of a JSON Patch (RFC 6902).
 type PatchOp struct {
 	Op    string          `json:"op"`
 	From  string          `json:"from,omitempty"`
@@ -41,9 +49,11 @@ type PatchOp struct {
 // NextAction is a call that is likely to help. A parameter that the caller
 // must fill in is written as "<what>".
 type NextAction struct {
+	// Operation is the name of the operation to call, such as "source.refresh".
 	Operation string         `json:"operation"`
 	Params    map[string]any `json:"params"`
-	Why       string         `json:"why"`
+	// Why says what the call would achieve.
+	Why string `json:"why"`
 }
 
 // Problem returns a diagnostic that refuses its subject.

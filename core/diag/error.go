@@ -22,12 +22,17 @@ const (
 
 // Error says why an operation could not be done. Every front carries it whole.
 type Error struct {
-	Code        string       `json:"code"`
-	Message     string       `json:"message"`
+	// Code is stable, and documented in docs/diagnostics.md.
+	Code string `json:"code"`
+	// Message says what went wrong. Its words may change in any release.
+	Message string `json:"message"`
+	// Diagnostics give the causes one by one, such as each wrong parameter.
 	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
+	// NextActions are calls that are likely to help.
 	NextActions []NextAction `json:"next_actions,omitempty"`
 }
 
+// Error returns the message, without the code.
 func (e *Error) Error() string { return e.Message }
 
 // Errorf returns an Error with one of the codes above.
@@ -35,7 +40,8 @@ func Errorf(code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// AsError returns the Error in err's chain, else err as an internal one.
+// AsError returns the Error in err's chain. If there is none, it returns one of
+// the code internal with err's message. The error must not be nil.
 func AsError(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e

@@ -10,13 +10,22 @@ import (
 )
 
 const (
-	maxNearest    = 3
-	maxListed     = 12
+	// maxNearest bounds the names that Nearest returns.
+	maxNearest = 3
+	// maxListed bounds the names that Hint lists when none is near.
+	maxListed = 12
+	// maxNameLength is the longest name that is compared, since that takes quadratic time.
 	maxNameLength = 256
+	// maxEdits is the most edits by which two near names differ. Short names are allowed fewer.
+	maxEdits = 3
+	// affixDistance is the distance of a name that starts or ends the other. It ranks after any typo.
+	affixDistance = maxEdits + 1
+	// minAffixLength is the shortest name that counts as near for starting or ending the other.
+	minAffixLength = 3
 )
 
 // Nearest returns up to three of the names that name may have been meant as,
-// all equally near. Case, and "_" against "-", count for nothing.
+// all equally near and sorted. It ignores case, "_", "-" and spaces.
 func Nearest(name string, names []string) []string {
 	if len(name) > maxNameLength {
 		return nil
@@ -29,7 +38,7 @@ func Nearest(name string, names []string) []string {
 	folded := fold(name)
 	for _, candidate := range names {
 		if d, near := distance(folded, fold(candidate)); near && candidate != name {
-			matches = append(matches, match{candidate, d})
+			matches = append(matches, match{name: candidate, distance: d})
 		}
 	}
 	slices.SortFunc(matches, func(a, b match) int {
@@ -47,6 +56,10 @@ func Nearest(name string, names []string) []string {
 
 // Hint is the end of a message about an unknown name: the nearest names, else
 // the first few that exist. It starts with "; " unless it is empty.
+//
+// The error of an expression that reads an unknown field ends with this hint, and
+// a workflow can read that message. A change to the words, or to which names are
+// near, therefore changes how a stored run replays.
 func Hint(name string, names []string) string {
 	if near := Nearest(name, names); len(near) > 0 {
 		return fmt.Sprintf(`; did you mean "%s"?`, strings.Join(near, `" or "`))
@@ -62,24 +75,27 @@ func Hint(name string, names []string) string {
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
+// fold drops what doesn't count in a comparison of names.
 func fold(s string) string { return separators.Replace(strings.ToLower(s)) }
 
-func distance(a, b string) (d int, near bool) {
-	if len(a) > len(b) {
-		a, b = b, a
+// distance reports whether two folded names are near, and if so how far apart they are.
+func distance(short, long string) (d int, near bool) {
+	if len(short) > len(long) {
+		return distance(long, short)
 	}
-	allowed := min(len(b)/3, 3)
-	if len(b)-len(a) <= allowed {
-		d = levenshtein.ComputeDistance(a, b)
-		if d == 2 && sameLetters(a, b) {
-			d = 1 // Two swapped letters are one slip.
+	allowed := min(len(long)/3, maxEdits)
+	if len(long)-len(short) <= allowed {
+		edits := levenshtein.ComputeDistance(short, long)
+		if edits == 2 && sameLetters(short, long) {
+			edits = 1 // Two swapped letters are one typo.
 		}
-		if d <= allowed {
-			return d, true
+		if edits <= allowed {
+			return edits, true
 		}
 	}
-	if len(a) >= 3 && (strings.HasPrefix(b, a) || strings.HasSuffix(b, a)) {
-		return 4, true
+	isAffix := strings.HasPrefix(long, short) || strings.HasSuffix(long, short)
+	if isAffix && len(short) >= minAffixLength {
+		return affixDistance, true
 	}
 	return 0, false
 }
