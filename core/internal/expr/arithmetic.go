@@ -13,28 +13,34 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
-// arithmetics gives each operator on integers, where nil means "not whole", and on floats.
-var arithmetics = map[string]struct {
+// arithmeticOperator computes one operator on numbers.
+type arithmeticOperator struct {
+	// integers puts the exact result in z and returns it, or returns nil if it is not whole.
 	integers func(z, a, b *big.Int) *big.Int
 	floats   func(a, b float64) float64
-}{
-	operators.Add:      {(*big.Int).Add, func(a, b float64) float64 { return a + b }},
-	operators.Subtract: {(*big.Int).Sub, func(a, b float64) float64 { return a - b }},
-	operators.Multiply: {(*big.Int).Mul, func(a, b float64) float64 { return a * b }},
-	operators.Modulo:   {(*big.Int).Rem, math.Mod},
-	operators.Divide:   {exactQuotient, func(a, b float64) float64 { return a / b }},
+}
+
+var arithmeticOperators = map[string]arithmeticOperator{
+	operators.Add:      {integers: (*big.Int).Add, floats: func(a, b float64) float64 { return a + b }},
+	operators.Subtract: {integers: (*big.Int).Sub, floats: func(a, b float64) float64 { return a - b }},
+	operators.Multiply: {integers: (*big.Int).Mul, floats: func(a, b float64) float64 { return a * b }},
+	operators.Modulo:   {integers: (*big.Int).Rem, floats: math.Mod},
+	operators.Divide:   {integers: exactQuotient, floats: func(a, b float64) float64 { return a / b }},
 }
 
 func exactQuotient(z, a, b *big.Int) *big.Int {
-	if _, rest := z.QuoRem(a, b, new(big.Int)); rest.Sign() != 0 {
+	quotient, remainder := z.QuoRem(a, b, new(big.Int))
+	if remainder.Sign() != 0 {
 		return nil
 	}
-	return z
+	return quotient
 }
 
+// symbol turns cel-go's name of an operator, such as "_+_", into what an author writes.
 func symbol(operator string) string { return strings.Trim(operator, "_@") }
 
-func integer(v ref.Val) *big.Int {
+// asInteger returns a new big.Int, or nil if v is no integer.
+func asInteger(v ref.Val) *big.Int {
 	switch n := v.(type) {
 	case types.Int:
 		return big.NewInt(int64(n))
@@ -44,7 +50,8 @@ func integer(v ref.Val) *big.Int {
 	return nil
 }
 
-func number(v ref.Val) (float64, bool) {
+// asFloat returns any kind of number as a float.
+func asFloat(v ref.Val) (float64, bool) {
 	switch v.(type) {
 	case types.Int, types.Uint, types.Double:
 		return value.AsFloat(v.Value())
@@ -55,40 +62,47 @@ func number(v ref.Val) (float64, bool) {
 // arithmetic treats integers and floats as the one kind of number that JSON
 // has. So 7 / 2 is 3.5: whether a price is 7 or 7.5 must not change what / means.
 func arithmetic(operator string, a, b ref.Val) ref.Val {
-	x, aIsNumber := number(a)
-	y, bIsNumber := number(b)
+	x, aIsNumber := asFloat(a)
+	y, bIsNumber := asFloat(b)
 	if !aIsNumber || !bIsNumber {
-		return otherArithmetic(operator, a, b)
+		return nonNumericArithmetic(operator, a, b)
 	}
 	if y == 0 && (operator == operators.Divide || operator == operators.Modulo) {
 		return types.NewErr("division by zero")
 	}
-	if i, j := integer(a), integer(b); i != nil && j != nil {
-		switch z := arithmetics[operator].integers(i, i, j); {
-		case z == nil:
-		case z.IsInt64():
-			return types.Int(z.Int64())
-		case z.IsUint64():
-			return types.Uint(z.Uint64())
-		default:
-			return types.NewErr("the result is past the range of 64-bit integers")
+	compute := arithmeticOperators[operator]
+	i := asInteger(a)
+	j := asInteger(b)
+	if i != nil && j != nil {
+		if exact := compute.integers(i, i, j); exact != nil {
+			return fromInteger(exact)
 		}
 	}
-	return float(arithmetics[operator].floats(x, y))
+	return fromFloat(compute.floats(x, y))
 }
 
-func otherArithmetic(operator string, a, b ref.Val) ref.Val {
+func fromInteger(n *big.Int) ref.Val {
+	switch {
+	case n.IsInt64():
+		return types.Int(n.Int64())
+	case n.IsUint64():
+		return types.Uint(n.Uint64())
+	}
+	return types.NewErr("the result is past the range of 64-bit integers")
+}
+
+// nonNumericArithmetic is + and - on lists, strings, bytes, times and durations.
+func nonNumericArithmetic(operator string, a, b ref.Val) ref.Val {
 	first, aIsList := a.(traits.Lister)
 	second, bIsList := b.(traits.Lister)
-	adder, canAdd := a.(traits.Adder)
-	subtractor, canSubtract := a.(traits.Subtractor)
-	var result ref.Val
-	switch {
-	case operator == operators.Add && aIsList && bIsList:
+	if operator == operators.Add && aIsList && bIsList {
 		return types.NewRefValList(adapter, append(items(first), items(second)...))
-	case operator == operators.Add && canAdd:
+	}
+	var result ref.Val
+	if adder, ok := a.(traits.Adder); ok && operator == operators.Add {
 		result = adder.Add(b)
-	case operator == operators.Subtract && canSubtract:
+	}
+	if subtractor, ok := a.(traits.Subtractor); ok && operator == operators.Subtract {
 		result = subtractor.Subtract(b)
 	}
 	if result == nil || types.IsError(result) {
@@ -97,16 +111,17 @@ func otherArithmetic(operator string, a, b ref.Val) ref.Val {
 	return result
 }
 
-// Add is + on two JSON numbers.
+// Add is + on two JSON numbers, exactly as an expression computes it.
 func Add(a, b any) (any, error) {
 	total := arithmetic(operators.Add, adapter.NativeToValue(a), adapter.NativeToValue(b))
-	if err, failed := total.(*types.Err); failed {
+	if err, isError := total.(*types.Err); isError {
 		return nil, err
 	}
-	return native(total)
+	return toJSON(total)
 }
 
-// Compare orders two JSON numbers, or two strings.
+// Compare orders two JSON numbers, or two strings, as -1, 0 or 1. It reports
+// false for values that can't be ordered against each other.
 func Compare(a, b any) (order int, ok bool) {
 	comparer, ok := adapter.NativeToValue(a).(traits.Comparer)
 	if !ok {
@@ -116,13 +131,14 @@ func Compare(a, b any) (order int, ok bool) {
 	return int(result), ok
 }
 
+// rounding returns a function that rounds a float, and leaves an integer with all of its digits.
 func rounding(round func(float64) float64) func(ref.Val) ref.Val {
 	return func(v ref.Val) ref.Val {
-		if integer(v) != nil {
+		if asInteger(v) != nil {
 			return v
 		}
-		if f, ok := number(v); ok {
-			return float(round(f))
+		if f, ok := asFloat(v); ok {
+			return fromFloat(round(f))
 		}
 		return types.NewErr("can't round %s", typeName(v))
 	}

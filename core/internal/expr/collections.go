@@ -12,20 +12,22 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
-// orderedMap iterates in the order of its keys.
+// orderedMap iterates in the order of its keys. Go's order is random, and a replay must see the same one.
 type orderedMap struct {
 	traits.Mapper
 	keys []ref.Val
 }
 
+// Iterator implements traits.Iterable.
 func (m orderedMap) Iterator() traits.Iterator {
 	return types.NewRefValList(adapter, m.keys).Iterator()
 }
 
+// ordered prepares what a macro goes through.
 func ordered(v ref.Val) ref.Val {
 	switch v := v.(type) {
 	case traits.Mapper:
-		return orderedMap{v, sortedKeys(v)}
+		return orderedMap{Mapper: v, keys: sortedKeys(v)}
 	case traits.Lister:
 		return v
 	}
@@ -36,18 +38,24 @@ func notAList(function string, v ref.Val) ref.Val {
 	return types.NewErr("%s takes a list, not %s", function, typeName(v))
 }
 
-// minIndexed is the length from which a list that is searched gets an index.
-const minIndexed = 32
+const (
+	// minIndexed is the length from which a list that is searched gets an index.
+	minIndexed = 32
+	// indexingFactor is how many searches through a list its index is priced as.
+	indexingFactor = 8
+)
 
 // indexes holds, for one evaluation, the scalars of each long list that "in" has
 // searched, so that filtering one list by another is linear.
 type indexes struct {
+	// Null makes it a CEL value, so that a plan can pass it as an argument.
 	types.Null
 	sets map[listID]map[any]bool
-	// walked is how many items the latest search went through.
+	// walked is how many items the latest search went through. The search is priced by it.
 	walked int
 }
 
+// listID identifies a list by its memory. That is safe, since no list changes during an evaluation.
 type listID struct {
 	first  *any
 	length int
@@ -58,21 +66,29 @@ func isScalar(v any) bool {
 	return kind != schema.List && kind != schema.Object
 }
 
+// contains looks for a scalar in a list that is not empty, and indexes the list at the first search.
 func (x *indexes) contains(list []any, item any) bool {
-	id := listID{&list[0], len(list)}
-	if x.walked = 0; x.sets[id] == nil {
-		x.sets[id], x.walked = make(map[any]bool, len(list)), 8*len(list)
-		for _, v := range list {
-			if isScalar(v) {
-				x.sets[id][v] = true
-			}
+	id := listID{first: &list[0], length: len(list)}
+	if set := x.sets[id]; set != nil {
+		x.walked = 0
+		return set[item]
+	}
+	set := make(map[any]bool, len(list))
+	for _, v := range list {
+		if isScalar(v) {
+			set[v] = true
 		}
 	}
-	return x.sets[id][item]
+	x.sets[id] = set
+	x.walked = indexingFactor * len(list)
+	return set[item]
 }
 
+// in is "item in holder". Its third argument is the evaluation's indexes.
 func in(args ...ref.Val) ref.Val {
-	item, holder, index := plain(args[0]), args[1], args[2].(*indexes)
+	item := orNull(args[0])
+	holder := args[1]
+	index := args[2].(*indexes)
 	list, isList := holder.(traits.Lister)
 	if !isList {
 		if _, isObject := holder.(traits.Mapper); isObject {
@@ -97,39 +113,44 @@ func sum(v ref.Val) ref.Val {
 	}
 	var total ref.Val = types.IntZero
 	for _, item := range items(list) {
-		if total = arithmetic(operators.Add, total, item); types.IsError(total) {
+		total = arithmetic(operators.Add, total, item)
+		if types.IsError(total) {
 			break
 		}
 	}
 	return total
 }
 
+// distinct keeps the first of the items that are the same as JSON. It takes linear time.
 func distinct(v ref.Val) ref.Val {
 	list, ok := v.(traits.Lister)
 	if !ok {
 		return notAList("distinct", v)
 	}
 	seen := map[string]bool{}
-	return types.NewRefValList(adapter, slices.DeleteFunc(items(list), func(item ref.Val) bool {
-		converted, _ := native(item)
+	isRepeated := func(item ref.Val) bool {
+		converted, _ := toJSON(item) // An item that is not JSON counts as null.
 		key := string(value.Encode(converted))
 		repeated := seen[key]
 		seen[key] = true
 		return repeated
-	}))
+	}
+	return types.NewRefValList(adapter, slices.DeleteFunc(items(list), isRepeated))
 }
 
-// sortBy is stable, and compares integers with floats.
+// sortBy sorts a list by a second one, which has a key for each item. It is
+// stable, and compares integers with floats.
 func sortBy(v, keyList ref.Val) ref.Val {
 	list, ok := v.(traits.Lister)
 	if !ok {
 		return notAList("sort", v)
 	}
 	type keyed struct{ key, item ref.Val }
-	sorted, keys := items(list), items(keyList.(traits.Lister))
+	sorted := items(list)
+	keys := items(keyList.(traits.Lister))
 	pairs := make([]keyed, len(sorted))
 	for i := range pairs {
-		pairs[i] = keyed{keys[i], sorted[i]}
+		pairs[i] = keyed{key: keys[i], item: sorted[i]}
 	}
 	var failure ref.Val
 	slices.SortStableFunc(pairs, func(a, b keyed) int {
@@ -150,12 +171,13 @@ func sortBy(v, keyList ref.Val) ref.Val {
 	return types.NewRefValList(adapter, sorted)
 }
 
-// group takes the [key, item] pairs that the groupBy macro makes.
+// group makes an object of lists from the [key, item] pairs that the groupBy macro makes.
 func group(pairs ref.Val) ref.Val {
 	lists := map[string][]ref.Val{}
-	for _, pair := range items(pairs.(traits.Lister)) {
-		key := keyText(pair.(traits.Lister).Get(types.IntZero))
-		lists[key] = append(lists[key], pair.(traits.Lister).Get(types.IntOne))
+	for _, each := range items(pairs.(traits.Lister)) {
+		pair := each.(traits.Lister)
+		key := keyText(pair.Get(types.IntZero))
+		lists[key] = append(lists[key], pair.Get(types.IntOne))
 	}
 	groups := make(map[ref.Val]ref.Val, len(lists))
 	for key, list := range lists {
@@ -164,8 +186,8 @@ func group(pairs ref.Val) ref.Val {
 	return types.NewRefValMap(adapter, groups)
 }
 
-// merged makes one object of the entries that a macro has gathered.
-func merged(entries ref.Val) ref.Val {
+// mergeEntries makes one object of the entries that a macro has collected.
+func mergeEntries(entries ref.Val) ref.Val {
 	fields := map[ref.Val]ref.Val{}
 	for _, entry := range items(entries.(traits.Lister)) {
 		object, ok := entry.(traits.Mapper)

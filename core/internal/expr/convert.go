@@ -15,30 +15,34 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
+// adapter turns Go values into CEL values. It wraps a list or an object, and doesn't copy it.
 var adapter = types.DefaultTypeAdapter
 
-func float(f float64) ref.Val { return adapter.NativeToValue(value.Float(f)) }
+// fromFloat returns a number as package value holds it, where a whole one is an integer.
+func fromFloat(f float64) ref.Val { return adapter.NativeToValue(value.Float(f)) }
 
-// plain returns an optional's value, with null for none.
-func plain(v ref.Val) ref.Val {
+// orNull returns an optional's value, or null if it has none. Any other value is returned as it is.
+func orNull(v ref.Val) ref.Val {
 	optional, ok := v.(*types.Optional)
 	switch {
 	case !ok:
 		return v
 	case optional.HasValue():
-		return plain(optional.GetValue())
+		return orNull(optional.GetValue())
 	}
 	return types.NullValue
 }
 
+// isAbsent reports whether v is an optional that has no value, or only null.
 func isAbsent(v ref.Val) bool {
 	_, optional := v.(*types.Optional)
-	return optional && plain(v) == types.NullValue
+	return optional && orNull(v) == types.NullValue
 }
 
-// native turns a CEL value into JSON. Times, durations and bytes become text.
-func native(v ref.Val) (any, error) {
-	switch v := plain(v).(type) {
+// toJSON turns a CEL value into JSON, in the form of package value. Times,
+// durations and bytes become text. An absent optional is left out of a list or an object.
+func toJSON(v ref.Val) (any, error) {
+	switch v := orNull(v).(type) {
 	case types.Null:
 		return nil, nil
 	case types.Bool, types.Int, types.String:
@@ -59,20 +63,20 @@ func native(v ref.Val) (any, error) {
 	case *types.Type:
 		return v.TypeName(), nil
 	case traits.Lister:
-		return nativeList(v)
+		return listToJSON(v)
 	case traits.Mapper:
-		return nativeObject(v)
+		return objectToJSON(v)
 	}
 	return nil, fmt.Errorf("a %s is not JSON", v.Type().TypeName())
 }
 
-func nativeList(v traits.Lister) (any, error) {
+func listToJSON(v traits.Lister) (any, error) {
 	if list, ok := v.Value().([]any); ok && isJSON(list) {
 		return list, nil
 	}
 	list := make([]any, 0, size(v))
 	for _, item := range items(v) {
-		converted, err := native(item)
+		converted, err := toJSON(item)
 		if err != nil {
 			return nil, err
 		}
@@ -83,14 +87,14 @@ func nativeList(v traits.Lister) (any, error) {
 	return list, nil
 }
 
-func nativeObject(v traits.Mapper) (any, error) {
+func objectToJSON(v traits.Mapper) (any, error) {
 	if object, ok := v.Value().(map[string]any); ok && isJSON(object) {
 		return object, nil
 	}
 	object := make(map[string]any, size(v))
 	for _, key := range sortedKeys(v) {
 		item := v.Get(key)
-		converted, err := native(item)
+		converted, err := toJSON(item)
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +105,8 @@ func nativeObject(v traits.Mapper) (any, error) {
 	return object, nil
 }
 
-// isJSON reports whether v is in package value's form, as all is that came from a Scope.
+// isJSON reports whether v is in package value's form, as everything from a
+// Scope is. Such a value needs no copy.
 func isJSON(v any) bool {
 	switch v := v.(type) {
 	case nil, bool, int64, string:
@@ -125,10 +130,12 @@ func isJSON(v any) bool {
 
 func size(v traits.Sizer) int { return int(v.Size().(types.Int)) }
 
+// items returns a new slice of a list's items, or of an object's keys in any order.
 func items(v traits.Iterable) []ref.Val {
 	var list []ref.Val
-	for it := v.Iterator(); it.HasNext() == types.True; {
-		list = append(list, it.Next())
+	iterator := v.Iterator()
+	for iterator.HasNext() == types.True {
+		list = append(list, iterator.Next())
 	}
 	return list
 }
@@ -138,7 +145,7 @@ func keyText(key ref.Val) string {
 	if s, ok := key.(types.String); ok {
 		return string(s)
 	}
-	v, _ := native(key)
+	v, _ := toJSON(key) // A key that is not JSON counts as null.
 	return value.Text(v)
 }
 

@@ -14,142 +14,212 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
+// A call costs one unit, and one more for every bytesPerUnit of data that it
+// walks. A replay must reach the limit exactly where the run did, so no price in
+// this file may change within a released Version.
 const (
 	bytesPerUnit = 32
+	// errorBytes is charged for an error. Its message is built, and a macro may go on after it.
+	errorBytes = 32 * bytesPerUnit
 	// maxWork bounds the bytes or comparisons of one call, before it is made.
 	maxWork = 1 << 28
 	// maxRepeat is the most that RE2 lets counted repeats multiply to.
 	maxRepeat = 1000
 )
 
+// errTooCostly is the error of a call that was not made because it would exceed maxWork.
 var errTooCostly = errors.New("too costly")
 
-// costs prices a call by the data that it walks. Stock prices go by overload,
-// which only cel-go's checker assigns.
+// costs prices a call by the data that it walks. cel-go's own prices go by
+// overload, which only its checker assigns.
 type costs struct{}
 
+// CallCost implements cel-go's cost estimator, which asks after the call has been made.
 func (costs) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
-	bytes := 0
-	switch name := strings.TrimPrefix(function, ownPrefix); name {
-	case "get", "try", "has", "dyn", "type", "first", "last", "hasValue", "value", "optional.of", pairFunction, "merged":
-	case "ordered":
-		if m, ok := result.(orderedMap); ok {
-			bytes = bytesPerUnit * len(m.keys)
-		}
-	case "size":
-		text, _ := args[0].(types.String)
-		bytes = len(text)
-	case "lists.range":
-		bytes = bytesPerUnit * length([]ref.Val{result}, 0)
-	case "held", "slice", operators.Add:
-		if function != operators.Add { // The stock + is left only where a macro gathers items.
-			bytes = weigh(result, maxWork)
-		}
-	case operators.Equals, operators.NotEquals:
-		bytes = weighSmaller(args[0], args[1])
-	case operators.In:
-		if _, isList := args[1].(traits.Lister); isList && !types.IsError(result) {
-			item := weigh(args[0], maxWork)
-			bytes = item + args[2].(*indexes).walked*max(16, item/8)
-		}
-	default:
-		bytes = weigh(result, maxWork)
-		for _, arg := range args {
-			bytes += weigh(arg, maxWork)
-		}
-		if estimate := explosive[name]; estimate != nil {
-			bytes += estimate(args)
-		}
-	}
+	bytes := bytesWalked(function, args, result)
 	if types.IsError(result) {
-		bytes += 32 * bytesPerUnit // Its message is built, and a macro may go on after it.
+		bytes += errorBytes
 	}
 	cost := uint64(1 + bytes/bytesPerUnit)
 	return &cost
 }
 
-// weighSmaller is what comparing costs, found without walking all of the larger value.
-func weighSmaller(a, b ref.Val) int {
-	for limit := 64; ; limit *= 8 {
-		if bytes := min(weigh(a, limit), weigh(b, limit)); bytes <= limit || limit > maxWork {
+func bytesWalked(function string, args []ref.Val, result ref.Val) int {
+	if function == operators.Add {
+		// The stock + is left only where a macro adds to its result, and that item has been charged.
+		return 0
+	}
+	name := strings.TrimPrefix(function, ownPrefix)
+	switch name {
+	case getFunction, tryFunction, hasFunction, pairFunction, mergeFunction,
+		"dyn", "type", "first", "last", "hasValue", "value", "optional.of":
+		return 0
+	case orderedFunction:
+		object, _ := result.(orderedMap) // A list needs no sorting, and gives no keys here.
+		return bytesPerUnit * len(object.keys)
+	case "size":
+		text, _ := args[0].(types.String)
+		return len(text)
+	case "lists.range":
+		return bytesPerUnit * lengthOf(result)
+	case chargeFunction, "slice", operators.Add:
+		return byteSize(result, maxWork)
+	case operators.Equals, operators.NotEquals:
+		return smallerByteSize(args[0], args[1])
+	case operators.In:
+		return bytesWalkedByIn(args, result)
+	}
+	bytes := byteSize(result, maxWork)
+	for _, arg := range args {
+		bytes += byteSize(arg, maxWork)
+	}
+	if estimate := workEstimates[name]; estimate != nil {
+		bytes += estimate(args)
+	}
+	return bytes
+}
+
+func bytesWalkedByIn(args []ref.Val, result ref.Val) int {
+	if _, isList := args[1].(traits.Lister); !isList || types.IsError(result) {
+		return 0
+	}
+	itemBytes := byteSize(args[0], maxWork)
+	return itemBytes + args[2].(*indexes).walked*max(16, itemBytes/8)
+}
+
+// smallerByteSize is what comparing costs, found without walking all of the larger value.
+func smallerByteSize(a, b ref.Val) int {
+	limit := 64
+	for {
+		bytes := min(byteSize(a, limit), byteSize(b, limit))
+		if bytes <= limit || limit > maxWork {
 			return bytes
 		}
+		limit *= 8
 	}
 }
 
-// weigh is about v's size in bytes. It stops counting past limit.
-func weigh(v ref.Val, limit int) int {
-	bytes := 8
-	switch v := plain(v).(type) {
+// wordBytes is the size of a number or any other small value, and the overhead of an item.
+const wordBytes = 8
+
+// byteSize is about v's size in bytes. It stops counting once that exceeds limit.
+func byteSize(v ref.Val, limit int) int {
+	switch v := orNull(v).(type) {
 	case types.String:
 		return len(v)
 	case types.Bytes:
 		return len(v)
 	case traits.Iterable:
-		switch raw := v.(ref.Val).Value(); raw.(type) {
-		case []any, map[string]any:
-			bytes, _ = value.Size(raw, limit)
-			return bytes
-		}
-		object, isObject := v.(traits.Mapper)
-		for it := v.Iterator(); bytes <= limit && it.HasNext() == types.True; {
-			item := it.Next()
-			if bytes += 8 + weigh(item, limit-bytes); isObject {
-				bytes += weigh(object.Get(item), limit-bytes)
-			}
+		return collectionByteSize(v, limit)
+	}
+	return wordBytes
+}
+
+func collectionByteSize(collection traits.Iterable, limit int) int {
+	raw := collection.(ref.Val).Value()
+	switch raw.(type) {
+	case []any, map[string]any:
+		bytes, _ := value.Size(raw, limit)
+		return bytes
+	}
+	bytes := wordBytes
+	object, isObject := collection.(traits.Mapper)
+	iterator := collection.Iterator()
+	for bytes <= limit && iterator.HasNext() == types.True {
+		item := iterator.Next() // Of an object, this is a key.
+		bytes += wordBytes + byteSize(item, limit-bytes)
+		if isObject {
+			bytes += byteSize(object.Get(item), limit-bytes)
 		}
 	}
 	return bytes
 }
 
-// explosive estimates the work of the functions that can do far more than the
-// size of their arguments.
-var explosive = map[string]func(args []ref.Val) int{
-	"replace": func(args []ref.Val) int {
-		text, _ := args[0].(types.String)
-		old, _ := args[1].(types.String)
-		return strings.Count(string(text), string(old)) * length(args, 2)
-	},
-	"regex.replace": func(args []ref.Val) int { return match(args) + length(args, 0)*max(length(args, 2)/8, 1) },
-	"matches":       match, "regex.extract": match, "regex.extractAll": match, "indexOf": search, "lastIndexOf": search,
-	"split": func(args []ref.Val) int {
-		text, _ := args[0].(types.String)
-		mark, _ := args[1].(types.String)
-		return 16 * strings.Count(string(text), string(mark))
-	},
-	"join":          func(args []ref.Val) int { return length(args, 0) * length(args, 1) },
-	"sets.contains": pairs, "sets.equivalent": pairs, "sets.intersects": pairs,
-	"hasAll": pairs, "hasAny": pairs, "hasExactly": pairs, "hasOnly": pairs,
+// workEstimates holds an estimate, in bytes, for each function that can do far more
+// work than the size of its arguments. The estimate is added to the call's cost,
+// and it is held against maxWork before the call is made.
+var workEstimates = map[string]func(args []ref.Val) int{
+	"replace":          replaceWork,
+	"split":            splitWork,
+	"join":             joinWork,
+	"indexOf":          searchWork,
+	"lastIndexOf":      searchWork,
+	"matches":          matchWork,
+	"regex.extract":    matchWork,
+	"regex.extractAll": matchWork,
+	"regex.replace":    regexReplaceWork,
+	"sets.contains":    pairwiseWork,
+	"sets.equivalent":  pairwiseWork,
+	"sets.intersects":  pairwiseWork,
+	"hasAll":           pairwiseWork,
+	"hasAny":           pairwiseWork,
+	"hasExactly":       pairwiseWork,
+	"hasOnly":          pairwiseWork,
 }
 
-// search is the work of trying a pattern at each place in a text.
-func search(args []ref.Val) int { return length(args, 0) * length(args, 1) / 16 }
+func replaceWork(args []ref.Val) int { return occurrences(args[0], args[1]) * argLength(args, 2) }
 
-// match adds the work of compiling a pattern, which grows with its counted repeats.
-func match(args []ref.Val) int {
+func splitWork(args []ref.Val) int { return 16 * occurrences(args[0], args[1]) }
+
+func joinWork(args []ref.Val) int { return argLength(args, 0) * argLength(args, 1) }
+
+// searchWork is the work of trying a pattern at each place in a text.
+func searchWork(args []ref.Val) int { return argLength(args, 0) * argLength(args, 1) / 16 }
+
+// matchWork adds the work of compiling a pattern, which grows with its counted repeats.
+func matchWork(args []ref.Val) int {
 	pattern, _ := args[1].(types.String)
-	groups, single := 1, 1
-	for pieces := strings.Split(string(pattern), "{"); len(pieces) > 1; pieces = pieces[1:] {
-		counts, _, _ := strings.Cut(pieces[1], "}")
+	return searchWork(args) + len(pattern)*max(bytesPerUnit/2, 2*repeatFactor(string(pattern)))
+}
+
+func regexReplaceWork(args []ref.Val) int {
+	return matchWork(args) + argLength(args, 0)*max(argLength(args, 2)/8, 1)
+}
+
+// pairwiseWork is the work of comparing each item of one list with each of another.
+func pairwiseWork(args []ref.Val) int { return wordBytes * argLength(args, 0) * argLength(args, 1) }
+
+// repeatFactor estimates how much the counted repeats of a pattern enlarge it.
+// Those of groups, as in (ab){3}, may nest and so are multiplied. Of the others,
+// as in a{3}, the largest counts.
+func repeatFactor(pattern string) int {
+	ofGroups := 1
+	largestSingle := 1
+	pieces := strings.Split(pattern, "{")
+	for i := 1; i < len(pieces); i++ {
+		repeatsGroup := strings.HasSuffix(pieces[i-1], ")")
+		counts, _, _ := strings.Cut(pieces[i], "}")
 		for count := range strings.SplitSeq(counts, ",") {
-			n, _ := strconv.Atoi(count)
-			if n = min(n, maxRepeat); strings.HasSuffix(pieces[0], ")") {
-				groups = min(groups*max(n, 1), maxRepeat)
+			n, _ := strconv.Atoi(count) // What is no number repeats nothing.
+			n = min(n, maxRepeat)
+			if repeatsGroup {
+				ofGroups = min(ofGroups*max(n, 1), maxRepeat)
 			} else {
-				single = max(single, n)
+				largestSingle = max(largestSingle, n)
 			}
 		}
 	}
-	return search(args) + len(pattern)*max(bytesPerUnit/2, 2*min(groups*single, maxRepeat))
+	return min(ofGroups*largestSingle, maxRepeat)
 }
 
-func pairs(args []ref.Val) int { return 8 * length(args, 0) * length(args, 1) }
+// occurrences counts a part in a text. A value that is no string counts as an empty one.
+func occurrences(text, part ref.Val) int {
+	haystack, _ := text.(types.String)
+	needle, _ := part.(types.String)
+	return strings.Count(string(haystack), string(needle))
+}
 
-func length(args []ref.Val, i int) int {
+// argLength is the lengthOf an argument, or 0 if the call has no such argument.
+func argLength(args []ref.Val, i int) int {
 	if i >= len(args) {
 		return 0
 	}
-	switch v := args[i].(type) {
+	return lengthOf(args[i])
+}
+
+// lengthOf counts the bytes of a string or the items of a collection. It is 0 for anything else.
+func lengthOf(v ref.Val) int {
+	switch v := v.(type) {
 	case types.String:
 		return len(v)
 	case traits.Sizer:
@@ -158,7 +228,9 @@ func length(args []ref.Val, i int) int {
 	return 0
 }
 
-func guarded(call functions.FunctionOp, estimate func([]ref.Val) int) functions.FunctionOp {
+// withWorkLimit refuses a call whose estimate exceeds maxWork. The cost limit
+// can't do that, since it is checked only after a call.
+func withWorkLimit(call functions.FunctionOp, estimate func([]ref.Val) int) functions.FunctionOp {
 	return func(args ...ref.Val) ref.Val {
 		if estimate(args) > maxWork {
 			return types.WrapErr(errTooCostly)

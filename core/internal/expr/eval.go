@@ -3,61 +3,78 @@ package expr
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/interpreter"
 
 	"github.com/wf/wf/core/internal/value"
 )
 
-// Scope gives an expression its variables.
+// Scope gives an expression its variables, as values in the form of package value.
 type Scope interface {
+	// Variable returns a whole variable, and whether it exists.
 	Variable(name string) (any, bool)
 	// Member reads one key of a variable, without building the variable.
 	Member(name, key string) (any, bool)
 }
 
 // Eval returns the template's value. An absent optional gives null here, and is
-// left out of an object, a list or a text.
+// left out of an object, a list or a text. The value may share parts with the
+// scope's, so the caller must not modify it.
 func (t *Template) Eval(scope Scope, limits Limits) (any, error) {
 	v, _, err := t.eval(scope, limits)
 	return v, err
 }
 
+// eval is Eval, and also tells an absent optional from null.
 func (t *Template) eval(scope Scope, limits Limits) (v any, present bool, err error) {
 	switch {
 	case t.Whole() != nil:
 		return t.Whole().eval(scope, limits)
 	case t.Parts != nil:
-		v, err = t.text(scope, limits)
-		return v, true, err
+		v, err = t.evalText(scope, limits)
 	case t.Fields != nil:
-		object := make(map[string]any, len(t.keys))
-		for _, key := range t.keys {
-			if v, present, err = t.Fields[key].eval(scope, limits); err != nil {
-				return nil, false, err
-			} else if present {
-				object[key] = v
-			}
-		}
-		return object, true, nil
+		v, err = t.evalObject(scope, limits)
 	case t.Items != nil:
-		list := make([]any, 0, len(t.Items))
-		for _, item := range t.Items {
-			if v, present, err = item.eval(scope, limits); err != nil {
-				return nil, false, err
-			} else if present {
-				list = append(list, v)
-			}
-		}
-		return list, true, nil
+		v, err = t.evalList(scope, limits)
+	default:
+		v = t.Source
 	}
-	return t.Source, true, nil
+	if err != nil {
+		return nil, false, err
+	}
+	return v, true, nil
 }
 
-func (t *Template) text(scope Scope, limits Limits) (string, error) {
+func (t *Template) evalObject(scope Scope, limits Limits) (map[string]any, error) {
+	object := make(map[string]any, len(t.keys))
+	for _, key := range t.keys {
+		v, present, err := t.Fields[key].eval(scope, limits)
+		if err != nil {
+			return nil, err
+		}
+		if present {
+			object[key] = v
+		}
+	}
+	return object, nil
+}
+
+func (t *Template) evalList(scope Scope, limits Limits) ([]any, error) {
+	list := make([]any, 0, len(t.Items))
+	for _, item := range t.Items {
+		v, present, err := item.eval(scope, limits)
+		if err != nil {
+			return nil, err
+		}
+		if present {
+			list = append(list, v)
+		}
+	}
+	return list, nil
+}
+
+func (t *Template) evalText(scope Scope, limits Limits) (string, error) {
 	var text strings.Builder
 	for _, part := range t.Parts {
 		if part.Expr == nil {
@@ -79,32 +96,34 @@ func (t *Template) text(scope Scope, limits Limits) (string, error) {
 }
 
 func (e *Expr) eval(scope Scope, limits Limits) (v any, present bool, err error) {
-	if v, ok := e.follow(scope); ok {
+	if v, ok := e.readPath(scope); ok {
 		return v, true, nil
 	}
-	if v, present, err = e.run(scope, limits); err != nil {
-		err = fmt.Errorf("in ${%s}: %w", value.Preview([]byte(e.code), 200), err)
+	v, present, err = e.runPlan(scope, limits)
+	if err != nil {
+		return nil, false, fmt.Errorf("in ${%s}: %w", value.Preview([]byte(e.code), 200), err)
 	}
-	return v, present, err
+	return v, present, nil
 }
 
-// follow reads a plain path. If a part is absent, run says which.
-func (e *Expr) follow(scope Scope) (v any, ok bool) {
-	switch len(e.plain) {
+// readPath is the fast way to evaluate an expression that only reads a path. It
+// also gives up if a part is absent, and runPlan then says which.
+func (e *Expr) readPath(scope Scope) (v any, ok bool) {
+	switch len(e.path) {
 	case 0:
 		return nil, false
 	case 1:
-		return scope.Variable(e.plain[0])
+		return scope.Variable(e.path[0])
 	}
-	v, ok = scope.Member(e.plain[0], e.plain[1])
-	for _, key := range e.plain[2:] {
+	v, ok = scope.Member(e.path[0], e.path[1])
+	for _, key := range e.path[2:] {
 		object, _ := v.(map[string]any)
 		v, ok = object[key]
 	}
 	return v, ok
 }
 
-func (e *Expr) run(scope Scope, limits Limits) (v any, present bool, err error) {
+func (e *Expr) runPlan(scope Scope, limits Limits) (v any, present bool, err error) {
 	if e.tree == nil {
 		return nil, false, errors.New("the expression doesn't parse")
 	}
@@ -113,54 +132,71 @@ func (e *Expr) run(scope Scope, limits Limits) (v any, present bool, err error) 
 		return nil, false, err
 	}
 	result, _, err := plan.program.Eval(&activation{scope: scope, plan: plan})
-	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled || errors.Is(err, errTooCostly) {
-		return nil, false, limits.exceeded("the expression", "max_expression_cost", limits.Cost)
-	}
 	if err != nil {
-		return nil, false, errors.New(strings.Replace(err.Error(), "no such overload", "a value is of the wrong type for its operation", 1))
+		return nil, false, explainFailure(err, limits)
 	}
-	if optional, ok := result.(*types.Optional); ok && plain(optional) == types.NullValue {
+	if isAbsent(result) {
 		return nil, false, nil
 	}
-	v, err = native(result)
-	return v, true, err
+	v, err = toJSON(result)
+	if err != nil {
+		return nil, false, err
+	}
+	return v, true, nil
 }
 
+// explainFailure turns an error of cel-go's evaluator into one for the workflow's author.
+func explainFailure(err error, limits Limits) error {
+	_, stoppedByCost := errors.AsType[interpreter.EvalCancelledError](err)
+	if stoppedByCost || errors.Is(err, errTooCostly) {
+		return limits.exceeded("the expression", "max_expression_cost", limits.Cost)
+	}
+	// cel-go has no type or field for this error, only its text.
+	const wrongType = "a value is of the wrong type for its operation"
+	return errors.New(strings.Replace(err.Error(), "no such overload", wrongType, 1))
+}
+
+// activation gives cel-go the variables of one evaluation.
 type activation struct {
 	scope Scope
 	plan  *plan
-	built map[string]any
-	index *indexes
+	// built holds those of the changingVariables that have been read so far.
+	built   map[string]any
+	indexes *indexes
 }
 
+// Parent implements interpreter.Activation.
 func (a *activation) Parent() interpreter.Activation { return nil }
 
+// ResolveName implements interpreter.Activation.
 func (a *activation) ResolveName(name string) (any, bool) {
-	if name == indexesName {
-		if a.index == nil {
-			a.index = &indexes{sets: map[listID]map[any]bool{}}
+	if name == indexesVariable {
+		if a.indexes == nil {
+			a.indexes = &indexes{sets: map[listID]map[any]bool{}}
 		}
-		return a.index, true
+		return a.indexes, true
 	}
-	if !slices.Contains(changing, name) {
+	if !isChanging(name) {
 		return a.scope.Variable(name)
 	}
+	if a.built == nil {
+		a.built = map[string]any{}
+	}
 	if a.built[name] == nil {
-		if a.built == nil {
-			a.built = map[string]any{}
-		}
 		a.built[name] = a.build(name)
 	}
 	return a.built[name], true
 }
 
+// build returns a variable such as steps with only the keys that the expression
+// reads. Building all of it would make a long workflow take quadratic time.
 func (a *activation) build(name string) any {
-	if a.plan.wholes[name] {
+	if a.plan.usedWhole[name] {
 		v, _ := a.scope.Variable(name)
 		return v
 	}
 	object := map[string]any{}
-	for _, key := range a.plan.members[name] {
+	for _, key := range a.plan.usedKeys[name] {
 		if v, ok := a.scope.Member(name, key); ok {
 			object[key] = v
 		}

@@ -178,3 +178,12 @@ func FuzzTemplate(f *testing.F) {
 		}
 	})
 }
+
+func TestTheWorkaroundForAnUndeclaredFieldIsMarked(t *testing.T) {
+	template, _ := Parse("${input.weight}", "")
+	_, _, found := template.Type(sample())
+	const want = "; if it is there all the same, write dyn(input).weight"
+	if len(found) != 1 || found[0].Workaround != want || !strings.HasSuffix(found[0].Message, want) {
+		t.Errorf("got %v", found)
+	}
+}

@@ -16,80 +16,121 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
-// No author can write a name with "@" in it.
+// No author can write a name with "@" in it, so these names hide none of theirs.
 const (
-	ownPrefix     = "@wf:"
+	// ownPrefix stands before the name of each of the ownFunctions in the environment.
+	ownPrefix = "@wf:"
+	// The macro groupBy expands to these two.
 	pairFunction  = "@pair"
 	groupFunction = "@group"
-	sortByKeys    = "@sortByAssociatedKeys"
-	indexesName   = "@indexes"
-	mapInsert     = "cel.@mapInsert"
+	// cel-go's macros sortBy and transformMap expand to these two.
+	sortByFunction    = "@sortByAssociatedKeys"
+	mapInsertFunction = "cel.@mapInsert"
+	// indexesVariable holds the indexes of one evaluation.
+	indexesVariable = "@indexes"
 )
 
-// ownFunctions declares what the rewriter calls: its helpers, and a function for
-// each stock name that it replaces. A receiver is the first argument.
-func ownFunctions(stock *cel.Env) []cel.EnvOption {
-	unary := func(f func(ref.Val) ref.Val) functions.FunctionOp {
-		return func(args ...ref.Val) ref.Val { return f(args[0]) }
-	}
-	binary := func(f func(a, b ref.Val) ref.Val) functions.FunctionOp {
-		return func(args ...ref.Val) ref.Val { return f(args[0], args[1]) }
-	}
-	own := map[string]functions.FunctionOp{
-		"get": binary(get), "try": binary(try), "has": binary(has), "ordered": unary(ordered), "merged": unary(merged),
-		"held": unary(func(v ref.Val) ref.Val { return v }),
-		"key":  unary(func(v ref.Val) ref.Val { return types.String(keyText(v)) }),
+// The rewriter puts calls of these helpers into a plan.
+const (
+	getFunction     = "get"
+	tryFunction     = "try"
+	hasFunction     = "has"
+	keyFunction     = "key"
+	orderedFunction = "ordered"
+	mergeFunction   = "merged"
+	// chargeFunction returns its argument. It is only there to be priced by the argument's size.
+	chargeFunction = "held"
+)
 
-		operators.Equals:    binary(func(a, b ref.Val) ref.Val { return types.Equal(plain(a), plain(b)) }),
-		operators.NotEquals: binary(func(a, b ref.Val) ref.Val { return types.Bool(types.Equal(plain(a), plain(b)) != types.True) }),
-		operators.In:        in,
-
-		"string": unary(asText(value.Text)), "json.encode": unary(asText(func(v any) string { return string(value.Encode(v)) })),
-		"sum": unary(sum), "distinct": unary(distinct), sortByKeys: binary(sortBy), groupFunction: unary(group),
-		"sort":       unary(func(list ref.Val) ref.Val { return sortBy(list, list) }),
-		pairFunction: func(args ...ref.Val) ref.Val { return types.NewRefValList(adapter, slices.Clone(args)) },
-
-		"math.ceil": unary(rounding(math.Ceil)), "math.floor": unary(rounding(math.Floor)),
-		"math.round": unary(rounding(math.Round)), "math.trunc": unary(rounding(math.Trunc)),
-	}
-	for operator := range arithmetics {
-		own[operator] = binary(func(a, b ref.Val) ref.Val { return arithmetic(operator, a, b) })
-	}
-	for _, name := range []string{"math.isNaN", "math.isInf", "math.isFinite"} {
-		call := stockFunction(stock, name)
-		own[name] = unary(func(v ref.Val) ref.Val { return call(v.ConvertToType(types.DoubleType)) })
-	}
-	for name, estimate := range explosive {
-		own[name] = guarded(stockFunction(stock, name), estimate)
-	}
-	own["json.parse"] = unary(parseJSON)
-	own["yaml.parse"] = guardedYAML(stockFunction(stock, "yaml.parse"))
-	own["lists.range"] = unary(rangeOf)
-	maps.Copy(own, portableTimeFunctions(stock))
-
+// declareOwnFunctions returns the options that add the ownFunctions to an environment.
+func declareOwnFunctions(stock *cel.Env) []cel.EnvOption {
 	var options []cel.EnvOption
-	for name, f := range own {
-		options = append(options, cel.Function(ownPrefix+name,
-			cel.Overload(ownPrefix+name+"/any", []*cel.Type{cel.DynType}, cel.DynType), cel.SingletonFunctionBinding(f)))
+	for name, binding := range ownFunctions(stock) {
+		// cel-go wants an overload, but its types don't matter: a singleton binding takes every call.
+		overload := cel.Overload(ownPrefix+name+"/any", []*cel.Type{cel.DynType}, cel.DynType)
+		options = append(options, cel.Function(ownPrefix+name, overload, cel.SingletonFunctionBinding(binding)))
 	}
 	return options
 }
 
+// ownFunctions returns what the rewriter calls: its helpers, and a function for
+// each stock name that it replaces. A receiver is the first argument.
+func ownFunctions(stock *cel.Env) map[string]functions.FunctionOp {
+	own := map[string]functions.FunctionOp{
+		getFunction:     binary(get),
+		tryFunction:     binary(try),
+		hasFunction:     binary(has),
+		keyFunction:     unary(func(v ref.Val) ref.Val { return types.String(keyText(v)) }),
+		orderedFunction: unary(ordered),
+		mergeFunction:   unary(mergeEntries),
+		chargeFunction:  unary(func(v ref.Val) ref.Val { return v }),
+
+		operators.Equals:    binary(equal),
+		operators.NotEquals: binary(func(a, b ref.Val) ref.Val { return types.Bool(equal(a, b) != types.True) }),
+		operators.In:        in,
+
+		"string":      unary(asText(value.Text)),
+		"json.encode": unary(asText(func(v any) string { return string(value.Encode(v)) })),
+		"json.parse":  unary(parseJSON),
+		"yaml.parse":  withAliasLimit(stockFunction(stock, "yaml.parse")),
+
+		"sum":          unary(sum),
+		"distinct":     unary(distinct),
+		"lists.range":  unary(rangeOf),
+		"sort":         unary(func(list ref.Val) ref.Val { return sortBy(list, list) }),
+		sortByFunction: binary(sortBy),
+		groupFunction:  unary(group),
+		pairFunction:   func(args ...ref.Val) ref.Val { return types.NewRefValList(adapter, slices.Clone(args)) },
+
+		"math.ceil":  unary(rounding(math.Ceil)),
+		"math.floor": unary(rounding(math.Floor)),
+		"math.round": unary(rounding(math.Round)),
+		"math.trunc": unary(rounding(math.Trunc)),
+	}
+	for operator := range arithmeticOperators {
+		own[operator] = binary(func(a, b ref.Val) ref.Val { return arithmetic(operator, a, b) })
+	}
+	// The stock functions take only floats, and in JSON 2.0 is an integer.
+	for _, name := range []string{"math.isNaN", "math.isInf", "math.isFinite"} {
+		call := stockFunction(stock, name)
+		own[name] = unary(func(v ref.Val) ref.Val { return call(v.ConvertToType(types.DoubleType)) })
+	}
+	for name, estimate := range workEstimates {
+		own[name] = withWorkLimit(stockFunction(stock, name), estimate)
+	}
+	maps.Copy(own, portableTimeFunctions(stock))
+	return own
+}
+
+func unary(f func(ref.Val) ref.Val) functions.FunctionOp {
+	return func(args ...ref.Val) ref.Val { return f(args[0]) }
+}
+
+func binary(f func(a, b ref.Val) ref.Val) functions.FunctionOp {
+	return func(args ...ref.Val) ref.Val { return f(args[0], args[1]) }
+}
+
+// stockFunction returns cel-go's implementation of a function, which picks the overload by its arguments.
 func stockFunction(env *cel.Env, name string) functions.FunctionOp {
 	bindings, _ := env.Functions()[name].Bindings()
-	o := bindings[slices.IndexFunc(bindings, func(o *functions.Overload) bool { return o.Operator == name })]
+	at := slices.IndexFunc(bindings, func(o *functions.Overload) bool { return o.Operator == name })
+	binding := bindings[at]
 	return func(args ...ref.Val) ref.Val {
 		switch {
-		case len(args) == 1 && o.Unary != nil:
-			return o.Unary(args[0])
-		case len(args) == 2 && o.Binary != nil:
-			return o.Binary(args[0], args[1])
+		case len(args) == 1 && binding.Unary != nil:
+			return binding.Unary(args[0])
+		case len(args) == 2 && binding.Binary != nil:
+			return binding.Binary(args[0], args[1])
 		}
-		return o.Function(args...)
+		return binding.Function(args...)
 	}
 }
 
-func find(holder, key ref.Val) (ref.Val, bool) {
+// equal compares an optional by its value, so that input.?n == 3 can hold.
+func equal(a, b ref.Val) ref.Val { return types.Equal(orNull(a), orNull(b)) }
+
+// lookUp returns a field of an object or an item of a list, and whether there is one.
+func lookUp(holder, key ref.Val) (ref.Val, bool) {
 	switch holder := holder.(type) {
 	case traits.Mapper:
 		if _, isText := key.(types.String); !isText {
@@ -97,25 +138,31 @@ func find(holder, key ref.Val) (ref.Val, bool) {
 		}
 		return holder.Find(key)
 	case traits.Lister:
-		if i, ok := number(key); ok && i == math.Trunc(i) && i >= 0 && int(i) < size(holder) {
-			return holder.Get(types.Int(i)), true
+		index, isNumber := asFloat(key)
+		isIndex := isNumber && index == math.Trunc(index) && index >= 0
+		if isIndex && int(index) < size(holder) {
+			return holder.Get(types.Int(index)), true
 		}
 	}
 	return nil, false
 }
 
+// maxHintedFields is the size of the largest object whose keys are searched for a near name.
+const maxHintedFields = 100
+
+// get is a.b and a[k]. After an optional, as in a.?b.c, it is optional too.
 func get(holder, key ref.Val) ref.Val {
 	if _, optional := holder.(*types.Optional); optional {
 		return try(holder, key)
 	}
-	if v, found := find(holder, key); found {
+	if v, found := lookUp(holder, key); found {
 		return v
 	}
 	name := value.Preview([]byte(keyText(key)), 80)
 	switch holder := holder.(type) {
 	case traits.Mapper:
 		var names []string
-		if size(holder) <= 100 {
+		if size(holder) <= maxHintedFields {
 			for _, key := range sortedKeys(holder) {
 				names = append(names, keyText(key))
 			}
@@ -127,22 +174,24 @@ func get(holder, key ref.Val) ref.Val {
 	return types.NewErr("can't read %q of %s", name, typeName(holder))
 }
 
-// try takes null for absent, as JSON's users do.
+// try is a.?b and a[?k]. It takes null for absent, as JSON's users do.
 func try(holder, key ref.Val) ref.Val {
-	if v, found := find(plain(holder), key); found && plain(v) != types.NullValue {
-		return types.OptionalOf(plain(v))
+	if v, found := lookUp(orNull(holder), key); found && orNull(v) != types.NullValue {
+		return types.OptionalOf(orNull(v))
 	}
 	return types.OptionalNone
 }
 
+// has is has(a.b). Unlike try, it counts a field that is null.
 func has(holder, key ref.Val) ref.Val {
-	_, found := find(plain(holder), key)
+	_, found := lookUp(orNull(holder), key)
 	return types.Bool(found)
 }
 
+// asText returns a function that converts its argument to JSON, and writes that as a string.
 func asText(write func(any) string) func(ref.Val) ref.Val {
 	return func(v ref.Val) ref.Val {
-		converted, err := native(v)
+		converted, err := toJSON(v)
 		if err != nil {
 			return types.WrapErr(err)
 		}
@@ -150,6 +199,7 @@ func asText(write func(any) string) func(ref.Val) ref.Val {
 	}
 }
 
+// parseJSON gives an optional, which is absent for null and for text that is not JSON.
 func parseJSON(text ref.Val) ref.Val {
 	s, ok := text.(types.String)
 	if !ok {
@@ -162,7 +212,7 @@ func parseJSON(text ref.Val) ref.Val {
 	return types.OptionalOf(adapter.NativeToValue(v))
 }
 
-// rangeOf stands in for the stock function, whose own limit is not one that wf's users know or can set.
+// rangeOf replaces the stock lists.range, whose own limit is not one that wf's users know or can set.
 func rangeOf(count ref.Val) ref.Val {
 	n, ok := count.(types.Int)
 	if !ok || n < 0 {

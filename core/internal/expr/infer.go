@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,25 +14,27 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
-// failed is the type of a part that has been reported.
-var failed = &schema.Type{Kind: schema.Dyn}
-
-// typer infers the type of one expression.
+// typer infers the type of one expression, and collects its problems.
 type typer struct {
-	env      Env
-	locals   []local
-	facts    []Fact
-	problems []*problem
-	last     *problem
-	code     string
-	// hyphen is a name such as content-type that was read as a subtraction. It explains every other problem.
-	hyphen *problem
-	// keysOf describes the object whose keys a macro's variable goes through.
+	env Env
+	// code is the text of the expression.
+	code string
+	// locals holds the variables of the macros around the current part, the innermost last.
+	locals []local
+	// facts holds what the conditions around the current part have established.
+	facts []Fact
+	// ignoresGuards makes facts narrow no type.
+	ignoresGuards bool
+	// keysOf describes the object whose keys a macro's variable goes through, by the variable's name.
 	keysOf map[string]string
-	// beyondJSON says that some part is an optional, a time, a duration or bytes.
-	beyondJSON bool
-	// trusting makes guards narrow nothing.
-	trusting bool
+	// hasNonJSON says that some part is an optional, a time, a duration or bytes.
+	hasNonJSON bool
+
+	problems    []*problem
+	lastProblem *problem
+	// hyphenProblem is about a name such as content-type that was read as a
+	// subtraction. It explains every other problem.
+	hyphenProblem *problem
 }
 
 type local struct {
@@ -39,42 +42,54 @@ type local struct {
 	typ  *schema.Type
 }
 
+// expression is the typer's entry point. It returns failed if the expression has an error.
 func (y *typer) expression(e *Expr) *schema.Type {
 	if e.tree == nil {
 		return failed
 	}
 	y.code = e.code
 	t := y.infer(e.tree)
-	if y.hyphen != nil {
-		y.problems = []*problem{y.hyphen}
+	if y.hyphenProblem != nil {
+		y.problems = []*problem{y.hyphenProblem}
 		return failed
 	}
-	if slices.ContainsFunc(y.problems, func(p *problem) bool { return !p.doubt }) {
+	if slices.ContainsFunc(y.problems, (*problem).isError) {
 		// What is left of the expression says little, so its warnings and its type would be noise.
-		y.problems = slices.DeleteFunc(y.problems, func(p *problem) bool { return p.doubt })
+		y.problems = slices.DeleteFunc(y.problems, func(p *problem) bool { return p.isWarning })
 		return failed
 	}
 	return t
 }
 
+// scratch returns a typer for the same place, whose problems are not reported.
+func (y *typer) scratch() *typer { return &typer{env: y.env, locals: y.locals, facts: y.facts} }
+
+// known reports whether a fact holds here. The checker's facts don't apply to a variable that a macro hides.
 func (y *typer) known(f Fact) bool {
-	variable, _, _ := strings.Cut(f.path, separator)
-	return slices.Contains(y.facts, f) || y.local(variable) == nil && y.env.Known(f)
+	if slices.Contains(y.facts, f) {
+		return true
+	}
+	return y.local(f.variable()) == nil && y.env.Known(f)
 }
 
-// given infers e where the condition has turned out as truth.
-func (y *typer) given(condition ast.Expr, truth bool, e ast.Expr) *schema.Type {
-	defer func(n int) { y.facts = y.facts[:n] }(len(y.facts))
+// infer returns the type of a part of the expression.
+func (y *typer) infer(e ast.Expr) *schema.Type { return y.narrow(e, y.inferUnnarrowed(e), true) }
+
+// inferGiven infers e where the condition has turned out as truth.
+func (y *typer) inferGiven(condition ast.Expr, truth bool, e ast.Expr) *schema.Type {
+	outer := len(y.facts)
 	y.facts = append(y.facts, guards(condition, truth)...)
-	return y.infer(e)
+	t := y.infer(e)
+	y.facts = y.facts[:outer]
+	return t
 }
 
-func (y *typer) infer(e ast.Expr) *schema.Type { return y.narrow(e, y.declared(e), true) }
-
-// declared is the type of e before the guards on e itself narrow it.
-func (y *typer) declared(e ast.Expr) *schema.Type {
+// inferUnnarrowed is the type of e before the guards on e itself narrow it.
+func (y *typer) inferUnnarrowed(e ast.Expr) *schema.Type {
 	t := y.node(e)
-	y.beyondJSON = y.beyondJSON || t.Kind > schema.Union
+	if t.Kind > schema.Union { // The kinds that JSON lacks come last.
+		y.hasNonJSON = true
+	}
 	return t
 }
 
@@ -104,192 +119,191 @@ func (y *typer) node(e ast.Expr) *schema.Type {
 	case ast.ComprehensionKind:
 		return y.comprehension(e.AsComprehension())
 	}
+	// All that is left is a protobuf message, as in Name{field: value}.
 	return y.fail(diag.ExpressionSyntax, `an object is written {"key": value}, with no name before it`)
 }
 
-func (y *typer) local(name string) *schema.Type {
-	for _, l := range slices.Backward(y.locals) {
-		if l.name == name {
-			return l.typ
-		}
-	}
-	return nil
-}
-
-var (
-	typeNames        = []string{"bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"}
-	foreignConstants = map[string]string{"True": "true", "False": "false", "None": "null", "nil": "null", "undefined": "null"}
-	foreignVariables = map[string]string{
-		"env": "a workflow takes its settings as input", "secrets": "secrets belong to a source's auth record",
-		"Date": "the time comes from a step that uses wf.std.now", "JSON": "write json.parse(text) or json.encode(value)",
-		"Math": "write math.round(x), math.greatest(a, b) and the like", "Object": "object.map(k, k) gives the keys",
-		"item": `it exists inside a "foreach" that has no "as"`, "index": `it exists inside a "foreach"`,
-	}
-)
-
-func (y *typer) variable(name string) *schema.Type {
-	if t := y.local(name); t != nil {
-		return t
-	}
-	if t := y.env.Variable(name); t != nil {
-		return t
-	}
-	if name == "steps" || name == "errors" {
-		return schema.MapOf(schema.DynType)
-	}
-	if slices.Contains(typeNames, name) {
-		return schema.DynType
-	}
-	names := y.env.Variables()
-	for _, l := range y.locals {
-		if schema.IsName(l.name) {
-			names = append(names, l.name)
-		}
-	}
-	if meant := y.meantVariable(name, names); meant != "" {
-		y.fail(diag.UnknownField, "there is no variable %q; did you mean %q?", name, meant)
-		y.repair(`([^\w.?"'])`+regexp.QuoteMeta(name)+`\b`, "${1}"+meant)
-		return failed
-	}
-	if advice, ok := foreignVariables[name]; ok {
-		return y.fail(diag.UnknownField, "there is no variable %q here; %s", name, advice)
-	}
-	return y.fail(diag.UnknownField, "there is no variable %q here; there are %s, and text goes in quotes", name, strings.Join(names, ", "))
-}
-
-func (y *typer) meantVariable(name string, names []string) string {
-	if slices.Contains(y.env.StepIDs(), name) {
-		return "steps." + name
-	}
-	for _, variable := range []string{"input", "state"} {
-		if y.env.Variable(variable).Props[name] != nil {
-			return variable + "." + name
-		}
-	}
-	if at := slices.Index(names, "index"); name == "item" && at > 0 {
-		return names[at-1] // The nearest foreach has an "as".
-	}
-	if near := diag.Nearest(name, names); len(near) == 1 && foreignConstants[name] == "" {
-		return near[0]
-	}
-	return foreignConstants[name]
-}
-
 func (y *typer) list(l ast.ListExpr) *schema.Type {
-	elems := make([]*schema.Type, l.Size())
+	elements := make([]*schema.Type, l.Size())
 	for i, e := range l.Elements() {
-		if elems[i] = y.infer(e); l.IsOptional(int32(i)) {
-			elems[i] = y.unwrap(e, elems[i], "[?…]")
+		elements[i] = y.infer(e)
+		if l.IsOptional(int32(i)) {
+			elements[i] = y.unwrap(e, elements[i], "[?…]")
 		}
 	}
-	return schema.LiteralList(elems)
+	return schema.LiteralList(elements)
 }
 
 func (y *typer) object(m ast.MapExpr) *schema.Type {
-	t := &schema.Type{Kind: schema.Object, Literal: true, Props: map[string]*schema.Type{}, Required: map[string]bool{}}
+	object := newLiteralObject()
 	var values []*schema.Type
-	computedKey := false
+	hasComputedKey := false
 	for _, e := range m.Entries() {
 		entry := e.AsMapEntry()
-		if name := entry.Key().AsIdent(); name != "" && y.local(name) == nil && y.env.Variable(name) == nil {
-			y.fail(diag.ExpressionSyntax, "the key %s needs quotes: {%q: …}", name, name)
-			y.repair(`([{,]\s*)`+regexp.QuoteMeta(name)+`(\s*:)`, "${1}'"+name+"'${2}")
-		} else {
-			y.infer(entry.Key())
-		}
+		y.checkKey(entry.Key())
 		typ := y.infer(entry.Value())
 		if entry.IsOptional() {
 			typ = y.unwrap(entry.Value(), typ, "{?…}")
 		}
 		values = append(values, typ)
-		key, written := constantOf(entry.Key())
-		t.Props[value.Text(key)], t.Required[value.Text(key)] = typ, !entry.IsOptional()
-		computedKey = computedKey || !written
+
+		key, isConstant := constantOf(entry.Key())
+		if !isConstant {
+			hasComputedKey = true
+			continue
+		}
+		name := value.Text(key)
+		object.Props[name] = typ
+		object.Required[name] = !entry.IsOptional()
 	}
-	if computedKey {
+	if hasComputedKey {
 		return schema.MapOf(schema.Join(values...))
 	}
-	return t
+	return object
 }
 
+// checkKey finds a key that is written without quotes, as in JavaScript. CEL reads it as a variable.
+func (y *typer) checkKey(key ast.Expr) {
+	name := key.AsIdent()
+	if name == "" || y.isVariable(name) {
+		y.infer(key)
+		return
+	}
+	y.fail(diag.ExpressionSyntax, "the key %s needs quotes: {%q: …}", name, name)
+	y.suggestEdit(`([{,]\s*)`+regexp.QuoteMeta(name)+`(\s*:)`, "${1}'"+name+"'${2}")
+}
+
+// comprehension types the loop to which a macro such as map or filter expands.
 func (y *typer) comprehension(c ast.ComprehensionExpr) *schema.Type {
+	first, second := y.loopVariables(c)
+	accumulator := y.infer(c.AccuInit())
+
+	outerLocals := len(y.locals)
+	outerFacts := y.facts
+	isHidden := func(f Fact) bool {
+		subject := f.Subject()
+		return subject == Bound(c.IterVar()) || subject == Bound(c.IterVar2()) || subject == Bound(c.AccuVar())
+	}
+	y.facts = slices.DeleteFunc(slices.Clone(outerFacts), isHidden)
+	y.locals = append(y.locals,
+		local{name: c.AccuVar(), typ: accumulator},
+		local{name: c.IterVar(), typ: first},
+		local{name: c.IterVar2(), typ: second},
+	)
+	// cel.bind expands to a loop whose step does nothing, and whose accumulator is the bound variable.
+	isBinding := c.LoopStep().AsIdent() == c.AccuVar()
+	if !isBinding {
+		accumulator = schema.Join(accumulator, y.infer(c.LoopStep()))
+	}
+
+	y.locals = append(y.locals[:outerLocals], local{name: c.AccuVar(), typ: accumulator})
+	result := y.infer(c.Result())
+	y.locals = y.locals[:outerLocals]
+	y.facts = outerFacts
+	return result
+}
+
+// loopVariables returns the types of a macro's variables. With one variable, a list
+// gives its items and an object its keys. With two, they give an index or a key, and a value.
+func (y *typer) loopVariables(c ast.ComprehensionExpr) (first, second *schema.Type) {
+	collection := y.withoutNull(c.IterRange(), y.infer(c.IterRange()))
+	y.warnUnlessCollection(c.IterRange(), collection)
 	var firsts, seconds []*schema.Type
-	over := y.operand(c.IterRange(), y.infer(c.IterRange()))
-	y.mayNotBe(c.IterRange(), over, schema.List, schema.Object)
-	for _, t := range over.Variants() {
+	for _, t := range collection.Variants() {
 		switch {
 		case t.Kind == schema.List && c.HasIterVar2():
-			firsts, seconds = append(firsts, schema.IntType), append(seconds, t.Items)
+			firsts = append(firsts, schema.IntType)
+			seconds = append(seconds, t.Items)
 		case t.Kind == schema.List:
 			firsts = append(firsts, t.Items)
 		case t.Kind == schema.Object:
 			y.keysOf = map[string]string{c.IterVar(): t.String()}
-			firsts, seconds = append(firsts, schema.StringType), append(seconds, fieldTypes(t))
+			firsts = append(firsts, schema.StringType)
+			seconds = append(seconds, anyFieldType(t))
 		case t.Kind == schema.Dyn:
-			firsts, seconds = append(firsts, t), append(seconds, t)
+			firsts = append(firsts, t)
+			seconds = append(seconds, t)
 		}
 	}
-	if firsts == nil && over.Kind != schema.Never {
-		firsts = append(firsts, y.fail(diag.TypeMismatch, "expected a list or an object to go through, but %s is %s%s", describe(c.IterRange()), over, optionalHint(over)))
-		seconds = firsts
+	if firsts == nil && collection.Kind != schema.Never {
+		y.fail(diag.TypeMismatch, "expected a list or an object to go through, but %s is %s%s",
+			describe(c.IterRange()), collection, optionalHint(collection))
+		return failed, failed
 	}
-	accumulator := y.infer(c.AccuInit())
-
-	outer, facts := len(y.locals), y.facts
-	defer func() { y.locals, y.facts = y.locals[:outer], facts }()
-	y.facts = slices.DeleteFunc(slices.Clone(facts), func(f Fact) bool { // They are about the names that these hide.
-		return f.Subject() == Bound(c.IterVar()) || f.Subject() == Bound(c.IterVar2()) || f.Subject() == Bound(c.AccuVar())
-	})
-	y.locals = append(y.locals, local{c.AccuVar(), accumulator}, local{c.IterVar(), schema.Join(firsts...)}, local{c.IterVar2(), schema.Join(seconds...)})
-	if c.LoopStep().AsIdent() != c.AccuVar() { // Else it is a binding, as of cel.bind.
-		accumulator = schema.Join(accumulator, y.infer(c.LoopStep()))
-	}
-	y.locals = append(y.locals[:outer], local{c.AccuVar(), accumulator})
-	return y.infer(c.Result())
+	return schema.Join(firsts...), schema.Join(seconds...)
 }
 
-// fieldTypes is the type of any field of an object.
-func fieldTypes(t *schema.Type) *schema.Type {
+// anyFieldType is the type of a field of an object, when it is not known which one.
+func anyFieldType(object *schema.Type) *schema.Type {
 	var all []*schema.Type
-	for _, name := range t.Names() {
-		all = append(all, t.Props[name])
+	for _, name := range object.Names() {
+		all = append(all, object.Props[name])
 	}
-	if t.Extra != nil {
-		all = append(all, t.Extra)
-	} else if !t.Literal && len(all) == 0 {
+	if object.Extra != nil {
+		all = append(all, object.Extra)
+	}
+	if len(all) == 0 && !object.Literal {
 		return schema.DynType
 	}
 	return schema.Join(all...)
 }
 
-// describe names a part of an expression in a message.
-func describe(e ast.Expr) string {
-	if path, _ := pathOf(e); path != nil && schema.IsName(path[0]) {
-		return strings.ReplaceAll(strings.Join(path, "."), ".[", "[")
-	}
-	return "the value"
-}
-
-func optionalHint(t *schema.Type) string {
-	if t.Can(schema.Optional) {
-		return "; give it a default with .orValue(…)"
-	}
-	return ""
-}
-
-// operand returns t without null, and warns if that took something away.
-func (y *typer) operand(e ast.Expr, t *schema.Type) *schema.Type {
-	if t.Kind != schema.Union || !t.Can(schema.Null) {
+// withoutNull returns the type t of an operand without null, and warns if that took something away.
+func (y *typer) withoutNull(e ast.Expr, t *schema.Type) *schema.Type {
+	if !isNullable(t) {
 		return t
 	}
 	y.warn(diag.MaybeMissing, "%s may be null; test it with != null, or read it with .? and .orValue(…)", describe(e))
 	return t.NonNull()
 }
 
-// mayNotBe warns of a union of which only some members are of the kinds needed.
-func (y *typer) mayNotBe(e ast.Expr, t *schema.Type, kinds ...schema.Kind) {
-	misfit := func(alt *schema.Type) bool { return alt.Kind != schema.Dyn && !slices.Contains(kinds, alt.Kind) }
-	if t.Kind == schema.Union && slices.ContainsFunc(t.Variants(), misfit) {
-		y.warn(diag.TypeMismatch, "%s is %s, and this works for only some of these; test it with type(x) == list", describe(e), t)
+// warnUnlessCollection warns of a union that has a member which is neither a list nor an object.
+func (y *typer) warnUnlessCollection(e ast.Expr, t *schema.Type) {
+	isOther := func(variant *schema.Type) bool {
+		return variant.Kind != schema.Dyn && variant.Kind != schema.List && variant.Kind != schema.Object
 	}
+	if t.Kind == schema.Union && slices.ContainsFunc(t.Variants(), isOther) {
+		y.warn(diag.TypeMismatch,
+			"%s is %s, and this works for only some of these; test it with type(x) == list", describe(e), t)
+	}
+}
+
+// expect reports whether e, of type t, may stand where want is needed. Role names that place in a message.
+func (y *typer) expect(e ast.Expr, t, want *schema.Type, role string) bool {
+	for _, issue := range schema.Assign(y.withoutNull(e, t), want) {
+		if issue.Doubt {
+			y.warn(issue.Code, "as %s: %s", role, issue)
+			continue
+		}
+		y.fail(issue.Code, "as %s: %s%s", role, describeIssue(issue), cmp.Or(optionalHint(t), TruthHint(t, want)))
+		return false
+	}
+	return true
+}
+
+// describeIssue is like Issue.String, but calls the index 0 "an item", since in a type it stands for any.
+func describeIssue(issue schema.Issue) string {
+	if issue.Path == "" {
+		return issue.Message
+	}
+	place := strings.Replace(value.Dotted(issue.Path), "[0]", "an item", 1)
+	return place + ": " + issue.Message
+}
+
+// unwrap returns the type inside an optional. Use names the syntax that needs one.
+func (y *typer) unwrap(e ast.Expr, t *schema.Type, use string) *schema.Type {
+	if t.Kind == schema.Optional {
+		return t.Items
+	}
+	// A value of any type may be an optional, unless it is read with a plain "." or "[".
+	a, isAccess := accessOf(e)
+	if t == failed || (t.Kind == schema.Dyn && !isAccess) {
+		return t
+	}
+	if isAccess && a.key == nil {
+		y.fail(diag.TypeMismatch, "%s needs an optional value; write .?%s", use, a.name)
+		y.suggestEdit(`\.`+a.name+`(\.(?:orValue|hasValue|or)\()`, ".?"+a.name+"${1}")
+		return failed
+	}
+	return y.fail(diag.TypeMismatch, "%s needs an optional value, such as a.?b, but found %s", use, t)
 }

@@ -14,53 +14,66 @@ import (
 type plan struct {
 	program   cel.Program
 	costLimit int
-	// members lists the keys that are read of each variable, so that steps and
-	// state needn't be built whole. A variable that is used whole is in wholes.
-	members map[string][]string
-	wholes  map[string]bool
+	// usedKeys lists the keys that are read of each variable, so that steps and state needn't be built whole.
+	usedKeys map[string][]string
+	// usedWhole marks the variables that are used in any other way.
+	usedWhole map[string]bool
 }
 
+// plan returns the plan for the limits' version and cost, and makes it at first use.
 func (e *Expr) plan(limits Limits) (*plan, error) {
 	version := limits.version()
 	if version > Latest {
 		return nil, fmt.Errorf("this wf doesn't have version %d of the expression language", version)
 	}
-	costLimit := limits.Cost
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if cached := e.plans[version-1]; cached != nil && cached.costLimit == costLimit {
+	if cached := e.plans[version-1]; cached != nil && cached.costLimit == limits.Cost {
 		return cached, nil
 	}
-	r := &rewriter{ExprFactory: ast.NewExprFactory(), version: version, plan: &plan{costLimit: costLimit, members: map[string][]string{}, wholes: map[string]bool{}}}
-	tree := ast.NewAST(r.rewrite(e.tree), ast.NewSourceInfo(nil))
-	program, err := environment().PlanProgram(tree, cel.CostTracking(costs{}), cel.CostLimit(uint64(costLimit)))
+	made, err := newPlan(e.tree, version, limits.Cost)
 	if err != nil {
 		return nil, err
 	}
-	r.plan.program = program
-	e.plans[version-1] = r.plan
-	return r.plan, nil
+	e.plans[version-1] = made
+	return made, nil
+}
+
+func newPlan(tree ast.Expr, version Version, costLimit int) (*plan, error) {
+	p := &plan{costLimit: costLimit, usedKeys: map[string][]string{}, usedWhole: map[string]bool{}}
+	r := &rewriter{ExprFactory: ast.NewExprFactory(), version: version, plan: p}
+	rewritten := ast.NewAST(r.rewrite(tree), ast.NewSourceInfo(nil))
+	program, err := environment().PlanProgram(rewritten, cel.CostTracking(costs{}), cel.CostLimit(uint64(costLimit)))
+	if err != nil {
+		return nil, err
+	}
+	p.program = program
+	return p, nil
 }
 
 // rewriter copies a syntax tree, with wf's own functions in place of those
-// whose stock behaviour doesn't suit JSON.
+// whose stock behaviour doesn't suit JSON. Every call has a cost, so adding or
+// removing one here changes what a released Version may evaluate.
 type rewriter struct {
 	ast.ExprFactory
 	version Version
-	plan    *plan
-	last    int64
+	// plan collects the variables and keys that the tree uses.
+	plan   *plan
+	lastID int64
 }
 
-func (r *rewriter) id() int64 {
-	r.last++
-	return r.last
+// nextID returns the id for a new node. cel-go wants each to be unique.
+func (r *rewriter) nextID() int64 {
+	r.lastID++
+	return r.lastID
 }
 
-func (r *rewriter) own(name string, args ...ast.Expr) ast.Expr {
-	return r.NewCall(r.id(), ownPrefix+name, args...)
+// callOwn makes a call of one of the ownFunctions.
+func (r *rewriter) callOwn(name string, args ...ast.Expr) ast.Expr {
+	return r.NewCall(r.nextID(), ownPrefix+name, args...)
 }
 
-func (r *rewriter) all(list []ast.Expr) []ast.Expr {
+func (r *rewriter) rewriteAll(list []ast.Expr) []ast.Expr {
 	out := make([]ast.Expr, len(list))
 	for i, e := range list {
 		out[i] = r.rewrite(e)
@@ -70,107 +83,136 @@ func (r *rewriter) all(list []ast.Expr) []ast.Expr {
 
 func (r *rewriter) rewrite(e ast.Expr) ast.Expr {
 	if a, ok := accessOf(e); ok {
-		if isPresenceTest(e) {
-			return r.access("has", a, true)
+		switch {
+		case isPresenceTest(e):
+			return r.access(hasFunction, a, true)
+		case a.optional:
+			return r.access(tryFunction, a, false)
 		}
-		if a.optional {
-			return r.access("try", a, false)
-		}
-		return r.access("get", a, false)
+		return r.access(getFunction, a, false)
 	}
 	switch e.Kind() {
 	case ast.IdentKind:
-		r.plan.wholes[e.AsIdent()] = true
-		return r.NewIdent(r.id(), e.AsIdent())
+		r.plan.usedWhole[e.AsIdent()] = true
+		return r.NewIdent(r.nextID(), e.AsIdent())
 	case ast.LiteralKind:
 		if f, ok := e.AsLiteral().(types.Double); ok {
-			return r.NewLiteral(r.id(), float(float64(f)))
+			return r.NewLiteral(r.nextID(), fromFloat(float64(f)))
 		}
-		return r.NewLiteral(r.id(), e.AsLiteral())
+		return r.NewLiteral(r.nextID(), e.AsLiteral())
 	case ast.CallKind:
 		return r.call(e)
 	case ast.ListKind:
-		return r.held(r.NewList(r.id(), r.all(e.AsList().Elements()), e.AsList().OptionalIndices()), e.AsList().Size())
+		return r.list(e.AsList())
 	case ast.MapKind:
-		var entries []ast.EntryExpr
-		for _, entry := range e.AsMap().Entries() {
-			m := entry.AsMapEntry()
-			entries = append(entries, r.NewMapEntry(r.id(), r.own("key", r.rewrite(m.Key())), r.rewrite(m.Value()), m.IsOptional()))
-		}
-		return r.held(r.NewMap(r.id(), entries), len(entries))
+		return r.object(e.AsMap())
 	case ast.ComprehensionKind:
 		return r.comprehension(e.AsComprehension())
 	}
-	return r.NewUnspecifiedExpr(r.id())
+	return r.NewUnspecifiedExpr(r.nextID())
 }
 
-// held makes a literal cost its whole size. No value is then larger than what
-// was paid for it, however often it holds the same part.
-func (r *rewriter) held(literal ast.Expr, size int) ast.Expr {
-	if size == 0 {
+func (r *rewriter) list(l ast.ListExpr) ast.Expr {
+	literal := r.NewList(r.nextID(), r.rewriteAll(l.Elements()), l.OptionalIndices())
+	return r.charged(literal, l.Size())
+}
+
+func (r *rewriter) object(m ast.MapExpr) ast.Expr {
+	var entries []ast.EntryExpr
+	for _, each := range m.Entries() {
+		entry := each.AsMapEntry()
+		entries = append(entries, r.entry(r.rewrite(entry.Key()), r.rewrite(entry.Value()), entry.IsOptional()))
+	}
+	return r.charged(r.NewMap(r.nextID(), entries), len(entries))
+}
+
+// entry makes an entry of an object from rewritten parts. Its key becomes text, as in JSON.
+func (r *rewriter) entry(key, item ast.Expr, optional bool) ast.EntryExpr {
+	return r.NewMapEntry(r.nextID(), r.callOwn(keyFunction, key), item, optional)
+}
+
+// charged makes a literal of that many elements cost its whole size. No value is
+// then larger than what was paid for it, however often it holds the same part.
+func (r *rewriter) charged(literal ast.Expr, elements int) ast.Expr {
+	if elements == 0 {
 		return literal
 	}
-	return r.own("held", literal)
+	return r.callOwn(chargeFunction, literal)
 }
 
-// access reads a field or an item. With soft set, the operand may be absent too.
-func (r *rewriter) access(function string, a access, soft bool) ast.Expr {
-	key := r.NewLiteral(r.id(), types.String(a.name))
+// access reads a field or an item with one of wf's functions. Inside has(), the
+// operand may be absent too.
+func (r *rewriter) access(function string, a access, insideHas bool) ast.Expr {
+	key := r.NewLiteral(r.nextID(), types.String(a.name))
 	if !a.named {
 		key = r.rewrite(a.key)
 	}
-	if name := a.operand.AsIdent(); name != "" && a.named {
-		if !slices.Contains(r.plan.members[name], a.name) {
-			r.plan.members[name] = append(r.plan.members[name], a.name)
+	if variable := a.operand.AsIdent(); variable != "" && a.named {
+		if !slices.Contains(r.plan.usedKeys[variable], a.name) {
+			r.plan.usedKeys[variable] = append(r.plan.usedKeys[variable], a.name)
 		}
-		return r.own(function, r.NewIdent(r.id(), name), key)
+		return r.callOwn(function, r.NewIdent(r.nextID(), variable), key)
 	}
-	if inner, ok := accessOf(a.operand); ok && soft && !isPresenceTest(a.operand) {
-		return r.own(function, r.access("try", inner, true), key)
+	if inner, ok := readOf(a.operand); ok && insideHas {
+		return r.callOwn(function, r.access(tryFunction, inner, true), key)
 	}
-	return r.own(function, r.rewrite(a.operand), key)
+	return r.callOwn(function, r.rewrite(a.operand), key)
 }
 
-// comprehension gathers an object as a list of its entries, since cel-go goes
-// through all the keys so far for each one that it inserts.
+// comprehension rewrites the loop to which a macro such as map expands. A loop that
+// builds an object collects a list of entries and merges them at the end, because
+// cel-go goes through all the keys so far for each one that it inserts.
 func (r *rewriter) comprehension(c ast.ComprehensionExpr) ast.Expr {
-	start, buildsObject := r.rewrite(c.AccuInit()), c.AccuVar() == r.AccuIdentName() && c.AccuInit().Kind() == ast.MapKind
+	start := r.rewrite(c.AccuInit())
+	buildsObject := c.AccuVar() == r.AccuIdentName() && c.AccuInit().Kind() == ast.MapKind
 	if buildsObject {
-		start = r.NewList(r.id(), nil, nil)
+		start = r.NewList(r.nextID(), nil, nil)
 	}
-	loop := r.NewComprehensionTwoVar(r.id(), r.own("ordered", r.rewrite(c.IterRange())), c.IterVar(), c.IterVar2(), c.AccuVar(),
-		start, r.rewrite(c.LoopCondition()), r.rewrite(c.LoopStep()), r.rewrite(c.Result()))
+	loop := r.NewComprehensionTwoVar(
+		r.nextID(),
+		r.callOwn(orderedFunction, r.rewrite(c.IterRange())),
+		c.IterVar(),
+		c.IterVar2(),
+		c.AccuVar(),
+		start,
+		r.rewrite(c.LoopCondition()),
+		r.rewrite(c.LoopStep()),
+		r.rewrite(c.Result()),
+	)
 	if buildsObject {
-		return r.own("merged", loop)
+		return r.callOwn(mergeFunction, loop)
 	}
 	return loop
 }
 
-// gather adds an item to a macro's result. cel-go does that in place only if the
-// step has just this form; any other is quadratic.
-func (r *rewriter) gather(item ast.Expr) ast.Expr {
-	return r.NewCall(r.id(), operators.Add, r.NewAccuIdent(r.id()), r.NewList(r.id(), []ast.Expr{r.own("held", item)}, nil))
+// accumulate adds an item to a macro's result. cel-go does that in place only if
+// the step has exactly this form; any other takes quadratic time.
+func (r *rewriter) accumulate(item ast.Expr) ast.Expr {
+	added := r.NewList(r.nextID(), []ast.Expr{r.callOwn(chargeFunction, item)}, nil)
+	return r.NewCall(r.nextID(), operators.Add, r.NewAccuIdent(r.nextID()), added)
 }
 
 func (r *rewriter) call(e ast.Expr) ast.Expr {
 	name, original, member := callOf(e)
-	if name == operators.Add && original[0].AsIdent() == r.AccuIdentName() && original[1].AsList().Size() == 1 {
-		return r.gather(r.rewrite(original[1].AsList().Elements()[0]))
+	addsToAccumulator := name == operators.Add && original[0].AsIdent() == r.AccuIdentName()
+	if addsToAccumulator && original[1].AsList().Size() == 1 {
+		return r.accumulate(r.rewrite(original[1].AsList().Elements()[0]))
 	}
-	args := r.all(original)
+	args := r.rewriteAll(original)
 	switch {
-	case name == mapInsert && len(args) == 3:
-		return r.gather(r.NewMap(r.id(), []ast.EntryExpr{r.NewMapEntry(r.id(), r.own("key", args[1]), args[2], false)}))
-	case name == mapInsert:
-		return r.gather(args[1])
+	case name == mapInsertFunction && len(args) == 3: // The accumulator, a key and a value.
+		entry := r.entry(args[1], args[2], false)
+		return r.accumulate(r.NewMap(r.nextID(), []ast.EntryExpr{entry}))
+	case name == mapInsertFunction: // The accumulator and an object.
+		return r.accumulate(args[1])
 	case name == operators.In:
-		return r.own(name, args[0], args[1], r.NewIdent(r.id(), indexesName))
+		return r.callOwn(name, args[0], args[1], r.NewIdent(r.nextID(), indexesVariable))
 	case r.version >= Version2 && readsHostZone(name):
-		return r.own(portablePrefix+name, args...)
+		return r.callOwn(portablePrefix+name, args...)
 	case environment().HasFunction(ownPrefix + name):
-		return r.own(name, args...)
+		return r.callOwn(name, args...)
 	case member:
-		return r.NewMemberCall(r.id(), name, args[0], args[1:]...)
+		return r.NewMemberCall(r.nextID(), name, args[0], args[1:]...)
 	}
-	return r.NewCall(r.id(), name, args...)
+	return r.NewCall(r.nextID(), name, args...)
 }

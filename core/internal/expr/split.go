@@ -10,64 +10,74 @@ import (
 // maxSyntaxErrors bounds what is reported of one string, such as a pasted script that is full of "${".
 const maxSyntaxErrors = 50
 
-// split cuts a string into text and expressions.
+// split cuts a string into text and expressions. "$${" stands for the plain text "${".
 func split(s, path string) ([]Part, []diag.Diagnostic) {
 	var parts []Part
 	var problems []diag.Diagnostic
-	for at := 0; at < len(s); {
-		open := strings.Index(s[at:], "${")
-		switch {
-		case open < 0:
-			return append(parts, Part{Text: s[at:]}), problems
-		case open > 0 && s[at+open-1] == '$':
-			parts = append(parts, Part{Text: s[at:at+open] + "{"})
-			at += open + 2
+	at := 0
+	for at < len(s) {
+		textLength := strings.Index(s[at:], "${")
+		if textLength < 0 {
+			parts = append(parts, Part{Text: s[at:]})
+			break
+		}
+		text := s[at : at+textLength]
+		open := at + textLength
+		codeStart := open + len("${")
+		if strings.HasSuffix(text, "$") {
+			parts = append(parts, Part{Text: text + "{"})
+			at = codeStart
 			continue
-		case open > 0:
-			parts = append(parts, Part{Text: s[at : at+open]})
 		}
-		at += open
-		code, length, closed := scan(s[at+2:])
+		if text != "" {
+			parts = append(parts, Part{Text: text})
+		}
+
+		code, length, closed := scanCode(s[codeStart:])
 		if !closed {
-			problem := diag.Problem(diag.ExpressionSyntax, path,
-				`column %d: this "${" is never closed; look for a missing "}" or quote, or write "$${" for the plain text`, column(s, at))
-			return append(parts, Part{Text: s[at:], Expr: &Expr{}}), append(problems, problem)
+			parts = append(parts, Part{Text: s[open:], Expr: &Expr{}})
+			problems = append(problems, diag.Problem(diag.ExpressionSyntax, path,
+				`column %d: this "${" is never closed; look for a missing "}" or quote, or write "$${" for the plain text`,
+				column(s, open)))
+			break
 		}
-		e, err := parse(code)
-		if err != nil && len(problems) < maxSyntaxErrors {
-			problems = append(problems, diag.Problem(diag.ExpressionSyntax, path, "column %d: %s", column(s, at+2)+err.offset, err.message))
+		e, mistake := parse(code)
+		if mistake != nil && len(problems) < maxSyntaxErrors {
+			problems = append(problems, diag.Problem(diag.ExpressionSyntax, path,
+				"column %d: %s", column(s, codeStart)+mistake.offset, mistake.message))
 		}
-		parts = append(parts, Part{Text: s[at : at+length+3], Expr: e})
-		at += length + 3
+		at = codeStart + length + len("}")
+		parts = append(parts, Part{Text: s[open:at], Expr: e})
 	}
 	return parts, problems
 }
 
+// column turns an offset in bytes into a position in characters, counted from 1.
 func column(s string, offset int) int { return utf8.RuneCountInString(s[:offset]) + 1 }
 
-// scan finds the "}" that ends the expression with which s starts. The code
-// that it returns has the line breaks inside quotes escaped, as CEL wants them.
-func scan(s string) (code string, length int, closed bool) {
+// scanCode finds the "}" that ends the expression with which s starts, and returns
+// its offset as length. In the code that it returns, the line breaks inside quotes
+// are escaped, as CEL wants them.
+func scanCode(s string) (code string, length int, closed bool) {
 	var out []byte
-	for i, depth := 0, 0; i < len(s); i++ {
+	depth := 0
+	for i := 0; i < len(s); i++ {
 		switch s[i] {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth < 0 {
+			if depth == 0 {
 				return string(out), i, true
 			}
+			depth--
 		case '"', '\'':
 			raw := i > 0 && (s[i-1] == 'r' || s[i-1] == 'R')
-			literal := quoted(s[i:], raw)
+			literal := leadingLiteral(s[i:], raw)
 			if literal == "" {
 				return "", 0, false
 			}
+			out = appendLiteral(out, literal, raw)
 			i += len(literal) - 1
-			if raw && strings.ContainsAny(literal, "\r\n") {
-				out, literal = out[:len(out)-1], strings.ReplaceAll(literal, `\`, `\\`)
-			}
-			out = append(out, lineBreaks.Replace(literal)...)
 			continue
 		}
 		out = append(out, s[i])
@@ -75,10 +85,20 @@ func scan(s string) (code string, length int, closed bool) {
 	return "", 0, false
 }
 
-var lineBreaks = strings.NewReplacer("\n", `\n`, "\r", `\r`)
+var escapeLineBreaks = strings.NewReplacer("\n", `\n`, "\r", `\r`)
 
-// quoted returns the literal with which s starts, or "" if it doesn't end.
-func quoted(s string, raw bool) string {
+// appendLiteral adds a quoted literal to code. A raw literal has no way to escape
+// a line break, so one that has any becomes an ordinary literal and loses its "r".
+func appendLiteral(code []byte, literal string, raw bool) []byte {
+	if raw && strings.ContainsAny(literal, "\r\n") {
+		code = code[:len(code)-1]
+		literal = strings.ReplaceAll(literal, `\`, `\\`)
+	}
+	return append(code, escapeLineBreaks.Replace(literal)...)
+}
+
+// leadingLiteral returns the quoted literal with which s starts, or "" if it doesn't end.
+func leadingLiteral(s string, raw bool) string {
 	quote := s[:1]
 	if triple := strings.Repeat(quote, 3); strings.HasPrefix(s, triple) {
 		quote = triple

@@ -1,11 +1,9 @@
-// Package expr parses, types and evaluates templates and their CEL expressions.
-//
-// It uses cel-go's parser and evaluator but not its checker, which refuses much
-// that is natural on JSON. Types are inferred over the syntax tree instead.
 package expr
 
 import (
 	"strings"
+
+	"cel.dev/cel-go/common/ast"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/value"
@@ -14,19 +12,25 @@ import (
 // Template is a JSON value whose strings may hold expressions. At most one of
 // Parts, Fields and Items is set; with none, it is the scalar Source.
 type Template struct {
-	// Path is where it stands in the document.
-	Path   string
+	// Path is a JSON Pointer to the template in its document.
+	Path string
+	// Source is the value as it was written.
 	Source any
-	Parts  []Part
+	// Parts is set for a string that has "${" in it.
+	Parts []Part
+	// Fields is set for an object.
 	Fields map[string]*Template
-	Items  []*Template
+	// Items is set for a list.
+	Items []*Template
 
+	// keys holds the keys of Fields, sorted, so that the first error is always the same one.
 	keys []string
 }
 
 // Part is a piece of a string: plain text, or an expression with its "${" and "}".
 type Part struct {
 	Text string
+	// Expr is nil for plain text.
 	Expr *Expr
 }
 
@@ -35,7 +39,7 @@ type Part struct {
 func Parse(v any, path string) (*Template, []diag.Diagnostic) {
 	t := &Template{Path: path, Source: v}
 	var problems []diag.Diagnostic
-	child := func(v any, path string) *Template {
+	parseChild := func(v any, path string) *Template {
 		parsed, found := Parse(v, path)
 		problems = append(problems, found...)
 		return parsed
@@ -48,23 +52,34 @@ func Parse(v any, path string) (*Template, []diag.Diagnostic) {
 	case []any:
 		t.Items = make([]*Template, len(v))
 		for i, item := range v {
-			t.Items[i] = child(item, value.Index(path, i))
+			t.Items[i] = parseChild(item, value.Index(path, i))
 		}
 	case map[string]any:
-		t.Fields, t.keys = make(map[string]*Template, len(v)), value.Keys(v)
+		t.Fields = make(map[string]*Template, len(v))
+		t.keys = value.Keys(v)
 		for _, key := range t.keys {
-			t.Fields[key] = child(v[key], value.Key(path, key))
+			t.Fields[key] = parseChild(v[key], value.Key(path, key))
 		}
 	}
 	return t, problems
 }
 
-// Whole returns the expression of a string that is exactly one, else nil.
+// Whole returns the expression of a string that is exactly one expression, and
+// otherwise nil. Such a string gives a value of any type, and not only text.
+// The template may be nil.
 func (t *Template) Whole() *Expr {
 	if t == nil || len(t.Parts) != 1 {
 		return nil
 	}
 	return t.Parts[0].Expr
+}
+
+// wholeTree returns the syntax tree of Whole, or nil if there is none or it doesn't parse.
+func (t *Template) wholeTree() ast.Expr {
+	if e := t.Whole(); e != nil {
+		return e.tree
+	}
+	return nil
 }
 
 // Walk calls visit for t and each template in it.
@@ -82,17 +97,23 @@ func (t *Template) Walk(visit func(*Template)) {
 // returns what is left of the pointer.
 func (t *Template) Reach(pointer string) (reached *Template, rest string) {
 	for _, token := range value.Tokens(pointer) {
-		step := value.Key("", token)
+		segment := value.Key("", token)
 		next := t.Fields[token]
 		for i, item := range t.Items {
-			if value.Index("", i) == step {
+			if value.Index("", i) == segment {
 				next = item
 			}
 		}
 		if next == nil {
 			break
 		}
-		t, pointer = next, pointer[len(step):]
+		t = next
+		pointer = pointer[len(segment):]
 	}
 	return t, pointer
+}
+
+// Replace returns the patch that puts v in the template's place.
+func (t *Template) Replace(v any) []diag.PatchOp {
+	return []diag.PatchOp{{Op: "replace", Path: t.Path, Value: value.Encode(v)}}
 }

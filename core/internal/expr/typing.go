@@ -1,182 +1,196 @@
 package expr
 
 import (
-	"fmt"
-	"regexp"
-	"slices"
 	"sync"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/schema"
-	"github.com/wf/wf/core/internal/value"
 )
 
 // Env is what the checker knows at the place of a template.
 type Env interface {
-	// Variable returns nil for an unknown name, and for "steps" and "errors".
+	// Variable returns a variable's type. It returns nil for an unknown name, and for "steps" and "errors".
 	Variable(name string) *schema.Type
 	// Variables lists the names, with each foreach's item just before its "index", the nearest first.
 	Variables() []string
-	// Step types steps.<id> or errors.<id>. It returns nil, and why, if that can't be read here.
+	// Step types steps.<id> or errors.<id>. It returns nil if there is no such step,
+	// and nil with a reason if there is one that can't be read here.
 	Step(variable, id string) (t *schema.Type, why string)
-	// StepIDs lists the steps of the workflow, for advice alone. It may list none.
+	// StepIDs lists the steps of the workflow, only for hints. It may list none.
 	StepIDs() []string
+	// Known reports whether a fact holds on every path to this place.
 	Known(fact Fact) bool
-}
-
-// problem is a diagnostic in the making. Its repair, if any, edits the expression's text.
-type problem struct {
-	code, message string
-	doubt         bool
-	find          *regexp.Regexp
-	replace       string
-	times         int
 }
 
 // Type returns the type of the template's value, and what is wrong in it.
 // Optional says that the value may be left out.
 func (t *Template) Type(env Env) (typ *schema.Type, optional bool, found []diag.Diagnostic) {
-	child := func(t *Template) (*schema.Type, bool) {
-		typ, optional, more := t.Type(env)
-		found = append(found, more...)
-		return typ, optional
-	}
 	switch {
+	case t.Whole() != nil:
+		return t.typeWhole(env)
 	case t.Parts != nil:
-		return t.typeParts(env)
+		return schema.StringType, false, t.checkText(env)
 	case t.Fields != nil:
-		typ = &schema.Type{Kind: schema.Object, Literal: true, Props: map[string]*schema.Type{}, Required: map[string]bool{}}
-		for _, key := range t.keys {
-			prop, optional := child(t.Fields[key])
-			typ.Props[key], typ.Required[key] = prop, !optional
-		}
+		typ, found = t.typeObject(env)
 		return typ, false, found
 	case t.Items != nil:
-		elems := make([]*schema.Type, len(t.Items))
-		for i, item := range t.Items {
-			elems[i], _ = child(item)
-		}
-		return schema.LiteralList(elems), false, found
+		typ, found = t.typeList(env)
+		return typ, false, found
 	}
-	if found = t.literalReference(env); found != nil {
-		return schema.DynType, false, found
+	if warnings := t.checkLiteralReference(env); warnings != nil {
+		// The text was meant to give another value, so its own type would only cause more diagnostics.
+		return schema.DynType, false, warnings
 	}
 	return schema.Constant(t.Source), false, nil
 }
 
-func (t *Template) typeParts(env Env) (typ *schema.Type, optional bool, found []diag.Diagnostic) {
-	var y *typer
-	said := map[string]bool{}
-	fix := sync.OnceValue(func() []diag.PatchOp { return t.Mend(env) })
+func (t *Template) typeObject(env Env) (*schema.Type, []diag.Diagnostic) {
+	object := newLiteralObject()
+	var found []diag.Diagnostic
+	for _, key := range t.keys {
+		field, optional, more := t.Fields[key].Type(env)
+		object.Props[key] = field
+		object.Required[key] = !optional
+		found = append(found, more...)
+	}
+	return object, found
+}
+
+func (t *Template) typeList(env Env) (*schema.Type, []diag.Diagnostic) {
+	elements := make([]*schema.Type, len(t.Items))
+	var found []diag.Diagnostic
+	for i, item := range t.Items {
+		element, _, more := item.Type(env)
+		elements[i] = element
+		found = append(found, more...)
+	}
+	return schema.LiteralList(elements), found
+}
+
+// typeWhole types a string that is exactly one expression.
+func (t *Template) typeWhole(env Env) (typ *schema.Type, optional bool, found []diag.Diagnostic) {
+	y := &typer{env: env}
+	typ = y.expression(t.Whole())
+	if y.hasNonJSON {
+		typ, optional = jsonTypes{}.convert(typ)
+	}
+	return typ, optional, t.diagnostics(y.problems, env)
+}
+
+// checkText checks a string that puts the values of its expressions into text.
+func (t *Template) checkText(env Env) []diag.Diagnostic {
+	var problems []*problem
 	for _, part := range t.Parts {
 		if part.Expr == nil {
 			continue
 		}
-		y = &typer{env: env}
-		if typ = y.expression(part.Expr); t.Whole() == nil && typ.Kind == schema.Union && typ.Can(schema.Null) {
-			y.warn(diag.MaybeMissing, `%s may be null, and the text would then say "null"; read it with .? to write nothing, or add .orValue(…)`, part.Text)
+		y := &typer{env: env}
+		if isNullable(y.expression(part.Expr)) {
+			y.warn(diag.MaybeMissing,
+				`%s may be null, and the text would then say "null"; read it with .? to write nothing, or add .orValue(…)`,
+				part.Text)
 		}
-		for _, p := range y.problems {
-			d := p.diagnostic(t.Path)
-			if p.find != nil && p.doubt {
-				d.Fix = t.fixWarnings(env)
-			} else if p.find != nil {
-				d.Fix = fix()
-			}
-			if !said[d.Message] {
-				found, said[d.Message] = append(found, d), true
-			}
+		problems = append(problems, y.problems...)
+	}
+	return append(t.diagnostics(problems, env), t.checkEscapedAmount(env)...)
+}
+
+// diagnostics turns the problems of a string into diagnostics, without repeats.
+// A fix replaces the whole string, so all the errors that have one share it.
+func (t *Template) diagnostics(problems []*problem, env Env) []diag.Diagnostic {
+	if len(problems) == 0 {
+		return nil
+	}
+	var found []diag.Diagnostic
+	reported := map[string]bool{}
+	fixErrors := sync.OnceValue(func() []diag.PatchOp { return t.Mend(env) })
+	for _, p := range problems {
+		if reported[p.message] {
+			continue
 		}
+		reported[p.message] = true
+		d := p.diagnostic(t.Path)
+		switch {
+		case p.edit != nil && p.isWarning:
+			d.Fix = t.fixWarnings(env)
+		case p.edit != nil:
+			d.Fix = fixErrors()
+		}
+		found = append(found, d)
 	}
-	if t.Whole() == nil {
-		return schema.StringType, false, append(found, t.escapedAmount(env)...)
-	}
-	if y.beyondJSON {
-		typ, optional = asJSON(typ, map[*schema.Type]*schema.Type{})
-	}
-	return typ, optional, found
+	return found
 }
 
-// Replace returns the patch that puts v in the template's place.
-func (t *Template) Replace(v any) []diag.PatchOp {
-	return []diag.PatchOp{{Op: "replace", Path: t.Path, Value: value.Encode(v)}}
-}
-
-func (p *problem) diagnostic(path string) diag.Diagnostic {
-	if p.doubt {
-		return diag.Warning(p.code, path, "%s", p.message)
+// newLiteralObject returns the type of an object that is written out, as yet without fields.
+func newLiteralObject() *schema.Type {
+	return &schema.Type{
+		Kind:     schema.Object,
+		Literal:  true,
+		Props:    map[string]*schema.Type{},
+		Required: map[string]bool{},
 	}
-	return diag.Problem(p.code, path, "%s", p.message)
 }
 
-// asJSON is the type of what native makes of a value of type t.
-func asJSON(t *schema.Type, seen map[*schema.Type]*schema.Type) (converted *schema.Type, optional bool) {
+// isNullable reports whether a value of type t may be null, and may be something else.
+func isNullable(t *schema.Type) bool { return t.Kind == schema.Union && t.Can(schema.Null) }
+
+// jsonTypes does for types what toJSON does for values. It remembers the lists
+// and objects that it has converted, since a type may contain itself.
+type jsonTypes map[*schema.Type]*schema.Type
+
+// convert returns t itself if nothing in it changes. Optional says that the value may be left out.
+func (seen jsonTypes) convert(t *schema.Type) (converted *schema.Type, optional bool) {
 	switch t.Kind {
 	case schema.Time, schema.Duration, schema.Bytes:
 		return schema.StringType, false
 	case schema.Optional:
-		converted, _ = asJSON(t.Items, seen)
+		converted, _ = seen.convert(t.Items)
 		return converted.NonNull(), true
 	case schema.Union:
-		alts, changed := t.Variants(), false
-		for i, alt := range alts {
-			converted, absent := asJSON(alt, seen)
-			alts[i], optional, changed = converted, optional || absent, changed || converted != alt
-		}
-		if changed {
-			return schema.Join(alts...), optional
-		}
+		return seen.convertUnion(t)
 	case schema.List, schema.Object:
 		if seen[t] == nil {
-			seen[t] = t
-			seen[t] = partsAsJSON(t, seen)
+			seen[t] = t // This ends the recursion in a type that contains itself.
+			seen[t] = seen.convertParts(t)
 		}
 		return seen[t], false
 	}
 	return t, false
 }
 
-func partsAsJSON(t *schema.Type, seen map[*schema.Type]*schema.Type) *schema.Type {
+func (seen jsonTypes) convertUnion(t *schema.Type) (converted *schema.Type, optional bool) {
+	variants := t.Variants()
+	changed := false
+	for i, variant := range variants {
+		asJSON, mayBeAbsent := seen.convert(variant)
+		variants[i] = asJSON
+		optional = optional || mayBeAbsent
+		changed = changed || asJSON != variant
+	}
+	if !changed {
+		return t, false
+	}
+	return schema.Join(variants...), optional
+}
+
+func (seen jsonTypes) convertParts(t *schema.Type) *schema.Type {
 	switch {
 	case t.Kind == schema.List:
-		if items, _ := asJSON(t.Items, seen); items != t.Items {
+		if items, _ := seen.convert(t.Items); items != t.Items {
 			return schema.ListOf(items)
 		}
 	case t.Literal:
-		out := &schema.Type{Kind: schema.Object, Literal: true, Props: map[string]*schema.Type{}, Required: map[string]bool{}}
-		for name, prop := range t.Props {
-			converted, optional := asJSON(prop, seen)
-			out.Props[name], out.Required[name] = converted, t.Required[name] && !optional
+		object := newLiteralObject()
+		for name, field := range t.Props {
+			converted, optional := seen.convert(field)
+			object.Props[name] = converted
+			object.Required[name] = t.Required[name] && !optional
 		}
-		return out
+		return object
 	case t.Extra != nil:
-		if extra, _ := asJSON(t.Extra, seen); extra != t.Extra {
+		if extra, _ := seen.convert(t.Extra); extra != t.Extra {
 			return schema.MapOf(extra)
 		}
 	}
 	return t
-}
-
-// fail records an error, and returns the type that keeps it from causing others.
-func (y *typer) fail(code, format string, args ...any) *schema.Type {
-	y.report(&problem{code: code, message: fmt.Sprintf(format, args...)})
-	return failed
-}
-
-func (y *typer) warn(code, format string, args ...any) {
-	y.report(&problem{code: code, message: fmt.Sprintf(format, args...), doubt: true})
-}
-
-func (y *typer) report(p *problem) {
-	i := slices.IndexFunc(y.problems, func(q *problem) bool { return q.message == p.message })
-	if i < 0 {
-		i, y.problems = len(y.problems), append(y.problems, p)
-	}
-	y.last = y.problems[i]
-	y.last.times++
-}
-
-// repair gives the problem just reported its edit: a regular expression and its replacement.
-func (y *typer) repair(find, replace string) {
-	y.last.find, y.last.replace = regexp.MustCompile(find), replace
 }

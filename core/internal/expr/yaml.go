@@ -15,35 +15,50 @@ import (
 // maxYAMLBytes is the stock yaml.parse's limit on a text, and on its value as JSON.
 const maxYAMLBytes = 10 << 20
 
-// guardedYAML gives the answers of the stock yaml.parse, which writes out every
-// alias before it finds that the result is too large.
-func guardedYAML(stock functions.FunctionOp) functions.FunctionOp {
+// withAliasLimit gives the same answers as the stock yaml.parse, but sooner for a
+// document whose aliases expand beyond the limit. The stock function writes out
+// every alias before it finds that the result is too large.
+func withAliasLimit(stock functions.FunctionOp) functions.FunctionOp {
 	return func(args ...ref.Val) ref.Val {
 		var text types.String
 		if len(args) > 0 {
 			text, _ = args[0].(types.String)
 		}
-		if len(text) > maxYAMLBytes || !strings.Contains(string(text), "*") {
+		mayHaveAliases := strings.Contains(string(text), "*")
+		if len(text) > maxYAMLBytes || !mayHaveAliases {
 			return stock(args...)
 		}
-		var v any
-		decoder, m := yaml.NewDecoder(strings.NewReader(string(text))), yamlMeasure{}
-		if decoder.Decode(&v) != nil || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) {
+		document, ok := decodeOneDocument(string(text))
+		if !ok {
 			return stock(args...)
 		}
-		switch m.add(v); {
-		case m.bytes <= maxYAMLBytes:
+		var measure yamlMeasure
+		measure.add(document)
+		if measure.bytes <= maxYAMLBytes {
 			return stock(args...)
-		case m.notJSON:
+		}
+		if measure.notJSON {
 			return types.OptionalNone
 		}
 		return types.NewErr("json parse error: string size exceeds maximum allowed limit of %d bytes", maxYAMLBytes)
 	}
 }
 
+// decodeOneDocument reports false unless the text is exactly one valid YAML document.
+func decodeOneDocument(text string) (any, bool) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var document any
+	if err := decoder.Decode(&document); err != nil {
+		return nil, false
+	}
+	var next yaml.Node
+	return document, errors.Is(decoder.Decode(&next), io.EOF)
+}
+
 // yamlMeasure adds up the strings of a decoded document, which its aliases share.
 type yamlMeasure struct {
-	bytes   int
+	bytes int
+	// notJSON says that the document has a number that is not finite.
 	notJSON bool
 }
 

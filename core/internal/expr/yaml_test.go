@@ -21,7 +21,7 @@ func TestYAMLParseAnswersAsTheStockFunction(t *testing.T) {
 	for i, text := range []any{"a: 1", "a: &a [1]\nb: *a", "a: *b", 7, large, large + "c: .nan", large + "a: 1", large + "---\nc: 1"} {
 		answer := func(p cel.Program) string {
 			v, details, err := p.Eval(map[string]any{"text": text})
-			converted, _ := native(v)
+			converted, _ := toJSON(v)
 			return fmt.Sprint(converted, err, *details.ActualCost())
 		}
 		if got, want := answer(own.program), answer(stock); got != want {

@@ -100,5 +100,5 @@ func (y *typer) checkZone(zone ast.Expr) {
 	}
 	y.warn(diag.InvalidValue,
 		"the time zone %q means UTC, and not the server's zone; write 'UTC', or a name such as 'Europe/Berlin'", name)
-	y.repair(`(\.get\w+\(\s*["'])`+regexp.QuoteMeta(name)+`(["']\s*\))`, "${1}UTC${2}")
+	y.suggestEdit(`(\.get\w+\(\s*["'])`+regexp.QuoteMeta(name)+`(["']\s*\))`, "${1}UTC${2}")
 }

@@ -1,0 +1,46 @@
+// Package expr parses, types and evaluates templates and their CEL expressions.
+//
+// A template is a JSON value whose strings may hold expressions, such as
+// "Hello ${input.name}". It goes through four stages. The first two belong to
+// the check of a workflow, and the last two to a run.
+//
+// # Parse
+//
+// [Parse] builds a [Template] (template.go). It splits each string into text and
+// expressions (split.go), and cel-go's parser turns each expression into a syntax
+// tree (expr.go). The helpers in syntax.go take such a tree apart.
+//
+// # Infer
+//
+// [Template.Type] infers the type of the value and reports mistakes (typing.go).
+// It doesn't use cel-go's checker, which refuses much that is natural on JSON. A
+// typer walks the tree instead (infer.go, then variables.go, fields.go,
+// operators.go and calls.go). A condition such as has(a.b) gives facts (facts.go,
+// guards.go), which narrow the types of what it guards (narrow.go). A mistake may
+// come with an edit, from which fix.go makes the diagnostic's patch.
+//
+// # Plan
+//
+// At its first evaluation, an expression's tree is rewritten for cel-go's
+// evaluator (plan.go). The rewrite calls wf's own functions (functions.go) where
+// a stock one, that is one of cel-go's, doesn't suit JSON.
+//
+// # Evaluate
+//
+// [Template.Eval] runs the plans against a [Scope] (eval.go), counts their cost
+// (cost.go), and converts the results to JSON (convert.go).
+//
+// # Invariants
+//
+//   - A stored run is replayed by evaluating its templates again. So the value, the
+//     cost and the error message of an evaluation never change within a released
+//     [Version]. The messages of the check may change.
+//   - Evaluation reads no clock and no random numbers, and it visits the keys of an
+//     object in sorted order. From [Version2] on it doesn't read the host's time zone.
+//   - Evaluation is bounded by [Limits]. A value costs at least its size to build.
+//   - A parsed Template is shared by all runs of a workflow, and is safe for concurrent use.
+//
+// To add a function, declare it in environment.go, or give it a binding in
+// functions.go and a type in calls.go. If it can do far more work than the size
+// of its arguments, give it an estimate in cost.go.
+package expr
