@@ -1,88 +1,57 @@
 package contracts
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"fmt"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
-	"github.com/wf/wf/core/internal/patch"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
 
+// maxCompiled bounds the artifacts that a Library keeps compiled.
 const maxCompiled = 256
 
-// Record returns a valid draft as an artifact, with each capability named in
-// the structured form and each subworkflow's version filled in.
-func (d *Draft) Record() (record.Artifact, error) {
-	artifact := record.Artifact{ArtifactRef: record.ArtifactRef{ID: d.Name}, Description: d.Description, Sources: d.Required}
-	var edits []diag.PatchOp
-	for _, s := range d.Steps {
-		if contract := d.Contracts[s]; contract != nil {
-			use := fmt.Appendf(nil, `{"source":%s,"capability":%s}`, value.Encode(contract.Source), value.Encode(contract.Name))
-			edits = append(edits, diag.PatchOp{Op: "replace", Path: s.Path + "/use", Value: use})
-		} else if child := d.Children[s]; child != nil {
-			edits = append(edits, workflow.Put("add", s.Path+"/version", int64(child.Version))...)
-			if ref := (record.ArtifactRef{ID: s.Workflow, Version: child.Version}); !slices.Contains(artifact.Children, ref) {
-				artifact.Children = append(artifact.Children, ref)
-			}
-		}
-	}
-	stored := pins{pinsHeader: pinsHeader{Version: pinsVersion, Needs: d.Needs}}
-	for _, contract := range d.used {
-		stored.Contracts = append(stored.Contracts, contract.pin())
-	}
-	slices.SortFunc(stored.Contracts, func(a, b pin) int { return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Name, b.Name)) })
-	var err error
-	if artifact.Workflow, err = patch.Exact(d.document, edits); err != nil {
-		return artifact, err
-	}
-	if artifact.Contracts, err = json.Marshal(stored); err != nil {
-		return artifact, err
-	}
-	decoded, err := value.Decode(artifact.Workflow)
-	sum := sha256.Sum256(append(value.Encode(decoded), artifact.Contracts...))
-	artifact.Hash = hex.EncodeToString(sum[:])
-	return artifact, err
-}
-
-// Artifact is a stored artifact, compiled against what it pins.
+// Artifact is a stored artifact, compiled against what it pins. It is shared, and must not be modified.
 type Artifact struct {
 	record.Artifact
 	Program *check.Program
-	// Warnings are those of its check.
+	// Warnings are what its check finds. A check that has become stricter may find errors too, which refuse nothing.
 	Warnings []diag.Diagnostic
 
 	pinned   []*Contract
 	children map[record.ArtifactRef]*Artifact
-	// ofRecipes holds the warnings of the recipes that it pins.
-	ofRecipes map[workflow.Ref][]diag.Diagnostic
+	// recipeWarnings holds the Warnings of the recipes that it pins.
+	recipeWarnings map[workflow.Ref][]diag.Diagnostic
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// verdicts caches the drift for each way in which the artifact has been bound.
 	verdicts map[string]verdict
 }
 
-// Artifact returns one version of an artifact, which is not 0. It may be one that has since been deleted.
+// Artifact returns one version of an artifact, which must not be 0. It may come
+// from the cache although it has since been deleted. If the artifact or one of its
+// subworkflows needs a newer wf, feature.IsMissing is true for the error.
 func (l *Library) Artifact(ctx context.Context, ref record.ArtifactRef) (*Artifact, error) {
 	l.mu.RLock()
-	a := l.compiled[ref]
+	cached := l.compiled[ref]
 	l.mu.RUnlock()
-	if a != nil {
-		return a, nil
+	if cached != nil {
+		return cached, nil
 	}
-	a, err := l.compile(ctx, ref)
+	compiled, err := l.compile(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
+	l.keepCompiled(ref, compiled)
+	return compiled, nil
+}
+
+// keepCompiled caches an artifact. If the cache is full, it drops another one at random.
+func (l *Library) keepCompiled(ref record.ArtifactRef, a *Artifact) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.compiled == nil {
@@ -95,7 +64,6 @@ func (l *Library) Artifact(ctx context.Context, ref record.ArtifactRef) (*Artifa
 		delete(l.compiled, other)
 	}
 	l.compiled[ref] = a
-	return a, nil
 }
 
 func (l *Library) compile(ctx context.Context, ref record.ArtifactRef) (*Artifact, error) {
@@ -103,60 +71,92 @@ func (l *Library) compile(ctx context.Context, ref record.ArtifactRef) (*Artifac
 	if err != nil {
 		return nil, err
 	}
-	a := &Artifact{Artifact: stored, children: map[record.ArtifactRef]*Artifact{}, verdicts: map[string]verdict{}}
+	// The pins come first, because they say whether this wf can read the workflow.
 	pinned, err := readPins(stored)
 	if err != nil {
 		return nil, err
 	}
+	a := &Artifact{Artifact: stored, children: map[record.ArtifactRef]*Artifact{}, verdicts: map[string]verdict{}}
 	for _, p := range pinned {
-		a.pinned = append(a.pinned, p.contract())
+		a.pinned = append(a.pinned, newContract(p))
 	}
-	for _, child := range stored.Children {
-		if a.children[child], err = l.Artifact(ctx, child); err != nil {
+	for _, childRef := range stored.Children {
+		child, err := l.Artifact(ctx, childRef)
+		if err != nil {
 			return nil, err
 		}
+		a.children[childRef] = child
 	}
 	decoded, err := value.Decode(stored.Workflow)
 	if err != nil {
 		return nil, damaged(ref, err)
 	}
+
 	// It passed its check when it was saved. No later limit, and no stricter check, refuses it.
 	parsed, problems := workflow.Parse(decoded, math.MaxInt)
-	catalog := a.catalog(func(pinned *Contract) *Contract { return pinned }, func(child *Artifact) *check.Program { return child.Program })
+	catalog := newPinnedCatalog(a, asPinned{})
 	a.Program, a.Warnings = check.Check(parsed, problems, catalog)
-	a.Program.Version, a.ofRecipes = stored.Version, catalog.recipes.found
+	a.Program.Version = stored.Version
+	a.recipeWarnings = catalog.recipes.diagnostics
 	return a, nil
 }
 
-// pinnedCatalog finds names among an artifact's pins, and may put others in their place.
+// substitutes says what a check takes in place of an artifact's pins and subworkflows.
+type substitutes interface {
+	// contractFor returns nil if the capability is gone.
+	contractFor(pinned *Contract) *Contract
+	programFor(child *Artifact) *check.Program
+}
+
+// asPinned substitutes nothing.
+type asPinned struct{}
+
+func (asPinned) contractFor(pinned *Contract) *Contract { return pinned }
+
+func (asPinned) programFor(child *Artifact) *check.Program { return child.Program }
+
+// pinnedCatalog is the check.Catalog of an artifact. It gives no reason for a name
+// that finds nothing, since the check of drift reports that itself.
 type pinnedCatalog struct {
-	artifact *Artifact
-	byRef    map[workflow.Ref]*Contract
-	recipes  recipes
-	contract func(pinned *Contract) *Contract
-	child    func(*Artifact) *check.Program
+	artifact    *Artifact
+	byRef       map[workflow.Ref]*Contract
+	recipes     recipes
+	substitutes substitutes
 }
 
-func (a *Artifact) catalog(contract func(*Contract) *Contract, child func(*Artifact) *check.Program) *pinnedCatalog {
-	c := &pinnedCatalog{a, map[workflow.Ref]*Contract{}, recipes{maxSteps: math.MaxInt, lenient: true}, contract, child}
+func newPinnedCatalog(a *Artifact, s substitutes) *pinnedCatalog {
+	byRef := map[workflow.Ref]*Contract{}
 	for _, pinned := range a.pinned {
-		c.byRef[pinned.Ref], c.byRef[workflow.Ref{Name: pinned.String()}] = pinned, pinned // A recipe writes qualified names.
+		byRef[pinned.Ref] = pinned
+		// A recipe's document is pinned as it is, and so may have qualified names.
+		byRef[workflow.Ref{Name: pinned.String()}] = pinned
 	}
-	return c
+	return &pinnedCatalog{
+		artifact:    a,
+		byRef:       byRef,
+		recipes:     recipes{maxSteps: math.MaxInt, lenient: true},
+		substitutes: s,
+	}
 }
 
+// Capability implements check.Catalog.
 func (c *pinnedCatalog) Capability(ref workflow.Ref) (*check.Contract, *check.Miss) {
-	if pinned := c.byRef[ref]; pinned != nil {
-		if contract := c.contract(pinned); contract != nil {
-			return c.recipes.expand(contract, c)
-		}
+	pinned := c.byRef[ref]
+	if pinned == nil {
+		return nil, nil
 	}
-	return nil, nil
+	contract := c.substitutes.contractFor(pinned)
+	if contract == nil {
+		return nil, nil
+	}
+	return c.recipes.expand(contract, c)
 }
 
+// Workflow implements check.Catalog.
 func (c *pinnedCatalog) Workflow(name string, version int) (*check.Program, *check.Miss) {
-	if child := c.artifact.children[record.ArtifactRef{ID: name, Version: version}]; child != nil {
-		return c.child(child), nil
+	child := c.artifact.children[record.ArtifactRef{ID: name, Version: version}]
+	if child == nil {
+		return nil, nil
 	}
-	return nil, nil
+	return c.substitutes.programFor(child), nil
 }

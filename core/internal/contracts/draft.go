@@ -9,7 +9,6 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/feature"
-	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
@@ -18,31 +17,21 @@ import (
 // Draft is a document, checked against the sources and artifacts of the moment.
 type Draft struct {
 	*check.Program
+	// Diagnostics has the errors first.
 	Diagnostics []diag.Diagnostic
 	// Required are the logical sources that need a binding.
 	Required []string
 
 	document []byte
-	used     map[workflow.Ref]*Contract
+	// used holds the contracts that the draft and its recipes name, which an artifact will pin.
+	used map[workflow.Ref]*Contract
 }
 
 // Valid reports whether the draft can be saved.
 func (d *Draft) Valid() bool { return !diag.HasErrors(d.Diagnostics) }
 
-// authoring is the check.Catalog of a draft.
-type authoring struct {
-	*Finder
-	recipes recipes
-	used    map[workflow.Ref]*Contract
-	// err is a failure of the store, which is no fault of the draft.
-	err error
-}
-
-func (f *Finder) authoring() *authoring {
-	return &authoring{Finder: f, recipes: recipes{maxSteps: f.library.MaxSteps}, used: map[workflow.Ref]*Contract{}}
-}
-
-// Check parses and checks a document. One past a limit gives a too_large error.
+// Check parses and checks a document. Its mistakes are the draft's diagnostics. The
+// error is for a document that is not JSON or exceeds a limit, or for a failure of the store.
 func (l *Library) Check(ctx context.Context, document []byte) (*Draft, error) {
 	decoded, err := value.Decode(document)
 	if err != nil {
@@ -52,58 +41,92 @@ func (l *Library) Check(ctx context.Context, document []byte) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	catalog := finder.authoring()
 	parsed, problems := workflow.Parse(decoded, l.MaxSteps)
 	if len(problems) == 1 && problems[0].Code == diag.TooLarge {
 		return nil, diag.Errorf(diag.TooLarge, "%s", problems[0].Message)
 	}
-	d := &Draft{document: document, used: catalog.used}
-	d.Program, d.Diagnostics = check.Check(parsed, problems, catalog)
-	d.Required = slices.DeleteFunc(slices.Clone(d.Sources), func(id string) bool { return slices.Contains(finder.sources, Source{id, true}) })
-	return d, errors.Join(catalog.err, ctx.Err())
+	catalog := newDraftCatalog(finder)
+	program, diagnostics := check.Check(parsed, problems, catalog)
+	if err := errors.Join(catalog.err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	return &Draft{
+		Program:     program,
+		Diagnostics: diagnostics,
+		Required:    slices.DeleteFunc(slices.Clone(program.Sources), finder.isPlatform),
+		document:    document,
+		used:        catalog.used,
+	}, nil
 }
 
-// Resolve returns an item's contract. That of a recipe comes from its workflow.
+// Resolve returns an item's contract. That of a recipe comes from its workflow, which may fail its check.
 func (f *Finder) Resolve(item *Item) (*check.Contract, *check.Miss) {
-	return f.authoring().Capability(item.Ref())
+	return newDraftCatalog(f).Capability(item.Ref())
 }
 
-func (a *authoring) Capability(ref workflow.Ref) (*check.Contract, *check.Miss) {
-	item, miss := a.Find(ref)
+// draftCatalog is the check.Catalog of a draft.
+type draftCatalog struct {
+	*Finder
+	recipes recipes
+	// used collects the contracts that have been found.
+	used map[workflow.Ref]*Contract
+	// err is a failure of the store, which is no fault of the draft.
+	err error
+}
+
+func newDraftCatalog(f *Finder) *draftCatalog {
+	return &draftCatalog{
+		Finder:  f,
+		recipes: recipes{maxSteps: f.library.MaxSteps},
+		used:    map[workflow.Ref]*Contract{},
+	}
+}
+
+// Capability implements check.Catalog.
+func (c *draftCatalog) Capability(ref workflow.Ref) (*check.Contract, *check.Miss) {
+	item, miss := c.Find(ref)
 	if miss != nil {
 		return nil, miss
 	}
 	contract := item.Contract(item.Form)
-	a.used[contract.Ref] = contract
-	return a.recipes.expand(contract, a)
+	c.used[contract.Ref] = contract
+	return c.recipes.expand(contract, c)
 }
 
-func (a *authoring) Workflow(name string, version int) (*check.Program, *check.Miss) {
-	stored, err := a.library.Artifacts.Get(a.ctx, record.ArtifactRef{ID: name, Version: version})
+// Workflow implements check.Catalog.
+func (c *draftCatalog) Workflow(name string, version int) (*check.Program, *check.Miss) {
+	// Only the store knows which version is the latest, and whether one has been deleted.
+	stored, err := c.library.Artifacts.Get(c.ctx, record.ArtifactRef{ID: name, Version: version})
 	if errors.Is(err, record.ErrNotFound) {
-		return nil, a.unknownWorkflow(name, version)
+		return nil, c.unknownWorkflow(name, version)
 	}
-	var child *Artifact
-	if err == nil {
-		child, err = a.library.Artifact(a.ctx, stored.ArtifactRef)
+	if err != nil {
+		c.err = err
+		return nil, nil
 	}
+	child, err := c.library.Artifact(c.ctx, stored.ArtifactRef)
 	if feature.IsMissing(err) {
 		return nil, &check.Miss{Code: diag.NeedsNewerWf, Message: err.Error()}
 	}
 	if err != nil {
-		a.err = err
+		c.err = err
 		return nil, nil
 	}
 	return child.Program, nil
 }
 
-func (a *authoring) unknownWorkflow(name string, version int) *check.Miss {
+// maxHintedArtifacts bounds the artifacts among which a near name is sought.
+const maxHintedArtifacts = 1000
+
+// unknownWorkflow explains a name that finds no artifact. If the store fails here, only the hint is lost.
+func (c *draftCatalog) unknownWorkflow(name string, version int) *check.Miss {
 	miss := &check.Miss{Code: diag.UnknownWorkflow}
-	if versions, _ := a.library.Artifacts.Versions(a.ctx, name); len(versions) > 0 {
-		miss.Message = fmt.Sprintf("the artifact %q has no version %d; its latest is %d", name, version, versions[len(versions)-1])
+	if versions, _ := c.library.Artifacts.Versions(c.ctx, name); len(versions) > 0 {
+		latest := versions[len(versions)-1]
+		miss.Message = fmt.Sprintf("the artifact %q has no version %d; its latest is %d", name, version, latest)
 		return miss
 	}
-	artifacts, _ := a.library.Artifacts.List(a.ctx, record.Page{Limit: 1000})
+	artifacts, _ := c.library.Artifacts.List(c.ctx, record.Page{Limit: maxHintedArtifacts})
 	var ids []string
 	for _, artifact := range artifacts {
 		ids = append(ids, artifact.ID)
@@ -113,66 +136,4 @@ func (a *authoring) unknownWorkflow(name string, version int) *check.Miss {
 		miss.Meant = near[0]
 	}
 	return miss
-}
-
-// recipes compiles the capabilities that carry a workflow, each once.
-type recipes struct {
-	maxSteps int
-	// made holds nil for one that is being compiled.
-	made map[workflow.Ref]*check.Contract
-	// found holds what the check of each has found.
-	found map[workflow.Ref][]diag.Diagnostic
-	// lenient takes a recipe as it is, as one that was valid when it was pinned.
-	lenient bool
-}
-
-func (r *recipes) expand(c *Contract, catalog check.Catalog) (*check.Contract, *check.Miss) {
-	if c.workflow == nil {
-		return c.Contract, nil
-	}
-	broken := func(why string) *check.Miss {
-		return &check.Miss{Code: diag.CapabilityMissing, Message: fmt.Sprintf("the workflow of %s can't be used: %s", c.Ref, why)}
-	}
-	if made, seen := r.made[c.Ref]; made != nil {
-		return made, nil
-	} else if seen {
-		return nil, broken("it uses itself, or has failed its check")
-	}
-	if r.made == nil {
-		r.made, r.found = map[workflow.Ref]*check.Contract{}, map[workflow.Ref][]diag.Diagnostic{}
-	}
-	r.made[c.Ref] = nil
-	decoded, err := value.Decode(c.workflow)
-	if err != nil {
-		return nil, broken(err.Error())
-	}
-	parsed, problems := workflow.Parse(decoded, r.maxSteps)
-	program, problems := check.Check(parsed, problems, withoutArtifacts{catalog})
-	if r.found[c.Ref] = problems; diag.HasErrors(problems) && !r.lenient {
-		return nil, broken(problems[0].Path + ": " + problems[0].Message)
-	}
-	expanded := *c.Contract
-	expanded.Recipe, expanded.Input, expanded.Outcomes = program, program.Input, []string{workflow.OK}
-	expanded.Output = OutputSchema(program)
-	if expanded.Description == "" {
-		expanded.Description = program.Description
-	}
-	r.made[c.Ref] = &expanded
-	return &expanded, nil
-}
-
-// OutputSchema returns a program's output_schema, or else the one inferred.
-func OutputSchema(program *check.Program) *schema.Schema {
-	if program.Output != nil {
-		return program.Output
-	}
-	inferred, _ := schema.New(program.OutputType.Doc())
-	return inferred
-}
-
-// withoutArtifacts is a recipe's catalog: what a source offers can't depend on what is saved.
-type withoutArtifacts struct{ check.Catalog }
-
-func (withoutArtifacts) Workflow(string, int) (*check.Program, *check.Miss) {
-	return nil, &check.Miss{Code: diag.UnknownWorkflow, Message: "a capability's workflow can't run a saved one"}
 }

@@ -1,11 +1,18 @@
 package contracts
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/patch"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
 
@@ -57,4 +64,99 @@ func describeArtifact(ref record.ArtifactRef) string {
 
 func damaged(ref record.ArtifactRef, cause error) error {
 	return fmt.Errorf("%s is damaged: %w", describeArtifact(ref), cause)
+}
+
+// pin is a contract as an artifact stores it.
+type pin struct {
+	Source      string          `json:"source"`
+	Name        string          `json:"capability"`
+	Description string          `json:"description,omitempty"`
+	Input       json.RawMessage `json:"input_schema"`
+	Output      json.RawMessage `json:"output_schema"`
+	Outcomes    []string        `json:"outcomes"`
+	Idempotent  bool            `json:"idempotent,omitempty"`
+	Local       bool            `json:"local,omitempty"`
+	Form        string          `json:"form,omitempty"`
+	Workflow    json.RawMessage `json:"workflow,omitempty"`
+}
+
+// Record returns a valid draft as an artifact, with each capability named in
+// the structured form and each subworkflow's version filled in. The store assigns
+// its version.
+func (d *Draft) Record() (record.Artifact, error) {
+	document, err := patch.Exact(d.document, d.pinningEdits())
+	if err != nil {
+		return record.Artifact{}, err
+	}
+	pinned, err := json.Marshal(d.pins())
+	if err != nil {
+		return record.Artifact{}, err
+	}
+	hash, err := artifactHash(document, pinned)
+	if err != nil {
+		return record.Artifact{}, err
+	}
+	return record.Artifact{
+		ArtifactRef: record.ArtifactRef{ID: d.Name},
+		Hash:        hash,
+		Description: d.Description,
+		Workflow:    document,
+		Contracts:   pinned,
+		Sources:     d.Required,
+		Children:    d.subworkflows(),
+	}, nil
+}
+
+// pinningEdits returns the patch after which no name in the document can come to mean something else.
+func (d *Draft) pinningEdits() []diag.PatchOp {
+	var edits []diag.PatchOp
+	for _, step := range d.Steps {
+		if contract := d.Contracts[step]; contract != nil {
+			// This is written by hand, since a map would put "capability" before "source".
+			use := fmt.Appendf(nil, `{"source":%s,"capability":%s}`, value.Encode(contract.Source), value.Encode(contract.Name))
+			edits = append(edits, diag.PatchOp{Op: "replace", Path: step.Path + "/use", Value: use})
+		} else if child := d.Children[step]; child != nil {
+			edits = append(edits, workflow.Put("add", step.Path+"/version", int64(child.Version))...)
+		}
+	}
+	return edits
+}
+
+// subworkflows lists the artifacts that the draft runs, each once.
+func (d *Draft) subworkflows() []record.ArtifactRef {
+	var refs []record.ArtifactRef
+	for _, step := range d.Steps {
+		child := d.Children[step]
+		isRecipe := d.Contracts[step] != nil
+		if child == nil || isRecipe {
+			continue
+		}
+		ref := record.ArtifactRef{ID: step.Workflow, Version: child.Version}
+		if !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// pins returns the contracts that the draft uses, sorted so that the hash is always the same.
+func (d *Draft) pins() pins {
+	var pinned []pin
+	for _, contract := range d.used {
+		pinned = append(pinned, contract.pin())
+	}
+	slices.SortFunc(pinned, func(a, b pin) int {
+		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Name, b.Name))
+	})
+	return pins{pinsHeader: pinsHeader{Version: pinsVersion, Needs: d.Needs}, Contracts: pinned}
+}
+
+// artifactHash doesn't depend on the spaces in the document, or on the order of its keys.
+func artifactHash(document, pinned []byte) (string, error) {
+	decoded, err := value.Decode(document)
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256(append(value.Encode(decoded), pinned...))
+	return hex.EncodeToString(sum[:]), nil
 }

@@ -2,6 +2,7 @@ package contracts
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -10,140 +11,198 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-// Where a word stands decides what it counts for.
+// Where a word stands in a capability decides its weight.
 const (
-	inName        = 3.0
-	inSource      = 2.0
-	inDescription = 1.0
-	inField       = 0.4
+	nameWeight        = 3.0
+	sourceWeight      = 2.0
+	descriptionWeight = 1.0
+	fieldWeight       = 0.4
+)
+
+const (
+	// inexactTrust is what a word counts for if the query has only its start, or a misspelling.
+	inexactTrust = 0.5
+	// longNamePenalty lowers a score for each word in the capability's name.
+	longNamePenalty = 0.05
+	// exactNameBonus puts first the capability whose name is the query.
+	exactNameBonus = 1000
+
+	// These bound the work for one text, one schema and one query.
+	maxTextWords  = 400
+	maxFields     = 50
+	maxQueryWords = 30
+
+	// A shorter word of a query would match too much as a start, or as a misspelling.
+	minPrefixLength   = 3
+	minMisspeltLength = 5
 )
 
 var (
-	wordPattern  = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\pN+|\pL+`)
+	// wordPattern splits camelCase and snake_case too.
+	wordPattern = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\pN+|\pL+`)
+	// fieldPattern finds the names of fields in a schema's text, which is far faster than parsing it.
 	fieldPattern = regexp.MustCompile(`"([^"]{1,40})"\s*:\s*\{`)
-	fillers      = []string{"a", "an", "the", "of", "to", "in", "for", "and", "or", "my", "on", "with", "from", "that", "i", "is", "it"}
+	stopWords    = []string{
+		"a", "an", "the", "of", "to", "in", "for", "and", "or", "my", "on", "with", "from", "that", "i", "is", "it",
+	}
 )
-
-func words(text string) []string {
-	var list []string
-	for _, word := range wordPattern.FindAllString(text, 400) {
-		if word = strings.ToLower(word); !slices.Contains(fillers, word) {
-			list = append(list, stem(word))
-		}
-	}
-	return list
-}
-
-// stem makes one word of create, creates, created and creating. A short word keeps its "e", or note would be not.
-func stem(word string) string {
-	for _, ending := range [][2]string{{"ies", "y"}, {"ing", ""}, {"ed", ""}, {"es", ""}, {"ss", "ss"}, {"s", ""}, {"e", ""}} {
-		if base, ok := strings.CutSuffix(word, ending[0]); ok && len(base) >= 3 && (len(base) > 3 || ending[0][0] != 'e' || ending[0] == "ed") {
-			return base + ending[1]
-		}
-	}
-	return word
-}
-
-// terms returns the weight of each word that describes the item.
-func (i *Item) terms(description func() string) map[string]float64 {
-	i.mu.Lock()
-	known := i.words
-	i.mu.Unlock()
-	if known != nil {
-		return known
-	}
-	terms := map[string]float64{}
-	add := func(text string, weight float64) {
-		for _, word := range words(text) {
-			terms[word] = max(terms[word], weight)
-		}
-	}
-	add(i.Name, inName)
-	add(i.Source, inSource)
-	add(description(), inDescription)
-	for _, match := range fieldPattern.FindAllSubmatch(i.InputSchema, 50) {
-		if name := string(match[1]); name != "properties" && name != "items" {
-			add(name, inField)
-		}
-	}
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	i.words = terms
-	return terms
-}
 
 // Rank returns the items that match a query, best first. Without a query it
 // returns them all, those of the platform last.
 func (f *Finder) Rank(items []*Item, query string) []*Item {
-	scores := make(map[*Item]float64, len(items))
+	var scores map[*Item]float64
 	if strings.TrimSpace(query) == "" {
-		for _, item := range items {
-			if scores[item] = 2; slices.Contains(f.sources, Source{item.Source, true}) {
-				scores[item] = 1
-			}
-		}
+		scores = f.scoreWithoutQuery(items)
 	} else {
-		f.score(items, query, scores)
+		scores = f.score(items, query)
 	}
 	ranked := slices.DeleteFunc(slices.Clone(items), func(item *Item) bool { return scores[item] == 0 })
 	slices.SortStableFunc(ranked, func(a, b *Item) int { return cmp.Compare(scores[b], scores[a]) })
 	return ranked
 }
 
-// score weighs each word of the query by how rare it is, and prefers a name that says no more than the query.
-func (f *Finder) score(items []*Item, query string, scores map[*Item]float64) {
-	terms := make([]map[string]float64, len(items))
-	vocabulary := map[string]int{}
-	for i, item := range items {
-		terms[i] = item.terms(func() string {
-			if item.Workflow != nil {
-				if contract, _ := f.Resolve(item); contract != nil {
-					return contract.Description
-				}
-			}
-			return item.Description
-		})
-		for word := range terms[i] {
-			vocabulary[word]++
+func (f *Finder) scoreWithoutQuery(items []*Item) map[*Item]float64 {
+	scores := make(map[*Item]float64, len(items))
+	for _, item := range items {
+		if f.isPlatform(item.Source) {
+			scores[item] = 1
+		} else {
+			scores[item] = 2
 		}
 	}
+	return scores
+}
+
+// score weighs each word of the query by how rare it is, and prefers a name that says no more than the query.
+func (f *Finder) score(items []*Item, query string) map[*Item]float64 {
+	terms := make([]map[string]float64, len(items))
+	itemsWith := map[string]int{} // How many items have each word.
+	for i, item := range items {
+		terms[i] = f.termsOf(item)
+		for word := range terms[i] {
+			itemsWith[word]++
+		}
+	}
+
+	scores := make(map[*Item]float64, len(items))
 	asked := words(query)
-	for _, word := range asked[:min(len(asked), 30)] {
-		meant := readings(word, vocabulary)
+	for _, word := range asked[:min(len(asked), maxQueryWords)] {
+		candidates := matchingWords(word, itemsWith)
 		for i, item := range items {
 			best := 0.0
-			for reading, trust := range meant {
-				best = max(best, trust*terms[i][reading]*math.Log(1+float64(len(items))/float64(vocabulary[reading])))
+			for candidate, trust := range candidates {
+				rarity := math.Log(1 + float64(len(items))/float64(itemsWith[candidate]))
+				best = max(best, trust*terms[i][candidate]*rarity)
 			}
 			scores[item] += best
 		}
 	}
+
 	for _, item := range items {
 		if scores[item] > 0 {
-			scores[item] /= 1 + 0.05*float64(len(words(item.Name)))
+			scores[item] /= 1 + longNamePenalty*float64(len(words(item.Name)))
 		}
 		if strings.EqualFold(query, item.Name) || strings.EqualFold(query, item.Ref().String()) {
-			scores[item] += 1000
+			scores[item] += exactNameBonus
 		}
 	}
+	return scores
 }
 
-// readings returns the known words that a query's word may mean, and how far to trust each.
-func readings(word string, vocabulary map[string]int) map[string]float64 {
-	meant := map[string]float64{}
-	var others []string
+// matchingWords returns the known words that a query's word may mean, and how far to trust each.
+func matchingWords(word string, vocabulary map[string]int) map[string]float64 {
+	trust := map[string]float64{}
 	for known := range vocabulary {
 		if known == word {
-			meant[known] = 1
-		} else if len(word) >= 3 && strings.HasPrefix(known, word) {
-			meant[known] = 0.5
-		}
-		others = append(others, known)
-	}
-	if len(meant) == 0 && len(word) >= 5 {
-		for _, near := range diag.Nearest(word, others) {
-			meant[near] = 0.5
+			trust[known] = 1
+		} else if len(word) >= minPrefixLength && strings.HasPrefix(known, word) {
+			trust[known] = inexactTrust
 		}
 	}
-	return meant
+	if len(trust) == 0 && len(word) >= minMisspeltLength {
+		for _, near := range diag.Nearest(word, slices.Collect(maps.Keys(vocabulary))) {
+			trust[near] = inexactTrust
+		}
+	}
+	return trust
+}
+
+// termsOf returns the weight of each word that describes an item, and keeps that in the item.
+func (f *Finder) termsOf(item *Item) map[string]float64 {
+	item.mu.Lock()
+	terms := item.terms
+	item.mu.Unlock()
+	if terms != nil {
+		return terms
+	}
+	// The item must not be locked here, since describing a recipe takes its contract.
+	terms = weighTerms(item, f.descriptionOf(item))
+	item.mu.Lock()
+	defer item.mu.Unlock()
+	item.terms = terms
+	return terms
+}
+
+// descriptionOf returns an item's description. A recipe may have it in its workflow.
+func (f *Finder) descriptionOf(item *Item) string {
+	if item.Workflow != nil {
+		if contract, _ := f.Resolve(item); contract != nil {
+			return contract.Description
+		}
+	}
+	return item.Description
+}
+
+func weighTerms(item *Item, description string) map[string]float64 {
+	terms := map[string]float64{}
+	add := func(text string, weight float64) {
+		for _, word := range words(text) {
+			terms[word] = max(terms[word], weight)
+		}
+	}
+	add(item.Name, nameWeight)
+	add(item.Source, sourceWeight)
+	add(description, descriptionWeight)
+	for _, match := range fieldPattern.FindAllSubmatch(item.InputSchema, maxFields) {
+		if name := string(match[1]); name != "properties" && name != "items" {
+			add(name, fieldWeight)
+		}
+	}
+	return terms
+}
+
+// words returns the stems of a text's words, in lower case and without the stopWords.
+func words(text string) []string {
+	var stems []string
+	for _, word := range wordPattern.FindAllString(text, maxTextWords) {
+		word = strings.ToLower(word)
+		if !slices.Contains(stopWords, word) {
+			stems = append(stems, stem(word))
+		}
+	}
+	return stems
+}
+
+// endings are tried in this order. One is replaced only if at least minBase letters are left.
+var endings = []struct {
+	suffix, replacement string
+	minBase             int
+}{
+	{suffix: "ies", replacement: "y", minBase: 3},
+	{suffix: "ing", minBase: 3},
+	{suffix: "ed", minBase: 3},
+	{suffix: "es", minBase: 4},
+	{suffix: "ss", replacement: "ss", minBase: 3},
+	{suffix: "s", minBase: 3},
+	{suffix: "e", minBase: 4}, // A short word keeps its "e", or "note" would become "not".
+}
+
+// stem makes one word of create, creates, created and creating.
+func stem(word string) string {
+	for _, ending := range endings {
+		if base, ok := strings.CutSuffix(word, ending.suffix); ok && len(base) >= ending.minBase {
+			return base + ending.replacement
+		}
+	}
+	return word
 }

@@ -3,9 +3,7 @@ package contracts
 import (
 	"context"
 	"encoding/hex"
-	"fmt"
 	"maps"
-	"slices"
 	"sync"
 
 	"github.com/wf/wf/core/diag"
@@ -15,36 +13,55 @@ import (
 	"github.com/wf/wf/core/internal/workflow"
 )
 
+// Many capabilities have no schema for their output, or for a part of it. wf learns
+// the shape of such outputs from the calls that it makes. A shape shows an author
+// what to expect and gives warnings, but never refuses a workflow or an output.
+
 const (
-	// A process learns from the first calls of a capability, and then from one in many.
-	eagerCalls, sampleEvery = 50, 50
-	maxLearnedBytes         = 1 << 20
-	maxShapeBytes           = 32 << 10
+	// A process learns from the first eagerCalls of a capability, and then from one in sampleEvery.
+	eagerCalls  = 50
+	sampleEvery = 50
+	// maxLearnedBytes is the largest output that is learned from.
+	maxLearnedBytes = 1 << 20
+	// maxShapeBytes is the largest shape that is kept.
+	maxShapeBytes = 32 << 10
 )
 
-// learner is what this process knows of the outputs of one contract.
+// learner counts this process's calls of one contract. Its lock also keeps two
+// calls from overwriting what the other has added to the shape.
 type learner struct {
 	mu    sync.Mutex
 	calls int
 }
 
-// untyped returns the part of an output that its schema says nothing of, or nil.
-func (c *Contract) untyped(output any) any {
+// countCall reports whether to learn from this call. The caller holds the lock.
+func (l *learner) countCall() bool {
+	l.calls++
+	return l.calls <= eagerCalls || l.calls%sampleEvery == 0
+}
+
+// hasOpenPart reports whether an output, or one of its own fields, may be anything.
+func hasOpenPart(output *schema.Type) bool {
+	for _, field := range output.Props {
+		if field.Kind == schema.Dyn {
+			return true
+		}
+	}
+	return output.Kind == schema.Dyn
+}
+
+// openPart returns the part of an output that its schema says nothing of.
+func (c *Contract) openPart(output any) any {
 	if c.Output.Type.Kind == schema.Dyn {
 		return output
 	}
 	object, _ := output.(map[string]any)
 	part := maps.Clone(object)
 	maps.DeleteFunc(part, func(name string, _ any) bool {
-		prop := c.Output.Type.Props[name]
-		return prop == nil || prop.Kind != schema.Dyn
+		field := c.Output.Type.Props[name]
+		return field == nil || field.Kind != schema.Dyn
 	})
 	return part
-}
-
-func learnable(c *check.Contract) bool {
-	isDyn := func(t *schema.Type) bool { return t.Kind == schema.Dyn }
-	return !c.Local && (isDyn(c.Output.Type) || slices.ContainsFunc(slices.Collect(maps.Values(c.Output.Type.Props)), isDyn))
 }
 
 // shapeKey changes with the contract, so that a changed tool is learned anew.
@@ -53,14 +70,16 @@ func (c *Contract) shapeKey() string {
 	return "shape/" + c.Source + "/" + hex.EncodeToString(hash[:16])
 }
 
-func (l *Library) shape(ctx context.Context, c *Contract) map[string]any {
-	data, _ := l.Shapes.Get(ctx, c.shapeKey()) // What can't be read is only not known.
+// storedShape returns nil if nothing has been learned. A shape that can't be read counts as that too.
+func (l *Library) storedShape(ctx context.Context, c *Contract) map[string]any {
+	data, _ := l.Shapes.Get(ctx, c.shapeKey())
 	decoded, _ := value.Decode(data)
 	shape, _ := decoded.(map[string]any)
 	return shape
 }
 
 // Observe learns the shape of an output, where the capability's schema leaves it open.
+// It writes to the store only if the shape has changed.
 func (l *Library) Observe(ctx context.Context, item *Item, form string, output []byte) error {
 	c := item.Contract(form)
 	if !c.learnable || len(output) > maxLearnedBytes {
@@ -68,51 +87,61 @@ func (l *Library) Observe(ctx context.Context, item *Item, form string, output [
 	}
 	c.learner.mu.Lock()
 	defer c.learner.mu.Unlock()
-	if c.learner.calls++; c.learner.calls > eagerCalls && c.learner.calls%sampleEvery != 0 {
+	if !c.learner.countCall() {
 		return nil
 	}
 	decoded, err := value.Decode(output)
 	if err != nil {
-		return nil // The call fails on it, which says so.
+		return nil // The call itself fails on such an output, and reports it.
 	}
-	old := l.shape(ctx, c)
-	shape := schema.Learn(old, c.untyped(decoded))
-	if data := value.Encode(shape); !value.Equal(old, shape) && len(data) <= maxShapeBytes {
-		return l.Shapes.Put(ctx, c.shapeKey(), data)
+	old := l.storedShape(ctx, c)
+	shape := schema.Learn(old, c.openPart(decoded))
+	data := value.Encode(shape)
+	if value.Equal(old, shape) || len(data) > maxShapeBytes {
+		return nil
 	}
-	return nil
+	return l.Shapes.Put(ctx, c.shapeKey(), data)
 }
 
 // Seen returns a contract's output type with what has been learned of it, or nil if nothing has.
 func (l *Library) Seen(ctx context.Context, c *Contract) *schema.Type {
-	if !c.learnable || c.workflow != nil {
+	if !c.learnable || c.isRecipe() {
 		return nil
 	}
-	shape := l.shape(ctx, c)
-	if props, _ := shape["properties"].(map[string]any); shape == nil || len(props) == 0 && c.Output.Type.Kind != schema.Dyn {
+	shape := l.storedShape(ctx, c)
+	if shape == nil {
+		return nil
+	}
+	// If only some fields are open, a shape without fields adds nothing to the schema.
+	fields, _ := shape["properties"].(map[string]any)
+	if len(fields) == 0 && c.Output.Type.Kind != schema.Dyn {
 		return nil
 	}
 	return schema.Overlay(c.Output.Type, schema.Learned(shape).Type)
 }
 
-// learned is the catalog of a draft, with the outputs as they have been seen.
-type learned struct {
-	*authoring
+// learnedCatalog is the catalog of a draft, with the outputs as they have been seen.
+type learnedCatalog struct {
+	*draftCatalog
 	seen map[workflow.Ref]*schema.Type
 }
 
-func (l learned) Capability(ref workflow.Ref) (*check.Contract, *check.Miss) {
-	contract, miss := l.authoring.Capability(ref)
-	if contract == nil || l.seen[contract.Ref] == nil {
+// Capability implements check.Catalog.
+func (c learnedCatalog) Capability(ref workflow.Ref) (*check.Contract, *check.Miss) {
+	contract, miss := c.draftCatalog.Capability(ref)
+	if contract == nil || c.seen[contract.Ref] == nil {
 		return contract, miss
 	}
-	changed, output := *contract, *contract.Output
-	output.Type, changed.Output = l.seen[contract.Ref], &output
-	return &changed, nil
+	// The contract and its schema are shared, so both are copied.
+	output := *contract.Output
+	output.Type = c.seen[contract.Ref]
+	learned := *contract
+	learned.Output = &output
+	return &learned, nil
 }
 
-// WarnByShapes adds what the check finds if the outputs are as they have been
-// seen. Those are warnings only, since no source has promised that.
+// WarnByShapes adds to a draft what the check finds if the outputs are as they have
+// been seen. Those are only warnings, since no source has promised these shapes.
 func (l *Library) WarnByShapes(ctx context.Context, d *Draft) error {
 	seen := map[workflow.Ref]*schema.Type{}
 	for ref, contract := range d.used {
@@ -127,16 +156,20 @@ func (l *Library) WarnByShapes(ctx context.Context, d *Draft) error {
 	if err != nil {
 		return err
 	}
-	reported := map[[2]string]bool{}
+
+	type finding struct{ code, path string }
+	reported := map[finding]bool{}
 	for _, known := range d.Diagnostics {
-		reported[[2]string{known.Code, known.Path}] = true
+		reported[finding{code: known.Code, path: known.Path}] = true
 	}
-	_, found := check.Check(d.Workflow, nil, learned{finder.authoring(), seen})
+	_, found := check.Check(d.Workflow, nil, learnedCatalog{draftCatalog: newDraftCatalog(finder), seen: seen})
 	for _, warning := range found {
-		if !reported[[2]string{warning.Code, warning.Path}] {
-			warning.Severity, warning.Message = diag.SeverityWarning, fmt.Sprint("going by the outputs seen so far: ", warning.Message)
-			d.Diagnostics = append(d.Diagnostics, warning)
+		if reported[finding{code: warning.Code, path: warning.Path}] {
+			continue
 		}
+		warning.Severity = diag.SeverityWarning
+		warning.Message = "going by the outputs seen so far: " + warning.Message
+		d.Diagnostics = append(d.Diagnostics, warning)
 	}
 	return nil
 }

@@ -1,0 +1,40 @@
+package contracts
+
+import (
+	"context"
+	"sync"
+
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/record"
+)
+
+// Lister returns a source's listing, or a *diag.Error if there is none. It returns
+// the same pointer for as long as the listing has not changed.
+type Lister func(ctx context.Context, source string) (*capability.Listing, error)
+
+// Source identifies a source.
+type Source struct {
+	ID string
+	// Platform says that it is one of wf's own, which need no binding.
+	Platform bool
+}
+
+// Library caches what is worked out from listings and artifacts. Once its exported
+// fields are set, it is safe for concurrent use.
+type Library struct {
+	// Sources lists every source, without reaching any.
+	Sources func(ctx context.Context) ([]Source, error)
+	// Cached gives the listings against which drafts are checked.
+	Cached    Lister
+	Artifacts record.Artifacts
+	// Shapes keeps what has been learned of outputs that have no schema.
+	Shapes record.Cache
+	// MaxSteps is the most steps that a draft or a recipe may have. It doesn't apply to a stored artifact.
+	MaxSteps int
+
+	mu sync.RWMutex
+	// offers holds the latest offer of each source, by its id.
+	offers map[string]*Offer
+	// compiled holds at most maxCompiled artifacts.
+	compiled map[record.ArtifactRef]*Artifact
+}
