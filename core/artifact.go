@@ -8,39 +8,21 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
 
 func artifactOperations() []Operation {
 	return []Operation{
-		operation("artifact.list", Viewer, reads, "List the saved workflows, each at its latest version.", (*WorkflowApi).listArtifacts),
-		operation("artifact.inspect", Viewer, reads, "Show a saved workflow and the sources that it needs.", (*WorkflowApi).inspectArtifact),
-		operation("artifact.delete", Author, destroys, "Delete one version of an artifact, or all.", (*WorkflowApi).deleteArtifact),
+		operation("artifact.list", Viewer, reads,
+			"List the saved workflows, each at its latest version.", (*WorkflowApi).listArtifacts),
+		operation("artifact.inspect", Viewer, reads,
+			"Show a saved workflow and the sources that it needs.", (*WorkflowApi).inspectArtifact),
+		operation("artifact.delete", Author, destroys,
+			"Delete one version of an artifact, or all.", (*WorkflowApi).deleteArtifact),
 	}
-}
-
-func (a *WorkflowApi) saveArtifact(ctx context.Context, checked *contracts.Draft) (record.ArtifactRef, error) {
-	artifact, err := checked.Record()
-	if err != nil {
-		return record.ArtifactRef{}, err
-	}
-	artifact.CreatedAt, artifact.CreatedBy = time.Now(), PrincipalOf(ctx).Name
-	artifact.Version, err = a.store.Artifacts.Save(ctx, artifact)
-	return artifact.ArtifactRef, err
-}
-
-// artifact asks the store, so that version 0 is the latest and a deleted one is not found.
-func (a *WorkflowApi) artifact(ctx context.Context, ref record.ArtifactRef) (*contracts.Artifact, error) {
-	stored, err := a.store.Artifacts.Get(ctx, ref)
-	if err == nil {
-		return a.library.Artifact(ctx, stored.ArtifactRef)
-	}
-	if versions, _ := a.store.Artifacts.Versions(ctx, ref.ID); errors.Is(err, record.ErrNotFound) && len(versions) > 0 {
-		return nil, diag.Errorf(diag.NotFound, "the artifact %s has no version %d; its latest is %d", ref.ID, ref.Version, versions[len(versions)-1])
-	}
-	return nil, notFound(ctx, err, "artifact", ref.ID, "artifact.list", a.store.Artifacts.List, func(r record.Artifact) string { return r.ID })
 }
 
 type artifactItem struct {
@@ -52,16 +34,25 @@ type artifactItem struct {
 	CreatedBy       string   `json:"created_by,omitzero"`
 }
 
-func itemOfArtifact(r record.Artifact) artifactItem {
-	return artifactItem{r.ID, r.Version, r.Description, r.Sources, stamp(r.CreatedAt), r.CreatedBy}
+func newArtifactItem(artifact record.Artifact) artifactItem {
+	return artifactItem{
+		ID:              artifact.ID,
+		Version:         artifact.Version,
+		Description:     artifact.Description,
+		RequiredSources: artifact.Sources,
+		CreatedAt:       reply.Timestamp(artifact.CreatedAt),
+		CreatedBy:       artifact.CreatedBy,
+	}
 }
 
-func (a *WorkflowApi) listArtifacts(ctx context.Context, r paged) (page, error) {
-	artifacts, err := a.store.Artifacts.List(ctx, r.stored())
+func (a *WorkflowApi) listArtifacts(ctx context.Context, r reply.PageRequest) (reply.Page, error) {
+	artifacts, err := a.store.Artifacts.List(ctx, r.StorePage())
 	if err != nil {
-		return page{}, err
+		return reply.Page{}, err
 	}
-	return fill(r, artifacts, func(r record.Artifact) (any, string) { return itemOfArtifact(r), r.ID })
+	return reply.Fill(r, artifacts, func(artifact record.Artifact) (any, string, error) {
+		return newArtifactItem(artifact), artifact.ID, nil
+	})
 }
 
 type inspectArtifactRequest struct {
@@ -75,19 +66,22 @@ type artifactReply struct {
 	Versions     []int          `json:"versions"`
 	Workflow     jsontext.Value `json:"workflow,omitzero"`
 	OutputSchema jsontext.Value `json:"output_schema,omitzero"`
-	bounds
+	reply.Bounds
 }
 
-func (a *WorkflowApi) inspectArtifact(ctx context.Context, r inspectArtifactRequest) (reply artifactReply, err error) {
-	artifact, err := a.artifact(ctx, record.ArtifactRef{ID: r.ID, Version: r.Version})
+func (a *WorkflowApi) inspectArtifact(ctx context.Context, r inspectArtifactRequest) (artifactReply, error) {
+	artifact, err := lookup.Artifact(ctx, a.library, record.ArtifactRef{ID: r.ID, Version: r.Version})
 	if err != nil {
-		return reply, err
+		return artifactReply{}, err
 	}
-	reply.artifactItem = itemOfArtifact(artifact.Artifact)
-	reply.Workflow = reply.bound("/workflow", artifact.Workflow, r.Full)
-	reply.OutputSchema = reply.bound("/output_schema", contracts.OutputSchema(artifact.Program).JSON(), r.Full)
-	reply.Versions, err = a.store.Artifacts.Versions(ctx, r.ID)
-	return reply, err
+	versions, err := a.store.Artifacts.Versions(ctx, r.ID)
+	if err != nil {
+		return artifactReply{}, err
+	}
+	out := artifactReply{artifactItem: newArtifactItem(artifact.Artifact), Versions: versions}
+	out.Workflow = out.Bound("/workflow", artifact.Workflow, r.Full)
+	out.OutputSchema = out.Bound("/output_schema", contracts.OutputSchema(artifact.Program).JSON(), r.Full)
+	return out, nil
 }
 
 type deleteArtifactRequest struct {
@@ -96,20 +90,44 @@ type deleteArtifactRequest struct {
 	confirmed
 }
 
-func (a *WorkflowApi) deleteArtifact(ctx context.Context, r deleteArtifactRequest) (deleted, error) {
+func (a *WorkflowApi) deleteArtifact(ctx context.Context, r deleteArtifactRequest) (deleteReply, error) {
 	ref := record.ArtifactRef{ID: r.ID, Version: r.Version}
-	if _, err := a.artifact(ctx, ref); err != nil {
-		return deleted{}, err
+	if _, err := lookup.Artifact(ctx, a.library, ref); err != nil {
+		return deleteReply{}, err
 	}
-	what, again := "every version of the artifact "+r.ID, with{"id": r.ID}
+	// Without a confirmation the store only tries, so that nobody is asked to confirm what would be refused.
+	dryRun := !r.Confirm
+	err := a.store.Artifacts.Delete(ctx, ref, dryRun)
+	if inUse, ok := errors.AsType[*record.InUseError](err); ok {
+		return deleteReply{}, reply.InUse("the artifact "+r.ID, inUse.Users)
+	}
+	if err != nil {
+		return deleteReply{}, err
+	}
+
+	what := "every version of the artifact " + r.ID
+	again := reply.Params{"id": r.ID}
 	if r.Version != 0 {
-		what, again["version"] = fmt.Sprintf("version %d of the artifact %s", r.Version, r.ID), r.Version
+		what = fmt.Sprintf("version %d of the artifact %s", r.Version, r.ID)
+		again["version"] = r.Version
 	}
-	err := a.store.Artifacts.Delete(ctx, ref, !r.Confirm)
-	if used, ok := errors.AsType[*record.InUseError](err); ok {
-		return deleted{}, inUse("the artifact "+r.ID, used.Users)
-	} else if err != nil {
-		return deleted{}, err
+	if err := r.require("artifact.delete", again, "delete %s", what); err != nil {
+		return deleteReply{}, err
 	}
-	return deleted{r.ID, true}, r.confirm("artifact.delete", again, "delete %s", what)
+	return deleted(r.ID), nil
+}
+
+// saveArtifact stores a valid draft as its artifact's next version, unless the latest is the same.
+func saveArtifact(ctx context.Context, artifacts record.Artifacts, valid *contracts.Draft) (record.ArtifactRef, error) {
+	artifact, err := valid.Record()
+	if err != nil {
+		return record.ArtifactRef{}, err
+	}
+	artifact.CreatedAt = time.Now()
+	artifact.CreatedBy = PrincipalOf(ctx).Name
+	version, err := artifacts.Save(ctx, artifact)
+	if err != nil {
+		return record.ArtifactRef{}, err
+	}
+	return record.ArtifactRef{ID: artifact.ID, Version: version}, nil
 }

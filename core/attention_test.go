@@ -51,8 +51,9 @@ func TestStatusLeadsWithWhatNeedsAPersonAndReachesNoSource(t *testing.T) {
 		wantEach(t, items, "/kind", "interrupted failed unrunnable source trigger")
 		wantEach(t, items, "/id", asking+" "+failed+" far.default far t")
 		items[0].is("/message", `"awaits an answer at ask: Ship it?"`).is("/deployment", `"asks.default"`)
-		items[1].is("/message", `"failed at f: no stock"`)
-		items[3].says("/message", "the line is down")
+		items[0].is("/step", `"ask"`).is("/reason", `"Ship it?"`).is("/in_doubt", "null").is("/more_interrupts", "null")
+		items[1].is("/message", `"failed at f: no stock"`).is("/step", `"f"`).is("/reason", `"no stock"`)
+		items[3].is("/message", `"unavailable: the line is down"`).is("/reason", `"the line is down"`)
 		if reached := far.listed.Load() - before + unused.listed.Load(); reached > 0 || !bytes.HasPrefix(status.raw, []byte(`{"attention":`)) {
 			t.Fatalf("sources were reached %d times for %s", reached, status.raw)
 		}
@@ -163,6 +164,7 @@ func TestACallThatACrashLeavesInDoubtIsAlerted(t *testing.T) {
 		r.start()
 		elapse(time.Second)
 		wantEach(t, r.runsOf("alert.default"), "/output/id", run)
+		r.attention()[0].is("/step", `"pay"`).is("/in_doubt", "true")
 	}, alerting)
 }
 

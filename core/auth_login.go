@@ -39,25 +39,53 @@ type loginReply struct {
 	*authReply
 }
 
-func (a *WorkflowApi) login(ctx context.Context, r loginRequest) (reply loginReply, err error) {
-	logins, ok := a.catalog.(LoginCatalog)
+func (r loginRequest) check() error {
+	starts := r.RedirectURI != ""
+	finishes := r.Callback != ""
+	choosesClient := r.ClientID != "" || len(r.Scopes) > 0
 	switch {
-	case !ok:
-		return reply, diag.Errorf(diag.Unavailable, "this server's sources have no login")
-	case (r.RedirectURI == "") == (r.Callback == ""):
-		return reply, diag.Errorf(diag.InvalidParams, "give redirect_uri to start a login, or callback to finish it")
+	case starts == finishes:
+		return diag.Errorf(diag.InvalidParams, "give redirect_uri to start a login, or callback to finish it")
 	case r.ClientSecret != "" && r.ClientID == "":
-		return reply, diag.Errorf(diag.InvalidParams, "a client's secret needs its id")
-	case r.Callback == "":
-		reply.URL, err = logins.BeginLogin(ctx, r.Source, Login{r.RedirectURI, r.ClientID, r.ClientSecret, r.Scopes})
-		return reply, err
-	case r.ClientID != "" || len(r.Scopes) > 0:
-		return reply, diag.Errorf(diag.InvalidParams, "client_id and scopes go with redirect_uri; a login is finished as it was started")
+		return diag.Errorf(diag.InvalidParams, "a client's secret needs its id")
+	case finishes && choosesClient:
+		return diag.Errorf(diag.InvalidParams,
+			"client_id and scopes go with redirect_uri; a login is finished as it was started")
 	}
-	id, err := logins.FinishLogin(ctx, r.Source, r.Callback)
+	return nil
+}
+
+func (a *WorkflowApi) login(ctx context.Context, r loginRequest) (loginReply, error) {
+	logins, ok := a.catalog.(LoginCatalog)
+	if !ok {
+		return loginReply{}, diag.Errorf(diag.Unavailable, "this server's sources have no login")
+	}
+	if err := r.check(); err != nil {
+		return loginReply{}, err
+	}
+	if r.Callback == "" {
+		return beginLogin(ctx, logins, r)
+	}
+	authRecord, err := logins.FinishLogin(ctx, r.Source, r.Callback)
 	if err != nil {
-		return reply, err
+		return loginReply{}, err
 	}
-	tried, err := a.tryCredential(ctx, id)
-	return loginReply{authReply: &tried}, err
+	tried, err := tryCredential(ctx, a.catalog, authRecord)
+	if err != nil {
+		return loginReply{}, err
+	}
+	return loginReply{authReply: &tried}, nil
+}
+
+func beginLogin(ctx context.Context, logins LoginCatalog, r loginRequest) (loginReply, error) {
+	url, err := logins.BeginLogin(ctx, r.Source, Login{
+		RedirectURI:  r.RedirectURI,
+		ClientID:     r.ClientID,
+		ClientSecret: r.ClientSecret,
+		Scopes:       r.Scopes,
+	})
+	if err != nil {
+		return loginReply{}, err
+	}
+	return loginReply{URL: url}, nil
 }

@@ -1,9 +1,7 @@
 package core
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -11,27 +9,33 @@ import (
 	"github.com/wf/wf/core/internal/author"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/schema"
-	"github.com/wf/wf/core/internal/workflow"
 )
 
 func capOperations() []Operation {
 	return []Operation{
-		operation("cap.list", Viewer, reads, "Find capabilities, best match first, with signatures to write steps from.", (*WorkflowApi).listCapabilities),
-		operation("cap.inspect", Viewer, reads, "Show a capability's whole schemas, and a step that uses it.", (*WorkflowApi).inspectCapability),
-		operation("cap.call", Author, writes, "Call a capability once, for real. The call is recorded for from_calls.", (*WorkflowApi).callCapability),
-		operation("cap.result", Author, reads, "Show a cap_call of the last day again, or a part of its output.", (*WorkflowApi).callResult),
+		operation("cap.list", Viewer, reads,
+			"Find capabilities, best match first, with signatures to write steps from.", (*WorkflowApi).listCapabilities),
+		operation("cap.inspect", Viewer, reads,
+			"Show a capability's whole schemas, and a step that uses it.", (*WorkflowApi).inspectCapability),
+		operation("cap.call", Author, writes,
+			"Call a capability once, for real. The call is recorded for from_calls.", (*WorkflowApi).callCapability),
+		operation("cap.result", Author, reads,
+			"Show a cap_call of the last day again, or a part of its output.", (*WorkflowApi).showCallResult),
 	}
 }
 
 type capListRequest struct {
 	Source string `json:"source,omitzero"`
 	Query  string `json:"query,omitzero" jsonschema:"Words for what you want done"`
-	paged
+	reply.PageRequest
 }
 
 type capListReply struct {
-	page
+	reply.Page
+	// Diagnostics name the sources whose capabilities are missing from the list.
 	Diagnostics []diag.Diagnostic `json:"diagnostics,omitzero"`
 }
 
@@ -41,61 +45,47 @@ type capItem struct {
 	Signature   string `json:"signature"`
 }
 
-func (a *WorkflowApi) listCapabilities(ctx context.Context, r capListRequest) (reply capListReply, err error) {
+func (a *WorkflowApi) listCapabilities(ctx context.Context, r capListRequest) (capListReply, error) {
 	finder, err := a.library.Finder(ctx)
 	if err != nil {
-		return reply, err
+		return capListReply{}, err
 	}
 	var items []*contracts.Item
+	var warnings []diag.Diagnostic
 	if r.Source == "" {
-		items, reply.Diagnostics = finder.All()
-	} else if offer, err := a.library.Offer(ctx, r.Source, a.library.Cached); err != nil {
-		return reply, err
+		items, warnings = finder.All()
 	} else {
+		offer, err := a.library.Offer(ctx, r.Source, a.library.Cached)
+		if err != nil {
+			return capListReply{}, err
+		}
 		items = offer.Items
 	}
-	reply.page, err = fillFrom(r.paged, finder.Rank(items, r.Query), func(item *contracts.Item) any {
+	page, err := reply.FillFromAll(r.PageRequest, finder.Rank(items, r.Query), func(item *contracts.Item) any {
 		contract, miss := finder.Resolve(item)
 		if miss != nil {
 			return capItem{Name: item.Ref().String(), Description: miss.Message}
 		}
-		return capItem{contract.String(), author.Brief(contract.Description), author.Signature(contract, a.library.Seen(ctx, item.Contract(item.Form)))}
+		return capItem{
+			Name:        contract.String(),
+			Description: author.Brief(contract.Description),
+			Signature:   author.Signature(contract, a.library.Seen(ctx, item.Contract(item.Form))),
+		}
 	})
-	return reply, err
+	if err != nil {
+		return capListReply{}, err
+	}
+	return capListReply{Page: page, Diagnostics: warnings}, nil
 }
 
-type named struct {
+// byName names a capability.
+type byName struct {
 	Name   string `json:"name" wf:"positional" jsonschema:"As cap_list gives it"`
 	Source string `json:"source,omitzero" jsonschema:"Only if two sources give the name"`
 }
 
-func (a *WorkflowApi) findCapability(ctx context.Context, r named) (*check.Contract, error) {
-	finder, err := a.library.Finder(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ref := workflow.Ref{Source: r.Source, Name: r.Name}
-	if r.Source != "" {
-		ref.Name = strings.TrimPrefix(r.Name, r.Source+".")
-	}
-	item, miss := finder.Find(ref)
-	if miss == nil {
-		var contract *check.Contract
-		if contract, miss = finder.Resolve(item); miss == nil {
-			return contract, nil
-		}
-	}
-	code := cmp.Or(map[string]string{diag.UnknownCapability: diag.NotFound, diag.AmbiguousCapability: diag.InvalidParams}[miss.Code], diag.Unavailable)
-	refusal := diag.Errorf(code, "%s", miss.Message)
-	if code == diag.NotFound {
-		return nil, advise(refusal, "cap.list", with{"query": r.Name}, "search for it")
-	}
-	refusal.Diagnostics = []diag.Diagnostic{diag.Problem(miss.Code, "/name", "%s", miss.Message)}
-	return nil, refusal
-}
-
 type capInspectRequest struct {
-	named
+	byName
 	unbounded
 }
 
@@ -107,21 +97,39 @@ type capInspectReply struct {
 	Outcomes     []string       `json:"outcomes"`
 	Idempotent   bool           `json:"idempotent"`
 	Step         author.Step    `json:"step"`
-	bounds
+	reply.Bounds
 }
 
-func (a *WorkflowApi) inspectCapability(ctx context.Context, r capInspectRequest) (reply capInspectReply, err error) {
-	c, err := a.findCapability(ctx, r.named)
+func (a *WorkflowApi) inspectCapability(ctx context.Context, r capInspectRequest) (capInspectReply, error) {
+	contract, err := lookup.Capability(ctx, a.library, r.Name, r.Source)
 	if err != nil {
-		return reply, err
+		return capInspectReply{}, err
 	}
-	var seen *schema.Type
-	if offer, err := a.library.Offer(ctx, c.Source, a.library.Cached); err == nil && offer.Item(c.Name) != nil {
-		seen = a.library.Seen(ctx, offer.Item(c.Name).Contract(c.Form))
+	out := capInspectReply{
+		capItem: capItem{
+			Name:        contract.String(),
+			Description: contract.Description,
+			Signature:   author.Signature(contract, observedOutput(ctx, a.library, contract)),
+		},
+		Source:     contract.Source,
+		Outcomes:   contract.Outcomes,
+		Idempotent: contract.Idempotent,
+		Step:       author.StepFor(contract, r.Source != ""),
 	}
-	reply.capItem, reply.Source = capItem{c.String(), c.Description, author.Signature(c, seen)}, c.Source
-	reply.InputSchema = reply.bound("/input_schema", c.Input.JSON(), r.Full)
-	reply.OutputSchema = reply.bound("/output_schema", c.Output.JSON(), r.Full)
-	reply.Outcomes, reply.Idempotent, reply.Step = c.Outcomes, c.Idempotent, author.StepFor(c, r.Source != "")
-	return reply, nil
+	out.InputSchema = out.Bound("/input_schema", contract.Input.JSON(), r.Full)
+	out.OutputSchema = out.Bound("/output_schema", contract.Output.JSON(), r.Full)
+	return out, nil
+}
+
+// observedOutput returns the type that earlier calls of a capability have given, or nil if none is known.
+func observedOutput(ctx context.Context, library *contracts.Library, contract *check.Contract) *schema.Type {
+	offer, err := library.Offer(ctx, contract.Source, library.Cached)
+	if err != nil {
+		return nil
+	}
+	item := offer.Item(contract.Name)
+	if item == nil {
+		return nil
+	}
+	return library.Seen(ctx, item.Contract(contract.Form))
 }

@@ -2,9 +2,6 @@ package core
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
@@ -62,12 +59,15 @@ type ResourceText struct {
 	Truncated bool   `json:"truncated"`
 }
 
-// The origins and statuses of a source.
+// The origins of a source: built into wf, named in the config file, or added while serving.
 const (
 	OriginPlatform = "platform"
 	OriginConfig   = "config"
 	OriginStore    = "store"
+)
 
+// The statuses of a source. An idle source is not connected, and connects when it is needed.
+const (
 	SourceReady       = "ready"
 	SourceIdle        = "idle"
 	SourceDisabled    = "disabled"
@@ -89,56 +89,4 @@ type SourceInfo struct {
 	Resources    int               `json:"resource_count"`
 	Prompts      int               `json:"prompt_count"`
 	Diagnostics  []diag.Diagnostic `json:"diagnostics"`
-}
-
-// SourceSpec is a source as the config file writes it: one JSON object with
-// "id", "kind" and the settings, which the source's family decodes.
-type SourceSpec struct {
-	ID   string
-	Kind string
-	// Settings is an object of every other key.
-	Settings json.RawMessage
-}
-
-// UnmarshalJSON takes "id" and "kind" out of the object.
-func (s *SourceSpec) UnmarshalJSON(data []byte) error {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(data, &fields) != nil || fields == nil {
-		return errors.New("a source must be an object")
-	}
-	for key, into := range map[string]*string{"id": &s.ID, "kind": &s.Kind} {
-		if raw, ok := fields[key]; ok && json.Unmarshal(raw, into) != nil {
-			return fmt.Errorf("a source's %q must be a string", key)
-		}
-		delete(fields, key)
-	}
-	var err error
-	s.Settings, err = json.Marshal(fields)
-	return err
-}
-
-// MarshalJSON writes "kind" and "id", then the settings.
-func (s SourceSpec) MarshalJSON() ([]byte, error) {
-	head, err := json.Marshal(struct {
-		Kind string `json:"kind"`
-		ID   string `json:"id"`
-	}{s.Kind, s.ID})
-	if err != nil {
-		return nil, err
-	}
-	var fields map[string]json.RawMessage
-	if len(s.Settings) > 0 {
-		if err := json.Unmarshal(s.Settings, &fields); err != nil {
-			return nil, err
-		}
-	}
-	if len(fields) == 0 {
-		return head, nil
-	}
-	tail, err := json.Marshal(fields)
-	if err != nil {
-		return nil, err
-	}
-	head[len(head)-1] = ','
-	return append(head, tail[1:]...), nil
 }

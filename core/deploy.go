@@ -8,88 +8,130 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
 
+// maxUsersShown bounds the users that an in_use error names.
+const maxUsersShown = 20
+
 func deployOperations() []Operation {
 	return []Operation{
-		operation("deploy.save", Author, writes, "Deploy an artifact version, with a binding for each source that it needs.", (*WorkflowApi).saveDeployment),
-		operation("deploy.validate", Operator, reads, "Refresh a deployment's sources, and say whether it can run.", (*WorkflowApi).validateDeployment),
-		operation("deploy.inspect", Viewer, reads, "Show a deployment's bindings, status, input schema and stored state.", (*WorkflowApi).inspectDeployment),
-		operation("deploy.list", Viewer, reads, "List the deployments.", (*WorkflowApi).listDeployments),
-		operation("deploy.delete", Author, destroys, "Delete a deployment and its stored state. Its runs stay.", (*WorkflowApi).deleteDeployment),
+		operation("deploy.save", Author, writes,
+			"Deploy an artifact version, with a binding for each source that it needs.", (*WorkflowApi).saveDeployment),
+		operation("deploy.validate", Operator, reads,
+			"Refresh a deployment's sources, and say whether it can run.", (*WorkflowApi).validateDeployment),
+		operation("deploy.inspect", Viewer, reads,
+			"Show a deployment's bindings, status, input schema and stored state.", (*WorkflowApi).inspectDeployment),
+		operation("deploy.list", Viewer, reads,
+			"List the deployments.", (*WorkflowApi).listDeployments),
+		operation("deploy.delete", Author, destroys,
+			"Delete a deployment and its stored state. Its runs stay.", (*WorkflowApi).deleteDeployment),
 	}
 }
 
 type deploymentItem struct {
-	ID         string `json:"id"`
+	ID string `json:"id"`
+	// Deployment repeats ID under the name of run.start's parameter.
 	Deployment string `json:"deployment"`
 	record.ArtifactRef
 	Bindings []record.Binding `json:"bindings"`
 	Tool     bool             `json:"tool,omitzero"`
 	ToolName string           `json:"tool_name,omitzero"`
 	Status   string           `json:"status"`
-	updated
+	reply.Updated
+}
+
+func newDeploymentItem(ready admit.Readiness) deploymentItem {
+	d := ready.Deployment
+	return deploymentItem{
+		ID:          d.ID,
+		Deployment:  d.ID,
+		ArtifactRef: d.Artifact,
+		Bindings:    d.Bindings,
+		Tool:        d.Tool,
+		ToolName:    toolName(d),
+		Status:      ready.Status(),
+		Updated:     reply.UpdatedOn(d.UpdatedAt, d.UpdatedBy),
+	}
 }
 
 type deploymentReply struct {
 	deploymentItem
-	findings
+	reply.Findings
 	InputSchema jsontext.Value `json:"input_schema,omitzero"`
 	State       jsontext.Value `json:"state,omitzero"`
-	bounds
-	advice
+	reply.Bounds
+	reply.Advice
 }
 
-func (a *WorkflowApi) describeDeployment(ctx context.Context, d record.Deployment, freshness Freshness) (deploymentReply, readiness, error) {
-	r, err := a.judge(ctx, d, freshness)
-	if err != nil {
-		return deploymentReply{}, r, err
+// newDeploymentReply shows a verdict, followed by the warnings.
+func newDeploymentReply(ready admit.Readiness, warnings []diag.Diagnostic) deploymentReply {
+	var unused []diag.Diagnostic
+	if ready.Artifact != nil {
+		unused = unusedBindings(ready.Artifact.Program, ready.Deployment.Bindings)
 	}
-	warnings := unusedBindings(r.artifact.Program, d.Bindings)
-	if freshness == Live {
-		warnings = append(warnings, a.triggerWarnings(ctx, d)...)
+	out := deploymentReply{
+		deploymentItem: newDeploymentItem(ready),
+		Findings:       reply.Found(slices.Concat(ready.Diagnostics, unused, warnings)),
 	}
-	reply := deploymentReply{
-		deploymentItem: deploymentItem{d.ID, d.ID, d.Artifact, d.Bindings, d.Tool, toolName(d), r.status(), updated{stamp(d.UpdatedAt), d.UpdatedBy}},
-		findings:       found(slices.Concat(r.diagnostics, warnings)),
+	if ready.CanRun() {
+		out.Suggest("run.start", startParams(ready), "run it")
 	}
-	if reply.Status == runnable {
-		reply.suggest("run.start", with{"deployment": d.ID, "input": inputHint(r.artifact)}, "run it")
-	}
-	reply.suggestMending(d, r)
-	return reply, r, nil
+	suggestDeploymentFix(&out.Advice, ready)
+	return out
 }
 
+// judgeToShow judges a deployment for a reply that shows it. One whose artifact
+// needs a newer wf is shown too: it is unrunnable, and its verdict has no Artifact.
+func (a *WorkflowApi) judgeToShow(ctx context.Context, d record.Deployment, f Freshness) (admit.Readiness, error) {
+	ready, err := a.admitter.Judge(ctx, d, lister(a.catalog, f))
+	if feature.IsMissing(err) {
+		problem := diag.Problem(diag.NeedsNewerWf, "/artifact", "%v", err)
+		return admit.Readiness{Deployment: d, Diagnostics: []diag.Diagnostic{problem}}, nil
+	}
+	return ready, err
+}
+
+// startParams returns the parameters of run.start for a deployment.
+func startParams(ready admit.Readiness) reply.Params {
+	return reply.Params{"deployment": ready.Deployment.ID, "input": inputHint(ready.Artifact)}
+}
+
+// inputHint returns {} if that is a valid input, and else a placeholder with the input's type.
 func inputHint(artifact *contracts.Artifact) any {
-	if wanted := artifact.Program.Input; len(wanted.Validate(wanted.Type.WithDefaults(map[string]any{}))) > 0 {
+	wanted := artifact.Program.Input
+	defaultsAlone := wanted.Type.WithDefaults(map[string]any{})
+	if len(wanted.Validate(defaultsAlone)) > 0 {
 		return "<" + wanted.Passed().String() + ">"
 	}
-	return with{}
+	return reply.Params{}
 }
 
-func (a *advice) suggestDeploy(ref record.ArtifactRef, required []string) {
-	a.suggest("deploy.save", with{"id": ref.ID + ".default", "artifact": ref.ID, "version": ref.Version, "bindings": completeBindings(required)},
-		"deploy it, with each source bound to itself")
-}
-
-func (a *WorkflowApi) deployment(ctx context.Context, id string) (record.Deployment, error) {
-	d, err := a.store.Deployments.Get(ctx, id)
-	return d, notFound(ctx, err, "deployment", id, "deploy.list", a.store.Deployments.List, func(d record.Deployment) string { return d.ID })
-}
-
-func (a *WorkflowApi) eachDeployment(ctx context.Context, visit func(record.Deployment)) error {
-	for page := (record.Page{Limit: 500}); ; {
-		deployments, err := a.store.Deployments.List(ctx, page)
-		for _, d := range deployments {
-			visit(d)
-			page.After = d.ID
-		}
-		if len(deployments) < page.Limit {
-			return err
-		}
+// suggestDeploymentFix says what may make an unrunnable deployment run.
+func suggestDeploymentFix(advice *reply.Advice, ready admit.Readiness) {
+	d := ready.Deployment
+	if ready.Has(diag.BindingMissing) {
+		params := deployParams(d.ID, d.Artifact, completeBindings(ready.Artifact.Sources, d.Bindings))
+		advice.Suggest("deploy.save", params, "bind each missing source to itself, or to another")
 	}
+	if ready.Has(diag.SourceUnavailable, diag.AuthMissing) {
+		advice.Suggest("source.list", reply.Params{}, "see the sources and why one is down")
+		advice.Suggest("deploy.validate", reply.Params{"id": d.ID}, "try its sources again")
+	}
+	if ready.Has(diag.SourceDrift, diag.CapabilityMissing) {
+		params := reply.Params{"id": d.Artifact.ID + ".repair", "artifact": d.Artifact.ID, "version": d.Artifact.Version}
+		advice.Suggest("draft.create", params, "adapt the workflow to the source as it is now")
+	}
+}
+
+// deployParams returns the parameters of deploy.save.
+func deployParams(id string, artifact record.ArtifactRef, bindings []record.Binding) reply.Params {
+	return reply.Params{"id": id, "artifact": artifact.ID, "version": artifact.Version, "bindings": bindings}
 }
 
 type saveDeploymentRequest struct {
@@ -101,99 +143,146 @@ type saveDeploymentRequest struct {
 }
 
 func (a *WorkflowApi) saveDeployment(ctx context.Context, r saveDeploymentRequest) (deploymentReply, error) {
-	if err := a.checkDeployment(ctx, r.ID, r.Bindings); err != nil {
+	if err := checkBindings(ctx, a.catalog, r.Bindings); err != nil {
 		return deploymentReply{}, err
 	}
-	if err := a.checkTool(ctx, record.Deployment{ID: r.ID, Tool: r.Tool}); err != nil {
+	if err := checkID("deployment", r.ID); err != nil {
 		return deploymentReply{}, err
 	}
-	artifact, err := a.artifact(ctx, record.ArtifactRef{ID: r.Artifact, Version: r.Version})
+	d := record.Deployment{ID: r.ID, Bindings: r.Bindings, Tool: r.Tool}
+	if err := checkToolName(ctx, a.store.Deployments, d); err != nil {
+		return deploymentReply{}, err
+	}
+	artifact, err := lookup.Artifact(ctx, a.library, record.ArtifactRef{ID: r.Artifact, Version: r.Version})
 	if err != nil {
 		return deploymentReply{}, err
 	}
-	d, err := a.putDeployment(ctx, record.Deployment{ID: r.ID, Artifact: artifact.ArtifactRef, Bindings: r.Bindings, Tool: r.Tool})
+	d.Artifact = artifact.ArtifactRef
+	ready, err := a.deploy(ctx, d)
 	if err != nil {
 		return deploymentReply{}, err
 	}
-	reply, _, err := a.describeDeployment(ctx, d, Live)
-	return reply, err
+	return newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d)), nil
 }
 
-func (a *WorkflowApi) putDeployment(ctx context.Context, d record.Deployment) (record.Deployment, error) {
-	d.UpdatedAt, d.UpdatedBy = time.Now(), PrincipalOf(ctx).Name
-	return d, a.store.Deployments.Put(ctx, d)
+// deploy stores a deployment, whether or not it can run, and then judges it against its live sources.
+func (a *WorkflowApi) deploy(ctx context.Context, d record.Deployment) (admit.Readiness, error) {
+	d.UpdatedAt = time.Now()
+	d.UpdatedBy = PrincipalOf(ctx).Name
+	if err := a.store.Deployments.Put(ctx, d); err != nil {
+		return admit.Readiness{}, err
+	}
+	return a.admitter.Judge(ctx, d, a.admitter.Live)
 }
 
 func (a *WorkflowApi) validateDeployment(ctx context.Context, r byID) (deploymentReply, error) {
-	d, err := a.deployment(ctx, r.ID)
+	d, err := lookup.Deployment(ctx, a.store.Deployments, r.ID)
 	if err != nil {
 		return deploymentReply{}, err
 	}
-	// A source whose refresh fails may go on serving what it had, and so would a run.
-	var warnings []diag.Diagnostic
-	for _, b := range d.Bindings {
-		if _, err := a.catalog.Listing(ctx, b.Concrete, Refreshed); err != nil {
-			warnings = append(warnings, diag.Warning(diag.SourceUnavailable, "/bindings", "the refresh failed: %v", err))
+	var failedRefreshes []diag.Diagnostic
+	for _, binding := range d.Bindings {
+		if _, err := a.catalog.Listing(ctx, binding.Concrete, Refreshed); err != nil {
+			warning := diag.Warning(diag.SourceUnavailable, "/bindings", "the refresh failed: %v", err)
+			failedRefreshes = append(failedRefreshes, warning)
 		}
 	}
-	reply, _, err := a.describeDeployment(ctx, d, Live)
-	if reply.Status == runnable {
-		reply.Diagnostics = append(reply.Diagnostics, warnings...)
+	ready, err := a.judgeToShow(ctx, d, Live)
+	if err != nil {
+		return deploymentReply{}, err
 	}
-	return reply, err
+	out := newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d))
+	// A source whose refresh fails may go on serving what it had, and then the verdict doesn't mention it.
+	if ready.CanRun() {
+		out.Diagnostics = append(out.Diagnostics, failedRefreshes...)
+	}
+	return out, nil
 }
 
 func (a *WorkflowApi) inspectDeployment(ctx context.Context, r inspectRequest) (deploymentReply, error) {
-	d, err := a.deployment(ctx, r.ID)
+	d, err := lookup.Deployment(ctx, a.store.Deployments, r.ID)
 	if err != nil {
 		return deploymentReply{}, err
 	}
-	reply, ready, err := a.describeDeployment(ctx, d, Cached)
-	if err == nil {
-		reply.InputSchema = reply.bound("/input_schema", ready.artifact.Program.Input.JSON(), r.Full)
-		reply.State = reply.bound("/state", ready.state, r.Full)
+	ready, err := a.judgeToShow(ctx, d, Cached)
+	if err != nil {
+		return deploymentReply{}, err
 	}
-	return reply, err
+	out := newDeploymentReply(ready, nil)
+	if ready.Artifact != nil {
+		out.InputSchema = out.Bound("/input_schema", ready.Artifact.Program.Input.JSON(), r.Full)
+		out.State = out.Bound("/state", ready.State, r.Full)
+	}
+	return out, nil
 }
 
 type listDeploymentsRequest struct {
 	Tools bool `json:"tools,omitzero" jsonschema:"Only those offered as tools, with their input schemas"`
-	paged
+	reply.PageRequest
 }
 
-func (a *WorkflowApi) listDeployments(ctx context.Context, request listDeploymentsRequest) (page, error) {
-	r := request.paged
-	if request.Tools {
-		return a.listTools(ctx, r)
+func (a *WorkflowApi) listDeployments(ctx context.Context, r listDeploymentsRequest) (reply.Page, error) {
+	if r.Tools {
+		return listTools(ctx, a.store.Deployments, a.library, r.PageRequest)
 	}
-	deployments, err := a.store.Deployments.List(ctx, r.stored())
+	deployments, err := a.store.Deployments.List(ctx, r.StorePage())
 	if err != nil {
-		return page{}, err
+		return reply.Page{}, err
 	}
-	var failed error
-	p, err := fill(r, deployments, func(d record.Deployment) (any, string) {
-		reply, _, err := a.describeDeployment(ctx, d, Cached)
+	return reply.Fill(r.PageRequest, deployments, func(d record.Deployment) (any, string, error) {
+		ready, err := a.judgeToShow(ctx, d, Cached)
 		if err != nil {
-			failed = err
+			return nil, "", err
 		}
-		return reply.deploymentItem, d.ID
+		return newDeploymentItem(ready), d.ID, nil
 	})
-	if failed != nil {
-		return p, failed
-	}
-	return p, err
 }
 
-func (a *WorkflowApi) deleteDeployment(ctx context.Context, r deleteRequest) (deleted, error) {
-	d, err := a.deployment(ctx, r.ID)
-	if err == nil {
-		err = a.refuseIfTriggered(ctx, d.ID)
+// selectDeployments reads the store page by page, and returns, ordered by id, every deployment that matches.
+func selectDeployments(
+	ctx context.Context, deployments record.Deployments, matches func(record.Deployment) bool,
+) ([]record.Deployment, error) {
+	var selected []record.Deployment
+	page := record.Page{Limit: 500}
+	for {
+		listed, err := deployments.List(ctx, page)
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range listed {
+			if matches(d) {
+				selected = append(selected, d)
+			}
+			page.After = d.ID
+		}
+		if len(listed) < page.Limit {
+			return selected, nil
+		}
 	}
-	if err == nil {
-		err = r.confirm("deploy.delete", with{"id": r.ID}, "delete the deployment %s (%s version %d) and the state that it keeps between runs", r.ID, d.Artifact.ID, d.Artifact.Version)
+}
+
+func (a *WorkflowApi) deleteDeployment(ctx context.Context, r deleteRequest) (deleteReply, error) {
+	d, err := lookup.Deployment(ctx, a.store.Deployments, r.ID)
+	if err != nil {
+		return deleteReply{}, err
 	}
-	if err == nil {
-		err = a.store.Deployments.Delete(ctx, r.ID)
+	triggers, err := a.store.Triggers.List(ctx, d.ID, record.Page{Limit: maxUsersShown})
+	if err != nil {
+		return deleteReply{}, err
 	}
-	return deleted{r.ID, true}, err
+	if len(triggers) > 0 {
+		users := lookup.IDs(triggers, func(t record.Trigger) string { return "trigger " + t.ID })
+		return deleteReply{}, reply.Advise(reply.InUse("the deployment "+d.ID, users),
+			"trigger.list", reply.Params{"deployment": d.ID}, "see its triggers, and delete them first")
+	}
+	err = r.require("deploy.delete", reply.Params{"id": r.ID},
+		"delete the deployment %s (%s version %d) and the state that it keeps between runs",
+		r.ID, d.Artifact.ID, d.Artifact.Version)
+	if err != nil {
+		return deleteReply{}, err
+	}
+	if err := a.store.Deployments.Delete(ctx, r.ID); err != nil {
+		return deleteReply{}, err
+	}
+	return deleted(r.ID), nil
 }

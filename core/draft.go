@@ -8,45 +8,108 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/author"
 	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/patch"
+	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
 )
 
+const (
+	maxPatchOperations = 1000
+	// noRevision is the revision that Drafts.Put expects of a draft that doesn't exist yet.
+	noRevision = 0
+)
+
 func draftOperations() []Operation {
 	return []Operation{
-		operation("draft.create", Author, writes, "Start a draft from one of workflow, capability, artifact, from_calls. It is checked.", (*WorkflowApi).createDraft),
-		operation("draft.patch", Author, writes, "Edit a draft with a JSON Patch, such as a diagnostic's fix. It is checked again.", (*WorkflowApi).patchDraft),
-		operation("draft.validate", Viewer, reads, "Check a draft against the sources as they are now.", (*WorkflowApi).validateDraft),
-		operation("draft.inspect", Viewer, reads, "Show a draft's workflow and diagnostics.", (*WorkflowApi).inspectDraft),
-		operation("draft.list", Viewer, reads, "List the drafts.", (*WorkflowApi).listDrafts),
-		operation("draft.test", Author, reads, "Run a draft with mocks or a replayed run in place of its sources. Nothing real is called.", (*WorkflowApi).testDraft),
-		operation("draft.save", Author, writes, "Save a valid draft as the next version of its artifact.", (*WorkflowApi).saveDraft),
-		operation("draft.delete", Author, destroys, "Delete a draft.", (*WorkflowApi).deleteDraft),
+		operation("draft.create", Author, writes,
+			"Start a draft from one of workflow, capability, artifact, from_calls. It is checked.",
+			(*WorkflowApi).createDraft),
+		operation("draft.patch", Author, writes,
+			"Edit a draft with a JSON Patch, such as a diagnostic's fix. It is checked again.", (*WorkflowApi).patchDraft),
+		operation("draft.validate", Viewer, reads,
+			"Check a draft against the sources as they are now.", (*WorkflowApi).validateDraft),
+		operation("draft.inspect", Viewer, reads,
+			"Show a draft's workflow and diagnostics.", (*WorkflowApi).inspectDraft),
+		operation("draft.list", Viewer, reads,
+			"List the drafts.", (*WorkflowApi).listDrafts),
+		operation("draft.test", Author, reads,
+			"Run a draft with mocks or a replayed run in place of its sources. Nothing real is called.",
+			(*WorkflowApi).testDraft),
+		operation("draft.save", Author, writes,
+			"Save a valid draft as the next version of its artifact.", (*WorkflowApi).saveDraft),
+		operation("draft.delete", Author, destroys,
+			"Delete a draft.", (*WorkflowApi).deleteDraft),
 	}
 }
 
-func (a *WorkflowApi) draft(ctx context.Context, id string) (record.Draft, error) {
-	draft, err := a.store.Drafts.Get(ctx, id)
-	return draft, notFound(ctx, err, "draft", id, "draft.list", a.store.Drafts.List, func(d record.Draft) string { return d.ID })
+type draftReply struct {
+	ID       string `json:"id"`
+	Revision int    `json:"revision"`
+	Valid    bool   `json:"valid"`
+	reply.Findings
+	Artifact string         `json:"artifact,omitzero"`
+	Version  int            `json:"version,omitzero"`
+	Workflow jsontext.Value `json:"workflow,omitzero"`
+	reply.Bounds
+	reply.Advice
 }
 
-func (a *WorkflowApi) checkedDraft(ctx context.Context, id string) (record.Draft, *contracts.Draft, error) {
-	draft, err := a.draft(ctx, id)
+func newDraftReply(draft record.Draft, checked *contracts.Draft) draftReply {
+	out := draftReply{
+		ID:       draft.ID,
+		Revision: draft.Revision,
+		Valid:    checked.Valid(),
+		Findings: reply.Found(checked.Diagnostics),
+	}
+	suggestDraftFix(&out.Advice, draft, out.Diagnostics)
+	if out.Valid {
+		suggestPublish(&out.Advice, draft.ID)
+	}
+	return out
+}
+
+// checkWorkflow checks a document against the sources as they are now. A mistake
+// in the document is a diagnostic of the result, and no error.
+func checkWorkflow(ctx context.Context, library *contracts.Library, document []byte) (*contracts.Draft, error) {
+	checked, err := library.Check(ctx, document)
 	if err != nil {
-		return draft, nil, err
+		return nil, err
 	}
-	checked, err := a.check(ctx, draft.Workflow)
-	return draft, checked, err
+	if err := library.WarnByShapes(ctx, checked); err != nil {
+		return nil, err
+	}
+	return checked, nil
 }
 
-func (a *WorkflowApi) putDraft(ctx context.Context, id string, document []byte, expect int) (draft record.Draft, err error) {
-	draft = record.Draft{ID: id, Workflow: document, UpdatedAt: time.Now(), UpdatedBy: PrincipalOf(ctx).Name}
-	draft.Revision, err = a.store.Drafts.Put(ctx, draft, expect)
-	return draft, err
+// checkedDraft returns a stored draft, and the result of checking it now.
+func (a *WorkflowApi) checkedDraft(ctx context.Context, id string) (record.Draft, *contracts.Draft, error) {
+	draft, err := lookup.Draft(ctx, a.store.Drafts, id)
+	if err != nil {
+		return record.Draft{}, nil, err
+	}
+	checked, err := checkWorkflow(ctx, a.library, draft.Workflow)
+	if err != nil {
+		return record.Draft{}, nil, err
+	}
+	return draft, checked, nil
+}
+
+// putDraft stores a document as a draft. It gives record.ErrConflict unless the stored revision is the expected one.
+func putDraft(ctx context.Context, drafts record.Drafts, id string, document []byte, expect int) (record.Draft, error) {
+	draft := record.Draft{ID: id, Workflow: document, UpdatedAt: time.Now(), UpdatedBy: PrincipalOf(ctx).Name}
+	revision, err := drafts.Put(ctx, draft, expect)
+	if err != nil {
+		return record.Draft{}, err
+	}
+	draft.Revision = revision
+	return draft, nil
 }
 
 type createDraftRequest struct {
@@ -58,43 +121,61 @@ type createDraftRequest struct {
 	FromCalls  []string        `json:"from_calls,omitzero" jsonschema:"Ids from cap_call, in order"`
 }
 
-func (a *WorkflowApi) createDraft(ctx context.Context, r createDraftRequest) (draftReply, error) {
+func (r createDraftRequest) check() error {
 	if err := checkID("draft", r.ID); err != nil {
+		return err
+	}
+	origins := 0
+	for _, isGiven := range []bool{r.Workflow != nil, r.Capability != "", r.Artifact != "", r.FromCalls != nil} {
+		if isGiven {
+			origins++
+		}
+	}
+	if origins != 1 {
+		return diag.Errorf(diag.InvalidParams, "give exactly one of workflow, capability, artifact and from_calls")
+	}
+	if r.Version != 0 && r.Artifact == "" {
+		return diag.Errorf(diag.InvalidParams, "version goes with artifact")
+	}
+	return nil
+}
+
+func (a *WorkflowApi) createDraft(ctx context.Context, r createDraftRequest) (draftReply, error) {
+	if err := r.check(); err != nil {
 		return draftReply{}, err
 	}
 	document, err := a.firstDocument(ctx, r)
 	if err != nil {
 		return draftReply{}, err
 	}
-	checked, err := a.check(ctx, document)
+	checked, err := checkWorkflow(ctx, a.library, document)
 	if err != nil {
 		return draftReply{}, err
 	}
-	draft, err := a.putDraft(ctx, r.ID, document, 0)
+	draft, err := putDraft(ctx, a.store.Drafts, r.ID, document, noRevision)
 	if errors.Is(err, record.ErrConflict) {
 		refusal := diag.Errorf(diag.Conflict, "there is a draft %q already; patch it, delete it, or take another id", r.ID)
-		return draftReply{}, advise(refusal, "draft.inspect", with{"id": r.ID}, "see what it holds")
+		return draftReply{}, reply.Advise(refusal, "draft.inspect", reply.Params{"id": r.ID}, "see what it holds")
 	}
-	return draftVerdict(draft, checked), err
+	if err != nil {
+		return draftReply{}, err
+	}
+	return newDraftReply(draft, checked), nil
 }
 
+// firstDocument returns the workflow that a new draft begins with.
 func (a *WorkflowApi) firstDocument(ctx context.Context, r createDraftRequest) ([]byte, error) {
-	given := slices.DeleteFunc([]bool{r.Workflow != nil, r.Capability != "", r.Artifact != "", r.FromCalls != nil}, func(is bool) bool { return !is })
 	switch {
-	case len(given) != 1:
-		return nil, diag.Errorf(diag.InvalidParams, "give exactly one of workflow, capability, artifact and from_calls")
-	case r.Version != 0 && r.Artifact == "":
-		return nil, diag.Errorf(diag.InvalidParams, "version goes with artifact")
 	case r.FromCalls != nil:
-		return a.fromCalls(ctx, r.ID, r.FromCalls)
+		return a.calls.Workflow(ctx, a.library, r.ID, r.FromCalls)
 	case r.Artifact != "":
-		artifact, err := a.artifact(ctx, record.ArtifactRef{ID: r.Artifact, Version: r.Version})
+		artifact, err := lookup.Artifact(ctx, a.library, record.ArtifactRef{ID: r.Artifact, Version: r.Version})
 		if err != nil {
 			return nil, err
 		}
 		return artifact.Workflow, nil
 	case r.Capability != "":
-		contract, err := a.findCapability(ctx, named{Name: r.Capability})
+		contract, err := lookup.Capability(ctx, a.library, r.Capability, "")
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +184,7 @@ func (a *WorkflowApi) firstDocument(ctx context.Context, r createDraftRequest) (
 	return withName(r.Workflow, r.ID), nil
 }
 
-// withName gives a document that has no name the draft's id.
+// withName adds a name to a document that has none. It edits the text, so that the other keys keep their order.
 func withName(document []byte, name string) []byte {
 	var keys map[string]json.RawMessage
 	if json.Unmarshal(document, &keys) != nil || keys["name"] != nil {
@@ -122,37 +203,42 @@ type patchDraftRequest struct {
 	Patch    []diag.PatchOp `json:"patch" jsonschema:"RFC 6902; /steps/@read/input addresses the step read"`
 }
 
-const maxPatchOperations = 1000
-
 func (a *WorkflowApi) patchDraft(ctx context.Context, r patchDraftRequest) (draftReply, error) {
-	draft, err := a.draft(ctx, r.ID)
-	switch {
-	case err != nil:
+	draft, err := lookup.Draft(ctx, a.store.Drafts, r.ID)
+	if err != nil {
 		return draftReply{}, err
-	case draft.Revision != r.Revision:
-		return draftReply{}, stale(draft, r.Revision)
-	case len(r.Patch) > maxPatchOperations:
+	}
+	if draft.Revision != r.Revision {
+		return draftReply{}, staleRevision(draft, r.Revision)
+	}
+	if len(r.Patch) > maxPatchOperations {
 		return draftReply{}, diag.Errorf(diag.TooLarge, "a patch has at most %d operations", maxPatchOperations)
 	}
 	document, err := patch.Apply(draft.Workflow, r.Patch, a.limits.MaxRequestBytes, a.limits.MaxDepth)
 	if err != nil {
 		return draftReply{}, err
 	}
-	checked, err := a.check(ctx, document)
+	checked, err := checkWorkflow(ctx, a.library, document)
 	if err != nil {
 		return draftReply{}, err
 	}
-	if draft, err = a.putDraft(ctx, r.ID, document, r.Revision); errors.Is(err, record.ErrConflict) {
-		if draft, err = a.draft(ctx, r.ID); err == nil {
-			err = stale(draft, r.Revision)
+	patched, err := putDraft(ctx, a.store.Drafts, r.ID, document, r.Revision)
+	if errors.Is(err, record.ErrConflict) { // Another caller has changed or deleted the draft meanwhile.
+		current, err := lookup.Draft(ctx, a.store.Drafts, r.ID)
+		if err != nil {
+			return draftReply{}, err
 		}
+		return draftReply{}, staleRevision(current, r.Revision)
 	}
-	return draftVerdict(draft, checked), err
+	if err != nil {
+		return draftReply{}, err
+	}
+	return newDraftReply(patched, checked), nil
 }
 
-func stale(draft record.Draft, given int) error {
+func staleRevision(draft record.Draft, given int) error {
 	err := diag.Errorf(diag.Conflict, "the draft %s is at revision %d, not %d", draft.ID, draft.Revision, given)
-	return advise(err, "draft.inspect", with{"id": draft.ID}, "see it as it is now")
+	return reply.Advise(err, "draft.inspect", reply.Params{"id": draft.ID}, "see it as it is now")
 }
 
 func (a *WorkflowApi) validateDraft(ctx context.Context, r byID) (draftReply, error) {
@@ -160,12 +246,7 @@ func (a *WorkflowApi) validateDraft(ctx context.Context, r byID) (draftReply, er
 	if err != nil {
 		return draftReply{}, err
 	}
-	return draftVerdict(draft, checked), nil
-}
-
-type inspectRequest struct {
-	byID
-	unbounded
+	return newDraftReply(draft, checked), nil
 }
 
 func (a *WorkflowApi) inspectDraft(ctx context.Context, r inspectRequest) (draftReply, error) {
@@ -173,47 +254,61 @@ func (a *WorkflowApi) inspectDraft(ctx context.Context, r inspectRequest) (draft
 	if err != nil {
 		return draftReply{}, err
 	}
-	reply := draftVerdict(draft, checked)
-	reply.Workflow = reply.bound("/workflow", draft.Workflow, r.Full)
-	return reply, nil
+	out := newDraftReply(draft, checked)
+	out.Workflow = out.Bound("/workflow", draft.Workflow, r.Full)
+	return out, nil
 }
 
-func (a *WorkflowApi) listDrafts(ctx context.Context, r paged) (page, error) {
-	drafts, err := a.store.Drafts.List(ctx, r.stored())
+type draftItem struct {
+	ID       string `json:"id"`
+	Revision int    `json:"revision"`
+	reply.Updated
+}
+
+func (a *WorkflowApi) listDrafts(ctx context.Context, r reply.PageRequest) (reply.Page, error) {
+	drafts, err := a.store.Drafts.List(ctx, r.StorePage())
 	if err != nil {
-		return page{}, err
+		return reply.Page{}, err
 	}
-	return fill(r, drafts, func(d record.Draft) (any, string) {
-		return struct {
-			ID       string `json:"id"`
-			Revision int    `json:"revision"`
-			updated
-		}{d.ID, d.Revision, updated{stamp(d.UpdatedAt), d.UpdatedBy}}, d.ID
+	return reply.Fill(r, drafts, func(d record.Draft) (any, string, error) {
+		item := draftItem{ID: d.ID, Revision: d.Revision, Updated: reply.UpdatedOn(d.UpdatedAt, d.UpdatedBy)}
+		return item, d.ID, nil
 	})
 }
 
+// saveDraft answers an invalid draft with its diagnostics, and saves nothing.
 func (a *WorkflowApi) saveDraft(ctx context.Context, r byID) (draftReply, error) {
 	draft, checked, err := a.checkedDraft(ctx, r.ID)
 	if err != nil {
 		return draftReply{}, err
 	}
-	reply := draftVerdict(draft, checked)
-	if !reply.Valid {
-		return reply, nil
+	out := newDraftReply(draft, checked)
+	if !out.Valid {
+		return out, nil
 	}
-	ref, err := a.saveArtifact(ctx, checked)
-	reply.Artifact, reply.Version, reply.advice = ref.ID, ref.Version, advice{}
-	reply.suggestDeploy(ref, checked.Required)
-	return reply, err
+	saved, err := saveArtifact(ctx, a.store.Artifacts, checked)
+	if err != nil {
+		return draftReply{}, err
+	}
+	out.Artifact = saved.ID
+	out.Version = saved.Version
+	out.Advice = reply.Advice{} // The advice so far was about the draft.
+	params := deployParams(defaultDeployment(saved.ID), saved, completeBindings(checked.Required, nil))
+	out.Suggest("deploy.save", params, "deploy it, with each source bound to itself")
+	return out, nil
 }
 
-func (a *WorkflowApi) deleteDraft(ctx context.Context, r deleteRequest) (deleted, error) {
-	draft, err := a.draft(ctx, r.ID)
-	if err == nil {
-		err = r.confirm("draft.delete", with{"id": r.ID}, "delete the draft %s, at revision %d", r.ID, draft.Revision)
+func (a *WorkflowApi) deleteDraft(ctx context.Context, r deleteRequest) (deleteReply, error) {
+	draft, err := lookup.Draft(ctx, a.store.Drafts, r.ID)
+	if err != nil {
+		return deleteReply{}, err
 	}
-	if err == nil {
-		err = a.store.Drafts.Delete(ctx, r.ID, draft.Revision)
+	err = r.require("draft.delete", reply.Params{"id": r.ID}, "delete the draft %s, at revision %d", r.ID, draft.Revision)
+	if err != nil {
+		return deleteReply{}, err
 	}
-	return deleted{r.ID, true}, err
+	if err := a.store.Drafts.Delete(ctx, r.ID, draft.Revision); err != nil {
+		return deleteReply{}, err
+	}
+	return deleted(r.ID), nil
 }

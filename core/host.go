@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"fmt"
+	"log/slog"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
@@ -12,65 +13,85 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// host gives the engine the catalog and the artifacts.
-type host struct{ api *WorkflowApi }
+// host gives the engine the artifacts and the sources. Every call of a run goes out through it.
+type host struct {
+	catalog Catalog
+	library *contracts.Library
+	log     *slog.Logger
+}
 
-func (h host) Program(ctx context.Context, ref record.ArtifactRef) (*check.Program, error) {
-	artifact, err := h.api.library.Artifact(ctx, ref)
+// Program compiles an artifact against the contracts that it pins.
+func (h *host) Program(ctx context.Context, ref record.ArtifactRef) (*check.Program, error) {
+	artifact, err := h.library.Artifact(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	return artifact.Program, nil
 }
 
-func (h host) Contract(ctx context.Context, source string, pinned *check.Contract) (*check.Contract, *engine.Failure) {
-	offer, err := h.api.library.Offer(ctx, source, h.api.library.Cached)
+// Contract returns a pinned capability as the concrete source has it now.
+func (h *host) Contract(ctx context.Context, source string, pinned *check.Contract) (*check.Contract, *engine.Failure) {
+	offer, err := h.library.Offer(ctx, source, h.library.Cached)
 	if err != nil {
-		d := contracts.Unreachable(err, "")
-		return nil, &engine.Failure{Code: d.Code, Message: d.Message}
+		problem := contracts.Unreachable(err, "")
+		return nil, &engine.Failure{Code: problem.Code, Message: problem.Message}
 	}
 	item := offer.Item(pinned.Name)
 	if item == nil {
-		return nil, &engine.Failure{Code: diag.CapabilityMissing, Message: fmt.Sprintf("%s no longer has the capability %q", source, pinned.Name)}
+		message := fmt.Sprintf("%s no longer has the capability %q", source, pinned.Name)
+		return nil, &engine.Failure{Code: diag.CapabilityMissing, Message: message}
 	}
 	return item.Contract(pinned.Form).Contract, nil
 }
 
-func (h host) Call(ctx context.Context, source string, call capability.Call) capability.Result {
-	result := h.api.catalog.Call(ctx, source, call)
+// Call sends one call to a source.
+func (h *host) Call(ctx context.Context, source string, call capability.Call) capability.Result {
+	result := h.catalog.Call(ctx, source, call)
 	if result.Error == nil {
-		h.api.observe(ctx, source, call, result.Output)
+		h.observeShape(ctx, source, call, result.Output)
 	}
 	return result
 }
 
-func (a *WorkflowApi) observe(ctx context.Context, source string, call capability.Call, output []byte) {
-	offer := a.library.Known(source)
-	if offer == nil || offer.Item(call.Capability) == nil {
+// observeShape shows an output to the library, which learns from it what a
+// capability without an output schema returns.
+func (h *host) observeShape(ctx context.Context, source string, call capability.Call, output []byte) {
+	offer := h.library.Known(source)
+	if offer == nil {
 		return
 	}
-	if err := a.library.Observe(ctx, offer.Item(call.Capability), call.Form, output); err != nil {
-		a.log.Debug("an output's shape could not be kept", "source", source, "error", err)
+	item := offer.Item(call.Capability)
+	if item == nil {
+		return
+	}
+	if err := h.library.Observe(ctx, item, call.Form, output); err != nil {
+		h.log.Debug("an output's shape could not be kept", "source", source, "error", err)
 	}
 }
 
-func (h host) EndRun(id string) {
-	if sessions, ok := h.api.catalog.(SessionCatalog); ok {
+// EndRun lets the catalog close the sessions that it kept for a run.
+func (h *host) EndRun(id string) {
+	if sessions, ok := h.catalog.(SessionCatalog); ok {
 		sessions.EndRun(id)
 	}
 }
 
-func (a *WorkflowApi) lister(freshness Freshness) contracts.Lister {
+// lister gives the internal packages, which can't import Catalog, its listings at one freshness.
+func lister(catalog Catalog, freshness Freshness) contracts.Lister {
 	return func(ctx context.Context, source string) (*capability.Listing, error) {
-		return a.catalog.Listing(ctx, source, freshness)
+		return catalog.Listing(ctx, source, freshness)
 	}
 }
 
-func (a *WorkflowApi) sourceIDs(ctx context.Context) ([]contracts.Source, error) {
-	infos, err := a.catalog.Sources(ctx)
+// sourceIDs lists the catalog's sources as package contracts takes them.
+func sourceIDs(ctx context.Context, catalog Catalog) ([]contracts.Source, error) {
+	infos, err := catalog.Sources(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var sources []contracts.Source
 	for _, info := range infos {
 		sources = append(sources, contracts.Source{ID: info.ID, Platform: info.Origin == OriginPlatform})
 	}
-	return sources, err
+	return sources, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/params"
+	"github.com/wf/wf/core/internal/reply"
 )
 
 // Invoker does operations by name. WorkflowApi and the JSON-RPC client are both
@@ -33,7 +34,7 @@ type Operation struct {
 	Params []Param
 
 	params *params.Set
-	// reply is a nil pointer to the reply's type, from which its fields are recorded.
+	// reply is a nil pointer to the reply's type. The test of the public surface reads the reply's fields from it.
 	reply  any
 	handle func(api *WorkflowApi, ctx context.Context, given json.RawMessage) (any, error)
 }
@@ -52,13 +53,25 @@ type Param struct {
 // InputSchema returns the JSON Schema of the operation's parameters.
 func (o Operation) InputSchema() json.RawMessage { return o.params.Schema() }
 
-// Operations returns the table of operations.
+// Operations returns the table of operations, in the order in which fronts and the reference list them.
 func Operations() []Operation { return slices.Clone(table()) }
 
 var table = sync.OnceValue(func() []Operation {
-	return slices.Concat(guideOperations(), statusOperations(), sourceOperations(), capOperations(), draftOperations(),
-		artifactOperations(), deployOperations(), publishOperations(), runOperations(), controlOperations(),
-		graphOperations(), triggerOperations(), authOperations())
+	return slices.Concat(
+		guideOperations(),
+		statusOperations(),
+		storeOperations(),
+		sourceOperations(),
+		capOperations(),
+		draftOperations(),
+		artifactOperations(),
+		deployOperations(),
+		publishOperations(),
+		runOperations(),
+		graphOperations(),
+		triggerOperations(),
+		authOperations(),
+	)
 })
 
 // effect is what an operation does to what is stored.
@@ -70,16 +83,29 @@ const (
 	destroys
 )
 
-// operation makes a row of the table. Package params says how Request's fields are read.
+// operation makes a row of the table. The fields of Request are the parameters,
+// and package params says how their tags are read. If the handler returns an
+// error, its reply is ignored.
 func operation[Request, Reply any](name string, role Role, effect effect, description string,
 	handler func(*WorkflowApi, context.Context, Request) (Reply, error),
 ) Operation {
 	o := Operation{
-		Name: name, Description: description, Role: role, ReadOnly: effect == reads, Destroys: effect == destroys,
-		params: params.Of(reflect.TypeFor[Request]()), reply: (*Reply)(nil),
+		Name:        name,
+		Description: description,
+		Role:        role,
+		ReadOnly:    effect == reads,
+		Destroys:    effect == destroys,
+		params:      params.Of(reflect.TypeFor[Request]()),
+		reply:       (*Reply)(nil),
 	}
-	for _, f := range o.params.Fields {
-		o.Params = append(o.Params, Param{f.Name, f.Description, f.Type, f.Required, f.Positional})
+	for _, field := range o.params.Fields {
+		o.Params = append(o.Params, Param{
+			Name:        field.Name,
+			Description: field.Description,
+			Type:        field.Type,
+			Required:    field.Required,
+			Positional:  field.Positional,
+		})
 	}
 	o.handle = func(api *WorkflowApi, ctx context.Context, given json.RawMessage) (any, error) {
 		var request Request
@@ -91,33 +117,40 @@ func operation[Request, Reply any](name string, role Role, effect effect, descri
 	return o
 }
 
-// advised gives an error that suggests nothing the action that helps most with its code.
-func (o Operation) advised(err *diag.Error) *diag.Error {
+// withAdvice makes sure that an error has a next action. If the handler has
+// suggested none, it adds the one that helps most with the error's code.
+func (o Operation) withAdvice(err *diag.Error) *diag.Error {
 	if len(err.NextActions) > 0 {
 		return err
 	}
 	noun, _, _ := strings.Cut(o.Name, ".")
+	isFault := err.Code == diag.Unavailable || err.Code == diag.Internal
 	switch {
 	case err.Code == diag.InvalidParams:
-		again := with{}
-		for _, p := range o.Params {
-			if p.Required || p.Positional {
-				again[p.Name] = "<" + p.Type + ">"
-			}
-		}
-		return advise(err, o.Name, again, "call it again, mended as the message says")
+		return reply.Advise(err, o.Name, o.placeholders(), "call it again, fixed as the message says")
 	case o.Name == "guide":
-		return advise(err, "guide", with{}, "read the first page")
-	case err.Code == diag.TooLarge || err.Code == diag.Forbidden:
-		return advise(err, "guide", with{"topic": err.Code}, "read what this means")
+		return reply.Advise(err, "guide", reply.Params{}, "read the first page")
+	case err.Code == diag.TooLarge, err.Code == diag.Forbidden, err.Code == diag.NeedsNewerWf:
+		return reply.Advise(err, "guide", reply.Params{"topic": err.Code}, "read what this means")
 	case err.Code == diag.InUse:
-		return advise(err, "deploy.list", with{}, "see what uses it")
+		return reply.Advise(err, "deploy.list", reply.Params{}, "see what uses it")
 	case o.Name == "status":
-		return advise(err, "status", with{}, "try again once the cause is mended")
-	case err.Code == diag.Unavailable || err.Code == diag.Internal || noun == "store":
-		return advise(err, "status", with{}, "see how the store and the sources are")
+		return reply.Advise(err, "status", reply.Params{}, "try again once the cause is fixed")
+	case isFault || noun == "store":
+		return reply.Advise(err, "status", reply.Params{}, "see how the store and the sources are")
 	case noun == "publish":
-		noun = "deploy"
+		return reply.Advise(err, "deploy.list", reply.Params{}, "see how things stand")
 	}
-	return advise(err, noun+".list", with{}, "see how things stand")
+	return reply.Advise(err, noun+".list", reply.Params{}, "see how things stand")
+}
+
+// placeholders returns the parameters that a call needs, each with its type in place of a value.
+func (o Operation) placeholders() reply.Params {
+	needed := reply.Params{}
+	for _, p := range o.Params {
+		if p.Required || p.Positional {
+			needed[p.Name] = "<" + p.Type + ">"
+		}
+	}
+	return needed
 }

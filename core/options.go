@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/wf/wf/core/internal/engine"
 	"github.com/wf/wf/core/record"
 )
 
@@ -32,14 +33,22 @@ type Options struct {
 
 // Limits bounds what one request or run may take. A zero field means its default.
 type Limits struct {
-	MaxRequestBytes   int `json:"max_request_bytes,omitempty"`
-	MaxValueBytes     int `json:"max_value_bytes,omitempty"`
-	MaxDepth          int `json:"max_depth,omitempty"`
-	MaxWorkflowSteps  int `json:"max_workflow_steps,omitempty"`
-	MaxRunSteps       int `json:"max_run_steps,omitempty"`
-	MaxRunBytes       int `json:"max_run_bytes,omitempty"`
+	// MaxRequestBytes bounds an operation's parameters. The default is 32 MiB.
+	MaxRequestBytes int `json:"max_request_bytes,omitempty"`
+	// MaxValueBytes bounds one input, output or other value. The default is 32 MiB.
+	MaxValueBytes int `json:"max_value_bytes,omitempty"`
+	// MaxDepth bounds how deeply a value is nested. The default is 200.
+	MaxDepth int `json:"max_depth,omitempty"`
+	// MaxWorkflowSteps bounds the steps that a workflow declares. The default is 10,000.
+	MaxWorkflowSteps int `json:"max_workflow_steps,omitempty"`
+	// MaxRunSteps bounds the steps that one run takes. The default is 1,000,000.
+	MaxRunSteps int `json:"max_run_steps,omitempty"`
+	// MaxRunBytes bounds one run's journal. The default is 1 GiB.
+	MaxRunBytes int `json:"max_run_bytes,omitempty"`
+	// MaxExpressionCost bounds the work of evaluating an expression. The default is 10,000,000.
 	MaxExpressionCost int `json:"max_expression_cost,omitempty"`
-	MaxActiveRuns     int `json:"max_active_runs,omitempty"`
+	// MaxActiveRuns bounds the runs that this process advances at once; more are queued. The default is 1,000.
+	MaxActiveRuns int `json:"max_active_runs,omitempty"`
 }
 
 // WithDefaults returns the limits with each zero field set to its default.
@@ -53,5 +62,18 @@ func (l Limits) WithDefaults() Limits {
 		MaxRunBytes:       cmp.Or(l.MaxRunBytes, 1<<30),
 		MaxExpressionCost: cmp.Or(l.MaxExpressionCost, 10_000_000),
 		MaxActiveRuns:     cmp.Or(l.MaxActiveRuns, 1_000),
+	}
+}
+
+func (l Limits) forEngine() engine.Bounds {
+	return engine.Bounds{
+		Run: engine.Limits{
+			ValueBytes: l.MaxValueBytes,
+			Depth:      l.MaxDepth,
+			Steps:      l.MaxRunSteps,
+			Cost:       l.MaxExpressionCost,
+		},
+		RunBytes:   l.MaxRunBytes,
+		ActiveRuns: l.MaxActiveRuns,
 	}
 }

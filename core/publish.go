@@ -8,16 +8,27 @@ import (
 	"slices"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
 
 func publishOperations() []Operation {
-	return []Operation{operation("publish", Author, writes,
-		"Check a workflow (or a draft), save it, deploy it and, given input, run it: all in one call. An invalid one is kept as a draft.",
-		(*WorkflowApi).publish)}
+	return []Operation{
+		operation("publish", Author, writes,
+			"Check a workflow (or a draft), save it, deploy it and, given input, run it: all in one call. "+
+				"An invalid one is kept as a draft.",
+			(*WorkflowApi).publish),
+	}
+}
+
+// defaultDeployment returns the id under which a workflow is deployed unless the caller chooses another.
+func defaultDeployment(workflowName string) string {
+	return workflowName + ".default"
 }
 
 type publishRequest struct {
@@ -32,61 +43,92 @@ type publishRequest struct {
 
 type publishReply struct {
 	Valid bool `json:"valid"`
-	findings
-	Draft      string           `json:"draft,omitzero"`
-	Revision   int              `json:"revision,omitzero"`
-	Artifact   string           `json:"artifact,omitzero"`
-	Version    int              `json:"version,omitzero"`
-	Deployment string           `json:"deployment,omitzero"`
-	Status     string           `json:"status,omitzero"`
-	ToolName   string           `json:"tool_name,omitzero"`
-	Bindings   []record.Binding `json:"bindings,omitzero"`
-	Run        *runSummary      `json:"run,omitzero"`
-	advice
+	reply.Findings
+	Draft      string            `json:"draft,omitzero"`
+	Revision   int               `json:"revision,omitzero"`
+	Artifact   string            `json:"artifact,omitzero"`
+	Version    int               `json:"version,omitzero"`
+	Deployment string            `json:"deployment,omitzero"`
+	Status     string            `json:"status,omitzero"`
+	ToolName   string            `json:"tool_name,omitzero"`
+	Bindings   []record.Binding  `json:"bindings,omitzero"`
+	Run        *reply.RunSummary `json:"run,omitzero"`
+	reply.Advice
+}
+
+func (r publishRequest) wantsRun() bool {
+	return r.Input != nil
 }
 
 func (r publishRequest) check() error {
-	switch {
-	case (r.Workflow == nil) == (r.Draft == ""):
+	hasWorkflow := r.Workflow != nil
+	hasDraft := r.Draft != ""
+	if hasWorkflow == hasDraft {
 		return diag.Errorf(diag.InvalidParams, "give exactly one of workflow and draft")
-	case r.Input == nil && (r.IdempotencyKey != "" || r.WaitSeconds != nil):
-		return diag.Errorf(diag.InvalidParams, "idempotency_key and wait_seconds are for a run: give input ({} will do) to start one, or leave them out")
 	}
-	return r.checkKey()
+	hasRunOptions := r.IdempotencyKey != "" || r.WaitSeconds != nil
+	if hasRunOptions && !r.wantsRun() {
+		return diag.Errorf(diag.InvalidParams,
+			"idempotency_key and wait_seconds are for a run: give input ({} will do) to start one, or leave them out")
+	}
+	return admit.CheckCallerKey(r.IdempotencyKey)
 }
 
-func (a *WorkflowApi) publish(ctx context.Context, r publishRequest) (reply publishReply, err error) {
+func (a *WorkflowApi) publish(ctx context.Context, r publishRequest) (publishReply, error) {
 	if err := r.check(); err != nil {
-		return reply, err
+		return publishReply{}, err
 	}
 	var draft record.Draft
 	var checked *contracts.Draft
-	if r.Workflow == nil {
+	var err error
+	if r.Draft != "" {
 		draft, checked, err = a.checkedDraft(ctx, r.Draft)
 	} else {
-		checked, err = a.check(ctx, r.Workflow)
+		checked, err = checkWorkflow(ctx, a.library, r.Workflow)
 	}
-	switch {
-	case err != nil:
-		return reply, err
-	case checked.Valid():
+	if err != nil {
+		return publishReply{}, err
+	}
+	if checked.Valid() {
 		return a.publishValid(ctx, r, checked)
-	case r.DryRun:
-		return publishReply{findings: found(checked.Diagnostics)}, nil
-	case r.Workflow != nil:
-		if draft, err = a.keepAsDraft(ctx, checked.Name, r.Workflow); err != nil {
-			return reply, err
+	}
+
+	out := publishReply{Findings: reply.Found(checked.Diagnostics)}
+	if r.DryRun {
+		return out, nil
+	}
+	if r.Draft == "" {
+		draft, err = keepAsDraft(ctx, a.store.Drafts, checked.Name, r.Workflow)
+		if err != nil {
+			return publishReply{}, err
 		}
 	}
-	reply = publishReply{findings: found(checked.Diagnostics), Draft: draft.ID, Revision: draft.Revision}
-	reply.suggestRepair(draft, reply.Diagnostics)
-	reply.NextActions = slices.Insert(reply.NextActions, 1, diag.NextAction{Operation: "publish", Params: r.again(draft.ID), Why: "then publish the draft"})
-	return reply, nil
+	out.Draft = draft.ID
+	out.Revision = draft.Revision
+	suggestDraftFix(&out.Advice, draft, out.Diagnostics)
+	// Publishing comes second: after the fix, and before any further reading.
+	retry := diag.NextAction{Operation: "publish", Params: r.forDraft(draft.ID), Why: "then publish the draft"}
+	out.NextActions = slices.Insert(out.NextActions, 1, retry)
+	return out, nil
 }
 
-// again returns the parameters that repeat the request for a draft.
-func (r publishRequest) again(draft string) with {
-	params := with{"draft": draft}
+// keepAsDraft stores an invalid workflow, so that the caller can patch it and need
+// not send it again. It never overwrites the draft of the workflow's name, which may be somebody's work.
+func keepAsDraft(ctx context.Context, drafts record.Drafts, name string, document []byte) (record.Draft, error) {
+	const spareSuffix = ".publish"
+	if !workflow.IsName(name + spareSuffix) {
+		name = "untitled"
+	}
+	draft, err := putDraft(ctx, drafts, name, document, noRevision)
+	if errors.Is(err, record.ErrConflict) {
+		return putDraft(ctx, drafts, name+spareSuffix, document, record.AnyRevision)
+	}
+	return draft, err
+}
+
+// forDraft returns the parameters that repeat the request for a draft.
+func (r publishRequest) forDraft(draft string) reply.Params {
+	params := reply.Params{"draft": draft}
 	if r.Deployment != "" {
 		params["deployment"] = r.Deployment
 	}
@@ -105,116 +147,150 @@ func (r publishRequest) again(draft string) with {
 	return params
 }
 
-// keepAsDraft never overwrites the draft of the workflow's name, which may be somebody's work.
-func (a *WorkflowApi) keepAsDraft(ctx context.Context, name string, document []byte) (record.Draft, error) {
-	if !workflow.IsName(name + ".publish") {
-		name = "untitled"
-	}
-	draft, err := a.putDraft(ctx, name, document, 0)
-	if errors.Is(err, record.ErrConflict) {
-		return a.putDraft(ctx, name+".publish", document, record.AnyRevision)
-	}
-	return draft, err
-}
-
 // publishValid makes every check that can refuse the call before it changes anything.
-func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, checked *contracts.Draft) (reply publishReply, err error) {
-	d, err := a.plannedDeployment(ctx, r, checked)
+func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, valid *contracts.Draft) (publishReply, error) {
+	d, err := a.planDeployment(ctx, r, valid)
 	if err != nil {
-		return reply, err
+		return publishReply{}, err
 	}
-	input, err := a.publishedInput(r, checked)
+	var run admit.Request
+	if r.wantsRun() {
+		run, err = a.planRun(ctx, r, valid, d.ID)
+		if err != nil {
+			return publishReply{}, err
+		}
+	}
+	if err := checkStoredState(ctx, a.store.Deployments, d.ID, valid); err != nil {
+		return publishReply{}, err
+	}
+	out := publishReply{Valid: true, Findings: reply.Found(valid.Diagnostics), Deployment: d.ID, Bindings: d.Bindings}
+	if r.DryRun {
+		return out, nil
+	}
+
+	d.Artifact, err = saveArtifact(ctx, a.store.Artifacts, valid)
 	if err != nil {
-		return reply, err
+		return publishReply{}, err
 	}
-	first, err := a.firstWithKey(ctx, r.runOf(ctx, d))
+	ready, err := a.deploy(ctx, d)
 	if err != nil {
-		return reply, err
+		return publishReply{}, err
 	}
-	if err := a.checkStoredState(ctx, d.ID, checked); err != nil || r.DryRun {
-		return publishReply{Valid: true, findings: found(checked.Diagnostics), Deployment: d.ID, Bindings: d.Bindings}, err
+	deployed := newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d))
+	out.Findings = reply.Found(slices.Concat(deployed.Diagnostics, valid.Diagnostics))
+	out.Artifact = d.Artifact.ID
+	out.Version = d.Artifact.Version
+	out.Status = deployed.Status
+	out.ToolName = deployed.ToolName
+	out.Advice = deployed.Advice
+	if !r.wantsRun() {
+		return out, nil
 	}
-	if d.Artifact, err = a.saveArtifact(ctx, checked); err != nil {
-		return reply, err
+
+	run.Judged = &ready
+	summary, err := a.admitForCaller(ctx, run, r.view())
+	if err != nil {
+		return publishReply{}, err
 	}
-	if d, err = a.putDeployment(ctx, d); err != nil {
-		return reply, err
-	}
-	deployed, ready, err := a.describeDeployment(ctx, d, Live)
-	reply = publishReply{
-		Valid: true, findings: found(slices.Concat(deployed.Diagnostics, checked.Diagnostics)), Artifact: d.Artifact.ID, Version: d.Artifact.Version,
-		Deployment: d.ID, Status: deployed.Status, ToolName: deployed.ToolName, Bindings: d.Bindings, advice: deployed.advice,
-	}
-	if err != nil || r.Input == nil {
-		return reply, err
-	}
-	var run runSummary
-	switch {
-	case first != "":
-		run, err = a.awaitRun(ctx, first, r.wait(), "", r.Full)
-	case ready.status() == unrunnable:
-		run = refusedRun(d, ready)
-	default:
-		run, err = a.launch(ctx, r.runOf(ctx, d), ready, ready.start(input), r.waiting)
-	}
-	reply.Run, reply.advice, run.advice = &run, run.advice, advice{}
-	return reply, err
+	// The next actions are about the run, and stand at the top level as in every reply.
+	out.Advice = summary.Advice
+	summary.Advice = reply.Advice{}
+	out.Run = &summary
+	return out, nil
 }
 
-// publishedInput returns the valid input of the run, if one is asked for.
-func (a *WorkflowApi) publishedInput(r publishRequest, checked *contracts.Draft) (any, error) {
-	if r.Input == nil {
-		return nil, nil
-	}
-	input, err := a.validInput(r.Input, checked.Input, true, checked.Name)
-	if err == nil {
-		return input, nil
-	}
-	again := with{"workflow": "<the same workflow>"}
-	if r.Draft != "" {
-		again = with{"draft": r.Draft}
-	}
-	again["input"] = "<the input, mended>"
-	return nil, advise(translate(err), "publish", again, "publish it with input that fits")
-}
-
-func (a *WorkflowApi) plannedDeployment(ctx context.Context, r publishRequest, checked *contracts.Draft) (record.Deployment, error) {
-	id := cmp.Or(r.Deployment, checked.Name+".default")
-	if err := a.checkDeployment(ctx, id, r.Bindings); err != nil {
+// planDeployment returns the deployment to store, but for its artifact. What the
+// request doesn't say is kept from the deployment that it replaces.
+func (a *WorkflowApi) planDeployment(
+	ctx context.Context, r publishRequest, valid *contracts.Draft,
+) (record.Deployment, error) {
+	id := cmp.Or(r.Deployment, defaultDeployment(valid.Name))
+	if err := checkBindings(ctx, a.catalog, r.Bindings); err != nil {
 		return record.Deployment{}, err
 	}
-	for _, b := range r.Bindings {
-		if isUsed(checked.Program, b) {
-			continue
-		}
-		// The source that was meant would be bound to itself, and the run would act on the wrong account.
-		if _, err := a.sourceInfo(ctx, b.Logical); err != nil {
-			return record.Deployment{}, diag.Errorf(diag.InvalidParams, "the workflow uses no source %q%s", b.Logical, diag.Hint(b.Logical, checked.Required))
-		}
+	if err := checkID("deployment", id); err != nil {
+		return record.Deployment{}, err
 	}
-	d, err := a.store.Deployments.Get(ctx, id)
+	if err := checkLogicalSources(ctx, a.catalog, r.Bindings, valid); err != nil {
+		return record.Deployment{}, err
+	}
+	earlier, err := a.store.Deployments.Get(ctx, id)
 	if err != nil && !errors.Is(err, record.ErrNotFound) {
-		return d, err
+		return record.Deployment{}, err
 	}
-	earlier := slices.DeleteFunc(d.Bindings, func(b record.Binding) bool { return !isUsed(checked.Program, b) })
-	d.ID, d.Bindings = id, completeBindings(checked.Required, r.Bindings, earlier)
+	if err == nil {
+		// This wf can't tell what it would undo by replacing the work of a newer one.
+		if _, err := a.library.Artifact(ctx, earlier.Artifact); feature.IsMissing(err) {
+			return record.Deployment{}, err
+		}
+	}
+
+	stillNeeded := slices.DeleteFunc(earlier.Bindings, func(b record.Binding) bool { return !mayNeed(valid.Program, b) })
+	d := record.Deployment{
+		ID:       id,
+		Bindings: completeBindings(valid.Required, slices.Concat(r.Bindings, stillNeeded)),
+		Tool:     earlier.Tool,
+	}
 	if r.Tool != nil {
 		d.Tool = *r.Tool
 	}
-	return d, a.checkTool(ctx, d)
+	if err := checkToolName(ctx, a.store.Deployments, d); err != nil {
+		return record.Deployment{}, err
+	}
+	return d, nil
+}
+
+// checkLogicalSources refuses a binding whose logical source looks misspelled. The
+// source that was meant would be bound to itself, and the run would act on the wrong account.
+func checkLogicalSources(ctx context.Context, catalog Catalog, bindings []record.Binding, valid *contracts.Draft) error {
+	for _, b := range bindings {
+		if mayNeed(valid.Program, b) {
+			continue
+		}
+		if _, err := findSource(ctx, catalog, b.Logical); err != nil {
+			hint := diag.Hint(b.Logical, valid.Required)
+			return diag.Errorf(diag.InvalidParams, "the workflow uses no source %q%s", b.Logical, hint)
+		}
+	}
+	return nil
+}
+
+// planRun checks the input and the key, and returns the request for the run. It lacks only the judged deployment.
+func (a *WorkflowApi) planRun(
+	ctx context.Context, r publishRequest, valid *contracts.Draft, deployment string,
+) (admit.Request, error) {
+	input, err := a.decoder.FromCaller(r.Input, valid.Input, valid.Name)
+	if err != nil {
+		again := reply.Params{"workflow": "<the same workflow>"}
+		if r.Draft != "" {
+			again = reply.Params{"draft": r.Draft}
+		}
+		again["input"] = "<the input, fixed>"
+		return admit.Request{}, reply.Advise(err, "publish", again, "publish it with input that fits")
+	}
+	run := r.admitRequest(ctx, deployment)
+	run.Input = admit.CheckedInput(input)
+	_, err = a.admitter.FindRepeat(ctx, deployment, run.Key)
+	if refusal, ok := errors.AsType[*admit.Refusal](err); ok {
+		return admit.Request{}, keyReused(refusal)
+	}
+	if err != nil {
+		return admit.Request{}, err
+	}
+	return run, nil
 }
 
 // checkStoredState keeps a working deployment from being replaced by one that can't read its state.
-func (a *WorkflowApi) checkStoredState(ctx context.Context, deployment string, checked *contracts.Draft) error {
-	state, err := a.store.Deployments.State(ctx, deployment)
+func checkStoredState(ctx context.Context, deployments record.Deployments, id string, valid *contracts.Draft) error {
+	state, err := deployments.State(ctx, id)
 	if err != nil && !errors.Is(err, record.ErrNotFound) {
 		return err
 	}
-	problems := engine.CheckStored(checked.Program, state)
+	problems := engine.CheckStored(valid.Program, state)
 	if len(problems) == 0 {
 		return nil
 	}
-	refusal := diag.Errorf(diag.Conflict, "%s is left as it is: %s", deployment, problems[0].Message)
+	refusal := diag.Errorf(diag.Conflict, "%s is left as it is: %s", id, problems[0].Message)
 	refusal.Diagnostics = problems
-	return advise(refusal, "deploy.inspect", with{"id": deployment}, "see its stored state")
+	return reply.Advise(refusal, "deploy.inspect", reply.Params{"id": id}, "see its stored state")
 }

@@ -2,26 +2,41 @@ package core
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
 
-const (
-	defaultWaitSeconds = 25
-	maxWaitSeconds     = 3600
-	maxKeyBytes        = 1024
-)
+// maxWaitSeconds is the longest that one operation waits for a run. A longer wait is cut to it.
+const maxWaitSeconds = 3600
 
 func runOperations() []Operation {
 	return []Operation{
-		operation("run.start", Operator, writes, "Run a deployment, and wait a while for its output.", (*WorkflowApi).startRun),
-		operation("run.inspect", Viewer, reads, "Show a run's status, output, error and open interrupts; it can wait for them.", (*WorkflowApi).inspectRun),
-		operation("run.list", Viewer, reads, "List runs, newest first.", (*WorkflowApi).listRuns),
-		operation("run.trace", Viewer, reads, "Show a run's steps, each with its input and output or error.", (*WorkflowApi).traceRun),
+		operation("run.start", Operator, writes,
+			"Run a deployment, and wait a while for its output.", (*WorkflowApi).startRun),
+		operation("run.inspect", Viewer, reads,
+			"Show a run's status, output, error and open interrupts; it can wait for them.", (*WorkflowApi).inspectRun),
+		operation("run.list", Viewer, reads,
+			"List runs, newest first.", (*WorkflowApi).listRuns),
+		operation("run.trace", Viewer, reads,
+			"Show a run's steps, each with its input and output or error.", (*WorkflowApi).traceRun),
+		operation("run.resume", Operator, writes,
+			"Answer a run's open interrupt, and wait a while for the run.", (*WorkflowApi).resumeRun),
+		operation("run.cancel", Operator, writes,
+			"Cancel a run, and its calls in flight.", (*WorkflowApi).cancelRun),
+		operation("run.rerun", Operator, writes,
+			"Run an ended run again, reusing the results of the steps that succeeded.", (*WorkflowApi).rerun),
+		operation("run.delete", Author, destroys,
+			"Delete an ended run and its trace.", (*WorkflowApi).deleteRun),
 	}
 }
 
+// waiting is part of each request that sets a run going and then waits for it.
 type waiting struct {
 	WaitSeconds *float64 `json:"wait_seconds,omitzero" wf:"min=0" jsonschema:"Default 25"`
 	unbounded
@@ -29,33 +44,31 @@ type waiting struct {
 
 func (w waiting) wait() time.Duration {
 	if w.WaitSeconds == nil {
-		return defaultWaitSeconds * time.Second
+		return reply.DefaultWaitSeconds * time.Second
 	}
-	return seconds(*w.WaitSeconds)
+	return waitDuration(*w.WaitSeconds)
 }
 
-func seconds(s float64) time.Duration {
-	return time.Duration(min(s, maxWaitSeconds) * float64(time.Second))
+func (w waiting) view() reply.View {
+	return reply.View{Full: w.Full}
 }
 
-func (a *WorkflowApi) runNotFound(ctx context.Context, err error, id string) error {
-	list := func(ctx context.Context, page record.Page) ([]record.Run, error) {
-		return a.store.Runs.List(ctx, record.RunFilter{}, page)
-	}
-	return notFound(ctx, err, "run", id, "run.list", list, func(r record.Run) string { return r.ID })
+func waitDuration(seconds float64) time.Duration {
+	return time.Duration(min(seconds, maxWaitSeconds) * float64(time.Second))
 }
 
-func (a *WorkflowApi) run(ctx context.Context, id string) (record.Run, error) {
-	run, err := a.store.Runs.Get(ctx, id)
-	return run, a.runNotFound(ctx, err, id)
-}
-
-func (a *WorkflowApi) awaitRun(ctx context.Context, id string, wait time.Duration, path string, full bool) (runSummary, error) {
+// awaitRun shows a run once it has ended or is interrupted, or else as it stands after the wait.
+func (a *WorkflowApi) awaitRun(
+	ctx context.Context, id string, wait time.Duration, view reply.View,
+) (reply.RunSummary, error) {
 	run, err := a.engine.Wait(ctx, id, wait)
-	if err != nil {
-		return runSummary{}, a.runNotFound(ctx, err, id)
+	if errors.Is(err, record.ErrNotFound) {
+		return reply.RunSummary{}, lookup.RunNotFound(ctx, a.store.Runs, id)
 	}
-	return summarize(run, path, full)
+	if err != nil {
+		return reply.RunSummary{}, err
+	}
+	return reply.Summarize(run, view)
 }
 
 type inspectRunRequest struct {
@@ -65,21 +78,65 @@ type inspectRunRequest struct {
 	unbounded
 }
 
-func (a *WorkflowApi) inspectRun(ctx context.Context, r inspectRunRequest) (runSummary, error) {
-	return a.awaitRun(ctx, r.ID, seconds(r.WaitSeconds), r.Path, r.Full)
+func (a *WorkflowApi) inspectRun(ctx context.Context, r inspectRunRequest) (reply.RunSummary, error) {
+	return a.awaitRun(ctx, r.ID, waitDuration(r.WaitSeconds), reply.View{Full: r.Full, Path: r.Path})
 }
 
 type listRunsRequest struct {
 	Deployment string `json:"deployment,omitzero"`
 	Status     string `json:"status,omitzero" wf:"enum=queued|running|waiting|interrupted|completed|failed|cancelled"`
 	Asking     bool   `json:"asking,omitzero" jsonschema:"Only runs with an open interrupt, also beside a busy branch"`
-	paged
+	reply.PageRequest
 }
 
-func (a *WorkflowApi) listRuns(ctx context.Context, r listRunsRequest) (page, error) {
-	runs, err := a.store.Runs.List(ctx, record.RunFilter{Deployment: r.Deployment, Status: record.Status(r.Status), Asking: r.Asking}, r.stored())
+func (a *WorkflowApi) listRuns(ctx context.Context, r listRunsRequest) (reply.Page, error) {
+	filter := record.RunFilter{Deployment: r.Deployment, Status: record.Status(r.Status), Asking: r.Asking}
+	runs, err := a.store.Runs.List(ctx, filter, r.StorePage())
 	if err != nil {
-		return page{}, err
+		return reply.Page{}, err
 	}
-	return fill(r.paged, runs, func(run record.Run) (any, string) { return itemOfRun(run), run.ID })
+	return reply.Fill(r.PageRequest, runs, func(run record.Run) (any, string, error) {
+		return reply.NewRunItem(run), run.ID, nil
+	})
+}
+
+// findSupportedRun returns a run that an operation is to act on. It refuses one that needs a newer wf.
+func findSupportedRun(ctx context.Context, runs record.Runs, id string) (record.Run, error) {
+	run, err := lookup.Run(ctx, runs, id)
+	if err != nil {
+		return record.Run{}, err
+	}
+	if err := feature.Check("the run "+run.ID, run.Needs); err != nil {
+		return record.Run{}, err
+	}
+	return run, nil
+}
+
+// notEnded refuses to have a run "deleted" or "rerun" before its end.
+func notEnded(code string, run record.Run, participle string) error {
+	err := diag.Errorf(code, "the run %s is %s; only one that has ended can be %s", run.ID, run.Status, participle)
+	return reply.Advise(err, "run.cancel", reply.Params{"id": run.ID}, "end it first")
+}
+
+func (a *WorkflowApi) deleteRun(ctx context.Context, r deleteRequest) (deleteReply, error) {
+	run, err := findSupportedRun(ctx, a.store.Runs, r.ID)
+	if err != nil {
+		return deleteReply{}, err
+	}
+	if !run.Status.Ended() {
+		return deleteReply{}, notEnded(diag.InUse, run, "deleted")
+	}
+	err = r.require("run.delete", reply.Params{"id": r.ID},
+		"delete the %s run %s, with its output and its %d trace items", run.Status, run.ID, run.TraceCount)
+	if err != nil {
+		return deleteReply{}, err
+	}
+	err = a.store.Sweeper.Delete(ctx, r.ID)
+	if errors.Is(err, record.ErrNotFound) {
+		return deleteReply{}, lookup.RunNotFound(ctx, a.store.Runs, r.ID)
+	}
+	if err != nil {
+		return deleteReply{}, err
+	}
+	return deleted(r.ID), nil
 }

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
 
@@ -15,70 +17,54 @@ const defaultReadChars = 16_000
 
 func sourceOperations() []Operation {
 	return []Operation{
-		operation("source.list", Viewer, reads, "List the sources of capabilities, with their status.", (*WorkflowApi).listSources),
-		operation("source.inspect", Viewer, reads, "Show a source's status, counts and diagnostics.", (*WorkflowApi).inspectSource),
-		operation("source.refresh", Author, writes, "Reach a source now and read its catalog again.", (*WorkflowApi).refreshSource),
-		operation("source.resources", Viewer, reads, "List a source's resources, without content.", (*WorkflowApi).listResources),
-		operation("source.prompts", Viewer, reads, "List a source's prompts.", (*WorkflowApi).listPrompts),
-		operation("source.read", Author, reads, "Read the text of a source's resource.", (*WorkflowApi).readResource),
-		operation("source.add", Admin, writes, "Add a source, written as in the config file, and keep it across restarts.", (*WorkflowApi).addSource),
-		operation("source.enable", Admin, writes, "Enable a stored source.", enableSource(true)),
-		operation("source.disable", Admin, writes, "Disable a stored source, and close its sessions.", enableSource(false)),
-		operation("source.delete", Admin, destroys, "Delete a stored source that nothing is bound to.", (*WorkflowApi).deleteSource),
+		operation("source.list", Viewer, reads,
+			"List the sources of capabilities, with their status.", (*WorkflowApi).listSources),
+		operation("source.inspect", Viewer, reads,
+			"Show a source's status, counts and diagnostics.", (*WorkflowApi).inspectSource),
+		operation("source.refresh", Author, writes,
+			"Reach a source now and read its catalog again.", (*WorkflowApi).refreshSource),
+		operation("source.resources", Viewer, reads,
+			"List a source's resources, without content.", (*WorkflowApi).listResources),
+		operation("source.prompts", Viewer, reads,
+			"List a source's prompts.", (*WorkflowApi).listPrompts),
+		operation("source.read", Author, reads,
+			"Read the text of a source's resource.", (*WorkflowApi).readResource),
+		operation("source.add", Admin, writes,
+			"Add a source, written as in the config file, and keep it across restarts.", (*WorkflowApi).addSource),
+		operation("source.enable", Admin, writes,
+			"Enable a stored source.", setSourceEnabled(true)),
+		operation("source.disable", Admin, writes,
+			"Disable a stored source, and close its sessions.", setSourceEnabled(false)),
+		operation("source.delete", Admin, destroys,
+			"Delete a stored source that nothing is bound to.", (*WorkflowApi).deleteSource),
 	}
 }
 
 type sourceReply struct {
 	SourceInfo
-	advice
+	reply.Advice
 }
 
-func (a *WorkflowApi) listSources(ctx context.Context, r paged) (page, error) {
+func (a *WorkflowApi) listSources(ctx context.Context, r reply.PageRequest) (reply.Page, error) {
 	sources, err := a.catalog.Sources(ctx)
 	if err != nil {
-		return page{}, err
+		return reply.Page{}, err
 	}
-	return fillFrom(r, sources, func(s SourceInfo) any { return s })
+	return reply.FillFromAll(r, sources, reply.AsIs)
 }
 
-func (a *WorkflowApi) sourceInfo(ctx context.Context, id string) (SourceInfo, error) {
-	sources, err := a.catalog.Sources(ctx)
-	if i := slices.IndexFunc(sources, func(s SourceInfo) bool { return s.ID == id }); i >= 0 {
-		return sources[i], nil
+// findSource describes a source without reaching it.
+func findSource(ctx context.Context, catalog Catalog, id string) (SourceInfo, error) {
+	sources, err := catalog.Sources(ctx)
+	if err != nil {
+		return SourceInfo{}, err
 	}
-	list := func(context.Context, record.Page) ([]SourceInfo, error) { return sources, nil }
-	return SourceInfo{}, notFound(ctx, cmp.Or(err, record.ErrNotFound), "source", id, "source.list", list, func(s SourceInfo) string { return s.ID })
-}
-
-// describeSource reaches the source as freshness says. That it is down is part of the reply.
-func (a *WorkflowApi) describeSource(ctx context.Context, id string, freshness Freshness) (reply sourceReply, err error) {
-	offer, _ := a.library.Offer(ctx, id, a.lister(freshness))
-	if reply.SourceInfo, err = a.sourceInfo(ctx, id); err != nil {
-		return reply, err
+	ids := lookup.IDs(sources, func(s SourceInfo) string { return s.ID })
+	i := slices.Index(ids, id)
+	if i < 0 {
+		return SourceInfo{}, lookup.NotFound("source", id, ids, "source.list")
 	}
-	if offer != nil {
-		reply.Diagnostics = slices.Clone(reply.Diagnostics)
-		for _, item := range offer.Items {
-			for _, note := range item.Contract(item.Form).Notes {
-				reply.Diagnostics = append(reply.Diagnostics, diag.Warning(diag.SchemaRelaxed, note.Path, "a rule of %s is not enforced: %s", item.Name, note.Message))
-			}
-		}
-		reply.Diagnostics = found(reply.Diagnostics).Diagnostics
-	}
-	if slices.ContainsFunc(reply.Diagnostics, func(d diag.Diagnostic) bool { return d.Code == diag.AuthMissing }) {
-		reply.suggestCredential()
-	}
-	switch reply.Status {
-	case SourceUnavailable:
-		reply.suggest("source.refresh", with{"id": id}, "try again once the cause is mended")
-	case SourceReady, SourceIdle:
-		reply.suggest("cap.list", with{"source": id}, "see what it can do")
-	}
-	return reply, nil
-}
-
-func (a *advice) suggestCredential() {
-	a.suggest("guide", with{"topic": diag.AuthMissing}, "see how to mend the credential; wf auth set stores one")
+	return sources[i], nil
 }
 
 func (a *WorkflowApi) inspectSource(ctx context.Context, r byID) (sourceReply, error) {
@@ -89,25 +75,67 @@ func (a *WorkflowApi) refreshSource(ctx context.Context, r byID) (sourceReply, e
 	return a.describeSource(ctx, r.ID, Refreshed)
 }
 
-type inventoryRequest struct {
+// describeSource reaches the source as far as freshness says. A source that is
+// down is no error: the reply has its status and the cause.
+func (a *WorkflowApi) describeSource(ctx context.Context, id string, freshness Freshness) (sourceReply, error) {
+	offer, _ := a.library.Offer(ctx, id, lister(a.catalog, freshness))
+	info, err := findSource(ctx, a.catalog, id)
+	if err != nil {
+		return sourceReply{}, err
+	}
+	out := sourceReply{SourceInfo: info}
+	if offer != nil {
+		out.Diagnostics = reply.Found(slices.Concat(info.Diagnostics, relaxedRules(offer))).Diagnostics
+	}
+	if slices.ContainsFunc(out.Diagnostics, func(d diag.Diagnostic) bool { return d.Code == diag.AuthMissing }) {
+		suggestCredential(&out.Advice)
+	}
+	switch out.Status {
+	case SourceUnavailable:
+		out.Suggest("source.refresh", reply.Params{"id": id}, "try again once the cause is fixed")
+	case SourceReady, SourceIdle:
+		out.Suggest("cap.list", reply.Params{"source": id}, "see what it can do")
+	}
+	return out, nil
+}
+
+// relaxedRules warns of each rule in a source's schemas that wf doesn't enforce.
+func relaxedRules(offer *contracts.Offer) []diag.Diagnostic {
+	var warnings []diag.Diagnostic
+	for _, item := range offer.Items {
+		for _, note := range item.Contract(item.Form).Notes {
+			warnings = append(warnings, diag.Warning(diag.SchemaRelaxed, note.Path,
+				"a rule of %s is not enforced: %s", item.Name, note.Message))
+		}
+	}
+	return warnings
+}
+
+func suggestCredential(advice *reply.Advice) {
+	advice.Suggest("guide", reply.Params{"topic": diag.AuthMissing},
+		"see how to fix the credential; wf auth set stores one")
+}
+
+// sourcePageRequest asks for a page of what one source offers.
+type sourcePageRequest struct {
 	byID
-	paged
+	reply.PageRequest
 }
 
-func (a *WorkflowApi) listResources(ctx context.Context, r inventoryRequest) (page, error) {
+func (a *WorkflowApi) listResources(ctx context.Context, r sourcePageRequest) (reply.Page, error) {
 	listing, err := a.catalog.Listing(ctx, r.ID, Cached)
 	if err != nil {
-		return page{}, err
+		return reply.Page{}, err
 	}
-	return fillFrom(r.paged, listing.Resources, func(item capability.Resource) any { return item })
+	return reply.FillFromAll(r.PageRequest, listing.Resources, reply.AsIs)
 }
 
-func (a *WorkflowApi) listPrompts(ctx context.Context, r inventoryRequest) (page, error) {
+func (a *WorkflowApi) listPrompts(ctx context.Context, r sourcePageRequest) (reply.Page, error) {
 	listing, err := a.catalog.Listing(ctx, r.ID, Cached)
 	if err != nil {
-		return page{}, err
+		return reply.Page{}, err
 	}
-	return fillFrom(r.paged, listing.Prompts, func(item capability.Prompt) any { return item })
+	return reply.FillFromAll(r.PageRequest, listing.Prompts, reply.AsIs)
 }
 
 type readRequest struct {
@@ -124,8 +152,8 @@ func (a *WorkflowApi) readResource(ctx context.Context, r readRequest) (Resource
 	return resources.ReadResource(ctx, r.ID, r.URI, cmp.Or(r.MaxChars, defaultReadChars))
 }
 
-func (a *WorkflowApi) registry() (SourceRegistry, error) {
-	registry, ok := a.catalog.(SourceRegistry)
+func asRegistry(catalog Catalog) (SourceRegistry, error) {
+	registry, ok := catalog.(SourceRegistry)
 	if !ok {
 		return nil, diag.Errorf(diag.Unavailable, "this server's sources can't be changed")
 	}
@@ -142,78 +170,94 @@ func (a *WorkflowApi) addSource(ctx context.Context, r addSourceRequest) (source
 	if err := json.Unmarshal(r.Source, &spec); err != nil {
 		return sourceReply{}, diag.Errorf(diag.InvalidParams, "%v", err)
 	}
-	registry, err := a.registry()
-	if err == nil {
-		err = registry.AddSource(ctx, spec)
-	}
+	registry, err := asRegistry(a.catalog)
 	if err != nil {
 		return sourceReply{}, err
 	}
-	if r.Idle {
-		info, err := a.sourceInfo(ctx, spec.ID)
-		return sourceReply{SourceInfo: info}, err
+	if err := registry.AddSource(ctx, spec); err != nil {
+		return sourceReply{}, err
 	}
-	return a.describeSource(ctx, spec.ID, Live)
+	if !r.Idle {
+		return a.describeSource(ctx, spec.ID, Live)
+	}
+	info, err := findSource(ctx, a.catalog, spec.ID)
+	if err != nil {
+		return sourceReply{}, err
+	}
+	return sourceReply{SourceInfo: info}, nil
 }
 
-func enableSource(enabled bool) func(*WorkflowApi, context.Context, byID) (sourceReply, error) {
+// setSourceEnabled returns the handler of source.enable or source.disable.
+func setSourceEnabled(enabled bool) func(*WorkflowApi, context.Context, byID) (sourceReply, error) {
 	return func(a *WorkflowApi, ctx context.Context, r byID) (sourceReply, error) {
-		registry, err := a.registry()
-		if err == nil {
-			err = registry.EnableSource(ctx, r.ID, enabled)
-		}
+		registry, err := asRegistry(a.catalog)
 		if err != nil {
+			return sourceReply{}, err
+		}
+		if err := registry.EnableSource(ctx, r.ID, enabled); err != nil {
 			return sourceReply{}, err
 		}
 		return a.describeSource(ctx, r.ID, Cached)
 	}
 }
 
-func (a *WorkflowApi) deleteSource(ctx context.Context, r deleteRequest) (deleted, error) {
-	registry, err := a.registry()
+func (a *WorkflowApi) deleteSource(ctx context.Context, r deleteRequest) (deleteReply, error) {
+	registry, err := asRegistry(a.catalog)
 	if err != nil {
-		return deleted{}, err
+		return deleteReply{}, err
 	}
-	info, err := a.sourceInfo(ctx, r.ID)
+	info, err := findSource(ctx, a.catalog, r.ID)
 	if err != nil {
-		return deleted{}, err
+		return deleteReply{}, err
 	}
-	// If the config has the id too, deleting the stored one takes nothing from a deployment.
+	// If the config has the id too, its source is the one in use, and deleting the stored one breaks nothing.
 	if info.Origin == OriginStore {
-		if users, err := a.usersOfSource(ctx, r.ID); err != nil || len(users) > 0 {
-			return deleted{}, cmp.Or[error](err, inUse("the source "+r.ID, users))
+		if err := checkSourceUnused(ctx, a.store, r.ID); err != nil {
+			return deleteReply{}, err
 		}
 	}
-	if info.Origin == OriginStore || a.isStored(ctx, r.ID) {
-		if err := r.confirm("source.delete", with{"id": r.ID}, "delete the stored source %s and end its sessions", r.ID); err != nil {
-			return deleted{}, err
+	// The registry refuses a source that isn't stored, and nobody need confirm that first.
+	if info.Origin == OriginStore || mayBeStored(ctx, a.store.Registry, r.ID) {
+		err := r.require("source.delete", reply.Params{"id": r.ID},
+			"delete the stored source %s and end its sessions", r.ID)
+		if err != nil {
+			return deleteReply{}, err
 		}
 	}
 	if err := registry.DeleteSource(ctx, r.ID); err != nil {
-		return deleted{}, err
+		return deleteReply{}, err
 	}
 	a.library.Forget(r.ID)
-	return deleted{r.ID, true}, nil
+	return deleted(r.ID), nil
 }
 
-func (a *WorkflowApi) isStored(ctx context.Context, id string) bool {
-	stored, err := a.store.Registry.List(ctx)
+// mayBeStored reports whether a source is in the store. If the store can't tell, it says yes.
+func mayBeStored(ctx context.Context, registry record.Registry, id string) bool {
+	stored, err := registry.List(ctx)
 	return err != nil || slices.ContainsFunc(stored, func(s record.StoredSource) bool { return s.ID == id })
 }
 
-func (a *WorkflowApi) usersOfSource(ctx context.Context, id string) ([]string, error) {
-	var users []string
-	err := a.eachDeployment(ctx, func(d record.Deployment) {
-		if len(users) < 20 && slices.ContainsFunc(d.Bindings, func(b record.Binding) bool { return b.Concrete == id }) {
-			users = append(users, "deployment "+d.ID)
-		}
+// checkSourceUnused gives in_use while a deployment, or a run that has not ended, is bound to a source.
+func checkSourceUnused(ctx context.Context, store record.Store, id string) error {
+	deployments, err := selectDeployments(ctx, store.Deployments, func(d record.Deployment) bool {
+		return slices.ContainsFunc(d.Bindings, func(b record.Binding) bool { return b.Concrete == id })
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	runs, err := a.store.Runs.Using(ctx, id)
+	runs, err := store.Runs.Using(ctx, id)
+	if err != nil {
+		return err
+	}
+	var users []string
+	for _, d := range deployments[:min(len(deployments), maxUsersShown)] {
+		users = append(users, "deployment "+d.ID)
+	}
 	for _, run := range runs {
 		users = append(users, "run "+run)
 	}
-	return users, err
+	if len(users) > 0 {
+		return reply.InUse("the source "+id, users)
+	}
+	return nil
 }

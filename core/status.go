@@ -2,23 +2,26 @@ package core
 
 import (
 	"context"
-	"errors"
-	"path/filepath"
 	"runtime/debug"
 
-	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/attention"
+	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
 
 const modulePath = "github.com/wf/wf"
 
-// Version returns the version of wf that this program was built with.
+// Version returns the version of wf that this program was built with, or "devel" if the build doesn't say.
 func Version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(build.Deps, &build.Main) {
-			if module.Path == modulePath && module.Version != "" && module.Version != "(devel)" {
-				return module.Version
-			}
+	build, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "devel"
+	}
+	// wf is the main module of its own command, and a dependency of a program that embeds it.
+	for _, module := range append(build.Deps, &build.Main) {
+		hasVersion := module.Version != "" && module.Version != "(devel)"
+		if module.Path == modulePath && hasVersion {
+			return module.Version
 		}
 	}
 	return "devel"
@@ -26,70 +29,136 @@ func Version() string {
 
 func statusOperations() []Operation {
 	return []Operation{
-		operation("status", Viewer, reads, "Show what needs a person, the sources' health and run counts.", (*WorkflowApi).status),
-		operation("store.backup", Admin, writes, "Copy the store to a new directory on the server, while it serves.", (*WorkflowApi).backup),
+		operation("status", Viewer, reads,
+			"Show what needs a person, the sources' health and run counts.", (*WorkflowApi).status),
 	}
 }
 
+// statusReply begins with Attention, so that a reader who stops early has seen what matters most.
 type statusReply struct {
-	Attention []concern `json:"attention"`
-	// MoreAttention names the kinds of which some are left out.
+	Attention []attention.Item `json:"attention"`
+	// MoreAttention names the kinds of which some items are left out.
 	MoreAttention []string `json:"more_attention,omitzero"`
 
-	Version string `json:"version"`
-	Caller  struct {
-		Name string `json:"name,omitzero"`
-		Role string `json:"role"`
-	} `json:"caller"`
-	Store struct {
-		Kind     string `json:"kind"`
-		Location string `json:"location"`
-	} `json:"store"`
-	Nodes   []nodeReply           `json:"nodes,omitzero"`
+	Version string                `json:"version"`
+	Caller  callerItem            `json:"caller"`
+	Store   storeItem             `json:"store"`
+	Nodes   []nodeItem            `json:"nodes,omitzero"`
 	Sources []sourceReply         `json:"sources"`
 	Runs    map[record.Status]int `json:"runs"`
-	advice
+	reply.Advice
 }
 
-func (a *WorkflowApi) status(ctx context.Context, _ struct{}) (reply statusReply, err error) {
-	reply.Version, reply.Store.Kind, reply.Store.Location = Version(), a.store.Kind, a.store.Location
-	reply.Caller.Name, reply.Caller.Role = PrincipalOf(ctx).Name, PrincipalOf(ctx).Role.String()
-	counts, err := a.store.Runs.Count(ctx)
+type callerItem struct {
+	Name string `json:"name,omitzero"`
+	Role string `json:"role"`
+}
+
+type storeItem struct {
+	Kind     string `json:"kind"`
+	Location string `json:"location"`
+}
+
+// nodeItem is one of the servers that share the store.
+type nodeItem struct {
+	ID        string `json:"id"`
+	Host      string `json:"host"`
+	PID       int    `json:"pid"`
+	Version   string `json:"version"`
+	Status    string `json:"status"`
+	Runs      int    `json:"runs"`
+	Leader    bool   `json:"leader,omitzero"`
+	Self      bool   `json:"self,omitzero"`
+	StartedAt string `json:"started_at"`
+	SeenAt    string `json:"seen_at"`
+}
+
+// status reaches no source. It reports each as it was last seen.
+func (a *WorkflowApi) status(ctx context.Context, _ struct{}) (statusReply, error) {
+	runs, err := countRuns(ctx, a.store.Runs)
 	if err != nil {
-		return reply, err
+		return statusReply{}, err
 	}
-	if reply.Nodes, err = a.nodes(ctx); err != nil {
-		return reply, err
-	}
-	reply.Runs = map[record.Status]int{}
-	for _, status := range []record.Status{record.Queued, record.Running, record.Waiting, record.Interrupted, record.Completed, record.Failed, record.Cancelled} {
-		reply.Runs[status] = counts[status]
+	var nodes []record.Node
+	if a.store.Cluster != nil {
+		nodes, err = a.store.Cluster.Nodes(ctx)
+		if err != nil {
+			return statusReply{}, err
+		}
 	}
 	sources, err := a.catalog.Sources(ctx)
 	if err != nil {
-		return reply, err
+		return statusReply{}, err
+	}
+	report, err := a.attention.Find(ctx, healthOf(sources), nodes)
+	if err != nil {
+		return statusReply{}, err
+	}
+
+	caller := PrincipalOf(ctx)
+	out := statusReply{
+		Attention:     report.Items,
+		MoreAttention: report.More,
+		Version:       Version(),
+		Caller:        callerItem{Name: caller.Name, Role: caller.Role.String()},
+		Store:         storeItem{Kind: a.store.Kind, Location: a.store.Location},
+		Runs:          runs,
+		Advice:        report.Advice,
+	}
+	for _, node := range nodes {
+		out.Nodes = append(out.Nodes, newNodeItem(node))
 	}
 	for _, source := range sources {
-		reply.Sources = append(reply.Sources, sourceReply{SourceInfo: source})
+		out.Sources = append(out.Sources, sourceReply{SourceInfo: source})
 	}
-	err = a.findConcerns(ctx, &reply)
-	return reply, err
+	return out, nil
 }
 
-type backupRequest struct {
-	Path string `json:"path" wf:"positional" jsonschema:"A directory that doesn't exist yet"`
+// countRuns has a count for every status, also for one that no run has.
+func countRuns(ctx context.Context, runs record.Runs) (map[record.Status]int, error) {
+	stored, err := runs.Count(ctx)
+	if err != nil {
+		return nil, err
+	}
+	statuses := []record.Status{
+		record.Queued, record.Running, record.Waiting, record.Interrupted,
+		record.Completed, record.Failed, record.Cancelled,
+	}
+	counts := map[record.Status]int{}
+	for _, status := range statuses {
+		counts[status] = stored[status]
+	}
+	return counts, nil
 }
 
-func (a *WorkflowApi) backup(ctx context.Context, r backupRequest) (backupRequest, error) {
-	if r.Path == "" {
-		return r, diag.Errorf(diag.InvalidParams, "the path is empty")
+func healthOf(sources []SourceInfo) []attention.Source {
+	var health []attention.Source
+	for _, source := range sources {
+		health = append(health, attention.Source{
+			ID:          source.ID,
+			Unavailable: source.Status == SourceUnavailable,
+			Disabled:    source.Status == SourceDisabled,
+			Diagnostics: source.Diagnostics,
+		})
 	}
-	path, err := filepath.Abs(r.Path)
-	if err == nil {
-		err = a.store.Backups.Backup(ctx, path)
+	return health
+}
+
+func newNodeItem(node record.Node) nodeItem {
+	status := "silent" // Its lease has run out.
+	if node.Alive {
+		status = "alive"
 	}
-	if errors.Is(err, record.ErrConflict) {
-		err = diag.Errorf(diag.Conflict, "%s exists; a backup goes into a new directory", path)
+	return nodeItem{
+		ID:        node.ID,
+		Host:      node.Host,
+		PID:       node.PID,
+		Version:   node.Version,
+		Status:    status,
+		Runs:      node.Runs,
+		Leader:    node.Leader && node.Alive,
+		Self:      node.Self,
+		StartedAt: reply.Timestamp(node.StartedAt),
+		SeenAt:    reply.Timestamp(node.SeenAt),
 	}
-	return backupRequest{path}, err
 }

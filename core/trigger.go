@@ -3,27 +3,37 @@ package core
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"slices"
-	"time"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/schedule"
-	"github.com/wf/wf/core/internal/schema"
-	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/trigger"
 	"github.com/wf/wf/core/record"
+)
+
+// The number of firings that a reply shows for each trigger.
+const (
+	listedFirings    = 5
+	inspectedFirings = 20
 )
 
 func triggerOperations() []Operation {
 	return []Operation{
-		operation("trigger.save", Author, writes, "Run a deployment on a cron schedule, or from a webhook.", (*WorkflowApi).saveTrigger),
-		operation("trigger.list", Viewer, reads, "List triggers, with next times and recent firings.", (*WorkflowApi).listTriggers),
-		operation("trigger.inspect", Viewer, reads, "Show a trigger's input and firings.", (*WorkflowApi).inspectTrigger),
-		operation("trigger.pause", Operator, writes, "Stop a trigger from firing.", pauseTrigger(true)),
-		operation("trigger.resume", Operator, writes, "Let a paused trigger fire again.", pauseTrigger(false)),
-		operation("trigger.delete", Author, destroys, "Delete a trigger. Its runs stay.", (*WorkflowApi).deleteTrigger),
+		operation("trigger.save", Author, writes,
+			"Run a deployment on a cron schedule, or from a webhook.", (*WorkflowApi).saveTrigger),
+		operation("trigger.list", Viewer, reads,
+			"List triggers, with next times and recent firings.", (*WorkflowApi).listTriggers),
+		operation("trigger.inspect", Viewer, reads,
+			"Show a trigger's input and firings.", (*WorkflowApi).inspectTrigger),
+		operation("trigger.pause", Operator, writes,
+			"Stop a trigger from firing.", setTriggerPaused(true)),
+		operation("trigger.resume", Operator, writes,
+			"Let a paused trigger fire again.", setTriggerPaused(false)),
+		operation("trigger.delete", Author, destroys,
+			"Delete a trigger. Its runs stay.", (*WorkflowApi).deleteTrigger),
 	}
 }
 
@@ -40,14 +50,18 @@ type saveTriggerRequest struct {
 }
 
 func (r saveTriggerRequest) check() error {
+	isSchedule := r.Cron != ""
+	hasScheduleOptions := cmp.Or(r.Timezone, r.Missed, r.Overlap) != ""
 	switch {
-	case r.Webhook == (r.Cron != ""):
+	case isSchedule == r.Webhook:
 		return diag.Errorf(diag.InvalidParams, "a trigger has exactly one of cron and webhook: true")
-	case r.Webhook && r.Timezone+r.Missed+r.Overlap != "":
-		return diag.Errorf(diag.InvalidParams, "timezone, missed and overlap go with cron; a webhook starts a run for every delivery")
-	case !r.Webhook && r.Rotate:
+	case r.Webhook && hasScheduleOptions:
+		return diag.Errorf(diag.InvalidParams,
+			"timezone, missed and overlap go with cron; a webhook starts a run for every delivery")
+	case isSchedule && r.Rotate:
 		return diag.Errorf(diag.InvalidParams, "rotate goes with webhook; a schedule has no secret")
-	case !r.Webhook:
+	}
+	if isSchedule {
 		if _, err := schedule.Parse(r.Cron, r.Timezone); err != nil {
 			return diag.Errorf(diag.InvalidParams, "%v", err)
 		}
@@ -55,113 +69,76 @@ func (r saveTriggerRequest) check() error {
 	return checkID("trigger", r.ID)
 }
 
-// saveTrigger keeps, of the trigger that it replaces, the pause, the secret, and the due time of an unchanged schedule.
 func (a *WorkflowApi) saveTrigger(ctx context.Context, r saveTriggerRequest) (triggerReply, error) {
 	if err := r.check(); err != nil {
 		return triggerReply{}, err
 	}
-	d, err := a.deployment(ctx, r.Deployment)
+	d, err := lookup.Deployment(ctx, a.store.Deployments, r.Deployment)
 	if err != nil {
 		return triggerReply{}, err
 	}
-	input, err := a.triggerInput(ctx, d, r.Input, r.Webhook)
-	if err != nil {
-		return triggerReply{}, err
+	spec := trigger.Spec{
+		ID:           r.ID,
+		Deployment:   d,
+		Input:        r.Input,
+		Cron:         r.Cron,
+		SkipMissed:   r.Missed == "skip",
+		AllowOverlap: r.Overlap == "allow",
+		Rotate:       r.Rotate,
 	}
 	if !r.Webhook {
-		r.Timezone = cmp.Or(r.Timezone, "UTC")
+		spec.Timezone = cmp.Or(r.Timezone, "UTC")
 	}
-	var newSecret string
-	t, err := a.changeTrigger(ctx, r.ID, func(t *record.Trigger) error {
-		if t.Cron != r.Cron || t.Timezone != r.Timezone {
-			t.DueAt = time.Time{}
-		}
-		t.Deployment, t.Input, t.Cron, t.Timezone = d.ID, input, r.Cron, r.Timezone
-		t.SkipMissed, t.AllowOverlap = r.Missed == "skip", r.Overlap == "allow"
-		if newSecret = ""; !r.Webhook {
-			t.Secret = ""
-		} else if r.Rotate || t.Secret == "" {
-			newSecret = "wfh_" + rand.Text()
-			t.Secret = newSecret
-		}
-		return nil
-	})
+	saved, newSecret, err := a.triggers.Save(ctx, spec, PrincipalOf(ctx).Name)
 	if err != nil {
 		return triggerReply{}, err
 	}
-	reply, err := a.describeTrigger(ctx, t, listedFirings)
-	reply.Secret = newSecret
-	return reply, err
-}
-
-// triggerInput returns the input to store: without the schema's defaults, so that a later deployment's apply.
-// A webhook's need not be whole, since each delivery adds to it.
-func (a *WorkflowApi) triggerInput(ctx context.Context, d record.Deployment, given []byte, isWebhook bool) ([]byte, error) {
-	artifact, err := a.library.Artifact(ctx, d.Artifact)
-	if err != nil || isWebhook && len(given) == 0 {
-		return nil, err
-	}
-	wanted := artifact.Program.Input
-	input, err := a.decodeInput(given, wanted)
+	out, err := a.describeTrigger(ctx, saved, listedFirings)
 	if err != nil {
-		return nil, err
+		return triggerReply{}, err
 	}
-	issues := wanted.Validate(wanted.Type.WithDefaults(input))
-	if _, isObject := input.(map[string]any); isWebhook && !isObject {
-		return nil, diag.Errorf(diag.InvalidParams, "a webhook's input is an object of the fields that a delivery may leave out")
-	} else if isWebhook {
-		issues = slices.DeleteFunc(issues, func(i schema.Issue) bool { return i.Path == "" && i.Code == diag.MissingInput })
-	}
-	if len(issues) == 0 {
-		issues = wanted.Type.Slips(input)
-	}
-	return value.Encode(input), misfit(d.Artifact.ID, issues)
+	out.Secret = newSecret
+	return out, nil
 }
 
-// changeTrigger stores a changed trigger, whose Revision is 0 if it is new. It
-// begins again if a firing comes between, which could otherwise be undone.
-func (a *WorkflowApi) changeTrigger(ctx context.Context, id string, change func(*record.Trigger) error) (record.Trigger, error) {
-	for {
-		t, err := a.store.Triggers.Get(ctx, id)
-		if errors.Is(err, record.ErrNotFound) {
-			t, err = record.Trigger{ID: id}, nil
-		}
-		if err == nil {
-			err = change(&t)
-		}
+type listTriggersRequest struct {
+	Deployment string `json:"deployment,omitzero"`
+	reply.PageRequest
+}
+
+func (a *WorkflowApi) listTriggers(ctx context.Context, r listTriggersRequest) (reply.Page, error) {
+	triggers, err := a.store.Triggers.List(ctx, r.Deployment, r.StorePage())
+	if err != nil {
+		return reply.Page{}, err
+	}
+	return reply.Fill(r.PageRequest, triggers, func(t record.Trigger) (any, string, error) {
+		firings, err := a.store.Triggers.Firings(ctx, t.ID, listedFirings)
 		if err != nil {
-			return t, err
+			return nil, "", err
 		}
-		t.UpdatedAt, t.UpdatedBy = time.Now(), PrincipalOf(ctx).Name
-		t.DueAt = dueAfterChange(t)
-		if err := a.store.Triggers.Put(ctx, t); !errors.Is(err, record.ErrConflict) {
-			return t, err
-		}
-	}
+		return newTriggerItem(t, firings, a.webhookPath), t.ID, nil
+	})
 }
 
-// dueAfterChange never returns to a time that has fired, as it could when clocks differ.
-func dueAfterChange(t record.Trigger) time.Time {
-	s, err := schedule.Parse(t.Cron, t.Timezone)
-	switch {
-	case t.Paused || err != nil: // A webhook has no schedule.
-		return time.Time{}
-	case !t.DueAt.IsZero():
-		return t.DueAt
-	case t.LastDue.After(t.UpdatedAt):
-		return s.Next(t.LastDue)
+func (a *WorkflowApi) inspectTrigger(ctx context.Context, r inspectRequest) (triggerReply, error) {
+	t, err := lookup.Trigger(ctx, a.store.Triggers, r.ID)
+	if err != nil {
+		return triggerReply{}, err
 	}
-	return s.First(t.UpdatedAt)
+	out, err := a.describeTrigger(ctx, t, inspectedFirings)
+	if err != nil {
+		return triggerReply{}, err
+	}
+	if len(t.Input) > 0 {
+		out.Input = out.Bound("/input", t.Input, r.Full)
+	}
+	return out, nil
 }
 
-func pauseTrigger(paused bool) func(*WorkflowApi, context.Context, byID) (triggerReply, error) {
+// setTriggerPaused returns the handler of trigger.pause or trigger.resume.
+func setTriggerPaused(paused bool) func(*WorkflowApi, context.Context, byID) (triggerReply, error) {
 	return func(a *WorkflowApi, ctx context.Context, r byID) (triggerReply, error) {
-		t, err := a.changeTrigger(ctx, r.ID, func(t *record.Trigger) error {
-			if t.Paused = paused; t.Revision == 0 {
-				return a.triggerNotFound(ctx, record.ErrNotFound, r.ID)
-			}
-			return nil
-		})
+		t, err := a.triggers.SetPaused(ctx, r.ID, paused, PrincipalOf(ctx).Name)
 		if err != nil {
 			return triggerReply{}, err
 		}
@@ -169,33 +146,53 @@ func pauseTrigger(paused bool) func(*WorkflowApi, context.Context, byID) (trigge
 	}
 }
 
-func (a *WorkflowApi) triggerNotFound(ctx context.Context, err error, id string) error {
-	list := func(ctx context.Context, page record.Page) ([]record.Trigger, error) {
-		return a.store.Triggers.List(ctx, "", page)
+func (a *WorkflowApi) deleteTrigger(ctx context.Context, r deleteRequest) (deleteReply, error) {
+	t, err := lookup.Trigger(ctx, a.store.Triggers, r.ID)
+	if err != nil {
+		return deleteReply{}, err
 	}
-	return notFound(ctx, err, "trigger", id, "trigger.list", list, func(t record.Trigger) string { return t.ID })
+	if err := trigger.CheckFeatures(t); err != nil {
+		return deleteReply{}, err
+	}
+	err = r.require("trigger.delete", reply.Params{"id": r.ID},
+		"delete the trigger %s (%s) of %s, and the record of its firings", t.ID, cmp.Or(t.Cron, "a webhook"), t.Deployment)
+	if err != nil {
+		return deleteReply{}, err
+	}
+	err = a.store.Triggers.Delete(ctx, r.ID)
+	if errors.Is(err, record.ErrNotFound) {
+		return deleteReply{}, lookup.TriggerNotFound(ctx, a.store.Triggers, r.ID)
+	}
+	if err != nil {
+		return deleteReply{}, err
+	}
+	return deleted(r.ID), nil
 }
 
-func (a *WorkflowApi) deleteTrigger(ctx context.Context, r deleteRequest) (deleted, error) {
-	t, err := a.store.Triggers.Get(ctx, r.ID)
-	if err == nil {
-		err = r.confirm("trigger.delete", with{"id": r.ID}, "delete the trigger %s (%s) of %s, and the record of its firings", t.ID, cmp.Or(t.Cron, "a webhook"), t.Deployment)
-	}
-	if err == nil {
-		err = a.store.Triggers.Delete(ctx, r.ID)
-	}
-	return deleted{r.ID, true}, a.triggerNotFound(ctx, err, r.ID)
+// WebhookRequest is one delivery to a webhook.
+type WebhookRequest struct {
+	// Trigger is the webhook's id.
+	Trigger string
+	// Body is JSON, or empty for {}.
+	Body []byte
+	// Key, if not empty, makes a repeat return the first run.
+	Key string
+	// Proves reports whether the sender has shown that it knows the secret.
+	Proves func(secret string) bool
 }
 
-// refuseIfTriggered is for a deployment that is to be deleted.
-func (a *WorkflowApi) refuseIfTriggered(ctx context.Context, deployment string) error {
-	triggers, err := a.store.Triggers.List(ctx, deployment, record.Page{Limit: 20})
-	if len(triggers) == 0 {
-		return err
+// Deliver starts a webhook's run, and returns its id once that is on disk. It
+// needs no principal. Its error is a *diag.Error. The code forbidden is for a
+// sender without the secret, and needs_newer_wf for a delivery that only a newer
+// server can take.
+func (a *WorkflowApi) Deliver(ctx context.Context, d WebhookRequest) (run string, err error) {
+	if err := a.underWay.Acquire(ctx, 1); err != nil {
+		return "", reply.AsError(err)
 	}
-	var users []string
-	for _, t := range triggers {
-		users = append(users, "trigger "+t.ID)
+	defer a.underWay.Release(1)
+	run, err = a.triggers.Deliver(ctx, trigger.Delivery(d))
+	if err != nil {
+		return "", reply.AsError(err)
 	}
-	return advise(inUse("the deployment "+deployment, users), "trigger.list", with{"deployment": deployment}, "see its triggers, and delete them first")
+	return run, nil
 }

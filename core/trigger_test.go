@@ -356,14 +356,14 @@ func TestTenThousandTriggersCostAnIdleServerTwoEmptyLooksASecond(t *testing.T) {
 		for batch := range slices.Chunk(savers, 500) {
 			crashRace(batch...)
 		}
-		elapse(time.Minute)
-		if looks := watched.looks.Load(); looks != 0 {
-			t.Fatalf("a process that doesn't lead made %d looks", looks)
-		}
-		node.leads.Store(true)
-		elapse(time.Minute)
-		if looks, rows := watched.looks.Load(), watched.rows.Load(); looks != 120 || rows != 0 {
-			t.Fatalf("%d looks in a minute found %d rows", looks, rows)
+		for _, leads := range []bool{false, true} {
+			synctest.Wait()
+			node.leads.Store(leads)
+			watched.looks.Store(0)
+			elapse(time.Minute)
+			if looks, rows := watched.looks.Load(), watched.rows.Load(); looks != 120 || rows != 0 {
+				t.Fatalf("leads=%v: %d looks in a minute found %d rows", leads, looks, rows)
+			}
 		}
 	})
 }

@@ -33,7 +33,7 @@ func TestADeliveryAddsToTheSavedInput(t *testing.T) {
 	}, func(o *core.Options) { o.WebhookPath = "/in" })
 }
 
-func TestADeliveryWhoseFieldLooksLikeASlipCanBeRerunAndReplayed(t *testing.T) {
+func TestADeliveryWhoseFieldLooksMisspelledCanBeRerunAndReplayed(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		const body = `{"ref": "a", "channel": "ops", "comit": "b"}`
 		deployment := r.publish(hookFlow)

@@ -25,6 +25,7 @@ type Cluster interface {
 	Serve(version string, due func(), moved func(run string)) (stop func())
 	// Leads reports whether this process is to fire schedules and pass on alerts.
 	// That only saves work: two may think so at once, and the guards keep each to once.
+	// A process that doesn't lead still fires a schedule that the leader has left overdue.
 	Leads() bool
 	// Nodes is ordered by the time of their start.
 	Nodes(ctx context.Context) ([]Node, error)

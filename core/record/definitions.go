@@ -81,9 +81,10 @@ type Binding struct {
 
 // Deployment is an artifact version with its sources bound.
 type Deployment struct {
-	ID        string
-	Artifact  ArtifactRef
-	Bindings  []Binding
+	ID       string
+	Artifact ArtifactRef
+	Bindings []Binding
+	// Tool says that the deployment is also offered as an MCP tool.
 	Tool      bool
 	UpdatedAt time.Time
 	UpdatedBy string

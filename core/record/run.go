@@ -20,7 +20,13 @@ const (
 )
 
 // Ended reports whether a run with this status will never change again.
-func (s Status) Ended() bool { return s == Completed || s == Failed || s == Cancelled }
+func (s Status) Ended() bool {
+	switch s {
+	case Completed, Failed, Cancelled:
+		return true
+	}
+	return false
+}
 
 // Run is one execution: what it is pinned to, and where it stands.
 type Run struct {

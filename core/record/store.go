@@ -1,8 +1,3 @@
-// Package record holds what wf stores, and the ports that a store implements.
-//
-// Every method is safe for concurrent use, also by several processes. A write
-// that returns nil is on disk; one that returns an error changed nothing, unless
-// it says that a database on the network left that unknown.
 package record
 
 import (
@@ -39,6 +34,7 @@ type Store struct {
 
 // The errors of the ports, which are wrapped with their details.
 var (
+	// ErrNotFound is a record that doesn't exist, or no longer does.
 	ErrNotFound = errors.New("not found")
 	// ErrConflict is a write whose guard did not hold.
 	ErrConflict = errors.New("conflict")

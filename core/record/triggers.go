@@ -8,7 +8,8 @@ import (
 // Trigger starts runs of a deployment: on a schedule, or for each delivery to its webhook.
 type Trigger struct {
 	ID, Deployment string
-	Input          []byte
+	// Input is JSON, without the defaults of the workflow's schema. A webhook may have none.
+	Input []byte
 	// Cron is empty for a webhook, and Secret for a schedule.
 	Cron, Timezone, Secret           string
 	SkipMissed, AllowOverlap, Paused bool

@@ -2,6 +2,7 @@
 
 import { h, svg } from "../lib/dom.js";
 import { own } from "../lib/json.js";
+import { placeInWords } from "../lib/place.js";
 import { title } from "../lib/words.js";
 
 const marks = {
@@ -81,3 +82,14 @@ export const failures = ["error", "timeout", "in_doubt"];
 
 /** The outcomes of a step's own that are a no. */
 export const refusals = ["rejected", "declined", "denied"];
+
+/**
+ * @param {{message: string, step?: string, reason?: string, in_doubt?: boolean, more_interrupts?: number}} item of status's attention
+ * @returns {string} where the problem is and why, without what a headline says or what is meant for an agent
+ */
+export function summary({ message, step, reason, in_doubt: inDoubt, more_interrupts: more }) {
+  if (!step) return reason ?? message;
+  const place = `Step ${placeInWords(step)}${more ? ` and ${more} more` : ""}`;
+  if (inDoubt) return `${place}: its call may or may not have taken effect.`;
+  return reason ? `${place}: ${reason}` : place;
+}

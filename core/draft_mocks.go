@@ -1,0 +1,178 @@
+package core
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/mocks"
+	"github.com/wf/wf/core/internal/reply"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/record"
+)
+
+// These bound the reply of draft.test, unless the caller asks for all of it.
+const (
+	maxPathShown  = 500
+	maxCallsShown = 20
+)
+
+type testRequest struct {
+	byID
+	Input  json.RawMessage `json:"input,omitzero" wf:"loose"`
+	Mocks  json.RawMessage `json:"mocks,omitzero" jsonschema:"{step id: {output, outcome, error}}, or a list of those for a loop"`
+	Replay string          `json:"replay,omitzero" jsonschema:"A run whose input and results stand in"`
+	unbounded
+}
+
+type testReply struct {
+	Draft      string             `json:"draft"`
+	Valid      bool               `json:"valid"`
+	Status     record.Status      `json:"status,omitzero"`
+	Output     jsontext.Value     `json:"output,omitzero"`
+	Error      *engine.Failure    `json:"error,omitzero"`
+	Interrupts []engine.Interrupt `json:"interrupts"`
+	// Path has the addresses of the steps that ran, in order.
+	Path       []string `json:"path"`
+	TraceCount int      `json:"trace_count"`
+	// Calls shows what the first steps that use a capability would send.
+	Calls []testCall `json:"calls"`
+	reply.Findings
+	reply.Bounds
+	reply.Advice
+}
+
+type testCall struct {
+	Step  string         `json:"step"`
+	Use   string         `json:"use"`
+	Input jsontext.Value `json:"input,omitzero"`
+}
+
+// testDraft runs a draft in memory. Nothing is stored, and no source is called.
+func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, error) {
+	draft, checked, err := a.checkedDraft(ctx, r.ID)
+	if err != nil {
+		return testReply{}, err
+	}
+	out := testReply{Draft: draft.ID, Valid: checked.Valid(), Findings: reply.Found(checked.Diagnostics)}
+	if !out.Valid {
+		suggestDraftFix(&out.Advice, draft, out.Diagnostics)
+		return out, nil
+	}
+
+	given, _ := value.Decode(r.Mocks) // It is absent, or an object: the parameters have been checked.
+	byStep, _ := given.(map[string]any)
+	set, err := mocks.Read(checked.Program, byStep)
+	if err != nil {
+		return testReply{}, err
+	}
+	var replayed engine.Start
+	if r.Replay != "" {
+		replayed, err = a.replayInto(ctx, set, r.Replay)
+		if err != nil {
+			return testReply{}, err
+		}
+	}
+	var input any
+	if r.Input == nil {
+		input, err = a.decoder.FromStore(replayed.Input, checked.Input, checked.Name)
+	} else {
+		input, err = a.decoder.FromCaller(r.Input, checked.Input, checked.Name)
+	}
+	if err != nil {
+		return testReply{}, err
+	}
+
+	start := engine.Start{Input: value.Encode(input), State: replayed.State}
+	result, err := a.engine.Rehearse(ctx, set.Program, start, set.Next)
+	if err != nil {
+		return testReply{}, err
+	}
+	out.showResult(result, r.Full)
+	out.suggestNext(result, r)
+	return out, nil
+}
+
+// replayInto gives the mocks an earlier run's results, and returns what that run started with.
+func (a *WorkflowApi) replayInto(ctx context.Context, set *mocks.Set, id string) (engine.Start, error) {
+	run, err := lookup.Run(ctx, a.store.Runs, id)
+	if err != nil {
+		return engine.Start{}, err
+	}
+	_, err = lookup.Artifact(ctx, a.library, run.Artifact)
+	if feature.IsMissing(err) {
+		return engine.Start{}, err
+	}
+	if err != nil {
+		return engine.Start{}, diag.Errorf(diag.NotFound, "the run %s can't be replayed: %v", id, err)
+	}
+	err = a.engine.WholeTrace(ctx, run, 0, func(item engine.Traced) bool {
+		set.Replay(item)
+		return true
+	})
+	if err != nil {
+		return engine.Start{}, err
+	}
+	return a.engine.StartOf(ctx, id)
+}
+
+func (out *testReply) showResult(result engine.Rehearsal, full bool) {
+	out.Status = result.Status
+	out.TraceCount = len(result.Trace)
+	out.Output = out.Bound("/output", result.Output, full)
+	out.Error = out.BoundFailure("/error", result.Error, full)
+	out.Interrupts = out.BoundInterrupts(result.Interrupts, full)
+	inputBytes := 0
+	for i, item := range result.Trace {
+		if full || i < maxPathShown {
+			out.Path = append(out.Path, item.Step)
+		}
+		callFits := len(out.Calls) < maxCallsShown && inputBytes < engine.MaxShown
+		if item.Use != "" && (full || callFits) {
+			out.addCall(testCall{Step: item.Step, Use: item.Use, Input: item.Input}, item.Omitted)
+			inputBytes += len(item.Input)
+		}
+	}
+}
+
+// addCall shows a call. If the trace has left out its input, the reply says so.
+func (out *testReply) addCall(call testCall, omitted []engine.Omission) {
+	for _, omission := range omitted {
+		if omission.Path == "/input" {
+			omission.Path = "/calls/" + strconv.Itoa(len(out.Calls)) + "/input"
+			out.Truncated = append(out.Truncated, omission)
+		}
+	}
+	out.Calls = append(out.Calls, call)
+}
+
+func (out *testReply) suggestNext(result engine.Rehearsal, r testRequest) {
+	switch {
+	case result.Status == record.Completed:
+		suggestPublish(&out.Advice, r.ID)
+	case result.Error == nil:
+		out.Suggest("draft.test", r.withMockFor(result.Interrupts[0].Step), "test what follows the interrupt")
+	case result.Error.Code == engine.CodeMockMissing:
+		out.Suggest("draft.test", r.withMockFor(result.Error.Step), "test on")
+	default:
+		out.Suggest("draft.inspect", reply.Params{"id": r.ID}, "see the step that failed")
+	}
+}
+
+// withMockFor returns the parameters that repeat the test with a mock for one more step.
+func (r testRequest) withMockFor(step string) reply.Params {
+	params := reply.Params{"id": r.ID, "mocks": "<as before, and one for " + step + ">"}
+	if r.Input != nil {
+		params["input"] = sameInput(r.Input)
+	}
+	if r.Replay != "" {
+		params["replay"] = r.Replay
+	}
+	return params
+}

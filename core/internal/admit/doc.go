@@ -1,0 +1,22 @@
+// Package admit is the one way to a new run. run.start, publish, run.rerun,
+// schedules, webhooks and alerts each fill in a [Request] and call
+// [Admitter.Start]. Nothing else asks the engine to create a run.
+//
+// Start takes these steps in order. Only the last one writes anything.
+//
+//  1. Resolve the deployment by its id.
+//  2. Apply the key: if a run has it already, that run is the answer.
+//  3. Judge the deployment: does its workflow fit its sources and its stored state as they are now?
+//  4. Check the input against the workflow's schema, and add the defaults.
+//  5. Create the run, in one commit with the firing or the alert that it is for.
+//
+// The store guards what may change between these steps, also across processes.
+// Of two requests with one key, one creates the run and the other is given it.
+//
+// A request that can't become a run gives a [*Refusal], which each caller reports
+// in its own way. An artifact that needs a newer wf gives the error
+// needs_newer_wf instead. That is no refusal, because another server may start the run.
+//
+// Start reading at admit.go. readiness.go judges a deployment, and rerun.go adds
+// what a rerun needs.
+package admit

@@ -1,0 +1,73 @@
+package admit
+
+import (
+	"context"
+	"errors"
+
+	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/record"
+)
+
+// Rerun is the part of a request that runs an ended run again.
+//
+// A run, its reruns and theirs form one chain, because each rerun takes the key
+// that follows the chain's last run. So every rerun knows the effects of all the
+// runs before it, and of two that start at once, only one is created.
+type Rerun struct {
+	// Of is the run whose results are reused.
+	Of record.Run
+	// Last is the end of the chain. It is Of if that has not been rerun.
+	Last record.Run
+	// AnyCompleted says that Of, or a rerun after it, has completed.
+	AnyCompleted bool
+
+	// Confirmed lets the new run repeat an effect that shows only while it runs.
+	Confirmed bool
+	// Approve must be set. It is called just before the run is created, with the
+	// addresses of the effects that the run is known to repeat. Its error is Start's.
+	Approve func(repeats []string) error
+
+	recalled engine.Start
+}
+
+// NewRerun follows the chain of a run to its end. The argument recalled is what the engine's Recall gave for the run.
+func (a *Admitter) NewRerun(ctx context.Context, of record.Run, recalled engine.Start) (*Rerun, error) {
+	rerun := &Rerun{Of: of, Last: of, recalled: recalled}
+	for {
+		if rerun.Last.Status == record.Completed {
+			rerun.AnyCompleted = true
+		}
+		next, err := a.NextRerun(ctx, rerun.Last)
+		if errors.Is(err, record.ErrNotFound) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		rerun.Last = next
+	}
+	if rerun.Last.ID == of.ID {
+		return rerun, nil
+	}
+	if err := feature.Check("the rerun "+rerun.Last.ID, rerun.Last.Needs); err != nil {
+		return nil, err
+	}
+	later, _, err := a.Engine.Recall(ctx, rerun.Last, "")
+	if err != nil {
+		return nil, err
+	}
+	rerun.recalled.AddEffects(later)
+	return rerun, nil
+}
+
+// NextRerun returns the run that follows a run in its chain, or record.ErrNotFound.
+func (a *Admitter) NextRerun(ctx context.Context, run record.Run) (record.Run, error) {
+	return a.Store.Runs.ByKey(ctx, run.Deployment, rerunKey(run.ID).name)
+}
+
+// Key returns the key that the request must have. A Repeated result then means
+// that another rerun has started since NewRerun.
+func (r *Rerun) Key() Key {
+	return rerunKey(r.Last.ID)
+}

@@ -1,0 +1,104 @@
+package attention
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/reply"
+	"github.com/wf/wf/core/record"
+)
+
+// maxFailuresRead bounds the work of one Find.
+const maxFailuresRead = 200
+
+func (s survey) runsAwaitingAnswer(ctx context.Context) ([]Item, error) {
+	runs, err := s.Store.Runs.List(ctx, record.RunFilter{Asking: true}, record.Page{Limit: maxItems + 1})
+	if err != nil {
+		return nil, err
+	}
+	return s.itemsOfRuns(ctx, runs)
+}
+
+func (s survey) recentFailures(ctx context.Context) ([]Item, error) {
+	runs, err := s.Store.Runs.List(ctx, record.RunFilter{Status: record.Failed}, record.Page{Limit: maxFailuresRead})
+	if err != nil {
+		return nil, err
+	}
+	runs = slices.DeleteFunc(runs, func(run record.Run) bool { return time.Since(run.UpdatedAt) > recently })
+	slices.SortStableFunc(runs, func(a, b record.Run) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	return s.itemsOfRuns(ctx, runs)
+}
+
+// itemsOfRuns reads each listed run whole. It leaves out one that has been
+// rerun, or that has been deleted or has moved on since it was listed.
+func (s survey) itemsOfRuns(ctx context.Context, runs []record.Run) ([]Item, error) {
+	var items []Item
+	for _, listed := range runs {
+		if len(items) > maxItems {
+			break
+		}
+		if listed.Status.Ended() && s.hasBeenRerun(ctx, listed) {
+			continue
+		}
+		run, err := s.Store.Runs.Get(ctx, listed.ID)
+		if errors.Is(err, record.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		endedSince := run.Status.Ended() != listed.Status.Ended()
+		if item := describeRun(run); item.Message != "" && !endedSince {
+			items = append(items, item)
+		}
+	}
+	return items, nil
+}
+
+// hasBeenRerun says no if the store can't tell, so that the failure is still listed.
+func (s survey) hasBeenRerun(ctx context.Context, run record.Run) bool {
+	_, err := s.Admitter.NextRerun(ctx, run)
+	return err == nil
+}
+
+// describeRun says why a run has failed, or what it asks. For any other run the item's Message is empty.
+func describeRun(run record.Run) Item {
+	item := Item{ID: run.ID, Deployment: run.Deployment, At: reply.Timestamp(run.UpdatedAt)}
+	detail, _ := engine.DetailOf(run) // One damaged run must not hide the others.
+	switch {
+	case detail.Error != nil:
+		item.describeFailure(detail.Error)
+	case len(detail.Interrupts) > 0:
+		item.describeInterrupts(detail.Interrupts)
+	}
+	return item
+}
+
+func (item *Item) describeFailure(failure *engine.Failure) {
+	item.Step = failure.Step
+	item.Reason = failure.Message
+	item.Message = "failed"
+	if item.Step != "" {
+		item.Message += " at " + item.Step
+	}
+	item.Message += ": " + item.Reason
+}
+
+func (item *Item) describeInterrupts(open []engine.Interrupt) {
+	first := open[0]
+	item.Step = first.Step
+	item.Reason = first.Message
+	item.InDoubt = first.Kind == engine.KindInDoubt
+	item.MoreInterrupts = len(open) - 1
+	item.Message = "awaits an answer at " + item.Step
+	if item.MoreInterrupts > 0 {
+		item.Message += fmt.Sprintf(" and %d more", item.MoreInterrupts)
+	}
+	if item.Reason != "" {
+		item.Message += ": " + item.Reason
+	}
+}

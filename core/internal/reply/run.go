@@ -1,0 +1,147 @@
+package reply
+
+import (
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/record"
+)
+
+// DefaultWaitSeconds is how long an operation waits for a run, unless the caller says otherwise.
+const DefaultWaitSeconds = 25
+
+const (
+	// interruptOverhead estimates the bytes of an interrupt's short fields.
+	interruptOverhead = 200
+	// lastSteps is how much of a failed run's trace the caller is pointed to.
+	lastSteps = 5
+)
+
+// RunItem is a run as a list shows it.
+type RunItem struct {
+	ID         string `json:"id,omitzero"`
+	Status     string `json:"status"`
+	Deployment string `json:"deployment"`
+	record.ArtifactRef
+	TraceCount int    `json:"trace_count"`
+	StartedAt  string `json:"started_at,omitzero"`
+	EndedAt    string `json:"ended_at,omitzero"`
+	WakeAt     string `json:"wake_at,omitzero"`
+	StartedBy  string `json:"started_by,omitzero"`
+	RerunOf    string `json:"rerun_of,omitzero"`
+}
+
+// NewRunItem doesn't read the run's Detail, which a store's list leaves out.
+func NewRunItem(run record.Run) RunItem {
+	item := RunItem{
+		ID:          run.ID,
+		Status:      string(run.Status),
+		Deployment:  run.Deployment,
+		ArtifactRef: run.Artifact,
+		TraceCount:  run.TraceCount,
+		StartedAt:   Timestamp(run.StartedAt),
+		StartedBy:   run.StartedBy,
+		RerunOf:     run.RerunOf,
+	}
+	if run.Status.Ended() {
+		item.EndedAt = Timestamp(run.UpdatedAt)
+	}
+	if run.Status == record.Waiting && !run.WakeAt.IsZero() {
+		item.WakeAt = Timestamp(run.WakeAt)
+	}
+	return item
+}
+
+// RunSummary is the reply of every operation that starts, changes or shows one
+// run. It is also the input of an alert.
+type RunSummary struct {
+	RunItem
+	// ResumedBy is who answered last. The trace has each answer.
+	ResumedBy   string `json:"resumed_by,omitzero"`
+	CancelledBy string `json:"cancelled_by,omitzero"`
+
+	Output     jsontext.Value     `json:"output,omitzero"`
+	Error      *engine.Failure    `json:"error,omitzero"`
+	Interrupts []engine.Interrupt `json:"interrupts"`
+	// MoreInterrupts counts the open interrupts that don't fit into the reply.
+	MoreInterrupts int `json:"more_interrupts,omitzero"`
+	Findings
+	Bounds
+	Advice
+}
+
+// View says how much of a run to show. The zero View leaves out large values.
+type View struct {
+	// Full shows every value, however large.
+	Full bool
+	// Path is a JSON Pointer. It replaces a completed run's output with that part of it, whole.
+	Path string
+}
+
+// Summarize shows a run, with what the caller may want to do next.
+func Summarize(run record.Run, view View) (RunSummary, error) {
+	detail, err := engine.DetailOf(run)
+	if err != nil {
+		return RunSummary{}, err
+	}
+	showsPart := view.Path != ""
+	if showsPart && run.Status == record.Completed {
+		detail.Output, err = Part(detail.Output, view.Path)
+		if err != nil {
+			return RunSummary{}, err
+		}
+	}
+	summary := RunSummary{
+		RunItem:     NewRunItem(run),
+		ResumedBy:   detail.ResumedBy,
+		CancelledBy: detail.CancelledBy,
+		Findings:    Found(detail.Warnings),
+	}
+	summary.Output = summary.Bound("/output", detail.Output, view.Full || showsPart)
+	summary.Error = summary.BoundFailure("/error", detail.Error, view.Full)
+	summary.Interrupts = summary.BoundInterrupts(detail.Interrupts, view.Full)
+	summary.MoreInterrupts = len(detail.Interrupts) - len(summary.Interrupts)
+	summary.suggestNext(run)
+	return summary, nil
+}
+
+// BoundInterrupts returns, for the reply's /interrupts, as many of the open
+// interrupts as fill a page, each without its large values.
+func (b *Bounds) BoundInterrupts(open []engine.Interrupt, full bool) []engine.Interrupt {
+	var shown []engine.Interrupt
+	bytes := 0
+	for i, interrupt := range open {
+		if bytes > maxPageBytes && !full {
+			break
+		}
+		path := "/interrupts/" + strconv.Itoa(i)
+		interrupt.Request = b.Bound(path+"/request", interrupt.Request, full)
+		interrupt.ResumeSchema = b.Bound(path+"/resume_schema", interrupt.ResumeSchema, full)
+		interrupt.Message = string(b.Bound(path+"/message", []byte(interrupt.Message), full))
+		shown = append(shown, interrupt)
+		bytes += interruptOverhead + len(interrupt.Message) + len(interrupt.Request) + len(interrupt.ResumeSchema)
+	}
+	return shown
+}
+
+func (s *RunSummary) suggestNext(run record.Run) {
+	if len(s.Interrupts) > 0 {
+		first := &s.Interrupts[0]
+		s.Suggest("run.resume", first.Answer(run.ID), "answer "+first.Step)
+	}
+	switch run.Status {
+	case record.Queued, record.Running, record.Waiting:
+		s.Suggest("run.inspect", Params{"id": run.ID, "wait_seconds": DefaultWaitSeconds},
+			"wait for it; it goes on without you")
+	case record.Failed:
+		s.Suggest("run.trace", Params{"id": run.ID, "from": max(run.TraceCount-lastSteps, 0)}, "see its last steps")
+		s.Suggest("run.rerun", Params{"id": run.ID, "latest": true},
+			"once the cause is fixed, go on without repeating what succeeded")
+	}
+	if len(s.Truncated) > 0 || s.MoreInterrupts > 0 {
+		s.Suggest("run.inspect", Params{"id": run.ID, "full": true},
+			"fetch what is left out; path fetches a part of the output")
+	}
+}

@@ -1,0 +1,18 @@
+// Package trigger starts runs that nobody asks for in person: on a schedule, or
+// for each delivery to a webhook.
+//
+// Each due time or delivery is a firing, which is recorded with its outcome.
+// These invariants hold:
+//
+//   - A due time gives at most one run, across crashes and servers. The commit
+//     that creates the run, or that records why there is none, also advances the
+//     schedule, and fails if another process has done so.
+//   - A firing that can't be written is still owed, and is tried again.
+//   - A trigger that needs a newer wf, or whose deployment does, is left as it
+//     is: nothing is recorded, advanced or alerted, so that a newer server can fire it.
+//   - No trigger is kept in memory. Any process may save one at any time.
+//
+// ticker.go finds the schedules that are due, and fire.go fires one. webhook.go
+// takes deliveries, and change.go saves and pauses. Package admit
+// creates the runs, and package schedule computes the times.
+package trigger

@@ -1,0 +1,219 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/reply"
+	"github.com/wf/wf/core/record"
+)
+
+const defaultTraceLimit = 20
+
+type traceRequest struct {
+	byID
+	From  int `json:"from,omitzero" wf:"min=0"`
+	Limit int `json:"limit,omitzero" wf:"min=1" jsonschema:"Default 20"`
+	// Step is an address, or one without item and pass numbers, which stands for them all.
+	Step    string `json:"step,omitzero"`
+	Outcome string `json:"outcome,omitzero"`
+	Tally   bool   `json:"tally,omitzero" jsonschema:"Counts by step, and the run's input"`
+	unbounded
+}
+
+// selects reports whether an item passes the request's filters.
+func (r traceRequest) selects(item engine.Traced) bool {
+	if r.Outcome != "" && item.Outcome != r.Outcome {
+		return false
+	}
+	if r.Step == "" {
+		return true
+	}
+	return item.Step == r.Step || engine.StepOf(item.Step) == r.Step
+}
+
+// paramsFrom returns the parameters that go on reading at an item, with the same filters.
+func (r traceRequest) paramsFrom(seq int) reply.Params {
+	params := reply.Params{"id": r.ID, "from": seq}
+	if r.Step != "" {
+		params["step"] = r.Step
+	}
+	if r.Outcome != "" {
+		params["outcome"] = r.Outcome
+	}
+	return params
+}
+
+type traceReply struct {
+	reply.Page
+	TraceCount int `json:"trace_count"`
+	// Steps and Input are given only for a tally.
+	Steps jsontext.Value `json:"steps,omitzero"`
+	Input jsontext.Value `json:"input,omitzero"`
+	reply.Bounds
+	reply.Advice
+}
+
+type traceItem struct {
+	Seq             int             `json:"seq"`
+	Step            string          `json:"step"`
+	Use             string          `json:"use,omitzero"`
+	Attempt         int             `json:"attempt"`
+	Input           jsontext.Value  `json:"input,omitzero"`
+	Outcome         string          `json:"outcome"`
+	Next            string          `json:"next,omitzero"`
+	Output          jsontext.Value  `json:"output,omitzero"`
+	Error           *engine.Failure `json:"error,omitzero"`
+	StartedAt       string          `json:"started_at"`
+	DurationMS      float64         `json:"duration_ms"`
+	SessionReopened bool            `json:"session_reopened,omitzero"`
+	Copied          bool            `json:"copied,omitzero"`
+	By              string          `json:"by,omitzero"`
+}
+
+func (a *WorkflowApi) traceRun(ctx context.Context, r traceRequest) (traceReply, error) {
+	run, err := lookup.Run(ctx, a.store.Runs, r.ID)
+	if err != nil {
+		return traceReply{}, err
+	}
+	if r.Tally {
+		return tallyRun(ctx, a.engine, run, r)
+	}
+	page := newTracePage(run, r)
+	if err := a.engine.Trace(ctx, r.ID, r.From, page.add); err != nil {
+		return traceReply{}, err
+	}
+	needsReplay := r.Full && page.lacksValues
+	if !needsReplay {
+		return page.finish()
+	}
+
+	// The journal doesn't hold large inputs. Replaying the run from its start works them out.
+	page = newTracePage(run, r)
+	err = a.engine.WholeTrace(ctx, run, r.From, page.add)
+	if errors.Is(err, record.ErrNotFound) {
+		return traceReply{}, diag.Errorf(diag.NotFound,
+			"large inputs are worked out from the workflow, and %s version %d has been deleted",
+			run.Artifact.ID, run.Artifact.Version)
+	}
+	if err != nil {
+		return traceReply{}, err
+	}
+	return page.finish()
+}
+
+func tallyRun(ctx context.Context, e *engine.Engine, run record.Run, r traceRequest) (traceReply, error) {
+	selectsPage := r.From != 0 || r.Limit != 0
+	filters := r.Step != "" || r.Outcome != ""
+	if selectsPage || filters {
+		return traceReply{}, diag.Errorf(diag.InvalidParams,
+			"a tally is of the whole run, so it takes no from, limit, step or outcome")
+	}
+	input, tallies, err := e.Tallies(ctx, run)
+	if err != nil {
+		return traceReply{}, err
+	}
+	steps, err := reply.Marshal(tallies)
+	if err != nil {
+		return traceReply{}, err
+	}
+	var out traceReply
+	for _, tally := range tallies {
+		out.TraceCount += tally.Count
+	}
+	out.Steps = out.Bound("/steps", steps, r.Full)
+	out.Input = out.Bound("/input", input, r.Full)
+	return out, nil
+}
+
+// tracePage fills one page with the items that the engine yields.
+type tracePage struct {
+	request  traceRequest
+	maxItems int
+
+	out traceReply
+	// next is the Seq of the first item that has been neither shown nor filtered out.
+	next int
+	// lacksValues says that the journal doesn't hold all values of the items that are shown.
+	lacksValues bool
+	err         error
+}
+
+func newTracePage(run record.Run, r traceRequest) *tracePage {
+	return &tracePage{
+		request:  r,
+		maxItems: min(cmp.Or(r.Limit, defaultTraceLimit), reply.MaxPageItems),
+		out:      traceReply{TraceCount: run.TraceCount},
+		next:     r.From,
+	}
+}
+
+// add takes the trace's next item, and reports whether the page wants more.
+func (p *tracePage) add(traced engine.Traced) bool {
+	if !p.request.selects(traced) {
+		p.next = traced.Seq + 1
+		return true
+	}
+	path := "/items/" + strconv.Itoa(len(p.out.Items))
+	item, omitted := newTraceItem(traced, path, p.request.Full)
+	fits, err := p.out.Add(item, p.maxItems)
+	if !fits {
+		p.err = err
+		return false
+	}
+	p.next = traced.Seq + 1
+	p.out.TraceCount = max(p.out.TraceCount, p.next) // The run may have gone on since its row was read.
+	p.out.Truncated = append(p.out.Truncated, omitted...)
+	if len(traced.Omitted) > 0 {
+		p.lacksValues = true
+	}
+	return len(p.out.Items) < p.maxItems
+}
+
+func (p *tracePage) finish() (traceReply, error) {
+	if p.err != nil {
+		return traceReply{}, p.err
+	}
+	if p.next < p.out.TraceCount {
+		p.out.Suggest("run.trace", p.request.paramsFrom(p.next), "read on")
+	}
+	return p.out, nil
+}
+
+// newTraceItem returns the item for a place in the reply, and the values that it leaves out.
+func newTraceItem(traced engine.Traced, path string, full bool) (traceItem, []engine.Omission) {
+	took := time.Duration(traced.Event.At-traced.Started) * time.Microsecond
+	item := traceItem{
+		Seq:        traced.Seq,
+		Step:       traced.Step,
+		Use:        traced.Use,
+		Attempt:    traced.Attempt,
+		Input:      traced.Input,
+		Outcome:    traced.Outcome,
+		Next:       traced.Jump,
+		StartedAt:  reply.Timestamp(traced.Started.Time()),
+		DurationMS: reply.Milliseconds(took),
+		Copied:     traced.Copied,
+	}
+	// One event can end several steps. Its own fields belong only to the step that it was about.
+	if traced.Caused {
+		item.SessionReopened = traced.Event.Reopened
+		item.By = traced.Event.By
+	}
+	var left reply.Bounds
+	for _, omission := range traced.Omitted {
+		omission.Path = path + omission.Path
+		left.Truncated = append(left.Truncated, omission)
+	}
+	item.Output = left.Bound(path+"/output", traced.Output, full)
+	item.Error = left.BoundFailure(path+"/error", traced.Error, full)
+	return item, left.Truncated
+}

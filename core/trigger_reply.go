@@ -1,0 +1,159 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/reply"
+	"github.com/wf/wf/core/internal/trigger"
+	"github.com/wf/wf/core/record"
+)
+
+const (
+	shownTimes = 3
+	// defaultWebhookPath is shown while no transport serves webhooks.
+	defaultWebhookPath = "/hooks"
+)
+
+type triggerItem struct {
+	ID         string       `json:"id"`
+	Deployment string       `json:"deployment"`
+	Kind       string       `json:"kind"`
+	Status     string       `json:"status"`
+	Cron       string       `json:"cron,omitzero"`
+	Timezone   string       `json:"timezone,omitzero"`
+	Missed     string       `json:"missed,omitzero"`
+	Overlap    string       `json:"overlap,omitzero"`
+	NextTimes  []string     `json:"next_times,omitzero"`
+	Path       string       `json:"path,omitzero"`
+	Firings    []firingItem `json:"firings"`
+	reply.Updated
+}
+
+type firingItem struct {
+	At          string `json:"at"`
+	ScheduledAt string `json:"scheduled_at,omitzero"`
+	Outcome     string `json:"outcome"`
+	Run         string `json:"run,omitzero"`
+	Reason      string `json:"reason,omitzero"`
+}
+
+type triggerReply struct {
+	triggerItem
+	// Secret is given only by the save that makes it.
+	Secret string         `json:"secret,omitzero"`
+	Input  jsontext.Value `json:"input,omitzero"`
+	reply.Findings
+	reply.Bounds
+	reply.Advice
+}
+
+func newTriggerItem(t record.Trigger, firings []record.Firing, webhookPath string) triggerItem {
+	item := triggerItem{
+		ID:         t.ID,
+		Deployment: t.Deployment,
+		Status:     "active",
+		Updated:    reply.UpdatedOn(t.UpdatedAt, t.UpdatedBy),
+	}
+	if t.Paused {
+		item.Status = "paused"
+	}
+	if trigger.IsWebhook(t) {
+		item.Kind = "webhook"
+		item.Path = strings.TrimSuffix(cmp.Or(webhookPath, defaultWebhookPath), "/") + "/" + t.ID
+	} else {
+		item.showSchedule(t)
+	}
+	for _, firing := range firings {
+		item.Firings = append(item.Firings, newFiringItem(firing))
+	}
+	return item
+}
+
+func (item *triggerItem) showSchedule(t record.Trigger) {
+	item.Kind = "cron"
+	item.Cron = t.Cron
+	item.Timezone = t.Timezone
+	item.Missed = "catch_up"
+	if t.SkipMissed {
+		item.Missed = "skip"
+	}
+	item.Overlap = "skip"
+	if t.AllowOverlap {
+		item.Overlap = "allow"
+	}
+	item.NextTimes = []string{} // A paused schedule shows an empty list, and a webhook none.
+	for _, at := range trigger.NextTimes(t, shownTimes) {
+		item.NextTimes = append(item.NextTimes, reply.Timestamp(at))
+	}
+}
+
+func newFiringItem(firing record.Firing) firingItem {
+	item := firingItem{At: reply.Timestamp(firing.At), Outcome: firing.Outcome, Run: firing.Run, Reason: firing.Reason}
+	if !firing.DueAt.IsZero() {
+		item.ScheduledAt = reply.Timestamp(firing.DueAt)
+	}
+	return item
+}
+
+// describeTrigger shows a trigger, and warns of what is known to stand in the way of its next firing.
+func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, maxFirings int) (triggerReply, error) {
+	firings, err := a.store.Triggers.Firings(ctx, t.ID, maxFirings)
+	if err != nil {
+		return triggerReply{}, err
+	}
+	d, err := lookup.Deployment(ctx, a.store.Deployments, t.Deployment)
+	if err != nil {
+		return triggerReply{}, err
+	}
+	out := triggerReply{triggerItem: newTriggerItem(t, firings, a.webhookPath)}
+
+	problems := a.admitter.KnownProblems(ctx, d)
+	if len(problems) > 0 {
+		out.Suggest("deploy.validate", reply.Params{"id": d.ID}, "see why the deployment can't run")
+	}
+	if err := trigger.CheckFeatures(t); err != nil {
+		problems = append(problems, diag.Warning(diag.NeedsNewerWf, "", "%v", err))
+	}
+	if err := a.triggers.CheckInput(ctx, t, d); err != nil {
+		problems = append(problems, reply.AsError(err).Diagnostics...)
+	}
+	if trigger.IsWebhook(t) && a.webhookPath == "" {
+		problems = append(problems, diag.Warning(diag.InvalidConfig, "/webhook",
+			`no delivery can arrive: add {"kind": "webhook_http"} to server.transports`))
+	}
+	for i := range problems { // The trigger is stored all the same.
+		problems[i].Severity = diag.SeverityWarning
+	}
+	out.Findings = reply.Found(problems)
+
+	if t.Paused {
+		out.Suggest("trigger.resume", reply.Params{"id": t.ID}, "let it fire again")
+	}
+	out.Suggest("run.list", reply.Params{"deployment": d.ID}, "see its runs; triggers fire only while a server is up")
+	return out, nil
+}
+
+// triggerWarnings tells whoever changes a deployment which of its first triggers
+// have input that no longer fits. The change stands without them, so it ignores the store's errors.
+func triggerWarnings(ctx context.Context, triggers *trigger.Service, d record.Deployment) []diag.Diagnostic {
+	listed, _ := triggers.Store.Triggers.List(ctx, d.ID, record.Page{Limit: reply.MaxDiagnostics})
+	var warnings []diag.Diagnostic
+	for _, each := range listed {
+		t, err := triggers.Store.Triggers.Get(ctx, each.ID) // A list leaves the input out.
+		if err != nil {
+			continue
+		}
+		if err := triggers.CheckInput(ctx, t, d); err != nil && !feature.IsMissing(err) {
+			warnings = append(warnings, diag.Warning(diag.InvalidValue, "/input_schema",
+				"save the trigger %s again: %s", t.ID, reply.AsError(err).Message))
+		}
+	}
+	return warnings
+}
