@@ -57,7 +57,7 @@ func (h *host) start(changes ...func(*record.Store)) {
 		h.t.Fatal(err)
 	}
 	options := h.options
-	options.Store = db.Ports()
+	options.Store = withoutListener(db.Ports())
 	for _, change := range changes {
 		change(&options.Store)
 	}

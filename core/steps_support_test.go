@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/wf/wf/core"
@@ -67,7 +66,7 @@ func stepsSeconds(s float64) time.Duration { return time.Duration(s * float64(ti
 func stepsTest(t *testing.T, limits core.Limits, test func(t *testing.T, h *host, source *goSource)) {
 	t.Helper()
 	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
+	onFakeClock(t, func(t *testing.T) {
 		source := stepsSource()
 		test(t, newHost(t, map[string]capability.Source{"t": source}, func(o *core.Options) { o.Limits = limits }), source)
 	})

@@ -5,8 +5,10 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/store"
 	"github.com/wf/wf/store/testdata/pgtest"
 )
@@ -19,9 +21,6 @@ var (
 
 // storeFor places a host's store. Files serve where there are some already.
 func storeFor(t testing.TB, dir string) store.Config {
-	if onPostgres && time.Now().Year() < 2020 {
-		t.Skip("the clock of a synctest bubble stands still while a socket is read")
-	}
 	url, made := schemas.Load(dir)
 	if _, err := os.Stat(filepath.Join(dir, "workflow.db")); !made && (err == nil || !onPostgres) {
 		return store.Config{Default: store.Location{Kind: "filesystem", Root: dir}}
@@ -31,6 +30,26 @@ func storeFor(t testing.TB, dir string) store.Config {
 		schemas.Store(dir, url)
 	}
 	return store.Config{Default: store.Location{Kind: "postgres", URL: url.(string)}}
+}
+
+// onFakeClock runs a test in a synctest bubble, whose clock begins at 2000-01-01T00:00:00Z.
+func onFakeClock(t *testing.T, test func(t *testing.T)) {
+	t.Helper()
+	if onPostgres {
+		pgtest.URL(t) // This starts the shared server, which must not belong to a bubble.
+	}
+	synctest.Test(t, test)
+}
+
+// withoutListener keeps a host on a fake clock from joining PostgreSQL's cluster. A
+// member always has a socket being read, and then the clock of a bubble never moves.
+// The host polls the tables for due runs instead, as it does on SQLite.
+func withoutListener(ports record.Store) record.Store {
+	// A test may move its fake clock to any year, but only the real one has a monotonic reading.
+	if now := time.Now(); now == now.Round(0) {
+		ports.Cluster = nil
+	}
+	return ports
 }
 
 func needsExactOrder(t *testing.T) {

@@ -22,7 +22,7 @@ const tickFlow = `{"name": "tick", "input_schema": {"type": "object", "propertie
 // triggerTest gives a test a rig that has tick.default, on a fake clock that begins at 2000-01-01T00:00:00Z.
 func triggerTest(t *testing.T, test func(t *testing.T, r *crashRig), tune ...func(*core.Options)) {
 	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
+	onFakeClock(t, func(t *testing.T) {
 		r := crashSetUp(t, tune...)
 		r.publish(tickFlow)
 		test(t, r)
