@@ -2,8 +2,8 @@ package wfcli
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
-	"strings"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/rpcfront"
@@ -34,7 +34,7 @@ func (s *session) reportCallError(result callResult) error {
 // only the command line can know about a server's absence or refusal.
 func hintFor(err error, sent tokenKind) string {
 	if errors.Is(err, rpcfront.ErrUnreachable) {
-		if isCertificateFailure(err) {
+		if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 			return "; to trust your own authority, name its certificate in $SSL_CERT_FILE"
 		}
 		return "; start it with 'wf serve', or work without one: --local"
@@ -53,9 +53,4 @@ func hintFor(err error, sent tokenKind) string {
 		return "; wf sent the token in $WF_TOKEN"
 	}
 	return "" // An admin has every role, so no other token would help.
-}
-
-// isCertificateFailure matches the message of crypto/tls, since rpcfront's error keeps only the text of its cause.
-func isCertificateFailure(err error) bool {
-	return strings.Contains(err.Error(), "failed to verify certificate")
 }
