@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"io"
 	"math"
 	"os"
@@ -16,12 +17,17 @@ func TestMain(m *testing.M) {
 // Each measure verifies its own results, and fails on a wrong one.
 func TestEveryMeasureRunsAtTinyScale(t *testing.T) {
 	var out strings.Builder
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
 	args := []string{"-measures", "all", "-rounds", "1", "-round", "20ms", "-scale", "0.0001", "-soak", "400ms", "-dir", t.TempDir()}
+	args = append(args, "-baseline", self)
 	if err := run(t.Context(), args, &out, t.Output()); err != nil {
 		t.Fatal(err)
 	}
 	targets, _, _ := strings.Cut(out.String(), "\n\n")
-	want := 25
+	want := 28
 	if os.Getenv("CI") == "" {
 		want -= strings.Count(out.String(), "PostgreSQL is not installed")
 	}
@@ -32,13 +38,37 @@ func TestEveryMeasureRunsAtTinyScale(t *testing.T) {
 
 func TestBadFlagsAreRefused(t *testing.T) {
 	for args, want := range map[string]string{
-		"-measures speed": `no measure "speed"`,
-		"-rounds 0":       "above zero",
-		"throughput":      `unexpected argument "throughput"`,
+		"-measures speed":    `no measure "speed"`,
+		"-measures baseline": "need each other",
+		"-baseline HEAD":     "need each other",
+		"-measures baseline -baseline no-such-thing": `"no-such-thing" is not a file, a directory or a git revision`,
+		"-rounds 0":  "above zero",
+		"throughput": `unexpected argument "throughput"`,
 	} {
 		if err := run(t.Context(), strings.Fields(args), io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", args, err, want)
 		}
+	}
+}
+
+// The measure baseline exchanges these with workers of earlier revisions.
+func TestTheWorkersProtocolIsUnchanged(t *testing.T) {
+	for _, c := range []struct {
+		message any
+		want    string
+	}{
+		{spec{Kind: "wf", program: "other"}, `{"Kind":"wf","Name":"","Dir":"","URL":"","Serve":false,"Retention":"","Database":"",` +
+			`"MaxActive":0,"EntryBytes":0,"Stored":0,"Items":0,"Profile":""}`},
+		{greeting{}, `{"PID":0,"URL":""}`},
+		{load{}, `{"Operation":"","Callers":0,"Count":0,"Duration":0}`},
+		{outcome{}, `{"Calls":0,"Seconds":0,"MedianMS":0,"CPUMS":0,"Goroutines":0}`},
+	} {
+		if got, err := json.Marshal(c.message); err != nil || string(got) != c.want {
+			t.Errorf("%T is %s (%v), want %s", c.message, got, err, c.want)
+		}
+	}
+	if childVariable != "WF_BENCH_CHILD" {
+		t.Errorf("the variable is %s", childVariable)
 	}
 }
 

@@ -34,6 +34,9 @@ type spec struct {
 	// Stored is the number of copied runs in the store, and Items the length of the long trace.
 	Stored, Items int
 	Profile       string
+
+	// program is the build of this command that the child runs. Empty means this one.
+	program string
 }
 
 // side is what a child offers.

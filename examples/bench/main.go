@@ -23,7 +23,7 @@ var measures = []struct {
 }{
 	{"throughput", throughput}, {"alone", alone}, {"syncs", syncs}, {"mcp", mcpCalls}, {"growth", growth},
 	{"trace", longTrace}, {"parked", parked}, {"idle", idle}, {"cli", capList},
-	{"postgres", onPostgres}, {"nodes", nodes}, {"soak", soak},
+	{"postgres", onPostgres}, {"nodes", nodes}, {"baseline", againstBaseline}, {"soak", soak},
 }
 
 // bench is one run of the command.
@@ -34,6 +34,7 @@ type bench struct {
 	scale    float64
 	soak     time.Duration
 	profiles string
+	baseline string
 	// root holds what lasts for the whole run, and dir what lasts for one measure.
 	root, dir string
 	report    report
@@ -86,7 +87,8 @@ func (b *bench) parse(args []string, stderr io.Writer) (chosen []string, err err
 	}
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(stderr)
-	list := flags.String("measures", strings.Join(names[:len(names)-1], ","), "the measures to take, with commas; there is also soak, and all")
+	list := flags.String("measures", strings.Join(names[:len(names)-2], ","), "the measures to take, with commas; there are also baseline, soak and all")
+	flags.StringVar(&b.baseline, "baseline", "", "what the measure baseline compares with: a git `revision`, a checkout of wf, or a build of this command")
 	flags.IntVar(&b.rounds, "rounds", 9, "rounds of each side")
 	flags.DurationVar(&b.round, "round", 2*time.Second, "the length of a throughput round; others take a part of it")
 	flags.Float64Var(&b.scale, "scale", 1, "multiplies the numbers of stored runs, parked runs and trace items")
@@ -110,6 +112,9 @@ func (b *bench) parse(args []string, stderr io.Writer) (chosen []string, err err
 			return nil, fmt.Errorf("there is no measure %q; there are %s", name, strings.Join(names, ", "))
 		}
 	}
+	if *list != "all" && slices.Contains(chosen, "baseline") != (b.baseline != "") {
+		return nil, errors.New("-baseline and -measures baseline need each other")
+	}
 	b.root, err = filepath.Abs(b.root)
 	return chosen, err
 }
@@ -121,11 +126,16 @@ func (b *bench) take(name string, measure func(*bench) error) error {
 		return err
 	}
 	err := measure(b)
+	return errors.Join(err, b.cleanUp(), os.RemoveAll(b.dir))
+}
+
+// cleanUp ends the processes that have been started, the newest first.
+func (b *bench) cleanUp() (err error) {
 	for _, cleanup := range slices.Backward(b.cleanups) {
 		err = errors.Join(err, cleanup())
 	}
 	b.cleanups = nil
-	return errors.Join(err, os.RemoveAll(b.dir))
+	return err
 }
 
 // scaled is n at the chosen scale, but not under least.

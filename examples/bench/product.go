@@ -16,6 +16,9 @@ import (
 	"github.com/wf/wf/rpcfront"
 )
 
+// repositoryRoot is where wf's source lies, from this module's directory.
+const repositoryRoot = "../.."
+
 // Start-up and memory are measured on the wf program itself, since this one
 // also links DBOS.
 
@@ -23,7 +26,7 @@ import (
 func (b *bench) wf(dir string, args ...string) (*exec.Cmd, error) {
 	if b.wfPath == "" {
 		path := filepath.Join(b.root, "wf.exe")
-		build := exec.CommandContext(b.ctx, "go", "build", "-C", "../..", "-o", path, "./wfcli/cmd/wf")
+		build := exec.CommandContext(b.ctx, "go", "build", "-C", repositoryRoot, "-o", path, "./wfcli/cmd/wf")
 		if out, err := build.CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("building wf, which needs examples/bench as the working directory: %w: %s", err, out)
 		}

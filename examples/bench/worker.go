@@ -41,7 +41,7 @@ func (b *bench) start(s spec, wrapper ...string) (*worker, error) {
 		s.Profile = filepath.Join(b.profiles, filepath.Base(b.dir)+"-"+s.Name+".prof")
 		err = os.MkdirAll(b.profiles, 0o750)
 	}
-	line := append(wrapper, self)
+	line := append(wrapper, cmp.Or(s.program, self))
 	cmd := exec.CommandContext(b.ctx, line[0], line[1:]...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), childVariable+"="+s.environment()), os.Stderr
 	in, inErr := cmd.StdinPipe()
@@ -60,12 +60,12 @@ func (b *bench) start(s spec, wrapper ...string) (*worker, error) {
 
 // startRPC starts a server, under the wrapper if there is one, and returns its client.
 func (b *bench) startRPC(s spec, wrapper ...string) (*worker, error) {
-	s.Kind, s.Name, s.Serve = "wf", "server", true
+	s.Kind, s.Name, s.Serve = "wf", cmp.Or(s.Name, "server"), true
 	server, err := b.start(s, wrapper...)
 	if err != nil {
 		return nil, err
 	}
-	client, err := b.start(spec{Kind: "rpc", URL: server.greeting.URL})
+	client, err := b.start(spec{Kind: "rpc", Name: s.Name + "-client", URL: server.greeting.URL, program: s.program})
 	if err == nil {
 		client.server = server
 	}
