@@ -1,225 +1,179 @@
 package openapi
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"mime/multipart"
-	"net/textproto"
 	"slices"
 	"strings"
-	"unicode"
 )
 
-// body says how an operation's input.body is sent.
-type body struct {
-	format      format
+// requestBody says how the input.body of an API operation is sent.
+type requestBody struct {
+	// format is never formatUndeclared.
+	format bodyFormat
+	// contentType is the declared media type, which may be a wildcard.
 	contentType string
-	fields      map[string]field
+	// fields has the fields of a form that need more than the zero formField.
+	fields map[string]formField
 }
 
-// field is what a form or a multipart body declares of one field.
-type field struct {
-	// style is nil where the kind of the value decides.
+// formField says how one field of a URL-encoded or multipart form is sent.
+type formField struct {
+	// style is nil if the document gives none. A list then repeats the field, and an object is JSON.
 	style       *style
 	contentType string
-	file        bool
+	isFile      bool
 }
 
-// swaggerBody returns the body or the form parameters of version 2.0 as a requestBody.
-func (d *document) swaggerBody(operation object, declared []object) object {
-	fields, encoding, required, files := object{}, object{}, []any{}, false
-	for _, p := range declared {
-		switch name := asText(p["name"]); p["in"] {
-		case "body":
-			return object{"required": p["required"], "description": p["description"], "content": d.swaggerContent(operation, "consumes", p["schema"])}
-		case "formData":
-			fields[name], encoding[name] = schemaOf(p), p
-			files = files || p["type"] == "file" || asObject(p["items"])["type"] == "file"
-			if p["required"] == true {
-				required = append(required, name)
-			}
+// requestBody returns how a body of the given media type is sent, or why wf can't send one.
+func (d *document) requestBody(media *mediaType) (*requestBody, error) {
+	body := &requestBody{format: media.format, contentType: media.name}
+	switch media.format {
+	case formatBinary, formatUndeclared:
+		if strings.HasPrefix(baseType(media.name), "multipart/") {
+			return nil, fmt.Errorf("its body is %s, and wf sends only multipart/form-data", media.name)
 		}
+		body.format = formatBinary
+	case formatForm, formatMultipart:
+		fields, err := d.formFields(media)
+		if err != nil {
+			return nil, err
+		}
+		body.fields = fields
 	}
-	if len(fields) == 0 {
-		return nil
-	}
-	name := "application/x-www-form-urlencoded"
-	if offered := d.swaggerContent(operation, "consumes", nil); files || offered[name] == nil && offered["multipart/form-data"] != nil {
-		name = "multipart/form-data"
-	}
-	schema := object{"type": "object", "properties": fields, "required": required}
-	return object{"required": len(required) > 0, "content": object{name: object{"schema": schema, "encoding": encoding}}}
+	return body, nil
 }
 
-func (d *document) body(m *media) (*body, error) {
-	b := &body{format: min(m.format, asBinary), contentType: m.name, fields: map[string]field{}}
-	if b.format == asBinary && strings.HasPrefix(essence(m.name), "multipart/") {
-		return nil, fmt.Errorf("its body is %s, and wf sends only multipart/form-data", m.name)
-	}
-	if b.format != asForm && b.format != asMultipart {
-		return b, nil
-	}
-	for _, part := range d.parts(m.schema, "allOf", "anyOf", "oneOf") {
+// formFields reads which fields are files from a form's schema, and the rest from its "encoding".
+func (d *document) formFields(media *mediaType) (map[string]formField, error) {
+	fields := map[string]formField{}
+	for _, part := range d.schemaParts(media.schema, "allOf", "anyOf", "oneOf") {
 		for name, schema := range asObject(part["properties"]) {
-			for _, choice := range d.parts(schema, "allOf", "anyOf", "oneOf") {
-				if isBinary(choice) || d.isFile(choice["items"]) {
-					b.fields[name] = field{file: true}
-				}
+			if d.mayHoldFiles(schema) {
+				fields[name] = formField{isFile: true}
 			}
 		}
 	}
-	for _, name := range keys(m.encoding) {
-		f, encoding := b.fields[name], asObject(m.encoding[name])
-		f.contentType, _, _ = strings.Cut(asText(encoding["contentType"]), ",")
-		if !f.file && (d.swagger || encoding["style"] != nil || encoding["explode"] != nil) {
-			s, err := d.styleOf(encoding, "form")
+	for _, name := range sortedKeys(media.encoding) {
+		encoding := asObject(media.encoding[name])
+		field := fields[name]
+		// The document may list several types, with commas.
+		field.contentType, _, _ = strings.Cut(asText(encoding["contentType"]), ",")
+		hasStyle := d.isSwagger || encoding["style"] != nil || encoding["explode"] != nil
+		if hasStyle && !field.isFile {
+			fieldStyle, err := d.parseStyle(encoding, "form")
 			if err != nil {
 				return nil, fmt.Errorf("the field %q of its body: %w", name, err)
 			}
-			f.style = &s
+			field.style = &fieldStyle
 		}
-		b.fields[name] = f
+		fields[name] = field
 	}
-	return b, nil
+	return fields, nil
+}
+
+// mayHoldFiles reports whether any alternative of a schema is a file, or a list of files.
+func (d *document) mayHoldFiles(schema any) bool {
+	for _, alternative := range d.schemaParts(schema, "allOf", "anyOf", "oneOf") {
+		if isBinary(alternative) || d.isFile(alternative["items"]) {
+			return true
+		}
+	}
+	return false
 }
 
 // write returns the bytes of a body, and their Content-Type.
-func (b *body) write(v any) (data []byte, contentType string, err error) {
+func (b *requestBody) write(value any) (data []byte, contentType string, err error) {
 	switch b.format {
-	case asJSON:
-		return encode(v), concrete(b.contentType, "application/json"), nil
-	case asPlain:
-		return []byte(plain(v)), concrete(b.contentType, "text/plain; charset=utf-8"), nil
-	case asBinary:
-		data, err = fileBytes(v)
-		if b.contentType == concrete() || strings.Contains(b.contentType, "*") {
-			return data, concrete(asText(asObject(v)["content_type"])), err
-		}
-		return data, b.contentType, err
+	case formatJSON:
+		return encode(value), sendableType(b.contentType, typeJSON), nil
+	case formatText:
+		return []byte(plainText(value)), sendableType(b.contentType, "text/plain; charset=utf-8"), nil
+	case formatBinary:
+		return b.writeFile(value)
 	}
-	fields, ok := v.(object)
+	form, ok := value.(object)
 	if !ok {
 		return nil, "", errors.New("a form must be an object")
 	}
-	if b.format == asMultipart {
-		return b.multipart(fields)
+	if b.format == formatMultipart {
+		return b.writeMultipart(form)
 	}
 	var pairs []pair
-	for _, name := range keys(fields) {
-		pairs = append(pairs, b.fields[name].pairs(name, fields[name], escape)...)
+	for _, name := range sortedKeys(form) {
+		pairs = append(pairs, b.fields[name].pairs(name, form[name])...)
 	}
 	return []byte(joinPairs(pairs, "&")), b.contentType, nil
 }
 
-func (f field) pairs(name string, v any, escape func(string) string) (pairs []pair) {
-	if f.style != nil {
-		return f.style.pairs(name, v, escape)
+// writeFile uses the file's own content_type only where the document leaves the type open.
+func (b *requestBody) writeFile(file any) (data []byte, contentType string, err error) {
+	data, err = fileBytes(file)
+	if err != nil {
+		return nil, "", err
 	}
-	for _, item := range f.items(v) {
-		pairs = append(pairs, pair{escape(name), escape(f.text(item))})
+	if b.contentType == typeBytes || strings.Contains(b.contentType, "*") {
+		return data, sendableType(asText(asObject(file)["content_type"])), nil
+	}
+	return data, b.contentType, nil
+}
+
+// pairs writes a field of a URL-encoded form.
+func (f formField) pairs(name string, value any) []pair {
+	if f.style != nil {
+		return f.style.pairs(name, value, escape)
+	}
+	var pairs []pair
+	for _, item := range f.items(value) {
+		pairs = append(pairs, pair{name: escape(name), value: escape(f.text(item))})
 	}
 	return pairs
 }
 
-// items repeats a field for each item of a list, unless the field is declared to be JSON.
-func (f field) items(v any) []any {
-	items := spread(v, f.file || formatOf(f.contentType) != asJSON)
-	return slices.DeleteFunc(slices.Clone(items), func(item any) bool { return item == nil })
+// items returns a value for each time that the field is sent. A list repeats the field, unless
+// the field is declared to be JSON. Null is never sent.
+func (f formField) items(value any) []any {
+	items := []any{value}
+	if f.isFile || !f.isJSON() {
+		items = slices.Clone(itemsOf(value))
+	}
+	return slices.DeleteFunc(items, func(item any) bool { return item == nil })
 }
 
-func (f field) text(v any) string {
-	if formatOf(f.contentType) == asJSON {
-		return string(encode(v))
+func (f formField) text(item any) string {
+	if f.isJSON() {
+		return string(encode(item))
 	}
-	return plain(v)
+	return plainText(item)
 }
 
-// part is one part of a multipart body. Only a file has a filename.
-type part struct {
-	name, filename, contentType string
-	data                        []byte
-}
+func (f formField) isJSON() bool { return formatOf(f.contentType) == formatJSON }
 
-// multipart puts files last, since some servers read no field that follows one.
-func (b *body) multipart(fields object) ([]byte, string, error) {
-	var all []part
-	for _, name := range keys(fields) {
-		parts, err := b.fields[name].parts(name, fields[name])
-		if err != nil {
-			return nil, "", fmt.Errorf("%s: %w", name, err)
-		}
-		all = append(all, parts...)
-	}
-	slices.SortStableFunc(all, func(a, b part) int { return min(len(a.filename), 1) - min(len(b.filename), 1) })
-	var data bytes.Buffer
-	writer := multipart.NewWriter(&data)
-	for _, p := range all {
-		if strings.ContainsFunc(p.name+p.filename+p.contentType, unicode.IsControl) {
-			return nil, "", fmt.Errorf("%q: a part's name, filename or content_type has a control character", p.name)
-		}
-		to, _ := writer.CreatePart(p.header()) // A Buffer takes every write.
-		_, _ = to.Write(p.data)
-	}
-	err := writer.Close()
-	return data.Bytes(), writer.FormDataContentType(), err
-}
-
-func (f field) parts(name string, v any) (parts []part, err error) {
-	if f.style != nil {
-		for _, p := range f.style.pairs(name, v, verbatim) {
-			parts = append(parts, part{name: p.name, data: []byte(p.value)})
-		}
-		return parts, nil
-	}
-	for _, item := range f.items(v) {
-		p, given := part{name: name, data: []byte(f.text(item))}, asObject(item)
-		switch {
-		case f.file || given["filename"] != nil && (given["base64"] != nil || given["text"] != nil):
-			p.filename = cmp.Or(asText(given["filename"]), name)
-			p.contentType = concrete(asText(given["content_type"]), f.contentType)
-			if p.data, err = fileBytes(item); err != nil {
-				return nil, err
-			}
-		case given != nil || asList(item) != nil:
-			p.contentType = concrete(f.contentType, "application/json")
-		case f.contentType != "":
-			p.contentType = concrete(f.contentType, "text/plain")
-		}
-		parts = append(parts, p)
-	}
-	return parts, nil
-}
-
-func (p part) header() textproto.MIMEHeader {
-	header := textproto.MIMEHeader{}
-	disposition := multipart.FileContentDisposition(p.name, p.filename)
-	header.Set("Content-Disposition", strings.TrimSuffix(disposition, `; filename=""`))
-	if p.contentType != "" {
-		header.Set("Content-Type", p.contentType)
-	}
-	return header
-}
-
-// fileSchema is that of bytes to send. A binary reply fits it.
+// fileSchema returns the schema of a file in an input. A binary reply fits it, so that a
+// download can be passed to an upload.
 func fileSchema() object {
-	text := typed("string")
-	fields := record(object{"base64": text, "text": text, "filename": text, "content_type": text}, nil)
-	return object{"description": `Text, or an object with "base64" or "text".`, "anyOf": []any{text, fields}}
+	text := typeSchema("string")
+	fields := object{"base64": text, "text": text, "filename": text, "content_type": text}
+	return object{
+		"description": `Text, or an object with "base64" or "text".`,
+		"anyOf":       []any{text, closedObjectSchema(fields, nil)},
+	}
 }
 
-func fileBytes(v any) ([]byte, error) {
-	text, isText := v.(string)
-	switch given := asObject(v); {
-	case isText:
+// fileBytes returns the content of a value of fileSchema.
+func fileBytes(file any) ([]byte, error) {
+	if text, ok := file.(string); ok {
 		return []byte(text), nil
-	case (given["base64"] == nil) == (given["text"] == nil):
-		return nil, errors.New(`a file needs either "base64" or "text"`)
-	case given["text"] != nil:
-		return []byte(asText(given["text"])), nil
-	default:
-		return base64.StdEncoding.DecodeString(asText(given["base64"]))
 	}
+	fields := asObject(file)
+	hasText := fields["text"] != nil
+	hasBase64 := fields["base64"] != nil
+	if hasText == hasBase64 {
+		return nil, errors.New(`a file needs either "base64" or "text"`)
+	}
+	if hasText {
+		return []byte(asText(fields["text"])), nil
+	}
+	return base64.StdEncoding.DecodeString(asText(fields["base64"]))
 }

@@ -3,8 +3,8 @@ package openapi
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"strings"
 	"unicode/utf8"
@@ -16,144 +16,196 @@ import (
 )
 
 const (
-	// maxErrorBytes bounds the body in a failure's data, and maxQuoted the characters of it in its message.
+	// maxErrorBytes limits the body in a failure's data.
 	maxErrorBytes = 1 << 20
-	maxQuoted     = 300
+	// maxQuotedChars limits the part of that body that the failure's message quotes.
+	maxQuotedChars = 300
 )
 
-// Call sends a request a second time only after a 401, with another credential.
+// attempt is the result of sending a call with one credential.
+type attempt struct {
+	result capability.Result
+	// credential is nil if nothing was sent, because there was none or it fitted no scheme.
+	credential *auth.Credential
+	// isRefused says that the API answered 401 to the credential.
+	isRefused bool
+	// isAfterWrite says that the API took a write and answered 303. The result is that of the
+	// GET that followed.
+	isAfterWrite bool
+}
+
+// Call sends one API operation's request. It sends it a second time only after a 401, and
+// only if there is another credential to try.
 func (s *source) Call(ctx context.Context, call capability.Call) capability.Result {
-	ctx, release := s.bind(ctx)
+	ctx, release := s.untilClosed(ctx)
 	defer release()
-	a, err := s.current(ctx)
+	a, err := s.currentAPI(ctx)
 	if err != nil {
 		return auth.Unsent(err)
 	}
 	op := a.operations[call.Capability]
 	if op == nil {
-		return capability.Failed(capability.Unsent, diag.CapabilityMissing, "the spec has no operation %q", call.Capability)
+		return capability.Failed(capability.Unsent, diag.CapabilityMissing,
+			"the spec has no API operation %q", call.Capability)
 	}
-	r, err := a.request(op, call)
+	req, err := a.buildRequest(op, call)
 	if err != nil {
 		return capability.Failed(capability.Unsent, "invalid_input", "%v", err)
 	}
-	for first := true; ; first = false {
-		credential, err := s.Auth.Resolve(ctx)
-		if err != nil {
-			return auth.Unsent(err)
-		}
-		x := &exchange{request: *r}
-		if x.own, err = own(a.header, op.security, credential); err != nil {
-			return capability.Failed(capability.Unsent, diag.AuthMissing, "%v", err)
-		}
-		result, refused := s.send(ctx, op, x)
-		// After a 303 the write has been done, and only the reading of its result was refused.
-		if !refused || !first || x.method != r.method || !s.Auth.Refused(ctx, credential) {
-			s.noteCredential(a, refused, result.Error == nil && !op.security.open)
-			return result
-		}
+
+	last := s.send(ctx, a, op, req)
+	// After a 303 the write has been done, and only the reading of its result was refused.
+	mayRepeat := last.isRefused && !last.isAfterWrite
+	if mayRepeat && s.setup.Auth.Refused(ctx, last.credential) {
+		last = s.send(ctx, a, op, req)
 	}
-}
 
-// noteCredential has source.inspect tell of a 401. The source stays ready, since
-// its other operations may take the credential.
-func (s *source) noteCredential(a *api, refused, accepted bool) {
-	if accepted {
-		a.refused.Store(nil)
-	} else if refused && a.refused.Load() == nil {
-		warned := a.listing
-		warning := diag.Warning(diag.AuthMissing, "/auth", "at the last call, %s", s.Auth.Refusal())
-		warned.Diagnostics = append([]diag.Diagnostic{warning}, warned.Diagnostics...)
-		a.refused.Store(&warned)
-	}
-}
-
-// own returns what the source adds to a request: its headers, under its credential.
-func own(header http.Header, sec security, c *auth.Credential) (secrets, error) {
-	placed, err := sec.place(c)
-	all := header.Clone()
-	maps.Copy(all, placed.header)
-	placed.header = all
-	return placed, err
-}
-
-// send also reports whether the credential was refused.
-func (s *source) send(ctx context.Context, op *operation, x *exchange) (result capability.Result, refused bool) {
-	resp, err := x.do(ctx, s.client)
 	switch {
-	case err != nil && x.left.Load():
-		return capability.Failed(capability.Unanswered, capability.ConnectionLost, "the connection was lost before the answer: %v", err), false
-	case err != nil:
-		return capability.Failed(capability.Unsent, diag.SourceUnavailable, "the API can't be reached: %v", s.hideHost(err)), false
+	case last.isRefused:
+		s.warnOfRefusal(a)
+	case last.result.Error == nil && !op.security.isPublic:
+		a.refusedListing.Store(nil) // The credential works.
+	}
+	return last.result
+}
+
+// warnOfRefusal adds a warning to the listing, so that source.inspect tells of a 401. The source
+// stays ready, because its other API operations may accept the credential.
+func (s *source) warnOfRefusal(a *api) {
+	if a.refusedListing.Load() != nil {
+		return
+	}
+	warning := diag.Warning(diag.AuthMissing, "/auth", "at the last call, %s", s.setup.Auth.Refusal())
+	listing := a.listing
+	listing.Diagnostics = append([]diag.Diagnostic{warning}, listing.Diagnostics...)
+	a.refusedListing.Store(&listing)
+}
+
+// send sends a request with the current credential, and reads the response.
+func (s *source) send(ctx context.Context, a *api, op *apiOperation, req *request) attempt {
+	credential, err := s.setup.Auth.Resolve(ctx)
+	if err != nil {
+		return attempt{result: auth.Unsent(err)}
+	}
+	own, err := op.security.secrets(a.headers, credential)
+	if err != nil {
+		return attempt{result: capability.Failed(capability.Unsent, diag.AuthMissing, "%v", err)}
+	}
+
+	x := &exchange{request: *req, secrets: own}
+	resp, err := x.do(ctx, s.client)
+	if err != nil {
+		return attempt{result: s.connectionFailure(x, err), credential: credential}
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 == 2 {
-		return s.success(op, resp), false
+		return attempt{result: s.readSuccess(op, resp), credential: credential}
 	}
-	result = s.failure(resp)
-	if refused = resp.StatusCode == http.StatusUnauthorized && !x.abroad; refused {
-		result.Error.Code, result.Error.Message = diag.AuthMissing, s.Auth.Refusal()+": "+result.Error.Message
+
+	failed := attempt{
+		result:     s.readFailure(resp),
+		credential: credential,
+		// Another origin never saw the credential, so its 401 says nothing about it.
+		isRefused:    resp.StatusCode == http.StatusUnauthorized && !x.isCrossOrigin,
+		isAfterWrite: x.method != op.method,
 	}
-	if x.method != op.method {
-		result.Delivery = capability.Unanswered
-		result.Error.Message = "the request was taken, but its result can't be read: " + result.Error.Message
+	failure := failed.result.Error
+	if failed.isRefused {
+		failure.Code = diag.AuthMissing
+		failure.Message = s.setup.Auth.Refusal() + ": " + failure.Message
 	}
-	return result, refused
+	if failed.isAfterWrite {
+		failed.result.Delivery = capability.Unanswered
+		failure.Message = "the request was taken, but its result can't be read: " + failure.Message
+	}
+	return failed
 }
 
-func (s *source) success(op *operation, resp *http.Response) capability.Result {
-	data, over, err := readUpTo(resp.Body, s.MaxValueBytes)
-	if over {
-		return capability.Failed(capability.Answered, diag.TooLarge, "the reply is past max_value_bytes (%d)", s.MaxValueBytes)
+// connectionFailure is the result of an exchange that got no response.
+func (s *source) connectionFailure(x *exchange, err error) capability.Result {
+	if x.mayHaveSent.Load() {
+		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
+			"the connection was lost before the answer: %v", err)
+	}
+	return capability.Failed(capability.Unsent, diag.SourceUnavailable,
+		"the API can't be reached: %v", s.config.hideHost(err))
+}
+
+// readSuccess turns a 2xx response into the output {status, headers, body}.
+func (s *source) readSuccess(op *apiOperation, resp *http.Response) capability.Result {
+	data, err := readUpTo(resp.Body, s.setup.MaxValueBytes)
+	if errors.Is(err, errOverLimit) {
+		return capability.Failed(capability.Answered, diag.TooLarge,
+			"the reply exceeds max_value_bytes (%d)", s.setup.MaxValueBytes)
 	}
 	if err != nil {
-		return capability.Failed(capability.Unanswered, capability.ConnectionLost, "the reply broke off after HTTP %d: %v", resp.StatusCode, err)
+		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
+			"the reply broke off after HTTP %d: %v", resp.StatusCode, err)
 	}
-	body, err := op.replies.readingOf(resp.StatusCode).read(resp.Header.Get("Content-Type"), data)
+	body, err := op.replies.readerFor(resp.StatusCode).read(resp.Header.Get("Content-Type"), data)
 	if err != nil {
-		result := capability.Failed(capability.Answered, "invalid_output", "%v%s", err, s.quote(body))
+		result := capability.Failed(capability.Answered, "invalid_output", "%v%s", err, s.quoteBody(body))
 		result.Error.Data = encode(object{"status": resp.StatusCode, "body": body})
 		return result
 	}
-	return capability.Result{Output: encode(object{"status": resp.StatusCode, "headers": op.replies.headerValues(resp.Header), "body": s.hideBytes(body)})}
+	output := object{
+		"status":  resp.StatusCode,
+		"headers": op.replies.headerValues(resp.Header),
+		"body":    s.hideInBinary(body),
+	}
+	return capability.Result{Output: encode(output)}
 }
 
-func (s *source) failure(resp *http.Response) capability.Result {
+// readFailure turns any other response into a failure with the data {status, body}. The body is
+// null if it is too large or breaks off, because the status is what matters.
+func (s *source) readFailure(resp *http.Response) capability.Result {
 	var body any
-	if data, _, err := readUpTo(resp.Body, min(maxErrorBytes, s.MaxValueBytes/8)); err == nil {
-		body, _ = reading{format: undeclared}.read(resp.Header.Get("Content-Type"), data)
+	limit := min(maxErrorBytes, s.setup.MaxValueBytes/8)
+	if data, err := readUpTo(resp.Body, limit); err == nil {
+		body, _ = undeclaredBody.read(resp.Header.Get("Content-Type"), data) // Broken JSON is kept as text.
 	}
-	result := capability.Failed(capability.Answered, capability.CallFailed, "the API answered HTTP %s%s", resp.Status, s.quote(body))
-	result.Error.Data = encode(object{"status": resp.StatusCode, "body": s.hideBytes(body)})
+	result := capability.Failed(capability.Answered, capability.CallFailed,
+		"the API answered HTTP %s%s", resp.Status, s.quoteBody(body))
+	result.Error.Data = encode(object{"status": resp.StatusCode, "body": s.hideInBinary(body)})
 	result.RetryAfter = web.RetryAfter(resp.Header.Get("Retry-After"))
+
 	if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
-		result.Error.Message += fmt.Sprintf("; its redirect to %s://%s%s is not followed", to.Scheme, to.Host, to.EscapedPath())
+		// The query is left out, because it may hold a secret.
+		result.Error.Message += fmt.Sprintf("; its redirect to %s://%s%s is not followed",
+			to.Scheme, to.Host, to.EscapedPath())
 	}
+	// A gateway that gave up can't tell whether the API behind it acted.
 	if resp.StatusCode == http.StatusBadGateway || resp.StatusCode == http.StatusGatewayTimeout {
-		result.Delivery, result.Error.Code = capability.Unanswered, capability.ConnectionLost
+		result.Delivery = capability.Unanswered
+		result.Error.Code = capability.ConnectionLost
 	}
 	return result
 }
 
-// quote returns the start of a body, for a message. It hides before it cuts.
-func (s *source) quote(body any) string {
-	text := s.Auth.Hide(asText(body))
+// quoteBody returns the start of a body on one line, after a colon, for the end of a message.
+// It hides secrets before it shortens the text, because half a secret would not be recognized.
+func (s *source) quoteBody(body any) string {
+	text := s.setup.Auth.Hide(asText(body))
 	if value, ok := body.(json.RawMessage); ok {
-		text = string(s.Auth.HideData(value))
+		text = string(s.setup.Auth.HideData(value))
 	}
-	if text = strings.Join(strings.Fields(text), " "); utf8.RuneCountInString(text) > maxQuoted {
-		return fmt.Sprintf(": %.*s…", maxQuoted, text)
-	} else if text != "" {
-		return ": " + text
+	text = strings.Join(strings.Fields(text), " ")
+	if text == "" {
+		return ""
 	}
-	return ""
+	if utf8.RuneCountInString(text) > maxQuotedChars {
+		return fmt.Sprintf(": %.*s…", maxQuotedChars, text)
+	}
+	return ": " + text
 }
 
-// hideBytes takes secrets out of text that is output as base64, where the catalog can't see them.
-func (s *source) hideBytes(body any) any {
-	if b, ok := body.(binary); ok && s.Auth.Configured() && utf8.Valid(b.Data) {
-		hidden, _ := decode(s.Auth.HideOutput(encode(string(b.Data))))
-		return binary{[]byte(asText(hidden)), b.ContentType}
+// hideInBinary takes secrets out of a binary body that is really text. The catalog hides them
+// in every other output, but it can't see them in base64.
+func (s *source) hideInBinary(body any) any {
+	binary, ok := body.(binaryBody)
+	if !ok || !s.setup.Auth.Configured() || !utf8.Valid(binary.Data) {
+		return body
 	}
-	return body
+	hidden, _ := decode(s.setup.Auth.HideOutput(encode(string(binary.Data)))) // It is still a JSON string.
+	return binaryBody{Data: []byte(asText(hidden)), ContentType: binary.ContentType}
 }

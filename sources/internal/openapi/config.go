@@ -14,7 +14,7 @@ import (
 	"github.com/wf/wf/sources/internal/web"
 )
 
-// config is a source's settings, with ${VAR} not yet expanded.
+// config is a source's settings as they are written, with ${VAR} not yet expanded.
 type config struct {
 	SpecPath       string            `json:"spec_path"`
 	SpecURL        string            `json:"spec_url"`
@@ -23,89 +23,127 @@ type config struct {
 	SecurityScheme string            `json:"security_scheme"`
 }
 
-// target is the settings, expanded.
-type target struct {
-	config
-	specPath      string
-	specURL, base *url.URL
-	headers       http.Header
+// resolvedConfig is the settings with their variables expanded. An absent URL is nil.
+type resolvedConfig struct {
+	specPath       string
+	specURL        *url.URL
+	baseURL        *url.URL
+	headers        http.Header
+	securityScheme string
 }
 
-// settingError is a failure that one setting can mend.
-type settingError struct{ key, message string }
+// settingError is a failure that the user can fix by changing one setting.
+type settingError struct {
+	// key is the setting's JSON Pointer, without the leading slash.
+	key     string
+	message string
+}
 
 func (e *settingError) Error() string { return e.message }
 
-func mistake(key, format string, args ...any) error {
-	return &settingError{key, fmt.Sprintf(format, args...)}
+func settingErrorf(key, format string, args ...any) error {
+	return &settingError{key: key, message: fmt.Sprintf(format, args...)}
 }
 
-// check finds what is wrong whatever the environment holds.
-func (c config) check() (problems []diag.Diagnostic) {
-	if (c.SpecPath == "") == (c.SpecURL == "") {
-		problems = append(problems, diag.Problem(diag.InvalidConfig, "/spec_path", `an openapi source needs either "spec_path" or "spec_url"`))
+// check finds the problems that don't depend on the environment.
+func (c config) check() []diag.Diagnostic {
+	var problems []diag.Diagnostic
+	report := func(key, message string) {
+		problems = append(problems, diag.Problem(diag.InvalidConfig, "/"+key, "%s", message))
 	}
-	if strings.Contains(c.SpecPath, "://") {
-		problems = append(problems, diag.Problem(diag.InvalidConfig, "/spec_path", `"spec_path" names a file; an address goes in "spec_url"`))
-	}
-	for _, setting := range [][2]string{{"spec_url", c.SpecURL}, {"base_url", c.BaseURL}} {
-		if _, err := address(setting[0], setting[1]); err != nil && !strings.Contains(setting[1], "${") {
-			problems = append(problems, diag.Problem(diag.InvalidConfig, "/"+setting[0], "%v", err))
+	checkURL := func(key, written string) {
+		if strings.Contains(written, "${") {
+			return
+		}
+		if _, err := resolveURL(key, written); err != nil {
+			report(key, err.Error())
 		}
 	}
+
+	hasPath := c.SpecPath != ""
+	hasURL := c.SpecURL != ""
+	if hasPath == hasURL {
+		report("spec_path", `an openapi source needs either "spec_path" or "spec_url"`)
+	}
+	if strings.Contains(c.SpecPath, "://") {
+		report("spec_path", `"spec_path" names a file; an address goes in "spec_url"`)
+	}
+	checkURL("spec_url", c.SpecURL)
+	checkURL("base_url", c.BaseURL)
 	return problems
 }
 
-func (c config) resolve(dir string) (t target, err error) {
-	t = target{config: c, headers: http.Header{}}
-	if t.specPath, err = settings.Expand(c.SpecPath); err != nil {
-		return t, mistake("spec_path", "%v", err)
+// resolve expands the variables of the settings. A relative spec_path starts at dir.
+func (c config) resolve(dir string) (*resolvedConfig, error) {
+	specPath, err := settings.Expand(c.SpecPath)
+	if err != nil {
+		return nil, settingErrorf("spec_path", "%v", err)
 	}
-	if !filepath.IsAbs(t.specPath) {
-		t.specPath = filepath.Join(dir, t.specPath)
+	if !filepath.IsAbs(specPath) {
+		specPath = filepath.Join(dir, specPath)
 	}
-	if t.specURL, err = address("spec_url", c.SpecURL); err != nil {
-		return t, err
+	specURL, err := resolveURL("spec_url", c.SpecURL)
+	if err != nil {
+		return nil, err
 	}
-	if t.base, err = address("base_url", c.BaseURL); err != nil {
-		return t, err
+	baseURL, err := resolveURL("base_url", c.BaseURL)
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range keys(c.Headers) {
-		key := string(jsontext.Pointer("headers").AppendToken(name))
-		value, err := settings.Expand(c.Headers[name])
-		if err != nil {
-			return t, mistake(key, "%v", err)
-		}
-		if value = strings.TrimSpace(value); !web.IsHeader(name, value) {
-			return t, mistake(key, "%q is no name of a header, or its value is not one line", name)
-		}
-		t.headers.Set(name, value)
+	headers, err := resolveHeaders(c.Headers)
+	if err != nil {
+		return nil, err
 	}
-	return t, nil
+	return &resolvedConfig{
+		specPath:       specPath,
+		specURL:        specURL,
+		baseURL:        baseURL,
+		headers:        headers,
+		securityScheme: c.SecurityScheme,
+	}, nil
 }
 
-// address returns nil for a setting that is absent.
-func address(key, written string) (*url.URL, error) {
+// resolveURL expands and parses the setting with the given key. It returns nil for an absent one.
+func resolveURL(key, written string) (*url.URL, error) {
 	if written == "" {
 		return nil, nil
 	}
 	text, err := settings.Expand(written)
 	if err != nil {
-		return nil, mistake(key, "%v", err)
+		return nil, settingErrorf(key, "%v", err)
 	}
-	u, err := web.ParseURL(text)
+	parsed, err := web.ParseURL(text)
 	if err != nil {
-		return nil, mistake(key, "%q %v", key, err)
+		return nil, settingErrorf(key, "%q %v", key, err)
 	}
-	return u, nil
+	return parsed, nil
 }
 
-// hideHost takes out of a failure to connect a host that came from a variable.
+func resolveHeaders(written map[string]string) (http.Header, error) {
+	headers := http.Header{}
+	for _, name := range sortedKeys(written) {
+		key := string(jsontext.Pointer("headers").AppendToken(name))
+		value, err := settings.Expand(written[name])
+		if err != nil {
+			return nil, settingErrorf(key, "%v", err)
+		}
+		value = strings.TrimSpace(value)
+		if !web.IsHeader(name, value) {
+			return nil, settingErrorf(key, "%q is not a valid header name, or its value is not one line", name)
+		}
+		headers.Set(name, value)
+	}
+	return headers, nil
+}
+
+// hideHost returns the text of a failure to connect. A host that came from a variable is
+// taken out of it, because the value of a variable may be a secret.
 func (c config) hideHost(err error) string {
 	text := err.Error()
 	for _, written := range []string{c.BaseURL, c.SpecURL} {
-		if u, _ := address("", written); u != nil && !strings.Contains(written, u.Hostname()) {
-			text = strings.NewReplacer(u.Host, "<host>", u.Hostname(), "<host>").Replace(text)
+		resolved, _ := resolveURL("", written) // A URL that doesn't resolve has no host to hide.
+		if resolved != nil && !strings.Contains(written, resolved.Hostname()) {
+			text = strings.NewReplacer(resolved.Host, "<host>", resolved.Hostname(), "<host>").Replace(text)
 		}
 	}
 	return text

@@ -6,61 +6,93 @@ import (
 	"strings"
 )
 
-// choose turns oneOf into anyOf: real documents list members that overlap, and
-// would refuse every value. It gives each member its tags from the discriminator.
-func (c *converter) choose(out, in object) {
+// addDiscriminatorTags gives each member of a converted union the values that the discriminator
+// maps to it, so that a workflow's test of that field narrows the type. in is the document's
+// schema, and out the converted one.
+func addDiscriminatorTags(out, in object) {
+	discriminator := asObject(in["discriminator"])
+	if discriminator == nil {
+		return
+	}
+	field := asText(discriminator["propertyName"])
+	mapping := asObject(discriminator["mapping"])
 	for _, keyword := range []string{"oneOf", "anyOf"} {
-		members := asList(out[keyword])
-		for i, member := range members {
-			field, tags := c.tags(in, asText(asObject(asList(in[keyword])[i])["$ref"]))
-			if tags != nil && asObject(member)["properties"] == nil {
-				asObject(member)["properties"] = object{field: object{"enum": tags}}
+		declared := asList(in[keyword])
+		for i, converted := range asList(out[keyword]) {
+			member := asObject(converted)
+			tags := tagsOf(mapping, refOf(declared[i]))
+			if tags != nil && member["properties"] == nil {
+				member["properties"] = object{field: object{"enum": tags}}
 			}
 		}
 	}
-	if members := out["oneOf"]; members != nil && out["anyOf"] == nil {
-		out["anyOf"] = members
-	} else if members != nil {
-		out["allOf"] = append(asList(out["allOf"]), object{"anyOf": members})
-	}
-	delete(out, "oneOf")
 }
 
-// tags returns the values that a schema's discriminator maps to a member. A name
-// alone is no tag here: documents without a mapping often use other values.
-func (d *document) tags(schema object, ref string) (field string, tags []any) {
-	discriminator := asObject(schema["discriminator"])
-	mapping := asObject(discriminator["mapping"])
-	for _, tag := range keys(mapping) {
-		if target := asText(mapping[tag]); ref != "" && (target == ref || strings.HasSuffix(ref, "/schemas/"+target)) {
+// tagsOf returns the values that a discriminator's mapping gives to the schema at ref. By the
+// standard, a schema's own name is a tag too. That is not used here, because documents without
+// a mapping often use other values.
+func tagsOf(mapping object, ref string) []any {
+	if ref == "" {
+		return nil
+	}
+	var tags []any
+	for _, tag := range sortedKeys(mapping) {
+		// A mapping's target is a $ref, or the bare name of a schema.
+		target := asText(mapping[tag])
+		if target == ref || strings.HasSuffix(ref, "/schemas/"+target) {
 			tags = append(tags, tag)
 		}
 	}
-	return asText(discriminator["propertyName"]), tags
+	return tags
 }
 
-// withHeirs makes a parent that has a discriminator, and lists no members, a
-// choice of the schemas that inherit from it. Its own fields remain one choice.
-func (d *document) withHeirs(ref string, v any) any {
-	parent := asObject(v)
-	if parent["discriminator"] == nil || parent["oneOf"] != nil || parent["anyOf"] != nil {
-		return v
+// replaceOneOf turns oneOf into anyOf. Real documents list members that overlap, with which
+// oneOf would refuse every value.
+func replaceOneOf(schema object) {
+	members := schema["oneOf"]
+	delete(schema, "oneOf")
+	if members == nil {
+		return
 	}
-	prefix := "#/components/schemas/"
-	if d.swagger {
-		prefix = "#/definitions/"
+	if schema["anyOf"] == nil {
+		schema["anyOf"] = members
+		return
 	}
-	named, _ := d.lookUp(strings.TrimSuffix(prefix, "/"))
-	var heirs []any
-	for _, name := range keys(asObject(named)) {
-		if slices.ContainsFunc(d.parts(asObject(named)[name], "allOf"), func(part object) bool { return part["$ref"] == ref }) {
-			heirs = append(heirs, object{"$ref": prefix + name})
+	schema["allOf"] = append(asList(schema["allOf"]), object{"anyOf": members})
+}
+
+// withSubtypes handles a parent schema that has a discriminator and lists no members. It returns
+// a copy that is a union of the schemas that inherit from the parent, and of the parent alone.
+// Any other schema is returned as it is.
+func (d *document) withSubtypes(ref string, schema any) any {
+	parent := asObject(schema)
+	listsMembers := parent["oneOf"] != nil || parent["anyOf"] != nil
+	if parent["discriminator"] == nil || listsMembers {
+		return schema
+	}
+	subtypes := d.subtypesOf(ref)
+	if len(subtypes) == 0 {
+		return schema
+	}
+	union := maps.Clone(parent)
+	union["anyOf"] = append(subtypes, object{})
+	return union
+}
+
+// subtypesOf returns a reference to each named schema that inherits from the one at parentRef.
+func (d *document) subtypesOf(parentRef string) []any {
+	section := "#/components/schemas"
+	if d.isSwagger {
+		section = "#/definitions"
+	}
+	found, _ := d.lookUp(section) // A document without named schemas has no subtypes.
+	named := asObject(found)
+	refersToParent := func(part object) bool { return part["$ref"] == parentRef }
+	var subtypes []any
+	for _, name := range sortedKeys(named) {
+		if slices.ContainsFunc(d.schemaParts(named[name], "allOf"), refersToParent) {
+			subtypes = append(subtypes, object{"$ref": section + "/" + name})
 		}
 	}
-	if heirs == nil {
-		return v
-	}
-	parent = maps.Clone(parent)
-	parent["anyOf"] = append(heirs, object{})
-	return parent
+	return subtypes
 }

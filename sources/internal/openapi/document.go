@@ -1,11 +1,8 @@
 package openapi
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -17,50 +14,55 @@ import (
 	"github.com/wf/wf/core/jsonfile"
 )
 
-// maxHops bounds a chain of references, which may be a loop.
-const maxHops = 32
+// maxRefChain limits a chain of $refs, which may be a loop.
+const maxRefChain = 32
 
-// object is a JSON object. Its numbers are json.Numbers, and so keep their digits.
-type object = map[string]any
-
-// These read a value as a kind, and give the zero value for any other: a slip in
-// one corner of a document costs that corner only.
-func asObject(v any) object { o, _ := v.(object); return o }
-func asList(v any) []any    { l, _ := v.([]any); return l }
-func asText(v any) string   { s, _ := v.(string); return s }
-
-func keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
-
-func decode(data []byte) (v any, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	err = decoder.Decode(&v)
-	return v, err
-}
-
-// encode takes only what has a JSON form.
-func encode(v any) json.RawMessage {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v)
-	return bytes.TrimSuffix(data.Bytes(), []byte("\n"))
-}
-
-// document is a spec as plain JSON, with the files that it refers to.
+// document is a spec as plain JSON, with the files that it refers to. It is not safe for
+// concurrent use, because it reads those files when they are first needed.
 type document struct {
 	root object
-	// swagger is version 2.0, and modern is 3.1 or later.
-	swagger, modern bool
-	name            string
-	// read returns a file by its path from the spec's folder.
-	read  func(name string) ([]byte, error)
-	files map[string]file
+	// isSwagger is set for version 2.0, and isModern for 3.1 or later. Version 3.0 has neither.
+	isSwagger bool
+	isModern  bool
+	// name is the spec's file name, by which a $ref can lead back to it.
+	name string
+	// readFile returns a file by its path from the spec's folder. It is nil for a spec_url.
+	readFile func(name string) ([]byte, error)
+	files    map[string]referencedFile
 }
 
-type file struct {
+// referencedFile is a file that a $ref names, or the reason why it can't be read.
+type referencedFile struct {
 	value any
 	err   error
+}
+
+// parseDocument parses a spec in JSON or YAML, and checks its version.
+func parseDocument(name string, data []byte, readFile func(string) ([]byte, error)) (*document, error) {
+	value, err := parseFile(name, data)
+	if err != nil {
+		return nil, err
+	}
+	d := &document{
+		root:     asObject(value),
+		name:     path.Base(name),
+		readFile: readFile,
+		files:    map[string]referencedFile{},
+	}
+	// In YAML, a version without quotes is a number.
+	swaggerVersion := fmt.Sprint(d.root["swagger"])
+	openAPIVersion := fmt.Sprint(d.root["openapi"])
+	switch {
+	case strings.HasPrefix(openAPIVersion+".", "3."):
+		d.isModern = openAPIVersion != "3" && !strings.HasPrefix(openAPIVersion, "3.0")
+	case strings.HasPrefix(swaggerVersion+".", "2."):
+		d.isSwagger = true
+	case d.root["openapi"] != nil:
+		return nil, fmt.Errorf("%s is OpenAPI %.20s, and wf reads 2.0 and 3.x", name, openAPIVersion)
+	default:
+		return nil, fmt.Errorf(`%s is not an OpenAPI document: it has neither "openapi": "3.…" nor "swagger": "2.0"`, name)
+	}
+	return d, nil
 }
 
 func parseFile(name string, data []byte) (any, error) {
@@ -71,135 +73,149 @@ func parseFile(name string, data []byte) (any, error) {
 	return decode(text)
 }
 
-func parseDocument(name string, data []byte, read func(string) ([]byte, error)) (*document, error) {
-	value, err := parseFile(name, data)
-	if err != nil {
-		return nil, err
-	}
-	d := &document{root: asObject(value), name: path.Base(name), read: read, files: map[string]file{}}
-	// In YAML, a version without quotes is a number.
-	switch v2, v3 := fmt.Sprint(d.root["swagger"]), fmt.Sprint(d.root["openapi"]); {
-	case strings.HasPrefix(v3+".", "3."):
-		d.modern = v3 != "3" && !strings.HasPrefix(v3, "3.0")
-	case strings.HasPrefix(v2+".", "2."):
-		d.swagger = true
-	case d.root["openapi"] != nil:
-		return nil, fmt.Errorf("%s is OpenAPI %.20s, and wf reads 2.0 and 3.x", name, v3)
-	default:
-		return nil, fmt.Errorf(`%s is no OpenAPI document: it has neither "openapi": "3.…" nor "swagger": "2.0"`, name)
-	}
-	return d, nil
-}
-
-// lookUp returns what a $ref names.
-func (d *document) lookUp(ref string) (any, error) {
-	name, fragment, _ := strings.Cut(ref, "#")
-	v, err := d.file(name)
-	if err != nil {
-		return nil, fmt.Errorf("the $ref %q can't be followed: %w", ref, err)
-	}
-	if plain, err := url.PathUnescape(fragment); err == nil {
-		fragment = plain
-	}
-	if fragment != "" && fragment[0] != '/' {
-		v = nil
-	}
-	for token := range jsontext.Pointer(fragment).Tokens() {
-		if i, err := strconv.Atoi(token); err == nil && 0 <= i && i < len(asList(v)) {
-			v = asList(v)[i]
-		} else {
-			v = asObject(v)[token]
-		}
-	}
-	if v == nil {
-		return nil, fmt.Errorf("the $ref %q leads nowhere", ref)
-	}
-	return v, nil
-}
-
-func (d *document) file(name string) (any, error) {
-	switch {
-	case name == "" || path.Clean(name) == d.name:
-		return d.root, nil
-	case isRemote(name) || d.read == nil:
-		return nil, errors.New("nothing is fetched from the network, so bundle the spec into one file")
-	}
-	name = path.Clean(name)
-	f, seen := d.files[name]
-	if !seen {
-		var data []byte
-		if data, f.err = d.read(name); f.err == nil {
-			f.value, f.err = parseFile(name, data)
-		}
-		rebase(f.value, name)
-		d.files[name] = f
-	}
-	return f.value, f.err
-}
-
-func isRemote(name string) bool { return strings.Contains(name, ":") || strings.HasPrefix(name, "//") }
-
-// rebase makes each $ref of a file relative to the spec.
-func rebase(v any, in string) {
-	if ref := asText(asObject(v)["$ref"]); ref != "" {
-		if name, fragment, _ := strings.Cut(ref, "#"); name == "" {
-			asObject(v)["$ref"] = in + "#" + fragment
-		} else if !isRemote(name) {
-			asObject(v)["$ref"] = path.Join(path.Dir(in), name) + "#" + fragment
-		}
-	}
-	for _, member := range asObject(v) {
-		rebase(member, in)
-	}
-	for _, item := range asList(v) {
-		rebase(item, in)
-	}
-}
-
-// follow returns the object that v is, or refers to.
+// follow returns the object that v is, or that its chain of $refs ends at. It returns nil
+// for a value that is absent or not an object.
 func (d *document) follow(v any) (object, error) {
-	for range maxHops {
-		ref := asText(asObject(v)["$ref"])
+	for range maxRefChain {
+		ref := refOf(v)
 		if ref == "" {
 			return asObject(v), nil
 		}
-		var err error
-		if v, err = d.lookUp(ref); err != nil {
+		target, err := d.lookUp(ref)
+		if err != nil {
 			return nil, err
 		}
+		v = target
 	}
 	return nil, fmt.Errorf("the $ref %q is part of a loop", asObject(v)["$ref"])
 }
 
-// parts returns a schema, and those that it takes in by $ref or by one of the keywords.
-func (d *document) parts(schema any, keywords ...string) (found []object) {
-	var seen []string
+// refOf returns the $ref of v, or "" if it has none.
+func refOf(v any) string { return asText(asObject(v)["$ref"]) }
+
+// lookUp returns the value that a $ref names, which may itself be a $ref.
+func (d *document) lookUp(ref string) (any, error) {
+	name, fragment, _ := strings.Cut(ref, "#")
+	root, err := d.file(name)
+	if err != nil {
+		return nil, fmt.Errorf("the $ref %q can't be followed: %w", ref, err)
+	}
+	if unescaped, err := url.PathUnescape(fragment); err == nil {
+		fragment = unescaped
+	}
+	target := valueAt(root, fragment)
+	if target == nil {
+		return nil, fmt.Errorf("the $ref %q leads nowhere", ref)
+	}
+	return target, nil
+}
+
+// valueAt returns the value at a JSON Pointer, or nil. A fragment that is not a pointer,
+// such as the name of an anchor, gives nil too.
+func valueAt(v any, pointer string) any {
+	if pointer != "" && pointer[0] != '/' {
+		return nil
+	}
+	for token := range jsontext.Pointer(pointer).Tokens() {
+		items := asList(v)
+		if i, err := strconv.Atoi(token); err == nil && 0 <= i && i < len(items) {
+			v = items[i]
+		} else {
+			v = asObject(v)[token]
+		}
+	}
+	return v
+}
+
+// file returns the content of the file that a $ref names. Each file is read only once.
+func (d *document) file(name string) (any, error) {
+	if name == "" || path.Clean(name) == d.name {
+		return d.root, nil
+	}
+	if isRemote(name) || d.readFile == nil {
+		return nil, errors.New("nothing is fetched from the network, so bundle the spec into one file")
+	}
+	name = path.Clean(name)
+	file, isRead := d.files[name]
+	if !isRead {
+		file.value, file.err = d.parseReferenced(name)
+		d.files[name] = file
+	}
+	return file.value, file.err
+}
+
+func (d *document) parseReferenced(name string) (any, error) {
+	data, err := d.readFile(name)
+	if err != nil {
+		return nil, err
+	}
+	value, err := parseFile(name, data)
+	if err != nil {
+		return nil, err
+	}
+	rebaseRefs(value, name)
+	return value, nil
+}
+
+func isRemote(name string) bool { return strings.Contains(name, ":") || strings.HasPrefix(name, "//") }
+
+// rebaseRefs makes each $ref in a file's content relative to the spec. After that, lookUp
+// doesn't need to know which file a $ref came from.
+func rebaseRefs(v any, fileName string) {
+	if ref := refOf(v); ref != "" {
+		asObject(v)["$ref"] = rebasedRef(ref, fileName)
+	}
+	for _, member := range asObject(v) {
+		rebaseRefs(member, fileName)
+	}
+	for _, item := range asList(v) {
+		rebaseRefs(item, fileName)
+	}
+}
+
+func rebasedRef(ref, fileName string) string {
+	name, fragment, _ := strings.Cut(ref, "#")
+	if name == "" {
+		return fileName + "#" + fragment
+	}
+	if isRemote(name) {
+		return ref
+	}
+	return path.Join(path.Dir(fileName), name) + "#" + fragment
+}
+
+// schemaParts returns a schema, followed by those that it includes by $ref or by one of the
+// keywords, to any depth. Each $ref is followed once, so a loop is harmless.
+func (d *document) schemaParts(schema any, keywords ...string) []object {
+	var parts []object
+	var followed []string
 	var visit func(any)
 	visit = func(v any) {
-		s := asObject(v)
-		if s == nil {
+		part := asObject(v)
+		if part == nil {
 			return
 		}
-		found = append(found, s)
-		if ref := asText(s["$ref"]); ref != "" && !slices.Contains(seen, ref) {
-			seen = append(seen, ref)
-			target, _ := d.lookUp(ref)
+		parts = append(parts, part)
+		if ref := refOf(part); ref != "" && !slices.Contains(followed, ref) {
+			followed = append(followed, ref)
+			target, _ := d.lookUp(ref) // The converter warns of a broken $ref.
 			visit(target)
 		}
 		for _, keyword := range keywords {
-			for _, member := range asList(s[keyword]) {
+			for _, member := range asList(part[keyword]) {
 				visit(member)
 			}
 		}
 	}
 	visit(schema)
-	return found
+	return parts
 }
 
-// says returns the first value that a schema, with all that it inherits, gives a keyword.
-func (d *document) says(schema any, keyword string) any {
-	for _, s := range d.parts(schema, "allOf") {
-		if v, ok := s[keyword]; ok {
+// inheritedKeyword returns the first value that a schema gives a keyword, itself or through
+// $ref and allOf. It returns nil if there is none.
+func (d *document) inheritedKeyword(schema any, keyword string) any {
+	for _, part := range d.schemaParts(schema, "allOf") {
+		if v, ok := part[keyword]; ok {
 			return v
 		}
 	}

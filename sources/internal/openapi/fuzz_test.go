@@ -38,7 +38,7 @@ func FuzzSpec(f *testing.F) {
 		if err != nil {
 			return
 		}
-		a, err := importAPI(d, target{base: &url.URL{Scheme: "http", Host: "127.0.0.1"}})
+		a, err := importAPI(d, &resolvedConfig{baseURL: &url.URL{Scheme: "http", Host: "127.0.0.1"}})
 		if err != nil {
 			return
 		}

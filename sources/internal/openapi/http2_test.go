@@ -56,7 +56,7 @@ func TestAResetWriteIsNotSentAgainOverHTTP2(t *testing.T) {
 		}
 		_ = listener.Close()
 		serving.Wait()
-		if err == nil || !x.left.Load() || requests.Load() > 1 {
+		if err == nil || !x.mayHaveSent.Load() || requests.Load() > 1 {
 			t.Errorf("with the body %q: %d requests, and the error %v", body, requests.Load(), err)
 		}
 	}

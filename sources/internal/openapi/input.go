@@ -7,78 +7,113 @@ import (
 
 const idempotencyKey = "Idempotency-Key"
 
-// input fills in an operation's parameters and body. It returns the schema of its
-// input, and the converter that made its parts.
-func (im *importer) input(e entry, op *operation) (object, *converter, error) {
-	declared, err := im.declared(e.item, e.declared)
+// defaultedHeaders are those that wf has a value for, so that an input never has to give them.
+var defaultedHeaders = []string{"Accept", "Content-Type", idempotencyKey}
+
+// importInput sets the parameters and the body of op. It returns the schema of the capability's
+// input, and the converter that made its parts, which has the definitions that they refer to.
+func (im *importer) importInput(spec specOperation, op *apiOperation) (object, *converter, error) {
+	parameters, body, err := im.doc.declaredInput(spec)
 	if err != nil {
 		return nil, nil, err
 	}
-	request, err := im.follow(e.declared["requestBody"])
+	media, err := im.doc.preferredMedia(asObject(body["content"]))
 	if err != nil {
 		return nil, nil, err
 	}
-	if im.swagger {
-		request = im.swaggerBody(e.declared, declared)
-		declared = slices.DeleteFunc(declared, func(p object) bool { return p["in"] == "body" || p["in"] == "formData" })
+	schemas := im.requestSchemas
+	if media != nil && media.format == formatMultipart {
+		schemas = im.uploadSchemas
 	}
-	m, err := im.preferred(asObject(request["content"]))
+
+	parameters = matchPlaceholders(op.path+op.query, parameters)
+	fields, required, err := im.importParameters(schemas, op, parameters)
 	if err != nil {
 		return nil, nil, err
 	}
-	c := im.requests
-	if m != nil && m.format == asMultipart {
-		c = im.uploads
+	if media == nil {
+		return closedObjectSchema(fields, required), schemas, nil
 	}
-	fields, required, err := im.places(c, op, matchTemplate(op.path+op.query, declared))
-	if err != nil || m == nil {
-		return record(fields, required), c, err
-	}
-	op.body, err = im.body(m)
-	if fields["body"] = described(c.requestBody(m), request["description"]); request["required"] == true {
+
+	fields["body"] = withDescription(schemas.requestBodySchema(media), body["description"])
+	if body["required"] == true {
 		required = append(required, "body")
 	}
-	return record(fields, required), c, err
+	op.body, err = im.doc.requestBody(media)
+	if err != nil {
+		return nil, nil, err
+	}
+	return closedObjectSchema(fields, required), schemas, nil
 }
 
-// places returns the schema of each place that has parameters, and the places that an input needs.
-func (im *importer) places(c *converter, op *operation, declared []object) (places object, needed []string, err error) {
-	fields, required := map[string]object{inHeader: {}}, map[string][]string{}
+// declaredInput returns an API operation's parameters and its requestBody, in the form of
+// OpenAPI 3. The body is nil if there is none.
+func (d *document) declaredInput(spec specOperation) (parameters []object, body object, err error) {
+	parameters, err = d.declaredParameters(spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	body, err = d.follow(spec.fields["requestBody"])
+	if err != nil {
+		return nil, nil, err
+	}
+	if d.isSwagger {
+		body = d.swaggerBody(spec, parameters)
+		parameters = slices.DeleteFunc(parameters, isSwaggerBodyParameter)
+	}
+	return parameters, body, nil
+}
+
+// importParameters sets the parameters of op. It returns the input's fields, of which there is
+// one for each location that has parameters, and the names of those that are required.
+// "header" is always a field, because it also takes headers that the document doesn't declare.
+func (im *importer) importParameters(schemas *converter, op *apiOperation, declared []object) (object, []string, error) {
+	schemasByLocation := map[string]object{inHeader: {}}
+	requiredByLocation := map[string][]string{}
 	for _, written := range declared {
-		p, schema, err := im.parameter(written)
+		p, schema, err := im.doc.parseParameter(written)
 		if err != nil {
 			return nil, nil, err
 		}
-		if im.guards(p.in, p.name) {
+		if im.api.isProtected(p.in, p.name) {
 			continue
 		}
-		if p.in == inHeader && slices.Contains([]string{"Accept", "Content-Type", idempotencyKey}, http.CanonicalHeaderKey(p.name)) {
-			p.required = false // wf has a value for these.
+		if p.in == inHeader && slices.Contains(defaultedHeaders, http.CanonicalHeaderKey(p.name)) {
+			p.required = false
 		}
-		if fields[p.in] == nil {
-			fields[p.in] = object{}
+		if schemasByLocation[p.in] == nil {
+			schemasByLocation[p.in] = object{}
 		}
-		if fields[p.in][p.name] = described(c.convert(schema), written["description"]); p.required {
-			required[p.in] = append(required[p.in], p.name)
+		schemasByLocation[p.in][p.name] = withDescription(schemas.convert(schema), written["description"])
+		if p.required {
+			requiredByLocation[p.in] = append(requiredByLocation[p.in], p.name)
 		}
 		op.parameters = append(op.parameters, p)
 	}
-	places = object{}
-	for in := range fields {
-		places[in] = record(fields[in], required[in])
+
+	fields := object{}
+	for location, properties := range schemasByLocation {
+		schema := closedObjectSchema(properties, requiredByLocation[location])
+		if location == inHeader {
+			schema["additionalProperties"] = typeSchema("string")
+		}
+		fields[location] = schema
 	}
-	asObject(places[inHeader])["additionalProperties"] = typed("string")
-	return places, keys(required), nil
+	return fields, sortedKeys(requiredByLocation), nil
 }
 
-func (c *converter) requestBody(m *media) any {
-	switch {
-	case m.format == asPlain:
-		return typed("string")
-	case m.format >= asBinary:
+// requestBodySchema returns the schema of input.body. The document's own schema counts only for
+// JSON and for forms. For XML, say, it describes a structure, while the input is the text.
+func (c *converter) requestBodySchema(media *mediaType) any {
+	switch media.format {
+	case formatText:
+		return typeSchema("string")
+	case formatBinary, formatUndeclared:
 		return fileSchema()
-	case m.schema == nil && m.format != asJSON:
-		return typed("object")
+	case formatForm, formatMultipart:
+		if media.schema == nil {
+			return typeSchema("object")
+		}
 	}
-	return c.convert(m.schema)
+	return c.convert(media.schema)
 }

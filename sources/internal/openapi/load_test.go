@@ -45,7 +45,7 @@ loop: {$ref: "#/loop"}
 	names := f.names()
 	same(t, "names", fmt.Sprint(names[:1], len(names), names[3:]), "[get_pets_by_id] 5 [good put_pets_by_id]")
 	f.do("source.inspect", `{"id": "api"}`).want("status", "ready",
-		"diagnostics", "~the operations of /lost are left out", "diagnostics", "~nothing is fetched from the network",
+		"diagnostics", "~the API operations of /lost are left out", "diagnostics", "~nothing is fetched from the network",
 		"diagnostics", "~looped (PUT /a) is left out: the $ref", "diagnostics", "~mixed (POST /a) is left out: its body is multipart/mixed",
 		"diagnostics", "~styled (PATCH /a) is left out", "diagnostics", "~placed (DELETE /a) is left out", "diagnostics", "~is named put_pets_by_id")
 	same(t, "requests", len(u.take()), 0)
@@ -76,11 +76,11 @@ func TestValidateFindsAnUnreadableSpec(t *testing.T) {
 		{"", `"spec_path": "absent.yaml"`, "spec_path", "absent.yaml"},
 		{"", `"spec_path": "."`, "spec_path", "is not a file"},
 		{"a: 1\nb: [", file, "spec_path", "spec.yaml:2"},
-		{"name: x", file, "spec_path", "is no OpenAPI document"},
+		{"name: x", file, "spec_path", "is not an OpenAPI document"},
 		{"openapi: 4.0.0", file, "spec_path", "is OpenAPI 4.0.0"},
 		{"{openapi: 3.0.0, servers: [{url: /v1}], paths: {/a: {get: {}}}}", file, "base_url", `needs a "base_url"`},
 		{"openapi: 3.0.0", file + `, "base_url": "${TEST_UNSET}"`, "base_url", "TEST_UNSET is not set"},
-		{"openapi: 3.0.0", file + `, "headers": {"a b": "c"}`, "headers/a b", "no name of a header"},
+		{"openapi: 3.0.0", file + `, "headers": {"a b": "c"}`, "headers/a b", "not a valid header name"},
 		{"", `"spec_url": "` + u.URL + `/docs"`, "spec_url", "a web page"},
 		{"", `"spec_url": "` + u.URL + `/none"`, "spec_url", "HTTP 404"},
 	} {

@@ -2,115 +2,122 @@ package openapi
 
 import (
 	"mime"
+	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
-// format is how a body is written. Where an operation offers several, the least is used.
-type format int
-
+// These are the media types that wf treats specially.
 const (
-	asJSON format = iota
-	asForm
-	asMultipart
-	asPlain
-	asBinary
-	// undeclared is a reply whose Content-Type must tell.
-	undeclared
+	typeJSON      = "application/json"
+	typeForm      = "application/x-www-form-urlencoded"
+	typeMultipart = "multipart/form-data"
+	typeBytes     = "application/octet-stream"
 )
 
-// media is one entry of a "content".
-type media struct {
-	name     string
-	format   format
-	schema   any
+// bodyFormat is how a body is written or read.
+type bodyFormat int
+
+// The formats are in order of preference. Where an API operation offers several, the first is used.
+const (
+	formatJSON bodyFormat = iota
+	formatForm
+	formatMultipart
+	formatText
+	formatBinary
+	// formatUndeclared is a wildcard or nothing. A reply's Content-Type then tells its format.
+	formatUndeclared
+)
+
+// mediaType is one entry of a "content".
+type mediaType struct {
+	name   string
+	format bodyFormat
+	schema any
+	// encoding says how each field of a form is written.
 	encoding object
 }
 
-func essence(contentType string) string {
+// baseType returns a media type in lower case, without parameters such as the charset.
+func baseType(contentType string) string {
 	name, _, _ := strings.Cut(contentType, ";")
 	return strings.ToLower(strings.TrimSpace(name))
 }
 
-func formatOf(contentType string) format {
-	name := essence(contentType)
-	suffix := name[strings.LastIndexAny(name, "/+")+1:]
+func formatOf(contentType string) bodyFormat {
+	name := baseType(contentType)
+	// This is "json" for both application/json and application/problem+json.
+	syntax := name[strings.LastIndexAny(name, "/+")+1:]
 	switch {
-	case suffix == "json":
-		return asJSON
-	case name == "application/x-www-form-urlencoded":
-		return asForm
-	case name == "multipart/form-data":
-		return asMultipart
+	case syntax == "json":
+		return formatJSON
+	case name == typeForm:
+		return formatForm
+	case name == typeMultipart:
+		return formatMultipart
 	case name == "" || name == "*/*" || name == "application/*":
-		return undeclared
+		return formatUndeclared
 	case strings.HasPrefix(name, "text/"):
-		return asPlain
+		return formatText
 	}
-	switch strings.TrimPrefix(suffix, "x-") {
+	switch strings.TrimPrefix(syntax, "x-") {
 	case "xml", "yaml", "ndjson", "jsonl", "javascript", "graphql", "sql", "jwt":
-		return asPlain
+		return formatText
 	}
-	return asBinary
+	return formatBinary
 }
 
-// preferred returns the entry of a "content" that wf uses, or nil if it has none.
-func (d *document) preferred(content object) (best *media, err error) {
-	for _, name := range keys(content) {
-		entry, err := d.follow(content[name])
+// preferredMedia returns the entry of a "content" that wf uses, or nil if it has none. Among
+// entries of the same format, plain application/json wins, and else the first by name.
+func (d *document) preferredMedia(content object) (*mediaType, error) {
+	var best *mediaType
+	for _, name := range sortedKeys(content) {
+		media, err := d.parseMedia(name, content[name])
 		if err != nil {
 			return nil, err
 		}
-		m := &media{name: name, format: formatOf(name), schema: entry["schema"], encoding: asObject(entry["encoding"])}
-		if d.isFile(m.schema) && m.format != asPlain {
-			m.format = asBinary
-		} else if m.format == undeclared && m.schema != nil {
-			m.name, m.format = "application/json", asJSON
-		}
-		if best == nil || m.format < best.format || m.format == best.format && essence(name) == "application/json" {
-			best = m
+		if best == nil || media.format < best.format {
+			best = media
+		} else if media.format == best.format && baseType(name) == typeJSON {
+			best = media
 		}
 	}
 	return best, nil
 }
 
+// parseMedia lets the schema correct the name, because many documents give one name to all bodies.
+func (d *document) parseMedia(name string, declared any) (*mediaType, error) {
+	fields, err := d.follow(declared)
+	if err != nil {
+		return nil, err
+	}
+	media := &mediaType{
+		name:     name,
+		format:   formatOf(name),
+		schema:   fields["schema"],
+		encoding: asObject(fields["encoding"]),
+	}
+	switch {
+	case d.isFile(media.schema) && media.format != formatText:
+		media.format = formatBinary
+	case media.format == formatUndeclared && media.schema != nil:
+		media.name = typeJSON
+		media.format = formatJSON
+	}
+	return media, nil
+}
+
+// isFile reports whether a schema, or one that it inherits from, describes raw bytes.
 func (d *document) isFile(schema any) bool {
-	for _, part := range d.parts(schema, "allOf") {
-		if isBinary(part) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(d.schemaParts(schema, "allOf"), isBinary)
 }
 
-// swaggerContent returns a schema of version 2.0 as a "content", for the types
-// that the operation "consumes" or "produces".
-func (d *document) swaggerContent(operation object, key string, schema any) object {
-	names, own := operation[key].([]any)
-	if !own {
-		names = asList(d.root[key])
-	}
-	if len(names) == 0 {
-		names = []any{"*/*"}
-	}
-	content := object{}
-	for _, name := range names {
-		content[asText(name)] = object{"schema": schema}
-	}
-	return content
-}
-
-// concrete returns the first of the names that can be sent as a Content-Type.
-func concrete(names ...string) string {
+// sendableType returns the first of the names that can be sent as a Content-Type, which a
+// wildcard can't. If there is none, it returns the type for any bytes.
+func sendableType(names ...string) string {
 	for _, name := range names {
 		if _, _, err := mime.ParseMediaType(name); err == nil && !strings.Contains(name, "*") {
 			return name
 		}
 	}
-	return "application/octet-stream"
-}
-
-func isJSON(text string) bool {
-	return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return typeBytes
 }

@@ -9,33 +9,54 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-// named gives each operation a name of its own. One that several claim goes to
-// none of them, so that an edit of the spec can't move it to another operation.
-func (im *importer) named(entries []entry) []entry {
-	id := func(e entry) string { return strings.TrimSpace(asText(e.declared["operationId"])) }
-	ids, claims := map[string]int{}, map[string]int{}
-	for _, e := range entries {
-		ids[id(e)]++
+// assignNames gives each API operation a name of its own. That is its operationId, else a name
+// made from its address, else that name with a checksum.
+//
+// A name that several claim with equal right goes to none of them. If it went to the first, an
+// edit of the spec could silently move it to another API operation.
+func (im *importer) assignNames(declared []specOperation) {
+	idCounts := map[string]int{}
+	for _, spec := range declared {
+		idCounts[spec.id()]++
 	}
-	for i, e := range entries {
-		if e.name = id(e); e.name == "" || ids[e.name] > 1 {
-			e.name = words(strings.ToLower(e.method) + " " + strings.ReplaceAll(e.path, "{", " by "))
+	hasUniqueID := func(spec specOperation) bool { return spec.id() != "" && idCounts[spec.id()] == 1 }
+
+	nameCounts := map[string]int{}
+	for i := range declared {
+		spec := &declared[i]
+		if hasUniqueID(*spec) {
+			spec.name = spec.id()
+		} else {
+			spec.name = spec.nameFromAddress()
 		}
-		entries[i].name = e.name
-		claims[e.name]++
+		nameCounts[spec.name]++
 	}
-	for i, e := range entries {
-		if claims[e.name] > 1 && (e.name != id(e) || ids[e.name] > 1) {
-			entries[i].name = fmt.Sprintf("%s_%08x", e.name, crc32.ChecksumIEEE([]byte(e.String())))
+
+	for i := range declared {
+		spec := &declared[i]
+		if hasUniqueID(*spec) {
+			continue
 		}
-		if id(e) != "" && ids[id(e)] > 1 {
-			im.warn(diag.CapabilityMissing, "several operations have the operationId %q, so %s is named %s", id(e), e, entries[i].name)
+		if nameCounts[spec.name] > 1 {
+			spec.name = fmt.Sprintf("%s_%08x", spec.name, crc32.ChecksumIEEE([]byte(spec.String())))
+		}
+		if spec.id() != "" {
+			im.warn(diag.CapabilityMissing, "several API operations have the operationId %q, so %s is named %s",
+				spec.id(), spec, spec.name)
 		}
 	}
-	return entries
 }
 
-// words joins the letters and digits of a text with underscores.
-func words(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
+// id returns the operationId, or "" if there is none.
+func (o specOperation) id() string { return strings.TrimSpace(asText(o.fields["operationId"])) }
+
+// nameFromAddress returns get_pets_by_id for GET /pets/{id}.
+func (o specOperation) nameFromAddress() string {
+	return joinWords(strings.ToLower(o.method) + " " + strings.ReplaceAll(o.path, "{", " by "))
+}
+
+// joinWords joins a text's runs of letters and digits with underscores.
+func joinWords(text string) string {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.Join(strings.FieldsFunc(text, isSeparator), "_")
 }

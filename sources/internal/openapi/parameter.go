@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// The places of a parameter, which are also the fields of an input.
+// These are the locations of a parameter, which are also the fields of an input.
 const (
 	inPath   = "path"
 	inQuery  = "query"
@@ -17,71 +17,108 @@ const (
 	inCookie = "cookie"
 )
 
+// defaultStyles has the style of a parameter that declares none, for each location.
 var defaultStyles = map[string]string{inPath: "simple", inQuery: "form", inHeader: "simple", inCookie: "form"}
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{([^{}]+)\}`) })
+// placeholderPattern matches {name} in a path or a server's URL. It is compiled at first use,
+// so that a command that calls no HTTP API doesn't pay for it.
+var placeholderPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{([^{}]+)\}`) })
 
+// parameter says how one value of an input is sent.
 type parameter struct {
-	in, name string
-	style
-	required      bool
+	in       string
+	name     string
+	style    style
+	required bool
+	// allowReserved says that characters such as / and ? go into the query unescaped.
 	allowReserved bool
-	// json says that the value is sent as its JSON text.
-	json bool
-	// whole says that the value is the whole query string.
-	whole bool
+	// isJSON says that the value is sent as its JSON text.
+	isJSON bool
+	// isWholeQuery says that the value is the whole query string, which OpenAPI 3.2 allows.
+	isWholeQuery bool
 }
 
-// declared returns an operation's parameters, after those of its path that it doesn't replace.
-func (d *document) declared(item, operation object) (all []object, err error) {
-	for _, v := range slices.Concat(asList(item["parameters"]), asList(operation["parameters"])) {
-		p, err := d.follow(v)
+// declaredParameters returns the parameters of an API operation's path, and then its own.
+// A later parameter replaces an earlier one of the same name and location.
+func (d *document) declaredParameters(spec specOperation) ([]object, error) {
+	var all []object
+	for _, written := range slices.Concat(asList(spec.pathItem["parameters"]), asList(spec.fields["parameters"])) {
+		declared, err := d.follow(written)
 		if err != nil {
 			return nil, err
 		}
-		all = append(slices.DeleteFunc(all, func(other object) bool {
-			in, name := asText(p["in"]), asText(p["name"])
-			return other["in"] == in && (other["name"] == name || in == inHeader && strings.EqualFold(asText(other["name"]), name))
-		}), p)
+		all = slices.DeleteFunc(all, func(earlier object) bool { return replaces(declared, earlier) })
+		all = append(all, declared)
 	}
 	return all, nil
 }
 
-// matchTemplate gives a path one parameter for each of its placeholders, declared or not.
-func matchTemplate(path string, declared []object) []object {
+// replaces reports whether two declarations are of one parameter. Only a header's name ignores case.
+func replaces(later, earlier object) bool {
+	in := asText(later["in"])
+	name := asText(later["name"])
+	if earlier["in"] != in {
+		return false
+	}
+	if in == inHeader {
+		return strings.EqualFold(asText(earlier["name"]), name)
+	}
+	return earlier["name"] == name
+}
+
+// matchPlaceholders makes the path parameters match the template's placeholders. Real documents
+// forget to declare some, and declare others that the path doesn't have.
+func matchPlaceholders(template string, declared []object) []object {
 	var names []string
-	for _, match := range placeholder().FindAllStringSubmatch(path, -1) {
-		names = append(names, match[1])
-		if !slices.ContainsFunc(declared, func(p object) bool { return p["in"] == inPath && p["name"] == match[1] }) {
-			declared = append(declared, object{"in": inPath, "name": match[1]})
+	for _, match := range placeholderPattern().FindAllStringSubmatch(template, -1) {
+		name := match[1]
+		names = append(names, name)
+		declaresName := func(p object) bool { return p["in"] == inPath && p["name"] == name }
+		if !slices.ContainsFunc(declared, declaresName) {
+			declared = append(declared, object{"in": inPath, "name": name})
 		}
 	}
-	return slices.DeleteFunc(declared, func(p object) bool { return p["in"] == inPath && !slices.Contains(names, asText(p["name"])) })
+	lacksPlaceholder := func(p object) bool { return p["in"] == inPath && !slices.Contains(names, asText(p["name"])) }
+	return slices.DeleteFunc(declared, lacksPlaceholder)
 }
 
-// parameter returns a parameter, and the schema of its value.
-func (d *document) parameter(declared object) (p parameter, schema any, err error) {
-	p = parameter{in: asText(declared["in"]), name: asText(declared["name"]), allowReserved: declared["allowReserved"] == true}
-	if p.in == "querystring" {
-		p.in, p.whole = inQuery, true
+// parseParameter returns a parameter, and the document's schema for its value.
+func (d *document) parseParameter(declared object) (parameter, any, error) {
+	p := parameter{
+		in:            asText(declared["in"]),
+		name:          asText(declared["name"]),
+		allowReserved: declared["allowReserved"] == true,
 	}
-	if defaultStyles[p.in] == "" || p.name == "" {
-		return p, nil, fmt.Errorf(`the parameter %q needs a "name", and an "in" of path, query, header or cookie`, p.name)
+	if p.in == "querystring" {
+		p.in = inQuery
+		p.isWholeQuery = true
+	}
+	defaultStyle, isKnownLocation := defaultStyles[p.in]
+	if !isKnownLocation || p.name == "" {
+		err := fmt.Errorf(`the parameter %q needs a "name", and an "in" of path, query, header or cookie`, p.name)
+		return parameter{}, nil, err
 	}
 	p.required = declared["required"] == true || p.in == inPath
-	if p.style, err = d.styleOf(declared, defaultStyles[p.in]); err != nil {
-		return p, nil, fmt.Errorf("the parameter %q: %w", p.name, err)
+
+	var err error
+	p.style, err = d.parseStyle(declared, defaultStyle)
+	if err != nil {
+		return parameter{}, nil, fmt.Errorf("the parameter %q: %w", p.name, err)
 	}
-	content, err := d.preferred(asObject(declared["content"]))
-	if content != nil {
-		p.json = content.format == asJSON
-		return p, content.schema, nil
+	media, err := d.preferredMedia(asObject(declared["content"]))
+	if err != nil {
+		return parameter{}, nil, err
 	}
-	return p, schemaOf(declared), err
+	if media == nil {
+		return p, declaredSchema(declared), nil
+	}
+	p.isJSON = media.format == formatJSON
+	return p, media.schema, nil
 }
 
-// schemaOf returns the schema of a parameter or a header. Version 2.0 writes its keywords in place.
-func schemaOf(declared object) any {
+// declaredSchema returns the schema of a parameter or a header. Swagger 2.0 has no "schema"
+// there, and writes the keywords beside the name.
+func declaredSchema(declared object) any {
 	if declared["schema"] != nil || declared["type"] == nil {
 		return declared["schema"]
 	}
@@ -92,11 +129,22 @@ func schemaOf(declared object) any {
 	return schema
 }
 
-// value returns what the style is applied to.
-func (p parameter) value(input object) any {
+// valueIn returns the parameter's value in an input, ready for its style. It is nil if there is none.
+func (p parameter) valueIn(input object) any {
 	v := asObject(input[p.in])[p.name]
-	if p.json && v != nil {
+	if p.isJSON && v != nil {
 		return string(encode(v))
 	}
 	return v
+}
+
+// escaper returns the function that escapes the parameter in a query or a cookie.
+func (p parameter) escaper() escapeFunc {
+	switch {
+	case p.in == inCookie && p.style.name == "cookie":
+		return verbatim
+	case p.in == inQuery && p.allowReserved:
+		return escapeAllowingReserved
+	}
+	return escape
 }

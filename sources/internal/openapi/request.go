@@ -13,21 +13,11 @@ import (
 	"github.com/wf/wf/sources/internal/web"
 )
 
-// maxKeyBytes is well within what APIs take as an Idempotency-Key.
-const maxKeyBytes = 128
-
-// operation is what a call needs of the document.
-type operation struct {
-	method string
-	base   *url.URL
-	// path and query are templates. Few paths have a query.
-	path, query string
-	parameters  []parameter
-	// body is nil if the operation takes none.
-	body     *body
-	replies  replies
-	security security
-}
+const (
+	userAgent = "wf"
+	// maxKeyBytes is well within what APIs accept as an Idempotency-Key.
+	maxKeyBytes = 128
+)
 
 // request is a call in HTTP's terms, without its credential.
 type request struct {
@@ -38,136 +28,193 @@ type request struct {
 	body    []byte
 }
 
-func (a *api) request(op *operation, call capability.Call) (*request, error) {
-	decoded, _ := decode(call.Input)
+// buildRequest turns a call's input into a request. An error means that the input can't be sent.
+func (a *api) buildRequest(op *apiOperation, call capability.Call) (*request, error) {
+	decoded, _ := decode(call.Input) // The input has been checked, so only an empty one fails.
 	input := asObject(decoded)
-	r := &request{method: op.method, header: http.Header{"User-Agent": {"wf"}}}
-	if len(op.replies.accept) > 0 {
-		r.header.Set("Accept", strings.Join(op.replies.accept, ", "))
-	}
-	if call.Run != "" || slices.ContainsFunc(op.parameters, func(p parameter) bool { return strings.EqualFold(p.name, idempotencyKey) }) {
-		r.header.Set(idempotencyKey, keyOf(call))
-	}
-	var err error
-	if r.url, err = a.address(op, input); err != nil {
-		return nil, err
-	}
-	if r.cookies, err = a.pairs(op, inCookie, input); err != nil {
-		return nil, err
-	}
-	var contentType string
-	if v, given := input["body"]; given && op.body != nil {
-		if r.body, contentType, err = op.body.write(v); err != nil {
-			return nil, fmt.Errorf("body: %w", err)
-		}
-		r.header.Set("Content-Type", contentType)
-	}
-	if err = a.setHeaders(r.header, op, input); contentType != "" && op.body.format == asMultipart {
-		r.header.Set("Content-Type", contentType) // It has the boundary.
-	}
-	return r, err
-}
 
-// keyOf stays the same over the retries of a step.
-func keyOf(call capability.Call) string {
-	if call.Run == "" {
-		return rand.Text()
-	}
-	if key := call.Run + "/" + escapeBut(call.Step, "/[]#@:"); len(key) <= maxKeyBytes {
-		return key
-	}
-	return fmt.Sprintf("%s/%x", call.Run, sha256.Sum256([]byte(call.Step)))
-}
-
-func (a *api) address(op *operation, input object) (*url.URL, error) {
-	path := strings.TrimRight(op.base.EscapedPath(), "/")
-	for segment := range strings.SplitSeq(op.path[1:], "/") {
-		text := op.expand(segment, input)
-		// No escape helps: servers and proxies read %2E as a dot.
-		if text != segment && (text == "" || text == "." || text == "..") {
-			return nil, fmt.Errorf("path: %s can't be %q, which would lead to another address", segment, text)
-		}
-		path += "/" + text
-	}
-	pairs, err := a.pairs(op, inQuery, input)
+	address, err := a.buildURL(op, input)
 	if err != nil {
 		return nil, err
 	}
-	u := *op.base
-	u.RawPath, u.Fragment = path, ""
-	u.RawQuery = joinQuery(op.base.RawQuery, op.expand(op.query, input), joinPairs(pairs, "&"), op.wholeQuery(input))
-	u.Path, err = url.PathUnescape(path)
-	return &u, err
-}
-
-// expand fills in a template, and escapes the text around its placeholders too.
-func (op *operation) expand(template string, input object) string {
-	const kept = "%:@!$&'()*+,;="
-	var text strings.Builder
-	from := 0
-	for _, at := range placeholder().FindAllStringSubmatchIndex(template, -1) {
-		text.WriteString(escapeBut(template[from:at[0]], kept))
-		for _, p := range op.parameters {
-			if p.in == inPath && p.name == template[at[2]:at[3]] {
-				text.WriteString(p.text(p.name, p.value(input), escape))
-			}
-		}
-		from = at[1]
+	cookies, err := a.pairsIn(inCookie, op, input)
+	if err != nil {
+		return nil, err
 	}
-	return text.String() + escapeBut(template[from:], kept)
+	req := &request{method: op.method, url: address, header: op.defaultHeader(call), cookies: cookies}
+
+	var contentType string
+	if value, isGiven := input["body"]; isGiven && op.body != nil {
+		req.body, contentType, err = op.body.write(value)
+		if err != nil {
+			return nil, fmt.Errorf("body: %w", err)
+		}
+		req.header.Set("Content-Type", contentType)
+	}
+	if err := a.setInputHeaders(req.header, op, input); err != nil {
+		return nil, err
+	}
+	// An input may replace any Content-Type but a multipart one, which has the boundary.
+	if contentType != "" && op.body.format == formatMultipart {
+		req.header.Set("Content-Type", contentType)
+	}
+	return req, nil
 }
 
-func joinQuery(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "&")
+// defaultHeader returns the headers that wf sets unless the input does.
+func (op *apiOperation) defaultHeader(call capability.Call) http.Header {
+	header := http.Header{"User-Agent": {userAgent}}
+	if len(op.replies.accept) > 0 {
+		header.Set("Accept", strings.Join(op.replies.accept, ", "))
+	}
+	isKey := func(p parameter) bool { return strings.EqualFold(p.name, idempotencyKey) }
+	if call.Run != "" || slices.ContainsFunc(op.parameters, isKey) {
+		header.Set(idempotencyKey, idempotencyKeyOf(call))
+	}
+	return header
 }
 
-// wholeQuery returns a querystring parameter that is one text. One that is a form is among the pairs.
-func (op *operation) wholeQuery(input object) string {
+// idempotencyKeyOf returns a key that stays the same over the retries of a step. A call
+// outside a run is never retried, and gets a random one.
+func idempotencyKeyOf(call capability.Call) string {
+	if call.Run == "" {
+		return rand.Text()
+	}
+	key := call.Run + "/" + escapeExcept(call.Step, "/[]#@:")
+	if len(key) > maxKeyBytes {
+		return fmt.Sprintf("%s/%x", call.Run, sha256.Sum256([]byte(call.Step)))
+	}
+	return key
+}
+
+func (a *api) buildURL(op *apiOperation, input object) (*url.URL, error) {
+	escapedPath, err := op.buildPath(input)
+	if err != nil {
+		return nil, err
+	}
+	queryPairs, err := a.pairsIn(inQuery, op, input)
+	if err != nil {
+		return nil, err
+	}
+	path, err := url.PathUnescape(escapedPath)
+	if err != nil {
+		return nil, err
+	}
+	address := *op.baseURL
+	address.Path = path
+	address.RawPath = escapedPath
+	address.RawQuery = joinNonEmpty("&",
+		op.baseURL.RawQuery, op.expand(op.query, input), joinPairs(queryPairs, "&"), op.wholeQuery(input))
+	address.Fragment = ""
+	return &address, nil
+}
+
+// buildPath returns the request's escaped path. A value never adds or removes a segment.
+func (op *apiOperation) buildPath(input object) (string, error) {
+	path := strings.TrimRight(op.baseURL.EscapedPath(), "/")
+	for template := range strings.SplitSeq(op.path[1:], "/") {
+		segment := op.expand(template, input)
+		// No escape helps here, because servers and proxies read %2E as a dot.
+		leadsElsewhere := segment == "" || segment == "." || segment == ".."
+		if leadsElsewhere && segment != template {
+			return "", fmt.Errorf("path: %s can't be %q, which would lead to another address", template, segment)
+		}
+		path += "/" + segment
+	}
+	return path, nil
+}
+
+// expand fills in a template's placeholders, and escapes the text around them too.
+func (op *apiOperation) expand(template string, input object) string {
+	const allowedInPath = "%:@!$&'()*+,;="
+	var text strings.Builder
+	done := 0
+	for _, match := range placeholderPattern().FindAllStringIndex(template, -1) {
+		start := match[0]
+		end := match[1]
+		text.WriteString(escapeExcept(template[done:start], allowedInPath))
+		if p, ok := op.findParameter(inPath, template[start+1:end-1]); ok {
+			text.WriteString(p.style.text(p.name, p.valueIn(input), escape))
+		}
+		done = end
+	}
+	text.WriteString(escapeExcept(template[done:], allowedInPath))
+	return text.String()
+}
+
+func (op *apiOperation) findParameter(in, name string) (parameter, bool) {
 	for _, p := range op.parameters {
-		if p.whole {
-			return escape(asText(p.value(input)))
+		if p.in == in && p.name == name {
+			return p, true
+		}
+	}
+	return parameter{}, false
+}
+
+// wholeQuery returns the value of a querystring parameter, if it is one text. If it is an
+// object, pairsIn writes it as a form.
+func (op *apiOperation) wholeQuery(input object) string {
+	for _, p := range op.parameters {
+		if p.isWholeQuery {
+			return escape(asText(p.valueIn(input)))
 		}
 	}
 	return ""
 }
 
-// pairs returns the query's or the cookies' pairs.
-func (a *api) pairs(op *operation, in string, input object) (all []pair, err error) {
+// pairsIn returns the pairs for the query or for the cookies, in the order of the parameters.
+func (a *api) pairsIn(location string, op *apiOperation, input object) ([]pair, error) {
+	var all []pair
 	for _, p := range op.parameters {
-		v, escaped := p.value(input), escape
-		switch {
-		case p.in != in || p.whole && asObject(v) == nil:
+		if p.in != location {
 			continue
-		case in == inCookie && p.style.name == "cookie":
-			escaped = verbatim
-		case in == inQuery && p.allowReserved:
-			escaped = escapeReserved
 		}
-		for _, made := range p.pairs(p.name, v, escaped) {
-			if a.guards(in, made.name) { // An exploded object's keys are names too.
-				return nil, fmt.Errorf("%s.%s: %s is a credential, which an input can't set", in, p.name, made.name)
+		value := p.valueIn(input)
+		if p.isWholeQuery && asObject(value) == nil {
+			continue
+		}
+		for _, written := range p.style.pairs(p.name, value, p.escaper()) {
+			if err := a.checkPair(p, written); err != nil {
+				return nil, err
 			}
-			if in == inCookie && (!web.IsHeader("Cookie", made.String()) || strings.Contains(made.String(), ";")) {
-				return nil, fmt.Errorf("%s.%s has a semicolon or a control character", in, p.name)
-			}
-			all = append(all, made)
+			all = append(all, written)
 		}
 	}
 	return all, nil
 }
 
-func (a *api) setHeaders(header http.Header, op *operation, input object) error {
-	for _, name := range keys(asObject(input[inHeader])) {
-		p := parameter{in: inHeader, name: name, style: style{name: "simple"}}
-		if i := slices.IndexFunc(op.parameters, func(p parameter) bool { return p.in == inHeader && p.name == name }); i >= 0 {
-			p = op.parameters[i]
-		}
-		switch text := p.text(name, p.value(input), verbatim); {
-		case a.guards(inHeader, name):
+// checkPair keeps an input from setting a credential. The keys of an exploded object become
+// names, and a semicolon in a cookie would begin another cookie.
+func (a *api) checkPair(p parameter, written pair) error {
+	if a.isProtected(p.in, written.name) {
+		return fmt.Errorf("%s.%s: %s is a credential, which an input can't set", p.in, p.name, written.name)
+	}
+	if p.in != inCookie {
+		return nil
+	}
+	cookie := written.String()
+	if !web.IsHeader("Cookie", cookie) || strings.Contains(cookie, ";") {
+		return fmt.Errorf("%s.%s has a semicolon or a control character", p.in, p.name)
+	}
+	return nil
+}
+
+// setInputHeaders sets the headers that the input gives, whether the document declares them or not.
+func (a *api) setInputHeaders(header http.Header, op *apiOperation, input object) error {
+	for _, name := range sortedKeys(asObject(input[inHeader])) {
+		if a.isProtected(inHeader, name) {
 			return fmt.Errorf("header: an input can't set %s", name)
-		case !web.IsHeader(name, text):
-			return fmt.Errorf("header: %q is no name of a header, or its value has a line break or a control character", name)
-		case p.value(input) != nil:
+		}
+		p, isDeclared := op.findParameter(inHeader, name)
+		if !isDeclared {
+			p = parameter{in: inHeader, name: name, style: style{name: "simple"}}
+		}
+		value := p.valueIn(input)
+		text := p.style.text(name, value, verbatim)
+		if !web.IsHeader(name, text) {
+			return fmt.Errorf("header: %q is not a valid header name, or its value has a line break or a control character", name)
+		}
+		if value != nil {
 			header.Set(name, text)
 		}
 	}

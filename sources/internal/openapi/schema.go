@@ -1,110 +1,94 @@
 package openapi
 
 import (
-	"encoding/json"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 )
 
-// maxDefinitionBytes bounds the named schemas that one input or output carries.
-// In some documents each operation reaches nearly all of them.
-const maxDefinitionBytes = 128 << 10
+// schemaUse is what a converter's schemas describe.
+type schemaUse int
 
-// converter makes JSON Schemas for one use of a document's schemas. What only
-// differs between drafts it leaves to core.
+const (
+	forRequest schemaUse = iota
+	// forUpload is a multipart request, in which a binary string is given as a file.
+	forUpload
+	forReply
+)
+
+// converter turns a document's schemas into JSON Schemas, for one use. It handles what is
+// OpenAPI's own, and leaves to core what only differs between drafts of JSON Schema.
+// It never changes the document.
 type converter struct {
-	*document
-	// foreign marks the fields of the other direction: readOnly or writeOnly.
-	foreign string
-	// files says that a binary string is given as a file.
-	files bool
-	warn  func(error)
+	doc *document
+	use schemaUse
+	// warn is told of each $ref that can't be followed.
+	warn func(error)
 
+	// definitions has the targets of the $refs met so far, by $ref, and takenNames their names.
 	definitions map[string]*definition
-	taken       map[string]bool
+	takenNames  map[string]bool
 	// used collects the definitions that the schema being converted refers to.
 	used []*definition
 }
 
-// definition is the target of a $ref. It is converted once, when first needed.
-type definition struct {
-	ref, name string
-	target    any
-	text      json.RawMessage
-	uses      []*definition
-}
-
 var (
-	oneSchema = []string{
+	// These keywords hold one schema, a list of schemas, and schemas by name.
+	schemaKeywords = []string{
 		"items", "additionalItems", "unevaluatedItems", "contains", "additionalProperties", "unevaluatedProperties",
 		"propertyNames", "not", "if", "then", "else",
 	}
-	schemaList = []string{"allOf", "anyOf", "oneOf", "prefixItems"}
-	schemaMap  = []string{"properties", "patternProperties", "dependentSchemas"}
-	leftOut    = []string{"$ref", "$defs", "definitions", "discriminator", "example", "examples", "externalDocs", "xml"}
-	// besideRef are the keywords that count next to a $ref before 3.1. The
-	// specification ignores these too, but authors mean them.
-	besideRef = []string{"description", "title", "default", "deprecated", "nullable", "readOnly", "writeOnly"}
+	schemaListKeywords = []string{"allOf", "anyOf", "oneOf", "prefixItems"}
+	schemaMapKeywords  = []string{"properties", "patternProperties", "dependentSchemas"}
+
+	// droppedKeywords are not copied. They say nothing about a value, or are rewritten.
+	droppedKeywords = []string{
+		"$ref", "$defs", "definitions", "discriminator", "example", "examples", "externalDocs", "xml",
+	}
+	// keywordsBesideRef are the keywords that count next to a $ref before OpenAPI 3.1.
+	// The standard ignores these too, but authors mean them.
+	keywordsBesideRef = []string{"description", "title", "default", "deprecated", "nullable", "readOnly", "writeOnly"}
 )
 
-func newConverter(d *document, foreign string, warn func(error)) *converter {
-	return &converter{document: d, foreign: foreign, warn: warn, definitions: map[string]*definition{}, taken: map[string]bool{}}
-}
-
-// standalone returns a schema made of converted parts, with the definitions that
-// they use, nearest first. Those past the bound allow anything.
-func (c *converter) standalone(schema object) (text json.RawMessage, cut bool) {
-	defs, size := object{}, 0
-	for queue := c.used; len(queue) > 0; queue = queue[1:] {
-		switch def := queue[0]; {
-		case defs[def.name] != nil:
-		case size > maxDefinitionBytes:
-			defs[def.name], cut = object{}, true
-		default:
-			c.fill(def)
-			defs[def.name], size, queue = def.text, size+len(def.text), append(queue, def.uses...)
-		}
-	}
-	if c.used = nil; len(defs) > 0 {
-		schema["$defs"] = defs
-	}
-	return encode(schema), cut
-}
-
-func (c *converter) fill(def *definition) {
-	if def.text == nil {
-		c.used = nil
-		def.text = encode(c.convert(c.withHeirs(def.ref, def.target)))
-		def.uses = c.used
+func newConverter(doc *document, use schemaUse, warn func(error)) *converter {
+	return &converter{
+		doc:         doc,
+		use:         use,
+		warn:        warn,
+		definitions: map[string]*definition{},
+		takenNames:  map[string]bool{},
 	}
 }
 
-func (c *converter) convert(v any) any { return c.convertPart(v, nil) }
+// convert returns a schema of the document as a JSON Schema. Its $refs point into "$defs",
+// which standalone adds. An absent schema allows anything.
+func (c *converter) convert(schema any) any { return c.convertPart(schema, nil) }
 
-// convertPart takes the foreign fields of the schema that v is a part of.
-func (c *converter) convertPart(v any, foreign []string) any {
-	in, isObject := v.(object)
-	switch {
-	case v == nil:
+// convertPart converts a schema that may be a member of an allOf, anyOf or oneOf. oneWay has the
+// one-way fields of the schema around it, because one member may require what another marks readOnly.
+func (c *converter) convertPart(schema any, oneWay []string) any {
+	if schema == nil {
 		return object{}
-	case !isObject:
-		return v
-	case c.files && isBinary(in):
-		return described(fileSchema(), in["description"])
+	}
+	in, isObject := schema.(object)
+	if !isObject {
+		return schema // true and false are schemas too.
+	}
+	if c.use == forUpload && isBinary(in) {
+		return withDescription(fileSchema(), in["description"])
 	}
 	if in["required"] != nil || in["allOf"] != nil || in["properties"] != nil {
-		foreign = append(c.foreignFields(in), foreign...)
+		oneWay = append(c.oneWayFields(in), oneWay...)
 	}
-	out, ref := object{}, asText(in["$ref"])
-	for _, key := range keys(in) {
-		if !strings.HasPrefix(key, "x-") && !slices.Contains(leftOut, key) && (ref == "" || c.modern || slices.Contains(besideRef, key)) {
-			out[key] = c.keyword(key, in[key], foreign)
+
+	out := object{}
+	ref := refOf(in)
+	for _, keyword := range sortedKeys(in) {
+		if c.keeps(keyword, ref != "") {
+			out[keyword] = c.convertKeyword(keyword, in[keyword], oneWay)
 		}
 	}
 	if ref != "" {
-		c.refer(out, ref)
+		c.addRef(out, ref)
 	}
 	if in["type"] == "file" {
 		out["type"] = "string"
@@ -112,63 +96,63 @@ func (c *converter) convertPart(v any, foreign []string) any {
 	if isNullable(in) {
 		out["nullable"] = true
 	}
-	c.excuse(out, foreign)
-	c.choose(out, in)
+	c.relaxOneWayFields(out, oneWay)
+	addDiscriminatorTags(out, in)
+	replaceOneOf(out)
 	return out
 }
 
-func (c *converter) keyword(key string, v any, foreign []string) any {
-	switch list, isList := v.([]any); {
-	case isList && (key == "items" || slices.Contains(schemaList, key)):
-		out := make([]any, len(list))
-		for i, member := range list {
-			if strings.HasSuffix(key, "Of") {
-				out[i] = c.convertPart(member, foreign)
-			} else {
-				out[i] = c.convert(member)
-			}
+// keeps reports whether a keyword is copied into the converted schema.
+func (c *converter) keeps(keyword string, isBesideRef bool) bool {
+	if isExtension(keyword) || slices.Contains(droppedKeywords, keyword) {
+		return false
+	}
+	if isBesideRef && !c.doc.isModern {
+		return slices.Contains(keywordsBesideRef, keyword)
+	}
+	return true
+}
+
+// convertKeyword converts the schemas in a keyword's value. Any other value stays as it is.
+func (c *converter) convertKeyword(keyword string, value any, oneWay []string) any {
+	members, isList := value.([]any)
+	// In older drafts, "items" may be a list too.
+	takesList := keyword == "items" || slices.Contains(schemaListKeywords, keyword)
+	switch {
+	case isList && takesList:
+		// Only the members of allOf, anyOf and oneOf describe the same object as their schema does.
+		if !strings.HasSuffix(keyword, "Of") {
+			oneWay = nil
+		}
+		out := make([]any, len(members))
+		for i, member := range members {
+			out[i] = c.convertPart(member, oneWay)
 		}
 		return out
-	case slices.Contains(oneSchema, key):
-		return c.convert(v)
-	case slices.Contains(schemaMap, key):
+	case slices.Contains(schemaKeywords, keyword):
+		return c.convert(value)
+	case slices.Contains(schemaMapKeywords, keyword):
+		named := asObject(value)
 		out := object{}
-		for _, name := range keys(asObject(v)) {
-			out[name] = c.convert(asObject(v)[name])
+		for _, name := range sortedKeys(named) {
+			out[name] = c.convert(named[name])
 		}
 		return out
 	}
-	return v
+	return value
 }
 
-func (c *converter) refer(out object, ref string) {
-	def := c.definitions[ref]
-	if def == nil {
-		target, err := c.lookUp(ref)
-		if err != nil {
-			c.warn(err)
-			return
-		}
-		def = &definition{ref: ref, target: target, name: c.freeName(ref)}
-		c.definitions[ref] = def
+// oneWayFields returns the fields that travel only in the other direction. For a request they
+// are the readOnly ones, and for a reply the writeOnly ones.
+func (c *converter) oneWayFields(schema object) []string {
+	mark := "readOnly"
+	if c.use == forReply {
+		mark = "writeOnly"
 	}
-	out["$ref"], c.used = "#/$defs/"+def.name, append(c.used, def)
-}
-
-func (c *converter) freeName(ref string) string {
-	stem := words(path.Base(ref))
-	name := stem
-	for n := 2; name == "" || c.taken[name]; n++ {
-		name = fmt.Sprintf("%s_%d", stem, n)
-	}
-	c.taken[name] = true
-	return name
-}
-
-func (c *converter) foreignFields(schema object) (names []string) {
-	for _, part := range c.parts(schema, "allOf") {
+	var names []string
+	for _, part := range c.doc.schemaParts(schema, "allOf") {
 		for name, field := range asObject(part["properties"]) {
-			if c.says(field, c.foreign) == true {
+			if c.doc.inheritedKeyword(field, mark) == true {
 				names = append(names, name)
 			}
 		}
@@ -176,41 +160,47 @@ func (c *converter) foreignFields(schema object) (names []string) {
 	return names
 }
 
-// excuse makes foreign fields optional. A reply's type loses them, but a
-// request's doesn't, so that what was read can be sent back.
-func (c *converter) excuse(out object, foreign []string) {
+// relaxOneWayFields makes one-way fields optional. A reply's schema loses them altogether, but
+// a request's keeps them, so that what was read can be sent back.
+func (c *converter) relaxOneWayFields(out object, oneWay []string) {
 	if required, isList := out["required"].([]any); isList {
-		out["required"] = slices.DeleteFunc(slices.Clone(required), func(name any) bool { return slices.Contains(foreign, asText(name)) })
+		isOneWay := func(name any) bool { return slices.Contains(oneWay, asText(name)) }
+		out["required"] = slices.DeleteFunc(slices.Clone(required), isOneWay)
 	} else {
-		delete(out, "required") // Some write "required": true on the field.
+		delete(out, "required") // Some authors write "required": true on the field itself.
 	}
-	if c.foreign == "writeOnly" {
-		for _, name := range foreign {
+	if c.use == forReply {
+		for _, name := range oneWay {
 			delete(asObject(out["properties"]), name)
 		}
 	}
 }
 
-// isNullable also takes the word of an allOf's own member, which is how authors
-// add nullable to a $ref.
+// isNullable reports whether a schema allows null. A member of its allOf may say so too, which
+// is how authors add nullable to a $ref.
 func isNullable(schema object) bool {
-	return schema["nullable"] == true || schema["x-nullable"] == true ||
-		slices.ContainsFunc(asList(schema["allOf"]), func(member any) bool { return isNullable(asObject(member)) })
+	if schema["nullable"] == true || schema["x-nullable"] == true {
+		return true
+	}
+	return slices.ContainsFunc(asList(schema["allOf"]), func(member any) bool { return isNullable(asObject(member)) })
 }
 
+// isBinary reports whether a schema describes raw bytes, as Swagger 2.0, OpenAPI 3.0 or 3.1 says it.
 func isBinary(schema object) bool {
-	return schema["type"] == "file" || schema["format"] == "binary" || schema["contentMediaType"] != nil && schema["contentEncoding"] == nil
+	isUnencodedMedia := schema["contentMediaType"] != nil && schema["contentEncoding"] == nil
+	return schema["type"] == "file" || schema["format"] == "binary" || isUnencodedMedia
 }
 
-func described(schema, description any) any {
-	if s := asObject(schema); s != nil && asText(description) != "" {
-		s["description"] = description
+// withDescription sets the description of a converted schema, unless the given one is empty.
+func withDescription(schema, description any) any {
+	if fields := asObject(schema); fields != nil && asText(description) != "" {
+		fields["description"] = description
 	}
 	return schema
 }
 
-// record returns the schema of an object with these fields, and no others.
-func record(fields object, required []string) object {
+// closedObjectSchema returns the schema of an object with these fields, and no others.
+func closedObjectSchema(fields object, required []string) object {
 	schema := object{"type": "object", "properties": fields, "additionalProperties": false}
 	if len(required) > 0 {
 		schema["required"] = required
@@ -218,4 +208,4 @@ func record(fields object, required []string) object {
 	return schema
 }
 
-func typed(name string) object { return object{"type": name} }
+func typeSchema(jsonType string) object { return object{"type": jsonType} }

@@ -1,152 +1,229 @@
 package openapi
 
 import (
-	"cmp"
 	"encoding/base64"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
 )
 
-// scheme is a security scheme: the place of a secret, and what stands before it.
-type scheme struct{ id, in, name, prefix string }
+// scheme is a security scheme, which says where a request carries a secret.
+type scheme struct {
+	// in and name are the location and the name of the header, query parameter or cookie.
+	in   string
+	name string
+	// prefix stands before the secret in a header, such as "Bearer ".
+	prefix string
+}
 
-const basic = "Basic "
+var (
+	bearerScheme = authorizationScheme("Bearer")
+	basicScheme  = authorizationScheme("Basic")
+)
 
-var bearer = scheme{in: inHeader, name: "Authorization", prefix: "Bearer "}
+func authorizationScheme(word string) scheme {
+	return scheme{in: inHeader, name: "Authorization", prefix: word + " "}
+}
 
-// security is where an operation wants its credential.
+// securitySchemes returns the document's security schemes that wf can use, by id.
+func (d *document) securitySchemes() map[string]scheme {
+	declared := asObject(asObject(d.root["components"])["securitySchemes"])
+	if d.isSwagger {
+		declared = asObject(d.root["securityDefinitions"])
+	}
+	schemes := map[string]scheme{}
+	for id, written := range declared {
+		fields, _ := d.follow(written) // A scheme with a broken $ref has no type, and is skipped.
+		if s, ok := parseScheme(fields); ok {
+			schemes[id] = s
+		}
+	}
+	return schemes
+}
+
+// parseScheme reports false for a scheme that needs more than a secret in a fixed place,
+// as digest authentication and mutual TLS do.
+func parseScheme(fields object) (scheme, bool) {
+	switch fields["type"] {
+	case "apiKey":
+		s := scheme{in: asText(fields["in"]), name: asText(fields["name"])}
+		isKnownLocation := s.in == inHeader || s.in == inQuery || s.in == inCookie
+		return s, isKnownLocation && s.name != ""
+	case "basic": // Swagger 2.0 has this in place of "http".
+		return basicScheme, true
+	case "oauth2", "openIdConnect":
+		return bearerScheme, true
+	case "http":
+		return parseHTTPScheme(asText(fields["scheme"]))
+	}
+	return scheme{}, false
+}
+
+func parseHTTPScheme(word string) (scheme, bool) {
+	switch strings.ToLower(word) {
+	case "basic":
+		return basicScheme, true
+	case "bearer", "":
+		return bearerScheme, true
+	case "digest":
+		return scheme{}, false
+	}
+	return authorizationScheme(word), true
+}
+
+// checkSecurityScheme checks that the security_scheme setting, if it is set, names a usable scheme.
+func (im *importer) checkSecurityScheme() error {
+	id := im.config.securityScheme
+	if _, ok := im.api.schemes[id]; ok || id == "" {
+		return nil
+	}
+	hint := diag.Hint(id, sortedKeys(im.api.schemes))
+	return settingErrorf("security_scheme", "the spec has no security scheme %q that wf can use%s", id, hint)
+}
+
+// security says where an API operation wants its credential.
 type security struct {
-	// open says that the operation asks for none, in so many words.
-	open bool
-	// schemes are those that it names, in the document's order.
+	// isPublic says that the API operation has "security": [], so that it gets no credential.
+	isPublic bool
+	// schemes are those that it accepts, in the document's order.
 	schemes []scheme
 }
 
-// schemes returns the security schemes that take a secret, by id.
-func (d *document) schemes() map[string]scheme {
-	declared := asObject(asObject(d.root["components"])["securitySchemes"])
-	if d.swagger {
-		declared = asObject(d.root["securityDefinitions"])
+// security returns the security of an API operation, which inherits the document's unless it
+// has its own. The security_scheme setting overrides both, but a public API operation stays public.
+func (im *importer) security(spec specOperation) security {
+	requirements, hasOwn := spec.fields["security"].([]any)
+	if !hasOwn {
+		requirements = asList(im.doc.root["security"])
 	}
-	found := map[string]scheme{}
-	for id, v := range declared {
-		entry, _ := d.follow(v)
-		s := bearer
-		switch kind, word := entry["type"], strings.ToLower(asText(entry["scheme"])); {
-		case kind == "apiKey" && defaultStyles[asText(entry["in"])] != "" && entry["in"] != inPath && asText(entry["name"]) != "":
-			s = scheme{in: asText(entry["in"]), name: asText(entry["name"])}
-		case kind == "basic", kind == "http" && word == "basic":
-			s.prefix = basic
-		case kind == "oauth2", kind == "openIdConnect", kind == "http" && (word == "bearer" || word == ""):
-		case kind == "http" && word != "digest":
-			s.prefix = asText(entry["scheme"]) + " "
-		default:
-			continue
-		}
-		s.id = id
-		found[id] = s
+	return security{
+		isPublic: hasOwn && len(requirements) == 0,
+		schemes:  im.acceptedSchemes(requirements),
 	}
-	return found
 }
 
-// security uses the chosen scheme, if there is one, wherever a credential is sent.
-func (im *importer) security(operation object) (sec security) {
-	requirements, own := operation["security"].([]any)
-	if sec.open = own && len(requirements) == 0; !own {
-		requirements = asList(im.root["security"])
+func (im *importer) acceptedSchemes(requirements []any) []scheme {
+	known := im.api.schemes
+	if id := im.config.securityScheme; id != "" {
+		return []scheme{known[id]}
 	}
-	if im.SecurityScheme != "" {
-		sec.schemes = []scheme{im.known[im.SecurityScheme]}
-		return sec
+	// Many documents define one scheme, and never apply it.
+	if len(requirements) == 0 && len(known) == 1 {
+		return slices.Collect(maps.Values(known))
 	}
+	var accepted []scheme
 	for _, requirement := range requirements {
-		for _, id := range keys(asObject(requirement)) {
-			if s, ok := im.known[id]; ok {
-				sec.schemes = append(sec.schemes, s)
+		for _, id := range sortedKeys(asObject(requirement)) {
+			if s, ok := known[id]; ok {
+				accepted = append(accepted, s)
 			}
 		}
 	}
-	if len(requirements) == 0 && len(im.known) == 1 { // Many documents define a scheme, and never apply it.
-		sec.schemes = []scheme{im.known[keys(im.known)[0]]}
-	}
-	return sec
+	return accepted
 }
 
-// forToken returns the scheme for a single token. Only "user:password" suits basic.
-func (sec security) forToken(token string) (scheme, error) {
-	isBasic := func(s scheme) bool { return s.prefix == basic }
-	if i := slices.IndexFunc(sec.schemes, isBasic); i >= 0 && strings.Contains(token, ":") {
-		return sec.schemes[i], nil
-	}
-	others := slices.DeleteFunc(slices.Clone(sec.schemes), isBasic)
-	if len(others) == 0 && len(sec.schemes) > 0 {
-		return scheme{}, errors.New(`the API uses basic authentication, so the credential must have the form "user:password"`)
-	}
-	return append(others, bearer)[0], nil
-}
-
-// secrets is a credential, in the places where a request carries it.
+// secrets is what the source adds to a request: its credential and its "headers".
 type secrets struct {
-	header         http.Header
-	query, cookies []pair
+	header  http.Header
+	query   []pair
+	cookies []pair
 }
 
-// place puts a token where a scheme says. Of a credential's headers, one that has
-// the name of a key in the query or in a cookie goes there.
-func (sec security) place(c *auth.Credential) (secrets, error) {
-	placed := secrets{header: http.Header{}}
-	switch {
-	case sec.open:
-	case c.Token != "":
-		s, err := sec.forToken(c.Token)
-		placed.add(s, c.Token)
-		return placed, err
-	default:
-		for _, name := range keys(c.Header) {
-			i := slices.IndexFunc(sec.schemes, func(s scheme) bool { return s.in != inHeader && strings.EqualFold(s.name, name) })
-			s := scheme{name: name}
-			if i >= 0 {
-				s = sec.schemes[i]
-			}
-			placed.add(s, c.Header.Get(name))
+// secrets returns the source's headers, with the credential put where the schemes say.
+// The credential replaces a header of the same name.
+func (sec security) secrets(sourceHeaders http.Header, credential *auth.Credential) (secrets, error) {
+	own := secrets{header: sourceHeaders.Clone()}
+	if sec.isPublic {
+		return own, nil
+	}
+	if credential.Token != "" {
+		s, err := sec.schemeForToken(credential.Token)
+		if err != nil {
+			return secrets{}, err
+		}
+		own.add(s, credential.Token)
+		return own, nil
+	}
+	for _, name := range sortedKeys(credential.Header) {
+		own.add(sec.schemeForHeader(name), credential.Header.Get(name))
+	}
+	return own, nil
+}
+
+// schemeForToken returns the scheme for a credential that is a single token. Basic
+// authentication is chosen for a token of the form "user:password", and for no other.
+func (sec security) schemeForToken(token string) (scheme, error) {
+	if len(sec.schemes) == 0 {
+		return bearerScheme, nil
+	}
+	if strings.Contains(token, ":") && slices.Contains(sec.schemes, basicScheme) {
+		return basicScheme, nil
+	}
+	for _, s := range sec.schemes {
+		if s != basicScheme {
+			return s, nil
 		}
 	}
-	return placed, nil
+	return scheme{}, errors.New(`the API uses basic authentication, so the credential must have the form "user:password"`)
 }
 
-func (p *secrets) add(s scheme, secret string) {
-	if s.prefix == basic {
+// schemeForHeader returns the scheme for one entry of a credential that is a set of headers.
+// An entry that has the name of an API key in the query or in a cookie goes there.
+func (sec security) schemeForHeader(name string) scheme {
+	for _, s := range sec.schemes {
+		if s.in != inHeader && strings.EqualFold(s.name, name) {
+			return s
+		}
+	}
+	return scheme{in: inHeader, name: name}
+}
+
+func (own *secrets) add(s scheme, secret string) {
+	if s == basicScheme {
 		secret = base64.StdEncoding.EncodeToString([]byte(secret))
 	}
-	switch cmp.Or(s.in, inHeader) {
+	switch s.in {
 	case inQuery:
-		p.query = append(p.query, pair{escape(s.name), escape(secret)})
+		own.query = append(own.query, pair{name: escape(s.name), value: escape(secret)})
 	case inCookie:
-		p.cookies = append(p.cookies, pair{s.name, secret})
+		own.cookies = append(own.cookies, pair{name: s.name, value: secret})
 	default:
-		p.header.Set(s.name, s.prefix+secret)
+		own.header.Set(s.name, s.prefix+secret)
 	}
 }
 
-// reserved are the headers that belong to the connection, or carry credentials.
-var reserved = []string{
+// reservedHeaders belong to the connection, or carry credentials.
+var reservedHeaders = []string{
 	"Host", "Authorization", "Proxy-Authorization", "Cookie", "Content-Length", "Transfer-Encoding", "Connection",
 	"Keep-Alive", "Upgrade", "Te", "Trailer", "Expect", "Accept-Encoding",
 }
 
-// guards reports whether a name in a place is kept from an input.
-func (a *api) guards(in, name string) bool {
-	if in == inHeader && (slices.Contains(reserved, http.CanonicalHeaderKey(name)) || a.header.Values(name) != nil) {
-		return true
+// isProtected reports whether an input may not set a name in a location. Those are the reserved
+// headers, the source's own headers, and the places of the document's API keys.
+func (a *api) isProtected(in, name string) bool {
+	if in == inHeader {
+		isReserved := slices.Contains(reservedHeaders, http.CanonicalHeaderKey(name))
+		if isReserved || a.headers.Values(name) != nil {
+			return true
+		}
 	}
-	for _, s := range a.known {
-		if s.in == in && (s.name == name || in == inHeader && strings.EqualFold(s.name, name)) {
+	for _, s := range a.schemes {
+		if s.in == in && sameName(in, s.name, name) {
 			return true
 		}
 	}
 	return false
+}
+
+// sameName compares two names in a location. Only a header's name ignores case.
+func sameName(in, a, b string) bool {
+	if in == inHeader {
+		return strings.EqualFold(a, b)
+	}
+	return a == b
 }

@@ -2,7 +2,6 @@ package openapi
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -17,145 +16,214 @@ import (
 
 const maxRedirects = 10
 
-var errSentBefore = errors.New("the server reset the request")
+var (
+	// errSentBefore cancels a write that net/http is about to send a second time.
+	errSentBefore = errors.New("the server reset the request")
+	errOverLimit  = errors.New("the body exceeds its limit")
+)
 
-// exchange is one request, and those that its redirects lead to.
+// exchange is one request, and those that its redirects lead to. It is used once.
 type exchange struct {
+	// request is the one to send next. A redirect changes it.
 	request
-	// own are the source's headers and its credential, which stay at the first origin.
-	own secrets
-	// left says that a request may have reached a server, and abroad that the last went to another origin.
-	left   atomic.Bool
-	abroad bool
+	// secrets are sent only as long as no redirect has left the first origin.
+	secrets       secrets
+	isCrossOrigin bool
+	// mayHaveSent says that a request got a connection, and so may have reached a server.
+	// net/http sets it from its own goroutines.
+	mayHaveSent atomic.Bool
 }
 
-// do returns the last response, whose body is yet to be read.
+// do sends the request and follows its redirects. It returns the last response, whose body the
+// caller must close. That is a redirect if it may not be followed, or if there were too many.
 func (x *exchange) do(ctx context.Context, client *http.Client) (*http.Response, error) {
-	for hops := 0; ; hops++ {
-		resp, err := x.once(ctx, client)
-		if err != nil || hops == maxRedirects || !x.redirect(resp) {
-			return resp, err
+	for range maxRedirects {
+		resp, err := x.sendOnce(ctx, client)
+		if err != nil {
+			return nil, err
+		}
+		to, ok := x.redirectTarget(resp)
+		if !ok {
+			return resp, nil
 		}
 		_ = resp.Body.Close()
+		x.redirect(resp.StatusCode, to)
 	}
+	return x.sendOnce(ctx, client)
 }
 
-// once sends a request that isn't safe at most once. Left alone, net/http sends it
-// again if a reused connection drops and it has an Idempotency-Key, and if an
-// HTTP/2 server resets it with a protocol error.
-func (x *exchange) once(ctx context.Context, client *http.Client) (*http.Response, error) {
+// sendOnce sends the current request, and a write at most once. Left alone, net/http would send
+// a write again in two cases: when it has an Idempotency-Key and a reused connection drops, and
+// when an HTTP/2 server resets it with a protocol error.
+func (x *exchange) sendOnce(ctx context.Context, client *http.Client) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	var written atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn:      func(httptrace.GotConnInfo) { x.left.Store(true) },
-		WroteHeaders: func() { written.Store(true) },
+	req, err := x.build(x.withTrace(ctx, cancel))
+	if err != nil {
+		cancel(err)
+		return nil, withoutURL(err)
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		cancel(err)
+		return nil, withoutURL(err)
+	}
+	resp.Body = cancelOnClose{ReadCloser: resp.Body, cancel: cancel}
+	return resp, nil
+}
+
+// withTrace watches what net/http does with one request. It sets mayHaveSent, and cancels a
+// write that asks for a second connection after its headers were written.
+func (x *exchange) withTrace(ctx context.Context, cancel context.CancelCauseFunc) context.Context {
+	var wroteHeaders atomic.Bool
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn:      func(httptrace.GotConnInfo) { x.mayHaveSent.Store(true) },
+		WroteHeaders: func() { wroteHeaders.Store(true) },
 		GetConn: func(string) {
-			if written.Load() && !x.safe() {
+			if wroteHeaders.Load() && !x.isRead() {
 				cancel(errSentBefore)
 			}
 		},
 	})
-	req, err := x.build(ctx)
-	var resp *http.Response
-	if err == nil {
-		resp, err = client.Do(req)
-	}
-	if err != nil {
-		cancel(err)
-		if withURL, ok := errors.AsType[*url.Error](err); ok {
-			err = withURL.Err // The URL may hold a secret.
-		}
-		return nil, err
-	}
-	resp.Body = releasing{resp.Body, cancel}
-	return resp, nil
 }
 
-type releasing struct {
+// withoutURL takes the URL out of an error of net/http, because it may hold a secret.
+func withoutURL(err error) error {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return withURL.Err
+	}
+	return err
+}
+
+// cancelOnClose is a response's body. Closing it releases the request's context, which must
+// last while the body is read.
+type cancelOnClose struct {
 	io.ReadCloser
 	cancel context.CancelCauseFunc
 }
 
-func (r releasing) Close() error {
-	defer r.cancel(nil)
-	return r.ReadCloser.Close()
+func (c cancelOnClose) Close() error {
+	defer c.cancel(nil)
+	return c.ReadCloser.Close()
 }
 
-func (x *exchange) safe() bool { return x.method == http.MethodGet || x.method == http.MethodHead }
+// isRead reports whether the current request can have no effect. Any other is called a write here.
+func (x *exchange) isRead() bool { return x.method == http.MethodGet || x.method == http.MethodHead }
 
+// build returns the current request for net/http, with the secrets added.
 func (x *exchange) build(ctx context.Context) (*http.Request, error) {
-	u, header, cookies := *x.url, x.header.Clone(), x.cookies
-	u.RawQuery = without(u.RawQuery, x.own.query) // A redirect may have repeated them.
-	if !x.abroad {
-		u.RawQuery = joinQuery(u.RawQuery, joinPairs(x.own.query, "&"))
-		cookies = slices.Concat(cookies, x.own.cookies)
-		maps.Copy(header, x.own.header)
+	address := *x.url
+	header := x.header.Clone()
+	cookies := x.cookies
+	// The target of a redirect may repeat the secrets of the query.
+	address.RawQuery = withoutNames(address.RawQuery, x.secrets.query)
+	if !x.isCrossOrigin {
+		address.RawQuery = joinNonEmpty("&", address.RawQuery, joinPairs(x.secrets.query, "&"))
+		cookies = slices.Concat(cookies, x.secrets.cookies)
+		maps.Copy(header, x.secrets.header)
 	}
 	if len(cookies) > 0 {
-		header.Set("Cookie", strings.Join(append(header.Values("Cookie"), joinPairs(cookies, "; ")), "; "))
+		all := append(header.Values("Cookie"), joinPairs(cookies, "; "))
+		header.Set("Cookie", strings.Join(all, "; "))
 	}
-	req, err := http.NewRequestWithContext(ctx, x.method, u.String(), bytes.NewReader(x.body))
+
+	req, err := http.NewRequestWithContext(ctx, x.method, address.String(), bytes.NewReader(x.body))
 	if err != nil {
 		return nil, err
 	}
-	// A body that can't be rewound is not sent again. For a request without one,
-	// the keys are spelt as net/http doesn't look for them.
-	req.Header, req.Host, req.GetBody = header, cmp.Or(header.Get("Host"), req.Host), nil
-	for _, name := range []string{idempotencyKey, "X-" + idempotencyKey} {
-		if values := header[name]; values != nil && len(x.body) == 0 {
-			delete(header, name)
-			header[strings.ToLower(name)] = values
-		}
+	req.Header = header
+	if host := header.Get("Host"); host != "" {
+		req.Host = host
 	}
+	disableRetries(req)
 	return req, nil
 }
 
-// without returns a query less the pairs that have one of these names.
-func without(query string, named []pair) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(query, "&"), func(text string) bool {
-		return slices.ContainsFunc(named, func(p pair) bool { return strings.HasPrefix(text, p.name+"=") })
-	}), "&")
+// disableRetries keeps net/http from repeating a write on a connection that dropped. It repeats
+// no request whose body can't be rewound. It does repeat one without a body if it finds an
+// idempotency key, so the key is spelled in lower case, which it doesn't look for.
+func disableRetries(req *http.Request) {
+	req.GetBody = nil
+	if req.ContentLength > 0 {
+		return
+	}
+	for _, name := range []string{idempotencyKey, "X-" + idempotencyKey} {
+		if values := req.Header[name]; values != nil {
+			delete(req.Header, name)
+			req.Header[strings.ToLower(name)] = values
+		}
+	}
 }
 
-// redirect reports whether a response is a redirect to follow, and if so aims the
-// exchange at it. A write never becomes a GET unasked, or goes to another origin.
-func (x *exchange) redirect(resp *http.Response) bool {
-	to, err := resp.Location()
-	if err != nil || to.Scheme != "http" && to.Scheme != "https" {
-		return false
+// withoutNames returns a query without the pairs that have the name of one of the given pairs.
+func withoutNames(query string, unwanted []pair) string {
+	isUnwanted := func(text string) bool {
+		return slices.ContainsFunc(unwanted, func(p pair) bool { return strings.HasPrefix(text, p.name+"=") })
 	}
-	switch status := resp.StatusCode; {
-	case status == http.StatusSeeOther && x.method != http.MethodHead:
-		x.method, x.body = http.MethodGet, nil
-		x.header = x.header.Clone()
+	kept := slices.DeleteFunc(strings.Split(query, "&"), isUnwanted)
+	return strings.Join(kept, "&")
+}
+
+// redirectTarget returns where a response leads, and whether it is a redirect that may be followed.
+func (x *exchange) redirectTarget(resp *http.Response) (*url.URL, bool) {
+	to, err := resp.Location()
+	if err != nil {
+		return nil, false
+	}
+	if to.Scheme != "http" && to.Scheme != "https" {
+		return nil, false
+	}
+	switch resp.StatusCode {
+	case http.StatusSeeOther:
+		return to, true
+	case http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		// These repeat the request, and a write's body may not go to another origin.
+		return to, x.isRead() || sameOrigin(to, x.url)
+	case http.StatusMovedPermanently, http.StatusFound:
+		// Browsers turn a write into a GET here, which would look like a write that succeeded.
+		return to, x.isRead()
+	}
+	return nil, false
+}
+
+// redirect aims the exchange at the target of a redirect. Another origin gets nothing that came
+// from the source or the input, other than User-Agent and Accept.
+func (x *exchange) redirect(status int, to *url.URL) {
+	if status == http.StatusSeeOther && x.method != http.MethodHead {
+		x.method = http.MethodGet
+		x.body = nil
+		x.header = x.header.Clone() // The caller may send the first request again.
 		x.header.Del("Content-Type")
-	case status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect:
-		if !x.safe() && !sameOrigin(to, x.url) {
-			return false
-		}
-	case status < http.StatusMovedPermanently || status > http.StatusSeeOther || !x.safe():
-		return false
 	}
 	if !sameOrigin(to, x.url) {
+		x.isCrossOrigin = true
 		x.header = http.Header{"User-Agent": x.header["User-Agent"], "Accept": x.header["Accept"]}
-		x.abroad, x.cookies, x.body = true, nil, nil
+		x.cookies = nil
+		x.body = nil
 	}
 	x.url = to
-	return true
 }
 
 func sameOrigin(a, b *url.URL) bool {
-	port := func(u *url.URL) string {
-		return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	}
-	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && portOf(a) == portOf(b)
 }
 
-// readUpTo reports whether the reader had more than limit bytes, and then returns none.
-func readUpTo(r io.Reader, limit int) (data []byte, over bool, err error) {
-	data, err = io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if len(data) > limit {
-		return nil, true, nil
+// portOf returns the port of an http or https URL, which may be the default one.
+func portOf(address *url.URL) string {
+	if port := address.Port(); port != "" {
+		return port
 	}
-	return data, false, err
+	if address.Scheme == "https" {
+		return "443"
+	}
+	return "80"
+}
+
+// readUpTo reads to the end, or fails with errOverLimit if there are more than limit bytes.
+// With any other error, it returns what it has read so far.
+func readUpTo(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(data) > limit {
+		return nil, errOverLimit
+	}
+	return data, err
 }

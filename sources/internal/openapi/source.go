@@ -1,12 +1,6 @@
-// Package openapi makes the operations of an HTTP API capabilities, from its
-// Swagger 2.0 or OpenAPI 3 document.
-//
-// The document is read as plain JSON. Its schemas leave as JSON again, so a
-// library's typed model would only add to every command's size and start-up.
 package openapi
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -23,51 +17,65 @@ import (
 
 const connectTimeout = 30 * time.Second
 
+// source is one HTTP API. It is safe for concurrent use.
 type source struct {
-	family.Setup
-	config
+	setup  family.Setup
+	config config
 	client *http.Client
 
+	// loaded is the last spec that could be read. It is nil until the first use.
 	loaded atomic.Pointer[api]
-	// loading holds a token while the spec is read.
+	// loading holds a token while the spec is read. It is a channel and not a mutex,
+	// so that a caller can stop waiting when its context ends.
 	loading chan struct{}
 
-	life context.Context
-	end  context.CancelCauseFunc
+	// lifetime ends at Close, and every request with it.
+	lifetime context.Context
+	stop     context.CancelCauseFunc
 }
 
-// New is the family's constructor. The spec is read at first use.
+// New makes a source of the openapi family. It checks the settings, but doesn't read the spec.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
-	s := &source{Setup: setup, loading: make(chan struct{}, 1)}
+	s := &source{setup: setup, loading: make(chan struct{}, 1)}
 	problems := jsonfile.Decode(setup.Settings, &s.config)
 	if len(problems) == 0 {
-		problems = s.check()
+		problems = s.config.check()
 	}
-	if problems = append(problems, setup.Auth.Expect(auth.HTTP)...); len(problems) > 0 {
+	problems = append(problems, setup.Auth.Expect(auth.HTTP)...)
+	if len(problems) > 0 {
 		return nil, problems
 	}
 	s.client = &http.Client{
-		Transport:     web.Transport(connectTimeout),
+		Transport: web.Transport(connectTimeout),
+		// An exchange follows redirects itself, by stricter rules than those of net/http.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	s.life, s.end = context.WithCancelCause(context.Background())
+	s.lifetime, s.stop = context.WithCancelCause(context.Background())
 	return s, nil
 }
 
+// List returns a capability for each API operation. The first use reads the spec.
 func (s *source) List(ctx context.Context) (*capability.Listing, error) {
-	a, err := s.current(ctx)
+	a, err := s.currentAPI(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return cmp.Or(a.refused.Load(), &a.listing), nil
+	if listing := a.refusedListing.Load(); listing != nil {
+		return listing, nil
+	}
+	return &a.listing, nil
 }
 
+// Connected reports whether the spec has been read. It says nothing about the API's server.
 func (s *source) Connected() bool { return s.loaded.Load() != nil }
 
-// Refresh keeps the last good spec if the new one can't be read.
-func (s *source) Refresh(ctx context.Context) error { return s.replace(ctx, true) }
+// Refresh reads the spec again. It keeps the last good one if the new one can't be read.
+func (s *source) Refresh(ctx context.Context) error {
+	return s.loadIf(ctx, func() bool { return true })
+}
 
-// Validate reads the spec, and reports the operations that it leaves out.
+// Validate reads the spec, and reports the API operations that are left out. It doesn't
+// replace the spec that calls use.
 func (s *source) Validate(ctx context.Context) []diag.Diagnostic {
 	a, err := s.load(ctx)
 	if err == nil {
@@ -82,22 +90,26 @@ func (s *source) Validate(ctx context.Context) []diag.Diagnostic {
 
 // Close ends the calls in flight.
 func (s *source) Close() error {
-	s.end(errors.New("the source has been stopped"))
+	s.stop(errors.New("the source has been stopped"))
 	s.client.CloseIdleConnections()
 	return nil
 }
 
-func (s *source) current(ctx context.Context) (*api, error) {
-	if s.Connected() {
-		return s.loaded.Load(), nil
+// currentAPI returns the loaded spec, and loads it if this is the first use.
+func (s *source) currentAPI(ctx context.Context) (*api, error) {
+	if a := s.loaded.Load(); a != nil {
+		return a, nil
 	}
-	err := s.replace(ctx, false)
-	return s.loaded.Load(), err
+	if err := s.loadIf(ctx, func() bool { return !s.Connected() }); err != nil {
+		return nil, err
+	}
+	return s.loaded.Load(), nil
 }
 
-// replace loads the spec, if it is wanted again or nobody has loaded it meanwhile.
-func (s *source) replace(ctx context.Context, again bool) error {
-	ctx, release := s.bind(ctx)
+// loadIf loads the spec, for one caller at a time. It asks needed when the caller's turn has
+// come, because another caller may have loaded the spec meanwhile.
+func (s *source) loadIf(ctx context.Context, needed func() bool) error {
+	ctx, release := s.untilClosed(ctx)
 	defer release()
 	select {
 	case s.loading <- struct{}{}:
@@ -105,25 +117,29 @@ func (s *source) replace(ctx context.Context, again bool) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if !again && s.Connected() {
+	if !needed() {
 		return nil
 	}
 	a, err := s.load(ctx)
-	if err == nil {
-		s.loaded.Store(a)
+	if err != nil {
+		return err
 	}
-	return err
+	s.loaded.Store(a)
+	return nil
 }
 
-// bind returns a context that also ends with the source.
-func (s *source) bind(ctx context.Context) (context.Context, func()) {
+// untilClosed returns a context that also ends when the source is closed, and a function
+// that releases it.
+func (s *source) untilClosed(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	if s.life.Err() != nil {
-		cancel(context.Cause(s.life))
+	// AfterFunc runs in a goroutine, which would let a request slip out of a closed source.
+	if s.lifetime.Err() != nil {
+		cancel(context.Cause(s.lifetime))
 	}
-	stop := context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })
-	return ctx, func() {
-		stop()
+	stopWatching := context.AfterFunc(s.lifetime, func() { cancel(context.Cause(s.lifetime)) })
+	release := func() {
+		stopWatching()
 		cancel(nil)
 	}
+	return ctx, release
 }

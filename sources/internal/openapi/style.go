@@ -6,24 +6,37 @@ import (
 	"strings"
 )
 
-// style says how a value is written as text: OpenAPI's "style" and "explode".
+// style says how a value is written as text. It is OpenAPI's "style" and "explode", of which
+// docs/openapi.md has a table.
 type style struct {
-	name    string
+	name string
+	// explode gives each item of a list, and each key of an object, a pair of its own.
 	explode bool
 }
 
-// delimiters join the items of a value that is not exploded. Swagger 2.0 alone has tabs.
+// delimiters has every style, with what joins the items of a value that is not exploded.
 var delimiters = map[string]string{
-	"simple": ",", "label": ",", "matrix": ",", "form": ",", "cookie": ",", "deepObject": ",",
-	"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t",
+	"simple":         ",",
+	"label":          ",",
+	"matrix":         ",",
+	"form":           ",",
+	"cookie":         ",",
+	"deepObject":     ",",
+	"spaceDelimited": " ",
+	"pipeDelimited":  "|",
+	"tabDelimited":   "\t", // Only Swagger 2.0 has tabs.
 }
 
+// collectionFormats has the style for each collectionFormat of Swagger 2.0 that is not the default.
 var collectionFormats = map[string]string{"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
 
-// styleOf reads a parameter or an encoding, where the place's own style is fallback.
-func (d *document) styleOf(declared object, fallback string) (style, error) {
-	s := style{name: fallback}
-	if d.swagger {
+// itemPrefixes has the styles that put a mark before each item in a path.
+var itemPrefixes = map[string]string{"matrix": ";", "label": "."}
+
+// parseStyle reads the style of a parameter, or of a form field's encoding.
+func (d *document) parseStyle(declared object, defaultName string) (style, error) {
+	s := style{name: defaultName}
+	if d.isSwagger {
 		format := asText(declared["collectionFormat"])
 		if name, ok := collectionFormats[format]; ok {
 			s.name = name
@@ -34,14 +47,18 @@ func (d *document) styleOf(declared object, fallback string) (style, error) {
 	if name := asText(declared["style"]); name != "" {
 		s.name = name
 	}
-	if delimiters[s.name] == "" {
-		return s, fmt.Errorf("OpenAPI has no style %q", s.name)
+	if _, ok := delimiters[s.name]; !ok {
+		return style{}, fmt.Errorf("OpenAPI has no style %q", s.name)
 	}
-	s.explode = declared["explode"] == true || declared["explode"] == nil && (s.name == "form" || s.name == "cookie")
+	if declared["explode"] == nil {
+		s.explode = s.name == "form" || s.name == "cookie"
+	} else {
+		s.explode = declared["explode"] == true
+	}
 	return s, nil
 }
 
-// pair is a name and a value, both escaped.
+// pair is a name and a value, both already escaped.
 type pair struct{ name, value string }
 
 func (p pair) String() string { return p.name + "=" + p.value }
@@ -54,118 +71,105 @@ func joinPairs(pairs []pair, separator string) string {
 	return strings.Join(texts, separator)
 }
 
-// pairs writes a value as a query, a form or cookies have it. Null, an empty list
-// and an empty object give nothing.
-func (s style) pairs(name string, v any, escape func(string) string) (pairs []pair) {
+// pairs writes a value for a query, a form or cookies. Null, an empty list and an empty object
+// give no pair.
+func (s style) pairs(name string, value any, escape escapeFunc) []pair {
 	if s.name == "deepObject" {
-		return deepPairs(name, v, escape)
+		return deepObjectPairs(name, value, escape)
 	}
+	exploded := s.explodedPairs(name, value, escape)
+	if s.explode || len(exploded) == 0 {
+		return exploded
+	}
+
+	// A value that is not exploded is one pair, in which an object's keys and values alternate.
+	isObject := asObject(value) != nil
 	var items []string
-	add := func(name string, item any, keyed bool) {
-		if item == nil {
-			return
+	for _, p := range exploded {
+		if isObject {
+			items = append(items, p.name)
 		}
-		if pairs = append(pairs, pair{escape(name), escape(plain(item))}); keyed {
-			items = append(items, escape(name))
-		}
-		items = append(items, escape(plain(item)))
-	}
-	for _, key := range keys(asObject(v)) {
-		for _, item := range spread(asObject(v)[key], s.explode) {
-			add(key, item, true)
-		}
-	}
-	if asObject(v) == nil {
-		for _, item := range spread(v, true) {
-			add(name, item, false)
-		}
-	}
-	if s.explode || items == nil {
-		return pairs
+		items = append(items, p.value)
 	}
 	delimiter := delimiters[s.name]
 	if delimiter != "," {
 		delimiter = escape(delimiter)
 	}
-	return []pair{{escape(name), strings.Join(items, delimiter)}}
+	return []pair{{name: escape(name), value: strings.Join(items, delimiter)}}
 }
 
-// spread returns the items of a list if asked to, and else the value alone.
-func spread(v any, asked bool) []any {
-	if list, ok := v.([]any); ok && asked {
-		return list
+// explodedPairs returns a pair for each key of an object, for each item of a list, or for a
+// single value. A value that is nested deeper is written as JSON.
+func (s style) explodedPairs(name string, value any, escape escapeFunc) []pair {
+	var pairs []pair
+	add := func(name string, items []any) {
+		for _, item := range items {
+			if item != nil {
+				pairs = append(pairs, pair{name: escape(name), value: escape(plainText(item))})
+			}
+		}
 	}
-	return []any{v}
-}
-
-// deepPairs goes on below the one level that OpenAPI defines, as Rails, PHP and qs read it.
-func deepPairs(name string, v any, escape func(string) string) (pairs []pair) {
-	switch v := v.(type) {
-	case nil:
-	case object:
-		for _, key := range keys(v) {
-			pairs = append(pairs, deepPairs(name+"["+key+"]", v[key], escape)...)
+	fields := asObject(value)
+	if fields == nil {
+		add(name, itemsOf(value))
+		return pairs
+	}
+	for _, key := range sortedKeys(fields) {
+		if s.explode {
+			add(key, itemsOf(fields[key]))
+		} else {
+			add(key, []any{fields[key]})
 		}
-	case []any:
-		for i, item := range v {
-			pairs = append(pairs, deepPairs(name+"["+strconv.Itoa(i)+"]", item, escape)...)
-		}
-	default:
-		return []pair{{escape(name), escape(plain(v))}}
 	}
 	return pairs
 }
 
-// text writes a value as a path or a header has it.
-func (s style) text(name string, v any, escape func(string) string) string {
-	var texts []string
-	for _, p := range s.pairs(name, v, escape) {
+// itemsOf returns the items of a list, or any other value as the only item.
+func itemsOf(value any) []any {
+	if items, ok := value.([]any); ok {
+		return items
+	}
+	return []any{value}
+}
+
+// deepObjectPairs writes name[key]=value. OpenAPI defines only one level; deeper ones are
+// written as Rails, PHP and qs read them.
+func deepObjectPairs(name string, value any, escape escapeFunc) []pair {
+	var pairs []pair
+	switch value := value.(type) {
+	case nil:
+		return nil
+	case object:
+		for _, key := range sortedKeys(value) {
+			pairs = append(pairs, deepObjectPairs(name+"["+key+"]", value[key], escape)...)
+		}
+	case []any:
+		for i, item := range value {
+			pairs = append(pairs, deepObjectPairs(name+"["+strconv.Itoa(i)+"]", item, escape)...)
+		}
+	default:
+		return []pair{{name: escape(name), value: escape(plainText(value))}}
+	}
+	return pairs
+}
+
+// text writes a value for a path or a header.
+func (s style) text(name string, value any, escape escapeFunc) string {
+	isMatrix := s.name == "matrix"
+	isExplodedObject := s.explode && asObject(value) != nil
+	var items []string
+	for _, p := range s.pairs(name, value, escape) {
 		switch {
-		case s.name == "matrix" && p.value == "":
-			texts = append(texts, p.name)
-		case s.name == "matrix" || s.explode && asObject(v) != nil:
-			texts = append(texts, p.String())
+		case isMatrix && p.value == "":
+			items = append(items, p.name)
+		case isMatrix || isExplodedObject:
+			items = append(items, p.String())
 		default:
-			texts = append(texts, p.value)
+			items = append(items, p.value)
 		}
 	}
-	if mark := map[string]string{"matrix": ";", "label": "."}[s.name]; mark != "" && texts != nil {
-		return mark + strings.Join(texts, mark)
+	if prefix, ok := itemPrefixes[s.name]; ok && len(items) > 0 {
+		return prefix + strings.Join(items, prefix)
 	}
-	return strings.Join(texts, ",")
-}
-
-// plain returns a string as it is, and any other value as JSON.
-func plain(v any) string {
-	if text, ok := v.(string); ok {
-		return text
-	}
-	return string(encode(v))
-}
-
-func verbatim(text string) string { return text }
-
-// escape percent-encodes all but the unreserved characters of RFC 3986.
-func escape(text string) string { return escapeBut(text, "") }
-
-// escapeReserved is for allowReserved. It still encodes what would end the value, or change it.
-func escapeReserved(text string) string { return escapeBut(text, "%:/?@!$'()*,;=") }
-
-// escapeBut keeps a "%" only where it starts an escape.
-func escapeBut(text, kept string) string {
-	var out []byte
-	for i, c := range []byte(text) {
-		keep := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' ||
-			strings.IndexByte("-._~", c) >= 0 || strings.IndexByte(kept, c) >= 0
-		if keep && c == '%' {
-			_, err := strconv.ParseUint(text[i+1:min(i+3, len(text))], 16, 8)
-			keep = err == nil && i+3 <= len(text)
-		}
-		if keep {
-			out = append(out, c)
-		} else {
-			out = fmt.Appendf(out, "%%%02X", c)
-		}
-	}
-	return string(out)
+	return strings.Join(items, ",")
 }

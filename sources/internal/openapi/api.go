@@ -1,0 +1,37 @@
+package openapi
+
+import (
+	"net/http"
+	"net/url"
+	"sync/atomic"
+
+	"github.com/wf/wf/core/capability"
+)
+
+// api is a loaded spec. It doesn't hold on to the document, which may be large. Only
+// refusedListing changes after the import, so calls share an api without a lock.
+type api struct {
+	listing capability.Listing
+	// operations has the API operations by the names of their capabilities.
+	operations map[string]*apiOperation
+	// schemes has the spec's security schemes that wf can use, by id.
+	schemes map[string]scheme
+	// headers is the source's "headers" setting, which every request carries.
+	headers http.Header
+	// refusedListing is the listing with a warning added. It is set while the API refuses the credential.
+	refusedListing atomic.Pointer[capability.Listing]
+}
+
+// apiOperation is all that a call needs to know about one API operation.
+type apiOperation struct {
+	method  string
+	baseURL *url.URL
+	// path and query are templates with {placeholders}. Few documents put a query in a path.
+	path       string
+	query      string
+	parameters []parameter
+	// body is nil if the API operation takes none.
+	body     *requestBody
+	replies  replies
+	security security
+}

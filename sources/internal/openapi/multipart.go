@@ -1,0 +1,127 @@
+package openapi
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"mime/multipart"
+	"net/textproto"
+	"strings"
+	"unicode"
+)
+
+// formPart is one part of a multipart body.
+type formPart struct {
+	name string
+	// filename is set for a file, and for nothing else.
+	filename    string
+	contentType string
+	data        []byte
+}
+
+// writeMultipart returns the bytes of a multipart form, and their Content-Type with its boundary.
+func (b *requestBody) writeMultipart(form object) (data []byte, contentType string, err error) {
+	parts, err := b.formParts(form)
+	if err != nil {
+		return nil, "", err
+	}
+	var buffer bytes.Buffer
+	writer := multipart.NewWriter(&buffer)
+	for _, part := range parts {
+		// A line break would let an input add headers to the part.
+		if strings.ContainsFunc(part.name+part.filename+part.contentType, unicode.IsControl) {
+			return nil, "", fmt.Errorf("%q: a part's name, filename or content_type has a control character", part.name)
+		}
+		content, _ := writer.CreatePart(part.header()) // A Buffer takes every write.
+		_, _ = content.Write(part.data)
+	}
+	if err := writer.Close(); err != nil {
+		return nil, "", err
+	}
+	return buffer.Bytes(), writer.FormDataContentType(), nil
+}
+
+// formParts puts files last, because some servers read no field that follows one.
+func (b *requestBody) formParts(form object) ([]formPart, error) {
+	var fields, files []formPart
+	for _, name := range sortedKeys(form) {
+		parts, err := b.fields[name].parts(name, form[name])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		for _, part := range parts {
+			if part.filename == "" {
+				fields = append(fields, part)
+			} else {
+				files = append(files, part)
+			}
+		}
+	}
+	return append(fields, files...), nil
+}
+
+// parts writes a field of a multipart form.
+func (f formField) parts(name string, value any) ([]formPart, error) {
+	var parts []formPart
+	if f.style != nil {
+		for _, p := range f.style.pairs(name, value, verbatim) {
+			parts = append(parts, formPart{name: p.name, data: []byte(p.value)})
+		}
+		return parts, nil
+	}
+	for _, item := range f.items(value) {
+		part, err := f.part(name, item)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
+func (f formField) part(name string, item any) (formPart, error) {
+	if f.isFile || looksLikeFile(item) {
+		return f.filePart(name, item)
+	}
+	part := formPart{name: name, data: []byte(f.text(item))}
+	switch {
+	case asObject(item) != nil || asList(item) != nil:
+		part.contentType = sendableType(f.contentType, typeJSON)
+	case f.contentType != "":
+		part.contentType = sendableType(f.contentType, "text/plain")
+	}
+	return part, nil
+}
+
+// looksLikeFile recognizes a file in a field that the document doesn't declare to be one.
+func looksLikeFile(item any) bool {
+	fields := asObject(item)
+	hasContent := fields["base64"] != nil || fields["text"] != nil
+	return fields["filename"] != nil && hasContent
+}
+
+// filePart names a file after its field, unless the input gives a filename.
+func (f formField) filePart(name string, file any) (formPart, error) {
+	data, err := fileBytes(file)
+	if err != nil {
+		return formPart{}, err
+	}
+	fields := asObject(file)
+	return formPart{
+		name:        name,
+		filename:    cmp.Or(asText(fields["filename"]), name),
+		contentType: sendableType(asText(fields["content_type"]), f.contentType),
+		data:        data,
+	}, nil
+}
+
+func (p formPart) header() textproto.MIMEHeader {
+	header := textproto.MIMEHeader{}
+	// mime/multipart quotes the names only in a file's header. Without its filename, that is a field's.
+	disposition := multipart.FileContentDisposition(p.name, p.filename)
+	header.Set("Content-Disposition", strings.TrimSuffix(disposition, `; filename=""`))
+	if p.contentType != "" {
+		header.Set("Content-Type", p.contentType)
+	}
+	return header
+}
