@@ -1,155 +1,110 @@
 package python
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
-	"time"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/sources/internal/auth"
 )
 
-// cancelGrace is how long an abandoned call gets to end. Python can't stop a
-// thread, so a worker with a call that runs on is replaced.
-const cancelGrace = 250 * time.Millisecond
+// maxWorkersPerCall limits how many workers one call tries, if each ends before it takes the call.
+const maxWorkersPerCall = 3
 
-// maxHandovers bounds the workers that one call tries, each having ended before it took the call.
-const maxHandovers = 3
-
+// Call runs one function in the current worker, at most once. Calls run concurrently.
 func (s *source) Call(ctx context.Context, call capability.Call) capability.Result {
-	for range maxHandovers {
-		w, err := s.serving(ctx)
+	for range maxWorkersPerCall {
+		w, err := s.workerForCall(ctx)
 		if err != nil {
 			return auth.Unsent(err)
 		}
-		if result, taken := w.call(ctx, call); taken {
+		if result, ok := w.call(ctx, call); ok {
 			return result
 		}
 	}
-	return capability.Failed(capability.Unsent, capability.ConnectionLost, "the Python worker keeps ending before it takes the call")
+	return capability.Failed(capability.Unsent, capability.ConnectionLost,
+		"the Python worker keeps ending before it takes the call")
 }
 
-// call reports false if the worker has ended, or is ending, without having seen the call.
-func (w *worker) call(ctx context.Context, call capability.Call) (_ capability.Result, taken bool) {
+// call sends a call and waits for its answer. It reports false if the worker has ended, or is
+// ending, without having seen the call. Another worker may then take it.
+func (w *worker) call(ctx context.Context, call capability.Call) (result capability.Result, ok bool) {
 	if !w.acquire() {
 		return capability.Result{}, false
 	}
 	defer w.release()
-	id, answer := w.expect()
-	text, err := encodeCall(id, call)
-	if err == nil {
-		err = ctx.Err()
+
+	id, answer := w.register()
+	req, err := callRequest(id, call)
+	if err != nil {
+		return w.failUnsent(id, err), true
 	}
-	if err == nil {
-		select {
-		case w.requests <- request{id, text}:
-			return w.await(ctx, id, answer)
-		case <-w.gone:
-			return capability.Result{}, false
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		}
+	// Without this check, select might pick the send although ctx has ended.
+	if err := ctx.Err(); err != nil {
+		return w.failUnsent(id, err), true
 	}
-	w.receive(message{ID: id, unsent: true})
-	return capability.Failed(capability.Unsent, capability.CallFailed, "the call was not sent: %v", err), true
+	select {
+	case w.requests <- req:
+		return w.await(ctx, id, answer)
+	case <-w.ended:
+		return capability.Result{}, false
+	case <-ctx.Done():
+		return w.failUnsent(id, context.Cause(ctx)), true
+	}
 }
 
-func (w *worker) expect() (id uint64, answer chan message) {
+// register gives a call its id, and the channel on which its one answer will arrive.
+func (w *worker) register() (id uint64, answer chan message) {
+	answer = make(chan message, 1)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.lastID++
-	w.waiting[w.lastID] = make(chan message, 1)
-	return w.lastID, w.waiting[w.lastID]
+	w.pending[w.lastID] = answer
+	return w.lastID, answer
 }
 
-func encodeCall(id uint64, call capability.Call) ([]byte, error) {
-	var text bytes.Buffer
-	if err := json.NewEncoder(&text).Encode(map[string]any{"id": id, "node": call.Capability}); err != nil {
-		return nil, err
-	}
-	if len(call.Input) == 0 {
-		call.Input = json.RawMessage("{}")
-	}
-	err := json.Compact(&text, call.Input)
-	return append(text.Bytes(), '\n'), err
+// failUnsent forgets a call that was never sent, and returns its result.
+func (w *worker) failUnsent(id uint64, cause error) capability.Result {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.pending, id)
+	return capability.Failed(capability.Unsent, capability.CallFailed, "the call was not sent: %v", cause)
 }
 
-func (w *worker) await(ctx context.Context, id uint64, answer chan message) (_ capability.Result, taken bool) {
+// await waits for the answer to a call that was handed to the writer. Its results are those of call.
+func (w *worker) await(ctx context.Context, id uint64, answer chan message) (result capability.Result, ok bool) {
 	select {
 	case m := <-answer:
-		return w.result(m), !m.unsent
-	case <-w.gone:
+		return w.resultOf(m)
+	case <-w.ended:
 	case <-ctx.Done():
 	}
+	// An answer that has arrived counts, even if the worker or ctx ended at the same time.
 	if len(answer) > 0 {
-		m := <-answer
-		return w.result(m), !m.unsent
+		return w.resultOf(<-answer)
 	}
 	if ctx.Err() != nil {
-		w.abandon(id, answer)
-		return capability.Failed(capability.Unanswered, capability.CallFailed, "the node had not answered: %v", context.Cause(ctx)), true
+		w.cancelInBackground(id, answer)
+		return capability.Failed(capability.Unanswered, capability.CallFailed,
+			"the function had not answered: %v", context.Cause(ctx)), true
 	}
-	return capability.Failed(capability.Unanswered, capability.ConnectionLost, "the Python worker ended during the call: %s", w.ending()), true
+	return capability.Failed(capability.Unanswered, capability.ConnectionLost,
+		"the Python worker ended during the call: %s", w.exitReason()), true
 }
 
-func (w *worker) result(m message) capability.Result {
-	if m.Error == nil {
-		return capability.Result{Outcome: m.Outcome, Output: m.Output}
+// resultOf turns an answer into a result. It reports false if the request could not be written.
+func (w *worker) resultOf(answer message) (result capability.Result, ok bool) {
+	if answer.unsent {
+		return capability.Result{}, false
 	}
-	result := capability.Failed(capability.Answered, m.Error.Code, "%s", w.hide(m.Error.Message))
-	if m.Error.Type != "" {
-		// Strings always encode.
-		result.Error.Data, _ = json.Marshal(map[string]string{"type": m.Error.Type, "traceback": w.hide(m.Error.Traceback)})
+	failure := answer.Error
+	if failure == nil {
+		return capability.Result{Outcome: answer.Outcome, Output: answer.Output}, true
 	}
-	return result
-}
-
-// abandon cancels a call in the background, which takes at most cancelGrace.
-func (w *worker) abandon(id uint64, answer chan message) {
-	doubt := make(chan struct{})
-	w.mu.Lock()
-	earlier := w.doubt
-	w.doubt = doubt
-	w.mu.Unlock()
-	go func() {
-		defer close(doubt)
-		if !w.cancel(id, answer) {
-			w.retire()
-		}
-		if earlier != nil {
-			<-earlier
-		}
-	}()
-}
-
-func (w *worker) cancel(id uint64, answer chan message) (ended bool) {
-	deadline := time.After(cancelGrace)
-	for requests := w.requests; ; {
-		select {
-		case requests <- request{text: fmt.Appendf(nil, "{\"cancel\":%d}\n", id)}:
-			requests = nil
-		case <-answer:
-			return true
-		case <-w.gone:
-			return true
-		case <-deadline:
-			return false
-		}
+	result = capability.Failed(capability.Answered, failure.Code, "%s", w.hide(failure.Message))
+	if failure.Type != "" {
+		data := map[string]string{"type": failure.Type, "traceback": w.hide(failure.Traceback)}
+		result.Error.Data, _ = json.Marshal(data) // Strings always encode.
 	}
-}
-
-// settle waits until the calls abandoned so far are dealt with. One of them may
-// hold the interpreter's lock for ever, and a call sent meanwhile would hang too.
-func (w *worker) settle(ctx context.Context) {
-	w.mu.Lock()
-	doubt := w.doubt
-	w.mu.Unlock()
-	if doubt != nil {
-		select {
-		case <-doubt:
-		case <-ctx.Done():
-		}
-	}
+	return result, true
 }

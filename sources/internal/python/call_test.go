@@ -25,7 +25,7 @@ func TestTheWorkerPersistsAndKeepsValuesExact(t *testing.T) {
 	}
 }
 
-func TestASlowNodeBlocksNoOther(t *testing.T) {
+func TestASlowFunctionBlocksNoOther(t *testing.T) {
 	f := open(t, "testdata", "unruly", nil)
 	slow := f.begin(t.Context(), "wait")
 	var calls sync.WaitGroup
@@ -91,17 +91,17 @@ func TestADeadWorkerIsReplaced(t *testing.T) {
 func TestACallThatNoWorkerTookGoesToTheNext(t *testing.T) {
 	f := open(t, "testdata", "unruly", nil)
 	f.gives("count", `{}`, `{"result":1}`)
-	must(t, f.now().current.process.Stdin.Close())
+	must(t, f.snapshot().worker.process.Stdin.Close())
 	f.gives("count", `{}`, `{"result":1}`)
 }
 
-func TestAHungNodeDoesNotTakeTheSource(t *testing.T) {
+func TestAHungFunctionDoesNotTakeTheSource(t *testing.T) {
 	for _, name := range []string{"wait", "spin"} {
 		t.Run(name, func(t *testing.T) {
 			f := open(t, "testdata", "unruly", nil)
 			ctx, cancel := context.WithCancel(t.Context())
 			hung := f.begin(ctx, name)
-			old := f.now().current
+			old := f.snapshot().worker
 			cancel()
 			failed(t, <-hung, capability.Unanswered, capability.CallFailed)
 			f.gives("count", `{}`, `{"result":1}`)
@@ -110,7 +110,7 @@ func TestAHungNodeDoesNotTakeTheSource(t *testing.T) {
 	}
 }
 
-func TestAnAsyncNodeIsCancelled(t *testing.T) {
+func TestAnAsyncFunctionIsCancelled(t *testing.T) {
 	f := open(t, "testdata", "unruly", nil)
 	ctx, cancel := context.WithCancel(t.Context())
 	hung := f.begin(ctx, "wait_async")
@@ -144,8 +144,8 @@ func TestTheEnvironmentIsMinimalAndSecretsAreHidden(t *testing.T) {
 func ends(t *testing.T, w *worker) {
 	t.Helper()
 	select {
-	case <-w.gone:
-	case <-time.After(patience):
+	case <-w.ended:
+	case <-time.After(testTimeout):
 		t.Fatal("the worker is still running")
 	}
 }

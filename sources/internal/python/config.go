@@ -2,20 +2,19 @@ package python
 
 import (
 	"cmp"
-	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/child"
 	"github.com/wf/wf/sources/internal/settings"
 )
 
+// config is a source's settings. docs/python.md gives their meanings and defaults.
 type config struct {
 	Path     string            `json:"path"`
 	Module   string            `json:"module"`
@@ -25,103 +24,113 @@ type config struct {
 	Reload   bool              `json:"reload"`
 }
 
-// settingError is a failure that the setting at path can mend.
-type settingError struct{ path, message string }
+// settingError is a failure that the user can fix by changing one setting.
+type settingError struct {
+	// path is the setting's JSON Pointer, or "" for the source as a whole.
+	path    string
+	message string
+}
 
 func (e *settingError) Error() string { return e.message }
 
-func blame(path, format string, args ...any) error {
-	return &settingError{path, fmt.Sprintf(format, args...)}
+func settingErrorf(path, format string, args ...any) error {
+	return &settingError{path: path, message: fmt.Sprintf(format, args...)}
 }
 
-func pathOf(err error) string {
+// settingPath returns the JSON Pointer of the setting that caused an error, or "".
+func settingPath(err error) string {
 	if setting, ok := errors.AsType[*settingError](err); ok {
 		return setting.path
 	}
 	return ""
 }
 
-// resolve returns the config with its variables expanded, its defaults filled
-// in, and its paths checked and absolute.
+// check finds the problems that depend neither on the environment nor on the disk.
+func (c config) check() []diag.Diagnostic {
+	isFileName := strings.HasSuffix(c.Module, ".py") || strings.ContainsAny(c.Module, `/\`)
+	if c.Module == "" || isFileName {
+		return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/module",
+			`"module" is %q, and must be a name to import, such as "ops" for ops.py in "path"`, c.Module)}
+	}
+	return nil
+}
+
+// resolve returns a copy of the config with its variables expanded, its defaults filled in, and
+// its paths checked and absolute. Relative paths start at dir.
 func (c config) resolve(dir string) (config, error) {
 	c, err := c.expand()
 	if err != nil {
-		return c, err
+		return config{}, err
 	}
 	c.Registry = cmp.Or(c.Registry, "registry")
 	if !filepath.IsAbs(c.Path) {
-		if c.Path, err = filepath.Abs(filepath.Join(dir, c.Path)); err != nil {
-			return c, err
+		c.Path, err = filepath.Abs(filepath.Join(dir, c.Path))
+		if err != nil {
+			return config{}, err
 		}
 	}
-	if info, err := os.Stat(c.Path); err != nil || !info.IsDir() {
-		return c, blame("/path", "the path %s is not a directory", c.Path)
+	if !isDir(c.Path) {
+		return config{}, settingErrorf("/path", "the path %s is not a directory", c.Path)
 	}
-	c.Python, err = child.Find(child.Spec{Command: cmp.Or(c.Python, defaultInterpreter(c.Path)), Dir: dir, Env: c.Env})
+	interpreter := cmp.Or(c.Python, defaultInterpreter(c.Path))
+	c.Python, err = child.Find(child.Spec{Command: interpreter, Dir: dir, Env: c.Env})
 	if err != nil {
-		return c, blame("/python", `no Python interpreter: %v; "python" names the one to use`, err)
+		return config{}, settingErrorf("/python", `no Python interpreter: %v; "python" names the one to use`, err)
 	}
 	return c, nil
 }
 
+// expand returns a copy of the config with each ${VAR} replaced. The copy has an Env of its own,
+// which includes wf's defaults.
 func (c config) expand() (config, error) {
-	var failure error
-	expand := func(path, value string) string {
-		value, err := settings.Expand(value)
-		if err != nil && failure == nil {
-			failure = blame(path, "%v", err)
-		}
-		return value
-	}
 	env := map[string]string{"PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-	for name, value := range c.Env {
-		env[name] = expand("/env/"+name, value)
+	for name, written := range c.Env {
+		value, err := settings.Expand(written)
+		if err != nil {
+			return config{}, settingErrorf("/env/"+name, "%v", err)
+		}
+		env[name] = value
 	}
-	c.Path, c.Module = expand("/path", c.Path), expand("/module", c.Module)
-	c.Registry, c.Python = expand("/registry", c.Registry), expand("/python", c.Python)
 	c.Env = env
-	return c, failure
+
+	texts := []struct {
+		path  string
+		value *string
+	}{
+		{path: "/path", value: &c.Path},
+		{path: "/module", value: &c.Module},
+		{path: "/registry", value: &c.Registry},
+		{path: "/python", value: &c.Python},
+	}
+	for _, setting := range texts {
+		value, err := settings.Expand(*setting.value)
+		if err != nil {
+			return config{}, settingErrorf(setting.path, "%v", err)
+		}
+		*setting.value = value
+	}
+	return c, nil
 }
 
-// defaultInterpreter prefers a .venv in root, then one next to it. A .venv that
-// has lost its interpreter is still chosen, so that the error names it.
+// defaultInterpreter prefers a .venv in root, then one next to root, then the Python on PATH.
+// A .venv that has lost its interpreter is still chosen, so that the error names it.
 func defaultInterpreter(root string) string {
-	inVenv, onPath := "bin/python", "python3"
+	inVenv := "bin/python"
+	onPath := "python3"
 	if runtime.GOOS == "windows" {
-		inVenv, onPath = "Scripts/python.exe", "python"
+		inVenv = "Scripts/python.exe"
+		onPath = "python"
 	}
 	for _, dir := range []string{root, filepath.Dir(root)} {
-		if info, err := os.Stat(filepath.Join(dir, ".venv")); err == nil && info.IsDir() {
-			return filepath.Join(dir, ".venv", inVenv)
+		venv := filepath.Join(dir, ".venv")
+		if isDir(venv) {
+			return filepath.Join(venv, inVenv)
 		}
 	}
 	return onPath
 }
 
-//go:embed py/*.py
-var embedded embed.FS
-
-// arguments runs py/wf_boot.py, which reads the other modules from its input.
-func arguments() []string {
-	return []string{"-B", "-u", "-c", modules()["wf_boot"]}
-}
-
-// modules returns the worker's source code by module name.
-func modules() map[string]string {
-	code := map[string]string{}
-	entries, _ := fs.ReadDir(embedded, "py") // Embedded files can't fail to be read.
-	for _, entry := range entries {
-		text, _ := embedded.ReadFile("py/" + entry.Name())
-		code[strings.TrimSuffix(entry.Name(), ".py")] = string(text)
-	}
-	return code
-}
-
-// greeting is the first line that a worker reads.
-func (c config) greeting(maxValueBytes int, pinned []file) ([]byte, error) {
-	line, err := json.Marshal(map[string]any{
-		"modules": modules(), "root": c.Path, "module": c.Module, "registry": c.Registry,
-		"max_value_bytes": maxValueBytes, "pinned": pinned,
-	})
-	return append(line, '\n'), err
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

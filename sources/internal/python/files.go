@@ -6,19 +6,21 @@ import (
 	"slices"
 )
 
-// file is one of the project's modules, as a worker read it.
-type file struct {
+// moduleFile is one of the project's modules, as a worker read it.
+type moduleFile struct {
 	Module string `json:"module"`
 	Path   string `json:"path"`
 	Source []byte `json:"source"`
-	// Missing marks a place where a failed import looked.
+	// Missing marks a place where a failed import looked, so that creating the file is a change.
 	Missing bool `json:"missing,omitempty"`
 }
 
-// changed compares contents, for a save can keep both a file's size and its time.
-func changed(files []file) bool {
-	return slices.ContainsFunc(files, func(f file) bool {
-		source, err := os.ReadFile(f.Path)
-		return (err != nil) != f.Missing || !bytes.Equal(source, f.Source)
-	})
+// hasChanged reports whether the file on disk differs from what the worker read. It compares
+// contents, because a save can keep both a file's size and its time.
+func (f moduleFile) hasChanged() bool {
+	source, err := os.ReadFile(f.Path)
+	isMissing := err != nil
+	return isMissing != f.Missing || !bytes.Equal(source, f.Source)
 }
+
+func anyChanged(files []moduleFile) bool { return slices.ContainsFunc(files, moduleFile.hasChanged) }

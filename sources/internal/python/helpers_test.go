@@ -26,8 +26,8 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const (
-	testLimit = 1 << 20
-	patience  = 2 * time.Minute
+	testLimit   = 1 << 20
+	testTimeout = 2 * time.Minute
 )
 
 type object = map[string]any
@@ -84,17 +84,17 @@ func (f fixture) contract(name string) capability.Capability {
 			return c
 		}
 	}
-	f.t.Fatalf("no node %s: %v", name, f.list().Diagnostics)
+	f.t.Fatalf("no function %s: %v", name, f.list().Diagnostics)
 	return capability.Capability{}
 }
 
 func (f fixture) call(name, input string) capability.Result {
-	ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(f.t.Context(), testTimeout)
 	defer cancel()
 	return f.Call(ctx, capability.Call{Capability: name, Input: json.RawMessage(input)})
 }
 
-// output makes a call that succeeds, and holds both its ends to the node's schemas.
+// output makes a call that succeeds, and holds both its ends to the function's schemas.
 func (f fixture) output(name, input string) string {
 	f.t.Helper()
 	result := f.call(name, input)
@@ -111,7 +111,7 @@ func (f fixture) gives(name, input, want string) {
 	sameJSON(f.t, f.output(name, input), want)
 }
 
-// begin makes a call in the background, and returns once the node prints "waiting".
+// begin makes a call in the background, and returns once the function prints "waiting".
 func (f fixture) begin(ctx context.Context, name string) <-chan capability.Result {
 	f.t.Helper()
 	result := make(chan capability.Result, 1)
@@ -122,7 +122,7 @@ func (f fixture) begin(ctx context.Context, name string) <-chan capability.Resul
 
 func (f fixture) logs(text string) {
 	f.t.Helper()
-	for deadline := time.After(patience); ; {
+	for deadline := time.After(testTimeout); ; {
 		all, grew := f.log.read()
 		if strings.Contains(all, text) {
 			return

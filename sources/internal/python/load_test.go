@@ -45,7 +45,7 @@ func TestRefresh(t *testing.T) {
 	dir := project(t)
 	f := open(t, dir, "ops", nil)
 	inFlight := f.begin(t.Context(), "slow")
-	old := f.now().current
+	old := f.snapshot().worker
 	save(t, dir, "helper.py", "VERSION = 2\n")
 	f.gives("version", `{}`, `{"result":1}`)
 	must(t, f.Refresh(t.Context()))
@@ -74,12 +74,12 @@ func TestRefresh(t *testing.T) {
 	}
 }
 
-func TestAHungNodeSparesTheCallsBesideIt(t *testing.T) {
+func TestAHungFunctionSparesTheCallsBesideIt(t *testing.T) {
 	dir := project(t)
 	save(t, dir, "ops.py", versioned+"def hang():\n    print('hanging')\n    time.sleep(3600)\nregistry.append(hang)\n")
 	f := open(t, dir, "ops", nil)
 	beside := f.begin(t.Context(), "slow")
-	old := f.now().current
+	old := f.snapshot().worker
 	ctx, cancel := context.WithCancel(t.Context())
 	hung := make(chan capability.Result, 1)
 	go func() { hung <- f.Call(ctx, capability.Call{Capability: "hang"}) }()
@@ -102,7 +102,7 @@ func TestReload(t *testing.T) {
 	save(t, dir, "helper.py", "from later import VERSION\n")
 	contains(t, fmt.Sprint(f.list().Diagnostics), "helper.py:1", "No module named 'later'")
 	f.gives("version", `{}`, `{"result":2}`)
-	if f.outdated() {
+	if f.needsLoad() {
 		t.Error("a broken edit would be tried again before it changes")
 	}
 	save(t, dir, "later.py", "VERSION = 3\n")
@@ -112,7 +112,7 @@ func TestReload(t *testing.T) {
 	f.gives("added", `{}`, `{"result":4}`)
 }
 
-func TestANodeThatIsInNoListIsReported(t *testing.T) {
+func TestAFunctionThatIsInNoListIsReported(t *testing.T) {
 	dir := t.TempDir()
 	save(t, dir, "other.py", "from wf_authoring import node\n@node\ndef imported() -> int: return 1\n")
 	save(t, dir, "ops.py", `from wf_authoring import node
@@ -127,7 +127,7 @@ def helper() -> int: return 1
 registry, admin = [listed], [elsewhere]
 `)
 	found := open(t, dir, "ops", nil).list().Diagnostics
-	if len(found) != 1 || found[0].Message != "the node forgotten is left out: add it to ops.registry" {
+	if len(found) != 1 || found[0].Message != "the function forgotten is left out: add it to ops.registry" {
 		t.Errorf("got %v", found)
 	}
 }

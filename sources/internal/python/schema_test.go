@@ -32,10 +32,10 @@ func TestContracts(t *testing.T) {
 	}
 }
 
-func TestANodeThatCannotBeMappedHidesNoOther(t *testing.T) {
+func TestAFunctionThatCannotBeMappedHidesNoOther(t *testing.T) {
 	listing := open(t, "testdata", "typed", nil).list()
 	if len(listing.Capabilities) != 11 || len(listing.Diagnostics) != 3 {
-		t.Fatalf("%d nodes, and %v", len(listing.Capabilities), listing.Diagnostics)
+		t.Fatalf("%d functions, and %v", len(listing.Capabilities), listing.Diagnostics)
 	}
 	contains(t, listing.Diagnostics[0].Message, "unmappable", "connection: the type socket has no JSON form")
 	contains(t, listing.Diagnostics[1].Message, "misspelt", "'Nope' is not defined")

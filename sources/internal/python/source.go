@@ -1,8 +1,3 @@
-// Package python serves a project's Python functions from a worker process.
-//
-// A worker keeps the code that it started with. New code gets a new worker, and
-// the old one ends after its last call. A worker that crashed or hung is replaced
-// by one that is handed the same code, whatever is on disk by then.
 package python
 
 import (
@@ -10,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
@@ -24,144 +18,183 @@ import (
 
 var errClosed = errors.New("the source is closed")
 
+// These are the reasons to start a worker. Callers with the same reason share one start.
+const (
+	startToLoad    = "load"
+	startToRefresh = "refresh"
+	startToReplace = "replace"
+)
+
+// source serves the functions of one Python module. It is safe for concurrent use.
 type source struct {
 	setup  family.Setup
 	config config
-	hide   func(string) string
+	// hide takes secrets out of a text.
+	hide func(string) string
 
-	// life ends at Close, and every worker with it.
-	life    context.Context
-	end     context.CancelCauseFunc
+	// lifetime ends at Close, and every worker with it.
+	lifetime context.Context
+	stop     context.CancelCauseFunc
+	// workers counts the goroutines that own a process, so that Close can wait for them.
 	workers sync.WaitGroup
-	flights singleflight.Group
-	// starting is held while a worker starts.
+
+	// starts joins the callers that need a new worker for the same reason.
+	starts singleflight.Group
+	// starting is held while a worker starts, which may take minutes. Only its holder changes state.
 	starting sync.Mutex
 
+	// mu guards state, and is only ever held briefly.
 	mu    sync.Mutex
 	state state
 }
 
-// state is replaced whole, by the holder of source.starting.
+// state is what a source has loaded. It is replaced as a whole.
 type state struct {
-	// current has the last good code. It stays here after its process has ended.
-	current *worker
-	nodes   *loaded
-	listing *capability.Listing
-	// broken says why the code on disk failed to load, and tried what was read of it.
-	broken error
-	tried  []file
+	// worker has the last good code, and is nil until some code has loaded. It stays here after
+	// its process has ended, because its replacement needs its files.
+	worker   *worker
+	imported *importResult
+	listing  *capability.Listing
+
+	// loadErr says why the code on disk failed to load, and failedFiles what was read of that code.
+	loadErr     error
+	failedFiles []moduleFile
 }
 
-// New makes a source of the python family.
+// New makes a source of the python family. It checks the settings, but starts no worker.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
 	s := &source{setup: setup, hide: setup.Auth.Hide}
-	if problems := append(jsonfile.Decode(setup.Settings, &s.config), setup.Auth.Expect(auth.Program)...); len(problems) > 0 {
+	problems := jsonfile.Decode(setup.Settings, &s.config)
+	problems = append(problems, setup.Auth.Expect(auth.Program)...)
+	if len(problems) == 0 {
+		problems = s.config.check()
+	}
+	if len(problems) > 0 {
 		return nil, problems
 	}
-	if module := s.config.Module; module == "" || strings.HasSuffix(module, ".py") || strings.ContainsAny(module, `/\`) {
-		return nil, []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/module",
-			`"module" is %q, and must be a name to import, such as "ops" for ops.py in "path"`, module)}
-	}
 	s.setup.Logger = cmp.Or(setup.Logger, slog.New(slog.DiscardHandler)).With("source", setup.ID)
-	s.life, s.end = context.WithCancelCause(context.Background())
+	s.lifetime, s.stop = context.WithCancelCause(context.Background())
 	return s, nil
 }
 
-func (s *source) now() state {
+func (s *source) snapshot() state {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.state
 }
 
+// List returns a capability for each function. It loads the code at the first use, and with
+// "reload" after each edit. If an edit doesn't load, it lists the last good code with a warning.
 func (s *source) List(ctx context.Context) (*capability.Listing, error) {
 	if _, err := s.setup.Auth.Resolve(ctx); err != nil {
 		return nil, err
 	}
-	err := s.startIf(ctx, "load", s.outdated, s.load)
-	if listing := s.now().listing; listing != nil && s.life.Err() == nil && (err == nil || ctx.Err() == nil) {
-		return listing, nil
+	err := s.startIf(ctx, startToLoad, s.needsLoad, s.load)
+	if err != nil && ctx.Err() != nil {
+		return nil, err // The caller has stopped waiting, so the last listing may be out of date.
 	}
-	return nil, cmp.Or(err, errClosed)
+	listing := s.snapshot().listing
+	if listing == nil || s.isClosed() {
+		return nil, cmp.Or(err, errClosed)
+	}
+	return listing, nil
 }
 
-// outdated reports whether the code must be read from disk.
-func (s *source) outdated() bool {
-	switch state := s.now(); {
-	case state.current == nil:
+// needsLoad reports whether the code must be read from disk.
+func (s *source) needsLoad() bool {
+	current := s.snapshot()
+	switch {
+	case current.worker == nil:
 		return true
 	case !s.config.Reload:
 		return false
-	case state.broken != nil:
-		return changed(state.tried)
+	case current.loadErr != nil:
+		return anyChanged(current.failedFiles)
 	default:
-		return changed(state.current.files())
+		return anyChanged(current.worker.files())
 	}
 }
 
 // Refresh loads the code on disk. If that fails, the last good code keeps serving.
 func (s *source) Refresh(ctx context.Context) error {
-	s.flights.Forget("refresh") // One under way may have read the files too early.
-	return s.startIf(ctx, "refresh", func() bool { return true }, s.load)
+	// A refresh that is under way may have read the files before the caller's edit, so don't join it.
+	s.starts.Forget(startToRefresh)
+	return s.startIf(ctx, startToRefresh, func() bool { return true }, s.load)
 }
 
-// serving returns the worker for a new call, and starts one if it must.
-func (s *source) serving(ctx context.Context) (*worker, error) {
+// workerForCall returns the worker that a new call should go to, and starts one if it must.
+// That worker may still be retired before it gets the call.
+func (s *source) workerForCall(ctx context.Context) (*worker, error) {
 	if _, err := s.List(ctx); err != nil {
 		return nil, err
 	}
-	s.now().current.settle(ctx)
-	if w := s.now().current; s.setup.Auth.Outdated(ctx, w.credential) {
-		w.retire()
+	s.snapshot().worker.waitForCancellations(ctx)
+
+	// The credential is in the worker's environment, so a new one needs a new process.
+	current := s.snapshot().worker
+	if s.setup.Auth.Outdated(ctx, current.credential) {
+		current.retire()
 	}
-	err := s.startIf(ctx, "restart", func() bool { return s.now().current.isRetired() }, s.restart)
-	return s.now().current, err
+	isRetired := func() bool { return s.snapshot().worker.isRetired() }
+	if err := s.startIf(ctx, startToReplace, isRetired, s.replaceWorker); err != nil {
+		return nil, err
+	}
+	return s.snapshot().worker, nil
 }
 
-// startIf runs start once for all who need it at the same time. It goes on when
-// ctx ends, so that impatient callers can't keep a slow import from finishing.
-func (s *source) startIf(ctx context.Context, key string, needed func() bool, start func() error) error {
+// startIf runs start if it is needed, once for all who ask for the same reason at the same time.
+// The start goes on when ctx ends. Otherwise, callers with short timeouts could keep a slow
+// import from ever finishing.
+func (s *source) startIf(ctx context.Context, reason string, needed func() bool, start func() error) error {
 	if !needed() {
 		return nil
 	}
-	flight := s.flights.DoChan(key, func() (any, error) {
+	done := s.starts.DoChan(reason, func() (any, error) {
 		s.starting.Lock()
 		defer s.starting.Unlock()
+		// A start for another reason may have done the work meanwhile.
 		if !needed() {
 			return nil, nil
 		}
 		return nil, start()
 	})
 	select {
-	case result := <-flight:
+	case result := <-done:
 		return result.Err
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
-// Validate imports the code in a worker of its own. If the credential is not at
-// hand, that may be why an import fails, which is then only a warning.
+// Validate imports the code in a worker of its own. If the credential is not available, it
+// imports without it. A failure is then only a warning, because that may be its cause.
 func (s *source) Validate(ctx context.Context) []diag.Diagnostic {
 	trial := &source{setup: s.setup, config: s.config, hide: s.hide}
-	trial.life, trial.end = context.WithCancelCause(s.life)
+	trial.lifetime, trial.stop = context.WithCancelCause(s.lifetime)
 	defer trial.Close()
-	report, aside := diag.Problem, ""
-	if s.setup.Auth.Check(ctx) != nil {
+	lacksCredential := s.setup.Auth.Check(ctx) != nil
+	if lacksCredential {
 		trial.setup.Auth, _ = auth.New(nil, nil)
-		report, aside = diag.Warning, "without its credential: "
 	}
+
 	listing, err := trial.List(ctx)
-	if err != nil {
-		return []diag.Diagnostic{report(diag.InvalidConfig, pathOf(err), "%s%v", aside, err)}
+	if err == nil {
+		return listing.Diagnostics
 	}
-	return listing.Diagnostics
+	if lacksCredential {
+		return []diag.Diagnostic{diag.Warning(diag.InvalidConfig, settingPath(err), "without its credential: %v", err)}
+	}
+	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, settingPath(err), "%v", err)}
 }
 
-// Close ends every worker, and with them the calls in flight.
+// Close ends every worker, and with them the calls in flight. It waits for the processes to end.
 func (s *source) Close() error {
-	s.end(errClosed)
+	s.stop(errClosed)
+	// A start that is under way may still add a worker.
 	s.starting.Lock()
 	defer s.starting.Unlock()
 	s.workers.Wait()
 	return nil
 }
+
+func (s *source) isClosed() bool { return s.lifetime.Err() != nil }

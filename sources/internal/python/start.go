@@ -12,128 +12,163 @@ import (
 	"github.com/wf/wf/sources/internal/child"
 )
 
+// The methods in this file run while source.starting is held.
+
+// importTimeout is generous, because some libraries take very long to import.
 const importTimeout = 2 * time.Minute
 
-// load starts a worker on the code that is on disk.
+// load starts a worker on the code that is on disk. If that fails, the current worker stays.
 func (s *source) load() error {
-	next := s.now()
-	w, nodes, err := s.start(nil)
-	next.broken, next.tried = err, nil
-	switch {
-	case err == nil:
-		next.current, next.nodes = w, nodes
-	case w != nil:
-		next.tried = w.files()
+	w, err := s.launch(nil)
+	if err != nil {
+		s.recordLoadFailure(err, nil)
+		return err
 	}
-	if err != nil && next.current != nil && s.life.Err() == nil {
+	imported, err := s.awaitImport(w)
+	if err != nil {
+		w.retire()
+		s.recordLoadFailure(err, w.files())
+		return err
+	}
+
+	next := s.snapshot()
+	next.worker = w
+	next.imported = imported
+	next.loadErr = nil
+	next.failedFiles = nil
+	s.setState(next)
+	return nil
+}
+
+// recordLoadFailure keeps the files that were read, so that only another edit leads to another try.
+func (s *source) recordLoadFailure(err error, files []moduleFile) {
+	next := s.snapshot()
+	next.loadErr = err
+	next.failedFiles = files
+	if next.worker != nil && !s.isClosed() {
 		s.setup.Logger.Warn("the edited code doesn't load; the last good code is serving", "error", err)
 	}
-	s.publish(next)
-	return err
+	s.setState(next)
 }
 
-// restart starts a worker on the code of the one that has ended.
-func (s *source) restart() (err error) {
-	next := s.now()
-	if next.current, next.nodes, err = s.start(next.current.files()); err == nil {
-		s.publish(next)
+// replaceWorker starts a worker on the code of the one that is retired, and not on the code on disk.
+func (s *source) replaceWorker() error {
+	next := s.snapshot()
+	w, err := s.launch(next.worker.files())
+	if err != nil {
+		return err
 	}
-	return err
+	imported, err := s.awaitImport(w)
+	if err != nil {
+		w.retire()
+		return err
+	}
+	next.worker = w
+	next.imported = imported
+	s.setState(next)
+	return nil
 }
 
-func (s *source) publish(next state) {
-	if next.nodes != nil {
-		if listing := s.describe(next); !reflect.DeepEqual(listing, next.listing) {
+// setState gives a state its listing and makes it the current one. It retires the worker that is replaced.
+func (s *source) setState(next state) {
+	if next.imported != nil {
+		// An equal listing keeps its pointer, which tells the catalog that nothing has changed.
+		listing := s.listingOf(next)
+		if !reflect.DeepEqual(listing, next.listing) {
 			next.listing = listing
 		}
 	}
 	s.mu.Lock()
-	previous := s.state.current
+	previous := s.state.worker
 	s.state = next
 	s.mu.Unlock()
-	if previous != nil && previous != next.current {
+	if previous != nil && previous != next.worker {
 		previous.retire()
 	}
 }
 
-func (s *source) describe(state state) *capability.Listing {
-	listing := &capability.Listing{Capabilities: state.nodes.Capabilities}
-	if state.broken != nil {
-		listing.Diagnostics = append(listing.Diagnostics,
-			diag.Warning(diag.InvalidConfig, pathOf(state.broken), "the last good code is serving: %v", state.broken))
+func (s *source) listingOf(loaded state) *capability.Listing {
+	var warnings []diag.Diagnostic
+	if err := loaded.loadErr; err != nil {
+		warning := diag.Warning(diag.InvalidConfig, settingPath(err), "the last good code is serving: %v", err)
+		warnings = append(warnings, warning)
 	}
-	for _, reason := range state.nodes.LeftOut {
-		listing.Diagnostics = append(listing.Diagnostics, diag.Warning(diag.CapabilityMissing, "/registry", "%s", s.hide(reason)))
+	for _, reason := range loaded.imported.LeftOut {
+		warnings = append(warnings, diag.Warning(diag.CapabilityMissing, "/registry", "%s", s.hide(reason)))
 	}
-	return listing
+	return &capability.Listing{Capabilities: loaded.imported.Capabilities, Diagnostics: warnings}
 }
 
-// start returns a worker that has imported the module, taking the pinned files
-// in place of those on disk. A worker returned beside an error is retired.
-func (s *source) start(pinned []file) (*worker, *loaded, error) {
-	if s.life.Err() != nil {
-		return nil, nil, context.Cause(s.life)
+// launch starts a worker, which then imports the module. It takes the pinned files in place of
+// those on disk.
+func (s *source) launch(pinned []moduleFile) (*worker, error) {
+	if s.isClosed() {
+		return nil, context.Cause(s.lifetime)
 	}
-	credential, err := s.setup.Auth.Resolve(s.life)
-	if err != nil {
-		return nil, nil, err
-	}
-	w, err := s.launch(pinned, credential)
-	if err != nil {
-		return nil, nil, blame(pathOf(err), "%s", s.hide(err.Error()))
-	}
-	nodes, err := s.imported(w)
-	if err != nil {
-		w.retire()
-	}
-	return w, nodes, err
-}
-
-func (s *source) launch(pinned []file, credential *auth.Credential) (*worker, error) {
-	c, err := s.config.resolve(s.setup.Dir)
+	credential, err := s.setup.Auth.Resolve(s.lifetime)
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(c.Env, credential.Env)
-	greeting, err := c.greeting(s.setup.MaxValueBytes, pinned)
+	w, err := s.startProcess(pinned, credential)
+	if err != nil {
+		// The message may quote a setting whose value came from a variable.
+		return nil, settingErrorf(settingPath(err), "%s", s.hide(err.Error()))
+	}
+	return w, nil
+}
+
+func (s *source) startProcess(pinned []moduleFile, credential *auth.Credential) (*worker, error) {
+	resolved, err := s.config.resolve(s.setup.Dir)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(resolved.Env, credential.Env)
+	setupLine, err := encodeSetup(resolved, s.setup.MaxValueBytes, pinned)
 	if err != nil {
 		return nil, err
 	}
 	process, err := child.Start(child.Spec{
-		Command: c.Python, Args: arguments(), Dir: c.Path, Env: c.Env,
-		Hide: s.hide, OnStderr: func(line string) { s.setup.Logger.Info(line) },
+		Command:  resolved.Python,
+		Args:     interpreterArgs(),
+		Dir:      resolved.Path,
+		Env:      resolved.Env,
+		Hide:     s.hide,
+		OnStderr: func(line string) { s.setup.Logger.Info(line) },
 	})
 	if err != nil {
-		return nil, blame("/python", "%v", err)
+		return nil, settingErrorf("/python", "%v", err)
 	}
-	w := newWorker(process, s.hide)
-	w.credential = credential
-	s.workers.Go(func() { w.run(s.life, greeting, s.setup.Logger) })
+	w := newWorker(process, credential, s.hide)
+	s.workers.Go(func() { w.run(s.lifetime, setupLine, s.setup.Logger) })
 	return w, nil
 }
 
-func (s *source) imported(w *worker) (*loaded, error) {
-	var nodes *loaded
+// awaitImport returns the functions of a new worker. After an error, the caller must retire the worker.
+func (s *source) awaitImport(w *worker) (*importResult, error) {
+	var imported *importResult
 	select {
-	case nodes = <-w.loaded:
-	case <-w.gone:
-		if len(w.loaded) == 0 {
-			return nil, blame("", "Python ended before it had imported %s: %s", s.config.Module, w.ending())
+	case imported = <-w.imported:
+	case <-w.ended:
+		// A worker ends right after it has reported a failed import, so both may be ready.
+		if len(w.imported) == 0 {
+			return nil, settingErrorf("", "Python ended before it had imported %s: %s", s.config.Module, w.exitReason())
 		}
-		nodes = <-w.loaded
+		imported = <-w.imported
 	case <-time.After(importTimeout):
-		return nil, blame("/module", "importing %s took more than %v", s.config.Module, importTimeout)
-	case <-s.life.Done():
-		return nil, context.Cause(s.life)
+		return nil, settingErrorf("/module", "importing %s took more than %v", s.config.Module, importTimeout)
+	case <-s.lifetime.Done():
+		return nil, context.Cause(s.lifetime)
 	}
-	if nodes.Error != "" {
-		return nil, blame(nodes.Setting, "%s", s.hide(nodes.Error))
+	if imported.Error != "" {
+		return nil, settingErrorf(imported.Setting, "%s", s.hide(imported.Error))
 	}
-	// A default or a description may have been made from the environment.
-	for i := range nodes.Capabilities {
-		c, hide := &nodes.Capabilities[i], s.setup.Auth.HideOutput
-		c.InputSchema, c.OutputSchema = hide(c.InputSchema), hide(c.OutputSchema)
+
+	// A default or a description may have been made from a secret in the environment.
+	for i := range imported.Capabilities {
+		c := &imported.Capabilities[i]
+		c.InputSchema = s.setup.Auth.HideOutput(c.InputSchema)
+		c.OutputSchema = s.setup.Auth.HideOutput(c.OutputSchema)
 		c.Description = s.setup.Auth.HideSecrets(c.Description)
 	}
-	return nodes, nil
+	return imported, nil
 }

@@ -10,104 +10,96 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/child"
 )
 
-// message is one line from a worker; py/wf_worker.py describes the protocol.
-type message struct {
-	File   *file       `json:"file"`
-	Loaded *loaded     `json:"loaded"`
-	ID     uint64      `json:"id"`
-	Error  *raisedInfo `json:"error"`
+const readBufferBytes = 64 << 10
 
-	Outcome string          `json:"outcome"`
-	Output  json.RawMessage `json:"output"`
-	// unsent stands in for the answer to a request that could not be written.
-	unsent bool
-}
-
-// loaded is the end of a worker's import: its nodes, or an Error.
-type loaded struct {
-	Capabilities []capability.Capability `json:"capabilities"`
-	LeftOut      []string                `json:"left_out"`
-	Error        string                  `json:"error"`
-	Setting      string                  `json:"setting"`
-}
-
-type raisedInfo struct {
-	Code      string `json:"code"`
-	Message   string `json:"message"`
-	Type      string `json:"type"`
-	Traceback string `json:"traceback"`
-}
-
-// request is written whole, or the worker never acts on it.
-type request struct {
-	id   uint64 // Zero if no answer is expected.
-	text []byte
-}
-
-// worker is one Python process, which serves one version of the code.
+// worker is one Python process, which serves one version of the code. One goroutine reads its
+// output and one writes its input; run owns both. Its other methods are safe for concurrent use.
 type worker struct {
 	process *child.Process
-	hide    func(string) string
-	// credential is in its environment.
+	// credential is the one in the process's environment.
 	credential *auth.Credential
-	requests   chan request
-	loaded     chan *loaded
-	// gone is closed once the process has ended and all its answers are delivered.
-	gone chan struct{}
+	hide       func(string) string
 
-	mu      sync.Mutex
-	lastID  uint64
-	waiting map[uint64]chan message
-	read    []file
-	users   int
+	// requests has no buffer, so a request that wasn't received has certainly not been written.
+	requests chan request
+	// imported gets one value, when the import is over.
+	imported chan *importResult
+	// ended is closed once the process has ended and all its answers are delivered.
+	ended chan struct{}
+
+	// mu guards the fields below.
+	mu     sync.Mutex
+	lastID uint64
+	// pending has a channel for the answer to each call that has none yet, by id.
+	pending   map[uint64]chan message
+	filesRead []moduleFile
+	// callers counts the calls that someone still waits for.
+	callers int
 	retired bool
-	// doubt is closed once the latest abandoned call has ended, or has retired the worker.
-	doubt chan struct{}
+	// cancellationsDone is closed once every cancelled call has ended, or has retired the worker.
+	// It is nil before the first cancellation.
+	cancellationsDone chan struct{}
 }
 
-func newWorker(process *child.Process, hide func(string) string) *worker {
+func newWorker(process *child.Process, credential *auth.Credential, hide func(string) string) *worker {
 	return &worker{
-		process: process, hide: hide, requests: make(chan request), loaded: make(chan *loaded, 1),
-		gone: make(chan struct{}), waiting: map[uint64]chan message{},
+		process:    process,
+		credential: credential,
+		hide:       hide,
+		requests:   make(chan request),
+		imported:   make(chan *importResult, 1),
+		ended:      make(chan struct{}),
+		pending:    map[uint64]chan message{},
 	}
 }
 
-// run serves until the process ends or ctx does.
-func (w *worker) run(ctx context.Context, greeting []byte, logger *slog.Logger) {
-	defer close(w.gone)
-	defer context.AfterFunc(ctx, w.process.Stop)()
-	var writing sync.WaitGroup
-	writing.Go(func() { w.write(greeting) })
-	for reader := bufio.NewReaderSize(w.process.Stdout, 64<<10); ; {
-		line, err := reader.ReadBytes('\n')
-		if err != nil {
-			break
-		}
-		var m message
-		if json.Unmarshal(line, &m) == nil {
-			w.receive(m)
-		} else if line = bytes.TrimSpace(line); len(line) > 0 {
-			logger.Info(w.hide(string(line))) // A wrapper script spoke before Python did.
-		}
-	}
+// run talks to the process until it has ended. The end of ctx stops the process.
+func (w *worker) run(ctx context.Context, setupLine []byte, logger *slog.Logger) {
+	defer close(w.ended)
+	stopWatching := context.AfterFunc(ctx, w.process.Stop)
+	defer stopWatching()
+
+	var writer sync.WaitGroup
+	writer.Go(func() { w.writeRequests(setupLine) })
+	w.readMessages(logger)
 	w.retire()
 	w.process.Stop()
-	writing.Wait()
+	writer.Wait()
 }
 
-func (w *worker) write(greeting []byte) {
-	_, _ = w.process.Stdin.Write(greeting) // If this fails, the process's end says why.
+// readMessages returns when the process's output ends.
+func (w *worker) readMessages(logger *slog.Logger) {
+	reader := bufio.NewReaderSize(w.process.Stdout, readBufferBytes)
+	for {
+		line, err := reader.ReadBytes('\n')
+		if err != nil {
+			return
+		}
+		var m message
+		if err := json.Unmarshal(line, &m); err == nil {
+			w.deliver(m)
+			continue
+		}
+		// Any other line was printed before Python took over the output, as by a wrapper script.
+		if text := bytes.TrimSpace(line); len(text) > 0 {
+			logger.Info(w.hide(string(text)))
+		}
+	}
+}
+
+// writeRequests returns when the process has ended.
+func (w *worker) writeRequests(setupLine []byte) {
+	_, _ = w.process.Stdin.Write(setupLine) // If this fails, the way the process ends says why.
 	for {
 		select {
-		case r := <-w.requests:
-			if _, err := w.process.Stdin.Write(r.text); err != nil {
+		case req := <-w.requests:
+			if _, err := w.process.Stdin.Write(req.text); err != nil {
 				w.retire()
-				w.receive(message{ID: r.id, unsent: true})
+				w.deliver(message{ID: req.id, unsent: true})
 			}
 		case <-w.process.Done():
 			return
@@ -115,60 +107,72 @@ func (w *worker) write(greeting []byte) {
 	}
 }
 
-func (w *worker) receive(m message) {
+// deliver hands a message to whoever waits for it. It doesn't block, because each channel has
+// space for the one value that it ever gets.
+func (w *worker) deliver(m message) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
 	case m.File != nil:
-		w.read = append(w.read, *m.File)
+		w.filesRead = append(w.filesRead, *m.File)
 	case m.Loaded != nil:
-		w.loaded <- m.Loaded
-	case w.waiting[m.ID] != nil:
-		w.waiting[m.ID] <- m
-		delete(w.waiting, m.ID)
+		w.imported <- m.Loaded
+	case w.pending[m.ID] != nil:
+		w.pending[m.ID] <- m
+		delete(w.pending, m.ID)
 	}
 }
 
-// files returns the project's modules that the worker has imported so far.
-func (w *worker) files() []file {
+// files returns the project's modules that the worker has imported so far. A function may
+// import more of them later.
+func (w *worker) files() []moduleFile {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.Clip(w.read)
+	return slices.Clip(w.filesRead)
 }
 
-// ending says how the process ended. It is called once gone is closed.
-func (w *worker) ending() string {
-	how := "exit status 0"
+// exitReason says how the process ended. It may be called only after ended is closed.
+func (w *worker) exitReason() string {
+	reason := "exit status 0"
 	if err := w.process.Err(); err != nil {
-		how = err.Error()
+		reason = err.Error()
 	}
 	if tail := w.process.StderrTail(); tail != "" {
-		return fmt.Sprintf("%s; its last output:\n%s", how, tail)
+		return fmt.Sprintf("%s; its last output:\n%s", reason, tail)
 	}
-	return how
+	return reason
 }
 
-// acquire keeps the worker for one call, unless it is retired.
+// acquire keeps the process running for one call, until release. It reports false if the worker is retired.
 func (w *worker) acquire() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.retired {
-		w.users++
+	if w.retired {
+		return false
 	}
-	return !w.retired
+	w.callers++
+	return true
 }
 
-func (w *worker) release() { w.update(func() { w.users-- }) }
-
-// retire takes no more calls, and stops the process when those in flight are over.
-func (w *worker) retire() { w.update(func() { w.retired = true }) }
-
-func (w *worker) update(change func()) {
+func (w *worker) release() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	change()
-	if w.retired && w.users == 0 {
-		go w.process.Stop() // It returns when the process has gone, which run waits for.
+	w.callers--
+	w.stopIfUnused()
+}
+
+// retire makes the worker refuse new calls. Its process stops when the calls in flight are over.
+func (w *worker) retire() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.retired = true
+	w.stopIfUnused()
+}
+
+// stopIfUnused stops a retired worker that has no callers left. The caller holds w.mu.
+func (w *worker) stopIfUnused() {
+	if w.retired && w.callers == 0 {
+		go w.process.Stop() // It returns when the process has ended, which run waits for.
 	}
 }
 

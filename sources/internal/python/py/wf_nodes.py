@@ -22,7 +22,7 @@ def name_of(entry: Any) -> str:
     return str(given or getattr(entry, "__name__", None) or repr(entry))
 
 
-class Node:
+class Function:
     """Raises Unmappable for an entry of the registry that can't be a capability."""
 
     def __init__(self, entry: Any) -> None:

@@ -16,7 +16,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from wf_authoring import _Node
-from wf_nodes import Node, name_of
+from wf_nodes import Function, name_of
 from wf_records import Unmappable
 
 
@@ -81,21 +81,21 @@ class Project:
         self._report({"module": name, "path": path, "source": base64.b64encode(source).decode()})
         return source
 
-    def load(self, module: str, registry: str) -> tuple[dict[str, Node], list[str]]:
-        """Return the nodes by name, and why others are left out. Raises LoadError."""
-        nodes: dict[str, Node] = {}
+    def load(self, module: str, registry: str) -> tuple[dict[str, Function], list[str]]:
+        """Return the functions by name, and why others are left out. Raises LoadError."""
+        functions: dict[str, Function] = {}
         left_out = []
         imported = self._import(module)
         for entry in _entries(imported, registry):
             try:
-                if name_of(entry) in nodes:
-                    raise Unmappable("an earlier node has the same name")
-                nodes[name_of(entry)] = Node(entry)
+                if name_of(entry) in functions:
+                    raise Unmappable("an earlier function has the same name")
+                functions[name_of(entry)] = Function(entry)
             except Exception as error:
-                left_out.append(f"the node {name_of(entry)} is left out: {error}")
-        for name in sorted(_unlisted(imported) - nodes.keys()):
-            left_out.append(f"the node {name} is left out: add it to {module}.{registry}")
-        return nodes, left_out
+                left_out.append(f"the function {name_of(entry)} is left out: {error}")
+        for name in sorted(_unlisted(imported) - functions.keys()):
+            left_out.append(f"the function {name} is left out: add it to {module}.{registry}")
+        return functions, left_out
 
     def _import(self, name: str) -> ModuleType:
         top = name.partition(".")[0]
@@ -138,12 +138,12 @@ _LIBRARY = os.path.join(os.path.dirname(os.__file__), "")
 def _entries(module: ModuleType, registry: str) -> Sequence[Any]:
     if not hasattr(module, registry):
         near = difflib.get_close_matches(registry, dir(module), n=1)
-        advice = f'did you mean "{near[0]}"?' if near else f"add `{registry} = [your, nodes]`"
+        advice = f'did you mean "{near[0]}"?' if near else f"add `{registry} = [your, functions]`"
         raise LoadError("/registry", f"{module.__name__} has no {registry}; {advice}")
     entries = getattr(module, registry)
     if not isinstance(entries, (list, tuple)):
         found = f"{module.__name__}.{registry} is of type {type(entries).__name__}"
-        raise LoadError("/registry", f"{found}, and must be a list of nodes")
+        raise LoadError("/registry", f"{found}, and must be a list of functions")
     return entries
 
 
@@ -153,7 +153,7 @@ def _unlisted(module: ModuleType) -> set[str]:
     lists = [value for value in values if type(value) in (list, tuple)]
     listed = {name_of(entry) for entries in lists for entry in entries if _is_function(entry)}
     own = [v for v in values if type(v) is _Node and v.__module__ == module.__name__]
-    return {name_of(node) for node in own} - listed
+    return {name_of(function) for function in own} - listed
 
 
 def _is_function(value: object) -> bool:

@@ -14,7 +14,7 @@ ABSENT: Any = inspect.Parameter.empty
 
 
 class Unmappable(Exception):
-    """A node's contract can't be written as JSON Schema."""
+    """A function's contract can't be written as JSON Schema."""
 
 
 @dataclasses.dataclass

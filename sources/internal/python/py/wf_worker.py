@@ -1,10 +1,10 @@
-"""Serves a project's nodes to wf, in lines of JSON.
+"""Serves a project's functions to wf, in lines of JSON.
 
-wf sends {"id", "node"} and then the input, or {"cancel": id}. The worker sends {"file"} for each
-module of the project that it reads, {"loaded"} once, and for each call {"id", "outcome",
+wf sends {"id", "function"} and then the input, or {"cancel": id}. The worker sends {"file"} for
+each module of the project that it reads, {"loaded"} once, and for each call {"id", "outcome",
 "output"} or {"id", "error"}.
 
-Each call gets a thread. What an async node returns is awaited on the main thread's loop.
+Each call gets a thread. What an async function returns is awaited on the main thread's loop.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ import traceback
 from collections.abc import Awaitable
 from typing import Any
 
-from wf_nodes import Node
+from wf_nodes import Function
 from wf_project import LoadError, Project, summary
 from wf_values import Mismatch
 
@@ -65,9 +65,16 @@ class _Refusal(Exception):
 
 class _Worker:
     def __init__(
-        self, channel: _Channel, loop: asyncio.AbstractEventLoop, nodes: dict[str, Node], limit: int
+        self,
+        channel: _Channel,
+        loop: asyncio.AbstractEventLoop,
+        functions: dict[str, Function],
+        limit: int,
     ) -> None:
-        self._channel, self._loop, self._nodes, self._limit = channel, loop, nodes, limit
+        self._channel = channel
+        self._loop = loop
+        self._functions = functions
+        self._limit = limit
         self._cancelled: dict[int, bool] = {}  # Has a key for each call in flight.
         self._tasks: dict[int, asyncio.Task[Any]] = {}
         self._lock = threading.Lock()
@@ -79,7 +86,7 @@ class _Worker:
                 if "cancel" in request:
                     self._cancel(request["cancel"])
                 elif (text := self._channel.input.readline()).endswith(b"\n"):
-                    self._start(request["id"], request["node"], text)
+                    self._start(request["id"], request["function"], text)
         finally:
             self._loop.call_soon_threadsafe(self._loop.stop)
 
@@ -111,11 +118,11 @@ class _Worker:
         self._channel.write(line)
 
     def _answer(self, call: int, name: str, text: bytes) -> bytes:
-        if name not in self._nodes:
-            raise _Refusal("capability_missing", f"the registry has no node {name}")
-        node = self._nodes[name]
+        if name not in self._functions:
+            raise _Refusal("capability_missing", f"the registry has no function {name}")
+        function = self._functions[name]
         try:
-            run = node.bind(json.loads(text))
+            run = function.bind(json.loads(text))
         except Mismatch as mismatch:
             raise _Refusal("invalid_input", f"the input of {name}: {mismatch}") from None
         result = run()
@@ -124,7 +131,7 @@ class _Worker:
             result, error = waiting.result()
             if error is not None:
                 raise error
-        outcome, output = self._encode(name, node, result)
+        outcome, output = self._encode(name, function, result)
         return b'{"id":%d,"outcome":%b,"output":%b}' % (call, json.dumps(outcome).encode(), output)
 
     async def _await(self, call: int, result: Awaitable[Any]) -> tuple[Any, BaseException | None]:
@@ -139,9 +146,9 @@ class _Worker:
         except BaseException as error:
             return None, error
 
-    def _encode(self, name: str, node: Node, result: Any) -> tuple[str, bytes]:
+    def _encode(self, name: str, function: Function, result: Any) -> tuple[str, bytes]:
         try:
-            outcome, value = node.answer(result)
+            outcome, value = function.answer(result)
             output = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
         except Mismatch as mismatch:
             reason = str(mismatch)
@@ -182,12 +189,12 @@ def serve(setup: dict[str, Any]) -> None:
     asyncio.set_event_loop(loop)
     project = Project(setup["root"], setup["pinned"] or [], lambda f: channel.send({"file": f}))
     try:
-        nodes, left_out = project.load(setup["module"], setup["registry"])
+        functions, left_out = project.load(setup["module"], setup["registry"])
     except LoadError as error:
         channel.send({"loaded": {"error": str(error), "setting": error.setting}})
         return
-    contracts = [node.contract for node in nodes.values()]
+    contracts = [function.contract for function in functions.values()]
     channel.send({"loaded": {"capabilities": contracts, "left_out": left_out}})
-    worker = _Worker(channel, loop, nodes, setup["max_value_bytes"])
+    worker = _Worker(channel, loop, functions, setup["max_value_bytes"])
     threading.Thread(target=worker.read, daemon=True).start()
     loop.run_forever()
