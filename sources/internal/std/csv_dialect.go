@@ -8,33 +8,57 @@ import (
 	"unicode/utf8"
 )
 
-// openCSV returns a reader at the table's first row. The lines above it are
-// blanked, so that an error has the line of the file.
-func openCSV(text string, in csvInput) (records, error) {
-	skip, stated := 0, in.Delimiter
+// openCSV works out how a text is written, and returns a reader at its table's first row.
+func openCSV(in parseCSVInput) (rowReader, error) {
+	text := strings.TrimPrefix(in.Text, byteOrderMark)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+
+	skip := 0
 	if in.SkipLines != nil {
 		skip = *in.SkipLines
 	}
-	first, _, _ := strings.Cut(text, "\n")
-	if mark, ok := strings.CutPrefix(first, "sep="); ok && utf8.RuneCountInString(mark) == 1 { // Excel's way to state it.
-		skip, stated = max(skip, 1), cmp.Or(stated, mark)
+	stated := in.Delimiter
+	if inText, ok := excelDelimiter(text); ok {
+		skip = max(skip, 1)
+		stated = cmp.Or(stated, inText)
 	}
-	skipped := 0
-	for ; skipped < skip && text != ""; skipped++ {
-		_, text, _ = strings.Cut(text, "\n")
-	}
-	text = strings.Repeat("\n", skipped) + text
+	text = blankLines(text, skip)
 
-	comma, err := delimiter(stated)
+	var delimiter rune
+	var err error
 	if stated == "" {
-		comma, err = delimiterOf(text)
+		delimiter, err = detectDelimiter(text)
+	} else {
+		delimiter, err = parseDelimiter(stated)
 	}
-	reader := newRecords(text, comma)
-	reader.TrimLeadingSpace = in.Columns == nil && isSpaced(text, comma)
-	return reader, err
+	if err != nil {
+		return rowReader{}, err
+	}
+	reader := newRowReader(text, delimiter)
+	reader.csv.TrimLeadingSpace = in.Columns == nil && hasSpacedHeader(text, delimiter)
+	return reader, nil
 }
 
-func delimiter(text string) (rune, error) {
+// excelDelimiter reads a first line such as "sep=;", which is Excel's way to state the delimiter.
+func excelDelimiter(text string) (delimiter string, ok bool) {
+	firstLine, _, _ := strings.Cut(text, "\n")
+	delimiter, ok = strings.CutPrefix(firstLine, "sep=")
+	return delimiter, ok && utf8.RuneCountInString(delimiter) == 1
+}
+
+// blankLines empties the first lines of a text. They are not removed, so that an error has the
+// line number of the file.
+func blankLines(text string, count int) string {
+	blanked := 0
+	for blanked < count && text != "" {
+		_, text, _ = strings.Cut(text, "\n")
+		blanked++
+	}
+	return strings.Repeat("\n", blanked) + text
+}
+
+// parseDelimiter returns a comma for an empty text. It refuses what encoding/csv can't split at.
+func parseDelimiter(text string) (rune, error) {
 	if text == "" {
 		return ',', nil
 	}
@@ -45,30 +69,37 @@ func delimiter(text string) (rune, error) {
 	return r, nil
 }
 
-// delimiterOf returns the common delimiter that splits the first row. It
-// doesn't choose between two that do, unless commas split it furthest.
-func delimiterOf(text string) (rune, error) {
-	width := func(comma rune) int {
-		first, _ := newRecords(text, comma).next() // A row that doesn't parse has no cells.
-		return max(len(first), 1)
+// detectDelimiter returns the common delimiter that splits the first row. If two do, it asks the
+// user rather than guess, unless commas give at least as many cells as any other.
+func detectDelimiter(text string) (rune, error) {
+	countCells := func(delimiter rune) int {
+		firstRow, _ := newRowReader(text, delimiter).next() // A row that doesn't parse has no cells.
+		return max(len(firstRow), 1)
 	}
-	found, commas := ',', width(',')
+	found := ','
+	cellsWithCommas := countCells(',')
 	for _, other := range ";\t|" {
-		if width(other) <= commas {
+		if countCells(other) <= cellsWithCommas {
 			continue
 		}
-		if commas > 1 || found != ',' {
-			return 0, fmt.Errorf(`the first row may be separated by %q or by %q: pass "delimiter"`, string(found), string(other))
+		isAmbiguous := cellsWithCommas > 1 || found != ','
+		if isAmbiguous {
+			return 0, fmt.Errorf(`the first row may be separated by %q or by %q: pass "delimiter"`,
+				string(found), string(other))
 		}
 		found = other
 	}
 	return found, nil
 }
 
-// isSpaced reports whether the header has a space after each delimiter, as
-// people type it. Only then is such a space no part of a cell.
-func isSpaced(text string, comma rune) bool {
+// hasSpacedHeader reports whether the header has a space after each delimiter, as people type
+// it. Only then is such a space not part of a cell.
+func hasSpacedHeader(text string, delimiter rune) bool {
+	if unicode.IsSpace(delimiter) {
+		return false
+	}
 	header, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	count := strings.Count(header, string(comma))
-	return count > 0 && !unicode.IsSpace(comma) && count == strings.Count(header, string(comma)+" ")
+	all := strings.Count(header, string(delimiter))
+	spaced := strings.Count(header, string(delimiter)+" ")
+	return all > 0 && spaced == all
 }

@@ -25,15 +25,16 @@ func formatCSV() function {
 	}
 }
 
-type rowsInput struct {
+type formatCSVInput struct {
 	Rows      []map[string]json.RawMessage
 	Columns   []string
 	Delimiter string
-	Header    *bool
+	// Header is nil by default, which means true.
+	Header *bool
 }
 
-func writeCSV(in rowsInput) (any, error) {
-	comma, err := delimiter(in.Delimiter)
+func writeCSV(in formatCSVInput) (any, error) {
+	delimiter, err := parseDelimiter(in.Delimiter)
 	if err != nil {
 		return nil, err
 	}
@@ -44,55 +45,65 @@ func writeCSV(in rowsInput) (any, error) {
 	if len(columns) == 0 {
 		return textField{}, nil
 	}
+	// Even an absent cell costs a delimiter.
 	if len(in.Rows) > maxTableBytes/len(columns) {
 		return nil, tableTooLarge()
 	}
+
 	var out strings.Builder
 	if in.Header == nil || *in.Header {
-		writeRow(&out, columns, comma)
+		writeRow(&out, columns, delimiter)
 	}
 	cells := make([]string, len(columns))
 	for _, row := range in.Rows {
+		// The size is checked at each cell, because "columns" may repeat a large one many times.
 		size := out.Len()
 		for i, name := range columns {
-			if size += len(row[name]); size > maxTableBytes {
+			size += len(row[name])
+			if size > maxTableBytes {
 				return nil, tableTooLarge()
 			}
 			cells[i] = cellText(row[name])
 		}
-		writeRow(&out, cells, comma)
+		writeRow(&out, cells, delimiter)
 	}
-	return textField{out.String()}, nil
+	return textField{Text: out.String()}, nil
 }
 
+// allKeys returns every key that any row has, sorted.
 func allKeys(rows []map[string]json.RawMessage) []string {
-	keys := map[string]json.RawMessage{}
+	merged := map[string]json.RawMessage{}
 	for _, row := range rows {
-		maps.Copy(keys, row)
+		maps.Copy(merged, row)
 	}
-	return slices.Sorted(maps.Keys(keys))
+	return slices.Sorted(maps.Keys(merged))
 }
 
+// cellText returns a string as it is, null or an absent value as "", and any other value as JSON.
 func cellText(raw json.RawMessage) string {
+	if len(raw) == 0 {
+		return ""
+	}
 	var text string
-	if len(raw) == 0 || json.Unmarshal(raw, &text) == nil {
+	if err := json.Unmarshal(raw, &text); err == nil {
 		return text
 	}
 	compact, _ := encode(raw) // It was decoded from valid JSON.
 	return string(compact)
 }
 
-// writeRow quotes more than encoding/csv can be made to: a spreadsheet may also
-// split at the other common delimiters, and what follows one could be a formula.
-func writeRow(out *strings.Builder, cells []string, comma rune) {
+// writeRow doesn't use encoding/csv, which can't be made to quote as much as needsQuotes asks.
+func writeRow(out *strings.Builder, cells []string, delimiter rune) {
 	for i, cell := range cells {
 		if i > 0 {
-			out.WriteRune(comma)
+			out.WriteRune(delimiter)
 		}
 		if isFormula(cell) {
 			cell = "'" + cell
 		}
-		if strings.ContainsAny(cell, "\",;\t\r\n") || strings.ContainsRune(cell, comma) || cell == "" && len(cells) == 1 {
+		// Without quotes, such a row would be a blank line, which readers skip.
+		isEmptyRow := cell == "" && len(cells) == 1
+		if needsQuotes(cell, delimiter) || isEmptyRow {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
 		out.WriteString(cell)
@@ -100,14 +111,23 @@ func writeRow(out *strings.Builder, cells []string, comma rune) {
 	out.WriteByte('\n')
 }
 
-var negativeNumber = sync.OnceValue(func() *regexp.Regexp {
+// needsQuotes also looks for the common delimiters that are not in use. A spreadsheet may split
+// at those too, and what follows one could be a formula.
+func needsQuotes(cell string, delimiter rune) bool {
+	return strings.ContainsAny(cell, "\",;\t\r\n") || strings.ContainsRune(cell, delimiter)
+}
+
+// formulaStarts are the characters that begin a formula, with their full-width forms.
+const formulaStarts = "=+-@＝＋－＠"
+
+var negativeNumberPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^-(\d+([.,]\d+)*|\.\d+)([eE][+-]?\d+)?$`)
 })
 
-// isFormula looks past blanks and invisible characters, which some spreadsheets trim.
+// isFormula reports whether a spreadsheet might run a cell. It ignores leading blanks and
+// invisible characters, which some spreadsheets trim. A negative number is not a formula.
 func isFormula(cell string) bool {
-	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(cell, func(r rune) bool {
-		return unicode.IsSpace(r) || !unicode.IsGraphic(r)
-	}))
-	return strings.ContainsRune("=+-@＝＋－＠", first) && !negativeNumber().MatchString(cell)
+	isInvisible := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(cell, isInvisible))
+	return strings.ContainsRune(formulaStarts, first) && !negativeNumberPattern().MatchString(cell)
 }

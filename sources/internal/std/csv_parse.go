@@ -15,7 +15,7 @@ import (
 // repeats the column names, or has a delimiter for each column.
 const maxTableBytes = 256 << 20
 
-// maxTitleRows is how far down a header is likely to be.
+// maxTitleRows is how many rows below the first the real header may plausibly be.
 const maxTitleRows = 10
 
 func parseCSV() function {
@@ -34,36 +34,44 @@ func parseCSV() function {
 	}
 }
 
-type csvInput struct {
-	Text, Delimiter string
-	Columns         []string
-	SkipLines       *int `json:"skip_lines"`
+type parseCSVInput struct {
+	Text      string
+	Delimiter string
+	// Columns is nil if the text has a header row.
+	Columns []string
+	// SkipLines is nil if the caller hasn't said where the table begins.
+	SkipLines *int `json:"skip_lines"`
 }
 
+// table is the output of parse_csv.
 type table struct {
 	Columns []string            `json:"columns"`
 	Rows    []map[string]string `json:"rows"`
 }
 
-func readCSV(in csvInput) (any, error) {
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(in.Text, byteOrderMark))
-	reader, err := openCSV(text, in)
+func readCSV(in parseCSVInput) (any, error) {
+	reader, err := openCSV(in)
 	if err != nil {
 		return nil, err
 	}
 	header := in.Columns
+	headerLine := 0
 	if header == nil {
-		if header, err = reader.header(); err != nil {
+		header, err = reader.readHeader()
+		if err != nil {
 			return nil, err
 		}
+		if header != nil {
+			headerLine = reader.line()
+		}
 	}
-	headerLine := 0
-	if in.Columns == nil && in.SkipLines == nil && header != nil {
-		headerLine = reader.line()
-	}
-	body, err := reader.body(header)
-	if headerLine > 0 && isTitle(header, body) {
-		return nil, fmt.Errorf(`line %d looks like a title, since it names few of the columns: pass "skip_lines", the number of lines above the header (0 if this is it)`, headerLine)
+
+	body, err := reader.readBody(header)
+	// A title in place of the header often causes that error too, so this advice comes first.
+	isHeaderGuessed := in.Columns == nil && in.SkipLines == nil
+	if isHeaderGuessed && len(body) > 0 && looksLikeTitle(header, body[0]) {
+		return nil, fmt.Errorf(`line %d looks like a title, since it names few of the columns: `+
+			`pass "skip_lines", the number of lines above the header (0 if this is it)`, headerLine)
 	}
 	if err != nil {
 		return nil, err
@@ -71,86 +79,103 @@ func readCSV(in csvInput) (any, error) {
 	return newTable(header, body), nil
 }
 
-// isTitle reports whether the first row of the body fills at least as many
-// columns that the header leaves unnamed as it names. Unnamed ones at the left
-// don't count: they are the labels of the rows.
-func isTitle(header []string, body [][]string) bool {
-	if len(body) == 0 {
-		return false
-	}
-	named, unnamed := 0, 0
-	for i, cell := range body[0] {
+// looksLikeTitle reports whether a supposed header names at most half of the columns, going by
+// the row below it. Unnamed columns at the left don't count, because they label the rows.
+func looksLikeTitle(header, firstRow []string) bool {
+	named := 0
+	unnamed := 0
+	for i, cell := range firstRow {
 		if i < len(header) && header[i] != "" {
 			named++
-		} else if named > 0 && filled(cell) {
+		} else if named > 0 && hasContent(cell) {
 			unnamed++
 		}
 	}
 	return named > 0 && unnamed >= named
 }
 
-// records reads the rows that are not blank.
-type records struct{ *csv.Reader }
+// rowReader reads the rows that are not blank.
+type rowReader struct{ csv *csv.Reader }
 
-func newRecords(text string, comma rune) records {
+func newRowReader(text string, delimiter rune) rowReader {
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord = comma, -1
-	return records{reader}
+	reader.Comma = delimiter
+	reader.FieldsPerRecord = -1 // readBody checks the lengths, and has more to say about a wrong one.
+	return rowReader{csv: reader}
 }
 
-// next returns nil at the end.
-func (r records) next() ([]string, error) {
+// next returns the next row, or nil at the end.
+func (r rowReader) next() ([]string, error) {
 	for {
-		cells, err := r.Read()
+		cells, err := r.csv.Read()
 		if errors.Is(err, io.EOF) {
 			return nil, nil
 		}
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, fmt.Errorf("line %d: %w; a cell that holds a quote is put in quotes, with its own quotes doubled", bad.StartLine, bad.Err)
+		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
+			return nil, fmt.Errorf("line %d: %w; a cell that holds a quote is put in quotes, with its own quotes doubled",
+				syntax.StartLine, syntax.Err)
 		}
-		if err != nil || slices.ContainsFunc(cells, filled) {
-			return cells, err
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(cells, hasContent) {
+			return cells, nil
 		}
 	}
 }
 
-func filled(cell string) bool { return strings.TrimSpace(cell) != "" }
+func hasContent(cell string) bool { return strings.TrimSpace(cell) != "" }
 
-func (r records) line() int {
-	line, _ := r.FieldPos(0)
+// line returns the line on which the last row began. A row must have been read.
+func (r rowReader) line() int {
+	line, _ := r.csv.FieldPos(0)
 	return line
 }
 
-func (r records) header() ([]string, error) {
+// readHeader returns the trimmed names of the columns, or nil if the text has no rows. Only the
+// empty name may occur twice.
+func (r rowReader) readHeader() ([]string, error) {
 	names, err := r.next()
-	seen := map[string]int{}
+	if err != nil {
+		return nil, err
+	}
+	columnOf := map[string]int{}
 	for i, name := range names {
 		name = strings.TrimSpace(name)
-		if first, ok := seen[name]; ok && name != "" {
-			return nil, fmt.Errorf("line %d: columns %d and %d are both named %.80q", r.line(), first+1, i+1, name)
+		if earlier, ok := columnOf[name]; ok && name != "" {
+			return nil, fmt.Errorf("line %d: columns %d and %d are both named %.80q", r.line(), earlier+1, i+1, name)
 		}
-		names[i], seen[name] = name, i
+		names[i] = name
+		columnOf[name] = i
 	}
-	return names, err
+	return names, nil
 }
 
-// body returns the rows read so far beside an error, a row of the wrong length included.
-func (r records) body(header []string) ([][]string, error) {
-	rowBytes := len(strings.Join(header, `"":"",`)) + len(`{"":""},`)
+// readBody returns the remaining rows. With an error in the text, it also returns the rows up
+// to there, a row of the wrong length included, so that the caller can look for the cause.
+func (r rowReader) readBody(header []string) ([][]string, error) {
+	// Each row of the output repeats the column names, even if its cells are empty.
+	minRowBytes := len(strings.Join(header, `"":"",`)) + len(`{"":""},`)
+	maxRows := maxTableBytes / minRowBytes
 	var body [][]string
 	for {
 		cells, err := r.next()
-		if cells == nil || err != nil {
+		if err != nil {
 			return body, err
 		}
+		if cells == nil {
+			return body, nil
+		}
+		body = append(body, cells)
 		if len(cells) != len(header) {
 			advice := ""
-			if len(cells) > len(header) && len(body) < maxTitleRows {
+			if len(cells) > len(header) && len(body) <= maxTitleRows {
 				advice = `; if this row is the header, pass "skip_lines"`
 			}
-			return append(body, cells), fmt.Errorf("line %d: the row has %d cells, and the header has %d%s", r.line(), len(cells), len(header), advice)
+			return body, fmt.Errorf("line %d: the row has %d cells, and the header has %d%s",
+				r.line(), len(cells), len(header), advice)
 		}
-		if body = append(body, cells); len(body) > maxTableBytes/rowBytes {
+		if len(body) > maxRows {
 			return nil, tableTooLarge()
 		}
 	}
@@ -160,8 +185,8 @@ func tableTooLarge() error {
 	return diag.Errorf(diag.TooLarge, "the table would be larger than %d MiB", maxTableBytes>>20)
 }
 
-// newTable drops a column with neither name nor content, as spreadsheets leave
-// them, and calls one that has only content column_N.
+// newTable drops a column that has neither a name nor content, as spreadsheets leave them
+// behind. One that has only content is named column_N.
 func newTable(header []string, body [][]string) table {
 	t := table{Columns: []string{}, Rows: make([]map[string]string, len(body))}
 	for i := range t.Rows {
@@ -171,19 +196,30 @@ func newTable(header []string, body [][]string) table {
 	for _, name := range header {
 		taken[name] = true
 	}
-	for i, name := range header {
+	for column, name := range header {
 		if name == "" {
-			if !slices.ContainsFunc(body, func(cells []string) bool { return filled(cells[i]) }) {
+			if isBlankColumn(body, column) {
 				continue
 			}
-			for name = fmt.Sprintf("column_%d", i+1); taken[name]; {
-				name += "_"
-			}
+			name = generatedName(column, taken)
 		}
 		t.Columns = append(t.Columns, name)
 		for row, cells := range body {
-			t.Rows[row][name] = cells[i]
+			t.Rows[row][name] = cells[column]
 		}
 	}
 	return t
+}
+
+func isBlankColumn(body [][]string, column int) bool {
+	return !slices.ContainsFunc(body, func(cells []string) bool { return hasContent(cells[column]) })
+}
+
+// generatedName returns column_N, with underscores added while the header has that name.
+func generatedName(column int, taken map[string]bool) string {
+	name := fmt.Sprintf("column_%d", column+1)
+	for taken[name] {
+		name += "_"
+	}
+	return name
 }

@@ -1,4 +1,3 @@
-// Package std is wf.std: what expressions can't or shouldn't do.
 package std
 
 import (
@@ -18,32 +17,43 @@ const Description = "Constants, time, ids, JSON and CSV. State reducers: replace
 
 // function is one capability, with its code.
 type function struct {
-	name, description string
-	input, output     string
-	run               func(json.RawMessage) (any, error)
+	name        string
+	description string
+	// input and output are JSON Schemas.
+	input  string
+	output string
+	// run returns a value that encodes as the output. It must be safe for concurrent use.
+	run func(input json.RawMessage) (any, error)
 }
 
+// source never changes after New, so it needs no lock.
 type source struct {
 	listing   capability.Listing
 	functions map[string]function
 }
 
-// New returns the source.
+// New returns the source wf.std, which has no settings.
 func New() capability.Source {
+	all := []function{constant(), now(), newUUID(), parseJSON(), parseCSV(), formatCSV(), formatTime()}
 	s := &source{functions: map[string]function{}}
-	for _, f := range []function{constant(), now(), newUUID(), parseJSON(), parseCSV(), formatCSV(), formatTime()} {
+	for _, f := range all {
 		s.functions[f.name] = f
 		s.listing.Capabilities = append(s.listing.Capabilities, capability.Capability{
-			Name: f.name, Description: f.description,
-			InputSchema: json.RawMessage(f.input), OutputSchema: json.RawMessage(f.output),
-			Local: true, Idempotent: true,
+			Name:         f.name,
+			Description:  f.description,
+			InputSchema:  json.RawMessage(f.input),
+			OutputSchema: json.RawMessage(f.output),
+			Local:        true,
+			Idempotent:   true,
 		})
 	}
 	return s
 }
 
+// List always returns the same listing.
 func (s *source) List(context.Context) (*capability.Listing, error) { return &s.listing, nil }
 
+// Call runs a function in the caller's goroutine. None of them waits, so the context is not used.
 func (s *source) Call(_ context.Context, call capability.Call) capability.Result {
 	f, ok := s.functions[call.Capability]
 	if !ok {
@@ -63,7 +73,7 @@ func (s *source) Call(_ context.Context, call capability.Call) capability.Result
 	return capability.Result{Output: output}
 }
 
-// typed decodes a call's input for run.
+// typed adapts a function that takes its input as a struct. An empty input is the zero struct.
 func typed[In any](run func(In) (any, error)) func(json.RawMessage) (any, error) {
 	return func(raw json.RawMessage) (any, error) {
 		var in In
@@ -76,16 +86,20 @@ func typed[In any](run func(In) (any, error)) func(json.RawMessage) (any, error)
 	}
 }
 
+// valueField is an input or an output of the form {"value": …}.
 type valueField struct {
 	Value json.RawMessage `json:"value"`
 }
 
+// textField is an input or an output of the form {"text": "…"}.
 type textField struct {
 	Text string `json:"text"`
 }
 
+// textOutput is the schema of a textField.
 const textOutput = `{"type":"object","required":["text"],"properties":{"text":{"type":"string"}}}`
 
+// constant's output schema has x-wf-same-as, which gives the output the type of the input's "value".
 func constant() function {
 	return function{
 		name:        "constant",
@@ -103,6 +117,8 @@ func newUUID() function {
 		description: "Make a random UUID (version 4).",
 		input:       `{"type":"object","additionalProperties":false,"properties":{}}`,
 		output:      `{"type":"object","required":["uuid"],"properties":{"uuid":{"type":"string","format":"uuid"}}}`,
-		run:         func(json.RawMessage) (any, error) { return map[string]string{"uuid": uuid.NewString()}, nil },
+		run: func(json.RawMessage) (any, error) {
+			return map[string]string{"uuid": uuid.NewString()}, nil
+		},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // Time zones work on machines that have no zone files.
 
@@ -23,15 +24,23 @@ func now() function {
 			"time":{"type":"string","format":"date-time","description":"RFC 3339, in the time zone."},
 			"date":{"type":"string","format":"date","description":"YYYY-MM-DD, in the time zone."},
 			"unix":{"type":"integer","description":"Seconds since 1970."}}}`,
-		run: typed(func(in struct{ Timezone string }) (any, error) {
-			zone, err := loadZone(in.Timezone)
-			if err != nil {
-				return nil, err
-			}
-			t := time.Now().In(zone)
-			return map[string]any{"time": t.Format(time.RFC3339), "date": t.Format(time.DateOnly), "unix": t.Unix()}, nil
-		}),
+		run: typed(readClock),
 	}
+}
+
+type nowInput struct{ Timezone string }
+
+func readClock(in nowInput) (any, error) {
+	zone, err := loadZone(in.Timezone)
+	if err != nil {
+		return nil, err
+	}
+	t := time.Now().In(zone)
+	return map[string]any{
+		"time": t.Format(time.RFC3339),
+		"date": t.Format(time.DateOnly),
+		"unix": t.Unix(),
+	}, nil
 }
 
 func formatTime() function {
@@ -49,8 +58,11 @@ func formatTime() function {
 }
 
 type timeInput struct {
-	Time                  json.RawMessage
-	Format, Timezone, Add string
+	// Time is a string or a number.
+	Time     json.RawMessage
+	Format   string
+	Timezone string
+	Add      string
 }
 
 func writeTime(in timeInput) (any, error) {
@@ -62,21 +74,24 @@ func writeTime(in timeInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Without a time zone, a time keeps its own offset.
 	if in.Timezone != "" {
 		t = t.In(zone)
 	}
-	if t, err = shift(t, in.Add); err != nil {
+	t, err = addOffset(t, in.Add)
+	if err != nil {
 		return nil, err
 	}
 	if in.Format == "" {
-		return textField{t.Format(time.RFC3339Nano)}, nil
+		return textField{Text: t.Format(time.RFC3339Nano)}, nil
 	}
 	if err := checkFormat(in.Format); err != nil {
 		return nil, err
 	}
-	return textField{strftime.Format(in.Format, t)}, nil
+	return textField{Text: strftime.Format(in.Format, t)}, nil
 }
 
+// loadZone returns UTC for an empty name.
 func loadZone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(name)
 	if err != nil {
@@ -85,64 +100,109 @@ func loadZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// The seconds since 1970 of the years 1 and 10000, which bound RFC 3339.
-const firstSecond, endSecond = -62135596800, 253402300800
+// These are the starts of the years 1 and 10000 in seconds since 1970. RFC 3339 can write the times between them.
+const (
+	minUnixSeconds = -62135596800
+	endUnixSeconds = 253402300800
+)
 
-// readTime takes a time that names no offset to be in zone.
+// timeLayouts are the forms that a time may have. Each that has seconds also takes a fraction.
+var timeLayouts = []string{
+	time.RFC3339,
+	"2006-01-02T15:04:05Z0700",
+	"2006-01-02T15:04Z07:00",
+	"2006-01-02T15:04:05",
+	"2006-01-02T15:04",
+	time.DateOnly,
+}
+
+// readTime reads a JSON string or number. A time that names no offset is taken to be in zone.
 func readTime(raw json.RawMessage, zone *time.Location) (time.Time, error) {
 	var text string
-	if json.Unmarshal(raw, &text) != nil {
-		seconds, err := strconv.ParseFloat(string(raw), 64)
-		if err != nil || seconds < firstSecond || seconds >= endSecond {
-			return time.Time{}, fmt.Errorf("time %.40s is outside the years 1 to 9999: a number counts seconds since 1970, not milliseconds", raw)
-		}
-		return time.UnixMicro(int64(math.Round(seconds * 1e6))).In(zone), nil
+	if err := json.Unmarshal(raw, &text); err != nil {
+		return readUnixTime(raw, zone)
 	}
-	spelled := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, spelled, zone); err == nil {
+	// RFC 3339 also allows lower case, and a space in place of the T.
+	normalized := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	for _, layout := range timeLayouts {
+		if t, err := time.ParseInLocation(layout, normalized, zone); err == nil {
 			return t, nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("time %.80q is not a valid time like 2027-03-28T14:30:00Z, 2027-03-28 14:30 or 2027-03-28", text)
+	return time.Time{}, fmt.Errorf(
+		"time %.80q is not a valid time like 2027-03-28T14:30:00Z, 2027-03-28 14:30 or 2027-03-28", text)
 }
 
-func shift(t time.Time, offset string) (time.Time, error) {
+// readUnixTime reads seconds since 1970, to the microsecond. A float64 has no digits for more.
+func readUnixTime(number json.RawMessage, zone *time.Location) (time.Time, error) {
+	seconds, err := strconv.ParseFloat(string(number), 64)
+	if err != nil || seconds < minUnixSeconds || seconds >= endUnixSeconds {
+		return time.Time{}, fmt.Errorf(
+			"time %.40s is outside the years 1 to 9999: a number counts seconds since 1970, not milliseconds", number)
+	}
+	return time.UnixMicro(int64(math.Round(seconds * 1e6))).In(zone), nil
+}
+
+// addOffset adds an offset such as -1w2d12h. Its weeks and days go by the calendar, and so keep
+// the time of day across a clock change.
+func addOffset(t time.Time, offset string) (time.Time, error) {
 	if offset == "" {
 		return t, nil
 	}
-	invalid := fmt.Errorf("add %.40q is not an offset like 90m, -7d or 1w2d12h (units: w, d, h, m, s)", offset)
-	parts := regexp.MustCompile(`^([+-]?)(?:(\d{1,5})w)?(?:(\d{1,6})d)?(\d.*)?$`).FindStringSubmatch(strings.ReplaceAll(offset, " ", ""))
-	if parts == nil || parts[0] == parts[1] {
-		return t, invalid
+	days, rest, ok := parseOffset(offset)
+	if !ok {
+		return time.Time{}, fmt.Errorf("add %.40q is not an offset like 90m, -7d or 1w2d12h (units: w, d, h, m, s)", offset)
 	}
-	weeks, _ := strconv.Atoi(parts[2]) // An absent part is zero.
-	days, _ := strconv.Atoi(parts[3])
-	if days += 7 * weeks; parts[1] == "-" {
-		days = -days
-	}
-	// AddDate goes by the wall clock, which is ambiguous in an hour that occurs twice.
+	// Even for zero days, AddDate could move a time within an hour that occurs twice.
 	if days != 0 {
 		t = t.AddDate(0, 0, days)
-	}
-	if parts[4] == "" {
-		return t, nil
-	}
-	rest, err := time.ParseDuration(parts[1] + parts[4])
-	if err != nil {
-		return t, invalid
 	}
 	return t.Add(rest), nil
 }
 
+// offsetPattern has four groups: the sign, the weeks, the days, and the rest for time.ParseDuration.
+var offsetPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([+-]?)(?:(\d{1,5})w)?(?:(\d{1,6})d)?(\d.*)?$`)
+})
+
+// parseOffset returns an offset's weeks and days as days, and the rest. Its sign applies to both.
+func parseOffset(offset string) (days int, rest time.Duration, ok bool) {
+	groups := offsetPattern().FindStringSubmatch(strings.ReplaceAll(offset, " ", ""))
+	if groups == nil {
+		return 0, 0, false
+	}
+	sign := groups[1]
+	if groups[0] == sign {
+		return 0, 0, false // There is no amount.
+	}
+	weeks, _ := strconv.Atoi(groups[2]) // An absent group is zero.
+	days, _ = strconv.Atoi(groups[3])
+	days += 7 * weeks
+	if sign == "-" {
+		days = -days
+	}
+	if groups[4] == "" {
+		return days, 0, true
+	}
+	rest, err := time.ParseDuration(sign + groups[4])
+	if err != nil {
+		return 0, 0, false
+	}
+	return days, rest, true
+}
+
+// directivePattern matches one strftime directive, with its flag and its modifier.
+var directivePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-:]?[EO]?.?`) })
+
 // checkFormat refuses what strftime would copy to the output unformatted.
 func checkFormat(format string) error {
-	directives := regexp.MustCompile(`%[-:]?[EO]?.?`).FindAllString(format, -1)
+	directives := directivePattern().FindAllString(format, -1)
 	if len(directives) == 0 {
 		return fmt.Errorf("format %.80q has no strftime directive: write it like %%Y-%%m-%%d %%H:%%M", format)
 	}
 	for _, directive := range directives {
-		if directive != "%%" && strings.HasPrefix(strftime.Format(directive, time.Time{}), "%") {
+		isCopied := strings.HasPrefix(strftime.Format(directive, time.Time{}), "%")
+		if isCopied && directive != "%%" {
 			return fmt.Errorf("format has the unknown directive %q; a percent sign is %%%%", directive)
 		}
 	}
