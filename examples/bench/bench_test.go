@@ -10,7 +10,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	beChild()
+	runIfChild()
 	os.Exit(m.Run())
 }
 
@@ -51,8 +51,8 @@ func TestBadFlagsAreRefused(t *testing.T) {
 	}
 }
 
-// The measure baseline exchanges these with workers of earlier revisions.
-func TestTheWorkersProtocolIsUnchanged(t *testing.T) {
+// The measure baseline exchanges these with children of earlier revisions.
+func TestTheChildProtocolIsUnchanged(t *testing.T) {
 	for _, c := range []struct {
 		message any
 		want    string

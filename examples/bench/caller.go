@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,169 +11,240 @@ import (
 	"github.com/wf/wf/core"
 )
 
+// sliceItems is how many items of a trace are asked for at once.
 const sliceItems = 20
 
-// caller uses wf as a program would, and verifies each reply.
+// caller uses wf as a program would, and verifies each reply. It runs in a child, and works the
+// same on an embedded wf and on a client of /rpc.
 type caller struct {
-	api core.Invoker
-	spec
-	// published has a function for each workflow that publishes it once.
-	published map[string]func() error
-	// long is the run with the long trace.
-	long reply
+	api  core.Invoker
+	spec spec
+	// publishOnce has a function for each workflow that publishes it at its first use.
+	publishOnce map[string]func() error
+	// longRun is the run with the long trace. The operation "long" sets it.
+	longRun reply
 }
 
 // reply has the fields that are verified, of any operation's reply.
 type reply struct {
-	ID, Status string
+	ID         string
+	Status     string
 	Valid      bool
 	Output     number
 	TraceCount int `json:"trace_count"`
-	Items      []struct {
-		Seq                int
-		Status, Deployment string
-	}
+	Items      []replyItem
 }
 
+// replyItem is a run in a list, or an entry of a trace.
+type replyItem struct {
+	Seq        int
+	Status     string
+	Deployment string
+}
+
+// replyCheck reports whether a reply is right.
+type replyCheck func(reply) bool
+
+func completedWith(n int) replyCheck {
+	return func(r reply) bool { return r.Status == "completed" && r.Output.N == n }
+}
+
+func hasStatus(status string) replyCheck {
+	return func(r reply) bool { return r.Status == status }
+}
+
+func isValid(r reply) bool { return r.Valid }
+
 func newCaller(api core.Invoker, s spec) *caller {
-	c := &caller{api: api, spec: s, published: map[string]func() error{}}
+	c := &caller{api: api, spec: s, publishOnce: map[string]func() error{}}
 	for name := range workflows {
-		c.published[name] = sync.OnceValue(func() error {
-			_, err := c.invoke(context.Background(), func(r reply) bool { return r.Valid }, "publish", `{"workflow": %s}`, document(name))
+		c.publishOnce[name] = sync.OnceValue(func() error {
+			_, err := c.invoke(context.Background(), isValid, "publish", `{"workflow": %s}`, document(name))
 			return err
 		})
 	}
 	return c
 }
 
+// operations returns what a load can ask of a wf side.
 func (c *caller) operations() map[string]operation {
 	return map[string]operation{
-		"run": c.completes("ten", steps), "mcp": c.completes("mcp", steps), "slow": c.completes("slow", steps),
-		"seed": c.seed, "park": c.park, "mixed": c.mixed, "long": c.startLong,
-		"list": c.lists("", ""), "list status": c.lists("", "failed"),
-		"list deployment": c.lists("fails.default", ""), "list both": c.lists("ten.default", "completed"),
-		"trace": func(ctx context.Context, _ int) error {
-			return c.trace(ctx, copyID(seeds+1+rand.IntN(c.Stored-seeds)), 0, 0)
-		},
-		"first slice": func(ctx context.Context, _ int) error { return c.trace(ctx, c.long.ID, 0, sliceItems) },
-		"last slice": func(ctx context.Context, _ int) error {
-			return c.trace(ctx, c.long.ID, c.long.TraceCount-sliceItems, sliceItems)
-		},
+		"run":             c.runToEnd("ten", steps),
+		"mcp":             c.runToEnd("mcp", steps),
+		"slow":            c.runToEnd("slow", steps),
+		"seed":            c.seed,
+		"park":            c.park,
+		"mixed":           c.mixed,
+		"list":            c.listRuns("", ""),
+		"list status":     c.listRuns("", "failed"),
+		"list deployment": c.listRuns("fails.default", ""),
+		"list both":       c.listRuns("ten.default", "completed"),
+		"trace":           c.traceRandomRun,
+		"long":            c.startLongRun,
+		"first slice":     c.traceFirstSlice,
+		"last slice":      c.traceLastSlice,
 	}
 }
 
-func (c *caller) invoke(ctx context.Context, right func(reply) bool, name, params string, args ...any) (r reply, err error) {
+// invoke calls one of wf's operations, whose parameters are given as a format and its arguments.
+func (c *caller) invoke(ctx context.Context, isRight replyCheck, name, params string, args ...any) (reply, error) {
 	text, err := c.api.Invoke(ctx, name, fmt.Appendf(nil, params, args...))
 	if err != nil {
-		return r, fmt.Errorf("%s: %w", name, err)
+		return reply{}, fmt.Errorf("%s: %w", name, err)
 	}
-	if json.Unmarshal(text, &r) != nil || !right(r) {
-		return r, fmt.Errorf("%s gave a wrong reply: %.2000s", name, text)
+	var r reply
+	if err := json.Unmarshal(text, &r); err != nil || !isRight(r) {
+		return reply{}, fmt.Errorf("%s gave a wrong reply: %.2000s", name, text)
 	}
 	return r, nil
 }
 
-func completedWith(n int) func(reply) bool {
-	return func(r reply) bool { return r.Status == "completed" && r.Output.N == n }
-}
-
-func hasStatus(status string) func(reply) bool {
-	return func(r reply) bool { return r.Status == status }
-}
-
-// start takes more parameters as members that each follow a comma.
-func (c *caller) start(ctx context.Context, name string, n int, more string, right func(reply) bool) (reply, error) {
-	if err := c.published[name](); err != nil {
+// start starts a run of a workflow on the input {"n": n}. moreParams is empty, or else has
+// further parameters of run.start, each after a comma.
+func (c *caller) start(ctx context.Context, workflow string, n int, moreParams string, isRight replyCheck) (reply, error) {
+	if err := c.publishOnce[workflow](); err != nil {
 		return reply{}, err
 	}
-	return c.invoke(ctx, right, "run.start", `{"deployment": "%s.default", "input": {"n": %d}%s}`, name, n, more)
+	const params = `{"deployment": "%s.default", "input": {"n": %d}%s}`
+	return c.invoke(ctx, isRight, "run.start", params, workflow, n, moreParams)
 }
 
-func (c *caller) completes(name string, adds int) operation {
-	return func(ctx context.Context, n int) error { return errOf(c.start(ctx, name, n, "", completedWith(n+adds))) }
+// runToEnd returns an operation that runs a workflow, whose output must be its input plus added.
+func (c *caller) runToEnd(workflow string, added int) operation {
+	return func(ctx context.Context, n int) error {
+		_, err := c.start(ctx, workflow, n, "", completedWith(n+added))
+		return err
+	}
 }
 
-// seed makes ten-step runs, and one in ten that fails.
+func (c *caller) runToFailure(ctx context.Context, n int) error {
+	_, err := c.start(ctx, "fails", n, "", hasStatus("failed"))
+	return err
+}
+
+// seed makes ten-step runs, and one in ten that fails, so that a list by status has work to do.
 func (c *caller) seed(ctx context.Context, n int) error {
 	if n%10 == 0 {
-		return errOf(c.start(ctx, "fails", n, "", hasStatus("failed")))
+		return c.runToFailure(ctx, n)
 	}
-	return c.completes("ten", steps)(ctx, n)
+	return c.runToEnd("ten", steps)(ctx, n)
 }
 
 // park makes runs that are interrupted and runs that sleep, by turns.
 func (c *caller) park(ctx context.Context, n int) error {
 	if n%2 == 0 {
-		return errOf(c.start(ctx, "asks", n, "", hasStatus("interrupted")))
+		_, err := c.start(ctx, "asks", n, "", hasStatus("interrupted"))
+		return err
 	}
-	return errOf(c.start(ctx, "waits", n, `, "wait_seconds": 0`, hasStatus("waiting")))
+	_, err := c.start(ctx, "waits", n, `, "wait_seconds": 0`, hasStatus("waiting"))
+	return err
 }
 
-func (c *caller) lists(deployment, status string) operation {
-	var filter []string
-	for key, value := range map[string]string{"deployment": deployment, "status": status} {
-		if value != "" {
-			filter = append(filter, fmt.Sprintf("%q: %q", key, value))
-		}
+// listRuns returns an operation that lists runs, and wants at least one. An empty filter is left out.
+func (c *caller) listRuns(deployment, status string) operation {
+	var filters []string
+	if deployment != "" {
+		filters = append(filters, fmt.Sprintf(`"deployment": %q`, deployment))
 	}
-	right := func(r reply) bool {
-		for _, item := range r.Items {
-			if item.Deployment != cmp.Or(deployment, item.Deployment) || item.Status != cmp.Or(status, item.Status) {
+	if status != "" {
+		filters = append(filters, fmt.Sprintf(`"status": %q`, status))
+	}
+	isRight := func(r reply) bool {
+		for _, run := range r.Items {
+			if deployment != "" && run.Deployment != deployment {
+				return false
+			}
+			if status != "" && run.Status != status {
 				return false
 			}
 		}
 		return len(r.Items) > 0
 	}
 	return func(ctx context.Context, _ int) error {
-		return errOf(c.invoke(ctx, right, "run.list", `{%s}`, strings.Join(filter, ", ")))
-	}
-}
-
-// trace wants the given number of items, or with 0 all that the run has.
-func (c *caller) trace(ctx context.Context, id string, from, items int) error {
-	right := func(r reply) bool {
-		return len(r.Items) > 0 && len(r.Items) == cmp.Or(items, r.TraceCount) && r.Items[0].Seq == from
-	}
-	return errOf(c.invoke(ctx, right, "run.trace", `{"id": %q, "from": %d, "limit": %d}`, id, from, sliceItems))
-}
-
-func (c *caller) startLong(ctx context.Context, _ int) (err error) {
-	if err := c.published["long"](); err != nil {
+		_, err := c.invoke(ctx, isRight, "run.list", `{%s}`, strings.Join(filters, ", "))
 		return err
 	}
-	right := func(r reply) bool { return completedWith(c.Items)(r) && r.TraceCount >= c.Items }
-	c.long, err = c.invoke(ctx, right, "run.start", `{"deployment": "long.default", "input": {"items": [1%s]}, "wait_seconds": 600}`,
-		strings.Repeat(",1", c.Items-1))
+}
+
+// wholeTrace is the number of items to want from a trace that fits into one slice.
+const wholeTrace = 0
+
+// trace reads a slice of a run's trace, which must have the wanted number of items.
+func (c *caller) trace(ctx context.Context, id string, from, wantItems int) error {
+	isRight := func(r reply) bool {
+		want := wantItems
+		if want == wholeTrace {
+			want = r.TraceCount
+		}
+		return len(r.Items) > 0 && len(r.Items) == want && r.Items[0].Seq == from
+	}
+	_, err := c.invoke(ctx, isRight, "run.trace", `{"id": %q, "from": %d, "limit": %d}`, id, from, sliceItems)
 	return err
 }
 
-// mixed is the soak's load: runs of every sort, and reads of them.
+// traceRandomRun picks one of the copied runs of a filled store, so that caches help little.
+func (c *caller) traceRandomRun(ctx context.Context, _ int) error {
+	copies := c.spec.Stored - seedRuns
+	return c.trace(ctx, copiedRunID(seedRuns+1+rand.IntN(copies)), 0, wholeTrace)
+}
+
+func (c *caller) traceFirstSlice(ctx context.Context, _ int) error {
+	return c.trace(ctx, c.longRun.ID, 0, sliceItems)
+}
+
+func (c *caller) traceLastSlice(ctx context.Context, _ int) error {
+	return c.trace(ctx, c.longRun.ID, c.longRun.TraceCount-sliceItems, sliceItems)
+}
+
+// startLongRun makes one run with a call for each of spec.Items. It is for a single caller.
+func (c *caller) startLongRun(ctx context.Context, _ int) error {
+	if err := c.publishOnce["long"](); err != nil {
+		return err
+	}
+	count := c.spec.Items
+	isRight := func(r reply) bool { return completedWith(count)(r) && r.TraceCount >= count }
+	const params = `{"deployment": "long.default", "input": {"items": [1%s]}, "wait_seconds": 600}`
+	run, err := c.invoke(ctx, isRight, "run.start", params, strings.Repeat(",1", count-1))
+	if err != nil {
+		return err
+	}
+	c.longRun = run
+	return nil
+}
+
+// mixed is the soak's load: runs of every sort, and reads of them. Of 20 calls, 13 are ten-step runs.
 func (c *caller) mixed(ctx context.Context, n int) error {
 	switch n % 20 {
 	case 0:
-		return c.completes("naps", 0)(ctx, n)
+		return c.runToEnd("naps", 0)(ctx, n)
 	case 1, 2:
-		return c.completes("mcp", steps)(ctx, n)
+		return c.runToEnd("mcp", steps)(ctx, n)
 	case 3:
-		return errOf(c.start(ctx, "fails", n, "", hasStatus("failed")))
+		return c.runToFailure(ctx, n)
 	case 4, 5:
-		return c.answer(ctx, n, "run.resume", completedWith(n))
+		return c.interruptThen(ctx, n, "run.resume", completedWith(n))
 	case 6:
-		return c.answer(ctx, n, "run.cancel", hasStatus("cancelled"))
+		return c.interruptThen(ctx, n, "run.cancel", hasStatus("cancelled"))
 	}
 	run, err := c.start(ctx, "ten", n, fmt.Sprintf(`, "idempotency_key": "%d"`, n), completedWith(n+steps))
-	if err != nil || n%4 != 0 {
+	if err != nil {
 		return err
 	}
-	return cmp.Or(c.trace(ctx, run.ID, 0, steps), c.lists("ten.default", "")(ctx, n))
+	if n%4 != 0 {
+		return nil
+	}
+	if err := c.trace(ctx, run.ID, 0, steps); err != nil {
+		return err
+	}
+	return c.listRuns("ten.default", "")(ctx, n)
 }
 
-func (c *caller) answer(ctx context.Context, n int, name string, right func(reply) bool) error {
+// interruptThen starts a run that stops at an interrupt, and calls one of wf's operations on it.
+func (c *caller) interruptThen(ctx context.Context, n int, name string, isRight replyCheck) error {
 	run, err := c.start(ctx, "asks", n, "", hasStatus("interrupted"))
 	if err != nil {
 		return err
 	}
-	return errOf(c.invoke(ctx, right, name, `{"id": %q}`, run.ID))
+	_, err = c.invoke(ctx, isRight, name, `{"id": %q}`, run.ID)
+	return err
 }
-
-func errOf[T any](_ T, err error) error { return err }

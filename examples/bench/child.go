@@ -13,73 +13,40 @@ import (
 	"modernc.org/sqlite"
 )
 
-// Each side is a child process, because all SQLite connections of a process
-// share one budget of cached pages, and all its goroutines one heap.
-
-const childVariable = "WF_BENCH_CHILD"
-
-// spec says what a child is to be.
-type spec struct {
-	Kind, Name, Dir string
-	// URL is the server of an "rpc" child.
-	URL string
-	// Serve makes a "wf" child listen.
-	Serve     bool
-	Retention string
-	// Database is the PostgreSQL URL of a "wf" or "dbos" child, which else uses SQLite.
-	Database  string
-	MaxActive int
-	// EntryBytes is the size of a "floor" child's entries.
-	EntryBytes int
-	// Stored is the number of copied runs in the store, and Items the length of the long trace.
-	Stored, Items int
-	Profile       string
-
-	// program is the build of this command that the child runs. Empty means this one.
-	program string
-}
-
-// side is what a child offers.
+// side is what a child runs: wf, or something that wf is compared with.
 type side struct {
+	// operations has what a load can ask for, by name. Every side has "run".
 	operations map[string]operation
-	url        string
-	close      func() error
+	// url is set if the side listens.
+	url   string
+	close func() error
 }
 
-// greeting is a child's first line.
-type greeting struct {
-	PID int
-	URL string
-}
-
-// beChild returns only in the parent.
-func beChild() {
+// runIfChild returns at once in the parent. In a child, it does the child's work and exits.
+func runIfChild() {
 	text := os.Getenv(childVariable)
 	if text == "" {
 		return
 	}
 	var s spec
-	err := json.Unmarshal([]byte(text), &s)
-	if err == nil {
-		err = child(context.Background(), s)
+	if err := json.Unmarshal([]byte(text), &s); err != nil {
+		fmt.Fprintf(os.Stderr, "bench: %s: %v\n", childVariable, err)
+		os.Exit(1)
 	}
-	if err != nil {
+	if err := runChild(context.Background(), s); err != nil {
 		fmt.Fprintf(os.Stderr, "bench: %s: %v\n", s.Name, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func child(ctx context.Context, s spec) (err error) {
-	if s.Kind == "mcp-server" {
+func runChild(ctx context.Context, s spec) (err error) {
+	if s.Kind == kindMCPServer {
 		return serveMCP(ctx)
 	}
-	open := map[string]func(context.Context, spec) (*side, error){
-		"wf": openWF, "rpc": openRPC, "dbos": openDBOS, "floor": openFloor, "direct": openDirect,
-	}[s.Kind]
-	// wf's store syncs with fdatasync where there is one, so the others do too.
+	// wf's store syncs with fdatasync where the system has it, so the other sides must too.
 	_, _ = sqlite.Fdatasync(true)
-	opened, err := open(ctx, s)
+	opened, err := openSide(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -95,30 +62,51 @@ func child(ctx context.Context, s spec) (err error) {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	return opened.obey(ctx)
+	return opened.serveLoads(ctx)
 }
 
-// obey applies each load on standard input, and answers with its outcome. The
-// empty load only asks for the number of goroutines.
-func (s *side) obey(ctx context.Context) error {
-	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
-	err := out.Encode(greeting{os.Getpid(), s.url})
-	for err == nil {
+func openSide(ctx context.Context, s spec) (*side, error) {
+	switch s.Kind {
+	case kindWF:
+		return openWF(ctx, s)
+	case kindRPC:
+		return openRPC(s), nil
+	case kindDBOS:
+		return openDBOS(ctx, s)
+	case kindFloor:
+		return openFloor(s)
+	case kindDirect:
+		return openDirect(ctx)
+	}
+	return nil, fmt.Errorf("there is no kind of child %q", s.Kind)
+}
+
+// serveLoads greets the parent, and then answers each load with its outcome until the input ends.
+func (s *side) serveLoads(ctx context.Context) error {
+	in := json.NewDecoder(os.Stdin)
+	out := json.NewEncoder(os.Stdout)
+	if err := out.Encode(greeting{PID: os.Getpid(), URL: s.url}); err != nil {
+		return err
+	}
+	for {
 		var l load
-		if err = in.Decode(&l); err != nil {
-			break
+		err := in.Decode(&l)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
 		}
 		var result outcome
 		if l.Operation != "" {
-			if result, err = l.apply(ctx, s.operations[l.Operation]); err != nil {
+			result, err = l.apply(ctx, s.operations[l.Operation])
+			if err != nil {
 				return fmt.Errorf("%s: %w", l.Operation, err)
 			}
 		}
 		result.Goroutines = runtime.NumGoroutine()
-		err = out.Encode(result)
+		if err := out.Encode(result); err != nil {
+			return err
+		}
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
 }

@@ -2,54 +2,40 @@ package main
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// operation does one piece of work and verifies its result. n differs from call to call.
+// callers is the number of concurrent callers in the measures of throughput.
+const callers = 64
+
+// operation does one piece of work and verifies its result. n is different in every call, so
+// that a reply to another call can't pass as right.
 type operation func(ctx context.Context, n int) error
 
-// load asks for an operation to be repeated: Count times in all, or else for Duration.
-type load struct {
-	Operation string
-	Callers   int
-	Count     int
-	Duration  time.Duration
-}
+// lastSerial is the last n that an operation was given.
+var lastSerial atomic.Int64
 
-// outcome is what a load came to.
-type outcome struct {
-	Calls           int
-	Seconds         float64
-	MedianMS, CPUMS float64
-	// Goroutines is the count just after the load.
-	Goroutines int
-}
-
-func (o outcome) rate() float64    { return float64(o.Calls) / o.Seconds }
-func (o outcome) latency() float64 { return o.MedianMS }
-func (o outcome) cpu() float64     { return o.CPUMS / float64(o.Calls) }
-
-var serial atomic.Int64
-
-// apply lets each caller begin its next call when its last has returned. The
-// time includes the calls that were under way at the end.
+// apply runs a load in the child. Each caller begins its next call when its last has returned.
+// The time includes the calls that were under way at the end.
 func (l load) apply(ctx context.Context, do operation) (outcome, error) {
 	group, ctx := errgroup.WithContext(ctx)
+	// Each caller has its own list of times, so that the callers share no lock.
 	times := make([]sample, l.Callers)
 	var begun atomic.Int64
 	start := time.Now()
-	more := func() bool {
-		n := begun.Add(1)
-		return n <= int64(max(l.Count, 1)) || l.Count == 0 && time.Since(start) < l.Duration
-	}
 	for caller := range l.Callers {
 		group.Go(func() error {
-			for ctx.Err() == nil && more() {
+			for ctx.Err() == nil {
+				nth := int(begun.Add(1))
+				if !l.includesCall(nth, start) {
+					return nil
+				}
 				began := time.Now()
-				if err := do(ctx, int(serial.Add(1))); err != nil {
+				if err := do(ctx, int(lastSerial.Add(1))); err != nil {
 					return err
 				}
 				times[caller] = append(times[caller], milliseconds(time.Since(began)))
@@ -61,17 +47,34 @@ func (l load) apply(ctx context.Context, do operation) (outcome, error) {
 		return outcome{}, err
 	}
 	seconds := time.Since(start).Seconds()
-	var all sample
-	for _, own := range times {
-		all = append(all, own...)
-	}
+	all := slices.Concat(times...)
 	return outcome{Calls: len(all), Seconds: seconds, MedianMS: all.median()}, nil
+}
+
+// includesCall reports whether the nth call, counted from 1, is part of the load. The first
+// always is, so that even the shortest load has a median.
+func (l load) includesCall(nth int, start time.Time) bool {
+	if l.Count > 0 {
+		return nth <= l.Count
+	}
+	return nth == 1 || time.Since(start) < l.Duration
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
-// alternate takes a round of each side in turn, beginning with another side each
-// time, after one round that is not counted. It returns the results by side.
+// manyCallers is a round of the measures of throughput: ten-step runs from 64 callers.
+func (b *bench) manyCallers() load {
+	return load{Operation: "run", Callers: callers, Duration: b.round}
+}
+
+// oneCaller is a round of the measures of latency, which need less time for a steady figure.
+func (b *bench) oneCaller(operation string) load {
+	return load{Operation: operation, Callers: 1, Duration: b.round / 4}
+}
+
+// alternate takes a round of each side in turn, and returns the results by side. Each round
+// begins with another side, so that none gains from its place. One more round comes first,
+// which warms the sides up and is not counted.
 func alternate[T any](rounds int, sides ...func() (T, error)) ([][]T, error) {
 	results := make([][]T, len(sides))
 	for round := range rounds + 1 {

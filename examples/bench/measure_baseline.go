@@ -31,10 +31,10 @@ func againstBaseline(b *bench) error {
 	if err != nil {
 		return err
 	}
-	many := load{Operation: "run", Callers: callers, Duration: b.round}
-	one := load{Operation: "run", Callers: 1, Duration: b.round / 4}
+	many := b.manyCallers()
+	one := b.oneCaller("run")
 	embedded := func(s spec) (*worker, error) { return b.start(s) }
-	overRPC := func(s spec) (*worker, error) { return b.startRPC(s) }
+	overRPC := func(s spec) (*worker, error) { return b.startOverRPC(s) }
 	comparisons := []comparison{
 		{name: "runs/s, 64 callers, embedded", start: embedded, load: many, figure: outcome.rate, target: atLeast(0.95)},
 		{name: "runs/s, 64 callers, over `/rpc`", start: overRPC, load: many, figure: outcome.rate, target: atLeast(0.95)},
@@ -44,15 +44,16 @@ func againstBaseline(b *bench) error {
 	costs := [][]string{{"CPU time per run", "This build", "Baseline", "Ratio"}}
 	for i, c := range comparisons {
 		ours, theirs, err := b.compare(c,
-			spec{Kind: "wf", Name: fmt.Sprint("current", i)},
-			spec{Kind: "wf", Name: fmt.Sprint("baseline", i), program: program})
+			spec{Kind: kindWF, Name: fmt.Sprint("current", i)},
+			spec{Kind: kindWF, Name: fmt.Sprint("baseline", i), program: program})
 		if err != nil {
 			return err
 		}
 		b.report.ratio(c.name, c.unit, sampleOf(ours, c.figure), "baseline", sampleOf(theirs, c.figure), c.target)
 		ourCPU := sampleOf(ours, outcome.cpu)
 		theirCPU := sampleOf(theirs, outcome.cpu)
-		costs = append(costs, []string{c.name, ourCPU.in(" ms"), theirCPU.in(" ms"), ourCPU.over(theirCPU).in(" ×")})
+		ratios := ourCPU.dividedBy(theirCPU)
+		costs = append(costs, []string{c.name, ourCPU.format(" ms"), theirCPU.format(" ms"), ratios.format(" ×")})
 	}
 	text := fmt.Sprintf("The baseline is `%s`. CPU time over `/rpc` includes the client's.", b.baseline)
 	b.report.section(text, costs...)

@@ -7,73 +7,101 @@ import (
 	"github.com/wf/wf/store/testdata/pgtest"
 )
 
-// databases starts a PostgreSQL server with its default settings, and returns
-// two databases on it, or none if PostgreSQL is not installed.
-func (b *bench) databases() (urls []string, err error) {
+// withDatabases starts a PostgreSQL server with its default settings, and takes a measure with the
+// URLs of two databases on it. If PostgreSQL is not installed, the report says so, and that is no error.
+func (b *bench) withDatabases(take func(first, second string) error) error {
 	server, err := pgtest.New()
 	if errors.Is(err, pgtest.ErrAbsent) {
 		b.report.section(fmt.Sprintf("A measure was left out. %v.", err))
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+		return nil
+	}
+	if err != nil {
+		return err
 	}
 	b.cleanups = append(b.cleanups, server.Close)
 	first, err := server.Database()
-	second, secondErr := server.Database()
-	if err := errors.Join(err, secondErr); err != nil {
-		return nil, err
+	if err != nil {
+		return err
 	}
-	return []string{first, second}, nil
+	second, err := server.Database()
+	if err != nil {
+		return err
+	}
+	return take(first, second)
 }
 
-func onPostgres(b *bench) error {
-	urls, err := b.databases()
-	if urls == nil {
-		return err
-	}
-	wf, err := b.start(spec{Kind: "wf", Database: urls[0]})
+// onPostgres compares wf with DBOS, on the same server.
+func onPostgres(b *bench) error { return b.withDatabases(b.compareOnPostgres) }
+
+func (b *bench) compareOnPostgres(wfDatabase, dbosDatabase string) error {
+	wf, err := b.start(spec{Kind: kindWF, Database: wfDatabase})
 	if err != nil {
 		return err
 	}
-	dbos, err := b.start(spec{Kind: "dbos", Database: urls[1]})
+	dbos, err := b.start(spec{Kind: kindDBOS, Database: dbosDatabase})
 	if err != nil {
 		return err
 	}
-	many, one := load{Operation: "run", Callers: callers, Duration: b.round}, load{Operation: "run", Callers: 1, Duration: b.round / 4}
+	many := b.manyCallers()
+	one := b.oneCaller("run")
 	results, err := alternate(b.rounds, wf.round(many), dbos.round(many), wf.round(one), dbos.round(one))
 	if err != nil {
 		return err
 	}
-	b.report.ratio("PostgreSQL: runs/s, 64 callers", "", sampleOf(results[0], outcome.rate), "DBOS", sampleOf(results[1], outcome.rate), atLeast(3))
+	wfRate := sampleOf(results[0], outcome.rate)
+	dbosRate := sampleOf(results[1], outcome.rate)
+	wfLatency := sampleOf(results[2], outcome.latency)
+	dbosLatency := sampleOf(results[3], outcome.latency)
+	b.report.ratio("PostgreSQL: runs/s, 64 callers", "", wfRate, "DBOS", dbosRate, atLeast(3))
 	b.report.section(fmt.Sprintf("One run alone on PostgreSQL: wf %s, DBOS %s.",
-		sampleOf(results[2], outcome.latency).in(" ms"), sampleOf(results[3], outcome.latency).in(" ms")))
+		wfLatency.format(" ms"), dbosLatency.format(" ms")))
 	return nil
 }
 
-const placesPerNode = 32
+// slotsPerNode is each node's max_active_runs. With slow calls, that is what limits its throughput.
+const slotsPerNode = 32
 
-// nodes starts every run on one node, so that the others get theirs from the queue.
-func nodes(b *bench) error {
-	urls, err := b.databases()
-	if urls == nil {
+// nodes checks that three nodes do nearly three times the work of one.
+func nodes(b *bench) error { return b.withDatabases(b.compareClusters) }
+
+func (b *bench) compareClusters(smallDatabase, largeDatabase string) error {
+	small, err := b.startCluster(smallDatabase, 1)
+	if err != nil {
 		return err
 	}
-	var all []*worker
-	for i, url := range []string{urls[0], urls[1], urls[1], urls[1]} {
-		node, err := b.start(spec{Kind: "wf", Name: fmt.Sprint("node", i), Database: url, MaxActive: placesPerNode})
+	large, err := b.startCluster(largeDatabase, 3)
+	if err != nil {
+		return err
+	}
+	results, err := alternate(b.rounds, small.round(b.clusterLoad(1)), large.round(b.clusterLoad(3)))
+	if err != nil {
+		return err
+	}
+	oneNode := sampleOf(results[0], outcome.rate)
+	threeNodes := sampleOf(results[1], outcome.rate)
+	const name = "three nodes: runs/s with calls of 50 ms, `max_active_runs` 32"
+	b.report.ratio(name, "", threeNodes, "one node", oneNode, atLeast(2.5))
+	return nil
+}
+
+// startCluster starts nodes on one database, and returns the first. Every run starts on that
+// one, so the others get theirs from the queue.
+func (b *bench) startCluster(database string, size int) (*worker, error) {
+	var cluster []*worker
+	for i := range size {
+		name := fmt.Sprintf("node%d-of-%d", i+1, size)
+		node, err := b.start(spec{Kind: kindWF, Name: name, Database: database, MaxActive: slotsPerNode})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		all = append(all, node)
+		cluster = append(cluster, node)
 	}
-	// Each cluster has twice the callers that it has places, and eight turns of them.
-	slow := func(nodes int) load {
-		return load{Operation: "slow", Callers: 2 * nodes * placesPerNode, Count: b.scaled(8*nodes*placesPerNode, 1)}
-	}
-	results, err := alternate(b.rounds, all[0].round(slow(1)), all[1].round(slow(3)))
-	if err == nil {
-		b.report.ratio("three nodes: runs/s with calls of 50 ms, `max_active_runs` 32", "",
-			sampleOf(results[1], outcome.rate), "one node", sampleOf(results[0], outcome.rate), atLeast(2.5))
-	}
-	return err
+	return cluster[0], nil
+}
+
+// clusterLoad has twice as many callers as the cluster has slots, so that the queue is never
+// empty. Each slot gets eight runs.
+func (b *bench) clusterLoad(size int) load {
+	slots := size * slotsPerNode
+	return load{Operation: "slow", Callers: 2 * slots, Count: b.scaled(8*slots, 1)}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,39 +15,57 @@ import (
 	"github.com/wf/wf/rpcfront"
 )
 
+// Start-up and memory are measured on the wf program itself, because this one also links DBOS.
+
 // repositoryRoot is where wf's source lies, from this module's directory.
 const repositoryRoot = "../.."
 
-// Start-up and memory are measured on the wf program itself, since this one
-// also links DBOS.
+// productConfig has both HTTP transports, on ports that the system picks.
+const productConfig = `{"version": 1, "server": {"transports": [{"kind": "rpc_http", "port": 0}, {"kind": "mcp_http", "port": 0}]}}`
 
-// wf returns a command of the wf program, which is built in its own module at first need.
-func (b *bench) wf(dir string, args ...string) (*exec.Cmd, error) {
-	if b.wfPath == "" {
-		path := filepath.Join(b.root, "wf.exe")
-		build := exec.CommandContext(b.ctx, "go", "build", "-C", repositoryRoot, "-o", path, "./wfcli/cmd/wf")
-		if out, err := build.CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("building wf, which needs examples/bench as the working directory: %w: %s", err, out)
-		}
-		b.wfPath = path
+// wfProgram returns the path of the wf program, and builds it at the first call. It is built in
+// its own module, so that it has the dependencies that users get.
+func (b *bench) wfProgram() (string, error) {
+	if b.wfPath != "" {
+		return b.wfPath, nil
 	}
-	config := filepath.Join(dir, "wf.config.json")
-	err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(config,
-		[]byte(`{"version": 1, "server": {"transports": [{"kind": "rpc_http", "port": 0}, {"kind": "mcp_http", "port": 0}]}}`), 0o600))
-	return exec.CommandContext(b.ctx, b.wfPath, append([]string{"--config", config}, args...)...), err
+	path := filepath.Join(b.root, "wf.exe")
+	if _, err := b.runTool("go", "build", "-C", repositoryRoot, "-o", path, "./wfcli/cmd/wf"); err != nil {
+		return "", fmt.Errorf("building wf, which needs examples/bench as the working directory: %w", err)
+	}
+	b.wfPath = path
+	return path, nil
 }
 
-// served is a running wf serve.
-type served struct {
+// wfCommand returns a command of the wf program, whose config and store are in dir.
+func (b *bench) wfCommand(dir string, args ...string) (*exec.Cmd, error) {
+	program, err := b.wfProgram()
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	config := filepath.Join(dir, "wf.config.json")
+	if err := os.WriteFile(config, []byte(productConfig), 0o600); err != nil {
+		return nil, err
+	}
+	return exec.CommandContext(b.ctx, program, append([]string{"--config", config}, args...)...), nil
+}
+
+// wfServer is a running wf serve.
+type wfServer struct {
 	pid int
 	url string
 	// ready is the time from starting the process to its first answer.
 	ready time.Duration
-	stop  func() error
+	// stop ends the process, and waits for it. It may be called again, as the end of the measure does.
+	stop func() error
 }
 
-func (b *bench) serve(name string) (*served, error) {
-	cmd, err := b.wf(filepath.Join(b.dir, name), "serve")
+// serve starts wf serve on the store with the given name, and waits for its first answer.
+func (b *bench) serve(name string) (*wfServer, error) {
+	cmd, err := b.wfCommand(filepath.Join(b.dir, name), "serve")
 	if err != nil {
 		return nil, err
 	}
@@ -60,51 +77,75 @@ func (b *bench) serve(name string) (*served, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	lines := bufio.NewReader(stderr)
-	line, _ := lines.ReadString('\n')
-	var copying sync.WaitGroup
-	copying.Go(func() { _, _ = io.Copy(io.Discard, lines) })
-	s := &served{pid: cmd.Process.Pid, stop: sync.OnceValue(func() error {
-		if cmd.Process.Signal(os.Interrupt) != nil {
+
+	// The first line has the addresses. The rest must be read too, or a full pipe would block the server.
+	log := bufio.NewReader(stderr)
+	firstLine, _ := log.ReadString('\n') // A line that is cut short has no address, which is reported below.
+	var draining sync.WaitGroup
+	draining.Go(func() { _, _ = io.Copy(io.Discard, log) })
+
+	server := &wfServer{pid: cmd.Process.Pid, url: rpcURLIn(firstLine)}
+	server.stop = sync.OnceValue(func() error {
+		if err := cmd.Process.Signal(os.Interrupt); err != nil {
 			_ = cmd.Process.Kill() // Windows has no signals.
 		}
-		copying.Wait()
+		draining.Wait()
 		return cmd.Wait()
-	})}
-	b.cleanups = append(b.cleanups, s.stop)
-	for word := range strings.FieldsSeq(line) {
-		if strings.HasSuffix(word, "/rpc") {
-			s.url = word
-		}
+	})
+	b.cleanups = append(b.cleanups, server.stop)
+	if server.url == "" {
+		return nil, fmt.Errorf("wf serve printed %q", firstLine)
 	}
-	if s.url == "" {
-		return nil, fmt.Errorf("wf serve printed %q", line)
+
+	// Unlike status, this does the same work on any store.
+	if _, err := server.call(b.ctx, "run.list", `{"limit": 1}`); err != nil {
+		return nil, err
 	}
-	_, err = s.call(b.ctx, "run.list", `{"limit": 1}`) // Unlike status, it does the same work on any store.
-	s.ready = time.Since(began)
-	return s, err
+	server.ready = time.Since(began)
+	return server, nil
 }
 
-func (s *served) call(ctx context.Context, operation, params string) ([]byte, error) {
+// rpcURLIn returns the address of /rpc in a line that wf serve printed, or "". With a port that
+// the system picks, there is no other way to learn it.
+func rpcURLIn(line string) string {
+	for word := range strings.FieldsSeq(line) {
+		if strings.HasSuffix(word, "/rpc") {
+			return word
+		}
+	}
+	return ""
+}
+
+func (s *wfServer) call(ctx context.Context, operation, params string) ([]byte, error) {
 	client := rpcfront.NewClient(s.url, rpcfront.ClientOptions{Timeout: time.Minute})
 	defer client.Close()
 	return client.Invoke(ctx, operation, []byte(params))
 }
 
-// life is what a server's start and rest came to.
-type life struct{ readyMS, residentMB float64 }
+// startUp is the result of starting a server and letting it rest.
+type startUp struct {
+	readyMS    float64
+	residentMB float64
+}
 
-func (l life) ready() float64    { return l.readyMS }
-func (l life) resident() float64 { return l.residentMB }
+func (s startUp) ready() float64    { return s.readyMS }
+func (s startUp) resident() float64 { return s.residentMB }
 
-// restart returns a round that starts the server of a directory, lets it rest and stops it.
-func (b *bench) restart(name string) func() (life, error) {
-	return func() (life, error) {
-		s, err := b.serve(name)
-		if err != nil {
-			return life{}, err
-		}
-		time.Sleep(b.round / 4)
-		return life{milliseconds(s.ready), residentMegabytes(s.pid)}, s.stop()
+// startAndRest starts a server on the store with the given name, lets it rest, and stops it.
+func (b *bench) startAndRest(name string) (startUp, error) {
+	server, err := b.serve(name)
+	if err != nil {
+		return startUp{}, err
 	}
+	time.Sleep(b.round / 4)
+	result := startUp{readyMS: milliseconds(server.ready), residentMB: residentMegabytes(server.pid)}
+	if err := server.stop(); err != nil {
+		return startUp{}, err
+	}
+	return result, nil
+}
+
+// restarts returns a function for alternate, each of whose rounds starts a server on the same store.
+func (b *bench) restarts(name string) func() (startUp, error) {
+	return func() (startUp, error) { return b.startAndRest(name) }
 }

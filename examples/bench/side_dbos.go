@@ -3,9 +3,6 @@ package main
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"log/slog"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -13,21 +10,27 @@ import (
 	_ "github.com/dbos-inc/dbos-transact-golang/dbos/driver/sqlite"
 )
 
-// dbosConfig leaves PostgreSQL to DBOS's defaults. On SQLite it hands DBOS a pool,
-// because DBOS sets synchronous=NORMAL on one that it opens itself. The other options
-// are those that it would choose, but for one connection in place of eight, which
-// wait for each other's locks and are slower.
-func dbosConfig(s spec) (config dbos.Config, err error) {
-	config = dbos.Config{AppName: "bench", ApplicationVersion: "1", DatabaseURL: s.Database, Logger: quiet()}
+// dbosConfig leaves PostgreSQL to DBOS's defaults. On SQLite it hands DBOS a pool, because DBOS
+// sets synchronous=NORMAL on one that it opens itself. The other options are those that DBOS would
+// choose, except for one connection in place of eight, which wait for each other's locks and are slower.
+func dbosConfig(s spec) (dbos.Config, error) {
+	config := dbos.Config{
+		AppName:            "bench",
+		ApplicationVersion: "1",
+		DatabaseURL:        s.Database,
+		Logger:             errorLogger(),
+	}
 	if s.Database != "" {
 		return config, nil
 	}
-	db, err := sql.Open("sqlite", filepath.Join(s.Dir, "dbos.db")+durable+"&_pragma=foreign_keys(ON)&_txlock=immediate")
-	if err == nil {
-		db.SetMaxOpenConns(1)
-		config.SQLiteSystemDB = db
+	const dbosOptions = "&_pragma=foreign_keys(ON)&_txlock=immediate"
+	db, err := sql.Open("sqlite", filepath.Join(s.Dir, "dbos.db")+durableOptions+dbosOptions)
+	if err != nil {
+		return dbos.Config{}, err
 	}
-	return config, err
+	db.SetMaxOpenConns(1)
+	config.SQLiteSystemDB = db
+	return config, nil
 }
 
 func openDBOS(ctx context.Context, s spec) (*side, error) {
@@ -40,8 +43,11 @@ func openDBOS(ctx context.Context, s spec) (*side, error) {
 		return nil, err
 	}
 	dbos.RegisterWorkflow(engine, tenStepsInDBOS)
+	if err := dbos.Launch(engine); err != nil {
+		return nil, err
+	}
 	run := func(_ context.Context, n int) error {
-		handle, err := dbos.RunWorkflow(engine, tenStepsInDBOS, number{n})
+		handle, err := dbos.RunWorkflow(engine, tenStepsInDBOS, number{N: n})
 		if err != nil {
 			return err
 		}
@@ -49,36 +55,22 @@ func openDBOS(ctx context.Context, s spec) (*side, error) {
 		if err != nil {
 			return err
 		}
-		return output.is(n + steps)
+		return output.verify(n + steps)
 	}
 	return &side{
 		operations: map[string]operation{"run": run},
 		close:      func() error { return dbos.Shutdown(engine, 10*time.Second) },
-	}, dbos.Launch(engine)
+	}, nil
 }
 
-func tenStepsInDBOS(ctx dbos.Context, value number) (_ number, err error) {
-	for i := 0; i < steps && err == nil; i++ {
-		value, err = dbos.RunAsStep(ctx, func(context.Context) (number, error) { return value.next(), nil })
+// tenStepsInDBOS does what the workflow "ten" does in wf.
+func tenStepsInDBOS(ctx dbos.Context, value number) (number, error) {
+	for range steps {
+		next, err := dbos.RunAsStep(ctx, func(context.Context) (number, error) { return value.next(), nil })
+		if err != nil {
+			return number{}, err
+		}
+		value = next
 	}
-	return value, err
-}
-
-// number is every step's input and output. A step adds one, so that a run's
-// output shows that each was fed by the one before.
-type number struct {
-	N int `json:"n"`
-}
-
-func (v number) next() number { return number{v.N + 1} }
-
-func (v number) is(want int) error {
-	if v.N != want {
-		return fmt.Errorf("the output is %d, and should be %d", v.N, want)
-	}
-	return nil
-}
-
-func quiet() *slog.Logger {
-	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+	return value, nil
 }

@@ -8,95 +8,128 @@ import (
 	"path/filepath"
 )
 
-const (
-	steps = 10
-	// commits is what a run needs: its start, and each step's result.
-	commits = steps + 1
-	// durable is how wf opens its store.
-	durable = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
-)
+// durableOptions are the SQLite options with which wf opens its store. Every side uses them.
+const durableOptions = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
 
-// floor is bare group commit: one goroutine appends all the rows that wait to a
-// journal, with prepared statements, in one synced transaction.
+// floor is bare group commit, which is the least that a durable run can cost. One goroutine
+// appends all the entries that wait to a journal, with prepared statements, in one synced transaction.
 type floor struct {
-	begin, insert, commit *sql.Stmt
-	queue                 chan write
-	written               int
+	begin  *sql.Stmt
+	insert *sql.Stmt
+	commit *sql.Stmt
+	// queue has more space than there are callers, so sending to it never blocks.
+	queue chan floorEntry
+	// written counts the entries that were answered. Only the writing goroutine uses it.
+	written int
 }
 
-type write struct {
-	run, seq int
-	data     []byte
-	done     chan error
+// floorEntry is one row to write. done gets the result of its transaction.
+type floorEntry struct {
+	run  int
+	seq  int
+	data []byte
+	done chan error
 }
 
-func openFloor(_ context.Context, s spec) (*side, error) {
-	db, err := sql.Open("sqlite", filepath.Join(s.Dir, "floor.db")+durable)
+func openFloor(s spec) (*side, error) {
+	db, err := sql.Open("sqlite", filepath.Join(s.Dir, "floor.db")+durableOptions)
 	if err != nil {
 		return nil, err
 	}
+	// The statements of a transaction must all use the same connection.
 	db.SetMaxOpenConns(1)
-	f := &floor{queue: make(chan write, 1024)}
-	if err := f.prepare(db); err != nil {
+	f, err := newFloor(db)
+	if err != nil {
 		return nil, err
 	}
 	stopped := make(chan error)
 	go func() {
-		f.serve()
-		stopped <- errors.Join(f.verify(db), db.Close())
+		f.writeQueue()
+		err := f.verify(db)
+		stopped <- errors.Join(err, db.Close())
 	}()
+
 	data := make([]byte, s.EntryBytes)
-	return &side{
-		operations: map[string]operation{"run": func(_ context.Context, n int) error { return f.run(n, data) }},
-		close: func() error {
-			close(f.queue)
-			return <-stopped
-		},
-	}, nil
+	run := func(_ context.Context, n int) error { return f.run(n, data) }
+	stop := func() error {
+		close(f.queue)
+		return <-stopped
+	}
+	return &side{operations: map[string]operation{"run": run}, close: stop}, nil
 }
 
-func (f *floor) prepare(db *sql.DB) error {
-	var errs [4]error
-	_, errs[0] = db.Exec(`CREATE TABLE journal (run INTEGER, seq INTEGER, data BLOB, PRIMARY KEY (run, seq))`)
-	f.begin, errs[1] = db.Prepare(`BEGIN IMMEDIATE`)
-	f.insert, errs[2] = db.Prepare(`INSERT INTO journal VALUES (?, ?, ?)`)
-	f.commit, errs[3] = db.Prepare(`COMMIT`)
-	return errors.Join(errs[:]...)
+func newFloor(db *sql.DB) (*floor, error) {
+	_, err := db.Exec(`CREATE TABLE journal (run INTEGER, seq INTEGER, data BLOB, PRIMARY KEY (run, seq))`)
+	if err != nil {
+		return nil, err
+	}
+	begin, err := db.Prepare(`BEGIN IMMEDIATE`)
+	if err != nil {
+		return nil, err
+	}
+	insert, err := db.Prepare(`INSERT INTO journal VALUES (?, ?, ?)`)
+	if err != nil {
+		return nil, err
+	}
+	commit, err := db.Prepare(`COMMIT`)
+	if err != nil {
+		return nil, err
+	}
+	return &floor{begin: begin, insert: insert, commit: commit, queue: make(chan floorEntry, 1024)}, nil
 }
 
-func (f *floor) run(n int, data []byte) (err error) {
+// run writes the entries of one run. Each is on disk before the next is queued.
+func (f *floor) run(n int, data []byte) error {
 	done := make(chan error, 1)
-	for seq := 0; seq < commits && err == nil; seq++ {
-		f.queue <- write{n, seq, data, done}
-		err = <-done
+	for seq := range commits {
+		f.queue <- floorEntry{run: n, seq: seq, data: data, done: done}
+		if err := <-done; err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-func (f *floor) serve() {
+// writeQueue writes groups of entries until the queue is closed.
+func (f *floor) writeQueue() {
 	for first := range f.queue {
-		group := []write{first}
-		_, err := f.begin.Exec()
-		for i := 0; i < len(group) && err == nil; i++ {
-			_, err = f.insert.Exec(group[i].run, group[i].seq, group[i].data)
-			for len(f.queue) > 0 {
-				group = append(group, <-f.queue)
-			}
-		}
-		if err == nil {
-			_, err = f.commit.Exec()
-		}
+		group, err := f.writeGroup(first)
 		f.written += len(group)
-		for _, w := range group {
-			w.done <- err
+		for _, entry := range group {
+			entry.done <- err
 		}
 	}
 }
 
+// writeGroup writes an entry in one transaction with all that arrive meanwhile. It returns the
+// entries that it took from the queue even after an error, because each needs its answer.
+func (f *floor) writeGroup(first floorEntry) ([]floorEntry, error) {
+	group := []floorEntry{first}
+	if _, err := f.begin.Exec(); err != nil {
+		return group, err
+	}
+	// The group grows while it is written, so this can't be a range loop.
+	for i := 0; i < len(group); i++ {
+		entry := group[i]
+		if _, err := f.insert.Exec(entry.run, entry.seq, entry.data); err != nil {
+			return group, err
+		}
+		for len(f.queue) > 0 {
+			group = append(group, <-f.queue)
+		}
+	}
+	_, err := f.commit.Exec()
+	return group, err
+}
+
+// verify checks that every entry that was answered is in the table.
 func (f *floor) verify(db *sql.DB) error {
 	var rows int
-	if err := db.QueryRow(`SELECT count(*) FROM journal`).Scan(&rows); err != nil || rows == f.written {
+	if err := db.QueryRow(`SELECT count(*) FROM journal`).Scan(&rows); err != nil {
 		return err
 	}
-	return fmt.Errorf("%d entries were acknowledged, and %d stored", f.written, rows)
+	if rows != f.written {
+		return fmt.Errorf("%d entries were acknowledged, and %d stored", f.written, rows)
+	}
+	return nil
 }

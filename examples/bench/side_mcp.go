@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,35 +10,43 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-var mcpServer = spec{Kind: "mcp-server", Name: "mcp-server"}
+// mcpServerSpec is the child that both wf and the direct side start, and call over stdio.
+var mcpServerSpec = spec{Kind: kindMCPServer, Name: kindMCPServer}
 
+// serveMCP serves the tool "next" until standard input ends.
 func serveMCP(ctx context.Context) error {
+	next := func(_ context.Context, _ *mcp.CallToolRequest, value number) (*mcp.CallToolResult, number, error) {
+		return nil, value.next(), nil
+	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "bench"}, nil)
-	mcp.AddTool(server, &mcp.Tool{Name: "next"}, func(_ context.Context, _ *mcp.CallToolRequest, v number) (*mcp.CallToolResult, number, error) {
-		return nil, v.next(), nil
-	})
+	mcp.AddTool(server, &mcp.Tool{Name: "next"}, next)
 	return server.Run(ctx, &mcp.StdioTransport{})
 }
 
 // openDirect calls the MCP server on a bare session of the SDK, in the protocol version that wf uses.
-func openDirect(ctx context.Context, _ spec) (*side, error) {
+func openDirect(ctx context.Context) (*side, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(self)
-	cmd.Env = append(os.Environ(), childVariable+"="+mcpServer.environment())
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).
-		Connect(ctx, &mcp.CommandTransport{Command: cmd}, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
+	cmd.Env = append(os.Environ(), childVariable+"="+mcpServerSpec.encode())
+	client := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil)
+	options := &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"}
+	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: cmd}, options)
 	if err != nil {
 		return nil, err
 	}
-	run := func(ctx context.Context, n int) (err error) {
-		value := number{n}
-		for i := 0; i < steps && err == nil; i++ {
-			value, err = callNext(ctx, session, value)
+	run := func(ctx context.Context, n int) error {
+		value := number{N: n}
+		for range steps {
+			next, err := callNext(ctx, session, value)
+			if err != nil {
+				return err
+			}
+			value = next
 		}
-		return errors.Join(err, value.is(n+steps))
+		return value.verify(n + steps)
 	}
 	return &side{operations: map[string]operation{"run": run}, close: session.Close}, nil
 }
@@ -47,13 +54,18 @@ func openDirect(ctx context.Context, _ spec) (*side, error) {
 func callNext(ctx context.Context, session *mcp.ClientSession, value number) (number, error) {
 	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "next", Arguments: value})
 	if err != nil {
-		return value, err
+		return number{}, err
 	}
-	if len(result.Content) == 1 && !result.IsError {
-		if text, ok := result.Content[0].(*mcp.TextContent); ok {
-			err = json.Unmarshal([]byte(text.Text), &value)
-			return value, err
-		}
+	if result.IsError || len(result.Content) != 1 {
+		return number{}, fmt.Errorf("the tool answered %+v", result)
 	}
-	return value, fmt.Errorf("the tool answered %+v", result)
+	text, ok := result.Content[0].(*mcp.TextContent)
+	if !ok {
+		return number{}, fmt.Errorf("the tool answered with a %T", result.Content[0])
+	}
+	var next number
+	if err := json.Unmarshal([]byte(text.Text), &next); err != nil {
+		return number{}, err
+	}
+	return next, nil
 }

@@ -8,87 +8,121 @@ import (
 	"path/filepath"
 )
 
-// seeds is the number of real runs that a large store is copied from.
-const seeds = 100
+// This file reaches into wf's SQLite store, and so depends on its tables "runs" and "journal".
+
+// seedRuns is the number of real runs that a large store is copied from.
+const seedRuns = 100
 
 func storeFile(dir string) string { return filepath.Join(dir, ".wf_store", "workflow.db") }
 
-// ranIn applies a load to a new embedded wf, and returns its directory once it has stopped.
-func (b *bench) ranIn(name string, l load) (string, error) {
-	w, err := b.start(spec{Kind: "wf", Name: name})
+// storeAfter applies a load to a new embedded wf, and returns its directory once it has stopped.
+func (b *bench) storeAfter(name string, l load) (string, error) {
+	w, err := b.start(spec{Kind: kindWF, Name: name})
 	if err != nil {
 		return "", err
 	}
-	return w.Dir, errors.Join(errOf(w.apply(l)), w.stop())
+	if err := w.applyAndStop(l); err != nil {
+		return "", err
+	}
+	return w.spec.Dir, nil
 }
 
-// sizeEntries finds the mean size of the entries that wf writes for a ten-step run.
-func (b *bench) sizeEntries() error {
+// meanEntryBytes returns the mean size of the entries that wf writes for a ten-step run, so that
+// the floor can write as much. It is measured at the first call.
+func (b *bench) meanEntryBytes() (int, error) {
 	if b.entryBytes > 0 {
-		return nil
+		return b.entryBytes, nil
 	}
-	dir, err := b.ranIn("sizing", load{Operation: "run", Callers: 1, Count: 1})
+	dir, err := b.storeAfter("sizing", load{Operation: "run", Callers: 1, Count: 1})
 	if err != nil {
-		return err
+		return 0, err
 	}
 	db, err := sql.Open("sqlite", storeFile(dir))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer db.Close()
-	var entries int
-	err = db.QueryRow(`SELECT count(*), sum(length(data)) / count(*) FROM journal`).Scan(&entries, &b.entryBytes)
-	if err == nil && entries != commits {
-		return fmt.Errorf("wf wrote %d entries for a run, and the floor writes %d", entries, commits)
+	var entries, mean int
+	err = db.QueryRow(`SELECT count(*), sum(length(data)) / count(*) FROM journal`).Scan(&entries, &mean)
+	if err != nil {
+		return 0, err
 	}
-	return err
+	if entries != commits {
+		return 0, fmt.Errorf("wf wrote %d entries for a run, and the floor writes %d", entries, commits)
+	}
+	b.entryBytes = mean
+	return mean, nil
 }
 
-// copyID is the id of a copied run. It sorts before those of real runs, as an older one's would.
-func copyID(n int) string { return fmt.Sprintf("run_%020d", n) }
+// copiedRunID returns the id that copyRunsSQL gives to run number n. It sorts before the ids of
+// real runs, as an older run's would.
+func copiedRunID(n int) string { return fmt.Sprintf("run_%020d", n) }
 
-// filledStore makes a store of ended runs: real ones, and copies of their rows and journals.
+// filledStore makes a store of ended runs, and returns its directory. A million real runs would
+// take too long, so all but the seed runs are copies of their rows and journals.
 func (b *bench) filledStore(name string, runs int) (string, error) {
-	dir, err := b.ranIn(name, load{Operation: "seed", Callers: 1, Count: seeds})
+	dir, err := b.storeAfter(name, load{Operation: "seed", Callers: 1, Count: seedRuns})
 	if err != nil {
 		return "", err
 	}
 	// Nothing needs this file until it is whole, so it is written without a log and synced once.
-	db, err := sql.Open("sqlite", storeFile(dir)+"?_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)&_pragma=temp_store(MEMORY)")
+	const fast = "?_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)&_pragma=temp_store(MEMORY)"
+	db, err := sql.Open("sqlite", storeFile(dir)+fast)
 	if err != nil {
 		return "", err
 	}
 	db.SetMaxOpenConns(1)
-	if err := errors.Join(b.multiply(db, runs), db.Close()); err != nil {
+	copyErr := b.copyRuns(db, runs)
+	if err := errors.Join(copyErr, db.Close()); err != nil {
 		return "", err
 	}
-	file, err := os.OpenFile(storeFile(dir), os.O_RDWR, 0)
-	if err != nil {
+	// Otherwise the system would write the file back while the store is being timed.
+	if err := syncFile(storeFile(dir)); err != nil {
 		return "", err
 	}
-	return dir, errors.Join(file.Sync(), file.Close())
+	return dir, nil
 }
 
-func (b *bench) multiply(db *sql.DB, runs int) error {
-	var columns string
-	err := db.QueryRow(`SELECT group_concat(name) FROM pragma_table_info('runs') WHERE name NOT IN ('n', 'id')`).Scan(&columns)
+func syncFile(path string) error {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}
-	_, err = db.ExecContext(b.ctx, fmt.Sprintf(`BEGIN;
-		CREATE TEMP TABLE seed_runs AS SELECT * FROM runs;
-		CREATE TEMP TABLE seed_journal AS SELECT * FROM journal;
-		CREATE TEMP TABLE shifts AS
-			WITH RECURSIVE s (shift) AS (SELECT %[1]d UNION ALL SELECT shift + %[1]d FROM s WHERE shift + %[1]d < %[2]d) SELECT shift FROM s;
-		INSERT INTO runs (n, id, %[3]s) SELECT n + shift, printf('run_%%020d', n + shift), %[3]s FROM shifts CROSS JOIN seed_runs;
-		INSERT INTO journal (run, traced, seq, data) SELECT run + shift, traced, seq, data FROM shifts CROSS JOIN seed_journal;
-		COMMIT; PRAGMA journal_mode = WAL`, seeds, runs, columns))
-	if err != nil {
+	err = file.Sync()
+	return errors.Join(err, file.Close())
+}
+
+// copyRunsSQL copies the seed runs with their numbers shifted by each multiple of their count. Its
+// arguments are that count, the number of runs wanted, and the columns that are copied unchanged.
+const copyRunsSQL = `BEGIN;
+	CREATE TEMP TABLE seed_runs AS SELECT * FROM runs;
+	CREATE TEMP TABLE seed_journal AS SELECT * FROM journal;
+	CREATE TEMP TABLE shifts AS
+		WITH RECURSIVE s (shift) AS (SELECT %[1]d UNION ALL SELECT shift + %[1]d FROM s WHERE shift + %[1]d < %[2]d)
+		SELECT shift FROM s;
+	INSERT INTO runs (n, id, %[3]s)
+		SELECT n + shift, printf('run_%%020d', n + shift), %[3]s FROM shifts CROSS JOIN seed_runs;
+	INSERT INTO journal (run, traced, seq, data)
+		SELECT run + shift, traced, seq, data FROM shifts CROSS JOIN seed_journal;
+	COMMIT;
+	PRAGMA journal_mode = WAL`
+
+// copyRuns copies the seed runs until the store has the wanted number, which is a multiple of theirs.
+func (b *bench) copyRuns(db *sql.DB, want int) error {
+	const listColumns = `SELECT group_concat(name) FROM pragma_table_info('runs') WHERE name NOT IN ('n', 'id')`
+	var columns string
+	if err := db.QueryRow(listColumns).Scan(&columns); err != nil {
+		return err
+	}
+	if _, err := db.ExecContext(b.ctx, fmt.Sprintf(copyRunsSQL, seedRuns, want, columns)); err != nil {
 		return err
 	}
 	var stored int
-	if err := db.QueryRow(`SELECT count(*) FROM runs`).Scan(&stored); err != nil || stored == runs {
+	if err := db.QueryRow(`SELECT count(*) FROM runs`).Scan(&stored); err != nil {
 		return err
 	}
-	return fmt.Errorf("the store has %d runs, and should have %d", stored, runs)
+	if stored != want {
+		return fmt.Errorf("the store has %d runs, and should have %d", stored, want)
+	}
+	return nil
 }

@@ -8,95 +8,136 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 )
 
-// worker is a child as the parent sees it.
+// worker is a child as the parent sees it. It takes one load at a time.
 type worker struct {
-	spec
+	spec     spec
 	greeting greeting
 	in       *json.Encoder
 	out      *json.Decoder
-	// server is the child that an "rpc" child calls.
+	// server is the child that an "rpc" child calls. It is nil for any other.
 	server *worker
-	// stop waits for the child to end. The end of the measure calls it too.
+	// stop tells the child to end, and waits for it. It may be called again, as the end of the measure does.
 	stop func() error
 }
 
-// environment is the variable that makes this program a child.
-func (s spec) environment() string {
-	text, _ := json.Marshal(s) // A spec is plain data.
-	return string(text)
-}
-
-// start runs a child, under the wrapper command if there is one.
+// start runs a child, under the wrapper command if there is one, and waits until it is ready.
 func (b *bench) start(s spec, wrapper ...string) (*worker, error) {
-	self, err := os.Executable()
+	s, err := b.prepare(s)
 	if err != nil {
 		return nil, err
 	}
-	s.Name = cmp.Or(s.Name, s.Kind)
-	s.Dir = cmp.Or(s.Dir, filepath.Join(b.dir, s.Name))
-	if b.profiles != "" {
-		s.Profile = filepath.Join(b.profiles, filepath.Base(b.dir)+"-"+s.Name+".prof")
-		err = os.MkdirAll(b.profiles, 0o750)
-	}
-	line := append(wrapper, cmp.Or(s.program, self))
+	line := slices.Concat(wrapper, []string{s.program})
 	cmd := exec.CommandContext(b.ctx, line[0], line[1:]...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), childVariable+"="+s.environment()), os.Stderr
-	in, inErr := cmd.StdinPipe()
-	out, outErr := cmd.StdoutPipe()
-	if err := errors.Join(err, inErr, outErr, os.MkdirAll(s.Dir, 0o700)); err != nil {
+	cmd.Env = append(os.Environ(), childVariable+"="+s.encode())
+	cmd.Stderr = os.Stderr
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
 		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+
 	w := &worker{spec: s, in: json.NewEncoder(in), out: json.NewDecoder(out)}
-	w.stop = sync.OnceValue(func() error { return w.explain(errors.Join(in.Close(), cmd.Wait())) })
+	w.stop = sync.OnceValue(func() error {
+		closeErr := in.Close()
+		waitErr := cmd.Wait()
+		return w.wrapError(errors.Join(closeErr, waitErr))
+	})
 	b.cleanups = append(b.cleanups, w.stop)
-	return w, w.explain(w.out.Decode(&w.greeting))
+	if err := w.out.Decode(&w.greeting); err != nil {
+		return nil, w.wrapError(err)
+	}
+	return w, nil
 }
 
-// startRPC starts a server, under the wrapper if there is one, and returns its client.
-func (b *bench) startRPC(s spec, wrapper ...string) (*worker, error) {
-	s.Kind, s.Name, s.Serve = "wf", cmp.Or(s.Name, "server"), true
+// prepare fills in a spec's defaults, and makes the directories that it names.
+func (b *bench) prepare(s spec) (spec, error) {
+	s.Name = cmp.Or(s.Name, s.Kind)
+	s.Dir = cmp.Or(s.Dir, filepath.Join(b.dir, s.Name))
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+		return spec{}, err
+	}
+	if s.program == "" {
+		self, err := os.Executable()
+		if err != nil {
+			return spec{}, err
+		}
+		s.program = self
+	}
+	if b.profileDir != "" {
+		s.Profile = filepath.Join(b.profileDir, filepath.Base(b.dir)+"-"+s.Name+".prof")
+		if err := os.MkdirAll(b.profileDir, 0o750); err != nil {
+			return spec{}, err
+		}
+	}
+	return s, nil
+}
+
+// startOverRPC starts a wf server, under the wrapper if there is one, and a client of the same
+// build. It returns the client, which takes the loads.
+func (b *bench) startOverRPC(s spec, wrapper ...string) (*worker, error) {
+	s.Kind = kindWF
+	s.Name = cmp.Or(s.Name, "server")
+	s.Serve = true
 	server, err := b.start(s, wrapper...)
 	if err != nil {
 		return nil, err
 	}
-	client, err := b.start(spec{Kind: "rpc", Name: s.Name + "-client", URL: server.greeting.URL, program: s.program})
-	if err == nil {
-		client.server = server
-	}
-	return client, err
-}
-
-func (w *worker) explain(err error) error {
+	client, err := b.start(spec{Kind: kindRPC, Name: s.Name + "-client", URL: server.greeting.URL, program: s.program})
 	if err != nil {
-		return fmt.Errorf("the %s process: %w", w.Name, err)
+		return nil, err
 	}
-	return nil
+	client.server = server
+	return client, nil
 }
 
-func (w *worker) apply(l load) (result outcome, err error) {
-	before := w.cpu()
-	if err = w.in.Encode(l); err == nil {
-		err = w.out.Decode(&result)
+// wrapError adds the child's name to an error. It returns nil for nil.
+func (w *worker) wrapError(err error) error {
+	if err == nil {
+		return nil
 	}
-	result.CPUMS = w.cpu() - before
-	return result, w.explain(err)
+	return fmt.Errorf("the %s process: %w", w.spec.Name, err)
 }
 
-// cpu includes the server's.
-func (w *worker) cpu() float64 {
-	if w == nil {
-		return 0
+// apply has the child run a load, and waits for the outcome.
+func (w *worker) apply(l load) (outcome, error) {
+	cpuBefore := w.cpuMilliseconds()
+	if err := w.in.Encode(l); err != nil {
+		return outcome{}, w.wrapError(err)
 	}
-	return cpuMilliseconds(w.greeting.PID) + w.server.cpu()
+	var result outcome
+	if err := w.out.Decode(&result); err != nil {
+		return outcome{}, w.wrapError(err)
+	}
+	result.CPUMS = w.cpuMilliseconds() - cpuBefore
+	return result, nil
 }
 
-// round returns a function for alternate.
+// applyAndStop runs one load, and then ends the child.
+func (w *worker) applyAndStop(l load) error {
+	_, err := w.apply(l)
+	return errors.Join(err, w.stop())
+}
+
+// cpuMilliseconds returns the processor time that the child has used, with that of its server.
+func (w *worker) cpuMilliseconds() float64 {
+	total := cpuMilliseconds(w.greeting.PID)
+	if w.server != nil {
+		total += w.server.cpuMilliseconds()
+	}
+	return total
+}
+
+// round returns a function for alternate that applies the load.
 func (w *worker) round(l load) func() (outcome, error) {
 	return func() (outcome, error) { return w.apply(l) }
 }

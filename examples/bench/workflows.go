@@ -5,6 +5,30 @@ import (
 	"strings"
 )
 
+const (
+	// steps is the number of calls in the run that every side makes.
+	steps = 10
+	// commits is what such a run needs: one for its start, and one for each step's result.
+	commits = steps + 1
+)
+
+// number is every step's input and output. A step adds one, so a run's output shows that each
+// step was fed by the one before.
+type number struct {
+	N int `json:"n"`
+}
+
+const numberSchema = `{"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}`
+
+func (v number) next() number { return number{N: v.N + 1} }
+
+func (v number) verify(want int) error {
+	if v.N != want {
+		return fmt.Errorf("the output is %d, and should be %d", v.N, want)
+	}
+	return nil
+}
+
 // workflows has the "steps" and "output" of each workflow, by name.
 var workflows = map[string]string{
 	"ten":   chain("go.next"),
@@ -18,16 +42,18 @@ var workflows = map[string]string{
 		"steps": [{"id": "a", "use": "go.next", "input": {"n": "${item}"}}]}], "output": {"n": "${size(steps.each)}"}`,
 }
 
-// chain is ten calls, each fed by the one before.
-func chain(use string) string {
-	list, from := make([]string, steps), "input"
+// chain returns a workflow of ten calls to a capability, each fed by the one before.
+func chain(capability string) string {
+	list := make([]string, steps)
+	from := "input"
 	for i := range list {
-		list[i] = fmt.Sprintf(`{"id": "s%d", "use": %q, "input": {"n": "${%s.n}"}}`, i, use, from)
+		list[i] = fmt.Sprintf(`{"id": "s%d", "use": %q, "input": {"n": "${%s.n}"}}`, i, capability, from)
 		from = fmt.Sprint("steps.s", i)
 	}
 	return fmt.Sprintf(`"steps": [%s], "output": {"n": "${%s.n}"}`, strings.Join(list, ", "), from)
 }
 
+// document returns the whole document of one of the workflows, ready to publish.
 func document(name string) string {
 	schema := numberSchema
 	if name == "long" {
