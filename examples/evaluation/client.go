@@ -8,30 +8,27 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// attempt is the folder of one attempt at a task.
-type attempt string
-
-// exchange is one line of calls.jsonl.
-type exchange struct {
+// loggedCall is one call that the agent made, and what it got to read.
+type loggedCall struct {
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"`
 	Result    string `json:"result"`
 	IsError   bool   `json:"is_error"`
 }
 
-func (a attempt) file(name string) string { return filepath.Join(string(a), name) }
-
-// connect starts wf mcp, as a desktop client does.
+// connect starts wf mcp, as a desktop client does. Closing the session ends it.
 func (a attempt) connect(ctx context.Context) (*mcp.ClientSession, error) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "evaluation", Version: "1"}, nil)
-	return client.Connect(ctx, &mcp.CommandTransport{Command: exec.Command("wf", "mcp", "--config", a.file("wf.config.json"))}, nil)
+	server := exec.Command("wf", "mcp", "--config", a.file(configFile))
+	return client.Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
 }
 
+// printTools prints what a client shows a model before its first call.
 func (a attempt) printTools(ctx context.Context, out io.Writer) error {
 	session, err := a.connect(ctx)
 	if err != nil {
@@ -52,11 +49,14 @@ func (a attempt) printTools(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
-// call returns the text of a tool's result, which is all that some clients show a model.
-func call(ctx context.Context, session *mcp.ClientSession, tool string, arguments any) (text string, isError bool, err error) {
+// callTool returns the text of a tool's result, which is all that some clients show a model.
+// isError is the tool's own failure, and err one of the protocol.
+func callTool(
+	ctx context.Context, session *mcp.ClientSession, tool string, arguments any,
+) (text string, isError bool, err error) {
 	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	if err != nil {
-		return "", true, err
+		return "", false, err
 	}
 	for _, content := range result.Content {
 		if block, ok := content.(*mcp.TextContent); ok {
@@ -66,8 +66,9 @@ func call(ctx context.Context, session *mcp.ClientSession, tool string, argument
 	return text, result.IsError, nil
 }
 
-// relay makes the agent's call and logs it. One that the protocol refuses counts too.
-func (a attempt) relay(ctx context.Context, tool string, in io.Reader, out io.Writer) error {
+// relayCall makes the agent's call, prints its result and logs it. A call that the protocol
+// refuses counts too.
+func (a attempt) relayCall(ctx context.Context, tool string, in io.Reader, out io.Writer) error {
 	arguments, err := io.ReadAll(in)
 	if err != nil {
 		return err
@@ -77,14 +78,37 @@ func (a attempt) relay(ctx context.Context, tool string, in io.Reader, out io.Wr
 		return err
 	}
 	defer session.Close()
-	e := exchange{Tool: tool, Arguments: string(arguments)}
-	if e.Result, e.IsError, err = call(ctx, session, tool, json.RawMessage(arguments)); err != nil {
-		e.Result = err.Error()
+	text, isError, err := callTool(ctx, session, tool, json.RawMessage(arguments))
+	if err != nil {
+		text = err.Error()
+		isError = true
 	}
-	fmt.Fprintln(out, e.Result)
-	log, err := os.OpenFile(a.file("calls.jsonl"), os.O_APPEND|os.O_WRONLY, 0)
+	fmt.Fprintln(out, text)
+	return a.logCall(loggedCall{Tool: tool, Arguments: string(arguments), Result: text, IsError: isError})
+}
+
+func (a attempt) logCall(call loggedCall) error {
+	log, err := os.OpenFile(a.file(callsFile), os.O_APPEND|os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(log).Encode(e), log.Close())
+	err = json.NewEncoder(log).Encode(call)
+	return errors.Join(err, log.Close())
+}
+
+// loggedCalls returns the agent's calls, in order.
+func (a attempt) loggedCalls() ([]loggedCall, error) {
+	log, err := os.ReadFile(a.file(callsFile))
+	if err != nil {
+		return nil, err
+	}
+	var calls []loggedCall
+	for line := range strings.Lines(string(log)) {
+		var call loggedCall
+		if err := json.Unmarshal([]byte(line), &call); err != nil {
+			return nil, err
+		}
+		calls = append(calls, call)
+	}
+	return calls, nil
 }

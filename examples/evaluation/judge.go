@@ -14,124 +14,166 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// verdict is the result of an attempt. Bytes counts the text of the tools' results.
+// verdict is the result of an attempt.
 type verdict struct {
-	Task   string   `json:"task"`
-	Passed bool     `json:"passed"`
-	Why    string   `json:"why,omitempty"`
-	Calls  []string `json:"calls"`
-	Bytes  int      `json:"bytes_read"`
+	Task   string `json:"task"`
+	Passed bool   `json:"passed"`
+	// Why is the first thing that was wrong.
+	Why string `json:"why,omitempty"`
+	// Calls names the tools that the agent called, and Bytes counts the text of their results.
+	Calls []string `json:"calls"`
+	Bytes int      `json:"bytes_read"`
 }
 
+// summary has the fields that the judge reads of a run's summary, of a list of runs, or of a trace.
 type summary struct {
-	ID, Status, Deployment string
-	Output                 map[string]any
-	Items                  []struct{ ID, By string }
+	ID         string
+	Status     string
+	Deployment string
+	Output     map[string]any
+	Items      []item
 }
 
-type judge struct {
-	attempt
-	ctx     context.Context
-	session *mcp.ClientSession
-	// seen counts the effects of the cases so far.
-	seen int
-}
+// item is a run in a list, or a step in a trace. By is set on a step that a person answered.
+type item struct{ ID, By string }
 
+// printVerdict judges the attempt. It prints a verdict for a failed one too, and returns an
+// error only if the attempt can't be judged.
 func (a attempt) printVerdict(ctx context.Context, out io.Writer) error {
-	name, nameErr := os.ReadFile(a.file("task"))
-	log, logErr := os.ReadFile(a.file("calls.jsonl"))
-	t, taskErr := readTask(string(name))
-	if err := errors.Join(nameErr, logErr, taskErr); err != nil {
+	name, err := os.ReadFile(a.file(taskFile))
+	if err != nil {
 		return err
 	}
-	v := verdict{Task: string(name)}
-	for line := range strings.Lines(string(log)) {
-		var e exchange
-		if err := json.Unmarshal([]byte(line), &e); err != nil {
-			return err
-		}
-		v.Calls, v.Bytes = append(v.Calls, e.Tool), v.Bytes+len(e.Result)
+	t, err := readTask(string(name))
+	if err != nil {
+		return err
+	}
+	calls, err := a.loggedCalls()
+	if err != nil {
+		return err
 	}
 	session, err := a.connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	if err := (&judge{attempt: a, ctx: ctx, session: session}).all(t); err != nil {
+
+	v := verdict{Task: string(name), Passed: true}
+	for _, call := range calls {
+		v.Calls = append(v.Calls, call.Tool)
+		v.Bytes += len(call.Result)
+	}
+	j := &judge{attempt: a, session: session}
+	if err := j.checkTask(ctx, t); err != nil {
+		v.Passed = false
 		v.Why = err.Error()
 	}
-	v.Passed = v.Why == ""
 	return json.NewEncoder(out).Encode(v)
 }
 
-func (j *judge) do(tool string, arguments map[string]any) (s summary, err error) {
-	text, isError, err := call(j.ctx, j.session, tool, arguments)
-	if err != nil || isError {
-		return s, fmt.Errorf("%s: %s %w", tool, text, err)
-	}
-	return s, json.Unmarshal([]byte(text), &s)
+// judge checks an attempt through the same tools that the agent had. Its calls are not logged.
+type judge struct {
+	attempt attempt
+	session *mcp.ClientSession
+	// effectsSeen counts the lines of effects.log that earlier cases account for.
+	effectsSeen int
 }
 
-// all judges the agent's last run, and then its deployment on input that the agent has not seen.
-func (j *judge) all(t task) error {
-	runs, err := j.do("run_list", map[string]any{"limit": 1})
+// checkTask checks the agent's last run, and then its deployment on inputs that the agent has not seen.
+func (j *judge) checkTask(ctx context.Context, t task) error {
+	runs, err := j.call(ctx, "run_list", map[string]any{"limit": 1})
 	if err != nil || len(runs.Items) == 0 {
 		return errors.Join(errors.New("there is no run"), err)
 	}
-	run, err := j.do("run_inspect", map[string]any{"id": runs.Items[0].ID, "wait_seconds": 30})
+	agentRun, err := j.call(ctx, "run_inspect", map[string]any{"id": runs.Items[0].ID, "wait_seconds": 30})
+	if err != nil {
+		return fmt.Errorf("case 0: %w", err)
+	}
 	for i, c := range t.Cases {
-		if err == nil && i > 0 {
-			run, err = j.start(run.Deployment, c.Input, c.Answer)
+		run := agentRun
+		if i > 0 {
+			run, err = j.runCase(ctx, agentRun.Deployment, c)
+			if err != nil {
+				return fmt.Errorf("case %d: %w", i, err)
+			}
 		}
-		if err == nil {
-			err = j.compare(run, c.Answer != "", c.Output, c.Mentions, c.Effects)
-		}
-		if err != nil {
+		if err := j.checkRun(ctx, run, c); err != nil {
 			return fmt.Errorf("case %d: %w", i, err)
 		}
 	}
 	return nil
 }
 
-func (j *judge) start(deployment string, input json.RawMessage, answer string) (summary, error) {
-	run, err := j.do("run_start", map[string]any{"deployment": deployment, "input": input, "wait_seconds": 45})
-	if err != nil || answer == "" {
-		return run, err
+// runCase runs a deployment to its end. If the case has an answer, the run must ask for it
+// before it has any effect.
+func (j *judge) runCase(ctx context.Context, deployment string, c taskCase) (summary, error) {
+	run, err := j.call(ctx, "run_start", map[string]any{"deployment": deployment, "input": c.Input, "wait_seconds": 45})
+	if err != nil {
+		return summary{}, err
 	}
-	if early := j.newEffects(); run.Status != "interrupted" || len(early) > 0 {
-		return run, fmt.Errorf("before any answer, the run is %s and has done %v", run.Status, early)
+	if c.Answer == "" {
+		return run, nil
 	}
-	return j.do("run_resume", map[string]any{"id": run.ID, "outcome": answer, "wait_seconds": 45})
+	early := j.takeEffects()
+	if run.Status != "interrupted" || len(early) > 0 {
+		return summary{}, fmt.Errorf("before any answer, the run is %s and has done %v", run.Status, early)
+	}
+	return j.call(ctx, "run_resume", map[string]any{"id": run.ID, "outcome": c.Answer, "wait_seconds": 45})
 }
 
-func (j *judge) newEffects() []string {
-	log, _ := os.ReadFile(j.file("effects.log")) // Without it there are none, which no case with effects accepts.
-	lines := strings.FieldsFunc(string(log), func(r rune) bool { return r == '\n' || r == '\r' })[j.seen:]
-	j.seen += len(lines)
-	slices.Sort(lines)
-	return lines
-}
-
-func (j *judge) compare(run summary, asked bool, output map[string]any, mentions, effects []string) error {
+// checkRun returns the first way in which a run differs from its case.
+func (j *judge) checkRun(ctx context.Context, run summary, c taskCase) error {
 	if run.Status != "completed" {
 		return fmt.Errorf("the run is %s", run.Status)
 	}
-	for field, want := range output {
+	for field, want := range c.Output {
 		if !reflect.DeepEqual(run.Output[field], want) {
 			return fmt.Errorf("output.%s is %v, not %v", field, run.Output[field], want)
 		}
 	}
-	for _, text := range mentions {
+	for _, text := range c.Mentions {
 		if !strings.Contains(fmt.Sprint(run.Output), text) {
 			return fmt.Errorf("the output lacks %q", text)
 		}
 	}
-	if done := j.newEffects(); !slices.Equal(done, effects) {
-		return fmt.Errorf("the effects are %q, not %q", done, effects)
+	effects := j.takeEffects()
+	if !slices.Equal(effects, c.Effects) {
+		return fmt.Errorf("the effects are %q, not %q", effects, c.Effects)
 	}
-	trace, err := j.do("run_trace", map[string]any{"id": run.ID, "limit": 100})
-	if answered := slices.ContainsFunc(trace.Items, func(item struct{ ID, By string }) bool { return item.By != "" }); err == nil && answered != asked {
-		return fmt.Errorf("a person was asked: %t, which should be %t", answered, asked)
+
+	trace, err := j.call(ctx, "run_trace", map[string]any{"id": run.ID, "limit": 100})
+	if err != nil {
+		return err
 	}
-	return err
+	wasAsked := slices.ContainsFunc(trace.Items, func(step item) bool { return step.By != "" })
+	shouldAsk := c.Answer != ""
+	if wasAsked != shouldAsk {
+		return fmt.Errorf("a person was asked: %t, which should be %t", wasAsked, shouldAsk)
+	}
+	return nil
+}
+
+// takeEffects returns the lines that effects.log has gained since the last time. They are
+// sorted, because concurrent steps may act in any order.
+func (j *judge) takeEffects() []string {
+	// Without the file there are no effects, which no case that has some accepts.
+	log, _ := os.ReadFile(j.attempt.file(effectsFile))
+	lines := strings.FieldsFunc(string(log), func(r rune) bool { return r == '\n' || r == '\r' })
+	added := lines[j.effectsSeen:]
+	j.effectsSeen = len(lines)
+	slices.Sort(added)
+	return added
+}
+
+// call calls a tool that must succeed.
+func (j *judge) call(ctx context.Context, tool string, arguments map[string]any) (summary, error) {
+	text, isError, err := callTool(ctx, j.session, tool, arguments)
+	if err != nil || isError {
+		return summary{}, fmt.Errorf("%s: %s %w", tool, text, err)
+	}
+	var reply summary
+	if err := json.Unmarshal([]byte(text), &reply); err != nil {
+		return summary{}, err
+	}
+	return reply, nil
 }
