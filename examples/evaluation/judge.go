@@ -168,8 +168,11 @@ func (j *judge) takeEffects() []string {
 // call calls a tool that must succeed.
 func (j *judge) call(ctx context.Context, tool string, arguments map[string]any) (summary, error) {
 	text, isError, err := callTool(ctx, j.session, tool, arguments)
-	if err != nil || isError {
-		return summary{}, fmt.Errorf("%s: %s %w", tool, text, err)
+	if err != nil {
+		return summary{}, fmt.Errorf("%s: %w", tool, err)
+	}
+	if isError {
+		return summary{}, fmt.Errorf("%s: %s", tool, text)
 	}
 	var reply summary
 	if err := json.Unmarshal([]byte(text), &reply); err != nil {

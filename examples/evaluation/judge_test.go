@@ -50,3 +50,25 @@ func TestTheJudgePassesARightWorkflowAndFailsANearMiss(t *testing.T) {
 		}
 	}
 }
+
+func TestAToolsFailureIsQuotedAsItIs(t *testing.T) {
+	t.Setenv("PATH", filepath.Dir(harness.Binary(t, "wf"))+string(os.PathListSeparator)+os.Getenv("PATH"))
+	a := attempt{dir: filepath.Join(t.TempDir(), "attempt")}
+	if err := a.setUp("report", "../report_workflow/ops.py", t.Output()); err != nil {
+		t.Fatal(err)
+	}
+	session, err := a.connect(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	arguments := map[string]any{"id": "run_absent"}
+	text, isError, err := callTool(t.Context(), session, "run_inspect", arguments)
+	if err != nil || !isError {
+		t.Fatalf("an absent run gave %q, %v", text, err)
+	}
+	j := &judge{attempt: a, session: session}
+	if _, err := j.call(t.Context(), "run_inspect", arguments); err == nil || err.Error() != "run_inspect: "+text {
+		t.Errorf("got %v, want the tool's name and %q", err, text)
+	}
+}
