@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/wf/wf/store/testdata/pgtest"
+	"github.com/wf/wf/internal/pgtest"
 )
 
 // withDatabases starts a PostgreSQL server with its default settings, and takes a measure with the
