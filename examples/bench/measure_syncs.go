@@ -13,7 +13,8 @@ import (
 func syncs(b *bench) error {
 	probe := exec.CommandContext(b.ctx, "strace", "-o", os.DevNull, "true")
 	if out, err := probe.CombinedOutput(); err != nil {
-		b.report.section(fmt.Sprintf("Syncs were not counted, because that needs strace: %v. %s", err, bytes.TrimSpace(out)))
+		text := fmt.Sprintf("Syncs were not counted, because that needs strace: %v. %s", err, bytes.TrimSpace(out))
+		b.report.section(text)
 		return nil
 	}
 	rows := [][]string{{"Side", "Alone", "64 callers"}}
@@ -49,7 +50,9 @@ type syncCounter struct {
 
 func (b *bench) startSyncCounter(which int) (*syncCounter, error) {
 	log := filepath.Join(b.dir, fmt.Sprint("syncs-", which))
-	strace := []string{"strace", "-f", "--seccomp-bpf", "-qq", "-e", "trace=fsync,fdatasync", "-e", "signal=none", "-o", log}
+	strace := []string{
+		"strace", "-f", "--seccomp-bpf", "-qq", "-e", "trace=fsync,fdatasync", "-e", "signal=none", "-o", log,
+	}
 	w, err := b.startSide(which, strace...)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,9 @@ import (
 const repositoryRoot = "../.."
 
 // productConfig has both HTTP transports, on ports that the system picks.
-const productConfig = `{"version": 1, "server": {"transports": [{"kind": "rpc_http", "port": 0}, {"kind": "mcp_http", "port": 0}]}}`
+const productConfig = `{"version": 1, "server": {"transports": [
+	{"kind": "rpc_http", "port": 0},
+	{"kind": "mcp_http", "port": 0}]}}`
 
 // wfProgram returns the path of the wf program, and builds it at the first call. It is built in
 // its own module, so that it has the dependencies that users get.

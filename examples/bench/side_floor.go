@@ -9,7 +9,8 @@ import (
 )
 
 // durableOptions are the SQLite options with which wf opens its store. Every side uses them.
-const durableOptions = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
+const durableOptions = "?_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)" +
+	"&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
 
 // floor is bare group commit, which is the least that a durable run can cost. One goroutine
 // appends all the entries that wait to a journal, with prepared statements, in one synced transaction.

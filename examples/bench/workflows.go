@@ -57,7 +57,8 @@ func chain(capability string) string {
 func document(name string) string {
 	schema := numberSchema
 	if name == "long" {
-		schema = `{"type": "object", "required": ["items"], "properties": {"items": {"type": "array", "items": {"type": "integer"}}}}`
+		schema = `{"type": "object", "required": ["items"],
+			"properties": {"items": {"type": "array", "items": {"type": "integer"}}}}`
 	}
 	return fmt.Sprintf(`{"name": %q, "input_schema": %s, %s}`, name, schema, workflows[name])
 }

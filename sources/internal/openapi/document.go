@@ -60,7 +60,8 @@ func parseDocument(name string, data []byte, readFile func(string) ([]byte, erro
 	case d.root["openapi"] != nil:
 		return nil, fmt.Errorf("%s is OpenAPI %.20s, and wf reads 2.0 and 3.x", name, openAPIVersion)
 	default:
-		return nil, fmt.Errorf(`%s is not an OpenAPI document: it has neither "openapi": "3.…" nor "swagger": "2.0"`, name)
+		return nil, fmt.Errorf(
+			`%s is not an OpenAPI document: it has neither "openapi": "3.…" nor "swagger": "2.0"`, name)
 	}
 	return d, nil
 }

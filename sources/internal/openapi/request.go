@@ -212,7 +212,8 @@ func (a *api) setInputHeaders(header http.Header, op *apiOperation, input object
 		value := p.valueIn(input)
 		text := p.style.text(name, value, verbatim)
 		if !web.IsHeader(name, text) {
-			return fmt.Errorf("header: %q is not a valid header name, or its value has a line break or a control character", name)
+			return fmt.Errorf(
+				"header: %q is not a valid header name, or its value has a line break or a control character", name)
 		}
 		if value != nil {
 			header.Set(name, text)
