@@ -54,8 +54,10 @@
 //	a live owner    holds a file lock         renews a lease
 //	a due run       is found by polling       is delivered by a River job
 //	a migration     runs as a write           runs under a lock, before the node joins
+//	an upgrade      locks the whole file      waits until no node has a lease
 //	a backup        copies the file           copies the rows into new SQLite files
 //
 // To change the schema, add a script of the same name for each database under
-// migrations. Never edit one that has been released.
+// migrations. Never edit one that has been released. A new script for the workflow
+// role makes users stop every process before they upgrade: see upgrade.go.
 package store

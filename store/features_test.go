@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/store/internal/postgres"
-	"github.com/wf/wf/store/internal/sqlite"
 )
 
 // The features of an older and of a newer wf.
@@ -166,48 +164,4 @@ func TestOverdueRunsOfANewerWfDoNotHideTheOthers(t *testing.T) {
 	t.Cleanup(f.Cluster.Serve("v1", func() {}, func(string) {}))
 	equal(t, len(must(f.Owners.ClaimDue(ctx, noon.Add(time.Hour), 2))), 2)
 	equal(t, f.run("queued").Owned && f.run("timer").Owned, true)
-}
-
-// format4Rows is a run and a trigger as format 4 stored them.
-const format4Rows = `
-	INSERT INTO runs (id, epoch, status, ready_at, deployment, artifact, version, started_by, rerun_of, input_hash, bindings)
-		VALUES ('old', 1, 'queued', 1, 'd', 'report', 1, 'ada', '', '', '[]');
-	INSERT INTO triggers (id, deployment, revision, cron, timezone, secret, skip_missed, allow_overlap, paused, updated_by)
-		VALUES ('t', 'd', 1, '@daily', 'UTC', '', FALSE, FALSE, FALSE, 'ada');`
-
-func TestAFormat4StoreIsUpgradedWithItsRows(t *testing.T) {
-	for kind, makeFormat4 := range map[string]func(*testing.T, string){
-		kindSQLite: func(t *testing.T, path string) {
-			tables := strings.Join(migrations(kindSQLite, roleWorkflow)[:4], "")
-			execSQL(t, path, sqlite.Mark+";"+tables+format4Rows+`INSERT INTO schema_versions VALUES ('workflow', 4)`)
-		},
-		kindPostgres: func(t *testing.T, url string) {
-			node := must(postgres.Open(t.Context(), url, func(m postgres.Migration) error {
-				return errors.Join(m.Apply(roleWorkflow, 4, migrations(kindPostgres, roleWorkflow)[:4]),
-					m.Apply(roleNodes, 1, migrations(kindPostgres, roleNodes)[:1]))
-			}))
-			ok(t, node.Close())
-			direct(t, url, format4Rows)
-		},
-	} {
-		t.Run(kind, func(t *testing.T) {
-			ctx := t.Context()
-			config := backends[kind](t)
-			makeFormat4(t, config.Default.URL)
-			f := seeded(t, config)
-			f.Features.Support(nil)
-			var format int
-			ok(t, get(f.store.dbs[roleWorkflow].read(ctx), `SELECT version FROM schema_versions WHERE role = 'workflow'`, nil, &format))
-			equal(t, format, len(migrations(kind, roleWorkflow)))
-
-			want := record.Trigger{ID: "t", Deployment: "d", Revision: 1, Cron: "@daily", Timezone: "UTC", UpdatedBy: "ada"}
-			equal(t, must(f.Triggers.Get(ctx, "t")), want)
-			equal(t, must(f.Owners.ClaimDue(ctx, noon, 9)), []record.Run{{
-				ID: "old", Deployment: "d", Artifact: report, StartedBy: "ada", Epoch: 2,
-				RunState: record.RunState{Status: record.Queued, Owned: true},
-			}})
-			ok(t, f.commit(record.Commit{Run: "old", Epoch: 2, State: new(needing(running(), future))}))
-			equal(t, f.run("old").Needs, future)
-		})
-	}
 }

@@ -48,6 +48,11 @@ func migratePostgres(m postgres.Migration, held []string) error {
 	if err := checkVersions(m.Name(), m.Versions); err != nil {
 		return err
 	}
+	if slices.Contains(held, roleWorkflow) {
+		if err := requireNoOlderNodes(m); err != nil {
+			return err
+		}
+	}
 	for _, role := range slices.Concat(held, []string{roleNodes}) {
 		scripts := migrations(kindPostgres, role)
 		pending := scripts[m.Versions[role]:]

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+	driver "modernc.org/sqlite"
 
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/internal/pgtest"
@@ -23,7 +24,12 @@ import (
 
 func TestMain(m *testing.M) {
 	if config := os.Getenv("WF_STORE_TEST_CHILD"); config != "" {
-		if err := child(config, os.Getenv("WF_STORE_TEST_RUN")); err != nil {
+		driver.MustRegisterScalarFunction("crash", 0, crash)
+		play, run := child, os.Getenv("WF_STORE_TEST_RUN")
+		if run == asOlderWf {
+			play = olderChild
+		}
+		if err := play(config, run); err != nil {
 			fmt.Println(err)
 		}
 		return

@@ -36,6 +36,13 @@ func (s *Store) openFileRoles(ctx context.Context, paths map[string]string) erro
 		versions[role] = found[role]
 	}
 
+	if isOutdated(versions[roleWorkflow]) {
+		if err := upgradeFile(ctx, paths[roleWorkflow]); err != nil {
+			return err
+		}
+		versions[roleWorkflow] = latestWorkflowFormat()
+	}
+
 	opener := fileOpener{store: s, files: map[string]*fileDatabase{}}
 	for _, role := range roles {
 		if paths[role] == "" || role == roleCache {
@@ -121,7 +128,7 @@ func openFile(ctx context.Context, realPath string) (*fileDatabase, error) {
 }
 
 // migrate brings a role up to date in one transaction. It writes nothing if the
-// version that was seen is the latest.
+// version that was seen is the latest. An outdated workflow role is for upgradeFile.
 func (f *fileDatabase) migrate(ctx context.Context, role string, seen int) error {
 	scripts := migrations(kindSQLite, role)
 	if seen == len(scripts) {
@@ -140,6 +147,9 @@ func (f *fileDatabase) migrate(ctx context.Context, role string, seen int) error
 		}
 		if err := checkVersion(f.file.Name(), role, version); err != nil {
 			return err
+		}
+		if role == roleWorkflow && isOutdated(version) { // An older wf has just made the store.
+			return fileInUseError(f.file.Name(), version)
 		}
 		for i, script := range scripts[version:] {
 			if err := f.file.Script(script); err != nil {

@@ -26,7 +26,8 @@ type Store struct {
 
 // Open opens a store, and makes or upgrades it as needed. Several processes may
 // do so at once. A store of a newer version, or a file that is no store, is
-// refused and left as it is.
+// refused and left as it is. So is a store that needs an upgrade while an older
+// version has it open: that gives record.ErrUnavailable, after a few seconds.
 func Open(ctx context.Context, config Config) (*Store, error) {
 	s, err := openEvenIfCopied(ctx, config)
 	if err != nil {

@@ -73,10 +73,13 @@ func Open(ctx context.Context, url string, migrate func(Migration) error) (*DB, 
 	if err != nil {
 		return nil, err
 	}
-	err = db.runMigration(ctx, migrate)
-	if err == nil {
-		err = db.renewLease(ctx)
-	}
+	err = db.runMigration(ctx, func(m Migration) error {
+		if err := migrate(m); err != nil {
+			return err
+		}
+		// The node joins under the migration lock, so that the next upgrade can't miss it.
+		return db.renewLease(ctx)
+	})
 	if err != nil {
 		db.disconnect()
 		return nil, db.WrapError(err)

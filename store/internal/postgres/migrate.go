@@ -6,11 +6,14 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/wf/wf/core/record"
 )
 
 const (
@@ -20,6 +23,8 @@ const (
 	// lockClass, "wfdb", is the first key of wf's advisory locks. The second is
 	// 0 for migrations, and the oid of the table nodes for writes.
 	lockClass = "2003199074"
+	// leasePollEvery is how often a migration looks at the leases that it waits for.
+	leasePollEvery = 100 * time.Millisecond
 )
 
 // Migration changes a database's schema, while no other node does. It is valid
@@ -62,6 +67,40 @@ func (m Migration) SetUpQueue() error {
 	}
 	m.db.queue.inserter, err = newRiverClient(nil, &river.Config{})
 	return err
+}
+
+// LiveNodes returns the nodes that use the database, with their host, pid and
+// version. A node that closes deletes its row, but the lease of one that was killed
+// lasts up to ten seconds more. So LiveNodes waits until each lease has either
+// expired or been renewed.
+func (m Migration) LiveNodes() ([]record.Node, error) {
+	var start time.Time
+	if err := m.conn.QueryRow(m.ctx, `SELECT clock_timestamp()`).Scan(&start); err != nil {
+		return nil, err
+	}
+	isSilent := func(node record.Node) bool { return !node.SeenAt.After(start) }
+	for {
+		nodes, err := m.nodesWithLease()
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(nodes, isSilent) {
+			return nodes, nil
+		}
+		time.Sleep(leasePollEvery)
+	}
+}
+
+// nodesWithLease returns the nodes whose lease has not expired, oldest first.
+func (m Migration) nodesWithLease() ([]record.Node, error) {
+	const query = `SELECT host, pid, coalesce(version, ''), seen_at FROM nodes
+		WHERE NOT ` + leaseExpired + ` ORDER BY started_at`
+	rows, _ := m.conn.Query(m.ctx, query) // The rows report its error.
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (record.Node, error) {
+		var node record.Node
+		err := row.Scan(&node.Host, &node.PID, &node.Version, &node.SeenAt)
+		return node, err
+	})
 }
 
 // Name is the database's name in messages.
