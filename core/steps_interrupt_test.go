@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
@@ -32,11 +33,12 @@ func TestAnInterruptTakesOnlyAnAnswerThatFits(t *testing.T) {
 		h.do("run.inspect", object{"id": id}).is("/interrupts/0/id", `"`+first+`"`).is("/trace_count", "0")
 
 		h.do("run.resume", good).is("/interrupts/0/step", `"ask#2"`).is("/interrupts/0/request/note", `"${x}"`)
+		elapse(time.Second) // PostgreSQL's notices go out meanwhile, so that the restart takes no time.
 		h.restart()
 		h.refused("run.resume", good, diag.Conflict, "not open")
 		h.do("run.resume", object{"id": id, "outcome": "send", "payload": object{"note": "ok", "extra": true}}).is("/output", `{"note": "ok", "copies": 1, "extra": true}`)
 		h.refused("run.resume", good, diag.Conflict, "completed")
-		stepsTrace(h, run, "ask=edit ask#2=send")
+		stepsTrace(h, run, "ask=edit ask#2=send@0..1")
 		h.do("run.trace", object{"id": id}).is("/items/0/by", `"tester"`).is("/items/0/output", `{"note": "${x}", "copies": 1}`)
 	})
 }
