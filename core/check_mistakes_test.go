@@ -104,6 +104,8 @@ func checkMistakes() (table [][3]string) {
 	step(`{'id':'x','use':'t.find'}`, "outcome_unrouted /steps/1", "missing")
 	step(`{'id':'x','interrupt':{'outcomes':['yes','no']},'next':'$end'}`, "outcome_unrouted /steps/1/next", `"no"`)
 	step(`{'id':'x','sleep':'1s','next':'get'}`, "no_exit /steps/1/next", "no way out")
+	step(`{'id':'x','switch':[{'next':'get'}]}`, "no_exit /steps/1/switch/0/next", "no way out")
+	step(`{'id':'x','value':1,'next':{'error':'get','ok':'get'}}`, "no_exit /steps/1/next/error", "no way out")
 	step(`{'id':'x','next':'$end'},{'id':'y','value':1}`, "unreachable_step /steps/2 warning", "no path")
 	value(`${steps.get.title`, "expression_syntax", "never closed")
 	value(`${{ steps.get.outputs.title }}`, "expression_syntax fix", "single braces")

@@ -45,7 +45,8 @@ func (c *checker) routesOfStep(s *workflow.Step) []route {
 	add := func(r route, target workflow.Route) {
 		var ok bool
 		if r.to, ok = c.target(s, target); ok {
-			r.path, routes = target.Path, append(routes, r)
+			r.path = target.Path
+			routes = append(routes, r)
 		}
 	}
 	if s.If != nil {
