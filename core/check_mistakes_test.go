@@ -203,7 +203,7 @@ func TestEachMistakeGivesOneDiagnostic(t *testing.T) {
 	}
 }
 
-func TestSeveralMistakesAreReportedAndMendedAtOnce(t *testing.T) {
+func TestSeveralMistakesAreReportedAndFixedAtOnce(t *testing.T) {
 	h := newHost(t, checkSources())
 	r := h.do("draft.create", object{"id": "d", "workflow": json.RawMessage(checkAround(`
 		{'id':'a','use':'t.sned','input':{'text':''}},

@@ -10,26 +10,43 @@ import (
 	"github.com/wf/wf/core/internal/workflow"
 )
 
+// stepMention matches where an expression names a step, as in steps.a, errors['a'], steps.?a or has(steps.a).
+// Its groups are the "has(", the variable, the "?" and the id.
 var stepMention = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(has\(\s*)?\b(steps|errors)(?:\.|\[)(\??)['"]?(\w+(?:-[A-Za-z]\w*)*)`)
 })
 
-// mentions says which steps some expression reads, and of which it asks how they ended.
-type mentions struct{ read, asked map[string]bool }
+// mentions holds the ids of the steps that expressions name.
+type mentions struct {
+	// read has every such step.
+	read map[string]bool
+	// tested has those of which some expression asks how they ended.
+	tested map[string]bool
+}
 
-func (c *checker) mentions() mentions {
-	found := mentions{map[string]bool{}, map[string]bool{}}
-	for root := range c.typed {
+// findMentions goes through the templates that have been typed, which by now are all of them.
+func (c *checker) findMentions() mentions {
+	found := mentions{read: map[string]bool{}, tested: map[string]bool{}}
+	for root := range c.types {
 		root.Walk(func(t *expr.Template) {
 			for _, part := range t.Parts {
-				for _, m := range stepMention().FindAllStringSubmatch(part.Text, -1) {
-					id := m[4]
-					found.read[id], found.asked[id] = true, found.asked[id] || m[1] != "" || m[2] == "errors" || m[3] != ""
-				}
+				found.add(part.Text)
 			}
 		})
 	}
 	return found
+}
+
+func (m mentions) add(text string) {
+	for _, match := range stepMention().FindAllStringSubmatch(text, -1) {
+		isGuarded := match[1] != "" || match[3] != ""
+		readsError := match[2] == "errors"
+		id := match[4]
+		m.read[id] = true
+		if isGuarded || readsError {
+			m.tested[id] = true
+		}
+	}
 }
 
 // findIgnoredOutcomes warns where a failure or a refusal leads to the very steps
@@ -39,27 +56,48 @@ func (c *checker) findIgnoredOutcomes() {
 	if diag.HasErrors(c.diagnostics) {
 		return
 	}
-	mentioned := sync.OnceValue(c.mentions)
+	// Most workflows have no such step, and then nothing has to be searched.
+	mentioned := sync.OnceValue(c.findMentions)
 	for _, s := range c.Steps {
-		own := c.Outcomes(s)
-		if s.Index+1 == len(s.Block.Steps) || own == nil {
+		following := s.Following()
+		successes := c.Outcomes(s)
+		if following == nil || successes == nil {
 			continue
 		}
-		following := s.Block.Steps[s.Index+1].ID
-		shared := slices.IndexFunc(s.Routes, func(r workflow.Route) bool { return r.Target == following })
-		if shared >= 0 && s.Target(own[0], true) == "" && !mentioned().asked[s.ID] {
-			c.report(s, diag.Warning(diag.IgnoredOutcome, s.Routes[shared].Path,
-				`%q runs on %q, but also on %q, which is not routed and so goes on to the following step; route %[3]q elsewhere, or to %[1]q if that is meant`,
-				following, s.Routes[shared].Outcome, own[0]))
-		} else if c.asksForDecision(s) && !mentioned().read[s.ID] {
-			c.report(s, diag.Warning(diag.IgnoredOutcome, s.Path, `nothing reads steps.%s (%s), so %q runs whatever the answer is; give it an "if"`, s.ID, c.output(s), following))
+		first := successes[0]
+		r, sharesTarget := routeTo(s, following.ID)
+		firstIsUnrouted := s.Target(first, true) == ""
+		switch {
+		case sharesTarget && firstIsUnrouted && !mentioned().tested[s.ID]:
+			c.report(s, diag.Warning(diag.IgnoredOutcome, r.Path,
+				`%q runs on %q, but also on %q, which is not routed and so goes on to the following step; `+
+					`route %[3]q elsewhere, or to %[1]q if that is meant`,
+				following.ID, r.Outcome, first))
+		case c.asksForDecision(s) && !mentioned().read[s.ID]:
+			c.report(s, diag.Warning(diag.IgnoredOutcome, s.Path,
+				`nothing reads steps.%s (%s), so %q runs whatever the answer is; give it an "if"`,
+				s.ID, c.output(s), following.ID))
 		}
 	}
+}
+
+// routeTo returns the first of a step's routes that leads to the target.
+func routeTo(s *workflow.Step, target string) (workflow.Route, bool) {
+	for _, r := range s.Routes {
+		if r.Target == target {
+			return r, true
+		}
+	}
+	return workflow.Route{}, false
 }
 
 // asksForDecision reports whether the step is a recipe that gives a person's choice as its output.
 func (c *checker) asksForDecision(s *workflow.Step) bool {
 	contract := c.Contracts[s]
-	return contract != nil && contract.Recipe != nil &&
-		slices.ContainsFunc(contract.Recipe.Steps, func(inner *workflow.Step) bool { return len(inner.Outcomes) > 1 })
+	if contract == nil || contract.Recipe == nil {
+		return false
+	}
+	return slices.ContainsFunc(contract.Recipe.Steps, func(inner *workflow.Step) bool {
+		return inner.Description().AsksPerson && len(inner.Successes()) > 1
+	})
 }

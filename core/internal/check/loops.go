@@ -7,63 +7,107 @@ import (
 	"github.com/wf/wf/core/internal/workflow"
 )
 
-// spread marks every index that the edges lead to from the starts.
-func spread(edges [][]int, starts ...int) []bool {
+// stepGraph has the routes of one block as lists of indexes. The last index stands for the block's end.
+type stepGraph struct {
+	// forward lists where each step leads, and backward which steps lead to it.
+	forward, backward [][]int
+}
+
+func newStepGraph(routes [][]route) stepGraph {
+	g := stepGraph{forward: make([][]int, len(routes)+1), backward: make([][]int, len(routes)+1)}
+	for from, list := range routes {
+		for _, r := range list {
+			g.forward[from] = append(g.forward[from], r.to)
+			g.backward[r.to] = append(g.backward[r.to], from)
+		}
+	}
+	return g
+}
+
+// reachable marks every index that the edges lead to from the starts, and the starts themselves.
+func reachable(edges [][]int, starts ...int) []bool {
 	marked := make([]bool, len(edges))
-	for ; len(starts) > 0; starts = starts[1:] {
-		if at := starts[0]; !marked[at] {
-			marked[at], starts = true, append(starts, edges[at]...)
+	queue := starts
+	for len(queue) > 0 {
+		at := queue[0]
+		queue = queue[1:]
+		if !marked[at] {
+			marked[at] = true
+			queue = append(queue, edges[at]...)
 		}
 	}
 	return marked
 }
 
-func graph(routes [][]route) (forward, backward [][]int) {
-	forward, backward = make([][]int, len(routes)+1), make([][]int, len(routes)+1)
-	for from, list := range routes {
-		for _, r := range list {
-			forward[from], backward[r.to] = append(forward[from], r.to), append(backward[r.to], from)
+// checkPaths reports the first loop of a block that has no way out.
+// If there is none, it warns of the steps that nothing leads to.
+func (c *checker) checkPaths(b *workflow.Block, routes [][]route) {
+	g := newStepGraph(routes)
+	reached := reachable(g.forward, 0)
+	if !isUnderTimeout(b) {
+		canLeave := reachable(g.backward, exitsOf(b)...)
+		for i, s := range b.Steps {
+			if !reached[i] || canLeave[i] {
+				continue
+			}
+			if back := slices.IndexFunc(routes[i], func(r route) bool { return r.to <= i }); back >= 0 {
+				c.reportEndlessLoop(s, routes[i][back])
+				return
+			}
 		}
 	}
-	return forward, backward
+	c.reportUnreachable(b, reached)
 }
 
-// loopsEnd reports the first loop of a block that has no way out. A "fail"
-// is a way out, and so is the timeout of a block around it, or an unrouted one in it.
-func (c *checker) loopsEnd(b *workflow.Block, routes [][]route) bool {
+func (c *checker) reportEndlessLoop(s *workflow.Step, back route) {
+	c.report(s, diag.Problem(diag.NoExit, back.path,
+		`the loop back to %q has no way out; go back under an "if", or from a case of a "switch"`,
+		s.Block.Steps[back.to].ID))
+}
+
+// reportUnreachable warns of the first step of each stretch that nothing leads to.
+func (c *checker) reportUnreachable(b *workflow.Block, reached []bool) {
+	for i := 1; i < len(b.Steps); i++ {
+		if reached[i] || !reached[i-1] {
+			continue
+		}
+		s := b.Steps[i]
+		c.report(s, diag.Warning(diag.UnreachableStep, s.Path,
+			"no path leads to this step: %q doesn't go on to it, and nothing routes here", b.Steps[i-1].ID))
+	}
+}
+
+// isUnderTimeout reports whether a step around the block has a timeout, which ends any loop in it.
+func isUnderTimeout(b *workflow.Block) bool {
 	for owner := b.Owner; owner != nil; owner = owner.Block.Owner {
 		if owner.Timeout != nil {
 			return true
 		}
 	}
-	isFail := func(s *workflow.Step) bool { return s.Kind == workflow.Fail || s.Broken }
+	return false
+}
+
+// exitsOf returns the indexes at which a run can leave the block: its end, and the steps that fail it by design.
+func exitsOf(b *workflow.Block) []int {
 	exits := []int{len(b.Steps)}
 	for i, s := range b.Steps {
-		expires := s.Timeout != nil && s.Kind != workflow.Use && s.Target(workflow.TimedOut, false) == ""
-		if isFail(s) || expires || s.Target(workflow.Error, false) == "" && slices.ContainsFunc(s.Inner, isFail) {
+		if failsItsBlock(s) {
 			exits = append(exits, i)
 		}
 	}
-	forward, backward := graph(routes)
-	reached, leaves := spread(forward, 0), spread(backward, exits...)
-	for i, s := range b.Steps {
-		for _, r := range routes[i] {
-			if reached[i] && !leaves[i] && r.to <= i {
-				c.report(s, diag.Problem(diag.NoExit, r.path, `the loop back to %q has no way out; go back under an "if", or from a case of a "switch"`, b.Steps[r.to].ID))
-				return false
-			}
-		}
-	}
-	return true
+	return exits
 }
 
-// findUnreachable warns of the first step of each stretch that nothing leads to.
-func (c *checker) findUnreachable(b *workflow.Block, routes [][]route) {
-	forward, _ := graph(routes)
-	reached := spread(forward, 0)
-	for i, s := range b.Steps {
-		if !reached[i] && reached[i-1] {
-			c.report(s, diag.Warning(diag.UnreachableStep, s.Path, "no path leads to this step: %q doesn't go on to it, and nothing routes here", b.Steps[i-1].ID))
-		}
+// failsItsBlock reports whether a step is a "fail", or has a timeout or an inner "fail" that it doesn't route.
+func failsItsBlock(s *workflow.Step) bool {
+	// A broken step may be meant as a "fail".
+	isFail := func(s *workflow.Step) bool { return s.Description().AlwaysFails || s.Broken }
+	if isFail(s) {
+		return true
 	}
+	timesOut := s.Timeout != nil && s.Description().CanTimeOut()
+	if timesOut && s.Target(workflow.TimedOut, false) == "" {
+		return true
+	}
+	return s.Target(workflow.Error, false) == "" && slices.ContainsFunc(s.Inner, isFail)
 }

@@ -3,86 +3,34 @@ package check
 import (
 	"slices"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
 )
 
 // output returns the type of steps.<id>. Where a loop makes it depend on itself, that part is dynamic.
 func (c *checker) output(s *workflow.Step) *schema.Type {
-	if c.outputs[s] == nil {
-		c.outputs[s] = schema.DynType
-		if !s.Broken {
-			c.outputs[s] = c.inferOutput(s)
-		}
+	if t := c.outputs[s]; t != nil {
+		return t
 	}
-	return c.outputs[s]
+	// This entry ends the recursion if the step's own templates read its output.
+	c.outputs[s] = schema.DynType
+	t := c.inferOutput(s)
+	c.outputs[s] = t
+	return t
 }
 
 func (c *checker) inferOutput(s *workflow.Step) *schema.Type {
-	switch s.Kind {
-	case workflow.Use:
-		return c.callOutput(s)
-	case workflow.Value:
-		return c.valueOf(c.running(s), s.Template)
-	case workflow.Switch:
-		var types []*schema.Type
-		for _, each := range s.Cases {
-			types = append(types, c.blockOutput(each.Body))
-		}
-		if !slices.ContainsFunc(s.Cases, func(each workflow.Case) bool { return each.When == nil }) {
-			types = append(types, schema.NullType)
-		}
-		return schema.Join(types...)
-	case workflow.Group:
-		return c.blockOutput(s.Blocks[0])
-	case workflow.Foreach:
-		return foreachOutput(s, c.blockOutput(s.Blocks[0]))
-	case workflow.Parallel:
-		branches := map[string]*schema.Type{}
-		for _, b := range s.Blocks {
-			branches[b.Name] = c.blockOutput(b)
-		}
-		return schema.ObjectOf(branches)
-	case workflow.Interrupt:
-		return s.ResumeSchema.Filled()
-	case workflow.Subworkflow:
-		if child := c.Children[s]; child != nil {
-			return child.OutputType
-		}
+	if s.Broken {
 		return schema.DynType
+	}
+	if output := rulesOf(s).output; output != nil {
+		return output(c, s)
 	}
 	return schema.NullType
 }
 
-func (c *checker) callOutput(s *workflow.Step) *schema.Type {
-	contract := c.Contracts[s]
-	if contract == nil {
-		return schema.DynType
-	}
-	t := contract.Output.Type
-	for name, prop := range t.Props {
-		if prop.SameAs != "" {
-			if given := c.valueOf(c.running(s), s.Input).Props[prop.SameAs]; given != nil {
-				t = t.With(name, given)
-			}
-		}
-	}
-	if s.OutputSchema != nil {
-		return schema.Overlay(t, s.OutputSchema.Type)
-	}
-	return t
-}
-
-func foreachOutput(s *workflow.Step, item *schema.Type) *schema.Type {
-	if !s.KeepGoing {
-		return schema.ListOf(item)
-	}
-	return schema.ListOf(schema.Join(
-		schema.ObjectOf(map[string]*schema.Type{"ok": {Kind: schema.Bool, Enum: []any{true}}, "output": item}),
-		schema.ObjectOf(map[string]*schema.Type{"ok": {Kind: schema.Bool, Enum: []any{false}}, "error": errorType}),
-	))
-}
-
+// blockOutput returns the type of a block's "output", or else of any step at which the block can end.
 func (c *checker) blockOutput(b *workflow.Block) *schema.Type {
 	if b.Output != nil {
 		return c.valueOf(c.endOf(b), b.Output)
@@ -97,20 +45,39 @@ func (c *checker) blockOutput(b *workflow.Block) *schema.Type {
 	for _, s := range c.flow.exits[b] {
 		if s == nil {
 			types = append(types, schema.NullType)
-		} else if c.flow.steps[s.Order].done.known != nil {
+		} else if c.flow.nodesOf(s).done.isReached() {
 			types = append(types, c.output(s))
 		}
 	}
 	return schema.Join(types...)
 }
 
-func (c *checker) itemType(s *workflow.Step) *schema.Type {
-	var items []*schema.Type
-	for _, t := range c.valueOf(c.running(s), s.Template).NonNull().Variants() {
-		if t.Kind != schema.List {
-			return schema.DynType
-		}
-		items = append(items, t.Items)
+// checkWorkflowOutput sets OutputType, and holds the output to the document's output_schema.
+func (c *checker) checkWorkflowOutput() {
+	c.OutputType = c.blockOutput(c.Body)
+	if c.Output == nil {
+		return
 	}
-	return schema.Join(items...)
+	if c.Body.Output != nil {
+		c.assign(c.endOf(c.Body), c.Body.Output, c.Output.Type, "output")
+	} else {
+		c.checkDefaultOutput()
+	}
+	c.OutputType = schema.Overlay(c.OutputType, c.Output.Type)
+}
+
+// checkDefaultOutput is for a workflow without "output". It has no template
+// to point at, so all issues become one diagnostic on the schema.
+func (c *checker) checkDefaultOutput() {
+	issues := schema.Assign(c.OutputType, c.Output.Type)
+	issues = slices.DeleteFunc(issues, func(issue schema.Issue) bool { return issue.Undeclared })
+	if len(issues) == 0 {
+		return
+	}
+	d := c.report(nil, diag.Problem(issues[0].Code, "/output_schema",
+		`with no "output", the last step's is the workflow's, and: %s`, schema.Summary(issues)))
+	surelyFails := slices.ContainsFunc(issues, func(issue schema.Issue) bool { return !issue.Doubt })
+	if !surelyFails {
+		d.Severity = diag.SeverityWarning
+	}
 }

@@ -1,32 +1,48 @@
 package check
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
 )
 
-var (
-	errorType = schema.ObjectOf(map[string]*schema.Type{"code": schema.StringType, "message": schema.StringType, "data": schema.DynType}, "data")
-	runType   = schema.ObjectOf(map[string]*schema.Type{"id": schema.StringType, "started_at": schema.StringType, "scheduled_at": schema.StringType})
-)
+// errorType is the type of errors.<id>. Its "data" is optional.
+var errorType = schema.ObjectOf(map[string]*schema.Type{
+	"code":    schema.StringType,
+	"message": schema.StringType,
+	"data":    schema.DynType,
+}, "data")
+
+var runType = schema.ObjectOf(map[string]*schema.Type{
+	"id":           schema.StringType,
+	"started_at":   schema.StringType,
+	"scheduled_at": schema.StringType,
+})
 
 // place is a point in a block, as the expressions there see it. It is an expr.Env.
 type place struct {
 	c     *checker
 	block *workflow.Block
-	// step is whom diagnostics name.
+	// step is the one that diagnostics name. It is nil at the workflow's output.
 	step *workflow.Step
 	at   *node
 }
 
-func (c *checker) placeIn(s *workflow.Step, at *node) place { return place{c, s.Block, s, at} }
-func (c *checker) running(s *workflow.Step) place           { return c.placeIn(s, &c.flow.steps[s.Order].run) }
-func (c *checker) endOf(b *workflow.Block) place            { return place{c, b, b.Owner, c.flow.ends[b]} }
+// placeIn returns the place of one of a step's points.
+func (c *checker) placeIn(s *workflow.Step, at *node) place {
+	return place{c: c, block: s.Block, step: s, at: at}
+}
 
+// running returns the place at which a step's own templates are evaluated.
+func (c *checker) running(s *workflow.Step) place { return c.placeIn(s, &c.flow.nodesOf(s).run) }
+
+// endOf returns the place at which a block's output is evaluated.
+func (c *checker) endOf(b *workflow.Block) place {
+	return place{c: c, block: b, step: b.Owner, at: c.flow.ends[b]}
+}
+
+// Variable returns the type of a variable other than steps and errors, or nil if there is none.
+// An inner step's variable hides an outer one's of the same name.
 func (p place) Variable(name string) *schema.Type {
 	switch name {
 	case "input":
@@ -37,78 +53,104 @@ func (p place) Variable(name string) *schema.Type {
 		return runType
 	}
 	for owner := p.block.Owner; owner != nil; owner = owner.Block.Owner {
-		if owner.Kind == workflow.Foreach && name == owner.As {
-			return p.c.itemType(owner)
-		}
-		if owner.Kind == workflow.Foreach && name == "index" {
-			return schema.IntType
+		for _, v := range variablesOf(owner) {
+			if v.name == name {
+				return v.typeOf(p.c, owner)
+			}
 		}
 	}
 	return nil
 }
 
+// Variables returns the names of all variables here, for hints.
 func (p place) Variables() []string {
 	names := []string{"input", "state", "steps", "errors", "run"}
 	for owner := p.block.Owner; owner != nil; owner = owner.Block.Owner {
-		if owner.Kind == workflow.Foreach {
-			names = append(names, owner.As, "index")
+		for _, v := range variablesOf(owner) {
+			names = append(names, v.name)
 		}
 	}
 	return names
 }
 
+// StepIDs returns the ids of all steps, for hints, or nil once too many hints have been sought.
 func (p place) StepIDs() []string {
-	if p.c.unknownSteps > maxSoughtSteps {
+	if !p.c.hintsStepIDs() {
 		return nil
 	}
 	return p.c.ids
 }
 
-// Known also knows that a step with an "if" has succeeded wherever the same condition holds again.
+// Known reports whether a fact holds on every path to here. It also knows that a step
+// with an "if" has succeeded wherever the same condition holds again.
 func (p place) Known(fact expr.Fact) bool {
-	f := p.c.flow
-	if f.holds(p.at, fact) {
+	if p.c.flow.holds(p.at, fact) {
 		return true
 	}
-	if variable, id := fact.Presence(); p.c.Incomplete && p.c.ByID[id] == nil && (variable == "steps" || variable == "errors") {
+	variable, id := fact.Presence()
+	isAboutStep := variable == "steps" || variable == "errors"
+	if isAboutStep && p.c.mayBeUnreadStep(id) {
 		return true
 	}
-	needed := f.suffice[fact]
-	return needed != nil && !slices.ContainsFunc(needed, func(need expr.Fact) bool { return !f.holds(p.at, need) })
+	return p.c.flow.follows(p.at, fact)
 }
 
+// mayBeUnreadStep reports whether an unknown id may be that of a step which the parser could not read.
+func (c *checker) mayBeUnreadStep(id string) bool { return c.Incomplete && c.ByID[id] == nil }
+
+// Step returns the type of steps.<id> or errors.<id>. It returns nil if there is
+// no such step, and nil with the reason if the step can't be read from here.
 func (p place) Step(variable, id string) (*schema.Type, string) {
-	s := p.c.ByID[id]
-	if s == nil && p.c.Incomplete {
+	if p.c.mayBeUnreadStep(id) {
 		return schema.DynType, ""
 	}
+	s := p.c.ByID[id]
 	if s == nil {
 		return nil, ""
 	}
-	for b := s.Block; !p.block.Within(b); b = b.Owner.Block {
-		if b.Owner.Kind == workflow.Foreach {
-			return nil, fmt.Sprintf("it runs once for each item of %q, whose output steps.%[1]s lists the results", b.Owner.ID)
-		}
-		if b.Owner.Kind == workflow.Parallel && blockOf(b.Owner, p.block) != nil {
-			return nil, fmt.Sprintf("it is in another branch of %q, which runs at the same time", b.Owner.ID)
-		}
+	if reason := p.whyHidden(s); reason != "" {
+		return nil, reason
 	}
 	if variable == "errors" {
 		return errorType, ""
 	}
-	// A step has no output while it runs, but for that of an earlier pass.
-	if blockOf(s, p.block) != nil || s == p.step && p.at != &p.c.flow.steps[s.Order].done && !p.c.flow.loops[s.Block] {
+	if p.isBeforeOutputOf(s) {
 		return schema.NeverType, ""
 	}
 	return p.c.output(s), ""
 }
 
+// whyHidden asks the owner of each block that is around s, but not around this place, whether it hides s.
+func (p place) whyHidden(s *workflow.Step) string {
+	for b := s.Block; !p.block.Within(b); b = b.Owner.Block {
+		hidesSteps := rulesOf(b.Owner).hidesSteps
+		if hidesSteps == nil {
+			continue
+		}
+		if reason := hidesSteps(b.Owner, p.block); reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+// isBeforeOutputOf reports whether this place is part of the step s, which has no output
+// while it runs. In a loop, its own templates still see that of an earlier pass.
+func (p place) isBeforeOutputOf(s *workflow.Step) bool {
+	if blockOf(s, p.block) != nil {
+		return true
+	}
+	isUnfinished := s == p.step && p.at != &p.c.flow.nodesOf(s).done
+	return isUnfinished && !p.c.flow.loops[s.Block]
+}
+
 // blockOf returns the block of owner that is b or has b in it, or nil.
 func blockOf(owner *workflow.Step, b *workflow.Block) *workflow.Block {
-	for ; b.Owner != nil; b = b.Owner.Block {
+	for b.Owner != nil {
 		if b.Owner == owner {
 			return b
 		}
+		b = b.Owner.Block
 	}
 	return nil
 }

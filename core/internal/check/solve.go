@@ -9,25 +9,54 @@ import (
 
 // flow is the graph of every path through a workflow. Solved, it says what is
 // surely known at each point: which steps have succeeded, which guards have held.
+//
+// This is a forward data-flow analysis. A fact is known at a point only if it is known on
+// every path there. A fact is about subjects, such as a step's output or a state key,
+// and is forgotten on an edge where one of them may change.
 type flow struct {
+	// steps has the points of each step, by its Order.
 	steps []stepNodes
-	ends  map[*workflow.Block]*node
-	// whens holds the point at which each case's condition is evaluated.
-	whens map[*expr.Template]*node
+	// ends has the point at which each block's output is evaluated.
+	ends map[*workflow.Block]*node
+	// conditions has the point at which each case's condition is evaluated.
+	conditions map[*expr.Template]*node
 	// exits lists the steps at which a block can end; nil stands for an end with no output.
 	exits map[*workflow.Block][]*workflow.Step
 	// loops marks the blocks in which some route leads back.
 	loops map[*workflow.Block]bool
 
+	// numbers gives each fact its number in a factSet.
 	numbers map[expr.Fact]int
-	about   map[expr.Fact][]int
-	// suffice lists, for the success of a step with an "if", facts from which together it follows.
-	suffice map[expr.Fact][]expr.Fact
+	// about lists, for a subject, the numbers of the facts that are about it.
+	about map[expr.Fact][]int
+	// premises lists, for the success of a step with an "if", facts from which together it follows.
+	premises map[expr.Fact][]expr.Fact
 }
 
-// stepNodes are the points before a step's "if", after it, and on its success before its "set".
-type stepNodes struct{ enter, run, done node }
+func newFlow(steps int) *flow {
+	return &flow{
+		steps:      make([]stepNodes, steps),
+		ends:       map[*workflow.Block]*node{},
+		conditions: map[*expr.Template]*node{},
+		exits:      map[*workflow.Block][]*workflow.Step{},
+		loops:      map[*workflow.Block]bool{},
+		numbers:    map[expr.Fact]int{},
+		about:      map[expr.Fact][]int{},
+		premises:   map[expr.Fact][]expr.Fact{},
+	}
+}
 
+// stepNodes are the points of one step.
+type stepNodes struct {
+	// enter is before the step's "if".
+	enter node
+	// run is after its "if", where its own templates are evaluated.
+	run node
+	// done is after its success, and before its "set".
+	done node
+}
+
+// node is a point of the graph.
 type node struct {
 	// known is nil while no path reaches the node.
 	known factSet
@@ -35,94 +64,141 @@ type node struct {
 	// joins makes the node wait for all of these, and know what any of them does.
 	joins []*node
 
-	listed, changed bool
+	// visited and changed are marks for solve.
+	visited, changed bool
 }
 
-// edge forgets all that is known of the subjects in ends, then learns.
+func (n *node) isReached() bool { return n.known != nil }
+
+// edge first forgets all that is known of some subjects, then learns the facts of some numbers.
 type edge struct {
-	to     *node
-	ends   []expr.Fact
-	learns []int
+	to      *node
+	forgets []expr.Fact
+	learns  []int
 }
 
-func (f *flow) link(from, to *node, ends []expr.Fact, learns ...expr.Fact) {
-	e := edge{to: to, ends: ends}
+func (g *flow) nodesOf(s *workflow.Step) *stepNodes { return &g.steps[s.Order] }
+
+// pointAt returns the point before a block's step. The number of its steps stands for its end.
+func (g *flow) pointAt(b *workflow.Block, index int) *node {
+	if index == len(b.Steps) {
+		return g.ends[b]
+	}
+	return &g.nodesOf(b.Steps[index]).enter
+}
+
+// link adds an edge, which forgets what is known of some subjects and then learns some facts.
+func (g *flow) link(from, to *node, forgets []expr.Fact, learns ...expr.Fact) {
+	e := edge{to: to, forgets: forgets}
 	for _, fact := range learns {
-		e.learns = append(e.learns, f.number(fact, fact.Subject()))
+		e.learns = append(e.learns, g.number(fact, fact.Subject()))
 	}
 	from.edges = append(from.edges, e)
 }
 
-// number gives a new fact its number, and notes the subjects with which it ends.
-func (f *flow) number(fact expr.Fact, subjects ...expr.Fact) int {
-	n, seen := f.numbers[fact]
-	if !seen {
-		n = len(f.numbers)
-		f.numbers[fact] = n
-		for _, subject := range subjects {
-			f.about[subject] = append(f.about[subject], n)
-		}
+// join returns the point at which both of two concurrent paths have ended.
+func (g *flow) join(a, b *node) *node {
+	joined := &node{joins: []*node{a, b}}
+	g.link(a, joined, nil)
+	g.link(b, joined, nil)
+	return joined
+}
+
+// number returns a fact's number. The first call for a fact says which subjects it is about.
+func (g *flow) number(fact expr.Fact, subjects ...expr.Fact) int {
+	if n, seen := g.numbers[fact]; seen {
+		return n
+	}
+	n := len(g.numbers)
+	g.numbers[fact] = n
+	for _, subject := range subjects {
+		g.about[subject] = append(g.about[subject], n)
 	}
 	return n
 }
 
-// solve takes the nodes in an order in which only loops lead back, so that a few sweeps settle them.
-func (f *flow) solve(start *node) {
-	order := start.postorder(nil)
+// solve works out what is known at every node. It takes them in an order in which
+// only loops lead back, so that a few sweeps settle them.
+func (g *flow) solve(start *node) {
+	order := start.appendPostorder(nil)
 	slices.Reverse(order)
-	start.known, start.changed = emptySet(len(f.numbers)), true
-	for again := true; again; {
-		again = false
-		for _, n := range order {
-			if n.changed {
-				n.changed, again = false, true
-				f.leave(n)
-			}
+	start.known = emptySet(len(g.numbers))
+	start.changed = true
+	for {
+		if !g.sweep(order) {
+			return
 		}
 	}
 }
 
-func (n *node) postorder(order []*node) []*node {
-	n.listed = true
+// sweep passes on what each changed node knows, and reports whether there was such a node.
+func (g *flow) sweep(order []*node) bool {
+	anyChanged := false
+	for _, n := range order {
+		if n.changed {
+			n.changed = false
+			anyChanged = true
+			g.propagate(n)
+		}
+	}
+	return anyChanged
+}
+
+func (n *node) appendPostorder(order []*node) []*node {
+	n.visited = true
 	for _, e := range n.edges {
-		if !e.to.listed {
-			order = e.to.postorder(order)
+		if !e.to.visited {
+			order = e.to.appendPostorder(order)
 		}
 	}
 	return append(order, n)
 }
 
-func (f *flow) leave(n *node) {
+func (g *flow) propagate(n *node) {
 	for _, e := range n.edges {
 		known := n.known
-		for _, subject := range e.ends {
-			known = known.with(f.about[subject], false)
+		for _, subject := range e.forgets {
+			known = known.without(g.about[subject])
 		}
-		if e.to.arrive(known.with(e.learns, true)) {
-			e.to.changed = true
-		}
+		e.to.arrive(known.with(e.learns))
 	}
 }
 
-// arrive takes in one path, and reports whether the node has changed.
-func (n *node) arrive(known factSet) bool {
+// arrive takes in what is known on one path to the node, and marks the node if that changes it.
+func (n *node) arrive(known factSet) {
 	for _, branch := range n.joins {
-		if branch.known == nil {
-			return false
+		if !branch.isReached() {
+			return
 		}
-		known = known.combine(branch.known, either)
+		known = known.union(branch.known)
 	}
-	if n.known != nil {
-		if known = n.known.combine(known, both); known.equal(n.known) {
-			return false
+	if n.isReached() {
+		known = n.known.intersection(known)
+		if known.equal(n.known) {
+			return
 		}
 	}
 	n.known = known
-	return true
+	n.changed = true
 }
 
-// holds is true of everything at a point that is never reached, so that dead steps give no errors.
-func (f *flow) holds(at *node, fact expr.Fact) bool {
-	n, seen := f.numbers[fact]
-	return at.known == nil || seen && at.known.has(n)
+// holds reports whether a fact is known at a point. Everything holds at a point
+// that is never reached, so that dead steps give no errors.
+func (g *flow) holds(at *node, fact expr.Fact) bool {
+	if !at.isReached() {
+		return true
+	}
+	n, seen := g.numbers[fact]
+	return seen && at.known.has(n)
+}
+
+// follows reports whether a fact has premises, and all of them hold at a point.
+func (g *flow) follows(at *node, fact expr.Fact) bool {
+	premises := g.premises[fact]
+	for _, premise := range premises {
+		if !g.holds(at, premise) {
+			return false
+		}
+	}
+	return len(premises) > 0
 }

@@ -21,6 +21,11 @@ type Case struct {
 // Jumps reports whether the case has a "next" of its own.
 func (c Case) Jumps() bool { return c.Jump.Target != "" }
 
+// EndsWithDefaultCase reports whether the step has cases, and the last one has no condition.
+func (s *Step) EndsWithDefaultCase() bool {
+	return len(s.Cases) > 0 && s.Cases[len(s.Cases)-1].When == nil
+}
+
 var caseObject = newObjectType("case", "a case", []key{
 	{
 		name:    "when",

@@ -1,0 +1,71 @@
+package check
+
+import (
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+func init() {
+	register(workflow.Use, &kindRules{
+		resolve: resolveUse,
+		check:   checkUse,
+		output:  useOutput,
+		outcomeAdvice: map[string]string{
+			workflow.TimedOut: "A call that times out gives error if it is idempotent, else in_doubt",
+		},
+	})
+}
+
+func resolveUse(c *checker, s *workflow.Step) {
+	contract, miss := c.catalog.Capability(s.Capability)
+	c.reportMiss(s, kindPath(s), miss)
+	if contract == nil {
+		return
+	}
+	c.Contracts[s] = contract
+	c.Sources = append(c.Sources, contract.Source)
+	if contract.Recipe != nil {
+		c.addChild(s, contract.Recipe)
+	}
+}
+
+func checkUse(c *checker, s *workflow.Step) {
+	contract := c.Contracts[s]
+	if contract == nil {
+		c.checkInput(s, schema.DynType)
+		return
+	}
+	if contract.Recipe == nil {
+		c.checkInput(s, contract.Input.Type)
+		return
+	}
+	hasCallSettings := s.Timeout != nil || s.Retry.Attempts > 1 || s.Idempotent != nil
+	if hasCallSettings {
+		c.report(s, diag.Problem(diag.InvalidDocument, s.Path,
+			`%s is a workflow, which takes no "timeout", "retry" or "idempotent"; to time it, put it in a "steps" block`,
+			s.Capability))
+	}
+	c.checkInput(s, contract.Recipe.Input.Passed())
+}
+
+func useOutput(c *checker, s *workflow.Step) *schema.Type {
+	contract := c.Contracts[s]
+	if contract == nil {
+		return schema.DynType
+	}
+	t := contract.Output.Type
+	for name, prop := range contract.Output.Type.Props {
+		if prop.SameAs == "" {
+			continue
+		}
+		// The capability gives a field of its input back, so the output has the type of what is given.
+		if given := c.valueOf(c.running(s), s.Input).Props[prop.SameAs]; given != nil {
+			t = t.With(name, given)
+		}
+	}
+	if s.OutputSchema != nil {
+		return schema.Overlay(t, s.OutputSchema.Type)
+	}
+	return t
+}

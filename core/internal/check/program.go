@@ -1,0 +1,73 @@
+package check
+
+import (
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// Catalog finds what a workflow names. A method that finds nothing returns nil and the
+// reason, or two nils if the reason has been reported elsewhere.
+type Catalog interface {
+	Capability(ref workflow.Ref) (*Contract, *Miss)
+	// Workflow takes version 0 for the latest.
+	Workflow(name string, version int) (*Program, *Miss)
+}
+
+// Miss says why a name finds nothing. The check makes a diagnostic of it, and adds the path.
+type Miss struct {
+	Code, Message string
+	// Meant is what should stand in the name's place, if that is clear.
+	Meant any
+	// Shared says that the cause is not this name's own, so it is reported once.
+	Shared bool
+}
+
+// Contract is what a capability takes and gives.
+type Contract struct {
+	workflow.Ref
+	Description   string
+	Input, Output *schema.Schema
+	// Outcomes lists those with which a call succeeds. It is never empty.
+	Outcomes []string
+	// Idempotent says that sending a call twice does no harm.
+	Idempotent bool
+	// Local says that a call is quick and touches nothing outside this process.
+	Local bool
+	// Form names the shape that Output describes, for a source that can give a result in several.
+	Form string
+	// Recipe, if it is not nil, runs in place of a call.
+	Recipe *Program
+}
+
+// Program is a workflow with its names resolved. It can run only if the check found no errors.
+type Program struct {
+	*workflow.Workflow
+	// Version is the artifact's, if it is one.
+	Version int
+	// Contracts holds the contract of each step whose capability was found.
+	Contracts map[*workflow.Step]*Contract
+	// Children holds the subworkflows and recipes.
+	Children map[*workflow.Step]*Program
+	// OutputType is the declared or inferred type of the output.
+	OutputType *schema.Type
+	// Sources are the logical sources that it and its children name, sorted.
+	Sources []string
+	// TakesSources says that some input names a source, so that any binding may be needed.
+	TakesSources bool
+	// Persists says that it or a child keeps state between runs.
+	Persists bool
+	// Needs lists, sorted, the features that it and its children use: see the package feature.
+	Needs []string
+
+	// depth is the deepest nesting of blocks and children in it.
+	depth int
+}
+
+// Outcomes returns the outcomes with which a step succeeds, or nil if they aren't known.
+// The caller must not modify the list.
+func (p *Program) Outcomes(s *workflow.Step) []string {
+	if contract := p.Contracts[s]; contract != nil {
+		return contract.Outcomes
+	}
+	return s.Successes()
+}
