@@ -3,7 +3,6 @@ package core
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,7 +15,8 @@ import (
 
 func graphOperations() []Operation {
 	return []Operation{
-		operation("artifact.graph", Viewer, reads, "Draw an artifact, or a draft, as Mermaid.", (*WorkflowApi).drawGraph),
+		operation("artifact.graph", Viewer, reads,
+			"Draw an artifact, or a draft, as Mermaid.", (*WorkflowApi).drawGraph),
 	}
 }
 
@@ -33,6 +33,8 @@ type graphReply struct {
 	Mermaid jsontext.Value `json:"mermaid,omitzero"`
 	Nodes   jsontext.Value `json:"nodes,omitzero"`
 	Edges   jsontext.Value `json:"edges,omitzero"`
+	// Kinds has an entry for each kind of step in the graph. It is small, so it is never left out.
+	Kinds map[string]graph.Kind `json:"kinds"`
 	bounds
 }
 
@@ -42,25 +44,34 @@ func (a *WorkflowApi) drawGraph(ctx context.Context, r graphRequest) (graphReply
 		return graphReply{}, err
 	}
 	g := graph.Of(program)
-	nodes, badNodes := marshal(g.Nodes)
-	edges, badEdges := marshal(g.Edges)
-	reply := graphReply{ID: cmp.Or(r.ID, r.Draft), Version: program.Version}
+	nodes, err := marshal(g.Nodes)
+	if err != nil {
+		return graphReply{}, err
+	}
+	edges, err := marshal(g.Edges)
+	if err != nil {
+		return graphReply{}, err
+	}
+	reply := graphReply{ID: cmp.Or(r.ID, r.Draft), Version: program.Version, Kinds: g.Kinds}
 	reply.Mermaid = reply.bound("/mermaid", value.Encode(g.Mermaid()), r.Full)
-	reply.Nodes, reply.Edges = reply.bound("/nodes", nodes, r.Full), reply.bound("/edges", edges, r.Full)
-	return reply, errors.Join(badNodes, badEdges)
+	reply.Nodes = reply.bound("/nodes", nodes, r.Full)
+	reply.Edges = reply.bound("/edges", edges, r.Full)
+	return reply, nil
 }
 
+// programToDraw returns the artifact or the draft that the request names. A draft need not be valid.
 func (a *WorkflowApi) programToDraw(ctx context.Context, r graphRequest) (*check.Program, error) {
-	switch {
-	case (r.ID == "") == (r.Draft == ""):
+	if (r.ID == "") == (r.Draft == "") {
 		return nil, diag.Errorf(diag.InvalidParams, "give exactly one of id and draft")
-	case r.Draft == "":
+	}
+	if r.ID != "" {
 		artifact, err := a.artifact(ctx, record.ArtifactRef{ID: r.ID, Version: r.Version})
 		if err != nil {
 			return nil, err
 		}
 		return artifact.Program, nil
-	case r.Version != 0:
+	}
+	if r.Version != 0 {
 		return nil, diag.Errorf(diag.InvalidParams, "a draft has no version")
 	}
 	_, checked, err := a.checkedDraft(ctx, r.Draft)

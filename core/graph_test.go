@@ -23,6 +23,9 @@ func TestGraphOfEveryKindOfRoute(t *testing.T) {
 	r := h.do("artifact.graph", `{"id": "w"}`).is("/version", "1")
 	r.is("/nodes/6", `{"id": "each.get", "kind": "use", "label": "get", "parent": "each", "detail": "wf.std.uuid", "path": "/steps/2/steps/0"}`)
 	r.is("/nodes/4/id", `"pick.nap"`).is("/nodes/11/id", `"both.a.one"`)
+	r.is("/kinds/parallel", `{"summary": "side by side", "purpose": "Runs its branches at the same time.",
+		"icon": "M5 2.5v11M11 2.5v11", "blocks": ["parallel/*/steps"]}`)
+	r.is("/kinds/interrupt/asks_person", "true").is("/kinds/workflow", "null")
 	want := `flowchart TD
   n0(["start"])
   n1[/"ask<br>Go?"/]
@@ -75,7 +78,8 @@ func TestGraphOfADraftIsWholeHoweverBrokenThatIs(t *testing.T) {
 		h.do("draft.create", object{"id": id, "workflow": json.RawMessage(`{"steps": ` + steps + `}`)})
 		var g struct {
 			Mermaid string
-			Nodes   []struct{ ID, Parent string }
+			Nodes   []struct{ ID, Parent, Kind, Path string }
+			Kinds   map[string]struct{ Summary string }
 			Edges   []struct{ From, To string }
 		}
 		if err := json.Unmarshal(h.do("artifact.graph", object{"draft": id}).raw, &g); err != nil {
@@ -88,6 +92,9 @@ func TestGraphOfADraftIsWholeHoweverBrokenThatIs(t *testing.T) {
 				t.Errorf("%s: the node %v comes twice, or before its parent", steps, n)
 			}
 			parents[n.ID] = "in " + n.Parent
+			if isStep := n.Path != "" && n.Kind != "branch"; isStep && g.Kinds[n.Kind].Summary == "" {
+				t.Errorf("%s: the kind of %v is not described", steps, n)
+			}
 		}
 		for _, e := range g.Edges {
 			if parents[e.From] == "" || parents[e.From] != parents[e.To] {

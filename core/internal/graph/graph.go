@@ -1,33 +1,40 @@
-// Package graph draws a workflow as nodes and edges, for people to look at.
 package graph
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/wf/wf/core/internal/check"
-	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 )
 
-// The kinds of node that are no kind of step.
+// The kinds of the nodes that are no step. A kind of step may have one of these
+// names too: a step is a node that has a Path and is no branch.
 const (
-	start  = "start"
-	end    = "end"
-	branch = "branch"
-	set    = "set"
-	broken = "broken"
+	startKind  = "start"
+	endKind    = "end"
+	branchKind = "branch"
 )
 
+// The kinds of the steps that have no key to name them by.
+const (
+	plainKind  = "set"
+	brokenKind = "broken"
+)
+
+const startID = "$start"
+
+// maxTextBytes bounds each text that comes from the workflow.
 const maxTextBytes = 200
 
 // Graph lists a node after its parent, and the steps of a block in their order.
 type Graph struct {
 	Nodes []Node
 	Edges []Edge
+	// Kinds describes each kind of step that is among the nodes, by Node.Kind.
+	Kinds map[string]Kind
 }
 
 // Node is a step, the start or an end, or a branch of a parallel or a switch.
@@ -40,8 +47,11 @@ type Node struct {
 	// Detail is what the step works on: its capability, list, message or time.
 	Detail string `json:"detail,omitzero"`
 	If     string `json:"if,omitzero"`
-	// Path is a JSON Pointer into the workflow.
+	// Path is a JSON Pointer into the workflow. The start and the ends have none.
 	Path string `json:"path,omitzero"`
+
+	// look gives the node's shape and caption in Mermaid.
+	look *workflow.Look
 }
 
 // Edge joins two nodes of one parent. Outcome, Jump or Skip says what takes it.
@@ -55,6 +65,17 @@ type Edge struct {
 	Skip bool   `json:"skip,omitzero"`
 }
 
+// Kind is what the console needs to show the steps of one kind. The fields are
+// as in workflow.Look and workflow.Description.
+type Kind struct {
+	Summary     string   `json:"summary"`
+	BareSummary string   `json:"bare_summary,omitzero"`
+	Purpose     string   `json:"purpose"`
+	Icon        string   `json:"icon,omitzero"`
+	Blocks      []string `json:"blocks,omitzero"`
+	AsksPerson  bool     `json:"asks_person,omitzero"`
+}
+
 type builder struct {
 	Graph
 	program *check.Program
@@ -63,154 +84,33 @@ type builder struct {
 // Of draws as much of a program as could be read. A route that leads nowhere is left out.
 func Of(program *check.Program) Graph {
 	g := builder{program: program}
-	g.Nodes = []Node{{ID: "$start", Kind: start, Label: "start"}}
-	first := workflow.End
-	if steps := program.Body.Steps; len(steps) > 0 {
-		first = g.name(steps[0])
+	g.Kinds = map[string]Kind{}
+	g.Nodes = []Node{{ID: startID, Kind: startKind, Label: "start", look: terminalLook}}
+	if len(program.Body.Steps) == 0 {
+		g.Edges = []Edge{{From: startID, To: workflow.End}}
+		g.addEnd("")
+		return g.Graph
 	}
-	g.Edges = []Edge{{From: "$start", To: first}}
-	g.block(program.Body, "", "")
+	g.Edges = []Edge{{From: startID, To: g.name(program.Body.Steps[0])}}
+	g.addBlock(program.Body, "", "")
 	return g.Graph
 }
 
 // name is the step's id, unless that could be taken for another node's.
 func (g *builder) name(s *workflow.Step) string {
-	if g.program.ByID[s.ID] != s || s.ID == "" || strings.ContainsAny(s.ID, "$.") {
-		return "$step" + strconv.Itoa(s.Order+1)
+	if g.program.ByID[s.ID] == s && isSafeName(s.ID) {
+		return s.ID
 	}
-	return s.ID
+	return "$step" + strconv.Itoa(s.Order+1)
 }
 
-func (g *builder) block(b *workflow.Block, parent, prefix string) {
-	var edges []Edge
-	endID := strings.TrimPrefix(parent+"."+workflow.End, ".")
-	for _, s := range b.Steps {
-		g.step(s, parent, prefix+g.name(s))
-		edges = append(edges, g.edgesOf(s, prefix, endID)...)
-	}
-	// An inner block that only runs off its last step needs no mark of its end.
-	ends := func(e Edge) bool { return e.To == endID }
-	if i := slices.IndexFunc(edges, ends); parent != "" && i >= 0 && i == len(edges)-1 && g.onlyEnds(b, prefix, edges) {
-		edges = edges[:i]
-	}
-	if g.Edges = append(g.Edges, edges...); slices.ContainsFunc(edges, ends) || parent == "" && len(b.Steps) == 0 {
-		g.Nodes = append(g.Nodes, Node{ID: endID, Kind: end, Label: "end", Parent: parent})
-	}
+// isSafeName reports whether a name from a draft can be part of a node's id, in
+// which "." separates the parts and "$" begins the names that we make up.
+func isSafeName(name string) bool { return name != "" && !strings.ContainsAny(name, "$.") }
+
+// caseLabel returns a case's condition, or "otherwise" for the default case.
+func caseLabel(c workflow.Case) string {
+	return cmp.Or(shorten(workflow.TemplateText(c.When)), "otherwise")
 }
 
-// onlyEnds reports whether the last of a block's edges is the one way on from its last step.
-func (g *builder) onlyEnds(b *workflow.Block, prefix string, edges []Edge) bool {
-	last := prefix + g.name(b.Steps[len(b.Steps)-1])
-	return slices.IndexFunc(edges, func(e Edge) bool { return e.From == last }) == len(edges)-1 && edges[len(edges)-1].Label == ""
-}
-
-func (g *builder) step(s *workflow.Step, parent, id string) {
-	kind := cmp.Or(string(s.Kind), set)
-	if s.Broken && s.Kind == workflow.Plain {
-		kind = broken
-	}
-	g.Nodes = append(g.Nodes, Node{id, kind, cmp.Or(short(s.ID), "(no id)"), parent, short(detail(s)), text(s.If), s.Path})
-	inner := func(b *workflow.Block, name, label, prefix string) {
-		g.Nodes = append(g.Nodes, Node{ID: id + "." + name, Kind: branch, Label: label, Parent: id, Path: b.Path})
-		g.block(b, id+"."+name, prefix)
-	}
-	for i, b := range s.Blocks {
-		if s.Kind != workflow.Parallel {
-			g.block(b, id, id+".")
-		} else if name := b.Name; name != "" && !strings.ContainsAny(name, "$.") {
-			inner(b, name, short(name), id+"."+name+".")
-		} else {
-			inner(b, "$"+strconv.Itoa(i), short(name), id+".$"+strconv.Itoa(i)+".")
-		}
-	}
-	for i, c := range s.Cases {
-		if len(c.Body.Steps) > 0 {
-			inner(c.Body, "$"+strconv.Itoa(i), condition(c), id+".")
-		}
-	}
-}
-
-func (g *builder) edgesOf(s *workflow.Step, prefix, endID string) []Edge {
-	var edges []Edge
-	add := func(e Edge, target string) {
-		if to := g.target(s, target); to != "" {
-			if e.From, e.To = prefix+g.name(s), prefix+to; to == workflow.End {
-				e.To = endID
-			}
-			edges = append(edges, e)
-		}
-	}
-	goesOn := s.Kind != workflow.Fail
-	for _, c := range s.Cases {
-		if c.Jump.Target != "" {
-			add(Edge{Jump: c.Jump.Target, Label: condition(c)}, c.Jump.Target)
-		}
-	}
-	if n := len(s.Cases); n > 0 && s.Cases[n-1].When == nil {
-		goesOn = slices.ContainsFunc(s.Cases, func(c workflow.Case) bool { return c.Jump.Target == "" })
-	}
-	outcomes := append(slices.Clone(g.program.Outcomes(s)), workflow.OK)
-	first, label := outcomes[0], ""
-	if len(outcomes) > 2 {
-		label = first
-	} else if len(edges) > 0 && !slices.ContainsFunc(s.Cases, func(c workflow.Case) bool { return c.When != nil && c.Jump.Target == "" }) {
-		label = "otherwise"
-	}
-	if goesOn {
-		add(Edge{Outcome: first, Label: short(label)}, s.Target(first, true))
-	}
-	for _, route := range s.Routes {
-		if route.Outcome != "" && route.Outcome != first {
-			add(Edge{Outcome: route.Outcome, Label: short(route.Outcome)}, route.Target)
-		}
-	}
-	if s.If != nil && (!goesOn || g.target(s, s.Target(first, true)) != g.target(s, "")) {
-		add(Edge{Skip: true, Label: "skipped"}, "")
-	}
-	return edges
-}
-
-// target names where a route leads, or gives "" if that isn't in the step's block.
-func (g *builder) target(s *workflow.Step, target string) string {
-	switch to := g.program.ByID[target]; {
-	case target == workflow.End, target == "" && s.Index+1 == len(s.Block.Steps):
-		return workflow.End
-	case target == "":
-		return g.name(s.Block.Steps[s.Index+1])
-	case to != nil && to.Block == s.Block:
-		return g.name(to)
-	}
-	return ""
-}
-
-func detail(s *workflow.Step) string {
-	switch s.Kind {
-	case workflow.Use:
-		return s.Capability.String()
-	case workflow.Subworkflow:
-		return s.Workflow
-	case workflow.Plain:
-		if s.Set != nil {
-			return strings.Join(value.Keys(s.Set.Fields), ", ")
-		}
-	case workflow.Foreach, workflow.Interrupt, workflow.Sleep, workflow.Fail:
-		return text(s.Template)
-	}
-	return ""
-}
-
-func condition(c workflow.Case) string { return cmp.Or(text(c.When), "otherwise") }
-
-// text gives a template that is one expression without its "${" and "}".
-func text(t *expr.Template) string {
-	if t == nil {
-		return ""
-	}
-	written := value.Text(t.Source)
-	if t.Whole() != nil {
-		written = strings.TrimSuffix(strings.TrimPrefix(written, "${"), "}")
-	}
-	return short(strings.Join(strings.Fields(written), " "))
-}
-
-func short(s string) string { return value.Preview([]byte(s), maxTextBytes) }
+func shorten(text string) string { return value.Preview([]byte(text), maxTextBytes) }

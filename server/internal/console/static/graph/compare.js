@@ -33,7 +33,7 @@ function stepsOf({ graph, workflow }, other) {
   return new Map(graph.nodes.filter(isStep).map((step) => {
     const place = { inside: step.parent?.replace(/\.\$(\d+)/g, (_, i) => ` (case ${Number(i) + 1})`), "comes after": previous.get(step.parent) };
     if (shared.has(step.label)) previous.set(step.parent, step.label);
-    return [step.label, { step, definition: definitionOf(workflow, step), place }];
+    return [step.label, { step, definition: definitionOf({ graph, workflow }, step), place }];
   }));
 }
 

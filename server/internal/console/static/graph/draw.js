@@ -2,14 +2,15 @@
 
 import { fill, set, svg, visible } from "../lib/dom.js";
 import { failures, icon, look } from "../parts/status.js";
-import { isStep, summary } from "./kinds.js";
+import { iconPath, isStep, summary } from "./kinds.js";
 import { padding, place } from "./layout.js";
 
 /** @typedef {import("./layout.js").GraphNode} GraphNode */
 /** @typedef {import("./layout.js").GraphEdge} GraphEdge */
+/** @typedef {import("./layout.js").WorkflowGraph} WorkflowGraph */
 /** @typedef {{status: string, note?: string}} Mark */
 /** @typedef {{element: SVGElement, mark: (mark?: Mark) => void}} DrawnNode */
-/** @typedef {{element: SVGSVGElement, width: number, height: number, nodes: Map<string, DrawnNode>, edges: Map<GraphEdge, SVGElement>}} Drawing */
+/** @typedef {{graph: WorkflowGraph, element: SVGSVGElement, width: number, height: number, nodes: Map<string, DrawnNode>, edges: Map<GraphEdge, SVGElement>}} Drawing */
 
 const margin = 20;
 const textLeft = 36;
@@ -38,27 +39,27 @@ function fit(text, font, room) {
   return `${characters.join("")}…`;
 }
 
-/** @param {GraphNode} step @returns {string[]} the lines under its name */
-const linesOf = (step) => [summary(step), step.if && `only if ${step.if}`].filter(Boolean);
+/** @param {WorkflowGraph} graph @param {GraphNode} step @returns {string[]} the lines under its name */
+const linesOf = (graph, step) => [summary(graph, step), step.if && `only if ${step.if}`].filter(Boolean);
 
-/** @type {import("./layout.js").Measure} */
-const measure = {
+/** @param {WorkflowGraph} graph @returns {import("./layout.js").Measure} */
+const measureOf = (graph) => ({
   node(node, exits, holds) {
     if (!isStep(node)) return { width: Math.min(widthOf(node.label, smallFont), maxLabel) + 28, height: holds ? 32 : 26 };
-    const lines = [...linesOf(node), ...exits.map((exit) => exit.text)];
+    const lines = [...linesOf(graph, node), ...exits.map((exit) => exit.text)];
     const widest = Math.max(110, widthOf(node.label, nameFont) + noteRoom, ...lines.map((line) => widthOf(line, smallFont)));
     return { width: Math.ceil(Math.min(widest, maxText)) + textLeft + 14, height: 34 + 16 * lines.length + (holds ? 6 : 0) };
   },
   label: (text) => ({ width: Math.min(widthOf(text, smallFont), maxLabel) + 12, height: 20 }),
-};
+});
 
 /**
- * @param {import("./layout.js").WorkflowGraph} graph
+ * @param {WorkflowGraph} graph
  * @returns {Drawing}
  */
 export function draw(graph) {
-  const block = place(graph, measure);
-  const drawing = { width: block.width + 2 * margin, height: block.height + 2 * margin, nodes: new Map(), edges: new Map() };
+  const block = place(graph, measureOf(graph));
+  const drawing = { graph, width: block.width + 2 * margin, height: block.height + 2 * margin, nodes: new Map(), edges: new Map() };
   drawing.element = svg("svg.graph", { viewBox: `0 0 ${drawing.width} ${drawing.height}`, role: "group", "aria-label": "The workflow's steps" },
     drawBlock(block, margin, margin, drawing));
   return drawing;
@@ -79,7 +80,7 @@ function drawBlock(block, x, y, drawing) {
 /** @param {import("./layout.js").Box} box @param {Drawing} drawing @returns {DrawnNode} */
 function drawStep({ node, exits, width, height, inner }, drawing) {
   const room = width - textLeft - 12;
-  const lines = [...linesOf(node), ...exits.map((exit) => exit.text)];
+  const lines = [...linesOf(drawing.graph, node), ...exits.map((exit) => exit.text)];
   const texts = lines.map((line, i) => svg("text", { x: textLeft, y: 39 + 16 * i }, fit(line, smallFont, room)));
   exits.forEach(({ edge }, i) => drawing.edges.set(edge, set(texts.at(i - exits.length), { class: "edge", "data-from": edge.from, "data-to": edge.to })));
   const sign = svg("g", { transform: "translate(12 10)" });
@@ -90,30 +91,15 @@ function drawStep({ node, exits, width, height, inner }, drawing) {
     svg("text.name", { x: textLeft, y: 22.5 }, fit(node.label, nameFont, room - noteRoom + 2)), note, texts);
   const mark = (given) => {
     const { label, tone } = look(given?.status ?? "");
-    const said = [node.label, summary(node), label, given?.note].filter(Boolean).join(", ");
+    const said = [node.label, summary(drawing.graph, node), label, given?.note].filter(Boolean).join(", ");
     if (element.ariaLabel === visible(said)) return;
     set(element, { class: `step ${inner ? "holder" : ""} ${given ? tone : ""}`, "data-status": given?.status, "aria-label": said });
-    fill(sign, given ? icon(given.status) : kindIcon(node.kind));
+    fill(sign, given ? icon(given.status) : svg("path.kind", { d: iconPath(drawing.graph, node) }));
     fill(note, given?.note);
   };
   mark();
   return { element, mark };
 }
-
-const kindMarks = new Map([
-  ["use", "M9 1.5L3.5 9H8l-1 5.5L12.5 7H8z"],
-  ["switch", "M8 1.5L14.5 8 8 14.5 1.5 8z"],
-  ["foreach", "M13.5 8a5.5 5.5 0 1 1-2-4.2M12 1v3.2H8.8"],
-  ["parallel", "M5 2.5v11M11 2.5v11"],
-  ["interrupt", "M8 2a2.7 2.7 0 1 0 .01 0M2.8 14a5.2 4.4 0 0 1 10.4 0"],
-  ["sleep", "M8 2a6 6 0 1 0 .01 0M8 5v3.3l2.2 1.4"],
-  ["fail", "M4 4l8 8m0-8l-8 8"],
-  ["value", "M3.5 6h9m-9 4h9"],
-  ["set", "M4 2.5h8v11l-4-3-4 3z"],
-]);
-
-/** @param {string} kind @returns {SVGElement} */
-const kindIcon = (kind) => svg("path.kind", { d: kindMarks.get(kind) ?? "M3 3h10v10H3z" });
 
 /** The start, an end, or the frame of a branch. @param {import("./layout.js").Box} box @returns {DrawnNode} */
 function drawMarker({ node, width, height, inner }) {

@@ -7,7 +7,7 @@ import { at, isObject } from "../lib/json.js";
 import { severity } from "../parts/diagnostics.js";
 import { captioned } from "../parts/value.js";
 import { card, disclosure, empty } from "../parts/widgets.js";
-import { isStep, purpose } from "./kinds.js";
+import { isStep, kindOf } from "./kinds.js";
 import { graphView } from "./view.js";
 
 /** @typedef {import("./layout.js").GraphNode} GraphNode */
@@ -30,16 +30,28 @@ export const loadArtifactOf = ({ artifact, version }) => loadArtifact(artifact, 
 });
 
 /**
- * @param {any} workflow
+ * @param {any} value
+ * @param {string[]} path of keys, in which "*" stands for every item or member
+ * @returns {any} a copy of the value without what is at the end of the path
+ */
+function without(value, [key, ...rest]) {
+  if (Array.isArray(value)) return key === "*" ? value.map((item) => without(item, rest)) : value;
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value);
+  if (rest.length === 0) return Object.fromEntries(entries.filter(([name]) => name !== key));
+  return Object.fromEntries(entries.map(([name, member]) => [name, key === "*" || key === name ? without(member, rest) : member]));
+}
+
+/**
+ * @param {Drawable} drawable
  * @param {GraphNode} step
  * @returns {Record<string, unknown>} what the workflow says of the step, without its id and the steps inside it
  */
-export function definitionOf(workflow, step) {
-  const without = (object, ...keys) => (isObject(object) ? Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key))) : object);
-  const definition = without(at(workflow, step.path), "id", "steps");
-  if (step.kind === "use") definition.use = step.detail.endsWith("…") ? definition.use : step.detail;
-  if (Array.isArray(definition.switch)) definition.switch = definition.switch.map((each) => without(each, "steps"));
-  if (isObject(definition.parallel)) definition.parallel = Object.fromEntries(Object.entries(definition.parallel).map(([name, each]) => [name, without(each, "steps")]));
+export function definitionOf({ graph, workflow }, step) {
+  let definition = without(at(workflow, step.path), ["id"]);
+  for (const path of kindOf(graph, step).blocks ?? []) definition = without(definition, path.split("/"));
+  // A capability may be written as an object, and is shown by its qualified name unless that has been cut.
+  if (step.kind === "use" && step.detail && !step.detail.endsWith("…")) definition.use = step.detail;
   return definition;
 }
 
@@ -55,10 +67,10 @@ export function explorer({ graph, workflow }, more) {
   const open = (step, unasked) => {
     chosen = step;
     view.select(step.id, unasked);
-    const { description, ...definition } = definitionOf(workflow, step);
+    const { description, ...definition } = definitionOf({ graph, workflow }, step);
     const written = () => captioned("As it is written", definition);
     fill(panel, card(`Step ${step.label}`, h("div.stack.body",
-      h("p.text", typeof description === "string" ? description : purpose(step)),
+      h("p.text", typeof description === "string" ? description : kindOf(graph, step).purpose),
       more ? [more(step), set(disclosure("How it is set up", written), { class: "aside" })] : written())));
   };
   const choose = (step) => {

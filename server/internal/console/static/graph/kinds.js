@@ -1,28 +1,27 @@
-// What each kind of step does, in words.
+// How each kind of step is shown. The server describes the kinds in a graph's "kinds", so a new one needs nothing here.
 
 /** @typedef {import("./layout.js").GraphNode} GraphNode */
+/** @typedef {import("./layout.js").WorkflowGraph} WorkflowGraph */
 
-/** Each gives a short line for the graph from the node's detail, and a sentence for the panel. */
-const kinds = {
-  use: [(detail) => detail, "Calls a capability of a source."],
-  value: [() => "works out a value", "Works out a value from what came before."],
-  set: [(detail) => (detail ? `remembers ${detail}` : "goes on"), "Writes to the run's memory, or only leads on."],
-  switch: [() => "chooses a way", "Takes the first case whose condition holds."],
-  steps: [() => "a group of steps", "Runs its steps as one."],
-  foreach: [(detail) => `for each of ${detail}`, "Runs its steps once for each item of a list."],
-  parallel: [() => "side by side", "Runs its branches at the same time."],
-  interrupt: [() => "asks a person", "Stops, and waits for a person's answer."],
-  workflow: [(detail) => `runs ${detail}`, "Runs another workflow."],
-  sleep: [(detail) => `waits ${detail}`, "Waits for a time."],
-  fail: [() => "stops with an error", "Fails on purpose."],
-  broken: [() => "can't be read", "What this step does can't be told from the draft."],
-};
+const square = "M3 3h10v10H3z";
 
-/** @param {GraphNode} node @returns {boolean} */
-export const isStep = (node) => Object.hasOwn(kinds, node.kind);
+/**
+ * The start and the ends have no path. Their kind doesn't tell, since a kind of step may have the same name.
+ * @param {GraphNode} node
+ * @returns {boolean}
+ */
+export const isStep = (node) => node.path !== undefined && node.kind !== "branch";
 
-/** @param {GraphNode} step @returns {string} */
-export const summary = (step) => kinds[step.kind][0](step.detail ?? "");
+/** @param {WorkflowGraph} graph @param {GraphNode} step @returns {import("./layout.js").StepKind} */
+export const kindOf = (graph, step) => graph.kinds[step.kind];
 
-/** @param {GraphNode} step @returns {string} */
-export const purpose = (step) => kinds[step.kind][1];
+/** @param {WorkflowGraph} graph @param {GraphNode} step @returns {string} a short line on what the step does */
+export function summary(graph, step) {
+  const kind = kindOf(graph, step);
+  if (!step.detail && kind.bare_summary) return kind.bare_summary;
+  // A function keeps a "$" in the detail from being read as a replacement pattern.
+  return kind.summary.replace("{detail}", () => step.detail ?? "");
+}
+
+/** @param {WorkflowGraph} graph @param {GraphNode} step @returns {string} an SVG path in a box of 16 by 16 */
+export const iconPath = (graph, step) => kindOf(graph, step).icon ?? square;

@@ -5,7 +5,8 @@ import { Graph, layout } from "../third_party/dagre.esm.js";
 
 /** @typedef {{id: string, kind: string, label: string, parent?: string, detail?: string, if?: string, path?: string}} GraphNode */
 /** @typedef {{from: string, to: string, label?: string, outcome?: string, jump?: string, skip?: boolean}} GraphEdge */
-/** @typedef {{nodes: GraphNode[], edges: GraphEdge[]}} WorkflowGraph */
+/** @typedef {{summary: string, bare_summary?: string, purpose: string, icon?: string, blocks?: string[], asks_person?: boolean}} StepKind */
+/** @typedef {{nodes: GraphNode[], edges: GraphEdge[], kinds: Record<string, StepKind>}} WorkflowGraph */
 /** @typedef {{width: number, height: number}} Size */
 /** @typedef {{edge: GraphEdge, text: string}} Exit an edge that is written in its step */
 /** @typedef {Size & {node: GraphNode, exits: Exit[], x: number, y: number, head: number, inner?: Block}} Box x and y are its centre */

@@ -1,5 +1,6 @@
 // What people have answered in a run.
 
+import { isStep, kindOf } from "../graph/kinds.js";
 import { h } from "../lib/dom.js";
 import { placeInWords } from "../lib/place.js";
 import { number, title, when } from "../lib/words.js";
@@ -27,9 +28,9 @@ export const outcomeCounts = (tally) => ownOutcomes(tally).map((outcome) => `${n
  * @returns {(tallies: Tally[]) => Promise<Answered[]>} gives the steps answered last, and reads only those that have moved
  */
 export function answerReader(id, graph) {
-  const kinds = new Map(graph?.nodes.map((node) => [node.id, node.kind]));
+  const kinds = new Map(graph?.nodes.filter(isStep).map((step) => [step.id, kindOf(graph, step)]));
   // The graph lacks the steps inside a recipe or a subworkflow, so their items have to tell.
-  const mayAsk = (tally) => (kinds.has(tally.step) ? kinds.get(tally.step) === "interrupt" && tally.count > 0 : ownOutcomes(tally).length > 0);
+  const mayAsk = (tally) => (kinds.has(tally.step) ? kinds.get(tally.step).asks_person && tally.count > 0 : ownOutcomes(tally).length > 0);
   const read = async (tally) => {
     const query = tally.count > 1 && tally.count <= maxAnswers ? { step: tally.step, from: 0, limit: tally.count } : { from: tally.last_seq, limit: 1 };
     const attempts = await readAttempts(id, query);
