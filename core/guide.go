@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,7 +12,9 @@ import (
 )
 
 func guideOperations() []Operation {
-	return []Operation{operation("guide", Viewer, reads, "Read this first: the workflow language on one page.", (*WorkflowApi).guide)}
+	return []Operation{
+		operation("guide", Viewer, reads, "Read this first: the workflow language on one page.", (*WorkflowApi).guide),
+	}
 }
 
 type guideRequest struct {
@@ -23,82 +26,132 @@ type guideReply struct {
 	Topics []string `json:"topics,omitzero"`
 }
 
-// section is a topic: a part of language.md, named after its heading.
-type section struct{ name, text string }
-
-var notInTopic = regexp.MustCompile(`[^a-z0-9]+`)
-
-func sections(page string) []section {
-	var found []section
-	for _, text := range strings.Split(page, "\n## ")[1:] {
-		heading, _, _ := strings.Cut(text, "\n")
-		found = append(found, section{strings.Trim(notInTopic.ReplaceAllString(strings.ToLower(heading), "_"), "_"), "## " + strings.TrimSpace(text)})
-	}
-	return found
-}
-
-// codeRows returns what each row of diagnostics.md says, by its code.
-func codeRows(page string) (codes []string, texts map[string]string) {
-	texts = map[string]string{}
-	for line := range strings.Lines(page) {
-		if row, isRow := strings.CutPrefix(line, "| `"); isRow {
-			code, rest, _ := strings.Cut(row, "` | ")
-			where, meaning, _ := strings.Cut(strings.TrimSuffix(strings.TrimSpace(rest), " |"), " | ")
-			codes, texts[code] = append(codes, code), texts[code]+code+" ("+where+"): "+meaning+"\n"
-		}
-	}
-	return codes, texts
-}
-
 func (a *WorkflowApi) guide(_ context.Context, r guideRequest) (guideReply, error) {
 	if a.manual == nil {
 		return guideReply{}, diag.Errorf(diag.Unavailable, "this server was built without its manual")
 	}
-	pages := map[string]string{}
-	for _, name := range []string{"guide", "language", "diagnostics"} {
-		data, err := fs.ReadFile(a.manual, name+".md")
-		if err != nil {
-			return guideReply{}, err
-		}
-		pages[name] = strings.ReplaceAll(string(data), "\r\n", "\n") // A checkout on Windows has CRLF.
-	}
-	parts := append(sections(pages["language"]), section{"diagnostics", pages["diagnostics"]})
-	var topics []string
-	for _, part := range parts {
-		topics = append(topics, part.name)
+	pages, err := readGuidePages(a.manual)
+	if err != nil {
+		return guideReply{}, err
 	}
 	if r.Topic == "" {
-		return guideReply{pages["guide"], topics}, nil
+		return guideReply{Text: pages.guide, Topics: pages.topics()}, nil
 	}
-	topic := strings.Trim(notInTopic.ReplaceAllString(strings.ToLower(r.Topic), "_"), "_")
-	codes, texts := codeRows(pages["diagnostics"])
-	if texts[topic] != "" {
-		return guideReply{Text: texts[topic]}, nil
+	topic := guideTopicOf(r.Topic)
+	if text := pages.find(topic); text != "" {
+		return guideReply{Text: text}, nil
 	}
-	if part, ok := bestSection(parts, topic); ok {
-		return guideReply{Text: part.text}, nil
-	}
-	hint := diag.Hint("", topics)
-	if near := slices.Concat(topics, codes); len(diag.Nearest(topic, near)) > 0 {
-		hint = diag.Hint(topic, near)
-	}
-	return guideReply{}, diag.Errorf(diag.NotFound, "there is no topic %q%s", r.Topic, hint)
+	return guideReply{}, diag.Errorf(diag.NotFound, "there is no topic %q%s", r.Topic, pages.hint(topic))
 }
 
-// bestSection takes the topic's own section, else one with the word in its name, else the one that quotes it most.
-func bestSection(parts []section, topic string) (best section, found bool) {
-	most := 0
-	for _, part := range parts[:len(parts)-1] {
-		score := strings.Count(part.text, "`"+topic+"`")
-		if topic != "" && strings.Contains(part.name, topic) {
-			score += 1000
+// diagnosticsTopic gives the whole of diagnostics.md.
+const diagnosticsTopic = "diagnostics"
+
+// guidePages is the part of the manual that the guide operation serves.
+type guidePages struct {
+	guide, diagnostics string
+	sections           []guideSection
+	// codes holds what diagnostics.md says of each code.
+	codes map[string]string
+}
+
+// guideSection is a part of language.md. Its topic is made from its heading.
+type guideSection struct{ topic, text string }
+
+func readGuidePages(manual fs.FS) (*guidePages, error) {
+	texts := map[string]string{}
+	for _, name := range []string{"guide.md", "language.md", "diagnostics.md"} {
+		data, err := fs.ReadFile(manual, name)
+		if err != nil {
+			return nil, err
 		}
-		if score > most {
-			best, most = part, score
+		texts[name] = strings.ReplaceAll(string(data), "\r\n", "\n") // A checkout on Windows has CRLF.
+	}
+	return &guidePages{
+		guide:       texts["guide.md"],
+		diagnostics: texts["diagnostics.md"],
+		sections:    splitGuideSections(texts["language.md"]),
+		codes:       explainCodes(texts["diagnostics.md"]),
+	}, nil
+}
+
+var notInTopic = regexp.MustCompile(`[^a-z0-9]+`)
+
+// guideTopicOf turns a heading, or what a caller has typed, into lower-case words joined by "_".
+func guideTopicOf(text string) string {
+	return strings.Trim(notInTopic.ReplaceAllString(strings.ToLower(text), "_"), "_")
+}
+
+func splitGuideSections(page string) []guideSection {
+	var sections []guideSection
+	for _, text := range strings.Split(page, "\n## ")[1:] {
+		heading, _, _ := strings.Cut(text, "\n")
+		sections = append(sections, guideSection{topic: guideTopicOf(heading), text: "## " + strings.TrimSpace(text)})
+	}
+	return sections
+}
+
+// explainCodes reads the table rows "| `code` | where | meaning |". A code that has several rows gets a line for each.
+func explainCodes(page string) map[string]string {
+	texts := map[string]string{}
+	for line := range strings.Lines(page) {
+		row, isRow := strings.CutPrefix(line, "| `")
+		if !isRow {
+			continue
+		}
+		code, cells, _ := strings.Cut(row, "` | ")
+		cells = strings.TrimSuffix(strings.TrimSpace(cells), " |")
+		where, meaning, _ := strings.Cut(cells, " | ")
+		texts[code] += code + " (" + where + "): " + meaning + "\n"
+	}
+	return texts
+}
+
+func (p *guidePages) topics() []string {
+	var topics []string
+	for _, section := range p.sections {
+		topics = append(topics, section.topic)
+	}
+	return append(topics, diagnosticsTopic)
+}
+
+// find returns the text for a code or a topic, else the section that is most about the word, else "".
+func (p *guidePages) find(topic string) string {
+	if text, isCode := p.codes[topic]; isCode {
+		return text
+	}
+	if topic == diagnosticsTopic {
+		return p.diagnostics
+	}
+	best := ""
+	bestScore := 0
+	for _, section := range p.sections {
+		if section.topic == topic {
+			return section.text
+		}
+		if score := section.relevance(topic); score > bestScore {
+			best = section.text
+			bestScore = score
 		}
 	}
-	if i := slices.IndexFunc(parts, func(s section) bool { return s.name == topic }); i >= 0 {
-		return parts[i], true
+	return best
+}
+
+// relevance counts how often the section quotes a word. The word in its heading outweighs any count.
+func (s guideSection) relevance(word string) int {
+	const inHeading = 1000
+	score := strings.Count(s.text, "`"+word+"`")
+	if word != "" && strings.Contains(s.topic, word) {
+		score += inHeading
 	}
-	return best, most > 0
+	return score
+}
+
+// hint names the nearest topics or codes. If none is near it lists the topics, since the codes are too many.
+func (p *guidePages) hint(topic string) string {
+	known := slices.AppendSeq(p.topics(), maps.Keys(p.codes))
+	if len(diag.Nearest(topic, known)) > 0 {
+		return diag.Hint(topic, known)
+	}
+	return diag.Hint("", p.topics())
 }

@@ -2,8 +2,12 @@
 // and decodes them the same way for every front.
 //
 // A field's json tag names it, and omitzero makes it optional. Its jsonschema
-// tag describes it. Its wf tag may have: positional; min=N and max=N;
-// enum=a|b; loose, for raw JSON that is offered as an object but may be anything.
+// tag describes it. Its wf tag may have these rules, with commas between them:
+//
+//	positional    the command line takes it without a flag
+//	min=N, max=N  the bounds of a number
+//	enum=a|b      the values of a string
+//	loose         raw JSON that is offered as an object, but may be any value
 package params
 
 import (
@@ -20,80 +24,127 @@ import (
 
 // Field is one parameter.
 type Field struct {
-	Name, Description, Type string
-	Required, Positional    bool
+	Name, Description string
+	// Type is the name of a JSON Schema type.
+	Type                 string
+	Required, Positional bool
 
+	// index finds the field in the request struct.
 	index []int
-	raw   bool
-	rules map[string]string
+	// raw says that the field is a json.RawMessage, and loose that it need not be an object.
+	raw, loose bool
+	// minimum, maximum and enum are nil if the tag doesn't give them.
+	minimum, maximum *float64
+	enum             []any
 }
 
-// Set is the parameters of one operation.
+// Set is the parameters of one operation. It is safe for concurrent use.
 type Set struct {
 	Fields []Field
-	// Schema returns their JSON Schema.
+	// Schema returns their JSON Schema. It is built at first use, since most processes need few of them.
 	Schema func() json.RawMessage
 
-	parsed func() *schema.Type
+	// schemaType returns the type that Schema describes.
+	schemaType func() *schema.Type
 }
 
-var (
-	rawType   = reflect.TypeFor[json.RawMessage]()
-	typeNames = map[reflect.Kind]string{
-		reflect.String: "string", reflect.Int: "integer", reflect.Float64: "number", reflect.Bool: "boolean", reflect.Slice: "array",
-	}
-)
+var rawType = reflect.TypeFor[json.RawMessage]()
 
-// Of describes a request struct.
+var typeNames = map[reflect.Kind]string{
+	reflect.String:  "string",
+	reflect.Int:     "integer",
+	reflect.Float64: "number",
+	reflect.Bool:    "boolean",
+	reflect.Slice:   "array",
+}
+
+// Of describes a request struct. The fields of an embedded struct count as its own.
 func Of(request reflect.Type) *Set {
 	s := &Set{}
 	for _, f := range reflect.VisibleFields(request) {
-		if f.Anonymous {
-			continue
+		if !f.Anonymous {
+			s.Fields = append(s.Fields, fieldOf(f))
 		}
-		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
-		field := Field{Name: name, Description: f.Tag.Get("jsonschema"), Required: options == "", index: f.Index, raw: f.Type == rawType, rules: map[string]string{}}
-		for rule := range strings.SplitSeq(f.Tag.Get("wf"), ",") {
-			key, setting, _ := strings.Cut(rule, "=")
-			field.rules[key] = setting
-		}
-		_, field.Positional = field.rules["positional"]
-		if f.Type.Kind() == reflect.Pointer {
-			f.Type = f.Type.Elem()
-		}
-		if field.Type = typeNames[f.Type.Kind()]; field.raw {
-			field.Type = "object"
-		}
-		s.Fields = append(s.Fields, field)
 	}
-	s.Schema = sync.OnceValue(func() json.RawMessage { return s.infer(request) })
-	s.parsed = sync.OnceValue(func() *schema.Type {
-		parsed, _ := schema.Parse(s.Schema())
+	s.Schema = sync.OnceValue(func() json.RawMessage { return s.buildSchema(request) })
+	s.schemaType = sync.OnceValue(func() *schema.Type {
+		parsed, _ := schema.Parse(s.Schema()) // A schema that we built has no mistakes.
 		return parsed.Type
 	})
 	return s
 }
 
-func (s *Set) infer(request reflect.Type) json.RawMessage {
+func fieldOf(f reflect.StructField) Field {
+	name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
+	field := Field{
+		Name:        name,
+		Description: f.Tag.Get("jsonschema"),
+		Type:        typeName(f.Type),
+		Required:    options == "",
+		index:       f.Index,
+		raw:         f.Type == rawType,
+	}
+	for rule := range strings.SplitSeq(f.Tag.Get("wf"), ",") {
+		field.addRule(rule)
+	}
+	return field
+}
+
+func typeName(t reflect.Type) string {
+	if t == rawType {
+		return "object"
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return typeNames[t.Kind()]
+}
+
+// addRule applies one rule of a wf tag.
+func (f *Field) addRule(rule string) {
+	name, setting, _ := strings.Cut(rule, "=")
+	switch name {
+	case "positional":
+		f.Positional = true
+	case "loose":
+		f.loose = true
+	case "min":
+		f.minimum = parseBound(setting)
+	case "max":
+		f.maximum = parseBound(setting)
+	case "enum":
+		for option := range strings.SplitSeq(setting, "|") {
+			f.enum = append(f.enum, option)
+		}
+	}
+}
+
+// parseBound returns nil if the text is no number.
+func parseBound(text string) *float64 {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return nil
+	}
+	return &n
+}
+
+// buildSchema panics if the request has a field that JSON Schema can't describe, which is a mistake in wf itself.
+func (s *Set) buildSchema(request reflect.Type) json.RawMessage {
 	// A schema that allows anything would be written as true, which loses some MCP clients their whole tool list.
 	anything := &jsonschema.Schema{Description: "any JSON"}
-	inferred, err := jsonschema.ForType(request, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{rawType: anything}})
+	options := &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{rawType: anything}}
+	inferred, err := jsonschema.ForType(request, options)
 	if err != nil {
 		panic(err)
 	}
 	for _, f := range s.Fields {
 		prop := inferred.Properties[f.Name]
-		prop.Type, prop.Types, prop.Description = f.Type, nil, f.Description
-		for rule, bound := range map[string]**float64{"min": &prop.Minimum, "max": &prop.Maximum} {
-			if n, err := strconv.ParseFloat(f.rules[rule], 64); err == nil {
-				*bound = &n
-			}
-		}
-		if options := f.rules["enum"]; options != "" {
-			for option := range strings.SplitSeq(options, "|") {
-				prop.Enum = append(prop.Enum, option)
-			}
-		}
+		prop.Type = f.Type
+		prop.Types = nil // The library also allows null for a pointer or a slice.
+		prop.Description = f.Description
+		prop.Minimum = f.minimum
+		prop.Maximum = f.maximum
+		prop.Enum = f.enum
 	}
 	if inferred.Properties == nil {
 		inferred.Properties = map[string]*jsonschema.Schema{}

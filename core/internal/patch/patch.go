@@ -1,11 +1,7 @@
-// Package patch applies JSON Patches to workflow documents, keeping the order of their keys.
 package patch
 
 import (
 	"encoding/json"
-	"fmt"
-	"slices"
-	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
@@ -13,7 +9,8 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
-// Exact applies operations whose paths are plain JSON Pointers.
+// Exact applies operations whose paths are plain JSON Pointers. It has no
+// limits, so it is only for patches that wf has made or tried itself.
 func Exact(document []byte, ops []diag.PatchOp) ([]byte, error) {
 	if len(ops) == 0 {
 		return document, nil
@@ -30,99 +27,60 @@ func Exact(document []byte, ops []diag.PatchOp) ([]byte, error) {
 }
 
 // Apply applies an author's patch, in whose paths "@id" stands for the step with
-// that id. It applies all of it or none. Its error is a *diag.Error.
-//
-// The patch is first tried on a sketch, so that the text is read and written once,
-// and only if the result is within the limits.
+// that id. It applies all of it or none. If the patch is at fault, the error is a *diag.Error.
+// MaxBytes bounds the result, and also the sum of what the patch copies.
 func Apply(document []byte, ops []diag.PatchOp, maxBytes, maxDepth int) ([]byte, error) {
+	exact, err := tryPatch(document, ops, maxBytes, maxDepth)
+	if err != nil {
+		return nil, err
+	}
+	patched, err := Exact(document, exact)
+	if err != nil {
+		return nil, diag.Errorf(diag.InvalidParams, "the patch can't be applied: %v", err)
+	}
+	if len(patched) > maxBytes {
+		return nil, resultTooLarge(maxBytes)
+	}
+	return patched, nil
+}
+
+// tryPatch makes a dry run. It returns the operations that change the document, with plain JSON Pointers.
+func tryPatch(document []byte, ops []diag.PatchOp, maxBytes, maxDepth int) ([]diag.PatchOp, error) {
 	doc, err := value.Decode(document)
 	if err != nil {
 		return nil, err
 	}
-	s := sketch{doc: doc, room: maxBytes}
-	tooLarge := diag.Errorf(diag.TooLarge, "the patched workflow is past max_request_bytes (%d)", maxBytes)
+	run := dryRun{doc: doc}
 	var exact []diag.PatchOp
 	for i, op := range ops {
-		if err := s.try(&op); err != nil {
-			refusal := diag.Errorf(diag.InvalidParams, "operation %d of the patch (%s %s) can't be applied: %v", i, op.Op, ops[i].Path, err)
-			refusal.Diagnostics = []diag.Diagnostic{diag.Problem(diag.InvalidValue, value.Index("/patch", i), "%v", err)}
-			return nil, refusal
+		resolved, err := run.try(op)
+		if err != nil {
+			return nil, refusal(i, op, err)
 		}
-		if s.room < 0 {
-			return nil, diag.Errorf(diag.TooLarge, "what the patch copies is past max_request_bytes (%d)", maxBytes)
+		if run.copiedBytes > maxBytes {
+			return nil, diag.Errorf(diag.TooLarge, "what the patch copies exceeds max_request_bytes (%d)", maxBytes)
 		}
-		if s.depth > maxDepth {
-			return nil, diag.Errorf(diag.TooLarge, "the patched workflow is nested past max_depth (%d)", maxDepth)
+		if run.depth > maxDepth {
+			return nil, diag.Errorf(diag.TooLarge, "the patched workflow is nested deeper than max_depth (%d)", maxDepth)
 		}
 		if op.Op != "test" {
-			exact = append(exact, op)
+			exact = append(exact, resolved)
 		}
 	}
-	if bytes, _ := value.Size(s.doc, maxBytes); bytes > maxBytes {
-		return nil, tooLarge
+	if size, _ := value.Size(run.doc, maxBytes); size > maxBytes {
+		return nil, resultTooLarge(maxBytes)
 	}
-	if document, err = Exact(document, exact); err != nil {
-		return nil, diag.Errorf(diag.InvalidParams, "the patch can't be applied: %v", err)
-	}
-	if len(document) > maxBytes {
-		return nil, tooLarge
-	}
-	return document, nil
+	return exact, nil
 }
 
-// resolve replaces each "/steps/@id" with the place of that step, which may be nested below.
-func resolve(doc any, path string) (string, error) {
-	if !strings.Contains(path, "/steps/@") {
-		return path, nil
-	}
-	resolved := ""
-	for _, token := range value.Tokens(path) {
-		id, isID := strings.CutPrefix(token, "@")
-		list, _ := value.At(doc, resolved)
-		if _, isList := list.([]any); !isID || !isList || !strings.HasSuffix(resolved, "/steps") {
-			resolved = value.Key(resolved, token)
-			continue
-		}
-		place := findStep(list, func(other string) bool { return other == id })
-		if resolved += place; place == "" {
-			var ids []string
-			findStep(list, func(other string) bool { ids = append(ids, other); return false })
-			return "", fmt.Errorf("there is no step %q%s", id, diag.Hint(id, slices.Sorted(slices.Values(ids))))
-		}
-	}
-	return resolved, nil
+// refusal is the error for the operation at an index of the patch.
+func refusal(index int, op diag.PatchOp, cause error) error {
+	err := diag.Errorf(diag.InvalidParams,
+		"operation %d of the patch (%s %s) can't be applied: %v", index, op.Op, op.Path, cause)
+	err.Diagnostics = []diag.Diagnostic{diag.Problem(diag.InvalidValue, value.Index("/patch", index), "%v", cause)}
+	return err
 }
 
-// findStep returns the pointer from a list to the first step in it, or in its blocks, whose id is wanted; or "".
-func findStep(steps any, wanted func(id string) bool) string {
-	within := func(v any) string {
-		block, _ := v.(map[string]any)
-		if place := findStep(block["steps"], wanted); place != "" {
-			return "/steps" + place
-		}
-		return ""
-	}
-	list, _ := steps.([]any)
-	for i, v := range list {
-		step, _ := v.(map[string]any)
-		if id, ok := step["id"].(string); ok && wanted(id) {
-			return value.Index("", i)
-		}
-		if place := within(step); place != "" {
-			return value.Index("", i) + place
-		}
-		cases, _ := step["switch"].([]any)
-		for j, each := range cases {
-			if place := within(each); place != "" {
-				return value.Index(value.Index("", i)+"/switch", j) + place
-			}
-		}
-		branches, _ := step["parallel"].(map[string]any)
-		for _, name := range value.Keys(branches) {
-			if place := within(branches[name]); place != "" {
-				return value.Key(value.Index("", i)+"/parallel", name) + place
-			}
-		}
-	}
-	return ""
+func resultTooLarge(maxBytes int) error {
+	return diag.Errorf(diag.TooLarge, "the patched workflow exceeds max_request_bytes (%d)", maxBytes)
 }

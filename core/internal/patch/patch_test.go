@@ -36,3 +36,17 @@ func TestAPatchIsItsOperationsOneByOne(t *testing.T) {
 		t.Errorf("only %d operations could be applied", applied)
 	}
 }
+
+func TestAnIDFindsAStepInAnyBlock(t *testing.T) {
+	const doc = `{"steps":[{"id":"s","switch":[{},{"steps":[{"id":"p","parallel":{"a/b":{"steps":[` +
+		`{"id":"f","foreach":[],"steps":[{"id":"x","value":1}]}]}}}]}]}]}`
+	replace := func(path string) ([]byte, error) {
+		return Apply([]byte(doc), []diag.PatchOp{{Op: "replace", Path: path, Value: []byte("2")}}, 1<<20, 200)
+	}
+	if got, err := replace("/steps/@x/value"); err != nil || string(got) != strings.Replace(doc, "1", "2", 1) {
+		t.Errorf("got %s, %v", got, err)
+	}
+	if _, err := replace("/steps/@nothing/value"); err == nil || !strings.Contains(err.Error(), "known: f, p, s, x") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,9 +1,6 @@
-// Package author writes what an author would otherwise type or look up: a
-// capability's signature, a step that uses it, a whole first draft.
 package author
 
 import (
-	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -16,36 +13,8 @@ import (
 	"github.com/wf/wf/core/internal/workflow"
 )
 
-const (
-	signatureBytes = 400
-	briefBytes     = 200
-)
-
-// Signature gives a capability in one line, as in {path: string} -> {text: string}.
-// Seen, if not nil, is the output as it has been seen, and stands in for the declared one.
-func Signature(c *check.Contract, seen *schema.Type) string {
-	text := c.Input.Type.Describe(signatureBytes) + " -> " + cmp.Or(seen, c.Output.Type).Describe(signatureBytes)
-	if seen != nil {
-		text += " (as seen so far)"
-	}
-	if len(c.Outcomes) > 1 || c.Outcomes[0] != workflow.OK {
-		text += " outcomes: " + strings.Join(c.Outcomes, ", ")
-	}
-	return text
-}
-
-// Brief cuts a description down to one line, at the end of a sentence where there is one.
-func Brief(description string) string {
-	paragraph, _, _ := strings.Cut(strings.TrimSpace(description), "\n\n")
-	line := strings.Join(strings.Fields(paragraph), " ")
-	if len(line) <= briefBytes {
-		return line
-	}
-	if end := strings.LastIndex(line[:briefBytes], ". "); end > 0 {
-		return line[:end+1]
-	}
-	return value.Preview([]byte(line), briefBytes)
-}
+// maxIDBytes leaves space, within the limit of a step's id, for a prefix and a number.
+const maxIDBytes = 100
 
 // Step is a use step, with its keys in the order in which people write them.
 type Step struct {
@@ -55,48 +24,58 @@ type Step struct {
 	Next  map[string]string `json:"next,omitzero"`
 }
 
-var notInID = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-
-// StepFor returns a step that takes the capability's required fields from the
-// run's input. Structured names the source apart.
+// StepFor returns a step that takes the capability's required fields from the run's input,
+// and ends the block on any outcome but the first. With structured, "use" is an object
+// that gives the source apart from the name, as an ambiguous name needs.
 func StepFor(c *check.Contract, structured bool) Step {
 	input := map[string]any{}
 	for name, required := range c.Input.Type.Required {
 		if required {
-			input[name] = "${" + field("input", name) + "}"
+			input[name] = template(field("input", name))
 		}
 	}
 	step := Step{ID: stepID(c.Name), Use: c.String(), Input: input}
 	if structured {
 		step.Use = map[string]string{"source": c.Source, "capability": c.Name}
 	}
-	for _, outcome := range c.Outcomes[1:] {
-		if step.Next == nil {
-			step.Next = map[string]string{}
+	if len(c.Outcomes) > 1 {
+		step.Next = map[string]string{}
+		for _, outcome := range c.Outcomes[1:] {
+			step.Next[outcome] = workflow.End
 		}
-		step.Next[outcome] = workflow.End
 	}
 	return step
 }
 
+var notInID = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+
+// stepID makes an id from a capability's name, so that an expression can read steps.<id>.
 func stepID(name string) string {
 	id := strings.Trim(notInID.ReplaceAllString(name, "_"), "_")
-	if id = id[:min(len(id), 100)]; !schema.IsName(id) || reserved[id] {
+	id = id[:min(len(id), maxIDBytes)]
+	if !canFollowDot(id) {
 		return "call_" + id
 	}
 	return id
 }
 
-// reserved are the words that CEL doesn't take after a dot.
-var reserved = map[string]bool{"in": true, "null": true, "true": true, "false": true}
+// reservedWords are the words that CEL doesn't take after a dot.
+var reservedWords = map[string]bool{"in": true, "null": true, "true": true, "false": true}
 
+func canFollowDot(name string) bool { return schema.IsName(name) && !reservedWords[name] }
+
+// field returns the expression that reads a field of another expression.
 func field(of, name string) string {
-	if schema.IsName(name) && !reserved[name] {
+	if canFollowDot(name) {
 		return of + "." + name
 	}
 	return of + "[" + string(value.Encode(name)) + "]"
 }
 
+// template returns the string whose value is that of an expression.
+func template(expression string) string { return "${" + expression + "}" }
+
+// document is a workflow, with its keys in the order in which people write them.
 type document struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
@@ -108,11 +87,19 @@ type document struct {
 // Passthrough returns a workflow that gives its input to the capability, and its output back.
 func Passthrough(name string, c *check.Contract, structured bool) ([]byte, error) {
 	step := StepFor(c, structured)
-	step.Input = "${input}"
-	return document{name, Brief(c.Description), c.Input.JSON(), []Step{step}, "${steps." + step.ID + "}"}.encode()
+	step.Input = template("input")
+	doc := document{
+		Name:        name,
+		Description: Brief(c.Description),
+		InputSchema: c.Input.JSON(),
+		Steps:       []Step{step},
+		Output:      template("steps." + step.ID),
+	}
+	return doc.encode()
 }
 
-// encode leaves out the defaults that a source's schema has and itself refuses, as an author's may not.
+// encode returns the document as JSON. A source's schema may have defaults that break
+// that very schema, but an author's may not, so those are left out.
 func (d document) encode() ([]byte, error) {
 	data, err := json.Marshal(d)
 	if err != nil {

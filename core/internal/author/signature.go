@@ -1,0 +1,44 @@
+package author
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+const (
+	// signatureBytes bounds each of a signature's two types.
+	signatureBytes = 400
+	briefBytes     = 200
+)
+
+// Signature gives a capability in one line, as in {path: string} -> {text: string}.
+// Seen, if not nil, is the output as it has been seen, and stands in for the declared one.
+func Signature(c *check.Contract, seen *schema.Type) string {
+	output := cmp.Or(seen, c.Output.Type)
+	text := c.Input.Type.Describe(signatureBytes) + " -> " + output.Describe(signatureBytes)
+	if seen != nil {
+		text += " (as seen so far)"
+	}
+	if len(c.Outcomes) > 1 || c.Outcomes[0] != workflow.OK {
+		text += " outcomes: " + strings.Join(c.Outcomes, ", ")
+	}
+	return text
+}
+
+// Brief cuts a description down to one line, at the end of a sentence where there is one.
+func Brief(description string) string {
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(description), "\n\n")
+	line := strings.Join(strings.Fields(paragraph), " ")
+	if len(line) <= briefBytes {
+		return line
+	}
+	if end := strings.LastIndex(line[:briefBytes], ". "); end > 0 {
+		return line[:end+1]
+	}
+	return value.Preview([]byte(line), briefBytes)
+}
