@@ -13,7 +13,8 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
@@ -46,32 +47,32 @@ var checkTypeFailure = regexp.MustCompile(`"code":"(expression_error|invalid_\w+
 
 // checkRun runs a program on values that fit their schemas, and returns the first failure that is about a type.
 func checkRun(g *checkGenerator, program *check.Program, output *schema.Type) string {
-	m := engine.NewMachine(program, "r", nil)
-	limits := engine.Limits{ValueBytes: 1 << 20, Depth: 100, Steps: 10_000, Cost: 1 << 20}
-	event := engine.Event{Kind: engine.Started, At: 1, Start: &engine.Start{Input: value.Encode(g.value(program.Input.Type)), Limits: limits}}
+	m := machine.New(program, "r", nil)
+	limits := journal.Limits{ValueBytes: 1 << 20, Depth: 100, Steps: 10_000, Cost: 1 << 20}
+	event := journal.Event{Kind: journal.Started, At: 1, Start: &journal.Start{Input: value.Encode(g.value(program.Input.Type)), Limits: limits}}
 	for {
 		entry, err := m.Apply(event)
 		if err != nil {
 			return err.Error()
 		}
 		_, failure := m.Result()
-		if found := checkTypeFailure.Find(encode([]any{entry.Trace, failure})); found != nil || m.Status().Ended() {
+		if found := checkTypeFailure.Find(encode([]any{entry.Trace, failure})); found != nil || m.HasEnded() {
 			return string(found)
 		}
-		event = engine.Event{Kind: engine.Continued, At: event.At}
+		event = journal.Event{Kind: journal.Continued, At: event.At}
 		if call := m.NextCall(); call != nil {
 			if issues := call.Pinned.Input.Validate(call.Input); len(issues) > 0 {
 				return call.Address + ": " + schema.Summary(issues)
 			}
-			m.Send(call, true, entry)
-			event.Kind, event.Step, event.Outcome, event.Output = engine.Returned, call.Address, "ok", value.Encode(g.value(output))
+			m.MarkSent(call, true)
+			event.Kind, event.Step, event.Outcome, event.Output = journal.Returned, call.Address, "ok", value.Encode(g.value(output))
 			if g.below(5) == 0 {
-				event.Output, event.Error = nil, &engine.Failure{Code: "call_failed"}
+				event.Output, event.Error = nil, &journal.Failure{Code: "call_failed"}
 			}
 		} else if address, due := m.NextTimer(); address != "" {
-			event.Kind, event.Step, event.At = engine.Woke, address, due
+			event.Kind, event.Step, event.At = journal.Woke, address, due
 		} else if open := m.Interrupts(); len(open) > 0 {
-			event.Kind, event.Step, event.Outcome, event.Output = engine.Resumed, open[0].ID, "submitted", value.Encode(g.value(output))
+			event.Kind, event.Step, event.Outcome, event.Output = journal.Resumed, open[0].ID, "submitted", value.Encode(g.value(output))
 		}
 	}
 }

@@ -105,7 +105,7 @@ func TestAParkedRunHoldsNoGoroutineAndNoPlace(t *testing.T) {
 	stacks := make([]byte, 1<<22)
 	r.eventually("the runs' goroutines to end", func() bool {
 		// Other tests' runs may be alive, but not one for each of these.
-		return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "engine.(*run).own") < 10
+		return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "driver.(*run).own") < 10
 	})
 }
 

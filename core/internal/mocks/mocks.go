@@ -14,7 +14,8 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/contracts"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
@@ -31,12 +32,12 @@ type Set struct {
 
 // series gives its results in turn, and then the last one again.
 type series struct {
-	results []*engine.Mock
+	results []*replay.Mock
 	// use is the capability that gave replayed results.
 	use string
 }
 
-func (s *series) next() *engine.Mock {
+func (s *series) next() *replay.Mock {
 	result := s.results[0]
 	if len(s.results) > 1 {
 		s.results = s.results[1:]
@@ -124,12 +125,12 @@ func find(program *check.Program, id string, seen map[*check.Program]bool) (*che
 	return nil, nil
 }
 
-func readOne(program *check.Program, step *workflow.Step, given any) (*engine.Mock, []schema.Issue) {
+func readOne(program *check.Program, step *workflow.Step, given any) (*replay.Mock, []schema.Issue) {
 	if issues := mockSchema.Validate(given); len(issues) > 0 {
 		return nil, issues
 	}
 	fields, own := given.(map[string]any), program.Outcomes(step)
-	mock := &engine.Mock{Output: fields["output"]}
+	mock := &replay.Mock{Output: fields["output"]}
 	if mock.Outcome, _ = fields["outcome"].(string); fields["error"] != nil {
 		mock.Outcome = cmp.Or(mock.Outcome, workflow.Error)
 	}
@@ -165,12 +166,12 @@ func checkOutput(program *check.Program, step *workflow.Step, output any) (issue
 	return issues
 }
 
-func failureOf(given any) *engine.Failure {
+func failureOf(given any) *journal.Failure {
 	fields, _ := given.(map[string]any)
 	text, _ := given.(string)
 	code, _ := fields["code"].(string)
 	message, _ := fields["message"].(string)
-	failure := &engine.Failure{Code: cmp.Or(code, capability.CallFailed), Message: cmp.Or(message, text, "a mocked failure")}
+	failure := &journal.Failure{Code: cmp.Or(code, capability.CallFailed), Message: cmp.Or(message, text, "a mocked failure")}
 	if fields["data"] != nil {
 		failure.Data = value.Encode(fields["data"])
 	}
@@ -178,15 +179,15 @@ func failureOf(given any) *engine.Failure {
 }
 
 // Replay adds one attempt of an earlier run. One that a crash or a cancel cut short is no result.
-func (set *Set) Replay(t engine.Traced) {
-	if t.Error != nil && (t.Error.Code == engine.CodeCancelled || t.Error.Code == engine.CodeCrashed || t.Error.Code == engine.CodeInvalidInput) {
+func (set *Set) Replay(t replay.Traced) {
+	if t.Error != nil && (t.Error.Code == journal.CodeCancelled || t.Error.Code == journal.CodeCrashed || t.Error.Code == journal.CodeInvalidInput) {
 		return
 	}
-	mock := &engine.Mock{Outcome: t.Outcome, Error: t.Error}
+	mock := &replay.Mock{Outcome: t.Outcome, Error: t.Error}
 	mock.Output, _ = value.Decode(t.Output)
-	if t.Caused && t.Event.Error == nil && t.Event.Kind == engine.Returned {
+	if t.Caused && t.Event.Error == nil && t.Event.Kind == journal.Returned {
 		mock.Outcome, mock.Error = t.Event.Outcome, nil // The call succeeded, whatever its step's "set" then did.
-	} else if t.Error != nil && t.Error.Code == engine.CodeExpression {
+	} else if t.Error != nil && t.Error.Code == journal.CodeExpression {
 		return
 	}
 	earlier := set.replayed[t.Step]
@@ -196,8 +197,8 @@ func (set *Set) Replay(t engine.Traced) {
 	earlier.results, set.replayed[t.Step] = append(earlier.results, mock), earlier
 }
 
-// Next is an engine.Mocker. A mock for the address goes before one for the id, and both before the replay.
-func (set *Set) Next(address string, step *workflow.Step, use *check.Contract) *engine.Mock {
+// Next is an replay.Mocker. A mock for the address goes before one for the id, and both before the replay.
+func (set *Set) Next(address string, step *workflow.Step, use *check.Contract) *replay.Mock {
 	if given := cmp.Or(set.given[address], set.given[step.ID]); given != nil {
 		return given.next()
 	}

@@ -1,0 +1,172 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/value"
+)
+
+// preparedCall is a step's call whose input fits the source as that is now.
+// It has all that sending takes, so the goroutine that sends it never touches the machine.
+type preparedCall struct {
+	*machine.Call
+	// contract is the source's current one, which may differ from the pinned one.
+	contract *check.Contract
+	request  capability.Call
+	limits   machine.Limits
+}
+
+// prepare returns a call that is ready to be sent, or else why it can't be.
+func (d *Driver) prepare(ctx context.Context, m *machine.Machine, call *machine.Call) (*preparedCall, *journal.Failure) {
+	contract, failure := d.config.Sources.Contract(ctx, call.Source, call.Pinned)
+	if failure != nil {
+		return nil, failure
+	}
+	if failure := call.CheckInput(contract); failure != nil {
+		return nil, failure
+	}
+	request := capability.Call{
+		Capability: contract.Name,
+		Input:      value.Encode(call.Input),
+		Form:       contract.Form,
+		Run:        m.ID(),
+		Step:       call.Address,
+		Bindings:   m.Bindings(),
+		Resumed:    m.HasReached(call.Source),
+	}
+	return &preparedCall{Call: call, contract: contract, request: request, limits: m.Limits()}, nil
+}
+
+// unsentResult returns the event that ends a call which never left.
+func unsentResult(call *machine.Call, failure *journal.Failure) journal.Event {
+	return journal.Event{Kind: journal.Returned, Step: call.Address, Fate: journal.Unsent, Error: failure}
+}
+
+// isIdempotent takes the step's word before the source's.
+func (c *preparedCall) isIdempotent() bool {
+	if c.Step.Idempotent != nil {
+		return *c.Step.Idempotent
+	}
+	return c.contract.Idempotent
+}
+
+// send makes a step's call, and returns the event of its end. The event has no time yet.
+func (d *Driver) send(ctx context.Context, call *preparedCall) journal.Event {
+	ctx, cancel := context.WithTimeout(ctx, call.Timeout)
+	defer cancel()
+	return d.sendWithin(ctx, call)
+}
+
+// sendWithin is send for a ctx that has the call's timeout already.
+func (d *Driver) sendWithin(ctx context.Context, call *preparedCall) journal.Event {
+	event := d.call(ctx, call.Source, call.contract, call.request, call.Timeout)
+	event.Step = call.Address
+	if event.Error == nil {
+		event.Error = call.checkOutput(event.Decoded)
+	}
+	if event.Error != nil {
+		event.Output = nil
+		event.Decoded = nil
+	}
+	return event
+}
+
+// checkOutput holds an output to the run's limits, and to the step's own schema.
+func (c *preparedCall) checkOutput(output any) *journal.Failure {
+	if failure := c.limits.CheckSize(output, "the output"); failure != nil {
+		return failure
+	}
+	return machine.CheckOutput(output, c.Step.OutputSchema)
+}
+
+// call is where every call leaves wf. It holds the output to the contract.
+// Ctx has the timeout, which is only given here to be named in a message.
+func (d *Driver) call(ctx context.Context, source string, contract *check.Contract, request capability.Call, timeout time.Duration) journal.Event {
+	result := d.callSource(ctx, source, request)
+	event := journal.Event{Kind: journal.Returned, Reopened: result.SessionReopened}
+	if result.Error == nil {
+		event.Outcome = cmp.Or(result.Outcome, contract.Outcomes[0])
+		event.Decoded, event.Error = d.decodeOutput(result.Output, event.Outcome, contract)
+		if event.Error == nil {
+			event.Output = value.Encode(event.Decoded)
+		}
+		return event
+	}
+
+	event.Fate = deliveries[result.Delivery]
+	event.Error = &journal.Failure{
+		Code:    cmp.Or(result.Error.Code, capability.CallFailed),
+		Message: value.Preview([]byte(result.Error.Message), journal.MaxShown/2),
+		Data:    d.errorData(result.Error.Data),
+	}
+	if event.Fate != journal.Answered && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		event.Error = journal.Failuref(journal.CodeTimeout, "no answer came within %s (%s)", timeout, event.Error.Message)
+	}
+	if result.RetryAfter > 0 {
+		event.RetryAt = d.now().Add(result.RetryAfter)
+	}
+	return event
+}
+
+var deliveries = map[capability.Delivery]journal.Delivery{
+	capability.Answered:   journal.Answered,
+	capability.Unsent:     journal.Unsent,
+	capability.Unanswered: journal.Unanswered,
+}
+
+// callSource turns a source's panic into a call with no answer, since the call may have done its work first.
+func (d *Driver) callSource(ctx context.Context, source string, request capability.Call) (result capability.Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			d.log.Error("a source panicked", "source", source, "capability", request.Capability, "panic", cause, "stack", string(debug.Stack()))
+			result = capability.Failed(capability.Unanswered, diag.Internal, "the source panicked: %v", cause)
+		}
+	}()
+	return d.config.Sources.Call(ctx, source, request)
+}
+
+// decodeOutput returns a successful call's output, if that is what the contract promises. No output counts as {}.
+func (d *Driver) decodeOutput(data []byte, outcome string, contract *check.Contract) (any, *journal.Failure) {
+	if limit := d.config.Limits.Run.ValueBytes; len(data) > limit {
+		return nil, journal.Failuref(diag.TooLarge, "the output exceeds max_value_bytes (%d)", limit)
+	}
+	if !slices.Contains(contract.Outcomes, outcome) {
+		return nil, journal.Failuref(journal.CodeInvalidOutput, "the call gave the outcome %q, which it doesn't declare", outcome)
+	}
+	if len(data) == 0 {
+		data = []byte("{}")
+	}
+	output, err := value.Decode(data)
+	if err != nil {
+		return nil, journal.Failuref(journal.CodeInvalidOutput, "the output is not JSON: %v", err)
+	}
+	if failure := machine.CheckOutput(output, contract.Output); failure != nil {
+		return nil, failure
+	}
+	return output, nil
+}
+
+// errorData returns the data of a source's error, or nil if that is no value which a run may hold.
+func (d *Driver) errorData(data []byte) jsontext.Value {
+	limits := machine.Limits{Limits: d.config.Limits.Run}
+	if len(data) > limits.ValueBytes {
+		return nil
+	}
+	v, err := value.Decode(data)
+	if err != nil || limits.CheckSize(v, "the data") != nil {
+		return nil
+	}
+	return value.Encode(v)
+}

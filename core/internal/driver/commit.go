@@ -1,0 +1,135 @@
+package driver
+
+import (
+	"context"
+	"errors"
+
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/record"
+)
+
+// commit makes the pending entries durable, together with the row that they lead to.
+// If that row has no owner, the run is no longer this process's afterwards.
+func (r *run) commit() error {
+	row := r.row
+	state := r.nextState()
+	shows := r.rowContents(state.Status)
+	rowChanges := r.isNew || r.isRowOutdated(state, shows)
+	if !rowChanges && len(r.pending) == 0 && len(r.verdicts) == 0 {
+		r.reportCommit(nil)
+		return nil
+	}
+
+	c := record.Commit{Run: row.ID, Epoch: row.Epoch, Entries: r.encodePending(), Answers: r.verdicts}
+	if len(c.Entries) > 0 {
+		row.TraceCount = c.Entries[len(c.Entries)-1].Traced
+	}
+	if rowChanges {
+		row.RunState = r.withDetail(state, shows)
+		c.Alert = r.alertFor(row)
+	}
+	if r.isNew {
+		c.Create = &row
+	} else if rowChanges {
+		c.State = &row.RunState
+	}
+	c.Persist = r.machine.Persist()
+	if err := r.write(c); err != nil {
+		return err
+	}
+
+	r.isNew = false
+	r.row = row
+	r.rowShows = shows
+	r.dropPending(c.Entries)
+	if !row.Owned {
+		r.release()
+	}
+	r.reportCommit(nil)
+	return nil
+}
+
+func (r *run) encodePending() []record.Entry {
+	entries := make([]record.Entry, len(r.pending))
+	traced := r.row.TraceCount
+	for i, entry := range r.pending {
+		traced += len(entry.Trace)
+		entries[i] = record.Entry{Seq: r.entryCount + i, Traced: traced, Data: journal.Marshal(entry)}
+	}
+	return entries
+}
+
+// dropPending forgets what has been committed.
+func (r *run) dropPending(written []record.Entry) {
+	r.entryCount += len(written)
+	for _, entry := range written {
+		r.journalBytes += len(entry.Data)
+	}
+	clear(r.pending)
+	r.pending = r.pending[:0]
+	r.verdicts = nil
+}
+
+// release follows a commit that has given up the ownership. It comes before
+// anyone is told of that commit, because they may start the next run at once.
+func (r *run) release() {
+	d := r.driver
+	isQueued := r.row.Status == record.Queued
+	if isQueued && d.config.Serve {
+		d.slots.noteQueued()
+	}
+	if !isQueued && !r.row.Status.Ended() {
+		d.parked.put(r.parkedMachine())
+	}
+	r.releaseSlot()
+}
+
+// reportCommit tells those who wait for a commit how it went.
+func (r *run) reportCommit(err error) {
+	for _, report := range r.afterCommit {
+		report(err)
+	}
+	r.afterCommit = nil
+}
+
+// write tries a commit until the store takes it, so that a full disk loses no result.
+// A new run is refused instead, since its caller still has all that it needs.
+func (r *run) write(c record.Commit) error {
+	retry := storeRetry{run: r, action: "writing the journal"}
+	for {
+		// Nothing cancels a commit: a result that has come must be stored, even during a halt.
+		err := r.driver.store.Journal.Commit(context.Background(), c)
+		isRefused := errors.Is(err, record.ErrConflict) || errors.Is(err, record.ErrNotFound)
+		if err == nil || isRefused || r.isNew {
+			return err
+		}
+		// A fault that won't pass by itself, such as a damaged file, must not hold up a stop.
+		giveUp := r.driver.draining
+		if errors.Is(err, record.ErrUnavailable) {
+			giveUp = nil
+		}
+		if !retry.pause(err, giveUp) {
+			return err
+		}
+	}
+}
+
+// failAsUnreadable fails a run whose journal can't be replayed, and leaves the journal as it is.
+// It returns the cause, or else why that could not be stored.
+func (r *run) failAsUnreadable(cause error) error {
+	detail := machine.Detail{Error: journal.Failuref(journal.CodeUnreadable, "%v", cause)}
+	row := r.row
+	row.RunState = record.RunState{
+		Status:    record.Failed,
+		UpdatedAt: r.driver.now().Time(),
+		Detail:    journal.Marshal(detail),
+		Needs:     r.row.Needs,
+	}
+	c := record.Commit{Run: row.ID, Epoch: row.Epoch, State: &row.RunState, Alert: r.alertFor(row)}
+	if err := r.write(c); err != nil {
+		return err
+	}
+	r.row = row
+	return cause
+}

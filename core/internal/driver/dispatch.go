@@ -1,0 +1,127 @@
+package driver
+
+import (
+	"context"
+	"time"
+
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+)
+
+// callResult is the end of a call, on its way back to the run.
+type callResult struct {
+	call  *machine.Call
+	event journal.Event
+}
+
+// dispatchAndReceive sends the calls in the outbox, whose intents are on disk by
+// now, and then waits until there is something to do.
+func (r *run) dispatchAndReceive() error {
+	r.cancelAbandonedCalls()
+	outbox := r.outbox
+	r.outbox = nil
+	if len(outbox) == 1 && r.hasOnlyOneCallToWaitFor() {
+		return r.sendInline(outbox[0])
+	}
+	for _, call := range outbox {
+		send := r.startCall(call)
+		r.driver.workers.Go(func() { r.deliverResult(send()) })
+	}
+	return r.receive()
+}
+
+func (r *run) cancelAbandonedCalls() {
+	for _, call := range r.machine.TakeAbandoned() {
+		if cancel := r.inFlight[call]; cancel != nil {
+			cancel()
+			delete(r.inFlight, call)
+		}
+	}
+}
+
+// startCall counts a call as in flight, and starts its timeout. It returns
+// the function that sends it, which any goroutine may run.
+func (r *run) startCall(call *preparedCall) (send func() callResult) {
+	d := r.driver
+	ctx, cancel := context.WithTimeout(d.ctx, call.Timeout)
+	r.inFlight[call.Call] = cancel
+	return func() callResult {
+		defer cancel()
+		event := d.sendWithin(ctx, call)
+		event.At = d.now()
+		return callResult{call: call.Call, event: event}
+	}
+}
+
+// deliverResult is called by a call's goroutine.
+func (r *run) deliverResult(result callResult) {
+	select {
+	case r.results <- result:
+	case <-r.done:
+	}
+}
+
+// receive blocks until there is something to do: a result, a request, a timer or more steps.
+func (r *run) receive() error {
+	d := r.driver
+	var wake <-chan time.Time
+	if r.hasMoreWork() {
+		wake = immediately
+	} else if _, due := r.machine.NextTimer(); due != 0 {
+		timer := time.NewTimer(due.Sub(d.now()))
+		defer timer.Stop()
+		wake = timer.C
+	}
+	// A drain releases the run, but only once its calls have finished.
+	var draining <-chan struct{}
+	if len(r.inFlight) == 0 {
+		draining = d.draining
+	}
+	select {
+	case result := <-r.results:
+		return r.applyResults(result)
+	case q := <-r.inbox:
+		r.requests = append(r.requests, q)
+	case <-wake:
+	case <-draining:
+	case <-d.ctx.Done():
+	}
+	return d.ctx.Err()
+}
+
+// immediately is always ready. Selecting on it still lets a result or a request come in first.
+var immediately = func() <-chan time.Time {
+	closed := make(chan time.Time)
+	close(closed)
+	return closed
+}()
+
+// hasMoreWork reports whether the last commit had no room for all that the run could do.
+func (r *run) hasMoreWork() bool {
+	if !r.mayStartWork() {
+		return false
+	}
+	hasUnsentCalls := r.machine.OpenCallCount() > len(r.inFlight)
+	return r.machine.IsBusy() || hasUnsentCalls && len(r.inFlight) < maxInFlight
+}
+
+// applyResults applies one result, and every other that has come by then, so that they share a commit.
+func (r *run) applyResults(result callResult) error {
+	for {
+		// A call that the halt has cut short is left for the next owner to judge.
+		if err := r.driver.ctx.Err(); err != nil {
+			return err
+		}
+		delete(r.inFlight, result.call)
+		if r.machine.Awaits(result.call) {
+			if err := r.apply(result.event); err != nil {
+				return err
+			}
+		}
+		select {
+		case result = <-r.results:
+		default:
+			return nil
+		}
+	}
+}

@@ -1,0 +1,33 @@
+// Package driver makes runs durable. It gives events to a run's machine, commits
+// each to the store, and only then lets anything that follows from it leave the process.
+//
+// # The life of a run
+//
+// A run starts in [Driver.Start] (start.go). From then on one goroutine owns it, and repeats
+// four steps in run.loop (run.go) until the run ends or has nothing to do but wait:
+//
+//  1. work (work.go) applies due timers, answers and cancels, and runs pure steps and local
+//     calls. For each other call that is ready, it adds an intent to the latest entry.
+//  2. commit (commit.go) writes those entries and the run's row in one transaction.
+//  3. dispatch (dispatch.go) sends the calls whose intents are now on disk. Each goes out in Driver.call (call.go).
+//  4. receive (dispatch.go) waits for a result, a request or a timer.
+//
+// One call's result and the next call's intent share a commit, so ten calls cost eleven.
+//
+// # Parking and recovery
+//
+// A run that waits for a distant timer or for an answer is parked: its commit gives
+// up the ownership, and its goroutine ends. It is then only rows in the store. The scheduler
+// (scheduler.go) claims it when it is due, and so does a request for it (request.go).
+// A claimed run is loaded (load.go) by replaying its journal. A run whose process has died
+// is claimed and loaded in just the same way.
+//
+// # Invariants
+//
+//   - A call goes out only after its intent is on disk. So after a crash, an intent
+//     with no result marks exactly the calls that may have taken effect.
+//   - Each commit carries the epoch of the owner's claim. A former owner can write nothing, and so sends nothing new.
+//   - Whoever starts, answers or cancels a run hears of success only after the commit.
+//   - A run that needs a feature which this wf lacks is never changed.
+//   - Every goroutine is counted in Driver.workers, and Close waits for them all.
+package driver

@@ -1,0 +1,186 @@
+package driver
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/replay"
+	"github.com/wf/wf/core/record"
+)
+
+// Sources is how a Driver reaches capabilities. Its methods are called concurrently.
+type Sources interface {
+	// Contract returns a pinned capability as the concrete source has it now.
+	Contract(ctx context.Context, source string, pinned *check.Contract) (*check.Contract, *journal.Failure)
+	// Call sends one call, at most once.
+	Call(ctx context.Context, source string, call capability.Call) capability.Result
+	// EndRun lets the sources release what they keep for a run that has ended.
+	EndRun(id string)
+}
+
+// Limits bounds each run, and how many are active.
+type Limits struct {
+	// Run is recorded in each new run's start. A run keeps the limits that it started with.
+	Run journal.Limits
+	// RunBytes bounds a run's journal.
+	RunBytes int
+	// ActiveRuns is the number of slots. Further runs are queued.
+	ActiveRuns int
+}
+
+// Config is what a Driver is made from.
+type Config struct {
+	Store    record.Store
+	Programs replay.Programs
+	Sources  Sources
+	Limits   Limits
+	Logger   *slog.Logger
+	// Serve makes the driver take on every run that is due, and delete old ones.
+	// Without it, the driver advances only the runs that its callers start, answer or wait for.
+	Serve bool
+	// Retention is how long an ended run is kept. Zero is for ever.
+	Retention time.Duration
+	// Version is wf's, which the other nodes are shown.
+	Version string
+	// Alert, if set, returns the alert to store with the commit that fails or interrupts a run, or nil.
+	// Within one run, news stays the same until another question is asked, so it can serve to tell alerts apart.
+	Alert func(run record.Run, news string) *record.Alert
+	// Clock defaults to time.Now.
+	Clock func() time.Time
+}
+
+// Driver advances the runs that this process owns. It is safe for concurrent use.
+type Driver struct {
+	config Config
+	store  record.Store
+	reader replay.Reader
+	log    *slog.Logger
+
+	// A stop has two stages. Draining is closed when nothing new may start.
+	// Ctx ends, through halt, when nothing may go on.
+	draining chan struct{}
+	ctx      context.Context
+	halt     context.CancelFunc
+	workers  sync.WaitGroup
+
+	// schedulerKick makes the scheduler look at the store at once.
+	schedulerKick chan struct{}
+	// recovered is closed once the runs that were in the store at the start have had their turn.
+	recovered chan struct{}
+
+	slots  slots
+	parked parkedMachines
+	ids    idSource
+
+	// mu guards the fields below.
+	mu     sync.Mutex
+	closed bool
+	// live has the runs that this process owns, by id.
+	live map[string]*run
+	// watchers has those who wait for a run, by its id.
+	watchers map[string][]*watcher
+}
+
+// New returns a Driver, which works until Close.
+func New(config Config) *Driver {
+	if config.Clock == nil {
+		config.Clock = time.Now
+	}
+	d := &Driver{
+		config:        config,
+		store:         config.Store,
+		reader:        replay.Reader{Journal: config.Store.Journal, Programs: config.Programs},
+		log:           config.Logger,
+		draining:      make(chan struct{}),
+		schedulerKick: make(chan struct{}, 1),
+		recovered:     make(chan struct{}),
+		slots:         slots{limit: config.Limits.ActiveRuns},
+		live:          map[string]*run{},
+		watchers:      map[string][]*watcher{},
+	}
+	d.ctx, d.halt = context.WithCancel(context.Background())
+	if d.store.Features != nil {
+		d.store.Features.Support(feature.Supported())
+	}
+	if d.servesInCluster() {
+		leaveCluster := d.store.Cluster.Serve(config.Version, d.wakeScheduler, d.notifyMoved)
+		d.workers.Go(func() {
+			<-d.draining
+			leaveCluster()
+		})
+	}
+	d.workers.Go(d.runScheduler)
+	return d
+}
+
+// Close starts nothing new, lets calls in flight finish, and releases every run.
+// If ctx ends first, it returns ctx's error, and the runs that are left are as after a crash.
+func (d *Driver) Close(ctx context.Context) error {
+	d.beginDraining()
+	cancelHalt := context.AfterFunc(ctx, d.halt)
+	d.workers.Wait()
+	d.halt()
+	if finishedInTime := cancelHalt(); !finishedInTime {
+		return ctx.Err()
+	}
+	return nil
+}
+
+func (d *Driver) beginDraining() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.closed {
+		d.closed = true
+		close(d.draining)
+	}
+}
+
+func (d *Driver) isDraining() bool {
+	select {
+	case <-d.draining:
+		return true
+	default:
+		return false
+	}
+}
+
+var errClosing = diag.Errorf(diag.Unavailable, "wf is shutting down")
+
+// addWorker counts one more goroutine that Close must wait for. It returns errClosing once Close has been called.
+func (d *Driver) addWorker() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closed {
+		return errClosing
+	}
+	d.workers.Add(1)
+	return nil
+}
+
+// liveRun returns a run that this process owns, or nil.
+func (d *Driver) liveRun(id string) *run {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.live[id]
+}
+
+func (d *Driver) hasLiveRuns() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.live) > 0
+}
+
+func (d *Driver) servesInCluster() bool {
+	return d.config.Serve && d.store.Cluster != nil
+}
+
+func (d *Driver) now() journal.Time {
+	return journal.TimeOf(d.config.Clock())
+}

@@ -1,0 +1,104 @@
+package driver_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+)
+
+// generator writes workflows whose output and state don't depend on timing. Each step
+// appends what it saw to the state, which is the output, and each call's input depends
+// on that state: so a result that is lost, repeated or out of order shows.
+type generator struct {
+	*rand.Rand
+	ids int
+	// sizes has about how many steps each workflow so far runs. The next may use them as subworkflows.
+	sizes []int
+	size  int
+	// racy says that concurrent work fails, so that timing decides which siblings start.
+	racy bool
+}
+
+func (g *generator) workflow(name string, depth int) string {
+	g.size = 0
+	defer func() { g.sizes = append(g.sizes, g.size) }()
+	return fmt.Sprintf(`{"name": %q, "input_schema": {"type": "object", "additionalProperties": true},
+		"state_schema": {"type": "object", "properties": {
+			"log": {"type": "array", "default": [], "reducer": "append"},
+			"kept": {"type": "array", "default": [], "reducer": "append", "persist": true},
+			"sum": {"type": "integer", "default": 0, "reducer": "add"}}},
+		"steps": [%s, %s], "output": {"log": "${state.log}", "sum": "${state.sum}"}}`, name, g.steps(depth), g.steps(depth))
+}
+
+func (g *generator) steps(depth int) string {
+	list := make([]string, 1+g.IntN(2))
+	for i := range list {
+		list[i] = g.step(depth)
+	}
+	return strings.Join(list, ", ")
+}
+
+// The templates of steps: @ is an id of the step's own, and each BLOCK is more steps.
+const (
+	simInput = `"input": {"n": "${state.sum + size(state.log)}"}`
+	simKeep  = `"set": {"log": ["${steps.@}"], "kept": ["@"], "sum": 1}`
+	// simCatch follows a step that routes a failure to @x.
+	simCatch = `{"id": "@ok", "set": {"log": ["@ passed"]}, "next": "@z"}, {"id": "@x", "set": {"log": ["${errors.@.code}"]}}, {"id": "@z", "set": {"sum": 1}}`
+)
+
+var simLeaves = []string{
+	`{"id": "@", "use": "s.effect", ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.effect", ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.read", ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.local", ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.flaky", "retry": {"attempts": 3, "backoff": "20ms"}, ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.lost", ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.hang", "timeout": "300ms", ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.broken", "retry": {"attempts": 2, "backoff": "400ms"}, "next": {"error": "@x"}}, ` + simCatch,
+	`{"id": "@", "value": {"n": "${state.sum * 1.5}"}, ` + simKeep + `}`,
+	`{"id": "@", "if": "${state.sum % 2 == 0}", "use": "s.effect", ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "sleep": "10ms"}`,
+	`{"id": "@", "sleep": "600ms"}`,
+	`{"id": "@", "interrupt": {"message": "answer", "request": {"n": "${state.sum}"}}, ` + simKeep + `}`,
+	`{"id": "@", "interrupt": {"message": "ignore", "timeout": "1s"}, "next": {"timeout": "@x"}}, ` + simCatch,
+	`{"id": "@", "timeout": "5s", "next": {"timeout": "@x"}, "steps": [{"id": "@c", "use": "s.effect", ` + simInput + `}, {"id": "@n", "sleep": "1h"}]}, ` + simCatch,
+	`{"id": "@", "timeout": "1s", "next": {"timeout": "@x"}, "steps": [{"id": "@c", "use": "s.stall"}]}, ` + simCatch,
+}
+
+var simBlocks = []string{
+	`{"id": "@", "steps": [BLOCK], "output": "${state.sum}", ` + simKeep + `}`,
+	`{"id": "@", "steps": [BLOCK, {"id": "@f", "fail": "no"}], "next": {"error": "@x"}}, ` + simCatch,
+	`{"id": "@", "switch": [{"when": "${state.sum % 2 == 0}", "steps": [BLOCK]}, {"steps": [BLOCK]}]}`,
+	`{"id": "@", "foreach": [1, 2], "as": "@i", "steps": [BLOCK], "output": "${@i}", ` + simKeep + `}`,
+	`{"id": "@", "foreach": [1, 2, 3], "as": "@i", "concurrency": 2, "steps": [BLOCK], "output": "${state.sum}", ` + simKeep + `}`,
+	`{"id": "@", "foreach": [1, 2], "as": "@i", "concurrency": 2, "on_error": "continue", "output": 1, ` + simKeep + `,
+		"steps": [BLOCK, {"id": "@f", "if": "${@i == 1}", "fail": "no"}]}`,
+	`{"id": "@", "parallel": {"a": {"steps": [BLOCK], "output": "${state.sum}"}, "b": {"steps": [BLOCK], "output": 2}}, ` + simKeep + `}`,
+	// A loop of two passes, which the source counts.
+	`{"id": "@", "steps": [BLOCK]}, {"id": "@p", "use": "s.pass"}, {"id": "@s", "switch": [{"when": "${steps.@p.first}", "next": "@"}]}`,
+	simRace,
+}
+
+const simRace = `{"id": "@", "next": {"error": "@x"}, "parallel": {"a": {"steps": [BLOCK]}, "b": {"steps": [BLOCK, {"id": "@f", "fail": "no"}]}}}, ` + simCatch
+
+func (g *generator) step(depth int) string {
+	text := simLeaves[g.IntN(len(simLeaves))]
+	switch n := g.IntN(10); {
+	case n == 0 && len(g.sizes) > 0:
+		child := g.IntN(len(g.sizes))
+		g.size += g.sizes[child]
+		text = fmt.Sprintf(`{"id": "@", "workflow": "child%d", %s, %s}`, child, simInput, simKeep)
+	case n < 6 && depth > 0:
+		text = simBlocks[g.IntN(len(simBlocks))]
+	}
+	g.ids, g.racy = g.ids+1, g.racy || text == simRace
+	text = strings.ReplaceAll(text, "@", fmt.Sprint("s", g.ids))
+	before, repeats := g.size, strings.Contains(text, "foreach") || strings.Contains(text, "s.pass")
+	for strings.Contains(text, "BLOCK") {
+		text = strings.Replace(text, "BLOCK", g.steps(depth-1), 1)
+	}
+	if g.size++; repeats {
+		g.size += 2 * (g.size - before)
+	}
+	return text
+}

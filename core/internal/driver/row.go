@@ -1,0 +1,111 @@
+package driver
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/record"
+)
+
+// A run's row says where the run stands, so that a list, a summary or the scheduler
+// needs no replay. Writing it costs more than appending an entry, so a commit does
+// that only when the row would say something new.
+
+// rowContents stands for the part of a row's Detail that can change while its status stays.
+type rowContents struct {
+	interrupts machine.InterruptCounts
+	waits      []machine.Wait
+}
+
+// rowContents returns what a row with that status would show now.
+func (r *run) rowContents(status record.Status) rowContents {
+	waits := r.machine.AppendWaits(nil)
+	if status == record.Queued { // Its calls are ready, and none is out.
+		waits = slices.DeleteFunc(waits, func(w machine.Wait) bool { return w.Kind == machine.ForCall })
+	}
+	return rowContents{interrupts: r.machine.InterruptCounts(), waits: waits}
+}
+
+// isRowOutdated reports whether the stored row differs from the one that the run has come to.
+func (r *run) isRowOutdated(state record.RunState, shows rowContents) bool {
+	if !state.Owned || state.Status != r.row.Status || len(state.Needs) != len(r.row.Needs) {
+		return true
+	}
+	return shows.interrupts != r.rowShows.interrupts || !slices.Equal(shows.waits, r.rowShows.waits)
+}
+
+// nextState decides the run's status, and whether this process keeps the run. It leaves the Detail out.
+func (r *run) nextState() record.RunState {
+	now := r.driver.now()
+	state := record.RunState{Status: record.Status(r.machine.Status()), UpdatedAt: now.Time(), Needs: r.needs()}
+	if state.Status.Ended() {
+		return state
+	}
+
+	if state.Status == record.Running {
+		if r.hasCallsOut() || r.mayStartWork() {
+			state.Owned = true
+			return state
+		}
+		// The queue is in the order of the starts, so a run that returns to it loses no turn.
+		state.Status = record.Queued
+		state.WakeAt = min(now, journal.TimeOf(r.row.StartedAt)).Time()
+		return state
+	}
+
+	_, due := r.machine.NextTimer()
+	if due == 0 {
+		return state // Only an answer can wake it.
+	}
+	// A short wait isn't worth parking the run, and replaying it afterwards.
+	isShortWait := state.Status == record.Waiting && due <= now.Add(pollInterval)
+	if isShortWait && r.mayStartWork() {
+		state.Owned = true
+		return state
+	}
+	state.WakeAt = due.Time()
+	return state
+}
+
+func (r *run) hasCallsOut() bool {
+	return len(r.inFlight) > 0 || len(r.outbox) > 0
+}
+
+// needs returns the features that the journal will need with the pending entries.
+// The row has them too, so that an older wf can pass over the run without claiming it.
+func (r *run) needs() []string {
+	needs := r.row.Needs
+	for _, entry := range r.pending {
+		needs = union(needs, entry.Needs)
+	}
+	return needs
+}
+
+func (r *run) withDetail(state record.RunState, shows rowContents) record.RunState {
+	detail := r.machine.Detail()
+	detail.WaitingFor = shows.waits
+	state.Detail = journal.Marshal(detail)
+	state.Asking = len(detail.Interrupts) > 0
+	return state
+}
+
+// alertFor returns the alert that a commit which leads to the row raises, or nil.
+func (r *run) alertFor(row record.Run) *record.Alert {
+	alert := r.driver.config.Alert
+	if alert == nil {
+		return nil
+	}
+	if row.Status == record.Failed {
+		return alert(row, "failed")
+	}
+	if row.Status != record.Interrupted {
+		return nil
+	}
+	interrupts := r.machine.InterruptCounts()
+	if isNews := r.row.Status != record.Interrupted || interrupts != r.rowShows.interrupts; !isNews {
+		return nil
+	}
+	return alert(row, "asked "+strconv.Itoa(interrupts.Opened))
+}

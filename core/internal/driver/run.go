@@ -1,0 +1,182 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/record"
+)
+
+// run is a run that this process owns. One goroutine advances it, and alone
+// touches its fields. Other goroutines use only its channels.
+type run struct {
+	driver  *Driver
+	machine *machine.Machine
+	// hasSlot says that the run counts as active. Without a slot it only takes requests, and goes back to the queue.
+	hasSlot bool
+
+	// These say what is on disk. While isNew is set, nothing is.
+	isNew        bool
+	row          record.Run
+	rowShows     rowContents
+	entryCount   int
+	journalBytes int
+
+	// pending has the entries for the next commit.
+	pending []*journal.Entry
+	// verdicts has the answers to stored requests for the next commit, by the requests' ids.
+	verdicts map[string][]byte
+	// afterCommit has functions to call when the next commit is on disk, or never will be.
+	afterCommit []func(error)
+
+	// outbox has the calls whose intents are pending. They go out after the commit.
+	outbox []*preparedCall
+	// inFlight has the calls that are out, each with the function that cancels it.
+	inFlight map[*machine.Call]context.CancelFunc
+	// requests has the answers and cancels that have come, and are yet to be applied.
+	requests []*request
+
+	baton   baton
+	results chan callResult
+	inbox   chan *request
+	// done is closed when the run has left this process.
+	done chan struct{}
+}
+
+// newRun registers a run as this process's. The caller then starts own.
+func (d *Driver) newRun(row record.Run, hasSlot bool) *run {
+	r := &run{
+		driver:   d,
+		hasSlot:  hasSlot,
+		row:      row,
+		inFlight: map[*machine.Call]context.CancelFunc{},
+		results:  make(chan callResult),
+		inbox:    make(chan *request),
+		done:     make(chan struct{}),
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.live[row.ID] = r
+	return r
+}
+
+// own is the run's goroutine, and has been counted as a worker. It calls first, and then
+// advances the run until that ends, is parked, or is lost to this process.
+func (r *run) own(first func() error) {
+	defer r.driver.workers.Done()
+	err := r.loop(first)
+	if errors.Is(err, errTakenOver) {
+		return
+	}
+	if errors.Is(err, journal.ErrUnreadable) && !r.isNew {
+		err = r.failAsUnreadable(err)
+	}
+	r.leave(err)
+}
+
+// loop is the main loop of a run. It returns nil once a commit has given up the ownership.
+func (r *run) loop(first func() error) (err error) {
+	// A panic would come again at each replay, so it counts as a journal that can't be read.
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.driver.log.Error("the engine panicked", "run", r.row.ID, "panic", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("%w: the engine panicked: %v", journal.ErrUnreadable, cause)
+		}
+	}()
+	if err := first(); err != nil {
+		return err
+	}
+	for {
+		if err := r.work(); err != nil {
+			return err
+		}
+		if err := r.commit(); err != nil {
+			return err
+		}
+		if !r.row.Owned {
+			return nil
+		}
+		if err := r.dispatchAndReceive(); err != nil {
+			return err
+		}
+	}
+}
+
+// apply gives the machine an event, and keeps its entry for the next commit.
+// It fails only on a fault in wf, which another owner would meet too.
+func (r *run) apply(event journal.Event) error {
+	if event.At == 0 {
+		event.At = r.driver.now()
+	}
+	entry, err := r.machine.Apply(event)
+	if err != nil {
+		return fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
+	}
+	r.pending = append(r.pending, entry)
+	return nil
+}
+
+// mayStartWork reports whether the run may run further steps, and make further calls.
+func (r *run) mayStartWork() bool {
+	return r.hasSlot && !r.driver.isDraining()
+}
+
+// leave takes the run out of this process, and tells all who wait for it. Cause is nil if it has ended or is parked.
+func (r *run) leave(cause error) {
+	d := r.driver
+	if isHalting := d.ctx.Err() != nil; cause != nil && !r.isNew && !isHalting {
+		d.log.Error("the run can't go on in this process", "run", r.row.ID, "error", cause)
+	}
+	for _, cancel := range r.inFlight {
+		cancel()
+	}
+	r.answerAll(cause)
+	if r.row.Status.Ended() {
+		d.config.Sources.EndRun(r.row.ID)
+	}
+	r.releaseSlot()
+	d.removeLiveRun(r)
+	close(r.done)
+}
+
+// answerAll answers the requests that no commit will. Most are told to try the run's next owner.
+func (r *run) answerAll(cause error) {
+	toUnapplied := errMoved
+	if feature.IsMissing(cause) {
+		toUnapplied = cause
+	}
+	for _, q := range r.requests {
+		q.answer(toUnapplied)
+	}
+	if lostOwnership := !r.isNew && errors.Is(cause, record.ErrConflict); lostOwnership {
+		cause = errMoved
+	}
+	r.reportCommit(cause)
+}
+
+func (d *Driver) removeLiveRun(r *run) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.live[r.row.ID] != r {
+		return // This process has claimed the run again already, so this row is old.
+	}
+	delete(d.live, r.row.ID)
+	d.notifyLeft(r.row)
+}
+
+// releaseSlot gives the run's slot back, if it still has one, and lets the queue move up.
+func (r *run) releaseSlot() {
+	held := 0
+	if r.hasSlot {
+		held = 1
+		r.hasSlot = false
+	}
+	if isWanted := r.driver.slots.release(held); isWanted {
+		r.driver.wakeScheduler()
+	}
+}

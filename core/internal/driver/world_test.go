@@ -1,0 +1,206 @@
+package driver_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/workflow"
+	"github.com/wf/wf/core/record"
+)
+
+// moment is all that outlives a crash: one run in a store, and what its calls have done.
+type moment struct {
+	at      time.Time
+	row     record.Run
+	entries []record.Entry
+	state   []byte
+	// effects has, by address, the output of each call that took effect. Refused has those that failed once.
+	effects map[string]string
+	refused map[string]bool
+}
+
+// world is the store and the sources of a simulated engine, each with random delays.
+// It keeps the moments just before and just after every commit.
+type world struct {
+	record.Runs
+	record.Requests
+	program *check.Program
+	skew    time.Duration
+
+	mu sync.Mutex
+	moment
+	random   *rand.Rand
+	orphaned bool
+	cuts     []moment
+	faults   []string
+}
+
+func (m moment) clone(at time.Time) moment {
+	m.at, m.entries, m.effects, m.refused = at, slices.Clip(m.entries), maps.Clone(m.effects), maps.Clone(m.refused)
+	return m
+}
+
+func (w *world) now() time.Time { return time.Now().Add(w.skew) }
+
+// delay is often zero, so that things also happen at the same time.
+func (w *world) delay() <-chan time.Time {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return time.After(time.Duration(w.random.IntN(3)*w.random.IntN(8)) * time.Millisecond)
+}
+
+func (w *world) Commit(_ context.Context, c record.Commit) (err error) {
+	<-w.delay()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if c.Create != nil {
+		w.row = *c.Create
+	} else if w.cuts = append(w.cuts, w.clone(w.now())); !w.row.Owned || c.Epoch != w.row.Epoch {
+		w.faults = append(w.faults, "a commit came from no owner")
+		return record.ErrConflict
+	}
+	if c.State != nil {
+		w.row.RunState = *c.State
+	}
+	for _, entry := range c.Entries {
+		w.entries, w.row.TraceCount = append(w.entries, entry), entry.Traced
+	}
+	if c.Persist != nil {
+		w.state, err = c.Persist(w.state)
+	}
+	w.cuts = append(w.cuts, w.clone(w.now()))
+	return err
+}
+
+func (w *world) Read(_ context.Context, _ string, from int, yield func(record.Entry) bool) error {
+	w.mu.Lock()
+	entries := w.entries
+	w.mu.Unlock()
+	for _, entry := range entries {
+		if entry.Traced >= from && !yield(entry) {
+			break
+		}
+	}
+	return nil
+}
+
+func (w *world) Get(context.Context, string) (record.Run, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.row, nil
+}
+
+func (w *world) Claim(context.Context, string) (record.Run, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.row.Status.Ended() || w.row.Owned && !w.orphaned {
+		return record.Run{}, record.ErrConflict
+	}
+	w.row.Owned, w.row.Epoch, w.orphaned = true, w.row.Epoch+1, false
+	return w.row, nil
+}
+
+func (w *world) ClaimDue(ctx context.Context, now time.Time, _ int) ([]record.Run, error) {
+	if due, _ := w.NextDue(ctx); !due.IsZero() && !due.After(now) {
+		if row, err := w.Claim(ctx, ""); err == nil {
+			return []record.Run{row}, nil
+		}
+	}
+	return nil, nil
+}
+
+func (w *world) NextDue(context.Context) (time.Time, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.row.Owned {
+		return time.Time{}, nil
+	}
+	return w.row.WakeAt, nil
+}
+
+func (w *world) ReleaseOrphans(context.Context) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.orphaned {
+		w.row.Owned, w.row.WakeAt, w.orphaned = false, w.row.UpdatedAt, false
+	}
+	return 0, nil
+}
+
+// Post is reached when a request meets a run that is just being claimed. The driver asks again.
+func (w *world) Post(context.Context, record.Request) error { return record.ErrUnavailable }
+
+func (w *world) Pending(context.Context) ([]record.Request, error) { return nil, nil }
+
+func (w *world) Program(context.Context, record.ArtifactRef) (*check.Program, error) {
+	return w.program, nil
+}
+
+func (w *world) Contract(_ context.Context, _ string, pinned *check.Contract) (*check.Contract, *journal.Failure) {
+	return pinned, nil
+}
+
+func (w *world) EndRun(string) {}
+
+func (w *world) Call(ctx context.Context, _ string, call capability.Call) capability.Result {
+	output := fmt.Sprintf(`{"at": %q, "in": %s, "first": %t, "odd": [3.0, 1e21, 9007199254740993, "a\u0000é", null]}`,
+		call.Step, call.Input, !strings.HasSuffix(call.Step, "#2"))
+	result := capability.Result{Output: []byte(output)}
+	if call.Capability == "local" {
+		return result
+	}
+	<-w.delay()
+	refused := w.act(call, output)
+	<-w.delay()
+	switch {
+	case refused:
+		return capability.Failed(capability.Answered, capability.CallFailed, "not now")
+	case call.Capability == "hang" || call.Capability == "stall":
+		<-ctx.Done()
+		fallthrough
+	case call.Capability == "lost":
+		return capability.Failed(capability.Unanswered, capability.ConnectionLost, "no answer")
+	}
+	return result
+}
+
+func (w *world) act(call capability.Call, output string) (refused bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case call.Capability == "broken" || call.Capability == "flaky" && !w.refused[call.Step]:
+		w.refused[call.Step] = true
+		return true
+	case simIdempotent[call.Capability]:
+	case w.effects[call.Step] != "":
+		w.faults = append(w.faults, "the effect at "+call.Step+" was repeated")
+	default:
+		w.effects[call.Step] = output
+	}
+	return false
+}
+
+var simIdempotent = map[string]bool{"read": true, "pass": true, "stall": true, "local": true}
+
+// simCatalog has any capability of the source s, and the subworkflows by name.
+type simCatalog map[string]*check.Program
+
+func (simCatalog) Capability(ref workflow.Ref) (*check.Contract, *check.Miss) {
+	name := strings.TrimPrefix(ref.Name, "s.")
+	return &check.Contract{
+		Ref: workflow.Ref{Source: "s", Name: name}, Input: schema.Any, Output: schema.Any,
+		Outcomes: []string{workflow.OK}, Idempotent: simIdempotent[name], Local: name == "local",
+	}, nil
+}
+
+func (c simCatalog) Workflow(name string, _ int) (*check.Program, *check.Miss) { return c[name], nil }

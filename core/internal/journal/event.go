@@ -1,0 +1,67 @@
+package journal
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// EventKind says what has happened.
+type EventKind string
+
+// The kinds of event.
+const (
+	// Started is a run's first event, and carries its Start.
+	Started EventKind = "start"
+	// Returned ends the call whose address is Step.
+	Returned EventKind = "result"
+	// Resumed answers the interrupt whose id is Step.
+	Resumed EventKind = "resume"
+	// Woke fires the timer whose address is Step.
+	Woke EventKind = "timer"
+	// Continued lets a long series of pure steps go on, or only carries intents.
+	Continued EventKind = "continue"
+	// Cancelled ends the run at once.
+	Cancelled EventKind = "cancel"
+	// Aborted fails the run with Error. No route catches it.
+	Aborted EventKind = "abort"
+)
+
+// Event is all that a run learns of the world, the time included.
+type Event struct {
+	Kind  EventKind `json:"kind"`
+	At    Time      `json:"at"`
+	Start *Start    `json:"start,omitzero"`
+	Step  string    `json:"step,omitzero"`
+
+	// Outcome and Output are a call's result, or an interrupt's answer.
+	Outcome string         `json:"outcome,omitzero"`
+	Output  jsontext.Value `json:"output,omitzero"`
+	Error   *Failure       `json:"error,omitzero"`
+	// Fate says how far a failed call got.
+	Fate Delivery `json:"fate,omitzero"`
+	// RetryAt is the earliest time at which the source wants another attempt.
+	RetryAt Time `json:"retry_at,omitzero"`
+	// Reopened says that the call ran on a new session, because the earlier one was lost.
+	Reopened bool `json:"reopened,omitzero"`
+	// By names the person who answered or cancelled.
+	By string `json:"by,omitzero"`
+
+	// Decoded is Output as a value. A new event may have it, which saves decoding Output again.
+	Decoded any `json:"-"`
+}
+
+// Delivery says how far a failed call got, and so whether it may have taken effect.
+type Delivery string
+
+const (
+	// Answered means that the source itself reported the failure.
+	Answered Delivery = ""
+	// Unsent means that the call provably never left.
+	Unsent Delivery = "unsent"
+	// Unanswered means that the call left, and no answer came.
+	Unanswered Delivery = "unanswered"
+	// Orphaned means that the call was out when the process that owned its run ended.
+	Orphaned Delivery = "orphaned"
+)
+
+// IsUncertain reports whether nobody knows if the call has taken effect.
+func (d Delivery) IsUncertain() bool {
+	return d == Unanswered || d == Orphaned
+}

@@ -1,0 +1,177 @@
+package machine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// Call is one attempt to use a capability. The machine offers it through
+// NextCall, is told through MarkSent that it may go out, and ends it on a Returned event.
+// A call that never goes out, or is local, needs no MarkSent.
+type Call struct {
+	Address string
+	// Source is the concrete source.
+	Source string
+	// Pinned is the contract that the artifact was checked against.
+	Pinned  *check.Contract
+	Step    *workflow.Step
+	Input   any
+	Timeout time.Duration
+
+	task *task
+	// sent says that an intent is recorded, and idempotent is what that says.
+	sent       bool
+	idempotent bool
+	// crashes and failures count the earlier attempts that were orphaned, and that failed otherwise.
+	crashes  int
+	failures int
+}
+
+// MayHaveEffect reports whether the call has gone out, and must not be sent twice.
+func (c *Call) MayHaveEffect() bool {
+	return c.sent && !c.idempotent
+}
+
+// CheckInput returns a failure if the call's input doesn't fit the contract.
+func (c *Call) CheckInput(contract *check.Contract) *journal.Failure {
+	if issues := contract.Input.Validate(c.Input); len(issues) > 0 {
+		return journal.Failuref(journal.CodeInvalidInput, "the input of %s is not valid: %s", c.Pinned, schema.Summary(issues))
+	}
+	return nil
+}
+
+// calls holds the calls of one run.
+type calls struct {
+	// open has those whose result is awaited, sent or not, by address.
+	open map[string]*Call
+	// ready has those that NextCall has not given out, oldest first. Some may have been closed since.
+	ready []*Call
+	// abandoned has those in flight whose result is no longer wanted.
+	abandoned []*Call
+	// reached has each concrete source that a call has got through to.
+	reached map[string]bool
+}
+
+// NextCall takes the oldest call that is ready to be made. It returns nil if there is none.
+func (m *Machine) NextCall() *Call {
+	m.skipStaleCalls()
+	if len(m.calls.ready) == 0 {
+		return nil
+	}
+	return m.calls.popReady()
+}
+
+// skipStaleCalls drops the calls at the head of ready that have been sent or closed.
+func (m *Machine) skipStaleCalls() {
+	for len(m.calls.ready) > 0 {
+		if head := m.calls.ready[0]; m.Awaits(head) && !head.sent {
+			return
+		}
+		m.calls.popReady()
+	}
+}
+
+func (c *calls) popReady() *Call {
+	head := c.ready[0]
+	c.ready[0] = nil // Else the array would keep the call's input alive.
+	c.ready = c.ready[1:]
+	return head
+}
+
+// Awaits reports whether the call's result is still wanted.
+func (m *Machine) Awaits(call *Call) bool {
+	return m.calls.open[call.Address] == call
+}
+
+// MarkSent tells the machine that the call's intent is in the latest entry.
+func (m *Machine) MarkSent(call *Call, idempotent bool) {
+	call.sent = true
+	call.idempotent = idempotent
+	call.task.startedAt = m.now
+	m.skipStaleCalls() // A replay never calls NextCall, so ready would only grow.
+}
+
+// replayIntent marks a call as sent, once it is sure that this is the call that the journal means.
+func (m *Machine) replayIntent(intent journal.Intent) error {
+	call := m.calls.open[intent.Step]
+	if call == nil {
+		return fmt.Errorf("it has a call at %s, and the workflow makes none", intent.Step)
+	}
+	if intent.InputHash != "" && intent.InputHash != journal.HashInput(value.Encode(call.Input)) {
+		return fmt.Errorf("the call at %s was sent with another input than the workflow computes now", intent.Step)
+	}
+	m.MarkSent(call, intent.Idempotent)
+	return nil
+}
+
+// OpenCallCount counts the calls whose result is awaited, sent or not.
+func (m *Machine) OpenCallCount() int {
+	return len(m.calls.open)
+}
+
+// OpenCalls returns the calls whose result is awaited, sent or not, in the order of their addresses.
+func (m *Machine) OpenCalls() []*Call {
+	open := make([]*Call, 0, len(m.calls.open))
+	for _, call := range m.calls.open {
+		open = append(open, call)
+	}
+	slices.SortFunc(open, func(a, b *Call) int { return CompareAddresses(a.Address, b.Address) })
+	return open
+}
+
+// CallsInFlight returns the open calls that have been sent, in the order of their addresses.
+func (m *Machine) CallsInFlight() []*Call {
+	return slices.DeleteFunc(m.OpenCalls(), func(call *Call) bool { return !call.sent })
+}
+
+// TakeAbandoned returns, once, the calls in flight whose result is no longer wanted. The driver cancels them.
+func (m *Machine) TakeAbandoned() []*Call {
+	abandoned := m.calls.abandoned
+	m.calls.abandoned = nil
+	return abandoned
+}
+
+// HasReached reports whether one of the run's calls has got through to the concrete source.
+func (m *Machine) HasReached(source string) bool {
+	return m.calls.reached[source]
+}
+
+// offerCall makes the task wait for its call.
+func (t *task) offerCall() {
+	c := &t.machine().calls
+	put(&c.open, t.address, t.call)
+	c.ready = append(c.ready, t.call)
+}
+
+func (t *task) hasCallInFlight() bool {
+	return t.call != nil && t.call.sent && t.machine().Awaits(t.call)
+}
+
+func (t *task) closeCall() {
+	if m := t.machine(); t.call != nil && m.Awaits(t.call) {
+		delete(m.calls.open, t.address)
+	}
+}
+
+func (t *task) abandonCall() {
+	c := &t.machine().calls
+	c.abandoned = append(c.abandoned, t.call)
+}
+
+func (t *task) cancelCallInFlight() {
+	if t.call.idempotent {
+		t.trace(workflow.Error, nil, t.machine().failure, nil)
+	} else {
+		failure := journal.Failuref(journal.CodeCancelled, "the run was cancelled while the call was out, so it may have taken effect")
+		t.trace(workflow.InDoubt, nil, failure, nil)
+	}
+	t.abandonCall()
+	t.reportPossibleEffect()
+}

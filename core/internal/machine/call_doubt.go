@@ -1,0 +1,56 @@
+package machine
+
+import (
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// The answers to an interrupt about a call in doubt. The third is workflow.Error.
+const (
+	answerRetry = "retry"
+	answerDone  = "done"
+)
+
+const doubtInstructions = `. Find out, then resume with "done" and its output as the payload, ` +
+	`"retry" to send it again, or "error" to fail the step.`
+
+// callIsInDoubt handles a call that may have taken effect, and so is never sent again unasked.
+// It follows the step's in_doubt route, or else asks a person. A frame that is
+// stopping would follow no route, so then a person is asked in any case.
+func (t *task) callIsInDoubt(event *journal.Event) {
+	failure := journal.Failuref(journal.CodeInDoubt, "%s may or may not have taken effect: %s", t.call.Pinned, event.Error.Message)
+	t.reportPossibleEffect()
+	t.trace(workflow.InDoubt, nil, event.Error, event)
+	hasRoute := t.step.Target(workflow.InDoubt, false) != ""
+	if hasRoute && !t.frame.stopping {
+		t.route(workflow.InDoubt, failure)
+		return
+	}
+	t.stopWaiting()
+	request := map[string]any{"use": t.call.Source + "." + t.call.Pinned.Name, "input": t.input}
+	question := &Interrupt{
+		Kind:     KindInDoubt,
+		Message:  failure.Message + doubtInstructions,
+		Request:  value.Encode(request),
+		Outcomes: []string{answerRetry, answerDone, workflow.Error},
+		Role:     "operator",
+	}
+	t.ask(question, t.call.Pinned.Output)
+}
+
+// settleDoubt takes a person's word on what became of the call.
+func (t *task) settleDoubt(answer *journal.Event, payload any) {
+	switch answer.Outcome {
+	case answerRetry:
+		t.retryCall()
+	case answerDone:
+		outcome := t.outcomes()[0]
+		t.reportResult(t.call.subject, outcome, payload)
+		t.succeed(outcome, payload, answer)
+	default:
+		failure := journal.Failuref(journal.CodeInDoubt, "the call to %s was in doubt, and was declared failed", t.call.Pinned)
+		t.trace(workflow.Error, nil, failure, answer)
+		t.route(workflow.Error, failure)
+	}
+}

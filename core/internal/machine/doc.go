@@ -1,0 +1,33 @@
+// Package machine computes a run's state from its events, and says what is ready to be done.
+//
+// A [Machine] is a pure function of a program and a journal. It has no clock,
+// context, store, log or goroutine, and the linter keeps it so. It never sends a
+// call. It offers one through [Machine.NextCall], and goes on when it is given the
+// event of that call's result. The package driver does this for live runs. The
+// package replay does it for recovery, traces, reruns and tests.
+//
+// # Where to start reading
+//
+// [Machine.Apply] in machine.go takes an event, and then runs steps until all of them wait.
+//
+//   - A frame (frame.go) is one execution of a block. It enters its steps one at a time.
+//   - A task (task.go) is one execution of a step. It ends at once, or waits for a
+//     call, a timer, an interrupt or its children (call.go, timer.go, interrupt.go, children.go).
+//   - What a kind of step does is in its own file, step_<kind>.go, which registers a behavior.
+//   - Expressions read steps' results (scope.go) and the run's state (state.go, reducers.go).
+//
+// A task's address, such as each[3].fetch#2, names it in events and in the trace.
+// [3] is the item of a foreach, and #2 is the second pass of a loop.
+//
+// # What must never change
+//
+// A stored run is recovered by replaying its events, so for the same events a
+// later wf must compute the same. That covers the order in which steps run,
+// how many run for one event (fuel), and every value that a workflow can read.
+// The messages of the failures that this package creates are such values, because
+// a workflow can pass errors.<step>.message to a call. To change one of these,
+// add a version of the expression language, and keep the old result for earlier runs.
+//
+// Each intent holds a hash of its call's input. If a replay computes another
+// input all the same, it stops, and the run sends nothing more.
+package machine

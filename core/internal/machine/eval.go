@@ -1,0 +1,78 @@
+package machine
+
+import (
+	"errors"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/expr"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// eval returns a template's value, if that is within the run's limits. A large value uses up fuel.
+func (f *frame) eval(template *expr.Template) (any, *journal.Failure) {
+	m := f.machine
+	variables := scope{frame: f}
+	v, err := template.Eval(&variables, expr.Limits{Cost: m.limits.Cost, Bytes: m.limits.ValueBytes, Version: m.limits.Language})
+	if errors.Is(err, expr.ErrLimit) {
+		m.fuel = 0
+		return nil, journal.Failuref(diag.TooLarge, "%v", err)
+	}
+	if err != nil {
+		return nil, journal.Failuref(journal.CodeExpression, "%v", err)
+	}
+	bytes, depth := value.Size(v, m.limits.ValueBytes)
+	m.fuel -= bytes / bytesPerStep
+	if bytes > m.limits.ValueBytes || depth > m.limits.Depth {
+		return nil, m.limits.CheckSize(v, "the value of "+template.Path)
+	}
+	variables.protect(v)
+	return v, nil
+}
+
+// evalOr is eval for an optional key. It returns the fallback for no template.
+func (f *frame) evalOr(template *expr.Template, fallback any) (any, *journal.Failure) {
+	if template == nil {
+		return fallback, nil
+	}
+	return f.eval(template)
+}
+
+// evalCondition evaluates the template under a key such as "if".
+// No template counts as true. Null, or an absent value, counts as false.
+func (f *frame) evalCondition(template *expr.Template, key string) (bool, *journal.Failure) {
+	if template == nil {
+		return true, nil
+	}
+	v, failure := f.eval(template)
+	if failure != nil || v == nil {
+		return false, failure
+	}
+	holds, isBool := v.(bool)
+	if !isBool {
+		return false, journal.Failuref(journal.CodeExpression, "%q must give true or false, not %s", key, preview(v, 60))
+	}
+	return holds, nil
+}
+
+// evalDeadline evaluates a duration, and returns the time that far from now. It returns 0 for no template.
+func (f *frame) evalDeadline(template *expr.Template) (journal.Time, *journal.Failure) {
+	if template == nil {
+		return 0, nil
+	}
+	v, failure := f.eval(template)
+	if failure != nil {
+		return 0, failure
+	}
+	duration, err := workflow.ParseDuration(v)
+	if err != nil {
+		return 0, journal.Failuref(journal.CodeExpression, "%v", err)
+	}
+	return f.machine.now.Add(duration), nil
+}
+
+// preview shows the beginning of a value in a message.
+func preview(v any, maxBytes int) string {
+	return value.Preview(value.Encode(v), maxBytes)
+}

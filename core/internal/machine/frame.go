@@ -1,0 +1,190 @@
+package machine
+
+import (
+	"strconv"
+
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// stopped is how a step or a frame ends that was told to stop, and met no failure of its own.
+// It is compared by identity, and never modified.
+var stopped = &journal.Failure{
+	Code:    journal.CodeCancelled,
+	Message: "the step was closed, because its block or its run had ended",
+}
+
+// stopMode says what happens to the calls in flight of a frame that is told to stop.
+type stopMode int
+
+const (
+	letCallsFinish stopMode = iota
+	// dropIdempotentCalls is for a timeout. Other calls still finish, since dropping one would leave it in doubt.
+	dropIdempotentCalls
+)
+
+// invocation is one execution of a workflow: the run's own, or a subworkflow.
+type invocation struct {
+	program *check.Program
+	input   any
+	// namespace goes before the keys of its persisted state. It is empty for the run's own workflow.
+	namespace string
+}
+
+// frame is one execution of a block. Until it ends, either it is runnable or its task waits.
+type frame struct {
+	machine *Machine
+	block   *workflow.Block
+	// prefix goes before a step's id to make its address.
+	prefix     string
+	invocation *invocation
+	results    *results
+	state      *state
+
+	// parent is the step that the block belongs to, and nil for the workflow's body.
+	parent *task
+	// position is the frame's place among the parent's children.
+	position int
+
+	// next is the index of the step that is under way, or else is entered next.
+	next int
+	// passes counts, by index, how often each step has been entered.
+	passes []int32
+	// task is nil between two steps.
+	task *task
+	// lastOutput is that of the step which was entered last. It is the block's, unless that has an "output".
+	lastOutput any
+	// stopping says that the frame may enter no further step.
+	stopping bool
+	// failure is set when a step has failed, and no route catches that.
+	failure *journal.Failure
+}
+
+// startFrame makes a new frame runnable.
+func (m *Machine) startFrame(f *frame) {
+	f.machine = m
+	f.passes = make([]int32, len(f.block.Steps))
+	m.runnable = append(m.runnable, f)
+}
+
+// advance enters the frame's next step, or ends the frame.
+func (f *frame) advance() {
+	switch {
+	case f.failure != nil:
+		f.end(nil, f.failure)
+	case f.stopping:
+		f.end(nil, stopped)
+	case f.next == len(f.block.Steps):
+		f.end(f.output())
+	default:
+		f.enter(f.block.Steps[f.next])
+	}
+}
+
+// enter begins a step, or skips it if its "if" is false.
+func (f *frame) enter(step *workflow.Step) {
+	m := f.machine
+	t := &task{frame: f, step: step, address: f.newAddress(step), startedAt: m.now, attempt: 1}
+	m.steps++
+	if m.steps > m.limits.Steps {
+		m.abort(m.limits.tooManySteps().At(t.address))
+	}
+	if m.IsAborting() {
+		f.goTo(f.next) // The frame is stopping, and ends at its next turn.
+		return
+	}
+	shouldRun, failure := f.evalCondition(step.If, "if")
+	if failure != nil {
+		t.fail(workflow.Error, failure)
+		return
+	}
+	if !shouldRun {
+		f.results.forget(step)
+		f.lastOutput = nil
+		f.goTo(step.Index + 1)
+		return
+	}
+	f.task = t
+	t.begin()
+}
+
+// newAddress counts one more pass through the step, and returns that pass's address.
+func (f *frame) newAddress(step *workflow.Step) string {
+	f.passes[step.Index]++
+	if pass := f.passes[step.Index]; pass > 1 {
+		return f.prefix + step.ID + "#" + strconv.Itoa(int(pass))
+	}
+	return f.prefix + step.ID
+}
+
+// goTo ends the frame's task, and makes the frame runnable at the step with that index.
+func (f *frame) goTo(index int) {
+	f.next = index
+	f.task = nil
+	f.machine.runnable = append(f.machine.runnable, f)
+}
+
+// follow goes to a route's target. With no target it goes to the following step.
+func (f *frame) follow(target string) {
+	switch target {
+	case "":
+		f.goTo(f.next + 1)
+	case workflow.End:
+		f.goTo(len(f.block.Steps))
+	default:
+		f.goTo(f.invocation.program.ByID[target].Index)
+	}
+}
+
+// output computes the output of a block that has reached its end.
+func (f *frame) output() (any, *journal.Failure) {
+	output := f.lastOutput
+	if f.block.Output != nil {
+		var failure *journal.Failure
+		output, failure = f.eval(f.block.Output)
+		if failure != nil {
+			return nil, failure
+		}
+	}
+	if isWorkflowBody := f.block.Owner == nil; isWorkflowBody {
+		return output, f.checkWorkflowResult(output)
+	}
+	return output, nil
+}
+
+// checkWorkflowResult holds a workflow's output and its state to their schemas.
+func (f *frame) checkWorkflowResult(output any) *journal.Failure {
+	program := f.invocation.program
+	if program.Output != nil {
+		if issues := program.Output.Validate(output); len(issues) > 0 {
+			return journal.Failuref(journal.CodeInvalidOutput, "the output of %s breaks its output_schema: %s",
+				program.Name, schema.Summary(issues))
+		}
+	}
+	return f.state.validate(&program.State)
+}
+
+func (f *frame) end(output any, failure *journal.Failure) {
+	if f.parent == nil {
+		f.machine.end(output, failure)
+		return
+	}
+	f.parent.childEnded(f, output, failure)
+}
+
+// stop makes the frame begin nothing new. It ends once its task has.
+func (f *frame) stop(mode stopMode) {
+	f.stopping = true
+	if f.task != nil {
+		f.task.stop(mode)
+	}
+}
+
+// cancel closes all that the frame waits for, at once.
+func (f *frame) cancel() {
+	if f.task != nil {
+		f.task.cancel()
+	}
+}

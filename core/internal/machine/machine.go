@@ -1,0 +1,246 @@
+package machine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/value"
+)
+
+// One event runs only so many steps. The rest wait for a Continued event, which
+// keeps an entry small, and lets a cancel or a timeout come in between.
+// Stored journals depend on both numbers.
+const (
+	// StepsPerEvent is the fuel that each event brings. A step uses one.
+	StepsPerEvent = 1000
+	// bytesPerStep is the size of a computed value that uses one more.
+	bytesPerStep = 4 << 10
+)
+
+// Machine is one run's state. The same events always bring it to the same place.
+// It is not safe for concurrent use.
+type Machine struct {
+	program *check.Program
+	id      string
+	// bindings maps each logical source to the concrete one that does its work.
+	bindings map[string]string
+
+	// start is nil until the Started event.
+	start     *journal.Start
+	limits    Limits
+	startedAt journal.Time
+	// now is the time of the latest event.
+	now journal.Time
+
+	root *frame
+	// runnable holds the frames that can take a step, in the order in which they will.
+	runnable []*frame
+	// steps counts the steps that have been entered.
+	steps int
+	// fuel is what the latest event has left of StepsPerEvent.
+	fuel int
+
+	// These hold all that the run waits for.
+	calls      calls
+	timers     timers
+	interrupts interrupts
+
+	// fatal fails the run once its calls in flight have finished. No route catches it.
+	fatal *journal.Failure
+	// ended is the run's final status, or empty. Output and failure go with it.
+	ended       Status
+	output      any
+	failure     *journal.Failure
+	cancelledBy string
+
+	tracer   tracer
+	observer Observer
+}
+
+// New returns a machine that awaits its Started event. It doesn't modify bindings.
+func New(program *check.Program, id string, bindings map[string]string) *Machine {
+	return &Machine{program: program, id: id, bindings: bindings}
+}
+
+// Apply takes a new event, and returns the entry that records it.
+// An event that the machine doesn't await is an error, and changes nothing.
+func (m *Machine) Apply(event journal.Event) (*journal.Entry, error) {
+	m.tracer.mode = traceBounded
+	if err := m.take(&event); err != nil {
+		return nil, err
+	}
+	return &journal.Entry{Version: journal.Version, Event: event, Trace: m.tracer.drain()}, nil
+}
+
+// Replay takes a stored entry. Its error wraps journal.ErrUnreadable, and leaves the machine unusable.
+func (m *Machine) Replay(entry *journal.Entry) error {
+	m.tracer.mode = traceOff
+	return m.replay(entry)
+}
+
+// ReplayTraced is Replay that also returns the entry's trace, with no value left out.
+func (m *Machine) ReplayTraced(entry *journal.Entry) ([]journal.Item, error) {
+	m.tracer.mode = traceWhole
+	if err := m.replay(entry); err != nil {
+		return nil, err
+	}
+	return m.tracer.drain(), nil
+}
+
+func (m *Machine) replay(entry *journal.Entry) error {
+	if err := m.take(&entry.Event); err != nil {
+		return fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
+	}
+	for _, intent := range entry.Sent {
+		if err := m.replayIntent(intent); err != nil {
+			return fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
+		}
+	}
+	m.TakeAbandoned() // The process that sent them has dropped them already.
+	return nil
+}
+
+// take hands an event to whatever awaits it, and then runs the steps that follow.
+func (m *Machine) take(event *journal.Event) error {
+	if err := m.checkAwaited(event); err != nil {
+		return err
+	}
+	output, err := outputOf(event)
+	if err != nil {
+		return err
+	}
+	m.now = event.At
+	switch event.Kind {
+	case journal.Started:
+		if err := m.begin(event.Start); err != nil {
+			return err
+		}
+	case journal.Returned:
+		m.calls.open[event.Step].task.returned(event, output)
+	case journal.Resumed:
+		m.interrupts.open[event.Step].resumed(event, output)
+	case journal.Woke:
+		m.timers.byAddress[event.Step].task.woke()
+	case journal.Cancelled:
+		m.cancel(event.By)
+	case journal.Aborted:
+		m.abort(event.Error)
+	}
+	m.runSteps()
+	return nil
+}
+
+// checkAwaited returns an error for an event that doesn't fit the run as it stands.
+func (m *Machine) checkAwaited(event *journal.Event) error {
+	awaitsStart := m.start == nil
+	isStart := event.Kind == journal.Started
+	if m.ended != "" || awaitsStart != isStart {
+		return fmt.Errorf("the run can't take a %s event now", event.Kind)
+	}
+	var awaited bool
+	switch event.Kind {
+	case journal.Returned:
+		awaited = m.calls.open[event.Step] != nil
+	case journal.Resumed:
+		awaited = m.interrupts.open[event.Step] != nil
+	case journal.Woke:
+		awaited = m.timers.byAddress[event.Step] != nil
+	case journal.Started, journal.Continued, journal.Cancelled, journal.Aborted:
+		awaited = true
+	default:
+		return fmt.Errorf("unknown event %q", event.Kind)
+	}
+	if !awaited {
+		return fmt.Errorf("the run awaits no %s at %s", event.Kind, event.Step)
+	}
+	return nil
+}
+
+func outputOf(event *journal.Event) (any, error) {
+	if event.Decoded != nil || event.Output == nil {
+		return event.Decoded, nil
+	}
+	return value.Decode(event.Output)
+}
+
+// runSteps advances the runnable frames in turn, until all wait or the fuel is used up.
+func (m *Machine) runSteps() {
+	m.fuel = StepsPerEvent
+	for m.fuel > 0 && len(m.runnable) > 0 {
+		next := m.runnable[0]
+		m.runnable[0] = nil // Else the array would keep the frame alive.
+		m.runnable = m.runnable[1:]
+		next.advance()
+		m.fuel--
+	}
+}
+
+func (m *Machine) begin(start *journal.Start) error {
+	if start == nil {
+		return errors.New("the start has no input")
+	}
+	input, err := value.Decode(start.Input)
+	if err != nil {
+		return err
+	}
+	stored, err := decodeState(start.State)
+	if err != nil {
+		return err
+	}
+	m.start = start
+	m.startedAt = m.now
+	m.limits = LimitsOf(start)
+	m.root = &frame{
+		block:      m.program.Body,
+		invocation: &invocation{program: m.program, input: input},
+		results:    &results{},
+		state:      &state{limits: &m.limits, stored: stored},
+	}
+	m.startFrame(m.root)
+	return nil
+}
+
+// end takes the result of the workflow's body.
+func (m *Machine) end(output any, failure *journal.Failure) {
+	if m.fatal != nil {
+		failure = m.fatal
+	}
+	if failure != nil {
+		m.ended = Failed
+		m.failure = failure
+		return
+	}
+	m.ended = Completed
+	m.output = output
+}
+
+// abort fails the run whatever its routes say. Calls in flight finish first, so that none is left in doubt.
+func (m *Machine) abort(failure *journal.Failure) {
+	if m.fatal != nil {
+		return
+	}
+	m.fatal = failure
+	m.root.stop(letCallsFinish)
+}
+
+// cancel ends the run at once, and abandons its calls in flight.
+func (m *Machine) cancel(by string) {
+	m.ended = Cancelled
+	m.cancelledBy = by
+	m.failure = journal.Failuref(journal.CodeCancelled, "the run was cancelled")
+	if by != "" {
+		m.failure.Message += " by " + by
+	}
+	m.root.cancel()
+	m.runnable = nil
+}
+
+// concreteSource returns the source that does a logical source's work. A platform source has no binding.
+func (m *Machine) concreteSource(logical string) string {
+	if source, isBound := m.bindings[logical]; isBound {
+		return source
+	}
+	return logical
+}

@@ -1,0 +1,78 @@
+package machine
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// A rerun copies a step's result if the earlier run asked the same at the same
+// address. This file has both halves: a replay of the earlier run reports its
+// results to an Observer, and the rerun finds them in its Start.Past.
+
+// Observer learns what a run has done while the run is replayed.
+type Observer interface {
+	StepBegan(step *workflow.Step, address string)
+	// StepDid gives a result that a rerun may copy, or an effect that it must
+	// know of. It replaces whatever was reported for the address before.
+	StepDid(address string, past journal.PastStep)
+}
+
+// Observe sets the machine's observer. It is called before the first event.
+func (m *Machine) Observe(observer Observer) {
+	m.observer = observer
+}
+
+// subject says of whom a step asks. It is a function, because only a rerun needs the text.
+// The text goes into stored hashes, so it never changes.
+type subject func() string
+
+// requestHash covers what the task asks, and of whom.
+func (t *task) requestHash(of subject) string {
+	sum := sha256.Sum256(value.Encode([]any{of(), t.input}))
+	return hex.EncodeToString(sum[:16])
+}
+
+// reportResult tells the observer of a result that a rerun may copy.
+func (t *task) reportResult(of subject, outcome string, output any) {
+	observer := t.machine().observer
+	if observer == nil {
+		return
+	}
+	observer.StepDid(t.address, journal.PastStep{
+		Hash:      t.requestHash(of),
+		Outcome:   outcome,
+		Output:    value.Encode(output),
+		HadEffect: t.call != nil && t.call.MayHaveEffect(),
+		Role:      t.step.Role,
+	})
+}
+
+// reportPossibleEffect tells the observer of a call that has no result to copy, and yet may have done its work.
+func (t *task) reportPossibleEffect() {
+	if observer := t.machine().observer; observer != nil && t.call.MayHaveEffect() {
+		observer.StepDid(t.address, journal.PastStep{HadEffect: true})
+	}
+}
+
+// copyPastResult ends the step with the earlier run's result, and reports whether it could.
+// That takes the same request, and a result that still fits the step.
+func (t *task) copyPastResult(of subject) bool {
+	m := t.machine()
+	past := m.start.Past[t.address]
+	if past.Hash == "" || past.Hash != t.requestHash(of) || !t.hasOutcome(past.Outcome) {
+		return false
+	}
+	output, _ := value.Decode(past.Output)
+	if CheckOutput(output, t.step.OutputSchema, t.step.ResumeSchema) != nil {
+		return false
+	}
+	t.succeed(past.Outcome, output, nil)
+	if item := m.tracer.latest(); item != nil {
+		item.Copied = true
+	}
+	return true
+}

@@ -1,0 +1,136 @@
+package machine
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// scope gives one evaluation the variables of a frame. It is an expr.Scope.
+type scope struct {
+	frame *frame
+	// lent has the cells that were read and that merge in place. The evaluation's result may hold their objects.
+	lent []*cell
+}
+
+// Variable returns a whole variable.
+func (s *scope) Variable(name string) (any, bool) {
+	switch name {
+	case "input":
+		return s.frame.invocation.input, true
+	case "run":
+		return s.run(), true
+	case "state":
+		return s.wholeState(), true
+	case "steps", "errors":
+		return s.allResults(name), true
+	}
+	return s.itemVariable(name)
+}
+
+// Member returns one key of a variable. For the large variables it does so without building the rest.
+func (s *scope) Member(name, key string) (any, bool) {
+	switch name {
+	case "steps", "errors":
+		return s.result(name, key)
+	case "state":
+		return s.stateValue(key)
+	}
+	whole, _ := s.Variable(name)
+	object, _ := whole.(map[string]any)
+	v, ok := object[key]
+	return v, ok
+}
+
+func (s *scope) run() map[string]any {
+	m := s.frame.machine
+	scheduledAt := cmp.Or(m.start.ScheduledAt, m.startedAt)
+	return map[string]any{
+		"id":           m.id,
+		"started_at":   m.startedAt.Time().Format(time.RFC3339),
+		"scheduled_at": scheduledAt.Time().Format(time.RFC3339),
+	}
+}
+
+// itemVariable finds a foreach's item by its name, or the index of the innermost foreach.
+func (s *scope) itemVariable(name string) (any, bool) {
+	for r := s.frame.results; r != nil; r = r.outer {
+		if r.itemName == name {
+			return r.item, true
+		}
+		if r.itemName != "" && name == "index" {
+			return int64(r.index), true
+		}
+	}
+	return nil, false
+}
+
+func (s *scope) result(variable, id string) (any, bool) {
+	for r := s.frame.results; r != nil; r = r.outer {
+		if v, ok := r.table(variable)[id]; ok {
+			return v, true
+		}
+	}
+	return nil, false
+}
+
+func (s *scope) allResults(variable string) map[string]any {
+	all := map[string]any{}
+	for r := s.frame.results; r != nil; r = r.outer {
+		maps.Copy(all, r.table(variable))
+	}
+	return all
+}
+
+func (s *scope) stateValue(name string) (any, bool) {
+	invocation := s.frame.invocation
+	declared := invocation.program.State.Vars[name]
+	if declared == nil {
+		return nil, false
+	}
+	c := s.frame.state.read(invocation.variable(declared))
+	if c.isExclusive && declared.Reducer == workflow.Merge {
+		s.lent = append(s.lent, c)
+	}
+	return c.value, c.present
+}
+
+func (s *scope) wholeState() map[string]any {
+	all := map[string]any{}
+	for name := range s.frame.invocation.program.State.Vars {
+		if v, ok := s.stateValue(name); ok {
+			all[name] = v
+		}
+	}
+	return all
+}
+
+// protect keeps later writes from changing an evaluation's result. Each cell
+// whose object is part of the result must copy that object before it merges again.
+func (s *scope) protect(result any) {
+	for _, c := range s.lent {
+		if c.isExclusive && containsObject(result, reflect.ValueOf(c.value).Pointer()) {
+			c.isExclusive = false
+		}
+	}
+}
+
+// containsObject reports whether v is, or holds at any depth, the very map at that address.
+func containsObject(v any, object uintptr) bool {
+	switch v := v.(type) {
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return containsObject(item, object) })
+	case map[string]any:
+		for _, member := range v {
+			if containsObject(member, object) {
+				return true
+			}
+		}
+		return reflect.ValueOf(v).Pointer() == object
+	}
+	return false
+}

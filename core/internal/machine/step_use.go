@@ -1,0 +1,66 @@
+package machine
+
+import (
+	"time"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// DefaultTimeout bounds a call whose step has no "timeout".
+const DefaultTimeout = 5 * time.Minute
+
+// A use step calls a capability. Its timer is the pause before a retry.
+// What follows from the call's result is in call_result.go and call_doubt.go.
+func init() {
+	register(workflow.Use, behavior{begin: beginUse, woke: (*task).retryCall})
+}
+
+func beginUse(t *task) *journal.Failure {
+	input, failure := t.frame.eval(t.step.Input)
+	if failure != nil {
+		return failure
+	}
+	t.input = input
+	// A capability may be a recipe, which is a workflow that runs in place of a call.
+	if child := t.frame.invocation.program.Children[t.step]; child != nil {
+		return t.runSubworkflow(child)
+	}
+	return t.beginCall()
+}
+
+func (t *task) beginCall() *journal.Failure {
+	m := t.machine()
+	deadline, failure := t.frame.evalDeadline(t.step.Timeout)
+	if failure != nil {
+		return failure
+	}
+	contract := t.frame.invocation.program.Contracts[t.step]
+	t.call = &Call{
+		Address: t.address,
+		Source:  m.concreteSource(contract.Source),
+		Pinned:  contract,
+		Step:    t.step,
+		Input:   t.input,
+		Timeout: DefaultTimeout,
+		task:    t,
+	}
+	if deadline != 0 {
+		t.call.Timeout = deadline.Sub(m.now)
+	}
+	if t.copyPastResult(t.call.subject) {
+		return nil
+	}
+	if repeatsEffect := m.start.Past[t.address].HadEffect; repeatsEffect && !m.start.Confirmed {
+		const message = "the earlier run made this call, and it now differs; rerun with confirm to send it"
+		m.abort(&journal.Failure{Code: diag.ConfirmationRequired, Message: message, Step: t.address})
+		return nil
+	}
+	t.offerCall()
+	return nil
+}
+
+func (c *Call) subject() string {
+	return c.Source + "\x00" + c.Pinned.Name + "\x00" + c.Pinned.Form
+}

@@ -1,0 +1,170 @@
+package machine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// task is one execution of a step, over all its attempts. It ends in succeed or in fail.
+type task struct {
+	frame   *frame
+	step    *workflow.Step
+	address string
+	// attempt counts from 1, and startedAt is when that attempt began.
+	attempt   int
+	startedAt journal.Time
+	// input is what the step asks for, as the trace shows it. It is nil for a step that asks nothing.
+	input any
+	// jump, if set, goes before the step's own routes. It is the "next" of the case that a switch took.
+	jump string
+
+	// While the task waits, these say for what. A timer may be the timeout of an
+	// interrupt or of children. Call stays set between attempts, and while it is in doubt.
+	call      *Call
+	interrupt *Interrupt
+	timer     *timer
+	children  *children
+}
+
+func (t *task) machine() *Machine { return t.frame.machine }
+
+// outcomes returns those with which the step may succeed. The first is the default.
+func (t *task) outcomes() []string {
+	return t.frame.invocation.program.Outcomes(t.step)
+}
+
+func (t *task) hasOutcome(outcome string) bool {
+	return slices.Contains(t.outcomes(), outcome)
+}
+
+func (t *task) begin() {
+	if observer := t.machine().observer; observer != nil {
+		observer.StepBegan(t.step, t.address)
+	}
+	if failure := t.behavior().begin(t); failure != nil {
+		t.fail(workflow.Error, failure)
+	}
+}
+
+// succeed ends the step with one of its own outcomes. Cause is the event that
+// brought the output, or nil. The output and the "set" count even in a block that
+// is stopping, so that the steps which clean up can see what was done.
+func (t *task) succeed(outcome string, output any, cause *journal.Event) {
+	f := t.frame
+	t.trace(outcome, output, nil, cause)
+	t.stopWaiting()
+	t.forgetEarlierPass()
+	f.results.setOutput(t.step.ID, output)
+	if failure := t.writeState(); failure != nil {
+		t.traceFailedSet(failure)
+		t.route(workflow.Error, failure)
+		return
+	}
+	f.lastOutput = output
+	isDefault := outcome == t.outcomes()[0]
+	f.follow(cmp.Or(t.jump, t.step.Target(outcome, isDefault)))
+}
+
+// forgetEarlierPass drops what an earlier pass of a loop left under the step's id.
+// A step with children did so when it began, and what is there now is this pass's.
+func (t *task) forgetEarlierPass() {
+	if t.children == nil {
+		t.frame.results.forget(t.step)
+	}
+}
+
+// writeState applies the step's "set" whole, or not at all.
+func (t *task) writeState() *journal.Failure {
+	if t.step.Set == nil {
+		return nil
+	}
+	f := t.frame
+	v, failure := f.eval(t.step.Set)
+	if failure != nil {
+		return failure
+	}
+	values, _ := v.(map[string]any)
+	writes := make([]write, 0, len(values))
+	for _, name := range value.Keys(values) {
+		declared := f.invocation.program.State.Vars[name]
+		w := write{variable: f.invocation.variable(declared), value: values[name]}
+		if failure := w.checkType(); failure != nil {
+			return failure
+		}
+		writes = append(writes, w)
+	}
+	return f.state.apply(writes)
+}
+
+// fail ends the step with the outcome error, timeout or in_doubt.
+func (t *task) fail(outcome string, failure *journal.Failure) {
+	t.trace(outcome, nil, failure, nil)
+	t.route(outcome, failure)
+}
+
+// route ends the step with a failure that is in the trace already.
+// It follows the route for the outcome, or fails the frame if there is none.
+func (t *task) route(outcome string, failure *journal.Failure) {
+	f := t.frame
+	t.stopWaiting()
+	target := t.step.Target(outcome, false)
+	isCaught := target != ""
+	switch {
+	case failure == stopped, isCaught && f.stopping:
+		f.goTo(f.next) // The frame is stopping, and ends at its next turn.
+	case isCaught:
+		t.forgetEarlierPass()
+		f.results.setError(t.step.ID, failure)
+		f.lastOutput = nil
+		f.follow(target)
+	default:
+		f.failure = failure.At(cmp.Or(failure.Step, t.address))
+		f.goTo(f.next)
+	}
+}
+
+// stopWaiting takes the task's call, interrupt and timer out of what the machine awaits.
+func (t *task) stopWaiting() {
+	t.closeCall()
+	t.closeInterrupt()
+	t.clearTimer()
+}
+
+// stop ends the task of a frame that is stopping, as soon as that is safe.
+func (t *task) stop(mode stopMode) {
+	if t.interrupt != nil && t.interrupt.Kind == KindInDoubt {
+		return // A person must still say what became of the call.
+	}
+	switch {
+	case t.children != nil:
+		t.stopChildren(mode)
+	case t.hasCallInFlight():
+		if mode == dropIdempotentCalls && t.call.idempotent {
+			t.abandonCall()
+			t.fail(workflow.Error, stopped)
+		}
+	case t.call != nil:
+		t.route(workflow.Error, stopped) // The call has not gone out, so there is no attempt to trace.
+	default:
+		t.fail(workflow.Error, stopped)
+	}
+}
+
+// cancel closes the task of a run that has been cancelled. It follows no route.
+func (t *task) cancel() {
+	switch {
+	case t.children != nil:
+		for _, child := range t.children.liveInOrder() {
+			child.cancel()
+		}
+	case t.hasCallInFlight():
+		t.cancelCallInFlight()
+	case t.call == nil:
+		t.trace(workflow.Error, nil, t.machine().failure, nil)
+	}
+	t.stopWaiting()
+}

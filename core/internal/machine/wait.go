@@ -1,0 +1,79 @@
+package machine
+
+import "github.com/wf/wf/core/internal/journal"
+
+// WaitKind says what sort of thing a run waits for.
+type WaitKind string
+
+const (
+	// ForCall is the result of a call.
+	ForCall WaitKind = "call"
+	// ForTimer is the end of a sleep, or of the pause before a retry. A timeout is none: nobody waits for that.
+	ForTimer WaitKind = "timer"
+	// ForAnswer is a person's answer to an interrupt.
+	ForAnswer WaitKind = "answer"
+)
+
+// Wait is something that a run waits for. A run has at most one of each kind,
+// which stands for all its steps that wait so. That keeps the run's row small, and
+// spares a run of many calls from writing the row for each. Its keys are a stored format.
+type Wait struct {
+	Kind WaitKind `json:"kind"`
+	// Step and Until are those of the earliest timer. The steps that want an answer are in Detail.Interrupts.
+	Step  string       `json:"step,omitzero"`
+	Until journal.Time `json:"until,omitzero"`
+}
+
+// AppendWaits adds what the run waits for to a list, always in the same order.
+func (m *Machine) AppendWaits(waits []Wait) []Wait {
+	if len(m.calls.open) > 0 {
+		waits = append(waits, Wait{Kind: ForCall})
+	}
+	if earliest := m.timers.delays.first(); earliest != nil {
+		waits = append(waits, Wait{Kind: ForTimer, Step: earliest.task.address, Until: earliest.due})
+	}
+	if len(m.interrupts.open) > 0 {
+		waits = append(waits, Wait{Kind: ForAnswer})
+	}
+	return waits
+}
+
+// VisitActiveSteps calls visit for each step that is under way, in no fixed
+// order, with the status that the step alone would give the run.
+func (m *Machine) VisitActiveSteps(visit func(address string, status Status)) {
+	if !m.HasEnded() {
+		m.root.visitActiveSteps(visit)
+	}
+}
+
+// visitActiveSteps returns the frame's own status.
+func (f *frame) visitActiveSteps(visit func(string, Status)) Status {
+	t := f.task
+	if t == nil {
+		return Running // It is between two steps.
+	}
+	var status Status
+	switch {
+	case t.children != nil:
+		status = Interrupted
+		for _, child := range t.children.live {
+			status = moreActive(status, child.visitActiveSteps(visit))
+		}
+	case t.interrupt != nil:
+		status = Interrupted
+	case t.timer != nil:
+		status = Waiting
+	default:
+		status = Running
+	}
+	visit(t.address, status)
+	return status
+}
+
+// moreActive picks Running before Waiting, and Waiting before Interrupted.
+func moreActive(a, b Status) Status {
+	if a == Running || b == Interrupted {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,152 @@
+package replay
+
+import (
+	"context"
+	"time"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// maxRehearsedSteps ends a loop early whose mock never changes.
+const maxRehearsedSteps = 20_000
+
+// Mock stands in for the result of one attempt of a step.
+type Mock struct {
+	Outcome string
+	Output  any
+	Error   *journal.Failure
+}
+
+// Mocker returns the next result for the step at an address, or nil if it has none. Use is nil for an interrupt.
+type Mocker func(address string, step *workflow.Step, use *check.Contract) *Mock
+
+// Rehearsal is a run with mocks in place of its sources and its people.
+// It has no journal, and its clock jumps over every wait.
+type Rehearsal struct {
+	Program *check.Program
+	// Start is whole, with its limits and language.
+	Start journal.Start
+	Mock  Mocker
+	// CallLocal makes a call that has no mock and touches nothing outside this process.
+	CallLocal func(ctx context.Context, m *machine.Machine, call *machine.Call) journal.Event
+}
+
+// Rehearsed is where a rehearsal has come to: its end, or a question that has no mock.
+type Rehearsed struct {
+	Status machine.Status
+	machine.Detail
+	Trace []journal.Item
+}
+
+// Run rehearses the workflow.
+func (r Rehearsal) Run(ctx context.Context) (Rehearsed, error) {
+	m := machine.New(r.Program, "run_test", nil)
+	events := mockEvents{Rehearsal: r, machine: m, tried: map[string]bool{}}
+	var trace []journal.Item
+	event := &journal.Event{Kind: journal.Started, At: journal.TimeOf(time.Now()), Start: &r.Start}
+	for event != nil {
+		event.At = max(event.At, m.Now())
+		entry, err := m.Apply(*event)
+		if err != nil {
+			return Rehearsed{}, err
+		}
+		if err := ctx.Err(); err != nil {
+			return Rehearsed{}, err
+		}
+		trace = append(trace, entry.Trace...)
+		event = events.next(ctx)
+	}
+	return Rehearsed{Status: m.Status(), Detail: m.Detail(), Trace: trace}, nil
+}
+
+// mockEvents makes up the events of a rehearsal.
+type mockEvents struct {
+	Rehearsal
+	machine *machine.Machine
+	// tried holds the ids of the interrupts for which a mock has been sought.
+	tried map[string]bool
+}
+
+// next returns what happens next. It returns nil once the run has ended, or needs an answer that has no mock.
+func (e *mockEvents) next(ctx context.Context) *journal.Event {
+	m := e.machine
+	if m.HasEnded() {
+		return nil
+	}
+	if m.Steps() > maxRehearsedSteps && !m.IsAborting() {
+		return abort(journal.Failuref(diag.TooLarge,
+			"a test stops after %d steps; a mock may be a list, with a result for each pass of a loop", maxRehearsedSteps))
+	}
+	if m.IsBusy() {
+		return &journal.Event{Kind: journal.Continued}
+	}
+	if call := m.NextCall(); call != nil {
+		return e.resultOf(ctx, call)
+	}
+	for _, open := range m.Interrupts() {
+		if answer := e.answerTo(open); answer != nil {
+			return answer
+		}
+	}
+	if m.Status() != machine.Waiting {
+		return nil
+	}
+	address, due := m.NextTimer()
+	return &journal.Event{Kind: journal.Woke, Step: address, At: due}
+}
+
+func (e *mockEvents) resultOf(ctx context.Context, call *machine.Call) *journal.Event {
+	if failure := call.CheckInput(call.Pinned); failure != nil {
+		return &journal.Event{Kind: journal.Returned, Step: call.Address, Fate: journal.Unsent, Error: failure}
+	}
+	mock := e.Mock(call.Address, call.Step, call.Pinned)
+	if mock == nil && call.Pinned.Local {
+		return new(e.CallLocal(ctx, e.machine, call))
+	}
+	if mock == nil {
+		failure := journal.Failuref(journal.CodeMockMissing, `the step %s would call %s; give it a mock, as in {%q: {"output": %s}}`,
+			call.Address, call.Pinned, call.Step.ID, call.Pinned.Output.Type)
+		return abort(failure.At(call.Address))
+	}
+
+	// Only a call that is not idempotent, and has no answer, is in doubt.
+	isInDoubt := mock.Outcome == workflow.InDoubt
+	e.machine.MarkSent(call, !isInDoubt)
+	result := &journal.Event{Kind: journal.Returned, Step: call.Address, Outcome: mock.Outcome, Error: mock.Error}
+	if isInDoubt {
+		result.Fate = journal.Unanswered
+	} else if mock.Error == nil {
+		result.Output = value.Encode(mock.Output)
+		result.Error = machine.CheckOutput(mock.Output, call.Pinned.Output, call.Step.OutputSchema)
+	}
+	return result
+}
+
+// answerTo returns nil for an interrupt that has no mock. It seeks one only once, since seeking uses a mock up.
+func (e *mockEvents) answerTo(open machine.Interrupt) *journal.Event {
+	if open.Kind != machine.KindStep || e.tried[open.ID] {
+		return nil
+	}
+	e.tried[open.ID] = true
+	mock := e.Mock(open.Step, e.machine.StepThatAsks(open.ID), nil)
+	if mock == nil {
+		return nil
+	}
+	if mock.Outcome == workflow.TimedOut && !open.ExpiresAt.IsZero() {
+		return &journal.Event{Kind: journal.Woke, Step: open.Step, At: journal.TimeOf(open.ExpiresAt)}
+	}
+	outcome, payload, err := open.CheckAnswer(mock.Outcome, mock.Output)
+	if err != nil {
+		return abort(&journal.Failure{Code: journal.CodeInvalidOutput, Message: err.Error(), Step: open.Step})
+	}
+	return &journal.Event{Kind: journal.Resumed, Step: open.ID, Outcome: outcome, Output: value.Encode(payload)}
+}
+
+func abort(failure *journal.Failure) *journal.Event {
+	return &journal.Event{Kind: journal.Aborted, Error: failure}
+}

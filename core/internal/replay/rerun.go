@@ -1,0 +1,114 @@
+package replay
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/workflow"
+	"github.com/wf/wf/core/record"
+)
+
+// Recall returns the start of a rerun: the run's input, and what it and the runs before it did.
+// From is a step's id or address, or empty. No result from that step on is kept for copying,
+// though every effect stays known. Reached says whether the run began that step.
+func (r Reader) Recall(ctx context.Context, run record.Run, from string) (start journal.Start, reached bool, err error) {
+	m, err := r.newMachine(ctx, run)
+	if err != nil {
+		return start, false, err
+	}
+	h := &history{done: map[string]journal.PastStep{}, from: from, beforeFrom: map[string]bool{}}
+	m.Observe(h)
+	err = r.readAll(ctx, run, func(_ record.Entry, entry *journal.Entry) error {
+		return m.Replay(entry)
+	})
+	if err != nil {
+		return start, false, err
+	}
+	// A run that is under way, or whose journal could not be read, may have calls out.
+	for _, call := range m.CallsInFlight() {
+		if call.MayHaveEffect() {
+			h.StepDid(call.Address, journal.PastStep{HadEffect: true})
+		}
+	}
+	earlier := m.Start()
+	start = journal.Start{Input: earlier.Input, ScheduledAt: earlier.ScheduledAt, Past: h.past(earlier.Past)}
+	return start, h.reachedFrom, nil
+}
+
+// history gathers what a run did. It is a machine.Observer.
+type history struct {
+	done map[string]journal.PastStep
+
+	from        string
+	reachedFrom bool
+	// beforeFrom holds the addresses that were begun before the step from.
+	beforeFrom map[string]bool
+}
+
+func (h *history) StepBegan(step *workflow.Step, address string) {
+	if h.from == "" || h.reachedFrom {
+		return
+	}
+	if step.ID == h.from || address == h.from {
+		h.reachedFrom = true
+		return
+	}
+	h.beforeFrom[address] = true
+}
+
+func (h *history) StepDid(address string, past journal.PastStep) {
+	h.done[address] = past
+}
+
+// past lays what the run did over what the runs before it did. No effect is ever forgotten.
+func (h *history) past(ofEarlierRuns map[string]journal.PastStep) map[string]journal.PastStep {
+	all := map[string]journal.PastStep{}
+	maps.Copy(all, ofEarlierRuns)
+	for address, step := range h.done {
+		step.HadEffect = step.HadEffect || all[address].HadEffect
+		all[address] = step
+	}
+	for address, step := range all {
+		if mayCopy := h.from == "" || h.beforeFrom[address]; mayCopy {
+			continue
+		}
+		if step.HadEffect {
+			all[address] = journal.PastStep{HadEffect: true}
+		} else {
+			delete(all, address)
+		}
+	}
+	return all
+}
+
+// RepeatedEffects returns the addresses of the effects that a rerun is known to
+// repeat. It runs the rerun up to its first calls, and sends none. An effect whose
+// repetition shows only later fails the rerun then, unless the start is confirmed.
+// The start is whole, with its limits and language.
+func RepeatedEffects(program *check.Program, run record.Run, start journal.Start) []string {
+	repeated := map[string]bool{}
+	for address, step := range start.Past {
+		if hasNoResult := step.Hash == ""; step.HadEffect && hasNoResult {
+			repeated[address] = true
+		}
+	}
+
+	start.Confirmed = true // Else the machine would fail at such a call, and not offer it.
+	m := NewMachine(program, run)
+	now := journal.TimeOf(time.Now())
+	_, err := m.Apply(journal.Event{Kind: journal.Started, At: now, Start: &start})
+	for err == nil && m.IsBusy() {
+		_, err = m.Apply(journal.Event{Kind: journal.Continued, At: now})
+	}
+	for _, call := range m.OpenCalls() {
+		if start.Past[call.Address].HadEffect {
+			repeated[call.Address] = true
+		}
+	}
+	return slices.SortedFunc(maps.Keys(repeated), machine.CompareAddresses)
+}
