@@ -25,7 +25,7 @@ type Entry struct {
 	Event
 	// Sent lists the calls that may go out once the entry is on disk.
 	Sent []Intent `json:"sent,omitzero"`
-	// Trace is only for readers. A replay computes it again.
+	// Trace is for readers. A replay computes it again, and takes only the failures' messages from here.
 	Trace []Item `json:"trace,omitzero"`
 }
 

@@ -24,9 +24,12 @@
 // A stored run is recovered by replaying its events, so for the same events a
 // later wf must compute the same. That covers the order in which steps run,
 // how many run for one event (fuel), and every value that a workflow can read.
-// The messages of the failures that this package creates are such values, because
-// a workflow can pass errors.<step>.message to a call. To change one of these,
-// add a version of the expression language, and keep the old result for earlier runs.
+// To change one of these, add a version of the expression language, and keep
+// the old result for earlier runs.
+//
+// A step's failure may be reworded freely, because a replay takes its message
+// from the stored trace. The failure of a block's "output" has no trace item of its own,
+// and a foreach with "on_error": "continue" gives it to the workflow, so its words count as a value.
 //
 // Each intent holds a hash of its call's input. If a replay computes another
 // input all the same, it stops, and the run sends nothing more.

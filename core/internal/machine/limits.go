@@ -26,26 +26,18 @@ func (l Limits) CheckSize(v any, subject string) *journal.Failure {
 		return l.tooManyBytes(subject)
 	}
 	if depth > l.Depth {
-		return journal.Failuref(diag.TooLarge, "%s %s max_depth (%d)", subject, l.verb("is nested deeper than", "is nested past"), l.Depth)
+		return journal.Failuref(diag.TooLarge, "%s is nested deeper than max_depth (%d)", subject, l.Depth)
 	}
 	return nil
 }
 
 func (l Limits) tooManyBytes(subject string) *journal.Failure {
-	return journal.Failuref(diag.TooLarge, "%s %s max_value_bytes (%d)", subject, l.verb("exceeds", "is past"), l.ValueBytes)
+	return journal.Failuref(diag.TooLarge, "%s exceeds max_value_bytes (%d)", subject, l.ValueBytes)
 }
 
 func (l Limits) tooManySteps() *journal.Failure {
-	return journal.Failuref(diag.TooLarge, "the run %s max_run_steps (%d); look for a loop that doesn't end, or a list that is too long",
-		l.verb("exceeds", "is past"), l.Steps)
-}
-
-// verb picks a message's wording. A workflow can read the message, so a run of the first language version keeps its own.
-func (l Limits) verb(current, inVersion1 string) string {
-	if l.Language < expr.Version2 {
-		return inVersion1
-	}
-	return current
+	return journal.Failuref(diag.TooLarge,
+		"the run exceeds max_run_steps (%d); look for a loop that doesn't end, or a list that is too long", l.Steps)
 }
 
 // CheckOutput returns a failure if the output breaks one of the schemas. A nil schema allows anything.

@@ -67,39 +67,36 @@ func New(program *check.Program, id string, bindings map[string]string) *Machine
 // Apply takes a new event, and returns the entry that records it.
 // An event that the machine doesn't await is an error, and changes nothing.
 func (m *Machine) Apply(event journal.Event) (*journal.Entry, error) {
-	m.tracer.mode = traceBounded
+	m.tracer = tracer{mode: traceBounded}
 	if err := m.take(&event); err != nil {
 		return nil, err
 	}
-	return &journal.Entry{Version: journal.Version, Event: event, Trace: m.tracer.drain()}, nil
+	return &journal.Entry{Version: journal.Version, Event: event, Trace: m.tracer.end()}, nil
 }
 
 // Replay takes a stored entry. Its error wraps journal.ErrUnreadable, and leaves the machine unusable.
 func (m *Machine) Replay(entry *journal.Entry) error {
-	m.tracer.mode = traceOff
-	return m.replay(entry)
+	_, err := m.replay(entry, traceOff)
+	return err
 }
 
 // ReplayTraced is Replay that also returns the entry's trace, with no value left out.
 func (m *Machine) ReplayTraced(entry *journal.Entry) ([]journal.Item, error) {
-	m.tracer.mode = traceWhole
-	if err := m.replay(entry); err != nil {
-		return nil, err
-	}
-	return m.tracer.drain(), nil
+	return m.replay(entry, traceWhole)
 }
 
-func (m *Machine) replay(entry *journal.Entry) error {
+func (m *Machine) replay(entry *journal.Entry, mode traceMode) ([]journal.Item, error) {
+	m.tracer = tracer{mode: mode, stored: entry.Trace}
 	if err := m.take(&entry.Event); err != nil {
-		return fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
+		return nil, fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
 	}
 	for _, intent := range entry.Sent {
 		if err := m.replayIntent(intent); err != nil {
-			return fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
+			return nil, fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
 		}
 	}
 	m.TakeAbandoned() // The process that sent them has dropped them already.
-	return nil
+	return m.tracer.end(), nil
 }
 
 // take hands an event to whatever awaits it, and then runs the steps that follow.

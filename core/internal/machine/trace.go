@@ -22,13 +22,30 @@ const (
 type tracer struct {
 	mode  traceMode
 	items []journal.Item
+	// count is the number of attempts that have ended, also while tracing is off.
+	count int
+	// stored is the trace of the entry that is being replayed.
+	stored []journal.Item
 }
 
-// drain returns the items so far, and forgets them.
-func (r *tracer) drain() []journal.Item {
+// end returns the items, and lets go of them.
+func (r *tracer) end() []journal.Item {
 	items := r.items
-	r.items = nil
+	*r = tracer{}
 	return items
+}
+
+// restoreMessage gives the failure of the latest attempt the words that the journal has for it.
+// A workflow can pass errors.<step>.message to a call, so a replay must see the same words. Computing
+// them again might not give those: wf may have reworded them, and jsonschema-go names any one of several faults.
+func (r *tracer) restoreMessage(address string, failure *journal.Failure) {
+	if failure == nil || failure == stopped || r.count > len(r.stored) {
+		return
+	}
+	item := r.stored[r.count-1]
+	if item.Step == address && item.Error != nil && item.Error.Code == failure.Code {
+		failure.Message = item.Error.Message
+	}
 }
 
 // latest returns the item that was added last, or nil if tracing is off.
@@ -53,6 +70,8 @@ func (r *tracer) encode(item *journal.Item, path string, v any) jsontext.Value {
 // trace adds the task's attempt to the trace. Cause is the event that ended the attempt, or nil.
 func (t *task) trace(outcome string, output any, failure *journal.Failure, cause *journal.Event) {
 	m := t.machine()
+	m.tracer.count++
+	m.tracer.restoreMessage(t.address, failure)
 	if m.tracer.mode == traceOff {
 		return
 	}
@@ -81,7 +100,9 @@ func (t *task) trace(outcome string, output any, failure *journal.Failure, cause
 
 // traceFailedSet turns the success that was just traced into a failure, because the step's "set" has failed.
 func (t *task) traceFailedSet(failure *journal.Failure) {
-	item := t.machine().tracer.latest()
+	tracer := &t.machine().tracer
+	tracer.restoreMessage(t.address, failure)
+	item := tracer.latest()
 	if item == nil {
 		return
 	}
