@@ -17,19 +17,20 @@ import (
 // unknownFeature sorts after every feature that a run of today needs.
 const unknownFeature = "step.teleport"
 
-// writeAsNewerWf makes the ports store each new run as a wf would that has one more feature.
-func writeAsNewerWf(s *record.Store) {
-	s.Journal = crashJournal{Journal: s.Journal, commit: func(c record.Commit) error {
-		state := c.State
-		if c.Create != nil {
-			state = &c.Create.RunState
-			c.Entries[0].Data = bytes.Replace(c.Entries[0].Data, []byte(`"needs":[`), []byte(`"needs":["`+unknownFeature+`",`), 1)
-		}
-		if state != nil && !slices.Contains(state.Needs, unknownFeature) {
-			state.Needs = append(slices.Clone(state.Needs), unknownFeature)
-		}
-		return nil
-	}}
+// newerJournal stores each run as a wf would that has one more feature.
+type newerJournal struct{ record.Journal }
+
+func (j newerJournal) Commit(ctx context.Context, c record.Commit) error {
+	if c.Create != nil {
+		c.Create = new(*c.Create)
+		c.Create.Needs = append(slices.Clone(c.Create.Needs), unknownFeature)
+		c.Entries[0].Data = bytes.Replace(c.Entries[0].Data, []byte(`"needs":[`), []byte(`"needs":["`+unknownFeature+`",`), 1)
+	}
+	if c.State != nil {
+		c.State = new(*c.State)
+		c.State.Needs = append(slices.Clone(c.State.Needs), unknownFeature)
+	}
+	return j.Journal.Commit(ctx, c)
 }
 
 // storedRun is all that the store has of a run, but for who owns it and when it is next looked at.
@@ -60,7 +61,7 @@ func TestARunThatNeedsANewerWfIsLeftAsItIs(t *testing.T) {
 	r := crashSetUp(t, crashLocal, crashPlaces(1))
 	var ports record.Store
 	r.through(func(s *record.Store) {
-		writeAsNewerWf(s)
+		s.Journal = newerJournal{s.Journal}
 		ports = *s
 	})
 	const then = `, {"id": "never", "use": "s.send"}`
