@@ -93,7 +93,9 @@ func (c *preparedCall) checkOutput(output any) *journal.Failure {
 
 // call is where every call leaves wf. It holds the output to the contract.
 // Ctx has the timeout, which is only given here to be named in a message.
-func (d *Driver) call(ctx context.Context, source string, contract *check.Contract, request capability.Call, timeout time.Duration) journal.Event {
+func (d *Driver) call(
+	ctx context.Context, source string, contract *check.Contract, request capability.Call, timeout time.Duration,
+) journal.Event {
 	result := d.callSource(ctx, source, request)
 	event := journal.Event{Kind: journal.Returned, Reopened: result.SessionReopened}
 	if result.Error == nil {

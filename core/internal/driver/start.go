@@ -16,7 +16,9 @@ import (
 // Start creates a run, and returns its row as that stands after up to wait.
 // It sets the row's id, times and state. If the store refuses to create the run,
 // the error of record.Journal.Commit comes back as it is, and nothing has been sent.
-func (d *Driver) Start(ctx context.Context, row record.Run, program *check.Program, start journal.Start, wait time.Duration) (record.Run, error) {
+func (d *Driver) Start(
+	ctx context.Context, row record.Run, program *check.Program, start journal.Start, wait time.Duration,
+) (record.Run, error) {
 	if err := d.addWorker(); err != nil {
 		return row, err
 	}

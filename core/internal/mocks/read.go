@@ -1,0 +1,186 @@
+package mocks
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/replay"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+var mockSchema, _ = schema.Parse([]byte(`{"type": "object", "additionalProperties": false, "properties": {
+	"output": {}, "outcome": {"type": "string"},
+	"error": {"type": ["string", "object"], "additionalProperties": false,
+		"properties": {"code": {"type": "string"}, "message": {"type": "string"}, "data": {}}}}}`))
+
+// lastStep finds the step's id at the end of an address such as each[3].fetch#2.
+var lastStep = regexp.MustCompile(`([^.#]+)(#\d+)?$`)
+
+// Read takes mocks by a step's id or address. It doesn't modify the program. Its error is a *diag.Error.
+func Read(program *check.Program, given map[string]any) (*Set, error) {
+	own := *program
+	own.Contracts = maps.Clone(program.Contracts)
+	own.Children = maps.Clone(program.Children)
+	set := &Set{Program: &own, given: map[string]*series{}, replayed: map[string]*series{}}
+	var issues []schema.Issue
+	for _, key := range value.Keys(given) {
+		found := set.read(key, given[key])
+		issues = append(issues, under(value.Key("", key), found)...)
+	}
+	if len(issues) > 0 {
+		return nil, schema.Refusal("the mocks don't fit the workflow", "/mocks", issues)
+	}
+	return set, nil
+}
+
+// under puts a prefix before the issues' paths.
+func under(prefix string, issues []schema.Issue) []schema.Issue {
+	for i := range issues {
+		issues[i].Path = prefix + issues[i].Path
+	}
+	return issues
+}
+
+// read takes what is given under one key: a mock, or a list of them.
+func (set *Set) read(key string, given any) []schema.Issue {
+	id := key
+	if match := lastStep.FindStringSubmatch(key); match != nil {
+		id = match[1]
+	}
+	program, step := findStep(set.Program, id, map[*check.Program]bool{})
+	if step == nil {
+		message := fmt.Sprintf("there is no step %q%s", id, diag.Hint(id, value.Keys(set.Program.ByID)))
+		return []schema.Issue{{Code: diag.UnknownStep, Message: message}}
+	}
+	// Only the draft's own program is a copy that may be changed.
+	if key == id && program == set.Program && program.Children[step] != nil {
+		turnIntoCall(program, step)
+	}
+	isCall := program.Contracts[step] != nil && program.Children[step] == nil
+	if !isCall && !step.Description().AsksPerson {
+		const message = "only a call, an interrupt or, by its id, a subworkflow of the draft takes a mock"
+		return []schema.Issue{{Code: diag.InvalidValue, Message: message}}
+	}
+
+	list, _ := given.([]any)
+	if len(list) == 0 {
+		mock, issues := readMock(program, step, given)
+		set.given[key] = &series{results: []*replay.Mock{mock}}
+		return issues
+	}
+	mocks := &series{}
+	var issues []schema.Issue
+	for i, item := range list {
+		mock, found := readMock(program, step, item)
+		mocks.results = append(mocks.results, mock)
+		issues = append(issues, under(value.Index("", i), found)...)
+	}
+	set.given[key] = mocks
+	return issues
+}
+
+// turnIntoCall puts a call in the place of the step's subworkflow or recipe.
+func turnIntoCall(program *check.Program, step *workflow.Step) {
+	child := program.Children[step]
+	delete(program.Children, step)
+	program.Contracts[step] = &check.Contract{
+		Ref: workflow.Ref{Source: "workflow", Name: child.Name},
+		// The check has held the input to the subworkflow's schema, whose defaults no call would fill in.
+		Input:    schema.Any,
+		Output:   contracts.OutputSchema(child),
+		Outcomes: []string{workflow.OK},
+	}
+}
+
+// findStep looks for an id in a program, and then in its subworkflows. It returns the step with its program, or nil.
+func findStep(program *check.Program, id string, seen map[*check.Program]bool) (*check.Program, *workflow.Step) {
+	if step := program.ByID[id]; step != nil {
+		return program, step
+	}
+	for _, step := range program.Steps {
+		child := program.Children[step]
+		if child == nil || seen[child] {
+			continue
+		}
+		seen[child] = true
+		if owner, found := findStep(child, id, seen); found != nil {
+			return owner, found
+		}
+	}
+	return nil, nil
+}
+
+func readMock(program *check.Program, step *workflow.Step, given any) (*replay.Mock, []schema.Issue) {
+	if issues := mockSchema.Validate(given); len(issues) > 0 {
+		return nil, issues
+	}
+	fields := given.(map[string]any)
+	successes := program.Outcomes(step)
+	failures := mockableFailures(step)
+	hasError := fields["error"] != nil
+	outcome, _ := fields["outcome"].(string)
+	if hasError {
+		outcome = cmp.Or(outcome, workflow.Error)
+	}
+	outcome = cmp.Or(outcome, successes[0])
+
+	if slices.Contains(failures, outcome) {
+		return &replay.Mock{Outcome: outcome, Error: readFailure(fields["error"])}, nil
+	}
+	if hasError || !slices.Contains(successes, outcome) {
+		all := strings.Join(slices.Concat(successes, failures), ", ")
+		message := fmt.Sprintf("the step's outcomes are %s, and an error goes only with the ones that fail", all)
+		return nil, []schema.Issue{{Path: "/outcome", Code: diag.UnknownOutcome, Message: message}}
+	}
+	output, hasOutput := fields["output"]
+	if !hasOutput {
+		output = map[string]any{}
+	}
+	return &replay.Mock{Outcome: outcome, Output: output}, under("/output", checkOutput(program, step, output))
+}
+
+// mockableFailures returns the failures that come from outside the workflow.
+func mockableFailures(step *workflow.Step) []string {
+	if !step.Description().AsksPerson {
+		return []string{workflow.Error, workflow.InDoubt}
+	}
+	if step.Timeout != nil {
+		return []string{workflow.TimedOut}
+	}
+	return nil
+}
+
+func checkOutput(program *check.Program, step *workflow.Step, output any) []schema.Issue {
+	if step.Description().AsksPerson {
+		return step.ResumeSchema.Validate(step.ResumeSchema.Type.WithDefaults(output))
+	}
+	issues := program.Contracts[step].Output.Validate(output)
+	if len(issues) > 0 || step.OutputSchema == nil {
+		return issues
+	}
+	return step.OutputSchema.Validate(output)
+}
+
+// readFailure takes a mock's "error", which is a message, an object or absent.
+func readFailure(given any) *journal.Failure {
+	text, _ := given.(string)
+	fields, _ := given.(map[string]any)
+	code, _ := fields["code"].(string)
+	message, _ := fields["message"].(string)
+	failure := &journal.Failure{Code: cmp.Or(code, capability.CallFailed), Message: cmp.Or(message, text, "a mocked failure")}
+	if fields["data"] != nil {
+		failure.Data = value.Encode(fields["data"])
+	}
+	return failure
+}

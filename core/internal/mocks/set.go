@@ -1,0 +1,92 @@
+// Package mocks holds the results that stand in for a workflow's calls and interrupts
+// in draft.test. They are given by the caller, and held to the real schemas, or else taken from an earlier run.
+package mocks
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/replay"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// Set is the mocks of one test, and the results of the run that it replays. It is not safe for concurrent use.
+type Set struct {
+	// Program is the workflow to rehearse. In it, each mocked subworkflow has become a call.
+	Program *check.Program
+
+	// given is keyed by a step's id or address, and replayed by address.
+	given    map[string]*series
+	replayed map[string]*series
+}
+
+// series gives its results in turn, and then the last one again and again.
+type series struct {
+	results []*replay.Mock
+	// use names the capability that gave replayed results. It is empty for an interrupt.
+	use string
+}
+
+func (s *series) next() *replay.Mock {
+	result := s.results[0]
+	if len(s.results) > 1 {
+		s.results = s.results[1:]
+	}
+	return result
+}
+
+// isOf reports whether the replayed results are those of the same capability, on any source. Use is nil for an interrupt.
+func (s *series) isOf(use *check.Contract) bool {
+	if use == nil {
+		return s.use == ""
+	}
+	return strings.HasSuffix(s.use, "."+use.Name)
+}
+
+func (s *series) endsInDoubt() bool {
+	return s.results[len(s.results)-1].Outcome == workflow.InDoubt
+}
+
+// Next is a replay.Mocker. A mock for the address goes before one for the id, and both go before the earlier run.
+func (set *Set) Next(address string, step *workflow.Step, use *check.Contract) *replay.Mock {
+	if given := cmp.Or(set.given[address], set.given[step.ID]); given != nil {
+		return given.next()
+	}
+	if replayed := set.replayed[address]; replayed != nil && replayed.isOf(use) {
+		return replayed.next()
+	}
+	return nil
+}
+
+// Replay adds one attempt of an earlier run. Whatever follows an attempt in doubt takes its place.
+func (set *Set) Replay(attempt replay.Traced) {
+	mock := mockOf(attempt)
+	if mock == nil {
+		return
+	}
+	earlier := set.replayed[attempt.Step]
+	if earlier == nil || earlier.endsInDoubt() {
+		earlier = &series{use: attempt.Use}
+		set.replayed[attempt.Step] = earlier
+	}
+	earlier.results = append(earlier.results, mock)
+}
+
+// mockOf returns nil for an attempt that says nothing of its source: one that was cut short, or never sent.
+func mockOf(attempt replay.Traced) *replay.Mock {
+	output, _ := value.Decode(attempt.Output)
+	event := attempt.Event
+	if callSucceeded := attempt.Caused && event.Kind == journal.Returned && event.Error == nil; callSucceeded {
+		return &replay.Mock{Outcome: event.Outcome, Output: output} // Its step's "set" may have failed afterwards.
+	}
+	if attempt.Error != nil {
+		switch attempt.Error.Code {
+		case journal.CodeCancelled, journal.CodeCrashed, journal.CodeInvalidInput, journal.CodeExpression:
+			return nil
+		}
+	}
+	return &replay.Mock{Outcome: attempt.Outcome, Output: output, Error: attempt.Error}
+}
