@@ -16,8 +16,9 @@ import (
 	"github.com/wf/wf/core/internal/attention"
 	"github.com/wf/wf/core/internal/calllog"
 	"github.com/wf/wf/core/internal/contracts"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/driver"
 	"github.com/wf/wf/core/internal/inputs"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/trigger"
 	"github.com/wf/wf/core/internal/value"
@@ -36,7 +37,8 @@ type WorkflowApi struct {
 
 	decoder   inputs.Decoder
 	library   *contracts.Library
-	engine    *engine.Engine
+	driver    *driver.Driver
+	journals  replay.Reader
 	admitter  *admit.Admitter
 	triggers  *trigger.Service
 	attention *attention.Finder
@@ -92,10 +94,13 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Shapes:    a.store.Cache,
 		MaxSteps:  a.limits.MaxWorkflowSteps,
 	}
-	a.engine = engine.New(engine.Config{
+	h := &host{catalog: a.catalog, library: a.library, log: a.log}
+	a.journals = replay.Reader{Journal: a.store.Journal, Programs: h}
+	a.driver = driver.New(driver.Config{
 		Store:     a.store,
-		Host:      &host{catalog: a.catalog, library: a.library, log: a.log},
-		Limits:    a.limits.forEngine(),
+		Programs:  h,
+		Sources:   h,
+		Limits:    a.limits.forDriver(),
 		Serve:     opts.Background,
 		Retention: opts.Retention,
 		Logger:    a.log,
@@ -103,12 +108,13 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Alert:     alerts.ForRun,
 	})
 	a.admitter = &admit.Admitter{
-		Store:   a.store,
-		Library: a.library,
-		Engine:  a.engine,
-		Decoder: a.decoder,
-		Live:    lister(a.catalog, Live),
-		Known:   lister(a.catalog, Known),
+		Store:    a.store,
+		Library:  a.library,
+		Driver:   a.driver,
+		Journals: a.journals,
+		Decoder:  a.decoder,
+		Live:     lister(a.catalog, Live),
+		Known:    lister(a.catalog, Known),
 	}
 	a.triggers = &trigger.Service{
 		Store:    a.store,
@@ -165,7 +171,7 @@ func (a *WorkflowApi) Invoke(
 func (a *WorkflowApi) Close(ctx context.Context) error {
 	a.stopChores()
 	a.chores.Wait()
-	if err := a.engine.Close(ctx); err != nil {
+	if err := a.driver.Close(ctx); err != nil {
 		return err
 	}
 	if err := a.underWay.Acquire(ctx, allOperations); err != nil {

@@ -9,7 +9,8 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/calllog"
 	"github.com/wf/wf/core/internal/check"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/driver"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
@@ -51,7 +52,7 @@ func (a *WorkflowApi) callCapability(ctx context.Context, r callRequest) (callRe
 	}
 
 	began := time.Now()
-	event := callOnce(ctx, a.engine, contract, input)
+	event := callOnce(ctx, a.driver, contract, input)
 	call := calllog.Call{
 		Source: contract.Source,
 		Input:  value.Encode(input),
@@ -71,24 +72,24 @@ func (a *WorkflowApi) callCapability(ctx context.Context, r callRequest) (callRe
 }
 
 // callOnce calls a capability, or evaluates a recipe, without retries and outside any run.
-func callOnce(ctx context.Context, e *engine.Engine, contract *check.Contract, input any) engine.Event {
+func callOnce(ctx context.Context, d *driver.Driver, contract *check.Contract, input any) journal.Event {
 	if contract.Recipe == nil {
 		call := capability.Call{Capability: contract.Name, Input: value.Encode(input), Form: contract.Form}
-		return e.Call(ctx, contract.Source, contract, call, engine.DefaultTimeout)
+		return d.Call(ctx, contract, call)
 	}
-	output, failure := e.Evaluate(ctx, contract.Recipe, input)
+	output, failure := d.RunRecipe(ctx, contract.Recipe, input)
 	if failure != nil {
-		return engine.Event{Error: failure}
+		return journal.Event{Error: failure}
 	}
-	return engine.Event{Outcome: workflow.OK, Output: value.Encode(output)}
+	return journal.Event{Outcome: workflow.OK, Output: value.Encode(output)}
 }
 
 // outcomeOfCall returns the outcome that a step would have for the same call.
-func outcomeOfCall(event engine.Event, contract *check.Contract) string {
+func outcomeOfCall(event journal.Event, contract *check.Contract) string {
 	if event.Error == nil {
 		return event.Outcome
 	}
-	if event.Fate == engine.Unanswered && !contract.Idempotent {
+	if event.Delivery == journal.Unanswered && !contract.Idempotent {
 		return workflow.InDoubt
 	}
 	return workflow.Error

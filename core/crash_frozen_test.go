@@ -9,8 +9,8 @@ import (
 	"testing/synctest"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/pgtest"
 	"github.com/wf/wf/store"
-	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 // TestEveryFrozenStoreStillWorks opens the stores that earlier versions wrote. They

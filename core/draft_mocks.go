@@ -8,10 +8,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/engine"
 	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/mocks"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
@@ -32,12 +34,12 @@ type testRequest struct {
 }
 
 type testReply struct {
-	Draft      string             `json:"draft"`
-	Valid      bool               `json:"valid"`
-	Status     record.Status      `json:"status,omitzero"`
-	Output     jsontext.Value     `json:"output,omitzero"`
-	Error      *engine.Failure    `json:"error,omitzero"`
-	Interrupts []engine.Interrupt `json:"interrupts"`
+	Draft      string              `json:"draft"`
+	Valid      bool                `json:"valid"`
+	Status     record.Status       `json:"status,omitzero"`
+	Output     jsontext.Value      `json:"output,omitzero"`
+	Error      *journal.Failure    `json:"error,omitzero"`
+	Interrupts []machine.Interrupt `json:"interrupts"`
 	// Path has the addresses of the steps that ran, in order.
 	Path       []string `json:"path"`
 	TraceCount int      `json:"trace_count"`
@@ -72,7 +74,7 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 	if err != nil {
 		return testReply{}, err
 	}
-	var replayed engine.Start
+	var replayed journal.Start
 	if r.Replay != "" {
 		replayed, err = a.replayInto(ctx, set, r.Replay)
 		if err != nil {
@@ -89,8 +91,13 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 		return testReply{}, err
 	}
 
-	start := engine.Start{Input: value.Encode(input), State: replayed.State}
-	result, err := a.engine.Rehearse(ctx, set.Program, start, set.Next)
+	rehearsal := replay.Rehearsal{
+		Program:   set.Program,
+		Start:     a.driver.WithRules(journal.Start{Input: value.Encode(input), State: replayed.State}),
+		Mock:      set.Next,
+		CallLocal: a.driver.CallLocal,
+	}
+	result, err := rehearsal.Run(ctx)
 	if err != nil {
 		return testReply{}, err
 	}
@@ -100,30 +107,30 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 }
 
 // replayInto gives the mocks an earlier run's results, and returns what that run started with.
-func (a *WorkflowApi) replayInto(ctx context.Context, set *mocks.Set, id string) (engine.Start, error) {
+func (a *WorkflowApi) replayInto(ctx context.Context, set *mocks.Set, id string) (journal.Start, error) {
 	run, err := lookup.Run(ctx, a.store.Runs, id)
 	if err != nil {
-		return engine.Start{}, err
+		return journal.Start{}, err
 	}
 	_, err = lookup.Artifact(ctx, a.library, run.Artifact)
 	if feature.IsMissing(err) {
-		return engine.Start{}, err
+		return journal.Start{}, err
 	}
 	if err != nil {
-		return engine.Start{}, diag.Errorf(diag.NotFound, "the run %s can't be replayed: %v", id, err)
+		return journal.Start{}, diag.Errorf(diag.NotFound, "the run %s can't be replayed: %v", id, err)
 	}
-	err = a.engine.WholeTrace(ctx, run, 0, func(item engine.Traced) bool {
+	err = a.journals.WholeTrace(ctx, run, 0, func(item replay.Traced) bool {
 		set.Replay(item)
 		return true
 	})
 	if err != nil {
-		return engine.Start{}, err
+		return journal.Start{}, err
 	}
-	return a.engine.StartOf(ctx, id)
+	return a.journals.StartOf(ctx, run)
 }
 
-func (out *testReply) showResult(result engine.Rehearsal, full bool) {
-	out.Status = result.Status
+func (out *testReply) showResult(result replay.Rehearsed, full bool) {
+	out.Status = record.Status(result.Status)
 	out.TraceCount = len(result.Trace)
 	out.Output = out.Bound("/output", result.Output, full)
 	out.Error = out.BoundFailure("/error", result.Error, full)
@@ -133,7 +140,7 @@ func (out *testReply) showResult(result engine.Rehearsal, full bool) {
 		if full || i < maxPathShown {
 			out.Path = append(out.Path, item.Step)
 		}
-		callFits := len(out.Calls) < maxCallsShown && inputBytes < engine.MaxShown
+		callFits := len(out.Calls) < maxCallsShown && inputBytes < journal.MaxShown
 		if item.Use != "" && (full || callFits) {
 			out.addCall(testCall{Step: item.Step, Use: item.Use, Input: item.Input}, item.Omitted)
 			inputBytes += len(item.Input)
@@ -142,7 +149,7 @@ func (out *testReply) showResult(result engine.Rehearsal, full bool) {
 }
 
 // addCall shows a call. If the trace has left out its input, the reply says so.
-func (out *testReply) addCall(call testCall, omitted []engine.Omission) {
+func (out *testReply) addCall(call testCall, omitted []journal.Omission) {
 	for _, omission := range omitted {
 		if omission.Path == "/input" {
 			omission.Path = "/calls/" + strconv.Itoa(len(out.Calls)) + "/input"
@@ -152,13 +159,13 @@ func (out *testReply) addCall(call testCall, omitted []engine.Omission) {
 	out.Calls = append(out.Calls, call)
 }
 
-func (out *testReply) suggestNext(result engine.Rehearsal, r testRequest) {
+func (out *testReply) suggestNext(result replay.Rehearsed, r testRequest) {
 	switch {
-	case result.Status == record.Completed:
+	case result.Status == machine.Completed:
 		suggestPublish(&out.Advice, r.ID)
 	case result.Error == nil:
 		out.Suggest("draft.test", r.withMockFor(result.Interrupts[0].Step), "test what follows the interrupt")
-	case result.Error.Code == engine.CodeMockMissing:
+	case result.Error.Code == journal.CodeMockMissing:
 		out.Suggest("draft.test", r.withMockFor(result.Error.Step), "test on")
 	default:
 		out.Suggest("draft.inspect", reply.Params{"id": r.ID}, "see the step that failed")

@@ -19,9 +19,9 @@ import (
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/docs"
+	"github.com/wf/wf/internal/pgtest"
 	"github.com/wf/wf/sources"
 	"github.com/wf/wf/store"
-	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(pgtest.Closing(m)) }

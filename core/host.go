@@ -9,11 +9,11 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/contracts"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/record"
 )
 
-// host gives the engine the artifacts and the sources. Every call of a run goes out through it.
+// host gives the driver the artifacts and the sources. Every call of a run goes out through it.
 type host struct {
 	catalog Catalog
 	library *contracts.Library
@@ -30,16 +30,16 @@ func (h *host) Program(ctx context.Context, ref record.ArtifactRef) (*check.Prog
 }
 
 // Contract returns a pinned capability as the concrete source has it now.
-func (h *host) Contract(ctx context.Context, source string, pinned *check.Contract) (*check.Contract, *engine.Failure) {
+func (h *host) Contract(ctx context.Context, source string, pinned *check.Contract) (*check.Contract, *journal.Failure) {
 	offer, err := h.library.Offer(ctx, source, h.library.Cached)
 	if err != nil {
 		problem := contracts.Unreachable(err, "")
-		return nil, &engine.Failure{Code: problem.Code, Message: problem.Message}
+		return nil, &journal.Failure{Code: problem.Code, Message: problem.Message}
 	}
 	item := offer.Item(pinned.Name)
 	if item == nil {
 		message := fmt.Sprintf("%s no longer has the capability %q", source, pinned.Name)
-		return nil, &engine.Failure{Code: diag.CapabilityMissing, Message: message}
+		return nil, &journal.Failure{Code: diag.CapabilityMissing, Message: message}
 	}
 	return item.Contract(pinned.Form).Contract, nil
 }

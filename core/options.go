@@ -6,7 +6,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/driver"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/record"
 )
 
@@ -65,9 +66,9 @@ func (l Limits) WithDefaults() Limits {
 	}
 }
 
-func (l Limits) forEngine() engine.Bounds {
-	return engine.Bounds{
-		Run: engine.Limits{
+func (l Limits) forDriver() driver.Limits {
+	return driver.Limits{
+		Run: journal.Limits{
 			ValueBytes: l.MaxValueBytes,
 			Depth:      l.MaxDepth,
 			Steps:      l.MaxRunSteps,

@@ -10,8 +10,8 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/contracts"
-	"github.com/wf/wf/core/internal/engine"
 	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
@@ -286,7 +286,7 @@ func checkStoredState(ctx context.Context, deployments record.Deployments, id st
 	if err != nil && !errors.Is(err, record.ErrNotFound) {
 		return err
 	}
-	problems := engine.CheckStored(valid.Program, state)
+	problems := machine.CheckStored(valid.Program, state)
 	if len(problems) == 0 {
 		return nil
 	}

@@ -61,7 +61,7 @@ func waitDuration(seconds float64) time.Duration {
 func (a *WorkflowApi) awaitRun(
 	ctx context.Context, id string, wait time.Duration, view reply.View,
 ) (reply.RunSummary, error) {
-	run, err := a.engine.Wait(ctx, id, wait)
+	run, err := a.driver.Wait(ctx, id, wait)
 	if errors.Is(err, record.ErrNotFound) {
 		return reply.RunSummary{}, lookup.RunNotFound(ctx, a.store.Runs, id)
 	}

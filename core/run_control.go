@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/engine"
 	"github.com/wf/wf/core/internal/inputs"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
@@ -45,7 +47,7 @@ func (a *WorkflowApi) resumeRun(ctx context.Context, r resumeRequest) (reply.Run
 	if problems := a.library.Judge(ctx, artifact, run.Bindings, lister(a.catalog, Live)); diag.HasErrors(problems) {
 		return reply.RunSummary{}, resumeBlocked(problems)
 	}
-	if err := a.engine.Request(ctx, run.ID, answer); err != nil {
+	if err := a.driver.Request(ctx, run, answer); err != nil {
 		return reply.RunSummary{}, err
 	}
 	return a.awaitRun(ctx, run.ID, r.wait(), r.view())
@@ -60,30 +62,30 @@ func resumeBlocked(problems []diag.Diagnostic) error {
 
 // checkAnswer checks the caller's role, the outcome and the payload against the
 // interrupt that they answer. It returns the event that resumes the run.
-func (r resumeRequest) checkAnswer(run record.Run, caller Principal, decoder inputs.Decoder) (engine.Event, error) {
+func (r resumeRequest) checkAnswer(run record.Run, caller Principal, decoder inputs.Decoder) (journal.Event, error) {
 	interrupt, err := findOpenInterrupt(run, r.Interrupt)
 	if err != nil {
-		return engine.Event{}, err
+		return journal.Event{}, err
 	}
 	if needed := RoleNamed(interrupt.Role); caller.Role < needed {
-		return engine.Event{}, forbidden("answering "+interrupt.Step, needed, caller)
+		return journal.Event{}, forbidden("answering "+interrupt.Step, needed, caller)
 	}
 	wanted, _ := schema.Parse(interrupt.ResumeSchema) // wf wrote it, from a schema that had passed the check.
 	given, err := decoder.Decode(r.Payload, wanted)
 	if err != nil {
-		return engine.Event{}, err
+		return journal.Event{}, err
 	}
-	nearMisses := wanted.Type.Slips(given)
+	nearMisses := wanted.Type.NearMisses(given)
 	outcome, payload, err := interrupt.CheckAnswer(r.Outcome, given)
 	if err != nil {
-		return engine.Event{}, err
+		return journal.Event{}, err
 	}
 	// A call in doubt is answered with the call's own output, whose keys the caller didn't choose.
-	if len(nearMisses) > 0 && interrupt.Kind == engine.KindStep {
-		return engine.Event{}, schema.Refusal("the payload doesn't fit resume_schema", "/payload", nearMisses)
+	if len(nearMisses) > 0 && interrupt.Kind == machine.KindStep {
+		return journal.Event{}, schema.Refusal("the payload doesn't fit resume_schema", "/payload", nearMisses)
 	}
-	return engine.Event{
-		Kind:    engine.Resumed,
+	return journal.Event{
+		Kind:    journal.Resumed,
 		Step:    interrupt.ID,
 		Outcome: outcome,
 		Output:  value.Encode(payload),
@@ -92,8 +94,8 @@ func (r resumeRequest) checkAnswer(run record.Run, caller Principal, decoder inp
 }
 
 // findOpenInterrupt returns the run's open interrupt of that id. The id may be empty if only one is open.
-func findOpenInterrupt(run record.Run, id string) (*engine.Interrupt, error) {
-	detail, err := engine.DetailOf(run)
+func findOpenInterrupt(run record.Run, id string) (*machine.Interrupt, error) {
+	detail, err := replay.DetailOf(run)
 	if err != nil {
 		return nil, err
 	}
@@ -107,14 +109,14 @@ func findOpenInterrupt(run record.Run, id string) (*engine.Interrupt, error) {
 	if id == "" {
 		return nil, diag.Errorf(diag.InvalidParams, "several interrupts are open, so name one: %s", nameInterrupts(open))
 	}
-	i := slices.IndexFunc(open, func(interrupt engine.Interrupt) bool { return interrupt.ID == id })
+	i := slices.IndexFunc(open, func(interrupt machine.Interrupt) bool { return interrupt.ID == id })
 	if i < 0 {
 		return nil, diag.Errorf(diag.Conflict, "the interrupt %q is not open; open now: %s", id, nameInterrupts(open))
 	}
 	return &open[i], nil
 }
 
-func nameInterrupts(open []engine.Interrupt) string {
+func nameInterrupts(open []machine.Interrupt) string {
 	var names []string
 	for _, interrupt := range open[:min(len(open), maxInterruptsNamed)] {
 		names = append(names, interrupt.ID+" ("+interrupt.Step+")")
@@ -131,7 +133,7 @@ func (a *WorkflowApi) cancelRun(ctx context.Context, r byID) (reply.RunSummary, 
 	if run.Status == record.Cancelled {
 		return reply.Summarize(run, reply.View{})
 	}
-	refusal := a.engine.Request(ctx, run.ID, engine.Event{Kind: engine.Cancelled, By: PrincipalOf(ctx).Name})
+	refusal := a.driver.Request(ctx, run, journal.Event{Kind: journal.Cancelled, By: PrincipalOf(ctx).Name})
 	summary, err := a.awaitRun(ctx, run.ID, 0, reply.View{})
 	// The request is refused if another cancel came first, but the caller has what they asked for.
 	if err == nil && summary.Status == string(record.Cancelled) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/admit"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
@@ -85,24 +85,24 @@ func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.
 }
 
 // recall returns the old run's input, and those of its results that this caller may reuse.
-func (a *WorkflowApi) recall(ctx context.Context, old record.Run, fromStep string) (engine.Start, error) {
+func (a *WorkflowApi) recall(ctx context.Context, old record.Run, fromStep string) (journal.Start, error) {
 	artifact, err := lookup.Artifact(ctx, a.library, old.Artifact)
 	if err != nil {
-		return engine.Start{}, err
+		return journal.Start{}, err
 	}
-	recalled, beganStep, err := a.engine.Recall(ctx, old, fromStep)
+	recalled, beganStep, err := a.journals.Recall(ctx, old, fromStep)
 	if err != nil {
-		return engine.Start{}, err
+		return journal.Start{}, err
 	}
 	steps := artifact.Program.ByID
 	isKnownStep := beganStep || steps[fromStep] != nil
 	if fromStep != "" && !isKnownStep {
 		hint := diag.Hint(fromStep, value.Keys(steps))
-		return engine.Start{}, diag.Errorf(diag.InvalidParams, "the run has no step %q%s", fromStep, hint)
+		return journal.Start{}, diag.Errorf(diag.InvalidParams, "the run has no step %q%s", fromStep, hint)
 	}
 	// An answer that the caller may not give is asked for again. Otherwise one approval would serve for ever.
 	role := PrincipalOf(ctx).Role
-	maps.DeleteFunc(recalled.Past, func(_ string, past engine.Deed) bool { return RoleNamed(past.Role) > role })
+	maps.DeleteFunc(recalled.Past, func(_ string, past journal.PastStep) bool { return RoleNamed(past.Role) > role })
 	return recalled, nil
 }
 

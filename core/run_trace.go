@@ -10,8 +10,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
@@ -30,14 +32,14 @@ type traceRequest struct {
 }
 
 // selects reports whether an item passes the request's filters.
-func (r traceRequest) selects(item engine.Traced) bool {
+func (r traceRequest) selects(item replay.Traced) bool {
 	if r.Outcome != "" && item.Outcome != r.Outcome {
 		return false
 	}
 	if r.Step == "" {
 		return true
 	}
-	return item.Step == r.Step || engine.StepOf(item.Step) == r.Step
+	return item.Step == r.Step || machine.StepOf(item.Step) == r.Step
 }
 
 // paramsFrom returns the parameters that go on reading at an item, with the same filters.
@@ -63,20 +65,20 @@ type traceReply struct {
 }
 
 type traceItem struct {
-	Seq             int             `json:"seq"`
-	Step            string          `json:"step"`
-	Use             string          `json:"use,omitzero"`
-	Attempt         int             `json:"attempt"`
-	Input           jsontext.Value  `json:"input,omitzero"`
-	Outcome         string          `json:"outcome"`
-	Next            string          `json:"next,omitzero"`
-	Output          jsontext.Value  `json:"output,omitzero"`
-	Error           *engine.Failure `json:"error,omitzero"`
-	StartedAt       string          `json:"started_at"`
-	DurationMS      float64         `json:"duration_ms"`
-	SessionReopened bool            `json:"session_reopened,omitzero"`
-	Copied          bool            `json:"copied,omitzero"`
-	By              string          `json:"by,omitzero"`
+	Seq             int              `json:"seq"`
+	Step            string           `json:"step"`
+	Use             string           `json:"use,omitzero"`
+	Attempt         int              `json:"attempt"`
+	Input           jsontext.Value   `json:"input,omitzero"`
+	Outcome         string           `json:"outcome"`
+	Next            string           `json:"next,omitzero"`
+	Output          jsontext.Value   `json:"output,omitzero"`
+	Error           *journal.Failure `json:"error,omitzero"`
+	StartedAt       string           `json:"started_at"`
+	DurationMS      float64          `json:"duration_ms"`
+	SessionReopened bool             `json:"session_reopened,omitzero"`
+	Copied          bool             `json:"copied,omitzero"`
+	By              string           `json:"by,omitzero"`
 }
 
 func (a *WorkflowApi) traceRun(ctx context.Context, r traceRequest) (traceReply, error) {
@@ -85,10 +87,10 @@ func (a *WorkflowApi) traceRun(ctx context.Context, r traceRequest) (traceReply,
 		return traceReply{}, err
 	}
 	if r.Tally {
-		return tallyRun(ctx, a.engine, run, r)
+		return tallyRun(ctx, a.journals, run, r)
 	}
 	page := newTracePage(run, r)
-	if err := a.engine.Trace(ctx, r.ID, r.From, page.add); err != nil {
+	if err := a.journals.Trace(ctx, run, r.From, page.add); err != nil {
 		return traceReply{}, err
 	}
 	needsReplay := r.Full && page.lacksValues
@@ -98,7 +100,7 @@ func (a *WorkflowApi) traceRun(ctx context.Context, r traceRequest) (traceReply,
 
 	// The journal doesn't hold large inputs. Replaying the run from its start works them out.
 	page = newTracePage(run, r)
-	err = a.engine.WholeTrace(ctx, run, r.From, page.add)
+	err = a.journals.WholeTrace(ctx, run, r.From, page.add)
 	if errors.Is(err, record.ErrNotFound) {
 		return traceReply{}, diag.Errorf(diag.NotFound,
 			"large inputs are worked out from the workflow, and %s version %d has been deleted",
@@ -110,27 +112,27 @@ func (a *WorkflowApi) traceRun(ctx context.Context, r traceRequest) (traceReply,
 	return page.finish()
 }
 
-func tallyRun(ctx context.Context, e *engine.Engine, run record.Run, r traceRequest) (traceReply, error) {
+func tallyRun(ctx context.Context, journals replay.Reader, run record.Run, r traceRequest) (traceReply, error) {
 	selectsPage := r.From != 0 || r.Limit != 0
 	filters := r.Step != "" || r.Outcome != ""
 	if selectsPage || filters {
 		return traceReply{}, diag.Errorf(diag.InvalidParams,
 			"a tally is of the whole run, so it takes no from, limit, step or outcome")
 	}
-	input, tallies, err := e.Tallies(ctx, run)
+	tally, err := journals.Tally(ctx, run)
 	if err != nil {
 		return traceReply{}, err
 	}
-	steps, err := reply.Marshal(tallies)
+	steps, err := reply.Marshal(tally.Steps)
 	if err != nil {
 		return traceReply{}, err
 	}
 	var out traceReply
-	for _, tally := range tallies {
-		out.TraceCount += tally.Count
+	for _, step := range tally.Steps {
+		out.TraceCount += step.Count
 	}
 	out.Steps = out.Bound("/steps", steps, r.Full)
-	out.Input = out.Bound("/input", input, r.Full)
+	out.Input = out.Bound("/input", tally.Input, r.Full)
 	return out, nil
 }
 
@@ -157,7 +159,7 @@ func newTracePage(run record.Run, r traceRequest) *tracePage {
 }
 
 // add takes the trace's next item, and reports whether the page wants more.
-func (p *tracePage) add(traced engine.Traced) bool {
+func (p *tracePage) add(traced replay.Traced) bool {
 	if !p.request.selects(traced) {
 		p.next = traced.Seq + 1
 		return true
@@ -189,7 +191,7 @@ func (p *tracePage) finish() (traceReply, error) {
 }
 
 // newTraceItem returns the item for a place in the reply, and the values that it leaves out.
-func newTraceItem(traced engine.Traced, path string, full bool) (traceItem, []engine.Omission) {
+func newTraceItem(traced replay.Traced, path string, full bool) (traceItem, []journal.Omission) {
 	took := time.Duration(traced.Event.At-traced.Started) * time.Microsecond
 	item := traceItem{
 		Seq:        traced.Seq,

@@ -18,10 +18,10 @@ func TestRunsStopAtTheirLimits(t *testing.T) {
 	small := core.Limits{MaxValueBytes: 4000, MaxRunSteps: 3000, MaxDepth: 20}
 	const list, merged = `"state_schema": {"properties": {"v": {"reducer": "append", "default": [0]}}}, `, `"state_schema": {"properties": {"v": {"reducer": "merge"}}}, `
 	stepsCases(t, []stepsCase{
-		{name: "an endless loop", limits: small, flow: stepsLoop(`"value": 1`), failure: "too_large at a#1501: the run is past max_run_steps (3000)"},
-		{name: "that no route catches", limits: small, failure: "too_large at e[0].again#1500: the run is past max_run_steps",
+		{name: "an endless loop", limits: small, flow: stepsLoop(`"value": 1`), failure: "too_large at a#1501: the run exceeds max_run_steps (3000)"},
+		{name: "that no route catches", limits: small, failure: "too_large at e[0].again#1500: the run exceeds max_run_steps",
 			flow: `"steps": [{"id": "e", "foreach": [1, 2], "on_error": "continue", "next": {"error": "$end"}, ` + stepsLoop(`"value": 1`) + `}]`},
-		{name: "a fan-out too wide to begin", limits: small, failure: "too_large at e[3].f: the run is past max_run_steps",
+		{name: "a fan-out too wide to begin", limits: small, failure: "too_large at e[3].f: the run exceeds max_run_steps",
 			flow: `"steps": [{"id": "e", "foreach": "${lists.range(700)}", "concurrency": 700, "steps": [
 				{"id": "f", "foreach": "${lists.range(700)}", "concurrency": 700, "steps": [{"id": "v", "value": 1}]}]}]`},
 		{name: "a runaway expression", limits: core.Limits{MaxExpressionCost: 10_000},
@@ -29,11 +29,11 @@ func TestRunsStopAtTheirLimits(t *testing.T) {
 			failure: "too_large at a: in ${lists.range(999).map(x, lists.range(999).map(y, y))}: the expression is past the limit max_expression_cost (10000)"},
 		{name: "a doubling text", limits: small, flow: stepsLoop(`"value": "x${steps.?a}${steps.?a}"`), failure: "too_large at a#12: the text is past the limit max_value_bytes (4000)"},
 		{name: "a doubling list", limits: small, flow: stepsLoop(`"value": [1, "${steps.?a}", "${steps.?a}"]`),
-			failure: "too_large at a#10: the value of /steps/0/value is past max_value_bytes (4000)"},
+			failure: "too_large at a#10: the value of /steps/0/value exceeds max_value_bytes (4000)"},
 		{name: "a deepening value", limits: small, flow: stepsLoop(`"value": ["${steps.?a}"]`),
-			failure: "too_large at a#21: the value of /steps/0/value is nested past max_depth (20)"},
-		{name: "a doubling state", limits: small, flow: list + stepsLoop(`"set": {"v": "${state.v}"}`), failure: "too_large at a#11: state.v is past max_value_bytes (4000)"},
-		{name: "a doubling state in a branch", limits: small, failure: "too_large at p.b.a#11: state.v is past max_value_bytes",
+			failure: "too_large at a#21: the value of /steps/0/value is nested deeper than max_depth (20)"},
+		{name: "a doubling state", limits: small, flow: list + stepsLoop(`"set": {"v": "${state.v}"}`), failure: "too_large at a#11: state.v exceeds max_value_bytes (4000)"},
+		{name: "a doubling state in a branch", limits: small, failure: "too_large at p.b.a#11: state.v exceeds max_value_bytes",
 			flow: list + `"steps": [{"id": "p", "parallel": {"b": {` + stepsLoop(`"set": {"v": "${state.v}"}`) + `}}}]`},
 		{name: "a refused write takes no room", limits: small, output: `1024`, flow: list + `"output": "${size(state.v)}",
 			"steps": [{"id": "e", "foreach": "${lists.range(20)}", "on_error": "continue", "steps": [{"id": "a", "set": {"v": "${state.v}"}}]}]`},
@@ -41,8 +41,8 @@ func TestRunsStopAtTheirLimits(t *testing.T) {
 			flow: merged + `"output": "${state.v}", "steps": [{"id": "e", "foreach": "${lists.range(700)}", "steps": [{"id": "a", "set": {"v": {"k": "${item}"}}}]}]`},
 		{name: "a foreach stops once its output can't fit", limits: small, input: `{"text": "` + strings.Repeat("x", 2500) + `"}`, trace: "e[0].a e[1].a e=error",
 			flow:    `"steps": [{"id": "e", "foreach": [1, 2, 3, 4], "steps": [{"id": "a", "use": "t.act", "input": {"value": "${input.text}"}}]}]`,
-			failure: "too_large at e: the output of e is past max_value_bytes (4000)"},
-		{name: "a long journal", limits: core.Limits{MaxRunBytes: 20_000}, flow: stepsLoop(`"use": "t.act"`), failure: "too_large at : the run's journal is past max_run_bytes (20000)"},
+			failure: "too_large at e: the output of e exceeds max_value_bytes (4000)"},
+		{name: "a long journal", limits: core.Limits{MaxRunBytes: 20_000}, flow: stepsLoop(`"use": "t.act"`), failure: "too_large at : the run's journal exceeds max_run_bytes (20000)"},
 	})
 }
 
@@ -66,7 +66,7 @@ func TestRequestsStopAtTheirLimits(t *testing.T) {
 
 		source.offer(tool{name: "big", do: answer(string(encode(text(5000))))})
 		run := h.run(`{"name": "w", "steps": [{"id": "a", "use": "t.big", "retry": {}}]}`, `{}`).is("/trace_count", "1")
-		stepsFailed(run, "too_large at a: the output is past max_value_bytes (4000)")
+		stepsFailed(run, "too_large at a: the output exceeds max_value_bytes (4000)")
 	})
 }
 
@@ -75,7 +75,7 @@ func TestPersistedStateCountsTowardsItsLimit(t *testing.T) {
 	stepsTest(t, core.Limits{MaxValueBytes: 4000}, func(_ *testing.T, h *host, _ *goSource) {
 		input := `{"text": "` + strings.Repeat("x", 2500) + `"}`
 		h.run(flow, input).is("/status", `"completed"`)
-		stepsFailed(h.run(flow, input), "too_large at a: state.log is past max_value_bytes")
+		stepsFailed(h.run(flow, input), "too_large at a: state.log exceeds max_value_bytes")
 	})
 }
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/pgtest"
 	"github.com/wf/wf/store"
-	"github.com/wf/wf/store/testdata/pgtest"
 )
 
 // With WF_TEST_STORE=postgres and -count=1, this package's tests run on PostgreSQL.

@@ -38,15 +38,15 @@ func TestTorture(t *testing.T) {
 // TestTortureCatchesAServerThatWritesNoIntents shows that the torture test can fail.
 func TestTortureCatchesAServerThatWritesNoIntents(t *testing.T) {
 	t.Parallel()
-	const intent = "latest.Sent = append(latest.Sent, Intent{call.Address, idempotent})"
-	original := filepath.Join(harness.Root(t), "core", "internal", "engine", "calls.go")
+	const intent = "latest.Sent = append(latest.Sent, intent)"
+	original := filepath.Join(harness.Root(t), "core", "internal", "driver", "work.go")
 	source, err := os.ReadFile(original)
 	if err != nil || strings.Count(string(source), intent) != 1 {
 		t.Fatalf("%s no longer notes an intent with %s (%v)", original, intent, err)
 	}
 	p := harness.New(t, `{"version": 1}`)
-	p.Write("calls.go", strings.Replace(string(source), intent, "", 1))
-	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{original: filepath.Join(p.Dir, "calls.go")}})
+	p.Write("work.go", strings.Replace(string(source), intent, "", 1))
+	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{original: filepath.Join(p.Dir, "work.go")}})
 	p.Write("overlay.json", string(overlay))
 	mutant := harness.Variant(t, "./server/cmd/wf-rpc-server", "-overlay", filepath.Join(p.Dir, "overlay.json"))
 

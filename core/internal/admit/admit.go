@@ -8,8 +8,10 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/contracts"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/driver"
 	"github.com/wf/wf/core/internal/inputs"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
@@ -18,10 +20,11 @@ import (
 // Admitter starts runs. Set every exported field before its first use. It is
 // safe for concurrent use, and must not be copied.
 type Admitter struct {
-	Store   record.Store
-	Library *contracts.Library
-	Engine  *engine.Engine
-	Decoder inputs.Decoder
+	Store    record.Store
+	Library  *contracts.Library
+	Driver   *driver.Driver
+	Journals replay.Reader
+	Decoder  inputs.Decoder
 	// Live gives a source's listing, and connects if it must.
 	Live contracts.Lister
 	// Known reaches no source. It gives neither a listing nor an error for one that was never seen.
@@ -126,12 +129,13 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 	run.IfCurrent = ifCurrent
 	start := newStart(request, ready, input)
 	if rerun := request.Rerun; rerun != nil {
-		if err := rerun.Approve(a.Engine.Repeats(program, run, start)); err != nil {
+		repeated := replay.RepeatedEffects(program, run, a.Driver.WithRules(start))
+		if err := rerun.Approve(repeated); err != nil {
 			return Result{}, err
 		}
 	}
 
-	started, err := a.Engine.Start(ctx, run, program, start, request.Wait)
+	started, err := a.Driver.Start(ctx, run, program, start, request.Wait)
 	if errors.Is(err, record.ErrConflict) {
 		// Another request with the same key may have come first.
 		if first, err := a.FindRepeat(ctx, run.Deployment, request.Key); err != nil || first.Repeated {
@@ -158,7 +162,7 @@ func (a *Admitter) check(in Input, ready Readiness) (any, error) {
 	return input, nil
 }
 
-// newRun returns the row to create. The engine gives it its id, times and state.
+// newRun returns the row to create. The driver gives it its id, times and state.
 func newRun(request Request, deployment record.Deployment) record.Run {
 	run := record.Run{
 		Deployment: deployment.ID,
@@ -181,15 +185,15 @@ func newRun(request Request, deployment record.Deployment) record.Run {
 }
 
 // newStart returns what the first event of the run's journal holds.
-func newStart(request Request, ready Readiness, input any) engine.Start {
-	var start engine.Start
+func newStart(request Request, ready Readiness, input any) journal.Start {
+	var start journal.Start
 	if request.Rerun != nil {
 		start = request.Rerun.recalled
 		start.Confirmed = request.Rerun.Confirmed
 	}
 	isScheduled := request.Firing != nil && !request.Firing.DueAt.IsZero()
 	if isScheduled {
-		start.ScheduledAt = engine.TimeOf(request.Firing.DueAt)
+		start.ScheduledAt = journal.TimeOf(request.Firing.DueAt)
 	}
 	start.Input = value.Encode(input)
 	start.State = ready.State

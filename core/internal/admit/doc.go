@@ -1,6 +1,6 @@
 // Package admit is the one way to a new run. run.start, publish, run.rerun,
 // schedules, webhooks and alerts each fill in a [Request] and call
-// [Admitter.Start]. Nothing else asks the engine to create a run.
+// [Admitter.Start]. Nothing else asks the driver to create a run.
 //
 // Start takes these steps in order. Only the last one writes anything.
 //

@@ -7,7 +7,7 @@ import (
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/contracts"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
@@ -77,7 +77,7 @@ func (a *Admitter) Judge(ctx context.Context, deployment record.Deployment, list
 	if err != nil {
 		return Readiness{}, err
 	}
-	ready.Diagnostics = slices.Concat(engine.CheckStored(artifact.Program, ready.State), ready.Diagnostics)
+	ready.Diagnostics = slices.Concat(machine.CheckStored(artifact.Program, ready.State), ready.Diagnostics)
 	return ready, nil
 }
 

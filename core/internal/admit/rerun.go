@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/wf/wf/core/internal/engine"
-	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/record"
 )
 
@@ -28,11 +27,11 @@ type Rerun struct {
 	// addresses of the effects that the run is known to repeat. Its error is Start's.
 	Approve func(repeats []string) error
 
-	recalled engine.Start
+	recalled journal.Start
 }
 
-// NewRerun follows the chain of a run to its end. The argument recalled is what the engine's Recall gave for the run.
-func (a *Admitter) NewRerun(ctx context.Context, of record.Run, recalled engine.Start) (*Rerun, error) {
+// NewRerun follows the chain of a run to its end. The argument recalled is what replay's Recall gave for the run.
+func (a *Admitter) NewRerun(ctx context.Context, of record.Run, recalled journal.Start) (*Rerun, error) {
 	rerun := &Rerun{Of: of, Last: of, recalled: recalled}
 	for {
 		if rerun.Last.Status == record.Completed {
@@ -50,10 +49,7 @@ func (a *Admitter) NewRerun(ctx context.Context, of record.Run, recalled engine.
 	if rerun.Last.ID == of.ID {
 		return rerun, nil
 	}
-	if err := feature.Check("the rerun "+rerun.Last.ID, rerun.Last.Needs); err != nil {
-		return nil, err
-	}
-	later, _, err := a.Engine.Recall(ctx, rerun.Last, "")
+	later, _, err := a.Journals.Recall(ctx, rerun.Last, "")
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/internal/admit"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
@@ -53,7 +53,7 @@ func encodeRunAlert(run record.Run) ([]byte, error) {
 		return nil, err
 	}
 	if summary.Error != nil {
-		summary.Error.Message = value.Preview([]byte(summary.Error.Message), engine.MaxShown)
+		summary.Error.Message = value.Preview([]byte(summary.Error.Message), journal.MaxShown)
 	}
 	problem := reply.Shorten(describeRun(run).Message)
 	message := fmt.Sprintf("The run %s of %s %s", run.ID, run.Deployment, problem)

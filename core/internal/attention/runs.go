@@ -7,7 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
@@ -68,17 +71,19 @@ func (s survey) hasBeenRerun(ctx context.Context, run record.Run) bool {
 // describeRun says why a run has failed, or what it asks. For any other run the item's Message is empty.
 func describeRun(run record.Run) Item {
 	item := Item{ID: run.ID, Deployment: run.Deployment, At: reply.Timestamp(run.UpdatedAt)}
-	detail, _ := engine.DetailOf(run) // One damaged run must not hide the others.
+	detail, err := replay.DetailOf(run) // One damaged run must not hide the others, so err is not returned.
 	switch {
+	case feature.IsMissing(err):
+		item.Message = err.Error()
 	case detail.Error != nil:
 		item.describeFailure(detail.Error)
-	case len(detail.Interrupts) > 0:
+	case detail.WaitsFor(machine.ForAnswer):
 		item.describeInterrupts(detail.Interrupts)
 	}
 	return item
 }
 
-func (item *Item) describeFailure(failure *engine.Failure) {
+func (item *Item) describeFailure(failure *journal.Failure) {
 	item.Step = failure.Step
 	item.Reason = failure.Message
 	item.Message = "failed"
@@ -88,11 +93,11 @@ func (item *Item) describeFailure(failure *engine.Failure) {
 	item.Message += ": " + item.Reason
 }
 
-func (item *Item) describeInterrupts(open []engine.Interrupt) {
+func (item *Item) describeInterrupts(open []machine.Interrupt) {
 	first := open[0]
 	item.Step = first.Step
 	item.Reason = first.Message
-	item.InDoubt = first.Kind == engine.KindInDoubt
+	item.InDoubt = first.Kind == machine.KindInDoubt
 	item.MoreInterrupts = len(open) - 1
 	item.Message = "awaits an answer at " + item.Step
 	if item.MoreInterrupts > 0 {

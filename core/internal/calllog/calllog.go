@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
@@ -34,13 +34,13 @@ const (
 // Result is what a call gave. Its JSON is both stored and shown.
 type Result struct {
 	// Call is the call's id. It is empty if the call could not be recorded.
-	Call            string          `json:"call,omitzero"`
-	Name            string          `json:"name"`
-	Outcome         string          `json:"outcome"`
-	Output          jsontext.Value  `json:"output,omitzero"`
-	Error           *engine.Failure `json:"error,omitzero"`
-	DurationMS      float64         `json:"duration_ms"`
-	SessionReopened bool            `json:"session_reopened,omitzero"`
+	Call            string           `json:"call,omitzero"`
+	Name            string           `json:"name"`
+	Outcome         string           `json:"outcome"`
+	Output          jsontext.Value   `json:"output,omitzero"`
+	Error           *journal.Failure `json:"error,omitzero"`
+	DurationMS      float64          `json:"duration_ms"`
+	SessionReopened bool             `json:"session_reopened,omitzero"`
 }
 
 // Call is a recorded call.

@@ -51,7 +51,7 @@ func (d *Driver) prepare(ctx context.Context, m *machine.Machine, call *machine.
 
 // unsentResult returns the event that ends a call which never left.
 func unsentResult(call *machine.Call, failure *journal.Failure) journal.Event {
-	return journal.Event{Kind: journal.Returned, Step: call.Address, Fate: journal.Unsent, Error: failure}
+	return journal.Event{Kind: journal.Returned, Step: call.Address, Delivery: journal.Unsent, Error: failure}
 }
 
 // isIdempotent takes the step's word before the source's.
@@ -107,13 +107,13 @@ func (d *Driver) call(
 		return event
 	}
 
-	event.Fate = deliveries[result.Delivery]
+	event.Delivery = deliveries[result.Delivery]
 	event.Error = &journal.Failure{
 		Code:    cmp.Or(result.Error.Code, capability.CallFailed),
 		Message: value.Preview([]byte(result.Error.Message), journal.MaxShown/2),
 		Data:    d.errorData(result.Error.Data),
 	}
-	if event.Fate != journal.Answered && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if event.Delivery != journal.Answered && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		event.Error = journal.Failuref(journal.CodeTimeout, "no answer came within %s (%s)", timeout, event.Error.Message)
 	}
 	if result.RetryAfter > 0 {

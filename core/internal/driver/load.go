@@ -92,7 +92,7 @@ func (r *run) settleOrphans() error {
 			continue // An earlier orphan's failure has closed it.
 		}
 		failure := journal.Failuref(journal.CodeCrashed, "wf stopped while the call was out")
-		orphan := journal.Event{Kind: journal.Returned, At: now, Step: call.Address, Error: failure, Fate: journal.Orphaned}
+		orphan := journal.Event{Kind: journal.Returned, At: now, Step: call.Address, Error: failure, Delivery: journal.Orphaned}
 		if err := r.apply(orphan); err != nil {
 			return err
 		}

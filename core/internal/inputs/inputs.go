@@ -48,7 +48,7 @@ func (d Decoder) FromCaller(data []byte, wanted *schema.Schema, owner string) (a
 		return nil, err
 	}
 	// Near misses come first, because a default would hide that its field was misspelled.
-	nearMisses := wanted.Type.Slips(input)
+	nearMisses := wanted.Type.NearMisses(input)
 	input, err = Check(input, wanted, owner)
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func (d Decoder) ForSource(data []byte, wanted *schema.Schema, owner string) (an
 	if issues := wanted.Validate(input); len(issues) > 0 {
 		return nil, Mismatch(owner, issues)
 	}
-	if nearMisses := wanted.Type.Slips(input); len(nearMisses) > 0 {
+	if nearMisses := wanted.Type.NearMisses(input); len(nearMisses) > 0 {
 		return nil, Mismatch(owner, nearMisses)
 	}
 	return input, nil

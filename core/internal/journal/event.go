@@ -34,8 +34,8 @@ type Event struct {
 	Outcome string         `json:"outcome,omitzero"`
 	Output  jsontext.Value `json:"output,omitzero"`
 	Error   *Failure       `json:"error,omitzero"`
-	// Fate says how far a failed call got.
-	Fate Delivery `json:"fate,omitzero"`
+	// Delivery says how far a failed call got.
+	Delivery Delivery `json:"fate,omitzero"`
 	// RetryAt is the earliest time at which the source wants another attempt.
 	RetryAt Time `json:"retry_at,omitzero"`
 	// Reopened says that the call ran on a new session, because the earlier one was lost.

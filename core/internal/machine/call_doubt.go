@@ -32,6 +32,7 @@ func (t *task) callIsInDoubt(event *journal.Event) {
 	question := &Interrupt{
 		Kind:     KindInDoubt,
 		Message:  failure.Message + doubtInstructions,
+		Cause:    event.Error.Message,
 		Request:  value.Encode(request),
 		Outcomes: []string{answerRetry, answerDone, workflow.Error},
 		Role:     "operator",

@@ -18,13 +18,13 @@ const (
 // returned takes the event that ends the task's call.
 func (t *task) returned(event *journal.Event, output any) {
 	call := t.call
-	if call.sent && event.Fate != journal.Unsent {
+	if call.sent && event.Delivery != journal.Unsent {
 		put(&t.machine().calls.reached, call.Source, true)
 	}
 	switch {
 	case event.Error == nil:
 		t.callSucceeded(event, output)
-	case event.Fate.IsUncertain() && !call.idempotent:
+	case event.Delivery.IsUncertain() && !call.idempotent:
 		t.callIsInDoubt(event)
 	default:
 		t.callFailed(event)
@@ -46,11 +46,11 @@ func (t *task) callSucceeded(event *journal.Event, output any) {
 func (t *task) callFailed(event *journal.Event) {
 	call := t.call
 	t.trace(workflow.Error, nil, event.Error, event)
-	if isOutputRefused(event.Error) && event.Fate != journal.Unsent {
+	if isOutputRefused(event.Error) && event.Delivery != journal.Unsent {
 		t.reportPossibleEffect() // The work was done, and only its output was refused.
 	}
 
-	hasCrashed := event.Fate == journal.Orphaned
+	hasCrashed := event.Delivery == journal.Orphaned
 	var mayRetry bool
 	if hasCrashed {
 		call.crashes++

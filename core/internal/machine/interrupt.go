@@ -30,8 +30,10 @@ type Interrupt struct {
 	ID   string `json:"id"`
 	Kind string `json:"kind"`
 	// Step is the address of the step that asks.
-	Step         string         `json:"step"`
-	Message      string         `json:"message"`
+	Step    string `json:"step"`
+	Message string `json:"message"`
+	// Cause is what went wrong with a call in doubt, without the rest of the message.
+	Cause        string         `json:"cause,omitzero"`
 	Request      jsontext.Value `json:"request,omitzero"`
 	ResumeSchema jsontext.Value `json:"resume_schema,omitzero"`
 	Outcomes     []string       `json:"outcomes"`
@@ -66,9 +68,9 @@ func (i *Interrupt) CheckAnswer(outcome string, payload any) (string, any, error
 	return outcome, payload, nil
 }
 
-// Answer returns the parameters of the run.resume that answers the interrupt.
+// ResumeParams returns the parameters of the run.resume that answers the interrupt.
 // What the caller must decide stands in angle brackets.
-func (i *Interrupt) Answer(run string) map[string]any {
+func (i *Interrupt) ResumeParams(run string) map[string]any {
 	params := map[string]any{"id": run, "interrupt": i.ID}
 	if len(i.Outcomes) > 1 {
 		params["outcome"] = "<" + strings.Join(i.Outcomes, "|") + ">"

@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
@@ -79,6 +81,11 @@ type Detail struct {
 	// ResumedBy is who gave the latest answer.
 	ResumedBy   string `json:"resumed_by,omitzero"`
 	CancelledBy string `json:"cancelled_by,omitzero"`
+}
+
+// WaitsFor reports whether the run waits for something of that kind.
+func (d Detail) WaitsFor(kind WaitKind) bool {
+	return slices.ContainsFunc(d.WaitingFor, func(wait Wait) bool { return wait.Kind == kind })
 }
 
 // Detail returns the run's Detail as it stands.

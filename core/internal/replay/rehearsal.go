@@ -102,7 +102,7 @@ func (e *mockEvents) next(ctx context.Context) *journal.Event {
 
 func (e *mockEvents) resultOf(ctx context.Context, call *machine.Call) *journal.Event {
 	if failure := call.CheckInput(call.Pinned); failure != nil {
-		return &journal.Event{Kind: journal.Returned, Step: call.Address, Fate: journal.Unsent, Error: failure}
+		return &journal.Event{Kind: journal.Returned, Step: call.Address, Delivery: journal.Unsent, Error: failure}
 	}
 	mock := e.Mock(call.Address, call.Step, call.Pinned)
 	if mock == nil && call.Pinned.Local {
@@ -119,7 +119,7 @@ func (e *mockEvents) resultOf(ctx context.Context, call *machine.Call) *journal.
 	e.machine.MarkSent(call, !isInDoubt)
 	result := &journal.Event{Kind: journal.Returned, Step: call.Address, Outcome: mock.Outcome, Error: mock.Error}
 	if isInDoubt {
-		result.Fate = journal.Unanswered
+		result.Delivery = journal.Unanswered
 	} else if mock.Error == nil {
 		result.Output = value.Encode(mock.Output)
 		result.Error = machine.CheckOutput(mock.Output, call.Pinned.Output, call.Step.OutputSchema)

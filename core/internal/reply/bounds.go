@@ -4,7 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/value"
 )
 
@@ -30,25 +30,25 @@ func Found(list []diag.Diagnostic) Findings {
 
 // Bounds is the part of a reply that says which values are left out.
 type Bounds struct {
-	Truncated []engine.Omission `json:"truncated,omitzero"`
+	Truncated []journal.Omission `json:"truncated,omitzero"`
 }
 
 // Bound returns the value to put at a JSON Pointer in the reply. If the value
 // is too large to show, and full is false, it records that and returns nil.
 func (b *Bounds) Bound(path string, data []byte, full bool) jsontext.Value {
-	if full || len(data) <= engine.MaxShown {
+	if full || len(data) <= journal.MaxShown {
 		return data
 	}
-	b.Truncated = append(b.Truncated, engine.Omission{
+	b.Truncated = append(b.Truncated, journal.Omission{
 		Path:    path,
 		Bytes:   len(data),
-		Preview: value.Preview(data, engine.PreviewBytes),
+		Preview: value.Preview(data, journal.PreviewBytes),
 	})
 	return nil
 }
 
 // BoundFailure returns a copy of a failure whose data is bounded, or nil for nil.
-func (b *Bounds) BoundFailure(path string, failure *engine.Failure, full bool) *engine.Failure {
+func (b *Bounds) BoundFailure(path string, failure *journal.Failure, full bool) *journal.Failure {
 	if failure == nil {
 		return nil
 	}

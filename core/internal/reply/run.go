@@ -5,7 +5,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/wf/wf/core/internal/engine"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
 )
 
@@ -62,14 +64,34 @@ type RunSummary struct {
 	ResumedBy   string `json:"resumed_by,omitzero"`
 	CancelledBy string `json:"cancelled_by,omitzero"`
 
-	Output     jsontext.Value     `json:"output,omitzero"`
-	Error      *engine.Failure    `json:"error,omitzero"`
-	Interrupts []engine.Interrupt `json:"interrupts"`
+	Output     jsontext.Value      `json:"output,omitzero"`
+	Error      *journal.Failure    `json:"error,omitzero"`
+	Interrupts []machine.Interrupt `json:"interrupts"`
 	// MoreInterrupts counts the open interrupts that don't fit into the reply.
-	MoreInterrupts int `json:"more_interrupts,omitzero"`
+	MoreInterrupts int    `json:"more_interrupts,omitzero"`
+	WaitingFor     []Wait `json:"waiting_for,omitzero"`
 	Findings
 	Bounds
 	Advice
+}
+
+// Wait is a machine.Wait as a reply shows it.
+type Wait struct {
+	Kind  machine.WaitKind `json:"kind"`
+	Step  string           `json:"step,omitzero"`
+	Until string           `json:"until,omitzero"`
+}
+
+func newWaits(waits []machine.Wait) []Wait {
+	var shown []Wait
+	for _, wait := range waits {
+		item := Wait{Kind: wait.Kind, Step: wait.Step}
+		if wait.Until != 0 {
+			item.Until = Timestamp(wait.Until.Time())
+		}
+		shown = append(shown, item)
+	}
+	return shown
 }
 
 // View says how much of a run to show. The zero View leaves out large values.
@@ -82,7 +104,7 @@ type View struct {
 
 // Summarize shows a run, with what the caller may want to do next.
 func Summarize(run record.Run, view View) (RunSummary, error) {
-	detail, err := engine.DetailOf(run)
+	detail, err := replay.DetailOf(run)
 	if err != nil {
 		return RunSummary{}, err
 	}
@@ -97,6 +119,7 @@ func Summarize(run record.Run, view View) (RunSummary, error) {
 		RunItem:     NewRunItem(run),
 		ResumedBy:   detail.ResumedBy,
 		CancelledBy: detail.CancelledBy,
+		WaitingFor:  newWaits(detail.WaitingFor),
 		Findings:    Found(detail.Warnings),
 	}
 	summary.Output = summary.Bound("/output", detail.Output, view.Full || showsPart)
@@ -109,8 +132,8 @@ func Summarize(run record.Run, view View) (RunSummary, error) {
 
 // BoundInterrupts returns, for the reply's /interrupts, as many of the open
 // interrupts as fill a page, each without its large values.
-func (b *Bounds) BoundInterrupts(open []engine.Interrupt, full bool) []engine.Interrupt {
-	var shown []engine.Interrupt
+func (b *Bounds) BoundInterrupts(open []machine.Interrupt, full bool) []machine.Interrupt {
+	var shown []machine.Interrupt
 	bytes := 0
 	for i, interrupt := range open {
 		if bytes > maxPageBytes && !full {
@@ -129,7 +152,7 @@ func (b *Bounds) BoundInterrupts(open []engine.Interrupt, full bool) []engine.In
 func (s *RunSummary) suggestNext(run record.Run) {
 	if len(s.Interrupts) > 0 {
 		first := &s.Interrupts[0]
-		s.Suggest("run.resume", first.Answer(run.ID), "answer "+first.Step)
+		s.Suggest("run.resume", first.ResumeParams(run.ID), "answer "+first.Step)
 	}
 	switch run.Status {
 	case record.Queued, record.Running, record.Waiting:

@@ -11,10 +11,10 @@ const minNearMissLength = 5
 
 var wordSeparators = strings.NewReplacer("_", "", "-", "")
 
-// Slips returns an issue for each near miss in an object: an undeclared key that
+// NearMisses returns an issue for each near miss in an object: an undeclared key that
 // is one typo away from a field which the object lacks. The schema would let
 // "dryrun" pass, and "dry_run" would silently take its default.
-func (t *Type) Slips(v any) []Issue {
+func (t *Type) NearMisses(v any) []Issue {
 	if t.Kind != Object || t.Extra != nil {
 		return nil
 	}

@@ -161,7 +161,7 @@ func (s *Service) inputToStore(ctx context.Context, d record.Deployment, given [
 		issues = slices.DeleteFunc(issues, isMissingTopLevelField)
 	}
 	if len(issues) == 0 {
-		issues = wanted.Type.Slips(input)
+		issues = wanted.Type.NearMisses(input)
 	}
 	if len(issues) > 0 {
 		return nil, inputs.Mismatch(d.Artifact.ID, issues)
