@@ -10,6 +10,7 @@ import (
 // Catalog is every source that a server has, by id. Its errors are *diag.Error:
 // not_found for an unknown id, and unavailable for a source that is down or
 // disabled, with a diagnostic (source_unavailable or auth_missing) for the cause.
+// Their messages name the source.
 type Catalog interface {
 	// Sources describes every source, ordered by id, without reaching any.
 	Sources(ctx context.Context) ([]SourceInfo, error)

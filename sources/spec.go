@@ -31,7 +31,7 @@ func (c *Catalog) entryFromSpec(spec core.SourceSpec, origin string) (*entry, []
 	e := c.newEntry(spec.ID, spec.Kind, origin)
 	problems := checkID(spec.ID, spec.Kind)
 	problems = append(problems, e.splitSettings(spec.Settings)...)
-	problems = append(problems, suggestCommonKeys(c.makeSource(e))...)
+	problems = append(problems, c.makeSource(e)...)
 	return e, problems
 }
 
@@ -116,21 +116,4 @@ func unknownKind(kind string) diag.Diagnostic {
 		return diag.Problem(diag.InvalidConfig, "/kind", `a source needs a "kind": %s`, strings.Join(kinds, ", "))
 	}
 	return diag.Problem(diag.InvalidConfig, "/kind", "unknown source kind %q%s", kind, diag.Hint(kind, kinds))
-}
-
-// suggestCommonKeys offers a common key for a misspelt one. It is only for the
-// families that decode their settings without family.Setup.Decode.
-func suggestCommonKeys(problems []diag.Diagnostic) []diag.Diagnostic {
-	for i, problem := range problems {
-		key := strings.TrimPrefix(problem.Path, "/")
-		topLevel := !strings.Contains(key, "/")
-		if !topLevel || !strings.HasPrefix(problem.Message, "unknown key") {
-			continue
-		}
-		if diag.Nearest(key, family.CommonKeys) != nil {
-			hint := diag.Hint(key, family.CommonKeys)
-			problems[i] = diag.Problem(problem.Code, problem.Path, "unknown key %q%s", key, hint)
-		}
-	}
-	return problems
 }

@@ -56,10 +56,6 @@ func Nearest(name string, names []string) []string {
 
 // Hint is the end of a message about an unknown name: the nearest names, else
 // the first few that exist. It starts with "; " unless it is empty.
-//
-// The error of an expression that reads an unknown field ends with this hint, and
-// a workflow can read that message. A change to the words, or to which names are
-// near, therefore changes how a stored run replays.
 func Hint(name string, names []string) string {
 	if near := Nearest(name, names); len(near) > 0 {
 		return fmt.Sprintf(`; did you mean "%s"?`, strings.Join(near, `" or "`))

@@ -1,4 +1,4 @@
-"""Three nodes that turn meeting notes into a report."""
+"""Three functions that turn meeting notes into a report."""
 
 import re
 from dataclasses import dataclass

@@ -96,7 +96,7 @@ var immediately = func() <-chan time.Time {
 	return closed
 }()
 
-// hasMoreWork reports whether the last commit had no room for all that the run could do.
+// hasMoreWork reports whether the last commit could not hold all that the run could do.
 func (r *run) hasMoreWork() bool {
 	if !r.mayStartWork() {
 		return false

@@ -24,7 +24,7 @@ var errRequestPending = diag.Errorf(diag.Unavailable,
 // It comes from a caller in this process, who reads reply, or else through the store.
 type request struct {
 	event journal.Event
-	// reply has room for the one answer.
+	// reply is buffered, so answering never blocks.
 	reply    chan error
 	storedID string
 }

@@ -88,7 +88,7 @@ func fromInteger(n *big.Int) ref.Val {
 	case n.IsUint64():
 		return types.Uint(n.Uint64())
 	}
-	return types.NewErr("the result is past the range of 64-bit integers")
+	return types.NewErr("the result exceeds the range of 64-bit integers")
 }
 
 // nonNumericArithmetic is + and - on lists, strings, bytes, times and durations.

@@ -32,13 +32,11 @@
 //
 // # Invariants
 //
-//   - A stored run is replayed by evaluating its templates again. So the value, the
-//     cost and the error message of an evaluation never change within a released
-//     [Version]. The messages of the check may change.
+//   - A stored run is replayed by evaluating its templates again. So the value and
+//     the cost of an evaluation, and whether it fails, never change within a released
+//     [Version]. The package machine says when an error may be reworded.
 //   - Evaluation reads no clock and no random numbers, and it visits the keys of an
 //     object in sorted order. From [Version2] on it doesn't read the host's time zone.
-//     One exception is known: cel-go's error for an object where [?x] or {?k: x} needs
-//     an optional prints that object's keys in random order.
 //   - Evaluation is bounded by [Limits]. A value costs at least its size to build.
 //   - A parsed Template is shared by all runs of a workflow, and is safe for concurrent use.
 //

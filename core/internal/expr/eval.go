@@ -86,7 +86,7 @@ func (t *Template) evalText(scope Scope, limits Limits) (string, error) {
 			return "", err
 		}
 		if size, _ := value.Size(v, limits.Bytes); text.Len()+size > limits.Bytes {
-			return "", limits.exceeded("the text", "max_value_bytes", limits.Bytes)
+			return "", limitError("the text", "max_value_bytes", limits.Bytes)
 		}
 		if present {
 			text.WriteString(value.Text(v))
@@ -149,7 +149,7 @@ func (e *Expr) runPlan(scope Scope, limits Limits) (v any, present bool, err err
 func explainFailure(err error, limits Limits) error {
 	_, stoppedByCost := errors.AsType[interpreter.EvalCancelledError](err)
 	if stoppedByCost || errors.Is(err, errTooCostly) {
-		return limits.exceeded("the expression", "max_expression_cost", limits.Cost)
+		return limitError("the expression", "max_expression_cost", limits.Cost)
 	}
 	// cel-go has no type or field for this error, only its text.
 	const wrongType = "a value is of the wrong type for its operation"

@@ -18,24 +18,9 @@ type Limits struct {
 func (l Limits) version() Version { return max(l.Version, Version1) }
 
 // ErrLimit is wrapped by the error of an evaluation that exceeds one of its Limits.
-var ErrLimit = errors.New("past the limit")
+var ErrLimit = errors.New("exceeds the limit")
 
-// limitVerbs is how each version says that a limit was exceeded. A workflow can
-// read the message of an error, so a released version keeps its words.
-var limitVerbs = [Latest + 1]string{
-	Version1: "is past",
-	Version2: "is past",
-}
-
-// limitError is an ErrLimit in the words of one version.
-type limitError struct{ message string }
-
-func (e *limitError) Error() string { return e.message }
-
-func (e *limitError) Unwrap() error { return ErrLimit }
-
-// exceeded returns the error for a subject, such as "the text", that exceeds a setting of the config.
-func (l Limits) exceeded(subject, setting string, limit int) error {
-	verb := limitVerbs[min(l.version(), Latest)]
-	return &limitError{message: fmt.Sprintf("%s %s the limit %s (%d)", subject, verb, setting, limit)}
+// limitError returns the error for a subject, such as "the text", that exceeds a setting of the config.
+func limitError(subject, setting string, limit int) error {
+	return fmt.Errorf("%s %w %s (%d)", subject, ErrLimit, setting, limit)
 }

@@ -97,10 +97,10 @@ func TestTimeFunctionsCostAndFailAlikeInBothVersions(t *testing.T) {
 	}
 }
 
-func TestVersion1KeepsTheWordsOfItsLimits(t *testing.T) {
+func TestAnExceededLimitIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"${lists.range(99)}": "in ${lists.range(99)}: the expression is past the limit max_expression_cost (10)",
-		"a ${'long text'}":   "the text is past the limit max_value_bytes (5)",
+		"${lists.range(99)}": "in ${lists.range(99)}: the expression exceeds the limit max_expression_cost (10)",
+		"a ${'long text'}":   "the text exceeds the limit max_value_bytes (5)",
 	} {
 		template, _ := Parse(text, "")
 		if _, err := template.Eval(scope{}, Limits{Cost: 10, Bytes: 5}); !errors.Is(err, ErrLimit) || err.Error() != want {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/jsonfile"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
 	"github.com/wf/wf/sources/internal/web"
@@ -37,7 +36,7 @@ type source struct {
 // New makes a source of the openapi family. It checks the settings, but doesn't read the spec.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
 	s := &source{setup: setup, loading: make(chan struct{}, 1)}
-	problems := jsonfile.Decode(setup.Settings, &s.config)
+	problems := setup.Decode(&s.config)
 	if len(problems) == 0 {
 		problems = s.config.check()
 	}

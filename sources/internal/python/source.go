@@ -11,7 +11,6 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/jsonfile"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
 )
@@ -64,7 +63,7 @@ type state struct {
 // New makes a source of the python family. It checks the settings, but starts no worker.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
 	s := &source{setup: setup, hide: setup.Auth.Hide}
-	problems := jsonfile.Decode(setup.Settings, &s.config)
+	problems := setup.Decode(&s.config)
 	problems = append(problems, setup.Auth.Expect(auth.Program)...)
 	if len(problems) == 0 {
 		problems = s.config.check()

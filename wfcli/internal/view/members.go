@@ -66,7 +66,7 @@ func (p Printer) listField(m object.Member) (field, bool) {
 	var below []string
 	switch m.Name {
 	case "interrupts":
-		for _, interrupt := range list {
+		for _, interrupt := range withoutMember(list, "cause") { // The message has it.
 			below = append(below, hang("- ", inner.inset(2).body(object.Parse(interrupt)))...)
 		}
 		return field{name: m.Name, below: below}, true
@@ -74,6 +74,8 @@ func (p Printer) listField(m object.Member) (field, bool) {
 		if object.Parse(list[0]) != nil {
 			return field{name: m.Name, below: inner.items(withoutMember(list, "description"))}, true
 		}
+	case "waiting_for":
+		return proseField(m.Name, describeWaits(list)), true
 	case "next":
 		for _, sentence := range texts(list) {
 			below = append(below, hang("- ", inner.inset(2).prose(sentence))...)
@@ -87,10 +89,31 @@ func (p Printer) listField(m object.Member) (field, bool) {
 	return field{}, false
 }
 
+// describeWaits writes what a run waits for, as in "call, timer at nap until 2026-01-02T03:04:05.000Z".
+func describeWaits(list []json.RawMessage) string {
+	var parts []string
+	for _, element := range list {
+		wait := object.Parse(element)
+		part := wait.Text("kind")
+		if step := wait.Text("step"); step != "" {
+			part += " at " + step
+		}
+		if until := wait.Text("until"); until != "" {
+			part += " until " + until
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ", ")
+}
+
 // attention comes before all else in a status.
 func (p Printer) attention(list []json.RawMessage) []string {
 	if len(list) == 0 {
 		return []string{p.paint(green, "Nothing needs attention.")}
+	}
+	// An item's message has all of these already.
+	for _, part := range []string{"step", "reason", "in_doubt", "more_interrupts"} {
+		list = withoutMember(list, part)
 	}
 	return p.titled("Needs attention:", p.inset(2).items(list))
 }

@@ -4,15 +4,14 @@ import { href, param, remember } from "../lib/address.js";
 import { call, listAll } from "../lib/api.js";
 import { h, set } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
-import { placeInWords } from "../lib/place.js";
 import { number, sentence, when } from "../lib/words.js";
 import { splitMessage } from "../parts/failure.js";
 import { runTable } from "../parts/runs.js";
-import { icon, look } from "../parts/status.js";
+import { icon, look, summary } from "../parts/status.js";
 import { button, card, choice, empty, heading, link, notice } from "../parts/widgets.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
-/** @typedef {{kind: string, id: string, deployment?: string, at?: string, message: string}} Attention */
+/** @typedef {{kind: string, id: string, deployment?: string, at?: string, message: string, step?: string, reason?: string}} Attention */
 
 const runsPerPage = 20;
 const runStatuses = ["interrupted", "running", "waiting", "queued", "failed", "completed", "cancelled"];
@@ -60,10 +59,8 @@ export async function homePage(signal) {
   return [heading({ title: "Overview" }), needs, card({ title: "Recent runs", tools }, chips, list, pager)];
 }
 
-/** @param {string} message @returns {string} it without what its headline says, or what is meant for an agent */
-const gist = (message) => sentence(splitMessage(message).words
-  .replace(/^(?:awaits an answer|failed) at ([^\s:]+)/, (_, address) => `step ${placeInWords(address)}`)
-  .replace(/^(failed|unavailable): /, "").replace(/ Find out, then resume.*/s, ""));
+/** @param {Attention} item @returns {string} what is wrong, as a sentence for a person */
+const describe = (item) => sentence(splitMessage(summary(item)).words);
 
 /** @param {string} [address] @returns {HTMLElement} */
 const others = (address) => (address ? h("a.all", { href: address }, "See more like these") : h("div.all.muted", "There are more like these."));
@@ -74,7 +71,7 @@ function attention({ attention: items, more_attention: cut = [] }) {
   const rows = [...Map.groupBy(items, (item) => item.kind)].filter(([kind]) => kinds.has(kind)).map(([kind, alike]) => [
     alike.map((item) => {
       const [status, headline, address] = kinds.get(kind)(item);
-      return h("li", h(address ? "a" : "div", { href: address }, icon(status), h("span.what", h("strong", headline), h("span.clamp", gist(item.message))), item.at && when(item.at)));
+      return h("li", h(address ? "a" : "div", { href: address }, icon(status), h("span.what", h("strong", headline), h("span.clamp", describe(item))), item.at && when(item.at)));
     }),
     cut.includes(kind) && h("li", others(kinds.get(kind)(alike[0])[3])),
   ]);

@@ -49,7 +49,7 @@ export async function runPage(signal, id) {
   const drawState = () => redraw(state, [run.status, answered], () => stateOf(run, answered));
   const drawSummary = () => {
     drawState();
-    redraw(facts, [run.status, run.wake_at], () => factsOf(run));
+    redraw(facts, [run.status, run.waiting_for, run.wake_at], () => factsOf(run));
     redraw(actions, hasEnded(run.status), () => hasEnded(run.status)
       ? can("run.rerun") && artifact && action("Run again", errors, () => rerun(run))
       : can("run.cancel") && action("Cancel run", errors, () => cancel(run).then(settle)));
@@ -102,8 +102,20 @@ function factsOf(run) {
     link(["deployments", run.deployment], `${run.artifact}, version ${run.version}`),
     ["started ", when(run.started_at), run.started_by && ` by ${starter(run.started_by)}`],
     run.ended_at && `took ${took(run)}`,
-    run.wake_at && ["goes on ", when(run.wake_at)],
+    ...(run.waiting_for ?? []).map((wait) => waitInWords(wait, run)),
     run.rerun_of && link(["runs", run.rerun_of], "repeats an earlier run"));
+}
+
+/**
+ * @param {{kind: string, until?: string}} wait one of the run's waiting_for
+ * @param {{status: string, wake_at?: string}} run
+ * @returns {Child}
+ */
+function waitInWords({ kind, until }, run) {
+  if (kind !== "timer") return `waits for ${kind === "answer" ? "an" : "a"} ${kind}`;
+  const time = until ?? run.wake_at;
+  if (!time) return "waits for a timer";
+  return [run.status === "waiting" ? "goes on " : "has a step that goes on ", when(time)];
 }
 
 /** @param {any} run @param {(address: string) => void} [showStep] @returns {Child} */

@@ -19,6 +19,7 @@ import { action, attempt, button, inline, link } from "./widgets.js";
  * @property {"interrupt" | "in_doubt"} kind
  * @property {string} step
  * @property {string} message
+ * @property {string} [cause] what went wrong with a call in doubt
  * @property {any} request
  * @property {unknown} resume_schema
  * @property {string[]} outcomes
@@ -110,12 +111,11 @@ function answerForm({ resume_schema: schema, outcomes }, answer, written) {
 const verbs = new Map([["approved", "Approve"], ["rejected", "Reject"], ["submitted", "Submit"], ["accepted", "Accept"], ["declined", "Decline"], ["denied", "Deny"]]);
 
 /** @param {Interrupt} interrupt @returns {import("../lib/dom.js").Child} */
-function doubtStory({ message, request }) {
-  const cause = /may or may not have taken effect: (.*)\. Find out, then resume/s.exec(message)?.[1] ?? message;
+function doubtStory({ message, cause, request }) {
   return [
     h("p", "wf called ", h("code", request.use), " and got no answer. The call may have done its work, or it may not. ",
       "It isn't known to be safe to repeat, so wf has not sent it again. Look in the system that it calls, then say what you found."),
-    h("p.muted.text", `What went wrong: ${cause}.`),
+    h("p.muted.text", cause ? `What went wrong: ${cause}.` : message),
     captioned("What was sent", request.input),
   ];
 }
