@@ -50,7 +50,7 @@ func TestCancelReachesCallsInFlight(t *testing.T) {
 }
 
 func TestCancelEndsARunThatHasNoOwner(t *testing.T) {
-	r := crashSetUp(t, crashPlaces(1))
+	r := crashSetUp(t, crashSlots(1))
 	const then = `{"id": "never", "use": "s.send"}`
 	runs := map[string]string{
 		"waiting":     r.begin(r.deploy("sleep", `{"id": "a", "sleep": "1h"}, `+then)),
@@ -123,4 +123,23 @@ func TestALateAnswerApprovesNoLaterPass(t *testing.T) {
 	r.restart()
 	r.refused("run.resume", answer, diag.Conflict, "i2")
 	r.inspect(id).is("/trace_count", `1`)
+}
+
+func TestASummarySaysWhatItsRunWaitsFor(t *testing.T) {
+	r := crashSetUp(t, crashSlots(1))
+	id := r.begin(r.deploy("w", `{"id": "p", "parallel": {
+		"a": {"steps": [{"id": "call", "use": "s.hold"}, {"id": "nap", "sleep": "1h"}]},
+		"b": {"steps": [{"id": "ask", "interrupt": {}}]}}}`))
+	call := r.next()
+	r.inspect(id).is("/waiting_for", `[{"kind": "call"}, {"kind": "answer"}]`)
+	queued := r.begin(r.deploy("next", `{"id": "a", "use": "s.hold"}`))
+	r.inspect(queued).is("/status", `"queued"`).is("/waiting_for", `null`)
+
+	r.resume(id, "submitted", `{}`)
+	r.inspect(id).is("/waiting_for", `[{"kind": "call"}]`)
+	call.finish()
+	r.next() // The queued run has the slot, so the first is parked.
+	parked := r.inspect(id)
+	parked.is("/waiting_for", `[{"kind": "timer", "step": "p.a.nap", "until": "`+parked.text("/wake_at")+`"}]`)
+	r.do("run.cancel", object{"id": id}).is("/waiting_for", `null`)
 }

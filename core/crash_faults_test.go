@@ -109,7 +109,7 @@ func TestABackupUnderLoadRestoresWhole(t *testing.T) {
 
 // The clock of a synctest bubble starts in 2000, long before the store was written.
 func TestAClockSetBackLosesNothingAndEndsNothingEarly(t *testing.T) {
-	r := crashSetUp(t, crashPlaces(1))
+	r := crashSetUp(t, crashSlots(1))
 	ended := r.begin(r.deploy("quick", `{"id": "a", "value": 1}`))
 	asleep := r.begin(r.deploy("nap", `{"id": "a", "sleep": "1h"}`))
 	asking := r.begin(r.deploy("ask", `{"id": "a", "interrupt": {"timeout": "1h"}}, {"id": "b", "sleep": "1s"}`))

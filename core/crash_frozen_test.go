@@ -60,7 +60,7 @@ func crashFrozenRun(r *crashRig, mode string, wait int) reply {
 }
 
 func crashFreeze(t *testing.T, dir string) {
-	r := crashSetUp(t, crashPlaces(1))
+	r := crashSetUp(t, crashSlots(1))
 	freezeUnattended(r)
 	r.do("source.add", `{"source": {"kind": "mcp", "id": "stored", "enabled": false, "transport": {"kind": "stdio", "command": "some-mcp-server"}}}`)
 	r.do("draft.create", `{"id": "half", "workflow": {"name": "half", "steps": [{"id": "a", "use": "nothing.yet"}]}}`)
@@ -141,6 +141,7 @@ func thawRuns(r *crashRig, ended string) {
 		!slices.Contains(got, ids["interrupted"]) || !slices.Contains(got, ids["in doubt"]) {
 		t.Errorf("the runs that ask are %s", asking.raw)
 	}
+	r.inspect(ids["interrupted"]).is("/waiting_for", `[{"kind": "answer"}]`)
 	r.inspect(ids["failed"]).is("/error/code", `"call_failed"`).is("/error/step", `"hold"`)
 	r.wantCalls("")
 

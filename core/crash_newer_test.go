@@ -58,7 +58,7 @@ func readStoredRun(t testing.TB, s record.Store, id string) storedRun {
 }
 
 func TestARunThatNeedsANewerWfIsLeftAsItIs(t *testing.T) {
-	r := crashSetUp(t, crashLocal, crashPlaces(1))
+	r := crashSetUp(t, crashLocal, crashSlots(1))
 	var ports record.Store
 	r.through(func(s *record.Store) {
 		s.Journal = newerJournal{s.Journal}

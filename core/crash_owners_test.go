@@ -93,8 +93,8 @@ func TestADrainLetsCallsFinishAndStartsNothing(t *testing.T) {
 	r.wantCalls("a b")
 }
 
-func TestAParkedRunHoldsNoGoroutineAndNoPlace(t *testing.T) {
-	r := crashSetUp(t, crashPlaces(1))
+func TestAParkedRunHoldsNoGoroutineAndNoSlot(t *testing.T) {
+	r := crashSetUp(t, crashSlots(1))
 	deployments := []string{r.deploy("ask", `{"id": "a", "use": "s.send"}, {"id": "b", "interrupt": {"timeout": "1h"}}`),
 		r.deploy("nap", `{"id": "a", "use": "s.send"}, {"id": "b", "sleep": "1h"}`)}
 	for i := range 100 {
@@ -110,10 +110,10 @@ func TestAParkedRunHoldsNoGoroutineAndNoPlace(t *testing.T) {
 }
 
 func TestTheQueueKeepsItsOrderAcrossARestart(t *testing.T) {
-	needsExactOrder(t)
 	for _, stop := range []string{"none", "drain", "crash"} {
 		t.Run(stop, func(t *testing.T) {
-			r := crashSetUp(t, crashPlaces(1))
+			r := crashSetUp(t, crashSlots(1))
+			r.pollForDueRuns()
 			deployment := r.deploy("w", `{"id": "a", "use": "s.peek"}, {"id": "b", "use": "s.peek"}`)
 			var ids []string
 			for range 6 {
@@ -149,8 +149,8 @@ func TestTheQueueKeepsItsOrderAcrossARestart(t *testing.T) {
 }
 
 func TestANewRunNeverPassesTheQueue(t *testing.T) {
-	needsExactOrder(t)
-	r := crashSetUp(t, crashPlaces(1))
+	r := crashSetUp(t, crashSlots(1))
+	r.pollForDueRuns()
 	deployment := r.deploy("w", `{"id": "a", "use": "s.hold"}`)
 	ids := []string{r.begin(deployment), r.begin(deployment)}
 	for i := range 50 {
@@ -188,7 +188,7 @@ func TestAFormerOwnerSendsNothing(t *testing.T) {
 
 // Runs move between processes that come and go, while clients start, resume and cancel them anywhere.
 func TestRollingRestartsLeaveNothingStuckOrInDoubt(t *testing.T) {
-	r := crashSetUp(t, crashPlaces(2))
+	r := crashSetUp(t, crashSlots(2))
 	deployment := r.deploy("w", `{"id": "a", "use": "s.send"}, {"id": "p", "parallel": {
 		"x": {"steps": [{"id": "nap", "sleep": "3ms"}, {"id": "b", "use": "s.send"}]},
 		"y": {"steps": [{"id": "ask", "interrupt": {}}, {"id": "c", "use": "s.send"}]}}}, {"id": "d", "use": "s.send"}`)
@@ -223,7 +223,7 @@ func TestRollingRestartsLeaveNothingStuckOrInDoubt(t *testing.T) {
 				if insist("run.resume", object{"id": id, "interrupt": "i1", "wait_seconds": 0}); n%4 == 3 {
 					insist("run.cancel", object{"id": id})
 				}
-				for deadline := time.Now().Add(crashPatience); run.at("/ended_at") == nil && time.Now().Before(deadline) && !t.Failed(); {
+				for deadline := time.Now().Add(crashTimeout); run.at("/ended_at") == nil && time.Now().Before(deadline) && !t.Failed(); {
 					if run = insist("run.inspect", object{"id": id, "wait_seconds": 0.3}); run.text("/interrupts/0/id") == "i1" {
 						insist("run.resume", object{"id": id, "interrupt": "i1", "wait_seconds": 0})
 					}

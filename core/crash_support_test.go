@@ -16,7 +16,7 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-const crashPatience = 2 * time.Minute
+const crashTimeout = 2 * time.Minute
 
 // crashRig is a host with the source s. Its tools send and read answer at once, hold and
 // peek when the test says so, and lose never does. Read and peek are idempotent.
@@ -63,7 +63,7 @@ func crashSetUp(t *testing.T, tune ...func(*core.Options)) *crashRig {
 
 func crashLocal(o *core.Options) { o.Background = false }
 
-func crashPlaces(n int) func(*core.Options) {
+func crashSlots(n int) func(*core.Options) {
 	return func(o *core.Options) { o.Limits.MaxActiveRuns = n }
 }
 
@@ -111,7 +111,7 @@ func (r *crashRig) inspect(id string) reply {
 // settled waits for a run to end or be interrupted, and expects the status.
 func (r *crashRig) settled(id, status string) reply {
 	r.t.Helper()
-	return r.do("run.inspect", object{"id": id, "wait_seconds": crashPatience.Seconds()}).is("/status", `"`+status+`"`)
+	return r.do("run.inspect", object{"id": id, "wait_seconds": crashTimeout.Seconds()}).is("/status", `"`+status+`"`)
 }
 
 // resume answers the run's one interrupt, and doesn't wait.
@@ -126,7 +126,7 @@ func (r *crashRig) next() crashCall {
 	select {
 	case call := <-r.held:
 		return call
-	case <-time.After(crashPatience):
+	case <-time.After(crashTimeout):
 		r.t.Fatal("no call came")
 		return crashCall{}
 	}
@@ -143,7 +143,7 @@ func (r *crashRig) wantCalls(steps string) {
 // eventually polls for what a host brings about without telling anyone.
 func (r *crashRig) eventually(what string, holds func() bool) {
 	r.t.Helper()
-	for deadline := time.Now().Add(crashPatience); !holds(); <-time.After(2 * time.Millisecond) {
+	for deadline := time.Now().Add(crashTimeout); !holds(); <-time.After(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			r.t.Fatalf("waited in vain for %s", what)
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/graph"
+	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
 )
@@ -35,7 +37,7 @@ type graphReply struct {
 	Edges   jsontext.Value `json:"edges,omitzero"`
 	// Kinds has an entry for each kind of step in the graph. It is small, so it is never left out.
 	Kinds map[string]graph.Kind `json:"kinds"`
-	bounds
+	reply.Bounds
 }
 
 func (a *WorkflowApi) drawGraph(ctx context.Context, r graphRequest) (graphReply, error) {
@@ -44,19 +46,19 @@ func (a *WorkflowApi) drawGraph(ctx context.Context, r graphRequest) (graphReply
 		return graphReply{}, err
 	}
 	g := graph.Of(program)
-	nodes, err := marshal(g.Nodes)
+	nodes, err := reply.Marshal(g.Nodes)
 	if err != nil {
 		return graphReply{}, err
 	}
-	edges, err := marshal(g.Edges)
+	edges, err := reply.Marshal(g.Edges)
 	if err != nil {
 		return graphReply{}, err
 	}
-	reply := graphReply{ID: cmp.Or(r.ID, r.Draft), Version: program.Version, Kinds: g.Kinds}
-	reply.Mermaid = reply.bound("/mermaid", value.Encode(g.Mermaid()), r.Full)
-	reply.Nodes = reply.bound("/nodes", nodes, r.Full)
-	reply.Edges = reply.bound("/edges", edges, r.Full)
-	return reply, nil
+	out := graphReply{ID: cmp.Or(r.ID, r.Draft), Version: program.Version, Kinds: g.Kinds}
+	out.Mermaid = out.Bound("/mermaid", value.Encode(g.Mermaid()), r.Full)
+	out.Nodes = out.Bound("/nodes", nodes, r.Full)
+	out.Edges = out.Bound("/edges", edges, r.Full)
+	return out, nil
 }
 
 // programToDraw returns the artifact or the draft that the request names. A draft need not be valid.
@@ -65,7 +67,7 @@ func (a *WorkflowApi) programToDraw(ctx context.Context, r graphRequest) (*check
 		return nil, diag.Errorf(diag.InvalidParams, "give exactly one of id and draft")
 	}
 	if r.ID != "" {
-		artifact, err := a.artifact(ctx, record.ArtifactRef{ID: r.ID, Version: r.Version})
+		artifact, err := lookup.Artifact(ctx, a.library, record.ArtifactRef{ID: r.ID, Version: r.Version})
 		if err != nil {
 			return nil, err
 		}

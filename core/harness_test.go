@@ -34,6 +34,8 @@ type host struct {
 	dir     string
 	sources map[string]capability.Source
 	options core.Options
+	// outsideCluster is set by pollForDueRuns.
+	outsideCluster bool
 
 	api  *core.WorkflowApi
 	stop func()
@@ -58,6 +60,9 @@ func (h *host) start(changes ...func(*record.Store)) {
 	}
 	options := h.options
 	options.Store = withoutListener(db.Ports())
+	if h.outsideCluster {
+		options.Store.Cluster = nil
+	}
 	for _, change := range changes {
 		change(&options.Store)
 	}

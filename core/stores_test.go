@@ -52,8 +52,9 @@ func withoutListener(ports record.Store) record.Store {
 	return ports
 }
 
-func needsExactOrder(t *testing.T) {
-	if onPostgres {
-		t.Skip("River hands out the runs that come due together in any order")
-	}
+// pollForDueRuns restarts the host outside PostgreSQL's cluster, so that it takes due runs in the
+// tables' order, as it does on SQLite. River hands out those that come due together in any order.
+func (h *host) pollForDueRuns() {
+	h.outsideCluster = true
+	h.restart()
 }

@@ -16,7 +16,7 @@ func (c *checker) addSyntaxFix(p place, t *expr.Template) {
 	if indexes == nil {
 		return
 	}
-	fix := t.Mend(p)
+	fix := t.Fix(p)
 	for _, i := range indexes {
 		c.diagnostics[i].Fix = fix
 	}

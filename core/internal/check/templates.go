@@ -99,7 +99,7 @@ func (c *checker) reportText(p place, t *expr.Template, want *schema.Type, key s
 		return
 	}
 	meant := asOneExpression(t)
-	if fixed, ok := expr.Mended(meant, p); ok {
+	if fixed, ok := expr.Fixed(meant, p); ok {
 		meant = fixed
 	}
 	d := diag.Problem(diag.TypeMismatch, t.Path,
@@ -133,6 +133,7 @@ func (c *checker) reportIssues(p place, root *expr.Template, issues []schema.Iss
 			missing = nil
 		}
 		d := c.report(p.step, diag.Problem(issue.Code, t.Path, "%s%s: %s", subject, dotted(issue.Path), issue.Message))
+		d.Fields = fieldsOf(issue, issues)
 		if issue.Doubt {
 			d.Severity = diag.SeverityWarning
 		}
@@ -140,6 +141,17 @@ func (c *checker) reportIssues(p place, root *expr.Template, issues []schema.Iss
 			d.Fix = fixFor(t, issue)
 		}
 	}
+}
+
+// fieldsOf names the fields that an issue is about: those on its path, and those that any issue at that path names.
+func fieldsOf(issue schema.Issue, all []schema.Issue) []string {
+	fields := value.Tokens(issue.Path)
+	for _, other := range all {
+		if other.Path == issue.Path && other.Field != "" {
+			fields = append(fields, other.Field)
+		}
+	}
+	return fields
 }
 
 // isRepeatedNext reports whether the issue after issues[i] has the same code and path.

@@ -160,7 +160,7 @@ func FuzzTemplate(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		template, problems := Parse(text, "")
 		typ, _, more := template.Type(w)
-		template.Mend(w)
+		template.Fix(w)
 		template.Claims()
 		template.MayBeAbsent()
 		template.Guards(true)

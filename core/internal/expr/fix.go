@@ -10,17 +10,17 @@ import (
 // maxFixRounds bounds the rounds of edits on one string, where each may uncover the next mistake.
 const maxFixRounds = 5
 
-// Mend returns the patch that fixes all the errors of a string, or nil if there is no clear one.
-func (t *Template) Mend(env Env) []diag.PatchOp {
+// Fix returns the patch that fixes all the errors of a string, or nil if there is no clear one.
+func (t *Template) Fix(env Env) []diag.PatchOp {
 	text, _ := t.Source.(string)
-	if fixed, ok := Mended(text, env); ok && fixed != text {
+	if fixed, ok := Fixed(text, env); ok && fixed != text {
 		return t.Replace(fixed)
 	}
 	return nil
 }
 
-// Mended applies the clear edits to a string, and reports whether it is then free of errors.
-func Mended(text string, env Env) (string, bool) {
+// Fixed applies the clear edits to a string, and reports whether it is then free of errors.
+func Fixed(text string, env Env) (string, bool) {
 	for range maxFixRounds {
 		parts, syntaxErrors := split(text, "")
 		edited, wasValid := editParts(parts, env)

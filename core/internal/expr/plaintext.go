@@ -36,7 +36,7 @@ func (t *Template) checkLiteralReference(env Env) []diag.Diagnostic {
 	if meant == text {
 		return nil
 	}
-	fixed, ok := Mended(meant, env)
+	fixed, ok := Fixed(meant, env)
 	if !ok {
 		return []diag.Diagnostic{diag.Warning(diag.LiteralReference, t.Path,
 			`%q is plain text; an expression is written "${…}", as in "${steps.<id>.<field>}"`, text)}

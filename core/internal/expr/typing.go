@@ -103,7 +103,7 @@ func (t *Template) diagnostics(problems []*problem, env Env) []diag.Diagnostic {
 	}
 	var found []diag.Diagnostic
 	reported := map[string]bool{}
-	fixErrors := sync.OnceValue(func() []diag.PatchOp { return t.Mend(env) })
+	fixErrors := sync.OnceValue(func() []diag.PatchOp { return t.Fix(env) })
 	for _, p := range problems {
 		if reported[p.message] {
 			continue
