@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
@@ -95,6 +96,11 @@ func (a *WorkflowApi) deleteArtifact(ctx context.Context, r deleteArtifactReques
 	if _, err := lookup.Artifact(ctx, a.library, ref); err != nil {
 		return deleteReply{}, err
 	}
+	if r.Version == 0 {
+		if err := a.checkEveryVersionIsKnown(ctx, r.ID); err != nil {
+			return deleteReply{}, err
+		}
+	}
 	// Without a confirmation the store only tries, so that nobody is asked to confirm what would be refused.
 	dryRun := !r.Confirm
 	err := a.store.Artifacts.Delete(ctx, ref, dryRun)
@@ -115,6 +121,20 @@ func (a *WorkflowApi) deleteArtifact(ctx context.Context, r deleteArtifactReques
 		return deleteReply{}, err
 	}
 	return deleted(r.ID), nil
+}
+
+// checkEveryVersionIsKnown returns needs_newer_wf if one of an artifact's versions does.
+func (a *WorkflowApi) checkEveryVersionIsKnown(ctx context.Context, id string) error {
+	versions, err := a.store.Artifacts.Versions(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, version := range versions {
+		if _, err := a.library.Artifact(ctx, record.ArtifactRef{ID: id, Version: version}); feature.IsMissing(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 // saveArtifact stores a valid draft as its artifact's next version, unless the latest is the same.

@@ -266,6 +266,9 @@ func (a *WorkflowApi) deleteDeployment(ctx context.Context, r deleteRequest) (de
 	if err != nil {
 		return deleteReply{}, err
 	}
+	if _, err := a.library.Artifact(ctx, d.Artifact); feature.IsMissing(err) {
+		return deleteReply{}, err // A newer wf may keep more for it than this one would delete.
+	}
 	triggers, err := a.store.Triggers.List(ctx, d.ID, record.Page{Limit: maxUsersShown})
 	if err != nil {
 		return deleteReply{}, err

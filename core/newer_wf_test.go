@@ -255,6 +255,11 @@ func TestADeploymentThatNeedsANewerWfIsShownButNotRun(t *testing.T) {
 		}
 		r.trigger("t").is("/diagnostics/0/code", `"needs_newer_wf"`)
 		wantEach(t, r.attention(), "/id", "w.default")
+
+		r.refused("deploy.delete", `{"id": "w.default", "confirm": true}`, diag.NeedsNewerWf)
+		r.do("deploy.save", `{"id": "w.default", "artifact": "w", "version": 1}`)
+		r.deploy("w", `{"id": "third", "value": 1}`)
+		r.refused("artifact.delete", `{"id": "w", "confirm": true}`, diag.NeedsNewerWf, "version 2")
 	})
 }
 

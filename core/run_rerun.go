@@ -51,6 +51,7 @@ func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (reply.RunSumma
 }
 
 // planRerun returns the request for the new run, with its deployment judged.
+// For a deployment that can't run, the request has only that verdict.
 func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.Run) (admit.Request, error) {
 	recalled, err := a.recall(ctx, old, r.FromStep)
 	if err != nil {
@@ -66,6 +67,9 @@ func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.
 	ready, err := a.admitter.Judge(ctx, d, a.admitter.Live)
 	if err != nil {
 		return admit.Request{}, err
+	}
+	if !ready.CanRun() {
+		return admit.Request{Judged: &ready}, nil
 	}
 	rerun, err := a.admitter.NewRerun(ctx, old, recalled)
 	if err != nil {
