@@ -45,7 +45,7 @@ func TestTortureCatchesAServerThatWritesNoIntents(t *testing.T) {
 		t.Fatalf("%s no longer notes an intent with %s (%v)", original, intent, err)
 	}
 	p := harness.New(t, `{"version": 1}`)
-	p.Write("work.go", strings.Replace(string(source), intent, "", 1))
+	p.Write("work.go", strings.Replace(string(source), intent, "_ = latest", 1))
 	overlay, _ := json.Marshal(map[string]any{"Replace": map[string]string{original: filepath.Join(p.Dir, "work.go")}})
 	p.Write("overlay.json", string(overlay))
 	mutant := harness.Variant(t, "./server/cmd/wf-rpc-server", "-overlay", filepath.Join(p.Dir, "overlay.json"))
