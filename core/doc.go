@@ -10,7 +10,7 @@
 // An operation is a row of the table, a request struct, a reply struct and a
 // handler. The request's fields are its parameters, and the reply's fields are
 // its JSON; both are public, and only ever grow. Invoke checks the caller's role
-// and decodes the parameters before the handler runs, and gives each error a
+// and decodes the parameters before the handler runs, and gives a handler's error a
 // code and a next action afterwards.
 //
 // A verdict is a reply, not an error: a draft that is invalid, a deployment that

@@ -10,6 +10,10 @@
 //  4. Check the input against the workflow's schema, and add the defaults.
 //  5. Create the run, in one commit with the firing or the alert that it is for.
 //
+// There are two shortcuts. publish and run.rerun have done steps 1 and 3 already,
+// and pass the result as Request.Judged. A plain run.start takes the deployment from
+// memory, has the commit confirm that it is current, and starts over if it is not.
+//
 // The store guards what may change between these steps, also across processes.
 // Of two requests with one key, one creates the run and the other is given it.
 //

@@ -3,11 +3,11 @@
 //
 // # The life of a run
 //
-// A run starts in [Driver.Start] (start.go). From then on one goroutine owns it, and repeats
+// A run starts in [Driver.Start] (start.go). From then on one goroutine at a time (baton.go) advances it, and repeats
 // four steps in run.loop (run.go) until the run ends or has nothing to do but wait:
 //
-//  1. work (work.go) applies due timers, answers and cancels, and runs pure steps and local
-//     calls. For each other call that is ready, it adds an intent to the latest entry.
+//  1. work (work.go) applies due timers, answers and cancels, and runs the steps that only compute
+//     and the local calls, which touch nothing outside this process. For each other call that is ready, it adds an intent to the latest entry.
 //  2. commit (commit.go) writes those entries and the run's row in one transaction.
 //  3. dispatch (dispatch.go) sends the calls whose intents are now on disk. Each goes out in Driver.call (call.go).
 //  4. receive (dispatch.go) waits for a result, a request or a timer.
@@ -17,14 +17,15 @@
 // # Parking and recovery
 //
 // A run that waits for a distant timer or for an answer is parked: its commit gives
-// up the ownership, and its goroutine ends. It is then only rows in the store. The scheduler
+// up the ownership, and its goroutine ends. It then needs only its rows in the store. The scheduler
 // (scheduler.go) claims it when it is due, and so does a request for it (request.go).
-// A claimed run is loaded (load.go) by replaying its journal. A run whose process has died
-// is claimed and loaded in just the same way.
+// A claimed run is loaded (load.go) by replaying its journal, unless its machine is still
+// cached (parked.go). A run whose process has died is claimed and loaded in just the same way. Each
+// call that it had out then ends as "crashed", and the machine sends it again or takes it to be in doubt.
 //
 // # Invariants
 //
-//   - A call goes out only after its intent is on disk. So after a crash, an intent
+//   - A run's call, unless it is local, goes out only after its intent is on disk. So after a crash, an intent
 //     with no result marks exactly the calls that may have taken effect.
 //   - Each commit carries the epoch of the owner's claim. A former owner can write nothing, and so sends nothing new.
 //   - Whoever starts, answers or cancels a run hears of success only after the commit.

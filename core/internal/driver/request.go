@@ -87,7 +87,7 @@ func (q *request) awaitAnswer(ctx context.Context) error {
 
 // deliverRequest hands a request to the run's goroutine. It reports false if the run leaves this process, or giveUp is closed, first.
 func (r *run) deliverRequest(q *request, giveUp <-chan struct{}) bool {
-	done := r.ensureReader()
+	done := r.takeOverIfInCall()
 	defer done()
 	select {
 	case r.inbox <- q:

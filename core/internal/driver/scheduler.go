@@ -8,9 +8,9 @@ import (
 const (
 	// pollInterval is how soon the work that another process leaves in the store is noticed.
 	pollInterval = 250 * time.Millisecond
-	// claimBatch bounds the runs that one transaction claims, and sweepBatch those that one deletes.
-	claimBatch = 100
-	sweepBatch = 200
+	// claimBatchSize bounds the runs that one transaction claims, and sweepBatchSize those that one deletes.
+	claimBatchSize = 100
+	sweepBatchSize = 200
 )
 
 // scheduler is the one goroutine that looks for work in the store. Every driver's takes
@@ -115,7 +115,13 @@ func (s *scheduler) claimDue() (time.Duration, error) {
 		return min(wait, pollInterval), nil
 	}
 
-	taken := d.slots.take(claimBatch)
+	return s.claimBatch(endPoll)
+}
+
+// claimBatch is claimDue once a run is known to be due.
+func (s *scheduler) claimBatch(endPoll func(hasBacklog bool)) (time.Duration, error) {
+	d := s.driver
+	taken := d.slots.take(claimBatchSize)
 	rows, err := d.store.Owners.ClaimDue(d.ctx, d.config.Clock(), taken)
 	mayHaveLeftSome := len(rows) == taken || err != nil
 	endPoll(mayHaveLeftSome)
@@ -143,8 +149,8 @@ func (s *scheduler) sweep() error {
 	}
 	began := time.Now()
 	for time.Since(began) < pollInterval/2 {
-		deleted, err := d.store.Sweeper.DeleteEnded(d.ctx, d.config.Clock().Add(-retention), sweepBatch)
-		if deleted < sweepBatch {
+		deleted, err := d.store.Sweeper.DeleteEnded(d.ctx, d.config.Clock().Add(-retention), sweepBatchSize)
+		if deleted < sweepBatchSize {
 			s.lastSweep = time.Now()
 			return err
 		}

@@ -42,5 +42,6 @@
 //
 // To add a function, declare it in environment.go, or give it a binding in
 // functions.go and a type in calls.go. If it can do far more work than the size
-// of its arguments, give it an estimate in cost.go.
+// of its arguments, give it an estimate in cost.go. A workflow that uses it must
+// also need a feature, or an older wf would run it and fail: see the package feature.
 package expr

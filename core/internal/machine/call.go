@@ -167,10 +167,10 @@ func (t *task) abandonCall() {
 
 func (t *task) cancelCallInFlight() {
 	if t.call.idempotent {
-		t.trace(workflow.Error, nil, t.machine().failure, nil)
+		t.recordAttempt(workflow.Error, nil, t.machine().failure, nil)
 	} else {
 		failure := journal.Failuref(journal.CodeCancelled, "the run was cancelled while the call was out, so it may have taken effect")
-		t.trace(workflow.InDoubt, nil, failure, nil)
+		t.recordAttempt(workflow.InDoubt, nil, failure, nil)
 	}
 	t.abandonCall()
 	t.reportPossibleEffect()

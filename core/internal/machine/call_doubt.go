@@ -21,10 +21,10 @@ const doubtInstructions = `. Find out, then resume with "done" and its output as
 func (t *task) callIsInDoubt(event *journal.Event) {
 	failure := journal.Failuref(journal.CodeInDoubt, "%s may or may not have taken effect: %s", t.call.Pinned, event.Error.Message)
 	t.reportPossibleEffect()
-	t.trace(workflow.InDoubt, nil, event.Error, event)
+	t.recordAttempt(workflow.InDoubt, nil, event.Error, event)
 	hasRoute := t.step.Target(workflow.InDoubt, false) != ""
 	if hasRoute && !t.frame.stopping {
-		t.route(workflow.InDoubt, failure)
+		t.routeFailure(workflow.InDoubt, failure)
 		return
 	}
 	t.stopWaiting()
@@ -51,7 +51,7 @@ func (t *task) settleDoubt(answer *journal.Event, payload any) {
 		t.succeed(outcome, payload, answer)
 	default:
 		failure := journal.Failuref(journal.CodeInDoubt, "the call to %s was in doubt, and was declared failed", t.call.Pinned)
-		t.trace(workflow.Error, nil, failure, answer)
-		t.route(workflow.Error, failure)
+		t.recordAttempt(workflow.Error, nil, failure, answer)
+		t.routeFailure(workflow.Error, failure)
 	}
 }

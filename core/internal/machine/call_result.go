@@ -45,7 +45,7 @@ func (t *task) callSucceeded(event *journal.Event, output any) {
 // callFailed traces a failed attempt that is in no doubt, and then retries or gives up.
 func (t *task) callFailed(event *journal.Event) {
 	call := t.call
-	t.trace(workflow.Error, nil, event.Error, event)
+	t.recordAttempt(workflow.Error, nil, event.Error, event)
 	if isOutputRefused(event.Error) && event.Delivery != journal.Unsent {
 		t.reportPossibleEffect() // The work was done, and only its output was refused.
 	}
@@ -62,10 +62,10 @@ func (t *task) callFailed(event *journal.Event) {
 
 	switch {
 	case !mayRetry:
-		t.route(workflow.Error, event.Error)
+		t.routeFailure(workflow.Error, event.Error)
 	case t.frame.stopping:
 		// Another attempt might have worked, so this must not hide the failure that stopped the block.
-		t.route(workflow.Error, stopped)
+		t.routeFailure(workflow.Error, stopped)
 	case hasCrashed:
 		t.retryCall()
 	default:

@@ -1,7 +1,8 @@
 // Package machine computes a run's state from its events, and says what is ready to be done.
 //
-// A [Machine] is a pure function of a program and a journal. It has no clock,
-// context, store, log or goroutine, and the linter keeps it so. It never sends a
+// A [Machine] is a pure function of a journal and a program, which is a checked workflow.
+// It has no clock,
+// context, store, log or goroutine, and the linter and a test keep it so. It never sends a
 // call. It offers one through [Machine.NextCall], and goes on when it is given the
 // event of that call's result. The package driver does this for live runs. The
 // package replay does it for recovery, traces, reruns and tests.

@@ -92,7 +92,7 @@ func (f *frame) enter(step *workflow.Step) {
 		m.abort(m.limits.tooManySteps().At(t.address))
 	}
 	if m.IsAborting() {
-		f.goTo(f.next) // The frame is stopping, and ends at its next turn.
+		f.endAtNextTurn()
 		return
 	}
 	shouldRun, failure := f.evalCondition(step.If, "if")
@@ -124,6 +124,11 @@ func (f *frame) goTo(index int) {
 	f.next = index
 	f.task = nil
 	f.machine.runnable = append(f.machine.runnable, f)
+}
+
+// endAtNextTurn ends the task of a frame that is stopping or has failed. Advance then ends the frame.
+func (f *frame) endAtNextTurn() {
+	f.goTo(f.next)
 }
 
 // follow goes to a route's target. With no target it goes to the following step.

@@ -55,13 +55,13 @@ func (t *task) begin() {
 // is stopping, so that the steps which clean up can see what was done.
 func (t *task) succeed(outcome string, output any, cause *journal.Event) {
 	f := t.frame
-	t.trace(outcome, output, nil, cause)
+	t.recordAttempt(outcome, output, nil, cause)
 	t.stopWaiting()
 	t.forgetEarlierPass()
 	f.results.setOutput(t.step.ID, output)
 	if failure := t.writeState(); failure != nil {
 		t.traceFailedSet(failure)
-		t.route(workflow.Error, failure)
+		t.routeFailure(workflow.Error, failure)
 		return
 	}
 	f.lastOutput = output
@@ -102,20 +102,20 @@ func (t *task) writeState() *journal.Failure {
 
 // fail ends the step with the outcome error, timeout or in_doubt.
 func (t *task) fail(outcome string, failure *journal.Failure) {
-	t.trace(outcome, nil, failure, nil)
-	t.route(outcome, failure)
+	t.recordAttempt(outcome, nil, failure, nil)
+	t.routeFailure(outcome, failure)
 }
 
-// route ends the step with a failure that is in the trace already.
+// routeFailure ends the step with a failure that is in the trace already.
 // It follows the route for the outcome, or fails the frame if there is none.
-func (t *task) route(outcome string, failure *journal.Failure) {
+func (t *task) routeFailure(outcome string, failure *journal.Failure) {
 	f := t.frame
 	t.stopWaiting()
 	target := t.step.Target(outcome, false)
 	isCaught := target != ""
 	switch {
 	case failure == stopped, isCaught && f.stopping:
-		f.goTo(f.next) // The frame is stopping, and ends at its next turn.
+		f.endAtNextTurn()
 	case isCaught:
 		t.forgetEarlierPass()
 		f.results.setError(t.step.ID, failure)
@@ -123,7 +123,7 @@ func (t *task) route(outcome string, failure *journal.Failure) {
 		f.follow(target)
 	default:
 		f.failure = failure.At(cmp.Or(failure.Step, t.address))
-		f.goTo(f.next)
+		f.endAtNextTurn()
 	}
 }
 
@@ -148,7 +148,7 @@ func (t *task) stop(mode stopMode) {
 			t.fail(workflow.Error, stopped)
 		}
 	case t.call != nil:
-		t.route(workflow.Error, stopped) // The call has not gone out, so there is no attempt to trace.
+		t.routeFailure(workflow.Error, stopped) // The call has not gone out, so there is no attempt to trace.
 	default:
 		t.fail(workflow.Error, stopped)
 	}
@@ -164,7 +164,7 @@ func (t *task) cancel() {
 	case t.hasCallInFlight():
 		t.cancelCallInFlight()
 	case t.call == nil:
-		t.trace(workflow.Error, nil, t.machine().failure, nil)
+		t.recordAttempt(workflow.Error, nil, t.machine().failure, nil)
 	}
 	t.stopWaiting()
 }

@@ -67,8 +67,9 @@ func (r *tracer) encode(item *journal.Item, path string, v any) jsontext.Value {
 	return nil
 }
 
-// trace adds the task's attempt to the trace. Cause is the event that ended the attempt, or nil.
-func (t *task) trace(outcome string, output any, failure *journal.Failure, cause *journal.Event) {
+// recordAttempt adds the task's attempt to the trace. Cause is the event that ended the attempt, or nil.
+// In a replay it also restores the failure's message, so it is called even while tracing is off.
+func (t *task) recordAttempt(outcome string, output any, failure *journal.Failure, cause *journal.Event) {
 	m := t.machine()
 	m.tracer.count++
 	m.tracer.restoreMessage(t.address, failure)

@@ -1,4 +1,4 @@
-// Package replay reads a run's journal. It never writes, and never sends a call to a source.
+// Package replay reads a run's journal. It never writes, and makes no call that leaves the process.
 //
 // Some questions are answered from what the entries hold, such as a page of the
 // trace. The others feed the entries to a new machine, which then stands exactly
@@ -9,7 +9,7 @@
 //   - [Reader.Recall] gathers what a rerun may copy, and what it must not repeat (rerun.go).
 //   - [Rehearsal] feeds a machine with mocks in place of a journal, for draft.test (rehearsal.go).
 //
-// Everything here first checks the features that the run needs. If this wf lacks
+// A Reader first checks the features that the run needs. If this wf lacks
 // one, the error has the code needs_newer_wf. That says nothing against the
 // journal, unlike an error that wraps journal.ErrUnreadable.
 package replay
