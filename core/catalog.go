@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"time"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
@@ -51,6 +52,27 @@ type ResourceCatalog interface {
 type SessionCatalog interface {
 	// EndRun is called once a run has ended. It doesn't block.
 	EndRun(run string)
+}
+
+// PreparingCatalog is a Catalog that can get a source ready before a call's intent
+// is written. A crash or a stop while it does so then leaves nothing in doubt.
+type PreparingCatalog interface {
+	// Prepared returns a source's limits, and reports whether a call of the run would leave at
+	// once: the source has started, and the run's session is open. It never blocks, and is asked before every call.
+	Prepared(id, run string) (SourceLimits, bool)
+	// Prepare starts the source and opens the run's session, and calls no capability.
+	// It returns soon after ctx ends. Its failure is what an unsent Call would give.
+	Prepare(ctx context.Context, id, run string) *capability.Failure
+}
+
+// SourceLimits are the "limits" of a source, with their defaults filled in.
+type SourceLimits struct {
+	// MaxConcurrent bounds the calls in flight, over all runs. Zero is no limit.
+	MaxConcurrent int
+	// Spacing is the least time between two calls: the period of "rate" over its count. Zero is no limit.
+	Spacing time.Duration
+	// OutageWait is how long a run that nobody waits for waits for the source while that is down.
+	OutageWait time.Duration
 }
 
 // ResourceText is the start of a resource.

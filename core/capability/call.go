@@ -45,6 +45,9 @@ type Result struct {
 	Delivery Delivery
 	// RetryAfter is the least wait before another attempt.
 	RetryAfter time.Duration
+	// Throttled says that the source refused the call for now and did nothing, as HTTP's 429 does.
+	// A run that nobody waits for then sends it again later. It matters only beside an Error.
+	Throttled bool
 	// SessionReopened says that the source's earlier session was lost.
 	SessionReopened bool
 }

@@ -30,6 +30,8 @@ type Store struct {
 	Cluster Cluster
 	// Features is nil in a store that can't leave a run to a newer process.
 	Features FeatureFilter
+	// Turns is nil unless servers on several machines may share the store.
+	Turns Turns
 }
 
 // The errors of the ports, which are wrapped with their details.

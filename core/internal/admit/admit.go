@@ -76,7 +76,7 @@ func (a *Admitter) startStored(ctx context.Context, request Request, deployment 
 	if first, err := a.FindRepeat(ctx, deployment.ID, request.Key); err != nil || first.Repeated {
 		return first, err
 	}
-	ready, err := a.Judge(ctx, deployment, a.Live)
+	ready, err := a.judgeFor(ctx, request, deployment)
 	if err != nil {
 		return Result{}, err
 	}

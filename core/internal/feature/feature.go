@@ -23,9 +23,18 @@ import (
 	"github.com/wf/wf/core/internal/workflow"
 )
 
+// named lists the features that are not derived. Each file that declares one adds it, with register.
+var named []string
+
+// register adds a feature that is not derived, and returns its name. It is for the initializers of this package's variables.
+func register(name string) string {
+	named = append(named, name)
+	return name
+}
+
 // Supported returns every feature that this wf has, sorted. The caller must not modify the list.
 var Supported = sync.OnceValue(func() []string {
-	names := workflow.Features()
+	names := append(workflow.Features(), named...)
 	for version := expr.Version1 + 1; version <= expr.Latest; version++ {
 		names = append(names, Expressions(version))
 	}
