@@ -121,6 +121,7 @@ func TestStatusesSayHowFarACallGot(t *testing.T) {
 			result := c.call("s", "get", "")
 			failed(t, result, tc.delivery, tc.code, fmt.Sprint("HTTP ", tc.status), "not now")
 			equal(t, result.RetryAfter, 7*time.Second)
+			equal(t, result.Throttled, tc.status == http.StatusTooManyRequests)
 			c.list("s", core.Refreshed)
 			equal(t, output(t, c.call("s", "get", "")), `{"value":1}`)
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -115,6 +116,7 @@ func (f *fault) result() capability.Result {
 	return capability.Result{
 		Delivery:   f.delivery,
 		RetryAfter: f.retryAfter,
+		Throttled:  f.status == http.StatusTooManyRequests && f.delivery != capability.Unanswered,
 		Error:      &capability.Failure{Code: f.code, Message: f.message, Data: f.data},
 	}
 }

@@ -116,6 +116,7 @@ func (s *source) send(ctx context.Context, a *api, op *apiOperation, req *reques
 	}
 	if failed.isAfterWrite {
 		failed.result.Delivery = capability.Unanswered
+		failed.result.Throttled = false // It was not the write that was refused.
 		failure.Message = "the request was taken, but its result can't be read: " + failure.Message
 	}
 	return failed
@@ -168,6 +169,7 @@ func (s *source) readFailure(resp *http.Response) capability.Result {
 		"the API answered HTTP %s%s", resp.Status, s.quoteBody(body))
 	result.Error.Data = encode(object{"status": resp.StatusCode, "body": s.hideInBinary(body)})
 	result.RetryAfter = web.RetryAfter(resp.Header.Get("Retry-After"))
+	result.Throttled = resp.StatusCode == http.StatusTooManyRequests
 
 	if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
 		// The query is left out, because it may hold a secret.

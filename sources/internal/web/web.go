@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -42,18 +41,6 @@ func ParseURL(address string) (*url.URL, error) {
 func isWebAddress(u *url.URL) bool {
 	isHTTP := u.Scheme == "http" || u.Scheme == "https"
 	return isHTTP && u.Hostname() != ""
-}
-
-// RetryAfter reads the value of a Retry-After header, as seconds or as a date.
-// Anything else means no wait.
-func RetryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if at, err := http.ParseTime(header); err == nil {
-		return max(0, time.Until(at))
-	}
-	return 0
 }
 
 // IsHeader reports whether a name and a value can be sent as one header.

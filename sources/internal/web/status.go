@@ -1,0 +1,27 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// maxRetryAfter is longer than anybody waits, and short enough to add to the time without an overflow.
+const maxRetryAfter = 100 * 365 * 24 * time.Hour
+
+// RetryAfter reads the value of a Retry-After header: a date, or seconds, to
+// which some servers add a fraction. Anything else means no wait.
+func RetryAfter(header string) time.Duration {
+	if at, err := http.ParseTime(header); err == nil {
+		return min(max(0, time.Until(at)), maxRetryAfter)
+	}
+	// Go also parses what is no number of seconds, such as -1, NaN and 0x1p4.
+	isDecimal := strings.Trim(header, "0123456789.") == ""
+	seconds, err := strconv.ParseFloat(header, 64)
+	if !isDecimal || errors.Is(err, strconv.ErrSyntax) {
+		return 0
+	}
+	return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
+}
