@@ -111,6 +111,8 @@ type ownership interface {
 	// clusterPorts returns the ports that depend on how due runs reach a process.
 	// It is given the Owners that polls. The Cluster is nil if there can be none.
 	clusterPorts(polling *owners) (record.Owners, record.Cluster)
+	// turns is nil where there can be no Cluster.
+	turns() record.Turns
 }
 
 // administration is what the operator's commands need.

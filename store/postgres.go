@@ -11,7 +11,7 @@ import (
 )
 
 // roleNodes is not a role that users place. Every PostgreSQL database has its
-// tables, for the nodes' leases, whichever roles it holds.
+// tables, for the nodes' leases and turns, whichever roles it holds.
 const roleNodes = "nodes"
 
 // postgresBackend is the backend of one PostgreSQL database.
@@ -72,6 +72,8 @@ func migratePostgres(m postgres.Migration, held []string) error {
 func (b postgresBackend) clusterPorts(polling *owners) (record.Owners, record.Cluster) {
 	return newNodeOwners(polling, b.DB), b.DB
 }
+
+func (b postgresBackend) turns() record.Turns { return b.Turns() }
 
 // keyFile returns none, because the nodes share no disk.
 func (postgresBackend) keyFile() string { return "" }

@@ -38,6 +38,8 @@ func (sqliteBackend) clusterPorts(polling *owners) (record.Owners, record.Cluste
 	return polling, nil
 }
 
+func (sqliteBackend) turns() record.Turns { return nil }
+
 func (b sqliteBackend) keyFile() string {
 	return keyFileBeside(b.Name())
 }

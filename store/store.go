@@ -103,6 +103,7 @@ func (s *Store) Ports() record.Store {
 		Alerts:      alerts{db},
 		Secrets:     secrets{s.dbs[roleAuth]},
 		Cluster:     cluster,
+		Turns:       db.backend.turns(),
 		Features:    &db.features,
 	}
 }

@@ -58,6 +58,7 @@ type DB struct {
 	writer  writer
 	queue   queue
 	notices notices
+	turns   *Turns
 	leads   atomic.Bool
 
 	// ctx ends with stop, and the goroutines in workers end with it.
@@ -86,6 +87,7 @@ func Open(ctx context.Context, url string, migrate func(Migration) error) (*DB, 
 	}
 	db.workers.Go(db.keepLease)
 	db.workers.Go(db.sendNotices)
+	db.workers.Go(db.turns.keepPublishing)
 	return db, nil
 }
 
@@ -112,6 +114,7 @@ func newDB(url string) (*DB, error) {
 	db.ctx, db.stop = context.WithCancel(context.Background())
 	db.readers = db.newPool(readerConnections, planSettings)
 	db.background = db.newPool(backgroundConnections, "")
+	db.turns = newTurns(db)
 	return db, nil
 }
 
@@ -231,4 +234,5 @@ func (db *DB) disconnect() {
 	db.writer.disconnect()
 	db.readers.Close()
 	db.background.Close()
+	db.turns.pool.Close()
 }

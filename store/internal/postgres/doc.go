@@ -17,6 +17,8 @@
 //     them learns so at the start of its next transaction, before it writes.
 //   - River's jobs (queue.go) and the notices (notices.go) only make things prompt.
 //     The table runs says what is due, so a job or a notice may be lost or repeated.
+//   - The turns of sources (turns.go) have a connection of their own, and wait neither
+//     for that lock nor for a sync. A node's turns count only while it holds its lease.
 //
 // Start with db.go, and then read writer.go.
 package postgres

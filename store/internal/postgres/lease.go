@@ -86,6 +86,7 @@ func (db *DB) cleanUp(ctx context.Context) {
 	_, _ = db.background.Exec(ctx, `
 		DELETE FROM nodes
 			WHERE seen_at < now() - interval '1 day' AND NOT EXISTS (SELECT FROM runs WHERE owner = nodes.id);
+		DELETE FROM node_turns WHERE node NOT IN (SELECT id FROM nodes);
 		WITH ended AS (
 			DELETE FROM run_counts WHERE session <> 0 AND session NOT IN (SELECT pid FROM pg_stat_activity)
 			RETURNING status, total)
