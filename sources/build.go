@@ -111,6 +111,7 @@ func (c *Catalog) addPlatformSources() {
 		source, description := c.newPlatformSource(id)
 		e.origin = core.OriginPlatform
 		e.source = source
+		e.limits = core.SourceLimits{}
 		e.Description = cmp.Or(e.Description, description)
 		e.state.Store(&state{ready: true})
 	}

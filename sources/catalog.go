@@ -70,6 +70,8 @@ type Catalog struct {
 	closed bool
 	// closing has a goroutine for each entry that has left the table and is being closed.
 	closing sync.WaitGroup
+
+	preparations preparations
 }
 
 var _ interface {
@@ -77,6 +79,7 @@ var _ interface {
 	core.SourceRegistry
 	core.ResourceCatalog
 	core.SessionCatalog
+	core.PreparingCatalog
 } = (*Catalog)(nil)
 
 // table holds entries by id. Nobody modifies one that is in Catalog.all.
@@ -145,6 +148,7 @@ func (c *Catalog) Call(ctx context.Context, id string, call capability.Call) cap
 
 // EndRun closes the run's own sessions, in the background.
 func (c *Catalog) EndRun(run string) {
+	c.preparations.cancel(run) // It comes first, so that none opens a session afterwards.
 	for _, e := range c.table() {
 		if keeper, ok := e.source.(family.RunKeeper); ok {
 			keeper.EndRun(run)

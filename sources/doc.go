@@ -13,6 +13,7 @@
 //
 //   - catalog.go: Catalog.Call and Catalog.Listing, which look an entry up.
 //   - entry.go: entry.send, where a call goes out.
+//   - prepare.go: how a source and a run's session are made ready before a call.
 //   - health.go: how an entry learns that its source is up or down.
 //   - build.go and spec.go: how settings become entries.
 //   - registry.go: stored sources.

@@ -22,6 +22,7 @@ type entry struct {
 	kind    string
 	origin  string
 	enabled bool
+	limits  core.SourceLimits
 	// configPath points to a source of the config in that file. storedSpec is a
 	// stored source as the registry has it.
 	configPath string
@@ -63,6 +64,7 @@ type entry struct {
 // newEntry returns an enabled entry that has no source yet.
 func (c *Catalog) newEntry(id, kind, origin string) *entry {
 	e := &entry{id: id, kind: kind, origin: origin, enabled: true, opts: &c.opts}
+	e.limits.OutageWait = defaultOutageWait
 	e.state.Store(&state{})
 	e.auth, _ = auth.New(nil, nil)
 	e.life, e.end = context.WithCancel(context.Background())
@@ -124,8 +126,7 @@ func (e *entry) info(ctx context.Context) core.SourceInfo {
 
 // send makes a call, unless the source is down, and learns from the result.
 func (e *entry) send(ctx context.Context, run string, call func() capability.Result) (result capability.Result) {
-	// A run's own session may work while the source's shared one doesn't.
-	if !e.isUp() && !e.keepsSessionFor(run) {
+	if e.needsStart(run) {
 		if _, err := e.liveListing(ctx); err != nil {
 			return unsent(err)
 		}
@@ -156,7 +157,12 @@ func (e *entry) showsOutage(ctx context.Context, result capability.Result) bool 
 	return isOutageCode(result.Error.Code)
 }
 
-func (e *entry) keepsSessionFor(run string) bool {
+// needsStart reports whether the source must be listed before a call of the run.
+// A run's own session may work while the source's shared one doesn't.
+func (e *entry) needsStart(run string) bool {
+	if e.isUp() {
+		return false
+	}
 	keeper, ok := e.source.(family.RunKeeper)
-	return ok && keeper.Keeps(run)
+	return !ok || !keeper.Keeps(run)
 }

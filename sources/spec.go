@@ -19,10 +19,11 @@ const maxIDBytes = 128
 // commonSettings are those that every source has, and that no family sees. Their
 // keys are family.CommonKeys.
 type commonSettings struct {
-	Enabled     *bool  `json:"enabled,omitempty"`
-	Server      string `json:"server,omitempty"`
-	Account     string `json:"account,omitempty"`
-	Description string `json:"description,omitempty"`
+	Enabled     *bool          `json:"enabled,omitempty"`
+	Server      string         `json:"server,omitempty"`
+	Account     string         `json:"account,omitempty"`
+	Description string         `json:"description,omitempty"`
+	Limits      *limitSettings `json:"limits,omitempty"`
 }
 
 // entryFromSpec always returns an entry, which has no source if its family
@@ -82,6 +83,24 @@ func (e *entry) splitSettings(raw json.RawMessage) []diag.Diagnostic {
 	commonJSON, _ := json.Marshal(common)
 	problems = append(problems, jsonfile.Decode(commonJSON, &e.commonSettings)...)
 	e.enabled = e.Enabled == nil || *e.Enabled
+	if len(problems) > 0 {
+		return problems // A limit of the wrong type looks empty, and would be reported again.
+	}
+	return e.parseLimits()
+}
+
+// parseLimits sets the entry's limits, if its settings have any.
+func (e *entry) parseLimits() []diag.Diagnostic {
+	if e.Limits == nil {
+		return nil
+	}
+	if e.kind == kindStdlib {
+		return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/limits", `a platform source takes no "limits"`)}
+	}
+	limits, problems := e.Limits.parse()
+	if len(problems) == 0 {
+		e.limits = limits
+	}
 	return problems
 }
 

@@ -20,7 +20,7 @@ import (
 
 // CommonKeys are the settings that the catalog decodes for every source, besides
 // its id, its kind and its auth. Nobody modifies the slice.
-var CommonKeys = []string{"enabled", "server", "account", "description"}
+var CommonKeys = []string{"enabled", "server", "account", "description", "limits"}
 
 // Setup is what a source is made from.
 type Setup struct {
@@ -89,6 +89,17 @@ type ResourceReader interface {
 type Challenger interface {
 	// Challenge returns the server's answer to a request without a credential.
 	Challenge(ctx context.Context) (auth.Challenge, error)
+}
+
+// Preparer is a source whose call may have to wait for something that List doesn't
+// start, such as a run's own session.
+type Preparer interface {
+	// Prepared reports whether a call of the run would leave, or fail, at once. It is
+	// asked before every call, and neither blocks nor allocates.
+	Prepared(run string) bool
+	// Prepare makes Prepared true, or fails as an unsent call would. It changes
+	// nothing that a later call reports. Once ctx has ended, it keeps nothing new for the run.
+	Prepare(ctx context.Context, run string) *capability.Failure
 }
 
 // RunKeeper is a source that keeps something for each run. Neither method blocks.

@@ -28,15 +28,17 @@ type slot struct {
 	// called says that the slot's run has called a tool through it.
 	called atomic.Bool
 
-	// openMu is held while a session is opened. It guards reported, and the writes
-	// to session and openFault, which are read without it.
+	// openMu is held while a session is opened. It guards the writes to session,
+	// openFault and reported, which are read without it.
 	openMu contextMutex
 	// session is the latest one, which may be lost. It is nil before the first.
 	session atomic.Pointer[session]
 	// openFault is the latest failure to open a session.
 	openFault atomic.Pointer[fault]
+	// used is the session of the latest request. One that was only prepared has no state to lose.
+	used atomic.Pointer[session]
 	// reported is the lost session that the run has been told of.
-	reported *session
+	reported atomic.Pointer[session]
 
 	// life ends with the slot's run or with the source, and ends the session.
 	life context.Context
@@ -51,15 +53,67 @@ func (s *source) newSlot(perRun bool) *slot {
 
 // slotOf returns the slot that a run uses, and makes it at the run's first request.
 func (s *source) slotOf(run string) *slot {
-	if !s.perRun || run == "" {
+	if s.sharesSession(run) {
 		return s.shared
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.ownSlotOf(run)
+}
+
+func (s *source) sharesSession(run string) bool { return !s.perRun || run == "" }
+
+// ownSlotOf is slotOf for a run that has a session of its own. The caller holds s.mu.
+func (s *source) ownSlotOf(run string) *slot {
 	if s.runs[run] == nil {
 		s.runs[run] = s.newSlot(true)
 	}
 	return s.runs[run]
+}
+
+// Prepared reports whether the run's session is open, or its next call fails at once with session_lost.
+func (s *source) Prepared(run string) bool {
+	if s.sharesSession(run) {
+		return s.Connected()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	sl := s.runs[run]
+	if sl == nil {
+		return false
+	}
+	sess := sl.session.Load()
+	return sess.usable() || sl.isUnreported(sess)
+}
+
+// Prepare opens the run's session. It leaves a lost one for the run's next call to report.
+func (s *source) Prepare(ctx context.Context, run string) *capability.Failure {
+	sl := s.slotUnlessDone(ctx, run)
+	if sl == nil {
+		return contextFault(ctx, capability.Unsent, "waiting for a session").result().Error
+	}
+	sess, f := sl.acquire(ctx, func(*session) *fault { return nil })
+	if f != nil {
+		return f.result().Error
+	}
+	if sess != nil {
+		sess.release()
+	}
+	return nil
+}
+
+// slotUnlessDone is slotOf, but gives a run no slot once ctx has ended. That happens
+// before EndRun takes the lock, so no slot is made that EndRun would miss.
+func (s *source) slotUnlessDone(ctx context.Context, run string) *slot {
+	if s.sharesSession(run) {
+		return s.shared
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ctx.Err() != nil {
+		return nil
+	}
+	return s.ownSlotOf(run)
 }
 
 // Keeps reports whether the run has a working session of its own.
@@ -94,10 +148,11 @@ func (sl *slot) use(ctx context.Context, work func(*session) *fault) *fault {
 }
 
 func (sl *slot) useOnce(ctx context.Context, work func(*session) *fault) (f *fault, mayRetry bool) {
-	sess, f := sl.acquire(ctx)
+	sess, f := sl.acquire(ctx, sl.reportLoss)
 	if f != nil {
 		return f, false
 	}
+	sl.used.Store(sess)
 	f = work(sess)
 	sess.release()
 	if f == nil {
@@ -120,8 +175,9 @@ func (sl *slot) retireOutdated(ctx context.Context) {
 }
 
 // acquire returns a session that the caller must release. Callers that wait
-// together for a new one share the outcome of one try.
-func (sl *slot) acquire(ctx context.Context) (*session, *fault) {
+// together for a new one share the outcome of one try. If the run has yet to hear
+// that its session is lost, acquire opens none, and returns the fault of onLoss.
+func (sl *slot) acquire(ctx context.Context, onLoss func(lost *session) *fault) (*session, *fault) {
 	sl.retireOutdated(ctx)
 	if sess := sl.session.Load(); sess.tryAcquire() {
 		return sess, nil
@@ -141,10 +197,8 @@ func (sl *slot) acquire(ctx context.Context) (*session, *fault) {
 	if f := sl.openFault.Load(); f != faultBefore {
 		return nil, f
 	}
-	// A run hears once that its session is lost, and its next call gets a new one.
-	if sl.perRun && previous != sl.reported {
-		sl.reported = previous
-		return nil, sessionLost(previous.whyLost()).hidden(previous.hide)
+	if sl.isUnreported(previous) {
+		return nil, onLoss(previous)
 	}
 
 	sess, f := sl.open(ctx)
@@ -154,9 +208,21 @@ func (sl *slot) acquire(ctx context.Context) (*session, *fault) {
 		}
 		return nil, f
 	}
-	sess.reopened = previous != nil // No lock is needed before the session is published.
+	sess.reopened = sl.used.Load() != nil // No lock is needed before the session is published.
 	sl.session.Store(sess)
 	return sess, nil
+}
+
+// isUnreported reports whether the run must still be told if this session is lost.
+func (sl *slot) isUnreported(sess *session) bool {
+	hasRunState := sl.perRun && sess != nil && sess == sl.used.Load()
+	return hasRunState && sess != sl.reported.Load()
+}
+
+// reportLoss tells the run, once, that its session is lost. Its next call gets a new one.
+func (sl *slot) reportLoss(lost *session) *fault {
+	sl.reported.Store(lost)
+	return sessionLost(lost.whyLost()).hidden(lost.hide)
 }
 
 // open opens the slot's next session. A run's session first waits for a permit,

@@ -51,6 +51,7 @@ var _ interface {
 	family.ResourceReader
 	family.Challenger
 	family.RunKeeper
+	family.Preparer
 } = (*source)(nil)
 
 // New is the family's constructor. It starts and reaches nothing.

@@ -121,6 +121,20 @@ func (s *source) Refresh(ctx context.Context) error {
 	return s.startIf(ctx, startToRefresh, func() bool { return true }, s.load)
 }
 
+// Prepared reports whether a worker takes calls. It doesn't look for an edit, since that reads the disk.
+func (s *source) Prepared(string) bool {
+	w := s.snapshot().worker
+	return w != nil && !w.isRetired()
+}
+
+// Prepare starts a worker, unless one takes calls.
+func (s *source) Prepare(ctx context.Context, _ string) *capability.Failure {
+	if _, err := s.workerForCall(ctx); err != nil {
+		return auth.Unsent(err).Error
+	}
+	return nil
+}
+
 // workerForCall returns the worker that a new call should go to, and starts one if it must.
 // That worker may still be retired before it gets the call.
 func (s *source) workerForCall(ctx context.Context) (*worker, error) {
