@@ -88,6 +88,7 @@ linters:
           allow:
             - $gostd
             - github.com/go-json-experiment/json
+            - golang.org/x/sync
             - github.com/wf/wf/core/capability
             - github.com/wf/wf/core/diag
             - github.com/wf/wf/core/record

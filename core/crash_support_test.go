@@ -83,8 +83,13 @@ func (r *crashRig) through(change func(*record.Store)) {
 	r.start(change)
 }
 
-// crash stops the host with no grace, which leaves the store as a kill would.
+// crash takes the store from the host and then stops it, which leaves the store as a kill would.
 func (r *crashRig) crash() {
+	_ = r.db.Close()
+	r.stopWithoutGrace()
+}
+
+func (r *crashRig) stopWithoutGrace() {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	_ = r.api.Close(ctx)

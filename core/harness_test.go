@@ -36,9 +36,12 @@ type host struct {
 	options core.Options
 	// outsideCluster is set by pollForDueRuns.
 	outsideCluster bool
+	// wrapCatalog, if set, changes the catalog at each start.
+	wrapCatalog func(*sources.Catalog) core.Catalog
 
 	api  *core.WorkflowApi
 	stop func()
+	db   *store.Store
 }
 
 // newHost serves the sources from a new store. Tune changes the options, at each start.
@@ -58,6 +61,7 @@ func (h *host) start(changes ...func(*record.Store)) {
 	if err != nil {
 		h.t.Fatal(err)
 	}
+	h.db = db
 	options := h.options
 	options.Store = withoutListener(db.Ports())
 	if h.outsideCluster {
@@ -74,6 +78,9 @@ func (h *host) start(changes ...func(*record.Store)) {
 		h.t.Fatal(err)
 	}
 	options.Catalog = catalog
+	if h.wrapCatalog != nil {
+		options.Catalog = h.wrapCatalog(catalog)
+	}
 	api := core.New(options)
 	h.api, h.stop = api, sync.OnceFunc(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)

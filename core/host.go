@@ -9,7 +9,9 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/driver"
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
 )
 
@@ -27,6 +29,25 @@ func (h *host) Program(ctx context.Context, ref record.ArtifactRef) (*check.Prog
 		return nil, err
 	}
 	return artifact.Program, nil
+}
+
+// Prepared takes a source to be ready, and to have no limits, if the catalog can't tell.
+func (h *host) Prepared(source, run string) (driver.SourceLimits, bool) {
+	catalog, ok := h.catalog.(PreparingCatalog)
+	if !ok {
+		return driver.SourceLimits{}, true
+	}
+	limits, isPrepared := catalog.Prepared(source, run)
+	return driver.SourceLimits(limits), isPrepared
+}
+
+// Prepare is called only for a source that Prepared has found not to be ready.
+func (h *host) Prepare(ctx context.Context, source, run string) *journal.Failure {
+	failure := h.catalog.(PreparingCatalog).Prepare(ctx, source, run)
+	if failure == nil {
+		return nil
+	}
+	return &journal.Failure{Code: failure.Code, Message: value.Preview([]byte(failure.Message), journal.MaxShown/2)}
 }
 
 // Contract returns a pinned capability as the concrete source has it now.

@@ -46,7 +46,7 @@ func onFakeClock(t *testing.T, test func(t *testing.T)) {
 // The host polls the tables for due runs instead, as it does on SQLite.
 func withoutListener(ports record.Store) record.Store {
 	// A test may move its fake clock to any year, but only the real one has a monotonic reading.
-	if now := time.Now(); now == now.Round(0) {
+	if now := time.Now(); now == now.Round(0) { //nolint:staticcheck // Only == compares the monotonic readings.
 		ports.Cluster = nil
 	}
 	return ports

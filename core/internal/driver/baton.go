@@ -33,7 +33,7 @@ func (r *run) hasOnlyOneCallToWaitFor() bool {
 }
 
 // sendInline makes the call on the run's own goroutine, unless a request is waiting.
-func (r *run) sendInline(call *preparedCall) error {
+func (r *run) sendInline(call *sentCall) error {
 	send := r.startCall(call)
 	if !r.baton.tryBeginInlineCall(call.Call) {
 		r.driver.workers.Go(func() { r.deliverResult(send()) })

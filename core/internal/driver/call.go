@@ -18,9 +18,9 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
-// preparedCall is a step's call whose input fits the source as that is now.
+// checkedCall is a step's call whose input fits the source as that is now.
 // It has all that sending takes, so the goroutine that sends it never touches the machine.
-type preparedCall struct {
+type checkedCall struct {
 	*machine.Call
 	// contract is the source's current one, which may differ from the pinned one.
 	contract *check.Contract
@@ -28,8 +28,8 @@ type preparedCall struct {
 	limits   machine.Limits
 }
 
-// prepare returns a call that is ready to be sent, or else why it can't be.
-func (d *Driver) prepare(ctx context.Context, m *machine.Machine, call *machine.Call) (*preparedCall, *journal.Failure) {
+// checkCall returns a call that is ready to be sent, or else why it can't be.
+func (d *Driver) checkCall(ctx context.Context, m *machine.Machine, call *machine.Call) (*checkedCall, *journal.Failure) {
 	contract, failure := d.config.Sources.Contract(ctx, call.Source, call.Pinned)
 	if failure != nil {
 		return nil, failure
@@ -46,7 +46,7 @@ func (d *Driver) prepare(ctx context.Context, m *machine.Machine, call *machine.
 		Bindings:   m.Bindings(),
 		Resumed:    m.HasReached(call.Source),
 	}
-	return &preparedCall{Call: call, contract: contract, request: request, limits: m.Limits()}, nil
+	return &checkedCall{Call: call, contract: contract, request: request, limits: m.Limits()}, nil
 }
 
 // unsentResult returns the event that ends a call which never left.
@@ -55,7 +55,7 @@ func unsentResult(call *machine.Call, failure *journal.Failure) journal.Event {
 }
 
 // isIdempotent takes the step's word before the source's.
-func (c *preparedCall) isIdempotent() bool {
+func (c *checkedCall) isIdempotent() bool {
 	if c.Step.Idempotent != nil {
 		return *c.Step.Idempotent
 	}
@@ -63,14 +63,14 @@ func (c *preparedCall) isIdempotent() bool {
 }
 
 // send makes a step's call, and returns the event of its end. The event has no time yet.
-func (d *Driver) send(ctx context.Context, call *preparedCall) journal.Event {
+func (d *Driver) send(ctx context.Context, call *checkedCall) journal.Event {
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout)
 	defer cancel()
 	return d.sendWithin(ctx, call)
 }
 
 // sendWithin is send for a ctx that has the call's timeout already.
-func (d *Driver) sendWithin(ctx context.Context, call *preparedCall) journal.Event {
+func (d *Driver) sendWithin(ctx context.Context, call *checkedCall) journal.Event {
 	event := d.call(ctx, call.Source, call.contract, call.request, call.Timeout)
 	event.Step = call.Address
 	if event.Error == nil {
@@ -84,7 +84,7 @@ func (d *Driver) sendWithin(ctx context.Context, call *preparedCall) journal.Eve
 }
 
 // checkOutput holds an output to the run's limits, and to the step's own schema.
-func (c *preparedCall) checkOutput(output any) *journal.Failure {
+func (c *checkedCall) checkOutput(output any) *journal.Failure {
 	if failure := c.limits.CheckSize(output, "the output"); failure != nil {
 		return failure
 	}
@@ -114,12 +114,23 @@ func (d *Driver) call(
 		Data:    d.errorData(result.Error.Data),
 	}
 	if event.Delivery != journal.Answered && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		event.Error = journal.Failuref(journal.CodeTimeout, "no answer came within %s (%s)", timeout, event.Error.Message)
+		event.Error = timeoutFailure(timeout, event.Error.Message)
 	}
+	event.Throttled = result.Throttled && !event.Delivery.IsUncertain()
 	if result.RetryAfter > 0 {
-		event.RetryAt = d.now().Add(result.RetryAfter)
+		event.RetryAt = d.now().Add(min(result.RetryAfter, maxRetryAfter))
+	}
+	if result.RetryAfter > maxRetryAfter {
+		event.Error.Message += "; the source asks for a wait of more than a day, and wf waits a day at most"
 	}
 	return event
+}
+
+// maxRetryAfter bounds the wait that a source can ask for. A daily quota fits in it.
+const maxRetryAfter = 24 * time.Hour
+
+func timeoutFailure(timeout time.Duration, cause string) *journal.Failure {
+	return journal.Failuref(journal.CodeTimeout, "no answer came within %s (%s)", timeout, cause)
 }
 
 var deliveries = map[capability.Delivery]journal.Delivery{

@@ -22,11 +22,11 @@ func (d *Driver) Call(ctx context.Context, contract *check.Contract, request cap
 
 // CallLocal makes a local call of a rehearsal, and returns the event of its end. The event has no time yet.
 func (d *Driver) CallLocal(ctx context.Context, m *machine.Machine, call *machine.Call) journal.Event {
-	prepared, failure := d.prepare(ctx, m, call)
+	checked, failure := d.checkCall(ctx, m, call)
 	if failure != nil {
 		return unsentResult(call, failure)
 	}
-	return d.send(ctx, prepared)
+	return d.send(ctx, checked)
 }
 
 // RunRecipe runs a recipe for a caller who tries it as a capability. It makes one call at a time, and can't wait.
@@ -50,13 +50,13 @@ func (d *Driver) RunRecipe(ctx context.Context, recipe *check.Program, input any
 		if call == nil {
 			return nil, journal.Failuref(journal.CodeFailed, "%s waits for an answer or a time, so it works only as a step of a workflow", recipe.Name)
 		}
-		prepared, failure := d.prepare(ctx, m, call)
+		checked, failure := d.checkCall(ctx, m, call)
 		if failure != nil {
 			event = unsentResult(call, failure)
 			continue
 		}
-		m.MarkSent(call, prepared.isIdempotent())
-		event = d.send(ctx, prepared)
+		m.MarkSent(call, checked.isIdempotent())
+		event = d.send(ctx, checked)
 	}
 	return nil, journal.Failuref(journal.CodeCancelled, "%v", ctx.Err())
 }

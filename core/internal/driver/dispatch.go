@@ -8,6 +8,14 @@ import (
 	"github.com/wf/wf/core/internal/machine"
 )
 
+// sentCall is a call from when it has its turn until its result is applied.
+type sentCall struct {
+	*checkedCall
+	clearance
+	// cancel is set once the call is in flight.
+	cancel context.CancelFunc
+}
+
 // callResult is the end of a call, on its way back to the run.
 type callResult struct {
 	call  *machine.Call
@@ -32,23 +40,34 @@ func (r *run) dispatchAndReceive() error {
 
 func (r *run) cancelAbandonedCalls() {
 	for _, call := range r.machine.TakeAbandoned() {
-		if cancel := r.inFlight[call]; cancel != nil {
-			cancel()
-			delete(r.inFlight, call)
+		if sent := r.takeInFlight(call); sent != nil {
+			sent.cancel()
 		}
 	}
 }
 
+// takeInFlight stops counting a call as in flight. It returns nil if that has been done before.
+func (r *run) takeInFlight(call *machine.Call) *sentCall {
+	sent := r.inFlight[call]
+	if sent != nil {
+		delete(r.inFlight, call)
+		sent.line.out--
+	}
+	return sent
+}
+
 // startCall counts a call as in flight, and starts its timeout. It returns
 // the function that sends it, which any goroutine may run.
-func (r *run) startCall(call *preparedCall) (send func() callResult) {
+func (r *run) startCall(call *sentCall) (send func() callResult) {
 	d := r.driver
-	ctx, cancel := context.WithTimeout(d.ctx, call.Timeout)
-	r.inFlight[call.Call] = cancel
+	ctx, cancel := context.WithTimeout(d.ctx, call.timeout)
+	call.cancel = cancel
+	r.inFlight[call.Call] = call
 	return func() callResult {
 		defer cancel()
-		event := d.sendWithin(ctx, call)
+		event := d.sendWithin(ctx, call.checkedCall)
 		event.At = d.now()
+		call.turn.endWith(&event)
 		return callResult{call: call.Call, event: event}
 	}
 }
@@ -61,13 +80,13 @@ func (r *run) deliverResult(result callResult) {
 	}
 }
 
-// receive blocks until there is something to do: a result, a request, a timer or more steps.
+// receive blocks until there is something to do: a result, a request, a timer, a turn or more steps.
 func (r *run) receive() error {
 	d := r.driver
 	var wake <-chan time.Time
 	if r.hasMoreWork() {
 		wake = immediately
-	} else if _, due := r.machine.NextTimer(); due != 0 {
+	} else if due := r.nextWakeTime(); due != 0 {
 		timer := time.NewTimer(due.Sub(d.now()))
 		defer timer.Stop()
 		wake = timer.C
@@ -82,6 +101,7 @@ func (r *run) receive() error {
 		return r.applyResults(result)
 	case q := <-r.inbox:
 		r.requests = append(r.requests, q)
+	case <-r.wakeup:
 	case <-wake:
 	case <-draining:
 	case <-d.ctx.Done():
@@ -101,8 +121,8 @@ func (r *run) hasMoreWork() bool {
 	if !r.mayStartWork() {
 		return false
 	}
-	hasUnsentCalls := r.machine.OpenCallCount() > len(r.inFlight)
-	return r.machine.IsBusy() || hasUnsentCalls && len(r.inFlight) < maxInFlight
+	mayClearMore := r.isCutShort || r.machine.HasReadyCall()
+	return r.machine.IsBusy() || mayClearMore && len(r.inFlight) < maxInFlight
 }
 
 // applyResults applies one result, and every other that has come by then, so that they share a commit.
@@ -112,8 +132,9 @@ func (r *run) applyResults(result callResult) error {
 		if err := r.driver.ctx.Err(); err != nil {
 			return err
 		}
-		delete(r.inFlight, result.call)
+		sent := r.takeInFlight(result.call)
 		if r.machine.Awaits(result.call) {
+			r.deferIfPatient(result.call, sent.patience, &result.event)
 			if err := r.apply(result.event); err != nil {
 				return err
 			}

@@ -17,6 +17,10 @@ import (
 
 // Sources is how a Driver reaches capabilities. Its methods are called concurrently.
 type Sources interface {
+	// Prepared returns a source's limits, and reports whether a call of the run would leave at once. It never blocks.
+	Prepared(source, run string) (SourceLimits, bool)
+	// Prepare starts the source and opens the run's session. It calls no capability.
+	Prepare(ctx context.Context, source, run string) *journal.Failure
 	// Contract returns a pinned capability as the concrete source has it now.
 	Contract(ctx context.Context, source string, pinned *check.Contract) (*check.Contract, *journal.Failure)
 	// Call sends one call, at most once.
@@ -78,12 +82,17 @@ type Driver struct {
 	slots  slots
 	parked parkedMachines
 	ids    idSource
+	// gates has a *gate for each source that has been called, by its id.
+	gates sync.Map
 
 	// mu guards the fields below.
 	mu     sync.Mutex
 	closed bool
-	// live has the runs that this process owns, by id.
-	live map[string]*run
+	// Each run that this process owns is in one of these, by its id. A live one has a goroutine.
+	live      map[string]*run
+	suspended map[string]*suspendedRun
+	// awaitingSlot has the suspended runs that have been woken, oldest first.
+	awaitingSlot []*suspendedRun
 	// watchers has those who wait for a run, by its id.
 	watchers map[string][]*watcher
 }
@@ -103,6 +112,7 @@ func New(config Config) *Driver {
 		recovered:     make(chan struct{}),
 		slots:         slots{limit: config.Limits.ActiveRuns},
 		live:          map[string]*run{},
+		suspended:     map[string]*suspendedRun{},
 		watchers:      map[string][]*watcher{},
 	}
 	d.ctx, d.halt = context.WithCancel(context.Background())
@@ -121,10 +131,12 @@ func New(config Config) *Driver {
 }
 
 // Close starts nothing new, lets calls in flight finish, and releases every run.
-// If ctx ends first, it returns ctx's error, and the runs that are left are as after a crash.
+// If ctx ends first, it returns ctx's error, and the calls in flight are cut.
+// An idempotent one is sent again by the next owner, and any other is then in doubt.
 func (d *Driver) Close(ctx context.Context) error {
 	d.beginDraining()
 	cancelHalt := context.AfterFunc(ctx, d.halt)
+	d.releaseSuspended()
 	d.workers.Wait()
 	d.halt()
 	if finishedInTime := cancelHalt(); !finishedInTime {
@@ -164,17 +176,17 @@ func (d *Driver) addWorker() error {
 	return nil
 }
 
-// liveRun returns a run that this process owns, or nil.
+// liveRun returns a run that has a goroutine in this process, or nil.
 func (d *Driver) liveRun(id string) *run {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.live[id]
 }
 
-func (d *Driver) hasLiveRuns() bool {
+func (d *Driver) ownsRuns() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return len(d.live) > 0
+	return len(d.live)+len(d.suspended) > 0
 }
 
 func (d *Driver) servesInCluster() bool {

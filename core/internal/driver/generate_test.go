@@ -17,10 +17,12 @@ type generator struct {
 	size  int
 	// racy says that concurrent work fails, so that timing decides which siblings start.
 	racy bool
+	// handled counts the blocks around the step that would handle its failure. A subworkflow may be in one.
+	handled int
 }
 
 func (g *generator) workflow(name string, depth int) string {
-	g.size = 0
+	g.size, g.handled = 0, 2-depth
 	defer func() { g.sizes = append(g.sizes, g.size) }()
 	return fmt.Sprintf(`{"name": %q, "input_schema": {"type": "object", "additionalProperties": true},
 		"state_schema": {"type": "object", "properties": {
@@ -52,6 +54,8 @@ var simLeaves = []string{
 	`{"id": "@", "use": "s.read", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.local", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.flaky", "retry": {"attempts": 3, "backoff": "20ms"}, ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.down", ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.busy", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.lost", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.hang", "timeout": "300ms", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.broken", "retry": {"attempts": 2, "backoff": "400ms"}, "next": {"error": "@x"}}, ` + simCatch,
@@ -90,6 +94,13 @@ func (g *generator) step(depth int) string {
 		text = fmt.Sprintf(`{"id": "@", "workflow": "child%d", %s, %s}`, child, simInput, simKeep)
 	case n < 6 && depth > 0:
 		text = simBlocks[g.IntN(len(simBlocks))]
+	}
+	if g.handled > 0 { // Only a call whose failure would fail the run waits for its source.
+		text = strings.NewReplacer("s.down", "s.effect", "s.busy", "s.effect").Replace(text)
+	}
+	if strings.Contains(text, `"error"`) || strings.Contains(text, "on_error") {
+		g.handled++
+		defer func() { g.handled-- }()
 	}
 	g.ids, g.racy = g.ids+1, g.racy || text == simRace
 	text = strings.ReplaceAll(text, "@", fmt.Sprint("s", g.ids))

@@ -7,12 +7,16 @@ import (
 
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
 )
 
-// claim takes over a run that no live process owns, and hands it the requests.
+// claim takes over a run that is suspended, or that no live process owns, and hands it the requests.
 // It returns record.ErrConflict if the run has an owner, or has ended.
 func (d *Driver) claim(ctx context.Context, id string, requests ...*request) error {
+	if d.resumeForRequests(id, requests) {
+		return nil
+	}
 	if err := d.addWorker(); err != nil {
 		return err
 	}
@@ -43,7 +47,9 @@ func (r *run) load() error {
 	} else if err := r.replayWithRetries(); err != nil {
 		return err
 	}
-	r.rowShows = r.rowContents(r.row.Status)
+	// A row that can't be read is only written again.
+	stored, _ := replay.DetailOf(r.row)
+	r.rowShows = rowContents{interrupts: r.machine.InterruptCounts(), waits: stored.WaitingFor}
 	return r.settleOrphans()
 }
 
@@ -77,6 +83,9 @@ func (r *run) replay() error {
 		return err
 	}
 	r.machine = m
+	for _, l := range r.lines {
+		l.calls = nil // The new machine offers them again.
+	}
 	r.entryCount = end.Entries
 	r.journalBytes = end.Bytes
 	r.row.TraceCount = end.Traced

@@ -26,15 +26,15 @@ type parkedMachines struct {
 
 type parkedMachine struct {
 	machine *machine.Machine
-	// epoch is that of the owner who parked the run.
-	epoch        int64
+	// nextEpoch is the run's when it next goes on, unless another process has had it in between.
+	nextEpoch    int64
 	entryCount   int
 	journalBytes int
 }
 
 func (r *run) parkedMachine() parkedMachine {
 	r.cancelAbandonedCalls()
-	return parkedMachine{machine: r.machine, epoch: r.row.Epoch, entryCount: r.entryCount, journalBytes: r.journalBytes}
+	return parkedMachine{machine: r.machine, nextEpoch: r.row.Epoch + 1, entryCount: r.entryCount, journalBytes: r.journalBytes}
 }
 
 // put keeps a machine if its journal is long. The caller must not touch the machine afterwards.
@@ -54,7 +54,7 @@ func (p *parkedMachines) take(claimed record.Run) (parkedMachine, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	parked, found := p.remove(claimed.ID)
-	return parked, found && parked.epoch+1 == claimed.Epoch
+	return parked, found && parked.nextEpoch == claimed.Epoch
 }
 
 func (p *parkedMachines) remove(id string) (parkedMachine, bool) {

@@ -132,7 +132,7 @@ func (d *Driver) serveStoredRequest(id string, q *request) {
 		r.deliverRequest(q, ctx.Done())
 		return
 	}
-	if d.config.Serve {
+	if d.config.Serve || d.isSuspended(id) {
 		_ = d.claim(d.ctx, id, q)
 	}
 }

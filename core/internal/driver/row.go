@@ -22,8 +22,12 @@ type rowContents struct {
 // rowContents returns what a row with that status would show now.
 func (r *run) rowContents(status record.Status) rowContents {
 	waits := r.machine.AppendWaits(nil)
-	if status == record.Queued { // Its calls are ready, and none is out.
+	// The machine doesn't know which of its calls are out, and which are held up.
+	if !r.hasCallsOut() {
 		waits = slices.DeleteFunc(waits, func(w machine.Wait) bool { return w.Kind == machine.ForCall })
+	}
+	if source := r.awaitedSource(); source != "" && status != record.Queued && !status.Ended() {
+		waits = append(waits, machine.Wait{Kind: machine.ForSource, Source: source})
 	}
 	return rowContents{interrupts: r.machine.InterruptCounts(), waits: waits}
 }
@@ -44,6 +48,11 @@ func (r *run) nextState() record.RunState {
 		return state
 	}
 
+	if r.onlyWaitsForSources() {
+		state.Status = record.Waiting
+		state.Owned = true
+		return state
+	}
 	if state.Status == record.Running {
 		if r.hasCallsOut() || r.mayStartWork() {
 			state.Owned = true

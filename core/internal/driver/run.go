@@ -1,10 +1,10 @@
 package driver
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync/atomic"
 
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/journal"
@@ -19,6 +19,8 @@ type run struct {
 	machine *machine.Machine
 	// hasSlot says that the run counts as active. Without a slot it only takes requests, and goes back to the queue.
 	hasSlot bool
+	// callerWaits is true while whoever started the run waits for it. It is nil once the run has been claimed.
+	callerWaits *atomic.Bool
 
 	// These say what is on disk. While isNew is set, nothing is.
 	isNew        bool
@@ -34,47 +36,69 @@ type run struct {
 	// afterCommit has functions to call when the next commit is on disk, or never will be.
 	afterCommit []func(error)
 
+	// lines has the calls that wait for their sources.
+	lines []*line
+	// isCutShort says that the last commit could not hold all the calls that may be cleared.
+	isCutShort bool
 	// outbox has the calls whose intents are pending. They go out after the commit.
-	outbox []*preparedCall
-	// inFlight has the calls that are out, each with the function that cancels it.
-	inFlight map[*machine.Call]context.CancelFunc
+	outbox []*sentCall
+	// inFlight has the calls that are out, by the machine's call.
+	inFlight map[*machine.Call]*sentCall
 	// requests has the answers and cancels that have come, and are yet to be applied.
 	requests []*request
 
 	baton   baton
 	results chan callResult
 	inbox   chan *request
+	// wakeup says that a line may be able to move.
+	wakeup chan struct{}
 	// done is closed when the run has left this process.
 	done chan struct{}
 }
 
-// newRun registers a run as this process's. The caller then starts own.
-func (d *Driver) newRun(row record.Run, hasSlot bool) *run {
-	r := &run{
+func (d *Driver) makeRun(row record.Run, hasSlot bool) *run {
+	return &run{
 		driver:   d,
 		hasSlot:  hasSlot,
 		row:      row,
-		inFlight: map[*machine.Call]context.CancelFunc{},
+		inFlight: map[*machine.Call]*sentCall{},
 		results:  make(chan callResult),
 		inbox:    make(chan *request),
+		wakeup:   make(chan struct{}, 1),
 		done:     make(chan struct{}),
 	}
+}
+
+// newRun registers a new or claimed run as this process's. The caller then starts own.
+func (d *Driver) newRun(row record.Run, hasSlot bool) *run {
+	r := d.makeRun(row, hasSlot)
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	d.live[row.ID] = r
+	stale := d.removeSuspended(row.ID) // There is one if this node lost the run, and has claimed it again.
+	d.mu.Unlock()
+	if stale != nil {
+		closeLines(stale.lines)
+	}
 	return r
 }
 
 // own is the run's goroutine, and has been counted as a worker. It calls first, and then
-// advances the run until that ends, is parked, or is lost to this process.
+// advances the run until that ends, is parked or suspended, or is lost to this process.
 func (r *run) own(first func() error) {
 	defer r.driver.workers.Done()
 	err := r.loop(first)
 	if errors.Is(err, errTakenOver) {
 		return
 	}
+	if errors.Is(err, errSuspended) {
+		r.releaseSlot()
+		close(r.done)
+		return
+	}
 	if errors.Is(err, journal.ErrUnreadable) && !r.isNew {
 		err = r.failAsUnreadable(err)
+	} else if err != nil && errors.Is(err, r.driver.ctx.Err()) {
+		r.deferCutCalls()
 	}
 	r.leave(err)
 }
@@ -95,11 +119,15 @@ func (r *run) loop(first func() error) (err error) {
 		if err := r.work(); err != nil {
 			return err
 		}
+		r.releaseIdleLines()
 		if err := r.commit(); err != nil {
 			return err
 		}
 		if !r.row.Owned {
 			return nil
+		}
+		if r.onlyWaitsForSources() && r.trySuspend() {
+			return errSuspended
 		}
 		if err := r.dispatchAndReceive(); err != nil {
 			return err
@@ -117,6 +145,9 @@ func (r *run) apply(event journal.Event) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
 	}
+	if event.Deferred {
+		entry.Needs = union(entry.Needs, []string{feature.DeferredCall})
+	}
 	r.pending = append(r.pending, entry)
 	return nil
 }
@@ -132,9 +163,13 @@ func (r *run) leave(cause error) {
 	if isHalting := d.ctx.Err() != nil; cause != nil && !r.isNew && !isHalting {
 		d.log.Error("the run can't go on in this process", "run", r.row.ID, "error", cause)
 	}
-	for _, cancel := range r.inFlight {
-		cancel()
+	for _, call := range r.inFlight {
+		call.cancel()
 	}
+	for _, call := range r.outbox {
+		call.turn.end()
+	}
+	closeLines(r.lines)
 	r.answerAll(cause)
 	if r.row.Status.Ended() {
 		d.config.Sources.EndRun(r.row.ID)
@@ -176,7 +211,7 @@ func (r *run) releaseSlot() {
 		held = 1
 		r.hasSlot = false
 	}
-	if isWanted := r.driver.slots.release(held); isWanted {
+	if isWanted := r.driver.releaseSlots(held); isWanted {
 		r.driver.wakeScheduler()
 	}
 }

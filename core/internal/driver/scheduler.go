@@ -53,7 +53,7 @@ func (d *Driver) runScheduler() {
 func (s *scheduler) poll() time.Duration {
 	d := s.driver
 	if !d.config.Serve {
-		if d.hasLiveRuns() {
+		if d.ownsRuns() {
 			s.logOnce(d.serveStoredRequests())
 		}
 		return pollInterval
@@ -129,7 +129,7 @@ func (s *scheduler) claimBatch(endPoll func(hasBacklog bool)) (time.Duration, er
 	for _, row := range rows {
 		d.adopt(row, true)
 	}
-	isSlotWanted := d.slots.release(taken - len(rows))
+	isSlotWanted := d.releaseSlots(taken - len(rows))
 	if err != nil {
 		return pollInterval, err
 	}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -82,11 +83,15 @@ func (s *simulation) generate(random *rand.Rand) {
 }
 
 // run takes a run to its end with a new engine: from a moment, or from its start.
-// Half the engines are servers, and half advance the run for the one who waits.
+// Half the engines are servers, and half advance the run for the one who waits. Half meet limits at their source.
 func (s *simulation) run(from moment) *world {
 	w := &world{program: s.program, random: rand.New(rand.NewPCG(s.random.Uint64(), 0))}
 	if w.moment = (moment{effects: map[string]string{}, refused: map[string]bool{}}); from.row.ID != "" {
 		w.moment, w.orphaned, w.skew = from.clone(from.at), from.row.Owned, time.Until(from.at)+time.Duration(s.random.IntN(100))*time.Millisecond
+	}
+	w.limits = driver.SourceLimits{OutageWait: time.Hour}
+	if s.random.IntN(2) == 0 {
+		w.limits.MaxConcurrent, w.limits.Spacing = 2+s.random.IntN(2), time.Duration(s.random.IntN(3))*5*time.Millisecond
 	}
 	e := driver.New(driver.Config{
 		Store: record.Store{Journal: w, Owners: w, Runs: w, Requests: w}, Programs: w, Sources: w, Clock: w.now, Serve: s.random.IntN(2) == 0,
@@ -157,9 +162,12 @@ func (s *simulation) wantTheSame(what string, w *world) {
 // A crash just after a commit finds its calls unsent, and one just before the next finds them sent.
 func TestARunCutAtAnyCommitEndsTheSame(t *testing.T) {
 	t.Parallel()
-	recoveries := 0
+	recoveries, waiting := 0, 0
 	simulate(t, func(s *simulation) {
 		for i, cut := range s.uncut.cuts {
+			if strings.Contains(string(cut.row.Detail), `"kind":"source"`) {
+				waiting++
+			}
 			recovered := s.run(cut)
 			s.wantTheSame(fmt.Sprintf("after cut %d", i), recovered)
 			if recoveries++; len(recovered.cuts) > 0 && s.random.IntN(4) == 0 {
@@ -169,7 +177,10 @@ func TestARunCutAtAnyCommitEndsTheSame(t *testing.T) {
 			}
 		}
 	})
-	t.Logf("%d recoveries", recoveries)
+	t.Logf("%d recoveries, %d of them of a run that waited for its source", recoveries, waiting)
+	if waiting == 0 {
+		t.Error("no run was cut while it waited for its source")
+	}
 }
 
 func TestTimingChangesNeitherOutputNorState(t *testing.T) {

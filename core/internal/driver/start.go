@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/wf/wf/core/internal/check"
@@ -20,15 +21,20 @@ func (d *Driver) Start(
 	ctx context.Context, row record.Run, program *check.Program, start journal.Start, wait time.Duration,
 ) (record.Run, error) {
 	if err := d.addWorker(); err != nil {
+		if row.Firing != nil { // Its sender may not try again.
+			return d.storeForNextOwner(row, program, start)
+		}
 		return row, err
 	}
 	<-d.recovered // Else a new run could take the slot of one that was queued before a restart.
 
 	now := d.now()
-	row.ID = d.ids.next(now)
-	row.StartedAt = now.Time()
-	row.Epoch = 1
+	row = d.newRow(row, now)
 	r := d.newRun(row, d.slots.takeForNewRun())
+	callerWaits := new(atomic.Bool)
+	callerWaits.Store(wait > 0)
+	defer callerWaits.Store(false)
+	r.callerWaits = callerWaits
 	r.machine = replay.NewMachine(program, row)
 	r.isNew = true
 
@@ -46,6 +52,13 @@ func (d *Driver) Start(
 		return row, err
 	}
 	return d.await(ctx, row, w, wait)
+}
+
+func (d *Driver) newRow(row record.Run, now journal.Time) record.Run {
+	row.ID = d.ids.next(now)
+	row.StartedAt = now.Time()
+	row.Epoch = 1
+	return row
 }
 
 // WithRules returns the start with the limits and the language version that a new run gets.

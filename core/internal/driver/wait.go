@@ -74,7 +74,7 @@ func (d *Driver) await(ctx context.Context, row record.Run, w *watcher, wait tim
 // advanceIfLeftAlone claims a run for a caller who waits outside a server. In a
 // server the scheduler does that, and keeps the queue's order.
 func (d *Driver) advanceIfLeftAlone(ctx context.Context, row record.Run) {
-	if d.config.Serve || d.liveRun(row.ID) != nil {
+	if d.config.Serve || d.liveRun(row.ID) != nil || d.isSuspended(row.ID) {
 		return
 	}
 	mayNeedOwner := row.Owned || d.isDue(row) // Its owner may have died.

@@ -37,11 +37,10 @@ func (r *run) work() error {
 			return err
 		}
 	}
-	calls, err := r.takeReadyCalls()
-	if err != nil {
+	if err := r.clearCalls(); err != nil {
 		return err
 	}
-	return r.recordIntents(calls)
+	return r.recordIntents()
 }
 
 // onlyComputes reports whether steps are waiting to run, and no event has come to run them.
@@ -80,48 +79,62 @@ func (r *run) checkSize() *journal.Failure {
 	return nil
 }
 
-// takeReadyCalls returns the calls that need an intent before they go out. It ends
-// the others on the spot: a local call, which is quick and has no effect, and a call that can't be sent.
-func (r *run) takeReadyCalls() ([]*preparedCall, error) {
-	d := r.driver
-	var remote []*preparedCall
+// clearCalls puts the calls that may go out into the outbox. It ends some calls on the
+// spot instead: a local call, which is quick and has no effect, and a call that can't be sent.
+func (r *run) clearCalls() error {
 	stepsBefore := r.machine.Steps()
 	localBytes := 0
-	for len(r.inFlight)+len(remote) < maxInFlight {
+	for {
 		hasComputedEnough := r.machine.Steps()-stepsBefore >= machine.StepsPerEvent
-		if len(r.pending) >= maxPending || localBytes >= maxLocalBytes || hasComputedEnough {
-			break
+		isCommitFull := len(r.pending) >= maxPending || localBytes >= maxLocalBytes || hasComputedEnough
+		r.isCutShort = isCommitFull || len(r.inFlight)+len(r.outbox) >= maxInFlight
+		if r.isCutShort {
+			return nil
 		}
-		call := r.machine.NextCall()
-		if call == nil {
-			break
+		cleared, ok := r.nextClearance()
+		if !ok {
+			return nil
 		}
-		prepared, failure := d.prepare(d.ctx, r.machine, call)
-		var result journal.Event
-		switch {
-		case failure != nil:
-			result = unsentResult(call, failure)
-		case prepared.contract.Local:
-			result = d.send(d.ctx, prepared)
-			localBytes += len(result.Output)
-		default:
-			remote = append(remote, prepared)
+		result, hasEnded := r.sendOrQueue(cleared)
+		if !hasEnded {
 			continue
 		}
 		// A result that the halt has brought about says nothing of the call.
-		if err := d.ctx.Err(); err != nil {
-			return nil, err
+		if err := r.driver.ctx.Err(); err != nil {
+			return err
 		}
+		localBytes += len(result.Output)
+		r.deferIfPatient(cleared.call, cleared.patience, &result)
 		if err := r.apply(result); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return remote, nil
 }
 
-// recordIntents adds an intent for each call to the latest pending entry, and puts the call in the outbox.
-func (r *run) recordIntents(calls []*preparedCall) error {
-	if len(calls) == 0 {
+// sendOrQueue returns the result of a call that ends on the spot, and else puts the call in the outbox.
+func (r *run) sendOrQueue(cleared clearance) (result journal.Event, hasEnded bool) {
+	d := r.driver
+	if cleared.failure != nil {
+		return unsentResult(cleared.call, cleared.failure), true
+	}
+	checked, failure := d.checkCall(d.ctx, r.machine, cleared.call)
+	if failure == nil && !checked.contract.Local {
+		cleared.line.out++
+		r.outbox = append(r.outbox, &sentCall{checkedCall: checked, clearance: cleared})
+		return journal.Event{}, false
+	}
+	if failure != nil {
+		result = unsentResult(cleared.call, failure)
+	} else {
+		result = d.send(d.ctx, checked)
+	}
+	cleared.turn.endWith(&result)
+	return result, true
+}
+
+// recordIntents adds an intent for each call in the outbox to the latest pending entry.
+func (r *run) recordIntents() error {
+	if len(r.outbox) == 0 {
 		return nil
 	}
 	if len(r.pending) == 0 {
@@ -130,14 +143,18 @@ func (r *run) recordIntents(calls []*preparedCall) error {
 		}
 	}
 	latest := r.pending[len(r.pending)-1]
-	for _, call := range calls {
-		if !r.machine.Awaits(call.Call) {
-			continue // A later failure in the same commit has closed it.
+	wanted := r.outbox[:0]
+	for _, call := range r.outbox {
+		if !r.machine.Awaits(call.Call) { // A later failure in the same commit has closed it.
+			call.line.out--
+			call.turn.end()
+			continue
 		}
 		intent := journal.Intent{Step: call.Address, Idempotent: call.isIdempotent(), InputHash: journal.HashInput(call.request.Input)}
 		latest.Sent = append(latest.Sent, intent)
 		r.machine.MarkSent(call.Call, intent.Idempotent)
-		r.outbox = append(r.outbox, call)
+		wanted = append(wanted, call)
 	}
+	r.outbox = wanted
 	return nil
 }

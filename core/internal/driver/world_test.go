@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/driver"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
@@ -36,13 +38,17 @@ type world struct {
 	record.Requests
 	program *check.Program
 	skew    time.Duration
+	limits  driver.SourceLimits
 
 	mu sync.Mutex
 	moment
 	random   *rand.Rand
 	orphaned bool
-	cuts     []moment
-	faults   []string
+	started  bool
+	// out counts the calls in flight.
+	out    int
+	cuts   []moment
+	faults []string
 }
 
 func (m moment) clone(at time.Time) moment {
@@ -150,6 +156,21 @@ func (w *world) Contract(_ context.Context, _ string, pinned *check.Contract) (*
 	return pinned, nil
 }
 
+func (w *world) Prepared(string, string) (driver.SourceLimits, bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.limits, w.started
+}
+
+// Prepare starts the source, which each engine must do anew, and again after an outage.
+func (w *world) Prepare(context.Context, string, string) *journal.Failure {
+	<-w.delay()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.started = true
+	return nil
+}
+
 func (w *world) EndRun(string) {}
 
 func (w *world) Call(ctx context.Context, _ string, call capability.Call) capability.Result {
@@ -159,10 +180,18 @@ func (w *world) Call(ctx context.Context, _ string, call capability.Call) capabi
 	if call.Capability == "local" {
 		return result
 	}
+	w.countOut(1)
+	defer w.countOut(-1)
 	<-w.delay()
 	refused := w.act(call, output)
 	<-w.delay()
 	switch {
+	case refused && call.Capability == "down":
+		return capability.Failed(capability.Unsent, diag.SourceUnavailable, "connection refused")
+	case refused && call.Capability == "busy":
+		result = capability.Failed(capability.Answered, capability.CallFailed, "429")
+		result.Throttled, result.RetryAfter = true, 30*time.Millisecond
+		return result
 	case refused:
 		return capability.Failed(capability.Answered, capability.CallFailed, "not now")
 	case call.Capability == "hang" || call.Capability == "stall":
@@ -174,12 +203,21 @@ func (w *world) Call(ctx context.Context, _ string, call capability.Call) capabi
 	return result
 }
 
+func (w *world) countOut(change int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.out += change; w.limits.MaxConcurrent > 0 && w.out > w.limits.MaxConcurrent {
+		w.faults = append(w.faults, "more calls were out than max_concurrent")
+	}
+}
+
 func (w *world) act(call capability.Call, output string) (refused bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
-	case call.Capability == "broken" || call.Capability == "flaky" && !w.refused[call.Step]:
+	case call.Capability == "broken" || simRefusesOnce[call.Capability] && !w.refused[call.Step]:
 		w.refused[call.Step] = true
+		w.started = w.started && call.Capability != "down"
 		return true
 	case simIdempotent[call.Capability]:
 	case w.effects[call.Step] != "":
@@ -189,6 +227,8 @@ func (w *world) act(call capability.Call, output string) (refused bool) {
 	}
 	return false
 }
+
+var simRefusesOnce = map[string]bool{"flaky": true, "down": true, "busy": true}
 
 var simIdempotent = map[string]bool{"read": true, "pass": true, "stall": true, "local": true}
 

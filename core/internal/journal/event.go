@@ -38,6 +38,13 @@ type Event struct {
 	Delivery Delivery `json:"fate,omitzero"`
 	// RetryAt is the earliest time at which the source wants another attempt.
 	RetryAt Time `json:"retry_at,omitzero"`
+	// Throttled says that the source refused the call for now, as HTTP's 429 does.
+	Throttled bool `json:"throttled,omitzero"`
+	// Deferred says that the call is to be sent again, and that this failure doesn't count against "retry".
+	// An entry with it needs feature.DeferredCall.
+	Deferred bool `json:"deferred,omitzero"`
+	// DeferredSince is when a deferred call began to wait for its source. It is zero for one that a stop has cut.
+	DeferredSince Time `json:"deferred_since,omitzero"`
 	// Reopened says that the call ran on a new session, because the earlier one was lost.
 	Reopened bool `json:"reopened,omitzero"`
 	// By names the person who answered or cancelled.

@@ -32,11 +32,38 @@ type Call struct {
 	// crashes and failures count the earlier attempts that were orphaned, and that failed otherwise.
 	crashes  int
 	failures int
+	// deferredSince is when an earlier attempt began to wait for the source, or zero.
+	deferredSince journal.Time
 }
 
 // MayHaveEffect reports whether the call has gone out, and must not be sent twice.
 func (c *Call) MayHaveEffect() bool {
 	return c.sent && !c.idempotent
+}
+
+// OfferedAt returns when the call became ready. It is valid until the call is sent.
+func (c *Call) OfferedAt() journal.Time {
+	return c.task.startedAt
+}
+
+// DeferredSince returns since when the step has been waiting for its source, or zero if it has not been refused.
+func (c *Call) DeferredSince() journal.Time {
+	return c.deferredSince
+}
+
+// FailureWouldFailRun reports whether the workflow has nothing of its own for
+// a failure of this call: no further attempt, no route, and no foreach that goes on.
+func (c *Call) FailureWouldFailRun() bool {
+	if c.failures+1 < c.Step.Retry.Attempts {
+		return false
+	}
+	for t := c.task; t != nil; t = t.frame.parent {
+		isHandled := t.step.KeepGoing || t.step.Target(workflow.Error, false) != ""
+		if isHandled || t.frame.stopping {
+			return false
+		}
+	}
+	return true
 }
 
 // CheckInput returns a failure if the call's input doesn't fit the contract.
@@ -61,11 +88,16 @@ type calls struct {
 
 // NextCall takes the oldest call that is ready to be made. It returns nil if there is none.
 func (m *Machine) NextCall() *Call {
-	m.skipStaleCalls()
-	if len(m.calls.ready) == 0 {
+	if !m.HasReadyCall() {
 		return nil
 	}
 	return m.calls.popReady()
+}
+
+// HasReadyCall reports whether NextCall would return one.
+func (m *Machine) HasReadyCall() bool {
+	m.skipStaleCalls()
+	return len(m.calls.ready) > 0
 }
 
 // skipStaleCalls drops the calls at the head of ready that have been sent or closed.

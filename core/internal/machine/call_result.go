@@ -24,6 +24,8 @@ func (t *task) returned(event *journal.Event, output any) {
 	switch {
 	case event.Error == nil:
 		t.callSucceeded(event, output)
+	case event.Deferred:
+		t.callDeferred(event)
 	case event.Delivery.IsUncertain() && !call.idempotent:
 		t.callIsInDoubt(event)
 	default:
@@ -40,6 +42,18 @@ func (t *task) callSucceeded(event *journal.Event, output any) {
 	}
 	t.reportResult(t.call.subject, event.Outcome, output)
 	t.succeed(event.Outcome, output, event)
+}
+
+// callDeferred offers a call again whose failure was not its own: its source was
+// down or busy, or wf was stopped. The driver defers only a call that is safe to repeat.
+func (t *task) callDeferred(event *journal.Event) {
+	t.recordAttempt(workflow.Error, nil, event.Error, event)
+	if t.frame.stopping {
+		t.routeFailure(workflow.Error, stopped)
+		return
+	}
+	t.call.deferredSince = event.DeferredSince
+	t.retryCall()
 }
 
 // callFailed traces a failed attempt that is in no doubt, and then retries or gives up.

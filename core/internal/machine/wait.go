@@ -12,6 +12,8 @@ const (
 	ForTimer WaitKind = "timer"
 	// ForAnswer is a person's answer to an interrupt.
 	ForAnswer WaitKind = "answer"
+	// ForSource is a source that is starting, down, or at its limits. Only the driver knows of this wait.
+	ForSource WaitKind = "source"
 )
 
 // Wait is something that a run waits for. A run has at most one of each kind,
@@ -22,6 +24,8 @@ type Wait struct {
 	// Step and Until are those of the earliest timer. The steps that want an answer are in Detail.Interrupts.
 	Step  string       `json:"step,omitzero"`
 	Until journal.Time `json:"until,omitzero"`
+	// Source is the concrete source that is waited for.
+	Source string `json:"source,omitzero"`
 }
 
 // AppendWaits adds what the run waits for to a list, always in the same order.

@@ -75,12 +75,15 @@ func (set *Set) Replay(attempt replay.Traced) {
 	earlier.results = append(earlier.results, mock)
 }
 
-// mockOf returns nil for an attempt that says nothing of its source: one that was cut short, or never sent.
+// mockOf returns nil for an attempt that says nothing of its source: one that was cut short, deferred, or never sent.
 func mockOf(attempt replay.Traced) *replay.Mock {
 	output, _ := value.Decode(attempt.Output)
 	event := attempt.Event
 	if callSucceeded := attempt.Caused && event.Kind == journal.Returned && event.Error == nil; callSucceeded {
 		return &replay.Mock{Outcome: event.Outcome, Output: output} // Its step's "set" may have failed afterwards.
+	}
+	if attempt.Caused && event.Deferred {
+		return nil
 	}
 	if attempt.Error != nil {
 		switch attempt.Error.Code {

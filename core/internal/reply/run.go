@@ -77,15 +77,16 @@ type RunSummary struct {
 
 // Wait is a machine.Wait as a reply shows it.
 type Wait struct {
-	Kind  machine.WaitKind `json:"kind"`
-	Step  string           `json:"step,omitzero"`
-	Until string           `json:"until,omitzero"`
+	Kind   machine.WaitKind `json:"kind"`
+	Step   string           `json:"step,omitzero"`
+	Until  string           `json:"until,omitzero"`
+	Source string           `json:"source,omitzero"`
 }
 
 func newWaits(waits []machine.Wait) []Wait {
 	var shown []Wait
 	for _, wait := range waits {
-		item := Wait{Kind: wait.Kind, Step: wait.Step}
+		item := Wait{Kind: wait.Kind, Step: wait.Step, Source: wait.Source}
 		if wait.Until != 0 {
 			item.Until = Timestamp(wait.Until.Time())
 		}

@@ -95,6 +95,9 @@ func describeWaits(list []json.RawMessage) string {
 	for _, element := range list {
 		wait := object.Parse(element)
 		part := wait.Text("kind")
+		if source := wait.Text("source"); source != "" {
+			part += " " + source
+		}
 		if step := wait.Text("step"); step != "" {
 			part += " at " + step
 		}

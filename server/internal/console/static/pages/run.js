@@ -107,11 +107,12 @@ function factsOf(run) {
 }
 
 /**
- * @param {{kind: string, until?: string}} wait one of the run's waiting_for
+ * @param {{kind: string, until?: string, source?: string}} wait one of the run's waiting_for
  * @param {{status: string, wake_at?: string}} run
  * @returns {Child}
  */
-function waitInWords({ kind, until }, run) {
+function waitInWords({ kind, until, source }, run) {
+  if (source) return ["waits for the source ", link(["sources"], source)];
   if (kind !== "timer") return `waits for ${kind === "answer" ? "an" : "a"} ${kind}`;
   const time = until ?? run.wake_at;
   if (!time) return "waits for a timer";
