@@ -49,7 +49,7 @@ func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 		return Copied{}, err
 	}
 	target := newDatabase(postgresBackend{node})
-	defer target.close() //nolint:errcheck // Closing a node reports nothing.
+	defer target.close()
 
 	copied := Copied{
 		Location: node.Name(),
