@@ -10,12 +10,15 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/wf/wf/internal/pgtest"
 )
 
 // binDir holds the programs that the tests have built. Main makes it.
 var binDir string
 
-// Main runs the tests, then removes the programs that they built.
+// Main runs the tests. Then it ends the PostgreSQL server that they shared, and
+// removes the programs that they built.
 func Main(m *testing.M) {
 	dir, err := os.MkdirTemp("", "wf-bin-")
 	if err != nil {
@@ -23,7 +26,7 @@ func Main(m *testing.M) {
 	}
 	binDir = dir
 	defer os.RemoveAll(binDir)
-	m.Run()
+	pgtest.Closing(m).Run()
 }
 
 // Binary returns the path of "wf" or "wf-rpc-server". Both are built on first use.

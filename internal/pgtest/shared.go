@@ -15,7 +15,7 @@ var shared struct {
 }
 
 // URL returns an empty schema on a server that the tests of this process share.
-// That server skips syncs. TestMain must use Closing.
+// That server skips syncs. TestMain must use Closing, as harness.Main does.
 func URL(t testing.TB) string {
 	t.Helper()
 	shared.once.Do(func() {
