@@ -139,6 +139,20 @@ func TestAFailureOrAQuestionStartsTheAlertOnce(t *testing.T) {
 	}, alerting)
 }
 
+func TestAQuestionDoesNotAlertAgainWhenTheOtherBranchEnds(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.publish(alertFlow)
+		id := r.begin(r.deploy("both", `{"id": "p", "parallel": {"a": {"steps": [{"id": "nap", "sleep": "5s"}]}, "b": {"steps": [`+askStep+`]}}}`))
+		elapse(time.Second)
+		alerts := r.runsOf("alert.default")
+		wantEach(t, alerts, "/output/status", "waiting")
+		r.do("run.delete", object{"id": alerts[0].text("/id"), "confirm": true}) // Its key would hide a second alert.
+		elapse(10 * time.Second)
+		r.do("run.inspect", object{"id": id}).is("/status", `"interrupted"`)
+		wantEach(t, r.runsOf("alert.default"), "/id", "")
+	}, alerting)
+}
+
 func TestAScheduleThatCannotRunAlertsOnceEachTimeItBreaks(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		r.publish(alertFlow)

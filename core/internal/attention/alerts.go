@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"time"
 
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
@@ -33,21 +36,35 @@ type runAlert struct {
 	Message string `json:"message"`
 }
 
-// ForRun returns the alert for the commit that fails or interrupts a run, or nil
-// if nobody is to be told. Two alerts of a run with the same news are one alert.
-func (a *Alerts) ForRun(run record.Run, news string) *record.Alert {
+// ForRun returns the alert for the commit that asks the question or, without one,
+// fails the run. It returns nil if nobody is to be told.
+func (a *Alerts) ForRun(run record.Run, question *machine.Interrupt) *record.Alert {
 	if !a.coversDeployment(run.Deployment) {
 		return nil
 	}
-	summary, err := encodeRunAlert(run)
+	alert, err := newRunAlert(run, question)
 	if err != nil {
 		a.Log.Error("a run's alert can't be made", "run", run.ID, "error", err)
-		return nil
 	}
-	return &record.Alert{ID: run.ID + " " + news, At: run.UpdatedAt, Summary: summary}
+	return alert
 }
 
-func encodeRunAlert(run record.Run) ([]byte, error) {
+// newRunAlert gives the alert an id that is a stored format: two alerts with the same id start one run.
+func newRunAlert(run record.Run, question *machine.Interrupt) (*record.Alert, error) {
+	detail, err := replay.DetailOf(run)
+	if err != nil {
+		return nil, err
+	}
+	var news string
+	var item Item
+	if question == nil {
+		news = "failed"
+		item.describeFailure(detail.Error)
+	} else {
+		news = "asked " + strconv.Itoa(detail.Asked)
+		item.describeQuestion(*question, detail)
+	}
+
 	summary, err := reply.Summarize(run, reply.View{})
 	if err != nil {
 		return nil, err
@@ -55,9 +72,12 @@ func encodeRunAlert(run record.Run) ([]byte, error) {
 	if summary.Error != nil {
 		summary.Error.Message = value.Preview([]byte(summary.Error.Message), journal.MaxShown)
 	}
-	problem := reply.Shorten(describeRun(run).Message)
-	message := fmt.Sprintf("The run %s of %s %s", run.ID, run.Deployment, problem)
-	return reply.Marshal(runAlert{RunSummary: summary, Message: message})
+	message := fmt.Sprintf("The run %s of %s %s", run.ID, run.Deployment, reply.Shorten(item.Message))
+	input, err := reply.Marshal(runAlert{RunSummary: summary, Message: message})
+	if err != nil {
+		return nil, err
+	}
+	return &record.Alert{ID: run.ID + " " + news, At: run.UpdatedAt, Summary: input}, nil
 }
 
 // ForFiring returns the alert for a schedule's firing that started no run, or

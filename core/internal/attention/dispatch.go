@@ -71,7 +71,7 @@ func (a *Alerts) dispatch(ctx context.Context, admitter *admit.Admitter, alert r
 		// Another alert may fit, so only this one waits.
 		return a.Store.Alerts.Postpone(ctx, alert.ID, time.Now().Add(refusedDelay), reply.Shorten(refusal.Error()))
 	}
-	// The same alert is raised again when, say, only one of a run's two questions has been answered.
+	// A run whose row lacks Detail.Asked raises its latest alert once more.
 	passedOnBefore := result.Repeated || errors.Is(err, record.ErrConflict)
 	if passedOnBefore {
 		return a.Store.Alerts.Drop(ctx, alert.ID)

@@ -78,7 +78,7 @@ func describeRun(run record.Run) Item {
 	case detail.Error != nil:
 		item.describeFailure(detail.Error)
 	case detail.WaitsFor(machine.ForAnswer):
-		item.describeInterrupts(detail.Interrupts)
+		item.describeQuestion(detail.Interrupts[0], detail)
 	}
 	return item
 }
@@ -93,12 +93,12 @@ func (item *Item) describeFailure(failure *journal.Failure) {
 	item.Message += ": " + item.Reason
 }
 
-func (item *Item) describeInterrupts(open []machine.Interrupt) {
-	first := open[0]
-	item.Step = first.Step
-	item.Reason = first.Message
-	item.InDoubt = first.Kind == machine.KindInDoubt
-	item.MoreInterrupts = len(open) - 1
+// describeQuestion names one of a run's open interrupts, and counts the others.
+func (item *Item) describeQuestion(question machine.Interrupt, detail machine.Detail) {
+	item.Step = question.Step
+	item.Reason = question.Message
+	item.InDoubt = question.Kind == machine.KindInDoubt
+	item.MoreInterrupts = len(detail.Interrupts) - 1
 	item.Message = "awaits an answer at " + item.Step
 	if item.MoreInterrupts > 0 {
 		item.Message += fmt.Sprintf(" and %d more", item.MoreInterrupts)

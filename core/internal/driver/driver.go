@@ -11,6 +11,7 @@ import (
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
 )
@@ -53,9 +54,9 @@ type Config struct {
 	Retention time.Duration
 	// Version is wf's, which the other nodes are shown.
 	Version string
-	// Alert, if set, returns the alert to store with the commit that fails or interrupts a run, or nil.
-	// Within one run, news stays the same until another question is asked, so it can serve to tell alerts apart.
-	Alert func(run record.Run, news string) *record.Alert
+	// Alert, if set, returns the alert to store with the commit that fails a run or opens interrupts, or nil.
+	// Question is the first that the commit opens, and nil for a failure.
+	Alert func(run record.Run, question *machine.Interrupt) *record.Alert
 	// Clock defaults to time.Now.
 	Clock func() time.Time
 }

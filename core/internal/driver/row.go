@@ -2,7 +2,6 @@ package driver
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
@@ -17,6 +16,8 @@ import (
 type rowContents struct {
 	interrupts machine.InterruptCounts
 	waits      []machine.Wait
+	// asked is the row's Detail.Asked. The questions that it counts have raised their alerts.
+	asked int
 }
 
 // rowContents returns what a row with that status would show now.
@@ -29,7 +30,8 @@ func (r *run) rowContents(status record.Status) rowContents {
 	if source := r.awaitedSource(); source != "" && status != record.Queued && !status.Ended() {
 		waits = append(waits, machine.Wait{Kind: machine.ForSource, Source: source})
 	}
-	return rowContents{interrupts: r.machine.InterruptCounts(), waits: waits}
+	interrupts := r.machine.InterruptCounts()
+	return rowContents{interrupts: interrupts, waits: waits, asked: interrupts.Opened}
 }
 
 // isRowOutdated reports whether the stored row differs from the one that the run has come to.
@@ -37,7 +39,8 @@ func (r *run) isRowOutdated(state record.RunState, shows rowContents) bool {
 	if !state.Owned || state.Status != r.row.Status || len(state.Needs) != len(r.row.Needs) {
 		return true
 	}
-	return shows.interrupts != r.rowShows.interrupts || !slices.Equal(shows.waits, r.rowShows.waits)
+	questionsDiffer := shows.interrupts != r.rowShows.interrupts || shows.asked != r.rowShows.asked
+	return questionsDiffer || !slices.Equal(shows.waits, r.rowShows.waits)
 }
 
 // nextState decides the run's status, and whether this process keeps the run. It leaves the Detail out.
@@ -100,21 +103,19 @@ func (r *run) withDetail(state record.RunState, shows rowContents) record.RunSta
 	return state
 }
 
-// alertFor returns the alert that a commit which leads to the row raises, or nil.
+// alertFor returns the alert that a commit which leads to the row raises, or nil. A question
+// is news in the commit that opens it, whatever the run's other branches do, and never again.
 func (r *run) alertFor(row record.Run) *record.Alert {
 	alert := r.driver.config.Alert
 	if alert == nil {
 		return nil
 	}
 	if row.Status == record.Failed {
-		return alert(row, "failed")
+		return alert(row, nil)
 	}
-	if row.Status != record.Interrupted {
+	question := r.machine.FirstInterruptAfter(r.rowShows.asked)
+	if question == nil {
 		return nil
 	}
-	interrupts := r.machine.InterruptCounts()
-	if isNews := r.row.Status != record.Interrupted || interrupts != r.rowShows.interrupts; !isNews {
-		return nil
-	}
-	return alert(row, "asked "+strconv.Itoa(interrupts.Opened))
+	return alert(row, question)
 }

@@ -42,6 +42,11 @@ type Interrupt struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
+// interruptID names a run's interrupts in the order in which they open, from 1.
+func interruptID(number int) string {
+	return "i" + strconv.Itoa(number)
+}
+
 func (i *Interrupt) size() int {
 	return len(i.Message) + len(i.Request) + len(i.ResumeSchema)
 }
@@ -117,6 +122,17 @@ func (m *Machine) Interrupts() []Interrupt {
 	return open
 }
 
+// FirstInterruptAfter returns the oldest open interrupt that is not among the first count that the run opened, or nil.
+// The caller must not modify it.
+func (m *Machine) FirstInterruptAfter(count int) *Interrupt {
+	for number := count + 1; number <= m.interrupts.counts.Opened; number++ {
+		if t := m.interrupts.open[interruptID(number)]; t != nil {
+			return t.interrupt
+		}
+	}
+	return nil
+}
+
 // StepThatAsks returns the step of an open interrupt.
 func (m *Machine) StepThatAsks(id string) *workflow.Step {
 	return m.interrupts.open[id].step
@@ -143,7 +159,7 @@ func (m *Machine) CheckResume(event *journal.Event) *diag.Error {
 func (t *task) ask(question *Interrupt, answer *schema.Schema) {
 	all := &t.machine().interrupts
 	all.counts.Opened++
-	question.ID = "i" + strconv.Itoa(all.counts.Opened)
+	question.ID = interruptID(all.counts.Opened)
 	question.Step = t.address
 	question.ResumeSchema = jsontext.Value(answer.JSON())
 	all.counts.OpenBytes += question.size()

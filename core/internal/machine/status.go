@@ -78,6 +78,8 @@ type Detail struct {
 	Interrupts []Interrupt       `json:"interrupts,omitzero"`
 	WaitingFor []Wait            `json:"waiting_for,omitempty"`
 	Warnings   []diag.Diagnostic `json:"warnings,omitzero"`
+	// Asked counts the interrupts that the run has opened so far. Older rows lack it.
+	Asked int `json:"asked,omitzero"`
 	// ResumedBy is who gave the latest answer.
 	ResumedBy   string `json:"resumed_by,omitzero"`
 	CancelledBy string `json:"cancelled_by,omitzero"`
@@ -95,6 +97,7 @@ func (m *Machine) Detail() Detail {
 		Interrupts:  m.Interrupts(),
 		WaitingFor:  m.AppendWaits(nil),
 		Warnings:    m.start.Warnings,
+		Asked:       m.interrupts.counts.Opened,
 		ResumedBy:   m.interrupts.lastAnsweredBy,
 		CancelledBy: m.cancelledBy,
 	}
