@@ -18,7 +18,7 @@ func (f *fixture) everything() []any {
 		must(f.Registry.List(ctx)), must(f.Secrets.List(ctx)), must(f.Triggers.Get(ctx, "t")), must(f.Requests.Pending(ctx)), must(f.Calls.Get(ctx, "c")),
 	}
 	for _, id := range ids(f.Runs.List(ctx, record.RunFilter{}, all)) {
-		found = append(found, f.run(id), f.entries(id, 0))
+		found = append(found, f.run(id), f.entries(id, 0), must(f.Snapshots.Get(ctx, id)))
 	}
 	return found
 }
@@ -31,6 +31,7 @@ func TestACopyHasEverythingAndGoesOn(t *testing.T) {
 				ok(t, err)
 			}
 			f.create("owned", running())
+			ok(t, f.commit(record.Commit{Run: "owned", Epoch: 1, Snapshot: binary}))
 			f.create("queued", needing(parked(record.Queued), future))
 			f.create("timer", waking(record.Waiting, noon))
 			f.create("asked", parked(record.Interrupted))

@@ -74,6 +74,9 @@ func applyCommit(tx *tx, c *record.Commit, owner any) error {
 			return err
 		}
 	}
+	if err := writeSnapshot(tx, run.n, c.Snapshot); err != nil {
+		return err
+	}
 	if err := answerRequests(tx, c); err != nil {
 		return err
 	}

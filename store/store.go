@@ -92,6 +92,7 @@ func (s *Store) Ports() record.Store {
 		Deployments: deployments{db},
 		Runs:        newRuns(db),
 		Journal:     journal{db},
+		Snapshots:   snapshots{db},
 		Owners:      owners,
 		Requests:    newRequests(db),
 		Sweeper:     newSweeper(db),

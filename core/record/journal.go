@@ -26,6 +26,8 @@ type Commit struct {
 	Epoch int64
 
 	Entries []Entry
+	// Snapshot, if not nil, replaces the run's in Snapshots. It is opaque to a store.
+	Snapshot []byte
 	// State, if not nil, replaces the run's.
 	State *RunState
 	// Answers gives verdicts to stored requests, by their ids.

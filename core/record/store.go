@@ -32,6 +32,8 @@ type Store struct {
 	Features FeatureFilter
 	// Turns is nil unless servers on several machines may share the store.
 	Turns Turns
+	// Snapshots is nil in a store that keeps none. A run is then always replayed from its start.
+	Snapshots Snapshots
 }
 
 // The errors of the ports, which are wrapped with their details.
