@@ -5,15 +5,17 @@ import (
 	"io"
 	"strings"
 	"sync"
+
+	"github.com/wf/wf/sources/internal/settings"
 )
 
 const (
 	// tailLines is how many lines a tail keeps.
 	tailLines = 20
-	// A line is read up to readBytes, and cut to lineBytes only after Hide has
+	// A line is read up to readBytes, and cut to lineChars only after Hide has
 	// seen it, so that the cut can't leave half of a secret.
-	readBytes = 32 << 10
-	lineBytes = 2 << 10
+	readBytes = 2 * settings.MinReadBytes
+	lineChars = 2 << 10
 )
 
 // tail keeps the last lines of a stream.
@@ -41,13 +43,11 @@ func (t *tail) follow(stream io.Reader, spec Spec) {
 
 // add keeps a line that is not blank, and passes it to spec.OnStderr.
 func (t *tail) add(line string, spec Spec) {
-	if spec.Hide != nil {
-		line = spec.Hide(line)
+	hide := spec.Hide
+	if hide == nil {
+		hide = func(line string) string { return line }
 	}
-	if len(line) > lineBytes {
-		line = line[:lineBytes] + "…"
-	}
-	line = strings.ToValidUTF8(line, "\uFFFD")
+	line = settings.HideAndCut(line, lineChars, hide)
 	if strings.TrimSpace(line) == "" {
 		return
 	}

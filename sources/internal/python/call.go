@@ -2,7 +2,6 @@ package python
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/sources/internal/auth"
@@ -97,14 +96,8 @@ func (w *worker) resultOf(answer message) (result capability.Result, ok bool) {
 	if answer.unsent {
 		return capability.Result{}, false
 	}
-	failure := answer.Error
-	if failure == nil {
+	if answer.Error == nil {
 		return capability.Result{Outcome: answer.Outcome, Output: answer.Output}, true
 	}
-	result = capability.Failed(capability.Answered, failure.Code, "%s", w.hide(failure.Message))
-	if failure.Type != "" {
-		data := map[string]string{"type": failure.Type, "traceback": w.hide(failure.Traceback)}
-		result.Error.Data, _ = json.Marshal(data) // Strings always encode.
-	}
-	return result, true
+	return answer.Error.result(w.hide), true
 }

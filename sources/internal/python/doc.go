@@ -24,4 +24,5 @@
 //     never runs a function twice for one call.
 //   - One worker starts at a time, and Close returns only when every worker has ended.
 //   - Secrets are hidden in errors, log lines, descriptions and schemas that come from Python.
+//     Only then is a text cut to the length that is shown.
 package python

@@ -86,8 +86,9 @@ type importResult struct {
 
 // callError is why a call failed. It has a Type and a Traceback only if the function raised an exception.
 type callError struct {
-	Code      string `json:"code"`
-	Message   string `json:"message"`
-	Type      string `json:"type"`
-	Traceback string `json:"traceback"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Type    string `json:"type"`
+	// Traceback has a part for each frame and each message.
+	Traceback []string `json:"traceback"`
 }

@@ -24,8 +24,9 @@ from wf_nodes import Function
 from wf_project import LoadError, Project, summary
 from wf_values import Mismatch
 
-_MAX_MESSAGE = 4_000
-_MAX_TRACEBACK = 12_000
+# These only bound a line. wf cuts much shorter, once it has hidden the secrets.
+_MAX_TEXT = 65_536
+_MAX_TRACEBACK_PARTS = 500
 
 
 class _Channel:
@@ -165,18 +166,19 @@ class _Worker:
 
 
 def _failure(call: int, error: BaseException) -> bytes:
+    failure: dict[str, Any]
     if isinstance(error, _Refusal):
-        failure = {"code": error.code, "message": str(error)[:_MAX_MESSAGE]}
+        failure = {"code": error.code, "message": str(error)[:_MAX_TEXT]}
     else:
         frames = error.__traceback__
         while frames and frames.tb_frame.f_code.co_filename.startswith("<wf>"):
             frames = frames.tb_next
-        text = "".join(p[:_MAX_MESSAGE] for p in traceback.format_exception(None, error, frames))
+        parts = traceback.format_exception(None, error, frames)[-_MAX_TRACEBACK_PARTS:]
         failure = {
             "code": "call_failed",
-            "message": summary(error)[:_MAX_MESSAGE],
+            "message": summary(error)[:_MAX_TEXT],
             "type": type(error).__name__,
-            "traceback": text[-_MAX_TRACEBACK:],
+            "traceback": [part[:_MAX_TEXT] for part in parts],
         }
     return json.dumps({"id": call, "error": failure}).encode()
 
