@@ -59,7 +59,7 @@ func (e *entry) listNow(ctx context.Context) (*capability.Listing, error) {
 	listing, err := e.callList(ctx)
 	if err != nil && ctx.Err() != nil {
 		e.joinAttempt()
-		return nil, e.gaveUpError(ctx)
+		return nil, e.gaveUpError()
 	}
 	return e.recordOutcome(listing, err)
 }
@@ -102,16 +102,16 @@ func (e *entry) await(ctx context.Context, a *attempt) (*capability.Listing, err
 	case <-a.done:
 		return a.listing, a.err
 	case <-ctx.Done():
-		return nil, e.gaveUpError(ctx)
+		return nil, e.gaveUpError()
 	}
 }
 
 // gaveUpError is for a caller whose context has ended. An earlier failure says more than that.
-func (e *entry) gaveUpError(ctx context.Context) error {
+func (e *entry) gaveUpError() error {
 	if cause := e.state.Load().Cause; cause != nil {
 		return e.unavailableError(cause)
 	}
-	return e.unavailableError(causeOf(fmt.Errorf("it has not answered yet (%w)", ctx.Err())))
+	return e.unavailableError(causeOf(errors.New("it has not answered yet, and may still be starting")))
 }
 
 // callList calls the source's List. A missing credential, a panic and a nil listing become errors.

@@ -70,7 +70,7 @@ func (e *entry) refreshedListing(ctx context.Context) (*capability.Listing, erro
 	case err == nil:
 		return e.listNow(ctx)
 	case ctx.Err() != nil:
-		return nil, e.gaveUpError(ctx)
+		return nil, e.gaveUpError()
 	case e.isUp():
 		_, _ = e.listNow(ctx) // This finds out whether it does still serve.
 		return nil, e.unavailableError(causeOf(err))

@@ -4,19 +4,14 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/workflow"
 )
 
-// listingTimeout is how long a look at all sources waits for one that has never been seen.
-const listingTimeout = 10 * time.Second
-
-// Finder looks up names in the sources as they are at one moment: it asks each
-// source at most once. It serves one operation, and is not safe for concurrent use.
+// Finder looks up names in the sources as they are at one moment: it takes one
+// answer from each source. It serves one operation, and is not safe for concurrent use.
 type Finder struct {
 	library *Library
 	// ctx is the operation's. It is kept here because the methods of a check.Catalog take none.
@@ -34,6 +29,8 @@ type Finder struct {
 type answer struct {
 	offer *Offer
 	err   error
+	// late says that a search stopped waiting for the source.
+	late bool
 }
 
 // Finder returns a Finder for one operation.
@@ -55,53 +52,30 @@ func (f *Finder) isPlatform(source string) bool {
 	return slices.Contains(f.sources, Source{ID: source, Platform: true})
 }
 
-// ask changes nothing in the Finder, so that several sources can be asked at once.
-func (f *Finder) ask(ctx context.Context, source string) answer {
-	offer, err := f.library.Offer(ctx, source, f.library.Cached)
-	return answer{offer: offer, err: err}
-}
-
+// offer waits for the source, also if a search has stopped waiting for it.
 func (f *Finder) offer(source string) (*Offer, error) {
 	known, asked := f.answers[source]
-	if !asked {
-		known = f.ask(f.ctx, source)
+	if !asked || known.late {
+		offer, err := f.library.Offer(f.ctx, source, f.library.Cached)
+		known = answer{offer: offer, err: err}
 		f.answers[source] = known
 	}
 	return known.offer, known.err
 }
 
 // All returns every capability, in the order of the sources, and a warning for
-// each source that gave none. It waits at most listingTimeout.
+// each source that gave none. It waits at most searchTimeout.
 func (f *Finder) All() (items []*Item, warnings []diag.Diagnostic) {
-	f.askAll()
+	f.search(f.sources)
 	for _, source := range f.sources {
-		offer, err := f.offer(source.ID)
-		if err != nil {
-			warnings = append(warnings, unreachableWarning(source.ID, err))
+		known := f.answers[source.ID]
+		if known.err != nil {
+			warnings = append(warnings, unreachableWarning(source.ID, known.err))
 			continue
 		}
-		items = append(items, offer.Items...)
+		items = append(items, known.offer.Items...)
 	}
 	return items, warnings
-}
-
-// askAll asks, concurrently, every source that has not been asked yet.
-func (f *Finder) askAll() {
-	ctx, cancel := context.WithTimeout(f.ctx, listingTimeout)
-	defer cancel()
-	answers := make([]answer, len(f.sources))
-	var asking sync.WaitGroup
-	for i, source := range f.sources {
-		if known, asked := f.answers[source.ID]; asked {
-			answers[i] = known
-			continue
-		}
-		asking.Go(func() { answers[i] = f.ask(ctx, source.ID) })
-	}
-	asking.Wait()
-	for i, source := range f.sources {
-		f.answers[source.ID] = answers[i]
-	}
 }
 
 // unreachableWarning says that a source is missing from a list of all capabilities.
@@ -122,11 +96,8 @@ func (f *Finder) Find(ref workflow.Ref) (*Item, *check.Miss) {
 	var matches []*Item
 	var siblings []*Item // The capabilities of the sources that the name could be in, and isn't.
 	var unreachable error
-	for _, source := range f.sources {
-		name, ok := nameWithin(ref, source.ID)
-		if !ok {
-			continue
-		}
+	for _, source := range f.candidates(ref) {
+		name, _ := nameWithin(ref, source.ID)
 		offer, err := f.offer(source.ID)
 		if err != nil {
 			unreachable = err
@@ -152,6 +123,30 @@ func (f *Finder) Find(ref workflow.Ref) (*Item, *check.Miss) {
 		f.misses[ref] = f.unknown(ref, siblings)
 	}
 	return nil, f.misses[ref]
+}
+
+// candidates returns the sources that a name could be in. If one of several has it,
+// those that are still starting are left out, as if they were down.
+func (f *Finder) candidates(ref workflow.Ref) []Source {
+	var fitting []Source
+	for _, source := range f.sources {
+		if _, ok := nameWithin(ref, source.ID); ok {
+			fitting = append(fitting, source)
+		}
+	}
+	if len(fitting) < 2 {
+		return fitting
+	}
+	f.search(fitting)
+	hasName := func(source Source) bool {
+		name, _ := nameWithin(ref, source.ID)
+		offer := f.answers[source.ID].offer
+		return offer != nil && offer.Item(name) != nil
+	}
+	if !slices.ContainsFunc(fitting, hasName) {
+		return fitting
+	}
+	return slices.DeleteFunc(fitting, func(source Source) bool { return f.answers[source.ID].late })
 }
 
 // nameWithin returns the capability's name if ref can mean one of that source. Ids and

@@ -35,6 +35,8 @@ type Library struct {
 	mu sync.RWMutex
 	// offers holds the latest offer of each source, by its id.
 	offers map[string]*Offer
+	// late holds the sources that didn't answer the latest search in time.
+	late map[string]bool
 	// compiled holds at most maxCompiled artifacts.
 	compiled map[record.ArtifactRef]*Artifact
 }

@@ -74,6 +74,7 @@ func (l *Library) Forget(source string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.offers, source)
+	delete(l.late, source)
 }
 
 // Item returns nil if the source has no capability of that name.

@@ -30,11 +30,11 @@ var versionRefusalCodes = []int64{
 	sdk.CodeUnsupportedProtocolVersion,
 }
 
-// open returns a session that is already acquired for the caller. ctx bounds the
-// handshake, and parent the session. onClosed is called exactly once, when
-// nothing is left of the session or of the failed try.
-func (s *source) open(ctx, parent context.Context, onClosed func()) (*session, *fault) {
-	credential, err := s.Auth.Resolve(ctx)
+// open returns a session that is already acquired for the caller. The end of
+// parent ends the handshake or the session. onClosed is called exactly once, when
+// nothing is left of the session or of the failed try. It runs in a goroutine of goUnlessClosed.
+func (s *source) open(parent context.Context, onClosed func()) (*session, *fault) {
+	credential, err := s.Auth.Resolve(parent)
 	if err != nil {
 		onClosed()
 		return nil, authFault(err)
@@ -44,49 +44,41 @@ func (s *source) open(ctx, parent context.Context, onClosed func()) (*session, *
 		onClosed()
 		return nil, unavailable("%v", found.first())
 	}
-	if !s.addSession() {
-		onClosed()
-		return nil, unavailable("%v", errStopped)
-	}
-	sess, f := s.negotiate(ctx, parent, t)
+	sess, f := s.negotiate(parent, t)
 	// This goroutine owns the session. It ends with the session's life, and Close waits for it.
-	go func() {
-		defer s.sessions.Done()
+	s.sessions.Go(func() {
 		defer onClosed()
 		if f == nil {
 			sess.serve()
 		}
-	}()
+	})
 	return sess, f
 }
 
-// addSession makes Close wait for one more session. It reports false if Close has been called.
-func (s *source) addSession() bool {
+// goUnlessClosed runs work in a goroutine that Close waits for. It reports false if Close has been called.
+func (s *source) goUnlessClosed(work func()) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {
 		return false
 	}
-	s.sessions.Add(1)
+	s.sessions.Go(work)
 	return true
 }
 
 // negotiate asks for the protocol with sessions, and does without them only for
 // a server that refuses it. If both tries fail, it reports the first failure.
-func (s *source) negotiate(ctx, parent context.Context, t target) (*session, *fault) {
-	sess, err := s.connect(ctx, parent, t, versionWithSessions)
+func (s *source) negotiate(parent context.Context, t target) (*session, *fault) {
+	sess, err := s.connect(parent, t, versionWithSessions)
 	if err == nil {
 		return sess, nil
 	}
 	if refusesVersion(err) {
-		if sessionless, err := s.connect(ctx, parent, t, versionWithoutSessions); err == nil {
+		if sessionless, err := s.connect(parent, t, versionWithoutSessions); err == nil {
 			return sessionless, nil
 		}
 	}
 
-	if ctx.Err() != nil {
-		return nil, contextFault(ctx, capability.Unsent, "connecting")
-	}
 	if parent.Err() != nil {
 		return nil, faultf(capability.Unsent, codeCancelled, "%v", context.Cause(parent))
 	}
@@ -112,7 +104,7 @@ func refusesVersion(err error) bool {
 
 // connect starts a transport and makes the handshake. If it fails, nothing of
 // the try is left when it returns.
-func (s *source) connect(ctx, parent context.Context, t target, version string) (*session, error) {
+func (s *source) connect(parent context.Context, t target, version string) (*session, error) {
 	sess := newSession(parent, s, t)
 	dial := dialHTTP
 	if s.kind == kindStdio {
@@ -125,15 +117,12 @@ func (s *source) connect(ctx, parent context.Context, t target, version string) 
 		return nil, err
 	}
 
-	// The session outlives ctx, so ctx and the timeout can end it only during the handshake.
-	stopWatchingCaller := context.AfterFunc(ctx, func() { sess.end(ctx.Err()) })
 	timeout := time.AfterFunc(s.connectTimeout, func() {
 		sess.end(fmt.Errorf("the server did not answer within %v (connect_timeout)%s",
 			s.connectTimeout, sess.transport.stderrSuffix()))
 	})
 	options := &sdk.ClientSessionOptions{ProtocolVersion: version}
 	sess.client, err = newClient().Connect(sess.life, sess.transport, options)
-	stopWatchingCaller()
 	timeout.Stop()
 	if err == nil {
 		return sess, nil

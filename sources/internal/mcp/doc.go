@@ -6,7 +6,7 @@
 // Start reading at source.Call, in source.go. A call passes four layers:
 //
 //   - A slot (pool.go) holds the current session, and opens another when that
-//     one is lost (connect.go). A source has one shared slot, and with
+//     one is lost (open.go, connect.go). A source has one shared slot, and with
 //     "session": "run" one more for each run.
 //   - A session (session.go) is one initialized connection. Many requests use
 //     it at the same time.
@@ -43,8 +43,11 @@
 // contains each slot's, which contains its session's. To end one ends all that
 // is inside it.
 //
+// A handshake runs in a goroutine of its slot, and not in its caller's, so that a
+// server which is slow to start is not killed when a caller stops waiting.
+//
 // Each session has one owning goroutine, session.serve. When the session's life
 // ends, serve closes the SDK's client, and waits for the liveness check and for
 // the transport's goroutines: the writer and the child for stdio, the listener
-// for HTTP. source.Close ends the source's life and waits for every serve.
+// for HTTP. source.Close ends the source's life and waits for every handshake and every serve.
 package mcp

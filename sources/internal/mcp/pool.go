@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"sync/atomic"
 	"time"
@@ -28,9 +27,11 @@ type slot struct {
 	// called says that the slot's run has called a tool through it.
 	called atomic.Bool
 
-	// openMu is held while a session is opened. It guards the writes to session,
-	// openFault and reported, which are read without it.
+	// openMu is held by the one caller that may open a session. It guards handshakeDone.
 	openMu contextMutex
+	// handshakeDone is closed once the latest handshake has stored session or openFault.
+	// It is nil before the first.
+	handshakeDone chan struct{}
 	// session is the latest one, which may be lost. It is nil before the first.
 	session atomic.Pointer[session]
 	// openFault is the latest failure to open a session.
@@ -188,8 +189,11 @@ func (sl *slot) acquire(ctx context.Context, onLoss func(lost *session) *fault) 
 		return nil, contextFault(ctx, capability.Unsent, "waiting for a session")
 	}
 	defer sl.openMu.unlock()
+	if !sl.awaitHandshake(ctx) {
+		return nil, contextFault(ctx, capability.Unsent, "connecting")
+	}
 
-	// Another caller may have succeeded or failed while this one waited for the lock.
+	// Another caller may have succeeded or failed while this one waited.
 	previous := sl.session.Load()
 	if previous.tryAcquire() {
 		return previous, nil
@@ -200,17 +204,7 @@ func (sl *slot) acquire(ctx context.Context, onLoss func(lost *session) *fault) 
 	if sl.isUnreported(previous) {
 		return nil, onLoss(previous)
 	}
-
-	sess, f := sl.open(ctx)
-	if f != nil {
-		if ctx.Err() == nil { // That one caller gave up is no failure for the others.
-			sl.openFault.Store(f)
-		}
-		return nil, f
-	}
-	sess.reopened = sl.used.Load() != nil // No lock is needed before the session is published.
-	sl.session.Store(sess)
-	return sess, nil
+	return sl.open(ctx)
 }
 
 // isUnreported reports whether the run must still be told if this session is lost.
@@ -223,29 +217,6 @@ func (sl *slot) isUnreported(sess *session) bool {
 func (sl *slot) reportLoss(lost *session) *fault {
 	sl.reported.Store(lost)
 	return sessionLost(lost.whyLost()).hidden(lost.hide)
-}
-
-// open opens the slot's next session. A run's session first waits for a permit,
-// which it keeps until it has closed.
-func (sl *slot) open(ctx context.Context) (*session, *fault) {
-	if !sl.perRun {
-		return sl.source.open(ctx, sl.life, func() {})
-	}
-	permits := sl.source.permits
-	releasePermit := func() { <-permits }
-	for {
-		select {
-		case permits <- struct{}{}:
-			return sl.source.open(ctx, sl.life, releasePermit)
-		case <-time.After(reclaimEvery):
-			sl.source.reclaim(ctx)
-		case <-sl.life.Done():
-			return nil, faultf(capability.Unsent, codeCancelled, "%v", context.Cause(sl.life))
-		case <-ctx.Done():
-			doing := fmt.Sprintf("waiting for a session: other runs hold all %d (max_sessions)", cap(permits))
-			return nil, contextFault(ctx, capability.Unsent, doing)
-		}
-	}
 }
 
 // reclaim closes the sessions of runs that ended in another process. Of all the

@@ -31,13 +31,13 @@ type source struct {
 	listed atomic.Pointer[snapshot]
 	listMu contextMutex
 
-	// mu guards runs and reclaimedAt. It also orders sessions.Add against the end
+	// mu guards runs and reclaimedAt. It also orders sessions.Go against the end
 	// of life, so that no session starts once Close is waiting.
 	mu          sync.Mutex
 	runs        map[string]*slot
 	reclaimedAt time.Time
 
-	// life ends at Close, which then waits for sessions: one goroutine for each.
+	// life ends at Close, which then waits for sessions: a goroutine for each session and each handshake.
 	life     context.Context
 	end      context.CancelCauseFunc
 	sessions sync.WaitGroup
