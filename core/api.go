@@ -93,6 +93,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Artifacts: a.store.Artifacts,
 		Shapes:    a.store.Cache,
 		MaxSteps:  a.limits.MaxWorkflowSteps,
+		Serving:   opts.Background,
 	}
 	h := &host{catalog: a.catalog, library: a.library, log: a.log}
 	a.journals = replay.Reader{Journal: a.store.Journal, Programs: h}

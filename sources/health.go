@@ -38,6 +38,7 @@ type state struct {
 // attempt is one try to list a source. It belongs to the entry and not to a
 // caller, so its outcome counts even if all callers have given up.
 type attempt struct {
+	began time.Time
 	// done is closed once listing and err are set.
 	done    chan struct{}
 	listing *capability.Listing
@@ -71,7 +72,7 @@ func (e *entry) joinAttempt() *attempt {
 	if e.attempt != nil {
 		return e.attempt
 	}
-	a := &attempt{done: make(chan struct{})}
+	a := &attempt{began: time.Now(), done: make(chan struct{})}
 	if e.life.Err() != nil {
 		a.err = e.unavailableError(causeOf(errors.New("it has been stopped")))
 		close(a.done)
@@ -80,6 +81,16 @@ func (e *entry) joinAttempt() *attempt {
 	e.attempt = a
 	e.attempts.Go(func() { e.runAttempt(a) })
 	return a
+}
+
+// attemptAge returns how long the attempt under way has taken, or zero if there is none.
+func (e *entry) attemptAge() time.Duration {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.attempt == nil {
+		return 0
+	}
+	return time.Since(e.attempt.began)
 }
 
 // runAttempt is an attempt's goroutine, which the entry's close cancels and waits for.

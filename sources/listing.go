@@ -11,8 +11,8 @@ import (
 
 // This file has one way to get a listing for each core.Freshness.
 
-// cachedListingTimeout is how long cachedListing waits for a source that has
-// failed before, or whose listing is in the cache anyway.
+// cachedListingTimeout is how long cachedListing waits for a source that has failed
+// before, or whose listing is in the cache anyway. Callers that join one attempt share that time.
 const cachedListingTimeout = time.Second
 
 // knownListing reaches nothing. The listing is nil if none was ever seen.
@@ -37,7 +37,7 @@ func (e *entry) cachedListing(ctx context.Context) (*capability.Listing, error) 
 	}
 	if inCache || s.backoff > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, cachedListingTimeout)
+		ctx, cancel = context.WithTimeout(ctx, cachedListingTimeout-e.attemptAge())
 		defer cancel()
 	}
 	listing, err := e.liveListing(ctx)

@@ -6,7 +6,8 @@
 // catalog for each stage of a workflow's life, and a [Library] is the way to all of them:
 //
 //  1. [Library.Check] checks a draft against the sources as they are at that moment
-//     (draft.go). A [Finder] resolves the names (find.go) among the sources' listings (offers.go).
+//     (draft.go). A [Finder] resolves the names (find.go) among the sources' listings (offers.go),
+//     and goes on without a source that is slow to start, if it can (search.go).
 //  2. [Draft.Record] turns a valid draft into an artifact, which pins a copy of each
 //     contract that it uses (pins.go).
 //  3. [Library.Artifact] compiles a stored artifact against its own pins (artifact.go).

@@ -64,7 +64,7 @@ func (f *Finder) offer(source string) (*Offer, error) {
 }
 
 // All returns every capability, in the order of the sources, and a warning for
-// each source that gave none. It waits at most searchTimeout.
+// each source that gave none. It waits only briefly for one that is starting.
 func (f *Finder) All() (items []*Item, warnings []diag.Diagnostic) {
 	f.search(f.sources)
 	for _, source := range f.sources {
@@ -140,8 +140,8 @@ func (f *Finder) candidates(ref workflow.Ref) []Source {
 	f.search(fitting)
 	hasName := func(source Source) bool {
 		name, _ := nameWithin(ref, source.ID)
-		offer := f.answers[source.ID].offer
-		return offer != nil && offer.Item(name) != nil
+		known := f.answers[source.ID]
+		return known.err == nil && !known.late && known.offer.Item(name) != nil
 	}
 	if !slices.ContainsFunc(fitting, hasName) {
 		return fitting

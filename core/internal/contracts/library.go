@@ -31,6 +31,8 @@ type Library struct {
 	Shapes record.Cache
 	// MaxSteps is the most steps that a draft or a recipe may have. It doesn't apply to a stored artifact.
 	MaxSteps int
+	// Serving says that the process outlasts an operation, so that a source can go on starting after a search.
+	Serving bool
 
 	mu sync.RWMutex
 	// offers holds the latest offer of each source, by its id.

@@ -11,6 +11,9 @@ import (
 const (
 	// searchTimeout is enough for an ordinary source to start, so that the first search finds it.
 	searchTimeout = 3 * time.Second
+	// commandSearchTimeout takes its place in a process that doesn't serve. A start ends with
+	// that process, so no later search would find the source either.
+	commandSearchTimeout = 10 * time.Second
 	// lateTimeout is for a source that an earlier search has waited for in vain. It is
 	// enough to get the listing of one that has started since.
 	lateTimeout = 100 * time.Millisecond
@@ -35,24 +38,27 @@ func (f *Finder) search(sources []Source) {
 
 // askBriefly waits for a source only as long as a search does. The source goes on starting.
 func (l *Library) askBriefly(ctx context.Context, source string) answer {
-	timeout := searchTimeout
-	if l.isLate(source) {
-		timeout = lateTimeout
-	}
-	brief, cancel := context.WithTimeout(ctx, timeout)
+	brief, cancel := context.WithTimeout(ctx, l.timeoutFor(source))
 	defer cancel()
 	offer, err := l.Offer(brief, source, l.Cached)
-	late := err != nil && brief.Err() != nil
-	if ctx.Err() == nil { // A caller that has left says nothing about the source.
+	late := brief.Err() != nil // There may be an offer all the same: the last one seen.
+	if ctx.Err() == nil {      // A caller that has left says nothing about the source.
 		l.setLate(source, late)
 	}
 	return answer{offer: offer, err: err, late: late}
 }
 
-func (l *Library) isLate(source string) bool {
+func (l *Library) timeoutFor(source string) time.Duration {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	return l.late[source]
+	switch {
+	case l.late[source]:
+		return lateTimeout
+	case l.Serving:
+		return searchTimeout
+	default:
+		return commandSearchTimeout
+	}
 }
 
 func (l *Library) setLate(source string, late bool) {

@@ -17,6 +17,7 @@ func libraryWithSlowSource() *contracts.Library {
 	listing := &capability.Listing{Capabilities: []capability.Capability{{Name: "count"}}}
 	startedAt := map[string]time.Time{"local": time.Now().Add(30 * time.Second), "local.text": time.Now().Add(time.Second)}
 	return &contracts.Library{
+		Serving: true,
 		Sources: func(context.Context) ([]contracts.Source, error) {
 			return []contracts.Source{{ID: "local"}, {ID: "local.text"}}, nil
 		},
