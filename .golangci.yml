@@ -64,6 +64,7 @@ linters:
             - github.com/wf/wf/core/internal/expr
             - github.com/wf/wf/core/internal/journal
             - github.com/wf/wf/core/internal/schema
+            - github.com/wf/wf/core/internal/snapshot
             - github.com/wf/wf/core/internal/value
             - github.com/wf/wf/core/internal/workflow
         replay:
@@ -79,6 +80,7 @@ linters:
             - github.com/wf/wf/core/internal/feature
             - github.com/wf/wf/core/internal/journal
             - github.com/wf/wf/core/internal/machine
+            - github.com/wf/wf/core/internal/snapshot
             - github.com/wf/wf/core/internal/value
             - github.com/wf/wf/core/internal/workflow
         driver:

@@ -96,7 +96,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Serving:   opts.Background,
 	}
 	h := &host{catalog: a.catalog, library: a.library, log: a.log}
-	a.journals = replay.Reader{Journal: a.store.Journal, Programs: h}
+	a.journals = replay.Reader{Journal: a.store.Journal, Snapshots: a.store.Snapshots, Programs: h}
 	a.driver = driver.New(driver.Config{
 		Store:     a.store,
 		Programs:  h,

@@ -24,6 +24,7 @@ func (r *run) commit() error {
 	c := record.Commit{Run: row.ID, Epoch: row.Epoch, Entries: r.encodePending(), Answers: r.verdicts}
 	if len(c.Entries) > 0 {
 		row.TraceCount = c.Entries[len(c.Entries)-1].Traced
+		c.Snapshot = r.nextSnapshot(c.Entries)
 	}
 	if rowChanges {
 		row.RunState = r.withDetail(state, shows)
@@ -55,16 +56,15 @@ func (r *run) encodePending() []record.Entry {
 	traced := r.row.TraceCount
 	for i, entry := range r.pending {
 		traced += len(entry.Trace)
-		entries[i] = record.Entry{Seq: r.entryCount + i, Traced: traced, Data: journal.Marshal(entry)}
+		entries[i] = record.Entry{Seq: r.progress.Entries + i, Traced: traced, Data: journal.Marshal(entry)}
 	}
 	return entries
 }
 
 // dropPending forgets what has been committed.
 func (r *run) dropPending(written []record.Entry) {
-	r.entryCount += len(written)
-	for _, entry := range written {
-		r.journalBytes += len(entry.Data)
+	for i, stored := range written {
+		r.progress.Add(stored, r.pending[i])
 	}
 	clear(r.pending)
 	r.pending = r.pending[:0]
@@ -104,6 +104,7 @@ func (r *run) write(c record.Commit) error {
 		if err == nil || isRefused || r.isNew {
 			return err
 		}
+		c.Snapshot = nil // The commit may fit on the disk without it.
 		// A fault that won't pass by itself, such as a damaged file, must not hold up a stop.
 		giveUp := r.driver.draining
 		if errors.Is(err, record.ErrUnavailable) {

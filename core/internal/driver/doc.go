@@ -20,7 +20,8 @@
 // up the ownership, and its goroutine ends. It then needs only its rows in the store. The scheduler
 // (scheduler.go) claims it when it is due, and so does a request for it (request.go).
 // A claimed run is loaded (load.go) by replaying its journal, unless its machine is still
-// cached (parked.go). A run whose process has died is claimed and loaded in just the same way. Each
+// cached (parked.go). Now and then a long run's commit carries a snapshot (snapshot.go), and the
+// replay begins there. A run whose process has died is claimed and loaded in just the same way. Each
 // call that it had out then ends as "crashed", and the machine sends it again or takes it to be in doubt.
 //
 // # Invariants

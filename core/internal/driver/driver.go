@@ -57,6 +57,8 @@ type Config struct {
 	// Alert, if set, returns the alert to store with the commit that fails a run or opens interrupts, or nil.
 	// Question is the first that the commit opens, and nil for a failure.
 	Alert func(run record.Run, question *machine.Interrupt) *record.Alert
+	// SnapshotInterval is that of replay.Reader. Only tests set it.
+	SnapshotInterval int
 	// Clock defaults to time.Now.
 	Clock func() time.Time
 }
@@ -106,7 +108,7 @@ func New(config Config) *Driver {
 	d := &Driver{
 		config:        config,
 		store:         config.Store,
-		reader:        replay.Reader{Journal: config.Store.Journal, Programs: config.Programs},
+		reader:        newReader(config),
 		log:           config.Logger,
 		draining:      make(chan struct{}),
 		schedulerKick: make(chan struct{}, 1),

@@ -42,8 +42,7 @@ func (d *Driver) adopt(row record.Run, hasSlot bool, requests ...*request) {
 func (r *run) load() error {
 	if parked, ok := r.driver.parked.take(r.row); ok {
 		r.machine = parked.machine
-		r.entryCount = parked.entryCount
-		r.journalBytes = parked.journalBytes
+		r.progress = parked.progress
 	} else if err := r.replayWithRetries(); err != nil {
 		return err
 	}
@@ -78,7 +77,7 @@ func (r *run) replayWithRetries() error {
 }
 
 func (r *run) replay() error {
-	m, end, err := r.driver.reader.Restore(r.driver.ctx, r.row)
+	m, progress, err := r.driver.reader.Restore(r.driver.ctx, r.row)
 	if err != nil {
 		return err
 	}
@@ -86,9 +85,8 @@ func (r *run) replay() error {
 	for _, l := range r.lines {
 		l.calls = nil // The new machine offers them again.
 	}
-	r.entryCount = end.Entries
-	r.journalBytes = end.Bytes
-	r.row.TraceCount = end.Traced
+	r.progress = *progress
+	r.row.TraceCount = progress.Traced
 	return nil
 }
 

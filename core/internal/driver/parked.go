@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
 )
 
@@ -27,19 +28,18 @@ type parkedMachines struct {
 type parkedMachine struct {
 	machine *machine.Machine
 	// nextEpoch is the run's when it next goes on, unless another process has had it in between.
-	nextEpoch    int64
-	entryCount   int
-	journalBytes int
+	nextEpoch int64
+	progress  replay.Progress
 }
 
 func (r *run) parkedMachine() parkedMachine {
 	r.cancelAbandonedCalls()
-	return parkedMachine{machine: r.machine, nextEpoch: r.row.Epoch + 1, entryCount: r.entryCount, journalBytes: r.journalBytes}
+	return parkedMachine{machine: r.machine, nextEpoch: r.row.Epoch + 1, progress: r.progress}
 }
 
 // put keeps a machine if its journal is long. The caller must not touch the machine afterwards.
 func (p *parkedMachines) put(parked parkedMachine) {
-	if parked.entryCount < minParkedEntries {
+	if parked.progress.Entries < minParkedEntries {
 		return
 	}
 	p.mu.Lock()
@@ -71,7 +71,7 @@ func (p *parkedMachines) remove(id string) (parkedMachine, bool) {
 func (p *parkedMachines) evictOldest() {
 	bytes := 0
 	for i, parked := range slices.Backward(p.list) {
-		bytes += parked.journalBytes
+		bytes += parked.progress.Bytes
 		if count := len(p.list) - i; count > maxParked || bytes > maxParkedBytes {
 			p.list = slices.Delete(p.list, 0, i+1)
 			return

@@ -9,6 +9,7 @@ import (
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
 )
 
@@ -23,11 +24,10 @@ type run struct {
 	callerWaits *atomic.Bool
 
 	// These say what is on disk. While isNew is set, nothing is.
-	isNew        bool
-	row          record.Run
-	rowShows     rowContents
-	entryCount   int
-	journalBytes int
+	isNew    bool
+	row      record.Run
+	rowShows rowContents
+	progress replay.Progress
 
 	// pending has the entries for the next commit.
 	pending []*journal.Entry

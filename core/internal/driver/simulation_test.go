@@ -94,7 +94,9 @@ func (s *simulation) run(from moment) *world {
 		w.limits.MaxConcurrent, w.limits.Spacing = 2+s.random.IntN(2), time.Duration(s.random.IntN(3))*5*time.Millisecond
 	}
 	e := driver.New(driver.Config{
-		Store: record.Store{Journal: w, Owners: w, Runs: w, Requests: w}, Programs: w, Sources: w, Clock: w.now, Serve: s.random.IntN(2) == 0,
+		Store:            record.Store{Journal: w, Owners: w, Runs: w, Requests: w, Snapshots: worldSnapshots{w}},
+		SnapshotInterval: 1 + s.random.IntN(3),
+		Programs:         w, Sources: w, Clock: w.now, Serve: s.random.IntN(2) == 0,
 		Limits: driver.Limits{Run: journal.Limits{ValueBytes: 1 << 24, Depth: 200, Steps: 10_000, Cost: 1 << 24}, RunBytes: 1 << 30, ActiveRuns: 10},
 		Logger: slog.New(slog.DiscardHandler),
 	})
@@ -147,10 +149,16 @@ func (s *simulation) check(err error) {
 	}
 }
 
+func (s *simulation) outputOf(w *world) string {
+	detail, err := replay.DetailOf(w.row)
+	s.check(err)
+	return string(detail.Output)
+}
+
 func (s *simulation) wantTheSame(what string, w *world) {
 	s.t.Helper()
 	switch want := s.uncut; {
-	case string(w.row.Detail) != string(want.row.Detail):
+	case s.outputOf(w) != s.outputOf(want):
 		s.t.Fatalf("%s, the output is\n%s\nand not\n%s", what, w.row.Detail, want.row.Detail)
 	case string(w.state) != string(want.state):
 		s.t.Fatalf("%s, the persisted state is\n%s\nand not\n%s", what, w.state, want.state)
@@ -162,22 +170,30 @@ func (s *simulation) wantTheSame(what string, w *world) {
 // A crash just after a commit finds its calls unsent, and one just before the next finds them sent.
 func TestARunCutAtAnyCommitEndsTheSame(t *testing.T) {
 	t.Parallel()
-	recoveries, waiting := 0, 0
+	recoveries, waiting, fromSnapshots := 0, 0, 0
 	simulate(t, func(s *simulation) {
 		for i, cut := range s.uncut.cuts {
 			if strings.Contains(string(cut.row.Detail), `"kind":"source"`) {
 				waiting++
 			}
+			if s.compareSnapshotWithReplay(cut) {
+				fromSnapshots++
+			}
 			recovered := s.run(cut)
 			s.wantTheSame(fmt.Sprintf("after cut %d", i), recovered)
 			if recoveries++; len(recovered.cuts) > 0 && s.random.IntN(4) == 0 {
 				again := recovered.cuts[s.random.IntN(min(len(recovered.cuts), 6))]
+				s.compareSnapshotWithReplay(recovered.cuts[s.random.IntN(len(recovered.cuts))])
 				s.wantTheSame(fmt.Sprintf("after cut %d and a cut of its recovery", i), s.run(again))
 				recoveries++
 			}
 		}
 	})
 	t.Logf("%d recoveries, %d of them of a run that waited for its source", recoveries, waiting)
+	t.Logf("%d cuts were restored from a snapshot, and compared with a full replay", fromSnapshots)
+	if fromSnapshots == 0 {
+		t.Error("no run was restored from a snapshot")
+	}
 	if waiting == 0 {
 		t.Error("no run was cut while it waited for its source")
 	}

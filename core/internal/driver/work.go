@@ -67,7 +67,7 @@ func (r *run) checkSize() *journal.Failure {
 		return nil
 	}
 	limits := r.driver.config.Limits
-	if r.journalBytes > limits.RunBytes {
+	if r.progress.Bytes > limits.RunBytes {
 		return journal.Failuref(diag.TooLarge, "the run's journal exceeds max_run_bytes (%d)", limits.RunBytes)
 	}
 	// Only a run that goes on asking is stopped, so one that waits can always be answered.

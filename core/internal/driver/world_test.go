@@ -22,10 +22,11 @@ import (
 
 // moment is all that outlives a crash: one run in a store, and what its calls have done.
 type moment struct {
-	at      time.Time
-	row     record.Run
-	entries []record.Entry
-	state   []byte
+	at       time.Time
+	row      record.Run
+	entries  []record.Entry
+	state    []byte
+	snapshot []byte
 	// effects has, by address, the output of each call that took effect. Refused has those that failed once.
 	effects map[string]string
 	refused map[string]bool
@@ -81,6 +82,9 @@ func (w *world) Commit(_ context.Context, c record.Commit) (err error) {
 	for _, entry := range c.Entries {
 		w.entries, w.row.TraceCount = append(w.entries, entry), entry.Traced
 	}
+	if c.Snapshot != nil {
+		w.snapshot = c.Snapshot
+	}
 	if c.Persist != nil {
 		w.state, err = c.Persist(w.state)
 	}
@@ -98,6 +102,15 @@ func (w *world) Read(_ context.Context, _ string, from int, yield func(record.En
 		}
 	}
 	return nil
+}
+
+// worldSnapshots is the world's record.Snapshots.
+type worldSnapshots struct{ *world }
+
+func (w worldSnapshots) Get(context.Context, string) ([]byte, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.snapshot, nil
 }
 
 func (w *world) Get(context.Context, string) (record.Run, error) {

@@ -26,6 +26,8 @@ type Call struct {
 	Timeout time.Duration
 
 	task *task
+	// offer counts the calls that the run has offered before this one.
+	offer int
 	// sent says that an intent is recorded, and idempotent is what that says.
 	sent       bool
 	idempotent bool
@@ -79,7 +81,9 @@ type calls struct {
 	// open has those whose result is awaited, sent or not, by address.
 	open map[string]*Call
 	// ready has those that NextCall has not given out, oldest first. Some may have been closed since.
-	ready []*Call
+	ready []*Call `snapshot:"-"`
+	// offers counts the calls that have become ready.
+	offers int
 	// abandoned has those in flight whose result is no longer wanted.
 	abandoned []*Call
 	// reached has each concrete source that a call has got through to.
@@ -180,6 +184,18 @@ func (t *task) offerCall() {
 	c := &t.machine().calls
 	put(&c.open, t.address, t.call)
 	c.ready = append(c.ready, t.call)
+	t.call.offer = c.offers
+	c.offers++
+}
+
+// offerUnsentAgain fills ready as a replay leaves it, which gives out no call.
+func (c *calls) offerUnsentAgain() {
+	for _, call := range c.open {
+		if !call.sent {
+			c.ready = append(c.ready, call)
+		}
+	}
+	slices.SortFunc(c.ready, func(a, b *Call) int { return a.offer - b.offer })
 }
 
 func (t *task) hasCallInFlight() bool {

@@ -20,6 +20,13 @@
 // A task's address, such as each[3].fetch#2, names it in events and in the trace.
 // [3] is the item of a foreach, and #2 is the second pass of a loop.
 //
+// # Snapshots
+//
+// [Machine.Snapshot] and [FromSnapshot] (snapshot.go) copy a machine between two events, so
+// that a reader can skip the events before. A snapshot takes in every field by itself. So the
+// machine's fields hold only data that follows from the events, and pointers into the program:
+// no function, and no interface but a JSON value. A test fails on any other field.
+//
 // # What must never change
 //
 // A stored run is recovered by replaying its events, so for the same events a

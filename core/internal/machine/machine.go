@@ -55,8 +55,8 @@ type Machine struct {
 	failure     *journal.Failure
 	cancelledBy string
 
-	tracer   tracer
-	observer Observer
+	tracer   tracer   `snapshot:"-"`
+	observer Observer `snapshot:"-"`
 }
 
 // New returns a machine that awaits its Started event. It doesn't modify bindings.
@@ -95,8 +95,14 @@ func (m *Machine) replay(entry *journal.Entry, mode traceMode) ([]journal.Item, 
 			return nil, fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
 		}
 	}
-	m.TakeAbandoned() // The process that sent them has dropped them already.
+	m.dropHandovers()
 	return m.tracer.end(), nil
+}
+
+// dropHandovers forgets what the machine has left for the driver to do once. After a
+// replayed entry or a snapshot, the process that committed it has done that already.
+func (m *Machine) dropHandovers() {
+	m.TakeAbandoned()
 }
 
 // take hands an event to whatever awaits it, and then runs the steps that follow.

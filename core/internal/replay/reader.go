@@ -22,33 +22,51 @@ type Programs interface {
 type Reader struct {
 	Journal  record.Journal
 	Programs Programs
+	// Snapshots is nil for a store that keeps none.
+	Snapshots record.Snapshots
+	// SnapshotInterval is the least number of trace items between two snapshots. Only tests set it.
+	SnapshotInterval int
 }
 
-// Position says how far a journal reaches.
-type Position struct {
-	Entries int
-	Bytes   int
-	// Traced counts the trace items.
-	Traced int
-}
-
-// Restore returns a machine that stands where the run's journal ends.
-func (r Reader) Restore(ctx context.Context, run record.Run) (*machine.Machine, Position, error) {
-	var end Position
-	m, err := r.newMachine(ctx, run)
+// Restore returns a machine that stands where the run's journal ends, and the sum of that journal.
+func (r Reader) Restore(ctx context.Context, run record.Run) (*machine.Machine, *Progress, error) {
+	program, err := r.programOf(ctx, run)
 	if err != nil {
-		return nil, end, err
+		return nil, nil, err
 	}
-	err = r.readAll(ctx, run, func(stored record.Entry, entry *journal.Entry) error {
-		end.Entries++
-		end.Bytes += len(stored.Data)
-		end.Traced = stored.Traced
+	return r.readToEnd(ctx, run, program)
+}
+
+// readToEnd starts at the run's snapshot. If anything goes wrong that way, it starts again at the
+// first entry, so only the journal can make a run unreadable. Without a program it gives no machine.
+func (r Reader) readToEnd(ctx context.Context, run record.Run, program *check.Program) (*machine.Machine, *Progress, error) {
+	m, progress, err := r.readSnapshot(ctx, run, program)
+	if err == nil {
+		err = r.catchUp(ctx, run, m, progress)
+	}
+	if err == nil {
+		return m, progress, nil
+	}
+
+	progress = &Progress{}
+	if program != nil {
+		m = NewMachine(program, run)
+	}
+	if err := r.catchUp(ctx, run, m, progress); err != nil {
+		return nil, nil, err
+	}
+	return m, progress, nil
+}
+
+// catchUp gives the entries that follow to progress, and to the machine unless that is nil.
+func (r Reader) catchUp(ctx context.Context, run record.Run, m *machine.Machine, progress *Progress) error {
+	return r.readAfter(ctx, run, progress.Position, func(stored record.Entry, entry *journal.Entry) error {
+		progress.Add(stored, entry)
+		if m == nil {
+			return nil
+		}
 		return m.Replay(entry)
 	})
-	if err != nil {
-		return nil, end, err
-	}
-	return m, end, nil
 }
 
 // StartOf returns what a run began with.
@@ -73,14 +91,18 @@ func NewMachine(program *check.Program, run record.Run) *machine.Machine {
 }
 
 func (r Reader) newMachine(ctx context.Context, run record.Run) (*machine.Machine, error) {
-	if err := CheckNeeds(run.ID, run.Needs); err != nil {
-		return nil, err
-	}
-	program, err := r.Programs.Program(ctx, run.Artifact)
+	program, err := r.programOf(ctx, run)
 	if err != nil {
 		return nil, err
 	}
 	return NewMachine(program, run), nil
+}
+
+func (r Reader) programOf(ctx context.Context, run record.Run) (*check.Program, error) {
+	if err := CheckNeeds(run.ID, run.Needs); err != nil {
+		return nil, err
+	}
+	return r.Programs.Program(ctx, run.Artifact)
 }
 
 // visitor is given an entry as it is stored, and decoded. It returns errEnough to end the reading early.
@@ -88,17 +110,27 @@ type visitor func(stored record.Entry, entry *journal.Entry) error
 
 var errEnough = errors.New("enough of the journal has been read")
 
-// readAll visits a journal from its first entry, and makes sure that none is missing.
+// readAll visits a journal from its first entry.
 func (r Reader) readAll(ctx context.Context, run record.Run, visit visitor) error {
-	count := 0
-	err := r.read(ctx, run, 0, func(stored record.Entry, entry *journal.Entry) error {
-		if stored.Seq != count {
-			return fmt.Errorf("%w: entry %d is missing", journal.ErrUnreadable, count)
+	return r.readAfter(ctx, run, Position{}, visit)
+}
+
+// readAfter visits the entries after a position. It makes sure that the journal reaches there, and that none is missing.
+func (r Reader) readAfter(ctx context.Context, run record.Run, after Position, visit visitor) error {
+	next := after.Entries
+	lastSeen := -1
+	err := r.read(ctx, run, after.Traced, func(stored record.Entry, entry *journal.Entry) error {
+		lastSeen = stored.Seq
+		if stored.Seq < after.Entries {
+			return nil // A store finds entries by their trace, and so also gives the last ones before the position.
 		}
-		count++
+		if stored.Seq != next {
+			return fmt.Errorf("%w: entry %d is missing", journal.ErrUnreadable, next)
+		}
+		next++
 		return visit(stored, entry)
 	})
-	if err == nil && count == 0 {
+	if endsTooEarly := lastSeen < max(after.Entries-1, 0); err == nil && endsTooEarly {
 		return fmt.Errorf("the journal of %s: %w", run.ID, record.ErrNotFound)
 	}
 	return err

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"maps"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -39,39 +40,30 @@ type StepTally struct {
 	Active map[machine.Status]int `json:"active,omitzero"`
 }
 
-// Tally reads a whole journal. For a run that has not ended it also replays that, to find the steps under way.
+// Tally sums up a journal. For a run that has not ended it also restores the machine, to find the steps under way.
 func (r Reader) Tally(ctx context.Context, run record.Run) (Tally, error) {
-	var m *machine.Machine
-	if !run.Status.Ended() {
-		var err error
-		m, err = r.newMachine(ctx, run)
-		if err != nil {
-			return Tally{}, err
-		}
+	if run.Status.Ended() {
+		return r.tallyEnded(ctx, run)
 	}
-	tally := Tally{Steps: []*StepTally{}}
-	steps := stepTallies{}
-	err := r.readAll(ctx, run, func(stored record.Entry, entry *journal.Entry) error {
-		if entry.Start != nil {
-			tally.Input = entry.Start.Input
-		}
-		if m != nil {
-			if err := m.Replay(entry); err != nil {
-				return err
-			}
-		}
-		return yieldItems(stored, entry, 0, steps.add)
-	})
+	m, progress, err := r.Restore(ctx, run)
 	if err != nil {
 		return Tally{}, err
 	}
-	if m != nil {
-		m.VisitActiveSteps(steps.addActive)
+	m.VisitActiveSteps(progress.steps.addActive)
+	return Tally{Input: m.Start().Input, Steps: progress.steps.sorted()}, nil
+}
+
+// tallyEnded needs no program, so it works after the run's artifact has been deleted.
+func (r Reader) tallyEnded(ctx context.Context, run record.Run) (Tally, error) {
+	start, err := r.StartOf(ctx, run)
+	if err != nil {
+		return Tally{}, err
 	}
-	for _, step := range value.Keys(steps) {
-		tally.Steps = append(tally.Steps, steps[step])
+	_, progress, err := r.readToEnd(ctx, run, nil)
+	if err != nil {
+		return Tally{}, err
 	}
-	return tally, nil
+	return Tally{Input: start.Input, Steps: progress.steps.sorted()}, nil
 }
 
 // stepTallies is keyed by address without item and pass numbers.
@@ -83,6 +75,25 @@ func (all stepTallies) of(address string) *StepTally {
 		all[step] = &StepTally{Step: step}
 	}
 	return all[step]
+}
+
+func (all stepTallies) clone() stepTallies {
+	copies := make(stepTallies, len(all))
+	for step, t := range all {
+		copied := *t
+		copied.Outcomes = maps.Clone(t.Outcomes)
+		copied.Jumps = maps.Clone(t.Jumps)
+		copies[step] = &copied
+	}
+	return copies
+}
+
+func (all stepTallies) sorted() []*StepTally {
+	list := make([]*StepTally, 0, len(all))
+	for _, step := range value.Keys(all) {
+		list = append(list, all[step])
+	}
+	return list
 }
 
 // add counts an item. It always asks for more.
