@@ -123,6 +123,9 @@ type administration interface {
 	checkNotCopied() error
 	// snapshot starts a backup.
 	snapshot(ctx context.Context) (snapshot, error)
+	// Reclaim calls remove, which deletes runs, and does what it can for that to
+	// work on a full disk. It may call remove again after an error.
+	Reclaim(remove func() error) error
 }
 
 // snapshot writes the roles of one database as they all were at one moment.

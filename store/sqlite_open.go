@@ -108,7 +108,13 @@ func (o fileOpener) openRole(ctx context.Context, role, path string, version int
 	}
 	// From here on, closing the store closes the file, also if the migration fails.
 	o.store.dbs[role] = file.database
-	return file.migrate(ctx, role, version)
+	if err := file.migrate(ctx, role, version); err != nil {
+		return err
+	}
+	if role == roleWorkflow {
+		return file.file.KeepSpace(ctx)
+	}
+	return nil
 }
 
 // fileDatabase is a database that is known to be an SQLite file.

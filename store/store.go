@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/store/internal/sqlite"
 )
 
 // Store is an open store. Each one is an owner of runs of its own, also beside
@@ -44,6 +45,16 @@ func openEvenIfCopied(ctx context.Context, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	s, err := openRoles(ctx, config, paths)
+	// Even reading a file takes some disk space, for SQLite's files beside it.
+	if isDiskFull(err) && sqlite.GiveUpReserve(paths[roleWorkflow]) {
+		return openRoles(ctx, config, paths)
+	}
+	return s, err
+}
+
+// openRoles is given the path of each role that is in a file.
+func openRoles(ctx context.Context, config Config, paths map[string]string) (*Store, error) {
 	s := &Store{
 		kind: config.location(roleWorkflow).Kind,
 		dbs:  map[string]*database{},

@@ -22,7 +22,7 @@ func newSweeper(db *database) sweeper {
 }
 
 func (s sweeper) Delete(ctx context.Context, id string) error {
-	return s.db.write(ctx, func(tx *tx) error {
+	return s.db.writeDeletion(ctx, func(tx *tx) error {
 		ended, err := runHasEnded(tx, id)
 		if err != nil {
 			return err
@@ -36,9 +36,10 @@ func (s sweeper) Delete(ctx context.Context, id string) error {
 
 func (s sweeper) DeleteEnded(ctx context.Context, before time.Time, limit int) (int, error) {
 	limit = max(limit, 0) // To SQLite, a negative limit means none.
+	values := args{s.db.features.parameter(), nanos(before), limit}
 	var deleted int
-	err := s.db.write(ctx, func(tx *tx) error {
-		ids, err := list(tx, s.endedQuery, args{s.db.features.parameter(), nanos(before), limit}, column[string])
+	err := s.db.writeDeletion(ctx, func(tx *tx) error {
+		ids, err := list(tx, s.endedQuery, values, column[string])
 		if err != nil {
 			return err
 		}
@@ -50,6 +51,9 @@ func (s sweeper) DeleteEnded(ctx context.Context, before time.Time, limit int) (
 		deleted = len(ids)
 		return nil
 	})
+	if isDiskFull(err) {
+		return s.deleteOneByOne(ctx, values)
+	}
 	if err != nil {
 		return 0, err
 	}

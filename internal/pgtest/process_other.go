@@ -10,6 +10,8 @@ import (
 
 func confine(*exec.Cmd, string) {}
 
+func handOver(string) error { return nil }
+
 func quit(process *os.Process) {
 	if process.Signal(syscall.SIGQUIT) != nil { // Windows has no signals.
 		_ = process.Kill()

@@ -2,6 +2,7 @@ package pgtest
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 	"testing"
@@ -47,6 +48,21 @@ func Own(t testing.TB, settings ...string) *Server {
 	require(t, err)
 	t.Cleanup(func() { require(t, server.Close()) })
 	return server
+}
+
+// OnDisk returns an empty database on a server of the test's own. Its tables are
+// under dir, and the server's log is not.
+func OnDisk(t testing.TB, dir string) string {
+	t.Helper()
+	server := Own(t, "fsync=off")
+	tables, err := os.MkdirTemp(dir, "tables")
+	require(t, err)
+	require(t, handOver(tables))
+	require(t, server.exec(fmt.Sprintf("CREATE TABLESPACE disk LOCATION '%s'", tables)))
+	require(t, server.exec("ALTER ROLE wf SET default_tablespace = disk"))
+	url, err := server.Database()
+	require(t, err)
+	return url
 }
 
 // require skips the test where PostgreSQL is absent, except in CI.

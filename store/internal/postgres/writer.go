@@ -230,3 +230,6 @@ func (w *writer) disconnect() {
 
 // Maintain has nothing to do, since the server looks after its own log and cache.
 func (*DB) Maintain(int) {}
+
+// Reclaim only calls remove. A delete marks rows where they are, and so works while no table can grow.
+func (*DB) Reclaim(remove func() error) error { return remove() }

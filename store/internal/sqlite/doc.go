@@ -14,6 +14,7 @@
 //     reports whether another has written since, so that caches can be dropped.
 //   - A process owns runs for exactly as long as it holds a file lock (locks.go).
 //     The system frees the lock however the process ends, so there is no lease to wait for.
+//   - The file of the runs keeps the disk space that it takes to delete some (space.go).
 //   - Files and directories that this package makes are private to the user.
 //
 // Start with file.go, and then read statements.go.

@@ -44,6 +44,7 @@ type File struct {
 	lastDataVersion int64
 
 	maintenance maintenance
+	space       space
 }
 
 // Open connects to a file that Create has made and Inspect has accepted.
@@ -134,6 +135,7 @@ func (*File) StopWaiting() {}
 // exclusive, whatever is asked for. Both results say whether another connection
 // may have written since the last transaction, as SQLite doesn't tell what it wrote.
 func (f *File) Begin(bool) (definitionsChanged, runsTaken bool, err error) {
+	f.checkSpace()
 	err = retryWhileBusy(func() error { return f.Defer("BEGIN IMMEDIATE", nil) })
 	if err != nil {
 		return false, false, err
@@ -154,6 +156,7 @@ func (f *File) Commit() error {
 func (f *File) Rollback() {
 	_ = f.Defer("ROLLBACK", nil) // This fails if the database has rolled back by itself.
 	f.lastDataVersion = f.dataVersion()
+	f.space.nextCheck = time.Time{} // The disk may have filled up.
 }
 
 const unknownDataVersion = -1
