@@ -31,6 +31,7 @@ linters:
           files: ["${base-path}/core/internal/journal/**", "!$test"]
           list-mode: strict
           allow:
+            - cmp
             - crypto/sha256
             - encoding/hex
             - errors
@@ -58,6 +59,7 @@ linters:
             - strconv
             - strings
             - time
+            - unicode/utf8
             - github.com/go-json-experiment/json
             - github.com/wf/wf/core/diag
             - github.com/wf/wf/core/internal/check
@@ -99,6 +101,7 @@ linters:
             - github.com/wf/wf/core/internal/feature
             - github.com/wf/wf/core/internal/journal
             - github.com/wf/wf/core/internal/machine
+            - github.com/wf/wf/core/internal/persisted
             - github.com/wf/wf/core/internal/replay
             - github.com/wf/wf/core/internal/value
         inside-core:

@@ -176,6 +176,10 @@ func checkMistakes() (table [][3]string) {
 	with(counter, `{'id':'x','foreach':[1],'concurrency':2,'steps':[{'id':'y','set':{'total':1}}]}`, "state_conflict /steps/1/steps/0/set/total", "reducer")
 	with(`'state_schema':{'properties':{'n':{'type':'integer','reducer':'append'}}}`, `{'id':'x','set':{'n':1}}`, "state_conflict /state_schema/properties/n/reducer", "list")
 	with(`'state_schema':{'properties':{'n':{'type':'integer','reducer':'sum'}}}`, `{'id':'x','set':{'n':1}}`, "invalid_document /state_schema/properties/n/reducer fix", "add")
+	with(`'state_schema':{'properties':{'n':{'type':'array','max_items':5}}}`, `{'id':'x','set':{'n':[1]}}`, "state_conflict /state_schema/properties/n/max_items", "append or union")
+	with(`'state_schema':{'properties':{'n':{'reducer':'union','max_items':0}}}`, `{'id':'x','set':{'n':1}}`, "invalid_document /state_schema/properties/n/max_items", "from 1")
+	with(`'state_schema':{'properties':{'n':{'reducer':'union','max_item':5}}}`, `{'id':'x','set':{'n':1}}`, "invalid_document /state_schema/properties/n/max_item fix", "max_items")
+	with(`'state_schema':{'properties':{'n':{'persist':'steps'}}}`, `{'id':'x','set':{'n':1}}`, "invalid_document /state_schema/properties/n/persist", `"step"`)
 	with(`'output_schema':{'required':['n'],'properties':{'n':{'type':'integer'}}},'output':{}`, `{'id':'x','value':1}`, "missing_input /output", `"n"`)
 	return table
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/persisted"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
@@ -286,7 +287,8 @@ func checkStoredState(ctx context.Context, deployments record.Deployments, id st
 	if err != nil && !errors.Is(err, record.ErrNotFound) {
 		return err
 	}
-	problems := machine.CheckStored(valid.Program, state)
+	values, _ := persisted.Decode(state)
+	problems := machine.CheckStored(valid.Program, values)
 	if len(problems) == 0 {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/persisted"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
@@ -77,7 +78,8 @@ func (a *Admitter) Judge(ctx context.Context, deployment record.Deployment, list
 	if err != nil {
 		return Readiness{}, err
 	}
-	ready.Diagnostics = slices.Concat(machine.CheckStored(artifact.Program, ready.State), ready.Diagnostics)
+	values, _ := persisted.Decode(ready.State)
+	ready.Diagnostics = slices.Concat(machine.CheckStored(artifact.Program, values), ready.Diagnostics)
 	return ready, nil
 }
 

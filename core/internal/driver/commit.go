@@ -9,9 +9,8 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// commit makes the pending entries durable, together with the row that they lead to.
-// If that row has no owner, the run is no longer this process's afterwards.
-func (r *run) commit() error {
+// tryCommit is commit, except that it gives a *persisted.Refused for writes that would break the state's schema.
+func (r *run) tryCommit() error {
 	row := r.row
 	state := r.nextState()
 	shows := r.rowContents(state.Status)
@@ -35,11 +34,11 @@ func (r *run) commit() error {
 	} else if rowChanges {
 		c.State = &row.RunState
 	}
-	c.Persist = r.machine.Persist()
-	if err := r.write(c); err != nil {
+	if err := r.write(c, r.machine.Unstored()); err != nil {
 		return err
 	}
 
+	r.machine.MarkStored()
 	r.isNew = false
 	r.row = row
 	r.rowShows = shows
@@ -95,11 +94,11 @@ func (r *run) reportCommit(err error) {
 
 // write tries a commit until the store takes it, so that a full disk loses no result.
 // A new run is refused instead, since its caller still has all that it needs.
-func (r *run) write(c record.Commit) error {
+func (r *run) write(c record.Commit, writes *machine.StateWrites) error {
 	retry := storeRetry{run: r, action: "writing the journal"}
 	for {
 		// Nothing cancels a commit: a result that has come must be stored, even during a halt.
-		err := r.driver.store.Journal.Commit(context.Background(), c)
+		err := r.driver.states.Commit(context.Background(), c, r.row.Deployment, writes)
 		isRefused := errors.Is(err, record.ErrConflict) || errors.Is(err, record.ErrNotFound)
 		if err == nil || isRefused || r.isNew {
 			return err
@@ -128,7 +127,7 @@ func (r *run) failAsUnreadable(cause error) error {
 		Needs:     r.row.Needs,
 	}
 	c := record.Commit{Run: row.ID, Epoch: row.Epoch, State: &row.RunState, Alert: r.alertFor(row)}
-	if err := r.write(c); err != nil {
+	if err := r.write(c, nil); err != nil {
 		return err
 	}
 	r.row = row

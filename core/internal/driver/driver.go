@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/persisted"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
 )
@@ -68,6 +69,7 @@ type Driver struct {
 	config Config
 	store  record.Store
 	reader replay.Reader
+	states *persisted.Keeper
 	log    *slog.Logger
 
 	// A stop has two stages. Draining is closed when nothing new may start.
@@ -109,6 +111,7 @@ func New(config Config) *Driver {
 		config:        config,
 		store:         config.Store,
 		reader:        newReader(config),
+		states:        &persisted.Keeper{Store: config.Store, Programs: config.Programs},
 		log:           config.Logger,
 		draining:      make(chan struct{}),
 		schedulerKick: make(chan struct{}, 1),

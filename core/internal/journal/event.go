@@ -21,6 +21,10 @@ const (
 	Cancelled EventKind = "cancel"
 	// Aborted fails the run with Error. No route catches it.
 	Aborted EventKind = "abort"
+	// Unstored says that writes to the persisted state were refused: those of the step at Step, or with
+	// no Step those of the run's completion. It fails the run with Error, also one that has just completed.
+	// An entry with it needs feature.UnstoredWrites.
+	Unstored EventKind = "unstored"
 )
 
 // Event is all that a run learns of the world, the time included.

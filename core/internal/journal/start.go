@@ -1,9 +1,12 @@
 package journal
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/value"
 )
 
 // Start is what a run begins with. It holds everything beside the workflow that
@@ -26,6 +29,16 @@ type Start struct {
 	Confirmed bool `json:"confirmed,omitzero"`
 }
 
+// StateValues returns the persisted state by key. The caller must not modify it.
+func (s *Start) StateValues() (map[string]any, error) {
+	if len(s.State) == 0 {
+		return nil, nil
+	}
+	v, err := value.Decode(s.State)
+	values, _ := v.(map[string]any)
+	return values, err
+}
+
 // Limits bounds one run. Its fields are the config's max_value_bytes, max_depth,
 // max_run_steps and max_expression_cost.
 type Limits struct {
@@ -45,16 +58,19 @@ type PastStep struct {
 	HadEffect bool `json:"effect,omitzero"`
 	// Role is the lowest role that could have given an interrupt's answer.
 	Role string `json:"role,omitzero"`
+	// Stored is a hash of the step's writes that were stored with it, by "persist": "step".
+	Stored string `json:"stored,omitzero"`
 }
 
-// AddEffects tells a rerun of another run's effects. It copies none of that run's results.
+// AddEffects tells a rerun of another run's effects and stored writes. It copies none of that run's results.
 func (s *Start) AddEffects(other Start) {
 	for address, theirs := range other.Past {
-		if !theirs.HadEffect {
+		if !theirs.HadEffect && theirs.Stored == "" {
 			continue
 		}
 		own := s.Past[address]
-		own.HadEffect = true
+		own.HadEffect = own.HadEffect || theirs.HadEffect
+		own.Stored = cmp.Or(own.Stored, theirs.Stored)
 		s.Past[address] = own
 	}
 }

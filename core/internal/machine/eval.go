@@ -11,9 +11,10 @@ import (
 )
 
 // eval returns a template's value, if that is within the run's limits. A large value uses up fuel.
-func (f *frame) eval(template *expr.Template) (any, *journal.Failure) {
+func (f *frame) eval(template *expr.Template) (result any, _ *journal.Failure) {
 	m := f.machine
 	variables := scope{frame: f}
+	defer func() { result = variables.views.close(result) }()
 	v, err := template.Eval(&variables, expr.Limits{Cost: m.limits.Cost, Bytes: m.limits.ValueBytes, Version: m.limits.Language})
 	if errors.Is(err, expr.ErrLimit) {
 		m.fuel = 0
@@ -27,7 +28,6 @@ func (f *frame) eval(template *expr.Template) (any, *journal.Failure) {
 	if bytes > m.limits.ValueBytes || depth > m.limits.Depth {
 		return nil, m.limits.CheckSize(v, "the value of "+template.Path)
 	}
-	variables.protect(v)
 	return v, nil
 }
 

@@ -47,6 +47,9 @@ type Machine struct {
 	timers     timers
 	interrupts interrupts
 
+	// unstored has the steps' writes that the next commit must store. It is empty after each commit.
+	unstored []writeSet
+
 	// fatal fails the run once its calls in flight have finished. No route catches it.
 	fatal *journal.Failure
 	// ended is the run's final status, or empty. Output and failure go with it.
@@ -103,6 +106,7 @@ func (m *Machine) replay(entry *journal.Entry, mode traceMode) ([]journal.Item, 
 // replayed entry or a snapshot, the process that committed it has done that already.
 func (m *Machine) dropHandovers() {
 	m.TakeAbandoned()
+	m.MarkStored()
 }
 
 // take hands an event to whatever awaits it, and then runs the steps that follow.
@@ -130,6 +134,8 @@ func (m *Machine) take(event *journal.Event) error {
 		m.cancel(event.By)
 	case journal.Aborted:
 		m.abort(event.Error)
+	case journal.Unstored:
+		m.refuseWrites(event.Step, event.Error)
 	}
 	m.runSteps()
 	return nil
@@ -139,7 +145,8 @@ func (m *Machine) take(event *journal.Event) error {
 func (m *Machine) checkAwaited(event *journal.Event) error {
 	awaitsStart := m.start == nil
 	isStart := event.Kind == journal.Started
-	if m.ended != "" || awaitsStart != isStart {
+	isTooLate := m.ended != "" && event.Kind != journal.Unstored
+	if isTooLate || awaitsStart != isStart {
 		return fmt.Errorf("the run can't take a %s event now", event.Kind)
 	}
 	var awaited bool
@@ -150,7 +157,7 @@ func (m *Machine) checkAwaited(event *journal.Event) error {
 		awaited = m.interrupts.open[event.Step] != nil
 	case journal.Woke:
 		awaited = m.timers.byAddress[event.Step] != nil
-	case journal.Started, journal.Continued, journal.Cancelled, journal.Aborted:
+	case journal.Started, journal.Continued, journal.Cancelled, journal.Aborted, journal.Unstored:
 		awaited = true
 	default:
 		return fmt.Errorf("unknown event %q", event.Kind)
@@ -188,7 +195,7 @@ func (m *Machine) begin(start *journal.Start) error {
 	if err != nil {
 		return err
 	}
-	stored, err := decodeState(start.State)
+	stored, err := start.StateValues()
 	if err != nil {
 		return err
 	}

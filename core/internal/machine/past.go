@@ -19,6 +19,8 @@ type Observer interface {
 	// StepDid gives a result that a rerun may copy, or an effect that it must
 	// know of. It replaces whatever was reported for the address before.
 	StepDid(address string, past journal.PastStep)
+	// StepStored gives the hash of the writes that are stored with a step. An empty hash takes that back.
+	StepStored(address, hash string)
 }
 
 // Observe sets the machine's observer. It is called before the first event.
@@ -32,7 +34,11 @@ type subject func() string
 
 // requestHash covers what the task asks, and of whom.
 func (t *task) requestHash(of subject) string {
-	sum := sha256.Sum256(value.Encode([]any{of(), t.input}))
+	return hashOf([]any{of(), t.input})
+}
+
+func hashOf(v any) string {
+	sum := sha256.Sum256(value.Encode(v))
 	return hex.EncodeToString(sum[:16])
 }
 
@@ -70,6 +76,7 @@ func (t *task) copyPastResult(of subject) bool {
 	if CheckOutput(output, t.step.OutputSchema, t.step.ResumeSchema) != nil {
 		return false
 	}
+	t.isCopied = true
 	t.succeed(past.Outcome, output, nil)
 	if item := m.tracer.latest(); item != nil {
 		item.Copied = true

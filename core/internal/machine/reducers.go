@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
+	"unicode/utf8"
 
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/journal"
@@ -23,12 +25,16 @@ type cell struct {
 	bytes       int
 	// writer is the variable that was last written through. It is nil until then.
 	writer *workflow.Var
-	// members has the encoded items of a union. It is built on first use.
-	members map[string]bool
+	// members counts the items of a union, by their memberKey. It is built on first use.
+	members map[any]int `snapshot:"-"`
+	// spare is a copy of the cell that forks borrow: see view.go. It may be dropped at any time.
+	spare *cell `snapshot:"-"`
 }
 
-// reduce combines a write with the cell's value, by the variable's reducer.
-func (c *cell) reduce(w write, limits *Limits) *journal.Failure {
+// reduce combines a write with the cell's value, by the variable's reducer. The undo takes that back, also after a failure.
+func (c *cell) reduce(w write, limits *Limits) (undo, *journal.Failure) {
+	u := undo{cell: c, before: *c}
+	c.spare = nil
 	// Two versions of a subworkflow may persist the same key with different reducers.
 	if c.writer != nil && c.writer.Reducer != w.Reducer {
 		c.isExclusive = false
@@ -36,22 +42,31 @@ func (c *cell) reduce(w write, limits *Limits) *journal.Failure {
 	}
 	switch w.Reducer {
 	case workflow.Append, workflow.Union:
-		c.extendList(w)
+		c.extendList(w, &u)
+		c.dropOldest(w.MaxItems, &u)
 	case workflow.Merge:
-		c.mergeObject(w)
+		c.mergeObject(w, &u)
 	default:
 		result, err := combine(c.value, w)
 		if err != nil {
-			return journal.Failuref(journal.CodeInvalidState, "state.%s: %v", w.Name, err)
+			return u, journal.Failuref(journal.CodeInvalidState, "state.%s: %v", w.Name, err)
 		}
 		c.value = result
 	}
 	c.present = true
 	c.writer = w.Var
 	if c.isExclusive && c.bytes > limits.ValueBytes {
-		return limits.tooManyBytes("state." + w.Name)
+		return u, w.tooLarge(limits)
 	}
-	return nil
+	return u, nil
+}
+
+func (w write) tooLarge(limits *Limits) *journal.Failure {
+	failure := limits.tooManyBytes("state." + w.Name)
+	if w.Persist && w.Reducer != workflow.Merge {
+		failure.Message += `; give it a "max_items" that fits, which drops the oldest`
+	}
+	return failure
 }
 
 // combine applies one of the reducers that make a new value: add, min, max, or replace.
@@ -75,7 +90,7 @@ func combine(old any, w write) (any, error) {
 	return w.value, nil
 }
 
-func (c *cell) mergeObject(w write) {
+func (c *cell) mergeObject(w write, u *undo) {
 	object, _ := c.value.(map[string]any)
 	if !c.isExclusive {
 		shared := object
@@ -86,8 +101,11 @@ func (c *cell) mergeObject(w write) {
 		c.bytes = sizeOf(object)
 	}
 	added, _ := w.value.(map[string]any)
+	u.object = object
+	u.merged = added
 	for key, v := range added {
 		if old, ok := object[key]; ok {
+			put(&u.overwritten, key, old)
 			c.bytes -= sizeOf(old)
 		} else {
 			c.bytes += len(key) + len(`"":,`)
@@ -98,7 +116,7 @@ func (c *cell) mergeObject(w write) {
 }
 
 // extendList adds a write's items, or the write itself if that is no list. A union skips those that it has.
-func (c *cell) extendList(w write) {
+func (c *cell) extendList(w write, u *undo) {
 	list, _ := c.value.([]any)
 	if !c.isExclusive {
 		list = append(make([]any, 0, len(list)+1), list...)
@@ -110,14 +128,20 @@ func (c *cell) extendList(w write) {
 		added = []any{w.value}
 	}
 	if w.Reducer == workflow.Union && c.members == nil {
-		c.members = make(map[string]bool, len(list))
+		c.members = make(map[any]int, len(list))
 		for _, item := range list {
-			c.addMember(item)
+			c.members[memberKey(item)]++
 		}
 	}
+	u.members = c.members
 	for _, item := range added {
-		if c.members != nil && !c.addMember(item) {
-			continue
+		if c.members != nil {
+			key := memberKey(item)
+			if c.members[key] > 0 {
+				continue
+			}
+			c.members[key] = 1
+			u.added = append(u.added, key)
 		}
 		list = append(list, item)
 		c.bytes += sizeOf(item) + len(",")
@@ -125,12 +149,44 @@ func (c *cell) extendList(w write) {
 	c.value = list
 }
 
-// addMember reports whether the item is new to the union.
-func (c *cell) addMember(item any) bool {
-	key := string(value.Encode(item))
-	isNew := !c.members[key]
-	c.members[key] = true
-	return isNew
+// dropOldest follows extendList, and keeps the last maxItems items. Zero keeps all.
+func (c *cell) dropOldest(maxItems int, u *undo) {
+	list, _ := c.value.([]any)
+	if maxItems == 0 || len(list) <= maxItems {
+		return
+	}
+	excess := len(list) - maxItems
+	for _, item := range list[:excess] {
+		c.bytes -= sizeOf(item) + len(",")
+		if c.members != nil {
+			key := memberKey(item)
+			removeMember(c.members, key)
+			u.dropped = append(u.dropped, key)
+		}
+	}
+	c.value = list[excess:]
+}
+
+// encoded is the JSON of an item. As a key, it differs from the string of the same text.
+type encoded string
+
+// memberKey is equal for two items whose JSON is. A string is its own key, which saves encoding a long list of ids.
+func memberKey(item any) any {
+	text, isString := item.(string)
+	if !isString {
+		return encoded(value.Encode(item))
+	}
+	if !utf8.ValidString(text) {
+		return string([]rune(text)) // As in JSON, each invalid byte becomes U+FFFD.
+	}
+	return item
+}
+
+func removeMember(members map[any]int, key any) {
+	members[key]--
+	if members[key] == 0 {
+		delete(members, key)
+	}
 }
 
 // sizeOf measures a value that is known to be within the run's limits.
@@ -139,37 +195,41 @@ func sizeOf(v any) int {
 	return bytes
 }
 
-// undo takes one write back.
+// undo takes one write back, at the cost of that write.
 type undo struct {
 	cell   *cell
 	before cell
-	// For a merge in place, merged has the keys that it writes, and overwritten what stood under them.
+
+	// A merge has written the keys of merged to object. Overwritten has what stood under them.
+	object      map[string]any
 	merged      map[string]any
 	overwritten map[string]any
+
+	// A union has added keys to members, and then dropped some.
+	members map[any]int
+	added   []any
+	dropped []any
 }
 
-// undoFor is called before the write is made.
-func (c *cell) undoFor(w write) undo {
-	u := undo{cell: c, before: *c}
-	object, isObject := c.value.(map[string]any)
-	if mergesInPlace := isObject && c.isExclusive && w.Reducer == workflow.Merge; !mergesInPlace {
-		return u
-	}
-	u.merged, _ = w.value.(map[string]any)
-	for key := range u.merged {
-		if old, ok := object[key]; ok {
-			put(&u.overwritten, key, old)
-		}
-	}
-	return u
-}
-
-func (u undo) restore() {
+func (u *undo) restore() {
 	*u.cell = u.before
-	u.cell.members = nil // It has the items that are taken back, so it is built again.
-	object, _ := u.before.value.(map[string]any)
 	for key := range u.merged {
-		delete(object, key)
+		delete(u.object, key)
 	}
-	maps.Copy(object, u.overwritten)
+	maps.Copy(u.object, u.overwritten)
+	for _, key := range u.dropped {
+		u.members[key]++
+	}
+	for _, key := range u.added {
+		removeMember(u.members, key)
+	}
+}
+
+// undoLog has the undos of several writes, in the order of the writes.
+type undoLog []undo
+
+func (l undoLog) restore() {
+	for i := range slices.Backward(l) {
+		l[i].restore()
+	}
 }

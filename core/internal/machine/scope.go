@@ -3,18 +3,14 @@ package machine
 import (
 	"cmp"
 	"maps"
-	"reflect"
-	"slices"
 	"time"
-
-	"github.com/wf/wf/core/internal/workflow"
 )
 
 // scope gives one evaluation the variables of a frame. It is an expr.Scope.
 type scope struct {
 	frame *frame
-	// lent has the cells that were read and that merge in place. The evaluation's result may hold their objects.
-	lent []*cell
+	// views has the state variables that have been read. Whoever evaluates must close them.
+	views views
 }
 
 // Variable returns a whole variable.
@@ -92,10 +88,7 @@ func (s *scope) stateValue(name string) (any, bool) {
 	if declared == nil {
 		return nil, false
 	}
-	c := s.frame.state.read(invocation.variable(declared))
-	if c.isExclusive && declared.Reducer == workflow.Merge {
-		s.lent = append(s.lent, c)
-	}
+	c := s.views.get(s.frame.state, invocation.variable(declared))
 	return c.value, c.present
 }
 
@@ -107,30 +100,4 @@ func (s *scope) wholeState() map[string]any {
 		}
 	}
 	return all
-}
-
-// protect keeps later writes from changing an evaluation's result. Each cell
-// whose object is part of the result must copy that object before it merges again.
-func (s *scope) protect(result any) {
-	for _, c := range s.lent {
-		if c.isExclusive && containsObject(result, reflect.ValueOf(c.value).Pointer()) {
-			c.isExclusive = false
-		}
-	}
-}
-
-// containsObject reports whether v is, or holds at any depth, the very map at that address.
-func containsObject(v any, object uintptr) bool {
-	switch v := v.(type) {
-	case []any:
-		return slices.ContainsFunc(v, func(item any) bool { return containsObject(item, object) })
-	case map[string]any:
-		for _, member := range v {
-			if containsObject(member, object) {
-				return true
-			}
-		}
-		return reflect.ValueOf(v).Pointer() == object
-	}
-	return false
 }

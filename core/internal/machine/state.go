@@ -63,10 +63,13 @@ type state struct {
 	// cells has the values by identity. A fork has none for a variable until it must.
 	cells map[variable]*cell
 	// log has the writes that are applied again later: a fork's at the join, and the
-	// run's own persisted ones when the run has completed.
+	// run's own when the run has completed, if they are stored then.
 	log []write
 	// logged lists the identities that occur in the log.
 	logged []variable
+	// readBack lists those of logged that a fork has read through a view. A later write
+	// to one is reduced at once, as one to a cell is, so that it fails at its own step.
+	readBack []variable
 }
 
 func (s *state) fork() *state {
@@ -82,8 +85,8 @@ func (s *state) inherits(v variable) bool {
 	return s.origin != nil && (v.Persist || !s.sharesOnlyPersisted)
 }
 
-// read returns the variable's cell. A fork makes one only when it reads a variable
-// that it has written, so that many items can append to a long list without copying it.
+// read returns the variable's cell. A fork makes one only for a variable that it has
+// written. That copies the origin's value, which a view avoids if the value is large.
 func (s *state) read(v variable) *cell {
 	id := v.identity()
 	if c := s.cells[id]; c != nil {
@@ -119,7 +122,7 @@ func (s *state) cellFromLog(v variable) *cell {
 		if w.identity() != id {
 			continue
 		}
-		if failure := c.reduce(w, s.limits); failure != nil {
+		if _, failure := c.reduce(w, s.limits); failure != nil {
 			break // The join meets the same failure, and reports it.
 		}
 	}
@@ -128,26 +131,38 @@ func (s *state) cellFromLog(v variable) *cell {
 
 // apply makes all of the writes, or none.
 func (s *state) apply(writes []write) *journal.Failure {
-	undoLog := make([]undo, 0, len(writes))
+	var open views
+	defer open.close(nil)
+	done := make(undoLog, 0, len(writes))
 	for _, w := range writes {
-		if isOnlyLogged := s.inherits(w.variable) && s.cells[w.identity()] == nil; isOnlyLogged {
+		if s.onlyLogs(w.variable) {
 			continue
 		}
-		c := s.read(w.variable)
-		undoLog = append(undoLog, c.undoFor(w))
-		if failure := c.reduce(w, s.limits); failure != nil {
-			for _, earlier := range slices.Backward(undoLog) {
-				earlier.restore()
-			}
+		seen := open.get(s, w.variable)
+		u, failure := seen.reduce(w, s.limits)
+		if seen.isBorrowed() {
+			seen.undoLog = append(seen.undoLog, u)
+		} else {
+			done = append(done, u)
+		}
+		if failure != nil {
+			done.restore()
 			return failure
 		}
 	}
 	for _, w := range writes {
-		if w.Persist || s.inherits(w.variable) {
+		isStoredAtTheEnd := w.Persist && !w.PersistEachStep
+		if isStoredAtTheEnd || s.inherits(w.variable) {
 			s.addToLog(w)
 		}
 	}
 	return nil
+}
+
+// onlyLogs reports whether a write to the variable is not reduced until it is read, or joined.
+func (s *state) onlyLogs(v variable) bool {
+	id := v.identity()
+	return s.inherits(v) && s.cells[id] == nil && !slices.Contains(s.readBack, id)
 }
 
 func (s *state) addToLog(w write) {

@@ -21,6 +21,8 @@ type task struct {
 	input any
 	// jump, if set, goes before the step's own routes. It is the "next" of the case that a switch took.
 	jump string
+	// isCopied says that a rerun ends the step with an earlier run's result.
+	isCopied bool
 
 	// While the task waits, these say for what. A timer may be the timeout of an
 	// interrupt or of children. Call stays set between attempts, and while it is in doubt.
@@ -97,7 +99,12 @@ func (t *task) writeState() *journal.Failure {
 		}
 		writes = append(writes, w)
 	}
-	return f.state.apply(writes)
+	writes = t.withoutStoredWrites(writes)
+	if failure := f.state.apply(writes); failure != nil {
+		return failure
+	}
+	t.storeWithStep(writes)
+	return nil
 }
 
 // fail ends the step with the outcome error, timeout or in_doubt.

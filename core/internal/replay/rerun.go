@@ -21,7 +21,7 @@ func (r Reader) Recall(ctx context.Context, run record.Run, from string) (start 
 	if err != nil {
 		return start, false, err
 	}
-	h := &history{done: map[string]journal.PastStep{}, from: from, beforeFrom: map[string]bool{}}
+	h := &history{done: map[string]journal.PastStep{}, stored: map[string]string{}, from: from, beforeFrom: map[string]bool{}}
 	m.Observe(h)
 	err = r.readAll(ctx, run, func(_ record.Entry, entry *journal.Entry) error {
 		return m.Replay(entry)
@@ -43,6 +43,8 @@ func (r Reader) Recall(ctx context.Context, run record.Run, from string) (start 
 // history gathers what a run did. It is a machine.Observer.
 type history struct {
 	done map[string]journal.PastStep
+	// stored has, by address, the hashes of the writes that were stored with their steps.
+	stored map[string]string
 
 	from        string
 	reachedFrom bool
@@ -65,12 +67,21 @@ func (h *history) StepDid(address string, past journal.PastStep) {
 	h.done[address] = past
 }
 
+func (h *history) StepStored(address, hash string) {
+	h.stored[address] = hash
+}
+
 // past lays what the run did over what the runs before it did. No effect is ever forgotten.
 func (h *history) past(ofEarlierRuns map[string]journal.PastStep) map[string]journal.PastStep {
 	all := map[string]journal.PastStep{}
 	maps.Copy(all, ofEarlierRuns)
 	for address, step := range h.done {
 		step.HadEffect = step.HadEffect || all[address].HadEffect
+		all[address] = step
+	}
+	for address, hash := range h.stored {
+		step := all[address]
+		step.Stored = hash
 		all[address] = step
 	}
 	for address, step := range all {

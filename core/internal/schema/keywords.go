@@ -50,6 +50,9 @@ var keywords = map[string]shape{
 	"if": oneSchema, "then": oneSchema, "else": oneSchema,
 }
 
+// IsKeyword reports whether a name is a keyword of JSON Schema or OpenAPI.
+func IsKeyword(name string) bool { return keywords[name] != "" }
+
 // unmodelled are the keywords that a Type doesn't capture. A schema with one of
 // them is validated by jsonschema-go too.
 var unmodelled = []string{

@@ -64,6 +64,15 @@ func Parse(data []byte) (*Schema, []Note) {
 	return New(doc)
 }
 
+// OnlyProperties returns a schema with the rules for each of an object's properties, and none for the object as a whole.
+func (s *Schema) OnlyProperties() *Schema {
+	if s.Doc["properties"] == nil {
+		return Any
+	}
+	part, _ := New(map[string]any{"properties": s.Doc["properties"], "$defs": s.Doc["$defs"]})
+	return part
+}
+
 // JSON returns the normalised schema.
 func (s *Schema) JSON() json.RawMessage { return value.Encode(s.Doc) }
 

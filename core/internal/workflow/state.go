@@ -24,6 +24,9 @@ const (
 // invalidReducer stands for a reducer that has been reported as wrong. Nothing more is said of its variable.
 const invalidReducer = ""
 
+// persistStepFeature is needed by a workflow that has "persist": "step".
+const persistStepFeature = "state.persist.step"
+
 // reducerKinds gives the kinds of value that each reducer works on; nil is all.
 var reducerKinds = map[string][]schema.Kind{
 	Replace: nil,
@@ -42,7 +45,13 @@ var stateObject = newObjectType("state", "a state property", []key{
 		doc:    "How a write joins the value.",
 		schema: `{"enum": ["replace", "append", "merge", "add", "min", "max", "union"]}`,
 	},
-	{name: "persist", doc: "Keep it from run to run.", schema: booleanSchema},
+	{
+		name:   "persist",
+		doc:    `Keep it from run to run. With true it is stored when the run completes, and with "step" at each write.`,
+		schema: `{"anyOf": [{"type": "boolean"}, {"enum": ["step"]}]}`,
+		forms:  []string{persistStepFeature},
+	},
+	{name: "max_items", doc: "For append and union: keep this many items, and drop the oldest.", schema: countSchema},
 })
 
 var stateSchemaKey = key{
@@ -57,6 +66,8 @@ type State struct {
 	// Schema is state_schema without wf's own keys and without "required".
 	Schema *schema.Schema
 	Vars   map[string]*Var
+	// Properties is Schema without its rules for the state as a whole. Any part of the state can be held to it.
+	Properties *schema.Schema
 	// Type is what an expression reads as state.
 	Type *schema.Type
 }
@@ -68,6 +79,10 @@ type Var struct {
 	Reducer string
 	// Persist says that the value is kept from run to run.
 	Persist bool
+	// PersistEachStep says that each write is stored with its step, and not when the run completes.
+	PersistEachStep bool
+	// MaxItems is how many of its newest items a list keeps. Zero means all.
+	MaxItems int
 	// Initial is the default, or what the reducer starts from. Without
 	// HasInitial the variable is absent until it is written.
 	Initial    any
@@ -108,6 +123,7 @@ func (p *parser) state(document *object) State {
 		state.Schema = p.stateSchema(doc, document.at("state_schema"), state.Vars)
 		unreadable = len(state.Vars) == 0 && diag.HasErrors(p.diagnostics[before:])
 	}
+	state.Properties = state.Schema.OnlyProperties()
 	extra := state.Schema.Type.Extra
 	if len(state.Vars) == 0 || extra != nil {
 		p.addWrittenVars(state.Vars, cmp.Or(extra, schema.DynType))
@@ -159,7 +175,8 @@ func splitStateProperty(property any) (own map[string]any, rest any) {
 	ownNames := stateObject.keyNames()
 	keywords := map[string]any{}
 	for name, v := range given {
-		if slices.Contains(ownNames, name) || len(diag.Nearest(name, ownNames)) > 0 {
+		isMisspelt := !schema.IsKeyword(name) && len(diag.Nearest(name, ownNames)) > 0
+		if slices.Contains(ownNames, name) || isMisspelt {
 			own[name] = v
 		} else {
 			keywords[name] = v
@@ -173,12 +190,31 @@ func (p *parser) readVar(name string, own map[string]any, path string) *Var {
 	o := p.object(own, path, stateObject)
 	v := &Var{Name: name}
 	v.Reducer = cmp.Or(o.choice("reducer", value.Keys(reducerKinds)...), Replace)
-	v.Persist, _ = o.boolean("persist")
 	replaceIsAGuess := o.has("reducer") && v.Reducer == Replace && own["reducer"] != Replace
 	if replaceIsAGuess {
 		v.Reducer = invalidReducer
 	}
+	readPersist(o, v)
+	readMaxItems(o, v)
 	return v
+}
+
+func readPersist(o *object, v *Var) {
+	if o.values["persist"] != "step" {
+		v.Persist, _ = typed[bool](o, "persist", `true, false or "step"`)
+		return
+	}
+	o.p.need(persistStepFeature)
+	v.Persist = true
+	v.PersistEachStep = true
+}
+
+func readMaxItems(o *object, v *Var) {
+	v.MaxItems = o.count("max_items", 0)
+	if v.MaxItems > 0 && !slices.Contains([]string{Append, Union, invalidReducer}, v.Reducer) {
+		o.p.add(diag.Problem(diag.StateConflict, o.at("max_items"),
+			`"max_items" drops a list's oldest items, so it needs the reducer append or union; "maxItems" only bounds a list`))
+	}
 }
 
 // setVarType gives a variable its type and its initial value, and reports a reducer that doesn't suit the type.
