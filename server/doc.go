@@ -24,6 +24,11 @@
 // file, and a server that can't listen touches no run. Serve does steps 1, 2, 4
 // and 5 in the same order; its Server has been at work since Open.
 //
+// # Stop
+//
+// The API drains first, for up to the config's shutdown_grace. The listeners stay
+// open meanwhile, for webhooks. Then they close, then the sources, and last the store.
+//
 // # The way of a request
 //
 // Transports with the same address share a listener (listen.go). A request gets

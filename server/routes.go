@@ -2,7 +2,7 @@ package server
 
 import (
 	"context"
-	"io"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -33,7 +33,7 @@ type route struct {
 // routes returns the handlers of the transports that share a listener. "/" leads
 // to the console, unless a transport has that path.
 func (s *Server) routes(transports []config.Transport, policy access.Policy) routes {
-	all := routes{"/healthz": {Handler: http.HandlerFunc(serveHealth)}}
+	all := routes{"/healthz": {Handler: http.HandlerFunc(s.serveHealth)}}
 	for _, t := range transports {
 		all[t.Path] = s.route(t, policy)
 		if _, taken := all["/"]; t.Kind == config.UIHTTP && !taken {
@@ -118,7 +118,13 @@ func (all routes) find(path string) http.Handler {
 	return found
 }
 
-func serveHealth(w http.ResponseWriter, _ *http.Request) {
+// serveHealth answers 503 while the server drains, so that a load balancer sends its callers elsewhere.
+func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = io.WriteString(w, `{"status":"ok"}`+"\n") // A caller who left has nobody to tell.
+	status := "ok"
+	if s.draining.Load() {
+		status = "draining"
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}
+	_, _ = fmt.Fprintf(w, `{"status":%q}`+"\n", status) // A caller who left has nobody to tell.
 }

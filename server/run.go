@@ -10,24 +10,30 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/server/internal/logs"
 )
 
+// lastCommitsTimeout is how long the store has, after a second signal, to record the calls that were cut off.
+const lastCommitsTimeout = 2 * time.Second
+
 // Run is a server's whole life, for a main function. It logs to stderr, where
 // it prints the URLs once they answer, and stops as Serve does when ctx ends.
-// If SIGINT or SIGTERM comes after that, it returns an error at once, and the
-// process must exit: the store is safe against that as against a crash.
+// If SIGINT or SIGTERM comes after that, it cuts off the calls in flight and returns an error
+// within two seconds. The process must then exit: the store is safe against that as against a crash.
 func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 	cfg, err := cfg.Resolved()
 	if err != nil {
 		return err
 	}
 	stderr = &lockedWriter{to: stderr}
+	graceCut, cutGrace := context.WithCancel(context.Background())
+	defer cutGrace()
 	done := make(chan error, 1)
 	go func() {
-		err := run(ctx, cfg, stderr)
+		err := run(ctx, graceCut, cfg, stderr)
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 			err = nil // Being stopped while starting is no failure.
 		}
@@ -37,27 +43,36 @@ func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 	case err := <-done:
 		return err
 	case <-ctx.Done():
-		return awaitStop(cfg, stderr, done)
+		return awaitStop(cfg, stderr, done, cutGrace)
 	}
 }
 
 // awaitStop returns the result of a server that is stopping, unless another signal comes first.
-func awaitStop(cfg *config.Config, stderr io.Writer, done <-chan error) error {
+func awaitStop(cfg *config.Config, stderr io.Writer, done <-chan error, cutGrace func()) error {
 	again := make(chan os.Signal, 1)
 	signal.Notify(again, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(again)
-	notice := fmt.Sprintf("wf is stopping: calls in flight have %v to finish; signal again to stop at once", callGrace)
+	notice := fmt.Sprintf("wf is stopping: calls in flight have %v to finish; signal again to stop at once",
+		cfg.Server.ShutdownGrace)
 	logs.Announce(cfg.Server.Log, stderr, notice)
 	select {
 	case err := <-done:
 		return err
 	case <-again:
-		return errors.New("stopped at once; the next server takes over the runs that were going")
 	}
+
+	cutGrace()
+	var err error
+	select {
+	case err = <-done:
+	case <-time.After(lastCommitsTimeout):
+	}
+	return errors.Join(errors.New("stopped at once; the next server takes over the runs that were going"), err)
 }
 
 // run starts a server in the order that the package's comment gives, and serves until ctx ends.
-func run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
+// The end of graceCut ends the shutdown's grace before its time.
+func run(ctx, graceCut context.Context, cfg *config.Config, stderr io.Writer) error {
 	logger := logs.New(cfg.Server.Log, stderr)
 	endpoints, err := planEndpoints(ctx, cfg, logger)
 	if err != nil {
@@ -72,13 +87,12 @@ func run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 		return errors.Join(err, s.releaseOnce())
 	}
 	s.start(opts)
+	context.AfterFunc(graceCut, s.endGrace)
 
 	err = s.serve(ctx, endpoints, func(urls []string) {
 		logs.Announce(cfg.Server.Log, stderr, "wf is serving "+strings.Join(urls, " "))
 	})
-	grace, cancel := context.WithTimeout(context.Background(), callGrace)
-	defer cancel()
-	return errors.Join(err, s.Close(grace))
+	return errors.Join(err, s.Close(graceCut))
 }
 
 // lockedWriter lets Run and its logger share a writer.

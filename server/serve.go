@@ -14,19 +14,15 @@ import (
 	"github.com/wf/wf/server/internal/access"
 )
 
-const (
-	// callGrace is how long calls in flight may go on once the server stops.
-	callGrace = 10 * time.Second
-	// answerGrace is how long callers then have to take their answers.
-	answerGrace = 2 * time.Second
-)
+// answerGrace is how long callers have to take their answers once the API has drained.
+const answerGrace = 2 * time.Second
 
 // Serve hosts the config's transports, and calls ready (if not nil) with their
 // URLs. No port opens before the config is accepted and admin.token is written.
 //
-// When ctx ends it stops listening, gives calls in flight 10 seconds,
-// and answers the callers who wait on a run; the Server is then only good for Close.
-// Close ends it in the same way, with its own grace.
+// When ctx ends it gives calls in flight the config's shutdown_grace, answers the
+// callers who wait on a run, and then stops listening; the Server is then only
+// good for Close. Close ends it in the same way, with its own grace.
 func (s *Server) Serve(ctx context.Context, ready func(urls []string)) error {
 	s.serving.RLock()
 	defer s.serving.RUnlock()
@@ -64,7 +60,8 @@ func (s *Server) serve(ctx context.Context, endpoints *endpoints, ready func(url
 	}
 	select {
 	case <-ctx.Done():
-		graceTimer := time.AfterFunc(callGrace, s.endGrace)
+		grace, _ := time.ParseDuration(s.cfg.Server.ShutdownGrace) // Resolved has checked it.
+		graceTimer := time.AfterFunc(grace, s.endGrace)
 		defer graceTimer.Stop()
 	case <-s.closing.Done(): // Close ends the grace itself.
 	}
@@ -72,18 +69,15 @@ func (s *Server) serve(ctx context.Context, endpoints *endpoints, ready func(url
 	return group.Wait()
 }
 
-// stop drains the API while the listeners stop, not after them, because a
-// request that waits on a run ends only once the API is closing.
+// stop drains the API before the listeners stop, so that webhooks are accepted for as long as that takes.
 func (s *Server) stop(hosts []*host) {
-	answering, cutOff := context.WithCancel(context.Background())
+	_ = s.drainOnce() // Close returns this error.
+	answering, cutOff := context.WithTimeout(context.Background(), answerGrace)
 	defer cutOff()
 	var stopping sync.WaitGroup
 	for _, h := range hosts {
 		stopping.Go(func() { h.stop(answering) })
 	}
-	_ = s.drainOnce() // Close returns this error.
-	answerTimer := time.AfterFunc(answerGrace, cutOff)
-	defer answerTimer.Stop()
 	stopping.Wait()
 }
 

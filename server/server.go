@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/wf/wf/core"
@@ -55,6 +56,8 @@ type Server struct {
 	// called. Serve and Close both call it, and both wait for the one result.
 	drainOnce func() error
 	endGrace  context.CancelFunc
+	// draining is set once drainOnce has been called.
+	draining atomic.Bool
 	// releaseOnce closes the sources and then the store.
 	releaseOnce func() error
 }
@@ -167,6 +170,7 @@ func (s *Server) Close(ctx context.Context) error {
 
 // drain closes the API, and cuts off the calls that are still in flight when grace ends.
 func (s *Server) drain(grace context.Context) error {
+	s.draining.Store(true)
 	err := s.api.Close(grace)
 	if errors.Is(err, context.Canceled) {
 		s.logger.Warn("the grace period is over; any call still in flight was cut off")

@@ -63,6 +63,8 @@ func TestDefaults(t *testing.T) {
 			},
 			Log:    config.Log{Format: "text", Level: "info"},
 			Limits: core.Limits{}.WithDefaults(),
+
+			ShutdownGrace: "10s",
 		},
 	}, load(t, ""))
 }
@@ -90,7 +92,7 @@ func TestWholeFile(t *testing.T) {
 			"transports": [{"kind": "rpc_http", "host": "LocalHost", "port": 0, "path": "api/"}, {"kind": "mcp_http", "host": "[::1]", "admin": true},],
 			"sources": [{"kind": "python", "id": "a", "module": "${M}"}],
 			"limits": {"max_depth": 5},
-			"retention": "720h", "on_attention": "alert.default", "log": {"format": "JSON"},
+			"retention": "720h", "shutdown_grace": "5m", "on_attention": "alert.default", "log": {"format": "JSON"},
 			"access": {"tokens": [{"name": "ci", "role": "operator", "token_env": "CI_TOKEN"}], "allowed_hosts": ["WF.example:8443"]},
 			"tls": {"cert_file": "tls/cert.pem", "key_file": "tls/key.pem"},
 		}}`))
@@ -104,7 +106,7 @@ func TestWholeFile(t *testing.T) {
 		},
 		Sources:   []core.SourceSpec{{ID: "a", Kind: "python", Settings: []byte(`{"module":"${M}"}`)}},
 		Limits:    core.Limits{MaxDepth: 5}.WithDefaults(),
-		Retention: "720h", OnAttention: "alert.default", Log: config.Log{Format: "json", Level: "info"},
+		Retention: "720h", ShutdownGrace: "5m", OnAttention: "alert.default", Log: config.Log{Format: "json", Level: "info"},
 		Access: config.Access{Tokens: []config.Token{{Name: "ci", Role: "operator", TokenEnv: "CI_TOKEN"}}, AllowedHosts: []string{"wf.example:8443"}},
 		TLS:    config.TLS{CertFile: filepath.Join(dir, "tls", "cert.pem"), KeyFile: filepath.Join(dir, "tls", "key.pem")},
 	}, cfg.Server)
@@ -163,6 +165,8 @@ func TestMistakes(t *testing.T) {
 		server("\"transports\": [{\"kind\": \"rpc_http\"},\n" + `{"kind": "mcp_http", "host": "localhost", "path": "/rpc/"}]`): `3: /server/transports/1: 127.0.0.1:8765/rpc is already served by /server/transports/0`,
 		server(`"sources": ["a"]`):                                                                                             `2: /server/sources/0: a source must be an object`,
 		server(`"limits": {"max_depth": -1}`):                                                                                  `2: /server/limits/max_depth: "max_depth" must be positive`,
+		server(`"shutdown_grace": "-1s"`):                                                                                      `2: /server/shutdown_grace: "shutdown_grace" must be a duration`,
+		server(`"shutdown_grace": "300"`):                                                                                      `2: /server/shutdown_grace: "shutdown_grace" must be a duration`,
 		server(`"retention": "30d"`):                                                                                           `2: /server/retention: "retention" must be a positive duration`,
 		"{\"connections\": [{\"metadata\":\n{\"transport\": \"ws\"}}]}":                                                        `2: /connections/0/metadata/transport: unknown transport "ws"`,
 		"{\"connections\": [{\"metadata\":\n{\"comand\": \"x\"}}]}":                                                            `2: /connections/0/metadata/comand: unknown key "comand"; did you mean "command"?`,

@@ -15,6 +15,7 @@ import (
 const (
 	defaultTargetURL      = "http://127.0.0.1:8765/rpc"
 	defaultTimeoutSeconds = 30
+	defaultShutdownGrace  = "10s"
 )
 
 // Resolved checks the config, and returns a copy with every default filled in
@@ -36,6 +37,7 @@ func (c *Config) Resolved() (*Config, error) {
 	out.Server.Access = r.access(c.Server.Access, "/server/access")
 	out.Server.TLS = r.tls(c.Server.TLS, "/server/tls")
 	out.Server.Log = r.log(c.Server.Log, "/server/log")
+	out.Server.ShutdownGrace = r.shutdownGrace(c.Server.ShutdownGrace, "/server/shutdown_grace")
 	r.retention(c.Server.Retention, "/server/retention")
 	if len(r.problems) > 0 {
 		return nil, c.Refusal(r.problems)
@@ -106,6 +108,14 @@ func (r *resolver) limits(limits core.Limits, at string) core.Limits {
 		}
 	}
 	return limits.WithDefaults()
+}
+
+func (r *resolver) shutdownGrace(grace, at string) string {
+	grace = cmp.Or(grace, defaultShutdownGrace)
+	if duration, err := time.ParseDuration(grace); err != nil || duration < 0 {
+		r.report(at, `"shutdown_grace" must be a duration in h, m or s that is not negative, such as "5m", not %q`, grace)
+	}
+	return grace
 }
 
 func (r *resolver) retention(retention, at string) {
