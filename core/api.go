@@ -77,6 +77,7 @@ func New(opts Options) *WorkflowApi {
 	}
 	a.chores.Go(func() { a.calls.Expire(ctx) })
 	a.chores.Go(func() { a.triggers.FireSchedules(ctx) })
+	a.chores.Go(func() { a.triggers.KeepUp(ctx) })
 	if opts.OnAttention != "" {
 		a.chores.Go(func() { alerts.Dispatch(ctx, a.admitter) })
 	}
@@ -124,8 +125,14 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Alerts:   alerts,
 		Decoder:  a.decoder,
 		Log:      a.log,
+		LoadKey:  keyLoader(a.catalog),
 	}
-	a.attention = &attention.Finder{Store: a.store, Admitter: a.admitter, OnAttention: opts.OnAttention}
+	a.attention = &attention.Finder{
+		Store:           a.store,
+		Admitter:        a.admitter,
+		OnAttention:     opts.OnAttention,
+		NewTriggerCheck: a.triggers.NewCheck,
+	}
 }
 
 // Invoke checks the caller's role and the parameters, then does the operation.

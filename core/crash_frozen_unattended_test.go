@@ -50,6 +50,9 @@ func thawUnattended(r *crashRig) {
 	r.restart()
 	r.eventually("the owed firing and the alert", func() bool { return len(r.runsOf("tick.default")) > 2 && len(r.runsOf("alert.default")) == 1 })
 	caughtUp := r.runsOf("tick.default")[2].text("/id")
+	r.eventually("the webhook's secret to be encrypted", func() bool { return r.isSealed("push") })
+	secret := r.runsOf("hook.default")[0].text("/output/ref")
+	r.settled(r.deliver("push", secret, "third", `{"ref": "c"}`), "completed")
 	r.settled(caughtUp, "completed").is("/started_by", `"trigger:nightly"`).is("/output/count", "9007199254740993")
 	r.settled(r.runsOf("alert.default")[0].text("/id"), "completed").
 		is("/output/id", `"`+r.runsOf("bad.default")[0].text("/id")+`"`).is("/output/status", `"failed"`).says("/output/message", "no stock")

@@ -120,6 +120,8 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	}
 	if err := trigger.CheckFeatures(t); err != nil {
 		problems = append(problems, diag.Warning(diag.NeedsNewerWf, "", "%v", err))
+	} else if err := a.triggers.CheckSecret(ctx, t); err != nil {
+		problems = append(problems, diag.Warning(diag.AuthMissing, "/webhook", "%v", err))
 	}
 	if err := a.triggers.CheckInput(ctx, t, d); err != nil {
 		problems = append(problems, reply.AsError(err).Diagnostics...)

@@ -339,6 +339,11 @@ func (w *watchedTriggers) Due(ctx context.Context, by time.Time) ([]record.Due, 
 	return due, err
 }
 
+func (w *watchedTriggers) List(ctx context.Context, deployment string, page record.Page) ([]record.Trigger, error) {
+	w.scans.Add(1)
+	return w.inner.List(ctx, deployment, page)
+}
+
 func TestTenThousandTriggersCostAnIdleServerTwoEmptyLooksASecond(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		watched, node := &watchedTriggers{}, &appointedNode{}
@@ -364,6 +369,9 @@ func TestTenThousandTriggersCostAnIdleServerTwoEmptyLooksASecond(t *testing.T) {
 			if looks, rows := watched.looks.Load(), watched.rows.Load(); looks != 120 || rows != 0 {
 				t.Fatalf("leads=%v: %d looks in a minute found %d rows", leads, looks, rows)
 			}
+		}
+		if scans := watched.scans.Load(); scans != 1 {
+			t.Fatalf("in a minute as a follower and one as the leader, all triggers were read %d times", scans)
 		}
 	})
 }

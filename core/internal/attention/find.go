@@ -63,6 +63,8 @@ type Finder struct {
 	Admitter *admit.Admitter
 	// OnAttention is the deployment that alerts go to, or "" if there is none.
 	OnAttention string
+	// NewTriggerCheck returns, for one Find, a function that says why a trigger can't fire in this process.
+	NewTriggerCheck func() func(record.Trigger) error
 }
 
 // survey is one call of Find, with what its caller has read already.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
@@ -90,7 +89,8 @@ func describeUnavailable(source Source) Item {
 	return item
 }
 
-// stuckTriggers lists the triggers that need a newer wf, and then those with a firing that started no run.
+// stuckTriggers lists the triggers that need a newer wf or whose secret can't be
+// read, and then those with a firing that started no run.
 func (s survey) stuckTriggers(ctx context.Context) ([]Item, error) {
 	triggers, err := s.Store.Triggers.List(ctx, "", record.Page{Limit: maxListed})
 	if err != nil {
@@ -98,9 +98,10 @@ func (s survey) stuckTriggers(ctx context.Context) ([]Item, error) {
 	}
 	var items []Item
 	listed := map[string]bool{}
+	check := s.NewTriggerCheck()
 	for _, trigger := range triggers {
-		if missing := feature.Check("the trigger "+trigger.ID, trigger.Needs); missing != nil {
-			items = append(items, Item{ID: trigger.ID, Message: missing.Error()})
+		if problem := check(trigger); problem != nil {
+			items = append(items, Item{ID: trigger.ID, Message: problem.Error()})
 			listed[trigger.ID] = true
 		}
 	}

@@ -41,6 +41,7 @@ func (s *Service) Save(ctx context.Context, spec Spec, by string) (saved record.
 		return record.Trigger{}, "", err
 	}
 	offeredSecret := "wfh_" + rand.Text()
+	var tookOffered bool
 	saved, err = s.change(ctx, spec.ID, by, func(trigger *record.Trigger) error {
 		if trigger.Cron != spec.Cron || trigger.Timezone != spec.Timezone {
 			trigger.DueAt = time.Time{}
@@ -51,17 +52,18 @@ func (s *Service) Save(ctx context.Context, spec Spec, by string) (saved record.
 		trigger.Timezone = spec.Timezone
 		trigger.SkipMissed = spec.SkipMissed
 		trigger.AllowOverlap = spec.AllowOverlap
+		tookOffered = isWebhook && (spec.Rotate || trigger.Secret == "")
 		if !isWebhook {
-			trigger.Secret = ""
-		} else if spec.Rotate || trigger.Secret == "" {
-			trigger.Secret = offeredSecret
+			setPlainSecret(trigger, "")
+		} else if tookOffered {
+			s.setSecret(ctx, trigger, offeredSecret)
 		}
 		return nil
 	})
 	if err != nil {
 		return record.Trigger{}, "", err
 	}
-	if saved.Secret != offeredSecret {
+	if !tookOffered {
 		return saved, "", nil
 	}
 	return saved, offeredSecret, nil
@@ -115,14 +117,16 @@ func dueAfterChange(trigger record.Trigger) time.Time {
 	if trigger.Paused || err != nil { // A webhook has no schedule.
 		return time.Time{}
 	}
-	if !trigger.DueAt.IsZero() {
-		return trigger.DueAt
+	now := trigger.UpdatedAt
+	switch {
+	case !trigger.DueAt.IsZero():
+		return correctDue(times, trigger.DueAt, trigger.LastDue, now)
+	case trigger.LastDue.After(now):
+		// The clock of the server that last fired may be ahead of this one's. A time must not fire twice.
+		return correctDue(times, times.Next(trigger.LastDue), trigger.LastDue, now)
+	default:
+		return times.First(now)
 	}
-	// The clock of the server that last fired may be ahead of this one's. A time must not fire twice.
-	if trigger.LastDue.After(trigger.UpdatedAt) {
-		return times.Next(trigger.LastDue)
-	}
-	return times.First(trigger.UpdatedAt)
 }
 
 // CheckInput returns an error if a stored trigger's input doesn't fit the

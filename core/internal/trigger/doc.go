@@ -7,12 +7,15 @@
 //   - A due time gives at most one run, across crashes and servers. The commit
 //     that creates the run, or that records why there is none, also advances the
 //     schedule, and fails if another process has done so.
+//   - A firing becomes a run whether or not its sources are up. The run waits for them.
 //   - A firing that can't be written is still owed, and is tried again.
 //   - A trigger that needs a newer wf, or whose deployment does, is left as it
 //     is: nothing is recorded, advanced or alerted, so that a newer server can fire it.
+//   - A webhook's secret is encrypted if, and only if, the trigger needs feature.SealedSecret.
 //   - No trigger is kept in memory. Any process may save one at any time.
 //
 // ticker.go finds the schedules that are due, and fire.go fires one. webhook.go
-// takes deliveries, and change.go saves and pauses. Package admit
-// creates the runs, and package schedule computes the times.
+// takes deliveries, secret.go keeps their secrets, and change.go saves and pauses.
+// upkeep.go corrects what is stored, after a clock was set back or a key has come.
+// Package admit creates the runs, and package schedule computes the times.
 package trigger

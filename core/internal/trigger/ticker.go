@@ -24,7 +24,7 @@ const (
 )
 
 // ticker fires the schedules that are due. Each deployment's schedules have their
-// own goroutines, so that a slow source holds up only those that need it.
+// own goroutines, so that one which is slow to be judged holds up no other.
 type ticker struct {
 	service *Service
 	work    chore.Chore

@@ -31,6 +31,8 @@ type Service struct {
 	Alerts   *attention.Alerts
 	Decoder  inputs.Decoder
 	Log      *slog.Logger
+	// LoadKey returns the store's key, or an error of the code not_found if there is none.
+	LoadKey func() (Key, error)
 }
 
 // IsWebhook reports whether a trigger is a webhook, and not a schedule.

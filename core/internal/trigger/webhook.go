@@ -71,7 +71,13 @@ func (s *Service) authenticate(ctx context.Context, delivery Delivery) (record.T
 	if err != nil || webhook.Secret == "" { // A schedule has no secret.
 		return record.Trigger{}, noSuchWebhook(delivery.Trigger)
 	}
-	if !delivery.Proves(webhook.Secret) {
+	secret, err := readSecret(webhook, s.LoadKey)
+	if err != nil {
+		s.Log.Warn("a delivery was refused", "trigger", webhook.ID, "error", err)
+		return record.Trigger{}, diag.Errorf(diag.Unavailable,
+			"the secret of the webhook %s can't be read; the server's status says why", webhook.ID)
+	}
+	if !delivery.Proves(secret) {
 		return record.Trigger{}, diag.Errorf(diag.Forbidden,
 			"the bearer token or the signature doesn't match the secret of the webhook %s", webhook.ID)
 	}

@@ -1,0 +1,73 @@
+package auth
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/diag"
+)
+
+var errDamagedSecret = errors.New("it is damaged")
+
+// storeKey is the key of a vault's records, for secrets that are stored elsewhere.
+// A sealed secret has the form of a sealed record, in base64.
+type storeKey struct {
+	key   *key
+	vault *Vault
+}
+
+// StoreKey loads the key, and never makes one. If there is none, the error has the code not_found.
+func (v *Vault) StoreKey() (core.StoreKey, error) {
+	k, err := loadKey(v.keyFile)
+	if errors.Is(err, errNoKey) {
+		return nil, diag.Errorf(diag.NotFound, "%v", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return storeKey{key: k, vault: v}, nil
+}
+
+// Seal implements core.StoreKey.
+func (s storeKey) Seal(name, secret string) string {
+	sealed := s.key.aead.Seal(slices.Clone(s.key.header), nil, []byte(secret), s.additionalData(name))
+	return base64.StdEncoding.EncodeToString(sealed)
+}
+
+// Open implements core.StoreKey.
+func (s storeKey) Open(name, text string) (string, error) {
+	sealed, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return "", errDamagedSecret
+	}
+	if err := s.key.checkHeader(sealed); err != nil {
+		return "", err
+	}
+	secret, err := s.key.aead.Open(nil, nil, bytes.TrimPrefix(sealed, s.key.header), s.additionalData(name))
+	if err != nil {
+		return "", errDamagedSecret
+	}
+	return string(secret), nil
+}
+
+// additionalData differs from that of every record, since a record's id has no NUL character.
+func (s storeKey) additionalData(name string) []byte { return s.key.additionalData("\x00" + name) }
+
+// Check implements core.StoreKey.
+func (s storeKey) Check(ctx context.Context) error {
+	records, err := s.vault.listStored(ctx)
+	if err != nil && !errors.Is(err, errNoVault) {
+		return err
+	}
+	for _, stored := range records {
+		if err := s.key.checkHeader(stored.Sealed); err != nil {
+			return fmt.Errorf("the auth record %q can't be read: %w", stored.ID, err)
+		}
+	}
+	return nil
+}
