@@ -36,9 +36,9 @@ func TestStatusLeadsWithWhatNeedsAPersonAndReachesNoSource(t *testing.T) {
 		r.do("status", `{}`).is("/attention", "[]").is("/caller", `{"name": "tester", "role": "admin"}`)
 		failed, asking := r.finish(r.deploy("bad", failStep)), r.finish(r.deploy("asks", askStep))
 		far.down.Store(true)
-		r.schedule("t", "far.default", `"cron": "@every 1s"`)
-		elapse(time.Second)
-		r.do("trigger.list", `{}`).says("/items/0/firings/0/reason", "the line is down")
+		r.do("deploy.validate", `{"id": "far.default"}`)
+		secret := r.schedule("t", "tick.default", `"webhook": true`).text("/secret")
+		r.deliver("t", secret, "", `{"count": "one"}`)
 
 		// A new process knows as much, and nothing of a source that nobody has used.
 		r.stop()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/lookup"
@@ -19,6 +20,9 @@ const (
 	listedFirings    = 5
 	inspectedFirings = 20
 )
+
+// deliveryTimeout bounds a delivery's reads of a store that doesn't answer.
+const deliveryTimeout = time.Minute
 
 func triggerOperations() []Operation {
 	return []Operation{
@@ -184,8 +188,10 @@ type WebhookRequest struct {
 // Deliver starts a webhook's run, and returns its id once that is on disk. It
 // needs no principal. Its error is a *diag.Error. The code forbidden is for a
 // sender without the secret, and needs_newer_wf for a delivery that only a newer
-// server can take.
+// server can take. It goes on if ctx ends, since a sender who hangs up may never send again.
 func (a *WorkflowApi) Deliver(ctx context.Context, d WebhookRequest) (run string, err error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deliveryTimeout)
+	defer cancel()
 	if err := a.underWay.Acquire(ctx, 1); err != nil {
 		return "", reply.AsError(err)
 	}

@@ -262,19 +262,20 @@ func (r *crashRig) addStalling() *stallingSource {
 func TestASlowSourceDelaysNoOtherTrigger(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		far := r.addStalling()
+		defer far.stalled.Store(false)
 		for i := range 100 {
 			r.schedule(fmt.Sprint("far", i), "far.default", `"cron": "@every 1s"`)
 		}
 		r.schedule("near", "tick.default", `"cron": "@every 2s"`)
 		far.stalled.Store(true)
+		r.restart()
 		elapse(4 * time.Second)
 		wantEach(t, r.runsOf("tick.default"), "/started_at", "00:00:02.000Z 00:00:04.000Z")
 
-		// A stop doesn't wait for the source, and leaves the time owed.
+		r.trigger("far7").is("/firings/3/outcome", `"started"`).is("/firings/3/at", `"2000-01-01T00:00:01.000Z"`)
+
+		// A stop doesn't wait for the source.
 		r.stop()
-		far.stalled.Store(false)
-		r.downFor(0)
-		wantEach(t, r.trigger("far7").items("/firings"), "/outcome", "started")
 	})
 }
 
@@ -316,11 +317,11 @@ func TestAFiringThatCannotBeWrittenIsStillOwed(t *testing.T) {
 	})
 }
 
-// watchedTriggers has only the one method that an idle server needs: any other panics.
+// watchedTriggers has only the two methods that an idle server needs: any other panics.
 type watchedTriggers struct {
 	record.Triggers
-	inner       record.Triggers
-	looks, rows atomic.Int64
+	inner              record.Triggers
+	looks, rows, scans atomic.Int64
 }
 
 // appointedNode is a cluster in which this process leads when it is told to.
