@@ -99,15 +99,16 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 	h := &host{catalog: a.catalog, library: a.library, log: a.log}
 	a.journals = replay.Reader{Journal: a.store.Journal, Snapshots: a.store.Snapshots, Programs: h}
 	a.driver = driver.New(driver.Config{
-		Store:     a.store,
-		Programs:  h,
-		Sources:   h,
-		Limits:    a.limits.forDriver(),
-		Serve:     opts.Background,
-		Retention: opts.Retention,
-		Logger:    a.log,
-		Version:   Version(),
-		Alert:     alerts.ForRun,
+		Store:       a.store,
+		Programs:    h,
+		Sources:     h,
+		Limits:      a.limits.forDriver(),
+		Serve:       opts.Background,
+		Retention:   opts.Retention,
+		Logger:      a.log,
+		Version:     Version(),
+		Alert:       alerts.ForRun,
+		CheckAnswer: a.checkUnlistedAnswer,
 	})
 	a.admitter = &admit.Admitter{
 		Store:    a.store,

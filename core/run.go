@@ -8,6 +8,8 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
@@ -68,7 +70,22 @@ func (a *WorkflowApi) awaitRun(
 	if err != nil {
 		return reply.RunSummary{}, err
 	}
-	return reply.Summarize(run, view)
+	return a.summarize(ctx, run, view)
+}
+
+// summarize reads nothing but the row, unless the view is full and the row lists only the first open interrupts.
+func (a *WorkflowApi) summarize(ctx context.Context, run record.Run, view reply.View) (reply.RunSummary, error) {
+	var detail machine.Detail
+	var err error
+	if view.Full {
+		detail, err = a.journals.WholeDetail(ctx, run)
+	} else {
+		detail, err = replay.DetailOf(run)
+	}
+	if err != nil {
+		return reply.RunSummary{}, err
+	}
+	return reply.Summarize(run, detail, view)
 }
 
 type inspectRunRequest struct {

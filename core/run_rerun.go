@@ -47,7 +47,7 @@ func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (reply.RunSumma
 	if err != nil {
 		return reply.RunSummary{}, err
 	}
-	return reply.Summarize(result.Run, r.view())
+	return a.summarize(ctx, result.Run, r.view())
 }
 
 // planRerun returns the request for the new run, with its deployment judged.

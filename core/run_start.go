@@ -60,7 +60,7 @@ func (a *WorkflowApi) admitForCaller(ctx context.Context, run admit.Request, vie
 	if result.Repeated {
 		return a.awaitRun(ctx, result.Run.ID, run.Wait, view)
 	}
-	return reply.Summarize(result.Run, view)
+	return a.summarize(ctx, result.Run, view)
 }
 
 // unrunnableSummary is the reply for a deployment that can't run. That is a

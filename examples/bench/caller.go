@@ -23,6 +23,8 @@ type caller struct {
 	publishOnce map[string]func() error
 	// longRun is the run with the long trace. The operation "long" sets it.
 	longRun reply
+	// questions is the run with many open interrupts. The operation "ask" sets it.
+	questions questions
 }
 
 // reply has the fields that are verified, of any operation's reply.
@@ -80,6 +82,8 @@ func (c *caller) operations() map[string]operation {
 		"list deployment": c.listRuns("fails.default", ""),
 		"list both":       c.listRuns("ten.default", "completed"),
 		"trace":           c.traceRandomRun,
+		"ask":             c.ask,
+		"answer":          c.answer,
 		"long":            c.startLongRun,
 		"first slice":     c.traceFirstSlice,
 		"last slice":      c.traceLastSlice,

@@ -40,6 +40,7 @@ var workflows = map[string]string{
 	"naps":  `"steps": [{"id": "a", "sleep": "300ms"}], "output": {"n": "${input.n}"}`,
 	"long": `"steps": [{"id": "each", "foreach": "${input.items}", "concurrency": 64,
 		"steps": [{"id": "a", "use": "go.next", "input": {"n": "${item}"}}]}], "output": {"n": "${size(steps.each)}"}`,
+	"questions": questionsWorkflow,
 }
 
 // chain returns a workflow of ten calls to a capability, each fed by the one before.

@@ -54,3 +54,21 @@ func TestAQuestionAlertsOnceWhileAnotherBranchWorksOrSleeps(t *testing.T) {
 		takeAlert("failed", "failed at f: no")
 	})
 }
+
+func TestAnyOfTenThousandInterruptsIsFoundAndAnsweredAfterAKill(t *testing.T) {
+	onBothStores(t, func(t *testing.T, rig waitRig) {
+		n := serveNode(rig.project(`"sources": []`))
+		n.publish(t, "w", `{"id": "each", "foreach": "${lists.range(10000)}", "concurrency": 10000,
+			"steps": [{"id": "ask", "interrupt": {"message": "Order ${item}?"}}]}`, "")
+		id := n.start("w", "")
+		n.await(id).Want(t, "status", "interrupted", "more_interrupts", "9980")
+		n.project.WF("run", "resume", id, "--interrupt", "i5000").Reply(t, 0).Want(t, "more_interrupts", "9979")
+
+		n.Kill()
+		n.Restart()
+		n.project.WF("run", "inspect", id, "--full").Reply(t, 0).
+			Want(t, "interrupts/4999/id", "i5001", "interrupts/9998/message", "Order 9999?")
+		n.Call("run.resume", harness.Params{"id": id, "interrupt": "i10000"}).Want(t, "more_interrupts", "9978")
+		n.Call("run.trace", harness.Params{"id": id}).Want(t, "items/0/step", "each[4999].ask", "items/1/step", "each[9999].ask")
+	})
+}

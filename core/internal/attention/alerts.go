@@ -65,7 +65,7 @@ func newRunAlert(run record.Run, question *machine.Interrupt) (*record.Alert, er
 		item.describeQuestion(*question, detail)
 	}
 
-	summary, err := reply.Summarize(run, reply.View{})
+	summary, err := reply.Summarize(run, detail, reply.View{})
 	if err != nil {
 		return nil, err
 	}

@@ -98,7 +98,7 @@ func (item *Item) describeQuestion(question machine.Interrupt, detail machine.De
 	item.Step = question.Step
 	item.Reason = question.Message
 	item.InDoubt = question.Kind == machine.KindInDoubt
-	item.MoreInterrupts = len(detail.Interrupts) - 1
+	item.MoreInterrupts = detail.OpenInterrupts() - 1
 	item.Message = "awaits an answer at " + item.Step
 	if item.MoreInterrupts > 0 {
 		item.Message += fmt.Sprintf(" and %d more", item.MoreInterrupts)

@@ -60,6 +60,9 @@ type Config struct {
 	Alert func(run record.Run, question *machine.Interrupt) *record.Alert
 	// SnapshotInterval is that of replay.Reader. Only tests set it.
 	SnapshotInterval int
+	// CheckAnswer turns an answer into the event that resumes the run, or refuses it. Only Driver.Answer needs it.
+	// It is called on the run's goroutine, and must neither change nor keep the machine.
+	CheckAnswer func(*machine.Machine, Answer) (journal.Event, *diag.Error)
 	// Clock defaults to time.Now.
 	Clock func() time.Time
 }

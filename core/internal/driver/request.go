@@ -20,10 +20,27 @@ var errMoved = errors.New("the run has changed hands")
 var errRequestPending = diag.Errorf(diag.Unavailable,
 	"the run's owner has not been able to write the request yet; it is kept and will be applied, so inspect the run before you ask again")
 
-// request is a Resumed or Cancelled event on its way to a run's owner, who alone may apply it.
+// Answer is an answer to an interrupt, as a caller gave it. Its keys are a stored format.
+type Answer struct {
+	Interrupt string `json:"interrupt"`
+	Outcome   string `json:"outcome,omitzero"`
+	// Payload is JSON text, if there is any.
+	Payload []byte `json:"payload,omitzero"`
+	// By and Role are the caller's.
+	By   string `json:"by,omitzero"`
+	Role string `json:"role"`
+}
+
+// change is what a request asks for: an event, or else an answer that the owner must check and make the event of.
+type change struct {
+	event     journal.Event
+	unchecked *Answer
+}
+
+// request is a resume or a cancel on its way to a run's owner, who alone may apply it.
 // It comes from a caller in this process, who reads reply, or else through the store.
 type request struct {
-	event journal.Event
+	change
 	// reply is buffered, so answering never blocks.
 	reply    chan error
 	storedID string
@@ -37,13 +54,23 @@ func (q *request) answer(err error) {
 
 // Request resumes or cancels a run, whichever process owns it. It returns nil once that is on disk.
 func (d *Driver) Request(ctx context.Context, row record.Run, event journal.Event) error {
+	return d.requestChange(ctx, row, change{event: event})
+}
+
+// Answer is Request for an interrupt that the run's row doesn't list. The owner has the
+// machine, and so checks the answer, with Config.CheckAnswer. That spares the sender a replay.
+func (d *Driver) Answer(ctx context.Context, row record.Run, answer Answer) error {
+	return d.requestChange(ctx, row, change{unchecked: &answer})
+}
+
+func (d *Driver) requestChange(ctx context.Context, row record.Run, c change) error {
 	if err := replay.CheckNeeds(row.ID, row.Needs); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	for {
-		if err := d.tryRequest(ctx, row.ID, event); !errors.Is(err, errMoved) {
+		if err := d.tryRequest(ctx, row.ID, c); !errors.Is(err, errMoved) {
 			return err
 		}
 	}
@@ -51,8 +78,8 @@ func (d *Driver) Request(ctx context.Context, row record.Run, event journal.Even
 
 // tryRequest brings a request to the run's owner: this process as it is, this process
 // after a claim, or another process. It returns errMoved if the owner changes meanwhile.
-func (d *Driver) tryRequest(ctx context.Context, id string, event journal.Event) error {
-	q := &request{event: event, reply: make(chan error, 1)}
+func (d *Driver) tryRequest(ctx context.Context, id string, c change) error {
+	q := &request{change: c, reply: make(chan error, 1)}
 	if r := d.liveRun(id); r != nil {
 		if r.deliverRequest(q, ctx.Done()) {
 			return q.awaitAnswer(ctx)
@@ -73,7 +100,7 @@ func (d *Driver) tryRequest(ctx context.Context, id string, event journal.Event)
 	if d.liveRun(id) != nil {
 		return errMoved // Another goroutine of this process has just claimed it.
 	}
-	return d.requestThroughStore(ctx, id, event)
+	return d.requestThroughStore(ctx, id, c)
 }
 
 func (q *request) awaitAnswer(ctx context.Context) error {
@@ -103,9 +130,9 @@ func (r *run) deliverRequest(q *request, giveUp <-chan struct{}) bool {
 func (r *run) applyRequests() error {
 	for len(r.requests) > 0 {
 		q := r.requests[0]
-		refusal := r.checkRequest(q)
+		event, refusal := r.eventFor(q.change)
 		if refusal == nil {
-			if err := r.apply(q.event); err != nil {
+			if err := r.apply(event); err != nil {
 				return err
 			}
 		}
@@ -123,15 +150,19 @@ func (r *run) applyRequests() error {
 	return nil
 }
 
-// checkRequest says why the run can't take a request, or returns nil.
-func (r *run) checkRequest(q *request) *diag.Error {
+// eventFor returns the event that makes a change, or else why the run can't take it.
+func (r *run) eventFor(c change) (event journal.Event, refusal *diag.Error) {
 	if r.machine.HasEnded() {
-		return alreadyEnded(r.row.ID, record.Status(r.machine.Status()))
+		return event, alreadyEnded(r.row.ID, record.Status(r.machine.Status()))
 	}
-	if q.event.Kind == journal.Resumed {
-		return r.machine.CheckResume(&q.event)
+	event = c.event
+	if c.unchecked != nil {
+		event, refusal = r.driver.config.CheckAnswer(r.machine, *c.unchecked)
 	}
-	return nil
+	if refusal == nil && event.Kind == journal.Resumed {
+		refusal = r.machine.CheckResume(&event)
+	}
+	return event, refusal
 }
 
 func alreadyEnded(id string, status record.Status) *diag.Error {

@@ -15,14 +15,34 @@ import (
 // A request for a run that another process owns goes through the store. The sender
 // posts it, the owner's scheduler finds it, and the commit that applies it also stores its verdict.
 
+// storedChange is a change as the store holds it. Without Unchecked it is just an entry.
+type storedChange struct {
+	journal.Entry
+	Unchecked *Answer `json:"unchecked,omitzero"`
+}
+
+func encodeChange(c change) []byte {
+	return journal.Marshal(storedChange{Entry: journal.Entry{Version: journal.Version, Event: c.event}, Unchecked: c.unchecked})
+}
+
+func decodeChange(stored record.Request) (change, error) {
+	// This refuses what a newer wf has written.
+	if _, err := replay.DecodeEntry(stored.Run, stored.Data); err != nil {
+		return change{}, err
+	}
+	var c storedChange
+	err := journal.Unmarshal(stored.Data, &c)
+	return change{event: c.Event, unchecked: c.Unchecked}, err
+}
+
 // verdict is the stored answer to a request. It has no Error if the request was applied.
 type verdict struct {
 	Error *diag.Error `json:"error,omitzero"`
 }
 
 // requestThroughStore posts a request, and waits for its verdict.
-func (d *Driver) requestThroughStore(ctx context.Context, id string, event journal.Event) error {
-	q := &request{event: event, storedID: rand.Text()}
+func (d *Driver) requestThroughStore(ctx context.Context, id string, c change) error {
+	q := &request{change: c, storedID: rand.Text()}
 	if err := d.post(ctx, id, q); err != nil {
 		return err
 	}
@@ -49,8 +69,7 @@ func (d *Driver) requestThroughStore(ctx context.Context, id string, event journ
 }
 
 func (d *Driver) post(ctx context.Context, id string, q *request) error {
-	data := journal.Marshal(journal.Entry{Version: journal.Version, Event: q.event})
-	err := d.store.Requests.Post(ctx, record.Request{ID: q.storedID, Run: id, Data: data})
+	err := d.store.Requests.Post(ctx, record.Request{ID: q.storedID, Run: id, Data: encodeChange(q.change)})
 	if !errors.Is(err, record.ErrConflict) {
 		return err
 	}
@@ -114,12 +133,12 @@ func (d *Driver) serveStoredRequests() error {
 	}
 	var unreadable error
 	for _, stored := range pending {
-		entry, err := replay.DecodeEntry(stored.Run, stored.Data)
+		c, err := decodeChange(stored)
 		if err != nil {
 			unreadable = err // It must not keep the others waiting.
 			continue
 		}
-		d.serveStoredRequest(stored.Run, &request{event: entry.Event, storedID: stored.ID})
+		d.serveStoredRequest(stored.Run, &request{change: c, storedID: stored.ID})
 	}
 	return unreadable
 }

@@ -3,6 +3,7 @@ package driver
 import (
 	"slices"
 
+	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/record"
@@ -100,6 +101,9 @@ func (r *run) withDetail(state record.RunState, shows rowContents) record.RunSta
 	detail.WaitingFor = shows.waits
 	state.Detail = journal.Marshal(detail)
 	state.Asking = len(detail.Interrupts) > 0
+	if detail.MoreInterrupts > 0 {
+		state.Needs = union(state.Needs, []string{feature.MoreInterrupts})
+	}
 	return state
 }
 

@@ -13,7 +13,7 @@ const (
 	maxPending = 1000
 	// maxLocalBytes bounds the results of local calls in one commit.
 	maxLocalBytes = 4 << 20
-	// minInterruptBytes is the least that a run's open interrupts may hold together. They are all in its row.
+	// minInterruptBytes is the least that a run's open interrupts may hold together.
 	minInterruptBytes = 8 << 20
 )
 

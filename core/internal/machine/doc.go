@@ -13,7 +13,7 @@
 //
 //   - A frame (frame.go) is one execution of a block. It enters its steps one at a time.
 //   - A task (task.go) is one execution of a step. It ends at once, or waits for a
-//     call, a timer, an interrupt or its children (call.go, timer.go, interrupt.go, children.go).
+//     call, a timer, an interrupt or its children (call.go, timer.go, interrupt_open.go, children.go).
 //   - What a kind of step does is in its own file, step_<kind>.go, which registers a behavior.
 //   - Expressions read steps' results (scope.go) and the run's state (state.go, reducers.go).
 //

@@ -2,8 +2,8 @@ package machine
 
 import (
 	"cmp"
+	"iter"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -12,8 +12,6 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/schema"
-	"github.com/wf/wf/core/internal/value"
-	"github.com/wf/wf/core/internal/workflow"
 )
 
 // The kinds of interrupt.
@@ -40,11 +38,6 @@ type Interrupt struct {
 	// Role is the lowest that may answer.
 	Role      string    `json:"role"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
-}
-
-// interruptID names a run's interrupts in the order in which they open, from 1.
-func interruptID(number int) string {
-	return "i" + strconv.Itoa(number)
 }
 
 func (i *Interrupt) size() int {
@@ -91,100 +84,28 @@ func (i *Interrupt) ResumeParams(run string) map[string]any {
 	return params
 }
 
-// interrupts holds the questions of one run.
-type interrupts struct {
-	// open has the task of each open interrupt, by the interrupt's id.
-	open           map[string]*task
-	counts         InterruptCounts
-	lastAnsweredBy string
-}
+// These bound a page of interrupts.
+const (
+	interruptPageBytes = 48 << 10
+	// interruptOverhead estimates the bytes of an interrupt's short fields.
+	interruptOverhead = 200
+)
 
-// InterruptCounts sums up a run's interrupts. It changes whenever one opens or closes.
-type InterruptCounts struct {
-	Opened int
-	Closed int
-	// OpenBytes is the size of those that are open.
-	OpenBytes int
-}
-
-// InterruptCounts is a cheap way to tell whether Interrupts has changed.
-func (m *Machine) InterruptCounts() InterruptCounts {
-	return m.interrupts.counts
-}
-
-// Interrupts returns the open interrupts, oldest first.
-func (m *Machine) Interrupts() []Interrupt {
-	var open []Interrupt
-	for _, t := range m.interrupts.open {
-		open = append(open, *t.interrupt)
-	}
-	slices.SortFunc(open, func(a, b Interrupt) int { return CompareAddresses(a.ID, b.ID) })
-	return open
-}
-
-// FirstInterruptAfter returns the oldest open interrupt that is not among the first count that the run opened, or nil.
-// The caller must not modify it.
-func (m *Machine) FirstInterruptAfter(count int) *Interrupt {
-	for number := count + 1; number <= m.interrupts.counts.Opened; number++ {
-		if t := m.interrupts.open[interruptID(number)]; t != nil {
-			return t.interrupt
+// FirstPage returns as many interrupts as fit into a reply. A value that a reply leaves out for its size doesn't count.
+func FirstPage(open iter.Seq[Interrupt]) []Interrupt {
+	var page []Interrupt
+	bytes := 0
+	for interrupt := range open {
+		if bytes > interruptPageBytes {
+			break
+		}
+		page = append(page, interrupt)
+		bytes += interruptOverhead
+		for _, size := range []int{len(interrupt.Message), len(interrupt.Request), len(interrupt.ResumeSchema)} {
+			if size <= journal.MaxShown {
+				bytes += size
+			}
 		}
 	}
-	return nil
-}
-
-// StepThatAsks returns the step of an open interrupt.
-func (m *Machine) StepThatAsks(id string) *workflow.Step {
-	return m.interrupts.open[id].step
-}
-
-// CheckResume says why the run can't take a Resumed event, or returns nil.
-// It finds what Interrupt.CheckAnswer can't know from the stored interrupt alone.
-func (m *Machine) CheckResume(event *journal.Event) *diag.Error {
-	t := m.interrupts.open[event.Step]
-	if t == nil {
-		return diag.Errorf(diag.Conflict, "the interrupt %s is no longer open: it has been answered, or has timed out", event.Step)
-	}
-	if t.step.OutputSchema == nil || event.Outcome != answerDone {
-		return nil
-	}
-	payload, _ := value.Decode(event.Output)
-	if issues := t.step.OutputSchema.Validate(payload); len(issues) > 0 {
-		return schema.Refusal("the payload doesn't fit the step's output_schema", "/payload", issues)
-	}
-	return nil
-}
-
-// ask makes the task wait for an answer that fits the schema. It fills in the question's id and step.
-func (t *task) ask(question *Interrupt, answer *schema.Schema) {
-	all := &t.machine().interrupts
-	all.counts.Opened++
-	question.ID = interruptID(all.counts.Opened)
-	question.Step = t.address
-	question.ResumeSchema = jsontext.Value(answer.JSON())
-	all.counts.OpenBytes += question.size()
-	put(&all.open, question.ID, t)
-	t.interrupt = question
-}
-
-func (t *task) closeInterrupt() {
-	if t.interrupt == nil {
-		return
-	}
-	all := &t.machine().interrupts
-	delete(all.open, t.interrupt.ID)
-	all.counts.Closed++
-	all.counts.OpenBytes -= t.interrupt.size()
-	t.interrupt = nil
-}
-
-// resumed takes the answer to the task's interrupt.
-func (t *task) resumed(answer *journal.Event, payload any) {
-	t.machine().interrupts.lastAnsweredBy = answer.By
-	if t.interrupt.Kind == KindInDoubt {
-		t.settleDoubt(answer, payload)
-		return
-	}
-	t.reportResult(interruptSubject, answer.Outcome, payload)
-	t.succeed(answer.Outcome, payload, answer)
+	return page
 }

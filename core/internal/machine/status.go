@@ -73,16 +73,29 @@ func (m *Machine) Result() (any, *journal.Failure) { return m.output, m.failure 
 // Detail is what a run's summary shows beyond its status. It is stored in the
 // run's row, so that showing a run needs no replay. Its keys are a stored format.
 type Detail struct {
-	Output     jsontext.Value    `json:"output,omitzero"`
-	Error      *journal.Failure  `json:"error,omitzero"`
-	Interrupts []Interrupt       `json:"interrupts,omitzero"`
-	WaitingFor []Wait            `json:"waiting_for,omitempty"`
-	Warnings   []diag.Diagnostic `json:"warnings,omitzero"`
+	Output jsontext.Value   `json:"output,omitzero"`
+	Error  *journal.Failure `json:"error,omitzero"`
+	// Interrupts has the oldest that are open: see listedInterrupts. MoreInterrupts counts
+	// the rest, which only the machine knows. Older rows list them all.
+	Interrupts     []Interrupt       `json:"interrupts,omitzero"`
+	MoreInterrupts int               `json:"more_interrupts,omitzero"`
+	WaitingFor     []Wait            `json:"waiting_for,omitempty"`
+	Warnings       []diag.Diagnostic `json:"warnings,omitzero"`
 	// Asked counts the interrupts that the run has opened so far. Older rows lack it.
 	Asked int `json:"asked,omitzero"`
 	// ResumedBy is who gave the latest answer.
 	ResumedBy   string `json:"resumed_by,omitzero"`
 	CancelledBy string `json:"cancelled_by,omitzero"`
+}
+
+// OpenInterrupts counts the interrupts that are open, listed or not.
+func (d Detail) OpenInterrupts() int {
+	return len(d.Interrupts) + d.MoreInterrupts
+}
+
+// MayOmit reports whether the id may be among the MoreInterrupts. One that had not been asked yet is not.
+func (d Detail) MayOmit(id string) bool {
+	return d.MoreInterrupts > 0 && compareInterruptIDs(id, interruptID(d.Asked)) <= 0
 }
 
 // WaitsFor reports whether the run waits for something of that kind.
@@ -92,14 +105,16 @@ func (d Detail) WaitsFor(kind WaitKind) bool {
 
 // Detail returns the run's Detail as it stands.
 func (m *Machine) Detail() Detail {
+	listed := m.listedInterrupts()
 	detail := Detail{
-		Error:       m.failure,
-		Interrupts:  m.Interrupts(),
-		WaitingFor:  m.AppendWaits(nil),
-		Warnings:    m.start.Warnings,
-		Asked:       m.interrupts.counts.Opened,
-		ResumedBy:   m.interrupts.lastAnsweredBy,
-		CancelledBy: m.cancelledBy,
+		Error:          m.failure,
+		Interrupts:     listed,
+		MoreInterrupts: len(m.interrupts.open) - len(listed),
+		WaitingFor:     m.AppendWaits(nil),
+		Warnings:       m.start.Warnings,
+		Asked:          m.interrupts.counts.Opened,
+		ResumedBy:      m.interrupts.lastAnsweredBy,
+		CancelledBy:    m.cancelledBy,
 	}
 	if m.ended == Completed {
 		detail.Output = value.Encode(m.output)

@@ -21,7 +21,7 @@ const (
 // spares a run of many calls from writing the row for each. Its keys are a stored format.
 type Wait struct {
 	Kind WaitKind `json:"kind"`
-	// Step and Until are those of the earliest timer. The steps that want an answer are in Detail.Interrupts.
+	// Step and Until are those of the earliest timer. Each open interrupt names its own step.
 	Step  string       `json:"step,omitzero"`
 	Until journal.Time `json:"until,omitzero"`
 	// Source is the concrete source that is waited for.

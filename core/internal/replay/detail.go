@@ -1,6 +1,9 @@
 package replay
 
 import (
+	"context"
+	"slices"
+
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/record"
@@ -21,6 +24,31 @@ func DetailOf(run record.Run) (machine.Detail, error) {
 		detail.WaitingFor = inferWaits(run, detail)
 	}
 	return detail, nil
+}
+
+// WholeDetail is DetailOf with every open interrupt listed. If the row lists only the first, that takes a replay.
+func (r Reader) WholeDetail(ctx context.Context, run record.Run) (machine.Detail, error) {
+	detail, err := DetailOf(run)
+	if err != nil || detail.MoreInterrupts == 0 {
+		return detail, err
+	}
+	m, _, err := r.Restore(ctx, run)
+	if err != nil {
+		return detail, err
+	}
+	return withAllInterrupts(detail, m), nil
+}
+
+// withAllInterrupts adds those that the detail only counts. The ones that it lists stay, so that
+// they still agree with the row's status if the machine has gone on since the row was read.
+func withAllInterrupts(detail machine.Detail, m *machine.Machine) machine.Detail {
+	if detail.MoreInterrupts == 0 {
+		return detail
+	}
+	last := detail.Interrupts[len(detail.Interrupts)-1]
+	detail.Interrupts = slices.AppendSeq(detail.Interrupts, m.InterruptsAfter(last.ID))
+	detail.MoreInterrupts = 0
+	return detail
 }
 
 // inferWaits tells what it can from a row that was written before rows said what their run waits for.

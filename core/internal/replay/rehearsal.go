@@ -46,7 +46,7 @@ type Rehearsed struct {
 // Run rehearses the workflow.
 func (r Rehearsal) Run(ctx context.Context) (Rehearsed, error) {
 	m := machine.New(r.Program, "run_test", nil)
-	events := mockEvents{Rehearsal: r, machine: m, tried: map[string]bool{}}
+	events := mockEvents{Rehearsal: r, machine: m}
 	var trace []journal.Item
 	event := &journal.Event{Kind: journal.Started, At: journal.TimeOf(time.Now()), Start: &r.Start}
 	for event != nil {
@@ -61,15 +61,15 @@ func (r Rehearsal) Run(ctx context.Context) (Rehearsed, error) {
 		trace = append(trace, entry.Trace...)
 		event = events.next(ctx)
 	}
-	return Rehearsed{Status: m.Status(), Detail: m.Detail(), Trace: trace}, nil
+	return Rehearsed{Status: m.Status(), Detail: withAllInterrupts(m.Detail(), m), Trace: trace}, nil
 }
 
 // mockEvents makes up the events of a rehearsal.
 type mockEvents struct {
 	Rehearsal
 	machine *machine.Machine
-	// tried holds the ids of the interrupts for which a mock has been sought.
-	tried map[string]bool
+	// lastTried is the id of the newest interrupt that has been tried. Each is tried once, since seeking a mock uses it up.
+	lastTried string
 }
 
 // next returns what happens next. It returns nil once the run has ended, or needs an answer that has no mock.
@@ -88,7 +88,8 @@ func (e *mockEvents) next(ctx context.Context) *journal.Event {
 	if call := m.NextCall(); call != nil {
 		return e.resultOf(ctx, call)
 	}
-	for _, open := range m.Interrupts() {
+	for open := range m.InterruptsAfter(e.lastTried) {
+		e.lastTried = open.ID
 		if answer := e.answerTo(open); answer != nil {
 			return answer
 		}
@@ -127,12 +128,11 @@ func (e *mockEvents) resultOf(ctx context.Context, call *machine.Call) *journal.
 	return result
 }
 
-// answerTo returns nil for an interrupt that has no mock. It seeks one only once, since seeking uses a mock up.
+// answerTo returns nil for an interrupt that has no mock.
 func (e *mockEvents) answerTo(open machine.Interrupt) *journal.Event {
-	if open.Kind != machine.KindStep || e.tried[open.ID] {
+	if open.Kind != machine.KindStep {
 		return nil
 	}
-	e.tried[open.ID] = true
 	mock := e.Mock(open.Step, e.machine.StepThatAsks(open.ID), nil)
 	if mock == nil {
 		return nil

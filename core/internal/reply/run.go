@@ -1,25 +1,21 @@
 package reply
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
-	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
 )
 
 // DefaultWaitSeconds is how long an operation waits for a run, unless the caller says otherwise.
 const DefaultWaitSeconds = 25
 
-const (
-	// interruptOverhead estimates the bytes of an interrupt's short fields.
-	interruptOverhead = 200
-	// lastSteps is how much of a failed run's trace the caller is pointed to.
-	lastSteps = 5
-)
+// lastSteps is how much of a failed run's trace the caller is pointed to.
+const lastSteps = 5
 
 // RunItem is a run as a list shows it.
 type RunItem struct {
@@ -67,7 +63,7 @@ type RunSummary struct {
 	Output     jsontext.Value      `json:"output,omitzero"`
 	Error      *journal.Failure    `json:"error,omitzero"`
 	Interrupts []machine.Interrupt `json:"interrupts"`
-	// MoreInterrupts counts the open interrupts that don't fit into the reply.
+	// MoreInterrupts counts the open interrupts that the reply doesn't list.
 	MoreInterrupts int    `json:"more_interrupts,omitzero"`
 	WaitingFor     []Wait `json:"waiting_for,omitzero"`
 	Findings
@@ -103,18 +99,15 @@ type View struct {
 	Path string
 }
 
-// Summarize shows a run, with what the caller may want to do next.
-func Summarize(run record.Run, view View) (RunSummary, error) {
-	detail, err := replay.DetailOf(run)
-	if err != nil {
-		return RunSummary{}, err
-	}
+// Summarize shows a run that has the detail, with what the caller may want to do next.
+func Summarize(run record.Run, detail machine.Detail, view View) (RunSummary, error) {
 	showsPart := view.Path != ""
 	if showsPart && run.Status == record.Completed {
-		detail.Output, err = Part(detail.Output, view.Path)
+		part, err := Part(detail.Output, view.Path)
 		if err != nil {
 			return RunSummary{}, err
 		}
+		detail.Output = part
 	}
 	summary := RunSummary{
 		RunItem:     NewRunItem(run),
@@ -126,7 +119,7 @@ func Summarize(run record.Run, view View) (RunSummary, error) {
 	summary.Output = summary.Bound("/output", detail.Output, view.Full || showsPart)
 	summary.Error = summary.BoundFailure("/error", detail.Error, view.Full)
 	summary.Interrupts = summary.BoundInterrupts(detail.Interrupts, view.Full)
-	summary.MoreInterrupts = len(detail.Interrupts) - len(summary.Interrupts)
+	summary.MoreInterrupts = detail.OpenInterrupts() - len(summary.Interrupts)
 	summary.suggestNext(run)
 	return summary, nil
 }
@@ -134,20 +127,18 @@ func Summarize(run record.Run, view View) (RunSummary, error) {
 // BoundInterrupts returns, for the reply's /interrupts, as many of the open
 // interrupts as fill a page, each without its large values.
 func (b *Bounds) BoundInterrupts(open []machine.Interrupt, full bool) []machine.Interrupt {
-	var shown []machine.Interrupt
-	bytes := 0
-	for i, interrupt := range open {
-		if bytes > maxPageBytes && !full {
-			break
-		}
-		path := "/interrupts/" + strconv.Itoa(i)
-		interrupt.Request = b.Bound(path+"/request", interrupt.Request, full)
-		interrupt.ResumeSchema = b.Bound(path+"/resume_schema", interrupt.ResumeSchema, full)
-		interrupt.Message = string(b.Bound(path+"/message", []byte(interrupt.Message), full))
-		shown = append(shown, interrupt)
-		bytes += interruptOverhead + len(interrupt.Message) + len(interrupt.Request) + len(interrupt.ResumeSchema)
+	if full {
+		return open
 	}
-	return shown
+	page := machine.FirstPage(slices.Values(open))
+	for i := range page {
+		interrupt := &page[i]
+		path := "/interrupts/" + strconv.Itoa(i)
+		interrupt.Request = b.Bound(path+"/request", interrupt.Request, false)
+		interrupt.ResumeSchema = b.Bound(path+"/resume_schema", interrupt.ResumeSchema, false)
+		interrupt.Message = string(b.Bound(path+"/message", []byte(interrupt.Message), false))
+	}
+	return page
 }
 
 func (s *RunSummary) suggestNext(run record.Run) {

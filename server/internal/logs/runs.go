@@ -63,6 +63,7 @@ func causeAttrs(stored []byte) []any {
 	var detail struct {
 		Error      *struct{ Code, Message, Step string }
 		Interrupts []struct{ Kind, Step string }
+		More       int `json:"more_interrupts"`
 	}
 	if err := json.Unmarshal(stored, &detail); err != nil {
 		return nil
@@ -71,7 +72,7 @@ func causeAttrs(stored []byte) []any {
 		return []any{"step", failure.Step, "code", failure.Code, "error", fmt.Sprintf("%.500s", failure.Message)}
 	}
 	if open := detail.Interrupts; len(open) > 0 {
-		return []any{"step", open[0].Step, "kind", open[0].Kind, "open", len(open)}
+		return []any{"step", open[0].Step, "kind", open[0].Kind, "open", len(open) + detail.More}
 	}
 	return nil
 }

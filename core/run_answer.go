@@ -1,0 +1,110 @@
+package core
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/driver"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
+	"github.com/wf/wf/core/internal/reply"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/record"
+)
+
+// An answer is checked against its interrupt by whoever has that at hand. A run's row lists them
+// all, unless they are hundreds. It then lists the oldest, and the others are known only to the run's owner.
+
+// maxInterruptsNamed bounds the open interrupts that an error lists.
+const maxInterruptsNamed = 20
+
+// checkListedAnswer returns the event that resumes the run. It returns nil, and no error, if the run's row can't tell.
+// The answer need not name its interrupt if only one is open.
+func (a *WorkflowApi) checkListedAnswer(run record.Run, answer driver.Answer) (*journal.Event, error) {
+	detail, err := replay.DetailOf(run)
+	if err != nil {
+		return nil, err
+	}
+	listed := detail.Interrupts
+	if len(listed) == 0 {
+		return nil, diag.Errorf(diag.Conflict, "the run %s is %s, and has no open interrupt", run.ID, run.Status)
+	}
+	if answer.Interrupt == "" {
+		if detail.OpenInterrupts() > 1 {
+			return nil, diag.Errorf(diag.InvalidParams, "several interrupts are open, so name one: %s", nameInterrupts(listed))
+		}
+		return a.checkAnswer(&listed[0], answer)
+	}
+	i := slices.IndexFunc(listed, func(interrupt machine.Interrupt) bool { return interrupt.ID == answer.Interrupt })
+	if i >= 0 {
+		return a.checkAnswer(&listed[i], answer)
+	}
+	if detail.MayOmit(answer.Interrupt) {
+		return nil, nil
+	}
+	return nil, notOpen(answer.Interrupt, listed)
+}
+
+// checkUnlistedAnswer is the driver's CheckAnswer.
+func (a *WorkflowApi) checkUnlistedAnswer(m *machine.Machine, answer driver.Answer) (journal.Event, *diag.Error) {
+	interrupt := m.Interrupt(answer.Interrupt)
+	if interrupt == nil {
+		return journal.Event{}, refuseAnswer(notOpen(answer.Interrupt, m.Detail().Interrupts), m.ID())
+	}
+	event, err := a.checkAnswer(interrupt, answer)
+	if err != nil {
+		return journal.Event{}, refuseAnswer(err, m.ID())
+	}
+	return *event, nil
+}
+
+// checkAnswer checks the caller's role, the outcome and the payload. It returns the event that resumes the run.
+func (a *WorkflowApi) checkAnswer(interrupt *machine.Interrupt, answer driver.Answer) (*journal.Event, error) {
+	caller := Principal{Name: answer.By, Role: RoleNamed(answer.Role)}
+	if needed := RoleNamed(interrupt.Role); caller.Role < needed {
+		return nil, forbidden("answering "+interrupt.Step, needed, caller)
+	}
+	wanted, _ := schema.Parse(interrupt.ResumeSchema) // wf wrote it, from a schema that had passed the check.
+	given, err := a.decoder.Decode(answer.Payload, wanted)
+	if err != nil {
+		return nil, err
+	}
+	nearMisses := wanted.Type.NearMisses(given)
+	outcome, payload, err := interrupt.CheckAnswer(answer.Outcome, given)
+	if err != nil {
+		return nil, err
+	}
+	// A call in doubt is answered with the call's own output, whose keys the caller didn't choose.
+	if len(nearMisses) > 0 && interrupt.Kind == machine.KindStep {
+		return nil, schema.Refusal("the payload doesn't fit resume_schema", "/payload", nearMisses)
+	}
+	return &journal.Event{
+		Kind:    journal.Resumed,
+		Step:    interrupt.ID,
+		Outcome: outcome,
+		Output:  value.Encode(payload),
+		By:      caller.Name,
+	}, nil
+}
+
+func refuseAnswer(cause error, run string) *diag.Error {
+	return reply.Advise(cause, "run.inspect", reply.Params{"id": run}, "see where the run stands")
+}
+
+func notOpen(id string, open []machine.Interrupt) error {
+	if len(open) == 0 {
+		return diag.Errorf(diag.Conflict, "the interrupt %q is not open, and no other is", id)
+	}
+	return diag.Errorf(diag.Conflict, "the interrupt %q is not open; open now: %s", id, nameInterrupts(open))
+}
+
+func nameInterrupts(open []machine.Interrupt) string {
+	var names []string
+	for _, interrupt := range open[:min(len(open), maxInterruptsNamed)] {
+		names = append(names, interrupt.ID+" ("+interrupt.Step+")")
+	}
+	return strings.Join(names, ", ")
+}
