@@ -2,6 +2,7 @@ package sources_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,8 +12,12 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
@@ -94,5 +99,98 @@ func TestAServerThatCannotBeReachedGetsNothing(t *testing.T) {
 		for _, id := range []string{"api", "http", "sse"} {
 			failed(t, c.call(id, "effect", `{"body":1}`), capability.Unsent, diag.SourceUnavailable, cause)
 		}
+	}
+}
+
+// effectServer returns an MCP server whose tool effect passes its "body" to act.
+func effectServer(act func(value string)) *sdk.Server {
+	type input struct {
+		Body string `json:"body"`
+	}
+	server := sdk.NewServer(&sdk.Implementation{Name: "effects"}, nil)
+	sdk.AddTool(server, &sdk.Tool{Name: "effect"},
+		func(_ context.Context, _ *sdk.CallToolRequest, in input) (*sdk.CallToolResult, any, error) {
+			act(in.Body)
+			return nil, object{}, nil
+		})
+	return server
+}
+
+func TestAnAPIsStatusSaysHowFarACallGot(t *testing.T) {
+	t.Parallel()
+	url := serveHandler(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(must(strconv.Atoi(r.URL.Query().Get("value"))))
+	})
+	c := open(t, effectAPI(t, "api", url))
+	call := func(name string, status int) capability.Result {
+		return c.call("api", name, fmt.Sprintf(`{"query":{"value":%d}}`, status))
+	}
+	for _, status := range []int{502, 504, 520, 522, 524, 301, 302, 303, 307, 308} {
+		failed(t, call("effect", status), capability.Unanswered, capability.ConnectionLost, strconv.Itoa(status))
+	}
+	for _, status := range []int{304, 400, 403, 404, 500, 503, 521, 523} {
+		failed(t, call("effect", status), capability.Answered, capability.CallFailed, strconv.Itoa(status))
+	}
+	failed(t, call("effect", 401), capability.Answered, diag.AuthMissing)
+	failed(t, call("read", 302), capability.Answered, capability.CallFailed)
+}
+
+// answerWithError answers a call with a JSON-RPC error.
+func answerWithError(status, code int, message string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var call struct{ ID any }
+		_ = json.NewDecoder(r.Body).Decode(&call)
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		_ = json.NewEncoder(w).Encode(object{"jsonrpc": "2.0", "id": call.ID, "error": object{"code": code, "message": message}})
+	}
+}
+
+func TestAnMCPTimeoutIsInDoubt(t *testing.T) {
+	t.Parallel()
+	upstream, _ := served(t, "json")
+	g := newGateway(t, upstream, noStream)
+	c := open(t, source("s", g.transport))
+	for _, tc := range []struct {
+		status, rpcCode int
+		delivery        capability.Delivery
+		code            string
+	}{
+		{200, -32001, capability.Unanswered, capability.ConnectionLost},
+		{408, -32001, capability.Unanswered, capability.ConnectionLost},
+		{500, -32001, capability.Unanswered, capability.ConnectionLost},
+		{403, -32001, capability.Answered, diag.AuthMissing},
+		{429, -32001, capability.Answered, capability.CallFailed},
+		{200, -32603, capability.Answered, capability.CallFailed},
+	} {
+		g.next <- answerWithError(tc.status, tc.rpcCode, "no luck")
+		result := c.call("s", "get", "")
+		failed(t, result, tc.delivery, tc.code, "no luck")
+		equal(t, string(result.Error.Data), fmt.Sprintf(`{"code":%d}`, tc.rpcCode))
+	}
+}
+
+func TestAServerThatForgotItsSessionGetsANewOne(t *testing.T) {
+	t.Parallel()
+	env, done := effects(t)
+	upstream, _ := served(t, "json", env)
+	g := newGateway(t, upstream, noStream)
+	c := open(t, source("s", g.transport), source("own", g.transport, "session", "run"))
+	for i, refusal := range []http.HandlerFunc{
+		answerWithError(404, -32001, "Session not found"),
+		answerWithError(400, -32000, "Bad Request: No valid session ID provided"),
+		answerWithError(400, -32000, "Bad Request: Server not initialized"),
+		func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "Unauthorized: Session not found", http.StatusUnauthorized)
+		},
+	} {
+		g.next <- refusal
+		result := c.call("s", "effect", `{"value":"once"}`)
+		output(t, result)
+		equal(t, result.SessionReopened, true)
+
+		g.next <- refusal
+		failed(t, c.callAs(strconv.Itoa(i), "own", "effect", `{"value":"never"}`), capability.Unsent, capability.SessionLost)
+		equal(t, done(), strings.Repeat("once\n", i+1))
 	}
 }

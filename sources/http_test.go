@@ -113,6 +113,10 @@ func TestStatusesSayHowFarACallGot(t *testing.T) {
 			{503, capability.Answered, capability.CallFailed},
 			{502, capability.Unanswered, capability.ConnectionLost},
 			{504, capability.Unanswered, capability.ConnectionLost},
+			{520, capability.Unanswered, capability.ConnectionLost},
+			{522, capability.Unanswered, capability.ConnectionLost},
+			{524, capability.Unanswered, capability.ConnectionLost},
+			{302, capability.Unanswered, capability.ConnectionLost},
 		} {
 			g.next <- func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("Retry-After", "7")

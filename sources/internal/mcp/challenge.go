@@ -19,7 +19,7 @@ func (s *source) Challenge(ctx context.Context) (auth.Challenge, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.connectTimeout)
 	defer cancel()
-	client := &http.Client{Transport: web.Transport(s.connectTimeout), CheckRedirect: t.checkRedirect}
+	client := &http.Client{Transport: web.NewTransport(s.connectTimeout), CheckRedirect: t.checkRedirect}
 	resp, err := client.Do(s.challengeRequest(ctx, t))
 	if err != nil {
 		// The unwrapped error is without the URL, which may hold a secret.

@@ -23,6 +23,10 @@ const (
 	codeInvalidOutput = "invalid_output"
 )
 
+// rpcCodeTimeout is the JSON-RPC error by which a server or a proxy says that it
+// has stopped waiting for the work, which may go on.
+const rpcCodeTimeout = -32001
+
 // maxErrorChars bounds a failure's message. Its data has a tool's whole text.
 const maxErrorChars = 8000
 
@@ -97,6 +101,12 @@ func contextFault(ctx context.Context, delivery capability.Delivery, doing strin
 		return faultf(delivery, codeTimeout, "timed out %s", doing)
 	}
 	return faultf(delivery, codeCancelled, "cancelled while %s", doing)
+}
+
+// putInDoubt is for an answer that doesn't tell whether the request took effect.
+func (f *fault) putInDoubt() {
+	f.delivery = capability.Unanswered
+	f.code = capability.ConnectionLost
 }
 
 // hidden returns a copy that shows no secret or expanded value, and whose

@@ -7,7 +7,6 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"net/http/httptrace"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,7 +38,7 @@ type httpTransport struct {
 	legacySSE bool
 	// client makes the real requests, over the connections of pool.
 	client *http.Client
-	pool   *http.Transport
+	pool   *web.Transport
 	// listener is the goroutine that listen starts. It ends with the session's life.
 	listener sync.WaitGroup
 	// lastCredential is the newest credential that the session may close itself with.
@@ -52,7 +51,7 @@ func dialHTTP(s *session, t target) (transport, error) {
 		session:   s,
 		target:    t,
 		legacySSE: s.source.kind == kindSSE,
-		pool:      web.Transport(s.source.connectTimeout),
+		pool:      web.NewTransport(s.source.connectTimeout),
 	}
 	h.lastCredential.Store(t.credential)
 	h.client = &http.Client{Transport: h.pool, CheckRedirect: h.target.checkRedirect}
@@ -122,9 +121,7 @@ func (h *httpTransport) roundTripSession(req *http.Request) (*http.Response, err
 
 // roundTripExchange sends a call (POST), or resumes the stream of its answer (GET).
 func (h *httpTransport) roundTripExchange(x *exchange, req *http.Request) (*http.Response, error) {
-	// From the moment that it has a connection, the request may reach the server.
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { x.sent.Store(true) }}
-	resp, f := h.send(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
+	resp, f := h.send(req.WithContext(web.TrackSent(req.Context(), &x.sent)))
 	if f == nil {
 		return h.interceptResponse(resp, x, func() {})
 	}
@@ -139,9 +136,9 @@ func (h *httpTransport) roundTripExchange(x *exchange, req *http.Request) (*http
 		return nil, f // The SDK tries to resume again.
 	}
 
-	// A network error is reported as unsent, which holds only if there was no connection yet.
-	brokeAfterConnecting := f.status == 0 && !f.noCredential && x.sent.Load()
-	if resuming || brokeAfterConnecting {
+	// A network error is reported as unsent, which holds only if the server took nothing.
+	brokeAfterSending := f.status == 0 && !f.noCredential && x.sent.Load()
+	if resuming || brokeAfterSending {
 		f = connectionLost(f)
 	}
 	if f.status == 0 || f.delivery == capability.Unsent {

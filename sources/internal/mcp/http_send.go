@@ -12,7 +12,7 @@ import (
 // it sends once more, if there may be a newer credential.
 func (h *httpTransport) send(req *http.Request) (*http.Response, *fault) {
 	resp, credential, f := h.sendOnce(req)
-	unauthorized := f != nil && f.status == http.StatusUnauthorized
+	unauthorized := f != nil && f.status == http.StatusUnauthorized && !f.sessionGone
 	if !unauthorized || req.Method == http.MethodDelete {
 		return resp, f
 	}
@@ -32,7 +32,7 @@ func (h *httpTransport) send(req *http.Request) (*http.Response, *fault) {
 // credential goes to another host. It also returns the credential that it used.
 //
 // A network error comes back as an unsent fault. Only the caller can know better,
-// by tracing the request.
+// by web.TrackSent.
 func (h *httpTransport) sendOnce(req *http.Request) (*http.Response, *auth.Credential, *fault) {
 	if !h.target.sameOrigin(req) {
 		return nil, nil, unavailable("the server asked for messages to go to another host, which is refused")
@@ -84,9 +84,6 @@ func (h *httpTransport) withHeaders(req *http.Request, credential *auth.Credenti
 		} else if req.Header[name] == nil || name == "Authorization" {
 			req.Header[name] = values
 		}
-	}
-	if req.Header["Idempotency-Key"] != nil || req.Header["X-Idempotency-Key"] != nil {
-		req.GetBody = nil // With one of these headers, net/http would send a call again on its own.
 	}
 	return req
 }

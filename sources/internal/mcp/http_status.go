@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -14,12 +13,15 @@ import (
 	"github.com/wf/wf/sources/internal/web"
 )
 
+// maxRefusalBytes bounds what is read of a body whose status is outside 2xx.
+const maxRefusalBytes = 64 << 10
+
 var errSessionGone = errors.New("the server no longer knows the session")
 
 // statusFault says what a status outside 2xx means for the request, and for the
 // session. A status that is not named here is the server's answer: call_failed.
 func (h *httpTransport) statusFault(req *http.Request, resp *http.Response) *fault {
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxQuoteBytes))
+	body := readRefusal(resp)
 	f := h.bodyFault(body)
 	f.status = resp.StatusCode
 	f.retryAfter = web.RetryAfter(resp.Header.Get("Retry-After"))
@@ -44,18 +46,24 @@ func (h *httpTransport) statusFault(req *http.Request, resp *http.Response) *fau
 	case f.status == http.StatusForbidden:
 		f.code = diag.AuthMissing
 		f.message = source.Auth.Refusal() + ": " + f.message
-	case f.status == http.StatusBadGateway || f.status == http.StatusGatewayTimeout:
-		// A gateway says this, and the server behind it may have got the call.
-		f.delivery = capability.Unanswered
-		f.code = capability.ConnectionLost
-	case f.status/100 == 3:
-		// A server may redirect after it has acted.
-		f.delivery = capability.Unanswered
-		f.code = capability.ConnectionLost
+	case web.GatewayGaveUp(f.status) || saysTimedOut(f):
+		f.putInDoubt()
+	case web.IsRedirect(f.status):
+		f.putInDoubt()
 		f.message += "; a redirect is followed only on the same host and with the same method, " +
 			`so "url" must be the final address`
 	}
 	return f
+}
+
+// readRefusal returns nil for a body that is too large or breaks off. A part of
+// it could end in half of a secret, which would not be recognized.
+func readRefusal(resp *http.Response) []byte {
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxRefusalBytes+1))
+	if err != nil || len(body) > maxRefusalBytes {
+		return nil
+	}
+	return body
 }
 
 // bodyFault returns the JSON-RPC error in the body of a refusal, or else quotes the body.
@@ -78,15 +86,25 @@ func (h *httpTransport) inSession(req *http.Request) bool {
 	return h.legacySSE && req.Method == http.MethodPost
 }
 
-// saysSessionGone knows the specification's 404, and the 400 that servers built
-// on the TypeScript SDK's examples send instead. Only its text tells that one
-// from any other 400.
+// saysSessionGone knows the specification's 404, and what other servers send in its
+// place: a 400 from the TypeScript SDK and its examples, or a 401. Only their
+// text tells those from any other 400 or 401.
 func saysSessionGone(f *fault, body []byte) bool {
+	text := strings.ToLower(string(body))
+	says := func(words string) bool { return strings.Contains(text, words) }
 	switch f.status {
 	case http.StatusNotFound:
 		return f.rpcCode != jsonrpc.CodeMethodNotFound
 	case http.StatusBadRequest:
-		return bytes.Contains(bytes.ToLower(body), []byte("session id"))
+		return says("session id") || says("not initialized") || says("session not found")
+	case http.StatusUnauthorized:
+		return says("session not found")
 	}
 	return false
+}
+
+// saysTimedOut goes by the status too, since servers also use that code when they refuse a request.
+func saysTimedOut(f *fault) bool {
+	isRefusal := f.status/100 == 4 && f.status != http.StatusRequestTimeout
+	return f.rpcCode == rpcCodeTimeout && !isRefusal
 }

@@ -12,12 +12,8 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-const (
-	// maxQuotedChars bounds what a message quotes of a server's output.
-	maxQuotedChars = 500
-	// maxQuoteBytes bounds what is read, and searched for secrets, to make such a quote.
-	maxQuoteBytes = 64 << 10
-)
+// maxQuotedChars bounds what a message quotes of a server's output.
+const maxQuotedChars = 500
 
 // intercept sees every incoming message before the SDK does. It returns what
 // the SDK should get in its place, or nil for nothing. It runs in the goroutine
@@ -47,7 +43,11 @@ func (s *session) takeAnswer(x *exchange, answer *jsonrpc.Response) jsonrpc.Mess
 	rpcErr, isError := errors.AsType[*jsonrpc.Error](answer.Error)
 	switch {
 	case isError:
-		s.settle(x, nil, rpcFault(rpcErr))
+		f := rpcFault(rpcErr)
+		if f.rpcCode == rpcCodeTimeout {
+			f.putInDoubt()
+		}
+		s.settle(x, nil, f)
 	case answer.Result == nil:
 		s.settle(x, nil, invalidOutput("the server's answer has neither a result nor an error"))
 	default:
@@ -82,7 +82,9 @@ func inputSchemas(page json.RawMessage) json.RawMessage {
 func (s *session) takeUnreadable(in *frame) jsonrpc.Message {
 	id, isAnswer := in.responseID()
 	if !isAnswer {
-		if len(bytes.TrimSpace(in.data)) > 0 {
+		if in.tooLarge() {
+			s.source.Logger.Info("ignored output that is too large", "bytes", in.size)
+		} else if len(bytes.TrimSpace(in.data)) > 0 {
 			s.source.Logger.Info("ignored output that is not MCP", "text", s.quote(in.data))
 		}
 		return nil
@@ -103,8 +105,7 @@ func (s *session) unreadableFault(in *frame) *fault {
 }
 
 // quote returns the start of what a server sent, for a message. It hides before
-// it cuts, or half of a secret might stay.
+// it cuts, or half of a secret might stay. For the same reason, data must be whole.
 func (s *session) quote(data []byte) string {
-	start := data[:min(len(data), maxQuoteBytes)]
-	return shorten(s.hide(string(bytes.TrimSpace(start))), maxQuotedChars)
+	return shorten(strings.TrimSpace(s.hide(string(data))), maxQuotedChars)
 }

@@ -103,7 +103,7 @@ func (s *source) send(ctx context.Context, a *api, op *apiOperation, req *reques
 	}
 
 	failed := attempt{
-		result:     s.readFailure(resp),
+		result:     s.readFailure(x, resp),
 		credential: credential,
 		// Another origin never saw the credential, so its 401 says nothing about it.
 		isRefused:    resp.StatusCode == http.StatusUnauthorized && !x.isCrossOrigin,
@@ -159,7 +159,7 @@ func (s *source) readSuccess(op *apiOperation, resp *http.Response) capability.R
 
 // readFailure turns any other response into a failure with the data {status, body}. The body is
 // null if it is too large or breaks off, because the status is what matters.
-func (s *source) readFailure(resp *http.Response) capability.Result {
+func (s *source) readFailure(x *exchange, resp *http.Response) capability.Result {
 	var body any
 	limit := min(maxErrorBytes, s.setup.MaxValueBytes/8)
 	if data, err := readUpTo(resp.Body, limit); err == nil {
@@ -171,13 +171,13 @@ func (s *source) readFailure(resp *http.Response) capability.Result {
 	result.RetryAfter = web.RetryAfter(resp.Header.Get("Retry-After"))
 	result.Throttled = resp.StatusCode == http.StatusTooManyRequests
 
-	if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
+	if to, err := resp.Location(); err == nil && web.IsRedirect(resp.StatusCode) {
 		// The query is left out, because it may hold a secret.
 		result.Error.Message += fmt.Sprintf("; its redirect to %s://%s%s is not followed",
 			to.Scheme, to.Host, to.EscapedPath())
 	}
-	// A gateway that gave up can't tell whether the API behind it acted.
-	if resp.StatusCode == http.StatusBadGateway || resp.StatusCode == http.StatusGatewayTimeout {
+	isRedirectedWrite := web.IsRedirect(resp.StatusCode) && !x.isRead()
+	if isRedirectedWrite || web.GatewayGaveUp(resp.StatusCode) {
 		result.Delivery = capability.Unanswered
 		result.Error.Code = capability.ConnectionLost
 	}

@@ -54,6 +54,8 @@ func TestAWriteWithoutAnAnswerIsSentOnceAndInDoubt(t *testing.T) {
 		step("post", "cut", "", ""),
 		step("post", "502", "", ""),
 		step("post", "504", "", ""),
+		step("post", "524", "", ""),
+		step("post", "302", `, "query": {"to": "/200"}`, ""),
 	} {
 		f.call("get", `{"path": {"what": "204"}}`).ok()
 		warm := u.one(t)
@@ -122,8 +124,8 @@ func TestRedirects(t *testing.T) {
 		{"get", "302", other.URL + "/200?key=planted-secret", "ok", "GET /302 [planted-secret] [own] [1]", "GET /200 [] [] []"},
 		{"post", "307", "/200", "ok", "POST /200 [planted-secret] [own] [1] 7", "none"},
 		{"post", "303", "/200", "ok", "GET /200 [planted-secret] [own] [1]", "none"},
-		{"post", "301", "/200", "error", "POST /301 [planted-secret] [own] [1] 7", "none"},
-		{"post", "308", other.URL + "/200", "error", "POST /308 [planted-secret] [own] [1] 7", "none"},
+		{"post", "301", "/200", "in_doubt", "POST /301 [planted-secret] [own] [1] 7", "none"},
+		{"post", "308", other.URL + "/200", "in_doubt", "POST /308 [planted-secret] [own] [1] 7", "none"},
 	} {
 		body := map[string]string{"post": `, "body": 7`}[c.method]
 		f.call(c.method, fmt.Sprintf(`{"path": {"what": %q}, "query": {"to": %q}, "header": {"X-Given": "1"}%s}`, c.status, c.to, body)).want("outcome", c.outcome)

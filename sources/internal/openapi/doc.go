@@ -33,8 +33,8 @@
 //     because users' artifacts pin them. So maps are walked in sorted order wherever order shows.
 //   - A mistake in one part of a document costs that part only. The API operation is left out, or
 //     the schema allows any value, and the listing has a warning.
-//   - A request that may have had an effect is not sent twice. Only a 401, a redirect, or a GET or
-//     HEAD on a connection that dropped leads to a second request.
+//   - A request that may have had an effect is not sent twice. Only a 401, a redirect, or a
+//     connection that failed a read or didn't take a write leads to a second request: see web.Transport.
 //   - A failure says truly whether the request may have left: see capability.Delivery.
 //   - The credential and the source's headers go only to the origin of the first request. An input
 //     can't set them, and they are hidden in messages.

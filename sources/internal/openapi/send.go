@@ -7,20 +7,17 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/wf/wf/sources/internal/web"
 )
 
 const maxRedirects = 10
 
-var (
-	// errSentBefore cancels a write that net/http is about to send a second time.
-	errSentBefore = errors.New("the server reset the request")
-	errOverLimit  = errors.New("the body exceeds its limit")
-)
+var errOverLimit = errors.New("the body exceeds its limit")
 
 // exchange is one request, and those that its redirects lead to. It is used once.
 type exchange struct {
@@ -29,8 +26,7 @@ type exchange struct {
 	// secrets are sent only as long as no redirect has left the first origin.
 	secrets       secrets
 	isCrossOrigin bool
-	// mayHaveSent says that a request got a connection, and so may have reached a server.
-	// net/http sets it from its own goroutines.
+	// mayHaveSent says that a server may have taken one of the requests. The transport sets it.
 	mayHaveSent atomic.Bool
 }
 
@@ -52,38 +48,14 @@ func (x *exchange) do(ctx context.Context, client *http.Client) (*http.Response,
 	return x.sendOnce(ctx, client)
 }
 
-// sendOnce sends the current request, and a write at most once. Left alone, net/http would send
-// a write again in two cases: when it has an Idempotency-Key and a reused connection drops, and
-// when an HTTP/2 server resets it with a protocol error.
+// sendOnce sends the current request, and follows no redirect.
 func (x *exchange) sendOnce(ctx context.Context, client *http.Client) (*http.Response, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	req, err := x.build(x.withTrace(ctx, cancel))
+	req, err := x.build(web.TrackSent(ctx, &x.mayHaveSent))
 	if err != nil {
-		cancel(err)
 		return nil, withoutURL(err)
 	}
 	resp, err := client.Do(req)
-	if err != nil {
-		cancel(err)
-		return nil, withoutURL(err)
-	}
-	resp.Body = cancelOnClose{ReadCloser: resp.Body, cancel: cancel}
-	return resp, nil
-}
-
-// withTrace watches what net/http does with one request. It sets mayHaveSent, and cancels a
-// write that asks for a second connection after its headers were written.
-func (x *exchange) withTrace(ctx context.Context, cancel context.CancelCauseFunc) context.Context {
-	var wroteHeaders atomic.Bool
-	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn:      func(httptrace.GotConnInfo) { x.mayHaveSent.Store(true) },
-		WroteHeaders: func() { wroteHeaders.Store(true) },
-		GetConn: func(string) {
-			if wroteHeaders.Load() && !x.isRead() {
-				cancel(errSentBefore)
-			}
-		},
-	})
+	return resp, withoutURL(err)
 }
 
 // withoutURL takes the URL out of an error of net/http, because it may hold a secret.
@@ -94,20 +66,8 @@ func withoutURL(err error) error {
 	return err
 }
 
-// cancelOnClose is a response's body. Closing it releases the request's context, which must
-// last while the body is read.
-type cancelOnClose struct {
-	io.ReadCloser
-	cancel context.CancelCauseFunc
-}
-
-func (c cancelOnClose) Close() error {
-	defer c.cancel(nil)
-	return c.ReadCloser.Close()
-}
-
 // isRead reports whether the current request can have no effect. Any other is called a write here.
-func (x *exchange) isRead() bool { return x.method == http.MethodGet || x.method == http.MethodHead }
+func (x *exchange) isRead() bool { return web.IsRead(x.method) }
 
 // build returns the current request for net/http, with the secrets added.
 func (x *exchange) build(ctx context.Context) (*http.Request, error) {
@@ -134,24 +94,7 @@ func (x *exchange) build(ctx context.Context) (*http.Request, error) {
 	if host := header.Get("Host"); host != "" {
 		req.Host = host
 	}
-	disableRetries(req)
 	return req, nil
-}
-
-// disableRetries keeps net/http from repeating a write on a connection that dropped. It repeats
-// no request whose body can't be rewound. It does repeat one without a body if it finds an
-// idempotency key, so the key is spelled in lower case, which it doesn't look for.
-func disableRetries(req *http.Request) {
-	req.GetBody = nil
-	if req.ContentLength > 0 {
-		return
-	}
-	for _, name := range []string{idempotencyKey, "X-" + idempotencyKey} {
-		if values := req.Header[name]; values != nil {
-			delete(req.Header, name)
-			req.Header[strings.ToLower(name)] = values
-		}
-	}
 }
 
 // withoutNames returns a query without the pairs that have the name of one of the given pairs.

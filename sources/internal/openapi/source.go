@@ -45,7 +45,7 @@ func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
 		return nil, problems
 	}
 	s.client = &http.Client{
-		Transport: web.Transport(connectTimeout),
+		Transport: web.NewTransport(connectTimeout),
 		// An exchange follows redirects itself, by stricter rules than those of net/http.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}

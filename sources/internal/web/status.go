@@ -25,3 +25,24 @@ func RetryAfter(header string) time.Duration {
 	}
 	return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
 }
+
+// The statuses with which Cloudflare says that it got no proper answer from the server behind it.
+const (
+	statusUnknownError       = 520
+	statusConnectionTimedOut = 522
+	statusAnswerTimedOut     = 524
+)
+
+// GatewayGaveUp reports whether a status comes from a gateway that can't tell
+// whether the server behind it acted.
+func GatewayGaveUp(status int) bool {
+	switch status {
+	case http.StatusBadGateway, http.StatusGatewayTimeout,
+		statusUnknownError, statusConnectionTimedOut, statusAnswerTimedOut:
+		return true
+	}
+	return false
+}
+
+// IsRedirect reports whether a status sends the client elsewhere. A server may do that after it has acted.
+func IsRedirect(status int) bool { return status/100 == 3 && status != http.StatusNotModified }

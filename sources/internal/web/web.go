@@ -1,32 +1,13 @@
-// Package web is what the families that speak HTTP share.
+// Package web is what the families that speak HTTP share. Its Transport decides
+// whether a request may have reached a server, and status.go what a response says
+// of that. docs/guarantees.md lists the outcomes.
 package web
 
 import (
 	"errors"
-	"net"
-	"net/http"
 	"net/url"
 	"strings"
-	"time"
 )
-
-// idleConnTimeout is below the 5 s after which Node and uvicorn close an idle
-// connection. A call written just as that happens would be in doubt.
-const idleConnTimeout = 4 * time.Second
-
-// Transport returns a new pool of connections. The timeout bounds the dial and
-// the TLS handshake of each, and not the requests on it.
-func Transport(timeout time.Duration) *http.Transport {
-	dialer := &net.Dialer{Timeout: timeout}
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         dialer.DialContext,
-		TLSHandshakeTimeout: timeout,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: 64,
-		IdleConnTimeout:     idleConnTimeout,
-	}
-}
 
 // ParseURL reads a server's address. Its error follows a setting's name, and
 // doesn't repeat the address, which may hold a secret.
