@@ -31,6 +31,7 @@ var measures = []measure{
 	{name: "growth", take: growth},
 	{name: "trace", take: longTrace},
 	{name: "parked", take: parked},
+	{name: "waking", take: waking},
 	{name: "answers", take: answers},
 	{name: "idle", take: idle},
 	{name: "cli", take: capList},

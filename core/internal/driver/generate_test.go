@@ -28,8 +28,11 @@ func (g *generator) workflow(name string, depth int) string {
 		"state_schema": {"type": "object", "properties": {
 			"log": {"type": "array", "default": [], "reducer": "append"},
 			"kept": {"type": "array", "default": [], "reducer": "append", "persist": true},
+			"seen": {"type": "array", "default": [], "reducer": "union"},
+			"sums": {"type": "object", "default": {}, "reducer": "merge"},
 			"sum": {"type": "integer", "default": 0, "reducer": "add"}}},
-		"steps": [%s, %s], "output": {"log": "${state.log}", "sum": "${state.sum}"}}`, name, g.steps(depth), g.steps(depth))
+		"steps": [%s, %s], "output": {"log": "${state.log}", "seen": "${state.seen}", "sums": "${state.sums}", "sum": "${state.sum}"}}`,
+		name, g.steps(depth), g.steps(depth))
 }
 
 func (g *generator) steps(depth int) string {
@@ -43,7 +46,7 @@ func (g *generator) steps(depth int) string {
 // The templates of steps: @ is an id of the step's own, and each BLOCK is more steps.
 const (
 	simInput = `"input": {"n": "${state.sum + size(state.log)}"}`
-	simKeep  = `"set": {"log": ["${steps.@}"], "kept": ["@"], "sum": 1}`
+	simKeep  = `"set": {"log": ["${steps.@}"], "kept": ["@"], "seen": ["@"], "sums": {"@": "${state.sum}"}, "sum": 1}`
 	// simCatch follows a step that routes a failure to @x.
 	simCatch = `{"id": "@ok", "set": {"log": ["@ passed"]}, "next": "@z"}, {"id": "@x", "set": {"log": ["${errors.@.code}"]}}, {"id": "@z", "set": {"sum": 1}}`
 )

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"testing"
 
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/replay"
@@ -65,6 +66,36 @@ func (s *simulation) compareSnapshotWithReplay(cut moment) bool {
 	return cut.snapshot != nil
 }
 
+func TestASnapshotThatDoesNotFitIsIgnored(t *testing.T) {
+	t.Parallel()
+	spoilt := 0
+	simulate(t, func(s *simulation) {
+		cuts := s.uncut.cuts
+		middle := len(cuts) / 2
+		cut := cuts[middle]
+		if cut.snapshot == nil || cut.row.Status.Ended() {
+			return
+		}
+		flipped := bytes.Clone(cut.snapshot)
+		flipped[s.random.IntN(len(flipped))] ^= 1
+		unfit := map[string][]byte{"missing": nil, "damaged": flipped, "cut short": cut.snapshot[:len(cut.snapshot)/2]}
+		for _, later := range cuts[middle:] {
+			if !bytes.Equal(later.snapshot, cut.snapshot) {
+				unfit["ahead of the journal"] = later.snapshot
+				break
+			}
+		}
+		for what, data := range unfit {
+			cut.snapshot = data
+			s.wantTheSame("with a snapshot that is "+what, s.run(cut))
+			spoilt++
+		}
+	})
+	if spoilt == 0 {
+		t.Error("no cut had a snapshot")
+	}
+}
+
 func takeReadyCalls(m *machine.Machine) (addresses []string) {
 	for call := m.NextCall(); call != nil; call = m.NextCall() {
 		addresses = append(addresses, call.Address)
@@ -116,8 +147,12 @@ func (c comparison) difference(got, want reflect.Value) string {
 func (c comparison) differenceInside(got, want reflect.Value) string {
 	if want.Kind() == reflect.Struct {
 		for i := range want.NumField() {
+			field := want.Type().Field(i)
+			if isRebuilt := field.Tag.Get("snapshot") == "-"; isRebuilt {
+				continue
+			}
 			if inside := c.difference(got.Field(i), want.Field(i)); inside != "" {
-				return "." + want.Type().Field(i).Name + inside
+				return "." + field.Name + inside
 			}
 		}
 		return ""

@@ -11,9 +11,10 @@ import (
 )
 
 // A snapshot has every field that a Machine can reach, but for the program, which it only refers to.
-// So a new field needs nothing here, with two exceptions:
+// So a new field needs nothing here, with these exceptions:
 //
 //   - What the machine hands to the driver once must be dropped in dropHandovers, as it must for a replay.
+//   - A cache that is built again on demand is tagged `snapshot:"-"`.
 //   - A pointer to another kind of part of the program is added to snapshotFormat and to programParts.
 
 // snapshotVersion is raised when a field changes its meaning, and keeps its name and type.

@@ -22,6 +22,7 @@ type Metrics struct {
 	stepErrors     *prometheus.CounterVec
 	commitDuration prometheus.Histogram
 	commitErrors   prometheus.Counter
+	entriesRead    prometheus.Counter
 }
 
 // New returns metrics at zero.
@@ -53,6 +54,10 @@ func New() *Metrics {
 			Name: "wf_commit_errors_total",
 			Help: "Writes to a journal that the store failed.",
 		}),
+		entriesRead: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "wf_journal_entries_read_total",
+			Help: "Journal entries that were read to wake runs, or to show them.",
+		}),
 	}
 	// Each series starts at zero, or else Prometheus's increase() would miss its first event.
 	for _, status := range statuses {
@@ -83,7 +88,7 @@ func (m *Metrics) Call(source string, call func() capability.Result) capability.
 	return result
 }
 
-// Journal wraps next to time its commits, and to count the runs that they start and end.
+// Journal wraps next to time its commits, and to count the runs that they start and end, and the entries read.
 func (m *Metrics) Journal(next record.Journal) record.Journal {
 	return journal{Journal: next, metrics: m}
 }
@@ -112,6 +117,13 @@ func (j journal) Commit(ctx context.Context, c record.Commit) error {
 		j.metrics.runs.WithLabelValues(string(state.Status)).Inc()
 	}
 	return nil
+}
+
+func (j journal) Read(ctx context.Context, run string, from int, yield func(record.Entry) bool) error {
+	return j.Journal.Read(ctx, run, from, func(entry record.Entry) bool {
+		j.metrics.entriesRead.Inc()
+		return yield(entry)
+	})
 }
 
 // isRefusedByGuard reports whether a commit failed on one of its own conditions,
