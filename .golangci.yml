@@ -52,6 +52,7 @@ linters:
             - encoding/hex
             - errors
             - fmt
+            - iter
             - maps
             - math$
             - reflect
