@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"sync"
 
 	"cel.dev/cel-go/common/functions"
 	"cel.dev/cel-go/common/operators"
@@ -30,18 +31,14 @@ const (
 // errTooCostly is the error of a call that was not made because it would exceed maxWork.
 var errTooCostly = errors.New("too costly")
 
-// costs prices a call by the data that it walks. cel-go's own prices go by
+// priceOfCall prices a call by the data that it has walked. cel-go's own prices go by
 // overload, which only its checker assigns.
-type costs struct{}
-
-// CallCost implements cel-go's cost estimator, which asks after the call has been made.
-func (costs) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
+func priceOfCall(function string, args []ref.Val, result ref.Val) int {
 	bytes := bytesWalked(function, args, result)
 	if types.IsError(result) {
 		bytes += errorBytes
 	}
-	cost := uint64(1 + bytes/bytesPerUnit)
-	return &cost
+	return 1 + bytes/bytesPerUnit
 }
 
 func bytesWalked(function string, args []ref.Val, result ref.Val) int {
@@ -228,13 +225,25 @@ func lengthOf(v ref.Val) int {
 	return 0
 }
 
-// withWorkLimit refuses a call whose estimate exceeds maxWork. The cost limit
-// can't do that, since it is checked only after a call.
-func withWorkLimit(call functions.FunctionOp, estimate func([]ref.Val) int) functions.FunctionOp {
-	return func(args ...ref.Val) ref.Val {
-		if estimate(args) > maxWork {
-			return types.WrapErr(errTooCostly)
-		}
-		return call(args...)
+// callWithinWorkLimit calls one of the functions that have an estimate, and refuses if that exceeds
+// maxWork. The cost limit can't do that, since it is checked only after a call.
+func callWithinWorkLimit(name string, args []ref.Val, meter *Meter) ref.Val {
+	work := workEstimates[name](args)
+	if work > maxWork {
+		return types.WrapErr(errTooCostly)
 	}
+	meter.Expect(work)
+	if err := meter.Err(); err != nil {
+		return types.WrapErr(err)
+	}
+	return estimatedFunctions()[name](args...)
 }
+
+// estimatedFunctions has cel-go's implementation of each function in workEstimates.
+var estimatedFunctions = sync.OnceValue(func() map[string]functions.FunctionOp {
+	stock := map[string]functions.FunctionOp{}
+	for name := range workEstimates {
+		stock[name] = stockFunction(environment(), name)
+	}
+	return stock
+})

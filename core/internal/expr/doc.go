@@ -28,7 +28,7 @@
 // # Evaluate
 //
 // [Template.Eval] runs the plans against a [Scope] (eval.go), counts their cost
-// (cost.go), and converts the results to JSON (convert.go).
+// (cost.go, meter.go), and converts the results to JSON (convert.go).
 //
 // # Invariants
 //

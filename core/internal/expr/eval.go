@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"cel.dev/cel-go/common/functions"
+	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
 
 	"github.com/wf/wf/core/internal/value"
@@ -22,6 +24,9 @@ type Scope interface {
 // left out of an object, a list or a text. The value may share parts with the
 // scope's, so the caller must not modify it.
 func (t *Template) Eval(scope Scope, limits Limits) (any, error) {
+	if limits.Meter == nil {
+		limits.Meter = &Meter{}
+	}
 	v, _, err := t.eval(scope, limits)
 	return v, err
 }
@@ -48,8 +53,9 @@ func (t *Template) eval(scope Scope, limits Limits) (v any, present bool, err er
 
 func (t *Template) evalObject(scope Scope, limits Limits) (map[string]any, error) {
 	object := make(map[string]any, len(t.keys))
+	built := 0
 	for _, key := range t.keys {
-		v, present, err := t.Fields[key].eval(scope, limits)
+		v, present, err := t.Fields[key].evalMember(scope, limits, &built)
 		if err != nil {
 			return nil, err
 		}
@@ -62,8 +68,9 @@ func (t *Template) evalObject(scope Scope, limits Limits) (map[string]any, error
 
 func (t *Template) evalList(scope Scope, limits Limits) ([]any, error) {
 	list := make([]any, 0, len(t.Items))
+	built := 0
 	for _, item := range t.Items {
-		v, present, err := item.eval(scope, limits)
+		v, present, err := item.evalMember(scope, limits, &built)
 		if err != nil {
 			return nil, err
 		}
@@ -72,6 +79,23 @@ func (t *Template) evalList(scope Scope, limits Limits) ([]any, error) {
 		}
 	}
 	return list, nil
+}
+
+// evalMember is eval for a field or an item. It adds the size of a costly one to built,
+// so that an object of many large values fails before they have all taken their memory.
+func (t *Template) evalMember(scope Scope, limits Limits, built *int) (v any, present bool, err error) {
+	costBefore := limits.Meter.Cost()
+	v, present, err = t.eval(scope, limits)
+	wasCostly := limits.Meter.Cost()-costBefore >= lightCost
+	if err != nil || !wasCostly || limits.version() < Version2 {
+		return v, present, err
+	}
+	size, _ := value.Size(v, limits.Bytes)
+	*built += size
+	if *built > limits.Bytes {
+		return nil, false, limitError("the value", "max_value_bytes", limits.Bytes)
+	}
+	return v, present, nil
 }
 
 func (t *Template) evalText(scope Scope, limits Limits) (string, error) {
@@ -92,7 +116,8 @@ func (t *Template) evalText(scope Scope, limits Limits) (string, error) {
 			text.WriteString(value.Text(v))
 		}
 	}
-	return text.String(), nil
+	limits.Meter.spend(text.Len() / bytesPerUnit)
+	return text.String(), limits.Meter.Err()
 }
 
 func (e *Expr) eval(scope Scope, limits Limits) (v any, present bool, err error) {
@@ -131,7 +156,7 @@ func (e *Expr) runPlan(scope Scope, limits Limits) (v any, present bool, err err
 	if err != nil {
 		return nil, false, err
 	}
-	result, _, err := plan.program.Eval(&activation{scope: scope, plan: plan})
+	result, _, err := plan.run(scope, limits.Meter)
 	if err != nil {
 		return nil, false, explainFailure(err, limits)
 	}
@@ -156,10 +181,11 @@ func explainFailure(err error, limits Limits) error {
 	return errors.New(strings.Replace(err.Error(), "no such overload", wrongType, 1))
 }
 
-// activation gives cel-go the variables of one evaluation.
+// activation gives cel-go the variables and the late functions of one evaluation.
 type activation struct {
 	scope Scope
 	plan  *plan
+	meter *Meter
 	// built holds those of the changingVariables that have been read so far.
 	built   map[string]any
 	indexes *indexes
@@ -167,6 +193,14 @@ type activation struct {
 
 // Parent implements interpreter.Activation.
 func (a *activation) Parent() interpreter.Activation { return nil }
+
+// ResolveFunction implements interpreter.FunctionActivation.
+func (a *activation) ResolveFunction(name string) (functions.LateBoundOp, bool) {
+	call := func(_ string, args ...ref.Val) ref.Val {
+		return callWithinWorkLimit(strings.TrimPrefix(name, ownPrefix), args, a.meter)
+	}
+	return call, true
+}
 
 // ResolveName implements interpreter.Activation.
 func (a *activation) ResolveName(name string) (any, bool) {

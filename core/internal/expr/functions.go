@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/functions"
@@ -50,7 +51,23 @@ func declareOwnFunctions(stock *cel.Env) []cel.EnvOption {
 		overload := cel.Overload(ownPrefix+name+"/any", []*cel.Type{cel.DynType}, cel.DynType)
 		options = append(options, cel.Function(ownPrefix+name, overload, cel.SingletonFunctionBinding(binding)))
 	}
+	for name := range workEstimates {
+		options = append(options, declareLateFunction(ownPrefix+name))
+	}
 	return options
+}
+
+// maxArguments is the most that a function with a work estimate takes, with its receiver.
+const maxArguments = 4
+
+// declareLateFunction adds a function that each evaluation binds for itself, in activation.ResolveFunction.
+func declareLateFunction(name string) cel.EnvOption {
+	var overloads []cel.FunctionOpt
+	for count := 1; count <= maxArguments; count++ {
+		anything := slices.Repeat([]*cel.Type{cel.DynType}, count)
+		overloads = append(overloads, cel.Overload(name+"/"+strconv.Itoa(count), anything, cel.DynType, cel.LateFunctionBinding()))
+	}
+	return cel.Function(name, overloads...)
 }
 
 // ownFunctions returns what the rewriter calls: its helpers, and a function for
@@ -94,9 +111,6 @@ func ownFunctions(stock *cel.Env) map[string]functions.FunctionOp {
 	for _, name := range []string{"math.isNaN", "math.isInf", "math.isFinite"} {
 		call := stockFunction(stock, name)
 		own[name] = unary(func(v ref.Val) ref.Val { return call(v.ConvertToType(types.DoubleType)) })
-	}
-	for name, estimate := range workEstimates {
-		own[name] = withWorkLimit(stockFunction(stock, name), estimate)
 	}
 	maps.Copy(own, portableTimeFunctions(stock))
 	return own

@@ -13,6 +13,8 @@ type Limits struct {
 	Bytes int
 	// Version is the version of the language to evaluate by. Zero means Version1.
 	Version Version
+	// Meter, if set, counts the evaluation's work.
+	Meter *Meter
 }
 
 func (l Limits) version() Version { return max(l.Version, Version1) }

@@ -8,12 +8,16 @@ import (
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/interpreter"
 )
 
 // plan is an expression made ready for cel-go's evaluator.
 type plan struct {
 	program   cel.Program
 	costLimit int
+	// tracker holds an evaluation to costLimit. Each evaluation has a clone.
+	tracker *interpreter.CostTracker
 	// usedKeys lists the keys that are read of each variable, so that steps and state needn't be built whole.
 	usedKeys map[string][]string
 	// usedWhole marks the variables that are used in any other way.
@@ -43,12 +47,29 @@ func newPlan(tree ast.Expr, version Version, costLimit int) (*plan, error) {
 	p := &plan{costLimit: costLimit, usedKeys: map[string][]string{}, usedWhole: map[string]bool{}}
 	r := &rewriter{ExprFactory: ast.NewExprFactory(), version: version, plan: p}
 	rewritten := ast.NewAST(r.rewrite(tree), ast.NewSourceInfo(nil))
-	program, err := environment().PlanProgram(rewritten, cel.CostTracking(costs{}), cel.CostLimit(uint64(costLimit)))
+	program, err := environment().PlanProgram(rewritten, cel.EvalOptions(cel.OptTrackCost))
 	if err != nil {
 		return nil, err
 	}
 	p.program = program
-	return p, nil
+	p.tracker, err = interpreter.NewCostTracker(nil, interpreter.CostTrackerLimit(uint64(costLimit)))
+	return p, err
+}
+
+// run evaluates the plan. The meter prices its calls.
+func (p *plan) run(scope Scope, meter *Meter) (ref.Val, *cel.EvalDetails, error) {
+	tracker, err := p.tracker.Clone()
+	if err != nil {
+		return nil, nil, err
+	}
+	tracker.Estimator = meter
+	frame, err := interpreter.NewExecutionFrame(&activation{scope: scope, plan: p, meter: meter})
+	if err != nil {
+		return nil, nil, err
+	}
+	defer frame.Close()
+	frame.SetCostTracker(tracker)
+	return p.program.Eval(frame)
 }
 
 // rewriter copies a syntax tree, with wf's own functions in place of those

@@ -10,6 +10,7 @@ const (
 	Version1 Version = 1
 	// Version2 never reads the host's time zone. The zone "Local" means UTC, and
 	// a timestamp keeps the offset that it was written with. See zones.go.
+	// It also stops building a value as soon as that is too large, and the machine charges fuel for its cost.
 	Version2 Version = 2
 	// Latest is the version that new runs start with.
 	Latest = Version2

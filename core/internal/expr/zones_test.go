@@ -88,7 +88,7 @@ func TestTimeFunctionsCostAndFailAlikeInBothVersions(t *testing.T) {
 			if err != nil {
 				return err.Error()
 			}
-			result, details, err := plan.program.Eval(map[string]any{})
+			result, details, err := plan.run(scope{}, &Meter{})
 			return fmt.Sprint(result, err, *details.ActualCost())
 		}
 		if first, second := answer(Version1), answer(Version2); first != second {

@@ -10,12 +10,17 @@ import (
 	"github.com/wf/wf/core/internal/workflow"
 )
 
-// eval returns a template's value, if that is within the run's limits. A large value uses up fuel.
+// eval returns a template's value, if that is within the run's limits. A large or costly one uses up fuel.
 func (f *frame) eval(template *expr.Template) (result any, _ *journal.Failure) {
 	m := f.machine
 	variables := scope{frame: f}
 	defer func() { result = variables.views.close(result) }()
-	v, err := template.Eval(&variables, expr.Limits{Cost: m.limits.Cost, Bytes: m.limits.ValueBytes, Version: m.limits.Language})
+	costBefore := m.meter.Cost()
+	limits := expr.Limits{Cost: m.limits.Cost, Bytes: m.limits.ValueBytes, Version: m.limits.Language, Meter: &m.meter}
+	v, err := template.Eval(&variables, limits)
+	if m.limits.Language >= expr.Version2 {
+		m.fuel -= (m.meter.Cost() - costBefore) / costPerStep
+	}
 	if errors.Is(err, expr.ErrLimit) {
 		m.fuel = 0
 		return nil, journal.Failuref(diag.TooLarge, "%v", err)
@@ -28,6 +33,7 @@ func (f *frame) eval(template *expr.Template) (result any, _ *journal.Failure) {
 	if bytes > m.limits.ValueBytes || depth > m.limits.Depth {
 		return nil, m.limits.CheckSize(v, "the value of "+template.Path)
 	}
+	m.noteValue(v, bytes)
 	return v, nil
 }
 

@@ -67,6 +67,7 @@ func (m *Machine) startFrame(f *frame) {
 	f.machine = m
 	f.passes = make([]int32, len(f.block.Steps))
 	m.runnable = append(m.runnable, f)
+	m.memory.growth += frameBytes
 }
 
 // advance enters the frame's next step, or ends the frame.

@@ -5,18 +5,21 @@ import (
 	"fmt"
 
 	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/value"
 )
 
 // One event runs only so many steps. The rest wait for a Continued event, which
 // keeps an entry small, and lets a cancel or a timeout come in between.
-// Stored journals depend on both numbers.
+// Stored journals depend on these numbers.
 const (
 	// StepsPerEvent is the fuel that each event brings. A step uses one.
 	StepsPerEvent = 1000
 	// bytesPerStep is the size of a computed value that uses one more.
 	bytesPerStep = 4 << 10
+	// costPerStep is the cost of expressions that uses one more, from version 2 of their language on.
+	costPerStep = 128
 )
 
 // Machine is one run's state. The same events always bring it to the same place.
@@ -60,6 +63,12 @@ type Machine struct {
 
 	tracer   tracer   `snapshot:"-"`
 	observer Observer `snapshot:"-"`
+
+	// These measure the load that the run puts on its process (load.go). They change no result.
+	pace     func() error `snapshot:"-"`
+	meter    expr.Meter   `snapshot:"-"`
+	memory   memory       `snapshot:"-"`
+	fuelUsed int          `snapshot:"-"`
 }
 
 // New returns a machine that awaits its Started event. It doesn't modify bindings.
@@ -77,7 +86,7 @@ func (m *Machine) Apply(event journal.Event) (*journal.Entry, error) {
 	return &journal.Entry{Version: journal.Version, Event: event, Trace: m.tracer.end()}, nil
 }
 
-// Replay takes a stored entry. Its error wraps journal.ErrUnreadable, and leaves the machine unusable.
+// Replay takes a stored entry. Its error is that of the pace function or wraps journal.ErrUnreadable, and leaves the machine unusable.
 func (m *Machine) Replay(entry *journal.Entry) error {
 	_, err := m.replay(entry, traceOff)
 	return err
@@ -90,7 +99,11 @@ func (m *Machine) ReplayTraced(entry *journal.Entry) ([]journal.Item, error) {
 
 func (m *Machine) replay(entry *journal.Entry, mode traceMode) ([]journal.Item, error) {
 	m.tracer = tracer{mode: mode, stored: entry.Trace}
-	if err := m.take(&entry.Event); err != nil {
+	err := m.take(&entry.Event)
+	if stop := m.meter.Err(); stop != nil {
+		return nil, stop
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
 	}
 	for _, intent := range entry.Sent {
@@ -112,6 +125,9 @@ func (m *Machine) dropHandovers() {
 // take hands an event to whatever awaits it, and then runs the steps that follow.
 func (m *Machine) take(event *journal.Event) error {
 	if err := m.checkAwaited(event); err != nil {
+		return err
+	}
+	if err := m.beginMetering(event); err != nil {
 		return err
 	}
 	output, err := outputOf(event)
@@ -138,7 +154,8 @@ func (m *Machine) take(event *journal.Event) error {
 		m.refuseWrites(event.Step, event.Error)
 	}
 	m.runSteps()
-	return nil
+	m.measureIfGrown()
+	return m.meter.Err()
 }
 
 // checkAwaited returns an error for an event that doesn't fit the run as it stands.
@@ -185,6 +202,7 @@ func (m *Machine) runSteps() {
 		next.advance()
 		m.fuel--
 	}
+	m.fuelUsed += StepsPerEvent - m.fuel
 }
 
 func (m *Machine) begin(start *journal.Start) error {

@@ -45,6 +45,7 @@ func FromSnapshot(program *check.Program, data []byte) (*Machine, error) {
 	}
 	m.dropHandovers()
 	m.calls.offerUnsentAgain()
+	m.measure()
 	return m, nil
 }
 
