@@ -9,6 +9,7 @@ import (
 	"github.com/wf/wf/core/internal/driver"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/memlimit"
 )
 
 // Options is what a WorkflowApi is built from. It closes neither Store nor Catalog.
@@ -50,9 +51,14 @@ type Limits struct {
 	MaxExpressionCost int `json:"max_expression_cost,omitempty"`
 	// MaxActiveRuns bounds the runs that this process advances at once; more are queued. The default is 1,000.
 	MaxActiveRuns int `json:"max_active_runs,omitempty"`
+	// MaxMemory bounds the bytes that the runs of this process hold together. A run that needs more than
+	// is left waits. The default is a quarter of the memory that the process may use.
+	MaxMemory int `json:"max_memory,omitempty"`
+	// MaxRunMemory bounds the bytes that one run holds. By default only MaxMemory does.
+	MaxRunMemory int `json:"max_run_memory,omitempty"`
 }
 
-// WithDefaults returns the limits with each zero field set to its default.
+// WithDefaults returns the limits with each zero field set to its default. Those on memory stay zero, since they depend on the machine.
 func (l Limits) WithDefaults() Limits {
 	return Limits{
 		MaxRequestBytes:   cmp.Or(l.MaxRequestBytes, 32<<20),
@@ -63,6 +69,8 @@ func (l Limits) WithDefaults() Limits {
 		MaxRunBytes:       cmp.Or(l.MaxRunBytes, 1<<30),
 		MaxExpressionCost: cmp.Or(l.MaxExpressionCost, 10_000_000),
 		MaxActiveRuns:     cmp.Or(l.MaxActiveRuns, 1_000),
+		MaxMemory:         l.MaxMemory,
+		MaxRunMemory:      l.MaxRunMemory,
 	}
 }
 
@@ -76,5 +84,8 @@ func (l Limits) forDriver() driver.Limits {
 		},
 		RunBytes:   l.MaxRunBytes,
 		ActiveRuns: l.MaxActiveRuns,
+		// The rest is for values that are being built or stored, for garbage, and for all that is no run.
+		Memory:    cmp.Or(l.MaxMemory, memlimit.Available()/4),
+		RunMemory: l.MaxRunMemory,
 	}
 }

@@ -63,6 +63,9 @@ func applyCommit(tx *tx, c *record.Commit, owner any) error {
 	if err != nil {
 		return err
 	}
+	if err := writeDeaths(tx, run.n, c.Deaths); err != nil {
+		return err
+	}
 	if err := writeCause(tx, c.Create); err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func (o *owners) Claim(ctx context.Context, id string) (record.Run, error) {
 }
 
 // requireClaimable gives ErrConflict unless this process may take the run. It
-// evicts an owner that is dead.
+// evicts an owner that is dead, and releases all of that owner's runs.
 func (o *owners) requireClaimable(tx *tx, id string) error {
 	var owner sql.NullString
 	var status record.Status
@@ -84,7 +84,8 @@ func (o *owners) requireClaimable(tx *tx, id string) error {
 	if !evicted {
 		return conflict("run %q has an owner", id)
 	}
-	return nil
+	_, err = releaseRunsOf(tx, owner.String)
+	return err
 }
 
 // evictIfDead reports whether the owner's runs may be taken.
@@ -181,7 +182,6 @@ func (o *owners) ReleaseOrphans(ctx context.Context) (int, error) {
 	var released int
 	err = o.db.write(ctx, func(tx *tx) error {
 		released = 0
-		clear(tx.ownedRuns)
 		for _, owner := range dead {
 			evicted, err := o.evictIfDead(tx, owner)
 			if err != nil {
@@ -204,8 +204,9 @@ func (o *owners) ReleaseOrphans(ctx context.Context) (int, error) {
 	return released, nil
 }
 
-// releaseRunsOf makes an owner's runs due at once, and counts them.
+// releaseRunsOf makes a dead owner's runs due at once, notes the death in each, and counts them.
 func releaseRunsOf(tx *tx, owner string) (int, error) {
+	clear(tx.ownedRuns)
 	orphans, err := list(tx, `SELECT id, epoch, updated_at FROM runs WHERE owner = $1`, args{owner},
 		func(r *record.Run) []any { return []any{&r.ID, &r.Epoch, timeColumn{&r.UpdatedAt}} })
 	if err != nil {
@@ -216,12 +217,21 @@ func releaseRunsOf(tx *tx, owner string) (int, error) {
 		due := record.RunState{Status: record.Queued, UpdatedAt: run.UpdatedAt}
 		tx.announcer.AnnounceRelease(run.ID, run.Epoch, due)
 	}
-	err = tx.exec(`UPDATE runs SET owner = NULL, ready_at = coalesce(updated_at, 0), wake_at = coalesce(updated_at, 0)
-		WHERE owner = $1`, owner)
+	err = tx.exec(`UPDATE runs SET owner = NULL, ready_at = coalesce(updated_at, 0), wake_at = coalesce(updated_at, 0),
+		deaths = deaths + 1, died_alone = $2 WHERE owner = $1`, owner, len(orphans) == 1)
 	if err != nil {
 		return 0, err
 	}
 	return len(orphans), nil
+}
+
+// writeDeaths does nothing for nil.
+func writeDeaths(tx *tx, run int64, deaths *record.Deaths) error {
+	if deaths == nil {
+		return nil
+	}
+	return tx.exec(`UPDATE runs SET deaths = $2, died_alone = $3, trials = $4 WHERE n = $1`,
+		run, deaths.Count, deaths.Alone, deaths.Trials)
 }
 
 // deadOwners returns the other processes that own runs and are not alive.

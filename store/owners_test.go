@@ -117,3 +117,22 @@ func TestRequestsReachTheOwnerAndAreAnsweredOnce(t *testing.T) {
 		equal(t, must(other.Requests.Take(ctx, "a")) == nil, true)
 	})
 }
+
+func TestTheDeathsOfARunsOwnersAreCounted(t *testing.T) {
+	onBackends(t, func(t *testing.T, f *fixture) {
+		ctx, first, second := t.Context(), f.beside(), f.beside()
+		first.create("a", running())
+		first.create("b", running())
+		first.create("parked", parked(record.Interrupted))
+		ok(t, first.store.Close())
+		equal(t, must(second.Owners.Claim(ctx, "a")).Deaths, record.Deaths{Count: 1})
+		equal(t, f.run("b").Deaths, record.Deaths{Count: 1})
+		equal(t, f.run("parked").Deaths, record.Deaths{})
+
+		ok(t, second.commit(record.Commit{Run: "a", Epoch: 2, Deaths: &record.Deaths{Count: 1, Trials: 1}}))
+		ok(t, second.store.Close())
+		equal(t, must(f.Owners.ReleaseOrphans(ctx)), 1)
+		equal(t, f.run("a").Deaths, record.Deaths{Count: 2, Alone: true, Trials: 1})
+		equal(t, f.run("b").Deaths, record.Deaths{Count: 1})
+	})
+}

@@ -25,7 +25,7 @@ type runs struct {
 const (
 	// runColumns goes with runFields.
 	runColumns = `id, epoch, owner IS NOT NULL, status, updated_at, wake_at, asking, deployment, artifact, version,
-		started_at, started_by, rerun_of, input_hash, start_key, bindings, needs,
+		started_at, started_by, rerun_of, input_hash, start_key, bindings, needs, deaths, died_alone, trials,
 		coalesce((SELECT max(traced) FROM journal WHERE run = runs.n), 0)`
 	runColumnsWithDetail = runColumns + `, detail`
 
@@ -46,7 +46,7 @@ func runFields(r *record.Run) []any {
 		&r.ID, &r.Epoch, &r.Owned, &r.Status, timeColumn{&r.UpdatedAt}, timeColumn{&r.WakeAt}, &r.Asking,
 		&r.Deployment, &r.Artifact.ID, &r.Artifact.Version, timeColumn{&r.StartedAt}, &r.StartedBy,
 		&r.RerunOf, &r.InputHash, bytesColumn{&r.Key}, jsonColumn{&r.Bindings}, needsColumn{&r.Needs},
-		&r.TraceCount,
+		&r.Deaths.Count, &r.Deaths.Alone, &r.Deaths.Trials, &r.TraceCount,
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/wf/wf/core"
+	"github.com/wf/wf/internal/memlimit"
 	"github.com/wf/wf/rpcfront"
 )
 
@@ -42,7 +43,10 @@ func usagef(command, format string, args ...any) error {
 
 // Main runs wf on the process's standard streams, with the arguments that
 // follow the program's name, and returns the exit status.
-func Main(args []string) int { return run(newApp(core.Operations()), args) }
+func Main(args []string) int {
+	memlimit.TellCollector()
+	return run(newApp(core.Operations()), args)
+}
 
 func run(app *cli.App, args []string) int {
 	if len(args) > 0 && args[0] == completeWord {

@@ -30,6 +30,8 @@ type Commit struct {
 	Snapshot []byte
 	// State, if not nil, replaces the run's.
 	State *RunState
+	// Deaths, if not nil, replaces the run's.
+	Deaths *Deaths
 	// Answers gives verdicts to stored requests, by their ids.
 	Answers map[string][]byte
 	// Persist, if not nil, maps the stored state of the run's deployment (nil at

@@ -54,6 +54,18 @@ type Run struct {
 	Epoch int64
 	// TraceCount is the Traced of the run's last entry.
 	TraceCount int
+	Deaths     Deaths
+}
+
+// Deaths tells of the processes that have died while they owned a run, since the run last
+// advanced. It lets the next owner stop a crash loop. A store that leaves it zero has no such guard.
+type Deaths struct {
+	// Count rises by one whenever the store takes the run from a dead owner.
+	// The store then also sets Alone, if that owner had no other run.
+	Count int
+	Alone bool
+	// Trials counts those of the owners that died while they were computing this run, and no other that is under suspicion.
+	Trials int
 }
 
 // RunState is the part of a run that changes.

@@ -52,6 +52,19 @@ func Start(t testing.TB, cmd *exec.Cmd) *Process {
 // Log returns the standard error so far.
 func (p *Process) Log() string { return p.stderr.String() }
 
+// PID returns the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// HasEnded reports whether the program has ended.
+func (p *Process) HasEnded() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 // AwaitLog returns once the standard error holds text.
 func (p *Process) AwaitLog(text string) {
 	p.t.Helper()

@@ -30,6 +30,8 @@ type Project struct {
 	Port int
 	// Env is added to the environment of the programs that start from now on.
 	Env []string
+	// MemoryCapKiB, if set, kills a server that asks for more memory. It works only on Linux.
+	MemoryCapKiB int
 
 	t testing.TB
 }

@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"syscall"
 
@@ -37,10 +38,21 @@ func (p *Project) AdminToken() string {
 
 // Restart starts a new process on the same config and port, after Kill or Terminate.
 func (s *Server) Restart() {
+	s.project.t.Helper()
+	s.Launch()
+	s.AwaitLog(s.project.URL("/"))
+}
+
+// Launch is Restart for a server that may die before it is ready. It returns at once.
+func (s *Server) Launch() {
 	p := s.project
 	p.t.Helper()
-	s.Process = Start(p.t, p.Command("wf-rpc-server", "--config", ConfigName))
-	s.AwaitLog(p.URL("/"))
+	cmd := p.Command("wf-rpc-server", "--config", ConfigName)
+	if p.MemoryCapKiB > 0 {
+		script := fmt.Sprintf("ulimit -d %d && exec wf-rpc-server --config %s", p.MemoryCapKiB, ConfigName)
+		cmd = p.Command("sh", "-c", script)
+	}
+	s.Process = Start(p.t, cmd)
 }
 
 // Kill sends SIGKILL and waits for the end.

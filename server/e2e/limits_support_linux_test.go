@@ -32,18 +32,25 @@ func serveCapped(t *testing.T, limits, sources string, files map[string]string) 
 		c.Write(name, text)
 	}
 	cmd := c.command("serve")
-	harness.Start(t, cmd).AwaitLog(c.URL("/"))
-	t.Cleanup(func() {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-		found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)
-		if found == nil {
-			t.Fatal("the server has died")
-		}
-		if peak, _ := strconv.Atoi(string(found[1])); peak > peakKiB {
-			t.Errorf("the server's memory rose to %d MiB", peak>>10)
-		}
-	})
+	server := harness.Start(t, cmd)
+	server.AwaitLog(c.URL("/"))
+	t.Cleanup(func() { wantPeakBelow(t, server, peakKiB>>10) })
 	return c
+}
+
+// wantPeakBelow checks the most memory that a running process has had.
+func wantPeakBelow(t *testing.T, p *harness.Process, limitMiB int) {
+	t.Helper()
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)
+	if found == nil {
+		t.Fatal("the server has died")
+	}
+	peak, _ := strconv.Atoi(string(found[1]))
+	t.Logf("the server's memory rose to %d MiB", peak>>10)
+	if peak>>10 > limitMiB {
+		t.Errorf("that exceeds %d MiB", limitMiB)
+	}
 }
 
 func (c capped) command(args ...string) *exec.Cmd {

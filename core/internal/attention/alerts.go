@@ -57,10 +57,14 @@ func newRunAlert(run record.Run, question *machine.Interrupt) (*record.Alert, er
 	}
 	var news string
 	var item Item
-	if question == nil {
+	switch {
+	case question == nil:
 		news = "failed"
 		item.describeFailure(detail.Error)
-	} else {
+	case question.Kind == machine.KindSetAside:
+		news = question.ID
+		item.describeQuestion(*question, detail)
+	default:
 		news = "asked " + strconv.Itoa(detail.Asked)
 		item.describeQuestion(*question, detail)
 	}

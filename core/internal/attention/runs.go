@@ -99,7 +99,10 @@ func (item *Item) describeQuestion(question machine.Interrupt, detail machine.De
 	item.Reason = question.Message
 	item.InDoubt = question.Kind == machine.KindInDoubt
 	item.MoreInterrupts = detail.OpenInterrupts() - 1
-	item.Message = "awaits an answer at " + item.Step
+	item.Message = "awaits an answer"
+	if item.Step != "" {
+		item.Message += " at " + item.Step
+	}
 	if item.MoreInterrupts > 0 {
 		item.Message += fmt.Sprintf(" and %d more", item.MoreInterrupts)
 	}

@@ -15,12 +15,17 @@ func (r *run) tryCommit() error {
 	state := r.nextState()
 	shows := r.rowContents(state.Status)
 	rowChanges := r.isNew || r.isRowOutdated(state, shows)
-	if !rowChanges && len(r.pending) == 0 && len(r.verdicts) == 0 {
+	deaths := r.deathsToCommit()
+	if !rowChanges && len(r.pending) == 0 && len(r.verdicts) == 0 && deaths == nil {
+		r.releasePermit()
 		r.reportCommit(nil)
 		return nil
 	}
 
-	c := record.Commit{Run: row.ID, Epoch: row.Epoch, Entries: r.encodePending(), Answers: r.verdicts}
+	c := record.Commit{Run: row.ID, Epoch: row.Epoch, Entries: r.encodePending(), Answers: r.verdicts, Deaths: deaths}
+	if deaths != nil {
+		row.Deaths = *deaths
+	}
 	if len(c.Entries) > 0 {
 		row.TraceCount = c.Entries[len(c.Entries)-1].Traced
 		c.Snapshot = r.nextSnapshot(c.Entries)
@@ -34,11 +39,13 @@ func (r *run) tryCommit() error {
 	} else if rowChanges {
 		c.State = &row.RunState
 	}
+	r.releasePermit()
 	if err := r.write(c, r.machine.Unstored()); err != nil {
 		return err
 	}
 
 	r.machine.MarkStored()
+	r.endTrial()
 	r.isNew = false
 	r.row = row
 	r.rowShows = shows
@@ -78,6 +85,7 @@ func (r *run) release() {
 	if isQueued && d.config.Serve {
 		d.slots.noteQueued()
 	}
+	r.holdMemory(0)
 	if !isQueued && !r.row.Status.Ended() {
 		d.parked.put(r.parkedMachine())
 	}

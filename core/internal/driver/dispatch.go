@@ -51,9 +51,15 @@ func (r *run) takeInFlight(call *machine.Call) *sentCall {
 	sent := r.inFlight[call]
 	if sent != nil {
 		delete(r.inFlight, call)
-		sent.line.out--
+		r.countAsBack(sent)
 	}
 	return sent
+}
+
+// countAsBack is for a call that leaves the outbox unsent, or is no longer in flight.
+func (r *run) countAsBack(call *sentCall) {
+	call.line.out--
+	r.inputBytes -= len(call.request.Input)
 }
 
 // startCall counts a call as in flight, and starts its timeout. It returns
@@ -80,16 +86,20 @@ func (r *run) deliverResult(result callResult) {
 	}
 }
 
-// receive blocks until there is something to do: a result, a request, a timer, a turn or more steps.
+// receive blocks until there is something to do: a result, a request, a timer, a turn, or a permit to run more steps.
 func (r *run) receive() error {
 	d := r.driver
 	var wake <-chan time.Time
-	if r.hasMoreWork() {
+	if r.hasCallsToClear() {
 		wake = immediately
 	} else if due := r.nextWakeTime(); due != 0 {
 		timer := time.NewTimer(due.Sub(d.now()))
 		defer timer.Stop()
 		wake = timer.C
+	}
+	var computing permits
+	if r.hasStepsToRun() {
+		computing = d.processors.forComputing
 	}
 	// A drain releases the run, but only once its calls have finished.
 	var draining <-chan struct{}
@@ -101,6 +111,8 @@ func (r *run) receive() error {
 		return r.applyResults(result)
 	case q := <-r.inbox:
 		r.requests = append(r.requests, q)
+	case computing <- struct{}{}:
+		r.permit = computing
 	case <-r.wakeup:
 	case <-wake:
 	case <-draining:
@@ -116,17 +128,19 @@ var immediately = func() <-chan time.Time {
 	return closed
 }()
 
-// hasMoreWork reports whether the last commit could not hold all that the run could do.
-func (r *run) hasMoreWork() bool {
-	if !r.mayStartWork() {
-		return false
-	}
+func (r *run) hasStepsToRun() bool {
+	return r.machine.IsBusy() && r.mayStartWork()
+}
+
+// hasCallsToClear reports whether the last commit could not hold all the calls that may go out.
+func (r *run) hasCallsToClear() bool {
 	mayClearMore := r.isCutShort || r.machine.HasReadyCall()
-	return r.machine.IsBusy() || mayClearMore && len(r.inFlight) < maxInFlight
+	return mayClearMore && r.mayHaveMoreCallsOut() && r.mayStartWork()
 }
 
 // applyResults applies one result, and every other that has come by then, so that they share a commit.
 func (r *run) applyResults(result callResult) error {
+	fuelBefore := r.machine.FuelUsed()
 	for {
 		// A call that the halt has cut short is left for the next owner to judge.
 		if err := r.driver.ctx.Err(); err != nil {
@@ -138,6 +152,9 @@ func (r *run) applyResults(result callResult) error {
 			if err := r.apply(result.event); err != nil {
 				return err
 			}
+		}
+		if r.hasWorkedEnough(fuelBefore) {
+			return nil
 		}
 		select {
 		case result = <-r.results:

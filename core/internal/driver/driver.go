@@ -1,8 +1,11 @@
 package driver
 
 import (
+	"cmp"
+	"container/list"
 	"context"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
@@ -39,6 +42,9 @@ type Limits struct {
 	RunBytes int
 	// ActiveRuns is the number of slots. Further runs are queued.
 	ActiveRuns int
+	// Memory is the budget of all runs together, and RunMemory the most for one. Zero is no limit.
+	Memory    int
+	RunMemory int
 }
 
 // Config is what a Driver is made from.
@@ -87,7 +93,10 @@ type Driver struct {
 	// recovered is closed once the runs that were in the store at the start have had their turn.
 	recovered chan struct{}
 
-	slots  slots
+	slots      slots
+	processors processors
+	// trial has one permit, which the suspect that is on trial holds.
+	trial  permits
 	parked parkedMachines
 	ids    idSource
 	// gates has a *gate for each source that has been called, by its id.
@@ -101,6 +110,7 @@ type Driver struct {
 	suspended map[string]*suspendedRun
 	// awaitingSlot has the suspended runs that have been woken, oldest first.
 	awaitingSlot []*suspendedRun
+	memory       budget
 	// watchers has those who wait for a run, by its id.
 	watchers map[string][]*watcher
 }
@@ -120,10 +130,15 @@ func New(config Config) *Driver {
 		schedulerKick: make(chan struct{}, 1),
 		recovered:     make(chan struct{}),
 		slots:         slots{limit: config.Limits.ActiveRuns},
+		trial:         make(permits, 1),
+		processors:    newProcessors(config.Limits),
+		memory:        budget{limit: cmp.Or(config.Limits.Memory, math.MaxInt), held: map[string]int{}},
+		parked:        parkedMachines{byID: map[string]*list.Element{}},
 		live:          map[string]*run{},
 		suspended:     map[string]*suspendedRun{},
 		watchers:      map[string][]*watcher{},
 	}
+	d.parked.setRoom(d.memory.limit)
 	d.ctx, d.halt = context.WithCancel(context.Background())
 	if d.store.Features != nil {
 		d.store.Features.Support(feature.Supported())

@@ -166,13 +166,23 @@ func (r *run) awaitedSource() string {
 	return ""
 }
 
-// nextWakeTime returns when the run must look again by itself, or zero: at its earliest timer, or when a call's patience may end.
+// nextWakeTime returns when the run must look again by itself, or zero: at its earliest timer,
+// when a call's patience may end, or when memory may have become free.
 func (r *run) nextWakeTime() journal.Time {
-	_, earliest := r.machine.NextTimer()
-	for _, l := range r.lines {
-		if l.recheckAt != 0 && (earliest == 0 || l.recheckAt < earliest) {
-			earliest = l.recheckAt
-		}
+	_, due := r.machine.NextTimer()
+	if r.lacksMemory {
+		return earlier(due, r.driver.now().Add(pollInterval))
 	}
-	return earliest
+	for _, l := range r.lines {
+		due = earlier(due, l.recheckAt)
+	}
+	return due
+}
+
+// earlier takes zero for never.
+func earlier(a, b journal.Time) journal.Time {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
 }

@@ -40,8 +40,14 @@ func (d *Driver) adopt(row record.Run, hasSlot bool, requests ...*request) {
 
 // load brings a claimed run's machine to where its journal ends, and settles the calls that were out.
 func (r *run) load() error {
+	if replay.IsSetAside(r.row) {
+		return r.serveSetAside()
+	}
+	if err := r.beginTrial(); err != nil {
+		return err
+	}
 	if parked, ok := r.driver.parked.take(r.row); ok {
-		r.machine = parked.machine
+		r.setMachine(parked.machine)
 		r.progress = parked.progress
 	} else if err := r.replayWithRetries(); err != nil {
 		return err
@@ -64,7 +70,7 @@ func (r *run) replayWithRetries() error {
 			return nil
 		}
 		isHalting := r.driver.ctx.Err() != nil
-		if isHalting || feature.IsMissing(err) || errors.Is(err, journal.ErrUnreadable) {
+		if isHalting || errors.Is(err, errNoMemory) || feature.IsMissing(err) || errors.Is(err, journal.ErrUnreadable) {
 			return err
 		}
 		if !errors.Is(err, record.ErrUnavailable) {
@@ -77,11 +83,13 @@ func (r *run) replayWithRetries() error {
 }
 
 func (r *run) replay() error {
-	m, progress, err := r.driver.reader.Restore(r.driver.ctx, r.row)
+	reader := r.driver.reader
+	reader.Pace = r.paceReplay
+	m, progress, err := reader.Restore(r.driver.ctx, r.row)
 	if err != nil {
 		return err
 	}
-	r.machine = m
+	r.setMachine(m)
 	for _, l := range r.lines {
 		l.calls = nil // The new machine offers them again.
 	}
@@ -100,6 +108,7 @@ func (r *run) settleOrphans() error {
 		}
 		failure := journal.Failuref(journal.CodeCrashed, "wf stopped while the call was out")
 		orphan := journal.Event{Kind: journal.Returned, At: now, Step: call.Address, Error: failure, Delivery: journal.Orphaned}
+		orphan.Deferred = r.isExcused() && !call.MayHaveEffect()
 		if err := r.apply(orphan); err != nil {
 			return err
 		}

@@ -1,7 +1,7 @@
 package driver
 
 import (
-	"slices"
+	"container/list"
 	"sync"
 
 	"github.com/wf/wf/core/internal/machine"
@@ -10,19 +10,22 @@ import (
 )
 
 const (
-	// minParkedEntries is the length from which a journal is worth not replaying.
+	// minParkedEntries is the length from which a journal is worth not replaying. So is that of a large machine.
 	minParkedEntries = 64
-	// These bound the cache: its machines, and the sum of their journals' sizes.
-	maxParked      = 32
-	maxParkedBytes = 64 << 20
+	// maxParkedBytes bounds the cache, however much memory is free.
+	maxParkedBytes = 256 << 20
 )
 
-// parkedMachines caches the machines of a few parked runs with long journals.
-// A loop that sleeps in each pass would otherwise replay all its passes at each wake.
+// parkedMachines caches the machines of parked and suspended runs, in the memory that the active runs leave.
+// A loop that sleeps in each pass would otherwise be restored from the store at each wake.
 type parkedMachines struct {
 	mu sync.Mutex
-	// list has the oldest first.
-	list []parkedMachine
+	// order has a parkedMachine for each run, oldest first, and byID its element.
+	order list.List
+	byID  map[string]*list.Element
+	// bytes is what they hold together, and room what they may.
+	bytes int
+	room  int
 }
 
 type parkedMachine struct {
@@ -32,20 +35,31 @@ type parkedMachine struct {
 	progress  replay.Progress
 }
 
+// bytes allows for what a small machine may hold without knowing it.
+func (p parkedMachine) bytes() int {
+	return max(p.machine.Memory(), machine.SmallBytes/2)
+}
+
 func (r *run) parkedMachine() parkedMachine {
 	r.cancelAbandonedCalls()
+	r.machine.SetPace(nil) // Else it would keep this run alive.
 	return parkedMachine{machine: r.machine, nextEpoch: r.row.Epoch + 1, progress: r.progress}
 }
 
-// put keeps a machine if its journal is long. The caller must not touch the machine afterwards.
+// put keeps a machine if that is worth it, and it fits. The caller must not touch the machine afterwards.
 func (p *parkedMachines) put(parked parkedMachine) {
-	if parked.progress.Entries < minParkedEntries {
+	if parked.progress.Entries < minParkedEntries && parked.machine.Memory() < machine.SmallBytes {
 		return
 	}
+	id := parked.machine.ID()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.remove(parked.machine.ID()) // An older one is there if the run was claimed again before that was put.
-	p.list = append(p.list, parked)
+	p.remove(id) // An older one is there if the run was claimed again before that was put.
+	if parked.bytes() > p.room {
+		return
+	}
+	p.byID[id] = p.order.PushBack(parked)
+	p.bytes += parked.bytes()
 	p.evictOldest()
 }
 
@@ -57,24 +71,28 @@ func (p *parkedMachines) take(claimed record.Run) (parkedMachine, bool) {
 	return parked, found && parked.nextEpoch == claimed.Epoch
 }
 
+// setRoom tells the cache how much of the budget is free. That is negative while the runs exceed it.
+func (p *parkedMachines) setRoom(free int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.room = max(0, min(free/2, maxParkedBytes))
+	p.evictOldest()
+}
+
 func (p *parkedMachines) remove(id string) (parkedMachine, bool) {
-	i := slices.IndexFunc(p.list, func(parked parkedMachine) bool { return parked.machine.ID() == id })
-	if i < 0 {
+	element := p.byID[id]
+	if element == nil {
 		return parkedMachine{}, false
 	}
-	parked := p.list[i]
-	p.list = slices.Delete(p.list, i, i+1)
+	parked := p.order.Remove(element).(parkedMachine)
+	delete(p.byID, id)
+	p.bytes -= parked.bytes()
 	return parked, true
 }
 
-// evictOldest keeps as many of the newest as fit the bounds.
 func (p *parkedMachines) evictOldest() {
-	bytes := 0
-	for i, parked := range slices.Backward(p.list) {
-		bytes += parked.progress.Bytes
-		if count := len(p.list) - i; count > maxParked || bytes > maxParkedBytes {
-			p.list = slices.Delete(p.list, 0, i+1)
-			return
-		}
+	for p.bytes > p.room {
+		oldest := p.order.Front().Value.(parkedMachine)
+		p.remove(oldest.machine.ID())
 	}
 }

@@ -114,6 +114,7 @@ func (q *request) awaitAnswer(ctx context.Context) error {
 
 // deliverRequest hands a request to the run's goroutine. It reports false if the run leaves this process, or giveUp is closed, first.
 func (r *run) deliverRequest(q *request, giveUp <-chan struct{}) bool {
+	r.hurryFor(q)
 	done := r.takeOverIfInCall()
 	defer done()
 	select {
@@ -136,18 +137,24 @@ func (r *run) applyRequests() error {
 				return err
 			}
 		}
-		if q.storedID != "" {
-			r.addVerdict(q.storedID, refusal)
-		}
-		r.requests = r.requests[1:]
-		r.afterCommit = append(r.afterCommit, func(err error) {
-			if err == nil && refusal != nil {
-				err = refusal
-			}
-			q.answer(err)
-		})
+		r.settleFirstRequest(refusal)
 	}
 	return nil
+}
+
+// settleFirstRequest takes out a request that has been applied, or else refused. Its sender is told after the next commit.
+func (r *run) settleFirstRequest(refusal *diag.Error) {
+	q := r.requests[0]
+	r.requests = r.requests[1:]
+	if q.storedID != "" {
+		r.addVerdict(q.storedID, refusal)
+	}
+	r.afterCommit = append(r.afterCommit, func(err error) {
+		if err == nil && refusal != nil {
+			err = refusal
+		}
+		q.answer(err)
+	})
 }
 
 // eventFor returns the event that makes a change, or else why the run can't take it.

@@ -31,6 +31,9 @@ func (r *run) rowContents(status record.Status) rowContents {
 	if source := r.awaitedSource(); source != "" && status != record.Queued && !status.Ended() {
 		waits = append(waits, machine.Wait{Kind: machine.ForSource, Source: source})
 	}
+	if r.onlyWaitsForMemory() {
+		waits = append(waits, machine.Wait{Kind: machine.ForMemory})
+	}
 	interrupts := r.machine.InterruptCounts()
 	return rowContents{interrupts: interrupts, waits: waits, asked: interrupts.Opened}
 }
@@ -52,7 +55,7 @@ func (r *run) nextState() record.RunState {
 		return state
 	}
 
-	if r.onlyWaitsForSources() {
+	if r.onlyWaitsForSources() || r.onlyWaitsForMemory() {
 		state.Status = record.Waiting
 		state.Owned = true
 		return state

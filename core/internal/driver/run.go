@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 
 	"github.com/wf/wf/core/internal/feature"
@@ -22,6 +23,13 @@ type run struct {
 	hasSlot bool
 	// callerWaits is true while whoever started the run waits for it. It is nil once the run has been claimed.
 	callerWaits *atomic.Bool
+
+	// permit is the semaphore from which the run has a permit to compute, or nil.
+	permit    permits
+	isOnTrial bool
+	// heldBytes is what the budget counts for the run, and lacksMemory says that it may not grow.
+	heldBytes   int
+	lacksMemory bool
 
 	// These say what is on disk. While isNew is set, nothing is.
 	isNew    bool
@@ -44,6 +52,8 @@ type run struct {
 	outbox []*sentCall
 	// inFlight has the calls that are out, by the machine's call.
 	inFlight map[*machine.Call]*sentCall
+	// inputBytes is the size of the inputs in both.
+	inputBytes int
 	// requests has the answers and cancels that have come, and are yet to be applied.
 	requests []*request
 
@@ -52,20 +62,24 @@ type run struct {
 	inbox   chan *request
 	// wakeup says that a line may be able to move.
 	wakeup chan struct{}
+	// cancelling is closed, through hurry, once a cancel is on its way.
+	cancelling chan struct{}
+	hurry      sync.Once
 	// done is closed when the run has left this process.
 	done chan struct{}
 }
 
 func (d *Driver) makeRun(row record.Run, hasSlot bool) *run {
 	return &run{
-		driver:   d,
-		hasSlot:  hasSlot,
-		row:      row,
-		inFlight: map[*machine.Call]*sentCall{},
-		results:  make(chan callResult),
-		inbox:    make(chan *request),
-		wakeup:   make(chan struct{}, 1),
-		done:     make(chan struct{}),
+		driver:     d,
+		hasSlot:    hasSlot,
+		row:        row,
+		inFlight:   map[*machine.Call]*sentCall{},
+		results:    make(chan callResult),
+		inbox:      make(chan *request),
+		wakeup:     make(chan struct{}, 1),
+		cancelling: make(chan struct{}),
+		done:       make(chan struct{}),
 	}
 }
 
@@ -90,15 +104,22 @@ func (r *run) own(first func() error) {
 	if errors.Is(err, errTakenOver) {
 		return
 	}
+	r.releasePermit()
+	r.abandonTrial()
+	switch {
+	case errors.Is(err, errReleased):
+		err = nil
+	case errors.Is(err, errNoMemory):
+		err = r.suspendForMemory()
+	case errors.Is(err, journal.ErrUnreadable) && !r.isNew:
+		err = r.failAsUnreadable(err)
+	case err != nil && errors.Is(err, r.driver.ctx.Err()):
+		r.deferCutCalls()
+	}
 	if errors.Is(err, errSuspended) {
 		r.releaseSlot()
 		close(r.done)
 		return
-	}
-	if errors.Is(err, journal.ErrUnreadable) && !r.isNew {
-		err = r.failAsUnreadable(err)
-	} else if err != nil && errors.Is(err, r.driver.ctx.Err()) {
-		r.deferCutCalls()
 	}
 	r.leave(err)
 }
@@ -126,6 +147,9 @@ func (r *run) loop(first func() error) (err error) {
 		if !r.row.Owned {
 			return nil
 		}
+		if r.onlyWaitsForMemory() {
+			return errNoMemory
+		}
 		if r.onlyWaitsForSources() && r.trySuspend() {
 			return errSuspended
 		}
@@ -135,14 +159,27 @@ func (r *run) loop(first func() error) (err error) {
 	}
 }
 
+// setMachine gives the run a machine that stands where its journal ends.
+func (r *run) setMachine(m *machine.Machine) {
+	m.SetPace(r.paceEvent)
+	r.machine = m
+}
+
 // apply gives the machine an event, and keeps its entry for the next commit.
-// It fails only on a fault in wf, which another owner would meet too.
+// After an error the run can't go on in this process.
 func (r *run) apply(event journal.Event) error {
+	if err := r.beginTrial(); err != nil {
+		return err
+	}
 	if event.At == 0 {
 		event.At = r.driver.now()
 	}
 	entry, err := r.machine.Apply(event)
 	if err != nil {
+		r.machine = nil
+		if errors.Is(err, r.driver.ctx.Err()) {
+			return err
+		}
 		return fmt.Errorf("%w: %w", journal.ErrUnreadable, err)
 	}
 	if event.Deferred {
@@ -154,7 +191,7 @@ func (r *run) apply(event journal.Event) error {
 
 // mayStartWork reports whether the run may run further steps, and make further calls.
 func (r *run) mayStartWork() bool {
-	return r.hasSlot && !r.driver.isDraining()
+	return r.hasSlot && !r.lacksMemory && !r.driver.isDraining()
 }
 
 // leave takes the run out of this process, and tells all who wait for it. Cause is nil if it has ended or is parked.
@@ -201,6 +238,7 @@ func (d *Driver) removeLiveRun(r *run) {
 		return // This process has claimed the run again already, so this row is old.
 	}
 	delete(d.live, r.row.ID)
+	d.setMemory(r.row.ID, 0)
 	d.notifyLeft(r.row)
 }
 

@@ -35,7 +35,7 @@ func (d *Driver) Start(
 	callerWaits.Store(wait > 0)
 	defer callerWaits.Store(false)
 	r.callerWaits = callerWaits
-	r.machine = replay.NewMachine(program, row)
+	r.setMachine(replay.NewMachine(program, row))
 	r.isNew = true
 
 	w := d.watch(row.ID)

@@ -36,7 +36,7 @@ func (r *run) dropWrites(refusals []*journal.Failure) error {
 	outbox := r.outbox
 	r.outbox = nil
 	for _, call := range outbox {
-		call.line.out--
+		r.countAsBack(call)
 		call.turn.end()
 	}
 	for _, call := range outbox {

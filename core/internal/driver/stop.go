@@ -11,9 +11,10 @@ import (
 // calls in flight were cut, so that the next owner sends them again and counts no crash.
 // Any other call in flight is left as it is, for the next owner to find in doubt.
 func (r *run) deferCutCalls() {
-	if isMidCommit := len(r.pending) > 0 || len(r.outbox) > 0; isMidCommit || len(r.inFlight) == 0 {
+	if isMidCommit := r.machine == nil || len(r.pending) > 0 || len(r.outbox) > 0; isMidCommit || len(r.inFlight) == 0 {
 		return
 	}
+	r.row.Deaths = record.Deaths{} // This process is not dying of the run, so there is nothing to try.
 	for _, call := range r.machine.CallsInFlight() {
 		if call.MayHaveEffect() || !r.machine.Awaits(call) {
 			continue

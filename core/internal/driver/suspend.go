@@ -14,7 +14,7 @@ import (
 // A run that only waits for sources is suspended. Like a parked run it has no goroutine,
 // no slot and, unless that is cached, no machine. Unlike one it keeps its owner, since its
 // place in a queue and its session are in this process. If the process dies, the
-// run is adopted as any other, with nothing in doubt.
+// run is adopted as any other, with nothing in doubt. A run that waits for memory is suspended too.
 
 // errSuspended tells a goroutine that it has handed its run to the suspended ones.
 var errSuspended = errors.New("the run is suspended")
@@ -26,13 +26,16 @@ type suspendedRun struct {
 	callerWaits *atomic.Bool
 	// timer wakes it for its own timers, or is nil.
 	timer *time.Timer
+	// needsBytes is set if it waits for memory. The budget counts them for it from when it is woken.
+	needsBytes int
 	// awaitsSlot says that it has been woken, and is in Driver.awaitingSlot.
 	awaitsSlot bool
 }
 
 // onlyWaitsForSources reports whether the run can do nothing until a source lets it.
 func (r *run) onlyWaitsForSources() bool {
-	return !r.hasCallsOut() && r.mayStartWork() && r.awaitedSource() != "" && !r.hasMoreWork()
+	hasMoreWork := r.hasStepsToRun() || r.hasCallsToClear()
+	return !r.hasCallsOut() && r.mayStartWork() && r.awaitedSource() != "" && !hasMoreWork
 }
 
 // trySuspend hands the run over, unless it has been woken meanwhile or the driver
@@ -41,23 +44,53 @@ func (r *run) trySuspend() bool {
 	d := r.driver
 	id := r.row.ID
 	wakeAt := r.nextWakeTime()
-	parked := r.parkedMachine()
-	parked.nextEpoch = r.row.Epoch // It is not claimed again.
+	r.cancelAbandonedCalls()
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if len(r.wakeup) > 0 || d.closed || d.live[id] != r {
 		return false
 	}
-	d.parked.put(parked)
-	s := &suspendedRun{row: r.row, lines: r.lines, callerWaits: r.callerWaits}
+	s := d.suspend(r)
 	if wakeAt != 0 {
 		s.timer = time.AfterFunc(wakeAt.Sub(d.now()), func() { d.wake(id) })
 	}
-	d.suspended[id] = s
-	delete(d.live, id)
-	d.notifyLeft(r.row)
+	d.setMemory(id, 0)
+	parked := r.parkedMachine()
+	parked.nextEpoch = r.row.Epoch // It is not claimed again.
+	d.parked.put(parked)
 	return true
+}
+
+// suspendForMemory drops the run's machine and its places in the sources' queues. It returns
+// errSuspended, unless the driver drains. The run is then released, for another process to go on.
+func (r *run) suspendForMemory() error {
+	d := r.driver
+	id := r.row.ID
+	closeLines(r.lines)
+	r.lines = nil
+
+	d.mu.Lock()
+	if d.closed || d.live[id] != r {
+		d.mu.Unlock()
+		return d.releaseRow(r.row)
+	}
+	defer d.mu.Unlock()
+	s := d.suspend(r)
+	// With room to grow, a run is replayed only a few times, however large it gets.
+	s.needsBytes = 2 * r.heldBytes
+	d.memory.enqueue(s)
+	d.setMemory(id, 0)
+	return errSuspended
+}
+
+// suspend is called with d.mu held.
+func (d *Driver) suspend(r *run) *suspendedRun {
+	s := &suspendedRun{row: r.row, lines: r.lines, callerWaits: r.callerWaits}
+	d.suspended[r.row.ID] = s
+	delete(d.live, r.row.ID)
+	d.notifyLeft(r.row)
+	return s
 }
 
 // wake makes a run look at its lines and timers again. A suspended one first waits for a slot. It never blocks.
@@ -71,7 +104,14 @@ func (d *Driver) wake(id string) {
 		}
 		return
 	}
-	if s := d.suspended[id]; s != nil && !s.awaitsSlot {
+	if s := d.suspended[id]; s != nil && s.needsBytes == 0 {
+		d.awaitSlot(s)
+	}
+}
+
+// awaitSlot resumes a run as soon as it has a slot. It is called with d.mu held.
+func (d *Driver) awaitSlot(s *suspendedRun) {
+	if !s.awaitsSlot {
 		s.awaitsSlot = true
 		d.awaitingSlot = append(d.awaitingSlot, s)
 		d.resumeWhileSlotsAreFree()
@@ -123,6 +163,7 @@ func (d *Driver) resume(s *suspendedRun, hasSlot bool, requests []*request) {
 	r.lines = s.lines
 	r.callerWaits = s.callerWaits
 	r.requests = requests
+	r.heldBytes = d.memory.held[s.row.ID]
 	d.live[s.row.ID] = r
 	d.workers.Add(1)
 	go r.own(r.load)

@@ -13,6 +13,8 @@ const (
 	maxPending = 1000
 	// maxLocalBytes bounds the results of local calls in one commit.
 	maxLocalBytes = 4 << 20
+	// maxInputBytes bounds the inputs of one run's calls that are out at once. Each is a copy, even of a value that they share.
+	maxInputBytes = 128 << 20
 	// minInterruptBytes is the least that a run's open interrupts may hold together.
 	minInterruptBytes = 8 << 20
 )
@@ -29,10 +31,12 @@ func (r *run) work() error {
 	if failure := r.checkSize(); failure != nil {
 		return r.apply(journal.Event{Kind: journal.Aborted, Error: failure})
 	}
+	mayGrow := r.holdMemory(r.machine.Memory() + r.inputBytes)
+	r.lacksMemory = !mayGrow && !r.machine.IsAborting() // A run that is failing only shrinks.
 	if !r.mayStartWork() {
 		return nil
 	}
-	if r.onlyComputes() {
+	if r.onlyComputes() && r.permit != nil {
 		if err := r.apply(journal.Event{Kind: journal.Continued}); err != nil {
 			return err
 		}
@@ -48,8 +52,20 @@ func (r *run) onlyComputes() bool {
 	return r.machine.IsBusy() && len(r.pending) == 0
 }
 
+// hasWorkedEnough reports whether a series of events should end, so that the run commits, has its size
+// checked and takes requests. FuelBefore is what the machine had used when the series began.
+func (r *run) hasWorkedEnough(fuelBefore int) bool {
+	return len(r.pending) >= maxPending || r.machine.FuelUsed()-fuelBefore >= machine.StepsPerEvent
+}
+
+// mayHaveMoreCallsOut reports whether the calls that are out leave room for another.
+func (r *run) mayHaveMoreCallsOut() bool {
+	return len(r.inFlight)+len(r.outbox) < maxInFlight && r.inputBytes < maxInputBytes
+}
+
 func (r *run) fireDueTimers() error {
-	for len(r.pending) < maxPending {
+	fuelBefore := r.machine.FuelUsed()
+	for !r.hasWorkedEnough(fuelBefore) {
 		address, due := r.machine.NextTimer()
 		if due == 0 || due > r.driver.now() {
 			break
@@ -70,6 +86,9 @@ func (r *run) checkSize() *journal.Failure {
 	if r.progress.Bytes > limits.RunBytes {
 		return journal.Failuref(diag.TooLarge, "the run's journal exceeds max_run_bytes (%d)", limits.RunBytes)
 	}
+	if failure := r.checkMemory(); failure != nil {
+		return failure
+	}
 	// Only a run that goes on asking is stopped, so one that waits can always be answered.
 	limit := max(minInterruptBytes, 2*limits.Run.ValueBytes)
 	if r.machine.InterruptCounts().OpenBytes > limit && r.onlyComputes() {
@@ -82,12 +101,11 @@ func (r *run) checkSize() *journal.Failure {
 // clearCalls puts the calls that may go out into the outbox. It ends some calls on the
 // spot instead: a local call, which is quick and has no effect, and a call that can't be sent.
 func (r *run) clearCalls() error {
-	stepsBefore := r.machine.Steps()
+	fuelBefore := r.machine.FuelUsed()
 	localBytes := 0
 	for {
-		hasComputedEnough := r.machine.Steps()-stepsBefore >= machine.StepsPerEvent
-		isCommitFull := len(r.pending) >= maxPending || localBytes >= maxLocalBytes || hasComputedEnough
-		r.isCutShort = isCommitFull || len(r.inFlight)+len(r.outbox) >= maxInFlight
+		isCommitFull := r.hasWorkedEnough(fuelBefore) || localBytes >= maxLocalBytes
+		r.isCutShort = isCommitFull || !r.mayHaveMoreCallsOut()
 		if r.isCutShort {
 			return nil
 		}
@@ -120,6 +138,7 @@ func (r *run) sendOrQueue(cleared clearance) (result journal.Event, hasEnded boo
 	checked, failure := d.checkCall(d.ctx, r.machine, cleared.call)
 	if failure == nil && !checked.contract.Local {
 		cleared.line.out++
+		r.inputBytes += len(checked.request.Input)
 		r.outbox = append(r.outbox, &sentCall{checkedCall: checked, clearance: cleared})
 		return journal.Event{}, false
 	}
@@ -146,7 +165,7 @@ func (r *run) recordIntents() error {
 	wanted := r.outbox[:0]
 	for _, call := range r.outbox {
 		if !r.machine.Awaits(call.Call) { // A later failure in the same commit has closed it.
-			call.line.out--
+			r.countAsBack(call)
 			call.turn.end()
 			continue
 		}

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"reflect"
-	"unsafe"
 
 	"github.com/wf/wf/core/internal/journal"
 )
@@ -34,12 +33,12 @@ type footprint struct {
 
 // block identifies a piece of memory.
 type block struct {
-	address unsafe.Pointer
+	address uintptr
 	kind    reflect.Kind
 }
 
 func blockOf(v reflect.Value) block {
-	return block{v.UnsafePointer(), v.Kind()}
+	return block{v.Pointer(), v.Kind()}
 }
 
 // belongsToRun tells the types that a run has for itself from those of its program, which all runs share.

@@ -20,6 +20,8 @@ const (
 	KindStep = "interrupt"
 	// KindInDoubt asks what became of a call that may have taken effect.
 	KindInDoubt = "in_doubt"
+	// KindSetAside asks what to do with a run that keeps killing wf. It is the driver's question, and has no step.
+	KindSetAside = "set_aside"
 )
 
 // Interrupt is a question that a run has open. Its keys are a stored format, and appear in replies.

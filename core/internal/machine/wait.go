@@ -14,6 +14,8 @@ const (
 	ForAnswer WaitKind = "answer"
 	// ForSource is a source that is starting, down, or at its limits. Only the driver knows of this wait.
 	ForSource WaitKind = "source"
+	// ForMemory is room in the budget that a process's runs share. Only the driver knows of this wait.
+	ForMemory WaitKind = "memory"
 )
 
 // Wait is something that a run waits for. A run has at most one of each kind,

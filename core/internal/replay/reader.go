@@ -26,6 +26,8 @@ type Reader struct {
 	Snapshots record.Snapshots
 	// SnapshotInterval is the least number of trace items between two snapshots. Only tests set it.
 	SnapshotInterval int
+	// Pace, if set, is called before heavy work, with the bytes that the replay needs. It may block, and its error ends the replay.
+	Pace func(bytes int) error
 }
 
 // Restore returns a machine that stands where the run's journal ends, and the sum of that journal.
@@ -47,6 +49,9 @@ func (r Reader) readToEnd(ctx context.Context, run record.Run, program *check.Pr
 	if err == nil {
 		return m, progress, nil
 	}
+	if errors.Is(err, errStoppedByPace) {
+		return nil, nil, err
+	}
 
 	progress = &Progress{}
 	if program != nil {
@@ -60,6 +65,9 @@ func (r Reader) readToEnd(ctx context.Context, run record.Run, program *check.Pr
 
 // catchUp gives the entries that follow to progress, and to the machine unless that is nil.
 func (r Reader) catchUp(ctx context.Context, run record.Run, m *machine.Machine, progress *Progress) error {
+	if m != nil {
+		m.SetPace(func() error { return r.pace(m.Memory()) })
+	}
 	return r.readAfter(ctx, run, progress.Position, func(stored record.Entry, entry *journal.Entry) error {
 		progress.Add(stored, entry)
 		if m == nil {
@@ -102,6 +110,9 @@ func (r Reader) programOf(ctx context.Context, run record.Run) (*check.Program, 
 	if err := CheckNeeds(run.ID, run.Needs); err != nil {
 		return nil, err
 	}
+	if IsSetAside(run) {
+		return nil, setAsideError(run)
+	}
 	return r.Programs.Program(ctx, run.Artifact)
 }
 
@@ -143,17 +154,24 @@ func (r Reader) read(ctx context.Context, run record.Run, minTraced int, visit v
 	}
 	var stop error
 	err := r.Journal.Read(ctx, run.ID, minTraced, func(stored record.Entry) bool {
-		var entry *journal.Entry
-		entry, stop = DecodeEntry(run.ID, stored.Data)
-		if stop == nil {
-			stop = visit(stored, entry)
-		}
+		stop = r.decodeAndVisit(run.ID, stored, visit)
 		return stop == nil
 	})
 	if stop != nil && !errors.Is(stop, errEnough) {
 		return stop
 	}
 	return err
+}
+
+func (r Reader) decodeAndVisit(run string, stored record.Entry, visit visitor) error {
+	if err := r.paceDecoding(stored.Data); err != nil {
+		return err
+	}
+	entry, err := DecodeEntry(run, stored.Data)
+	if err != nil {
+		return err
+	}
+	return visit(stored, entry)
 }
 
 // DecodeEntry reads an entry of the run, if this wf has the features that it needs.

@@ -102,6 +102,9 @@ func (r Reader) readSnapshot(ctx context.Context, run record.Run, program *check
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := r.paceDecoding(data); err != nil {
+		return nil, nil, err
+	}
 	stored, err := snapshotFormat.Decode(data, snapshot.Context{Key: run.ID})
 	if err != nil {
 		return nil, nil, err

@@ -42,8 +42,8 @@ type StepTally struct {
 
 // Tally sums up a journal. For a run that has not ended it also restores the machine, to find the steps under way.
 func (r Reader) Tally(ctx context.Context, run record.Run) (Tally, error) {
-	if run.Status.Ended() {
-		return r.tallyEnded(ctx, run)
+	if run.Status.Ended() || IsSetAside(run) {
+		return r.tallyWithoutReplay(ctx, run)
 	}
 	m, progress, err := r.Restore(ctx, run)
 	if err != nil {
@@ -53,8 +53,8 @@ func (r Reader) Tally(ctx context.Context, run record.Run) (Tally, error) {
 	return Tally{Input: m.Start().Input, Steps: progress.steps.sorted()}, nil
 }
 
-// tallyEnded needs no program, so it works after the run's artifact has been deleted.
-func (r Reader) tallyEnded(ctx context.Context, run record.Run) (Tally, error) {
+// tallyWithoutReplay needs no program, so it works after the run's artifact has been deleted.
+func (r Reader) tallyWithoutReplay(ctx context.Context, run record.Run) (Tally, error) {
 	start, err := r.StartOf(ctx, run)
 	if err != nil {
 		return Tally{}, err

@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -144,7 +145,7 @@ func (b *Bounds) BoundInterrupts(open []machine.Interrupt, full bool) []machine.
 func (s *RunSummary) suggestNext(run record.Run) {
 	if len(s.Interrupts) > 0 {
 		first := &s.Interrupts[0]
-		s.Suggest("run.resume", first.ResumeParams(run.ID), "answer "+first.Step)
+		s.Suggest("run.resume", first.ResumeParams(run.ID), "answer "+cmp.Or(first.Step, first.ID))
 	}
 	switch run.Status {
 	case record.Queued, record.Running, record.Waiting:

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/wf/wf/core"
+	"github.com/wf/wf/internal/memlimit"
 	"github.com/wf/wf/server"
 	"github.com/wf/wf/server/config"
 )
@@ -19,6 +20,7 @@ import (
 const exitUsage = 2
 
 func main() {
+	memlimit.TellCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	app := &cli.App{

@@ -113,6 +113,7 @@ function factsOf(run) {
  */
 function waitInWords({ kind, until, source }, run) {
   if (source) return ["waits for the source ", link(["sources"], source)];
+  if (kind === "memory") return "waits for free memory";
   if (kind !== "timer") return `waits for ${kind === "answer" ? "an" : "a"} ${kind}`;
   const time = until ?? run.wake_at;
   if (!time) return "waits for a timer";

@@ -16,7 +16,7 @@ import { action, attempt, button, inline, link } from "./widgets.js";
 /**
  * @typedef {object} Interrupt
  * @property {string} id
- * @property {"interrupt" | "in_doubt"} kind
+ * @property {"interrupt" | "in_doubt" | "set_aside"} kind
  * @property {string} step
  * @property {string} message
  * @property {string} [cause] what went wrong with a call in doubt
@@ -70,7 +70,7 @@ function approval(run, interrupt, answered, namesRun) {
   return h("section.card.approval", { "aria-labelledby": id },
     h("div.stack.body",
       h("div.row.small.muted", badge(inDoubt ? "in_doubt" : "interrupted"),
-        inline(namesRun && link(["runs", run.id], run.deployment), `Step ${placeInWords(interrupt.step)}`,
+        inline(namesRun && link(["runs", run.id], run.deployment), interrupt.step && `Step ${placeInWords(interrupt.step)}`,
           namesRun && ["run started ", when(run.started_at)], interrupt.expires_at && ["times out ", when(interrupt.expires_at)])),
       h("h2.question", { id }, inDoubt ? "Did this call go through?" : text("span.text", interrupt.message || "This run waits for your answer.")),
       inDoubt ? doubtStory(interrupt) : hasContent(interrupt.request) && captioned("What it is about", interrupt.request),
