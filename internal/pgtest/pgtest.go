@@ -1,8 +1,9 @@
 // Package pgtest runs a real PostgreSQL server on loopback, for tests and benchmarks.
 //
 // Most tests call [URL], which gives them an empty schema on a shared server. One
-// that stops its server, or needs settings, calls [Own]. Both skip the test if
-// PostgreSQL is not installed, except in CI. A program that is no test calls [New].
+// that stops its server, or needs settings, calls [Own]. [NewPair] gives a primary
+// with a standby, and [PgBouncer] puts a pooler in front. All skip the test if their
+// program is not installed, except in CI. A program that is no test calls [New].
 package pgtest
 
 import (
@@ -30,25 +31,32 @@ type Server struct {
 	dir      string
 	port     int
 	settings []string
-	process  *exec.Cmd
-	// exited is closed when process has ended.
-	exited chan struct{}
+	process  *process
 	// lastNumber makes the names of databases and schemas unique.
 	lastNumber atomic.Int64
 }
 
 // New makes and starts a server. Settings are such as "fsync=off".
 func New(settings ...string) (*Server, error) {
+	return newServer(settings, "initdb", "--no-sync", "--auth=trust", "--username=wf", "--encoding=UTF8", "--locale=C")
+}
+
+// newServer starts a server on the data directory that a program of PostgreSQL makes.
+func newServer(settings []string, program string, args ...string) (*Server, error) {
 	initdb := findInitdb()
 	if initdb == "" {
 		return nil, ErrAbsent
+	}
+	initdb, err := filepath.EvalSymlinks(initdb) // The other programs lie beside the real one.
+	if err != nil {
+		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "wf-postgres-")
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{bin: filepath.Dir(initdb), dir: dir, settings: settings}
-	if err := s.create(); err != nil {
+	if err := s.create(program, args); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -66,17 +74,16 @@ func findInitdb() string {
 	return debian[len(debian)-1]
 }
 
-func (s *Server) create() error {
-	// The listener keeps a free port reserved while initdb runs.
+func (s *Server) create(program string, args []string) error {
+	// The listener keeps a free port reserved while the program runs.
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	s.port = listener.Addr().(*net.TCPAddr).Port
-	initdb := s.command("initdb", "--no-sync", "--auth=trust", "--username=wf", "--encoding=UTF8", "--locale=C")
-	output, err := initdb.CombinedOutput()
+	output, err := s.command(program, args...).CombinedOutput()
 	if err := errors.Join(err, listener.Close()); err != nil {
-		return fmt.Errorf("initdb: %w: %s", err, output)
+		return fmt.Errorf("%s: %w: %s", program, err, output)
 	}
 	return s.Start()
 }
@@ -95,40 +102,15 @@ func (s *Server) Start() error {
 	for _, setting := range s.settings {
 		args = append(args, "-c", setting)
 	}
-	log, err := os.Create(filepath.Join(s.dir, "log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	process := s.command("postgres", args...)
-	process.Stdout = log
-	process.Stderr = log
-	if err := process.Start(); err != nil {
-		return err
-	}
-	exited := make(chan struct{})
-	s.process = process
-	s.exited = exited
-	go func() {
-		_ = process.Wait() // Its log has the cause.
-		close(exited)
-	}()
-	for s.exec("SELECT") != nil {
-		select {
-		case <-time.After(10 * time.Millisecond):
-		case <-exited:
-			output, _ := os.ReadFile(log.Name())
-			return fmt.Errorf("postgres has ended: %s", output)
-		}
-	}
-	return nil
+	var err error
+	s.process, err = startProcess(s.command("postgres", args...), s.url("postgres"))
+	return err
 }
 
 // Stop ends the server at once, as a crash would.
 func (s *Server) Stop() {
 	if s.process != nil {
-		quit(s.process.Process)
-		<-s.exited
+		s.process.stop()
 	}
 }
 
@@ -154,10 +136,12 @@ func (s *Server) url(database string) string {
 	return fmt.Sprintf("postgres://wf@127.0.0.1:%d/%s?sslmode=disable", s.port, database)
 }
 
-func (s *Server) exec(statement string) error {
+func (s *Server) exec(statement string) error { return execAt(s.url("postgres"), statement) }
+
+func execAt(url, statement string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	conn, err := pgx.Connect(ctx, s.url("postgres"))
+	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
 		return err
 	}

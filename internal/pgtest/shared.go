@@ -65,10 +65,11 @@ func OnDisk(t testing.TB, dir string) string {
 	return url
 }
 
-// require skips the test where PostgreSQL is absent, except in CI.
+// require skips the test where its program is absent, except in CI.
 func require(t testing.TB, err error) {
 	t.Helper()
-	if errors.Is(err, ErrAbsent) && os.Getenv("CI") == "" {
+	isAbsent := errors.Is(err, ErrAbsent) || errors.Is(err, errNoPgBouncer)
+	if isAbsent && os.Getenv("CI") == "" {
 		t.Skip(err)
 	}
 	if err != nil {

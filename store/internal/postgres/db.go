@@ -27,20 +27,6 @@ const (
 	applicationPrefix = "wf "
 )
 
-// sessionSettings holds for every connection. Nothing is acknowledged before it
-// is on disk, and a frozen node keeps no transaction open.
-const sessionSettings = `
-	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-	SET idle_in_transaction_session_timeout = '5s';`
-
-// planSettings holds for wf's own statements. Each is written for an index, and
-// a plan made while a table was small must not scan it once it has grown.
-const planSettings = `
-	SET enable_seqscan = off;
-	SET enable_bitmapscan = off;
-	SET plan_cache_mode = force_generic_plan;
-	SET jit = off;`
-
 // Row is one row of a query's result.
 type Row = interface{ Scan(into ...any) error }
 
@@ -48,9 +34,12 @@ type Row = interface{ Scan(into ...any) error }
 // Commit, are for one goroutine at a time. The others are safe for concurrent use.
 type DB struct {
 	// id names this node. It is random, and never used again.
-	id      string
-	name    string
-	config  *pgxpool.Config
+	id     string
+	name   string
+	config *pgxpool.Config
+	// searchPath is the URL's search_path, or "".
+	searchPath string
+
 	readers *pgxpool.Pool
 	// background renews the lease and sends notices, so that no reader holds those up.
 	background *pgxpool.Pool
@@ -60,6 +49,8 @@ type DB struct {
 	notices notices
 	turns   *Turns
 	leads   atomic.Bool
+	// cutOffAt is when this node last failed to reach the database, or nil.
+	cutOffAt atomic.Pointer[time.Time]
 
 	// ctx ends with stop, and the goroutines in workers end with it.
 	ctx     context.Context
@@ -108,6 +99,10 @@ func newDB(url string) (*DB, error) {
 		notices: notices{wake: make(chan struct{}, 1)},
 	}
 	server.RuntimeParams["application_name"] = applicationPrefix + db.id
+	// PgBouncer refuses search_path at the login, so setUp sets it afterwards.
+	db.searchPath = server.RuntimeParams["search_path"]
+	delete(server.RuntimeParams, "search_path")
+	followPrimary(&server.Config)
 	if server.ConnectTimeout == 0 {
 		server.ConnectTimeout = connectTimeout
 	}
@@ -116,44 +111,6 @@ func newDB(url string) (*DB, error) {
 	db.background = db.newPool(backgroundConnections, "")
 	db.turns = newTurns(db)
 	return db, nil
-}
-
-// newPool returns a pool that opens connections when they are first needed, and
-// runs the statements setup on each.
-func (db *DB) newPool(size int32, setup string) *pgxpool.Pool {
-	config := db.config.Copy()
-	config.MaxConns = size
-	config.MinConns = 0
-	config.MaxConnIdleTime = time.Minute
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sessionSettings+setup)
-		return err
-	}
-	pool, err := pgxpool.NewWithConfig(db.ctx, config)
-	if err != nil {
-		panic(err) // That takes a size below 1.
-	}
-	return pool
-}
-
-// connect opens a connection outside the pools, and runs the statements setup on it.
-func (db *DB) connect(ctx context.Context, setup string) (*pgx.Conn, error) {
-	conn, err := pgx.ConnectConfig(ctx, db.config.ConnConfig)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := conn.Exec(ctx, sessionSettings+setup); err != nil {
-		closeConn(conn)
-		return nil, err
-	}
-	return conn, nil
-}
-
-// closeConn closes a connection, which ends its transaction and frees its locks.
-func closeConn(conn *pgx.Conn) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = conn.Close(ctx) // It is closed in any case.
 }
 
 // Name is the database's URL without user, password or options.

@@ -15,6 +15,8 @@
 //     can't ask in time does the outcome stay unknown.
 //   - A node keeps its runs while it renews its lease (lease.go). One that loses
 //     them learns so at the start of its next transaction, before it writes.
+//   - Every connection is a session of its own (pooler.go), on a server that takes
+//     writes (failover.go).
 //   - River's jobs (queue.go) and the notices (notices.go) only make things prompt.
 //     The table runs says what is due, so a job or a notice may be lost or repeated.
 //   - The turns of sources (turns.go) have a connection of their own, and wait neither

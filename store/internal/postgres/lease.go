@@ -12,6 +12,8 @@ import (
 // database's clock is used, so the nodes' clocks need not agree.
 const (
 	renewEvery = 2 * time.Second
+	// leaseDuration is the ten seconds of leaseExpired.
+	leaseDuration = 10 * time.Second
 	// renewalsPerCleanUp makes a server clean up once an hour.
 	renewalsPerCleanUp = int(time.Hour / renewEvery)
 )
@@ -27,7 +29,20 @@ func (db *DB) renewLease(ctx context.Context) error {
 	_, err := db.background.Exec(ctx, `INSERT INTO nodes (id, host, pid, version) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (id) DO UPDATE SET seen_at = clock_timestamp(), host = $2, pid = $3, version = $4`,
 		db.id, cleanText(host), os.Getpid(), db.queue.version.Load())
+	if err != nil {
+		db.noteCutOff()
+	}
 	return err
+}
+
+func (db *DB) noteCutOff() { db.cutOffAt.Store(new(time.Now())) }
+
+// wasJustCutOff reports whether this node failed to reach the database within the
+// time of a lease. So may the others have, and it then takes none of them for dead.
+// leaseExpired does the same after a restart, but can't see a failover.
+func (db *DB) wasJustCutOff() bool {
+	at := db.cutOffAt.Load()
+	return at != nil && time.Since(*at) < leaseDuration
 }
 
 // keepLease runs until the node stops. It reports no errors: each round tries
@@ -56,7 +71,9 @@ func (db *DB) heartbeat(ctx context.Context) error {
 	if err := db.renewLease(ctx); err != nil {
 		return err
 	}
-	db.endExpiredSessions(ctx)
+	if !db.wasJustCutOff() {
+		db.endExpiredSessions(ctx)
+	}
 	if db.Serves() {
 		db.updateLeads(ctx)
 	}
@@ -120,10 +137,11 @@ func (db *DB) Alive(owner string) (bool, error) {
 // eviction in the column deposed, so that the node's next Begin tells it.
 func (db *DB) Evict(owner string) (bool, error) {
 	const query = `WITH evicted AS (
-			UPDATE nodes SET deposed = deposed + 1 WHERE id = $1 AND ` + leaseExpired + ` RETURNING id)
+			UPDATE nodes SET deposed = deposed + 1 WHERE id = $1 AND $2 AND ` + leaseExpired + ` RETURNING id)
 		SELECT EXISTS (SELECT FROM evicted) OR NOT EXISTS (SELECT FROM nodes WHERE id = $1)`
 	var evicted bool
-	err := db.Query(query, []any{owner}, func(row Row) error { return row.Scan(&evicted) })
+	trustsLeases := !db.wasJustCutOff()
+	err := db.Query(query, []any{owner, trustsLeases}, func(row Row) error { return row.Scan(&evicted) })
 	if err != nil {
 		return false, err
 	}

@@ -109,11 +109,17 @@ func (m Migration) Name() string { return m.db.name }
 // runMigration calls migrate while it holds the migration lock. The lock belongs
 // to the connection, and goes with it.
 func (db *DB) runMigration(ctx context.Context, migrate func(Migration) error) error {
-	conn, err := db.connect(ctx, "")
+	conn, err := pgx.ConnectConfig(ctx, db.config.ConnConfig)
 	if err != nil {
 		return err
 	}
 	defer closeConn(conn)
+	if err := db.requireOwnSession(ctx, conn); err != nil {
+		return err
+	}
+	if err := db.setUp(ctx, conn, ""); err != nil {
+		return err
+	}
 	// With the timeout, a node that freezes while it has the lock loses it.
 	_, lockErr := conn.Exec(ctx, `SET idle_session_timeout = '1min'; SELECT pg_advisory_lock(`+lockClass+`, 0)`)
 	// An old server lacks that setting, so its version is checked before lockErr.

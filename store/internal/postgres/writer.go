@@ -115,6 +115,7 @@ func (db *DB) connectWriter(ctx context.Context) error {
 	w.evictions = notSeen
 	conn, err := db.connect(ctx, planSettings)
 	if err != nil {
+		db.noteCutOff()
 		return err
 	}
 	w.conn = conn
