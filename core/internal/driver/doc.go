@@ -24,6 +24,18 @@
 // replay begins there. A run whose process has died is claimed and loaded in just the same way. Each
 // call that it had out then ends as "crashed", and the machine sends it again or takes it to be in doubt.
 //
+// # What runs share
+//
+// A run that can't have one of these waits, and holds as little as it can meanwhile.
+//
+//   - Slots (slots.go) bound the active runs. A run without one goes back to the queue in the store.
+//   - A source gives out turns at its gate (gate.go, health.go). A run's calls stand in a line (line.go)
+//     until their source is prepared (prepare.go) and they have a turn, and only then get their intents.
+//   - Memory has a budget (memory.go), and heavy computing needs a permit (processors.go).
+//
+// A run that only waits for a source or for memory is suspended (suspend.go): it stays
+// owned, and has no goroutine and no slot. One that may be killing its owners computes on trial (trial.go).
+//
 // # Invariants
 //
 //   - A run's call, unless it is local, goes out only after its intent is on disk. So after a crash, an intent

@@ -16,6 +16,7 @@
 //     call, a timer, an interrupt or its children (call.go, timer.go, interrupt_open.go, children.go).
 //   - What a kind of step does is in its own file, step_<kind>.go, which registers a behavior.
 //   - Expressions read steps' results (scope.go) and the run's state (state.go, reducers.go).
+//   - The driver learns of heavy work and of the memory held through load.go.
 //
 // A task's address, such as each[3].fetch#2, names it in events and in the trace.
 // [3] is the item of a foreach, and #2 is the second pass of a loop.

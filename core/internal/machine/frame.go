@@ -67,7 +67,7 @@ func (m *Machine) startFrame(f *frame) {
 	f.machine = m
 	f.passes = make([]int32, len(f.block.Steps))
 	m.runnable = append(m.runnable, f)
-	m.memory.growth += frameBytes
+	m.memory.growth += recordBytes
 }
 
 // advance enters the frame's next step, or ends the frame.
@@ -89,6 +89,7 @@ func (f *frame) enter(step *workflow.Step) {
 	m := f.machine
 	t := &task{frame: f, step: step, address: f.newAddress(step), startedAt: m.now, attempt: 1}
 	m.steps++
+	m.memory.growth += recordBytes
 	if m.steps > m.limits.Steps {
 		m.abort(m.limits.tooManySteps().At(t.address))
 	}

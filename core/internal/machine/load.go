@@ -12,8 +12,8 @@ import (
 const (
 	// SmallBytes is the memory below which a machine may not have been measured.
 	SmallBytes = 512 << 10
-	// frameBytes is about what a frame takes, with its task and its results.
-	frameBytes = 512
+	// recordBytes is about what a frame takes, or a step with its result and what it waits for.
+	recordBytes = 256
 	// expansion is about how much more memory a list or an object takes than its JSON.
 	expansion = 4
 )
