@@ -27,7 +27,7 @@ func TestEveryMeasureRunsAtTinyScale(t *testing.T) {
 		t.Fatal(err)
 	}
 	targets, _, _ := strings.Cut(out.String(), "\n\n")
-	want := 31
+	want := 32
 	if os.Getenv("CI") == "" {
 		want -= strings.Count(out.String(), "PostgreSQL is not installed")
 	}

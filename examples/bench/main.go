@@ -37,6 +37,7 @@ var measures = []measure{
 	{name: "cli", take: capList},
 	{name: "postgres", take: onPostgres},
 	{name: "nodes", take: nodes},
+	{name: "trouble", take: trouble, isOptIn: true},
 	{name: "baseline", take: againstBaseline, isOptIn: true},
 	{name: "soak", take: soak, isOptIn: true},
 }
@@ -121,7 +122,7 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	list := flags.String("measures", strings.Join(defaults, ","),
-		"the measures to take, with commas; there are also baseline, soak and all")
+		"the measures to take, with commas; there are also trouble, baseline, soak and all")
 	flags.IntVar(&o.rounds, "rounds", 9, "rounds of each side")
 	flags.DurationVar(&o.round, "round", 2*time.Second, "the length of a throughput round; others take a part of it")
 	flags.Float64Var(&o.scale, "scale", 1, "multiplies the numbers of stored runs, parked runs and trace items")

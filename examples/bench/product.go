@@ -63,6 +63,8 @@ type wfServer struct {
 	ready time.Duration
 	// stop ends the process, and waits for it. It may be called again, as the end of the measure does.
 	stop func() error
+	// kill is stop by SIGKILL.
+	kill func()
 }
 
 // serve starts wf serve on the store with the given name, and waits for its first answer.
@@ -71,6 +73,11 @@ func (b *bench) serve(name string) (*wfServer, error) {
 	if err != nil {
 		return nil, err
 	}
+	return b.startServer(cmd)
+}
+
+// startServer runs a command of wf serve, and waits for its first answer.
+func (b *bench) startServer(cmd *exec.Cmd) (*wfServer, error) {
 	stderr, err := cmd.StderrPipe()
 	if err != nil {
 		return nil, err
@@ -87,13 +94,23 @@ func (b *bench) serve(name string) (*wfServer, error) {
 	draining.Go(func() { _, _ = io.Copy(io.Discard, log) })
 
 	server := &wfServer{pid: cmd.Process.Pid, url: rpcURLIn(firstLine)}
+	wasKilled := false
 	server.stop = sync.OnceValue(func() error {
 		if err := cmd.Process.Signal(os.Interrupt); err != nil {
 			_ = cmd.Process.Kill() // Windows has no signals.
 		}
 		draining.Wait()
-		return cmd.Wait()
+		err := cmd.Wait()
+		if wasKilled {
+			return nil
+		}
+		return err
 	})
+	server.kill = func() {
+		wasKilled = true
+		_ = cmd.Process.Kill() // It fails only if the process has ended.
+		_ = server.stop()
+	}
 	b.cleanups = append(b.cleanups, server.stop)
 	if server.url == "" {
 		return nil, fmt.Errorf("wf serve printed %q", firstLine)

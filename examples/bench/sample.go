@@ -19,8 +19,11 @@ func sampleOf[T any](rounds []T, figure func(T) float64) sample {
 	return s
 }
 
-// quantile interpolates between the two nearest figures. q is from 0 to 1.
+// quantile interpolates between the two nearest figures. q is from 0 to 1. It gives NaN if there are none.
 func (s sample) quantile(q float64) float64 {
+	if len(s) == 0 {
+		return math.NaN()
+	}
 	sorted := slices.Sorted(slices.Values(s))
 	position := q * float64(len(s)-1)
 	below := sorted[int(position)]
