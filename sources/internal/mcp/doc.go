@@ -24,9 +24,9 @@
 //
 //   - Every fault says how far its request got. It is capability.Unsent only if
 //     the server provably did not act on it. In doubt it is capability.Unanswered.
-//   - Apart from following a redirect, a call is sent a second time in two cases
-//     only: it was unsent and its session is gone (slot.use), or it got HTTP 401
-//     and there is a newer credential (httpTransport.send).
+//   - Apart from following a redirect, a call is sent a second time in three cases
+//     only: it was unsent and its session is gone (slot.use), it got HTTP 401 and there is
+//     a newer credential (httpTransport.send), or HTTP/2 did not take it (web.Transport).
 //   - An answer that is unreadable or too large fails its own call, and not the
 //     session.
 //   - A message passes session.hide before it is cut, returned or logged.
