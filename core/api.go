@@ -18,6 +18,7 @@ import (
 	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/driver"
 	"github.com/wf/wf/core/internal/inputs"
+	"github.com/wf/wf/core/internal/persisted"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/trigger"
@@ -39,6 +40,7 @@ type WorkflowApi struct {
 	library   *contracts.Library
 	driver    *driver.Driver
 	journals  replay.Reader
+	states    *persisted.Keeper
 	admitter  *admit.Admitter
 	triggers  *trigger.Service
 	attention *attention.Finder
@@ -97,10 +99,12 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Serving:   opts.Background,
 	}
 	h := &host{catalog: a.catalog, library: a.library, log: a.log}
-	a.journals = replay.Reader{Journal: a.store.Journal, Snapshots: a.store.Snapshots, Programs: h}
+	a.states = persisted.NewKeeper(a.store, h)
+	a.journals = replay.Reader{Journal: a.store.Journal, Snapshots: a.store.Snapshots, Programs: h, States: a.states}
 	a.driver = driver.New(driver.Config{
 		Store:       a.store,
 		Programs:    h,
+		States:      a.states,
 		Sources:     h,
 		Limits:      a.limits.forDriver(),
 		Serve:       opts.Background,
@@ -115,6 +119,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Library:  a.library,
 		Driver:   a.driver,
 		Journals: a.journals,
+		States:   a.states,
 		Decoder:  a.decoder,
 		Live:     lister(a.catalog, Live),
 		Known:    lister(a.catalog, Known),

@@ -27,6 +27,8 @@ func deployOperations() []Operation {
 			"Refresh a deployment's sources, and say whether it can run.", (*WorkflowApi).validateDeployment),
 		operation("deploy.inspect", Viewer, reads,
 			"Show a deployment's bindings, status, input schema and stored state.", (*WorkflowApi).inspectDeployment),
+		operation("deploy.state", Author, destroys,
+			"Show the state that a deployment keeps between runs, or set or clear its properties.", (*WorkflowApi).deploymentState),
 		operation("deploy.list", Viewer, reads,
 			"List the deployments.", (*WorkflowApi).listDeployments),
 		operation("deploy.delete", Author, destroys,
@@ -211,7 +213,7 @@ func (a *WorkflowApi) inspectDeployment(ctx context.Context, r inspectRequest) (
 	out := newDeploymentReply(ready, nil)
 	if ready.Artifact != nil {
 		out.InputSchema = out.Bound("/input_schema", ready.Artifact.Program.Input.JSON(), r.Full)
-		out.State = out.Bound("/state", ready.State, r.Full)
+		out.State = out.Bound("/state", ready.State.JSON(), r.Full)
 	}
 	return out, nil
 }

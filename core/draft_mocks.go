@@ -93,7 +93,7 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 
 	rehearsal := replay.Rehearsal{
 		Program:   set.Program,
-		Start:     a.driver.WithRules(journal.Start{Input: value.Encode(input), State: replayed.State}),
+		Start:     a.driver.WithRules(journal.Start{Input: value.Encode(input), State: replayed.State, Values: replayed.Values}),
 		Mock:      set.Next,
 		CallLocal: a.driver.CallLocal,
 	}
@@ -126,7 +126,12 @@ func (a *WorkflowApi) replayInto(ctx context.Context, set *mocks.Set, id string)
 	if err != nil {
 		return journal.Start{}, err
 	}
-	return a.journals.StartOf(ctx, run)
+	start, err := a.journals.StartOf(ctx, run)
+	if err != nil {
+		return journal.Start{}, err
+	}
+	err = a.journals.LoadState(ctx, &start)
+	return start, err
 }
 
 func (out *testReply) showResult(result replay.Rehearsed, full bool) {

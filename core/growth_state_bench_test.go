@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -57,5 +58,52 @@ func BenchmarkConcurrentItemsOnOneList(b *testing.B) {
 				b.Errorf("ten times the items allocate %.1f times as much", allocRatio)
 			}
 		})
+	}
+}
+
+// medianBesideSeenRuns returns the median seconds of a one-step run, while runs of seenFlow with that many ids follow each other.
+func medianBesideSeenRuns(b *testing.B, ids int) (plain, seen float64) {
+	h := newSeenHost(b, ids)
+	defer h.stop()
+	params := object{"deployment": h.publish(`{"name": "plain", "steps": [{"id": "a", "value": 1}]}`)}
+	var plainTimes, seenTimes []float64
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for _, id := range manyIDs("new", 100) {
+			began := time.Now()
+			if _, err := h.try("run.start", object{"deployment": "seen.default", "input": object{"id": id}}); err != nil {
+				b.Error(err)
+			}
+			seenTimes = append(seenTimes, time.Since(began).Seconds())
+		}
+	}()
+	for {
+		began := time.Now()
+		h.do("run.start", params)
+		plainTimes = append(plainTimes, time.Since(began).Seconds())
+		select {
+		case <-done:
+			slices.Sort(plainTimes)
+			slices.Sort(seenTimes)
+			return plainTimes[len(plainTimes)/2], seenTimes[len(seenTimes)/2]
+		default:
+		}
+	}
+}
+
+// BenchmarkRunsBesideALargeState reports what a run takes beside runs that
+// add an id to 100,000, as a multiple of what it takes beside runs that add one to 10.
+func BenchmarkRunsBesideALargeState(b *testing.B) {
+	ratio := math.Inf(1)
+	for b.Loop() {
+		besideSmall, _ := medianBesideSeenRuns(b, 10)
+		besideLarge, large := medianBesideSeenRuns(b, 100_000)
+		ratio = min(ratio, besideLarge/besideSmall)
+		b.ReportMetric(large*1e9, "ns/op")
+	}
+	b.ReportMetric(ratio, "time-ratio")
+	if ratio > 3 {
+		b.Errorf("a large state slows other runs %.1f times", ratio)
 	}
 }

@@ -161,7 +161,7 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, valid 
 			return publishReply{}, err
 		}
 	}
-	if err := checkStoredState(ctx, a.store.Deployments, d.ID, valid); err != nil {
+	if err := checkStoredState(ctx, a.states, d.ID, valid); err != nil {
 		return publishReply{}, err
 	}
 	out := publishReply{Valid: true, Findings: reply.Found(valid.Diagnostics), Deployment: d.ID, Bindings: d.Bindings}
@@ -282,13 +282,12 @@ func (a *WorkflowApi) planRun(
 }
 
 // checkStoredState keeps a working deployment from being replaced by one that can't read its state.
-func checkStoredState(ctx context.Context, deployments record.Deployments, id string, valid *contracts.Draft) error {
-	state, err := deployments.State(ctx, id)
+func checkStoredState(ctx context.Context, states *persisted.Keeper, id string, valid *contracts.Draft) error {
+	state, err := states.Current(ctx, id)
 	if err != nil && !errors.Is(err, record.ErrNotFound) {
 		return err
 	}
-	values, _ := persisted.Decode(state)
-	problems := machine.CheckStored(valid.Program, values)
+	problems := machine.CheckStored(valid.Program, state.Values)
 	if len(problems) == 0 {
 		return nil
 	}

@@ -16,6 +16,7 @@ func (f *fixture) everything() []any {
 	found := []any{
 		must(f.Drafts.Get(ctx, "draft")), must(f.Artifacts.Get(ctx, report)), must(f.Deployments.List(ctx, all)), must(f.Runs.Count(ctx)),
 		must(f.Registry.List(ctx)), must(f.Secrets.List(ctx)), must(f.Triggers.Get(ctx, "t")), must(f.Requests.Pending(ctx)), must(f.Calls.Get(ctx, "c")),
+		must(f.States.Read(ctx, "chain", 0, 0)),
 	}
 	for _, id := range ids(f.Runs.List(ctx, record.RunFilter{}, all)) {
 		found = append(found, f.run(id), f.entries(id, 0), must(f.Snapshots.Get(ctx, id)))
@@ -30,6 +31,9 @@ func TestACopyHasEverythingAndGoesOn(t *testing.T) {
 			for _, err := range together(100, func(i int) error { return f.tenSteps(name(i), binary) }) {
 				ok(t, err)
 			}
+			ok(t, f.Deployments.Put(ctx, record.Deployment{ID: "stateful", Artifact: report}))
+			ok(t, f.States.Write(ctx, "stateful", persistBinary, stateRow("chain", 0)))
+			ok(t, f.commit(readerOf("chain", "reader")))
 			f.create("owned", running())
 			ok(t, f.commit(record.Commit{Run: "owned", Epoch: 1, Snapshot: binary}))
 			f.create("queued", needing(parked(record.Queued), future))
@@ -55,7 +59,7 @@ func TestACopyHasEverythingAndGoesOn(t *testing.T) {
 			ok(t, f.store.Close())
 
 			done := must(Copy(ctx, f.config, url))
-			equal(t, done.Rows["runs"], 105)
+			equal(t, done.Rows["runs"], 106)
 			is(t, errOf(Copy(ctx, f.config, url)), record.ErrConflict, "is not empty")
 			is(t, errOf(Open(ctx, f.config)), nil, "has been copied to "+done.Location, done.Marker)
 			ok(t, os.Remove(done.Marker))

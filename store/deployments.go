@@ -8,7 +8,7 @@ import (
 )
 
 // deployments implements record.Deployments. The state that a deployment keeps
-// between runs is in its row too, but only a run's commit writes it.
+// between runs is in its row too, and states.go writes it.
 type deployments struct{ db *database }
 
 const (
@@ -56,6 +56,9 @@ func (s deployments) Delete(ctx context.Context, id string) error {
 		if err := requireNoTriggers(tx, id); err != nil {
 			return err
 		}
+		if err := releaseChainOfDeployment(tx, id); err != nil {
+			return err
+		}
 		delete(tx.deployments, id)
 		err := tx.execOne(`DELETE FROM deployments WHERE id = $1`, id)
 		return orNotFound(err, "deployment", id)
@@ -64,18 +67,9 @@ func (s deployments) Delete(ctx context.Context, id string) error {
 
 // State returns nil for a deployment that has no state, or doesn't exist.
 func (s deployments) State(ctx context.Context, id string) ([]byte, error) {
-	state, _, err := deploymentState(s.db.read(ctx), id)
-	return state, err
-}
-
-// deploymentState also reports whether the deployment exists.
-func deploymentState(q querier, id string) ([]byte, bool, error) {
 	var state []byte
-	found, err := find(q, `SELECT state FROM deployments WHERE id = $1`, args{id}, &state)
-	if err != nil {
-		return nil, false, err
-	}
-	return state, found, nil
+	_, err := find(s.db.read(ctx), `SELECT state FROM deployments WHERE id = $1`, args{id}, &state)
+	return state, err
 }
 
 // requireCurrent gives ErrStale unless the run's deployment still has the run's

@@ -34,12 +34,12 @@ func (j journal) Commit(ctx context.Context, c record.Commit) error {
 }
 
 // changesSharedRows reports whether a commit changes a row that other runs may
-// change too: that of a deployment, a trigger or an alert.
+// change too: that of a deployment, a trigger or an alert, or those of a large state.
 func changesSharedRows(c *record.Commit) bool {
 	if c.Persist != nil {
 		return true
 	}
-	return c.Create != nil && (c.Create.Firing != nil || c.Create.Alert != "")
+	return c.Create != nil && (c.Create.Firing != nil || c.Create.Alert != "" || c.Create.StateChain != "")
 }
 
 // applyCommit does all that may refuse a commit before it writes anything, so
@@ -49,7 +49,7 @@ func applyCommit(tx *tx, c *record.Commit, owner any) error {
 	if err != nil {
 		return err
 	}
-	persisted, persists, err := nextDeploymentState(tx, run.deployment, c.Persist)
+	persisted, err := nextDeploymentState(tx, run.deployment, c.Persist, c.StateRow)
 	if err != nil {
 		return err
 	}
@@ -83,8 +83,8 @@ func applyCommit(tx *tx, c *record.Commit, owner any) error {
 	if err := answerRequests(tx, c); err != nil {
 		return err
 	}
-	if persists {
-		return tx.exec(`UPDATE deployments SET state = $2 WHERE id = $1`, run.deployment, persisted)
+	if persisted != nil {
+		return persisted.write(tx)
 	}
 	return nil
 }
@@ -98,24 +98,10 @@ func checkCommit(tx *tx, c *record.Commit) (runGuard, error) {
 	if err := checkCause(tx, c.Create); err != nil {
 		return runGuard{}, err
 	}
+	if err := requireChain(tx, c.Create.StateChain); err != nil {
+		return runGuard{}, err
+	}
 	return runGuard{deployment: c.Create.Deployment}, nil
-}
-
-// nextDeploymentState passes a deployment's stored state through persist. ok is
-// false if there is nothing to write, since persist is nil or the deployment is gone.
-func nextDeploymentState(tx *tx, id string, persist func([]byte) ([]byte, error)) (state []byte, ok bool, err error) {
-	if persist == nil {
-		return nil, false, nil
-	}
-	stored, found, err := deploymentState(tx, id)
-	if err != nil || !found {
-		return nil, false, err
-	}
-	state, err = persist(stored)
-	if err != nil {
-		return nil, false, err
-	}
-	return state, true, nil
 }
 
 // The parameters of these two statements are in order and each stands once, which
@@ -162,7 +148,7 @@ func createRun(tx *tx, run *record.Run, owner any) (int64, error) {
 	} else {
 		tx.ownedRuns[run.ID] = runGuard{n: n, epoch: 1, owned: true, deployment: run.Deployment}
 	}
-	return n, nil
+	return n, holdChain(tx, n, run.StateChain)
 }
 
 func duplicateRun(run *record.Run) error {

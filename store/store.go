@@ -109,6 +109,7 @@ func (s *Store) Ports() record.Store {
 		Sweeper:     newSweeper(db),
 		Registry:    registry{s.dbs[roleRegistry]},
 		Cache:       s.cache,
+		States:      states{db},
 		Backups:     backups{s},
 		Calls:       calls{db},
 		Triggers:    triggers{db},

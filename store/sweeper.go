@@ -64,6 +64,9 @@ func deleteRun(tx *tx, id string) error {
 	if err := tx.exec(`DELETE FROM journal WHERE run = (SELECT n FROM runs WHERE id = $1)`, id); err != nil {
 		return err
 	}
+	if err := releaseChainOfRun(tx, id); err != nil {
+		return err
+	}
 	if err := deleteSnapshot(tx, id); err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func formOf(p core.Param) form {
 }
 
 // listsIDs reports whether a list may be written as bare ids too, repeated or with commas.
-func listsIDs(p core.Param) bool { return p.Name == "from_calls" }
+func listsIDs(p core.Param) bool { return p.Name == "from_calls" || p.Name == "clear" }
 
 // flagName returns the name of a parameter's flag, without the hyphens before it.
 func flagName(p core.Param) string {

@@ -100,6 +100,7 @@ type Deployments interface {
 	// Delete removes the state too. The deployment's runs stay. It gives an
 	// *InUseError while the deployment has a trigger.
 	Delete(ctx context.Context, id string) error
-	// State returns what Commit.Persist last wrote, or nil.
+	// State returns what Commit.Persist last wrote, or nil. In a store with States, wf
+	// writes a large state as StateRows, and this is then only its reference to them.
 	State(ctx context.Context, id string) ([]byte, error)
 }

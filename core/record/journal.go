@@ -38,6 +38,8 @@ type Commit struct {
 	// first) to the new one, inside the transaction. It may be called more than
 	// once, and is not called if the deployment is gone.
 	Persist func(stored []byte) ([]byte, error)
+	// StateRow, if not nil, is stored with what Persist returns. Only a store with States is given one.
+	StateRow *StateRow
 	// Alert, if not nil, is added to Alerts, unless one there has its id.
 	Alert *Alert
 }

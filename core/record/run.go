@@ -43,6 +43,9 @@ type Run struct {
 	// IfCurrent guards the run's creation: ErrStale unless its deployment still
 	// has this Artifact and these Bindings. It is not stored.
 	IfCurrent bool
+	// StateChain, if not empty, is the chain of StateRows that the run starts from. The commit that creates
+	// the run gives ErrStale if that is gone, and else keeps it while the run is stored. It is not read back.
+	StateChain string
 	// Firing, or the id of an Alert, is what the run is started for. The commit
 	// that creates the run records the one, with the run's id, or deletes the
 	// other: ErrConflict if that has been done. Neither is stored with the run.

@@ -34,6 +34,8 @@ type Store struct {
 	Turns Turns
 	// Snapshots is nil in a store that keeps none. A run is then always replayed from its start.
 	Snapshots Snapshots
+	// States is nil in a store that keeps each deployment's state whole, however large it is.
+	States States
 }
 
 // The errors of the ports, which are wrapped with their details.

@@ -69,7 +69,7 @@ func TestNewItems(t *testing.T) {
 	reply("publish").Want(t, "diagnostics", "[]", "run/output", `{"announced":["r-101","r-102"],"failures":[]}`)
 	reply("monday").Want(t, "output/announced", "[]")
 	reply("tuesday").Want(t, "output/announced", `["r-103"]`)
-	reply("deploy inspect").Want(t, "state", `{"seen":["r-101","r-102","r-103"]}`)
+	reply("deploy state").Want(t, "state", `{"seen":["r-101","r-102","r-103"]}`)
 	if got := printed.of(t, "cat "); got != "Version 1.0 is out\nVersion 1.1 mends the installer\nVersion 1.2 adds dark mode\n" {
 		t.Errorf("the channel has:\n%s", got)
 	}

@@ -90,6 +90,8 @@ var frontSteps = []frontStep{
 	{"publish", `{"workflow":WORKFLOW,"input":` + shortNotes + `}`, "publish workflow.json --input " + shortNotes, 0, "run/status completed"},
 	{"run.list", `{"status":"failed"}`, "run list --status failed", 0, "items/0/deployment r"},
 	{"artifact.delete", `{"id":"report","confirm":true}`, "artifact delete report --yes", 1, "error/code in_use"},
+	{"deploy.state", `{"id":"r"}`, "deploy state r", 0, "state {}"},
+	{"deploy.state", `{"id":"r","set":{"n":1},"clear":["m"]}`, `deploy state r --set {"n":1} --clear m`, 1, "error/code invalid_params"},
 	{"deploy.delete", `{"id":"r"}`, "deploy delete r", 1, "error/code confirmation_required"},
 	{"deploy.delete", `{"id":"r","confirm":true}`, "deploy delete r --yes", 0, "error null"},
 	{"deploy.list", `{}`, "deploy list", 0, "items/1 null"},

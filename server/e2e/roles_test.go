@@ -24,7 +24,7 @@ var leastRoles = map[core.Role]string{
 		run.inspect run.list run.trace trigger.list trigger.inspect`,
 	core.Operator: `deploy.validate run.start run.resume run.cancel run.rerun trigger.pause trigger.resume`,
 	core.Author: `source.refresh source.read cap.call cap.result draft.create draft.patch draft.test draft.save draft.delete
-		artifact.delete deploy.save deploy.delete publish run.delete trigger.save trigger.delete`,
+		artifact.delete deploy.save deploy.state deploy.delete publish run.delete trigger.save trigger.delete`,
 	core.Admin: `source.add source.enable source.disable source.delete store.backup auth.set auth.list auth.delete auth.login`,
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/wf/wf/core/internal/driver"
 	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/persisted"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
@@ -24,6 +25,7 @@ type Admitter struct {
 	Library  *contracts.Library
 	Driver   *driver.Driver
 	Journals replay.Reader
+	States   *persisted.Keeper
 	Decoder  inputs.Decoder
 	// Live gives a source's listing, and connects if it must.
 	Live contracts.Lister
@@ -128,6 +130,7 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 	run := newRun(request, ready.Deployment)
 	run.IfCurrent = ifCurrent
 	start := newStart(request, ready, input)
+	ready.State.GiveTo(&run, &start)
 	if rerun := request.Rerun; rerun != nil {
 		repeated := replay.RepeatedEffects(program, run, a.Driver.WithRules(start))
 		if err := rerun.Approve(repeated); err != nil {
@@ -136,6 +139,14 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 	}
 
 	started, err := a.Driver.Start(ctx, run, program, start, request.Wait)
+	if isStateGone := errors.Is(err, record.ErrStale) && run.StateChain != "" && !ifCurrent; isStateGone {
+		// A later version has replaced the one that was read, and no run kept that.
+		ready.State, err = a.States.Current(ctx, run.Deployment)
+		if err != nil {
+			return Result{}, err
+		}
+		return a.create(ctx, request, ready, false)
+	}
 	if errors.Is(err, record.ErrConflict) {
 		// Another request with the same key may have come first.
 		if first, err := a.FindRepeat(ctx, run.Deployment, request.Key); err != nil || first.Repeated {
@@ -196,7 +207,6 @@ func newStart(request Request, ready Readiness, input any) journal.Start {
 		start.ScheduledAt = journal.TimeOf(request.Firing.DueAt)
 	}
 	start.Input = value.Encode(input)
-	start.State = ready.State
 	start.Warnings = ready.Diagnostics
 	return start
 }

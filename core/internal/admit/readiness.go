@@ -23,8 +23,8 @@ const (
 type Readiness struct {
 	Deployment record.Deployment
 	Artifact   *contracts.Artifact
-	// State is what the deployment keeps between runs. It is nil if the workflow persists nothing.
-	State []byte
+	// State is what the deployment keeps between runs. It is empty if the workflow persists nothing.
+	State persisted.State
 	// Diagnostics may be shared with other verdicts, and must not be modified.
 	Diagnostics []diag.Diagnostic
 }
@@ -74,12 +74,11 @@ func (a *Admitter) Judge(ctx context.Context, deployment record.Deployment, list
 	if !artifact.Program.Persists {
 		return ready, nil
 	}
-	ready.State, err = a.Store.Deployments.State(ctx, deployment.ID)
+	ready.State, err = a.States.Current(ctx, deployment.ID)
 	if err != nil {
 		return Readiness{}, err
 	}
-	values, _ := persisted.Decode(ready.State)
-	ready.Diagnostics = slices.Concat(machine.CheckStored(artifact.Program, values), ready.Diagnostics)
+	ready.Diagnostics = slices.Concat(machine.CheckStored(artifact.Program, ready.State.Values), ready.Diagnostics)
 	return ready, nil
 }
 

@@ -54,6 +54,8 @@ type Config struct {
 	Sources  Sources
 	Limits   Limits
 	Logger   *slog.Logger
+	// States defaults to a Keeper of the driver's own.
+	States *persisted.Keeper
 	// Serve makes the driver take on every run that is due, and delete old ones.
 	// Without it, the driver advances only the runs that its callers start, answer or wait for.
 	Serve bool
@@ -120,11 +122,14 @@ func New(config Config) *Driver {
 	if config.Clock == nil {
 		config.Clock = time.Now
 	}
+	if config.States == nil {
+		config.States = persisted.NewKeeper(config.Store, config.Programs)
+	}
 	d := &Driver{
 		config:        config,
 		store:         config.Store,
 		reader:        newReader(config),
-		states:        &persisted.Keeper{Store: config.Store, Programs: config.Programs},
+		states:        config.States,
 		log:           config.Logger,
 		draining:      make(chan struct{}),
 		schedulerKick: make(chan struct{}, 1),

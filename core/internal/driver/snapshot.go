@@ -9,6 +9,7 @@ func newReader(config Config) replay.Reader {
 	return replay.Reader{
 		Journal:          config.Store.Journal,
 		Programs:         config.Programs,
+		States:           config.States,
 		Snapshots:        config.Store.Snapshots,
 		SnapshotInterval: config.SnapshotInterval,
 	}

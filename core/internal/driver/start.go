@@ -73,6 +73,9 @@ func (r *run) begin(at journal.Time, start journal.Start, needs []string) error 
 	if err := r.apply(journal.Event{Kind: journal.Started, At: at, Start: &start}); err != nil {
 		return err
 	}
+	if start.RefersToState() {
+		needs = union(needs, []string{feature.StateVersions})
+	}
 	r.pending[0].Needs = needs
 	return nil
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -14,9 +15,14 @@ import (
 // config has changed or wf has been upgraded.
 type Start struct {
 	Input jsontext.Value `json:"input"`
-	// State is the deployment's persisted state.
-	State  jsontext.Value `json:"state,omitzero"`
-	Limits Limits         `json:"limits"`
+	// State is the deployment's persisted state, unless StateVersion refers to that.
+	State jsontext.Value `json:"state,omitzero"`
+	// StateVersion stands for a large state. An entry with it needs feature.StateVersions.
+	StateVersion StateVersion `json:"state_version,omitzero"`
+	// Values is the state by key, shared and never modified. With a StateVersion, it must be set before a machine takes the start.
+	Values map[string]any `json:"-"`
+
+	Limits Limits `json:"limits"`
 	// Language is the version of the expression language. Zero means the first.
 	Language int `json:"language,omitzero"`
 	// Warnings are those of the deployment's check, which the run's summary shows.
@@ -29,12 +35,36 @@ type Start struct {
 	Confirmed bool `json:"confirmed,omitzero"`
 }
 
-// StateValues returns the persisted state by key. The caller must not modify it.
-func (s *Start) StateValues() (map[string]any, error) {
-	if len(s.State) == 0 {
+// StateVersion names an immutable version of a deployment's large state.
+type StateVersion struct {
+	// Chain and Seq name the last record.StateRow that belongs to it.
+	Chain string `json:"chain"`
+	Seq   int    `json:"seq"`
+	// Hash covers that row, and those before it.
+	Hash string `json:"hash"`
+}
+
+// RefersToState reports whether the run's state is stored apart from its journal.
+func (s *Start) RefersToState() bool { return s.StateVersion.Chain != "" }
+
+// DecodeValues sets Values from State, unless it is set.
+func (s *Start) DecodeValues() (err error) {
+	if s.Values != nil {
+		return nil
+	}
+	if s.RefersToState() {
+		return errors.New("the state that the run refers to has not been loaded")
+	}
+	s.Values, err = DecodeState(s.State)
+	return err
+}
+
+// DecodeState reads the JSON of a persisted state. It returns nil for none.
+func DecodeState(data []byte) (map[string]any, error) {
+	if len(data) == 0 {
 		return nil, nil
 	}
-	v, err := value.Decode(s.State)
+	v, err := value.Decode(data)
 	values, _ := v.(map[string]any)
 	return values, err
 }

@@ -15,7 +15,8 @@
 //   - A task (task.go) is one execution of a step. It ends at once, or waits for a
 //     call, a timer, an interrupt or its children (call.go, timer.go, interrupt_open.go, children.go).
 //   - What a kind of step does is in its own file, step_<kind>.go, which registers a behavior.
-//   - Expressions read steps' results (scope.go) and the run's state (state.go, reducers.go).
+//   - Expressions read steps' results (scope.go) and the run's state (state.go, view.go, reducers.go).
+//   - Writes to persisted variables wait for the driver's next commit (persist.go).
 //   - The driver learns of heavy work and of the memory held through load.go.
 //
 // A task's address, such as each[3].fetch#2, names it in events and in the trace.

@@ -51,7 +51,7 @@ func (m *Machine) measureIfGrown() {
 func (m *Machine) beginMetering(event *journal.Event) error {
 	brought := len(event.Output)
 	if event.Start != nil {
-		brought = len(event.Start.Input) + len(event.Start.State)
+		brought = len(event.Start.Input) + max(len(event.Start.State), sizeOf(event.Start.Values))
 	}
 	m.memory.growth += expansion * brought
 	m.meter = expr.NewMeter(m.pace)

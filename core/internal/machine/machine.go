@@ -213,8 +213,7 @@ func (m *Machine) begin(start *journal.Start) error {
 	if err != nil {
 		return err
 	}
-	stored, err := start.StateValues()
-	if err != nil {
+	if err := start.DecodeValues(); err != nil {
 		return err
 	}
 	m.start = start
@@ -224,7 +223,7 @@ func (m *Machine) begin(start *journal.Start) error {
 		block:      m.program.Body,
 		invocation: &invocation{program: m.program, input: input},
 		results:    &results{},
-		state:      &state{limits: &m.limits, stored: stored},
+		state:      &state{limits: &m.limits, start: start},
 	}
 	m.startFrame(m.root)
 	return nil

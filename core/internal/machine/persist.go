@@ -126,7 +126,7 @@ func (w *StateWrites) applySets(
 ) (map[string]any, *journal.Failure) {
 	// A run that has completed has kept within its limits, and the writes of others don't count against those.
 	unlimited := &Limits{Limits: journal.Limits{ValueBytes: math.MaxInt}}
-	current := &state{limits: unlimited, stored: stored}
+	current := &state{limits: unlimited, start: &journal.Start{Values: stored}}
 	written := map[string]any{}
 	for _, set := range sets {
 		for _, one := range set.writes {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/snapshot"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
@@ -33,11 +34,12 @@ var snapshotFormat = snapshot.NewFormat[Machine](snapshotVersion,
 // Snapshot returns the machine's state between two events. It gives
 // snapshot.ErrTooLarge, at a cost of no more than maxBytes, if that exceeds them.
 func (m *Machine) Snapshot(maxBytes int) ([]byte, error) {
+	m.root.state.forgetUnwritten() // Else a large persisted value that was only read would be copied.
 	return snapshotFormat.Encode(m, snapshotContext(m.program), maxBytes)
 }
 
 // FromSnapshot returns the machine that a replay of the events before the snapshot would give.
-// Its error wraps snapshot.ErrUnusable.
+// Its error wraps snapshot.ErrUnusable. If the machine's start only refers to its state, RestoreState must follow.
 func FromSnapshot(program *check.Program, data []byte) (*Machine, error) {
 	m, err := snapshotFormat.Decode(data, snapshotContext(program))
 	if err != nil {
@@ -45,8 +47,18 @@ func FromSnapshot(program *check.Program, data []byte) (*Machine, error) {
 	}
 	m.dropHandovers()
 	m.calls.offerUnsentAgain()
+	if m.start.RefersToState() {
+		return m, nil
+	}
+	values, err := journal.DecodeState(m.start.State)
+	m.RestoreState(values)
+	return m, err
+}
+
+// RestoreState gives a machine from a snapshot the persisted state that its run started from.
+func (m *Machine) RestoreState(values map[string]any) {
+	m.start.Values = values
 	m.measure()
-	return m, nil
 }
 
 func snapshotContext(program *check.Program) snapshot.Context {

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/wf/wf/core/internal/journal"
@@ -53,8 +54,8 @@ func (w write) checkType() *journal.Failure {
 // join applies them to the origin in the children's order. So timing changes no result.
 type state struct {
 	limits *Limits
-	// stored is the deployment's state as the run started. Only the run's own view has it.
-	stored map[string]any
+	// start has, in its Values, the deployment's state as the run started. Only the run's own view has it.
+	start *journal.Start
 	// origin is the view that a fork was made from. It doesn't change until the join.
 	origin *state
 	// sharesOnlyPersisted is set for a subworkflow, whose other variables are its own.
@@ -107,10 +108,17 @@ func (s *state) read(v variable) *cell {
 
 // initialCell holds what the deployment has stored for the variable, or else its default.
 func (s *state) initialCell(v variable) *cell {
-	if stored, ok := s.stored[v.key]; ok && v.Persist {
-		return &cell{value: stored, present: true}
+	if v.Persist {
+		if stored, ok := s.start.Values[v.key]; ok {
+			return &cell{value: stored, present: true}
+		}
 	}
 	return &cell{value: v.Initial, present: v.HasInitial}
+}
+
+// forgetUnwritten drops the cells that initialCell would make again.
+func (s *state) forgetUnwritten() {
+	maps.DeleteFunc(s.cells, func(_ variable, c *cell) bool { return c.writer == nil })
 }
 
 // cellFromLog holds the origin's value after the fork's own writes.

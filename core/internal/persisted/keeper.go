@@ -1,13 +1,13 @@
 package persisted
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/wf/wf/core/internal/check"
-	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/journal"
-	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
 )
@@ -19,61 +19,79 @@ type Programs interface {
 
 // Keeper reads and writes the persisted state of one store's deployments. It is safe for concurrent use.
 type Keeper struct {
-	Store    record.Store
-	Programs Programs
+	store    record.Store
+	programs Programs
+	versions versions
+	// writers has a *sync.Mutex for each deployment whose large state this process has written, by its id.
+	writers sync.Map
 }
 
-// Refused is the error of a commit whose writes would break the state's schema. It wraps record.ErrConflict.
-type Refused struct {
-	// Failures are those of machine.StateWrites.Apply.
-	Failures []*journal.Failure
+// NewKeeper returns a Keeper. In a store that lacks record.States, every state is kept as a small one is.
+func NewKeeper(store record.Store, programs Programs) *Keeper {
+	return &Keeper{store: store, programs: programs, versions: versions{states: store.States}}
 }
 
-func (e *Refused) Error() string { return e.Failures[0].Message }
+// State is a deployment's state at one moment. The zero State is that of a deployment which has stored nothing.
+type State struct {
+	// Values has the state by key. It is shared, and must not be modified.
+	Values map[string]any
+	// stored is what the deployment's row has: the state's JSON, or else head encoded.
+	stored []byte
+	head   *head
+}
 
-func (e *Refused) Unwrap() error { return record.ErrConflict }
+// JSON returns the whole state, or nil if nothing was ever stored.
+func (s State) JSON() []byte {
+	if s.head == nil {
+		return s.stored
+	}
+	return value.Encode(s.Values)
+}
 
-// Commit makes a run's commit, together with its writes to the deployment's state, which may be nil.
-// After a *Refused, as after any error, nothing has been written.
-func (k *Keeper) Commit(ctx context.Context, c record.Commit, deployment string, writes *machine.StateWrites) error {
-	if writes == nil {
-		return k.Store.Journal.Commit(ctx, c)
+// GiveTo makes a new run start from the state.
+func (s State) GiveTo(run *record.Run, start *journal.Start) {
+	start.Values = s.Values
+	if s.head == nil {
+		start.State = s.stored
+		return
 	}
-	deployed, err := k.deployedProgram(ctx, deployment)
-	if err != nil {
-		return err
-	}
-	c.Persist = func(data []byte) ([]byte, error) {
-		stored, err := Decode(data)
+	start.StateVersion = s.head.StateVersion
+	run.StateChain = s.head.Chain
+}
+
+// Current returns a deployment's state.
+func (k *Keeper) Current(ctx context.Context, deployment string) (State, error) {
+	var tried []byte
+	for {
+		stored, err := k.store.Deployments.State(ctx, deployment)
 		if err != nil {
-			return nil, err
+			return State{}, err
 		}
-		next, refusals := writes.Apply(stored, deployed)
-		if refusals != nil {
-			return nil, &Refused{Failures: refusals}
+		state, err := k.decode(ctx, stored)
+		// A write may have begun a new chain meanwhile, and deleted the one that the head named.
+		if mayHaveMoved := errors.Is(err, record.ErrNotFound) && !bytes.Equal(stored, tried); !mayHaveMoved {
+			return state, err
 		}
-		return value.Encode(next), nil
+		tried = stored
 	}
-	return k.Store.Journal.Commit(ctx, c)
 }
 
-// deployedProgram returns nil if the deployment is gone, or its workflow needs a newer wf.
-func (k *Keeper) deployedProgram(ctx context.Context, id string) (*check.Program, error) {
-	if k.Store.Deployments == nil {
-		return nil, nil
+func (k *Keeper) decode(ctx context.Context, stored []byte) (State, error) {
+	state := State{stored: stored}
+	var err error
+	if !isHead(stored) {
+		state.Values, err = journal.DecodeState(stored)
+		return state, err
 	}
-	deployment, err := k.Store.Deployments.Get(ctx, id)
-	var program *check.Program
-	if err == nil {
-		program, err = k.Programs.Program(ctx, deployment.Artifact)
+	state.head, err = decodeHead(stored)
+	if err != nil {
+		return State{}, err
 	}
-	if errors.Is(err, record.ErrNotFound) || feature.IsMissing(err) {
-		return nil, nil
-	}
-	return program, err
+	state.Values, err = k.Version(ctx, state.head.StateVersion)
+	return state, err
 }
 
-// Decode reads a stored state.
-func Decode(data []byte) (map[string]any, error) {
-	return (&journal.Start{State: data}).StateValues()
+// Version returns a version of a large state by key. The caller must not modify it.
+func (k *Keeper) Version(ctx context.Context, version journal.StateVersion) (map[string]any, error) {
+	return k.versions.get(ctx, version)
 }

@@ -22,6 +22,7 @@ type Programs interface {
 type Reader struct {
 	Journal  record.Journal
 	Programs Programs
+	States   States
 	// Snapshots is nil for a store that keeps none.
 	Snapshots record.Snapshots
 	// SnapshotInterval is the least number of trace items between two snapshots. Only tests set it.
@@ -72,6 +73,9 @@ func (r Reader) catchUp(ctx context.Context, run record.Run, m *machine.Machine,
 		progress.Add(stored, entry)
 		if m == nil {
 			return nil
+		}
+		if err := r.LoadState(ctx, entry.Start); err != nil {
+			return err
 		}
 		return m.Replay(entry)
 	})

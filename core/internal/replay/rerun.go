@@ -24,6 +24,9 @@ func (r Reader) Recall(ctx context.Context, run record.Run, from string) (start 
 	h := &history{done: map[string]journal.PastStep{}, stored: map[string]string{}, from: from, beforeFrom: map[string]bool{}}
 	m.Observe(h)
 	err = r.readAll(ctx, run, func(_ record.Entry, entry *journal.Entry) error {
+		if err := r.LoadState(ctx, entry.Start); err != nil {
+			return err
+		}
 		return m.Replay(entry)
 	})
 	if err != nil {

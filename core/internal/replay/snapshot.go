@@ -114,5 +114,15 @@ func (r Reader) readSnapshot(ctx context.Context, run record.Run, program *check
 		return nil, p, nil
 	}
 	m, err := machine.FromSnapshot(program, stored.machine)
-	return m, p, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if start := m.Start(); start.RefersToState() {
+		values, err := r.States.Version(ctx, start.StateVersion)
+		if err != nil {
+			return nil, nil, err
+		}
+		m.RestoreState(values)
+	}
+	return m, p, nil
 }

@@ -30,6 +30,9 @@ func (r Reader) WholeTrace(ctx context.Context, run record.Run, from int, yield 
 		return err
 	}
 	return r.readAll(ctx, run, func(stored record.Entry, entry *journal.Entry) error {
+		if err := r.LoadState(ctx, entry.Start); err != nil {
+			return err
+		}
 		if stored.Traced <= from {
 			return m.Replay(entry)
 		}
