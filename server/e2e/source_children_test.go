@@ -57,3 +57,33 @@ func TestASearchGoesOnWithoutAStartingSourceAndLetsItStart(t *testing.T) {
 		}
 	})
 }
+
+func TestACallThatAStuckPythonWorkerNeverBeganIsNotInDoubt(t *testing.T) {
+	onBothStores(t, func(t *testing.T, rig waitRig) {
+		p := rig.project(`"sources": [` + pythonOps + `, "workers": 2}]`)
+		p.Write("ops.py", `import ctypes
+
+def freeze(tag: str) -> None:
+    # A call through PyDLL keeps the interpreter's lock.
+    ctypes.PyDLL(None).system(f"echo frozen {tag}; while [ -e ops.py ]; do sleep 0.1; done".encode())
+
+def pay() -> str:
+    return "paid"
+
+registry = [freeze, pay]
+`)
+		n := serveNode(p)
+		n.publish(t, "freeze", `{"id": "a", "use": "py.freeze", "input": {"tag": "${input.tag}"}}`, "")
+		n.publish(t, "pay", `{"id": "a", "use": "py.pay"}`, "")
+		n.publish(t, "hasty", `{"id": "a", "use": "py.pay", "timeout": "300ms"}`, "")
+		n.start("freeze", "one")
+		n.AwaitLog("frozen one")
+		n.await(n.start("pay", "")).Want(t, "status", "completed")
+
+		n.start("freeze", "two")
+		n.AwaitLog("frozen two")
+		n.await(n.start("hasty", "")).Want(t, "status", "failed", "error/code", "timeout")
+		// That timeout has one worker replaced. The next call ends up there, whichever it is given to.
+		n.await(n.start("pay", "")).Want(t, "status", "completed")
+	})
+}

@@ -2,88 +2,154 @@ package python
 
 import (
 	"context"
+	"time"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/sources/internal/auth"
 )
 
-// maxWorkersPerCall limits how many workers one call tries, if each ends before it takes the call.
-const maxWorkersPerCall = 3
+const (
+	// maxFailedWorkers limits how many workers one call tries, if each ends without having begun any call.
+	maxFailedWorkers = 3
+	// firstStallTimeout is how long a call waits for a worker to be ready before it looks for another.
+	// It doubles with each move, or a call whose input is slow to parse would move forever.
+	firstStallTimeout = time.Second
+)
 
-// Call runs one function in the current worker, at most once. Calls run concurrently.
+// pendingCall is a call that a worker has been given. Each channel gets one value at most.
+type pendingCall struct {
+	id uint64
+	// ready says that the worker can begin the call, and waits for wf's word.
+	ready  chan struct{}
+	answer chan message
+}
+
+// Call runs one function in the least busy worker, at most once. Calls run concurrently.
 func (s *source) Call(ctx context.Context, call capability.Call) capability.Result {
-	for range maxWorkersPerCall {
-		w, err := s.workerForCall(ctx)
-		if err != nil {
+	failedWorkers := 0
+	stallTimeout := firstStallTimeout
+	for failedWorkers < maxFailedWorkers {
+		if err := s.ensureWorkers(ctx); err != nil {
 			return auth.Unsent(err)
 		}
-		if result, ok := w.call(ctx, call); ok {
-			return result
+		w, isAcquired := s.acquireLeastBusy()
+		if isAcquired {
+			result, ok := s.callWorker(ctx, w, call, stallTimeout)
+			w.release()
+			if ok {
+				return result
+			}
+		}
+		if !w.isRetired() {
+			stallTimeout *= 2
+		} else if !w.hasBegunCall.Load() {
+			failedWorkers++
 		}
 	}
 	return capability.Failed(capability.Unsent, capability.ConnectionLost,
 		"the Python worker keeps ending before it takes the call")
 }
 
-// call sends a call and waits for its answer. It reports false if the worker has ended, or is
-// ending, without having seen the call. Another worker may then take it.
-func (w *worker) call(ctx context.Context, call capability.Call) (result capability.Result, ok bool) {
-	if !w.acquire() {
-		return capability.Result{}, false
+// callWorker gives a call to an acquired worker, and waits for its answer. It reports false if
+// the worker was retired or stalled before it began the call. Another worker may then take it.
+func (s *source) callWorker(
+	ctx context.Context, w *worker, call capability.Call, stallTimeout time.Duration,
+) (result capability.Result, ok bool) {
+	w.waitForCancellations(ctx)
+	if ctx.Err() != nil {
+		return notBegun(ctx)
 	}
-	defer w.release()
-
-	id, answer := w.register()
-	req, err := callRequest(id, call)
+	p := w.register()
+	req, err := callRequest(p.id, call)
 	if err != nil {
-		return w.failUnsent(id, err), true
+		w.forget(p)
+		return capability.Failed(capability.Unsent, capability.CallFailed, "the call was not sent: %v", err), true
 	}
-	// Without this check, select might pick the send although ctx has ended.
-	if err := ctx.Err(); err != nil {
-		return w.failUnsent(id, err), true
+	stall := time.NewTicker(stallTimeout)
+	defer stall.Stop()
+	requests := w.requests
+	for {
+		select {
+		case requests <- req:
+			requests = nil // A nil channel is never ready, so the request is sent once.
+			continue
+		case <-p.ready:
+			if w.send(ctx, beginRequest(p.id)) {
+				w.hasBegunCall.Store(true)
+				return w.await(ctx, p)
+			}
+		case m := <-p.answer: // The worker has refused the call, or it could not be written.
+			return w.resultOf(m)
+		case <-stall.C:
+			w.isStalled.Store(true)
+			s.fillInBackground()
+			if !s.snapshot().hasResponsiveWorker() {
+				continue
+			}
+		case <-w.retired:
+		case <-ctx.Done():
+		}
+		w.withdraw(ctx, p, requests == nil)
+		return notBegun(ctx)
+	}
+}
+
+// send hands a request to the writer. It reports false if ctx ends or the worker is retired first.
+func (w *worker) send(ctx context.Context, req request) bool {
+	// Without this check, select might pick the send all the same.
+	if ctx.Err() != nil || w.isRetired() {
+		return false
 	}
 	select {
 	case w.requests <- req:
-		return w.await(ctx, id, answer)
-	case <-w.ended:
-		return capability.Result{}, false
+		return true
+	case <-w.retired:
+		return false
 	case <-ctx.Done():
-		return w.failUnsent(id, context.Cause(ctx)), true
+		return false
 	}
 }
 
-// register gives a call its id, and the channel on which its one answer will arrive.
-func (w *worker) register() (id uint64, answer chan message) {
-	answer = make(chan message, 1)
+// register gives a call its id.
+func (w *worker) register() *pendingCall {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.lastID++
-	w.pending[w.lastID] = answer
-	return w.lastID, answer
+	p := &pendingCall{id: w.lastID, ready: make(chan struct{}, 1), answer: make(chan message, 1)}
+	w.pending[p.id] = p
+	return p
 }
 
-// failUnsent forgets a call that was never sent, and returns its result.
-func (w *worker) failUnsent(id uint64, cause error) capability.Result {
+// forget drops a call whose answer nobody needs.
+func (w *worker) forget(p *pendingCall) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.pending, id)
-	return capability.Failed(capability.Unsent, capability.CallFailed, "the call was not sent: %v", cause)
+	delete(w.pending, p.id)
 }
 
-// await waits for the answer to a call that was handed to the writer. Its results are those of call.
-func (w *worker) await(ctx context.Context, id uint64, answer chan message) (result capability.Result, ok bool) {
+// notBegun returns the results of callWorker for a call that the worker was never told to begin.
+func notBegun(ctx context.Context) (result capability.Result, ok bool) {
+	if ctx.Err() == nil {
+		return capability.Result{}, false
+	}
+	return capability.Failed(capability.Unsent, capability.CallFailed,
+		"the Python worker had not begun the call: %v", context.Cause(ctx)), true
+}
+
+// await waits for the answer to a call that may have begun. Its results are those of callWorker.
+func (w *worker) await(ctx context.Context, p *pendingCall) (result capability.Result, ok bool) {
 	select {
-	case m := <-answer:
+	case m := <-p.answer:
 		return w.resultOf(m)
 	case <-w.ended:
 	case <-ctx.Done():
 	}
 	// An answer that has arrived counts, even if the worker or ctx ended at the same time.
-	if len(answer) > 0 {
-		return w.resultOf(<-answer)
+	if len(p.answer) > 0 {
+		return w.resultOf(<-p.answer)
 	}
 	if ctx.Err() != nil {
-		w.cancelInBackground(id, answer)
+		w.cancelInBackground(p)
 		return capability.Failed(capability.Unanswered, capability.CallFailed,
 			"the function had not answered: %v", context.Cause(ctx)), true
 	}
@@ -91,7 +157,7 @@ func (w *worker) await(ctx context.Context, id uint64, answer chan message) (res
 		"the Python worker ended during the call: %s", w.exitReason()), true
 }
 
-// resultOf turns an answer into a result. It reports false if the request could not be written.
+// resultOf turns an answer into a result. It reports false if a request could not be written.
 func (w *worker) resultOf(answer message) (result capability.Result, ok bool) {
 	if answer.unsent {
 		return capability.Result{}, false

@@ -91,7 +91,7 @@ func TestADeadWorkerIsReplaced(t *testing.T) {
 func TestACallThatNoWorkerTookGoesToTheNext(t *testing.T) {
 	f := open(t, "testdata", "unruly", nil)
 	f.gives("count", `{}`, `{"result":1}`)
-	must(t, f.snapshot().worker.process.Stdin.Close())
+	must(t, f.snapshot().workers[0].process.Stdin.Close())
 	f.gives("count", `{}`, `{"result":1}`)
 }
 
@@ -101,7 +101,7 @@ func TestAHungFunctionDoesNotTakeTheSource(t *testing.T) {
 			f := open(t, "testdata", "unruly", nil)
 			ctx, cancel := context.WithCancel(t.Context())
 			hung := f.begin(ctx, name)
-			old := f.snapshot().worker
+			old := f.snapshot().workers[0]
 			cancel()
 			failed(t, <-hung, capability.Unanswered, capability.CallFailed)
 			f.gives("count", `{}`, `{"result":1}`)

@@ -14,6 +14,9 @@ import (
 	"github.com/wf/wf/sources/internal/settings"
 )
 
+// maxWorkers keeps a slip of the finger from filling the machine with processes.
+const maxWorkers = 256
+
 // config is a source's settings. docs/python.md gives their meanings and defaults.
 type config struct {
 	Path     string            `json:"path"`
@@ -22,6 +25,7 @@ type config struct {
 	Python   string            `json:"python"`
 	Env      map[string]string `json:"env"`
 	Reload   bool              `json:"reload"`
+	Workers  int               `json:"workers"`
 }
 
 // settingError is a failure that the user can fix by changing one setting.
@@ -47,12 +51,17 @@ func settingPath(err error) string {
 
 // check finds the problems that depend neither on the environment nor on the disk.
 func (c config) check() []diag.Diagnostic {
+	var problems []diag.Diagnostic
 	isFileName := strings.HasSuffix(c.Module, ".py") || strings.ContainsAny(c.Module, `/\`)
 	if c.Module == "" || isFileName {
-		return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/module",
-			`"module" is %q, and must be a name to import, such as "ops" for ops.py in "path"`, c.Module)}
+		problems = append(problems, diag.Problem(diag.InvalidConfig, "/module",
+			`"module" is %q, and must be a name to import, such as "ops" for ops.py in "path"`, c.Module))
 	}
-	return nil
+	if c.Workers < 1 || c.Workers > maxWorkers {
+		problems = append(problems, diag.Problem(diag.InvalidConfig, "/workers",
+			`"workers" is %d, and must be from 1 to %d`, c.Workers, maxWorkers))
+	}
+	return problems
 }
 
 // resolve returns a copy of the config with its variables expanded, its defaults filled in, and

@@ -24,3 +24,21 @@ func (f moduleFile) hasChanged() bool {
 }
 
 func anyChanged(files []moduleFile) bool { return slices.ContainsFunc(files, moduleFile.hasChanged) }
+
+// filesOf returns what the workers have read between them. They differ in the modules that
+// a function has imported later.
+func filesOf(workers []*worker) []moduleFile {
+	var files []moduleFile
+	latest := map[string]moduleFile{}
+	for _, w := range workers {
+		for _, file := range w.files() {
+			known, isKnown := latest[file.Module]
+			if isKnown && known.Path == file.Path && bytes.Equal(known.Source, file.Source) {
+				continue
+			}
+			latest[file.Module] = file
+			files = append(files, file)
+		}
+	}
+	return files
+}

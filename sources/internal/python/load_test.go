@@ -45,7 +45,7 @@ func TestRefresh(t *testing.T) {
 	dir := project(t)
 	f := open(t, dir, "ops", nil)
 	inFlight := f.begin(t.Context(), "slow")
-	old := f.snapshot().worker
+	old := f.snapshot().workers[0]
 	save(t, dir, "helper.py", "VERSION = 2\n")
 	f.gives("version", `{}`, `{"result":1}`)
 	must(t, f.Refresh(t.Context()))
@@ -79,7 +79,7 @@ func TestAHungFunctionSparesTheCallsBesideIt(t *testing.T) {
 	save(t, dir, "ops.py", versioned+"def hang():\n    print('hanging')\n    time.sleep(3600)\nregistry.append(hang)\n")
 	f := open(t, dir, "ops", nil)
 	beside := f.begin(t.Context(), "slow")
-	old := f.snapshot().worker
+	old := f.snapshot().workers[0]
 	ctx, cancel := context.WithCancel(t.Context())
 	hung := make(chan capability.Result, 1)
 	go func() { hung <- f.Call(ctx, capability.Call{Capability: "hang"}) }()

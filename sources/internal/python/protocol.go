@@ -10,6 +10,10 @@ import (
 
 // This file has the lines of JSON that wf and a worker exchange over the worker's standard input
 // and output. py/wf_worker.py is the other side. Both are in one binary, so they can change together.
+//
+// A call takes two exchanges: wf sends it, the worker says that it is ready, wf tells it to
+// begin, and the worker answers. So wf knows for certain that a call has not begun, also when
+// the worker is stuck or dead, and can't be asked.
 
 // encodeSetup returns the first line that a worker reads. The worker imports the pinned files in
 // place of those on disk.
@@ -28,7 +32,7 @@ func encodeSetup(c config, maxValueBytes int, pinned []moduleFile) ([]byte, erro
 	return append(line, '\n'), nil
 }
 
-// request is a call or a cancellation. A worker never acts on one that wasn't written whole.
+// request is a call, the word to begin one, or a cancellation. A worker never acts on one that wasn't written whole.
 type request struct {
 	// id is that of the call, or zero if no answer is expected.
 	id   uint64
@@ -53,19 +57,25 @@ func callRequest(id uint64, call capability.Call) (request, error) {
 	return request{id: id, text: text.Bytes()}, nil
 }
 
+func beginRequest(id uint64) request {
+	return request{id: id, text: fmt.Appendf(nil, "{\"begin\":%d}\n", id)}
+}
+
 func cancelRequest(id uint64) request {
 	return request{text: fmt.Appendf(nil, "{\"cancel\":%d}\n", id)}
 }
 
-// message is one line from a worker. It has File, or Loaded, or else it is the answer to a call.
+// message is one line from a worker. It has File, or Loaded, or else it is about a call.
 type message struct {
 	// File is a module of the project that the worker has just read.
 	File *moduleFile `json:"file"`
 	// Loaded comes once, when the import is over.
 	Loaded *importResult `json:"loaded"`
 
-	// An answer has the call's ID, and either an Error or an Outcome and an Output.
-	ID      uint64          `json:"id"`
+	ID uint64 `json:"id"`
+	// Ready says that the call waits for a beginRequest.
+	Ready bool `json:"ready"`
+	// An answer has either an Error, or an Outcome and an Output.
 	Error   *callError      `json:"error"`
 	Outcome string          `json:"outcome"`
 	Output  json.RawMessage `json:"output"`

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/singleflight"
 
@@ -21,7 +22,7 @@ var errClosed = errors.New("the source is closed")
 const (
 	startToLoad    = "load"
 	startToRefresh = "refresh"
-	startToReplace = "replace"
+	startToFill    = "fill"
 )
 
 // source serves the functions of one Python module. It is safe for concurrent use.
@@ -34,26 +35,33 @@ type source struct {
 	// lifetime ends at Close, and every worker with it.
 	lifetime context.Context
 	stop     context.CancelCauseFunc
-	// workers counts the goroutines that own a process, so that Close can wait for them.
-	workers sync.WaitGroup
+	// processes counts the goroutines that own a process, so that Close can wait for them.
+	processes sync.WaitGroup
+	// permits is a semaphore. Each process holds one element until it has ended.
+	permits chan struct{}
 
 	// starts joins the callers that need a new worker for the same reason.
 	starts singleflight.Group
-	// starting is held while a worker starts, which may take minutes. Only its holder changes state.
+	// starting is held while workers start, which may take minutes. Only its holder changes state.
 	starting sync.Mutex
 
-	// mu guards state, and is only ever held briefly.
+	// mu guards state, and makes the choice of a worker one step. It is only ever held briefly.
 	mu    sync.Mutex
 	state state
 }
 
 // state is what a source has loaded. It is replaced as a whole.
 type state struct {
-	// worker has the last good code, and is nil until some code has loaded. It stays here after
-	// its process has ended, because its replacement needs its files.
-	worker   *worker
+	// workers have the last good code, and are empty until some code has loaded. One stays here
+	// after its process has ended, because its replacement needs its files.
+	workers  []*worker
 	imported *importResult
 	listing  *capability.Listing
+
+	// wasFilled says that a call has once had all the workers started. A listing needs only one.
+	wasFilled bool
+	// fillAfter is when to try again to start a missing worker, while others take the calls.
+	fillAfter time.Time
 
 	// loadErr says why the code on disk failed to load, and failedFiles what was read of that code.
 	loadErr     error
@@ -62,7 +70,7 @@ type state struct {
 
 // New makes a source of the python family. It checks the settings, but starts no worker.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
-	s := &source{setup: setup, hide: setup.Auth.Hide}
+	s := &source{setup: setup, config: config{Workers: 1}, hide: setup.Auth.Hide}
 	problems := setup.Decode(&s.config)
 	problems = append(problems, setup.Auth.Expect(auth.Program)...)
 	if len(problems) == 0 {
@@ -72,6 +80,7 @@ func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
 		return nil, problems
 	}
 	s.setup.Logger = cmp.Or(setup.Logger, slog.New(slog.DiscardHandler)).With("source", setup.ID)
+	s.permits = make(chan struct{}, s.config.Workers+maxExtraProcesses)
 	s.lifetime, s.stop = context.WithCancelCause(context.Background())
 	return s, nil
 }
@@ -103,14 +112,14 @@ func (s *source) List(ctx context.Context) (*capability.Listing, error) {
 func (s *source) needsLoad() bool {
 	current := s.snapshot()
 	switch {
-	case current.worker == nil:
+	case len(current.workers) == 0:
 		return true
 	case !s.config.Reload:
 		return false
 	case current.loadErr != nil:
 		return anyChanged(current.failedFiles)
 	default:
-		return anyChanged(current.worker.files())
+		return anyChanged(filesOf(current.workers))
 	}
 }
 
@@ -121,40 +130,6 @@ func (s *source) Refresh(ctx context.Context) error {
 	return s.startIf(ctx, startToRefresh, func() bool { return true }, s.load)
 }
 
-// Prepared reports whether a worker takes calls. It doesn't look for an edit, since that reads the disk.
-func (s *source) Prepared(string) bool {
-	w := s.snapshot().worker
-	return w != nil && !w.isRetired()
-}
-
-// Prepare starts a worker, unless one takes calls.
-func (s *source) Prepare(ctx context.Context, _ string) *capability.Failure {
-	if _, err := s.workerForCall(ctx); err != nil {
-		return auth.Unsent(err).Error
-	}
-	return nil
-}
-
-// workerForCall returns the worker that a new call should go to, and starts one if it must.
-// That worker may still be retired before it gets the call.
-func (s *source) workerForCall(ctx context.Context) (*worker, error) {
-	if _, err := s.List(ctx); err != nil {
-		return nil, err
-	}
-	s.snapshot().worker.waitForCancellations(ctx)
-
-	// The credential is in the worker's environment, so a new one needs a new process.
-	current := s.snapshot().worker
-	if s.setup.Auth.Outdated(ctx, current.credential) {
-		current.retire()
-	}
-	isRetired := func() bool { return s.snapshot().worker.isRetired() }
-	if err := s.startIf(ctx, startToReplace, isRetired, s.replaceWorker); err != nil {
-		return nil, err
-	}
-	return s.snapshot().worker, nil
-}
-
 // startIf runs start if it is needed, once for all who ask for the same reason at the same time.
 // The start goes on when ctx ends. Otherwise, callers with short timeouts could keep a slow
 // import from ever finishing.
@@ -162,7 +137,17 @@ func (s *source) startIf(ctx context.Context, reason string, needed func() bool,
 	if !needed() {
 		return nil
 	}
-	done := s.starts.DoChan(reason, func() (any, error) {
+	select {
+	case result := <-s.startInBackground(reason, needed, start):
+		return result.Err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// startInBackground is startIf without the wait. Nobody has to receive from the channel.
+func (s *source) startInBackground(reason string, needed func() bool, start func() error) <-chan singleflight.Result {
+	return s.starts.DoChan(reason, func() (any, error) {
 		s.starting.Lock()
 		defer s.starting.Unlock()
 		// A start for another reason may have done the work meanwhile.
@@ -171,18 +156,12 @@ func (s *source) startIf(ctx context.Context, reason string, needed func() bool,
 		}
 		return nil, start()
 	})
-	select {
-	case result := <-done:
-		return result.Err
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // Validate imports the code in a worker of its own. If the credential is not available, it
 // imports without it. A failure is then only a warning, because that may be its cause.
 func (s *source) Validate(ctx context.Context) []diag.Diagnostic {
-	trial := &source{setup: s.setup, config: s.config, hide: s.hide}
+	trial := &source{setup: s.setup, config: s.config, hide: s.hide, permits: make(chan struct{}, 1)}
 	trial.lifetime, trial.stop = context.WithCancelCause(s.lifetime)
 	defer trial.Close()
 	lacksCredential := s.setup.Auth.Check(ctx) != nil
@@ -206,7 +185,7 @@ func (s *source) Close() error {
 	// A start that is under way may still add a worker.
 	s.starting.Lock()
 	defer s.starting.Unlock()
-	s.workers.Wait()
+	s.processes.Wait()
 	return nil
 }
 

@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/child"
@@ -28,18 +30,24 @@ type worker struct {
 	requests chan request
 	// imported gets one value, when the import is over.
 	imported chan *importResult
+	// retired is closed, under mu, when the worker stops taking calls.
+	retired chan struct{}
 	// ended is closed once the process has ended and all its answers are delivered.
 	ended chan struct{}
+
+	// hasBegunCall tells a worker that ends because of its calls from one that ends by itself.
+	hasBegunCall atomic.Bool
+	// isStalled says that a call has waited long for the worker, which has said nothing since.
+	isStalled atomic.Bool
 
 	// mu guards the fields below.
 	mu     sync.Mutex
 	lastID uint64
-	// pending has a channel for the answer to each call that has none yet, by id.
-	pending   map[uint64]chan message
+	// pending has each call that has no answer yet, by id.
+	pending   map[uint64]*pendingCall
 	filesRead []moduleFile
-	// callers counts the calls that someone still waits for.
+	// callers counts the calls that someone still waits for, or is cancelling.
 	callers int
-	retired bool
 	// cancellationsDone is closed once every cancelled call has ended, or has retired the worker.
 	// It is nil before the first cancellation.
 	cancellationsDone chan struct{}
@@ -52,8 +60,9 @@ func newWorker(process *child.Process, credential *auth.Credential, hide func(st
 		hide:       hide,
 		requests:   make(chan request),
 		imported:   make(chan *importResult, 1),
+		retired:    make(chan struct{}),
 		ended:      make(chan struct{}),
-		pending:    map[uint64]chan message{},
+		pending:    map[uint64]*pendingCall{},
 	}
 }
 
@@ -110,6 +119,7 @@ func (w *worker) writeRequests(setupLine []byte) {
 // deliver hands a message to whoever waits for it. It doesn't block, because each channel has
 // space for the one value that it ever gets.
 func (w *worker) deliver(m message) {
+	w.isStalled.Store(false)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
@@ -117,8 +127,11 @@ func (w *worker) deliver(m message) {
 		w.filesRead = append(w.filesRead, *m.File)
 	case m.Loaded != nil:
 		w.imported <- m.Loaded
-	case w.pending[m.ID] != nil:
-		w.pending[m.ID] <- m
+	case w.pending[m.ID] == nil: // Nobody waits for it.
+	case m.Ready:
+		w.pending[m.ID].ready <- struct{}{}
+	default:
+		w.pending[m.ID].answer <- m
 		delete(w.pending, m.ID)
 	}
 }
@@ -147,7 +160,7 @@ func (w *worker) exitReason() string {
 func (w *worker) acquire() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.retired {
+	if w.isRetired() {
 		return false
 	}
 	w.callers++
@@ -161,23 +174,38 @@ func (w *worker) release() {
 	w.stopIfUnused()
 }
 
-// retire makes the worker refuse new calls. Its process stops when the calls in flight are over.
+// retire makes the worker begin no more calls. Its process stops when those that it has begun are over.
 func (w *worker) retire() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.retired = true
+	if !w.isRetired() {
+		close(w.retired)
+	}
 	w.stopIfUnused()
 }
 
 // stopIfUnused stops a retired worker that has no callers left. The caller holds w.mu.
 func (w *worker) stopIfUnused() {
-	if w.retired && w.callers == 0 {
+	if w.isRetired() && w.callers == 0 {
 		go w.process.Stop() // It returns when the process has ended, which run waits for.
 	}
 }
 
 func (w *worker) isRetired() bool {
+	select {
+	case <-w.retired:
+		return true
+	default:
+		return false
+	}
+}
+
+// load is the number of the worker's calls, or more than any such number if it is stalled.
+func (w *worker) load() int {
+	if w.isStalled.Load() {
+		return math.MaxInt
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.retired
+	return w.callers
 }

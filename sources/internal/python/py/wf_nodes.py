@@ -33,6 +33,7 @@ class Function:
             raise Unmappable("it is a generator; return a list")
         options = getattr(entry, "_wf_options", {})
         self._call: Callable[..., Any] = entry
+        self.is_async = inspect.iscoroutinefunction(function)
         self._outcomes = _outcomes(options.get("outcomes"))
         self._parameters = list(inspect.signature(entry).parameters.values())
         annotations, namespace = hints(function), getattr(function, "__globals__", {})

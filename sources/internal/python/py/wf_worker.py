@@ -1,8 +1,8 @@
 """Serves a project's functions to wf, in lines of JSON.
 
-wf sends {"id", "function"} and then the input, or {"cancel": id}. The worker sends {"file"} for
-each module of the project that it reads, {"loaded"} once, and for each call {"id", "outcome",
-"output"} or {"id", "error"}.
+wf sends {"id", "function"} and then the input, {"begin": id}, or {"cancel": id}. The worker sends
+{"file"} for each module of the project that it reads, and {"loaded"} once. For each call it sends
+{"id", "ready"}, waits for "begin", and then sends {"id", "outcome", "output"} or {"id", "error"}.
 
 Each call gets a thread. What an async function returns is awaited on the main thread's loop.
 """
@@ -64,6 +64,17 @@ class _Refusal(Exception):
         self.code = code
 
 
+class _Call:
+    """A call that has no answer yet."""
+
+    def __init__(self, number: int) -> None:
+        self.id = number
+        self.cancelled = False
+        self.task: asyncio.Task[Any] | None = None
+        # Set when wf says to begin, or cancels.
+        self.decided = threading.Event()
+
+
 class _Worker:
     def __init__(
         self,
@@ -76,54 +87,68 @@ class _Worker:
         self._loop = loop
         self._functions = functions
         self._limit = limit
-        self._cancelled: dict[int, bool] = {}  # Has a key for each call in flight.
-        self._tasks: dict[int, asyncio.Task[Any]] = {}
-        self._lock = threading.Lock()
+        self._calls: dict[int, _Call] = {}
+        self._lock = threading.Lock()  # Guards _calls, and each call's cancelled and task.
+        # One call at a time is ready, so that if it blocks the rest, they have not begun.
+        self._turn = threading.Lock()
+        self._async_turn = threading.Lock()
 
     def read(self) -> None:
         try:
             while (line := self._channel.input.readline()).endswith(b"\n"):
                 request = json.loads(line)
-                if "cancel" in request:
+                if "begin" in request:
+                    self._calls[request["begin"]].decided.set()
+                elif "cancel" in request:
                     self._cancel(request["cancel"])
                 elif (text := self._channel.input.readline()).endswith(b"\n"):
-                    self._start(request["id"], request["function"], text)
+                    self._start(_Call(request["id"]), request["function"], text)
         finally:
             self._loop.call_soon_threadsafe(self._loop.stop)
 
-    def _start(self, call: int, name: str, text: bytes) -> None:
-        self._cancelled[call] = False
+    def _start(self, call: _Call, name: str, text: bytes) -> None:
+        self._calls[call.id] = call
         try:
             threading.Thread(target=self._serve, args=(call, name, text), daemon=True).start()
         except RuntimeError as error:  # The system has no thread to give.
-            self._finish(call, _failure(call, error))
+            self._finish(call, _failure(call.id, error))
 
-    def _cancel(self, call: int) -> None:
+    def _cancel(self, number: int) -> None:
         with self._lock:
-            if call in self._cancelled:
-                self._cancelled[call] = True
-            if call in self._tasks:
-                self._loop.call_soon_threadsafe(self._tasks[call].cancel)
+            call = self._calls.get(number)
+            if call is None:
+                return
+            call.cancelled = True
+            call.decided.set()
+            if call.task:
+                self._loop.call_soon_threadsafe(call.task.cancel)
 
-    def _serve(self, call: int, name: str, text: bytes) -> None:
+    def _serve(self, call: _Call, name: str, text: bytes) -> None:
         try:
             line = self._answer(call, name, text)
         except BaseException as error:
-            line = _failure(call, error)
+            line = _failure(call.id, error)
         self._finish(call, line)
 
-    def _finish(self, call: int, line: bytes) -> None:
+    def _finish(self, call: _Call, line: bytes) -> None:
         with self._lock:
-            del self._cancelled[call]
-            self._tasks.pop(call, None)
+            del self._calls[call.id]
         self._channel.write(line)
 
-    def _answer(self, call: int, name: str, text: bytes) -> bytes:
+    def _answer(self, call: _Call, name: str, text: bytes) -> bytes:
         if name not in self._functions:
             raise _Refusal("capability_missing", f"the registry has no function {name}")
         function = self._functions[name]
+        value = json.loads(text)
+        if function.is_async:
+            with self._async_turn:
+                # The call is not ready while another function blocks the loop.
+                asyncio.run_coroutine_threadsafe(asyncio.sleep(0), self._loop).result()
+                self._wait_to_begin(call)
+        else:
+            self._wait_to_begin(call)
         try:
-            run = function.bind(json.loads(text))
+            run = function.bind(value)
         except Mismatch as mismatch:
             raise _Refusal("invalid_input", f"the input of {name}: {mismatch}") from None
         result = run()
@@ -133,15 +158,23 @@ class _Worker:
             if error is not None:
                 raise error
         outcome, output = self._encode(name, function, result)
-        return b'{"id":%d,"outcome":%b,"output":%b}' % (call, json.dumps(outcome).encode(), output)
+        outcome_json = json.dumps(outcome).encode()
+        return b'{"id":%d,"outcome":%b,"output":%b}' % (call.id, outcome_json, output)
 
-    async def _await(self, call: int, result: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+    def _wait_to_begin(self, call: _Call) -> None:
+        """Return once wf has said to begin. None of the project's code runs before that."""
+        with self._turn:
+            self._channel.write(b'{"id":%d,"ready":true}' % call.id)
+            call.decided.wait()
+        if call.cancelled:
+            raise _Refusal("cancelled", "the call was cancelled before it began")
+
+    async def _await(self, call: _Call, result: Awaitable[Any]) -> tuple[Any, BaseException | None]:
         """Return the exception rather than raise it, for SystemExit would stop the loop."""
         with self._lock:
-            if task := asyncio.current_task():
-                self._tasks[call] = task
-                if self._cancelled[call]:
-                    task.cancel()
+            call.task = asyncio.current_task()
+            if call.task and call.cancelled:
+                call.task.cancel()
         try:
             return await result, None
         except BaseException as error:
