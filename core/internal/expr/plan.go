@@ -6,6 +6,7 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/cost"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -17,7 +18,7 @@ type plan struct {
 	program   cel.Program
 	costLimit int
 	// tracker holds an evaluation to costLimit. Each evaluation has a clone.
-	tracker *interpreter.CostTracker
+	tracker *cost.Tracker
 	// usedKeys lists the keys that are read of each variable, so that steps and state needn't be built whole.
 	usedKeys map[string][]string
 	// usedWhole marks the variables that are used in any other way.
@@ -52,7 +53,7 @@ func newPlan(tree ast.Expr, version Version, costLimit int) (*plan, error) {
 		return nil, err
 	}
 	p.program = program
-	p.tracker, err = interpreter.NewCostTracker(nil, interpreter.CostTrackerLimit(uint64(costLimit)))
+	p.tracker, err = cost.NewTracker(nil, cost.TrackerLimit(uint64(costLimit)))
 	return p, err
 }
 
