@@ -50,6 +50,8 @@ type WorkflowApi struct {
 	chores     sync.WaitGroup
 	// underWay lets Close wait for the operations: each holds one unit, and Close takes allOperations.
 	underWay *semaphore.Weighted
+	// deliveries does the same for webhooks, which must not queue behind a Close that waits for a slow operation.
+	deliveries *semaphore.Weighted
 }
 
 const allOperations = 1 << 30
@@ -65,6 +67,7 @@ func New(opts Options) *WorkflowApi {
 		webhookPath: opts.WebhookPath,
 		operations:  map[string]Operation{},
 		underWay:    semaphore.NewWeighted(allOperations),
+		deliveries:  semaphore.NewWeighted(allOperations),
 	}
 	for _, o := range table() {
 		a.operations[o.Name] = o
@@ -188,9 +191,17 @@ func (a *WorkflowApi) Close(ctx context.Context) error {
 	if err := a.driver.Close(ctx); err != nil {
 		return err
 	}
-	if err := a.underWay.Acquire(ctx, allOperations); err != nil {
+	if err := awaitIdle(ctx, a.underWay); err != nil {
 		return err
 	}
-	a.underWay.Release(allOperations)
+	return awaitIdle(ctx, a.deliveries)
+}
+
+// awaitIdle returns once no unit is held. Whoever asks for one meanwhile waits until then.
+func awaitIdle(ctx context.Context, units *semaphore.Weighted) error {
+	if err := units.Acquire(ctx, allOperations); err != nil {
+		return err
+	}
+	units.Release(allOperations)
 	return nil
 }

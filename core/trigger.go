@@ -192,10 +192,10 @@ type WebhookRequest struct {
 func (a *WorkflowApi) Deliver(ctx context.Context, d WebhookRequest) (run string, err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deliveryTimeout)
 	defer cancel()
-	if err := a.underWay.Acquire(ctx, 1); err != nil {
+	if err := a.deliveries.Acquire(ctx, 1); err != nil {
 		return "", reply.AsError(err)
 	}
-	defer a.underWay.Release(1)
+	defer a.deliveries.Release(1)
 	run, err = a.triggers.Deliver(ctx, trigger.Delivery(d))
 	if err != nil {
 		return "", reply.AsError(err)

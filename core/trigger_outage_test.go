@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"time"
 
@@ -80,5 +81,26 @@ func TestABindingToASourceThatIsGoneRefusesADelivery(t *testing.T) {
 		r.restart()
 		r.wantDelivery("push", secret, diag.Unavailable)
 		r.trigger("push").says("/firings/0/reason", `there is no source "far"`)
+	})
+}
+
+func TestADeliveryIsStoredWhileAStopWaitsForASlowOperation(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		far := r.addStalling()
+		secret := r.schedule("push", "tick.default", `"webhook": true`).text("/secret")
+		var underWay sync.WaitGroup
+		defer underWay.Wait()
+		far.stalled.Store(true)
+		defer far.stalled.Store(false)
+		underWay.Go(func() { r.do("deploy.validate", `{"id": "far.default"}`) })
+		elapse(0)
+		underWay.Go(func() { _ = r.api.Close(t.Context()) })
+		elapse(0)
+
+		began := time.Now()
+		r.wantDelivery("push", secret, "run_")
+		if waited := time.Since(began); waited > 0 {
+			t.Fatalf("the delivery waited for %v", waited)
+		}
 	})
 }
