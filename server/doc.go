@@ -26,8 +26,8 @@
 //
 // # Stop
 //
-// The API drains first, for up to the config's shutdown_grace. The listeners stay
-// open meanwhile, for webhooks. Then they close, then the sources, and last the store.
+// The API drains first, for up to the config's shutdown_grace. Only a listener that
+// takes webhooks stays open meanwhile. Then it closes, then the sources, and last the store.
 //
 // # The way of a request
 //

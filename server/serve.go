@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/server/internal/access"
 )
 
@@ -20,9 +22,9 @@ const answerGrace = 2 * time.Second
 // Serve hosts the config's transports, and calls ready (if not nil) with their
 // URLs. No port opens before the config is accepted and admin.token is written.
 //
-// When ctx ends it gives calls in flight the config's shutdown_grace, answers the
-// callers who wait on a run, and then stops listening; the Server is then only
-// good for Close. Close ends it in the same way, with its own grace.
+// When ctx ends it gives calls in flight the config's shutdown_grace, and answers
+// the callers who wait on a run. Only a port that takes webhooks stays open meanwhile.
+// The Server is then only good for Close. Close ends it in the same way, with its own grace.
 func (s *Server) Serve(ctx context.Context, ready func(urls []string)) error {
 	s.serving.RLock()
 	defer s.serving.RUnlock()
@@ -69,30 +71,44 @@ func (s *Server) serve(ctx context.Context, endpoints *endpoints, ready func(url
 	return group.Wait()
 }
 
-// stop drains the API before the listeners stop, so that webhooks are accepted for as long as that takes.
+// stop drains the API and stops the hosts. One that takes webhooks listens until the API has
+// drained, since a sender may not try again. Any other stops listening at once, so that
+// a load balancer turns to another node. Its requests that wait on a run end with the drain.
 func (s *Server) stop(hosts []*host) {
-	_ = s.drainOnce() // Close returns this error.
-	answering, cutOff := context.WithTimeout(context.Background(), answerGrace)
+	answering, cutOff := context.WithCancel(context.Background())
 	defer cutOff()
+	drained := make(chan struct{})
 	var stopping sync.WaitGroup
 	for _, h := range hosts {
-		stopping.Go(func() { h.stop(answering) })
+		stopping.Go(func() {
+			if h.takesWebhooks {
+				<-drained
+			}
+			h.stop(answering)
+		})
 	}
+	_ = s.drainOnce() // Close returns this error.
+	close(drained)
+	answerTimer := time.AfterFunc(answerGrace, cutOff)
+	defer answerTimer.Stop()
 	stopping.Wait()
 }
 
 // host is the HTTP server of one endpoint.
 type host struct {
 	*http.Server
-	routes routes
+	routes        routes
+	takesWebhooks bool
 }
 
 func (s *Server) newHost(e *endpoint, policy access.Policy) *host {
 	routes := s.routes(e.transports, policy)
 	httpServer := s.timeouts.httpServer(policy.Guard(e.host, routes))
 	httpServer.ErrorLog = slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn)
-	return &host{Server: httpServer, routes: routes}
+	return &host{Server: httpServer, routes: routes, takesWebhooks: slices.ContainsFunc(e.transports, isWebhook)}
 }
+
+func isWebhook(t config.Transport) bool { return t.Kind == config.WebhookHTTP }
 
 // stop lets requests finish until ctx ends, and then drops their connections.
 // The errors that it ignores say only that ctx did end.

@@ -144,7 +144,7 @@ func (s *Server) observedStore(opts Options) record.Store {
 // webhookPath returns "" if no transport takes webhooks.
 func webhookPath(cfg *config.Config) string {
 	for _, t := range cfg.Server.Transports {
-		if t.Kind == config.WebhookHTTP {
+		if isWebhook(t) {
 			return t.Path
 		}
 	}
@@ -157,7 +157,7 @@ func (s *Server) API() core.Invoker { return s.api }
 
 // Close ends Serve, lets calls in flight finish until ctx ends, releases this
 // process's runs, and closes the sources and then the store. Calls that are cut
-// off are no error: whoever goes on with their runs finds them in doubt.
+// off are no error: the runs' next owner repeats the idempotent ones, and finds the others in doubt.
 func (s *Server) Close(ctx context.Context) error {
 	s.setClosing()
 	stopWatching := context.AfterFunc(ctx, s.endGrace)

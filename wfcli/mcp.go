@@ -17,9 +17,6 @@ import (
 	"github.com/wf/wf/server/config"
 )
 
-// mcpGrace is how long calls in flight may go on once wf mcp stops, as on a server.
-const mcpGrace = 10 * time.Second
-
 // serveMCP serves MCP on standard input and output, with the engine in this process or at a server.
 func (s *session) serveMCP() error {
 	cfg, err := s.config()
@@ -44,7 +41,7 @@ func (s *session) serveMCP() error {
 }
 
 // serveLocalMCP runs the engine with its background work, as a server does. When
-// stopped or the input ends, calls in flight get mcpGrace to finish.
+// stopped or the input ends, calls in flight get the config's shutdown_grace to finish.
 func serveLocalMCP(stopped context.Context, cfg *config.Config) error {
 	grace, endGrace := context.WithCancel(context.Background())
 	defer endGrace()
@@ -52,8 +49,9 @@ func serveLocalMCP(stopped context.Context, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
+	shutdownGrace, _ := time.ParseDuration(cfg.Server.ShutdownGrace) // Loading the config has checked it.
 	drain := func() error {
-		timer := time.AfterFunc(mcpGrace, endGrace)
+		timer := time.AfterFunc(shutdownGrace, endGrace)
 		defer timer.Stop()
 		return t.close()
 	}
