@@ -18,7 +18,7 @@ type Copied struct {
 	Location string
 	// Rows counts the rows of each table that had any.
 	Rows map[string]int
-	// KeyFile is the old store's, if there were auth records. Keys are not copied.
+	// KeyFile is the old store's, if that exists or there were auth records. Keys are not copied.
 	KeyFile string
 	// Marker is the file that keeps the old store from being opened.
 	Marker string
@@ -80,8 +80,10 @@ func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 	if err != nil {
 		return Copied{}, err
 	}
-	if copied.Rows["auth_records"] > 0 {
-		copied.KeyFile = keyFileBeside(paths[roleAuth])
+	// A key outlives the last auth record, and may have encrypted the secrets of webhooks.
+	keyFile := keyFileBeside(paths[roleAuth])
+	if _, err := os.Stat(keyFile); err == nil || copied.Rows["auth_records"] > 0 {
+		copied.KeyFile = keyFile
 	}
 	return copied, nil
 }

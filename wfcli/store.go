@@ -59,7 +59,7 @@ func stepsAfterCopy(marker, keyFile string) []string {
 			"To go back to it instead, delete " + marker + ".",
 	}
 	if keyFile != "" {
-		steps = append(steps, "Give every node the key of the auth records in $WF_STORE_KEY. "+
+		steps = append(steps, "Give every node the key of the auth records and the webhooks' secrets in $WF_STORE_KEY. "+
 			"If the old store had no such variable, it is the text of "+keyFile+"; a backup has no key.")
 	}
 	return steps
