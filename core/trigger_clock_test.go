@@ -65,3 +65,15 @@ func TestAResumeIgnoresAFiringFromAClockThatWasFarAhead(t *testing.T) {
 		wantEach(t, r.runsOf("tick.default"), "/output/due", "00:00:02Z 00:00:04Z")
 	})
 }
+
+func TestATimeThatFiredUnderAClockFarAheadFiresAgain(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		triggers := r.withTriggers()
+		r.schedule("t", "tick.default", `"cron": "*/2 * * * *"`)
+		elapse(0)
+		fireAhead(t, triggers, time.Now().Add(2*time.Minute), time.Now().Add(time.Hour))
+		fireAhead(t, triggers, time.Now().Add(time.Hour), time.Now().Add(62*time.Minute))
+		elapse(4 * time.Minute)
+		wantEach(t, r.runsOf("tick.default"), "/output/due", "00:02:00Z 00:04:00Z")
+	})
+}

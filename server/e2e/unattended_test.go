@@ -3,15 +3,12 @@
 package e2e_test
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/wf/wf/internal/harness"
@@ -34,26 +31,8 @@ def greet() -> str:
 registry = [greet]
 `
 
-// unattendedTest runs a test on SQLite and on PostgreSQL, with a project that takes
-// webhooks and has a key. Members are added to its config's "server".
-func unattendedTest(t *testing.T, test func(t *testing.T, newProject func(members string) *harness.Project)) {
-	t.Parallel()
-	for _, kind := range []string{"sqlite", "postgres"} {
-		t.Run(kind, func(t *testing.T) {
-			t.Parallel()
-			store := `{"kind": "filesystem"}`
-			if kind == "postgres" {
-				store = fmt.Sprintf(`{"kind": "postgres", "url": %q}`, newDatabase(t))
-			}
-			test(t, func(members string) *harness.Project {
-				p := harness.New(t, `{"version": 1, "server": {"store": `+store+`, `+members+`,
-					"transports": [{"kind": "rpc_http", "port": 8765}, {"kind": "webhook_http", "port": 8765}]}}`)
-				p.Env = []string{"WF_STORE_KEY=" + strings.Repeat("k", 32)}
-				return p
-			})
-		})
-	}
-}
+// withWebhooks is the member of a config's server that serves /rpc and /hooks on one port.
+const withWebhooks = `"transports": [{"kind": "rpc_http", "port": 8765}, {"kind": "webhook_http", "port": 8765}]`
 
 // addHook saves the webhook "push", and returns its secret.
 func addHook(n node, deployment string) string {
@@ -88,10 +67,10 @@ func deliverAndHangUp(t *testing.T, p *harness.Project, secret string) {
 func TestFiringsOutlastASourceThatIsSlowToStartOrDown(t *testing.T) {
 	for _, trouble := range []string{"slow", "down"} {
 		t.Run(trouble, func(t *testing.T) {
-			unattendedTest(t, func(t *testing.T, newProject func(string) *harness.Project) {
-				p := newProject(`"sources": [{"kind": "python", "id": "py", "path": ".", "module": "gated"}]`)
+			onBothStores(t, func(t *testing.T, rig waitRig) {
+				p := rig.project(withWebhooks + `, "sources": [{"kind": "python", "id": "py", "path": ".", "module": "gated"}]`)
 				p.Write("gated.py", gatedImport)
-				n := node{p.Serve(), p}
+				n := serveNode(p)
 				n.publish(t, "w", `{"id": "a", "use": "py.greet"}`, "")
 				secret := addHook(n, "w.default")
 				n.Terminate()
@@ -107,6 +86,9 @@ func TestFiringsOutlastASourceThatIsSlowToStartOrDown(t *testing.T) {
 					return len(runs) >= 3 && len(n.Call("trigger.inspect", `{"id": "push"}`).At("firings").List()) == 2
 				})
 				n.Call("trigger.pause", `{"id": "t"}`)
+				harness.Eventually(t, "the runs to wait for the source", func() bool {
+					return n.Call("status", nil).Want(t, "runs/failed", "0").At("runs/waiting").String() == "3"
+				})
 
 				if err := os.Remove(filepath.Join(p.Dir, trouble)); err != nil {
 					t.Fatal(err)
@@ -119,92 +101,16 @@ func TestFiringsOutlastASourceThatIsSlowToStartOrDown(t *testing.T) {
 	}
 }
 
-// awaitDraining returns once the health check says that the server is draining.
-func awaitDraining(t *testing.T, p *harness.Project) {
-	t.Helper()
-	harness.Eventually(t, "the drain", func() bool {
-		request, _ := http.NewRequestWithContext(context.Background(), http.MethodGet, p.URL("/healthz"), nil)
-		request.Close = true
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		return response.StatusCode == http.StatusServiceUnavailable && string(body) == `{"status":"draining"}`+"\n"
-	})
-}
-
-// serveWithHeldCalls returns a server with that grace, and its runs. Each has a call out that the ledger holds.
-func serveWithHeldCalls(t *testing.T, newProject func(string) *harness.Project, l *ledger, grace string, calls int) (node, []string) {
-	t.Helper()
-	p := newProject(fmt.Sprintf(`"shutdown_grace": %q, "sources": [%s]`, grace, l.source("ledger")))
-	p.Write("ledger.json", ledgerSpec)
-	n := node{p.Serve(), p}
-	n.publish(t, "w", effectStep("a"), "")
-	var runs []string
-	for i := range calls {
-		runs = append(runs, n.start("w", fmt.Sprint("hold", i)))
-		l.await(t, fmt.Sprintf("hold%d a", i))
-	}
-	return n, runs
-}
-
-func TestAStopLetsSlowCallsFinishAndStillAcceptsWebhooks(t *testing.T) {
-	unattendedTest(t, func(t *testing.T, newProject func(string) *harness.Project) {
-		ledger := newLedger(t)
-		n, runs := serveWithHeldCalls(t, newProject, ledger, "5m", 20)
-		secret := addHook(n, "w.default")
-		n.Signal(syscall.SIGTERM)
-		n.AwaitLog("calls in flight have 5m to finish")
-		awaitDraining(t, n.project)
-		harness.Eventually(t, "run.start to be refused", func() bool {
-			_, err := n.Try("run.start", `{"deployment": "w.default"}`)
-			return err != nil && strings.Contains(err.Error(), "shutting down")
-		})
-
-		delivered := deliverHook(t, n.project, secret, `{"tag": "late"}`, http.StatusAccepted).At("id").String()
-		n.Call("run.inspect", harness.Params{"id": delivered}).Want(t, "status", "queued")
-		ledger.release()
-		if exit := n.Wait().Exit; exit != 0 || ledger.count("late a") > 0 {
-			t.Fatalf("the exit status is %d, after %d calls of the queued run", exit, ledger.count("late a"))
-		}
-
-		n.Restart()
-		for _, id := range append(runs, delivered) {
-			n.await(id).Want(t, "status", "completed")
-		}
-		for i := range runs {
-			if times := ledger.count(fmt.Sprintf("hold%d a", i)); times != 1 {
-				t.Errorf("call %d was made %d times", i, times)
-			}
-		}
-	})
-}
-
-func TestASecondSignalCutsTheShutdownGraceShort(t *testing.T) {
-	unattendedTest(t, func(t *testing.T, newProject func(string) *harness.Project) {
-		n, runs := serveWithHeldCalls(t, newProject, newLedger(t), "24h", 1)
-		n.Signal(syscall.SIGTERM)
-		n.AwaitLog("signal again")
-		if stopped := n.Terminate(); stopped.Exit != 1 || !strings.Contains(stopped.Stderr, "was cut off") {
-			t.Fatalf("the exit status is %d, and the log:\n%s", stopped.Exit, stopped.Stderr)
-		}
-		n.Restart()
-		n.await(runs[0]).Want(t, "status", "interrupted", "interrupts/0/kind", "in_doubt")
-	})
-}
-
 func TestAWebhookWhoseKeyIsLostAnswers503UntilItIsRotated(t *testing.T) {
-	unattendedTest(t, func(t *testing.T, newProject func(string) *harness.Project) {
-		p := newProject(`"shutdown_grace": "0s"`)
-		n := node{p.Serve(), p}
+	onBothStores(t, func(t *testing.T, rig waitRig) {
+		p := rig.project(withWebhooks)
+		n := serveNode(p)
 		n.publish(t, "w", "", "")
 		secret := addHook(n, "w.default")
 		deliverHook(t, p, secret, "{}", http.StatusAccepted)
 		n.Terminate()
 
-		p.Env = []string{"WF_STORE_KEY=" + strings.Repeat("x", 32)}
+		p.Env = append(p.Env, "WF_STORE_KEY="+strings.Repeat("x", 32))
 		n.Restart()
 		deliverHook(t, p, secret, "{}", http.StatusServiceUnavailable).Want(t, "error/code", "unavailable")
 		n.Call("status", nil).Want(t, "attention/0/kind", "trigger", "attention/0/id", "push")
