@@ -93,3 +93,11 @@ func TestACopyOfNoStoreMakesNone(t *testing.T) {
 	is(t, errOf(Copy(t.Context(), inDir(dir), "postgres://127.0.0.1:1/unused")), record.ErrNotFound, dir)
 	equal(t, len(contents(dir)), 0)
 }
+
+func TestACopyNamesAKeyFileThatHasOutlivedTheAuthRecords(t *testing.T) {
+	f := seeded(t, backends["filesystem"](t))
+	keyFile := f.store.KeyFile()
+	ok(t, f.store.Close())
+	ok(t, os.WriteFile(keyFile, []byte("a key"), 0o600))
+	equal(t, must(Copy(t.Context(), f.config, pgtest.URL(t))).KeyFile, keyFile)
+}
