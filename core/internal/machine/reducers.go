@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/wf/wf/core/internal/expr"
@@ -25,7 +24,7 @@ type cell struct {
 	bytes       int
 	// writer is the variable that was last written through. It is nil until then.
 	writer *workflow.Var
-	// members counts the items of a union, by their memberKey. It is built on first use.
+	// members counts the items of a union, by their memberKey. It is built when a write needs it.
 	members map[any]int `snapshot:"-"`
 	// spare is a copy of the cell that forks borrow: see view.go. It may be dropped at any time.
 	spare *cell `snapshot:"-"`
@@ -127,26 +126,54 @@ func (c *cell) extendList(w write, u *undo) {
 	if !isList {
 		added = []any{w.value}
 	}
-	if w.Reducer == workflow.Union && c.members == nil {
+	if w.Reducer == workflow.Union {
+		added = c.newMembers(list, added, u)
+	}
+	for _, item := range added {
+		c.bytes += sizeOf(item) + len(",")
+	}
+	c.value = append(list, added...)
+}
+
+// newMembers returns those of the items that the cell's list lacks, each once, and counts them as members.
+func (c *cell) newMembers(list, items []any, u *undo) []any {
+	members := c.members
+	if members == nil {
+		members = c.countMembers(list, items)
+	}
+	u.members = members
+	var fresh []any
+	for _, item := range items {
+		if key := memberKey(item); members[key] == 0 {
+			members[key] = 1
+			u.added = append(u.added, key)
+			fresh = append(fresh, item)
+		}
+	}
+	return fresh
+}
+
+// countMembers builds the cell's members. A long list of ids seen is often written only
+// once, so for a cell's first write it counts only the wanted items, and keeps nothing.
+func (c *cell) countMembers(list, wanted []any) map[any]int {
+	if c.writer != nil {
 		c.members = make(map[any]int, len(list))
 		for _, item := range list {
 			c.members[memberKey(item)]++
 		}
+		return c.members
 	}
-	u.members = c.members
-	for _, item := range added {
-		if c.members != nil {
-			key := memberKey(item)
-			if c.members[key] > 0 {
-				continue
-			}
-			c.members[key] = 1
-			u.added = append(u.added, key)
+	counts := make(map[any]int, len(wanted))
+	for _, item := range wanted {
+		counts[memberKey(item)] = 0
+	}
+	for _, item := range list {
+		key := memberKey(item)
+		if count, isWanted := counts[key]; isWanted {
+			counts[key] = count + 1
 		}
-		list = append(list, item)
-		c.bytes += sizeOf(item) + len(",")
 	}
-	c.value = list
+	return counts
 }
 
 // dropOldest follows extendList, and keeps the last maxItems items. Zero keeps all.
@@ -193,43 +220,4 @@ func removeMember(members map[any]int, key any) {
 func sizeOf(v any) int {
 	bytes, _ := value.Size(v, math.MaxInt)
 	return bytes
-}
-
-// undo takes one write back, at the cost of that write.
-type undo struct {
-	cell   *cell
-	before cell
-
-	// A merge has written the keys of merged to object. Overwritten has what stood under them.
-	object      map[string]any
-	merged      map[string]any
-	overwritten map[string]any
-
-	// A union has added keys to members, and then dropped some.
-	members map[any]int
-	added   []any
-	dropped []any
-}
-
-func (u *undo) restore() {
-	*u.cell = u.before
-	for key := range u.merged {
-		delete(u.object, key)
-	}
-	maps.Copy(u.object, u.overwritten)
-	for _, key := range u.dropped {
-		u.members[key]++
-	}
-	for _, key := range u.added {
-		removeMember(u.members, key)
-	}
-}
-
-// undoLog has the undos of several writes, in the order of the writes.
-type undoLog []undo
-
-func (l undoLog) restore() {
-	for i := range slices.Backward(l) {
-		l[i].restore()
-	}
 }

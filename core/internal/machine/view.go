@@ -95,7 +95,7 @@ func newSpare(original *cell, through variable, limits *Limits) *cell {
 	default:
 		return nil
 	}
-	spare := &cell{value: original.value}
+	spare := &cell{value: original.value, writer: through.Var}
 	_, failure := spare.reduce(write{variable: through, value: nothing}, limits)
 	if failure != nil || entriesOf(spare.value) != entriesOf(original.value) {
 		return nil

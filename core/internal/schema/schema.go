@@ -69,7 +69,7 @@ func (s *Schema) OnlyProperties() *Schema {
 	if s.Doc["properties"] == nil {
 		return Any
 	}
-	part, _ := New(map[string]any{"properties": s.Doc["properties"], "$defs": s.Doc["$defs"]})
+	part, _ := New(map[string]any{"type": "object", "properties": s.Doc["properties"], "$defs": s.Doc["$defs"]})
 	return part
 }
 
