@@ -11,7 +11,7 @@ import (
 )
 
 // Prepared returns a source's limits, and reports whether a call of the run would
-// leave, or fail, at once. It doesn't block, read the store or allocate.
+// leave, or fail, at once. It reads no store, and waits for no source.
 func (c *Catalog) Prepared(id, run string) (core.SourceLimits, bool) {
 	e := c.table()[id]
 	if e == nil {

@@ -119,3 +119,21 @@ func TestAWebhookWhoseKeyIsLostAnswers503UntilItIsRotated(t *testing.T) {
 		n.Call("status", nil).Want(t, "attention", "[]")
 	})
 }
+
+func TestADeliveryIsStoredWhileItsSourceReloads(t *testing.T) {
+	onBothStores(t, func(t *testing.T, rig waitRig) {
+		p := rig.project(withWebhooks + `, "sources": [{"kind": "python", "id": "py", "path": ".", "module": "gated", "reload": true}]`)
+		p.Write("gated.py", gatedImport)
+		n := serveNode(p)
+		n.publish(t, "w", `{"id": "a", "use": "py.greet"}`, "")
+		secret := addHook(n, "w.default")
+		p.Write("slow", "")
+		p.Write("gated.py", gatedImport+"# edited\n")
+
+		id := deliverHook(t, p, secret, "{}", http.StatusAccepted).At("id").String()
+		if err := os.Remove(filepath.Join(p.Dir, "slow")); err != nil {
+			t.Fatal(err)
+		}
+		n.await(id).Want(t, "status", "completed")
+	})
+}

@@ -11,10 +11,10 @@ import (
 	"github.com/wf/wf/sources/internal/auth"
 )
 
-// Prepared reports whether a worker takes calls. It doesn't look for an edit, since that reads the disk.
-func (s *source) Prepared(string) bool { return s.snapshot().takesCalls() }
+// Prepared reports whether a worker takes calls, and no edit has to be imported first.
+func (s *source) Prepared(string) bool { return s.snapshot().takesCalls() && !s.needsLoad() }
 
-// Prepare starts the workers, unless one takes calls.
+// Prepare imports an edit, and starts the workers unless one takes calls.
 func (s *source) Prepare(ctx context.Context, _ string) *capability.Failure {
 	if err := s.ensureWorkers(ctx); err != nil {
 		return auth.Unsent(err).Error
