@@ -34,8 +34,7 @@ type attempt struct {
 	isAfterWrite bool
 }
 
-// Call sends one API operation's request. It sends it a second time only after a 401, and
-// only if there is another credential to try.
+// Call sends one API operation's request.
 func (s *source) Call(ctx context.Context, call capability.Call) capability.Result {
 	ctx, release := s.untilClosed(ctx)
 	defer release()
@@ -48,6 +47,12 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 		return capability.Failed(capability.Unsent, diag.CapabilityMissing,
 			"the spec has no API operation %q", call.Capability)
 	}
+	return s.call(ctx, a, op, call)
+}
+
+// call builds a request and sends it. It sends it a second time only after a 401, and only if
+// there is another credential to try.
+func (s *client) call(ctx context.Context, a *api, op *apiOperation, call capability.Call) capability.Result {
 	req, err := a.buildRequest(op, call)
 	if err != nil {
 		return capability.Failed(capability.Unsent, "invalid_input", "%v", err)
@@ -71,7 +76,7 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 
 // warnOfRefusal adds a warning to the listing, so that source.inspect tells of a 401. The source
 // stays ready, because its other API operations may accept the credential.
-func (s *source) warnOfRefusal(a *api) {
+func (s *client) warnOfRefusal(a *api) {
 	if a.refusedListing.Load() != nil {
 		return
 	}
@@ -82,7 +87,7 @@ func (s *source) warnOfRefusal(a *api) {
 }
 
 // send sends a request with the current credential, and reads the response.
-func (s *source) send(ctx context.Context, a *api, op *apiOperation, req *request) attempt {
+func (s *client) send(ctx context.Context, a *api, op *apiOperation, req *request) attempt {
 	credential, err := s.setup.Auth.Resolve(ctx)
 	if err != nil {
 		return attempt{result: auth.Unsent(err)}
@@ -93,7 +98,7 @@ func (s *source) send(ctx context.Context, a *api, op *apiOperation, req *reques
 	}
 
 	x := &exchange{request: *req, secrets: own}
-	resp, err := x.do(ctx, s.client)
+	resp, err := x.do(ctx, s.http)
 	if err != nil {
 		return attempt{result: s.connectionFailure(x, err), credential: credential}
 	}
@@ -123,17 +128,17 @@ func (s *source) send(ctx context.Context, a *api, op *apiOperation, req *reques
 }
 
 // connectionFailure is the result of an exchange that got no response.
-func (s *source) connectionFailure(x *exchange, err error) capability.Result {
+func (s *client) connectionFailure(x *exchange, err error) capability.Result {
 	if x.mayHaveSent.Load() {
 		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
 			"the connection was lost before the answer: %v", err)
 	}
 	return capability.Failed(capability.Unsent, diag.SourceUnavailable,
-		"the API can't be reached: %v", s.config.hideHost(err))
+		"the API can't be reached: %v", s.hideHost(err))
 }
 
 // readSuccess turns a 2xx response into the output {status, headers, body}.
-func (s *source) readSuccess(op *apiOperation, resp *http.Response) capability.Result {
+func (s *client) readSuccess(op *apiOperation, resp *http.Response) capability.Result {
 	data, err := readUpTo(resp.Body, s.setup.MaxValueBytes)
 	if errors.Is(err, errOverLimit) {
 		return capability.Failed(capability.Answered, diag.TooLarge,
@@ -159,7 +164,7 @@ func (s *source) readSuccess(op *apiOperation, resp *http.Response) capability.R
 
 // readFailure turns any other response into a failure with the data {status, body}. The body is
 // null if it is too large or breaks off, because the status is what matters.
-func (s *source) readFailure(x *exchange, resp *http.Response) capability.Result {
+func (s *client) readFailure(x *exchange, resp *http.Response) capability.Result {
 	var body any
 	limit := min(maxErrorBytes, s.setup.MaxValueBytes/8)
 	if data, err := readUpTo(resp.Body, limit); err == nil {
@@ -186,7 +191,7 @@ func (s *source) readFailure(x *exchange, resp *http.Response) capability.Result
 
 // quoteBody returns the start of a body on one line, after a colon, for the end of a message.
 // It hides secrets before it shortens the text, because half a secret would not be recognized.
-func (s *source) quoteBody(body any) string {
+func (s *client) quoteBody(body any) string {
 	text := s.setup.Auth.Hide(asText(body))
 	if value, ok := body.(json.RawMessage); ok {
 		text = string(s.setup.Auth.HideData(value))
@@ -203,7 +208,7 @@ func (s *source) quoteBody(body any) string {
 
 // hideInBinary takes secrets out of a binary body that is really text. The catalog hides them
 // in every other output, but it can't see them in base64.
-func (s *source) hideInBinary(body any) any {
+func (s *client) hideInBinary(body any) any {
 	binary, ok := body.(binaryBody)
 	if !ok || !s.setup.Auth.Configured() || !utf8.Valid(binary.Data) {
 		return body

@@ -135,7 +135,7 @@ func (s *source) download(ctx context.Context, specURL *url.URL, own secrets) ([
 		request: request{method: http.MethodGet, url: specURL, header: header},
 		secrets: own,
 	}
-	resp, err := x.do(ctx, s.client)
+	resp, err := x.do(ctx, s.http)
 	if err != nil {
 		return nil, err
 	}

@@ -3,9 +3,7 @@ package openapi
 import (
 	"context"
 	"errors"
-	"net/http"
 	"sync/atomic"
-	"time"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
@@ -14,28 +12,21 @@ import (
 	"github.com/wf/wf/sources/internal/web"
 )
 
-const connectTimeout = 30 * time.Second
-
 // source is one HTTP API. It is safe for concurrent use.
 type source struct {
-	setup  family.Setup
+	*client
 	config config
-	client *http.Client
 
 	// loaded is the last spec that could be read. It is nil until the first use.
 	loaded atomic.Pointer[api]
 	// loading holds a token while the spec is read. It is a channel and not a mutex,
 	// so that a caller can stop waiting when its context ends.
 	loading chan struct{}
-
-	// lifetime ends at Close, and every request with it.
-	lifetime context.Context
-	stop     context.CancelCauseFunc
 }
 
 // New makes a source of the openapi family. It checks the settings, but doesn't read the spec.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
-	s := &source{setup: setup, loading: make(chan struct{}, 1)}
+	s := &source{loading: make(chan struct{}, 1)}
 	problems := setup.Decode(&s.config)
 	if len(problems) == 0 {
 		problems = s.config.check()
@@ -44,12 +35,7 @@ func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	s.client = &http.Client{
-		Transport: web.NewTransport(connectTimeout),
-		// An exchange follows redirects itself, by stricter rules than those of net/http.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	s.lifetime, s.stop = context.WithCancelCause(context.Background())
+	s.client = newClient(setup, web.NewTransport(connectTimeout), s.config.hideHost)
 	return s, nil
 }
 
@@ -87,13 +73,6 @@ func (s *source) Validate(ctx context.Context) []diag.Diagnostic {
 	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, path, "%v", err)}
 }
 
-// Close ends the calls in flight.
-func (s *source) Close() error {
-	s.stop(errors.New("the source has been stopped"))
-	s.client.CloseIdleConnections()
-	return nil
-}
-
 // currentAPI returns the loaded spec, and loads it if this is the first use.
 func (s *source) currentAPI(ctx context.Context) (*api, error) {
 	if a := s.loaded.Load(); a != nil {
@@ -125,20 +104,4 @@ func (s *source) loadIf(ctx context.Context, needed func() bool) error {
 	}
 	s.loaded.Store(a)
 	return nil
-}
-
-// untilClosed returns a context that also ends when the source is closed, and a function
-// that releases it.
-func (s *source) untilClosed(ctx context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	// AfterFunc runs in a goroutine, which would let a request slip out of a closed source.
-	if s.lifetime.Err() != nil {
-		cancel(context.Cause(s.lifetime))
-	}
-	stopWatching := context.AfterFunc(s.lifetime, func() { cancel(context.Cause(s.lifetime)) })
-	release := func() {
-		stopWatching()
-		cancel(nil)
-	}
-	return ctx, release
 }
