@@ -175,7 +175,7 @@ func TestAnOwnerTakenForDeadCanWriteNoMore(t *testing.T) {
 	ok(t, os.RemoveAll(filepath.Join(f.dir(), "workflow.db-owners")))
 	other := f.beside()
 	equal(t, must(other.Owners.Claim(t.Context(), "claimed")).Epoch, 2)
-	equal(t, must(other.Owners.ReleaseOrphans(t.Context())), 1)
+	equal(t, other.run("released").Owned, false)
 	for _, run := range []string{"claimed", "released"} {
 		is(t, f.commit(record.Commit{Run: run, Epoch: 1, Entries: entry(2)}), record.ErrConflict)
 	}

@@ -59,8 +59,8 @@ type Journal interface {
 // Owners hands runs to this process. A claim raises the run's epoch, so that
 // its former owner can write nothing more, and changes no status.
 type Owners interface {
-	// Claim takes a run that has no owner, or a dead one. ErrConflict if it has
-	// ended, or if a live process, this one included, owns it.
+	// Claim takes a run that has no owner, or a dead one, whose other runs it may release.
+	// ErrConflict if it has ended, or if a live process, this one included, owns it.
 	Claim(ctx context.Context, id string) (Run, error)
 	// ClaimDue takes up to limit runs without an owner whose WakeAt is not after
 	// now, or whose status is Queued or Running, longest due first. It writes
