@@ -60,7 +60,7 @@ func asAuthCatalog(catalog Catalog) (AuthCatalog, error) {
 type setAuthRequest struct {
 	byID
 	// Record is loose so that the check of parameters, which quotes what it refuses, never sees it.
-	Record json.RawMessage `json:"record" wf:"loose" jsonschema:"{kind: bearer, token}, {kind: headers, headers}, {kind: env, env} or {kind: oauth_refresh_token, token_url, client_id, client_secret?, refresh_token, scopes?}"`
+	Record json.RawMessage `json:"record" wf:"loose" jsonschema:"{kind: bearer, token}, {kind: basic, user, password}, {kind: headers, headers}, {kind: env, env}, {kind: oauth_client_credentials, token_url, client_id, client_secret, scopes?, audience?} or {kind: oauth_refresh_token, token_url, client_id, client_secret?, refresh_token, scopes?}"`
 }
 
 type authReply struct {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
-	"github.com/wf/wf/sources/internal/web"
 )
 
 // Access is one source's way to its credential. Once Expect has been called, it
@@ -33,21 +31,6 @@ type Access struct {
 	hiderMu sync.Mutex
 	// last is the latest credential, which is handed out again until it changes.
 	last atomic.Pointer[Credential]
-}
-
-// Credential is what a source presents. Callers share one, so nobody may modify it.
-type Credential struct {
-	// Token is set if the credential is a single token and the setting doesn't
-	// say where it goes. A source may put it elsewhere in place of using Header.
-	Token string
-	// Header is for the use HTTP. A Token is in it as "Authorization: Bearer".
-	Header http.Header
-	// Env is for the use Program.
-	Env map[string]string
-
-	// stamp and token are those of the record that the credential was made from.
-	stamp string
-	token string
 }
 
 // New takes "auth" out of a source's settings, and returns the rest. A nil vault
@@ -146,77 +129,6 @@ func (a *Access) peek(ctx context.Context) *snapshot {
 	return &snapshot{content: content{Record: Record{Kind: kindBearer, Token: token}}}
 }
 
-// credential turns a record into what the source presents.
-func (a *Access) credential(from *snapshot) (*Credential, error) {
-	if from.err != nil {
-		return nil, from.err
-	}
-	if last := a.last.Load(); last != nil && last.madeFrom(from) {
-		return last, nil
-	}
-	a.addSecrets(from.secrets())
-	c := &Credential{Header: http.Header{}, Env: from.Env, stamp: from.Stamp, token: from.Token}
-	for name, value := range from.Headers {
-		c.Header.Set(name, strings.TrimSpace(value))
-	}
-	if a.setting != nil {
-		if err := a.adapt(c, from.Kind); err != nil {
-			return nil, err
-		}
-	}
-	a.last.Store(c)
-	return c, nil
-}
-
-func (c *Credential) madeFrom(record *snapshot) bool {
-	return c.stamp == record.Stamp && c.token == record.Token
-}
-
-// adapt puts a token where the source's use needs it. It refuses a kind of record that doesn't suit that use.
-func (a *Access) adapt(c *Credential, kind string) error {
-	switch kind {
-	case kindEnv:
-		if a.use == HTTP {
-			return missingError("%s has variables, which only a program can use; "+
-				"an HTTP server needs a token or headers", a.describe())
-		}
-		return nil
-	case kindHeaders:
-		if a.use == Program {
-			return missingError("%s has headers, which only an HTTP server can use; "+
-				"a program needs variables or a token", a.describe())
-		}
-		return nil
-	}
-	if a.use == Program {
-		return a.putTokenInEnv(c)
-	}
-	return a.putTokenInHeader(c)
-}
-
-func (a *Access) putTokenInEnv(c *Credential) error {
-	variable := cmp.Or(a.setting.As, a.setting.Name)
-	if variable == "" {
-		return missingError(`%s is a token, so "auth" needs "as": the variable in which the program expects it`,
-			a.describe())
-	}
-	c.Env = map[string]string{variable: c.token}
-	return nil
-}
-
-func (a *Access) putTokenInHeader(c *Credential) error {
-	if !web.IsHeader("Authorization", c.token) {
-		return missingError("%s has a line break or a control character", a.describe())
-	}
-	if a.setting.Header != "" {
-		c.Header.Set(a.setting.Header, c.token)
-		return nil
-	}
-	c.Token = c.token
-	c.Header.Set("Authorization", "Bearer "+c.token)
-	return nil
-}
-
 // Outdated reports whether a session or a child that was started with c must be
 // replaced. A refreshed token matters only to a child, which can't be handed it.
 func (a *Access) Outdated(ctx context.Context, c *Credential) bool {
@@ -243,7 +155,7 @@ func (a *Access) Refused(ctx context.Context, c *Credential) (again bool) {
 	if current.Token == c.token { // Otherwise somebody has refreshed it already.
 		a.record.refused.Store(&current.stored.Sealed)
 	}
-	return current.Kind == kindOAuth || current.Stamp != c.stamp
+	return current.fetchesTokens() || current.Stamp != c.stamp
 }
 
 // Refusal starts the message for a 401 or a 403, and says which credential it was.

@@ -8,7 +8,8 @@
 //
 // # Where to start reading
 //
-//   - access.go: Access.Resolve, and the rest of what a family calls.
+//   - access.go: Access.Resolve, and the rest of what a family calls. credential.go
+//     makes what the source presents.
 //   - hide.go: how secrets are taken out of messages and results.
 //   - record.go and key.go: what a record holds, and how it is encrypted.
 //   - vault.go and cache.go: the records in the store, and this process's copy of each.

@@ -26,20 +26,31 @@ const (
 	minKeyChars = 32
 	aesKeyBytes = 32
 
-	// A sealed record is one byte of sealFormat, then the key's id, and then
-	// AES-256-GCM's nonce, ciphertext and tag.
-	sealFormat = 1
 	keyIDBytes = 8
+	// A sealed record starts with a header, which is one byte of its format and then the
+	// key's id. AES-256-GCM's nonce, ciphertext and tag follow.
+	headerBytes = 1 + keyIDBytes
 )
 
-var errNoKey = errors.New("the store's key is missing")
+// The formats of a sealed record. They are encrypted alike. A record has the lowest format
+// whose readers all know its kind, since an older wf would take an unknown kind for a bearer token.
+const (
+	firstFormat = 1
+	// latestFormat adds the kinds basic and oauth_client_credentials.
+	latestFormat = 2
+)
+
+var (
+	errNoKey   = errors.New("the store's key is missing")
+	errNewer   = errors.New("it was written by a newer version of wf: upgrade wf")
+	errDamaged = errors.New("it is damaged")
+)
 
 // key encrypts and decrypts records.
 type key struct {
 	aead cipher.AEAD
-	// header is the format and the key's id, with which every sealed record starts.
-	// The id tells a record of another key from a damaged one.
-	header []byte
+	// id tells a record of another key from a damaged one.
+	id []byte
 	// origin is the variable or the file that the key came from, for messages.
 	origin string
 }
@@ -67,8 +78,7 @@ func loadKey(file string) (*key, error) {
 	if err != nil {
 		return nil, err
 	}
-	header := append([]byte{sealFormat}, derived[aesKeyBytes:]...)
-	return &key{aead: aead, header: header, origin: origin}, nil
+	return &key{aead: aead, id: derived[aesKeyBytes:], origin: origin}, nil
 }
 
 func readKeyText(file string) (text, origin string, err error) {
@@ -127,41 +137,60 @@ func makeKeyFile(file string) error {
 
 // sealRecord encrypts a record for the store. It is bound to its id, and doesn't open under another.
 func (k *key) sealRecord(id string, c content) record.Secret {
-	plain, _ := json.Marshal(c) // It has only strings and a time.
-	return record.Secret{
-		ID:        id,
-		Kind:      c.Kind,
-		Sealed:    k.aead.Seal(slices.Clone(k.header), nil, plain, k.additionalData(id)),
-		UpdatedAt: time.Now(),
-	}
+	plain, _ := json.Marshal(c) // It has no value that JSON can't hold.
+	return record.Secret{ID: id, Kind: c.Kind, Sealed: k.seal(formatOf(c.Kind), id, plain), UpdatedAt: time.Now()}
 }
 
-// open decrypts what sealRecord made.
-func (k *key) open(id string, sealed []byte, into *content) error {
-	if err := k.checkHeader(sealed); err != nil {
+func formatOf(kind string) byte {
+	if kind == kindBasic || kind == kindOAuthClient {
+		return latestFormat
+	}
+	return firstFormat
+}
+
+// openRecord decrypts what sealRecord made.
+func (k *key) openRecord(id string, sealed []byte, into *content) error {
+	plain, err := k.open(id, sealed)
+	if err != nil && !errors.Is(err, errDamaged) {
 		return err
 	}
-	plain, err := k.aead.Open(nil, nil, bytes.TrimPrefix(sealed, k.header), k.additionalData(id))
-	if err == nil {
-		err = json.Unmarshal(plain, into)
-	}
-	if err != nil {
-		return errors.New("it is damaged; set it again")
+	if err != nil || json.Unmarshal(plain, into) != nil {
+		return fmt.Errorf("%w; set it again", errDamaged)
 	}
 	return nil
 }
 
-// additionalData is what is authenticated with a record, and not encrypted.
-func (k *key) additionalData(id string) []byte { return slices.Concat(k.header, []byte(id)) }
+// seal encrypts a text. The header and the name are authenticated with it, and not encrypted.
+func (k *key) seal(format byte, name string, plain []byte) []byte {
+	header := slices.Concat([]byte{format}, k.id)
+	return k.aead.Seal(header, nil, plain, slices.Concat(header, []byte(name)))
+}
+
+// open decrypts what seal made under the same name.
+func (k *key) open(name string, sealed []byte) ([]byte, error) {
+	if len(sealed) < headerBytes {
+		return nil, errDamaged
+	}
+	if err := k.checkHeader(sealed); err != nil {
+		return nil, err
+	}
+	plain, err := k.aead.Open(nil, nil, sealed[headerBytes:], slices.Concat(sealed[:headerBytes], []byte(name)))
+	if err != nil {
+		return nil, errDamaged
+	}
+	return plain, nil
+}
 
 // checkHeader refuses what was sealed with another key, or in a later format. What
 // is too short to have a header passes, and open finds it damaged.
 func (k *key) checkHeader(sealed []byte) error {
-	if len(sealed) < len(k.header) || bytes.HasPrefix(sealed, k.header) {
+	switch {
+	case len(sealed) < headerBytes:
 		return nil
+	case sealed[0] > latestFormat:
+		return errNewer
+	case !bytes.Equal(sealed[1:headerBytes], k.id):
+		return fmt.Errorf("the store's key in %s is not the one that it was encrypted with", k.origin)
 	}
-	if sealed[0] > sealFormat {
-		return errors.New("it was written by a newer version of wf: upgrade wf")
-	}
-	return fmt.Errorf("the store's key in %s is not the one that it was encrypted with", k.origin)
+	return nil
 }

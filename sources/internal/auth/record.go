@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +22,10 @@ const (
 	kindBearer  = "bearer"
 	kindHeaders = "headers"
 	kindEnv     = "env"
+	kindBasic   = "basic"
 	kindOAuth   = "oauth_refresh_token"
+	// kindOAuthClient gets its tokens with the client's own secret, and no user's consent.
+	kindOAuthClient = "oauth_client_credentials"
 )
 
 const (
@@ -34,10 +36,12 @@ const (
 
 // keysOf has the keys of each kind of record, but for "kind".
 var keysOf = map[string][]string{
-	kindBearer:  {"token"},
-	kindHeaders: {"headers", "plain"},
-	kindEnv:     {"env", "plain"},
-	kindOAuth:   {"token_url", "client_id", "client_secret", "refresh_token", "scopes", "resource"},
+	kindBearer:      {"token"},
+	kindHeaders:     {"headers", "plain"},
+	kindEnv:         {"env", "plain"},
+	kindOAuth:       {"token_url", "client_id", "client_secret", "refresh_token", "scopes", "resource"},
+	kindOAuthClient: {"token_url", "client_id", "client_secret", "scopes", "audience", "resource"},
+	kindBasic:       {"user", "password"},
 }
 
 // Record is a stored credential, as a user writes it. Its Kind says which of the
@@ -50,13 +54,20 @@ type Record struct {
 	// Plain names the headers or variables that are no secrets, and so are not hidden.
 	Plain []string `json:"plain,omitempty"`
 
+	User     string `json:"user,omitempty"`
+	Password string `json:"password,omitempty"`
+
 	TokenURL     string   `json:"token_url,omitempty"`
 	ClientID     string   `json:"client_id,omitempty"`
 	ClientSecret string   `json:"client_secret,omitempty"`
 	RefreshToken string   `json:"refresh_token,omitempty"`
 	Scopes       []string `json:"scopes,omitempty"`
 	Resource     string   `json:"resource,omitempty"`
+	Audience     string   `json:"audience,omitempty"`
 }
+
+// fetchesTokens reports whether the record's access tokens come from its TokenURL.
+func (r Record) fetchesTokens() bool { return r.Kind == kindOAuth || r.Kind == kindOAuthClient }
 
 // content is what is encrypted and stored. An OAuth record keeps its access token in Token.
 type content struct {
@@ -65,6 +76,8 @@ type content struct {
 	Stamp string `json:"stamp"`
 	// RenewAt is shortly before the access token expires; zero if that is unknown.
 	RenewAt time.Time `json:"renew_at,omitzero"`
+	// FromLogin says that a bearer record holds the access token of a login.
+	FromLogin bool `json:"from_login,omitempty"`
 }
 
 // CheckID refuses what can't be a record's id. Its error doesn't repeat the id,
@@ -138,6 +151,12 @@ func (r Record) check() error {
 	if err := r.checkRequired(); err != nil {
 		return err
 	}
+	if r.fetchesTokens() && !isSecureURL(r.TokenURL) {
+		return errors.New(`it needs a "token_url" that starts with https://, or with http:// on a loopback address`)
+	}
+	if strings.Contains(r.User, ":") || strings.ContainsFunc(r.User+r.Password, unicode.IsControl) {
+		return errors.New(`its "user" must have no colon, and neither that nor its "password" a control character`)
+	}
 	for name, value := range r.Headers {
 		if !web.IsHeader(name, strings.TrimSpace(value)) {
 			return errors.New(`each key of "headers" must be the name of a header, and each value one line`)
@@ -171,8 +190,13 @@ func (r Record) checkRequired() error {
 		if r.ClientID == "" || r.RefreshToken == "" {
 			return errors.New(`it needs a "client_id" and a "refresh_token"`)
 		}
-		if !isSecureURL(r.TokenURL) {
-			return errors.New(`it needs a "token_url" that starts with https://, or with http:// on a loopback address`)
+	case kindOAuthClient:
+		if r.ClientID == "" || r.ClientSecret == "" {
+			return errors.New(`it needs a "client_id" and a "client_secret"`)
+		}
+	case kindBasic:
+		if r.User == "" && r.Password == "" {
+			return errors.New(`it needs a "user" and a "password", of which one may be empty`)
 		}
 	}
 	return nil
@@ -181,39 +205,4 @@ func (r Record) checkRequired() error {
 // names returns those of the record's headers or variables, sorted.
 func (r Record) names() []string {
 	return append(slices.Sorted(maps.Keys(r.Headers)), slices.Sorted(maps.Keys(r.Env))...)
-}
-
-// secrets returns what must not be shown. Some of the strings may be empty.
-func (r Record) secrets() []string {
-	_, password, _ := strings.Cut(r.Token, ":") // A token may be user:password.
-	found := []string{r.Token, password, r.ClientSecret, r.RefreshToken}
-	for _, name := range r.names() {
-		if slices.Contains(r.Plain, name) {
-			continue
-		}
-		value := strings.TrimSpace(r.Headers[name] + r.Env[name]) // A record has only one of the two.
-		found = append(found, value)
-		found = append(found, secretParts(name, value)...)
-	}
-	return found
-}
-
-// secretParts returns the parts of a header or a variable that may come back
-// alone: the token of "Bearer token", the password in a URL, and each cookie's value.
-func secretParts(name, value string) []string {
-	var parts []string
-	if words := strings.Fields(value); len(words) == 2 {
-		parts = append(parts, words[1])
-	}
-	if u, err := url.Parse(value); err == nil {
-		password, _ := u.User.Password()
-		parts = append(parts, password)
-	}
-	if strings.EqualFold(name, "Cookie") {
-		for cookie := range strings.SplitSeq(value, ";") {
-			_, cookieValue, _ := strings.Cut(cookie, "=")
-			parts = append(parts, cookieValue)
-		}
-	}
-	return parts
 }

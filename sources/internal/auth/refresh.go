@@ -58,7 +58,7 @@ func (c *recordCache) unexpired(ctx context.Context) *snapshot {
 // needsRefresh reports whether s is an OAuth record whose access token is
 // absent, was refused, or is about to expire.
 func (c *recordCache) needsRefresh(s *snapshot) bool {
-	if s.err != nil || s.Kind != kindOAuth {
+	if s.err != nil || !s.fetchesTokens() {
 		return false
 	}
 	if s.Token == "" {
@@ -133,7 +133,7 @@ func (c *recordCache) runRefresh(expired *snapshot) *snapshot {
 			return &snapshot{err: temporaryError("the token of the auth record %q can't be refreshed now: %v", c.id, err)}
 		}
 
-		token, err := requestToken(ctx, current.Record)
+		token, err := requestToken(ctx, current.Record, current.grant())
 		if err != nil {
 			_ = c.vault.secrets.Release(ctx, c.id, leaseEnd) // If this fails, the lease runs out.
 			return &snapshot{err: c.refreshError(current.Record, err)}
@@ -160,6 +160,9 @@ func (c *recordCache) saveUnsaved(ctx context.Context) error {
 
 func (c *recordCache) refreshError(r Record, err error) error {
 	why, permanent := describeTokenError(err, r.secrets()...)
+	if permanent && r.Kind == kindOAuthClient {
+		return missingError("the client of the auth record %q was refused a token: %s; correct the record", c.id, why)
+	}
 	if permanent {
 		return missingError("the refresh token of the auth record %q was refused: %s; log in or set the record again",
 			c.id, why)

@@ -1,18 +1,14 @@
 package auth
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 )
-
-var errDamagedSecret = errors.New("it is damaged")
 
 // storeKey is the key of a vault's records, for secrets that are stored elsewhere.
 // A sealed secret has the form of a sealed record, in base64.
@@ -35,7 +31,7 @@ func (v *Vault) StoreKey() (core.StoreKey, error) {
 
 // Seal implements core.StoreKey.
 func (s storeKey) Seal(name, secret string) string {
-	sealed := s.key.aead.Seal(slices.Clone(s.key.header), nil, []byte(secret), s.additionalData(name))
+	sealed := s.key.seal(firstFormat, sealedName(name), []byte(secret))
 	return base64.StdEncoding.EncodeToString(sealed)
 }
 
@@ -43,20 +39,14 @@ func (s storeKey) Seal(name, secret string) string {
 func (s storeKey) Open(name, text string) (string, error) {
 	sealed, err := base64.StdEncoding.DecodeString(text)
 	if err != nil {
-		return "", errDamagedSecret
+		return "", errDamaged
 	}
-	if err := s.key.checkHeader(sealed); err != nil {
-		return "", err
-	}
-	secret, err := s.key.aead.Open(nil, nil, bytes.TrimPrefix(sealed, s.key.header), s.additionalData(name))
-	if err != nil {
-		return "", errDamagedSecret
-	}
-	return string(secret), nil
+	secret, err := s.key.open(sealedName(name), sealed)
+	return string(secret), err
 }
 
-// additionalData differs from that of every record, since a record's id has no NUL character.
-func (s storeKey) additionalData(name string) []byte { return s.key.additionalData("\x00" + name) }
+// sealedName differs from the id of every record, since that has no NUL character.
+func sealedName(name string) string { return "\x00" + name }
 
 // Check implements core.StoreKey.
 func (s storeKey) Check(ctx context.Context) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -22,10 +23,18 @@ const (
 	maxRenewalLead = time.Minute
 )
 
-// requestToken trades a record's refresh token for an access token. Package
-// clientcredentials makes the request, since oauth2's own refresh can't send
-// scopes or a resource.
-func requestToken(ctx context.Context, r Record) (*oauth2.Token, error) {
+// grant returns what the record trades for an access token.
+func (r Record) grant() url.Values {
+	if r.Kind == kindOAuthClient {
+		return url.Values{"grant_type": {"client_credentials"}}
+	}
+	return url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.RefreshToken}}
+}
+
+// requestToken trades a grant for an access token, as the record's client. Package
+// clientcredentials makes the request for any grant, since oauth2's own refresh can't
+// send scopes or a resource.
+func requestToken(ctx context.Context, r Record, grant url.Values) (*oauth2.Token, error) {
 	ctx, cancel := context.WithTimeout(ctx, tokenTimeout)
 	defer cancel()
 	client := &http.Client{
@@ -42,7 +51,10 @@ func requestToken(ctx context.Context, r Record) (*oauth2.Token, error) {
 		ClientSecret:   r.ClientSecret,
 		TokenURL:       r.TokenURL,
 		Scopes:         r.Scopes,
-		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.RefreshToken}},
+		EndpointParams: maps.Clone(grant),
+	}
+	if r.Audience != "" {
+		request.EndpointParams.Set("audience", r.Audience)
 	}
 	if r.Resource != "" {
 		request.EndpointParams.Set("resource", r.Resource)
@@ -65,7 +77,7 @@ func newOAuthTransport() *http.Transport {
 }
 
 // refusesClient reports whether the endpoint refused how the client identified
-// itself, and not the refresh token.
+// itself, and not the grant.
 func refusesClient(err error) bool {
 	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok || refusal.ErrorCode == "invalid_grant" {

@@ -55,7 +55,7 @@ func (v *Vault) open(stored record.Secret) snapshot {
 	var err error
 	s.key, err = loadKey(v.keyFile)
 	if err == nil {
-		err = s.key.open(stored.ID, stored.Sealed, &s.content)
+		err = s.key.openRecord(stored.ID, stored.Sealed, &s.content)
 	}
 	if err != nil {
 		s.err = missingError("the auth record %q can't be read: %v", stored.ID, err)

@@ -17,7 +17,7 @@ func TestARefusedRecordIsNotRepeated(t *testing.T) {
 	for record, want := range map[string]string{
 		`"s3cret"`:                                             "JSON object",
 		`{"token":"s3cret","token":"again"}`:                   "JSON object",
-		`{"kind":"s3cret"}`:                                    "bearer, env, headers, oauth_refresh_token",
+		`{"kind":"s3cret"}`:                                    "basic, bearer, env, headers, oauth_client_credentials, oauth_refresh_token",
 		`{"kind":"bearer","s3cret":""}`:                        "unknown key; those of the kind bearer are token",
 		`{"kind":"bearer","token":["s3cret"]}`:                 `"token" must be a string`,
 		`{"kind":"bearer","token":"s3cret\nX: y"}`:             "one line",
