@@ -28,6 +28,7 @@ func (g *generator) workflow(name string, depth int) string {
 		"state_schema": {"type": "object", "properties": {
 			"log": {"type": "array", "default": [], "reducer": "append"},
 			"kept": {"type": "array", "default": [], "reducer": "append", "persist": true},
+			"steps": {"type": "integer", "default": 0, "reducer": "add", "persist": "step"},
 			"seen": {"type": "array", "default": [], "reducer": "union"},
 			"sums": {"type": "object", "default": {}, "reducer": "merge"},
 			"sum": {"type": "integer", "default": 0, "reducer": "add"}}},
@@ -46,7 +47,7 @@ func (g *generator) steps(depth int) string {
 // The templates of steps: @ is an id of the step's own, and each BLOCK is more steps.
 const (
 	simInput = `"input": {"n": "${state.sum + size(state.log)}"}`
-	simKeep  = `"set": {"log": ["${steps.@}"], "kept": ["@"], "seen": ["@"], "sums": {"@": "${state.sum}"}, "sum": 1}`
+	simKeep  = `"set": {"log": ["${steps.@}"], "kept": ["@"], "steps": 1, "seen": ["@"], "sums": {"@": "${state.sum}"}, "sum": 1}`
 	// simCatch follows a step that routes a failure to @x.
 	simCatch = `{"id": "@ok", "set": {"log": ["@ passed"]}, "next": "@z"}, {"id": "@x", "set": {"log": ["${errors.@.code}"]}}, {"id": "@z", "set": {"sum": 1}}`
 )
@@ -100,6 +101,8 @@ func (g *generator) step(depth int) string {
 	}
 	if g.handled > 0 { // Only a call whose failure would fail the run waits for its source.
 		text = strings.NewReplacer("s.down", "s.effect", "s.busy", "s.effect").Replace(text)
+		// A step's write is stored also if its block fails, and timing decides which steps that block has begun.
+		text = strings.ReplaceAll(text, `"steps": 1, `, "")
 	}
 	if strings.Contains(text, `"error"`) || strings.Contains(text, "on_error") {
 		g.handled++

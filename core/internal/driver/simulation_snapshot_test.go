@@ -58,6 +58,10 @@ func (s *simulation) compareSnapshotWithReplay(cut moment) bool {
 	copied, err := machine.FromSnapshot(s.program, data)
 	s.check(err)
 
+	// Taking one drops the cells that only cache a stored value, so the restored machine must do that too.
+	_, err = restored.Snapshot(math.MaxInt)
+	s.check(err)
+
 	wantCalls := takeReadyCalls(replayed)
 	for name, m := range map[string]*machine.Machine{"the restored machine": restored, "the copied machine": copied} {
 		s.wantEqual("the calls of "+name, takeReadyCalls(m), wantCalls)
