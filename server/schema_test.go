@@ -83,6 +83,7 @@ func TestTheSchemaHasWhatTheLoaderTakes(t *testing.T) {
 		source(`"kind": "python", "module": "m", ` + key): defs["python"],
 		source(`"kind": "python", "module": "m", "auth": {"kind": "env", ` + key + `}`):      defs["auth"],
 		source(`"kind": "openapi", ` + key):                                                  defs["openapi"],
+		source(`"kind": "http", ` + key):                                                     defs["http"],
 		source(`"kind": "mcp", ` + key):                                                      defs["mcp"],
 		source(`"kind": "mcp", "transport": {"kind": "stdio", "command": "c", ` + key + `}`): defs["mcp_stdio"],
 		source(`"kind": "mcp", "transport": {"kind": "sse", "url": "u", ` + key + `}`):       defs["mcp_http"],

@@ -73,6 +73,7 @@ func TestEveryKindSuggestsACommonKey(t *testing.T) {
 		`"kind":"mcp","id":"a","transport":{"kind":"stdio","command":"x"}`,
 		`"kind":"python","id":"a","module":"m"`,
 		`"kind":"openapi","id":"a","spec_url":"http://127.0.0.1/spec.json"`,
+		`"kind":"http","id":"a","allow":["public"]`,
 	} {
 		_, err := sources.New(t.Context(), sources.Options{Specs: []core.SourceSpec{specOf("{" + spec + `,"acount":"x"}`)}})
 		contains(t, report(refused(t, err, diag.InvalidParams).Diagnostics), `/acount unknown key "acount"; did you mean "account"?`)

@@ -14,6 +14,7 @@ import (
 // families maps each "kind" that a config can name to its constructor. All else
 // that the catalog needs to know of a family, it asks the source.
 var families = map[string]family.New{
+	"http":    openapi.NewPlain,
 	"mcp":     mcp.New,
 	"openapi": openapi.New,
 	"python":  python.New,

@@ -47,15 +47,31 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 		return capability.Failed(capability.Unsent, diag.CapabilityMissing,
 			"the spec has no API operation %q", call.Capability)
 	}
-	return s.call(ctx, a, op, call)
+	input := inputOf(call)
+	// The input's schema has no "url". Only a step's pages.next can give one.
+	if address, isPage := input["url"].(string); isPage {
+		op, err = op.at(address)
+		if err != nil {
+			return unsendable(err)
+		}
+	}
+	return s.call(ctx, a, op, call, input)
+}
+
+// unsendable is the result of an input that can't be turned into a request, or may not be.
+func unsendable(err error) capability.Result {
+	if _, isForbidden := errors.AsType[*forbiddenError](err); isForbidden {
+		return capability.Failed(capability.Unsent, diag.Forbidden, "%v", err)
+	}
+	return capability.Failed(capability.Unsent, "invalid_input", "%v", err)
 }
 
 // call builds a request and sends it. It sends it a second time only after a 401, and only if
 // there is another credential to try.
-func (s *client) call(ctx context.Context, a *api, op *apiOperation, call capability.Call) capability.Result {
-	req, err := a.buildRequest(op, call)
+func (s *client) call(ctx context.Context, a *api, op *apiOperation, call capability.Call, input object) capability.Result {
+	req, err := a.buildRequest(op, call, input)
 	if err != nil {
-		return capability.Failed(capability.Unsent, "invalid_input", "%v", err)
+		return unsendable(err)
 	}
 
 	last := s.send(ctx, a, op, req)
@@ -104,14 +120,14 @@ func (s *client) send(ctx context.Context, a *api, op *apiOperation, req *reques
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 == 2 {
-		return attempt{result: s.readSuccess(op, resp), credential: credential}
+		return attempt{result: s.readSuccess(op, x, resp), credential: credential}
 	}
 
 	failed := attempt{
 		result:     s.readFailure(x, resp),
 		credential: credential,
 		// Another origin never saw the credential, so its 401 says nothing about it.
-		isRefused:    resp.StatusCode == http.StatusUnauthorized && !x.isCrossOrigin,
+		isRefused:    resp.StatusCode == http.StatusUnauthorized && !x.isCrossOrigin && !s.hasManyHosts,
 		isAfterWrite: x.method != op.method,
 	}
 	failure := failed.result.Error
@@ -129,20 +145,39 @@ func (s *client) send(ctx context.Context, a *api, op *apiOperation, req *reques
 
 // connectionFailure is the result of an exchange that got no response.
 func (s *client) connectionFailure(x *exchange, err error) capability.Result {
+	if _, isForbidden := errors.AsType[*forbiddenError](err); isForbidden {
+		return s.refusal(x, err)
+	}
 	if x.mayHaveSent.Load() {
 		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
 			"the connection was lost before the answer: %v", err)
+	}
+	if s.hasManyHosts {
+		// source_unavailable would hold back the calls to all other hosts.
+		return capability.Failed(capability.Unsent, capability.CallFailed, "%s can't be reached: %v", x.url.Host, err)
 	}
 	return capability.Failed(capability.Unsent, diag.SourceUnavailable,
 		"the API can't be reached: %v", s.hideHost(err))
 }
 
+// refusal is the result of an exchange that came to an address which the source may not reach.
+func (s *client) refusal(x *exchange, err error) capability.Result {
+	reason := s.setup.Auth.Hide(err.Error())
+	switch {
+	case x.redirects == 0:
+		return capability.Failed(capability.Unsent, diag.Forbidden, "nothing was sent: %s", reason)
+	case x.hasWritten:
+		return capability.Failed(capability.Unanswered, diag.Forbidden,
+			"the request may have been taken, and its redirect is not followed: %s", reason)
+	}
+	return capability.Failed(capability.Answered, diag.Forbidden, "a redirect is not followed: %s", reason)
+}
+
 // readSuccess turns a 2xx response into the output {status, headers, body}.
-func (s *client) readSuccess(op *apiOperation, resp *http.Response) capability.Result {
+func (s *client) readSuccess(op *apiOperation, x *exchange, resp *http.Response) capability.Result {
 	data, err := readUpTo(resp.Body, s.setup.MaxValueBytes)
 	if errors.Is(err, errOverLimit) {
-		return capability.Failed(capability.Answered, diag.TooLarge,
-			"the reply exceeds max_value_bytes (%d)", s.setup.MaxValueBytes)
+		return s.tooLarge(resp)
 	}
 	if err != nil {
 		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
@@ -159,7 +194,19 @@ func (s *client) readSuccess(op *apiOperation, resp *http.Response) capability.R
 		"headers": op.replies.headerValues(resp.Header),
 		"body":    s.hideInBinary(body),
 	}
+	if lines := resp.Header.Values("Link"); lines != nil {
+		output["links"] = x.links(lines)
+	}
 	return capability.Result{Output: encode(output)}
+}
+
+func (s *client) tooLarge(resp *http.Response) capability.Result {
+	subject := "the reply"
+	if resp.Uncompressed {
+		subject = "the reply, unpacked from gzip,"
+	}
+	return capability.Failed(capability.Answered, diag.TooLarge,
+		"%s exceeds max_value_bytes (%d)", subject, s.setup.MaxValueBytes)
 }
 
 // readFailure turns any other response into a failure with the data {status, body}. The body is
@@ -174,12 +221,13 @@ func (s *client) readFailure(x *exchange, resp *http.Response) capability.Result
 		"the API answered HTTP %s%s", resp.Status, s.quoteBody(body))
 	result.Error.Data = encode(object{"status": resp.StatusCode, "body": s.hideInBinary(body)})
 	result.RetryAfter = web.RetryAfter(resp.Header.Get("Retry-After"))
-	result.Throttled = resp.StatusCode == http.StatusTooManyRequests
+	result.Throttled = resp.StatusCode == http.StatusTooManyRequests && !s.hasManyHosts
 
 	if to, err := resp.Location(); err == nil && web.IsRedirect(resp.StatusCode) {
-		// The query is left out, because it may hold a secret.
-		result.Error.Message += fmt.Sprintf("; its redirect to %s://%s%s is not followed",
-			to.Scheme, to.Host, to.EscapedPath())
+		result.Error.Message += fmt.Sprintf("; its redirect to %s is not followed", withoutQuery(to))
+		if x.redirects == maxRedirects {
+			result.Error.Message += fmt.Sprintf(", because %d redirects in a row are probably a loop", maxRedirects)
+		}
 	}
 	isRedirectedWrite := web.IsRedirect(resp.StatusCode) && !x.isRead()
 	if isRedirectedWrite || web.GatewayGaveUp(resp.StatusCode) {

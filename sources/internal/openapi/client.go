@@ -17,6 +17,8 @@ type client struct {
 	http  *http.Client
 	// hideHost returns the text of a failure to connect, without what may be a secret.
 	hideHost func(error) string
+	// hasManyHosts says that the calls choose their hosts, so one host's trouble is not the source's.
+	hasManyHosts bool
 
 	// lifetime ends at Close, and every request with it.
 	lifetime context.Context

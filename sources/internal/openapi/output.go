@@ -128,6 +128,7 @@ func (b *outputBuilder) outputSchema() object {
 			"status":  typeSchema("integer"),
 			"headers": headers,
 			"body":    unionSchema(bodies),
+			"links":   linksSchema(),
 		},
 	}
 }

@@ -28,11 +28,14 @@ type request struct {
 	body    []byte
 }
 
-// buildRequest turns a call's input into a request. An error means that the input can't be sent.
-func (a *api) buildRequest(op *apiOperation, call capability.Call) (*request, error) {
-	decoded, _ := decode(call.Input) // The input has been checked, so only an empty one fails.
-	input := asObject(decoded)
+// inputOf returns a call's input. That has been checked, so only an empty one fails to decode.
+func inputOf(call capability.Call) object {
+	decoded, _ := decode(call.Input)
+	return asObject(decoded)
+}
 
+// buildRequest turns a call's input into a request. An error means that the input can't be sent.
+func (a *api) buildRequest(op *apiOperation, call capability.Call, input object) (*request, error) {
 	address, err := a.buildURL(op, input)
 	if err != nil {
 		return nil, err
@@ -111,6 +114,9 @@ func (a *api) buildURL(op *apiOperation, input object) (*url.URL, error) {
 
 // buildPath returns the request's escaped path. A value never adds or removes a segment.
 func (op *apiOperation) buildPath(input object) (string, error) {
+	if op.path == "" {
+		return op.baseURL.EscapedPath(), nil // It is a whole address.
+	}
 	path := strings.TrimRight(op.baseURL.EscapedPath(), "/")
 	for template := range strings.SplitSeq(op.path[1:], "/") {
 		segment := op.expand(template, input)

@@ -26,6 +26,9 @@ type exchange struct {
 	// secrets are sent only as long as no redirect has left the first origin.
 	secrets       secrets
 	isCrossOrigin bool
+	// redirects counts those that have been followed, and hasWritten says that one of them answered a write.
+	redirects  int
+	hasWritten bool
 	// mayHaveSent says that a server may have taken one of the requests. The transport sets it.
 	mayHaveSent atomic.Bool
 }
@@ -131,6 +134,8 @@ func (x *exchange) redirectTarget(resp *http.Response) (*url.URL, bool) {
 // redirect aims the exchange at the target of a redirect. Another origin gets nothing that came
 // from the source or the input, other than User-Agent and Accept.
 func (x *exchange) redirect(status int, to *url.URL) {
+	x.redirects++
+	x.hasWritten = x.hasWritten || !x.isRead()
 	if status == http.StatusSeeOther && x.method != http.MethodHead {
 		x.method = http.MethodGet
 		x.body = nil

@@ -98,11 +98,16 @@ func open(t testing.TB, u *upstream, spec, more string) fixture {
 
 func openWith(t testing.TB, files object, settings string) fixture {
 	t.Helper()
+	return openKind(t, "openapi", files, settings)
+}
+
+func openKind(t testing.TB, kind string, files object, settings string) fixture {
+	t.Helper()
 	f := fixture{t: t, dir: filepath.Join(t.TempDir(), "project")}
 	for name, text := range files {
 		f.write(name, text.(string))
 	}
-	f.write("wf.config.json", `{"server": {"limits": {"max_value_bytes": 200000}, "sources": [{"kind": "openapi", "id": "api", `+settings+`}]}}`)
+	f.write("wf.config.json", `{"server": {"limits": {"max_value_bytes": 200000}, "sources": [{"kind": "`+kind+`", "id": "api", `+settings+`}]}}`)
 	f.config = must(config.Load(filepath.Join(f.dir, "wf.config.json")))
 	s, err := server.Open(t.Context(), f.config, server.Options{Logger: slog.New(slog.DiscardHandler), Background: true})
 	if err != nil {

@@ -13,7 +13,7 @@ import { action, attempt, button, card, choice, empty, heading, table } from "..
 
 const pageSize = 25;
 const typingPause = 200;
-const kinds = new Map([["mcp", "MCP server"], ["python", "Python"], ["openapi", "HTTP API"]]);
+const kinds = new Map([["mcp", "MCP server"], ["python", "Python"], ["openapi", "HTTP API"], ["http", "Plain HTTP"]]);
 
 /** @param {AbortSignal} signal @returns {Promise<Child>} */
 export async function sourcesPage(signal) {

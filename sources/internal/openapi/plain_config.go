@@ -1,0 +1,75 @@
+package openapi
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wf/wf/core/diag"
+)
+
+// plainConfig is an http source's settings as they are written, with ${VAR} not yet expanded.
+type plainConfig struct {
+	BaseURL string            `json:"base_url"`
+	Allow   []string          `json:"allow"`
+	Headers map[string]string `json:"headers"`
+}
+
+// check finds the problems that don't depend on the environment.
+func (c plainConfig) check(hasAuth bool) []diag.Diagnostic {
+	hasBaseURL := c.BaseURL != ""
+	hasAllow := len(c.Allow) > 0
+	switch {
+	case hasBaseURL && hasAllow:
+		return configProblem("allow", `"allow" is for a source without "base_url", since every request stays under that`)
+	case hasAllow:
+		return c.checkAllow(hasAuth)
+	case !hasBaseURL:
+		return configProblem("base_url", `an http source needs a "base_url", or "allow" with a list of hosts or "public"`)
+	case strings.Contains(c.BaseURL, "${"):
+		return nil
+	}
+	if _, err := resolveURL("base_url", c.BaseURL); err != nil {
+		return configProblem("base_url", "%v", err)
+	}
+	return nil
+}
+
+// checkAllow also refuses credentials, because the workflow would choose which host gets them.
+func (c plainConfig) checkAllow(hasAuth bool) []diag.Diagnostic {
+	var problems []diag.Diagnostic
+	if hasAuth {
+		problems = configProblem("auth", `"auth" needs a "base_url", so that the credential goes to one API only`)
+	}
+	for _, name := range sortedKeys(c.Headers) {
+		if slices.Contains(reservedHeaders, http.CanonicalHeaderKey(name)) {
+			problems = append(problems,
+				configProblem("headers/"+name, `the header %s needs a "base_url", so that it goes to one API only`, name)...)
+		}
+	}
+	for i, entry := range c.Allow {
+		if _, ok := parseHostPattern(entry); !ok && entry != allowPublic {
+			problems = append(problems, configProblem("allow/"+strconv.Itoa(i),
+				`%q must be "public" or a host, such as api.example.com, *.example.com or 127.0.0.1:9000`, entry)...)
+		}
+	}
+	return problems
+}
+
+func configProblem(key, format string, args ...any) []diag.Diagnostic {
+	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/"+key, format, args...)}
+}
+
+// resolve expands the variables of the settings. Its error is a *settingError.
+func (c plainConfig) resolve() (*plainAPI, error) {
+	baseURL, err := resolveURL("base_url", c.BaseURL)
+	if err != nil {
+		return nil, err
+	}
+	headers, err := resolveHeaders(c.Headers)
+	if err != nil {
+		return nil, err
+	}
+	return &plainAPI{api: &api{listing: plainListing(baseURL != nil), headers: headers}, baseURL: baseURL}, nil
+}
