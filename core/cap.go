@@ -62,14 +62,14 @@ func (a *WorkflowApi) listCapabilities(ctx context.Context, r capListRequest) (c
 		items = offer.Items
 	}
 	page, err := reply.FillFromAll(r.PageRequest, finder.Rank(items, r.Query), func(item *contracts.Item) any {
-		contract, miss := finder.Resolve(item)
+		contract, seen, miss := finder.Preview(item)
 		if miss != nil {
 			return capItem{Name: item.Ref().String(), Description: miss.Message}
 		}
 		return capItem{
 			Name:        contract.String(),
 			Description: author.Brief(contract.Description),
-			Signature:   author.Signature(contract, a.library.Seen(ctx, item.Contract(item.Form))),
+			Signature:   author.Signature(contract, seen),
 		}
 	})
 	if err != nil {

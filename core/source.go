@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
@@ -85,7 +84,7 @@ func (a *WorkflowApi) describeSource(ctx context.Context, id string, freshness F
 	}
 	out := sourceReply{SourceInfo: info}
 	if offer != nil {
-		out.Diagnostics = reply.Found(slices.Concat(info.Diagnostics, relaxedRules(offer))).Diagnostics
+		out.Diagnostics = reply.Found(diag.AppendNew(slices.Clone(info.Diagnostics), offer.RelaxedRules()...)).Diagnostics
 	}
 	if slices.ContainsFunc(out.Diagnostics, func(d diag.Diagnostic) bool { return d.Code == diag.AuthMissing }) {
 		suggestCredential(&out.Advice)
@@ -97,18 +96,6 @@ func (a *WorkflowApi) describeSource(ctx context.Context, id string, freshness F
 		out.Suggest("cap.list", reply.Params{"source": id}, "see what it can do")
 	}
 	return out, nil
-}
-
-// relaxedRules warns of each rule in a source's schemas that wf doesn't enforce.
-func relaxedRules(offer *contracts.Offer) []diag.Diagnostic {
-	var warnings []diag.Diagnostic
-	for _, item := range offer.Items {
-		for _, note := range item.Contract(item.Form).Notes {
-			warnings = append(warnings, diag.Warning(diag.SchemaRelaxed, note.Path,
-				"a rule of %s is not enforced: %s", item.Name, note.Message))
-		}
-	}
-	return warnings
 }
 
 func suggestCredential(advice *reply.Advice) {

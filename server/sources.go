@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
@@ -68,4 +69,9 @@ type timedCatalog struct {
 
 func (c timedCatalog) Call(ctx context.Context, id string, call capability.Call) capability.Result {
 	return c.metrics.Call(id, func() capability.Result { return c.Catalog.Call(ctx, id, call) })
+}
+
+// Listing gives the index, since core builds a deferred schema when it needs it.
+func (c timedCatalog) Listing(ctx context.Context, id string, freshness core.Freshness) (*capability.Listing, error) {
+	return c.Index(ctx, id, freshness)
 }

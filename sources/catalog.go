@@ -117,23 +117,25 @@ func (c *Catalog) Sources(ctx context.Context) ([]core.SourceInfo, error) {
 	return infos, nil
 }
 
-// Listing returns what a source offers, as fresh as the caller asks. It returns
-// the same pointer for as long as nothing has changed.
+// Listing returns what a source offers, as fresh as the caller asks, with all its
+// schemas built. It returns the same pointer for as long as nothing has changed.
 func (c *Catalog) Listing(ctx context.Context, id string, freshness core.Freshness) (*capability.Listing, error) {
 	e, err := c.usableEntry(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	switch freshness {
-	case core.Known:
-		return e.knownListing(ctx)
-	case core.Cached:
-		return e.cachedListing(ctx)
-	case core.Refreshed:
-		return e.refreshedListing(ctx)
-	default:
-		return e.liveListing(ctx)
+	index, err := e.listing(ctx, freshness)
+	return e.completer.complete(index), err
+}
+
+// Index is Listing without the cost of the schemas that a source has deferred: see
+// capability.Deferred. The schemas of a large OpenAPI document take seconds to build.
+func (c *Catalog) Index(ctx context.Context, id string, freshness core.Freshness) (*capability.Listing, error) {
+	e, err := c.usableEntry(ctx, id)
+	if err != nil {
+		return nil, err
 	}
+	return e.listing(ctx, freshness)
 }
 
 // Call calls a capability of the source id, and connects first if need be. It

@@ -11,7 +11,7 @@
 //
 // # Where to start reading
 //
-//   - catalog.go: Catalog.Call and Catalog.Listing, which look an entry up.
+//   - catalog.go: Catalog.Call, Catalog.Index and Catalog.Listing, which look an entry up.
 //   - entry.go: entry.send, where a call goes out.
 //   - prepare.go: how a source and a run's session are made ready before a call.
 //   - health.go: how an entry learns that its source is up or down.

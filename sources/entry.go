@@ -53,6 +53,8 @@ type entry struct {
 	saveMu sync.Mutex
 	saved  []byte
 
+	completer completer
+
 	// life ends at close, which cancels the attempt under way and waits for it.
 	life     context.Context
 	end      context.CancelFunc

@@ -15,6 +15,19 @@ import (
 // before, or whose listing is in the cache anyway. Callers that join one attempt share that time.
 const cachedListingTimeout = time.Second
 
+func (e *entry) listing(ctx context.Context, freshness core.Freshness) (*capability.Listing, error) {
+	switch freshness {
+	case core.Known:
+		return e.knownListing(ctx)
+	case core.Cached:
+		return e.cachedListing(ctx)
+	case core.Refreshed:
+		return e.refreshedListing(ctx)
+	default:
+		return e.liveListing(ctx)
+	}
+}
+
 // knownListing reaches nothing. The listing is nil if none was ever seen.
 func (e *entry) knownListing(ctx context.Context) (*capability.Listing, error) {
 	if e.origin == core.OriginPlatform {

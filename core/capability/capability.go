@@ -38,6 +38,8 @@ type Capability struct {
 	// absent schema allows anything.
 	InputSchema  json.RawMessage `json:"input_schema,omitempty"`
 	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	// Deferred, when set, gives the schemas in place of those two fields.
+	Deferred *Deferred `json:"-"`
 	// Outcomes defaults to "ok" alone. It never lists "error".
 	Outcomes []string `json:"outcomes,omitempty"`
 	// Idempotent says that sending a call twice does no harm.

@@ -70,3 +70,14 @@ func Warning(code, path, format string, args ...any) Diagnostic {
 func HasErrors(list []Diagnostic) bool {
 	return slices.ContainsFunc(list, func(d Diagnostic) bool { return d.Severity == SeverityError })
 }
+
+// AppendNew appends to a list each diagnostic whose path and message it doesn't have yet.
+func AppendNew(list []Diagnostic, more ...Diagnostic) []Diagnostic {
+	for _, d := range more {
+		isSame := func(other Diagnostic) bool { return other.Message == d.Message && other.Path == d.Path }
+		if !slices.ContainsFunc(list, isSame) {
+			list = append(list, d)
+		}
+	}
+	return list
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
@@ -62,6 +63,17 @@ func (l *Library) Check(ctx context.Context, document []byte) (*Draft, error) {
 // Resolve returns an item's contract. That of a recipe comes from its workflow, which may fail its check.
 func (f *Finder) Resolve(item *Item) (*check.Contract, *check.Miss) {
 	return newDraftCatalog(f).Capability(item.Ref())
+}
+
+// Preview is Resolve for a list of many items: see Item.Peek. It also returns the output's type
+// as it has been seen, or nil.
+func (f *Finder) Preview(item *Item) (*check.Contract, *schema.Type, *check.Miss) {
+	if item.Workflow != nil {
+		contract, miss := f.Resolve(item)
+		return contract, nil, miss
+	}
+	contract := item.Peek()
+	return contract.Contract, f.library.Seen(f.ctx, contract), nil
 }
 
 // draftCatalog is the check.Catalog of a draft.

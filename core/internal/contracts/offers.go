@@ -17,6 +17,8 @@ type Offer struct {
 	// Items holds the listing's capabilities, in its order.
 	Items  []*Item
 	byName map[string]*Item
+	// relaxedRules returns findRelaxedRules, which it calls at most once.
+	relaxedRules func() []diag.Diagnostic
 }
 
 // Item is a capability of an Offer. It is safe for concurrent use.
@@ -59,6 +61,7 @@ func newOffer(source string, listing *capability.Listing) *Offer {
 		offer.Items = append(offer.Items, item)
 		offer.byName[item.Name] = item
 	}
+	offer.relaxedRules = sync.OnceValue(offer.findRelaxedRules)
 	return offer
 }
 
@@ -88,28 +91,56 @@ func (i *Item) Ref() workflow.Ref { return workflow.Ref{Source: i.Source, Name: 
 
 // Contract returns the item in the output form asked for, or in its own if it has no such form.
 func (i *Item) Contract(form string) *Contract {
-	output, ok := i.OtherForms[form]
-	if !ok {
+	if _, ok := i.OtherForms[form]; !ok {
 		form = i.Form
-		output = i.OutputSchema
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.contracts[form] == nil {
-		i.contracts[form] = newContract(pin{
-			Source:      i.Source,
-			Name:        i.Name,
-			Description: i.Description,
-			Input:       i.InputSchema,
-			Output:      output,
-			Outcomes:    i.Outcomes,
-			Idempotent:  i.Idempotent,
-			Local:       i.Local,
-			Form:        form,
-			Workflow:    i.Workflow,
-		})
+		i.contracts[form] = i.newContract(form, i.schemas())
 	}
 	return i.contracts[form]
+}
+
+// Peek returns the contract of the item's own form, for an operation that goes through many items.
+// Unlike Contract, it doesn't keep deferred schemas, which may take megabytes for each item.
+func (i *Item) Peek() *Contract {
+	if i.Deferred == nil {
+		return i.Contract(i.Form)
+	}
+	i.mu.Lock()
+	kept := i.contracts[i.Form]
+	i.mu.Unlock()
+	if kept != nil {
+		return kept
+	}
+	return i.newContract(i.Form, i.schemas())
+}
+
+func (i *Item) schemas() capability.Schemas {
+	if i.Deferred != nil {
+		return i.Deferred.Build()
+	}
+	return capability.Schemas{Input: i.InputSchema, Output: i.OutputSchema}
+}
+
+func (i *Item) newContract(form string, schemas capability.Schemas) *Contract {
+	output, ok := i.OtherForms[form]
+	if !ok {
+		output = schemas.Output
+	}
+	return newContract(pin{
+		Source:      i.Source,
+		Name:        i.Name,
+		Description: i.Description,
+		Input:       schemas.Input,
+		Output:      output,
+		Outcomes:    i.Outcomes,
+		Idempotent:  i.Idempotent,
+		Local:       i.Local,
+		Form:        form,
+		Workflow:    i.Workflow,
+	})
 }
 
 // Unreachable is the diagnostic for a source that gave no listing. Its code is

@@ -163,12 +163,25 @@ func weighTerms(item *Item, description string) map[string]float64 {
 	add(item.Name, nameWeight)
 	add(item.Source, sourceWeight)
 	add(description, descriptionWeight)
-	for _, match := range fieldPattern.FindAllSubmatch(item.InputSchema, maxFields) {
-		if name := string(match[1]); name != "properties" && name != "items" {
-			add(name, fieldWeight)
-		}
+	for _, name := range inputFields(item) {
+		add(name, fieldWeight)
 	}
 	return terms
+}
+
+// inputFields returns at most maxFields names of the fields of an item's input. It builds no schema.
+func inputFields(item *Item) []string {
+	if item.Deferred != nil {
+		names := item.Deferred.InputFields
+		return names[:min(len(names), maxFields)]
+	}
+	var names []string
+	for _, match := range fieldPattern.FindAllSubmatch(item.InputSchema, maxFields) {
+		if name := string(match[1]); name != "properties" && name != "items" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // words returns the stems of a text's words, in lower case and without the stopWords.

@@ -6,12 +6,15 @@ import (
 	"sync/atomic"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/diag"
 )
 
-// api is a loaded spec. It doesn't hold on to the document, which may be large. Only
-// refusedListing changes after the import, so calls share an api without a lock.
+// api is a loaded spec. Of what a call reads, only refusedListing changes after the import, so
+// calls share an api without a lock.
 type api struct {
+	// listing defers its schemas, which schemas builds.
 	listing capability.Listing
+	schemas *schemaBuilder
 	// operations has the API operations by the names of their capabilities.
 	operations map[string]*apiOperation
 	// schemes has the spec's security schemes that wf can use, by id.
@@ -20,6 +23,11 @@ type api struct {
 	headers http.Header
 	// refusedListing is the listing with a warning added. It is set while the API refuses the credential.
 	refusedListing atomic.Pointer[capability.Listing]
+}
+
+// checkSchemas builds every schema, and adds the warnings to the listing, which must not be shared yet.
+func (a *api) checkSchemas() {
+	a.listing.Diagnostics = diag.AppendNew(a.listing.Diagnostics, a.schemas.check()...)
 }
 
 // apiOperation is all that a call needs to know about one API operation.

@@ -15,8 +15,7 @@ const maxDefinitionBytes = 128 << 10
 type definition struct {
 	ref string
 	// name is its key in "$defs".
-	name   string
-	target any
+	name string
 	// text is the converted schema, and uses has the definitions that it refers to. Both are
 	// nil until it is converted.
 	text json.RawMessage
@@ -28,21 +27,23 @@ type definition struct {
 func (c *converter) addRef(out object, ref string) {
 	def := c.definitions[ref]
 	if def == nil {
-		target, err := c.doc.lookUp(ref)
-		if err != nil {
+		if _, err := c.doc.lookUp(ref); err != nil {
 			c.warn(err)
 			return
 		}
-		def = &definition{ref: ref, name: c.claimName(ref), target: target}
+		def = &definition{ref: ref, name: c.claimName(ref)}
 		c.definitions[ref] = def
 	}
 	out["$ref"] = "#/$defs/" + def.name
 	c.used = append(c.used, def)
 }
 
-// claimName names a definition after the end of its $ref, with a number if that name is taken.
+// definitionName is the name that a definition wants: the end of its $ref.
+func definitionName(ref string) string { return joinWords(path.Base(ref)) }
+
+// claimName names a definition, with a number if the name that it wants is taken.
 func (c *converter) claimName(ref string) string {
-	stem := joinWords(path.Base(ref))
+	stem := definitionName(ref)
 	name := stem
 	for n := 2; name == "" || c.takenNames[name]; n++ {
 		name = fmt.Sprintf("%s_%d", stem, n)
@@ -89,6 +90,7 @@ func (c *converter) convertDefinition(def *definition) {
 		return
 	}
 	c.forgetUsed()
-	def.text = encode(c.convert(c.doc.withSubtypes(def.ref, def.target)))
+	target, _ := c.doc.lookUp(def.ref) // addRef has found it.
+	def.text = encode(c.convert(c.doc.withSubtypes(def.ref, target)))
 	def.uses = c.used
 }

@@ -81,12 +81,7 @@ func (d *document) withSubtypes(ref string, schema any) any {
 
 // subtypesOf returns a reference to each named schema that inherits from the one at parentRef.
 func (d *document) subtypesOf(parentRef string) []any {
-	section := "#/components/schemas"
-	if d.isSwagger {
-		section = "#/definitions"
-	}
-	found, _ := d.lookUp(section) // A document without named schemas has no subtypes.
-	named := asObject(found)
+	section, named := d.namedSchemas()
 	refersToParent := func(part object) bool { return part["$ref"] == parentRef }
 	var subtypes []any
 	for _, name := range sortedKeys(named) {
@@ -95,4 +90,14 @@ func (d *document) subtypesOf(parentRef string) []any {
 		}
 	}
 	return subtypes
+}
+
+// namedSchemas returns the document's schemas by name, and the $ref of their section.
+func (d *document) namedSchemas() (section string, named object) {
+	section = "#/components/schemas"
+	if d.isSwagger {
+		section = "#/definitions"
+	}
+	found, _ := d.lookUp(section) // A document may have none.
+	return section, asObject(found)
 }

@@ -11,8 +11,10 @@
 //
 //   - load.go reads it from a file or a URL, and document.go parses it and follows its $refs.
 //   - importer.go walks its API operations. Each becomes a capability for the listing, and an
-//     apiOperation that holds all that a call needs. The document is then dropped.
-//   - input.go and output.go put together a capability's schemas, whose parts schema.go converts.
+//     apiOperation that holds all that a call needs. That is the index, which has no schemas.
+//   - deferred.go builds a capability's schemas at their first use. input.go and output.go put them
+//     together, and schema.go converts their parts.
+//   - parts.go keeps the document as text meanwhile, and decodes only what is read.
 //
 // The document is read as plain JSON. Its schemas leave as JSON again, so a library's typed model
 // would only add to every command's size and start-up.
@@ -30,7 +32,8 @@
 // # Invariants
 //
 //   - The same document always gives the same names, descriptions and schemas, byte for byte,
-//     because users' artifacts pin them. So maps are walked in sorted order wherever order shows.
+//     because users' artifacts pin them. So maps are walked in sorted order wherever order shows,
+//     and the order in which schemas are used changes nothing.
 //   - A mistake in one part of a document costs that part only. The API operation is left out, or
 //     the schema allows any value, and the listing has a warning.
 //   - A request that may have had an effect is not sent twice. Only a 401, a redirect, or a

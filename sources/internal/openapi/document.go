@@ -21,6 +21,9 @@ const maxRefChain = 32
 // concurrent use, because it reads those files when they are first needed.
 type document struct {
 	root object
+	// text is the spec as compact JSON, and parts are the objects of root that are decoded on demand.
+	text  []byte
+	parts []*part
 	// isSwagger is set for version 2.0, and isModern for 3.1 or later. Version 3.0 has neither.
 	isSwagger bool
 	isModern  bool
@@ -39,12 +42,23 @@ type referencedFile struct {
 
 // parseDocument parses a spec in JSON or YAML, and checks its version.
 func parseDocument(name string, data []byte, readFile func(string) ([]byte, error)) (*document, error) {
-	value, err := parseFile(name, data)
+	text, err := jsonfile.ToJSON(name, data)
+	if err != nil {
+		return nil, err
+	}
+	return newDocument(name, text, readFile)
+}
+
+// newDocument is parseDocument for compact JSON.
+func newDocument(name string, text []byte, readFile func(string) ([]byte, error)) (*document, error) {
+	root, parts, err := splitDocument(text)
 	if err != nil {
 		return nil, err
 	}
 	d := &document{
-		root:     asObject(value),
+		root:     asObject(root),
+		text:     text,
+		parts:    parts,
 		name:     path.Base(name),
 		readFile: readFile,
 		files:    map[string]referencedFile{},
@@ -71,7 +85,7 @@ func parseFile(name string, data []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(text)
+	return decodeTree(text)
 }
 
 // follow returns the object that v is, or that its chain of $refs ends at. It returns nil
@@ -192,18 +206,18 @@ func (d *document) schemaParts(schema any, keywords ...string) []object {
 	var followed []string
 	var visit func(any)
 	visit = func(v any) {
-		part := asObject(v)
-		if part == nil {
+		included := asObject(v)
+		if included == nil {
 			return
 		}
-		parts = append(parts, part)
-		if ref := refOf(part); ref != "" && !slices.Contains(followed, ref) {
+		parts = append(parts, included)
+		if ref := refOf(included); ref != "" && !slices.Contains(followed, ref) {
 			followed = append(followed, ref)
 			target, _ := d.lookUp(ref) // The converter warns of a broken $ref.
 			visit(target)
 		}
 		for _, keyword := range keywords {
-			for _, member := range asList(part[keyword]) {
+			for _, member := range asList(included[keyword]) {
 				visit(member)
 			}
 		}

@@ -49,8 +49,9 @@ func FuzzSpec(f *testing.F) {
 			if c.Name == "" || a.operations[c.Name] == nil {
 				t.Errorf("%q can't be called", c.Name)
 			}
-			standsAlone(t, c.InputSchema)
-			standsAlone(t, c.OutputSchema)
+			schemas := c.Deferred.Build()
+			standsAlone(t, schemas.Input)
+			standsAlone(t, schemas.Output)
 		}
 	})
 }

@@ -24,6 +24,8 @@ type importer struct {
 	doc    *document
 	config *resolvedConfig
 	api    *api
+	// warnings has no message twice.
+	warnings []diag.Diagnostic
 
 	// One schema of the document converts differently in a request, in a multipart request
 	// and in a reply, so each has a converter of its own.
@@ -38,6 +40,8 @@ type specOperation struct {
 	name   string
 	method string
 	path   string
+	// position is its place among the API operations at its path.
+	position int
 	// pathItem is the object that holds it, whose parameters and servers it inherits.
 	pathItem object
 	fields   object
@@ -46,10 +50,12 @@ type specOperation struct {
 // String returns the method and the path, such as "GET /pets".
 func (o specOperation) String() string { return o.method + " " + o.path }
 
-// importAPI leaves out an API operation that it can't import, with a warning in the listing.
-// It fails only where a setting is to blame.
+// importAPI makes the index of a document: all but the schemas. It leaves out an API operation that
+// it can't import, with a warning in the listing. It fails only where a setting is to blame.
 func importAPI(doc *document, config *resolvedConfig) (*api, error) {
+	defer doc.release()
 	im := newImporter(doc, config)
+	im.api.schemas = newSchemaBuilder(im)
 	if err := im.checkSecurityScheme(); err != nil {
 		return nil, err
 	}
@@ -71,6 +77,14 @@ func importAPI(doc *document, config *resolvedConfig) (*api, error) {
 	if len(im.api.operations) == 0 && noServer != nil {
 		return nil, settingErrorf("base_url", "%v", noServer)
 	}
+	im.api.listing.Diagnostics = im.warnings
+
+	areInside, mayClash := doc.surveyRefs()
+	im.api.schemas.dependsOnOrder = mayClash
+	if !areInside {
+		// Other files are read now, so that a later edit can't show, and a broken $ref is named at once.
+		im.api.checkSchemas()
+	}
 	return im.api, nil
 }
 
@@ -85,22 +99,15 @@ func newImporter(doc *document, config *resolvedConfig) *importer {
 			headers:    config.headers,
 		},
 	}
-	warnRelaxed := func(err error) { im.warn(diag.SchemaRelaxed, "any value is allowed where %v", err) }
-	im.requestSchemas = newConverter(doc, forRequest, warnRelaxed)
-	im.uploadSchemas = newConverter(doc, forUpload, warnRelaxed)
-	im.replySchemas = newConverter(doc, forReply, warnRelaxed)
+	im.requestSchemas = &converter{doc: doc, use: forRequest, isOutline: true}
+	im.uploadSchemas = &converter{doc: doc, use: forUpload, isOutline: true}
+	im.replySchemas = &converter{doc: doc, use: forReply, isOutline: true}
 	return im
 }
 
-// warn adds a warning to the listing, unless it is there already. Many API operations can
-// run into the same mistake.
+// warn adds a warning, unless it is there already. Many API operations can run into the same mistake.
 func (im *importer) warn(code, format string, args ...any) {
-	warning := diag.Warning(code, "", "%s", fmt.Sprintf(format, args...))
-	isSame := func(other diag.Diagnostic) bool { return other.Message == warning.Message }
-	listing := &im.api.listing
-	if !slices.ContainsFunc(listing.Diagnostics, isSame) {
-		listing.Diagnostics = append(listing.Diagnostics, warning)
-	}
+	im.warnings = diag.AppendNew(im.warnings, diag.Warning(code, "", "%s", fmt.Sprintf(format, args...)))
 }
 
 func (im *importer) warnLeftOut(spec specOperation, reason error) {
@@ -134,7 +141,8 @@ func (im *importer) operationsAt(path string, pathItem object) []specOperation {
 			return
 		}
 		if fields != nil {
-			found = append(found, specOperation{method: method, path: path, pathItem: pathItem, fields: fields})
+			spec := specOperation{method: method, path: path, position: len(found), pathItem: pathItem, fields: fields}
+			found = append(found, spec)
 		}
 	}
 	for _, key := range methodKeys {
@@ -148,6 +156,14 @@ func (im *importer) operationsAt(path string, pathItem object) []specOperation {
 	return found
 }
 
+// operationAt finds an API operation of declaredOperations again.
+func (im *importer) operationAt(address specOperation) specOperation {
+	pathItem, _ := im.doc.follow(asObject(im.doc.root["paths"])[address.path])
+	spec := im.operationsAt(address.path, pathItem)[address.position]
+	spec.name = address.name
+	return spec
+}
+
 // isExtension reports whether a key is a vendor's extension, which OpenAPI allows nearly anywhere.
 func isExtension(key string) bool { return strings.HasPrefix(key, "x-") }
 
@@ -156,39 +172,32 @@ func (im *importer) add(spec specOperation, baseURL *url.URL) error {
 	if spec.method == http.MethodConnect {
 		return errors.New("wf opens no tunnels")
 	}
-	op := &apiOperation{method: spec.method, baseURL: baseURL, security: im.security(spec)}
-	op.path, op.query = splitTemplate(spec.path)
-
-	// An API operation that was left out halfway may have left its definitions behind.
-	im.requestSchemas.forgetUsed()
-	im.uploadSchemas.forgetUsed()
-	im.replySchemas.forgetUsed()
-
-	input, inputConverter, err := im.importInput(spec, op)
+	buildSchemas := im.api.schemas.add(spec)
+	op := im.newOperation(spec)
+	op.baseURL = baseURL
+	input, _, err := im.importInput(spec, op)
 	if err != nil {
 		return err
 	}
-	output, err := im.importOutput(spec, op)
-	if err != nil {
+	if _, err := im.importOutput(spec, op); err != nil {
 		return err
-	}
-	inputSchema, inputIsCut := inputConverter.standalone(input)
-	outputSchema, outputIsCut := im.replySchemas.standalone(output)
-	if inputIsCut || outputIsCut {
-		im.warn(diag.SchemaRelaxed,
-			"some API operations reach more than %d KiB of schemas, and allow any value in their farthest parts",
-			maxDefinitionBytes>>10)
 	}
 
 	im.api.operations[spec.name] = op
 	im.api.listing.Capabilities = append(im.api.listing.Capabilities, capability.Capability{
-		Name:         spec.name,
-		Description:  spec.description(),
-		InputSchema:  inputSchema,
-		OutputSchema: outputSchema,
-		Idempotent:   slices.Contains(idempotentMethods, spec.method),
+		Name:        spec.name,
+		Description: spec.description(),
+		Deferred:    &capability.Deferred{InputFields: fieldNames(input), Build: buildSchemas},
+		Idempotent:  slices.Contains(idempotentMethods, spec.method),
 	})
 	return nil
+}
+
+// newOperation returns what importInput and importOutput go on to fill.
+func (im *importer) newOperation(spec specOperation) *apiOperation {
+	op := &apiOperation{method: spec.method, security: im.security(spec)}
+	op.path, op.query = splitTemplate(spec.path)
+	return op
 }
 
 // splitTemplate splits a key of "paths" into a path, which starts with a slash, and a query.

@@ -15,6 +15,9 @@ type object = map[string]any
 // asObject returns nil for a value that is not an object. Like asList and asText, it never
 // fails, so that a mistake in one part of a document costs that part only.
 func asObject(v any) object {
+	if p, isPart := v.(*part); isPart {
+		return p.object()
+	}
 	members, _ := v.(object)
 	return members
 }

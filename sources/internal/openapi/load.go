@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/wf/wf/core/diag"
 )
 
 const (
@@ -35,10 +37,14 @@ func (s *source) load(ctx context.Context) (*api, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, warning := range a.listing.Diagnostics {
-		a.listing.Diagnostics[i].Message = s.setup.Auth.Hide(warning.Message)
-	}
+	s.hideSecretsIn(a.listing.Diagnostics)
 	return a, nil
+}
+
+func (s *source) hideSecretsIn(warnings []diag.Diagnostic) {
+	for i, warning := range warnings {
+		warnings[i].Message = s.setup.Auth.Hide(warning.Message)
+	}
 }
 
 // readSpec reads the spec from spec_url or spec_path. Its error names that setting.

@@ -21,6 +21,8 @@ const (
 type converter struct {
 	doc *document
 	use schemaUse
+	// isOutline is set for the index, which needs only the names of a schema's fields.
+	isOutline bool
 	// warn is told of each $ref that can't be followed.
 	warn func(error)
 
@@ -61,7 +63,12 @@ func newConverter(doc *document, use schemaUse, warn func(error)) *converter {
 
 // convert returns a schema of the document as a JSON Schema. Its $refs point into "$defs",
 // which standalone adds. An absent schema allows anything.
-func (c *converter) convert(schema any) any { return c.convertPart(schema, nil) }
+func (c *converter) convert(schema any) any {
+	if c.isOutline {
+		return c.outline(schema)
+	}
+	return c.convertPart(schema, nil)
+}
 
 // convertPart converts a schema that may be a member of an allOf, anyOf or oneOf. oneWay has the
 // one-way fields of the schema around it, because one member may require what another marks readOnly.
@@ -69,8 +76,8 @@ func (c *converter) convertPart(schema any, oneWay []string) any {
 	if schema == nil {
 		return object{}
 	}
-	in, isObject := schema.(object)
-	if !isObject {
+	in := asObject(schema)
+	if in == nil {
 		return schema // true and false are schemas too.
 	}
 	if c.use == forUpload && isBinary(in) {

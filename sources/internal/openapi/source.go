@@ -64,6 +64,8 @@ func (s *source) Refresh(ctx context.Context) error {
 func (s *source) Validate(ctx context.Context) []diag.Diagnostic {
 	a, err := s.load(ctx)
 	if err == nil {
+		a.checkSchemas()
+		s.hideSecretsIn(a.listing.Diagnostics)
 		return a.listing.Diagnostics
 	}
 	path := ""
