@@ -62,6 +62,7 @@ func crashFrozenRun(r *crashRig, mode string, wait int) reply {
 func crashFreeze(t *testing.T, dir string) {
 	r := crashSetUp(t, crashSlots(1))
 	freezeUnattended(r)
+	freezeLarge(r)
 	r.do("source.add", `{"source": {"kind": "mcp", "id": "stored", "enabled": false, "transport": {"kind": "stdio", "command": "some-mcp-server"}}}`)
 	r.do("draft.create", `{"id": "half", "workflow": {"name": "half", "steps": [{"id": "a", "use": "nothing.yet"}]}}`)
 	r.deploy("child", `{"id": "read", "use": "s.read", "input": {"n": "${input.n}"}}`)
@@ -109,12 +110,17 @@ func openFrozen(t *testing.T, dir string, toPostgres bool) *crashRig {
 func crashThaw(t *testing.T, dir string, toPostgres bool) {
 	r := openFrozen(t, dir, toPostgres)
 	r.do("status", `{}`).is("/store/kind", map[bool]string{false: `"filesystem"`, true: `"postgres"`}[toPostgres])
-	if filepath.Base(dir) == "v1" { // It has no triggers, alerts or auth records.
+	switch filepath.Base(dir) {
+	case "v1":
 		thawRuns(r, `"completed": 1, "failed": 2`)
-		return
+	case "v2", "v3", "v4":
+		thawRuns(r, `"completed": 4, "failed": 3`)
+		thawUnattended(r)
+	default:
+		thawLarge(r)
+		thawRuns(r, `"completed": 7, "failed": 3`)
+		thawUnattended(r)
 	}
-	thawRuns(r, `"completed": 4, "failed": 3`)
-	thawUnattended(r)
 }
 
 func thawRuns(r *crashRig, ended string) {
