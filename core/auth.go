@@ -123,7 +123,7 @@ func connectAll(ctx context.Context, catalog Catalog, sources []string) {
 	defer cancel()
 	var attempts sync.WaitGroup
 	for _, source := range sources {
-		attempts.Go(func() { _, _ = catalog.Listing(ctx, source, Live) })
+		attempts.Go(func() { _, _ = catalog.Listing(ctx, source, Refreshed) })
 	}
 	attempts.Wait()
 }

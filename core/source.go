@@ -165,7 +165,7 @@ func (a *WorkflowApi) addSource(ctx context.Context, r addSourceRequest) (source
 		return sourceReply{}, err
 	}
 	if !r.Idle {
-		return a.describeSource(ctx, spec.ID, Live)
+		return a.describeSource(ctx, spec.ID, Refreshed)
 	}
 	info, err := findSource(ctx, a.catalog, spec.ID)
 	if err != nil {

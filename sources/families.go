@@ -8,6 +8,7 @@ import (
 	"github.com/wf/wf/sources/internal/python"
 	"github.com/wf/wf/sources/internal/recipes"
 	"github.com/wf/wf/sources/internal/resource"
+	"github.com/wf/wf/sources/internal/smtp"
 	"github.com/wf/wf/sources/internal/std"
 )
 
@@ -18,6 +19,7 @@ var families = map[string]family.New{
 	"mcp":     mcp.New,
 	"openapi": openapi.New,
 	"python":  python.New,
+	"smtp":    smtp.New,
 }
 
 // The kinds that have no family.

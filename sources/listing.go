@@ -74,6 +74,9 @@ func (e *entry) liveListing(ctx context.Context) (*capability.Listing, error) {
 // refreshedListing reads the listing again, whatever the backoff. A source that
 // can't, but still serves what it had, stays ready.
 func (e *entry) refreshedListing(ctx context.Context) (*capability.Listing, error) {
+	if prober, ok := e.source.(family.Prober); ok {
+		return e.probedListing(ctx, prober)
+	}
 	refresher, ok := e.source.(family.Refresher)
 	if !ok {
 		return e.await(ctx, e.joinAttempt())
@@ -87,6 +90,19 @@ func (e *entry) refreshedListing(ctx context.Context) (*capability.Listing, erro
 	case e.isUp():
 		_, _ = e.listNow(ctx) // This finds out whether it does still serve.
 		return nil, e.unavailableError(causeOf(err))
+	default:
+		return e.recordOutcome(nil, err)
+	}
+}
+
+// probedListing returns the listing only if the source's server passes the probe.
+func (e *entry) probedListing(ctx context.Context, prober family.Prober) (*capability.Listing, error) {
+	err := prober.Probe(ctx)
+	switch {
+	case err == nil:
+		return e.listNow(ctx)
+	case ctx.Err() != nil:
+		return nil, e.gaveUpError()
 	default:
 		return e.recordOutcome(nil, err)
 	}

@@ -118,7 +118,7 @@ func (a *Access) peek(ctx context.Context) *snapshot {
 		return &snapshot{}
 	}
 	token := os.Getenv(a.setting.Name)
-	if a.use == HTTP {
+	if a.use != Program {
 		token = strings.TrimSpace(token)
 	}
 	if token == "" {

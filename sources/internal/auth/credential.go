@@ -16,7 +16,8 @@ type Credential struct {
 	Token string
 	// IsOAuth says that the token is an OAuth access token, and so is no API key.
 	IsOAuth bool
-	// User and Password are those of a basic record.
+	// User and Password are those of a basic record. For the use Password, they
+	// may also come from a token of the form user:password.
 	User     string
 	Password string
 	// Header is for the use HTTP. A Token is in it as "Authorization: Bearer", and
@@ -66,6 +67,9 @@ func (c *Credential) madeFrom(record *snapshot) bool {
 
 // adapt puts a token where the source's use needs it. It refuses a kind of record that doesn't suit that use.
 func (a *Access) adapt(c *Credential, kind string) error {
+	if a.use == Password {
+		return a.takePassword(c, kind)
+	}
 	switch kind {
 	case kindEnv:
 		if a.use == HTTP {
@@ -92,6 +96,19 @@ func (a *Access) adapt(c *Credential, kind string) error {
 		return a.putTokenInEnv(c)
 	}
 	return a.putTokenInHeader(c)
+}
+
+// takePassword takes a basic record, or a token of the form user:password.
+func (a *Access) takePassword(c *Credential, kind string) error {
+	if kind == kindBearer && strings.Contains(c.token, ":") {
+		c.User, c.Password, _ = strings.Cut(c.token, ":")
+	}
+	if c.User == "" {
+		return missingError(`%s has no user and password; `+
+			`this source needs a record of the kind "basic", or a value of the form user:password`, a.describe())
+	}
+	a.addSecrets([]string{"\x00" + c.User + "\x00" + c.Password}) // SASL's PLAIN sends this, in base64.
+	return nil
 }
 
 func (a *Access) putTokenInEnv(c *Credential) error {

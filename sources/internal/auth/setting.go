@@ -15,6 +15,8 @@ const (
 	HTTP Use = iota
 	// Program puts it in a child's environment.
 	Program
+	// Password logs in with a user and a password, as a mail server asks.
+	Password
 )
 
 // The kinds of Setting.
@@ -70,6 +72,10 @@ func (s *Setting) checkOrigin() []diag.Diagnostic {
 // checkDestination checks the keys that say where a token goes.
 func (s *Setting) checkDestination(use Use) []diag.Diagnostic {
 	switch {
+	case s.Header != "" && use == Password:
+		return settingProblem("header", `"header" is for HTTP; this source logs in with a user and a password`)
+	case s.As != "" && use == Password:
+		return settingProblem("as", `"as" is for a program; this source logs in with a user and a password`)
 	case s.Header != "" && use == Program:
 		return settingProblem("header", `"header" is for HTTP; a program gets a variable, which "as" names`)
 	case s.As != "" && use == HTTP:

@@ -64,6 +64,13 @@ type Refresher interface {
 	Refresh(ctx context.Context) error
 }
 
+// Prober is a source whose listing needs no server, and which can test its server without an effect.
+type Prober interface {
+	// Probe connects and logs in. It is called when a person asks for the source to be
+	// checked: by wf source add, wf source refresh and wf auth set.
+	Probe(ctx context.Context) error
+}
+
 // Connector is a source that is not always connected.
 type Connector interface {
 	// Connected reports whether List would do without a new connection. It doesn't block.

@@ -13,7 +13,9 @@ import { action, attempt, button, card, choice, empty, heading, table } from "..
 
 const pageSize = 25;
 const typingPause = 200;
-const kinds = new Map([["mcp", "MCP server"], ["python", "Python"], ["openapi", "HTTP API"], ["http", "Plain HTTP"]]);
+const kinds = new Map([
+  ["mcp", "MCP server"], ["python", "Python"], ["openapi", "HTTP API"], ["http", "Plain HTTP"], ["smtp", "Mail server"],
+]);
 
 /** @param {AbortSignal} signal @returns {Promise<Child>} */
 export async function sourcesPage(signal) {
