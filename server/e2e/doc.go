@@ -13,7 +13,7 @@
 //   - run_lifecycle, run_ownership: a run from start to end, and its passing between processes
 //   - fronts, roles: every front gives the same replies and asks for the same roles
 //   - mcp: real MCP clients against wf, over HTTP and stdio
-//   - source, auth: MCP and OpenAPI sources, and their credentials
+//   - source, auth: MCP, HTTP and mail sources, and their credentials
 //   - triggers: schedules, webhooks and alerts
 //   - limits, disk_faults: input that exceeds a limit, and a disk that is full or read-only
 //   - cluster: several nodes on PostgreSQL
