@@ -22,6 +22,7 @@ const (
 	UnreachableStep     = "unreachable_step"
 	IgnoredOutcome      = "ignored_outcome"
 	LiteralReference    = "literal_reference"
+	RetryRepeatsEffect  = "retry_repeats_effect"
 )
 
 // The codes of a deployment's check, and of sources.

@@ -51,8 +51,13 @@ func foreachVariables(s *workflow.Step) []variable {
 }
 
 func itemType(c *checker, s *workflow.Step) *schema.Type {
+	return itemsOf(c.valueOf(c.running(s), s.Template))
+}
+
+// itemsOf returns the type of a list's items. It is dynamic for anything but lists and null.
+func itemsOf(list *schema.Type) *schema.Type {
 	var items []*schema.Type
-	for _, t := range c.valueOf(c.running(s), s.Template).NonNull().Variants() {
+	for _, t := range list.NonNull().Variants() {
 		if t.Kind != schema.List {
 			return schema.DynType
 		}

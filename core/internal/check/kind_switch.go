@@ -30,7 +30,7 @@ func switchFlow(c *checker, f *stepFlow) {
 
 		notTaken := new(node)
 		if each.When != nil {
-			c.flow.conditions[each.When] = test
+			c.flow.points[each.When] = test
 			c.flow.link(test, notTaken, nil, each.When.Guards(false)...)
 		}
 		test = notTaken
@@ -41,7 +41,7 @@ func switchFlow(c *checker, f *stepFlow) {
 func checkSwitch(c *checker, s *workflow.Step) {
 	for _, each := range s.Cases {
 		if each.When != nil {
-			c.checkCondition(c.placeIn(s, c.flow.conditions[each.When]), each.When, "when")
+			c.checkCondition(c.placeIn(s, c.flow.points[each.When]), each.When, "when")
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 func init() {
 	register(workflow.Use, &kindRules{
 		resolve: resolveUse,
+		flow:    useFlow,
 		check:   checkUse,
 		output:  useOutput,
 		outcomeAdvice: map[string]string{
@@ -30,26 +31,46 @@ func resolveUse(c *checker, s *workflow.Step) {
 	}
 }
 
+func useFlow(c *checker, f *stepFlow) {
+	retryFlow(c, f)
+	pagesFlow(c, f)
+	c.flow.link(f.inside, &f.done, nil, f.succeeded)
+}
+
 func checkUse(c *checker, s *workflow.Step) {
+	input := schema.DynType
 	contract := c.Contracts[s]
-	if contract == nil {
-		c.checkInput(s, schema.DynType)
-		return
+	if contract != nil && contract.Recipe != nil {
+		input = contract.Recipe.Input.Passed()
+		refuseCallSettings(c, s)
+	} else if contract != nil {
+		input = contract.Input.Type
 	}
-	if contract.Recipe == nil {
-		c.checkInput(s, contract.Input.Type)
-		return
+	c.checkInput(s, input)
+	checkRetry(c, s)
+	if s.Pages != nil {
+		checkPages(c, s, input)
 	}
-	hasCallSettings := s.Timeout != nil || s.Retry.Attempts > 1 || s.Idempotent != nil
-	if hasCallSettings {
+}
+
+// refuseCallSettings is for a step that uses a recipe, and so makes no call.
+func refuseCallSettings(c *checker, s *workflow.Step) {
+	if s.Timeout != nil || s.Retry.Attempts > 1 || s.Idempotent != nil || s.Pages != nil {
 		c.report(s, diag.Problem(diag.InvalidDocument, s.Path,
-			`%s is a workflow, which takes no "timeout", "retry" or "idempotent"; to time it, put it in a "steps" block`,
+			`%s is a workflow, which takes no "timeout", "retry", "pages" or "idempotent"; to time it, put it in a "steps" block`,
 			s.Capability))
 	}
-	c.checkInput(s, contract.Recipe.Input.Passed())
 }
 
 func useOutput(c *checker, s *workflow.Step) *schema.Type {
+	if s.Pages != nil {
+		return pagesOutput(c, s)
+	}
+	return callOutput(c, s)
+}
+
+// callOutput returns the type of the output of each call that the step makes.
+func callOutput(c *checker, s *workflow.Step) *schema.Type {
 	contract := c.Contracts[s]
 	if contract == nil {
 		return schema.DynType

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"fmt"
+
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
@@ -26,6 +28,8 @@ type place struct {
 	// step is the one that diagnostics name. It is nil at the workflow's output.
 	step *workflow.Step
 	at   *node
+	// own has the variables that the step gives to this one of its templates, such as "page".
+	own []variable
 }
 
 // placeIn returns the place of one of a step's points.
@@ -35,6 +39,13 @@ func (c *checker) placeIn(s *workflow.Step, at *node) place {
 
 // running returns the place at which a step's own templates are evaluated.
 func (c *checker) running(s *workflow.Step) place { return c.placeIn(s, &c.flow.nodesOf(s).run) }
+
+// placeWith returns the place of a step's template that has a point and variables of its own.
+func (c *checker) placeWith(s *workflow.Step, t *expr.Template, variables []variable) place {
+	p := c.placeIn(s, c.flow.points[t])
+	p.own = variables
+	return p
+}
 
 // endOf returns the place at which a block's output is evaluated.
 func (c *checker) endOf(b *workflow.Block) place {
@@ -52,6 +63,11 @@ func (p place) Variable(name string) *schema.Type {
 	case "run":
 		return runType
 	}
+	for _, v := range p.own {
+		if v.name == name {
+			return v.typeOf(p.c, p.step)
+		}
+	}
 	for owner := p.block.Owner; owner != nil; owner = owner.Block.Owner {
 		for _, v := range variablesOf(owner) {
 			if v.name == name {
@@ -65,6 +81,9 @@ func (p place) Variable(name string) *schema.Type {
 // Variables returns the names of all variables here, for hints.
 func (p place) Variables() []string {
 	names := []string{"input", "state", "steps", "errors", "run"}
+	for _, v := range p.own {
+		names = append(names, v.name)
+	}
 	for owner := p.block.Owner; owner != nil; owner = owner.Block.Owner {
 		for _, v := range variablesOf(owner) {
 			names = append(names, v.name)
@@ -110,6 +129,9 @@ func (p place) Step(variable, id string) (*schema.Type, string) {
 	}
 	if reason := p.whyHidden(s); reason != "" {
 		return nil, reason
+	}
+	if s == p.step && p.own != nil && p.isBeforeOutputOf(s) {
+		return nil, fmt.Sprintf("the step has not ended; read %q, which is its latest result", p.own[0].name)
 	}
 	if variable == "errors" {
 		return errorType, ""

@@ -39,6 +39,20 @@ type Contract struct {
 	Recipe *Program
 }
 
+// IsHTTP reports whether a call is an HTTP request, whose reply may link to a next page.
+func (c *Contract) IsHTTP() bool {
+	links := c.Output.Type.Props["links"]
+	return links != nil && links.IsLinks
+}
+
+// IsIdempotentIn reports whether a step's call may be sent twice. It takes the step's word before the source's.
+func (c *Contract) IsIdempotentIn(s *workflow.Step) bool {
+	if s.Idempotent != nil {
+		return *s.Idempotent
+	}
+	return c.Idempotent
+}
+
 // Program is a workflow with its names resolved. It can run only if the check found no errors.
 type Program struct {
 	*workflow.Workflow

@@ -18,8 +18,8 @@ type flow struct {
 	steps []stepNodes
 	// ends has the point at which each block's output is evaluated.
 	ends map[*workflow.Block]*node
-	// conditions has the point at which each case's condition is evaluated.
-	conditions map[*expr.Template]*node
+	// points has the point of each template that has one of its own, such as a case's condition.
+	points map[*expr.Template]*node
 	// exits lists the steps at which a block can end; nil stands for an end with no output.
 	exits map[*workflow.Block][]*workflow.Step
 	// loops marks the blocks in which some route leads back.
@@ -35,14 +35,14 @@ type flow struct {
 
 func newFlow(steps int) *flow {
 	return &flow{
-		steps:      make([]stepNodes, steps),
-		ends:       map[*workflow.Block]*node{},
-		conditions: map[*expr.Template]*node{},
-		exits:      map[*workflow.Block][]*workflow.Step{},
-		loops:      map[*workflow.Block]bool{},
-		numbers:    map[expr.Fact]int{},
-		about:      map[expr.Fact][]int{},
-		premises:   map[expr.Fact][]expr.Fact{},
+		steps:    make([]stepNodes, steps),
+		ends:     map[*workflow.Block]*node{},
+		points:   map[*expr.Template]*node{},
+		exits:    map[*workflow.Block][]*workflow.Step{},
+		loops:    map[*workflow.Block]bool{},
+		numbers:  map[expr.Fact]int{},
+		about:    map[expr.Fact][]int{},
+		premises: map[expr.Fact][]expr.Fact{},
 	}
 }
 
@@ -94,6 +94,17 @@ func (g *flow) link(from, to *node, forgets []expr.Fact, learns ...expr.Fact) {
 		e.learns = append(e.learns, g.number(fact, fact.Subject()))
 	}
 	from.edges = append(from.edges, e)
+}
+
+// bind returns a point after from at which the variables are new, so that nothing is known of outer ones of the same names.
+func (g *flow) bind(from *node, variables []variable) *node {
+	var hidden []expr.Fact
+	for _, v := range variables {
+		hidden = append(hidden, expr.Bound(v.name))
+	}
+	to := new(node)
+	g.link(from, to, hidden)
+	return to
 }
 
 // join returns the point at which both of two concurrent paths have ended.

@@ -54,13 +54,7 @@ func unsentResult(call *machine.Call, failure *journal.Failure) journal.Event {
 	return journal.Event{Kind: journal.Returned, Step: call.Address, Delivery: journal.Unsent, Error: failure}
 }
 
-// isIdempotent takes the step's word before the source's.
-func (c *checkedCall) isIdempotent() bool {
-	if c.Step.Idempotent != nil {
-		return *c.Step.Idempotent
-	}
-	return c.contract.Idempotent
-}
+func (c *checkedCall) isIdempotent() bool { return c.contract.IsIdempotentIn(c.Step) }
 
 // send makes a step's call, and returns the event of its end. The event has no time yet.
 func (d *Driver) send(ctx context.Context, call *checkedCall) journal.Event {

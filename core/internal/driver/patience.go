@@ -28,7 +28,7 @@ type patience struct {
 // patienceOf judges a line's first call.
 func (r *run) patienceOf(l *line, call *machine.Call, limits SourceLimits) patience {
 	p := patience{limit: limits.OutageWait}
-	if p.limit == 0 || r.hasCaller() || !call.FailureWouldFailRun() {
+	if p.limit == 0 || r.hasCaller() || !call.FailureWouldFailRun(nil) {
 		return p
 	}
 	p.since = call.DeferredSince()
@@ -62,7 +62,7 @@ func (r *run) deferIfPatient(call *machine.Call, before patience, result *journa
 	if !result.Throttled && !isOutage(result) {
 		return
 	}
-	if before.limit == 0 || r.hasCaller() || !call.FailureWouldFailRun() {
+	if before.limit == 0 || r.hasCaller() || !call.FailureWouldFailRun(result.Error) {
 		return
 	}
 	now := r.driver.now()

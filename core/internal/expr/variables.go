@@ -31,6 +31,9 @@ var variableAdvice = map[string]string{
 	"Object":  "object.map(k, k) gives the keys",
 	"item":    `it exists inside a "foreach" that has no "as"`,
 	"index":   `it exists inside a "foreach"`,
+
+	"page":       `it exists inside a step's "pages"; the step's own "input" is for the first page`,
+	"page_index": `it exists inside a step's "pages"; the step's own "input" is for the first page`,
 }
 
 // local returns the type of a macro's variable, or nil if there is none of that name.

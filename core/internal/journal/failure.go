@@ -28,6 +28,8 @@ const (
 	CodeCancelled     = "cancelled"
 	CodeUnreadable    = "journal_unreadable"
 	CodeMockMissing   = "mock_missing"
+	CodeTooManyPages  = "too_many_pages"
+	CodePageRepeated  = "page_repeated"
 	// CodeSessionLost comes from a source, as capability.SessionLost.
 	CodeSessionLost = "session_lost"
 )

@@ -25,6 +25,8 @@ type Start struct {
 	Limits Limits `json:"limits"`
 	// Language is the version of the expression language. Zero means the first.
 	Language int `json:"language,omitzero"`
+	// Jitter says that the pauses before retries vary. It needs no feature, since a replay doesn't depend on when a timer is due.
+	Jitter bool `json:"jitter,omitzero"`
 	// Warnings are those of the deployment's check, which the run's summary shows.
 	Warnings []diag.Diagnostic `json:"warnings,omitzero"`
 	// ScheduledAt is the due time of the trigger that started the run, or the run that it reruns.

@@ -53,24 +53,9 @@ func (c *Call) DeferredSince() journal.Time {
 	return c.deferredSince
 }
 
-// FailureWouldFailRun reports whether the workflow has nothing of its own for
-// a failure of this call: no further attempt, no route, and no foreach that goes on.
-func (c *Call) FailureWouldFailRun() bool {
-	if c.failures+1 < c.Step.Retry.Attempts {
-		return false
-	}
-	for t := c.task; t != nil; t = t.frame.parent {
-		isHandled := t.step.KeepGoing || t.step.Target(workflow.Error, false) != ""
-		if isHandled || t.frame.stopping {
-			return false
-		}
-	}
-	return true
-}
-
 // CheckInput returns a failure if the call's input doesn't fit the contract.
 func (c *Call) CheckInput(contract *check.Contract) *journal.Failure {
-	if issues := contract.Input.Validate(c.Input); len(issues) > 0 {
+	if issues := contract.Input.Validate(c.inputToValidate(contract)); len(issues) > 0 {
 		return journal.Failuref(journal.CodeInvalidInput, "the input of %s is not valid: %s", c.Pinned, schema.Summary(issues))
 	}
 	return nil

@@ -1,19 +1,13 @@
 package machine
 
 import (
-	"time"
-
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/workflow"
 )
 
-const (
-	// maxBackoff bounds the pause before a retry, which doubles with each failure.
-	maxBackoff = time.Hour
-	// maxCrashes is how often an idempotent call is sent again after wf stopped while it was out.
-	maxCrashes = 3
-)
+// maxCrashes is how often an idempotent call is sent again after wf stopped while it was out.
+const maxCrashes = 3
 
 // returned takes the event that ends the task's call.
 func (t *task) returned(event *journal.Event, output any) {
@@ -58,35 +52,39 @@ func (t *task) callDeferred(event *journal.Event) {
 
 // callFailed traces a failed attempt that is in no doubt, and then retries or gives up.
 func (t *task) callFailed(event *journal.Event) {
-	call := t.call
-	t.recordAttempt(workflow.Error, nil, event.Error, event)
+	mayRetry, failure := t.countFailure(event)
+	t.recordAttempt(workflow.Error, nil, failure, event)
 	if isOutputRefused(event.Error) && event.Delivery != journal.Unsent {
 		t.reportPossibleEffect() // The work was done, and only its output was refused.
 	}
 
-	hasCrashed := event.Delivery == journal.Orphaned
-	var mayRetry bool
-	if hasCrashed {
-		call.crashes++
-		mayRetry = call.crashes <= maxCrashes
-	} else {
-		call.failures++
-		mayRetry = call.failures < t.step.Retry.Attempts && !isPermanent(event.Error)
-	}
-
 	switch {
 	case !mayRetry:
-		t.routeFailure(workflow.Error, event.Error)
+		t.routeFailure(workflow.Error, failure)
 	case t.frame.stopping:
 		// Another attempt might have worked, so this must not hide the failure that stopped the block.
 		t.routeFailure(workflow.Error, stopped)
-	case hasCrashed:
+	case event.Delivery == journal.Orphaned:
 		t.retryCall()
 	default:
 		t.stopWaiting()
-		due := t.machine().now.Add(backoff(t.step.Retry.Backoff, call.failures))
+		due := t.machine().now.Add(t.pauseBeforeRetry())
 		t.setDelay(max(due, event.RetryAt))
 	}
+}
+
+// countFailure counts a failed attempt, and reports whether another may follow. It also returns the failure to report.
+func (t *task) countFailure(event *journal.Event) (mayRetry bool, failure *journal.Failure) {
+	call := t.call
+	if event.Delivery == journal.Orphaned {
+		call.crashes++
+		return call.crashes <= maxCrashes, event.Error
+	}
+	call.failures++
+	if call.failures >= t.step.Retry.Attempts || isPermanent(event.Error) {
+		return false, event.Error
+	}
+	return t.wantsRetry(event.Error)
 }
 
 func isOutputRefused(failure *journal.Failure) bool {
@@ -97,27 +95,4 @@ func isOutputRefused(failure *journal.Failure) bool {
 // again, or would run on a session that has none of the lost session's state.
 func isPermanent(failure *journal.Failure) bool {
 	return isOutputRefused(failure) || failure.Code == journal.CodeInvalidInput || failure.Code == journal.CodeSessionLost
-}
-
-// backoff returns the pause after that many failures.
-func backoff(first time.Duration, failures int) time.Duration {
-	pause := first
-	for range failures - 1 {
-		if pause <= 0 || pause >= maxBackoff {
-			break
-		}
-		pause = min(2*pause, maxBackoff)
-	}
-	return pause
-}
-
-// retryCall offers the call as a new attempt. That is a new Call, so that a late result of the old one is not taken for its own.
-func (t *task) retryCall() {
-	t.stopWaiting()
-	next := *t.call
-	next.sent = false
-	t.call = &next
-	t.attempt++
-	t.startedAt = t.machine().now
-	t.offerCall()
 }

@@ -11,9 +11,14 @@ import (
 )
 
 // eval returns a template's value, if that is within the run's limits. A large or costly one uses up fuel.
-func (f *frame) eval(template *expr.Template) (result any, _ *journal.Failure) {
+func (f *frame) eval(template *expr.Template) (any, *journal.Failure) {
+	return f.evalWith(template, nil)
+}
+
+// evalWith is eval for a template that has variables of its own.
+func (f *frame) evalWith(template *expr.Template, own locals) (result any, _ *journal.Failure) {
 	m := f.machine
-	variables := scope{frame: f}
+	variables := scope{frame: f, locals: own}
 	defer func() { result = variables.views.close(result) }()
 	costBefore := m.meter.Cost()
 	limits := expr.Limits{Cost: m.limits.Cost, Bytes: m.limits.ValueBytes, Version: m.limits.Language, Meter: &m.meter}
@@ -48,10 +53,14 @@ func (f *frame) evalOr(template *expr.Template, fallback any) (any, *journal.Fai
 // evalCondition evaluates the template under a key such as "if".
 // No template counts as true. Null, or an absent value, counts as false.
 func (f *frame) evalCondition(template *expr.Template, key string) (bool, *journal.Failure) {
+	return f.evalConditionWith(template, key, nil)
+}
+
+func (f *frame) evalConditionWith(template *expr.Template, key string, own locals) (bool, *journal.Failure) {
 	if template == nil {
 		return true, nil
 	}
-	v, failure := f.eval(template)
+	v, failure := f.evalWith(template, own)
 	if failure != nil || v == nil {
 		return false, failure
 	}

@@ -34,6 +34,7 @@ type invocation struct {
 }
 
 // frame is one execution of a block. Until it ends, either it is runnable or its task waits.
+// A runnable frame has no task, unless that has a page to turn.
 type frame struct {
 	machine *Machine
 	block   *workflow.Block
@@ -70,9 +71,14 @@ func (m *Machine) startFrame(f *frame) {
 	m.memory.growth += recordBytes
 }
 
-// advance enters the frame's next step, or ends the frame.
+// advance turns a page, enters the frame's next step, or ends the frame.
 func (f *frame) advance() {
 	switch {
+	case f.task != nil:
+		t := f.task
+		if failure := t.turnPage(); failure != nil {
+			t.fail(workflow.Error, failure)
+		}
 	case f.failure != nil:
 		f.end(nil, f.failure)
 	case f.stopping:
@@ -88,11 +94,7 @@ func (f *frame) advance() {
 func (f *frame) enter(step *workflow.Step) {
 	m := f.machine
 	t := &task{frame: f, step: step, address: f.newAddress(step), startedAt: m.now, attempt: 1}
-	m.steps++
-	m.memory.growth += recordBytes
-	if m.steps > m.limits.Steps {
-		m.abort(m.limits.tooManySteps().At(t.address))
-	}
+	m.countStep(t.address)
 	if m.IsAborting() {
 		f.endAtNextTurn()
 		return
@@ -110,6 +112,15 @@ func (f *frame) enter(step *workflow.Step) {
 	}
 	f.task = t
 	t.begin()
+}
+
+// countStep aborts the run if the step at the address is one too many.
+func (m *Machine) countStep(address string) {
+	m.steps++
+	m.memory.growth += recordBytes
+	if m.steps > m.limits.Steps {
+		m.abort(m.limits.tooManySteps().At(address))
+	}
 }
 
 // newAddress counts one more pass through the step, and returns that pass's address.

@@ -39,7 +39,8 @@ func (t *task) withoutStoredWrites(writes []write) []write {
 	if stored == "" {
 		return writes
 	}
-	if isRepeat := t.isCopied || t.call == nil && hashOfStored(writes) == stored; !isRepeat {
+	makesCalls := t.call != nil || t.pager != nil
+	if isRepeat := t.isCopied || !makesCalls && hashOfStored(writes) == stored; !isRepeat {
 		return writes
 	}
 	return slices.DeleteFunc(writes, isStoredWithStep)

@@ -8,10 +8,14 @@ import (
 
 // scope gives one evaluation the variables of a frame. It is an expr.Scope.
 type scope struct {
-	frame *frame
+	frame  *frame
+	locals locals
 	// views has the state variables that have been read. Whoever evaluates must close them.
 	views views
 }
+
+// locals are the variables that only one template has, such as "page". They hide a foreach's item of the same name.
+type locals map[string]any
 
 // Variable returns a whole variable.
 func (s *scope) Variable(name string) (any, bool) {
@@ -24,6 +28,9 @@ func (s *scope) Variable(name string) (any, bool) {
 		return s.wholeState(), true
 	case "steps", "errors":
 		return s.allResults(name), true
+	}
+	if v, isLocal := s.locals[name]; isLocal {
+		return v, true
 	}
 	return s.itemVariable(name)
 }

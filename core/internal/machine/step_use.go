@@ -12,12 +12,15 @@ import (
 const DefaultTimeout = 5 * time.Minute
 
 // A use step calls a capability. Its timer is the pause before a retry.
-// What follows from the call's result is in call_result.go and call_doubt.go.
+// What follows from the call's result is in call_result.go, call_retry.go and call_doubt.go.
 func init() {
 	register(workflow.Use, behavior{begin: beginUse, woke: (*task).retryCall})
 }
 
 func beginUse(t *task) *journal.Failure {
+	if t.pageOf != nil {
+		return t.beginCall()
+	}
 	input, failure := t.frame.eval(t.step.Input)
 	if failure != nil {
 		return failure
@@ -26,6 +29,9 @@ func beginUse(t *task) *journal.Failure {
 	// A capability may be a recipe, which is a workflow that runs in place of a call.
 	if child := t.frame.invocation.program.Children[t.step]; child != nil {
 		return t.runSubworkflow(child)
+	}
+	if t.step.Pages != nil {
+		return t.beginPages()
 	}
 	return t.beginCall()
 }

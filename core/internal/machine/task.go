@@ -30,6 +30,10 @@ type task struct {
 	interrupt *Interrupt
 	timer     *timer
 	children  *children
+	pager     *pager
+
+	// pageOf is set for one page of a step with "pages". It is that step's task.
+	pageOf *task
 }
 
 func (t *task) machine() *Machine { return t.frame.machine }
@@ -59,6 +63,10 @@ func (t *task) succeed(outcome string, output any, cause *journal.Event) {
 	f := t.frame
 	t.recordAttempt(outcome, output, nil, cause)
 	t.stopWaiting()
+	if t.pageOf != nil {
+		t.pageOf.pageArrived(outcome, output)
+		return
+	}
 	t.forgetEarlierPass()
 	f.results.setOutput(t.step.ID, output)
 	if failure := t.writeState(); failure != nil {
@@ -118,6 +126,10 @@ func (t *task) fail(outcome string, failure *journal.Failure) {
 func (t *task) routeFailure(outcome string, failure *journal.Failure) {
 	f := t.frame
 	t.stopWaiting()
+	if t.pageOf != nil {
+		t.pageOf.pageFailed(outcome, failure)
+		return
+	}
 	target := t.step.Target(outcome, false)
 	isCaught := target != ""
 	switch {
@@ -149,6 +161,10 @@ func (t *task) stop(mode stopMode) {
 	switch {
 	case t.children != nil:
 		t.stopChildren(mode)
+	case t.pager != nil:
+		if t.pager.arrived == nil { // Else the frame is runnable, and turnPage ends the task.
+			t.pager.page.stop(mode)
+		}
 	case t.hasCallInFlight():
 		if mode == dropIdempotentCalls && t.call.idempotent {
 			t.abandonCall()
@@ -168,6 +184,8 @@ func (t *task) cancel() {
 		for _, child := range t.children.liveInOrder() {
 			child.cancel()
 		}
+	case t.pager != nil:
+		t.pager.page.cancel()
 	case t.hasCallInFlight():
 		t.cancelCallInFlight()
 	case t.call == nil:

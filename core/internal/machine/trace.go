@@ -87,7 +87,7 @@ func (t *task) recordAttempt(outcome string, output any, failure *journal.Failur
 	if failure == nil {
 		item.Jump = t.jump
 	}
-	if contract := t.frame.invocation.program.Contracts[t.step]; contract != nil {
+	if contract := t.frame.invocation.program.Contracts[t.step]; contract != nil && t.pager == nil {
 		item.Use = m.concreteSource(contract.Source) + "." + contract.Name
 	}
 	if t.input != nil {

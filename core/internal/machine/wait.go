@@ -54,10 +54,13 @@ func (m *Machine) VisitActiveSteps(visit func(address string, status Status)) {
 
 // visitActiveSteps returns the frame's own status.
 func (f *frame) visitActiveSteps(visit func(string, Status)) Status {
-	t := f.task
-	if t == nil {
+	if f.task == nil {
 		return Running // It is between two steps.
 	}
+	return f.task.visitActiveSteps(visit)
+}
+
+func (t *task) visitActiveSteps(visit func(string, Status)) Status {
 	var status Status
 	switch {
 	case t.children != nil:
@@ -65,6 +68,8 @@ func (f *frame) visitActiveSteps(visit func(string, Status)) Status {
 		for _, child := range t.children.live {
 			status = moreActive(status, child.visitActiveSteps(visit))
 		}
+	case t.pager != nil && t.pager.arrived == nil:
+		status = t.pager.page.visitActiveSteps(visit)
 	case t.interrupt != nil:
 		status = Interrupted
 	case t.timer != nil:

@@ -24,8 +24,8 @@ var mockSchema, _ = schema.Parse([]byte(`{"type": "object", "additionalPropertie
 	"error": {"type": ["string", "object"], "additionalProperties": false,
 		"properties": {"code": {"type": "string"}, "message": {"type": "string"}, "data": {}}}}}`))
 
-// lastStep finds the step's id at the end of an address such as each[3].fetch#2.
-var lastStep = regexp.MustCompile(`([^.#]+)(#\d+)?$`)
+// lastStep finds the step's id at the end of an address such as each[3].fetch#2 or list.page[1].
+var lastStep = regexp.MustCompile(`([^.#]+)(#\d+)?(\.page\[\d+\])?$`)
 
 // Read takes mocks by a step's id or address. It doesn't modify the program. Its error is a *diag.Error.
 func Read(program *check.Program, given map[string]any) (*Set, error) {

@@ -138,6 +138,7 @@ func (c *compiler) annotate(t *Type, parts []part) {
 		t.SameAs, _ = name.(string)
 	}
 	t.NamesSource = hasKeyword(parts, "x-wf-source")
+	t.IsLinks = hasKeyword(parts, "x-wf-links")
 	if c.exact && hasKeyword(parts, unmodelled...) {
 		c.exact = false
 	}

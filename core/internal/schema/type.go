@@ -57,6 +57,8 @@ type Type struct {
 	SameAs string
 	// NamesSource says that the string is a logical source (x-wf-source).
 	NamesSource bool
+	// IsLinks says that the object has the links of an HTTP reply (x-wf-links).
+	IsLinks bool
 
 	// guessed says that the schema has no "type", so other kinds pass validation.
 	guessed bool

@@ -13,6 +13,6 @@
 //     copies or locks.
 //
 // value.go has the numbers, comparison and size, json.go the conversion to and
-// from text, and pointer.go the JSON Pointers that diagnostics and patches use.
+// from text, merge.go merge patches, and pointer.go the JSON Pointers that diagnostics use.
 // Every step of a run passes through this package, so allocations count.
 package value

@@ -1,7 +1,5 @@
 package workflow
 
-import "time"
-
 // Use is the kind of a step that calls a capability.
 const Use Kind = "use"
 
@@ -16,38 +14,9 @@ func (r Ref) String() string {
 	return r.Source + "." + r.Name
 }
 
-// Retry says how a failed call is repeated.
-type Retry struct {
-	// Attempts counts the first attempt too, so 1 means no retry.
-	Attempts int
-	// Backoff is the wait after the first failure.
-	Backoff time.Duration
-}
-
-// The defaults of the keys of "retry".
-const (
-	defaultAttempts = 3
-	defaultBackoff  = time.Second
-)
-
 var refObject = newObjectType("ref", `"use", if not a name,`, []key{
 	{name: "source", doc: "The source's id.", schema: stringSchema, required: true},
 	{name: "capability", doc: "The capability's name in that source.", schema: stringSchema, required: true},
-})
-
-var retryObject = newObjectType("retry", `"retry"`, []key{
-	{
-		name:    "attempts",
-		doc:     "In all. Default: 3.",
-		schema:  countSchema,
-		aliases: []string{"retries", "max_attempts", "max"},
-	},
-	{
-		name:    "backoff",
-		doc:     `The wait after the first failure, which then doubles. Default: "1s".`,
-		schema:  durationSchema,
-		aliases: []string{"delay"},
-	},
 })
 
 func init() {
@@ -68,13 +37,19 @@ func init() {
 				aliases: []string{"retries"},
 			},
 			{
+				name:    "pages",
+				doc:     "Repeats the call for each page of a long list, and gives all the items.",
+				schema:  pagesObject.ref(),
+				aliases: []string{"paginate", "pagination", "paging"},
+			},
+			{
 				name:   "idempotent",
 				doc:    "Whether sending the call twice does no harm. Default: the source's word.",
 				schema: booleanSchema,
 			},
 			outputSchemaKey,
 		},
-		objects: []*objectType{refObject, retryObject},
+		objects: []*objectType{refObject, retryObject, pagesObject},
 		read:    readUse,
 		// Only the capability's contract knows them.
 		successes: func(*Step) []string { return nil },
@@ -87,10 +62,12 @@ func init() {
 			Caption: DetailMark,
 		},
 		docs: kindDocs{
-			guide: "`\"use\": name, \"input\": {…}`; also `\"retry\": {\"attempts\": 3, \"backoff\": \"1s\"}` " +
-				"(on any error that the tool reports), `\"timeout\": \"30s\"`.",
+			guide: "`\"use\": name, \"input\": {…}`; also `\"timeout\": \"30s\"`, and " +
+				"`\"retry\": {\"attempts\": 3, \"backoff\": \"1s\", \"if\": \"${error.?data.status in [429, 503]}\"}` (without `if`, on any error). " +
+				"`\"pages\": {\"items\": \"${page.rows}\", \"while\": \"${page.?cursor.hasValue()}\", \"next\": {\"cursor\": \"${page.cursor}\"}}` " +
+				"gives all items as one list: `page` is the last output, `page_index` counts from 0, and `next` is merged into the input.",
 			takes:     "a capability",
-			output:    "the capability's",
+			output:    "the capability's; with `pages`, a list",
 			successes: "its own (default `ok`)",
 		},
 	})
@@ -105,6 +82,7 @@ func readUse(p *parser, o *object, s *Step) {
 		s.Idempotent = &idempotent
 	}
 	s.Retry = readRetry(p, o)
+	s.Pages = readPages(p, o)
 }
 
 func readCapability(p *parser, step *object, s *Step) {
@@ -122,33 +100,4 @@ func readCapability(p *parser, step *object, s *Step) {
 	if s.Broken && !o.hasUnknownKey {
 		p.problem(step.at("use"), `"use" needs both "source" and "capability"`)
 	}
-}
-
-func readRetry(p *parser, step *object) Retry {
-	retry := Retry{Attempts: 1, Backoff: defaultBackoff}
-	if !step.has("retry") {
-		return retry
-	}
-	if n, isCount := step.values["retry"].(int64); isCount && n > 0 {
-		d := p.problem(step.at("retry"), `"retry" is an object: {"attempts": %d}`, n)
-		d.Fix = Put("replace", d.Path, map[string]any{"attempts": n})
-		return retry
-	}
-	o := step.child("retry", retryObject)
-	if o == nil {
-		return retry
-	}
-	retry.Attempts = o.count("attempts", defaultAttempts)
-	backoff := o.duration("backoff")
-	if backoff == nil {
-		return retry
-	}
-	// Unlike other durations, a backoff can't be an expression.
-	wait, err := ParseDuration(backoff.Source)
-	if err != nil {
-		p.problem(backoff.Path, "%v", err)
-		return retry
-	}
-	retry.Backoff = wait
-	return retry
 }

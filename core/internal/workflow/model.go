@@ -96,6 +96,8 @@ type Step struct {
 	Retry        Retry
 	Idempotent   *bool
 	OutputSchema *schema.Schema
+	// Pages is nil for a use that makes one call.
+	Pages *Pages
 
 	// These belong to a foreach. KeepGoing stands for "on_error": "continue".
 	As          string

@@ -3,6 +3,7 @@ package workflow
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
@@ -187,6 +188,19 @@ func (o *object) duration(name string) *expr.Template {
 	}
 	// A valid stand-in keeps the check from reporting the same value again.
 	return o.p.template("1s", t.Path)
+}
+
+// fixedDuration reads a duration that can't be an expression. It reports false for an absent key or a wrong value.
+func (o *object) fixedDuration(name string) (time.Duration, bool) {
+	t := o.duration(name)
+	if t == nil {
+		return 0, false
+	}
+	d, err := ParseDuration(o.values[name])
+	if err != nil && t.Parts != nil { // duration has reported any other wrong value.
+		o.p.problem(t.Path, "%v", err)
+	}
+	return d, err == nil
 }
 
 // schema reads a JSON Schema. It returns nil for an absent key.

@@ -1,0 +1,188 @@
+package machine
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// A step with "pages" makes no call itself. Each page is a task of its own, at <step>.page[n], so
+// it is retried, traced, put in doubt and copied by a rerun as any call is. When a page has come,
+// the frame becomes runnable and turns it. So pages use fuel, also where a rerun copies them all.
+
+// pager is what the task of a step with "pages" has gathered.
+type pager struct {
+	// page is the latest page's task, and index its number.
+	page  *task
+	index int
+	// arrived is that page's result, until the frame turns the page. It is nil while the page is under way.
+	arrived *pageResult
+	// inputs has the number of each page so far, by the hash of its input.
+	inputs map[string]int
+
+	// items are those of the pages that have been turned, and itemBytes is their size.
+	items     []any
+	itemBytes int
+}
+
+type pageResult struct {
+	outcome string
+	output  any
+}
+
+func (t *task) beginPages() *journal.Failure {
+	t.pager = &pager{inputs: map[string]int{}, items: []any{}}
+	t.isCopied = true // It stays so for as long as each page is copied.
+	return t.beginPage(t.input)
+}
+
+// beginPage makes the task wait for the next page. A page counts as a step of the run.
+func (t *task) beginPage(input any) *journal.Failure {
+	m := t.machine()
+	p := t.pager
+	index := len(p.inputs)
+	if index == t.step.Pages.Max {
+		return journal.Failuref(journal.CodeTooManyPages,
+			`"pages.while" still holds after "pages.max" (%d) pages; raise that, or ask for larger pages`, index)
+	}
+	hash := hashOf(input)
+	if earlier, isRepeat := p.inputs[hash]; isRepeat {
+		return journal.Failuref(journal.CodePageRepeated,
+			`page[%d] would have the same input as page[%d], so the pages would never end; check "pages.next" and "pages.while": %s`,
+			index, earlier, preview(input, 200))
+	}
+	if failure := m.limits.CheckSize(input, "the input of the next page"); failure != nil {
+		return failure
+	}
+	p.inputs[hash] = index
+	p.index = index
+	p.page = &task{
+		frame:     t.frame,
+		step:      t.step,
+		address:   t.address + ".page[" + strconv.Itoa(index) + "]",
+		attempt:   1,
+		startedAt: m.now,
+		input:     input,
+		pageOf:    t,
+	}
+	m.countStep(p.page.address)
+	if !m.IsAborting() { // Else the abort has ended the task.
+		p.page.begin()
+	}
+	return nil
+}
+
+// pageArrived takes the result of the task's page, and leaves the rest to turnPage.
+func (t *task) pageArrived(outcome string, output any) {
+	m := t.machine()
+	t.pager.arrived = &pageResult{outcome: outcome, output: output}
+	t.isCopied = t.isCopied && t.pager.page.isCopied
+	m.runnable = append(m.runnable, t.frame)
+}
+
+// pageFailed ends the step as its page has ended.
+func (t *task) pageFailed(outcome string, failure *journal.Failure) {
+	if failure != stopped {
+		failure = failure.At(t.pager.page.address)
+	}
+	t.fail(outcome, failure)
+}
+
+// turnPage takes the items of the page that has arrived. Then it begins the next page, or ends the step.
+func (t *task) turnPage() *journal.Failure {
+	p := t.pager
+	arrived := p.arrived
+	p.arrived = nil
+	variables := locals{workflow.PageVariable: arrived.output, workflow.PageIndexVariable: int64(p.index)}
+	if failure := t.takeItems(variables); failure != nil {
+		return failure
+	}
+	hasMore, failure := t.frame.evalConditionWith(t.step.Pages.While, "pages.while", variables)
+	if failure != nil {
+		return failure
+	}
+	if !hasMore {
+		t.succeed(arrived.outcome, slices.Clip(p.items), nil)
+		return nil
+	}
+	if t.frame.stopping {
+		return stopped
+	}
+	input, failure := t.nextInput(variables)
+	if failure != nil {
+		return failure
+	}
+	return t.beginPage(input)
+}
+
+// takeItems counts null as no items, since that is how many APIs write an empty list.
+func (t *task) takeItems(variables locals) *journal.Failure {
+	p := t.pager
+	v, failure := t.frame.evalWith(t.step.Pages.Items, variables)
+	if failure != nil || v == nil {
+		return failure
+	}
+	items, isList := v.([]any)
+	if !isList {
+		return journal.Failuref(journal.CodeExpression, `"pages.items" must give a list, not %s`, preview(v, 60))
+	}
+	p.itemBytes += sizeOf(items)
+	if limits := t.machine().limits; p.itemBytes > limits.ValueBytes {
+		failure := limits.tooManyBytes("the output of " + t.step.ID)
+		failure.Message += `; keep fewer fields in "pages.items", with .map(…)`
+		return failure
+	}
+	p.items = append(p.items, items...)
+	return nil
+}
+
+// nextInput merges "pages.next" into the latest page's input.
+func (t *task) nextInput(variables locals) (any, *journal.Failure) {
+	v, failure := t.frame.evalWith(t.step.Pages.Next, variables)
+	if failure != nil {
+		return nil, failure
+	}
+	patch, isObject := v.(map[string]any)
+	if !isObject {
+		return nil, journal.Failuref(journal.CodeExpression, `"pages.next" must give an object, not %s`, preview(v, 60))
+	}
+	page := t.pager.page
+	input := value.MergePatch(page.input, patch)
+	link := patch[workflow.LinkField]
+	if link == nil || !page.call.Pinned.IsHTTP() {
+		return input, nil
+	}
+	if _, isText := link.(string); !isText {
+		return nil, journal.Failuref(journal.CodeExpression, `"pages.next.url" must give a string, not %s`, preview(link, 60))
+	}
+	for _, field := range workflow.ReplacedByLink {
+		delete(input, field)
+	}
+	return input, nil
+}
+
+// inputToValidate returns the call's input as the contract's schema should see it. An API operation declares no "url",
+// and may require the fields that a link has replaced. So the first page's values stand in for the link.
+// If the first page has a "url" itself, that stays, and is refused.
+func (c *Call) inputToValidate(contract *check.Contract) any {
+	input, _ := c.Input.(map[string]any)
+	step := c.task.pageOf
+	hasLink := step != nil && contract.IsHTTP() && input[workflow.LinkField] != nil
+	if !hasLink || contract.Input.Type.Props[workflow.LinkField] != nil {
+		return c.Input
+	}
+	first, _ := step.input.(map[string]any)
+	input = maps.Clone(input)
+	delete(input, workflow.LinkField)
+	for _, field := range append([]string{workflow.LinkField}, workflow.ReplacedByLink...) {
+		if v, isGiven := first[field]; isGiven {
+			input[field] = v
+		}
+	}
+	return input
+}
