@@ -19,11 +19,17 @@ func checkSources() map[string]capability.Source {
 	issue := `{'type':'object','required':['id','title','state','price','labels','owner','content-type'],'properties':{'id':{'type':'integer'},
 		'title':{'type':'string'},'state':{'enum':['open','closed']},'price':{'type':'number'},'labels':{'type':'array','items':{'type':'string'}},
 		'body':{'type':'string'},'content-type':{'type':'string'},'owner':{'type':['object','null'],'required':['login'],'properties':{'login':{'type':'string'}}}}}`
+	const httpInput = `{'type':'object','additionalProperties':false,'properties':{'query':{'type':'object','required':['q'],
+		'properties':{'q':{'type':'string'},'page':{'type':'integer'}}}}}`
+	const httpOutput = `{'type':'object','required':['body'],'properties':{'body':{},
+		'links':{'type':'object','additionalProperties':{'type':'string'},'x-wf-links':true}}}`
 	return map[string]capability.Source{
 		"t": newSource(
 			tool{name: "get_issue", input: checkJSON(`{'type':'object','required':['id'],'properties':{'id':{'type':'integer','minimum':1}}}`), output: checkJSON(issue)},
 			tool{name: "send", output: textSchema, input: checkJSON(`{'type':'object','required':['text'],'properties':{'text':{'type':'string'},
 				'to':{'type':'array','items':{'type':'string'}},'level':{'enum':['low','high']},'code':{'type':'string','pattern':'^[A-Z]+$'},'dry':{'type':'boolean'}}}`)},
+			tool{name: "list", idempotent: true, input: listInputSchema, output: listOutputSchema},
+			tool{name: "request", input: checkJSON(httpInput), output: checkJSON(httpOutput)},
 			tool{name: "find", outcomes: []string{"found", "missing"}}),
 		"a": newSource(tool{name: "b.c"}), "a.b": newSource(tool{name: "c"}),
 	}
@@ -66,6 +72,46 @@ func checkMistakes() (table [][3]string) {
 	value(`By ${steps.get.owner}`, "maybe_missing warning", `would then say "null"`)
 	value(`${steps.get.map(l, l.name)}`, "type_mismatch", "goes through an object")
 	value(`${1\u00a0+ 2}`, "expression_syntax", "U+00A0")
+
+	const items, while, next = `'items':'${page.rows}'`, `'while':'${has(page.next)}'`, `'next':{'from':'${page.next}'}`
+	pages := func(want, says string, keys ...string) {
+		step(`{'id':'x','use':'t.list','input':{'count':5},'pages':{`+strings.Join(keys, ",")+`}}`, want, says)
+	}
+	pages("invalid_document /steps/1/pages", `needs "while"`, items, next)
+	pages("invalid_document /steps/1/pages/max_pages fix", `"max"`, items, while, next, `'max_pages':3`)
+	pages("invalid_document /steps/1/pages/max", "from 1", items, while, next, `'max':0`)
+	pages("unknown_field /steps/1/pages/items fix", "rows", `'items':'${page.row}'`, while, next)
+	pages("type_mismatch /steps/1/pages/items", "a list in .rows", `'items':'${page}'`, while, next)
+	pages("type_mismatch /steps/1/pages/items fix", "one expression", `'items':'page.rows'`, while, next)
+	pages("step_not_reached /steps/1/pages/items", `read "page"`, `'items':'${steps.x.rows}'`, while, next)
+	pages("type_mismatch /steps/1/pages/while", "boolean", items, `'while':'${page.rows}'`, `'next':{'from':'${page_index}'}`)
+	pages("maybe_missing warning /steps/1/pages/next/from", "next", items, `'while':'${size(page.rows) > 0}'`, next)
+	pages("unknown_field /steps/1/pages/next/form fix", "from", items, while, `'next':{'form':'${page.next}'}`)
+	pages("unknown_field /steps/1/pages/next/url", "url", items, while, `'next':{'url':'${page.next}'}`)
+	pages("type_mismatch /steps/1/pages/next/from", "integer", items, while, `'next':{'from':'${page.rows}'}`)
+	pages("missing_input /steps/1/pages/next", "count", items, while, `'next':{'from':'${page.next}','count':null}`)
+	pages("type_mismatch /steps/1/pages/next", "integer", items, while, `'next':'${page.next}'`)
+	pages("invalid_value warning /steps/1/pages/next", "same for each page", items, while, `'next':{'from':2}`)
+	const paged = `'pages':{` + items + `,` + while + `,` + next + `}`
+	step(`{'id':'x','use':'t.list',`+paged+`}`, "missing_input /steps/1/input", "count")
+	step(`{'id':'x','use':'t.list','input':{'count':'${page_index}'},`+paged+`}`, "unknown_field /steps/1/input/count", "first page")
+	step(`{'id':'x','use':'t.list','input':{'count':5},`+paged+`},{'id':'y','value':'${steps.x[0].ids}'}`, "unknown_field /steps/2/value fix", `"id"`)
+	step(`{'id':'x','use':'t.list','input':{'count':5},'pages':true}`, "invalid_document /steps/1/pages", "an object")
+	step(`{'id':'x','use':'wf.recipes.markdown_table','input':{'rows':[]},'pages':{'items':[],'while':false,'next':'${input}'}}`,
+		"invalid_document /steps/1", `"pages"`)
+	post := func(keys, want, says string) { step(`{'id':'x','use':'t.request',`+keys+`}`, want, says) }
+	const linked = `'pages':{'items':'${page.body}','while':'${has(page.links.next)}','next':`
+	post(linked+`{'url':'${page.links.next}','query':{'page':2}}}`, "invalid_document /steps/1/pages/next/query fix", "whole address")
+	post(linked+`{'url':'${page.links}'}}`, "type_mismatch /steps/1/pages/next/url", "string")
+	post(linked+`{'query':{'page':'${page_index}'}}}`, "missing_input /steps/1/pages/next/query", "q")
+	post(`'retry':{}`, "retry_repeats_effect warning /steps/1/retry fix", "not idempotent")
+	post(`'retry':{'when':'${error.code == ´timeout´}'}`, "invalid_document /steps/1/retry/when fix", `"if"`)
+	post(`'retry':{'if':'${errors.x.code == ´timeout´}'}`, "step_not_reached /steps/1/retry/if", `read "error"`)
+	post(`'retry':{'if':'${error.status == 429}'}`, "unknown_field /steps/1/retry/if", "data")
+	post(`'retry':{'if':'${error.code}'}`, "type_mismatch /steps/1/retry/if", "boolean")
+	post(`'idempotent':true,'retry':{'backoff':'1m','max_backoff':'5s'}`, "invalid_document /steps/1/retry/max_backoff", "less than")
+	post(`'idempotent':true,'retry':{'max_backoff':60}`, "invalid_document /steps/1/retry/max_backoff fix", "length of time")
+	post(`'idempotent':true,'retry':{'max_backoff':'${input.name}'}`, "invalid_document /steps/1/retry/max_backoff", "length of time")
 
 	whole(`{'name':'my flow','steps':[]}`, "invalid_document /name fix", "letters")
 	whole(`{'name':'w','nodes':[]}`, "invalid_document /nodes fix", `"steps"`)

@@ -45,6 +45,8 @@ var growthCases = []struct {
 			h.do("run.resume", object{"id": id, "wait_seconds": 600}).is("/status", `"completed"`)
 		}
 	}},
+	{"items_in_pages", 10_000, func(h *host, n int) func() { return growthPages(h, n, 100) }},
+	{"pages", 200, func(h *host, n int) func() { return growthPages(h, n, 1) }},
 	{"patch", 1000, func(h *host, n int) func() {
 		var steps, patch []object
 		for i := range n {
@@ -65,6 +67,14 @@ func growthRows(n int) (rows []object) {
 	return rows
 }
 
+// growthPages fetches n items, in pages of that size.
+func growthPages(h *host, n, size int) func() {
+	params := growthStart(h, `[{"id": "all", "use": "t.list", "input": "${input}",
+		"pages": {"items": "${page.rows}", "while": "${has(page.next)}", "next": {"from": "${page.next}"}, "max": 10000}},
+		{"id": "count", "value": "${size(steps.all)}"}]`, object{"count": n, "size": size})
+	return func() { h.do("run.start", params).is("/output", fmt.Sprint(n)) }
+}
+
 func growthStart(h *host, steps string, input object) any {
 	return encode(object{"deployment": h.publish(`{"name": "w", "steps": ` + steps + `}`), "input": input, "wait_seconds": 600})
 }
@@ -83,7 +93,7 @@ func BenchmarkTenfold(b *testing.B) {
 			cost := func(n, times int) (seconds, bytes float64) {
 				for range times {
 					b.StopTimer()
-					measured := c.prepare(newHost(b, map[string]capability.Source{}), n)
+					measured := c.prepare(newHost(b, map[string]capability.Source{"t": newSource(listTool)}), n)
 					var before, after runtime.MemStats
 					runtime.GC()
 					runtime.ReadMemStats(&before)

@@ -78,17 +78,16 @@ func TestDataIsNeverEvaluated(t *testing.T) {
 func TestCallOptions(t *testing.T) {
 	call := func(options string) string { return `"steps": [{"id": "a", "input": "${input}", ` + options + `}]` }
 	const counted = `"use": "t.act", "retry": {}, "output_schema": {"properties": {"value": {"type": "integer"}}}`
+	// A max_backoff that equals the backoff leaves no room for jitter.
 	stepsCases(t, []stepsCase{
-		{name: "retry backs off", flow: call(`"use": "t.act", "retry": {"attempts": 4, "backoff": "2s"}`), input: `{"fail": "busy", "times": 3, "value": 1}`,
-			output: `{"value": 1}`, trace: "a=error a=error@2..2 a=error@6..6 a@14..14"},
-		{name: "attempts are counted in all", flow: call(`"use": "t.act", "retry": {}`), input: `{"fail": "busy"}`,
-			failure: "call_failed at a: busy", trace: "a=error a=error@1..1 a=error@3..3"},
-		{name: "the source's wait is the least", flow: call(`"use": "t.act", "retry": {"attempts": 4}`), input: `{"fail": "busy", "times": 3, "retry_after": 3}`,
-			output: `{"value": null}`, trace: "a=error a=error@3..3 a=error@6..6 a@10..10"},
+		{name: "attempts are counted in all", flow: call(`"use": "t.act", "retry": {"max_backoff": "1s"}`), input: `{"fail": "busy"}`,
+			failure: "call_failed at a: busy", trace: "a=error a=error@1..1 a=error@2..2"},
+		{name: "the source's wait is the least", flow: call(`"use": "t.act", "retry": {"attempts": 4, "max_backoff": "2s"}`), input: `{"fail": "busy", "times": 3, "retry_after": 3}`,
+			output: `{"value": null}`, trace: "a=error a=error@3..3 a=error@6..6 a@9..9"},
 		{name: "no retry for an invalid input", flow: call(counted), input: `{"s": "x"}`, failure: "invalid_input at a: the input of t.act is not valid: s", trace: "a=error"},
 		{name: "no retry for an invalid output", flow: call(counted), input: `{"value": "x"}`, failure: "invalid_output at a: the output breaks its schema: value", trace: "a=error"},
 		{name: "output_schema passes what fits", flow: call(counted), input: `{"value": 3.0}`, output: `{"value": 3}`},
-		{name: "an idempotent call that times out is retried", flow: call(`"use": "t.peek", "timeout": "2s", "retry": {"attempts": 2}`), input: `{"s": 9}`,
+		{name: "an idempotent call that times out is retried", flow: call(`"use": "t.peek", "timeout": "2s", "retry": {"attempts": 2, "max_backoff": "1s"}`), input: `{"s": 9}`,
 			failure: "timeout at a: no answer came within 2s", trace: "a=error@0..2 a=error@3..5"},
 		{name: "the step says that it is idempotent", flow: call(`"use": "t.act", "timeout": "2s", "idempotent": true`), input: `{"s": 9}`,
 			failure: "timeout at a", trace: "a=error@0..2"},
@@ -119,8 +118,8 @@ func TestBlocks(t *testing.T) {
 			output: `["timeout", false, []]`, trace: "block.a=error@0..5 block=timeout@0..5 late@5..5"},
 		{name: "a timeout lets an effect finish, and shows it", flow: timed(`{"id": "a", "use": "t.act", "input": {"s": 9, "value": "vm"}, "set": {"made": "${steps.a.value}"}}`),
 			output: `["timeout", true, ["vm"]]`, trace: "block.a@0..9 block=timeout@0..9 late@9..9"},
-		{name: "a timeout ends a retry's wait", flow: timed(`{"id": "a", "use": "t.act", "input": {"fail": "no"}, "retry": {"attempts": 9, "backoff": "2s"}}`),
-			output: `["timeout", false, []]`, trace: "block.a=error block.a=error@2..2 block=timeout@0..5 late@5..5"},
+		{name: "a timeout ends a retry's wait", flow: timed(`{"id": "a", "use": "t.act", "input": {"fail": "no"}, "retry": {"attempts": 9, "backoff": "3s", "max_backoff": "3s"}}`),
+			output: `["timeout", false, []]`, trace: "block.a=error block.a=error@3..3 block=timeout@0..5 late@5..5"},
 		{name: "an unrouted timeout fails", failure: "timeout at outer.inner: the block inner did not end within its timeout",
 			flow: `"steps": [{"id": "outer", "timeout": "9s", "steps": [{"id": "inner", "timeout": "1s", "steps": [{"id": "a", "sleep": "1h"}]}]}]`},
 		{name: "an inner route doesn't catch an outer timeout", failure: "timeout at outer", trace: "outer.inner.a=error@0..1 outer.inner=error@0..1 outer=timeout@0..1",

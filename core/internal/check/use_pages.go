@@ -55,7 +55,7 @@ func checkPages(c *checker, s *workflow.Step, input *schema.Type) {
 	if pages.While != nil {
 		c.checkCondition(c.onPage(s, pages.While), pages.While, "pages.while")
 	}
-	if pages.Next != nil {
+	if pages.Next != nil && pages.While != nil { // Without the guards in "while", its reads would give warnings.
 		c.checkNextPage(s, input)
 	}
 }

@@ -48,6 +48,8 @@ func (g *generator) steps(depth int) string {
 const (
 	simInput = `"input": {"n": "${state.sum + size(state.log)}"}`
 	simKeep  = `"set": {"log": ["${steps.@}"], "kept": ["@"], "steps": 1, "seen": ["@"], "sums": {"@": "${state.sum}"}, "sum": 1}`
+	// simPages fetches three pages, whose inputs depend on the pages before.
+	simPages = `"pages": {"items": ["${page}"], "while": "${page_index < 2}", "next": {"n": "${page['in'].n + 1}", "after": "${page.at}"}}`
 	// simCatch follows a step that routes a failure to @x.
 	simCatch = `{"id": "@ok", "set": {"log": ["@ passed"]}, "next": "@z"}, {"id": "@x", "set": {"log": ["${errors.@.code}"]}}, {"id": "@z", "set": {"sum": 1}}`
 )
@@ -63,6 +65,13 @@ var simLeaves = []string{
 	`{"id": "@", "use": "s.lost", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.hang", "timeout": "300ms", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.broken", "retry": {"attempts": 2, "backoff": "400ms"}, "next": {"error": "@x"}}, ` + simCatch,
+	`{"id": "@", "use": "s.effect", ` + simPages + `, ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.read", ` + simPages + `, ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.local", ` + simPages + `, ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.lost", ` + simPages + `, ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.flaky", "retry": {"backoff": "20ms", "if": "${error.message == 'not now'}"}, ` + simPages + `, ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.busy", "retry": {"if": "${error.code == 'timeout'}"}, ` + simPages + `, ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.effect", "pages": {"items": [], "while": true, "next": {"n": "${page_index}"}, "max": 2}, "next": {"error": "@x"}}, ` + simCatch,
 	`{"id": "@", "value": {"n": "${state.sum * 1.5}"}, ` + simKeep + `}`,
 	`{"id": "@", "if": "${state.sum % 2 == 0}", "use": "s.effect", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "sleep": "10ms"}`,
