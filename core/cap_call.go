@@ -61,6 +61,7 @@ func (a *WorkflowApi) callCapability(ctx context.Context, r callRequest) (callRe
 			Outcome:         outcomeOfCall(event, contract),
 			Output:          event.Output,
 			Error:           event.Error,
+			Warnings:        event.Warnings,
 			DurationMS:      reply.Milliseconds(time.Since(began)),
 			SessionReopened: event.Reopened,
 		},

@@ -10,6 +10,7 @@ import (
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
@@ -71,6 +72,7 @@ func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.
 	if !ready.CanRun() {
 		return admit.Request{Judged: &ready}, nil
 	}
+	replay.DropUnfitOutputs(recalled.Past, ready.Artifact.Program)
 	rerun, err := a.admitter.NewRerun(ctx, old, recalled)
 	if err != nil {
 		return admit.Request{}, err

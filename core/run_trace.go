@@ -65,20 +65,21 @@ type traceReply struct {
 }
 
 type traceItem struct {
-	Seq             int              `json:"seq"`
-	Step            string           `json:"step"`
-	Use             string           `json:"use,omitzero"`
-	Attempt         int              `json:"attempt"`
-	Input           jsontext.Value   `json:"input,omitzero"`
-	Outcome         string           `json:"outcome"`
-	Next            string           `json:"next,omitzero"`
-	Output          jsontext.Value   `json:"output,omitzero"`
-	Error           *journal.Failure `json:"error,omitzero"`
-	StartedAt       string           `json:"started_at"`
-	DurationMS      float64          `json:"duration_ms"`
-	SessionReopened bool             `json:"session_reopened,omitzero"`
-	Copied          bool             `json:"copied,omitzero"`
-	By              string           `json:"by,omitzero"`
+	Seq             int               `json:"seq"`
+	Step            string            `json:"step"`
+	Use             string            `json:"use,omitzero"`
+	Attempt         int               `json:"attempt"`
+	Input           jsontext.Value    `json:"input,omitzero"`
+	Outcome         string            `json:"outcome"`
+	Next            string            `json:"next,omitzero"`
+	Output          jsontext.Value    `json:"output,omitzero"`
+	Error           *journal.Failure  `json:"error,omitzero"`
+	Warnings        []diag.Diagnostic `json:"warnings,omitzero"`
+	StartedAt       string            `json:"started_at"`
+	DurationMS      float64           `json:"duration_ms"`
+	SessionReopened bool              `json:"session_reopened,omitzero"`
+	Copied          bool              `json:"copied,omitzero"`
+	By              string            `json:"by,omitzero"`
 }
 
 func (a *WorkflowApi) traceRun(ctx context.Context, r traceRequest) (traceReply, error) {
@@ -208,6 +209,7 @@ func newTraceItem(traced replay.Traced, path string, full bool) (traceItem, []jo
 	// One event can end several steps. Its own fields belong only to the step that it was about.
 	if traced.Caused {
 		item.SessionReopened = traced.Event.Reopened
+		item.Warnings = traced.Event.Warnings
 		item.By = traced.Event.By
 	}
 	var left reply.Bounds

@@ -47,6 +47,9 @@ type Capability struct {
 	// Local says that a call is quick and touches nothing outside this process,
 	// so no intent is committed before it.
 	Local bool `json:"local,omitempty"`
+	// Lenient says that OutputSchema may be wrong, as a vendor's document often is. An output that breaks
+	// it then fails a step only where the workflow reads it, and otherwise gets warnings.
+	Lenient bool `json:"lenient,omitempty"`
 	// Form names the shape that OutputSchema describes, for a source that can
 	// present a result in several. An artifact keeps the form it was saved with.
 	Form string `json:"form,omitempty"`

@@ -34,13 +34,14 @@ const (
 // Result is what a call gave. Its JSON is both stored and shown.
 type Result struct {
 	// Call is the call's id. It is empty if the call could not be recorded.
-	Call            string           `json:"call,omitzero"`
-	Name            string           `json:"name"`
-	Outcome         string           `json:"outcome"`
-	Output          jsontext.Value   `json:"output,omitzero"`
-	Error           *journal.Failure `json:"error,omitzero"`
-	DurationMS      float64          `json:"duration_ms"`
-	SessionReopened bool             `json:"session_reopened,omitzero"`
+	Call            string            `json:"call,omitzero"`
+	Name            string            `json:"name"`
+	Outcome         string            `json:"outcome"`
+	Output          jsontext.Value    `json:"output,omitzero"`
+	Error           *journal.Failure  `json:"error,omitzero"`
+	Warnings        []diag.Diagnostic `json:"warnings,omitzero"`
+	DurationMS      float64           `json:"duration_ms"`
+	SessionReopened bool              `json:"session_reopened,omitzero"`
 }
 
 // Call is a recorded call.

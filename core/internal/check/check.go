@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
@@ -24,6 +25,8 @@ type checker struct {
 	// types and outputs keep what has been typed, so that its problems are reported only once.
 	types   map[*expr.Template]templateType
 	outputs map[*workflow.Step]*schema.Type
+	// templates lists the keys of types, in the order in which they were typed.
+	templates []*expr.Template
 
 	diagnostics []diag.Diagnostic
 	// reported holds the keys of the problems that must not be reported twice.
@@ -48,6 +51,7 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	}
 	c.checkWorkflowOutput()
 	c.findIgnoredOutcomes()
+	c.reads = sync.OnceValue(c.findReads)
 
 	c.Sources = sortedSet(c.Sources)
 	c.Needs = sortedSet(c.Needs)

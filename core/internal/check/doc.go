@@ -10,6 +10,9 @@
 //  3. It types each template at its point in that graph (step.go, templates.go, place.go).
 //     A step's output is typed when something first reads it (outputs.go).
 //
+// [Program.BrokenReads] asks a further question of the same templates: which parts of a call's
+// output the workflow reads (reads.go).
+//
 // One mistake gives one diagnostic. Whatever is wrong or unknown gets the dynamic type,
 // which fits everything, and a wrong route is left out of the graph. The check calls no
 // capability, and never modifies the workflow.

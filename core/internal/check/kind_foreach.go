@@ -14,6 +14,7 @@ func init() {
 		flow:       foreachFlow,
 		check:      checkForeach,
 		output:     foreachOutput,
+		readOutput: readForeach,
 		variables:  foreachVariables,
 		hidesSteps: foreachHidesSteps,
 	})
@@ -43,9 +44,17 @@ func foreachOutput(c *checker, s *workflow.Step) *schema.Type {
 	return schema.ListOf(schema.Join(succeeded, failed))
 }
 
+func readForeach(r *reader, s *workflow.Step, path schema.Path) {
+	inItem := expr.PathUnderAny(path)
+	if s.KeepGoing {
+		inItem = expr.PathUnder(inItem, "output")
+	}
+	r.readBlock(s.Blocks[0], inItem)
+}
+
 func foreachVariables(s *workflow.Step) []variable {
 	return []variable{
-		{name: s.As, typeOf: itemType},
+		{name: s.As, typeOf: itemType, read: readItem},
 		{name: "index", typeOf: func(*checker, *workflow.Step) *schema.Type { return schema.IntType }},
 	}
 }
@@ -64,6 +73,10 @@ func itemsOf(list *schema.Type) *schema.Type {
 		items = append(items, t.Items)
 	}
 	return schema.Join(items...)
+}
+
+func readItem(r *reader, s *workflow.Step, path schema.Path) {
+	r.readTemplate(s.Template, expr.PathInEach(schema.EachItem, path))
 }
 
 func foreachHidesSteps(s *workflow.Step, _ *workflow.Block) string {

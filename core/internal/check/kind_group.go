@@ -5,7 +5,9 @@ import (
 	"github.com/wf/wf/core/internal/workflow"
 )
 
-func init() { register(workflow.Group, &kindRules{flow: groupFlow, output: groupOutput}) }
+func init() {
+	register(workflow.Group, &kindRules{flow: groupFlow, output: groupOutput, readOutput: readGroup})
+}
 
 func groupFlow(c *checker, f *stepFlow) {
 	body := f.step.Blocks[0]
@@ -14,3 +16,5 @@ func groupFlow(c *checker, f *stepFlow) {
 }
 
 func groupOutput(c *checker, s *workflow.Step) *schema.Type { return c.blockOutput(s.Blocks[0]) }
+
+func readGroup(r *reader, s *workflow.Step, path schema.Path) { r.readBlock(s.Blocks[0], path) }

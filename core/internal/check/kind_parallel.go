@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 
+	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
 )
@@ -11,6 +12,7 @@ func init() {
 	register(workflow.Parallel, &kindRules{
 		flow:       parallelFlow,
 		output:     parallelOutput,
+		readOutput: readParallel,
 		hidesSteps: parallelHidesSteps,
 	})
 }
@@ -35,6 +37,12 @@ func parallelOutput(c *checker, s *workflow.Step) *schema.Type {
 		branches[b.Name] = c.blockOutput(b)
 	}
 	return schema.ObjectOf(branches)
+}
+
+func readParallel(r *reader, s *workflow.Step, path schema.Path) {
+	for _, b := range s.Blocks {
+		r.readBlock(b, expr.PathUnder(path, b.Name))
+	}
 }
 
 // parallelHidesSteps hides a branch's steps from the other branches, but not from what follows the parallel.

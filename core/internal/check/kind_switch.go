@@ -9,7 +9,7 @@ import (
 )
 
 func init() {
-	register(workflow.Switch, &kindRules{flow: switchFlow, check: checkSwitch, output: switchOutput})
+	register(workflow.Switch, &kindRules{flow: switchFlow, check: checkSwitch, output: switchOutput, readOutput: readSwitch})
 }
 
 // switchFlow tests the cases in turn, so that each knows that the conditions before it were false.
@@ -56,4 +56,10 @@ func switchOutput(c *checker, s *workflow.Step) *schema.Type {
 		types = append(types, schema.NullType)
 	}
 	return schema.Join(types...)
+}
+
+func readSwitch(r *reader, s *workflow.Step, path schema.Path) {
+	for _, each := range s.Cases {
+		r.readBlock(each.Body, path)
+	}
 }

@@ -2,16 +2,18 @@ package check
 
 import (
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
 )
 
 func init() {
 	register(workflow.Use, &kindRules{
-		resolve: resolveUse,
-		flow:    useFlow,
-		check:   checkUse,
-		output:  useOutput,
+		resolve:    resolveUse,
+		flow:       useFlow,
+		check:      checkUse,
+		output:     useOutput,
+		readOutput: readUse,
 		outcomeAdvice: map[string]string{
 			workflow.TimedOut: "A call that times out gives error if it is idempotent, else in_doubt",
 		},
@@ -67,6 +69,14 @@ func useOutput(c *checker, s *workflow.Step) *schema.Type {
 		return pagesOutput(c, s)
 	}
 	return callOutput(c, s)
+}
+
+func readUse(r *reader, s *workflow.Step, path schema.Path) {
+	if s.Pages != nil {
+		r.readTemplate(s.Pages.Items, expr.PathInAnyOrder(path))
+		return
+	}
+	r.readCall(s, path)
 }
 
 // callOutput returns the type of the output of each call that the step makes.

@@ -63,19 +63,27 @@ func (p place) Variable(name string) *schema.Type {
 	case "run":
 		return runType
 	}
+	if v, owner := p.stepVariable(name); v != nil {
+		return v.typeOf(p.c, owner)
+	}
+	return nil
+}
+
+// stepVariable returns the variable of that name which a step gives to this place, and that step. Both may be nil.
+func (p place) stepVariable(name string) (*variable, *workflow.Step) {
 	for _, v := range p.own {
 		if v.name == name {
-			return v.typeOf(p.c, p.step)
+			return &v, p.step
 		}
 	}
 	for owner := p.block.Owner; owner != nil; owner = owner.Block.Owner {
 		for _, v := range variablesOf(owner) {
 			if v.name == name {
-				return v.typeOf(p.c, owner)
+				return &v, owner
 			}
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 // Variables returns the names of all variables here, for hints.

@@ -33,6 +33,9 @@ type Contract struct {
 	Idempotent bool
 	// Local says that a call is quick and touches nothing outside this process.
 	Local bool
+	// Lenient says that an output may break its schema where the workflow doesn't read it.
+	// It is a setting of the live source, which an artifact doesn't pin.
+	Lenient bool
 	// Form names the shape that Output describes, for a source that can give a result in several.
 	Form string
 	// Recipe, if it is not nil, runs in place of a call.
@@ -75,6 +78,9 @@ type Program struct {
 
 	// depth is the deepest nesting of blocks and children in it.
 	depth int
+	// reads gives the paths that the workflow reads in the output of each step's calls. Only
+	// an output that breaks its schema raises the question, so it is answered on first use.
+	reads func() map[*workflow.Step][]schema.Path
 }
 
 // Outcomes returns the outcomes with which a step succeeds, or nil if they aren't known.

@@ -23,6 +23,10 @@ type kindRules struct {
 	// output returns the type of steps.<id>. The default is null.
 	output func(c *checker, s *workflow.Step) *schema.Type
 
+	// readOutput follows a path that is read in steps.<id> to the templates, blocks or calls that give
+	// that part. The path is not empty. The default is for an output that comes from none of them.
+	readOutput func(r *reader, s *workflow.Step, path schema.Path)
+
 	// variables returns the variables that exist inside the step's blocks.
 	variables func(s *workflow.Step) []variable
 
@@ -39,6 +43,8 @@ type variable struct {
 	name string
 	// typeOf is called only if the variable is read, since typing may report diagnostics.
 	typeOf func(c *checker, s *workflow.Step) *schema.Type
+	// read is like readOutput, for a path in the variable, which may be empty. It may be nil.
+	read func(r *reader, s *workflow.Step, path schema.Path)
 }
 
 // rulesByKind is written only by init functions, so it is safe for concurrent use afterwards.

@@ -15,6 +15,8 @@ type templateType struct {
 	typ *schema.Type
 	// optional says that the value may be absent.
 	optional bool
+	// place is where the template stands.
+	place place
 }
 
 // typeOf types a template, and reports its problems the first time.
@@ -25,8 +27,9 @@ func (c *checker) typeOf(p place, t *expr.Template) templateType {
 	// This entry ends the recursion if a loop makes the template depend on itself.
 	c.types[t] = templateType{typ: schema.DynType}
 	typ, optional, problems := t.Type(p)
-	found := templateType{typ: typ, optional: optional}
+	found := templateType{typ: typ, optional: optional, place: p}
 	c.types[t] = found
+	c.templates = append(c.templates, t)
 	for _, d := range problems {
 		c.report(p.step, d)
 	}

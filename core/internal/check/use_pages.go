@@ -14,7 +14,7 @@ import (
 // pageVariables are those that the templates of "pages" read.
 func pageVariables() []variable {
 	return []variable{
-		{name: workflow.PageVariable, typeOf: callOutput},
+		{name: workflow.PageVariable, typeOf: callOutput, read: (*reader).readCall},
 		{name: workflow.PageIndexVariable, typeOf: func(*checker, *workflow.Step) *schema.Type { return schema.IntType }},
 	}
 }

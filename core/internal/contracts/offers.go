@@ -129,7 +129,7 @@ func (i *Item) newContract(form string, schemas capability.Schemas) *Contract {
 	if !ok {
 		output = schemas.Output
 	}
-	return newContract(pin{
+	contract := newContract(pin{
 		Source:      i.Source,
 		Name:        i.Name,
 		Description: i.Description,
@@ -141,6 +141,8 @@ func (i *Item) newContract(form string, schemas capability.Schemas) *Contract {
 		Form:        form,
 		Workflow:    i.Workflow,
 	})
+	contract.Lenient = i.Lenient
+	return contract
 }
 
 // Unreachable is the diagnostic for a source that gave no listing. Its code is

@@ -68,21 +68,22 @@ func (d *Driver) sendWithin(ctx context.Context, call *checkedCall) journal.Even
 	event := d.call(ctx, call.Source, call.contract, call.request, call.Timeout)
 	event.Step = call.Address
 	if event.Error == nil {
-		event.Error = call.checkOutput(event.Decoded)
+		event.Error = call.checkOutput(&event)
 	}
 	if event.Error != nil {
 		event.Output = nil
 		event.Decoded = nil
+		event.Warnings = nil
 	}
 	return event
 }
 
-// checkOutput holds an output to the run's limits, and to the step's own schema.
-func (c *checkedCall) checkOutput(output any) *journal.Failure {
-	if failure := c.limits.CheckSize(output, "the output"); failure != nil {
+// checkOutput holds an output to the run's limits, and to what the step needs of it.
+func (c *checkedCall) checkOutput(result *journal.Event) *journal.Failure {
+	if failure := c.limits.CheckSize(result.Decoded, "the output"); failure != nil {
 		return failure
 	}
-	return machine.CheckOutput(output, c.Step.OutputSchema)
+	return c.CheckResult(result, c.contract)
 }
 
 // call is where every call leaves wf. It holds the output to the contract.
@@ -95,6 +96,9 @@ func (d *Driver) call(
 	if result.Error == nil {
 		event.Outcome = cmp.Or(result.Outcome, contract.Outcomes[0])
 		event.Decoded, event.Error = d.decodeOutput(result.Output, event.Outcome, contract)
+		if event.Error == nil {
+			event.Warnings, event.Error = machine.CheckContract(event.Decoded, contract)
+		}
 		if event.Error == nil {
 			event.Output = value.Encode(event.Decoded)
 		}
@@ -144,7 +148,7 @@ func (d *Driver) callSource(ctx context.Context, source string, request capabili
 	return d.config.Sources.Call(ctx, source, request)
 }
 
-// decodeOutput returns a successful call's output, if that is what the contract promises. No output counts as {}.
+// decodeOutput returns a successful call's output, if it is JSON and has one of the contract's outcomes. No output counts as {}.
 func (d *Driver) decodeOutput(data []byte, outcome string, contract *check.Contract) (any, *journal.Failure) {
 	if limit := d.config.Limits.Run.ValueBytes; len(data) > limit {
 		return nil, journal.Failuref(diag.TooLarge, "the output exceeds max_value_bytes (%d)", limit)
@@ -158,9 +162,6 @@ func (d *Driver) decodeOutput(data []byte, outcome string, contract *check.Contr
 	output, err := value.Decode(data)
 	if err != nil {
 		return nil, journal.Failuref(journal.CodeInvalidOutput, "the output is not JSON: %v", err)
-	}
-	if failure := machine.CheckOutput(output, contract.Output); failure != nil {
-		return nil, failure
 	}
 	return output, nil
 }

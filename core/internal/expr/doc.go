@@ -19,6 +19,9 @@
 // guards.go), which narrow the types of what it guards (narrow.go). A mistake may
 // come with an edit, from which fix.go makes the diagnostic's patch.
 //
+// A [ReadFinder] walks the same trees backwards, to find which parts of the variables
+// a template reads (reads.go, read_paths.go).
+//
 // # Plan
 //
 // At its first evaluation, an expression's tree is rewritten for cel-go's
@@ -42,6 +45,7 @@
 //
 // To add a function, declare it in environment.go, or give it a binding in
 // functions.go and a type in calls.go. If it can do far more work than the size
-// of its arguments, give it an estimate in cost.go. A workflow that uses it must
+// of its arguments, give it an estimate in cost.go. If its result holds parts of
+// an argument, say which in read_paths.go. A workflow that uses it must
 // also need a feature, or an older wf would run it and fail: see the package feature.
 package expr

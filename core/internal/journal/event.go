@@ -1,6 +1,10 @@
 package journal
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/diag"
+)
 
 // EventKind says what has happened.
 type EventKind string
@@ -38,6 +42,8 @@ type Event struct {
 	Outcome string         `json:"outcome,omitzero"`
 	Output  jsontext.Value `json:"output,omitzero"`
 	Error   *Failure       `json:"error,omitzero"`
+	// Warnings say where Output breaks its schema, in places that the workflow doesn't read.
+	Warnings []diag.Diagnostic `json:"warnings,omitzero"`
 	// Delivery says how far a failed call got.
 	Delivery Delivery `json:"fate,omitzero"`
 	// RetryAt is the earliest time at which the source wants another attempt.

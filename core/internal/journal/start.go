@@ -88,6 +88,8 @@ type PastStep struct {
 	Output  jsontext.Value `json:"output,omitzero"`
 	// HadEffect says that a call which is not idempotent succeeded, or may have.
 	HadEffect bool `json:"effect,omitzero"`
+	// BreaksSchema says that Output doesn't fit all of its schema, so that it may not suit every version of the workflow.
+	BreaksSchema bool `json:"breaks_schema,omitzero"`
 	// Role is the lowest role that could have given an interrupt's answer.
 	Role string `json:"role,omitzero"`
 	// Stored is a hash of the step's writes that were stored with it, by "persist": "step".

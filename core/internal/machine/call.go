@@ -26,6 +26,8 @@ type Call struct {
 	Timeout time.Duration
 
 	task *task
+	// program is the one that Step is in.
+	program *check.Program
 	// offer counts the calls that the run has offered before this one.
 	offer int
 	// sent says that an intent is recorded, and idempotent is what that says.

@@ -34,7 +34,7 @@ func (t *task) callSucceeded(event *journal.Event, output any) {
 			"the call gave the outcome %q, which it didn't have when the workflow was saved", event.Outcome))
 		return
 	}
-	t.reportResult(t.call.subject, event.Outcome, output)
+	t.reportCallResult(event, output)
 	t.succeed(event.Outcome, output, event)
 }
 
@@ -55,7 +55,7 @@ func (t *task) callFailed(event *journal.Event) {
 	mayRetry, failure := t.countFailure(event)
 	t.recordAttempt(workflow.Error, nil, failure, event)
 	if isOutputRefused(event.Error) && event.Delivery != journal.Unsent {
-		t.reportPossibleEffect() // The work was done, and only its output was refused.
+		t.reportRefusedOutput(event)
 	}
 
 	switch {

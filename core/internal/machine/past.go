@@ -44,17 +44,19 @@ func hashOf(v any) string {
 
 // reportResult tells the observer of a result that a rerun may copy.
 func (t *task) reportResult(of subject, outcome string, output any) {
-	observer := t.machine().observer
-	if observer == nil {
-		return
+	if observer := t.machine().observer; observer != nil {
+		observer.StepDid(t.address, t.pastStep(of, outcome, output))
 	}
-	observer.StepDid(t.address, journal.PastStep{
+}
+
+func (t *task) pastStep(of subject, outcome string, output any) journal.PastStep {
+	return journal.PastStep{
 		Hash:      t.requestHash(of),
 		Outcome:   outcome,
 		Output:    value.Encode(output),
 		HadEffect: t.call != nil && t.call.MayHaveEffect(),
 		Role:      t.step.Role,
-	})
+	}
 }
 
 // reportPossibleEffect tells the observer of a call that has no result to copy, and yet may have done its work.

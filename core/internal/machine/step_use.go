@@ -51,6 +51,7 @@ func (t *task) beginCall() *journal.Failure {
 		Input:   t.input,
 		Timeout: DefaultTimeout,
 		task:    t,
+		program: t.frame.invocation.program,
 	}
 	if deadline != 0 {
 		t.call.Timeout = deadline.Sub(m.now)

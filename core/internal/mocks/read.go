@@ -165,7 +165,11 @@ func checkOutput(program *check.Program, step *workflow.Step, output any) []sche
 	if step.Description().AsksPerson {
 		return step.ResumeSchema.Validate(step.ResumeSchema.Type.WithDefaults(output))
 	}
-	issues := program.Contracts[step].Output.Validate(output)
+	contract := program.Contracts[step]
+	issues := contract.Output.Validate(output)
+	if len(issues) > 0 && contract.Lenient {
+		issues = program.BrokenReads(step, contract, output)
+	}
 	if len(issues) > 0 || step.OutputSchema == nil {
 		return issues
 	}

@@ -122,10 +122,19 @@ func (e *mockEvents) resultOf(ctx context.Context, call *machine.Call) *journal.
 	if isInDoubt {
 		result.Delivery = journal.Unanswered
 	} else if mock.Error == nil {
-		result.Output = value.Encode(mock.Output)
-		result.Error = machine.CheckOutput(mock.Output, call.Pinned.Output, call.Step.OutputSchema)
+		setOutput(result, call, mock.Output)
 	}
 	return result
+}
+
+// setOutput gives a result its output, which is judged as that of a real call would be.
+func setOutput(result *journal.Event, call *machine.Call, output any) {
+	result.Decoded = output
+	result.Output = value.Encode(output)
+	result.Warnings, result.Error = machine.CheckContract(output, call.Pinned)
+	if result.Error == nil {
+		result.Error = call.CheckResult(result, call.Pinned)
+	}
 }
 
 // answerTo returns nil for an interrupt that has no mock.

@@ -13,6 +13,7 @@
 // ([Type.Describe]). During a run, [Schema.Validate] checks values and
 // [Type.WithDefaults] fills them in. A Type doesn't capture every keyword, so
 // a schema with one of the others is also validated by jsonschema-go.
+// [Type.CheckPaths] checks only the parts of a value that are read.
 //
 // These rules hold throughout:
 //

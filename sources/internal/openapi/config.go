@@ -21,6 +21,7 @@ type config struct {
 	BaseURL        string            `json:"base_url"`
 	Headers        map[string]string `json:"headers"`
 	SecurityScheme string            `json:"security_scheme"`
+	Strict         bool              `json:"strict"`
 }
 
 // resolvedConfig is the settings with their variables expanded. An absent URL is nil.
@@ -30,6 +31,7 @@ type resolvedConfig struct {
 	baseURL        *url.URL
 	headers        http.Header
 	securityScheme string
+	strict         bool
 }
 
 // settingError is a failure that the user can fix by changing one setting.
@@ -100,6 +102,7 @@ func (c config) resolve(dir string) (*resolvedConfig, error) {
 		baseURL:        baseURL,
 		headers:        headers,
 		securityScheme: c.SecurityScheme,
+		strict:         c.Strict,
 	}, nil
 }
 

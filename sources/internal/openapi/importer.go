@@ -189,6 +189,7 @@ func (im *importer) add(spec specOperation, baseURL *url.URL) error {
 		Description: spec.description(),
 		Deferred:    &capability.Deferred{InputFields: fieldNames(input), Build: buildSchemas},
 		Idempotent:  slices.Contains(idempotentMethods, spec.method),
+		Lenient:     !im.config.strict,
 	})
 	return nil
 }
