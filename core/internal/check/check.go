@@ -52,6 +52,7 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	c.checkWorkflowOutput()
 	c.findIgnoredOutcomes()
 	c.reads = sync.OnceValue(c.findReads)
+	c.catalog = nil // The checker lives on in c.reads, and must not keep a request's catalog alive.
 
 	c.Sources = sortedSet(c.Sources)
 	c.Needs = sortedSet(c.Needs)

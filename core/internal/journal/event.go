@@ -82,3 +82,12 @@ const (
 func (d Delivery) IsUncertain() bool {
 	return d == Unanswered || d == Orphaned
 }
+
+// RefusedOutput returns the output of a call that succeeded at its source and failed its step, if the failure has kept it.
+func (e *Event) RefusedOutput() jsontext.Value {
+	// Only a call that its source reported as a success has an outcome.
+	if e.Kind != Returned || e.Outcome == "" || e.Error == nil {
+		return nil
+	}
+	return e.Error.Data
+}

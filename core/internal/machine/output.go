@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"regexp"
+
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
@@ -19,12 +21,24 @@ func CheckContract(output any, contract *check.Contract) ([]diag.Diagnostic, *jo
 	if !contract.Lenient {
 		return nil, CheckOutput(output, contract.Output)
 	}
-	issues := contract.Output.Validate(output)
+	return warningsOf(contract.Output.Validate(output)), nil
+}
+
+// listIndex matches an index in a JSON Pointer.
+var listIndex = regexp.MustCompile(`/\d+\b`)
+
+// warningsOf gives one warning for a break that several items of a list share.
+func warningsOf(issues []schema.Issue) []diag.Diagnostic {
 	var warnings []diag.Diagnostic
-	for _, issue := range issues[:min(len(issues), maxWarnings)] {
-		warnings = append(warnings, diag.Warning(journal.CodeInvalidOutput, issue.Path, "%s", issue))
+	seen := map[string]bool{}
+	for _, issue := range issues {
+		key := listIndex.ReplaceAllString(issue.Path, "/*") + " " + issue.Message
+		if !seen[key] && len(warnings) < maxWarnings {
+			warnings = append(warnings, diag.Warning(journal.CodeInvalidOutput, issue.Path, "%s", issue))
+		}
+		seen[key] = true
 	}
-	return warnings, nil
+	return warnings
 }
 
 // CheckResult holds a successful result, which has been through CheckContract, to what the call's step needs of it: the
@@ -46,20 +60,24 @@ func (c *Call) checkReads(output any, contract *check.Contract) *journal.Failure
 	if len(issues) == 0 {
 		return nil
 	}
-	return journal.Failuref(journal.CodeInvalidOutput,
+	failure := journal.Failuref(journal.CodeInvalidOutput,
 		"the output breaks its schema where the workflow reads it: %s", schema.Summary(issues))
+	found, _ := value.At(output, issues[0].Path)
+	if found == nil || issues[0].Code == diag.MissingInput {
+		failure.Message += `; to allow for null or no value, read the field with ".?"`
+	}
+	return failure
 }
 
 // reportRefusedOutput tells the observer of a call that has done its work, and whose output was refused.
 // If the failure has kept that output, a rerun of a corrected workflow may copy it.
 func (t *task) reportRefusedOutput(event *journal.Event) {
-	// Only a call that its source reported as a success has an outcome.
-	hasOutput := event.Outcome != "" && event.Error.Data != nil
-	if !hasOutput {
+	refused := event.RefusedOutput()
+	if refused == nil {
 		t.reportPossibleEffect()
 		return
 	}
-	output, _ := value.Decode(event.Error.Data) // The driver has encoded it.
+	output, _ := value.Decode(refused) // The driver has encoded it.
 	t.reportCallResult(event, output)
 }
 

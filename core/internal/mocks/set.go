@@ -82,6 +82,10 @@ func mockOf(attempt replay.Traced) *replay.Mock {
 	if callSucceeded := attempt.Caused && event.Kind == journal.Returned && event.Error == nil; callSucceeded {
 		return &replay.Mock{Outcome: event.Outcome, Output: output} // Its step's "set" may have failed afterwards.
 	}
+	if refused := event.RefusedOutput(); attempt.Caused && refused != nil {
+		output, _ = value.Decode(refused)
+		return &replay.Mock{Outcome: event.Outcome, Output: output} // The draft may read other parts of it.
+	}
 	if attempt.Caused && event.Deferred {
 		return nil
 	}

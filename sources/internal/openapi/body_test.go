@@ -152,7 +152,7 @@ paths:
 		{"get_json", 200, "application/json", `{"n": null}`, "output/body", `{"n":null}`},
 		{"get_json", 201, "text/html", "\ufeff" + `{"n": 9007199254740993}`, "output/body", `{"n":9007199254740993}`},
 		{"get_json", 204, "", "", "output/body", "null"},
-		{"get_json", 200, "application/json", `{"n": "1"}`, "error/code", "invalid_output"},
+		{"get_json", 200, "application/json", `{"n": "1"}`, "warnings/0/path", "/body/n"},
 		{"get_json", 200, "application/json", `{"n": `, "error/message", `the reply is not the JSON that its Content-Type says: {"n":`},
 		{"get_json", 200, "application/json", strings.Repeat(" ", 1<<24), "error/code", "too_large"},
 		{"head_json", 200, "application/json", "", "output/body", "null"},

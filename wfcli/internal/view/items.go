@@ -131,7 +131,7 @@ func (p Printer) detailField(m object.Member) field {
 	}
 	_, isText := object.Text(m.Value)
 	_, isShort := cell(m.Value)
-	if !isData(m.Name) && (isText || isShort) {
+	if !isData(m.Name) && (isText || isShort || m.Name == "warnings") {
 		return p.memberField(m)
 	}
 	return field{name: m.Name, short: CompactJSON(m.Value), fit: Printer.clipped}

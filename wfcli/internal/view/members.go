@@ -77,9 +77,10 @@ func (p Printer) listField(m object.Member) (field, bool) {
 	case "waiting_for":
 		return proseField(m.Name, describeWaits(list)), true
 	case "next":
-		for _, sentence := range texts(list) {
-			below = append(below, hang("- ", inner.inset(2).prose(sentence))...)
-		}
+		below = inner.bullets(texts(list))
+		return field{name: m.Name, below: below}, below != nil
+	case "warnings":
+		below = inner.bullets(messages(list))
 		return field{name: m.Name, below: below}, below != nil
 	case "path":
 		if steps := texts(list); steps != nil {
@@ -87,6 +88,24 @@ func (p Printer) listField(m object.Member) (field, bool) {
 		}
 	}
 	return field{}, false
+}
+
+// bullets shows each sentence as an item of a list.
+func (p Printer) bullets(sentences []string) []string {
+	var out []string
+	for _, sentence := range sentences {
+		out = append(out, hang("- ", p.inset(2).prose(sentence))...)
+	}
+	return out
+}
+
+// messages returns the message of each object in a list, or nil if one has none.
+func messages(list []json.RawMessage) []string {
+	var all []json.RawMessage
+	for _, element := range list {
+		all = append(all, object.Parse(element).Get("message"))
+	}
+	return texts(all)
 }
 
 // describeWaits writes what a run waits for, as in "call, timer at nap until 2026-01-02T03:04:05.000Z".

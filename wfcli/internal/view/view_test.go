@@ -44,6 +44,16 @@ SEQ  ATTEMPT
     error: c: m
 1    2
     output: null`},
+		"warnings of a call": {`{"outcome": "ok", "warnings": [{"code": "c", "message": "a: no"}, {"code": "c", "message": "b: no"}]}`, `
+outcome: ok
+warnings:
+  - a: no
+  - b: no`},
+		"warnings in a trace": {`{"items": [{"seq": 0, "warnings": [{"code": "c", "path": "/a", "message": "a: no"}]}]}`, `
+SEQ
+0
+    warnings:
+      - a: no`},
 		"output is shown whole": {`{"output": {"markdown": "# A\r\n\r\n- b\n", "none": null, "empty": "", "diagnostics": [], "words": ["a", 1],
 			"phrases": ["a, b", "c"], "rows": [{"who": "Ada", "due": null}], "mixed": [{"a": {"b": 1}}, []]}, "status": "completed"}`, `
 status: completed

@@ -18,6 +18,7 @@ import { inline, notice } from "../parts/widgets.js";
  * @property {string} outcome
  * @property {string} [next]
  * @property {{code: string, message: string}} [error]
+ * @property {import("../lib/api.js").Diagnostic[]} [warnings]
  * @property {string} started_at
  * @property {number} duration_ms
  * @property {string} [by]
@@ -65,5 +66,12 @@ export function attemptDetails(id, attempt) {
       attempt.next && `went to ${attempt.next === "$end" ? "the end" : attempt.next}`,
       attempt.copied && "result reused from the earlier run", attempt.session_reopened && "the source's session had been lost, and was opened again")),
     attempt.error && notice(verdictOf(attempt).status, failureText(attempt.error.message, part("What came back", "/error/data")), h("code.small", attempt.error.code)),
+    attempt.warnings && warningsNotice(attempt.warnings),
     h("div.pair", part("Input", "/input"), part("Output", "/output")));
+}
+
+/** @param {import("../lib/api.js").Diagnostic[]} warnings @returns {HTMLElement} */
+function warningsNotice(warnings) {
+  const lines = warnings.map(({ message }) => h("p.small.text", message));
+  return notice("warning", h("p", "The reply differs from its description, in parts that the workflow doesn't read."), ...lines);
 }

@@ -1,0 +1,64 @@
+package openapi_test
+
+import (
+	"io"
+	"net/http"
+	"testing"
+)
+
+const mugSpec = `
+openapi: 3.0.0
+paths:
+  /mugs:
+    post:
+      operationId: add
+      responses:
+        201:
+          content:
+            application/json:
+              schema: {type: object, required: [name, note], properties: {name: {type: string}, note: {type: string}}}
+`
+
+// serveJSON answers every request with one status and body.
+func serveJSON(t testing.TB, status int, body string) *upstream {
+	return serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	})
+}
+
+// addAndRead is the steps that make the write, with retries, and then read its output.
+func addAndRead(expression string) string {
+	return `{"id": "a", "use": "api.add", "retry": {"attempts": 3, "backoff": "1ms"}}, {"id": "b", "value": "${` + expression + `}"}`
+}
+
+func TestAReplyIsHeldToWhatTheWorkflowReads(t *testing.T) {
+	u := serveJSON(t, http.StatusCreated, `{"name": "mug", "note": null}`)
+	f := open(t, u, mugSpec, "")
+	f.call("add", "{}").ok().want("warnings/0/message", "body.note: expected string, found null")
+	f.publish(addAndRead("steps.a.body.name")).want("run/output", "mug")
+	u.take()
+
+	f.publish(addAndRead("steps.a.body.note")).want(
+		"run/error/code", "invalid_output", "run/error/step", "a", "run/error/message", "~body.note: expected string, found null",
+		"run/error/data/status", "201", "run/error/data/body", `{"name":"mug","note":null}`)
+	u.one(t)
+}
+
+func TestAnUndeclaredStatusOrAnEmptyBodyIsAWarning(t *testing.T) {
+	for status, text := range map[int]string{201: "201", 202: "202", 204: "204"} {
+		f := open(t, serveJSON(t, status, ""), mugSpec, "")
+		f.call("add", "{}").ok().want("output/status", text, "warnings/0/path", "/body")
+		f.publish(addAndRead("steps.a.status")).want("run/output", text)
+		f.publish(addAndRead("steps.a.body.?name.orValue('none')")).want("run/output", "none")
+		f.publish(addAndRead("steps.a.body.name")).want("run/error/code", "invalid_output", "run/error/data/status", text)
+	}
+}
+
+func TestAStrictSourceRefusesEveryBreak(t *testing.T) {
+	f := open(t, serveJSON(t, http.StatusCreated, `{"name": "mug", "note": null}`), mugSpec, `, "strict": true`)
+	const message = "the output breaks its schema: body.note: expected string, found null"
+	f.call("add", "{}").want("outcome", "error", "error/message", message, "warnings", "null")
+	f.publish(addAndRead("steps.a.body.name")).want("run/error/code", "invalid_output", "run/error/message", message)
+}
