@@ -120,6 +120,7 @@ func plainListing(hasBaseURL bool) capability.Listing {
 			InputSchema:  encode(plainInputSchema(method, hasBaseURL)),
 			OutputSchema: encode(plainOutputSchema(method)),
 			Idempotent:   slices.Contains(idempotentMethods, method),
+			Lenient:      true,
 		})
 	}
 	return listing
