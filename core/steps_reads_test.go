@@ -66,11 +66,13 @@ func TestAnOutputIsHeldToWhatTheWorkflowReads(t *testing.T) {
 		appended = `, {"id": "s", "set": {"all": "${steps.a.lines}"}}`
 		mapped   = `, {"id": "e", "foreach": "${steps.a.lines}", "as": "line", "steps": [{"id": "v", "value": "${line}"}]}`
 		grouped  = `, {"id": "g", "steps": [{"id": "v", "value": "${steps.a}"}]}`
-		branched = `, {"id": "p", "parallel": {"x": [{"id": "v", "value": "${steps.a}"}], "y": [{"id": "u", "value": {"note": "n"}}]}}`
+		branched = `, {"id": "p", "parallel": {"x": {"steps": [{"id": "v", "value": "${steps.a}"}]},
+			"y": {"steps": [{"id": "u", "value": {"note": "n"}}]}}}`
 		switched = `, {"id": "c", "switch": [{"when": "${steps.a.name == 'mug'}", "steps": [{"id": "v", "value": "${steps.a}"}]}]}`
 		gift     = "lines[1].gift: expected string, found null"
 		note     = "note: expected string, found null"
 	)
+	h, source := hostOfBrokenOrders(t)
 	// Each case has either the run's output, or the break that fails the call.
 	for _, c := range []struct{ more, read, output, broken string }{
 		{read: "${steps.a.name}", output: `"mug"`},
@@ -129,7 +131,8 @@ func TestAnOutputIsHeldToWhatTheWorkflowReads(t *testing.T) {
 		{more: switched, read: "${steps.c.?count}", broken: "count: expected integer, found string"},
 	} {
 		t.Run(c.read, func(t *testing.T) {
-			h, source := hostOfBrokenOrders(t)
+			h.t = t
+			earlier := len(source.called())
 			run := h.run(orderFlow(c.more, c.read), "{}")
 			if c.broken == "" {
 				run.is("/error", "null").is("/output", c.output)
@@ -137,11 +140,12 @@ func TestAnOutputIsHeldToWhatTheWorkflowReads(t *testing.T) {
 			}
 			stepsFailed(run, "invalid_output at a: the output breaks its schema where the workflow reads it: "+c.broken)
 			run.is("/error/data", brokenOrder)
-			if calls := source.called(); len(calls) != 1 {
+			if calls := source.called()[earlier:]; len(calls) != 1 {
 				t.Errorf("the calls were %v, want one", calls)
 			}
 		})
 	}
+	h.t = t
 }
 
 func TestABreakThatNobodyReadsIsAWarning(t *testing.T) {
@@ -195,8 +199,8 @@ func TestARouteGetsTheWholeOutputThatWasRefused(t *testing.T) {
 func TestARerunDoesNotRepeatACallWhoseOutputWasRefused(t *testing.T) {
 	t.Parallel()
 	flow := func(read string) string {
-		return fmt.Sprintf(`{"name": "w", "steps": [{"id": "p", "parallel": {"x": [{"id": "e", "foreach": [1], "steps": [
-			{"id": "a", "use": "t.order"}, {"id": "v", "value": %q}]}]}}]}`, read)
+		return fmt.Sprintf(`{"name": "w", "steps": [{"id": "p", "parallel": {"x": {"steps": [{"id": "e", "foreach": [1], "steps": [
+			{"id": "a", "use": "t.order"}, {"id": "v", "value": %q}]}]}}}]}`, read)
 	}
 	h, source := hostOfBrokenOrders(t)
 	failed := h.run(flow("${steps.a.note}"), "{}").is("/error/code", `"invalid_output"`)

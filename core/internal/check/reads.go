@@ -16,8 +16,17 @@ func (p *Program) BrokenReads(s *workflow.Step, contract *Contract, output any) 
 type reader struct {
 	c      *checker
 	finder expr.ReadFinder
+	// queue holds the reads that are yet to be followed. A loop makes ever longer paths until
+	// the finder's limit stops it, and taking them in turn lets the short ones come first.
+	queue []templateRead
 	// ofCalls holds the result, by the step that makes the calls.
 	ofCalls map[*workflow.Step][]schema.Path
+}
+
+// templateRead is a path that is read in a template's value.
+type templateRead struct {
+	template *expr.Template
+	path     schema.Path
 }
 
 // findReads starts from every template that the check has typed.
@@ -26,13 +35,18 @@ func (c *checker) findReads() map[*workflow.Step][]schema.Path {
 	for _, t := range c.templates {
 		r.readTemplate(t, nil)
 	}
+	for len(r.queue) > 0 {
+		read := r.queue[0]
+		r.queue = r.queue[1:]
+		r.finder.Follow(read.template, read.path, readPlace{place: c.types[read.template].place, reader: r})
+	}
 	return r.ofCalls
 }
 
 // readTemplate notes that a path in a template's value is read.
 func (r *reader) readTemplate(t *expr.Template, path schema.Path) {
-	if typed, ok := r.c.types[t]; ok {
-		r.finder.Follow(t, path, readPlace{place: typed.place, reader: r})
+	if _, isTyped := r.c.types[t]; isTyped {
+		r.queue = append(r.queue, templateRead{template: t, path: path})
 	}
 }
 

@@ -23,7 +23,7 @@ const (
 type ReadEnv interface {
 	// Known reports whether a fact holds on every path to this place.
 	Known(fact Fact) bool
-	// Read is told that the part of a variable at a path is read. It may call Follow again.
+	// Read is told that the part of a variable at a path is read.
 	Read(variable string, path schema.Path)
 }
 

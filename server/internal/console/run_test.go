@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/wf/wf/core/capability"
 )
 
 // runID is that of the run whose page is open.
@@ -65,6 +67,21 @@ func TestStartWatchApproveAndRead(t *testing.T) {
 	if posts := s.desk.posts.Load(); posts != 1 {
 		t.Errorf("%d messages were posted, want 1", posts)
 	}
+}
+
+func TestAStepShowsTheWarningsOfItsReply(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.desk.offer(capability.Capability{
+		Name: "close_ticket", Lenient: true,
+		OutputSchema: []byte(`{"type": "object", "properties": {"note": {"type": "string"}}}`),
+	})
+	s.do("source.refresh", `{"id": "helpdesk"}`)
+	s.publish(`{"name": "w", "steps": [{"id": "close", "use": "helpdesk.close_ticket", "input": {"note": null}}]}`)
+	p := s.browse()
+	p.open("/runs/"+s.run("w", "{}"), step("close", "ok"))
+	p.click(".step[data-step=close]")
+	p.see(".panel .notice.warn|note: expected string, found null")
 }
 
 func TestKeyboardAlone(t *testing.T) {

@@ -184,7 +184,8 @@ func (s *client) readSuccess(op *apiOperation, x *exchange, resp *http.Response)
 			"the reply broke off after HTTP %d: %v", resp.StatusCode, err)
 	}
 	body, err := op.replies.readerFor(resp.StatusCode).read(resp.Header.Get("Content-Type"), data)
-	if err != nil {
+	isText := errors.Is(err, errNotJSON) && op.replies.takesAsText(asText(body))
+	if err != nil && !isText {
 		result := capability.Failed(capability.Answered, "invalid_output", "%v%s", err, s.quoteBody(body))
 		result.Error.Data = encode(object{"status": resp.StatusCode, "body": body})
 		return result

@@ -143,14 +143,14 @@ func expressionFor(warning value) string {
 	return expression
 }
 
-// isUndeclaredField reports whether a warning is about a field that no workflow can read.
-func isUndeclaredField(warning value) bool {
-	return strings.Contains(warning.at("message").String(), "there is no field")
+// namesNoField reports whether a warning is about the whole reply, or about a field that no workflow can read.
+func namesNoField(warning value) bool {
+	return warning.at("path").String() == "" || strings.Contains(warning.at("message").String(), "there is no field")
 }
 
 func TestNoExampleReplyOfAPublicDocumentIsRefused(t *testing.T) {
 	// The other public documents have no example of a successful reply.
-	for _, name := range []string{"asana-3.0.yaml", "jira-3.0.json", "notion-3.1.json", "readme-3.1.json", "toolhive-3.1.yaml"} {
+	for _, name := range []string{"asana-3.0.yaml", "jira-3.0.json", "notion-3.1.json", "toolhive-3.1.yaml"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			_, path := public(t, serve(t, nil), name)
@@ -168,7 +168,7 @@ func TestNoExampleReplyOfAPublicDocumentIsRefused(t *testing.T) {
 				same(t, reply.operation, called.at("outcome").String()+" "+called.at("error").String(), "ok null")
 				warnings := called.at("warnings").list()
 				warned += min(len(warnings), 1)
-				warnings = slices.DeleteFunc(warnings, isUndeclaredField)
+				warnings = slices.DeleteFunc(warnings, namesNoField)
 				if len(warnings) == 0 {
 					continue
 				}

@@ -62,3 +62,27 @@ func TestAStrictSourceRefusesEveryBreak(t *testing.T) {
 	f.call("add", "{}").want("outcome", "error", "error/message", message, "warnings", "null")
 	f.publish(addAndRead("steps.a.body.name")).want("run/error/code", "invalid_output", "run/error/message", message)
 }
+
+func TestTextThatClaimsToBeJSONIsABreakLikeAnyOther(t *testing.T) {
+	u := serveJSON(t, http.StatusCreated, "Created")
+	f := open(t, u, mugSpec, "")
+	f.call("add", "{}").ok().want("output/body", "Created", "warnings/0/path", "/body")
+	f.publish(addAndRead("steps.a.body.name")).want("run/error/code", "invalid_output", "run/error/data/body", "Created")
+
+	open(t, u, mugSpec, `, "strict": true`).call("add", "{}").want("error/message", "~is not the JSON")
+	cutOff := serveJSON(t, http.StatusCreated, ` {"name": "m`)
+	open(t, cutOff, mugSpec, "").call("add", "{}").want("error/message", "~is not the JSON")
+}
+
+func TestAReplyThatBreaksItsStepsSchemaIsKept(t *testing.T) {
+	u := serveJSON(t, http.StatusCreated, `{"id": "7"}`)
+	f := openPlain(t, `"base_url": %q`, u.URL)
+	flow := func(idType string) string {
+		return `{"id": "a", "use": "api.post", "input": {"path": "/mugs"}, "output_schema": {"properties": {"body":
+			{"type": "object", "required": ["id"], "properties": {"id": {"type": "` + idType + `"}}}}}}`
+	}
+	failed := f.publish(flow("integer")).want("run/error/message", "~body.id: expected integer", "run/error/data/body/id", "7")
+	f.do("publish", `{"workflow": {"name": "w", "steps": [%s]}}`, flow("string"))
+	f.do("run.rerun", `{"id": %q, "latest": true, "wait_seconds": 60}`, failed.at("run/id")).want("output/body/id", "7")
+	u.one(t)
+}

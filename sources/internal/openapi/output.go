@@ -39,6 +39,7 @@ func (im *importer) importOutput(spec specOperation, op *apiOperation) (object, 
 	}
 	slices.Sort(b.replies.accept)
 	b.replies.accept = slices.Compact(b.replies.accept)
+	b.replies.isLenient = !im.config.strict
 	op.replies = b.replies
 	return b.outputSchema(), nil
 }

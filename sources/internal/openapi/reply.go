@@ -22,6 +22,15 @@ type replies struct {
 	headerTypes map[string]string
 	// accept has the media types for the request's Accept header.
 	accept []string
+	// isLenient says that a reply may break its schema.
+	isLenient bool
+}
+
+// takesAsText reports whether a body that is not the JSON which it claims to be is output as text,
+// for the schema to judge. One that starts as an object or a list never is, since it may be cut off.
+func (r replies) takesAsText(body string) bool {
+	body = strings.TrimSpace(body)
+	return r.isLenient && !strings.HasPrefix(body, "{") && !strings.HasPrefix(body, "[")
 }
 
 // readerFor returns the reader of the most specific response that fits a status.
