@@ -94,9 +94,11 @@ type capInspectReply struct {
 	Source       string         `json:"source"`
 	InputSchema  jsontext.Value `json:"input_schema,omitzero"`
 	OutputSchema jsontext.Value `json:"output_schema,omitzero"`
-	Outcomes     []string       `json:"outcomes"`
-	Idempotent   bool           `json:"idempotent"`
-	Step         author.Step    `json:"step"`
+	// ErrorDataSchema describes errors.<id>.data, if the source does.
+	ErrorDataSchema jsontext.Value `json:"error_data_schema,omitzero"`
+	Outcomes        []string       `json:"outcomes"`
+	Idempotent      bool           `json:"idempotent"`
+	Step            author.Step    `json:"step"`
 	reply.Bounds
 }
 
@@ -118,6 +120,9 @@ func (a *WorkflowApi) inspectCapability(ctx context.Context, r capInspectRequest
 	}
 	out.InputSchema = out.Bound("/input_schema", contract.Input.JSON(), r.Full)
 	out.OutputSchema = out.Bound("/output_schema", contract.Output.JSON(), r.Full)
+	if offer := a.library.Known(contract.Source); offer != nil {
+		out.ErrorDataSchema = jsontext.Value(offer.Listing.ErrorDataSchema)
+	}
 	return out, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/calllog"
 	"github.com/wf/wf/core/internal/check"
@@ -75,8 +74,7 @@ func (a *WorkflowApi) callCapability(ctx context.Context, r callRequest) (callRe
 // callOnce calls a capability, or evaluates a recipe, without retries and outside any run.
 func callOnce(ctx context.Context, d *driver.Driver, contract *check.Contract, input any) journal.Event {
 	if contract.Recipe == nil {
-		call := capability.Call{Capability: contract.Name, Input: value.Encode(input), Form: contract.Form}
-		return d.Call(ctx, contract, call)
+		return d.Call(ctx, contract, input)
 	}
 	output, failure := d.RunRecipe(ctx, contract.Recipe, input)
 	if failure != nil {

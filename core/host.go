@@ -67,25 +67,22 @@ func (h *host) Contract(ctx context.Context, source string, pinned *check.Contra
 
 // Call sends one call to a source.
 func (h *host) Call(ctx context.Context, source string, call capability.Call) capability.Result {
-	result := h.catalog.Call(ctx, source, call)
-	if result.Error == nil {
-		h.observeShape(ctx, source, call, result.Output)
-	}
-	return result
+	return h.catalog.Call(ctx, source, call)
 }
 
-// observeShape shows an output to the library, which learns from it what a
+// Observe shows an output to the library, which learns from it what a
 // capability without an output schema returns.
-func (h *host) observeShape(ctx context.Context, source string, call capability.Call, output []byte) {
+func (h *host) Observe(ctx context.Context, contract *check.Contract, input any, output []byte) {
+	source := contract.Source
 	offer := h.library.Known(source)
 	if offer == nil {
 		return
 	}
-	item := offer.Item(call.Capability)
+	item := offer.Item(contract.Name)
 	if item == nil {
 		return
 	}
-	if err := h.library.Observe(ctx, item, call.Form, output); err != nil {
+	if err := h.library.Observe(ctx, item.Contract(contract.Form), input, output); err != nil {
 		h.log.Debug("an output's shape could not be kept", "source", source, "error", err)
 	}
 }

@@ -25,6 +25,8 @@ type Listing struct {
 	Capabilities []Capability `json:"capabilities"`
 	Resources    []Resource   `json:"resources,omitempty"`
 	Prompts      []Prompt     `json:"prompts,omitempty"`
+	// ErrorDataSchema describes the Data of a Failure, where that has one shape for all capabilities.
+	ErrorDataSchema json.RawMessage `json:"error_data_schema,omitempty"`
 	// Diagnostics say what was left out, and why.
 	Diagnostics []diag.Diagnostic `json:"diagnostics,omitempty"`
 }

@@ -19,6 +19,7 @@ const (
 	StepNotReached      = "step_not_reached"
 	StateConflict       = "state_conflict"
 	MaybeMissing        = "maybe_missing"
+	UnescapedAddress    = "unescaped_address"
 	UnreachableStep     = "unreachable_step"
 	IgnoredOutcome      = "ignored_outcome"
 	LiteralReference    = "literal_reference"

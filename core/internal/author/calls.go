@@ -3,6 +3,7 @@ package author
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/schema"
@@ -88,6 +89,10 @@ func (r *recorder) stepInput(step string, given any, t *schema.Type) any {
 func (r *recorder) templateFor(step, name string, v any, t *schema.Type) any {
 	if origin := r.origins.of(v); origin != "" {
 		return template(origin)
+	}
+	// An address stays in the step, where the check sees its placeholders. Its params become inputs.
+	if address, isText := v.(string); isText && t.IsAddress {
+		return strings.ReplaceAll(address, "${", "$${")
 	}
 	if r.origins.hasPartOf(v) {
 		return r.templatesForParts(step, name, v, t)

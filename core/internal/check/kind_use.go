@@ -26,7 +26,7 @@ func resolveUse(c *checker, s *workflow.Step) {
 	if contract == nil {
 		return
 	}
-	c.Contracts[s] = contract
+	c.Contracts[s] = c.asObserved(s, contract)
 	c.Sources = append(c.Sources, contract.Source)
 	if contract.Recipe != nil {
 		c.addChild(s, contract.Recipe)
@@ -49,6 +49,7 @@ func checkUse(c *checker, s *workflow.Step) {
 		input = contract.Input.Type
 	}
 	c.checkInput(s, input)
+	checkAddress(c, s)
 	checkRetry(c, s)
 	if s.Pages != nil {
 		checkPages(c, s, input)
@@ -99,4 +100,18 @@ func callOutput(c *checker, s *workflow.Step) *schema.Type {
 		return schema.Overlay(t, s.OutputSchema.Type)
 	}
 	return t
+}
+
+// asObserved returns a step's contract with the output that the catalog has seen, if it has seen one.
+func (c *checker) asObserved(s *workflow.Step, contract *Contract) *Contract {
+	observer, ok := c.catalog.(Observer)
+	if !ok || observer.SeenOutput(s) == nil {
+		return contract
+	}
+	// The contract and its schema are shared, so both are copied.
+	output := *contract.Output
+	output.Type = observer.SeenOutput(s)
+	observed := *contract
+	observed.Output = &output
+	return &observed
 }

@@ -22,6 +22,12 @@ type Miss struct {
 	Shared bool
 }
 
+// Observer is a Catalog that knows what earlier calls have given.
+type Observer interface {
+	// SeenOutput returns the type to use in place of the declared output of a step's call, or nil.
+	SeenOutput(s *workflow.Step) *schema.Type
+}
+
 // Contract is what a capability takes and gives.
 type Contract struct {
 	workflow.Ref

@@ -2,6 +2,7 @@ package contracts
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
 	"maps"
 	"sync"
@@ -16,28 +17,35 @@ import (
 // Many capabilities have no schema for their output, or for a part of it. wf learns
 // the shape of such outputs from the calls that it makes. A shape shows an author
 // what to expect and gives warnings, but never refuses a workflow or an output.
+// A capability whose input has an address has a shape for each endpoint: see check.Contract.Endpoint.
 
 const (
-	// A process learns from the first eagerCalls of a capability, and then from one in sampleEvery.
+	// A process learns from the first eagerCalls of an endpoint, and then from one in sampleEvery.
 	eagerCalls  = 50
 	sampleEvery = 50
+	// maxCounted is the most endpoints of one contract whose calls are counted. With more, the counts start again.
+	maxCounted = 1000
 	// maxLearnedBytes is the largest output that is learned from.
 	maxLearnedBytes = 1 << 20
 	// maxShapeBytes is the largest shape that is kept.
 	maxShapeBytes = 32 << 10
 )
 
-// learner counts this process's calls of one contract. Its lock also keeps two
+// learner counts this process's calls of one contract, by endpoint. Its lock also keeps two
 // calls from overwriting what the other has added to the shape.
 type learner struct {
 	mu    sync.Mutex
-	calls int
+	calls map[string]int
 }
 
 // countCall reports whether to learn from this call. The caller holds the lock.
-func (l *learner) countCall() bool {
-	l.calls++
-	return l.calls <= eagerCalls || l.calls%sampleEvery == 0
+func (l *learner) countCall(endpoint string) bool {
+	if l.calls == nil || len(l.calls) > maxCounted {
+		l.calls = map[string]int{}
+	}
+	l.calls[endpoint]++
+	calls := l.calls[endpoint]
+	return calls <= eagerCalls || calls%sampleEvery == 0
 }
 
 // hasOpenPart reports whether an output, or one of its own fields, may be anything.
@@ -65,50 +73,61 @@ func (c *Contract) openPart(output any) any {
 }
 
 // shapeKey changes with the contract, so that a changed tool is learned anew.
-func (c *Contract) shapeKey() string {
+// The endpoint is hashed, because an address may hold a secret.
+func (c *Contract) shapeKey(endpoint string) string {
 	hash := c.hash()
+	if endpoint != "" {
+		hash = sha256.Sum256(append(hash[:], endpoint...))
+	}
 	return "shape/" + c.Source + "/" + hex.EncodeToString(hash[:16])
 }
 
 // storedShape returns nil if nothing has been learned. A shape that can't be read counts as that too.
-func (l *Library) storedShape(ctx context.Context, c *Contract) map[string]any {
-	data, _ := l.Shapes.Get(ctx, c.shapeKey())
+func (l *Library) storedShape(ctx context.Context, c *Contract, endpoint string) map[string]any {
+	data, _ := l.Shapes.Get(ctx, c.shapeKey(endpoint))
 	decoded, _ := value.Decode(data)
 	shape, _ := decoded.(map[string]any)
 	return shape
 }
 
 // Observe learns the shape of an output, where the capability's schema leaves it open.
-// It writes to the store only if the shape has changed.
-func (l *Library) Observe(ctx context.Context, item *Item, form string, output []byte) error {
-	c := item.Contract(form)
+// The input is the call's, as it was written. Observe writes to the store only if the shape has changed.
+func (l *Library) Observe(ctx context.Context, c *Contract, input any, output []byte) error {
 	if !c.learnable || len(output) > maxLearnedBytes {
+		return nil
+	}
+	endpoint, isKnown := c.Endpoint(input)
+	if !isKnown {
 		return nil
 	}
 	c.learner.mu.Lock()
 	defer c.learner.mu.Unlock()
-	if !c.learner.countCall() {
+	if !c.learner.countCall(endpoint) {
 		return nil
 	}
 	decoded, err := value.Decode(output)
 	if err != nil {
 		return nil // The call itself fails on such an output, and reports it.
 	}
-	old := l.storedShape(ctx, c)
+	old := l.storedShape(ctx, c, endpoint)
 	shape := schema.Learn(old, c.openPart(decoded))
 	data := value.Encode(shape)
 	if value.Equal(old, shape) || len(data) > maxShapeBytes {
 		return nil
 	}
-	return l.Shapes.Put(ctx, c.shapeKey(), data)
+	return l.Shapes.Put(ctx, c.shapeKey(endpoint), data)
 }
 
 // Seen returns a contract's output type with what has been learned of it, or nil if nothing has.
-func (l *Library) Seen(ctx context.Context, c *Contract) *schema.Type {
+// It is nil for a capability that takes an address.
+func (l *Library) Seen(ctx context.Context, c *Contract) *schema.Type { return l.seenAt(ctx, c, "") }
+
+// seenAt is Seen for one endpoint.
+func (l *Library) seenAt(ctx context.Context, c *Contract, endpoint string) *schema.Type {
 	if !c.learnable || c.isRecipe() {
 		return nil
 	}
-	shape := l.storedShape(ctx, c)
+	shape := l.storedShape(ctx, c, endpoint)
 	if shape == nil {
 		return nil
 	}
@@ -120,35 +139,43 @@ func (l *Library) Seen(ctx context.Context, c *Contract) *schema.Type {
 	return schema.Overlay(c.Output.Type, schema.Learned(shape).Type)
 }
 
-// learnedCatalog is the catalog of a draft, with the outputs as they have been seen.
+// learnedCatalog is the catalog of a draft, with the outputs as they have been seen. It is a check.Observer.
 type learnedCatalog struct {
 	*draftCatalog
-	seen map[workflow.Ref]*schema.Type
+	seen map[*workflow.Step]*schema.Type
 }
 
-// Capability implements check.Catalog.
-func (c learnedCatalog) Capability(ref workflow.Ref) (*check.Contract, *check.Miss) {
-	contract, miss := c.draftCatalog.Capability(ref)
-	if contract == nil || c.seen[contract.Ref] == nil {
-		return contract, miss
+// SeenOutput implements check.Observer.
+func (c learnedCatalog) SeenOutput(s *workflow.Step) *schema.Type { return c.seen[s] }
+
+// seenOutputs returns the output that has been seen of each step's call, for the steps that have one.
+func (l *Library) seenOutputs(ctx context.Context, d *Draft) map[*workflow.Step]*schema.Type {
+	type target struct {
+		contract *Contract
+		endpoint string
 	}
-	// The contract and its schema are shared, so both are copied.
-	output := *contract.Output
-	output.Type = c.seen[contract.Ref]
-	learned := *contract
-	learned.Output = &output
-	return &learned, nil
+	stepsByTarget := map[target][]*workflow.Step{}
+	for step, contract := range d.Contracts {
+		if endpoint, isKnown := contract.Endpoint(step.Input.Source); isKnown {
+			key := target{contract: d.used[contract.Ref], endpoint: endpoint}
+			stepsByTarget[key] = append(stepsByTarget[key], step)
+		}
+	}
+	seen := map[*workflow.Step]*schema.Type{}
+	for key, steps := range stepsByTarget {
+		if output := l.seenAt(ctx, key.contract, key.endpoint); output != nil {
+			for _, step := range steps {
+				seen[step] = output
+			}
+		}
+	}
+	return seen
 }
 
 // WarnByShapes adds to a draft what the check finds if the outputs are as they have
 // been seen. Those are only warnings, since no source has promised these shapes.
 func (l *Library) WarnByShapes(ctx context.Context, d *Draft) error {
-	seen := map[workflow.Ref]*schema.Type{}
-	for ref, contract := range d.used {
-		if t := l.Seen(ctx, contract); t != nil {
-			seen[ref] = t
-		}
-	}
+	seen := l.seenOutputs(ctx, d)
 	if len(seen) == 0 {
 		return nil
 	}

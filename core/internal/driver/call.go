@@ -68,6 +68,7 @@ func (d *Driver) sendWithin(ctx context.Context, call *checkedCall) journal.Even
 	event := d.call(ctx, call.Source, call.contract, call.request, call.Timeout)
 	event.Step = call.Address
 	if event.Error == nil {
+		d.config.Sources.Observe(ctx, call.contract, call.Step.Input.Source, event.Output)
 		event.Error = call.checkOutput(&event)
 	}
 	if event.Error != nil {

@@ -14,10 +14,15 @@ import (
 // The calls in this file belong to no stored run, so nothing is written before or after them.
 
 // Call sends one call whose input is valid, and checks its output against the contract. It is for cap.call.
-func (d *Driver) Call(ctx context.Context, contract *check.Contract, request capability.Call) journal.Event {
+func (d *Driver) Call(ctx context.Context, contract *check.Contract, input any) journal.Event {
 	ctx, cancel := context.WithTimeout(ctx, machine.DefaultTimeout)
 	defer cancel()
-	return d.call(ctx, contract.Source, contract, request, machine.DefaultTimeout)
+	request := capability.Call{Capability: contract.Name, Input: value.Encode(input), Form: contract.Form}
+	event := d.call(ctx, contract.Source, contract, request, machine.DefaultTimeout)
+	if event.Error == nil {
+		d.config.Sources.Observe(ctx, contract, input, event.Output)
+	}
+	return event
 }
 
 // CallLocal makes a local call of a rehearsal, and returns the event of its end. The event has no time yet.

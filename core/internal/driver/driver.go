@@ -30,6 +30,8 @@ type Sources interface {
 	Contract(ctx context.Context, source string, pinned *check.Contract) (*check.Contract, *journal.Failure)
 	// Call sends one call, at most once.
 	Call(ctx context.Context, source string, call capability.Call) capability.Result
+	// Observe is shown each output that fits its contract, with the call's input as it was written.
+	Observe(ctx context.Context, contract *check.Contract, input any, output []byte)
 	// EndRun lets the sources release what they keep for a run that has ended.
 	EndRun(id string)
 }

@@ -186,6 +186,8 @@ func (w *world) Prepare(context.Context, string, string) *journal.Failure {
 
 func (w *world) EndRun(string) {}
 
+func (w *world) Observe(context.Context, *check.Contract, any, []byte) {}
+
 func (w *world) Call(ctx context.Context, _ string, call capability.Call) capability.Result {
 	output := fmt.Sprintf(`{"at": %q, "in": %s, "first": %t, "odd": [3.0, 1e21, 9007199254740993, "a\u0000é", null]}`,
 		call.Step, call.Input, !strings.HasSuffix(call.Step, "#2"))

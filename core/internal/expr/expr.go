@@ -7,6 +7,7 @@ import (
 
 	"cel.dev/cel-go/common"
 	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
 )
 
 // Expr is one parsed expression. It is safe for concurrent use.
@@ -25,6 +26,11 @@ type Expr struct {
 
 // Parses reports whether the expression is free of syntax errors.
 func (e *Expr) Parses() bool { return e.tree != nil }
+
+// IsSum reports whether the expression's outermost operator is "+", which also joins texts.
+func (e *Expr) IsSum() bool {
+	return e.tree != nil && e.tree.Kind() == ast.CallKind && e.tree.AsCall().FunctionName() == operators.Add
+}
 
 type syntaxError struct {
 	// offset counts characters from the start of the code.

@@ -134,6 +134,7 @@ func (c *compiler) annotate(t *Type, parts []part) {
 		t.hasDefault = true
 		t.defaultValue = defaults[0]
 	}
+	t.IsAddress = hasKeyword(parts, "x-wf-address")
 	for _, name := range valuesOf(parts, "x-wf-same-as") {
 		t.SameAs, _ = name.(string)
 	}

@@ -179,6 +179,10 @@ func (s *client) readSuccess(op *apiOperation, x *exchange, resp *http.Response)
 	if errors.Is(err, errOverLimit) {
 		return s.tooLarge(resp)
 	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
+			"the reply began with HTTP %d, and had not ended after %d bytes", resp.StatusCode, len(data))
+	}
 	if err != nil {
 		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
 			"the reply broke off after HTTP %d: %v", resp.StatusCode, err)
@@ -208,6 +212,19 @@ func (s *client) tooLarge(resp *http.Response) capability.Result {
 	}
 	return capability.Failed(capability.Answered, diag.TooLarge,
 		"%s exceeds max_value_bytes (%d)", subject, s.setup.MaxValueBytes)
+}
+
+// errorDataSchema describes the data of a failed call.
+func errorDataSchema() json.RawMessage {
+	return encode(object{
+		"type":        "object",
+		"description": "A failure has data only if the API has answered.",
+		"required":    []string{"status", "body"},
+		"properties": object{
+			"status": typeSchema("integer"),
+			"body":   object{"description": "JSON, text or {base64, content_type}. It is null if it is empty or too large."},
+		},
+	})
 }
 
 // readFailure turns any other response into a failure with the data {status, body}. The body is

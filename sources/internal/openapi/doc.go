@@ -1,4 +1,4 @@
-// Package openapi is the source family for HTTP APIs. It reads a Swagger 2.0 or OpenAPI 3
+// Package openapi has the source families for HTTP APIs. It reads a Swagger 2.0 or OpenAPI 3
 // document, and makes a capability of each API operation in it. docs/openapi.md is the user's guide.
 //
 // An "API operation" is what OpenAPI calls an operation: a method at a path, such as GET /pets.
@@ -28,6 +28,12 @@
 //   - security.go says where the credential goes.
 //   - send.go sends the request, and follows redirects. This is where a call leaves wf.
 //   - reply.go turns the response into an output.
+//
+// # Without a document
+//
+// The family "http" is here too, because it shares all of the calling. docs/http.md is its guide.
+// Start at plain.go. plain_input.go makes an apiOperation of each call's input, and scope.go
+// keeps every request under base_url or within allow.
 //
 // # Invariants
 //

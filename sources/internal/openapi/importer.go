@@ -93,7 +93,7 @@ func newImporter(doc *document, config *resolvedConfig) *importer {
 		doc:    doc,
 		config: config,
 		api: &api{
-			listing:    capability.Listing{Capabilities: []capability.Capability{}},
+			listing:    capability.Listing{Capabilities: []capability.Capability{}, ErrorDataSchema: errorDataSchema()},
 			operations: map[string]*apiOperation{},
 			schemes:    doc.securitySchemes(),
 			headers:    config.headers,

@@ -111,7 +111,7 @@ var plainPurposes = map[string]string{
 // plainListing returns the capabilities. They don't name the source's address or hosts, so that
 // a workflow can be bound to another source of the same sort without a change of its contracts.
 func plainListing(hasBaseURL bool) capability.Listing {
-	var listing capability.Listing
+	listing := capability.Listing{ErrorDataSchema: errorDataSchema()}
 	for _, name := range plainMethods {
 		method := strings.ToUpper(name)
 		listing.Capabilities = append(listing.Capabilities, capability.Capability{
@@ -130,14 +130,15 @@ func plainInputSchema(method string, hasBaseURL bool) object {
 	objectOf := func(values any, description string) object {
 		return object{"type": "object", "additionalProperties": values, "description": description}
 	}
-	address := func(kind, description string) object {
-		return object{"type": "string", "x-wf-address": kind, "description": description}
+	// x-wf-address makes the check look at the placeholders, and wf learn a shape for each address.
+	address := func(description string) object {
+		return object{"type": "string", "x-wf-address": true, "description": description}
 	}
 	scalar := object{"type": []string{"string", "number", "boolean"}}
 	optionalScalar := object{"type": []string{"string", "number", "boolean", "null"}}
 
 	fields := object{
-		"url":    address("url", `A whole address. With "params", it may have {placeholders}.`),
+		"url":    address(`A whole address. With "params", it may have {placeholders}.`),
 		"params": objectOf(scalar, "The value of each {placeholder}. It is escaped, and stays one segment."),
 		"query":  objectOf(object{}, "A list repeats its name, an object is sent as name[key], and null is left out."),
 		"header": objectOf(optionalScalar, "Headers to send. Credentials belong in the source's settings."),
@@ -150,7 +151,7 @@ func plainInputSchema(method string, hasBaseURL bool) object {
 	if !hasBaseURL {
 		return closedObjectSchema(fields, []string{"url"})
 	}
-	fields["path"] = address("path", `What follows the source's base_url, such as /people/{id}. Give this or "url".`)
+	fields["path"] = address(`What follows the source's base_url, such as /people/{id}. Give this or "url".`)
 	return closedObjectSchema(fields, nil)
 }
 

@@ -14,10 +14,10 @@ func (a *plainAPI) describe(method string, given object) (*apiOperation, object,
 	op.replies.accept = []string{"*/*"}
 	input := object{inPath: given["params"], inQuery: given["query"], inHeader: given["header"]}
 
-	if err := describeAddress(op, given); err != nil {
+	if err := describeParams(op, given); err != nil {
 		return nil, nil, err
 	}
-	if err := describeParams(op, asObject(given["params"])); err != nil {
+	if err := describeAddress(op, given); err != nil {
 		return nil, nil, err
 	}
 	describeQuery(op, asObject(given["query"]))
@@ -36,7 +36,7 @@ func describeAddress(op *apiOperation, given object) error {
 	case hasURL && given["path"] != nil:
 		return errors.New(`give either "path" or "url", not both`)
 	case hasURL:
-		return describeURL(op, address, len(asObject(given["params"])) > 0)
+		return describeURL(op, address, asObject(given["params"]))
 	case op.baseURL == nil:
 		return errors.New(`the source has no "base_url", so the input needs a "url"`)
 	case strings.HasPrefix(path, "http://"), strings.HasPrefix(path, "https://"):
@@ -48,15 +48,18 @@ func describeAddress(op *apiOperation, given object) error {
 	return nil
 }
 
-// describeURL takes an address without params as it is, since it may be data that has braces in
-// it. With params, all that follows the host is a template.
-func describeURL(op *apiOperation, address string, isTemplate bool) (err error) {
-	if isTemplate {
+// describeURL takes an address without params as it is, since it may be data that has braces in it.
+func describeURL(op *apiOperation, address string, params object) (err error) {
+	if len(params) > 0 {
 		_, afterScheme, _ := strings.Cut(address, "://")
 		if end := strings.IndexAny(afterScheme, "/?#"); end >= 0 {
 			op.path, op.query = splitTemplate(afterScheme[end:])
 			address = strings.TrimSuffix(address, afterScheme[end:])
 		}
+		// A host can't have an escape, so a value with a "/" or an "@" makes the address invalid.
+		address = placeholderPattern().ReplaceAllStringFunc(address, func(placeholder string) string {
+			return op.expand(placeholder, object{inPath: params})
+		})
 	}
 	op.baseURL, err = parseInputURL(address)
 	return err
@@ -64,9 +67,14 @@ func describeURL(op *apiOperation, address string, isTemplate bool) (err error) 
 
 // describeParams adds a parameter for each placeholder. Params and placeholders must match,
 // because other clients use the word "params" for the query.
-func describeParams(op *apiOperation, params object) error {
+func describeParams(op *apiOperation, given object) error {
+	params := asObject(given["params"])
+	template := asText(given["path"])
+	if len(params) > 0 {
+		template += asText(given["url"])
+	}
 	var names []string
-	for _, match := range placeholderPattern().FindAllStringSubmatch(op.path+op.query, -1) {
+	for _, match := range placeholderPattern().FindAllStringSubmatch(template, -1) {
 		name := match[1]
 		if params[name] == nil {
 			return fmt.Errorf(`the address has %s, and "params" has no %q`, match[0], name)

@@ -47,9 +47,9 @@ func TestPlainAddresses(t *testing.T) {
 	u := serve(t, nil)
 	f := openPlain(t, `"base_url": %q`, u.URL+"/v2")
 	for input, want := range map[string]string{
-		`{}`:                     "/v2",
-		`{"path": "people/"}`:    "/v2/people/",
-		`{"path": "//a.test/b"}`: "/v2//a.test/b",
+		`{}`:                  "/v2",
+		`{"path": "people/"}`: "/v2/people/",
+		`{"path": "//a/b"}`:   "/v2//a/b",
 		`{"path": "/a b/é?x=1", "query": {"y": 2}}`:                                 "/v2/a%20b/%C3%A9?x=1&y=2",
 		`{"path": "/p/{id}/{n}.json", "params": {"id": "../a/b?c#d%2F", "n": 7}}`:   "/v2/p/..%2Fa%2Fb%3Fc%23d%252F/7.json",
 		`{"path": "/p/{a}/{b}", "params": {"a": "{b}", "b": "${x}"}}`:               "/v2/p/%7Bb%7D/%24%7Bx%7D",
@@ -67,11 +67,11 @@ func TestPlainRefusesWhatItCannotSend(t *testing.T) {
 	u := serve(t, nil)
 	f := openPlain(t, `"base_url": %q, "headers": {"X-Tenant": "a"}`, u.URL)
 	for input, want := range map[string]string{
-		`{"path": "/a", "url": "URL/a"}`:                                     `either "path" or "url"`,
-		`{"path": "URL/a"}`:                                                  `goes in "url"`,
-		`{"url": "/a"}`:                                                      "starts with http://",
-		`{"url": "file:///a"}`:                                               "starts with http://",
-		`{"url": "http://me:pw@127.0.0.1/"}`:                                 "a user or a password",
+		`{"path": "/a", "url": "URL/a"}`: `either "path" or "url"`,
+		`{"path": "URL/a"}`:              `goes in "url"`,
+		`{"url": "/a"}`:                  "starts with http://",
+		`{"url": "ftp://` + u.Listener.Addr().String() + `"}`:        "starts with http://",
+		`{"url": "http://me:pw@` + u.Listener.Addr().String() + `"}`: "a user or a password",
 		`{"path": "/a/{id}"}`:                                                `"params" has no "id"`,
 		`{"path": "/a", "params": {"limit": 1}}`:                             `goes in "query"`,
 		`{"path": "/a/{id}/b", "params": {"id": ".."}}`:                      "another address",

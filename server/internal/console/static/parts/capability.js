@@ -14,7 +14,8 @@ export function capabilityItem({ name, description }, source) {
       whole.description !== description && text("p.text", whole.description),
       h("p.muted", whole.idempotent ? "Safe to repeat: after a crash or a lost answer, wf may call it again." : "Not known to be safe to repeat: if its answer is lost, wf asks a person.",
         whole.outcomes.length > 1 && ` It ends as one of: ${whole.outcomes.join(", ")}.`),
-      h("div.pair", shape("It takes", whole.input_schema), shape("It gives", whole.output_schema)));
+      h("div.pair", shape("It takes", whole.input_schema), shape("It gives", whole.output_schema)),
+      whole.error_data_schema && shape("An error's data", whole.error_data_schema));
   });
 }
 

@@ -1,0 +1,106 @@
+package openapi_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+)
+
+// draft makes a draft whose one step calls api.get, and returns its check.
+func (f fixture) draft(id, input string) value {
+	const schema = `{"type": "object", "required": ["id", "base", "team"], "properties": {"id": {"type": "string"},
+		"base": {"type": "string"}, "team": {"type": "object", "required": ["id"], "properties": {"id": {"type": "integer"}}}}}`
+	return f.do("draft.create", `{"id": %q, "workflow": {"name": %[1]q, "input_schema": %s,
+		"steps": [{"id": "a", "use": "api.get", "input": %s}]}}`, id, schema, input)
+}
+
+func TestTheFixForAnExpressionInAnAddressEscapesIt(t *testing.T) {
+	u := serve(t, nil)
+	f := openPlain(t, `"base_url": %q`, u.URL)
+	for i, c := range []struct{ input, want string }{
+		{`{"path": "/people/${input.id}"}`, "/people/a%2Fb%3Fc"},
+		{`{"path": "/t/${input.team.id}/p/${input.id}?q=${input.id}"}`, "/t/7/p/a%2Fb%3Fc?q=a%2Fb%3Fc"},
+		{`{"path": "/{id}/${input.id}/${1 + 1}", "params": {"id": "x"}}`, "/x/a%2Fb%3Fc/2"},
+		{`{"url": "` + u.URL + `/people/${input.id}"}`, "/people/a%2Fb%3Fc"},
+		{`{"url": "${input.base}/people/${input.id}"}`, "/people/a%2Fb%3Fc"},
+	} {
+		id := fmt.Sprint("w", i)
+		warned := f.draft(id, c.input).want("diagnostics/0/code", "unescaped_address", "diagnostics/0/severity", "warning")
+		f.do("draft.patch", `{"id": %q, "revision": 1, "patch": %s}`, id, warned.at("diagnostics/0/fix")).want("diagnostics/0", "null")
+		fixed := f.do("draft.inspect", `{"id": %q, "full": true}`, id).at("workflow")
+		f.do("publish", `{"workflow": %s, "input": {"id": "a/b?c", "base": %q, "team": {"id": 7}}, "wait_seconds": 60}`, fixed, u.URL).
+			want("run/status", "completed")
+		same(t, c.input, u.one(t).RequestURI, c.want)
+	}
+}
+
+func TestAddressesInTheCheck(t *testing.T) {
+	f := openPlain(t, `"base_url": %q`, serve(t, nil).URL)
+	for i, c := range []struct{ input, code string }{
+		{`{"url": "${input.base}"}`, "null"},
+		{`{"url": "${input.base}/people", "query": {"q": "${input.id}"}}`, "null"},
+		{`{"url": "https://crm.example/?filter={a}"}`, "null"},
+		{`{"path": "/{id}", "params": "${input.team}"}`, "null"},
+		{`{"path": "${input.id}"}`, "unescaped_address"},
+		{`{"url": "${input.base + '/people/' + input.id}"}`, "unescaped_address"},
+		{`{"url": "https://crm.example/${input.id}?filter={a}"}`, "unescaped_address"},
+		{`{"path": "/{id}/${input.id}", "params": "${input.team}"}`, "unescaped_address"},
+		{`{"path": "/people/{id}"}`, "missing_input"},
+		{`{"path": "/people", "params": {"limit": 1}}`, "unknown_field"},
+		{`{"path": "/people/${input.}"}`, "expression_syntax"},
+	} {
+		f.draft(fmt.Sprint("w", i), c.input).want("diagnostics/0/code", c.code, "diagnostics/0/fix", "null", "diagnostics/1", "null")
+	}
+}
+
+func answerByPath(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/deals" {
+		answerJSON(`{"total": 1}`)(w, r)
+	} else {
+		answerJSON(`{"name": "Ada"}`)(w, r)
+	}
+}
+
+func TestAShapeIsLearnedForEachMethodAndPath(t *testing.T) {
+	u := serve(t, answerByPath)
+	f := openPlain(t, `"base_url": %q`, u.URL)
+	reading := func(method, input, field string) string {
+		return fmt.Sprintf(`{"id": "a", "use": "api.%s", "input": %s}, {"id": "b", "value": "${steps.a.body.%s}"}`, method, input, field)
+	}
+	const (
+		person   = `{"path": "/people/{id}", "params": {"id": 1}}`
+		deals    = `{"path": "/deals"}`
+		computed = `{"url": "${steps.link}"}`
+	)
+	link := `{"id": "link", "value": "` + u.URL + `/deals"}, `
+	f.check(reading("get", person, "nam")).want("diagnostics/0", "null")
+
+	f.call("get", `{"path": "/people/{id}", "params": {"id": 2}}`).ok()
+	f.publish(reading("get", deals, "total")).want("run/output", "1")
+	f.publish(link+reading("get", computed, "total")).want("run/output", "1")
+
+	f.check(reading("get", person, "nam")).want("diagnostics/0/severity", "warning", "diagnostics/0/message", "~name")
+	f.check(reading("get", deals, "name")).want("diagnostics/0/code", "unknown_field", "diagnostics/0/message", "~seen so far")
+	f.check(reading("get", person, "name")).want("diagnostics/0", "null")
+	f.check(reading("post", deals, "name")).want("diagnostics/0", "null")
+	f.check(link+reading("get", computed, "name")).want("diagnostics/0", "null")
+}
+
+func TestOutputSchemaTypesTheBody(t *testing.T) {
+	f := openPlain(t, `"base_url": %q`, serve(t, answerByPath).URL)
+	steps := func(path, expression string) string {
+		return fmt.Sprintf(`{"id": "a", "use": "api.get", "input": {"path": %q}, "output_schema": {"type": "object", "properties":
+			{"body": {"type": "object", "required": ["name"], "properties": {"name": {"type": "string"}}}}}},
+			{"id": "b", "value": %q}`, path, expression)
+	}
+	f.check(steps("/people", "${steps.a.body.nam}")).want("diagnostics/0/code", "unknown_field", "diagnostics/0/severity", "error")
+	f.publish(steps("/people", "${steps.a.status} ${steps.a.body.name}")).want("run/output", "200 Ada")
+	f.publish(steps("/deals", "${steps.a.body.name}")).want("run/error/code", "invalid_output", "run/error/message", "~name")
+}
+
+func TestAWorkflowFromCallsKeepsTheirPaths(t *testing.T) {
+	f := openPlain(t, `"base_url": %q`, serve(t, answerByPath).URL)
+	call := f.call("get", `{"path": "/people/{id}", "params": {"id": 2}}`).ok()
+	f.do("draft.create", `{"id": "w", "from_calls": [%q]}`, call.at("call")).want("diagnostics/0", "null")
+	f.do("draft.inspect", `{"id": "w", "full": true}`).want("workflow/steps/0/input/path", "/people/{id}")
+}
