@@ -45,7 +45,7 @@ func authOperations() []Operation {
 		operation("auth.delete", Admin, destroys,
 			"Delete an auth record that no source uses.", (*WorkflowApi).deleteAuth),
 		operation("auth.login", Admin, writes,
-			"Start an OAuth login to an MCP source, or finish it with callback.", (*WorkflowApi).login),
+			"Start an OAuth login to an HTTP API or an MCP server, or finish it with callback.", (*WorkflowApi).login),
 	}
 }
 

@@ -22,14 +22,18 @@ type Login struct {
 	ClientID, ClientSecret string
 	// Scopes, if any, replace those that the source asks for.
 	Scopes []string
+	// AuthURL and TokenURL, if set, replace the endpoints that the source or its document names.
+	AuthURL, TokenURL string
 }
 
 type loginRequest struct {
 	Source       string   `json:"source" wf:"positional"`
 	RedirectURI  string   `json:"redirect_uri,omitzero" jsonschema:"To start: the loopback address where the caller awaits the browser"`
-	ClientID     string   `json:"client_id,omitzero" jsonschema:"Default: register a client"`
+	ClientID     string   `json:"client_id,omitzero" jsonschema:"An HTTP API needs one. Default for an MCP server: register a client"`
 	ClientSecret string   `json:"client_secret,omitzero"`
 	Scopes       []string `json:"scopes,omitzero" jsonschema:"Default: those that the source asks for"`
+	AuthURL      string   `json:"auth_url,omitzero" jsonschema:"The provider's authorization endpoint. Default: the source's own"`
+	TokenURL     string   `json:"token_url,omitzero" jsonschema:"The provider's token endpoint. Default: the source's own"`
 	Callback     string   `json:"callback,omitzero" jsonschema:"To finish: the address that the browser came back to"`
 }
 
@@ -42,7 +46,7 @@ type loginReply struct {
 func (r loginRequest) check() error {
 	starts := r.RedirectURI != ""
 	finishes := r.Callback != ""
-	choosesClient := r.ClientID != "" || len(r.Scopes) > 0
+	choosesClient := r.ClientID != "" || len(r.Scopes) > 0 || r.AuthURL != "" || r.TokenURL != ""
 	switch {
 	case starts == finishes:
 		return diag.Errorf(diag.InvalidParams, "give redirect_uri to start a login, or callback to finish it")
@@ -50,7 +54,7 @@ func (r loginRequest) check() error {
 		return diag.Errorf(diag.InvalidParams, "a client's secret needs its id")
 	case finishes && choosesClient:
 		return diag.Errorf(diag.InvalidParams,
-			"client_id and scopes go with redirect_uri; a login is finished as it was started")
+			"client_id, auth_url, token_url and scopes go with redirect_uri; a login is finished as it was started")
 	}
 	return nil
 }
@@ -83,6 +87,8 @@ func beginLogin(ctx context.Context, logins LoginCatalog, r loginRequest) (login
 		ClientID:     r.ClientID,
 		ClientSecret: r.ClientSecret,
 		Scopes:       r.Scopes,
+		AuthURL:      r.AuthURL,
+		TokenURL:     r.TokenURL,
 	})
 	if err != nil {
 		return loginReply{}, err

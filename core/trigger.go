@@ -183,6 +183,8 @@ type WebhookRequest struct {
 	Key string
 	// Proves reports whether the sender has shown that it knows the secret.
 	Proves func(secret string) bool
+	// ContentType may name the charset of a Body that is not UTF-8.
+	ContentType string
 }
 
 // Deliver starts a webhook's run, and returns its id once that is on disk. It

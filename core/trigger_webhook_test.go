@@ -92,3 +92,29 @@ func TestADeliverysKeyBelongsToItsWebhook(t *testing.T) {
 		wantEach(t, r.runsOf("tick.default"), "/started_by", "tester trigger:a trigger:b")
 	})
 }
+
+func TestADeliveryIsReadInItsCharset(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.schedule("push", r.publish(hookFlow), `"webhook": true, "input": {"channel": "ops"}`)
+		deliver := func(body, charset string) (string, error) {
+			return r.api.Deliver(t.Context(), core.WebhookRequest{
+				Trigger:     "push",
+				Body:        []byte(body),
+				ContentType: "application/json; charset=" + charset,
+				Proves:      func(string) bool { return true },
+			})
+		}
+		const latin1 = "{\"ref\": \"K\xf6ln\"}"
+		for _, body := range []string{latin1, `{"ref": "Köln"}`} {
+			run, err := deliver(body, "ISO-8859-1")
+			if err != nil {
+				t.Fatal(err)
+			}
+			r.settled(run, "completed").is("/output/ref", `"Köln"`)
+		}
+		_, err := deliver(latin1, "utf-8")
+		if err == nil || diag.AsError(err).Code != diag.InvalidParams || !strings.Contains(err.Error(), "not UTF-8") {
+			t.Errorf("a body that is not in its charset gave %v", err)
+		}
+	})
+}

@@ -20,15 +20,46 @@ func (c *Catalog) BeginLogin(ctx context.Context, id string, login core.Login) (
 	if err != nil {
 		return "", err
 	}
-	challenge, err := e.source.(family.Challenger).Challenge(ctx)
+	provider, err := e.loginProvider(ctx, auth.Endpoints{AuthURL: login.AuthURL, TokenURL: login.TokenURL})
 	if err != nil {
 		return "", withCode(diag.Unavailable, loginFailed, err)
 	}
-	address, err := c.vault.BeginLogin(ctx, id, challenge, login)
+	address, err := c.vault.BeginLogin(ctx, id, provider, login)
 	if err != nil {
 		return "", e.loginError(err)
 	}
 	return address, nil
+}
+
+// loginProvider returns the source's authorization server. The addresses that the user has given come first.
+func (e *entry) loginProvider(ctx context.Context, given auth.Endpoints) (auth.Provider, error) {
+	endpoints := given
+	switch source := e.source.(type) {
+	case family.Challenger:
+		if given.AuthURL == "" && given.TokenURL == "" {
+			return source.Challenge(ctx)
+		}
+	case family.LoginTarget:
+		var err error
+		endpoints, err = source.LoginEndpoints(ctx, given)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if endpoints.AuthURL == "" || endpoints.TokenURL == "" {
+		return nil, diag.Errorf(diag.InvalidParams,
+			"the source has no document with an OAuth authorizationCode flow, so give both --auth-url and --token-url")
+	}
+	return endpoints, nil
+}
+
+// canLogIn reports whether loginProvider knows the source's family.
+func (e *entry) canLogIn() bool {
+	switch e.source.(type) {
+	case family.Challenger, family.LoginTarget:
+		return e.auth.Use() == auth.HTTP
+	}
+	return false
 }
 
 // FinishLogin stores the tokens in the source's record, and returns that record's
@@ -67,16 +98,15 @@ func (e *entry) loginError(err error) error {
 	return diag.Errorf(diag.Unavailable, "%s: %s", loginFailed, e.auth.Hide(err.Error()))
 }
 
-// loginTarget returns the entry of a source that can log in, and so is a
-// family.Challenger, and the id of the record for its tokens.
+// loginTarget returns the entry of a source that can log in, and the id of the record for its tokens.
 func (c *Catalog) loginTarget(ctx context.Context, id string) (e *entry, recordID string, err error) {
 	e, err = c.usableEntry(ctx, id)
 	if err != nil {
 		return nil, "", err
 	}
-	if _, ok := e.source.(family.Challenger); !ok || e.auth.Use() != auth.HTTP {
+	if !e.canLogIn() {
 		return nil, "", diag.Errorf(diag.InvalidParams,
-			"a login is for an MCP server that is reached over HTTP, which %q is not; "+
+			"a login is for an API or an MCP server that is reached over HTTP, which %q is not; "+
 				"wf auth set stores other credentials", id)
 	}
 	if named := e.auth.Record(); named != "" {

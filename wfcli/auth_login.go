@@ -16,13 +16,15 @@ import (
 
 func loginCommand() *cli.Command {
 	return &cli.Command{
-		Usage:     "Log in to an MCP source that has OAuth, in a browser.",
+		Usage:     "Log in to an HTTP API or an MCP server that has OAuth, in a browser.",
 		ArgsUsage: "SOURCE",
 		Action:    action((*session).login),
 		Flags: []cli.Flag{
-			newValueFlag("client-id", "ID", "a client that is registered with the provider (default: register one)"),
+			newValueFlag("client-id", "ID", "a client that is registered with the provider (default for an MCP server: register one)"),
 			newValueFlag("client-secret-file", "FILE", "that client's secret; - is standard input"),
 			newValueFlag("scopes", "SCOPES", "separated by spaces or commas (default: those that the source asks for)"),
+			newValueFlag("auth-url", "URL", "the provider's authorization endpoint (default: the source's own)"),
+			newValueFlag("token-url", "URL", "the provider's token endpoint (default: the source's own)"),
 			newValueFlag("redirect-uri", "URL",
 				"where to await the browser (default: http://127.0.0.1:<any port>/callback)"),
 			&cli.BoolFlag{Name: "no-browser", Usage: "only print the address to visit", DisableDefaultText: true},
@@ -54,6 +56,8 @@ func (s *session) login() error {
 			"client_id":     s.cli.String("client-id"),
 			"client_secret": secret,
 			"scopes":        splitList(s.cli.String("scopes")),
+			"auth_url":      s.cli.String("auth-url"),
+			"token_url":     s.cli.String("token-url"),
 		})
 		if err != nil {
 			return nil, err

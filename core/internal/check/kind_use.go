@@ -86,7 +86,7 @@ func callOutput(c *checker, s *workflow.Step) *schema.Type {
 	if contract == nil {
 		return schema.DynType
 	}
-	t := contract.Output.Type
+	t := c.withAcceptedBody(s, contract.Output.Type)
 	for name, prop := range contract.Output.Type.Props {
 		if prop.SameAs == "" {
 			continue

@@ -138,6 +138,13 @@ func (c *compiler) annotate(t *Type, parts []part) {
 	for _, name := range valuesOf(parts, "x-wf-same-as") {
 		t.SameAs, _ = name.(string)
 	}
+	for _, listed := range valuesOf(parts, "x-wf-accept") {
+		names, _ := listed.([]any)
+		for _, name := range names {
+			text, _ := name.(string)
+			t.Accept = append(t.Accept, text)
+		}
+	}
 	t.NamesSource = hasKeyword(parts, "x-wf-source")
 	t.IsLinks = hasKeyword(parts, "x-wf-links")
 	if c.exact && hasKeyword(parts, unmodelled...) {

@@ -61,6 +61,8 @@ type Type struct {
 	NamesSource bool
 	// IsLinks says that the object has the links of an HTTP reply (x-wf-links).
 	IsLinks bool
+	// Accept lists the media types that give this member of a reply's body, if a request asks for one (x-wf-accept).
+	Accept []string
 
 	// guessed says that the schema has no "type", so other kinds pass validation.
 	guessed bool

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"unicode/utf8"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/admit"
@@ -14,6 +15,7 @@ import (
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/charset"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -24,6 +26,18 @@ type Delivery struct {
 	Body    []byte
 	Key     string
 	Proves  func(secret string) bool
+
+	ContentType string
+}
+
+// text returns the body as UTF-8. JSON that is UTF-8 already stays as it is, because some
+// HTTP clients put a default charset on all that they send.
+func (d Delivery) text() ([]byte, error) {
+	mayBeUTF16 := bytes.IndexByte(d.Body, 0) >= 0
+	if utf8.Valid(d.Body) && !mayBeUTF16 {
+		return bytes.TrimPrefix(d.Body, []byte(byteOrderMark)), nil
+	}
+	return charset.Decode(d.Body, d.ContentType, "")
 }
 
 // Deliver starts a webhook's run, and returns its id once that is on disk. A
@@ -89,12 +103,18 @@ func noSuchWebhook(id string) error {
 }
 
 func (s *Service) deliver(ctx context.Context, webhook record.Trigger, delivery Delivery) (string, error) {
-	body := bytes.TrimSpace(bytes.TrimPrefix(delivery.Body, []byte(byteOrderMark)))
+	text, unreadable := delivery.text()
+	body := bytes.TrimSpace(text)
 	key := admit.DeliveryKey(webhook.ID, delivery.Key, body)
 	if webhook.Paused {
 		return s.deliverToPaused(ctx, webhook, key)
 	}
-	input := admit.BuiltInput(func(wanted *schema.Schema) (any, error) { return s.deliveredInput(webhook, body, wanted) })
+	input := admit.BuiltInput(func(wanted *schema.Schema) (any, error) {
+		if unreadable != nil {
+			return nil, diag.Errorf(diag.InvalidParams, "the body's encoding is unknown: %v", unreadable)
+		}
+		return s.deliveredInput(webhook, body, wanted)
+	})
 	request := admit.Request{Deployment: webhook.Deployment, Input: input, Key: key}
 	return s.startRun(ctx, request, record.Firing{Trigger: webhook.ID})
 }

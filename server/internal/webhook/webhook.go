@@ -58,9 +58,10 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	run, err := h.api.Deliver(r.Context(), core.WebhookRequest{
-		Trigger: strings.Trim(r.URL.Path, "/"),
-		Body:    body,
-		Key:     cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-GitHub-Delivery")),
+		Trigger:     strings.Trim(r.URL.Path, "/"),
+		Body:        body,
+		ContentType: r.Header.Get("Content-Type"),
+		Key:         cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-GitHub-Delivery")),
 		Proves: func(secret string) bool {
 			defer unverified.release()
 			return proves(r.Header, body, secret)

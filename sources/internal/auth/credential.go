@@ -14,7 +14,8 @@ type Credential struct {
 	// Token is set if the credential is a single token and the setting doesn't
 	// say where it goes. A source may put it elsewhere in place of using Header.
 	Token string
-	// IsOAuth says that the token is an OAuth access token, and so is no API key.
+	// IsOAuth says that the token is a client's own or that of an HTTP API's login, and so is no API key.
+	// That of another refresh token goes wherever an API key would.
 	IsOAuth bool
 	// User and Password are those of a basic record. For the use Password, they
 	// may also come from a token of the form user:password.
@@ -41,7 +42,7 @@ func (a *Access) credential(from *snapshot) (*Credential, error) {
 	}
 	a.addSecrets(from.secrets())
 	c := &Credential{
-		IsOAuth:  from.fetchesTokens() || from.FromLogin,
+		IsOAuth:  from.Kind == kindOAuthClient || from.FromLogin,
 		User:     from.User,
 		Password: from.Password,
 		Header:   http.Header{},

@@ -14,7 +14,8 @@
 //   - record.go and key.go: what a record holds, and how it is encrypted.
 //   - vault.go and cache.go: the records in the store, and this process's copy of each.
 //   - refresh.go: who refreshes a token, and when. token.go makes the request.
-//   - login.go: the OAuth flow in a browser.
+//   - login.go: the OAuth flow in a browser. login_discovery.go finds an MCP server's
+//     authorization server, and login_endpoints.go uses one that is known.
 //
 // # Invariants
 //

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
 	"github.com/wf/wf/core"
@@ -26,15 +24,13 @@ const (
 	maxLogins = 64
 )
 
-// Challenge is a server's answer to a request without a credential.
-type Challenge struct {
-	// URL is the server's address.
-	URL    *url.URL
-	Status int
-	Header http.Header
+// Provider is how a login reaches its authorization server. It is a Challenge or Endpoints.
+type Provider interface {
+	// authorize calls l.awaitCode once, and then sets l.result. Its error holds no secret.
+	authorize(ctx context.Context, l *login) error
 }
 
-// login is one run of the SDK's authorization flow. That is a single blocking
+// login is one run of a Provider's authorization flow. That is a single blocking
 // call, so it runs in a goroutine of the Vault's, which waits between BeginLogin
 // and FinishLogin. It ends with the flow, after loginTimeout, or at Vault.Close.
 type login struct {
@@ -53,8 +49,8 @@ type login struct {
 	err    error
 }
 
-// BeginLogin discovers the authorization server, and returns the address that the user must visit.
-func (v *Vault) BeginLogin(ctx context.Context, source string, challenge Challenge, client core.Login) (string, error) {
+// BeginLogin returns the address that the user must visit.
+func (v *Vault) BeginLogin(ctx context.Context, source string, provider Provider, client core.Login) (string, error) {
 	if !isLoopbackHTTP(client.RedirectURI) {
 		return "", diag.Errorf(diag.InvalidParams, "redirect_uri must start with http:// and be on a loopback address")
 	}
@@ -69,7 +65,7 @@ func (v *Vault) BeginLogin(ctx context.Context, source string, challenge Challen
 		callback: make(chan url.Values, 1),
 		done:     make(chan struct{}),
 	}
-	if err := v.startLogin(l, challenge); err != nil {
+	if err := v.startLogin(l, provider); err != nil {
 		return "", err
 	}
 	select {
@@ -102,25 +98,23 @@ func (v *Vault) FinishLogin(ctx context.Context, source, callback, id string) er
 	return v.put(context.WithoutCancel(ctx), id, l.result)
 }
 
-func (v *Vault) startLogin(l *login, challenge Challenge) error {
+func (v *Vault) startLogin(l *login, provider Provider) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.life.Err() != nil || len(v.logins) >= maxLogins {
 		return fmt.Errorf("the server is stopping, or has %d unfinished logins", maxLogins)
 	}
 	v.logins[l] = true
-	v.goroutines.Go(func() { v.runLogin(l, challenge) })
+	v.goroutines.Go(func() { v.runLogin(l, provider) })
 	return nil
 }
 
 // runLogin is a login's goroutine.
-func (v *Vault) runLogin(l *login, challenge Challenge) {
+func (v *Vault) runLogin(l *login, provider Provider) {
 	defer close(l.done)
 	ctx, cancel := context.WithTimeout(v.life, loginTimeout)
 	defer cancel()
-	if err := l.authorize(ctx, challenge); err != nil {
-		l.err = l.explain(err, challenge)
-	}
+	l.err = provider.authorize(ctx, l)
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	delete(v.logins, l)
@@ -153,63 +147,6 @@ func (l *login) awaits(source, state string) bool {
 	}
 }
 
-// authorize runs the SDK's flow, which calls awaitCode and then keepToken.
-func (l *login) authorize(ctx context.Context, challenge Challenge) error {
-	// The SDK's own transport would keep connections open. Without a CheckRedirect,
-	// discovery gets the SDK's guarded redirects.
-	transport := newOAuthTransport()
-	transport.DisableKeepAlives = true
-	client := &http.Client{Timeout: tokenTimeout, Transport: transport}
-	defer client.CloseIdleConnections()
-
-	handler, err := sdkauth.NewAuthorizationCodeHandler(l.handlerConfig(client))
-	if err != nil {
-		return err
-	}
-	// The resource goes into the browser's address, so it leaves out the query and
-	// the user, where keys are kept.
-	resource := &url.URL{
-		Scheme:  challenge.URL.Scheme,
-		Host:    challenge.URL.Host,
-		Path:    challenge.URL.Path,
-		RawPath: challenge.URL.RawPath,
-	}
-	refusal := &http.Response{StatusCode: http.StatusUnauthorized, Header: challenge.Header, Body: http.NoBody}
-	return handler.Authorize(ctx, &http.Request{URL: resource}, refusal)
-}
-
-// handlerConfig uses the OAuth client that the user gave, or else has one registered.
-func (l *login) handlerConfig(client *http.Client) *sdkauth.AuthorizationCodeHandlerConfig {
-	config := &sdkauth.AuthorizationCodeHandlerConfig{
-		RedirectURL:              l.RedirectURI,
-		AuthorizationCodeFetcher: l.awaitCode,
-		NewTokenSource:           l.keepToken,
-		RequestRefreshToken:      true,
-		AcceptUnadvertisedIss:    true,
-		Client:                   client,
-	}
-	if len(l.Scopes) > 0 {
-		config.ScopeFilter = func([]string) []string { return l.Scopes }
-	}
-	if l.ClientID == "" {
-		config.DynamicClientRegistrationConfig = &sdkauth.DynamicClientRegistrationConfig{
-			Metadata: &oauthex.ClientRegistrationMetadata{
-				ClientName:              "wf",
-				RedirectURIs:            []string{l.RedirectURI},
-				TokenEndpointAuthMethod: "none",
-				GrantTypes:              []string{"authorization_code", "refresh_token"},
-				ResponseTypes:           []string{"code"},
-			},
-		}
-		return config
-	}
-	config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: l.ClientID}
-	if l.ClientSecret != "" {
-		config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: l.ClientSecret}
-	}
-	return config
-}
-
 // awaitCode gives BeginLogin the address for the browser, and waits for FinishLogin's callback.
 func (l *login) awaitCode(ctx context.Context, args *sdkauth.AuthorizationArgs) (*sdkauth.AuthorizationResult, error) {
 	if !isSecureURL(args.URL) {
@@ -230,37 +167,12 @@ func (l *login) awaitCode(ctx context.Context, args *sdkauth.AuthorizationArgs) 
 	}
 }
 
-// keepToken makes the login's record: a bearer if there is no refresh token. It
-// leaves out the scopes, so that a refresh asks for just those that were granted.
-func (l *login) keepToken(_ context.Context, config *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+// loginRecord makes a login's record from its OAuth client: a bearer if there is no refresh token. The
+// client has no scopes, so that a refresh asks for just those that were granted.
+func loginRecord(token *oauth2.Token, client Record) content {
 	if token.RefreshToken == "" {
-		l.result = content{Record: Record{Kind: kindBearer, Token: token.AccessToken}}
-		return oauth2.StaticTokenSource(token), nil
+		return content{Record: Record{Kind: kindBearer, Token: token.AccessToken}}
 	}
-	refreshable := Record{
-		Kind:         kindOAuth,
-		TokenURL:     config.Endpoint.TokenURL,
-		ClientID:     config.ClientID,
-		ClientSecret: config.ClientSecret,
-		Resource:     l.url.Query().Get("resource"),
-	}
-	l.result = content{Record: refreshable}.withToken(token)
-	return oauth2.StaticTokenSource(token), nil
-}
-
-// explain words the flow's error. For one that came before the browser, it adds the likely reason.
-func (l *login) explain(err error, challenge Challenge) error {
-	why, _ := describeTokenError(err, l.ClientSecret)
-	if l.url != nil {
-		return errors.New(why)
-	}
-	if challenge.Status != http.StatusUnauthorized {
-		return fmt.Errorf("the source answered HTTP %d to a request without a credential, so it may have no OAuth (%s)",
-			challenge.Status, why)
-	}
-	// The SDK has no error type for a failed registration, so its message is all there is to go by.
-	if l.ClientID == "" && strings.Contains(why, "regist") {
-		why += "; register a client with the provider, and give its id (--client-id)"
-	}
-	return errors.New(why)
+	client.Kind = kindOAuth
+	return content{Record: client}.withToken(token)
 }

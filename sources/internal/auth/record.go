@@ -76,7 +76,7 @@ type content struct {
 	Stamp string `json:"stamp"`
 	// RenewAt is shortly before the access token expires; zero if that is unknown.
 	RenewAt time.Time `json:"renew_at,omitzero"`
-	// FromLogin says that a bearer record holds the access token of a login.
+	// FromLogin says that the token comes from a login at known endpoints.
 	FromLogin bool `json:"from_login,omitempty"`
 }
 

@@ -98,6 +98,13 @@ type Challenger interface {
 	Challenge(ctx context.Context) (auth.Challenge, error)
 }
 
+// LoginTarget is an HTTP API whose credential can come from wf auth login.
+type LoginTarget interface {
+	// LoginEndpoints returns what the user has given, completed from the API's document if it has one.
+	// Its error may say that the source takes no login.
+	LoginEndpoints(ctx context.Context, given auth.Endpoints) (auth.Endpoints, error)
+}
+
 // Preparer is a source whose call may have to wait for something that List doesn't
 // start, such as a run's own session.
 type Preparer interface {

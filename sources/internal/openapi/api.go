@@ -7,6 +7,7 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/auth"
 )
 
 // api is a loaded spec. Of what a call reads, only refusedListing changes after the import, so
@@ -19,6 +20,8 @@ type api struct {
 	operations map[string]*apiOperation
 	// schemes has the spec's security schemes that wf can use, by id.
 	schemes map[string]scheme
+	// login is the spec's OAuth flow for wf auth login.
+	login auth.Endpoints
 	// headers is the source's "headers" setting, which every request carries.
 	headers http.Header
 	// refusedListing is the listing with a warning added. It is set while the API refuses the credential.
@@ -38,8 +41,10 @@ type apiOperation struct {
 	path       string
 	query      string
 	parameters []parameter
-	// body is nil if the API operation takes none.
-	body     *requestBody
+	// bodies has the ways to send a body, in order of preference. It is empty if the API operation takes none.
+	bodies   []*requestBody
 	replies  replies
 	security security
+	// token is nil unless a parameter is the credential.
+	token *tokenParameter
 }

@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +15,11 @@ type requestBody struct {
 	contentType string
 	// fields has the fields of a form that need more than the zero formField.
 	fields map[string]formField
+	// jsonType is the "type" of a JSON body's schema. It is "" if the schema names none, or several.
+	jsonType string
+	// isAnyType and isBareUpload are those of the mediaType.
+	isAnyType    bool
+	isBareUpload bool
 }
 
 // formField says how one field of a URL-encoded or multipart form is sent.
@@ -28,8 +32,18 @@ type formField struct {
 
 // requestBody returns how a body of the given media type is sent, or why wf can't send one.
 func (d *document) requestBody(media *mediaType) (*requestBody, error) {
-	body := &requestBody{format: media.format, contentType: media.name}
+	body := &requestBody{
+		format:       media.format,
+		contentType:  media.name,
+		isAnyType:    media.isAnyType,
+		isBareUpload: media.isBareUpload,
+	}
 	switch media.format {
+	case formatJSON:
+		body.jsonType = asText(d.inheritedKeyword(media.schema, "type"))
+		if body.jsonType == "" && d.inheritedKeyword(media.schema, "properties") != nil {
+			body.jsonType = "object"
+		}
 	case formatBinary, formatUndeclared:
 		if strings.HasPrefix(baseType(media.name), "multipart/") {
 			return nil, fmt.Errorf("its body is %s, and wf sends only multipart/form-data", media.name)
@@ -39,6 +53,9 @@ func (d *document) requestBody(media *mediaType) (*requestBody, error) {
 		fields, err := d.formFields(media)
 		if err != nil {
 			return nil, err
+		}
+		if media.isBareUpload {
+			fields[bareUploadField] = formField{isFile: true}
 		}
 		body.fields = fields
 	}
@@ -92,6 +109,9 @@ func (b *requestBody) write(value any) (data []byte, contentType string, err err
 		return []byte(plainText(value)), sendableType(b.contentType, "text/plain; charset=utf-8"), nil
 	case formatBinary:
 		return b.writeFile(value)
+	}
+	if b.isBareUpload {
+		value = bareUploadForm(value)
 	}
 	form, ok := value.(object)
 	if !ok {
@@ -149,31 +169,3 @@ func (f formField) text(item any) string {
 }
 
 func (f formField) isJSON() bool { return formatOf(f.contentType) == formatJSON }
-
-// fileSchema returns the schema of a file in an input. A binary reply fits it, so that a
-// download can be passed to an upload.
-func fileSchema() object {
-	text := typeSchema("string")
-	fields := object{"base64": text, "text": text, "filename": text, "content_type": text}
-	return object{
-		"description": `Text, or an object with "base64" or "text".`,
-		"anyOf":       []any{text, closedObjectSchema(fields, nil)},
-	}
-}
-
-// fileBytes returns the content of a value of fileSchema.
-func fileBytes(file any) ([]byte, error) {
-	if text, ok := file.(string); ok {
-		return []byte(text), nil
-	}
-	fields := asObject(file)
-	hasText := fields["text"] != nil
-	hasBase64 := fields["base64"] != nil
-	if hasText == hasBase64 {
-		return nil, errors.New(`a file needs either "base64" or "text"`)
-	}
-	if hasText {
-		return []byte(asText(fields["text"])), nil
-	}
-	return base64.StdEncoding.DecodeString(asText(fields["base64"]))
-}

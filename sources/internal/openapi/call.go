@@ -74,36 +74,45 @@ func (s *client) call(ctx context.Context, a *api, op *apiOperation, call capabi
 		return unsendable(err)
 	}
 
-	last := s.send(ctx, a, op, req)
+	last := s.send(ctx, a, op, req, input)
 	// After a 303 the write has been done, and only the reading of its result was refused.
-	mayRepeat := last.isRefused && !last.isAfterWrite
+	mayRepeat := last.isRefused && !last.isAfterWrite && !op.security.isPublic
 	if mayRepeat && s.setup.Auth.Refused(ctx, last.credential) {
-		last = s.send(ctx, a, op, req)
+		last = s.send(ctx, a, op, req, input)
 	}
 
 	switch {
 	case last.isRefused:
-		s.warnOfRefusal(a)
+		s.warnOfRefusal(a, op)
 	case last.result.Error == nil && !op.security.isPublic:
 		a.refusedListing.Store(nil) // The credential works.
 	}
 	return last.result
 }
 
+// describeRefusal starts the message for a 401.
+func (s *client) describeRefusal(op *apiOperation) string {
+	if op.security.isPublic && s.setup.Auth.Configured() {
+		return `the credential was not sent, because the document says "security": [] here; ` +
+			`to send it anyway, set "always_auth": true on the source`
+	}
+	return s.setup.Auth.Refusal()
+}
+
 // warnOfRefusal adds a warning to the listing, so that source.inspect tells of a 401. The source
 // stays ready, because its other API operations may accept the credential.
-func (s *client) warnOfRefusal(a *api) {
+func (s *client) warnOfRefusal(a *api, op *apiOperation) {
 	if a.refusedListing.Load() != nil {
 		return
 	}
-	warning := diag.Warning(diag.AuthMissing, "/auth", "at the last call, %s", s.setup.Auth.Refusal())
+	warning := diag.Warning(diag.AuthMissing, "/auth", "at the last call, %s", s.describeRefusal(op))
 	listing := a.listing
 	listing.Diagnostics = append([]diag.Diagnostic{warning}, listing.Diagnostics...)
 	a.refusedListing.Store(&listing)
 }
 
 // send sends a request with the current credential, and reads the response.
-func (s *client) send(ctx context.Context, a *api, op *apiOperation, req *request) attempt {
+func (s *client) send(ctx context.Context, a *api, op *apiOperation, req *request, input object) attempt {
 	credential, err := s.setup.Auth.Resolve(ctx)
 	if err != nil {
 		return attempt{result: auth.Unsent(err)}
@@ -114,6 +123,9 @@ func (s *client) send(ctx context.Context, a *api, op *apiOperation, req *reques
 	}
 
 	x := &exchange{request: *req, secrets: own}
+	if err := x.fillToken(op, input, credential.Token); err != nil {
+		return attempt{result: unsendable(err)}
+	}
 	resp, err := x.do(ctx, s.http)
 	if err != nil {
 		return attempt{result: s.connectionFailure(x, err), credential: credential}
@@ -133,7 +145,7 @@ func (s *client) send(ctx context.Context, a *api, op *apiOperation, req *reques
 	failure := failed.result.Error
 	if failed.isRefused {
 		failure.Code = diag.AuthMissing
-		failure.Message = s.setup.Auth.Refusal() + ": " + failure.Message
+		failure.Message = s.describeRefusal(op) + ": " + failure.Message
 	}
 	if failed.isAfterWrite {
 		failed.result.Delivery = capability.Unanswered
@@ -187,7 +199,7 @@ func (s *client) readSuccess(op *apiOperation, x *exchange, resp *http.Response)
 		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
 			"the reply broke off after HTTP %d: %v", resp.StatusCode, err)
 	}
-	body, err := op.replies.readerFor(resp.StatusCode).read(resp.Header.Get("Content-Type"), data)
+	body, err := op.replies.readerFor(resp.StatusCode).read(x.rawBody(resp, data))
 	isText := errors.Is(err, errNotJSON) && op.replies.takesAsText(asText(body))
 	if err != nil && !isText {
 		result := capability.Failed(capability.Answered, "invalid_output", "%v%s", err, s.quoteBody(body))
@@ -233,7 +245,7 @@ func (s *client) readFailure(x *exchange, resp *http.Response) capability.Result
 	var body any
 	limit := min(maxErrorBytes, s.setup.MaxValueBytes/8)
 	if data, err := readUpTo(resp.Body, limit); err == nil {
-		body, _ = undeclaredBody.read(resp.Header.Get("Content-Type"), data) // Broken JSON is kept as text.
+		body, _ = undeclaredBody.read(x.rawBody(resp, data)) // Broken JSON is kept as text.
 	}
 	result := capability.Failed(capability.Answered, capability.CallFailed,
 		"the API answered HTTP %s%s", resp.Status, s.quoteBody(body))

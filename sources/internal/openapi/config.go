@@ -21,6 +21,7 @@ type config struct {
 	BaseURL        string            `json:"base_url"`
 	Headers        map[string]string `json:"headers"`
 	SecurityScheme string            `json:"security_scheme"`
+	AlwaysAuth     bool              `json:"always_auth"`
 	Strict         bool              `json:"strict"`
 }
 
@@ -31,7 +32,10 @@ type resolvedConfig struct {
 	baseURL        *url.URL
 	headers        http.Header
 	securityScheme string
-	strict         bool
+	alwaysAuth     bool
+	// hasAuth says that the source has "auth".
+	hasAuth bool
+	strict  bool
 }
 
 // settingError is a failure that the user can fix by changing one setting.
@@ -102,6 +106,7 @@ func (c config) resolve(dir string) (*resolvedConfig, error) {
 		baseURL:        baseURL,
 		headers:        headers,
 		securityScheme: c.SecurityScheme,
+		alwaysAuth:     c.AlwaysAuth,
 		strict:         c.Strict,
 	}, nil
 }

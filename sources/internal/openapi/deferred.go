@@ -166,6 +166,9 @@ func (c *converter) outline(schema any) object {
 // fieldNames returns the names of the fields in the outline of an input, to any depth.
 func fieldNames(outline any) []string {
 	var names []string
+	for _, member := range asList(asObject(outline)["anyOf"]) {
+		names = append(names, fieldNames(member)...)
+	}
 	fields := asObject(asObject(outline)["properties"])
 	for _, name := range sortedKeys(fields) {
 		names = append(names, name)

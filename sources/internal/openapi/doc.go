@@ -24,10 +24,10 @@
 // Start at call.go:
 //
 //   - request.go turns the input into an HTTP request, with style.go for the parameters and
-//     body.go for the body.
-//   - security.go says where the credential goes.
+//     body.go for the body, whose media type body_choice.go chooses.
+//   - security.go says where the credential goes, and token_parameter.go fills a parameter that repeats it.
 //   - send.go sends the request, and follows redirects. This is where a call leaves wf.
-//   - reply.go turns the response into an output.
+//   - reply.go and reply_body.go turn the response into an output.
 //
 // # Without a document
 //

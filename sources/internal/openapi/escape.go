@@ -18,6 +18,9 @@ func escape(text string) string { return escapeExcept(text, "") }
 // change it, such as &, # and +.
 func escapeAllowingReserved(text string) string { return escapeExcept(text, "%:/?@!$'()*,;=") }
 
+// escapeSegments is for a path value of several segments, and keeps its slashes.
+func escapeSegments(text string) string { return escapeExcept(text, "/") }
+
 // escapeExcept is escape, but it also keeps the allowed characters. An allowed "%" is kept only
 // where it starts an escape.
 func escapeExcept(text, allowed string) string {

@@ -59,6 +59,7 @@ func importAPI(doc *document, config *resolvedConfig) (*api, error) {
 	if err := im.checkSecurityScheme(); err != nil {
 		return nil, err
 	}
+	im.api.login = im.loginEndpoints()
 	declared := im.declaredOperations()
 	im.assignNames(declared)
 

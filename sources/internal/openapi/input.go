@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 )
@@ -17,12 +18,12 @@ func (im *importer) importInput(spec specOperation, op *apiOperation) (object, *
 	if err != nil {
 		return nil, nil, err
 	}
-	media, err := im.doc.preferredMedia(asObject(body["content"]))
+	offered, err := im.doc.requestMedia(asObject(body["content"]))
 	if err != nil {
 		return nil, nil, err
 	}
 	schemas := im.requestSchemas
-	if media != nil && media.format == formatMultipart {
+	if slices.ContainsFunc(offered, func(media *mediaType) bool { return media.format == formatMultipart }) {
 		schemas = im.uploadSchemas
 	}
 
@@ -31,19 +32,37 @@ func (im *importer) importInput(spec specOperation, op *apiOperation) (object, *
 	if err != nil {
 		return nil, nil, err
 	}
-	if media == nil {
+	if len(offered) == 0 {
 		return closedObjectSchema(fields, required), schemas, nil
 	}
 
-	fields["body"] = withDescription(schemas.requestBodySchema(media), body["description"])
-	if body["required"] == true {
-		required = append(required, "body")
-	}
-	op.body, err = im.doc.requestBody(media)
+	isBodyOptional := im.importTokenField(op, offered)
+	bodySchema, err := im.importBodies(schemas, op, offered)
 	if err != nil {
 		return nil, nil, err
 	}
+	fields["body"] = withDescription(bodySchema, body["description"])
+	if body["required"] == true && !isBodyOptional {
+		required = append(required, "body")
+	}
 	return closedObjectSchema(fields, required), schemas, nil
+}
+
+// importBodies sets the bodies of op, and returns the schema of input.body. It fails only if wf
+// can't send the preferred media type, and leaves out any other that it can't send.
+func (im *importer) importBodies(schemas *converter, op *apiOperation, offered []*mediaType) (any, error) {
+	var bodySchemas []any
+	for i, media := range offered {
+		body, err := im.doc.requestBody(media)
+		if err != nil && i == 0 {
+			return nil, err
+		}
+		if err == nil {
+			op.bodies = append(op.bodies, body)
+			bodySchemas = append(bodySchemas, schemas.requestBodySchema(media))
+		}
+	}
+	return unionSchema(bodySchemas), nil
 }
 
 // declaredInput returns an API operation's parameters and its requestBody, in the form of
@@ -81,6 +100,10 @@ func (im *importer) importParameters(schemas *converter, op *apiOperation, decla
 		if p.in == inHeader && slices.Contains(defaultedHeaders, http.CanonicalHeaderKey(p.name)) {
 			p.required = false
 		}
+		if p.required && im.isCredential(op, p.in, p.name, asText(written["description"])) {
+			op.token = &tokenParameter{in: p.in, name: p.name}
+			p.required = false
+		}
 		if schemasByLocation[p.in] == nil {
 			schemasByLocation[p.in] = object{}
 		}
@@ -97,14 +120,35 @@ func (im *importer) importParameters(schemas *converter, op *apiOperation, decla
 		if location == inHeader {
 			schema["additionalProperties"] = typeSchema("string")
 		}
+		if location == inPath {
+			schema = withPlaceholderNames(schema, op.parameters)
+		}
 		fields[location] = schema
 	}
 	return fields, sortedKeys(requiredByLocation), nil
 }
 
+// withPlaceholderNames lets input.path name its values as the template does, with the plus of {+name}.
+// Saved workflows do that.
+func withPlaceholderNames(pathSchema object, parameters []parameter) object {
+	if !slices.ContainsFunc(parameters, func(p parameter) bool { return p.placeholder != "" }) {
+		return pathSchema
+	}
+	fields := object{}
+	for _, p := range parameters {
+		if p.in == inPath {
+			fields[cmp.Or(p.placeholder, p.name)] = object{}
+		}
+	}
+	return object{"anyOf": []any{pathSchema, closedObjectSchema(fields, sortedKeys(fields))}}
+}
+
 // requestBodySchema returns the schema of input.body. The document's own schema counts only for
 // JSON and for forms. For XML, say, it describes a structure, while the input is the text.
 func (c *converter) requestBodySchema(media *mediaType) any {
+	if media.isBareUpload {
+		return bareUploadSchema()
+	}
 	switch media.format {
 	case formatText:
 		return typeSchema("string")

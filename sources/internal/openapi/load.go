@@ -29,6 +29,7 @@ func (s *source) load(ctx context.Context) (*api, error) {
 	if err != nil {
 		return nil, err
 	}
+	resolved.hasAuth = s.setup.Auth.Configured()
 	doc, err := s.readSpec(ctx, resolved)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"mime"
 	"slices"
 	"strings"
@@ -8,16 +9,18 @@ import (
 
 // These are the media types that wf treats specially.
 const (
-	typeJSON      = "application/json"
-	typeForm      = "application/x-www-form-urlencoded"
-	typeMultipart = "multipart/form-data"
-	typeBytes     = "application/octet-stream"
+	typeJSON       = "application/json"
+	typeForm       = "application/x-www-form-urlencoded"
+	typeMultipart  = "multipart/form-data"
+	typeBytes      = "application/octet-stream"
+	typeJSONPatch  = "application/json-patch+json"
+	typeMergePatch = "application/merge-patch+json"
 )
 
 // bodyFormat is how a body is written or read.
 type bodyFormat int
 
-// The formats are in order of preference. Where an API operation offers several, the first is used.
+// The formats are in order of preference. Where an API operation offers several, the first is the default.
 const (
 	formatJSON bodyFormat = iota
 	formatForm
@@ -28,6 +31,15 @@ const (
 	formatUndeclared
 )
 
+// isFile reports whether a reply of this format is output as a file.
+func (f bodyFormat) isFile() bool { return f == formatBinary || f == formatMultipart }
+
+// isForm reports whether a request of this format is made of fields.
+func (f bodyFormat) isForm() bool { return f == formatForm || f == formatMultipart }
+
+// isText reports whether a reply of this format is output as a string.
+func (f bodyFormat) isText() bool { return f == formatText || f == formatForm }
+
 // mediaType is one entry of a "content".
 type mediaType struct {
 	name   string
@@ -35,6 +47,10 @@ type mediaType struct {
 	schema any
 	// encoding says how each field of a form is written.
 	encoding object
+	// isAnyType says that the document has a wildcard, which wf takes for JSON because it has a schema.
+	isAnyType bool
+	// isBareUpload says that the schema of a multipart form describes its files, and not its fields.
+	isBareUpload bool
 }
 
 // baseType returns a media type in lower case, without parameters such as the charset.
@@ -66,22 +82,33 @@ func formatOf(contentType string) bodyFormat {
 	return formatBinary
 }
 
-// preferredMedia returns the entry of a "content" that wf uses, or nil if it has none. Among
-// entries of the same format, plain application/json wins, and else the first by name.
-func (d *document) preferredMedia(content object) (*mediaType, error) {
-	var best *mediaType
+// includesType reports whether a declared media type, which may be a range such as image/*, includes a base type.
+func includesType(declared, name string) bool {
+	prefix, isRange := strings.CutSuffix(baseType(declared), "*")
+	if isRange {
+		return strings.HasPrefix(name, prefix)
+	}
+	return prefix == name
+}
+
+// rankedMedia returns the entries of a "content", beginning with the one that wf prefers. Among
+// entries of the same format, plain application/json is first, and the others go by name.
+func (d *document) rankedMedia(content object) ([]*mediaType, error) {
+	var plainJSON, others []*mediaType
 	for _, name := range sortedKeys(content) {
 		media, err := d.parseMedia(name, content[name])
 		if err != nil {
 			return nil, err
 		}
-		if best == nil || media.format < best.format {
-			best = media
-		} else if media.format == best.format && baseType(name) == typeJSON {
-			best = media
+		if baseType(name) == typeJSON {
+			plainJSON = slices.Insert(plainJSON, 0, media)
+		} else {
+			others = append(others, media)
 		}
 	}
-	return best, nil
+	ranked := append(plainJSON, others...)
+	slices.SortStableFunc(ranked, func(a, b *mediaType) int { return cmp.Compare(a.format, b.format) })
+	return ranked, nil
 }
 
 // parseMedia lets the schema correct the name, because many documents give one name to all bodies.
@@ -102,6 +129,7 @@ func (d *document) parseMedia(name string, declared any) (*mediaType, error) {
 	case media.format == formatUndeclared && media.schema != nil:
 		media.name = typeJSON
 		media.format = formatJSON
+		media.isAnyType = true
 	}
 	return media, nil
 }

@@ -93,13 +93,6 @@ func (f formField) part(name string, item any) (formPart, error) {
 	return part, nil
 }
 
-// looksLikeFile recognizes a file in a field that the document doesn't declare to be one.
-func looksLikeFile(item any) bool {
-	fields := asObject(item)
-	hasContent := fields["base64"] != nil || fields["text"] != nil
-	return fields["filename"] != nil && hasContent
-}
-
 // filePart names a file after its field, unless the input gives a filename.
 func (f formField) filePart(name string, file any) (formPart, error) {
 	data, err := fileBytes(file)

@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"bytes"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,6 +15,8 @@ type outputBuilder struct {
 	replies       replies
 	headerSchemas object
 	bodySchemas   []any
+	// otherSchemas are those of the bodies that wf doesn't ask for.
+	otherSchemas []any
 	// hasEmptyReply says that a response can't have a body, as a 204 can't.
 	hasEmptyReply bool
 	// hasUndescribedReply says that a response may have a body, and declares none.
@@ -72,29 +73,56 @@ func (b *outputBuilder) addResponse(status string, declared any) error {
 	if b.doc.isSwagger && response["schema"] != nil {
 		content = b.doc.swaggerContent(b.spec, "produces", response["schema"])
 	}
-	media, err := b.doc.preferredMedia(content)
+	offered, err := b.doc.rankedMedia(content)
 	if err != nil {
 		return err
 	}
 	switch {
 	case status == "204" || status == "205" || b.spec.method == http.MethodHead:
 		b.hasEmptyReply = true
-	case media == nil:
+	case len(offered) == 0:
 		b.hasUndescribedReply = true
 	default:
-		b.addBody(status, media)
+		b.addBody(status, offered[0], offered[1:])
 	}
 	b.addHeaders(asObject(response["headers"]))
 	return nil
 }
 
-func (b *outputBuilder) addBody(status string, media *mediaType) {
-	b.replies.readers[strings.ToUpper(status)] = bodyReader{
-		format:   media.format,
-		isString: b.doc.inheritedKeyword(media.schema, "type") == "string",
+// addBody adds the body of a response: the media type that wf asks for, and the others that an input may ask for.
+func (b *outputBuilder) addBody(status string, preferred *mediaType, others []*mediaType) {
+	reader := bodyReader{
+		format:   preferred.format,
+		isString: b.doc.inheritedKeyword(preferred.schema, "type") == "string",
 	}
-	b.replies.accept = append(b.replies.accept, media.name)
-	b.bodySchemas = append(b.bodySchemas, b.schemas.replyBodySchema(media))
+	for _, media := range others {
+		if media.format != preferred.format && media.format != formatUndeclared {
+			reader.others = append(reader.others, otherMedia{name: media.name, format: media.format})
+		}
+	}
+	b.replies.readers[strings.ToUpper(status)] = reader
+	b.replies.accept = append(b.replies.accept, preferred.name)
+	b.bodySchemas = append(b.bodySchemas, b.schemas.replyBodySchema(preferred))
+	b.addOtherSchema(reader.others, bodyFormat.isText)
+	b.addOtherSchema(reader.others, bodyFormat.isFile)
+}
+
+// addOtherSchema adds one schema for the media types whose format fits. Its x-wf-accept lists them,
+// so that the check gives a step this type only if its Accept header asks for one.
+func (b *outputBuilder) addOtherSchema(others []otherMedia, fits func(bodyFormat) bool) {
+	var schema object
+	var names []string
+	for _, other := range others {
+		if fits(other.format) {
+			schema = textOrFileSchema(other.format)
+			names = append(names, baseType(other.name))
+		}
+	}
+	if schema != nil {
+		schema["x-wf-accept"] = names
+		schema["description"] = "With header.Accept: " + strings.Join(names, " or ")
+		b.otherSchemas = append(b.otherSchemas, schema)
+	}
 }
 
 // addHeaders adds the headers of a response. Where several responses declare one, the first counts.
@@ -121,6 +149,7 @@ func (b *outputBuilder) outputSchema() object {
 	if b.declaresNullBody() {
 		bodies = append(bodies, typeSchema("null"))
 	}
+	bodies = append(bodies, b.otherSchemas...)
 	headers := object{"type": "object", "properties": b.headerSchemas, "additionalProperties": typeSchema("string")}
 	return object{
 		"type":     "object",
@@ -146,7 +175,9 @@ func (b *outputBuilder) declaresNullBody() bool {
 
 // unionSchema returns a schema that allows any of the given ones, or anything if there are none.
 func unionSchema(schemas []any) any {
-	schemas = slices.CompactFunc(schemas, func(a, b any) bool { return bytes.Equal(encode(a), encode(b)) })
+	if len(schemas) > 1 {
+		schemas = withoutRepeats(schemas)
+	}
 	switch len(schemas) {
 	case 0:
 		return object{}
@@ -156,12 +187,29 @@ func unionSchema(schemas []any) any {
 	return object{"anyOf": schemas}
 }
 
+func withoutRepeats(schemas []any) []any {
+	seen := map[string]bool{}
+	var distinct []any
+	for _, schema := range schemas {
+		text := string(encode(schema))
+		if !seen[text] {
+			distinct = append(distinct, schema)
+		}
+		seen[text] = true
+	}
+	return distinct
+}
+
 // replyBodySchema returns the schema of what bodyReader.read makes of a body.
 func (c *converter) replyBodySchema(media *mediaType) any {
-	switch media.format {
-	case formatJSON, formatUndeclared:
+	if media.format == formatJSON || media.format == formatUndeclared {
 		return c.convert(media.schema)
-	case formatText, formatForm:
+	}
+	return textOrFileSchema(media.format)
+}
+
+func textOrFileSchema(format bodyFormat) object {
+	if format.isText() {
 		return typeSchema("string")
 	}
 	fields := object{"base64": typeSchema("string"), "content_type": typeSchema("string")}

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -30,8 +31,11 @@ type parameter struct {
 	name     string
 	style    style
 	required bool
-	// allowReserved says that characters such as / and ? go into the query unescaped.
+	// allowReserved says that characters such as / and ? go into the query unescaped. In a path, only / does.
 	allowReserved bool
+	// placeholder is how the template writes a path parameter, if that is {+name} or {name+}.
+	// The input may have the value under that name too.
+	placeholder string
 	// isJSON says that the value is sent as its JSON text.
 	isJSON bool
 	// isWholeQuery says that the value is the whole query string, which OpenAPI 3.2 allows.
@@ -66,20 +70,44 @@ func replaces(later, earlier object) bool {
 	return earlier["name"] == name
 }
 
+// placeholderKey is where matchPlaceholders notes the placeholder of a declared parameter.
+const placeholderKey = "x-wf-placeholder"
+
 // matchPlaceholders makes the path parameters match the template's placeholders. Real documents
 // forget to declare some, and declare others that the path doesn't have.
 func matchPlaceholders(template string, declared []object) []object {
-	var names []string
+	indexOf := func(name string) int {
+		return slices.IndexFunc(declared, func(p object) bool { return p["in"] == inPath && p["name"] == name })
+	}
 	for _, match := range placeholderPattern().FindAllStringSubmatch(template, -1) {
-		name := match[1]
-		names = append(names, name)
-		declaresName := func(p object) bool { return p["in"] == inPath && p["name"] == name }
-		if !slices.ContainsFunc(declared, declaresName) {
+		placeholder := match[1]
+		name := placeholder
+		if indexOf(name) < 0 {
+			name = nameIn(placeholder)
+		}
+		if indexOf(name) < 0 {
 			declared = append(declared, object{"in": inPath, "name": name})
 		}
+		i := indexOf(name)
+		declared[i] = maps.Clone(declared[i]) // The document is never changed.
+		declared[i][placeholderKey] = placeholder
 	}
-	lacksPlaceholder := func(p object) bool { return p["in"] == inPath && !slices.Contains(names, asText(p["name"])) }
+	lacksPlaceholder := func(p object) bool { return p["in"] == inPath && p[placeholderKey] == nil }
 	return slices.DeleteFunc(declared, lacksPlaceholder)
+}
+
+// nameIn returns a placeholder without the plus that allows several segments. Google writes
+// {+name}, as RFC 6570 does, and Amazon writes {name+}.
+func nameIn(placeholder string) string { return cmp.Or(strings.Trim(placeholder, "+"), placeholder) }
+
+// setPlaceholder notes how the template writes a path parameter.
+func (p *parameter) setPlaceholder(placeholder string) {
+	if nameIn(placeholder) != placeholder {
+		p.allowReserved = true
+	}
+	if placeholder != p.name {
+		p.placeholder = placeholder
+	}
 }
 
 // parseParameter returns a parameter, and the document's schema for its value.
@@ -88,6 +116,9 @@ func (d *document) parseParameter(declared object) (parameter, any, error) {
 		in:            asText(declared["in"]),
 		name:          asText(declared["name"]),
 		allowReserved: declared["allowReserved"] == true,
+	}
+	if p.in == inPath {
+		p.setPlaceholder(asText(declared[placeholderKey]))
 	}
 	if p.in == "querystring" {
 		p.in = inQuery
@@ -105,15 +136,15 @@ func (d *document) parseParameter(declared object) (parameter, any, error) {
 	if err != nil {
 		return parameter{}, nil, fmt.Errorf("the parameter %q: %w", p.name, err)
 	}
-	media, err := d.preferredMedia(asObject(declared["content"]))
+	offered, err := d.rankedMedia(asObject(declared["content"]))
 	if err != nil {
 		return parameter{}, nil, err
 	}
-	if media == nil {
+	if len(offered) == 0 {
 		return p, declaredSchema(declared), nil
 	}
-	p.isJSON = media.format == formatJSON
-	return p, media.schema, nil
+	p.isJSON = offered[0].format == formatJSON
+	return p, offered[0].schema, nil
 }
 
 // declaredSchema returns the schema of a parameter or a header. Swagger 2.0 has no "schema"
@@ -131,16 +162,22 @@ func declaredSchema(declared object) any {
 
 // valueIn returns the parameter's value in an input, ready for its style. It is nil if there is none.
 func (p parameter) valueIn(input object) any {
-	v := asObject(input[p.in])[p.name]
+	given := asObject(input[p.in])
+	v := given[p.name]
+	if v == nil && p.placeholder != "" {
+		v = given[p.placeholder]
+	}
 	if p.isJSON && v != nil {
 		return string(encode(v))
 	}
 	return v
 }
 
-// escaper returns the function that escapes the parameter in a query or a cookie.
+// escaper returns the function that escapes the parameter in a path, a query or a cookie.
 func (p parameter) escaper() escapeFunc {
 	switch {
+	case p.in == inPath && p.allowReserved:
+		return escapeSegments
 	case p.in == inCookie && p.style.name == "cookie":
 		return verbatim
 	case p.in == inQuery && p.allowReserved:

@@ -139,7 +139,7 @@ func plainInputSchema(method string, hasBaseURL bool) object {
 
 	fields := object{
 		"url":    address(`A whole address. With "params", it may have {placeholders}.`),
-		"params": objectOf(scalar, "The value of each {placeholder}. It is escaped, and stays one segment."),
+		"params": objectOf(scalar, "The value of each {placeholder}. It is escaped, and stays one segment; {+name} keeps its slashes."),
 		"query":  objectOf(object{}, "A list repeats its name, an object is sent as name[key], and null is left out."),
 		"header": objectOf(optionalScalar, "Headers to send. Credentials belong in the source's settings."),
 	}

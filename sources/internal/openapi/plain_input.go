@@ -75,12 +75,14 @@ func describeParams(op *apiOperation, given object) error {
 	}
 	var names []string
 	for _, match := range placeholderPattern().FindAllStringSubmatch(template, -1) {
-		name := match[1]
+		name := nameIn(match[1])
 		if params[name] == nil {
 			return fmt.Errorf(`the address has %s, and "params" has no %q`, match[0], name)
 		}
 		names = append(names, name)
-		op.parameters = append(op.parameters, parameter{in: inPath, name: name, style: style{name: "simple"}})
+		p := parameter{in: inPath, name: name, style: style{name: "simple"}}
+		p.setPlaceholder(match[1])
+		op.parameters = append(op.parameters, p)
 	}
 	for _, name := range sortedKeys(params) {
 		if !slices.Contains(names, name) {
@@ -116,14 +118,16 @@ func describeBody(op *apiOperation, given, input object) (err error) {
 
 	value := given[fields[0]]
 	input["body"] = value
+	var body *requestBody
 	switch fields[0] {
 	case "form":
-		op.body = formBody(asObject(value))
+		body = formBody(asObject(value))
 	case "multipart":
-		op.body = &requestBody{format: formatMultipart, contentType: typeMultipart}
+		body = &requestBody{format: formatMultipart, contentType: typeMultipart}
 	default:
-		op.body, err = plainBody(value, contentTypeIn(asObject(given["header"])))
+		body, err = plainBody(value, contentTypeIn(asObject(given["header"])))
 	}
+	op.bodies = []*requestBody{body}
 	return err
 }
 
@@ -141,7 +145,6 @@ func formBody(form object) *requestBody {
 // plainBody says how "body" is sent, given the input's Content-Type, which may be empty.
 func plainBody(value any, contentType string) (*requestBody, error) {
 	_, isText := value.(string)
-	isFile := asObject(value)["base64"] != nil || asObject(value)["text"] != nil
 	switch {
 	case contentType == "":
 		return &requestBody{format: formatJSON, contentType: typeJSON}, nil
@@ -149,7 +152,7 @@ func plainBody(value any, contentType string) (*requestBody, error) {
 		return &requestBody{format: formatText, contentType: contentType}, nil
 	case formatOf(contentType) == formatJSON:
 		return &requestBody{format: formatJSON, contentType: contentType}, nil
-	case isFile:
+	case hasFileContent(value):
 		return &requestBody{format: formatBinary, contentType: contentType}, nil
 	}
 	return nil, fmt.Errorf(

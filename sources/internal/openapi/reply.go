@@ -2,16 +2,9 @@ package openapi
 
 import (
 	"encoding/json"
-	"errors"
-	"mime"
 	"net/http"
 	"strconv"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // replies says how to read the successful responses of an API operation.
@@ -77,64 +70,4 @@ func parseHeader(text, jsonType string) (value any, ok bool) {
 		return json.RawMessage(text), err == nil && isJSON(text)
 	}
 	return text, true
-}
-
-// bodyReader says how the body of a response is read.
-type bodyReader struct {
-	format bodyFormat
-	// isString says that the declared JSON value is a string. Servers also send one without quotes.
-	isString bool
-}
-
-// undeclaredBody reads a body by its Content-Type alone.
-var undeclaredBody = bodyReader{format: formatUndeclared}
-
-// binaryBody is the output for a body that is not text.
-type binaryBody struct {
-	Data        []byte `json:"base64"`
-	ContentType string `json:"content_type"`
-}
-
-var errNotJSON = errors.New("the reply is not the JSON that its Content-Type says")
-
-// read returns a body as nil, a string, a json.RawMessage or a binaryBody. The declared format
-// wins over the Content-Type, so that the output fits its schema. The only error is errNotJSON,
-// which comes with the body's text, so that a failure can show it.
-func (r bodyReader) read(contentType string, data []byte) (any, error) {
-	if len(data) == 0 && (r.format == formatJSON || r.format == formatUndeclared) {
-		return nil, nil
-	}
-	sentFormat := formatOf(contentType)
-	format := r.format
-	if format == formatUndeclared {
-		format = sentFormat
-	}
-	looksBinary := format == formatUndeclared && !utf8.Valid(data)
-	if format == formatBinary || format == formatMultipart || looksBinary {
-		return binaryBody{Data: data, ContentType: contentType}, nil
-	}
-
-	text := decodeText(contentType, data)
-	isBareString := r.isString && sentFormat != formatJSON
-	if format == formatText || format == formatForm || isBareString {
-		return text, nil
-	}
-	if isJSON(text) {
-		return json.RawMessage(text), nil
-	}
-	if sentFormat == formatJSON && !r.isString {
-		return text, errNotJSON
-	}
-	return text, nil
-}
-
-// decodeText decodes by the byte-order mark, else by the charset, else as UTF-8.
-func decodeText(contentType string, data []byte) string {
-	charset := unicode.UTF8
-	_, params, _ := mime.ParseMediaType(contentType) // A malformed type has no charset.
-	if named, err := htmlindex.Get(params["charset"]); err == nil {
-		charset = named
-	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(charset.NewDecoder()), data) // These decoders never fail.
-	return string(text)
 }

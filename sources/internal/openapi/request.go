@@ -46,22 +46,31 @@ func (a *api) buildRequest(op *apiOperation, call capability.Call, input object)
 	}
 	req := &request{method: op.method, url: address, header: op.defaultHeader(call), cookies: cookies}
 
-	var contentType string
-	if value, isGiven := input["body"]; isGiven && op.body != nil {
-		req.body, contentType, err = op.body.write(value)
-		if err != nil {
-			return nil, fmt.Errorf("body: %w", err)
-		}
-		req.header.Set("Content-Type", contentType)
-	}
 	if err := a.setInputHeaders(req.header, op, input); err != nil {
 		return nil, err
 	}
-	// An input may replace any Content-Type but a multipart one, which has the boundary.
-	if contentType != "" && op.body.format == formatMultipart {
-		req.header.Set("Content-Type", contentType)
+	if value, isGiven := input["body"]; isGiven && len(op.bodies) > 0 {
+		if err := req.setBody(op, value); err != nil {
+			return nil, fmt.Errorf("body: %w", err)
+		}
 	}
 	return req, nil
+}
+
+// setBody writes the body in the media type that the request's Content-Type chooses, if it has one.
+func (req *request) setBody(op *apiOperation, value any) error {
+	given := req.header.Get("Content-Type")
+	body := op.bodyFor(value, given)
+	data, contentType, err := body.write(value)
+	if err != nil {
+		return err
+	}
+	req.body = data
+	// An input may replace any Content-Type but a multipart one, which has the boundary.
+	if given == "" || body.format == formatMultipart {
+		req.header.Set("Content-Type", contentType)
+	}
+	return nil
 }
 
 // defaultHeader returns the headers that wf sets unless the input does.
@@ -112,23 +121,31 @@ func (a *api) buildURL(op *apiOperation, input object) (*url.URL, error) {
 	return &address, nil
 }
 
-// buildPath returns the request's escaped path. A value never adds or removes a segment.
+// buildPath returns the request's escaped path. A value never removes a segment, and adds one
+// only if its parameter allows that.
 func (op *apiOperation) buildPath(input object) (string, error) {
 	if op.path == "" {
 		return op.baseURL.EscapedPath(), nil // It is a whole address.
 	}
 	path := strings.TrimRight(op.baseURL.EscapedPath(), "/")
-	for template := range strings.SplitSeq(op.path[1:], "/") {
-		segment := op.expand(template, input)
-		// No escape helps here, because servers and proxies read %2E as a dot.
-		leadsElsewhere := segment == "" || segment == "." || segment == ".."
-		if leadsElsewhere && segment != template {
-			return "", fmt.Errorf("path: %s can't be %q, which would lead to another address", template, segment)
+	templates := strings.Split(op.path[1:], "/")
+	for i, template := range templates {
+		text := op.expand(template, input)
+		segments := text
+		if i == len(templates)-1 {
+			segments = strings.TrimSuffix(text, "/") // The name of a folder may end a path.
 		}
-		path += "/" + segment
+		if text != template && slices.ContainsFunc(strings.Split(segments, "/"), leadsElsewhere) {
+			return "", fmt.Errorf("path: %s can't be %q, which would lead to another address", template, text)
+		}
+		path += "/" + text
 	}
 	return path, nil
 }
+
+// leadsElsewhere reports whether servers read a segment as a move in the path. No escape helps
+// here, because servers and proxies read %2E as a dot.
+func leadsElsewhere(segment string) bool { return segment == "" || segment == "." || segment == ".." }
 
 // expand fills in a template's placeholders, and escapes the text around them too.
 func (op *apiOperation) expand(template string, input object) string {
@@ -140,7 +157,7 @@ func (op *apiOperation) expand(template string, input object) string {
 		end := match[1]
 		text.WriteString(escapeExcept(template[done:start], allowedInPath))
 		if p, ok := op.findParameter(inPath, template[start+1:end-1]); ok {
-			text.WriteString(p.style.text(p.name, p.valueIn(input), escape))
+			text.WriteString(p.style.text(p.name, p.valueIn(input), p.escaper()))
 		}
 		done = end
 	}
@@ -148,9 +165,10 @@ func (op *apiOperation) expand(template string, input object) string {
 	return text.String()
 }
 
+// findParameter also finds a path parameter by its placeholder.
 func (op *apiOperation) findParameter(in, name string) (parameter, bool) {
 	for _, p := range op.parameters {
-		if p.in == in && p.name == name {
+		if p.in == in && (p.name == name || p.placeholder == name && name != "") {
 			return p, true
 		}
 	}

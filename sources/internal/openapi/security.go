@@ -30,14 +30,18 @@ func authorizationScheme(word string) scheme {
 	return scheme{in: inHeader, name: "Authorization", prefix: word + " "}
 }
 
+// declaredSchemes returns the document's security schemes as they are written, by id.
+func (d *document) declaredSchemes() object {
+	if d.isSwagger {
+		return asObject(d.root["securityDefinitions"])
+	}
+	return asObject(asObject(d.root["components"])["securitySchemes"])
+}
+
 // securitySchemes returns the document's security schemes that wf can use, by id.
 func (d *document) securitySchemes() map[string]scheme {
-	declared := asObject(asObject(d.root["components"])["securitySchemes"])
-	if d.isSwagger {
-		declared = asObject(d.root["securityDefinitions"])
-	}
 	schemes := map[string]scheme{}
-	for id, written := range declared {
+	for id, written := range d.declaredSchemes() {
 		fields, _ := d.follow(written) // A scheme with a broken $ref has no type, and is skipped.
 		if s, ok := parseScheme(fields); ok {
 			schemes[id] = s
@@ -92,18 +96,23 @@ type security struct {
 	isPublic bool
 	// schemes are those that it accepts, in the document's order.
 	schemes []scheme
+	// isChosen says that the security_scheme setting has chosen the only scheme.
+	isChosen bool
 }
 
 // security returns the security of an API operation, which inherits the document's unless it
 // has its own. The security_scheme setting overrides both, but a public API operation stays public.
+// With always_auth, a public one inherits the document's too.
 func (im *importer) security(spec specOperation) security {
 	requirements, hasOwn := spec.fields["security"].([]any)
-	if !hasOwn {
+	saysPublic := hasOwn && len(requirements) == 0
+	if len(requirements) == 0 {
 		requirements = asList(im.doc.root["security"])
 	}
 	return security{
-		isPublic: hasOwn && len(requirements) == 0,
+		isPublic: saysPublic && !im.config.alwaysAuth,
 		schemes:  im.acceptedSchemes(requirements),
+		isChosen: im.config.securityScheme != "",
 	}
 }
 
@@ -139,6 +148,10 @@ type secrets struct {
 func (sec security) secrets(sourceHeaders http.Header, credential *auth.Credential) (secrets, error) {
 	own := secrets{header: sourceHeaders.Clone()}
 	if sec.isPublic {
+		return own, nil
+	}
+	if credential.IsOAuth && credential.Token != "" && !sec.isChosen {
+		own.add(bearerScheme, credential.Token)
 		return own, nil
 	}
 	if credential.Token != "" {

@@ -132,7 +132,7 @@ func (x *exchange) redirectTarget(resp *http.Response) (*url.URL, bool) {
 }
 
 // redirect aims the exchange at the target of a redirect. Another origin gets nothing that came
-// from the source or the input, other than User-Agent and Accept.
+// from the source or the input, other than User-Agent and what the reply should be like.
 func (x *exchange) redirect(status int, to *url.URL) {
 	x.redirects++
 	x.hasWritten = x.hasWritten || !x.isRead()
@@ -144,7 +144,11 @@ func (x *exchange) redirect(status int, to *url.URL) {
 	}
 	if !sameOrigin(to, x.url) {
 		x.isCrossOrigin = true
-		x.header = http.Header{"User-Agent": x.header["User-Agent"], "Accept": x.header["Accept"]}
+		kept := http.Header{}
+		for _, name := range []string{"User-Agent", "Accept", "Accept-Charset"} {
+			kept[name] = x.header[name]
+		}
+		x.header = kept
 		x.cookies = nil
 		x.body = nil
 	}

@@ -30,8 +30,8 @@ func (d *document) swaggerBody(spec specOperation, parameters []object) object {
 	return d.swaggerForm(spec, formFields)
 }
 
-// swaggerForm returns form parameters as a requestBody. The form is multipart if it has a
-// file, or if the API takes no other kind of form.
+// swaggerForm returns form parameters as a requestBody. A form with a file is only multipart.
+// Any other is of the kinds that the API takes, and by default URL-encoded.
 func (d *document) swaggerForm(spec specOperation, formFields []object) object {
 	properties := object{}
 	encoding := object{}
@@ -49,17 +49,17 @@ func (d *document) swaggerForm(spec specOperation, formFields []object) object {
 		}
 	}
 
-	consumed := d.swaggerContent(spec, "consumes", nil)
-	takesOnlyMultipart := consumed[typeForm] == nil && consumed[typeMultipart] != nil
-	contentType := typeForm
-	if hasFile || takesOnlyMultipart {
-		contentType = typeMultipart
-	}
 	schema := object{"type": "object", "properties": properties, "required": required}
-	return object{
-		"required": len(required) > 0,
-		"content":  object{contentType: object{"schema": schema, "encoding": encoding}},
+	media := object{"schema": schema, "encoding": encoding}
+	consumed := d.swaggerContent(spec, "consumes", nil)
+	content := object{}
+	if hasFile || consumed[typeMultipart] != nil {
+		content[typeMultipart] = media
 	}
+	if !hasFile && (consumed[typeForm] != nil || consumed[typeMultipart] == nil) {
+		content[typeForm] = media
+	}
+	return object{"required": len(required) > 0, "content": content}
 }
 
 // swaggerContent returns a schema as a "content", with an entry for each media type that is

@@ -1,0 +1,64 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// withAcceptedBody narrows the output of an HTTP call that offers several media types, such as JSON
+// and PDF, to the one that the step asks for. If only a run can tell which that is, all stay.
+func (c *checker) withAcceptedBody(s *workflow.Step, output *schema.Type) *schema.Type {
+	body := output.Props["body"]
+	isOnRequest := func(member *schema.Type) bool { return member.Accept != nil }
+	if body == nil || !slices.ContainsFunc(body.Alts, isOnRequest) {
+		return output
+	}
+	accept, isKnown := acceptHeader(c.valueOf(c.running(s), s.Input))
+	if !isKnown {
+		return output
+	}
+
+	members := slices.DeleteFunc(slices.Clone(body.Alts), func(member *schema.Type) bool { return !asksFor(accept, member) })
+	if len(members) == 0 {
+		members = slices.DeleteFunc(slices.Clone(body.Alts), isOnRequest)
+	} else if strings.Contains(accept, ",") {
+		return output // The server chooses among several.
+	}
+	if len(members) == 1 {
+		return output.With("body", members[0])
+	}
+	return output.With("body", &schema.Type{Kind: schema.Union, Alts: members})
+}
+
+// acceptHeader returns an input's header.Accept in lower case, or "" if it has none. It
+// reports false if the header is not a constant.
+func acceptHeader(input *schema.Type) (accept string, isKnown bool) {
+	header := input.Props["header"]
+	if header == nil {
+		return "", true
+	}
+	for _, name := range value.Keys(header.Props) {
+		if !strings.EqualFold(name, "Accept") {
+			continue
+		}
+		constants := header.Props[name].Enum
+		if len(constants) != 1 {
+			return "", false
+		}
+		text, _ := constants[0].(string)
+		return strings.ToLower(text), true
+	}
+	return "", true
+}
+
+// asksFor reports whether an Accept header names one of a member's media types. Either may be a range, such as image/*.
+func asksFor(accept string, member *schema.Type) bool {
+	return slices.ContainsFunc(member.Accept, func(name string) bool {
+		group, _, _ := strings.Cut(name, "/")
+		return strings.Contains(accept, strings.TrimSuffix(name, "*")) || strings.Contains(accept, group+"/*")
+	})
+}

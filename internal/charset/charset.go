@@ -1,0 +1,108 @@
+// Package charset turns the body of an HTTP message into UTF-8. It never guesses an encoding,
+// because a wrong guess gives text that looks like a success.
+package charset
+
+import (
+	"bytes"
+	"fmt"
+	"mime"
+	"regexp"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// declarationBytes is how far into a page a browser looks for its encoding.
+const declarationBytes = 1024
+
+// declarationPattern matches the encoding in an XML declaration, or in an HTML meta element.
+var declarationPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:<\?xml[^>]*\sencoding|<meta\s[^>]*charset)\s*=\s*["']?([\w.:-]+)`)
+})
+
+// Decode returns a body as UTF-8, without a byte-order mark. The encoding is that of the mark, else the
+// charset of contentType, else UTF-8. A body that turns out not to be UTF-8 is read in the encoding
+// named by fallback, or else by its own XML declaration or meta element.
+//
+// If nothing names its encoding, the error says so. The text then has U+FFFD for each byte that can't be read.
+func Decode(data []byte, contentType, fallback string) ([]byte, error) {
+	_, params, _ := mime.ParseMediaType(contentType) // A malformed type has no charset.
+	label := params["charset"]
+	named, _ := htmlindex.Get(label)
+	if named != nil && named != unicode.UTF8 {
+		return convert(data, named), nil
+	}
+	if hasUTF16Mark(data) || isMostlyUTF8(data) {
+		return convert(data, unicode.UTF8), nil
+	}
+	if other, _ := htmlindex.Get(fallback); other != nil {
+		return convert(data, other), nil
+	}
+	if own, _ := htmlindex.Get(declaredIn(data)); own != nil && own != unicode.UTF8 {
+		return convert(data, own), nil
+	}
+
+	text := convert(data, unicode.UTF8)
+	if label != "" && named == nil {
+		return text, fmt.Errorf("it is not UTF-8, and wf doesn't know its charset %.40q", label)
+	}
+	return text, fmt.Errorf("it is not UTF-8 (byte %d), and its Content-Type names no other charset, such as windows-1252",
+		firstInvalidByte(data)+1)
+}
+
+// convert lets a byte-order mark override the encoding.
+func convert(data []byte, from encoding.Encoding) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(from.NewDecoder()), data) // These decoders never fail.
+	return text
+}
+
+func hasUTF16Mark(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
+}
+
+// isMostlyUTF8 allows for a few broken characters, such as one that a server has cut in half.
+// Text in another encoding has many, and forms few valid ones by chance.
+func isMostlyUTF8(data []byte) bool {
+	const validPerBroken = 4
+	if utf8.Valid(data) {
+		return true
+	}
+	valid := 0
+	broken := 0
+	for len(data) > 0 {
+		r, size := utf8.DecodeRune(data)
+		switch {
+		case size > 1:
+			valid++
+		case r == utf8.RuneError:
+			broken++
+		}
+		data = data[size:]
+	}
+	return valid >= broken*validPerBroken
+}
+
+// declaredIn returns the encoding that an XML or HTML document names for itself, or "".
+func declaredIn(data []byte) string {
+	match := declarationPattern().FindSubmatch(data[:min(len(data), declarationBytes)])
+	if match == nil {
+		return ""
+	}
+	return string(match[1])
+}
+
+// firstInvalidByte returns an offset from 0. The data must not be valid UTF-8.
+func firstInvalidByte(data []byte) int {
+	offset := 0
+	for {
+		r, size := utf8.DecodeRune(data[offset:])
+		if r == utf8.RuneError && size <= 1 {
+			return offset
+		}
+		offset += size
+	}
+}
