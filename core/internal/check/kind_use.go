@@ -88,7 +88,7 @@ func callOutput(c *checker, s *workflow.Step) *schema.Type {
 	}
 	t := c.withAcceptedBody(s, contract.Output.Type)
 	for name, prop := range contract.Output.Type.Props {
-		if prop.SameAs == "" {
+		if prop.SameAs == "" || s.Pages != nil { // The pages' inputs differ.
 			continue
 		}
 		// The capability gives a field of its input back, so the output has the type of what is given.

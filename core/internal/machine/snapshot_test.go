@@ -18,7 +18,7 @@ func TestASnapshotCoversEveryFieldOfTheMachine(t *testing.T) {
 			t.Errorf("a snapshot would copy what it should refer to, as snapshot.go explains: %s", line)
 		}
 	}
-	for _, name := range []string{"Machine", "frame", "task", "children", "Call", "Interrupt", "timer", "state", "cell", "results"} {
+	for _, name := range []string{"Machine", "frame", "task", "children", "pager", "Call", "Interrupt", "timer", "state", "cell", "results"} {
 		if !strings.Contains(structs, "machine."+name+":") {
 			t.Errorf("a snapshot lacks the type %s", name)
 		}

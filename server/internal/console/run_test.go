@@ -184,3 +184,14 @@ func TestTheGraphShowsTheWayTaken(t *testing.T) {
 func sameWords(got []string, want string) bool {
 	return slices.Equal(got, slices.Sorted(strings.FieldsSeq(want)))
 }
+
+func TestAStepShowsItsPages(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.publish(`{"name": "paged", "steps": [{"id": "all", "use": "helpdesk.list_tickets", "input": {"team": "billing"},
+		"pages": {"items": "${page.tickets}", "while": "${page_index < 2}", "next": {"idle_days": "${page_index}"}}}]}`)
+	p := s.browse()
+	p.open("/runs/"+s.run("paged", `{}`), step("all", "ok"), ".panel|3 pages fetched", ".panel td|Invoice shows the old address")
+	p.click("button|List the pages")
+	p.see("button|Only all.page", ".timeline summary|all in page 1", ".timeline summary|all in page 3")
+}

@@ -4,6 +4,7 @@ import { explorer } from "../graph/explorer.js";
 import { isStep } from "../graph/kinds.js";
 import { can } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { at } from "../lib/json.js";
 import { redraw } from "../lib/live.js";
 import { placeOf } from "../lib/place.js";
 import { count, number, title } from "../lib/words.js";
@@ -33,7 +34,8 @@ export function runSteps(artifact, timeline) {
   const describe = (step) => {
     const tally = byStep.get(step.id);
     const { status } = marks.get(step.id);
-    redraw(facts, [step.id, status, tally, run.status], () => stepFacts(run, step, status, tally, timeline));
+    const pages = pagesOf(artifact, step, byStep);
+    redraw(facts, [step.id, status, tally, pages, run.status], () => [stepFacts(run, step, status, tally, timeline), pages && pageFacts(pages, timeline)]);
     redraw(working, [step.id, tally], () => {
       const line = h("p");
       itemsUnderWay(run.id, artifact, step, byStep).then((items) => fill(line, items && h("strong", `Under way: ${items}`)), (error) => fill(line, refusal(error)));
@@ -69,6 +71,23 @@ export function runSteps(artifact, timeline) {
     } else if (view.chosen()) describe(view.chosen());
   };
   return { element: view.element, update, show: (address) => stepAt(graph, address) && view.choose(stepAt(graph, address)) };
+}
+
+/**
+ * @param {import("../graph/explorer.js").Drawable} artifact
+ * @param {GraphNode} step
+ * @param {Map<string, Tally>} byStep
+ * @returns {Tally | undefined} that of the step's pages, if it has any; in a block, `page` may be a step's own id
+ */
+function pagesOf({ workflow }, step, byStep) {
+  return at(workflow, `${step.path}/pages`) ? byStep.get(`${step.id}.page`) : undefined;
+}
+
+/** @param {Tally} pages @param {import("./timeline.js").Timeline} timeline @returns {HTMLElement} */
+function pageFacts(pages, timeline) {
+  return h("div.row",
+    h("span.small.muted", inline(`${count(successes(pages), "page")} fetched`, pages.retries && count(pages.retries, "retry", "retries"))),
+    pages.count > 0 && button("List the pages", () => timeline.showOnly({ step: pages.step }), "small"));
 }
 
 /**
