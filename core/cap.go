@@ -111,7 +111,7 @@ func (a *WorkflowApi) inspectCapability(ctx context.Context, r capInspectRequest
 		capItem: capItem{
 			Name:        contract.String(),
 			Description: contract.Description,
-			Signature:   author.Signature(contract, observedOutput(ctx, a.library, contract)),
+			Signature:   author.LongSignature(contract, observedOutput(ctx, a.library, contract)),
 		},
 		Source:     contract.Source,
 		Outcomes:   contract.Outcomes,

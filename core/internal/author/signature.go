@@ -11,16 +11,31 @@ import (
 )
 
 const (
-	// signatureBytes bounds each of a signature's two types.
-	signatureBytes = 400
-	briefBytes     = 200
+	// These bound each of a signature's two types.
+	signatureBytes     = 400
+	longSignatureBytes = 3000
+
+	briefBytes = 200
 )
 
 // Signature gives a capability in one line, as in {path: string} -> {text: string}.
 // Seen, if not nil, is the output as it has been seen, and stands in for the declared one.
 func Signature(c *check.Contract, seen *schema.Type) string {
 	output := cmp.Or(seen, c.Output.Type)
-	text := c.Input.Type.Describe(signatureBytes) + " -> " + output.Describe(signatureBytes)
+	return c.Input.Type.Describe(signatureBytes) + " -> " + output.Describe(signatureBytes) + remarks(c, seen)
+}
+
+// LongSignature is Signature for a reply about one capability, whose schemas may be too large to show.
+// It always has two levels of fields, so it names those of an HTTP body.
+func LongSignature(c *check.Contract, seen *schema.Type) string {
+	input := c.Input.Type.DescribeLevels(2, longSignatureBytes)
+	output := cmp.Or(seen, c.Output.Type).DescribeLevels(2, longSignatureBytes)
+	return input + " -> " + output + remarks(c, seen)
+}
+
+// remarks returns what follows the types in a signature.
+func remarks(c *check.Contract, seen *schema.Type) string {
+	text := ""
 	if seen != nil {
 		text += " (as seen so far)"
 	}

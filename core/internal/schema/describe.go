@@ -31,9 +31,12 @@ func (t *Type) String() string { return t.Describe(120) }
 // Describe writes the type in one line, such as {id: integer, tags?: string[]},
 // as deeply as fits in about size bytes. The first level is written even if it
 // is longer, up to four times that size.
-func (t *Type) Describe(size int) string {
-	description := t.describe(1)
-	for depth := 2; depth <= maxDescribeDepth && len(description) <= size; depth++ {
+func (t *Type) Describe(size int) string { return t.DescribeLevels(1, size) }
+
+// DescribeLevels is Describe, but always writes that many levels.
+func (t *Type) DescribeLevels(levels, size int) string {
+	description := t.describe(levels)
+	for depth := levels + 1; depth <= maxDescribeDepth && len(description) <= size; depth++ {
 		deeper := t.describe(depth)
 		if len(deeper) > size {
 			break
