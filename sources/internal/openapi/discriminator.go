@@ -9,7 +9,7 @@ import (
 // addDiscriminatorTags gives each member of a converted union the values that the discriminator
 // maps to it, so that a workflow's test of that field narrows the type. in is the document's
 // schema, and out the converted one.
-func addDiscriminatorTags(out, in object) {
+func (d *document) addDiscriminatorTags(out, in object) {
 	discriminator := asObject(in["discriminator"])
 	if discriminator == nil {
 		return
@@ -22,20 +22,63 @@ func addDiscriminatorTags(out, in object) {
 			member := asObject(converted)
 			tags := tagsOf(mapping, refOf(declared[i]))
 			if tags != nil && member["properties"] == nil {
-				member["properties"] = object{field: object{"enum": tags}}
+				values := tagValues(tags, d.fieldSchemas(field, declared[i], in))
+				member["properties"] = object{field: object{"enum": values}}
 			}
 		}
 	}
 }
 
+// fieldSchemas returns all that the owners say of one of their fields, also through $ref and allOf.
+func (d *document) fieldSchemas(field string, owners ...any) []object {
+	var schemas []object
+	for _, owner := range owners {
+		for _, included := range d.schemaParts(owner, "allOf") {
+			schemas = append(schemas, d.schemaParts(asObject(included["properties"])[field], "allOf")...)
+		}
+	}
+	return schemas
+}
+
+// tagValues returns the values that tags stand for. A mapping's keys are always strings, so "1"
+// stands for the number in a field of integers.
+func tagValues(tags []string, fieldSchemas []object) []any {
+	isText := !slices.ContainsFunc(fieldSchemas, refusesText)
+	var values []any
+	for _, tag := range tags {
+		var value any = tag
+		if !isText && isJSON(tag) {
+			value, _ = decode([]byte(tag))
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// refusesText reports whether a schema's type, enum or const allows no string.
+func refusesText(schema object) bool {
+	if types := schema["type"]; types != nil {
+		return types != "string" && !slices.Contains(asList(types), "string")
+	}
+	values := asList(schema["enum"])
+	if only := schema["const"]; only != nil {
+		values = []any{only}
+	}
+	isString := func(v any) bool {
+		_, ok := v.(string)
+		return ok
+	}
+	return len(values) > 0 && !slices.ContainsFunc(values, isString)
+}
+
 // tagsOf returns the values that a discriminator's mapping gives to the schema at ref. By the
 // standard, a schema's own name is a tag too. That is not used here, because documents without
 // a mapping often use other values.
-func tagsOf(mapping object, ref string) []any {
+func tagsOf(mapping object, ref string) []string {
 	if ref == "" {
 		return nil
 	}
-	var tags []any
+	var tags []string
 	for _, tag := range sortedKeys(mapping) {
 		// A mapping's target is a $ref, or the bare name of a schema.
 		target := asText(mapping[tag])

@@ -100,11 +100,14 @@ func (c *converter) convertPart(schema any, oneWay []string) any {
 	if in["type"] == "file" {
 		out["type"] = "string"
 	}
+	if out["type"] == "string" && isIntOrString(in) {
+		out["type"] = []any{"integer", "string"}
+	}
 	if isNullable(in) {
 		out["nullable"] = true
 	}
 	c.relaxOneWayFields(out, oneWay)
-	addDiscriminatorTags(out, in)
+	c.doc.addDiscriminatorTags(out, in)
 	replaceOneOf(out)
 	return out
 }
@@ -190,6 +193,12 @@ func isNullable(schema object) bool {
 		return true
 	}
 	return slices.ContainsFunc(asList(schema["allOf"]), func(member any) bool { return isNullable(asObject(member)) })
+}
+
+// isIntOrString reports whether a schema has one of Kubernetes' marks for a value such as a port,
+// which is a number or a name. Its documents give such a value the type string.
+func isIntOrString(schema object) bool {
+	return schema["format"] == "int-or-string" || schema["x-kubernetes-int-or-string"] == true
 }
 
 // isBinary reports whether a schema describes raw bytes, as Swagger 2.0, OpenAPI 3.0 or 3.1 says it.

@@ -95,3 +95,30 @@ func TestAWebOfSchemasIsCutAtItsFarEnd(t *testing.T) {
 	f.call("S0", `{"body": {"next": {"next": {"n": "a"}}}}`).want("refused", "~expected integer")
 	f.call("S0", `{"body": `+strings.Repeat(`{"next": `, 150)+`{"n": "a"}`+strings.Repeat("}", 151)).ok()
 }
+
+func TestTagsAndTypesThatAreNotPlainStrings(t *testing.T) {
+	f := open(t, serve(t, echo), echoSpec("3.0.3", `
+    Kind: {type: integer}
+    Base: {type: object, required: [kind], properties: {kind: {$ref: '@Kind'}}}
+    Button: {allOf: [{$ref: '@Base'}, {required: [label], properties: {label: {type: string}}}]}
+    Menu: {type: object, required: [kind, size], properties: {kind: {enum: [2]}, size: {type: integer}}}
+    Text: {type: object, required: [kind], properties: {kind: {type: string}}}
+    Widget:
+      oneOf: [{$ref: '@Button'}, {$ref: '@Menu'}, {$ref: '@Text'}]
+      discriminator: {propertyName: kind, mapping: {1: '@Button', 2: '@Menu', 3: '@Text'}}
+    Port: {type: string, format: int-or-string, nullable: true}
+`, "Widget", "Port"), "")
+	const menu = `{"kind": 2, "size": 5}`
+	for _, good := range []string{`{"kind": 1, "label": "a"}`, menu, `{"kind": "3"}`} {
+		f.call("Widget", `{"body": `+good+`}`).ok()
+	}
+	for _, bad := range []string{`{"kind": "1", "label": "a"}`, `{"kind": 2, "label": "a"}`, `{"kind": 3}`} {
+		f.call("Widget", `{"body": `+bad+`}`).want("refused", "~body")
+	}
+	f.publish(reads("Widget", menu, "steps.a.body.kind == 2 ? steps.a.body.size : 0")).want("diagnostics", "[]", "run/status", "completed")
+
+	for _, port := range []string{"8080", `"http"`, "null"} {
+		f.call("Port", `{"body": `+port+`}`).ok()
+	}
+	f.call("Port", `{"body": 80.5}`).want("refused", "~body")
+}
