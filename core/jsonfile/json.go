@@ -15,6 +15,10 @@ import (
 const maxCauseLength = 120
 
 func fromJSON(text []byte) ([]byte, error) {
+	// Most large files are plain JSON, which needs no more than this.
+	if value, err := jsontext.AppendFormat(nil, text); err == nil && firstTooDeep(value) < 0 {
+		return value, nil
+	}
 	text, err := standardize(text)
 	if err != nil {
 		return nil, err

@@ -60,6 +60,9 @@ func toText(data []byte) []byte {
 
 // firstLineNotUTF8 returns 0 if all lines are valid.
 func firstLineNotUTF8(text []byte) int {
+	if utf8.Valid(text) {
+		return 0
+	}
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++

@@ -187,13 +187,31 @@ func inputFields(item *Item) []string {
 // words returns the stems of a text's words, in lower case and without the stopWords.
 func words(text string) []string {
 	var stems []string
-	for _, word := range wordPattern.FindAllString(text, maxTextWords) {
+	for _, word := range splitWords(text) {
 		word = strings.ToLower(word)
 		if !slices.Contains(stopWords, word) {
 			stems = append(stems, stem(word))
 		}
 	}
 	return stems
+}
+
+// splitWords returns at most maxTextWords words of a text. It spares the plain ones the
+// slow wordPattern, since the first search of a source goes through all its descriptions.
+func splitWords(text string) []string {
+	isOther := func(r rune) bool { return r < 'a' || r > 'z' }
+	var found []string
+	for field := range strings.FieldsSeq(text) {
+		if len(found) == maxTextWords {
+			break
+		}
+		if strings.ContainsFunc(field, isOther) {
+			found = append(found, wordPattern.FindAllString(field, maxTextWords-len(found))...)
+		} else {
+			found = append(found, field)
+		}
+	}
+	return found
 }
 
 // endings are tried in this order. One is replaced only if at least minBase letters are left.
