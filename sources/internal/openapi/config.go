@@ -18,6 +18,7 @@ import (
 type config struct {
 	SpecPath       string            `json:"spec_path"`
 	SpecURL        string            `json:"spec_url"`
+	Overlay        string            `json:"overlay"`
 	BaseURL        string            `json:"base_url"`
 	Headers        map[string]string `json:"headers"`
 	SecurityScheme string            `json:"security_scheme"`
@@ -29,6 +30,7 @@ type config struct {
 type resolvedConfig struct {
 	specPath       string
 	specURL        *url.URL
+	overlayPath    string
 	baseURL        *url.URL
 	headers        http.Header
 	securityScheme string
@@ -74,19 +76,23 @@ func (c config) check() []diag.Diagnostic {
 	if strings.Contains(c.SpecPath, "://") {
 		report("spec_path", `"spec_path" names a file; an address goes in "spec_url"`)
 	}
+	if strings.Contains(c.Overlay, "://") {
+		report("overlay", `"overlay" names a file, not an address`)
+	}
 	checkURL("spec_url", c.SpecURL)
 	checkURL("base_url", c.BaseURL)
 	return problems
 }
 
-// resolve expands the variables of the settings. A relative spec_path starts at dir.
+// resolve expands the variables of the settings. A relative path starts at dir.
 func (c config) resolve(dir string) (*resolvedConfig, error) {
-	specPath, err := settings.Expand(c.SpecPath)
+	specPath, err := resolvePath("spec_path", c.SpecPath, dir)
 	if err != nil {
-		return nil, settingErrorf("spec_path", "%v", err)
+		return nil, err
 	}
-	if !filepath.IsAbs(specPath) {
-		specPath = filepath.Join(dir, specPath)
+	overlayPath, err := resolvePath("overlay", c.Overlay, dir)
+	if err != nil {
+		return nil, err
 	}
 	specURL, err := resolveURL("spec_url", c.SpecURL)
 	if err != nil {
@@ -103,12 +109,28 @@ func (c config) resolve(dir string) (*resolvedConfig, error) {
 	return &resolvedConfig{
 		specPath:       specPath,
 		specURL:        specURL,
+		overlayPath:    overlayPath,
 		baseURL:        baseURL,
 		headers:        headers,
 		securityScheme: c.SecurityScheme,
 		alwaysAuth:     c.AlwaysAuth,
 		strict:         c.Strict,
 	}, nil
+}
+
+// resolvePath expands the setting with the given key, which names a file. It returns "" for an absent one.
+func resolvePath(key, written, dir string) (string, error) {
+	if written == "" {
+		return "", nil
+	}
+	path, err := settings.Expand(written)
+	if err != nil {
+		return "", settingErrorf(key, "%v", err)
+	}
+	if filepath.IsAbs(path) {
+		return path, nil
+	}
+	return filepath.Join(dir, path), nil
 }
 
 // resolveURL expands and parses the setting with the given key. It returns nil for an absent one.

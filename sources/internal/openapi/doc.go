@@ -10,6 +10,7 @@
 // Start at source.go. The spec is loaded at the source's first use, and again on a refresh:
 //
 //   - load.go reads it from a file or a URL, and document.go parses it and follows its $refs.
+//   - overlay.go applies the user's corrections to it.
 //   - importer.go walks its API operations. Each becomes a capability for the listing, and an
 //     apiOperation that holds all that a call needs. That is the index, which has no schemas.
 //   - deferred.go builds a capability's schemas at their first use. input.go and output.go put them

@@ -34,10 +34,18 @@ func (s *source) load(ctx context.Context) (*api, error) {
 	if err != nil {
 		return nil, err
 	}
+	var overlayWarnings []diag.Diagnostic
+	if resolved.overlayPath != "" {
+		doc, overlayWarnings, err = doc.withOverlay(resolved.overlayPath)
+		if err != nil {
+			return nil, settingErrorf("overlay", "the overlay can't be applied: %s", s.setup.Auth.Hide(err.Error()))
+		}
+	}
 	a, err := importAPI(doc, resolved)
 	if err != nil {
 		return nil, err
 	}
+	a.listing.Diagnostics = append(overlayWarnings, a.listing.Diagnostics...)
 	s.hideSecretsIn(a.listing.Diagnostics)
 	return a, nil
 }
