@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -21,13 +22,18 @@ func TestEveryMeasureRunsAtTinyScale(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	documents := t.TempDir()
+	const document = `{"openapi": "3.1.0", "paths": {"/pets/{id}": {"get": {}}, "/shops": {"get": {"operationId": "listShops"}}}}`
+	if err := os.WriteFile(filepath.Join(documents, "shop.json"), []byte(document), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	args := []string{"-measures", "all", "-rounds", "1", "-round", "20ms", "-scale", "0.0001", "-soak", "400ms", "-dir", t.TempDir()}
-	args = append(args, "-baseline", self)
+	args = append(args, "-baseline", self, "-openapi", documents)
 	if err := run(t.Context(), args, &out, t.Output()); err != nil {
 		t.Fatal(err)
 	}
 	targets, _, _ := strings.Cut(out.String(), "\n\n")
-	want := 32
+	want := 34
 	if os.Getenv("CI") == "" {
 		want -= strings.Count(out.String(), "PostgreSQL is not installed")
 	}
@@ -38,12 +44,13 @@ func TestEveryMeasureRunsAtTinyScale(t *testing.T) {
 
 func TestBadFlagsAreRefused(t *testing.T) {
 	for args, want := range map[string]string{
-		"-measures speed":    `no measure "speed"`,
-		"-measures baseline": "need each other",
-		"-baseline HEAD":     "need each other",
+		"-measures speed":                            `no measure "speed"`,
+		"-measures baseline":                         "need each other",
+		"-measures openapi":                          "need each other",
+		"-baseline HEAD":                             "need each other",
 		"-measures baseline -baseline no-such-thing": `"no-such-thing" is not a file, a directory or a git revision`,
-		"-rounds 0":  "above zero",
-		"throughput": `unexpected argument "throughput"`,
+		"-rounds 0":                                  "above zero",
+		"throughput":                                 `unexpected argument "throughput"`,
 	} {
 		if err := run(t.Context(), strings.Fields(args), io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", args, err, want)

@@ -49,6 +49,11 @@ func residentMegabytes(pid int) float64 {
 	return procMegabytes(fmt.Sprintf("/proc/%d/status", pid), "VmRSS")
 }
 
+// peakMegabytes is the most that residentMegabytes has been.
+func peakMegabytes(pid int) float64 {
+	return procMegabytes(fmt.Sprintf("/proc/%d/status", pid), "VmHWM")
+}
+
 // cpuMilliseconds returns a process's user and system time.
 func cpuMilliseconds(pid int) float64 {
 	// The fields are counted from the end of the program's name, which may hold spaces.

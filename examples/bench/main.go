@@ -37,6 +37,7 @@ var measures = []measure{
 	{name: "cli", take: capList},
 	{name: "postgres", take: onPostgres},
 	{name: "nodes", take: nodes},
+	{name: "openapi", take: largeDocuments, isOptIn: true},
 	{name: "trouble", take: trouble, isOptIn: true},
 	{name: "baseline", take: againstBaseline, isOptIn: true},
 	{name: "soak", take: soak, isOptIn: true},
@@ -50,6 +51,7 @@ type options struct {
 	scale      float64
 	soak       time.Duration
 	baseline   string
+	openAPIDir string
 	profileDir string
 	parentDir  string
 }
@@ -122,13 +124,14 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	list := flags.String("measures", strings.Join(defaults, ","),
-		"the measures to take, with commas; there are also trouble, baseline, soak and all")
+		"the measures to take, with commas; there are also openapi, trouble, baseline, soak and all")
 	flags.IntVar(&o.rounds, "rounds", 9, "rounds of each side")
 	flags.DurationVar(&o.round, "round", 2*time.Second, "the length of a throughput round; others take a part of it")
 	flags.Float64Var(&o.scale, "scale", 1, "multiplies the numbers of stored runs, parked runs and trace items")
 	flags.DurationVar(&o.soak, "soak", 10*time.Minute, "the length of the mixed load")
 	flags.StringVar(&o.baseline, "baseline", "",
 		"what the measure baseline compares with: a git `revision`, a checkout of wf, or a build of this command")
+	flags.StringVar(&o.openAPIDir, "openapi", "", "the `directory` of the OpenAPI documents for the measure openapi")
 	flags.StringVar(&o.profileDir, "cpuprofile", "", "write each side's CPU profile into this `directory`")
 	dir := flags.String("dir", os.TempDir(), "make the stores in this `directory`, which must be on a disk with 6 GB free")
 	if err := flags.Parse(args); err != nil {
@@ -176,6 +179,10 @@ func (o options) checkMeasures(known []string) error {
 	hasBaseline := o.baseline != ""
 	if slices.Contains(o.measures, "baseline") != hasBaseline {
 		return errors.New("-baseline and -measures baseline need each other")
+	}
+	hasDocuments := o.openAPIDir != ""
+	if slices.Contains(o.measures, "openapi") != hasDocuments {
+		return errors.New("-openapi and -measures openapi need each other")
 	}
 	return nil
 }
