@@ -55,7 +55,7 @@ func hostOfBrokenOrders(t *testing.T) (*host, *goSource) {
 func orderFlow(more, output string) string {
 	const list = `{"type": "array", "items": {"type": "object"}, "default": [], "reducer": "append"}`
 	return fmt.Sprintf(`{"name": "w", "state_schema": {"type": "object", "properties": {"kept": {"default": {}}, "all": %s}},
-		"steps": [{"id": "a", "use": "t.order", "retry": {"attempts": 3, "backoff": "1ms"}}%s], "output": %q}`, list, more, output)
+		"steps": [{"id": "a", "use": "t.order", "retry": {"attempts": 3, "backoff": "1ms", "if": "${true}"}}%s], "output": %q}`, list, more, output)
 }
 
 func TestAnOutputIsHeldToWhatTheWorkflowReads(t *testing.T) {
@@ -146,6 +146,40 @@ func TestAnOutputIsHeldToWhatTheWorkflowReads(t *testing.T) {
 		})
 	}
 	h.t = t
+}
+
+func TestAStepsOutputSchemaCorrectsWhatIsRead(t *testing.T) {
+	t.Parallel()
+	h, _ := hostOfBrokenOrders(t)
+	h.run(`{"name": "w", "output": "${steps.a.count + '!'}", "steps": [
+		{"id": "a", "use": "t.order", "output_schema": {"type": "object", "properties": {"count": {"type": "string"}}}}]}`, "{}").is("/output", `"3!"`)
+}
+
+func TestPagesAreHeldToWhatTheWorkflowReads(t *testing.T) {
+	t.Parallel()
+	h, _ := hostOfBrokenOrders(t)
+	const gift = "lines[1].gift: expected string, found null"
+	for _, c := range []struct{ items, while, next, read, output, broken string }{
+		{read: "steps.a.map(l, l.sku)", output: `["a", "b", "c", "a", "b", "c"]`},
+		{read: "steps.a.map(l, l.gift)", broken: gift},
+		{read: "steps.a[4].gift", broken: gift},
+		{items: "page.lines.map(l, l.gift)", broken: gift},
+		{items: "page.lines.map(l, {'line': l})", read: "steps.a.map(x, x.line.gift)", broken: gift},
+		{while: "page.count > 3", broken: "count: expected integer, found string"},
+		{next: "page.note", broken: "note: expected string, found null"},
+		{while: "page.?note.hasValue()", next: "page.note", output: "3"},
+	} {
+		run := h.run(fmt.Sprintf(`{"name": "w", "output": "${%s}", "steps": [{"id": "a", "use": "t.order",
+			"pages": {"items": "${%s}", "while": "${%s}", "next": {"after": "${%s}"}}}]}`,
+			cmp.Or(c.read, "size(steps.a)"), cmp.Or(c.items, "page.lines"), cmp.Or(c.while, "page_index == 0"), cmp.Or(c.next, "page_index")), "{}")
+		if c.broken != "" {
+			stepsFailed(run, "invalid_output at a.page[0]: the output breaks its schema where the workflow reads it: "+c.broken)
+			run.is("/error/data", brokenOrder)
+			continue
+		}
+		run.is("/output", c.output)
+		h.do("run.trace", object{"id": run.text("/id")}).is("/items/0/step", `"a.page[0]"`).is("/items/0/warnings/1/path", `"/count"`)
+	}
 }
 
 func TestABreakThatNobodyReadsIsAWarning(t *testing.T) {

@@ -7,9 +7,13 @@ import (
 )
 
 // BrokenReads returns how the output of a step's call breaks the contract in the places that the
-// workflow reads. It is safe for concurrent use.
+// workflow reads. The step's own output_schema corrects the contract. It is safe for concurrent use.
 func (p *Program) BrokenReads(s *workflow.Step, contract *Contract, output any) []schema.Issue {
-	return contract.Output.Type.CheckPaths(output, p.reads()[s])
+	expected := contract.Output.Type
+	if s.OutputSchema != nil {
+		expected = schema.Overlay(expected, s.OutputSchema.Type)
+	}
+	return expected.CheckPaths(output, p.reads()[s])
 }
 
 // reader follows each read of a variable back to the calls whose outputs the value may come from.
