@@ -31,7 +31,7 @@ var listIndex = regexp.MustCompile(`/\d+\b`)
 func warningsOf(issues []schema.Issue) []diag.Diagnostic {
 	var warnings []diag.Diagnostic
 	seen := map[string]bool{}
-	for _, issue := range issues {
+	for _, issue := range schema.WithBriefTypes(issues) {
 		key := listIndex.ReplaceAllString(issue.Path, "/*") + " " + issue.Message
 		if !seen[key] && len(warnings) < maxWarnings {
 			warnings = append(warnings, diag.Warning(journal.CodeInvalidOutput, issue.Path, "%s", issue))
@@ -61,7 +61,7 @@ func (c *Call) checkReads(output any, contract *check.Contract) *journal.Failure
 		return nil
 	}
 	failure := journal.Failuref(journal.CodeInvalidOutput,
-		"the output breaks its schema where the workflow reads it: %s", schema.Summary(issues))
+		"the output breaks its schema where the workflow reads it: %s", schema.Summary(schema.WithBriefTypes(issues)))
 	found, _ := value.At(output, issues[0].Path)
 	if found == nil || issues[0].Code == diag.MissingInput {
 		failure.Message += `; to allow for null or no value, read the field with ".?"`

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wf/wf/core/diag"
@@ -37,6 +38,22 @@ func (i Issue) String() string {
 		return i.Message
 	}
 	return value.Dotted(i.Path) + ": " + i.Message
+}
+
+// WithBriefTypes returns the issues with a short name for each large type in their messages, which would hide the rest.
+func WithBriefTypes(issues []Issue) []Issue {
+	const briefBytes = 40
+	brief := slices.Clone(issues)
+	for i, issue := range issues {
+		named := issue.Want
+		if named != nil && issue.Field != "" {
+			named = named.Props[issue.Field]
+		}
+		if named != nil {
+			brief[i].Message = strings.Replace(issue.Message, named.String(), named.DescribeLevels(0, briefBytes), 1)
+		}
+	}
+	return brief
 }
 
 func mismatch(want *Type, found string) Issue {

@@ -3,6 +3,7 @@ package openapi_test
 import (
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -44,6 +45,12 @@ func TestAReplyIsHeldToWhatTheWorkflowReads(t *testing.T) {
 		"run/error/code", "invalid_output", "run/error/step", "a", "run/error/message", "~body.note: expected string, found null",
 		"run/error/data/status", "201", "run/error/data/body", `{"name":"mug","note":null}`)
 	u.one(t)
+}
+
+func TestAWarningNamesALargeTypeBriefly(t *testing.T) {
+	spec := strings.Replace(mugSpec, "note: {type: string}", "note: {type: string}, colour: {type: string}, price: {type: number}", 1)
+	f := open(t, serveJSON(t, http.StatusCreated, "[]"), spec, "")
+	f.call("add", "{}").want("warnings/0/message", "body: expected object, found array")
 }
 
 func TestAnUndeclaredStatusOrAnEmptyBodyIsAWarning(t *testing.T) {
