@@ -254,7 +254,7 @@ func (s *client) readFailure(x *exchange, resp *http.Response) capability.Result
 	result.Throttled = resp.StatusCode == http.StatusTooManyRequests && !s.hasManyHosts
 
 	if to, err := resp.Location(); err == nil && web.IsRedirect(resp.StatusCode) {
-		result.Error.Message += fmt.Sprintf("; its redirect to %s is not followed", withoutQuery(to))
+		result.Error.Message += fmt.Sprintf("; its redirect to %s is not followed", s.setup.Auth.Hide(withoutQuery(to)))
 		if x.redirects == maxRedirects {
 			result.Error.Message += fmt.Sprintf(", because %d redirects in a row are probably a loop", maxRedirects)
 		}

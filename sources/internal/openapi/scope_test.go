@@ -124,3 +124,19 @@ func TestPlainSettingsAreChecked(t *testing.T) {
 		f.do("source.add", `{"source": {"kind": "http", "id": "more", %s}}`, settings).want("refused", "~"+want)
 	}
 }
+
+// A webhook's address is its credential.
+func TestABaseURLFromAVariableStaysOutOfErrors(t *testing.T) {
+	u := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Location", r.URL.Path)
+		w.WriteHeader(http.StatusFound)
+	})
+	t.Setenv("HOOK_URL", u.URL+"/hooks/a-long-secret")
+	f := openPlain(t, `"base_url": "${HOOK_URL}"`)
+	for _, input := range []string{`{"path": "/../other"}`, `{}`} {
+		message := f.call("get", input).want("error/message", "~${HOOK_URL}").at("error/message").String()
+		if strings.Contains(message, "a-long-secret") {
+			t.Errorf("%s gives away the address: %s", input, message)
+		}
+	}
+}
