@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
@@ -89,4 +90,42 @@ func TestLoginLocallyWithARegisteredClient(t *testing.T) {
 	p.reply(0, "auth", "login", "s", "--client-id=known", "--client-secret-file=client.txt", "--redirect-uri="+p.URL("/back")).
 		Want(t, "id", "a", "kind", "bearer", "sources/0/status", "ready")
 	p.reply(0, "cap", "call", "s.show", "--input={}").Want(t, "output/text", "got [secret] blue")
+}
+
+func TestLoginToAnHTTPAPI(t *testing.T) {
+	t.Parallel()
+	upstream := newProvider(t)
+	source := fmt.Sprintf(`{"kind": "http", "id": "crm", "base_url": %q, "auth": %s}`, upstream.URL, recordNamed("a"))
+	p := discreet{projectWithSources(t, source), t}
+	upstream.mu.Lock()
+	upstream.plain = true
+	upstream.clients["known"] = p.URL("/back")
+	upstream.mu.Unlock()
+	p.Write("client.txt", "client-s3cret")
+
+	result, page := p.login("crm", "--client-id=known", "--client-secret-file=client.txt", "--redirect-uri="+p.URL("/back"),
+		"--scopes=read", "--auth-url="+upstream.URL+"/as/authorize", "--token-url="+upstream.URL+"/as/token")
+	wantText(t, page, "You are logged in")
+	result.Reply(t, 0).Want(t, "id", "a", "kind", "oauth_refresh_token")
+	for range 2 {
+		p.reply(0, "cap", "call", "crm.get", `--input={"path": "/api"}`).Want(t, "output/body", "got [secret]")
+		upstream.revoke("access-")
+	}
+	p.cleanFiles(".wf_store")
+}
+
+func TestAnMCPServerTakesBasicAndClientRecords(t *testing.T) {
+	t.Parallel()
+	upstream := newProvider(t, "Basic "+base64.StdEncoding.EncodeToString([]byte("ada:the-s3cret")))
+	p := discreet{projectWithSources(t, upstream.source("s", recordNamed("a"))), t}
+	upstream.mu.Lock()
+	upstream.plain = true
+	upstream.mu.Unlock()
+	client := fmt.Sprintf(`{"kind": "oauth_client_credentials", "token_url": "%s/as/token", "client_id": "known", "client_secret": "client-s3cret"}`, upstream.URL)
+	for _, record := range []string{`{"kind": "basic", "user": "ada", "password": "the-s3cret"}`, client} {
+		p.wf(record, "auth", "set", "a").Reply(t, 0).Want(t, "sources/0/status", "ready")
+		upstream.revoke("access-")
+		wantText(t, p.reply(0, "cap", "call", "s.show", "--input={}").At("output/text").String(), "[secret]")
+	}
+	p.cleanFiles(".wf_store")
 }

@@ -36,6 +36,8 @@ type provider struct {
 	refreshes int
 	// closed refuses to register clients, and brief gives no refresh tokens.
 	closed, brief bool
+	// plain wants no resource, as an HTTP API's provider doesn't.
+	plain bool
 }
 
 func newProvider(t *testing.T, tokens ...string) *provider {
@@ -45,6 +47,9 @@ func newProvider(t *testing.T, tokens ...string) *provider {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", p.guard(echoingServer()))
+	mux.Handle("/api", p.guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write([]byte("got " + presented(r.Header)))
+	})))
 	mux.Handle("/open", echoingServer())
 	for pattern, answer := range map[string]func(*http.Request) (int, any){
 		"GET /.well-known/oauth-protected-resource/mcp": p.resource, "GET /.well-known/oauth-authorization-server/as": p.metadata,
@@ -143,7 +148,8 @@ func (p *provider) token(r *http.Request) (int, any) {
 	switch asked := p.codes[code]; {
 	case id == "known" && secret != "client-"+planted:
 		return 401, harness.Params{"error": "invalid_client"}
-	case r.FormValue("resource") != p.URL+"/mcp":
+	case id == "known" && r.FormValue("grant_type") == "client_credentials":
+	case r.FormValue("resource") != p.URL+"/mcp" && !p.plain:
 		return 400, harness.Params{"error": "invalid_target"}
 	case p.valid[refresh]:
 		p.refreshes++

@@ -172,3 +172,15 @@ paths:
 	same(t, "a name with a plus", u.one(t).RequestURI, "/d/x/y/end")
 	f.call("literal", `{"path": {"p+": "x/"}}`).want("error/code", "invalid_input")
 }
+
+func TestAnHTTPSourcesPlaceholderOfSeveralSegments(t *testing.T) {
+	u := serve(t, nil)
+	host := u.Listener.Addr().String()
+	f := openPlain(t, `"allow": [%q]`, host)
+	f.call("get", fmt.Sprintf(`{"url": "%s/{+p}", "params": {"p": "a/b c"}}`, u.URL)).ok()
+	same(t, "address", u.one(t).RequestURI, "/a/b%20c")
+	f.call("get", fmt.Sprintf(`{"url": "%s/{+p}", "params": {"p": "a/../b"}}`, u.URL)).want("error/code", "invalid_input")
+	// In a host, a slash would begin the path.
+	f.call("get", fmt.Sprintf(`{"url": "%s{+p}/a", "params": {"p": "/b"}}`, u.URL)).want("error/code", "invalid_input")
+	same(t, "requests", len(u.take()), 0)
+}

@@ -58,7 +58,8 @@ func describeURL(op *apiOperation, address string, params object) (err error) {
 		}
 		// A host can't have an escape, so a value with a "/" or an "@" makes the address invalid.
 		address = placeholderPattern().ReplaceAllStringFunc(address, func(placeholder string) string {
-			return op.expand(placeholder, object{inPath: params})
+			text := op.expand(placeholder, object{inPath: params})
+			return strings.ReplaceAll(text, "/", "%2F") // {+name} has kept them.
 		})
 	}
 	op.baseURL, err = parseInputURL(address)
