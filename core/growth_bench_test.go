@@ -46,7 +46,7 @@ var growthCases = []struct {
 		}
 	}},
 	{"items_in_pages", 10_000, func(h *host, n int) func() { return growthPages(h, n, 100) }},
-	{"pages", 200, func(h *host, n int) func() { return growthPages(h, n, 1) }},
+	{"pages", 1000, func(h *host, n int) func() { return growthPages(h, n, 1) }},
 	{"patch", 1000, func(h *host, n int) func() {
 		var steps, patch []object
 		for i := range n {
