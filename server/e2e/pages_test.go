@@ -145,3 +145,12 @@ func TestEachPageOfAPostHasItsOwnKeyAndRetries(t *testing.T) {
 	n.Call("run.start", `{"deployment": "w.default", "input": {"name": "wrong"}}`).
 		Want(t, "error/step", "all.page[0]", "error/data/status", "422", "trace_count", "2")
 }
+
+func TestTheCheckWarnsOfACursorWrittenIntoTheNextPath(t *testing.T) {
+	t.Parallel()
+	n := newShelf(t, 1, nil).serve(waitRig{t: t})
+	draft := n.Call("draft.create", `{"id": "w", "workflow": {"name": "w", "steps": [{"id": "all", "use": "plain.get", "input": {"path": "/a"},
+		"pages": {"items": "${page.body.rows}", "while": "${page.body.more}", "next": {"path": "/a/${page.body.cursor}"}}}]}}`).
+		Want(t, "diagnostics/0/code", "unescaped_address", "diagnostics/0/path", "/steps/0/pages/next/path")
+	n.Call("draft.patch", harness.Params{"id": "w", "revision": 1, "patch": draft.At("diagnostics/0/fix")}).Want(t, "diagnostics", "[]")
+}

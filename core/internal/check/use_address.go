@@ -71,8 +71,20 @@ func checkAddress(c *checker, s *workflow.Step) {
 		if address.Parts == nil {
 			c.checkPlaceholders(s, name)
 		} else {
-			c.warnOfUnescaped(s, name)
+			c.warnOfUnescaped(s, s.Input, name)
 		}
+	}
+}
+
+// checkNextPath checks a "path" in a step's "pages.next". A "url" there is a link from the API, and is sent as it is.
+func (c *checker) checkNextPath(s *workflow.Step) {
+	contract := c.Contracts[s]
+	path := s.Pages.Next.Fields[pathField]
+	if contract == nil || path == nil || !slices.Contains(contract.addressFields(), pathField) {
+		return
+	}
+	if path.Parts != nil && c.syntaxErrors[path.Path] == nil {
+		c.warnOfUnescaped(s, s.Pages.Next, pathField)
 	}
 }
 
@@ -80,7 +92,7 @@ func checkAddress(c *checker, s *workflow.Step) {
 func (c *checker) checkPlaceholders(s *workflow.Step, field string) {
 	address := s.Input.Fields[field]
 	text, isText := address.Source.(string)
-	params, isWrittenOut := writtenParams(s)
+	params, isWrittenOut := writtenParams(s.Input)
 	isTemplate := field == pathField || len(params) > 0 // A url without params is sent as it is.
 	if !isText || !isWrittenOut || !isTemplate {
 		return
@@ -99,9 +111,9 @@ func (c *checker) checkPlaceholders(s *workflow.Step, field string) {
 	}
 }
 
-// writtenParams returns the fields of a step's "params". IsWrittenOut is false if an expression gives them.
-func writtenParams(s *workflow.Step) (fields map[string]*expr.Template, isWrittenOut bool) {
-	params := s.Input.Fields[paramsField]
+// writtenParams returns the fields of an input's "params". IsWrittenOut is false if an expression gives them.
+func writtenParams(input *expr.Template) (fields map[string]*expr.Template, isWrittenOut bool) {
+	params := input.Fields[paramsField]
 	if params == nil {
 		return nil, true
 	}
@@ -117,9 +129,9 @@ func placeholdersIn(address string) []string {
 	return sortedSet(names)
 }
 
-// warnOfUnescaped warns of the expressions in an address.
-func (c *checker) warnOfUnescaped(s *workflow.Step, field string) {
-	address := s.Input.Fields[field]
+// warnOfUnescaped warns of the expressions in an input's address.
+func (c *checker) warnOfUnescaped(s *workflow.Step, input *expr.Template, field string) {
+	address := input.Fields[field]
 	parts := address.Parts
 	// A url may begin with an expression, such as a link from an earlier reply. That is an
 	// address already, unless the expression itself puts one together.
@@ -137,14 +149,14 @@ func (c *checker) warnOfUnescaped(s *workflow.Step, field string) {
 			`write the address with a {placeholder}, and give the value in "params"`, parts[i].Text, field))
 	// An expression at the start is more than one value, and has no placeholder to become.
 	if address.Parts[0].Expr == nil || start != "" {
-		d.Fix = moveToParams(s, address, start, parts)
+		d.Fix = moveToParams(input, address, start, parts)
 	}
 }
 
 // moveToParams returns the patch that replaces each expression among parts by a placeholder, or nil
 // if none is clear. Start is the text of the address before those parts.
-func moveToParams(s *workflow.Step, address *expr.Template, start string, parts []expr.Part) []diag.PatchOp {
-	written, isWrittenOut := writtenParams(s)
+func moveToParams(input, address *expr.Template, start string, parts []expr.Part) []diag.PatchOp {
+	written, isWrittenOut := writtenParams(input)
 	if !isWrittenOut {
 		return nil
 	}
@@ -166,7 +178,7 @@ func moveToParams(s *workflow.Step, address *expr.Template, start string, parts 
 	if !slices.Equal(placeholdersIn(text), value.Keys(params)) || strings.Contains(text, "${") {
 		return nil
 	}
-	return append(address.Replace(start+text), workflow.Put("add", value.Key(s.Input.Path, paramsField), params)...)
+	return append(address.Replace(start+text), workflow.Put("add", value.Key(input.Path, paramsField), params)...)
 }
 
 // paramName names an expression's placeholder after its last field. The name has no other value in params.

@@ -106,6 +106,7 @@ func (c *checker) checkNextPage(s *workflow.Step, want *schema.Type) {
 	if contract := c.Contracts[s]; contract != nil && contract.IsHTTP() && patch.Props[workflow.LinkField] != nil {
 		patch = c.checkLink(p, next, patch)
 	}
+	c.checkNextPath(s)
 	c.noteSources(patch, want, 0)
 
 	first := c.valueOf(c.running(s), s.Input)

@@ -93,6 +93,9 @@ func TestANewKindAndItsKeysNeedFeatures(t *testing.T) {
 	for steps, want := range map[string][]string{
 		`{"id": "a", "use": "s.t", "timeout": "1s", "retry": {"attempts": 2}}`: nil,
 		`{"id": "a", "zigzag": {}}, {"id": "b", "zigzag": {}}`:                 {"step.zigzag"},
+		`{"id": "a", "use": "s.t", "retry": {"if": true, "max_backoff": "1m"}, "pages": {"items": [], "while": false, "next": {}}}`: {
+			"pages.items", "pages.next", "pages.while", "retry.if", "retry.max_backoff", "step.use.pages",
+		},
 		`{"id": "a", "steps": [{"id": "b", "zigzag": {"turns": 2}, "timeout": "1s"}]}`: {
 			"step.zigzag", "step.zigzag.timeout", "zigzag.turns",
 		},
