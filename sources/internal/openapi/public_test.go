@@ -6,11 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/wf/wf/core/jsonfile"
-	"github.com/wf/wf/sources/internal/auth"
-	"github.com/wf/wf/sources/internal/family"
-	"github.com/wf/wf/sources/internal/openapi"
 )
 
 // publicDocuments has the number of operations in each.
@@ -62,23 +57,4 @@ func TestThePublicParameterStyles(t *testing.T) {
 	}
 	f.call("formData_form_nonExploded", `{"body": `+all+`}`).ok()
 	same(t, "parts", parts(u.one(t)), "array   a,b\nobject   name,n\nprimitive   p\n")
-}
-
-// BenchmarkLoad lists a new source. Its floor is reading the file as JSON text.
-func BenchmarkLoad(b *testing.B) {
-	for _, document := range []string{"readme-3.1.json", "asana-3.0.yaml", "toolhive-3.1.yaml"} {
-		settings, path := public(b, serve(b, nil), document)
-		b.Run(document, func(b *testing.B) {
-			for b.Loop() {
-				access, rest := auth.New(nil, []byte("{"+settings+"}"))
-				source, _ := openapi.New(family.Setup{Settings: rest, Auth: access})
-				must(source.List(b.Context()))
-			}
-		})
-		b.Run(document+"/floor", func(b *testing.B) {
-			for b.Loop() {
-				must(jsonfile.ToJSON(path, must(os.ReadFile(path))))
-			}
-		})
-	}
 }
