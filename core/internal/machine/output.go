@@ -1,7 +1,8 @@
 package machine
 
 import (
-	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
@@ -24,15 +25,13 @@ func CheckContract(output any, contract *check.Contract) ([]diag.Diagnostic, *jo
 	return warningsOf(contract.Output.Validate(output)), nil
 }
 
-// listIndex matches an index in a JSON Pointer.
-var listIndex = regexp.MustCompile(`/\d+\b`)
-
 // warningsOf gives one warning for a break that several items of a list share.
 func warningsOf(issues []schema.Issue) []diag.Diagnostic {
 	var warnings []diag.Diagnostic
 	seen := map[string]bool{}
 	for _, issue := range schema.WithBriefTypes(issues) {
-		key := listIndex.ReplaceAllString(issue.Path, "/*") + " " + issue.Message
+		fields := slices.DeleteFunc(value.Tokens(issue.Path), isIndex)
+		key := strings.Join(fields, "/") + " " + issue.Message
 		if !seen[key] && len(warnings) < maxWarnings {
 			warnings = append(warnings, diag.Warning(journal.CodeInvalidOutput, issue.Path, "%s", issue))
 		}
@@ -40,6 +39,8 @@ func warningsOf(issues []schema.Issue) []diag.Diagnostic {
 	}
 	return warnings
 }
+
+func isIndex(token string) bool { return strings.Trim(token, "0123456789") == "" }
 
 // CheckResult holds a successful result, which has been through CheckContract, to what the call's step needs of it: the
 // fields that the workflow reads, and the step's own schema. The failure of a lenient contract has the output as its data.
