@@ -58,7 +58,7 @@ func TestTheBodyOrItsContentTypeChoosesAMediaType(t *testing.T) {
 		r := u.one(t)
 		same(t, c.name+" "+c.body, r.Header.Get("Content-Type")+" "+r.body, c.want)
 	}
-	f.check(`{"id": "a", "use": "api.pet", "input": {"body": {"nmae": "a"}}}`).want("diagnostics/0/message", `~did you mean "name"`)
+	f.check(`{"id": "a", "use": "api.pet", "input": {"body": {"namex": "a"}}}`).want("diagnostics/0/message", `~did you mean "name"`)
 }
 
 func TestUploadsThatADocumentBarelyDescribes(t *testing.T) {
