@@ -28,11 +28,23 @@ func (c *checker) withAcceptedBody(s *workflow.Step, output *schema.Type) *schem
 	} else if strings.Contains(accept, ",") {
 		return output // The server chooses among several.
 	}
+	accepted := &schema.Type{Kind: schema.Union, Alts: members}
 	if len(members) == 1 {
-		return output.With("body", members[0])
+		accepted = members[0]
 	}
-	return output.With("body", &schema.Type{Kind: schema.Union, Alts: members})
+	if c.acceptedBodies == nil {
+		c.acceptedBodies = map[*workflow.Step]*schema.Type{}
+	}
+	c.acceptedBodies[s] = accepted
+	return output.With("body", accepted)
 }
+
+// AsksForOneBody reports whether the step expects one of several bodies that its contract allows.
+// An output may then have BrokenReads though it keeps the contract.
+func (p *Program) AsksForOneBody(s *workflow.Step) bool { return p.acceptedBodies[s] != nil }
+
+// readsIntoBody reports whether a path leads to a part of an HTTP reply's body.
+func readsIntoBody(path schema.Path) bool { return len(path) > 1 && path[0].Key == "body" }
 
 // acceptHeader returns an input's header.Accept in lower case, or "" if it has none. It
 // reports false if the header is not a constant.

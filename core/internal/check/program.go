@@ -84,6 +84,8 @@ type Program struct {
 
 	// depth is the deepest nesting of blocks and children in it.
 	depth int
+	// acceptedBodies holds the type of the body that a step asks for, where its capability offers several.
+	acceptedBodies map[*workflow.Step]*schema.Type
 	// reads gives the paths that the workflow reads in the output of each step's calls. Only
 	// an output that breaks its schema raises the question, so it is answered on first use.
 	reads func() map[*workflow.Step][]schema.Path

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
@@ -10,6 +12,10 @@ import (
 // workflow reads. The step's own output_schema corrects the contract. It is safe for concurrent use.
 func (p *Program) BrokenReads(s *workflow.Step, contract *Contract, output any) []schema.Issue {
 	expected := contract.Output.Type
+	// Any of the contract's bodies can be passed on whole, but only the one asked for has the parts.
+	if p.AsksForOneBody(s) && expected.Props["body"] != nil && slices.ContainsFunc(p.reads()[s], readsIntoBody) {
+		expected = expected.With("body", p.acceptedBodies[s])
+	}
 	if s.OutputSchema != nil {
 		expected = schema.Overlay(expected, s.OutputSchema.Type)
 	}

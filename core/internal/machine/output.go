@@ -47,7 +47,8 @@ func isIndex(token string) bool { return strings.Trim(token, "0123456789") == ""
 // It uses nothing of the machine that changes, so any goroutine may call it.
 func (c *Call) CheckResult(result *journal.Event, contract *check.Contract) *journal.Failure {
 	failure := CheckOutput(result.Decoded, c.Step.OutputSchema)
-	if failure == nil && len(result.Warnings) > 0 {
+	mayBreakReads := len(result.Warnings) > 0 || c.program.AsksForOneBody(c.Step)
+	if failure == nil && mayBreakReads {
 		failure = c.checkReads(result.Decoded, contract)
 	}
 	if failure != nil && contract.Lenient {

@@ -132,6 +132,9 @@ func TestAReplyOfAnotherMediaTypeIsAFileOrText(t *testing.T) {
 		{"id": "c", "use": "api.report", "input": {"header": {"Accept": "text/csv", "X-Type": "text/csv", "X-Body": "csv"}}},
 		{"id": "all", "value": "${[string(steps.j.body.total + 1), steps.p.body.base64, steps.c.body + '!']}"}`).
 		want("diagnostics", "[]", "run/output", `["2","JVBERv8=","42!"]`)
+	const unasked = `{"id": "a", "use": "api.report", "input": {"header": {"X-Type": "text/csv", "X-Body": "csv"}}},`
+	f.publish(unasked+`{"id": "b", "value": "${steps.a.body}"}`).want("run/output", "42")
+	f.publish(unasked+`{"id": "b", "value": "${steps.a.body.total}"}`).want("run/error/code", "invalid_output", "run/error/step", "a")
 	f.check(`{"id": "a", "use": "api.report", "input": {"header": {"Accept": "text/csv, application/json"}}},
 		{"id": "b", "value": "${steps.a.body.total}"}`).want("diagnostics/0/code", "maybe_missing")
 }
