@@ -1,9 +1,7 @@
 package machine
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/wf/wf/core/internal/expr"
@@ -60,8 +58,9 @@ func (t *task) pauseBeforeRetry() time.Duration {
 	longest := min(pause+pause/4, retry.MaxBackoff)
 	shortest := max(longest-longest/5, retry.Backoff)
 	// A hash differs between runs and steps as a random number would, and is the same in a replay.
-	hash := sha256.Sum256(fmt.Append(nil, m.id, " ", t.address, " ", t.call.failures))
-	return shortest + time.Duration(binary.BigEndian.Uint64(hash[:])%uint64(longest-shortest+1))
+	hash := hashOf([]any{m.id, t.address, int64(t.call.failures)})
+	draw, _ := strconv.ParseInt(hash[:15], 16, 64) // Fifteen hex digits always fit.
+	return shortest + time.Duration(draw)%(longest-shortest+1)
 }
 
 // backoff returns the pause after that many failures, without jitter.
