@@ -28,7 +28,7 @@ var declarationPattern = sync.OnceValue(func() *regexp.Regexp {
 // charset of contentType, else UTF-8. A body that turns out not to be UTF-8 is read in the encoding
 // named by fallback, or else by its own XML declaration or meta element.
 //
-// If nothing names its encoding, the error says so. The text then has U+FFFD for each byte that can't be read.
+// A byte that can't be read becomes U+FFFD. If nothing names the body's encoding, that is also an error.
 func Decode(data []byte, contentType, fallback string) ([]byte, error) {
 	_, params, _ := mime.ParseMediaType(contentType) // A malformed type has no charset.
 	label := params["charset"]
@@ -36,21 +36,20 @@ func Decode(data []byte, contentType, fallback string) ([]byte, error) {
 	if named != nil && named != unicode.UTF8 {
 		return convert(data, named), nil
 	}
-	if hasUTF16Mark(data) || isMostlyUTF8(data) {
+	if hasUTF16Mark(data) || utf8.Valid(data) {
 		return convert(data, unicode.UTF8), nil
 	}
-	if other, _ := htmlindex.Get(fallback); other != nil {
-		return convert(data, other), nil
-	}
-	if own, _ := htmlindex.Get(declaredIn(data)); own != nil && own != unicode.UTF8 {
-		return convert(data, own), nil
+	for _, name := range []string{fallback, declaredIn(data), label} {
+		if other, _ := htmlindex.Get(name); other != nil {
+			return convert(data, other), nil
+		}
 	}
 
 	text := convert(data, unicode.UTF8)
-	if label != "" && named == nil {
+	if label != "" {
 		return text, fmt.Errorf("it is not UTF-8, and wf doesn't know its charset %.40q", label)
 	}
-	return text, fmt.Errorf("it is not UTF-8 (byte %d), and its Content-Type names no other charset, such as windows-1252",
+	return text, fmt.Errorf("it is not UTF-8 (byte %d), and its Content-Type names no charset, such as windows-1252",
 		firstInvalidByte(data)+1)
 }
 
@@ -62,28 +61,6 @@ func convert(data []byte, from encoding.Encoding) []byte {
 
 func hasUTF16Mark(data []byte) bool {
 	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
-}
-
-// isMostlyUTF8 allows for a few broken characters, such as one that a server has cut in half.
-// Text in another encoding has many, and forms few valid ones by chance.
-func isMostlyUTF8(data []byte) bool {
-	const validPerBroken = 4
-	if utf8.Valid(data) {
-		return true
-	}
-	valid := 0
-	broken := 0
-	for len(data) > 0 {
-		r, size := utf8.DecodeRune(data)
-		switch {
-		case size > 1:
-			valid++
-		case r == utf8.RuneError:
-			broken++
-		}
-		data = data[size:]
-	}
-	return valid >= broken*validPerBroken
 }
 
 // declaredIn returns the encoding that an XML or HTML document names for itself, or "".

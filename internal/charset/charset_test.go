@@ -23,7 +23,7 @@ func TestTextIsReadInTheEncodingThatIsNamed(t *testing.T) {
 		{cafe1252, "text/csv", "utf-8", "Caf\ufffd, 5 \ufffd"},
 		{"<?xml version='1.0' encoding='Shift_JIS'?>\x93\x8c\x8b\x9e", "text/xml", "", "?>東京"},
 		{`<META http-equiv=content-type content="text/html; charset=windows-1251">` + "\xe4\xe0", "text/html", "", ">да"},
-		{"Привет, ми\xd1", "", "", "Привет, ми\ufffd"},
+		{"Привет, ми\xd1", "text/plain; charset=utf-8", "", "Привет, ми\ufffd"},
 	} {
 		got, err := charset.Decode([]byte(c.data), c.contentType, c.fallback)
 		if err != nil || !strings.HasSuffix(string(got), c.want) || strings.HasPrefix(string(got), "\ufeff") {
@@ -35,10 +35,8 @@ func TestTextIsReadInTheEncodingThatIsNamed(t *testing.T) {
 func TestAnEncodingIsNeverGuessed(t *testing.T) {
 	for _, c := range []struct{ data, contentType, want string }{
 		{cafe1252, "text/csv", "not UTF-8 (byte 4)"},
-		{cafe1252, "text/csv; charset=utf-8", "not UTF-8 (byte 4)"},
 		{cafe1252, "text/csv; charset=ebcdic", `its charset "ebcdic"`},
 		{"\x84gro\xdf\x93", "", "not UTF-8 (byte 1)"}, // Its end is valid UTF-8 by chance.
-		{"<meta charset=utf-8>\xe9", "text/html", "not UTF-8"},
 	} {
 		_, err := charset.Decode([]byte(c.data), c.contentType, "")
 		if !strings.Contains(fmt.Sprint(err), c.want) {
