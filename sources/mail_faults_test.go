@@ -168,7 +168,8 @@ func TestAMailKeepsItsIDOverRetriesAndHidesItsBcc(t *testing.T) {
 	equal(t, send("r1", "a"), first)
 	equal(t, send("r1", "b") == first, false)
 	equal(t, send("r2", "a") == first, false)
-	equal(t, send("", "") == send("", ""), false)
+	outsideARun := send("", "")
+	equal(t, send("", "") == outsideARun, false)
 }
 
 func TestMailLogins(t *testing.T) {

@@ -35,6 +35,7 @@ func TestAddingAMailSourceTriesItsLogin(t *testing.T) {
 	setPassword("sesame-street").Want(t, "sources/0/status", "ready")
 	inbox.Get("messages").Want(t, "total", "0")
 
+	p.WF("cap", "inspect", "mail.send").Reply(t, 0).Want(t, "idempotent", "false", "error_data_schema/properties/status/type", "integer")
 	sent := p.WF("cap", "call", "mail.send", "--input", `{"to": "bob@example.com", "subject": "A test"}`).Reply(t, 0)
 	inbox.Get("message/latest").Want(t, "MessageID", sent.At("output/message_id").String(), "Username", "ada")
 }

@@ -34,6 +34,13 @@ type refusalData struct {
 	Recipient string `json:"recipient,omitempty"`
 }
 
+// refusalSchema describes refusalData.
+const refusalSchema = `{"type": "object", "required": ["status", "reply", "stage"], "properties": {
+	"status": {"type": "integer", "description": "SMTP's reply code. From 400 to 499, a later try may succeed."},
+	"reply": {"type": "string"},
+	"stage": {"enum": ["connect", "login", "sender", "recipient", "message"]},
+	"recipient": {"type": "string"}}}`
+
 // failure turns the error that ended a session into a result that says how far the call got.
 func (s *source) failure(session *session, err error) capability.Result {
 	if unsupported, ok := errors.AsType[*unsupportedError](err); ok {

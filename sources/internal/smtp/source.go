@@ -21,12 +21,15 @@ const outputSchema = `{"type": "object", "required": ["message_id"], "additional
 	"message_id": {"type": "string", "description": "The Message-ID header, without its angle brackets."}}}`
 
 // listing is the same for every source.
-var listing = &capability.Listing{Capabilities: []capability.Capability{{
-	Name:         sendName,
-	Description:  "Send an email, with a body in text, Markdown or HTML, and attachments.",
-	InputSchema:  inputSchema,
-	OutputSchema: json.RawMessage(outputSchema),
-}}}
+var listing = &capability.Listing{
+	Capabilities: []capability.Capability{{
+		Name:         sendName,
+		Description:  "Send an email, with a body in text, Markdown or HTML, and attachments.",
+		InputSchema:  inputSchema,
+		OutputSchema: json.RawMessage(outputSchema),
+	}},
+	ErrorDataSchema: json.RawMessage(refusalSchema),
+}
 
 // source is one account on a mail server. It is safe for concurrent use.
 type source struct {
