@@ -54,6 +54,9 @@ func Line(name string, data []byte, pointer string) int {
 // toText removes a byte-order mark, and converts UTF-16 that has one. It leaves
 // invalid UTF-8 as it is, for ToJSON to refuse with its line.
 func toText(data []byte) []byte {
+	if utf8.Valid(data) {
+		return bytes.TrimPrefix(data, []byte("\ufeff")) // This spares a large file a copy.
+	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // These decoders never fail.
 	return text
 }

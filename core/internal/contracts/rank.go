@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/wf/wf/core/diag"
 )
@@ -199,19 +201,30 @@ func words(text string) []string {
 // splitWords returns at most maxTextWords words of a text. It spares the plain ones the
 // slow wordPattern, since the first search of a source goes through all its descriptions.
 func splitWords(text string) []string {
-	isOther := func(r rune) bool { return r < 'a' || r > 'z' }
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }
 	var found []string
-	for field := range strings.FieldsSeq(text) {
+	for field := range strings.FieldsFuncSeq(text, isSeparator) {
 		if len(found) == maxTextWords {
 			break
 		}
-		if strings.ContainsFunc(field, isOther) {
-			found = append(found, wordPattern.FindAllString(field, maxTextWords-len(found))...)
-		} else {
+		if isPlainWord(field) {
 			found = append(found, field)
+		} else {
+			found = append(found, wordPattern.FindAllString(field, maxTextWords-len(found))...)
 		}
 	}
 	return found
+}
+
+// isPlainWord reports whether a text is one word, such as "order", "Order" or "ORDER".
+func isPlainWord(text string) bool {
+	isNotLower := func(r rune) bool { return !unicode.IsLower(r) }
+	isNotUpper := func(r rune) bool { return !unicode.IsUpper(r) }
+	if first, size := utf8.DecodeRuneInString(text); unicode.IsUpper(first) {
+		rest := text[size:]
+		return !strings.ContainsFunc(rest, isNotLower) || !strings.ContainsFunc(rest, isNotUpper)
+	}
+	return !strings.ContainsFunc(text, isNotLower)
 }
 
 // endings are tried in this order. One is replaced only if at least minBase letters are left.
