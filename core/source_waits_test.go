@@ -13,6 +13,7 @@ import (
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/sources"
 )
 
@@ -80,7 +81,11 @@ func sourceTest(t *testing.T, limits core.SourceLimits, test func(t *testing.T, 
 		r, api := crashSetUp(t, tune...), &moodySource{}
 		r.source.offer(r.source.tools["send"], r.source.tools["hold"], r.source.tools["peek"], tool{name: "api", do: api.call})
 		r.wrapCatalog = func(c *sources.Catalog) core.Catalog { return limitedCatalog{c, limits} }
-		r.restart()
+		r.through(func(s *record.Store) {
+			if limits.Spacing > 0 {
+				s.Turns = nil // PostgreSQL spaces the turns that nodes share by its own clock, which is not the fake one.
+			}
+		})
 		test(t, r, api)
 	})
 }

@@ -112,9 +112,9 @@ func TestADeliveryIsReadInItsCharset(t *testing.T) {
 			}
 			r.settled(run, "completed").is("/output/ref", `"Köln"`)
 		}
-		_, err := deliver(latin1, "utf-8")
+		_, err := deliver(latin1, "unheard-of")
 		if err == nil || diag.AsError(err).Code != diag.InvalidParams || !strings.Contains(err.Error(), "not UTF-8") {
-			t.Errorf("a body that is not in its charset gave %v", err)
+			t.Errorf("a body in an unknown charset gave %v", err)
 		}
 	})
 }
