@@ -83,7 +83,7 @@ func (y *typer) field(e ast.Expr, a access, holder *schema.Type, guarded bool) *
 		return failed
 	}
 	if mayLack && !guarded && !y.isKnownPresent(e) {
-		y.warn(diag.MaybeMissing, "%s may lack %q; guard it with has(…), or read it with .?%[2]s.orValue(…)",
+		y.warn(diag.MaybeMissing, "%s may lack %q; read it with .?%[2]s.orValue(…), which also allows for null, or guard it with has(…)",
 			describe(a.operand), a.name)
 	}
 	return schema.Join(found...)
