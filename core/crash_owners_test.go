@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/sources"
 )
 
 const crashThreeSteps = `{"id": "a", "use": "s.send"}, {"id": "b", "use": "s.peek"}, {"id": "c", "use": "s.send"}`
@@ -109,10 +110,18 @@ func TestAParkedRunHoldsNoGoroutineAndNoSlot(t *testing.T) {
 	})
 }
 
+// preparedCatalog keeps a run from giving up its slot while its source starts, which would let the next run pass it.
+type preparedCatalog struct{ *sources.Catalog }
+
+func (preparedCatalog) Prepared(string, string) (core.SourceLimits, bool) {
+	return core.SourceLimits{}, true
+}
+
 func TestTheQueueKeepsItsOrderAcrossARestart(t *testing.T) {
 	for _, stop := range []string{"none", "drain", "crash"} {
 		t.Run(stop, func(t *testing.T) {
 			r := crashSetUp(t, crashSlots(1))
+			r.wrapCatalog = func(c *sources.Catalog) core.Catalog { return preparedCatalog{c} }
 			r.pollForDueRuns()
 			deployment := r.deploy("w", `{"id": "a", "use": "s.peek"}, {"id": "b", "use": "s.peek"}`)
 			var ids []string

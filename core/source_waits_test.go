@@ -287,6 +287,39 @@ func TestRetryAfterHoldsBackTheSourcesOtherCalls(t *testing.T) {
 	})
 }
 
+func TestALongRetryAfterHoldsOtherRunsOnlyUntilOneGetsThrough(t *testing.T) {
+	sourceTest(t, core.SourceLimits{OutageWait: time.Minute}, func(t *testing.T, r *crashRig, api *moodySource) {
+		deployment := r.deploy("w", apiStep)
+		api.refuseWith(tooManyRequests(50 * time.Minute))
+		r.beginMany(deployment, 1)
+		api.refuseWith(nil)
+		r.beginMany(deployment, 1)
+		elapse(59 * time.Second)
+		r.wantRuns("waiting", 1)
+		elapse(2 * time.Second)
+		r.beginMany(deployment, 2)
+		r.wantRuns("completed", 3)
+	})
+}
+
+func TestOutageWaitBoundsAHoldThatAnEarlierCallHasOutlived(t *testing.T) {
+	sourceTest(t, core.SourceLimits{OutageWait: time.Minute}, func(t *testing.T, r *crashRig, api *moodySource) {
+		r.begin(r.deploy("slow", `{"id": "a", "use": "s.hold"}`))
+		earlier := r.next()
+		deployment := r.deploy("w", apiStep)
+		api.refuseWith(tooManyRequests(50 * time.Minute))
+		r.beginMany(deployment, 1)
+		api.refuseWith(nil)
+		earlier.finish()
+		synctest.Wait()
+		r.beginMany(deployment, 1)
+		elapse(59 * time.Second)
+		r.wantRuns("waiting", 1)
+		elapse(2 * time.Second)
+		r.wantRuns("completed", 2)
+	})
+}
+
 func TestARetryAfterOfAYearIsNotWaitedFor(t *testing.T) {
 	sourceTest(t, core.SourceLimits{OutageWait: 15 * time.Minute}, func(t *testing.T, r *crashRig, api *moodySource) {
 		api.refuseWith(tooManyRequests(365 * 24 * time.Hour))

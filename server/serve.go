@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/wf/wf/internal/duration"
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/server/internal/access"
 )
@@ -62,7 +63,7 @@ func (s *Server) serve(ctx context.Context, endpoints *endpoints, ready func(url
 	}
 	select {
 	case <-ctx.Done():
-		grace, _ := time.ParseDuration(s.cfg.Server.ShutdownGrace) // Resolved has checked it.
+		grace, _ := duration.Parse(s.cfg.Server.ShutdownGrace) // Resolved has checked it.
 		graceTimer := time.AfterFunc(grace, s.endGrace)
 		defer graceTimer.Stop()
 	case <-s.closing.Done(): // Close ends the grace itself.

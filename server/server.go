@@ -8,12 +8,12 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/docs"
+	"github.com/wf/wf/internal/duration"
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/server/internal/logs"
 	"github.com/wf/wf/server/internal/metrics"
@@ -113,7 +113,7 @@ func prepare(ctx context.Context, cfg *config.Config, opts Options) (*Server, er
 
 // start makes the API. With opts.Background, that begins to adopt runs and fire triggers.
 func (s *Server) start(opts Options) {
-	retention, _ := time.ParseDuration(s.cfg.Server.Retention) // Resolved has checked it; "" gives 0.
+	retention, _ := duration.Parse(s.cfg.Server.Retention) // Resolved has checked it; "" gives 0.
 	s.api = core.New(core.Options{
 		Store:       s.observedStore(opts),
 		Catalog:     timedCatalog{Catalog: s.catalog, metrics: s.metrics},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/duration"
 )
 
 const defaultOutageWait = 15 * time.Minute
@@ -49,7 +50,7 @@ func (l limitSettings) parse() (core.SourceLimits, []diag.Diagnostic) {
 		limits.Spacing = spacing
 	}
 	if l.OutageWait != nil {
-		wait, err := time.ParseDuration(*l.OutageWait)
+		wait, err := duration.Parse(*l.OutageWait)
 		if err != nil || wait < 0 {
 			refuse("outage_wait", `a duration such as "15m", or "0s" to fail at once`, *l.OutageWait)
 		}
@@ -76,6 +77,6 @@ func parsePeriod(text string) (period time.Duration, ok bool) {
 	if named, ok := namedPeriods[text]; ok {
 		return named, true
 	}
-	period, err := time.ParseDuration(text)
+	period, err := duration.Parse(text)
 	return period, err == nil && period > 0
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core"
+	"github.com/wf/wf/internal/duration"
 	"github.com/wf/wf/mcpfront"
 	"github.com/wf/wf/rpcfront"
 	"github.com/wf/wf/server"
@@ -49,7 +50,7 @@ func serveLocalMCP(stopped context.Context, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
-	shutdownGrace, _ := time.ParseDuration(cfg.Server.ShutdownGrace) // Loading the config has checked it.
+	shutdownGrace, _ := duration.Parse(cfg.Server.ShutdownGrace) // Loading the config has checked it.
 	drain := func() error {
 		timer := time.AfterFunc(shutdownGrace, endGrace)
 		defer timer.Stop()

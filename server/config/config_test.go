@@ -164,10 +164,11 @@ func TestMistakes(t *testing.T) {
 		server(`"transports": [{"kind": "rpc_http", "admin": true}]`):                                                          `2: /server/transports/0/admin: `,
 		server("\"transports\": [{\"kind\": \"rpc_http\"},\n" + `{"kind": "mcp_http", "host": "localhost", "path": "/rpc/"}]`): `3: /server/transports/1: 127.0.0.1:8765/rpc is already served by /server/transports/0`,
 		server(`"sources": ["a"]`):                                                                                             `2: /server/sources/0: a source must be an object`,
+		server(`"limits": {"max_memory": 512}`):                                                                                `2: /server/limits/max_memory: "max_memory" is in bytes`,
 		server(`"limits": {"max_depth": -1}`):                                                                                  `2: /server/limits/max_depth: "max_depth" must be positive`,
 		server(`"shutdown_grace": "-1s"`):                                                                                      `2: /server/shutdown_grace: "shutdown_grace" must be a duration`,
 		server(`"shutdown_grace": "300"`):                                                                                      `2: /server/shutdown_grace: "shutdown_grace" must be a duration`,
-		server(`"retention": "30d"`):                                                                                           `2: /server/retention: "retention" must be a positive duration`,
+		server(`"retention": "30 days"`):                                                                                           `2: /server/retention: "retention" must be a positive duration`,
 		"{\"connections\": [{\"metadata\":\n{\"transport\": \"ws\"}}]}":                                                        `2: /connections/0/metadata/transport: unknown transport "ws"`,
 		"{\"connections\": [{\"metadata\":\n{\"comand\": \"x\"}}]}":                                                            `2: /connections/0/metadata/comand: unknown key "comand"; did you mean "command"?`,
 	} {

@@ -6,10 +6,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/duration"
 )
 
 const (
@@ -107,13 +107,23 @@ func (r *resolver) limits(limits core.Limits, at string) core.Limits {
 			r.report(at+"/"+key, "%q must be positive, not %d", key, value.Int())
 		}
 	}
+	r.memoryLimit(limits.MaxMemory, "max_memory", at)
+	r.memoryLimit(limits.MaxRunMemory, "max_run_memory", at)
 	return limits.WithDefaults()
+}
+
+// memoryLimit refuses a number so small that megabytes must have been meant.
+func (r *resolver) memoryLimit(bytes int, key, at string) {
+	const least = 1_000_000
+	if 0 < bytes && bytes < least {
+		r.report(at+"/"+key, "%q is in bytes, and must be at least %d, not %d", key, least, bytes)
+	}
 }
 
 func (r *resolver) shutdownGrace(grace, at string) string {
 	grace = cmp.Or(grace, defaultShutdownGrace)
-	if duration, err := time.ParseDuration(grace); err != nil || duration < 0 {
-		r.report(at, `"shutdown_grace" must be a duration in h, m or s that is not negative, such as "5m", not %q`, grace)
+	if length, err := duration.Parse(grace); err != nil || length < 0 {
+		r.report(at, `"shutdown_grace" must be a duration that is not negative, such as "5m", not %q`, grace)
 	}
 	return grace
 }
@@ -122,8 +132,8 @@ func (r *resolver) retention(retention, at string) {
 	if retention == "" {
 		return
 	}
-	if duration, err := time.ParseDuration(retention); err != nil || duration <= 0 {
+	if length, err := duration.Parse(retention); err != nil || length <= 0 {
 		r.report(at,
-			`"retention" must be a positive duration in h, m or s, such as "720h" for 30 days, not %q`, retention)
+			`"retention" must be a positive duration, such as "12h" or "30d", not %q`, retention)
 	}
 }

@@ -67,6 +67,8 @@ type turn struct {
 	gate *gate
 	// isShared says that it was also taken in the store, for the other servers to see.
 	isShared bool
+	// isDuringHold says that a Retry-After was in force when it was given. An answer to its call then ends that hold.
+	isDuringHold bool
 }
 
 // gateOf returns a source's gate, and makes it at the first call.
@@ -165,7 +167,7 @@ func (g *gate) newTurn(p *place, isPatient bool) turn {
 	if isPatient {
 		g.health.noteAttempt()
 	}
-	return turn{gate: g}
+	return turn{gate: g, isDuringHold: g.health.isHeld()}
 }
 
 func (g *gate) collect(p *place) turn {

@@ -29,13 +29,16 @@ type health struct {
 	// window is how many calls the source took at once when it last said 429, or zero
 	// for no limit. It grows by one with each answer, until no call is waiting.
 	window int
-	// heldUntil is the end of the latest Retry-After.
+	// heldSince and heldUntil span the Retry-Afters that are in force, or were last.
+	heldSince time.Time
 	heldUntil time.Time
 }
 
 func (h *health) isDown() bool { return !h.downSince.IsZero() }
 
-func (h *health) isTroubled() bool { return h.isDown() || h.window > 0 }
+func (h *health) isHeld() bool { return time.Now().Before(h.heldUntil) }
+
+func (h *health) isTroubled() bool { return h.isDown() || h.isHeld() || h.window > 0 }
 
 func (h *health) isFull(turns int) bool { return h.window > 0 && turns >= h.window }
 
@@ -61,6 +64,9 @@ func (h *health) noteDown() {
 func (h *health) noteThrottled(accepted int, retryAfter time.Duration) {
 	h.window = max(accepted, 1)
 	if retryAfter > 0 {
+		if !h.isHeld() {
+			h.heldSince = time.Now()
+		}
 		h.heldUntil = later(h.heldUntil, time.Now().Add(retryAfter))
 	}
 	if accepted == 0 {
@@ -102,11 +108,17 @@ func (t turn) endWith(result *journal.Event) {
 	g.endLocked(t)
 	switch {
 	case result.Throttled:
+		if hold > maxProbePause && !g.health.isHeld() {
+			g.driver.log.Info("a source has answered 429, and its waiting calls are held back", "source", g.source, "for", hold)
+		}
 		g.health.noteThrottled(g.turns, hold)
 	case isOutage(result):
 		g.health.noteDown()
 	case result.Delivery == journal.Answered:
 		g.health.noteAnswer(g.patient.Len() > 0)
+		if t.isDuringHold {
+			g.health.heldUntil = time.Time{}
+		}
 	}
 }
 
@@ -132,5 +144,15 @@ func (g *gate) noteOutage() {
 func (g *gate) downSince() time.Time {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	return g.health.downSince
+}
+
+// refusingSince returns since when the source has been down or has asked to wait, or zero if it takes calls.
+func (g *gate) refusingSince() time.Time {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.health.isHeld() && !g.health.isDown() {
+		return g.health.heldSince
+	}
 	return g.health.downSince
 }

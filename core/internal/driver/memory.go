@@ -127,5 +127,6 @@ func (r *run) checkMemory() *journal.Failure {
 		return nil
 	}
 	return journal.Failuref(diag.TooLarge,
-		`the run's memory exceeds %s (%d); lower the "concurrency" of a foreach, or keep smaller values`, setting, limit)
+		`the run's memory exceeds %s (%d); give each foreach a smaller "output" or a lower "concurrency", or keep smaller values`,
+		setting, limit)
 }

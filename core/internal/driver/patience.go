@@ -34,8 +34,8 @@ func (r *run) patienceOf(l *line, call *machine.Call, limits SourceLimits) patie
 	p.since = call.DeferredSince()
 	if p.since == 0 && !l.heldSince.IsZero() {
 		// The call has not been refused itself, but may stand in the queue because others were.
-		if downSince := l.gate.downSince(); !downSince.IsZero() {
-			waited := time.Since(later(downSince, l.heldSince))
+		if refusingSince := l.gate.refusingSince(); !refusingSince.IsZero() {
+			waited := time.Since(later(refusingSince, l.heldSince))
 			p.since = r.driver.now().Add(-waited)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
+	"github.com/wf/wf/internal/duration"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
 	"github.com/wf/wf/sources/internal/web"
@@ -156,7 +157,7 @@ func (p *problems) duration(key, text string) time.Duration {
 	if text == "" {
 		return 0
 	}
-	d, err := time.ParseDuration(text)
+	d, err := duration.Parse(text)
 	if err != nil || d <= 0 {
 		p.add("/"+key, `%q must be a duration such as "30s" or "10m", not %q`, key, text)
 	}
