@@ -3,6 +3,7 @@ package openapi
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -21,6 +22,10 @@ func (a *plainAPI) describe(method string, given object) (*apiOperation, object,
 		return nil, nil, err
 	}
 	describeQuery(op, asObject(given["query"]))
+	op.query = withoutReplaced(op.query, asObject(given["query"]))
+	if op.baseURL != a.baseURL { // It is the input's "url". The source's own query stays.
+		op.baseURL.RawQuery = withoutReplaced(op.baseURL.RawQuery, asObject(given["query"]))
+	}
 	if err := describeBody(op, given, input); err != nil {
 		return nil, nil, err
 	}
@@ -101,6 +106,17 @@ func describeQuery(op *apiOperation, query object) {
 		}
 		op.parameters = append(op.parameters, p)
 	}
+}
+
+// withoutReplaced takes out of an address's query the parameters that the input's "query" gives anew.
+func withoutReplaced(written string, query object) string {
+	isReplaced := func(pair string) bool {
+		escaped, _, _ := strings.Cut(pair, "=")
+		name, _ := url.QueryUnescape(escaped) // A name with a broken escape matches none.
+		outer, key, _ := strings.Cut(strings.TrimSuffix(name, "]"), "[")
+		return query[name] != nil || asObject(query[outer])[key] != nil
+	}
+	return strings.Join(slices.DeleteFunc(strings.Split(written, "&"), isReplaced), "&")
 }
 
 // describeBody sets the body of op and of its input, from the one field that gives it.

@@ -50,13 +50,15 @@ func TestPlainAddresses(t *testing.T) {
 		`{}`:                  "/v2",
 		`{"path": "people/"}`: "/v2/people/",
 		`{"path": "//a/b"}`:   "/v2//a/b",
-		`{"path": "/a b/é?x=1", "query": {"y": 2}}`:                                 "/v2/a%20b/%C3%A9?x=1&y=2",
-		`{"path": "/p/{id}/{n}.json", "params": {"id": "../a/b?c#d%2F", "n": 7}}`:   "/v2/p/..%2Fa%2Fb%3Fc%23d%252F/7.json",
-		`{"path": "/p/{a}/{b}", "params": {"a": "{b}", "b": "${x}"}}`:               "/v2/p/%7Bb%7D/%24%7Bx%7D",
-		`{"path": "/s?q={q}", "params": {"q": "a&admin=1"}}`:                        "/v2/s?q=a%26admin%3D1",
-		`{"query": {"a&b": "c=d#e +\r\n", "no": null, "l": [1, 2], "o": {"k": 1}}}`: "/v2?a%26b=c%3Dd%23e%20%2B%0D%0A&l=1&l=2&o%5Bk%5D=1",
-		`{"url": "URL/v2/a%2Fb/?sig=x/y+z&f={a b}#top", "query": {"n": 1}}`:         "/v2/a%2Fb/?sig=x/y+z&f=%7Ba%20b%7D&n=1",
-		`{"url": "URL/v2/p/{id}?q={id}", "params": {"id": "a/b"}}`:                  "/v2/p/a%2Fb?q=a%2Fb",
+		`{"path": "/a b/é?x=1", "query": {"y": 2}}`:                                           "/v2/a%20b/%C3%A9?x=1&y=2",
+		`{"path": "/p/{id}/{n}.json", "params": {"id": "../a/b?c#d%2F", "n": 7}}`:             "/v2/p/..%2Fa%2Fb%3Fc%23d%252F/7.json",
+		`{"path": "/p/{a}/{b}", "params": {"a": "{b}", "b": "${x}"}}`:                         "/v2/p/%7Bb%7D/%24%7Bx%7D",
+		`{"path": "/s?q={q}", "params": {"q": "a&admin=1"}}`:                                  "/v2/s?q=a%26admin%3D1",
+		`{"query": {"a&b": "c=d#e +\r\n", "no": null, "l": [1, 2], "o": {"k": 1}}}`:           "/v2?a%26b=c%3Dd%23e%20%2B%0D%0A&l=1&l=2&o%5Bk%5D=1",
+		`{"url": "URL/v2/a%2Fb/?sig=x/y+z&f={a b}#top", "query": {"n": 1}}`:                   "/v2/a%2Fb/?sig=x/y+z&f=%7Ba%20b%7D&n=1",
+		`{"path": "/n?page=1&a=1&page=3", "query": {"page": 2, "a": null}}`:                   "/v2/n?a=1&page=2",
+		`{"url": "URL/v2/n?p%5Bn%5D=1&p[size]=9&a+b=1", "query": {"p": {"n": 2}, "a b": []}}`: "/v2/n?p[size]=9&p%5Bn%5D=2",
+		`{"url": "URL/v2/p/{id}?q={id}", "params": {"id": "a/b"}}`:                            "/v2/p/a%2Fb?q=a%2Fb",
 	} {
 		f.call("get", strings.Replace(input, "URL", u.URL, 1)).ok()
 		same(t, input, u.one(t).RequestURI, want)
