@@ -26,6 +26,7 @@ type Listing struct {
 	Resources    []Resource   `json:"resources,omitempty"`
 	Prompts      []Prompt     `json:"prompts,omitempty"`
 	// ErrorDataSchema describes the Data of a Failure, where that has one shape for all capabilities.
+	// With it, the check warns of a read that doesn't fit, and of an error code that is not one of wf's own.
 	ErrorDataSchema json.RawMessage `json:"error_data_schema,omitempty"`
 	// Diagnostics say what was left out, and why.
 	Diagnostics []diag.Diagnostic `json:"diagnostics,omitempty"`

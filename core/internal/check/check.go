@@ -25,6 +25,8 @@ type checker struct {
 	// types and outputs keep what has been typed, so that its problems are reported only once.
 	types   map[*expr.Template]templateType
 	outputs map[*workflow.Step]*schema.Type
+	// errorTypes has the type of errors.<id> for each step whose source describes it.
+	errorTypes map[*workflow.Step]*schema.Type
 	// templates lists the keys of types, in the order in which they were typed.
 	templates []*expr.Template
 
@@ -73,6 +75,7 @@ func newChecker(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog)
 		catalog:      catalog,
 		types:        map[*expr.Template]templateType{},
 		outputs:      map[*workflow.Step]*schema.Type{},
+		errorTypes:   map[*workflow.Step]*schema.Type{},
 		diagnostics:  slices.Clone(parsed),
 		reported:     map[string]bool{},
 		syntaxErrors: map[string][]int{},

@@ -27,6 +27,7 @@ func resolveUse(c *checker, s *workflow.Step) {
 		return
 	}
 	c.Contracts[s] = c.asObserved(s, contract)
+	c.describeErrors(s, contract)
 	c.Sources = append(c.Sources, contract.Source)
 	if contract.Recipe != nil {
 		c.addChild(s, contract.Recipe)
@@ -97,7 +98,12 @@ func callOutput(c *checker, s *workflow.Step) *schema.Type {
 		}
 	}
 	if s.OutputSchema != nil {
-		return schema.Overlay(t, s.OutputSchema.Type)
+		t = schema.Overlay(t, s.OutputSchema.Type)
+	}
+	if declared := t.Props["headers"]; declared != nil && contract.IsHTTP() {
+		headers := *declared
+		headers.IsHeaders = true
+		t = t.With("headers", &headers)
 	}
 	return t
 }

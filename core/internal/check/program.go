@@ -28,6 +28,12 @@ type Observer interface {
 	SeenOutput(s *workflow.Step) *schema.Type
 }
 
+// ErrorDescriber is a Catalog that knows what the failures of a source's calls look like.
+type ErrorDescriber interface {
+	// ErrorData returns the type of their data, or nil if the source doesn't describe it.
+	ErrorData(source string) *schema.Type
+}
+
 // Contract is what a capability takes and gives.
 type Contract struct {
 	workflow.Ref

@@ -33,6 +33,7 @@ func (c *checker) typeOf(p place, t *expr.Template) templateType {
 	for _, d := range problems {
 		c.report(p.step, d)
 	}
+	c.warnByDescribedErrors(p, t, problems)
 	if len(c.syntaxErrors) > 0 {
 		t.Walk(func(part *expr.Template) { c.addSyntaxFix(p, part) })
 	}

@@ -105,6 +105,16 @@ func (c *draftCatalog) Capability(ref workflow.Ref) (*check.Contract, *check.Mis
 	return c.recipes.expand(contract, c)
 }
 
+// ErrorData implements check.ErrorDescriber.
+func (c *draftCatalog) ErrorData(source string) *schema.Type {
+	offer := c.library.Known(source)
+	if offer == nil || offer.Listing.ErrorDataSchema == nil {
+		return nil
+	}
+	data, _ := schema.Parse(offer.Listing.ErrorDataSchema)
+	return data.Type
+}
+
 // Workflow implements check.Catalog.
 func (c *draftCatalog) Workflow(name string, version int) (*check.Program, *check.Miss) {
 	// Only the store knows which version is the latest, and whether one has been deleted.

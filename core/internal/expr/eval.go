@@ -3,9 +3,11 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"cel.dev/cel-go/common/functions"
+	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
 
@@ -170,15 +172,22 @@ func (e *Expr) runPlan(scope Scope, limits Limits) (v any, present bool, err err
 	return v, true, nil
 }
 
+// noOverloadText starts cel-go's error for arguments of the wrong types. It has no type or field for that error.
+const noOverloadText = "no such overload"
+
+// lacksTypes reports whether a message is that error, without the types that some functions add in brackets.
+func lacksTypes(message string) bool {
+	return strings.HasPrefix(message, noOverloadText) && !strings.HasSuffix(message, ")")
+}
+
 // explainFailure turns an error of cel-go's evaluator into one for the workflow's author.
 func explainFailure(err error, limits Limits) error {
 	_, stoppedByCost := errors.AsType[interpreter.EvalCancelledError](err)
 	if stoppedByCost || errors.Is(err, errTooCostly) {
 		return limitError("the expression", "max_expression_cost", limits.Cost)
 	}
-	// cel-go has no type or field for this error, only its text.
 	const wrongType = "a value is of the wrong type for its operation"
-	return errors.New(strings.Replace(err.Error(), "no such overload", wrongType, 1))
+	return errors.New(strings.Replace(err.Error(), noOverloadText, wrongType, 1))
 }
 
 // activation gives cel-go the variables and the late functions of one evaluation.
@@ -189,6 +198,25 @@ type activation struct {
 	// built holds those of the changingVariables that have been read so far.
 	built   map[string]any
 	indexes *indexes
+	// mismatch is the error of the first call whose arguments had the wrong types, and mismatchedTypes names those.
+	mismatch        *types.Err
+	mismatchedTypes string
+}
+
+// CallCost implements cel-go's cost estimator with the meter. That is also the only place at
+// which cel-go shows the arguments of a call that has failed.
+func (a *activation) CallCost(function, overload string, args []ref.Val, result ref.Val) *uint64 {
+	failure, hasFailed := result.(*types.Err)
+	isFirstCause := hasFailed && a.mismatch == nil && !slices.ContainsFunc(args, types.IsError)
+	if isFirstCause && lacksTypes(failure.Error()) {
+		names := make([]string, len(args))
+		for i, arg := range args {
+			names[i] = typeName(arg)
+		}
+		a.mismatch = failure
+		a.mismatchedTypes = strings.Join(names, " and ")
+	}
+	return a.meter.CallCost(function, overload, args, result)
 }
 
 // Parent implements interpreter.Activation.

@@ -101,6 +101,8 @@ func TestFailuresNameTheirCause(t *testing.T) {
 	for code, says := range map[string]string{
 		"1.0 / 0.0": "division by zero", "input.huge + 1": "64-bit", "1e308 * 10": "finite", "input.prise": `"price"`,
 		"input.nums[3]": "list of 3", "input.nil.a": "of null", "[1, 'a'].sort()": "can't sort", "1 in input.n": "takes a list",
+		"size(input.nil)": "size; it was given null", "[input].map(i, size(i.nil) + 1)": "given null", "input.nil > 1": "given null and integer",
+		"input.nil.startsWith('a')": "given null and string", "input.nil.trim()": "null", "input.nil.split(',')": "null", "!input.nil": "given null",
 	} {
 		template, _ := Parse("${"+code+"}", "")
 		if _, err := template.Eval(scope{sample().input}, limits); err == nil || !strings.Contains(err.Error(), says) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cel.dev/cel-go/common/ast"
@@ -82,11 +83,48 @@ func (y *typer) field(e ast.Expr, a access, holder *schema.Type, guarded bool) *
 		y.reportUnknownField(a, holder, slices.Compact(otherNames))
 		return failed
 	}
-	if mayLack && !guarded && !y.isKnownPresent(e) {
-		y.warn(diag.MaybeMissing, "%s may lack %q; read it with .?%[2]s.orValue(…), which also allows for null, or guard it with has(…)",
-			describe(a.operand), a.name)
+	y.noteHyphenated(holder, a.name)
+	isNeverThere := y.warnOfHeaderCase(holder, a.name)
+	if mayLack && !guarded && !isNeverThere && !y.isKnownPresent(e) {
+		y.warnOfMissing(a)
 	}
 	return schema.Join(found...)
+}
+
+func (y *typer) warnOfMissing(a access) {
+	read := ".?" + a.name
+	guard := "has(…)"
+	if !schema.IsName(a.name) {
+		key := "'" + a.name + "'"
+		if !isSafeInEdit(a.name) {
+			key = strconv.Quote(a.name)
+		}
+		read = "[?" + key + "]"
+		guard = key + " in …"
+	}
+	y.warn(diag.MaybeMissing, "%s may lack %q; read it with %s.orValue(…), which also allows for null, or guard it with %s",
+		describe(a.operand), a.name, read, guard)
+}
+
+// warnOfHeaderCase warns of a header of an HTTP reply whose name is not in lower case. It reports whether it did.
+func (y *typer) warnOfHeaderCase(holder *schema.Type, name string) bool {
+	meant := keyIn(holder, name)
+	if meant == name {
+		return false
+	}
+	y.warn(diag.UnknownField, "a reply never has the header %q, because the names are in lower case; write %q", name, meant)
+	if isSafeInEdit(meant) {
+		y.suggestEdit(`(\.\??|["'])`+regexp.QuoteMeta(name)+`([^\w-])`, "${1}"+meant+"${2}")
+	}
+	return true
+}
+
+// keyIn returns a name as the holder would spell it.
+func keyIn(holder *schema.Type, name string) string {
+	if slices.ContainsFunc(holder.Variants(), func(t *schema.Type) bool { return t.IsHeaders }) {
+		return strings.ToLower(name)
+	}
+	return name
 }
 
 // fieldOf returns the type of a field in a type that is no union, or nil if it has no such field.
@@ -184,13 +222,34 @@ func (y *typer) reportHyphenated(code, start string, names []string) bool {
 	for _, name := range names {
 		isWritten := strings.HasPrefix(name, start+"-") && strings.Contains(y.code, name)
 		if isWritten && isSafeInEdit(name) {
-			y.fail(code, `a name with "-" in it is read as ['%s']`, name)
-			y.suggestEdit(`\.(\??)`+regexp.QuoteMeta(name), "[${1}'"+name+"']")
-			y.hyphenProblem = y.lastProblem
+			y.hyphenProblem = y.hyphenated(code, name, name)
+			y.fail(code, "%s", y.hyphenProblem.message)
 			return true
 		}
 	}
 	return false
+}
+
+// noteHyphenated is reportHyphenated for an object of texts, whose names no schema lists. A text
+// can't be subtracted from, so the subtraction gives an error, which this explains.
+func (y *typer) noteHyphenated(holder *schema.Type, start string) {
+	isText := holder.Props[start] == nil && holder.Extra != nil && holder.Extra.Kind == schema.String
+	if !isText || !schema.IsName(start) || !strings.Contains(y.code, start+"-") {
+		return
+	}
+	if match := regexp.MustCompile(`\.\??(` + regexp.QuoteMeta(start) + `(?:-\w+)+)`).FindStringSubmatch(y.code); match != nil {
+		y.hyphenProblem = y.hyphenated(diag.UnknownField, match[1], keyIn(holder, match[1]))
+	}
+}
+
+// hyphenated returns the problem of a name that is written after a dot, and needs brackets.
+func (y *typer) hyphenated(code, written, meant string) *problem {
+	return &problem{
+		code:    code,
+		times:   strings.Count(y.code, written),
+		message: fmt.Sprintf(`a name with "-" in it is read as ['%s']`, meant),
+		edit:    &edit{find: regexp.MustCompile(`\.(\??)` + regexp.QuoteMeta(written)), replace: "[${1}'" + meant + "']"},
+	}
 }
 
 // item types a[k], where k is an index or a computed key.

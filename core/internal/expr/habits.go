@@ -43,6 +43,7 @@ var habits = []habit{
 	{find: `[^|]\|[^|]`, advice: "there are no filters: write size(x), x.upperAscii()"},
 	{find: `\[[^\]?{]*:[^\]]*\]`, advice: "write list.slice(from, to) or text.substring(from, to)"},
 	{find: `\bhas\([^()]*\]\)`, advice: "write 'key' in object"},
+	{find: `\bhas\([\w.]+-[\w-]+\)`, advice: `for a name with "-" in it, write 'content-type' in object`},
 	{find: `\$[\w(]`, advice: "the variables are input, state, steps, errors and run"},
 }
 

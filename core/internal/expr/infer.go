@@ -33,7 +33,7 @@ type typer struct {
 	problems    []*problem
 	lastProblem *problem
 	// hyphenProblem is about a name such as content-type that was read as a
-	// subtraction. It explains every other problem.
+	// subtraction. If the expression has errors, it explains them all.
 	hyphenProblem *problem
 }
 
@@ -49,11 +49,12 @@ func (y *typer) expression(e *Expr) *schema.Type {
 	}
 	y.code = e.code
 	t := y.infer(e.tree)
-	if y.hyphenProblem != nil {
+	hasError := slices.ContainsFunc(y.problems, (*problem).isError)
+	if hasError && y.hyphenProblem != nil {
 		y.problems = []*problem{y.hyphenProblem}
 		return failed
 	}
-	if slices.ContainsFunc(y.problems, (*problem).isError) {
+	if hasError {
 		// What is left of the expression says little, so its warnings and its type would be noise.
 		y.problems = slices.DeleteFunc(y.problems, func(p *problem) bool { return p.isWarning })
 		return failed

@@ -6,6 +6,7 @@ import (
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/schema"
@@ -42,6 +43,9 @@ func (y *typer) call(e ast.Expr) *schema.Type {
 		holder := y.withoutNull(args[1], argTypes[1])
 		y.warnUnlessCollection(args[1], holder)
 		y.checkMembership(y.unguarded(args[0], argTypes[0]), holder)
+		if key, isText := args[0].AsLiteral().(types.String); isText {
+			y.warnOfHeaderCase(holder, string(key))
+		}
 		return schema.BoolType
 	}
 	if _, ok := arithmeticOperators[name]; ok {

@@ -63,14 +63,19 @@ func (p *plan) run(scope Scope, meter *Meter) (ref.Val, *cel.EvalDetails, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	tracker.Estimator = meter
-	frame, err := interpreter.NewExecutionFrame(&activation{scope: scope, plan: p, meter: meter})
+	evaluation := &activation{scope: scope, plan: p, meter: meter}
+	tracker.Estimator = evaluation
+	frame, err := interpreter.NewExecutionFrame(evaluation)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer frame.Close()
 	frame.SetCostTracker(tracker)
-	return p.program.Eval(frame)
+	result, details, err := p.program.Eval(frame)
+	if evaluation.mismatch != nil && result == evaluation.mismatch {
+		err = fmt.Errorf("%w; it was given %s", err, evaluation.mismatchedTypes)
+	}
+	return result, details, err
 }
 
 // rewriter copies a syntax tree, with wf's own functions in place of those

@@ -31,18 +31,22 @@ func (c *Call) FailureWouldFailRun(failure *journal.Failure) bool {
 }
 
 // wantsRetry asks the step's "retry.if" about a failure. It also returns the failure to
-// report, which says so if the condition itself has failed.
+// report, which says so if the condition is false or has failed.
 func (t *task) wantsRetry(failure *journal.Failure) (bool, *journal.Failure) {
 	condition := t.step.Retry.If
 	if condition == nil {
 		return true, failure
 	}
 	holds, broken := t.frame.evalConditionWith(condition, "retry.if", locals{workflow.ErrorVariable: failureValue(failure)})
-	if broken == nil {
-		return holds, failure
+	if broken == nil && holds {
+		return true, failure
+	}
+	reason := "is false"
+	if broken != nil {
+		reason = "has failed: " + broken.Message
 	}
 	explained := *failure
-	explained.Message += `; it is not retried, because "retry.if" has failed: ` + broken.Message
+	explained.Message += `; it is not retried, because "retry.if" ` + reason
 	return false, &explained
 }
 

@@ -53,7 +53,8 @@ func (t *task) beginPage(input any) *journal.Failure {
 	hash := hashOf(input)
 	if earlier, isRepeat := p.inputs[hash]; isRepeat {
 		return journal.Failuref(journal.CodePageRepeated,
-			`page[%d] would have the same input as page[%d], so the pages would never end; check "pages.next" and "pages.while": %s`,
+			`page[%d] would have the same input as page[%d], so the pages would never end; `+
+				`check "pages.next", and that "pages.while" is false for an empty cursor: %s`,
 			index, earlier, preview(input, 200))
 	}
 	if failure := m.limits.CheckSize(input, "the input of the next page"); failure != nil {

@@ -2,6 +2,8 @@ package schema
 
 import (
 	"encoding/json"
+	"math"
+	"math/big"
 	"regexp"
 	"sync"
 
@@ -110,7 +112,8 @@ func (s *Schema) resolve() *jsonschema.Resolved {
 }
 
 // withoutInexact takes out what jsonschema-go would get wrong by going through
-// float64: a fractional multipleOf, and constants beyond 2^53. The Type checks those.
+// float64: a fractional multipleOf, and constants beyond 2^53. It widens a bound beyond 2^53.
+// The Type checks those.
 func withoutInexact(node any) any {
 	switch node := node.(type) {
 	case []any:
@@ -129,7 +132,7 @@ func withoutInexact(node any) any {
 				out[key] = item // Taking a rule out of these could refuse a valid value.
 				continue
 			}
-			out[key] = withoutInexact(item)
+			out[key] = widened(key, withoutInexact(item))
 		}
 		return out
 	}
@@ -144,6 +147,23 @@ func isInexact(keyword string, v any) bool {
 		return holdsHugeInteger(v)
 	}
 	return false
+}
+
+// outward gives the direction in which each bound on a number becomes looser.
+var outward = map[string]int{"minimum": -1, "exclusiveMinimum": -1, "maximum": 1, "exclusiveMaximum": 1}
+
+// widened returns a bound that still allows every valid value once it is a float64. It returns any other value as it is.
+func widened(keyword string, v any) any {
+	direction, isBound := outward[keyword]
+	if !isBound || KindOf(v) != Int {
+		return v
+	}
+	rounded, _ := value.AsFloat(v)
+	roundedInward := decimal(v).Cmp(new(big.Rat).SetFloat64(rounded)) == direction
+	if !roundedInward {
+		return v
+	}
+	return math.Nextafter(rounded, math.Inf(direction))
 }
 
 func holdsHugeInteger(v any) bool {

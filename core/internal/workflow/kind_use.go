@@ -64,7 +64,7 @@ func init() {
 		docs: kindDocs{
 			guide: "`\"use\": name, \"input\": {…}`; also `\"timeout\": \"30s\"`, and " +
 				"`\"retry\": {\"attempts\": 3, \"backoff\": \"1s\", \"if\": \"${error.?data.status in [429, 503]}\"}` (without `if`, on any error). " +
-				"`\"pages\": {\"items\": \"${page.rows}\", \"while\": \"${page.?cursor.hasValue()}\", \"next\": {\"cursor\": \"${page.cursor}\"}}` " +
+				"`\"pages\": {\"items\": \"${page.rows}\", \"while\": \"${page.?cursor.orValue('') != ''}\", \"next\": {\"cursor\": \"${page.cursor}\"}}` " +
 				"gives all items as one list: `page` is the last output, `page_index` counts from 0, and `next` is merged into the input.",
 			takes:     "a capability",
 			output:    "the capability's; with `pages`, a list",

@@ -3,6 +3,7 @@ package openapi_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -103,4 +104,69 @@ func TestAWorkflowFromCallsKeepsTheirPaths(t *testing.T) {
 	call := f.call("get", `{"path": "/people/{id}", "params": {"id": 2}}`).ok()
 	f.do("draft.create", `{"id": "w", "from_calls": [%q]}`, call.at("call")).want("diagnostics/0", "null")
 	f.do("draft.inspect", `{"id": "w", "full": true}`).want("workflow/steps/0/input/path", "/people/{id}")
+}
+
+func TestTheCheckKnowsHowHeadersAreNamed(t *testing.T) {
+	f := openPlain(t, `"base_url": %q`, serve(t, nil).URL)
+	for _, c := range []struct{ read, severity, says, fixed string }{
+		{"has(H.Link)", "warning", "lower case", "has(H.link)"},
+		{"H.?ETag", "warning", "lower case", "H.?etag"},
+		{"H['Content-Type']", "warning", "lower case", "H['content-type']"},
+		{"'X-Next' in H", "warning", "lower case", "'x-next' in H"},
+		{"H.content-type", "error", "['content-type']", "H['content-type']"},
+		{"H.?X-Total-Count.orValue('')", "error", "['x-total-count']", "H[?'x-total-count'].orValue('')"},
+		{"has(H.x-next)", "error", "' in object", ""},
+		{"H['content-type']", "warning", "[?'content-type'].orValue", ""},
+	} {
+		inFull := strings.NewReplacer("H", "steps.a.headers").Replace
+		found := f.check(`{"id": "a", "use": "api.get"}, {"id": "b", "value": "${` + inFull(c.read) + `}"}`)
+		found.want("diagnostics/0/severity", c.severity, "diagnostics/0/message", "~"+c.says, "diagnostics/1", "null")
+		if c.fixed != "" {
+			found.want("diagnostics/0/fix/0/value", "${"+inFull(c.fixed)+"}")
+		}
+	}
+	f.check(`{"id": "a", "use": "api.get", "pages": {"items": "${page.body}", "while": "${has(page.headers.Link)}",
+		"next": {"query": {"page": "${page_index + 2}"}}}}`).want("diagnostics/0/fix/0/value", "${has(page.headers.link)}")
+	f.check(`{"id": "a", "use": "api.get"},
+		{"id": "b", "value": "${has(steps.a.body.Link) && 'x-next' in steps.a.headers && steps.a.headers['x-next'] != ''}"}`).
+		want("diagnostics/0", "null")
+}
+
+func TestTheCheckWarnsOfAnErrorThatCannotCome(t *testing.T) {
+	f := openPlain(t, `"base_url": %q`, serve(t, nil).URL)
+	for condition, says := range map[string]string{
+		"error.?data.status_code == 503":   `no field "status_code"`,
+		"error.?data.status in ['503']":    "never equal",
+		"error.code == 'call_faild'":       `"call_failed"`,
+		"error.code in ['timeout', '429']": `"429" is not one of`,
+		"error.code == 'timeout' || error.data.status >= 500 || error.data.body.again": "",
+	} {
+		for _, steps := range []string{
+			`{"id": "a", "use": "api.get", "retry": {"if": "${` + condition + `}"}}`,
+			`{"id": "a", "use": "api.get", "next": {"ok": "$end", "error": "b"}},
+				{"id": "b", "value": "${` + strings.ReplaceAll(condition, "error.", "errors.a.") + `}"}`,
+		} {
+			found := f.check(steps)
+			if says == "" {
+				found.want("diagnostics/0", "null")
+				continue
+			}
+			found.want("diagnostics/0/severity", "warning", "diagnostics/0/message", "~"+says, "diagnostics/1", "null")
+		}
+	}
+}
+
+func TestTheCursorRecipeEndsHoweverTheCursorDoes(t *testing.T) {
+	for _, last := range []string{`{"data": [2]}`, `{"data": [2], "next": null}`, `{"data": [2], "next": ""}`} {
+		u := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Query().Get("cursor") == "" {
+				answerJSON(`{"data": [1], "next": "b"}`)(w, r)
+			} else {
+				answerJSON(last)(w, r)
+			}
+		})
+		openPlain(t, `"base_url": %q`, u.URL).publish(`{"id": "a", "use": "api.get", "input": {"path": "/n?cursor="},
+			"pages": {"items": "${page.body.data}", "while": "${page.body.?next.orValue('') != ''}",
+				"next": {"query": {"cursor": "${page.body.next}"}}}}`).want("run/output", "[1,2]")
+	}
 }
