@@ -60,6 +60,19 @@ func (e *entry) disabledError() *diag.Error {
 	return err
 }
 
+// existsError refuses another source with this one's id, and says how this one is changed.
+func (e *entry) existsError() *diag.Error {
+	err := diag.Errorf(diag.Conflict, "the %s already has a source %q", e.origin, e.id)
+	switch e.origin {
+	case core.OriginStore:
+		err.Message += "; to change it, delete it and add it again"
+		err.NextActions = e.nextAction("source.delete", "delete it; its auth record stays")
+	case core.OriginConfig:
+		err.Message += "; to change it, edit " + e.opts.ConfigName
+	}
+	return err
+}
+
 // nextAction suggests an operation on this source.
 func (e *entry) nextAction(operation, why string) []diag.NextAction {
 	return []diag.NextAction{{Operation: operation, Params: map[string]any{"id": e.id}, Why: why}}

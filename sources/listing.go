@@ -71,9 +71,26 @@ func (e *entry) liveListing(ctx context.Context) (*capability.Listing, error) {
 	return e.await(ctx, e.joinAttempt())
 }
 
-// refreshedListing reads the listing again, whatever the backoff. A source that
-// can't, but still serves what it had, stays ready.
+// refreshedListing also asks for an OAuth token, which an HTTP API's listing does without.
 func (e *entry) refreshedListing(ctx context.Context) (*capability.Listing, error) {
+	listing, err := e.rereadListing(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = e.auth.TryToken(ctx)
+	switch {
+	case err == nil:
+		return listing, nil
+	case ctx.Err() != nil:
+		return nil, e.gaveUpError()
+	default:
+		return e.recordOutcome(nil, err)
+	}
+}
+
+// rereadListing reads the listing again, whatever the backoff. A source that
+// can't, but still serves what it had, stays ready.
+func (e *entry) rereadListing(ctx context.Context) (*capability.Listing, error) {
 	if prober, ok := e.source.(family.Prober); ok {
 		return e.probedListing(ctx, prober)
 	}

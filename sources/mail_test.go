@@ -142,7 +142,7 @@ func TestAMailArrivesAsItWasWritten(t *testing.T) {
 		message := deliver(t, object{"to": "ada@example.com", "subject": "Hi", "text": "plain", "html": "<p>rich</p>", "attachments": []any{
 			object{"base64": base64.StdEncoding.EncodeToString([]byte(binary)), "filename": "Übersicht \"1\".pdf"},
 			object{"text": "a,b\n1,2\n", "filename": "a.csv\r\nX-Extra: 1", "content_type": "text/csv"},
-			"a note",
+			object{"text": "a note"},
 		}}).Want(t, "Text", "plain", "HTML", "<p>rich</p>",
 			"Attachments/0/FileName", `Übersicht "1".pdf`, "Attachments/0/ContentType", "application/pdf",
 			"Attachments/1/FileName", "a.csv X-Extra: 1", "Attachments/1/ContentType", "text/csv",
@@ -187,6 +187,8 @@ func TestMailSettingsAreChecked(t *testing.T) {
 	login := object{"kind": "env", "name": "MAIL_LOGIN"}
 	for want, settings := range map[string][]any{
 		`"tls" must be "starttls", "tls" or "none"`: {"tls", "ssl"},
+		`or "none", not "false"`:                    {"tls", false},
+		`with "wf auth set ID"`:                     {"auth", object{"kind": "basic", "user": "a", "password": "b"}},
 		`"port" must be from 1 to 65535`:            {"port", 0},
 		"with no scheme or port":                    {"host", "smtp.example.com:587"},
 		`"from" must be the sender`:                 {"from", "Reports"},

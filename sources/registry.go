@@ -23,7 +23,7 @@ func (c *Catalog) AddSource(ctx context.Context, spec core.SourceSpec) error {
 		return err
 	}
 	if other := c.table()[spec.ID]; other != nil {
-		return diag.Errorf(diag.Conflict, "the %s already has a source %q", other.origin, spec.ID)
+		return other.existsError()
 	}
 	// This entry only checks the spec. The one that serves is made from the stored row.
 	trial, problems := c.entryFromSpec(spec, core.OriginStore)

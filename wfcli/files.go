@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -26,6 +28,25 @@ type file struct {
 	data []byte
 }
 
+// flowMapping matches the start of YAML such as {kind: basic}, which no JSON has.
+var flowMapping = regexp.MustCompile(`^\x{FEFF}?\s*\{\s*[\w-]+:\s`)
+
+// nameForParser gives YAML in braces the extension that standard input lacks. Without one, it would be read as JSON.
+func (f file) nameForParser() string {
+	if filepath.Ext(f.name) == "" && flowMapping.Match(f.data) {
+		return f.name + ".yaml"
+	}
+	return f.name
+}
+
+func (f file) toJSON() (json.RawMessage, error) {
+	value, err := jsonfile.ToJSON(f.nameForParser(), f.data)
+	if mistake, ok := errors.AsType[*jsonfile.Error](err); ok {
+		mistake.File = f.name
+	}
+	return value, err
+}
+
 // fromFile reads a parameter's value from a JSON or YAML file.
 func (s *session) fromFile(p core.Param, path string) (json.RawMessage, error) {
 	f, err := s.readFile(path)
@@ -33,7 +54,7 @@ func (s *session) fromFile(p core.Param, path string) (json.RawMessage, error) {
 		return nil, err
 	}
 	s.files[p.Name] = f
-	value, err := jsonfile.ToJSON(f.name, f.data)
+	value, err := f.toJSON()
 	if err != nil {
 		return nil, unreadable(err)
 	}
@@ -79,7 +100,7 @@ func unreadable(err error) error { return diag.Errorf(diag.InvalidParams, "%v", 
 
 // parseSecrets returns the JSON of a file that holds secrets. Its error doesn't quote them, as a parser's may.
 func (f file) parseSecrets() (json.RawMessage, error) {
-	value, err := jsonfile.ToJSON(f.name, f.data)
+	value, err := f.toJSON()
 	mistake, ok := errors.AsType[*jsonfile.Error](err)
 	if !ok {
 		return value, err
@@ -105,7 +126,7 @@ type locator = func(diag.Diagnostic) view.Place
 
 // place finds the line of a JSON Pointer.
 func (f file) place(pointer string) view.Place {
-	return view.Place{File: f.name, Line: jsonfile.Line(f.name, f.data, pointer)}
+	return view.Place{File: f.name, Line: jsonfile.Line(f.nameForParser(), f.data, pointer)}
 }
 
 // locate is the locator for diagnostics whose paths point into the file. It quotes no line, which may hold a secret.

@@ -83,3 +83,25 @@ func TestAMailWhoseAnswerIsLostArrivesOnce(t *testing.T) {
 	p.WF("run", "resume", run, "--outcome", "done", "--payload", `{"message_id": "found"}`).Reply(t, 0).Want(t, "status", "completed")
 	inbox.Get("messages").Want(t, "total", "1", "messages/0/Subject", "Once")
 }
+
+func TestTheCheckFindsMistakesInAMail(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, `{"version": 1, "server": {"sources": [{"kind": "smtp", "id": "mail", "host": "127.0.0.1", "from": "wf@example.com"}]}}`)
+	check := func(fields string) harness.Value {
+		p.Write("w.json", `{"name": "w", "steps": [{"id": "a", "use": "mail.send", "input": {"subject": "Hi", `+fields+`}}]}`)
+		return harness.Parse(t, p.WF("publish", "w.json").Stdout)
+	}
+	for fields, want := range map[string]string{
+		`"to": "ada"`:                          "@",
+		`"to": []`:                             "at least 1",
+		`"to": "a@example.com, b@example.com"`: "in_a_list",
+		`"to": "a@example.com", "cc": ["a@example.com; b@example.com"]`: "in_a_list",
+		`"to": "a@example.com", "attachments": ["report.pdf"]`:          "found string",
+		`"to": "a@example.com", "attachments": [{"filename": "a.csv"}]`: "text",
+		`"to": "a@example.com", "attachments": [{"content": "x"}]`:      "text",
+	} {
+		check(fields).Want(t, "diagnostics/0/severity", "error", "diagnostics/0/message", "~"+want,
+			"diagnostics/0/fix", "null", "diagnostics/1/fix", "null")
+	}
+	check(`"to": ["\"Lovelace, Ada\" <ada@example.com>"], "cc": [], "attachments": [{"base64": ""}]`).Want(t, "diagnostics/0", "null")
+}

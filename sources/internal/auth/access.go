@@ -47,6 +47,10 @@ func New(vault *Vault, settings json.RawMessage) (a *Access, rest json.RawMessag
 		Auth *Setting `json:"auth"`
 	}
 	a.malformed = jsonfile.Decode(objectOf("auth", fields["auth"]), &decoded)
+	if isInlineRecord(fields["auth"]) {
+		a.malformed = settingProblem("kind", `a source's settings hold no secret; store the record with "wf auth set ID", `+
+			`and write "auth": {"kind": "record", "id": "ID"}`)
+	}
 	a.setting = decoded.Auth
 	if id := a.Record(); id != "" {
 		a.record = cmp.Or(vault, &Vault{}).cacheOf(id)
@@ -102,6 +106,16 @@ func (a *Access) Resolve(ctx context.Context) (*Credential, error) {
 // Check gives Resolve's error, as far as it can be known without the network.
 func (a *Access) Check(ctx context.Context) error {
 	_, err := a.credential(a.peek(ctx))
+	return err
+}
+
+// TryToken gets an OAuth record's access token, unless it has a fresh one. It returns nil for
+// a credential that is missing, which Check reports.
+func (a *Access) TryToken(ctx context.Context) error {
+	if a.record == nil || !a.record.needsRefresh(a.record.recent(ctx)) {
+		return nil
+	}
+	_, err := a.Resolve(ctx)
 	return err
 }
 

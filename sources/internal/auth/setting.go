@@ -1,6 +1,8 @@
 package auth
 
 import (
+	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/wf/wf/core/diag"
@@ -34,6 +36,16 @@ type Setting struct {
 	// As is the variable, and Header the header, that gets a token.
 	As     string `json:"as,omitempty"`
 	Header string `json:"header,omitempty"`
+}
+
+// isInlineRecord reports whether an "auth" has a record's secret in it, where it should name the record.
+func isInlineRecord(setting json.RawMessage) bool {
+	var fields map[string]any
+	_ = json.Unmarshal(setting, &fields) // What is no object has no keys.
+	holdsSecret := func(key string) bool { return fields[key] != nil }
+	isMapOfSecrets := func(key string) bool { return fields["kind"] == key && holdsSecret(key) }
+	return slices.ContainsFunc([]string{"token", "password", "client_secret", "refresh_token"}, holdsSecret) ||
+		slices.ContainsFunc([]string{"headers", "env"}, isMapOfSecrets)
 }
 
 // check returns the setting's first problem, if it has one.

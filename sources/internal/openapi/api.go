@@ -42,9 +42,11 @@ type apiOperation struct {
 	query      string
 	parameters []parameter
 	// bodies has the ways to send a body, in order of preference. It is empty if the API operation takes none.
-	bodies   []*requestBody
-	replies  replies
-	security security
+	bodies []*requestBody
+	// bodyField is what errors call the body. Empty means "body".
+	bodyField string
+	replies   replies
+	security  security
 	// token is nil unless a parameter is the credential.
 	token *tokenParameter
 }

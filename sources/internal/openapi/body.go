@@ -20,6 +20,8 @@ type requestBody struct {
 	// isAnyType and isBareUpload are those of the mediaType.
 	isAnyType    bool
 	isBareUpload bool
+	// hasFreeFields says that the fields of a multipart form which are not in fields have freeFieldSchema.
+	hasFreeFields bool
 }
 
 // formField says how one field of a URL-encoded or multipart form is sent.
@@ -28,6 +30,8 @@ type formField struct {
 	style       *style
 	contentType string
 	isFile      bool
+	// isFree says that an object is a file, and any other value is text.
+	isFree bool
 }
 
 // requestBody returns how a body of the given media type is sent, or why wf can't send one.
@@ -56,6 +60,7 @@ func (d *document) requestBody(media *mediaType) (*requestBody, error) {
 		}
 		if media.isBareUpload {
 			fields[bareUploadField] = formField{isFile: true}
+			body.hasFreeFields = true
 		}
 		body.fields = fields
 	}
@@ -111,7 +116,10 @@ func (b *requestBody) write(value any) (data []byte, contentType string, err err
 		return b.writeFile(value)
 	}
 	if b.isBareUpload {
-		value = bareUploadForm(value)
+		value, err = bareUploadForm(value)
+		if err != nil {
+			return nil, "", err
+		}
 	}
 	form, ok := value.(object)
 	if !ok {
@@ -128,15 +136,15 @@ func (b *requestBody) write(value any) (data []byte, contentType string, err err
 }
 
 // writeFile uses the file's own content_type only where the document leaves the type open.
-func (b *requestBody) writeFile(file any) (data []byte, contentType string, err error) {
-	data, err = fileBytes(file)
+func (b *requestBody) writeFile(value any) (data []byte, contentType string, err error) {
+	file, err := readUpload(value)
 	if err != nil {
 		return nil, "", err
 	}
 	if b.contentType == typeBytes || strings.Contains(b.contentType, "*") {
-		return data, sendableType(asText(asObject(file)["content_type"])), nil
+		return file.Data, sendableType(file.ContentType), nil
 	}
-	return data, b.contentType, nil
+	return file.Data, b.contentType, nil
 }
 
 // pairs writes a field of a URL-encoded form.

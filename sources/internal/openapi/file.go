@@ -1,39 +1,36 @@
 package openapi
 
 import (
-	"encoding/base64"
-	"errors"
+	"slices"
+
+	"github.com/wf/wf/sources/internal/upload"
 )
 
 // bareUploadField is the field for a file where the document names none. Jira and most other APIs call it so.
 const bareUploadField = "file"
 
-// fileSchema returns the schema of a file in an input. A binary reply fits it, so that a
-// download can be passed to an upload.
+// fileSchema returns the schema of a file that a document declares. A binary reply fits it, so that a
+// download can be passed to an upload. It requires no key, because deployments are bound to it.
 func fileSchema() object {
-	text := typeSchema("string")
-	fields := object{"base64": text, "text": text, "filename": text, "content_type": text}
 	return object{
 		"description": `Text, or an object with "base64" or "text".`,
-		"anyOf":       []any{text, closedObjectSchema(fields, nil)},
+		"anyOf":       []any{typeSchema("string"), upload.ObjectSchema(upload.Keys...)},
 	}
 }
 
-// fileBytes returns the content of a value of fileSchema.
-func fileBytes(file any) ([]byte, error) {
-	if text, ok := file.(string); ok {
-		return []byte(text), nil
+// readUpload takes a string as a file's content. It ignores an object's other keys, which
+// the schema has either refused or allowed.
+func readUpload(value any) (upload.File, error) {
+	if text, ok := value.(string); ok {
+		return upload.Read(object{"text": text})
 	}
-	fields := asObject(file)
-	hasText := fields["text"] != nil
-	hasBase64 := fields["base64"] != nil
-	if hasText == hasBase64 {
-		return nil, errors.New(`a file needs either "base64" or "text"`)
+	fields := object{}
+	for _, key := range upload.Keys {
+		if given := asObject(value)[key]; given != nil {
+			fields[key] = asText(given)
+		}
 	}
-	if hasText {
-		return []byte(asText(fields["text"])), nil
-	}
-	return base64.StdEncoding.DecodeString(asText(fields["base64"]))
+	return upload.Read(fields)
 }
 
 // hasFileContent reports whether a value is an object with the content of a file.
@@ -45,19 +42,44 @@ func hasFileContent(value any) bool {
 // looksLikeFile recognizes a file in a field that the document doesn't declare to be one.
 func looksLikeFile(item any) bool { return hasFileContent(item) && asObject(item)["filename"] != nil }
 
+// freeFieldSchema returns the schema of a multipart field that no document describes. An object
+// there is always a file, so that a malformed one is refused and not sent as JSON.
+func freeFieldSchema() object {
+	scalar := object{"type": []string{"string", "number", "boolean", "null"}}
+	return oneOrMore(object{"anyOf": []any{scalar, upload.Schema()}})
+}
+
+func oneOrMore(item object) object {
+	return object{"anyOf": []any{item, object{"type": "array", "items": item}}}
+}
+
 // bareUploadSchema returns the schema of a multipart body whose fields the document doesn't name.
 func bareUploadSchema() object {
-	files := object{"anyOf": []any{fileSchema(), object{"type": "array", "items": fileSchema()}}}
-	form := object{"type": "object", "properties": object{bareUploadField: files}, "additionalProperties": true}
+	files := oneOrMore(object{"anyOf": []any{typeSchema("string"), upload.Schema()}})
+	form := object{"type": "object", "properties": object{bareUploadField: files}, "additionalProperties": freeFieldSchema()}
 	return object{"anyOf": []any{form, files}}
 }
 
-// bareUploadForm returns a value of bareUploadSchema as a form.
-func bareUploadForm(value any) object {
+// bareUploadForm returns a value of bareUploadSchema as a form. An object that holds no file must be one itself.
+func bareUploadForm(value any) (object, error) {
 	form := asObject(value)
-	isForm := form != nil && (form[bareUploadField] != nil || !hasFileContent(form))
-	if isForm {
-		return form
+	if form[bareUploadField] != nil || holdsFile(form) {
+		return form, nil
 	}
-	return object{bareUploadField: value}
+	if form != nil {
+		// The schema may have taken it for a form, and let any key pass.
+		if _, err := upload.Read(form); err != nil {
+			return nil, err
+		}
+	}
+	return object{bareUploadField: value}, nil
+}
+
+func holdsFile(form object) bool {
+	for _, value := range form {
+		if slices.ContainsFunc(itemsOf(value), hasFileContent) {
+			return true
+		}
+	}
+	return false
 }

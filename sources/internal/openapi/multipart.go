@@ -45,7 +45,7 @@ func (b *requestBody) writeMultipart(form object) (data []byte, contentType stri
 func (b *requestBody) formParts(form object) ([]formPart, error) {
 	var fields, files []formPart
 	for _, name := range sortedKeys(form) {
-		parts, err := b.fields[name].parts(name, form[name])
+		parts, err := b.field(name).parts(name, form[name])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -58,6 +58,12 @@ func (b *requestBody) formParts(form object) ([]formPart, error) {
 		}
 	}
 	return append(fields, files...), nil
+}
+
+func (b *requestBody) field(name string) formField {
+	field, isDescribed := b.fields[name]
+	field.isFree = !isDescribed && b.hasFreeFields
+	return field
 }
 
 // parts writes a field of a multipart form.
@@ -80,7 +86,7 @@ func (f formField) parts(name string, value any) ([]formPart, error) {
 }
 
 func (f formField) part(name string, item any) (formPart, error) {
-	if f.isFile || looksLikeFile(item) {
+	if f.isFile || looksLikeFile(item) || f.isFree && asObject(item) != nil {
 		return f.filePart(name, item)
 	}
 	part := formPart{name: name, data: []byte(f.text(item))}
@@ -94,17 +100,16 @@ func (f formField) part(name string, item any) (formPart, error) {
 }
 
 // filePart names a file after its field, unless the input gives a filename.
-func (f formField) filePart(name string, file any) (formPart, error) {
-	data, err := fileBytes(file)
+func (f formField) filePart(name string, item any) (formPart, error) {
+	file, err := readUpload(item)
 	if err != nil {
 		return formPart{}, err
 	}
-	fields := asObject(file)
 	return formPart{
 		name:        name,
-		filename:    cmp.Or(asText(fields["filename"]), name),
-		contentType: sendableType(asText(fields["content_type"]), f.contentType),
-		data:        data,
+		filename:    cmp.Or(file.Name, name),
+		contentType: sendableType(file.ContentType, f.contentType),
+		data:        file.Data,
 	}, nil
 }
 

@@ -141,12 +141,13 @@ func plainInputSchema(method string, hasBaseURL bool) object {
 		"url":    address(`A whole address. With "params", it may have {placeholders}.`),
 		"params": objectOf(scalar, "The value of each {placeholder}. It is escaped, and stays one segment; {+name} keeps its slashes."),
 		"query":  objectOf(object{}, "A list repeats its name, an object is sent as name[key], and null is left out."),
-		"header": objectOf(optionalScalar, "Headers to send. Credentials belong in the source's settings."),
+		"header": objectOf(optionalScalar, `Headers to send, but not Authorization: a credential goes in the source's "auth".`),
 	}
 	if !web.IsRead(method) {
 		fields["body"] = object{"description": "Sent as JSON. With a content-type header, a text or a file is sent as it is."}
-		fields["form"] = objectOf(object{}, "Sent URL-encoded.")
-		fields["multipart"] = objectOf(object{}, "Sent as multipart/form-data. A file is {filename, text or base64, content_type?}.")
+		fields["form"] = objectOf(object{}, "Sent URL-encoded. Give only one of body, form and multipart.")
+		fields["multipart"] = objectOf(freeFieldSchema(),
+			"Sent as multipart/form-data. An object is a file: {text or base64, filename?, content_type?}.")
 	}
 	if !hasBaseURL {
 		return closedObjectSchema(fields, []string{"url"})

@@ -135,12 +135,13 @@ func describeBody(op *apiOperation, given, input object) (err error) {
 
 	value := given[fields[0]]
 	input["body"] = value
+	op.bodyField = fields[0]
 	var body *requestBody
 	switch fields[0] {
 	case "form":
 		body = formBody(asObject(value))
 	case "multipart":
-		body = &requestBody{format: formatMultipart, contentType: typeMultipart}
+		body = &requestBody{format: formatMultipart, contentType: typeMultipart, hasFreeFields: true}
 	default:
 		body, err = plainBody(value, contentTypeIn(asObject(given["header"])))
 	}

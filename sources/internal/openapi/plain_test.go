@@ -80,6 +80,7 @@ func TestPlainRefusesWhatItCannotSend(t *testing.T) {
 		`{"path": "/a/{id}/b", "params": {"id": ""}}`:                        "another address",
 		`{"header": {"X-Note": "a\r\nX-Admin: 1"}}`:                          "line break",
 		`{"header": {"host": "a.test"}}`:                                     "can't set host",
+		`{"header": {"Authorization": "x"}}`:                                 `the source's "auth"`,
 		`{"header": {"x-tenant": "b"}}`:                                      "can't set x-tenant",
 		`{"body": 1, "form": {}}`:                                            "only one of",
 		`{"body": {"a": 1}, "header": {"content-type": "application/xml"}}`:  "a text or a file",

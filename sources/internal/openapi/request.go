@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
@@ -51,7 +52,7 @@ func (a *api) buildRequest(op *apiOperation, call capability.Call, input object)
 	}
 	if value, isGiven := input["body"]; isGiven && len(op.bodies) > 0 {
 		if err := req.setBody(op, value); err != nil {
-			return nil, fmt.Errorf("body: %w", err)
+			return nil, fmt.Errorf("%s: %w", cmp.Or(op.bodyField, "body"), err)
 		}
 	}
 	return req, nil
@@ -227,7 +228,7 @@ func (a *api) checkPair(p parameter, written pair) error {
 func (a *api) setInputHeaders(header http.Header, op *apiOperation, input object) error {
 	for _, name := range sortedKeys(asObject(input[inHeader])) {
 		if a.isProtected(inHeader, name) {
-			return fmt.Errorf("header: an input can't set %s", name)
+			return fmt.Errorf(`header: an input can't set %s; a credential goes in the source's "auth"`, name)
 		}
 		p, isDeclared := op.findParameter(inHeader, name)
 		if !isDeclared {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"mime"
@@ -15,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/wf/wf/sources/internal/upload"
 )
 
 const (
@@ -50,7 +51,7 @@ func (in input) body() (part, error) {
 	}
 	parts := []part{joinParts("multipart/alternative", forms)}
 	for i, file := range in.Attachments {
-		attached, err := file.part(fmt.Sprintf("attachment-%d", i+1))
+		attached, err := attachmentPart(file, fmt.Sprintf("attachment-%d", i+1))
 		if err != nil {
 			return part{}, fmt.Errorf("attachments[%d]: %w", i, err)
 		}
@@ -87,39 +88,22 @@ func joinParts(mediaType string, parts []part) part {
 	return part{header: header, content: content.Bytes()}
 }
 
-// attachment is a file as HTTP sources take and give one, so that a download can be passed on as it is.
-type attachment struct {
-	Base64      *string `json:"base64"`
-	Text        *string `json:"text"`
-	Filename    string  `json:"filename"`
-	ContentType string  `json:"content_type"`
-}
-
-// UnmarshalJSON takes a string as the file's text.
-func (a *attachment) UnmarshalJSON(data []byte) error {
-	if bytes.HasPrefix(data, []byte(`"`)) {
-		return json.Unmarshal(data, &a.Text)
-	}
-	type fields attachment // It has no UnmarshalJSON.
-	return json.Unmarshal(data, (*fields)(a))
-}
-
-// part encodes even text as base64, which keeps its line endings.
-func (a attachment) part(defaultName string) (part, error) {
-	data, err := a.bytes()
+// attachmentPart encodes even text as base64, which keeps its line endings.
+func attachmentPart(fields object, defaultName string) (part, error) {
+	file, err := upload.Read(fields)
 	if err != nil {
 		return part{}, err
 	}
-	filename := cmp.Or(oneLine(a.Filename), defaultName)
+	filename := cmp.Or(oneLine(file.Name), defaultName)
 	if len(filename) > maxFilenameBytes {
 		return part{}, fmt.Errorf(`"filename" exceeds %d bytes`, maxFilenameBytes)
 	}
-	contentType, err := a.contentType(data)
+	contentType, err := contentTypeOf(file)
 	if err != nil {
 		return part{}, err
 	}
 	var content []byte
-	for line := range slices.Chunk(data, base64LineBytes) {
+	for line := range slices.Chunk(file.Data, base64LineBytes) {
 		content = base64.StdEncoding.AppendEncode(content, line)
 		content = append(content, "\r\n"...)
 	}
@@ -131,38 +115,22 @@ func (a attachment) part(defaultName string) (part, error) {
 	return part{header: header, content: content}, nil
 }
 
-func (a attachment) bytes() ([]byte, error) {
-	hasText := a.Text != nil
-	hasBase64 := a.Base64 != nil
-	if hasText == hasBase64 {
-		return nil, errors.New(`a file needs either "base64" or "text"`)
-	}
-	if hasText {
-		return []byte(*a.Text), nil
-	}
-	data, err := base64.StdEncoding.DecodeString(*a.Base64)
-	if err != nil {
-		return nil, fmt.Errorf(`"base64": %w`, err)
-	}
-	return data, nil
-}
-
-// contentType is the given type, or else that of the filename's extension.
-func (a attachment) contentType(data []byte) (string, error) {
+// contentTypeOf returns the given type, or else that of the filename's extension.
+func contentTypeOf(file upload.File) (string, error) {
 	fallback := "application/octet-stream"
-	if a.Text != nil {
+	if file.IsText {
 		fallback = "text/plain"
 	}
-	guessed, _, _ := strings.Cut(mime.TypeByExtension(path.Ext(a.Filename)), ";") // Its charset is only a guess.
-	mediaType, params, err := mime.ParseMediaType(cmp.Or(a.ContentType, guessed, fallback))
+	guessed, _, _ := strings.Cut(mime.TypeByExtension(path.Ext(file.Name)), ";") // Its charset is only a guess.
+	mediaType, params, err := mime.ParseMediaType(cmp.Or(file.ContentType, guessed, fallback))
 	// A reader would take a multipart for more parts of the message.
 	isFileType := err == nil && strings.Contains(mediaType, "/") && !strings.HasPrefix(mediaType, "multipart/")
-	if isFileType && strings.HasPrefix(mediaType, "text/") && params["charset"] == "" && utf8.Valid(data) {
+	if isFileType && strings.HasPrefix(mediaType, "text/") && params["charset"] == "" && utf8.Valid(file.Data) {
 		params["charset"] = "utf-8"
 	}
 	formatted := mime.FormatMediaType(mediaType, params)
 	if !isFileType || len(formatted) > maxValueBytes {
-		return "", fmt.Errorf(`"content_type" must be a file's media type, such as "text/csv", not %.200q`, a.ContentType)
+		return "", fmt.Errorf(`"content_type" must be a file's media type, such as "text/csv", not %.200q`, file.ContentType)
 	}
 	return formatted, nil
 }

@@ -2,6 +2,7 @@ package smtp
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/mail"
@@ -25,12 +26,25 @@ const (
 // defaultPorts has the usual port of each value of "tls".
 var defaultPorts = map[string]int{tlsUpgrade: 587, tlsImplicit: 465, tlsNone: 25}
 
+// tlsSetting is "tls" as it is written.
+type tlsSetting string
+
+// UnmarshalJSON takes any value, so that false is refused like a wrong word: with the right ones.
+func (s *tlsSetting) UnmarshalJSON(data []byte) error {
+	var word string
+	if json.Unmarshal(data, &word) != nil {
+		word = string(data)
+	}
+	*s = tlsSetting(word)
+	return nil
+}
+
 // config is a source's settings as they are written, with ${VAR} not yet expanded.
 type config struct {
-	Host string `json:"host"`
-	Port *int   `json:"port"`
-	TLS  string `json:"tls"`
-	From string `json:"from"`
+	Host string     `json:"host"`
+	Port *int       `json:"port"`
+	TLS  tlsSetting `json:"tls"`
+	From string     `json:"from"`
 
 	hasAuth bool
 }
@@ -67,7 +81,7 @@ func (c config) resolve() (*account, []diag.Diagnostic) {
 		}
 	}
 
-	mode := cmp.Or(c.TLS, tlsUpgrade)
+	mode := cmp.Or(string(c.TLS), tlsUpgrade)
 	port, isMode := defaultPorts[mode]
 	if !isMode {
 		report("tls", fmt.Errorf(`"tls" must be "starttls", "tls" or "none", not %q`, c.TLS))

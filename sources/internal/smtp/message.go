@@ -15,17 +15,17 @@ import (
 	"github.com/wf/wf/core/capability"
 )
 
-// input is that of send. See input.schema.json.
+// input is that of send. See inputSchema.
 type input struct {
-	To          addressList  `json:"to"`
-	Cc          addressList  `json:"cc"`
-	Bcc         addressList  `json:"bcc"`
-	ReplyTo     addressList  `json:"reply_to"`
-	Subject     string       `json:"subject"`
-	Text        string       `json:"text"`
-	Markdown    string       `json:"markdown"`
-	HTML        string       `json:"html"`
-	Attachments []attachment `json:"attachments"`
+	To          addressList `json:"to"`
+	Cc          addressList `json:"cc"`
+	Bcc         addressList `json:"bcc"`
+	ReplyTo     addressList `json:"reply_to"`
+	Subject     string      `json:"subject"`
+	Text        string      `json:"text"`
+	Markdown    string      `json:"markdown"`
+	HTML        string      `json:"html"`
+	Attachments []object    `json:"attachments"`
 }
 
 // addressList is written as one string or as a list of them.

@@ -2,7 +2,6 @@ package smtp
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
 
@@ -14,9 +13,6 @@ import (
 
 const sendName = "send"
 
-//go:embed input.schema.json
-var inputSchema []byte
-
 const outputSchema = `{"type": "object", "required": ["message_id"], "additionalProperties": false, "properties": {
 	"message_id": {"type": "string", "description": "The Message-ID header, without its angle brackets."}}}`
 
@@ -25,7 +21,7 @@ var listing = &capability.Listing{
 	Capabilities: []capability.Capability{{
 		Name:         sendName,
 		Description:  "Send an email, with a body in text, Markdown or HTML, and attachments.",
-		InputSchema:  inputSchema,
+		InputSchema:  inputSchema(),
 		OutputSchema: json.RawMessage(outputSchema),
 	}},
 	ErrorDataSchema: json.RawMessage(refusalSchema),
