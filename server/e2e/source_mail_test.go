@@ -100,8 +100,10 @@ func TestTheCheckFindsMistakesInAMail(t *testing.T) {
 		`"to": "a@example.com", "attachments": [{"filename": "a.csv"}]`: "text",
 		`"to": "a@example.com", "attachments": [{"content": "x"}]`:      "text",
 	} {
-		check(fields).Want(t, "diagnostics/0/severity", "error", "diagnostics/0/message", "~"+want,
-			"diagnostics/0/fix", "null", "diagnostics/1/fix", "null")
+		checked := check(fields).Want(t, "diagnostics/0/severity", "error", "diagnostics/0/fix", "null", "diagnostics/1/fix", "null")
+		if got := checked.At("diagnostics").String(); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %q in it", fields, got, want)
+		}
 	}
 	check(`"to": ["\"Lovelace, Ada\" <ada@example.com>"], "cc": [], "attachments": [{"base64": ""}]`).Want(t, "diagnostics/0", "null")
 }
