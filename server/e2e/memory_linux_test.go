@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,13 +61,18 @@ func TestLargeRunsThatComeDueTogetherTakeTurns(t *testing.T) {
 		n.Kill()
 		n.Restart()
 
-		harness.Eventually(t, "the last run to wait for memory", func() bool {
-			return strings.Contains(n.Call("run.inspect", harness.Params{"id": ids[runs-1]}).At("waiting_for").String(), "memory")
+		// A run may find room before an older one does, so it isn't known which of them wait.
+		waiting := -1
+		harness.Eventually(t, "a run to wait for memory", func() bool {
+			waiting = slices.IndexFunc(ids, func(id string) bool {
+				return strings.Contains(n.Call("run.inspect", harness.Params{"id": id}).At("waiting_for").String(), "memory")
+			})
+			return waiting >= 0
 		})
 		n.await(n.start("small", "")).Want(t, "status", "completed")
-		n.Call("run.cancel", harness.Params{"id": ids[runs-1]}).Want(t, "status", "cancelled")
+		n.Call("run.cancel", harness.Params{"id": ids[waiting]}).Want(t, "status", "cancelled")
 		ledger.release()
-		for _, id := range ids[:runs-1] {
+		for _, id := range slices.Delete(ids, waiting, waiting+1) {
 			n.await(id).Want(t, "status", "completed", "output", "6000000")
 		}
 		wantPeakBelow(t, n.Process, 250) // Together they hold 360 MB.

@@ -16,10 +16,12 @@ export function explainReply(root) {
   const success = successes.find((code) => code >= minimum && code <= maximum && (allowed?.includes(code) ?? true));
   if (type !== "integer" || !success) return root;
   const isOpen = Object.keys(body).length === 0;
+  // Nobody knows the links of a reply that was lost.
+  const { links: _links, ...properties } = root.properties ?? {};
   return {
     ...root,
     properties: {
-      ...root.properties,
+      ...properties,
       status: { ...status, title: "HTTP status", description: `${success} stands for success. Leave it unless you know better.`, default: success },
       headers: { ...headers, title: "HTTP headers", description: "Needed only if a later step reads them." },
       body: { ...body, title: "Reply", nullable: isOpen },
