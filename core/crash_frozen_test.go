@@ -63,6 +63,7 @@ func crashFreeze(t *testing.T, dir string) {
 	r := crashSetUp(t, crashSlots(1))
 	freezeUnattended(r)
 	freezeLarge(r)
+	freezePages(r)
 	r.do("source.add", `{"source": {"kind": "mcp", "id": "stored", "enabled": false, "transport": {"kind": "stdio", "command": "some-mcp-server"}}}`)
 	r.do("draft.create", `{"id": "half", "workflow": {"name": "half", "steps": [{"id": "a", "use": "nothing.yet"}]}}`)
 	r.deploy("child", `{"id": "read", "use": "s.read", "input": {"n": "${input.n}"}}`)
@@ -118,7 +119,8 @@ func crashThaw(t *testing.T, dir string, toPostgres bool) {
 		thawUnattended(r)
 	default:
 		thawLarge(r)
-		thawRuns(r, `"completed": 7, "failed": 3`)
+		thawPages(r)
+		thawRuns(r, `"completed": 8, "failed": 3`)
 		thawUnattended(r)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wf/wf/core"
 )
@@ -63,4 +64,28 @@ func TestRunsThatShareTooLittleMemoryAllCompleteAndRepeatNoCall(t *testing.T) {
 			r.settled(id, "completed").is("/output", "2000000")
 		}
 	}
+}
+
+func TestARunThatWakesWithoutRoomSaysThatItWaitsForMemory(t *testing.T) {
+	onFakeClock(t, func(t *testing.T) {
+		const runs = 8
+		r := crashSetUp(t, func(o *core.Options) { o.Limits.MaxMemory = 4 << 20 })
+		r.pollForDueRuns()
+		w := r.deploy("w", megabyteStep("a")+`, {"id": "nap", "sleep": "1m"},
+			{"id": "call", "use": "s.peek"}, {"id": "size", "value": "${size(steps.a)}"}`)
+		ids := r.beginMany(w, runs)
+		r.restart()
+		elapse(61 * time.Second)
+		waiting := r.do("run.list", `{"status": "waiting"}`).items("/items")
+		if len(waiting) == 0 || len(waiting)+len(r.held) != runs {
+			t.Fatalf("%d runs wait, and %d have calls out", len(waiting), len(r.held))
+		}
+		r.inspect(waiting[0].text("/id")).is("/waiting_for", `[{"kind": "memory"}]`)
+		for range runs {
+			r.next().finish()
+		}
+		for _, id := range ids {
+			r.settled(id, "completed")
+		}
+	})
 }

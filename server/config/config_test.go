@@ -168,7 +168,7 @@ func TestMistakes(t *testing.T) {
 		server(`"limits": {"max_depth": -1}`):                                                                                  `2: /server/limits/max_depth: "max_depth" must be positive`,
 		server(`"shutdown_grace": "-1s"`):                                                                                      `2: /server/shutdown_grace: "shutdown_grace" must be a duration`,
 		server(`"shutdown_grace": "300"`):                                                                                      `2: /server/shutdown_grace: "shutdown_grace" must be a duration`,
-		server(`"retention": "30 days"`):                                                                                           `2: /server/retention: "retention" must be a positive duration`,
+		server(`"retention": "30 days"`):                                                                                       `2: /server/retention: "retention" must be a positive duration`,
 		"{\"connections\": [{\"metadata\":\n{\"transport\": \"ws\"}}]}":                                                        `2: /connections/0/metadata/transport: unknown transport "ws"`,
 		"{\"connections\": [{\"metadata\":\n{\"comand\": \"x\"}}]}":                                                            `2: /connections/0/metadata/comand: unknown key "comand"; did you mean "command"?`,
 	} {

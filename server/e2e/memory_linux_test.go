@@ -62,12 +62,10 @@ func TestLargeRunsThatComeDueTogetherTakeTurns(t *testing.T) {
 		n.Restart()
 
 		// A run may find room before an older one does, so it isn't known which of them wait.
-		waiting := -1
+		waiting := 0
 		harness.Eventually(t, "a run to wait for memory", func() bool {
-			waiting = slices.IndexFunc(ids, func(id string) bool {
-				return strings.Contains(n.Call("run.inspect", harness.Params{"id": id}).At("waiting_for").String(), "memory")
-			})
-			return waiting >= 0
+			waiting = (waiting + 1) % runs
+			return strings.Contains(n.Call("run.inspect", harness.Params{"id": ids[waiting]}).At("waiting_for").String(), "memory")
 		})
 		n.await(n.start("small", "")).Want(t, "status", "completed")
 		n.Call("run.cancel", harness.Params{"id": ids[waiting]}).Want(t, "status", "cancelled")

@@ -94,8 +94,8 @@ func TestTheCheckFindsMistakesInAMail(t *testing.T) {
 	for fields, want := range map[string]string{
 		`"to": "ada"`:                          "@",
 		`"to": []`:                             "at least 1",
-		`"to": "a@example.com, b@example.com"`: "in_a_list",
-		`"to": "a@example.com", "cc": ["a@example.com; b@example.com"]`: "in_a_list",
+		`"to": "a@example.com, b@example.com"`: "several in a list",
+		`"to": "a@example.com", "cc": ["a@example.com; b@example.com"]`: "several in a list",
 		`"to": "a@example.com", "attachments": ["report.pdf"]`:          "found string",
 		`"to": "a@example.com", "attachments": [{"filename": "a.csv"}]`: "text",
 		`"to": "a@example.com", "attachments": [{"content": "x"}]`:      "text",

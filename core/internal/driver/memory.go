@@ -8,6 +8,8 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
+	"github.com/wf/wf/core/record"
 )
 
 // The runs of a process share one budget of memory. Nobody knows beforehand what a run will
@@ -106,6 +108,26 @@ func (r *run) paceReplay(bytes int) error {
 		return errNoMemory
 	}
 	return r.paceEvent()
+}
+
+// showWaitForMemory is for a run whose replay has stopped for lack of memory. It has no machine to
+// make a row from, so this changes the stored one. A row that is not written only says less.
+func (r *run) showWaitForMemory() {
+	detail, err := replay.DetailOf(r.row)
+	wait := machine.Wait{Kind: machine.ForMemory}
+	isShown := r.row.Status == record.Waiting && slices.Contains(detail.WaitingFor, wait)
+	if err != nil || isShown {
+		return
+	}
+	isOver := func(w machine.Wait) bool { return w.Kind != machine.ForAnswer }
+	detail.WaitingFor = append(slices.DeleteFunc(detail.WaitingFor, isOver), wait)
+	state := r.row.RunState
+	state.Status = record.Waiting
+	state.Owned = true
+	state.Detail = journal.Marshal(detail)
+	if r.write(record.Commit{Run: r.row.ID, Epoch: r.row.Epoch, State: &state}, nil) == nil {
+		r.row.RunState = state
+	}
 }
 
 // onlyWaitsForMemory reports whether the run has work to do, and can do none of it for lack of memory.

@@ -69,6 +69,9 @@ func (r *run) suspendForMemory() error {
 	id := r.row.ID
 	closeLines(r.lines)
 	r.lines = nil
+	if r.machine == nil {
+		r.showWaitForMemory()
+	}
 
 	d.mu.Lock()
 	if d.closed || d.live[id] != r {

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/wf/wf/core/internal/value"
@@ -219,10 +218,7 @@ func (c *compiler) fill(t *Type, kind Kind, parts []part) {
 	}
 	switch kind {
 	case String:
-		for _, pattern := range valuesOf(parts, "pattern") {
-			// The normalizer has dropped the patterns that don't compile.
-			t.patterns = append(t.patterns, regexp.MustCompile(pattern.(string)))
-		}
+		t.patterns = patternsOf(parts)
 	case List:
 		t.Items = DynType
 		// Beside prefixItems, "items" speaks only of the later items.

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/wf/wf/core/internal/value"
@@ -73,7 +72,7 @@ type Type struct {
 	defaultValue any
 	// bounds and patterns are rules that only a known value can be checked against.
 	bounds   []bound
-	patterns []*regexp.Regexp
+	patterns []pattern
 }
 
 // The types without parts.

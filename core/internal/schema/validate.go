@@ -59,16 +59,6 @@ func (t *Type) checkBounds(v any) []Issue {
 	return issues
 }
 
-// checkPatterns appends to the issues.
-func (t *Type) checkPatterns(issues []Issue, s string) []Issue {
-	for _, pattern := range t.patterns {
-		if !pattern.MatchString(s) {
-			issues = append(issues, Issue{Code: diag.InvalidValue, Message: "must match " + pattern.String()})
-		}
-	}
-	return issues
-}
-
 // checkItems appends to the issues.
 func (t *Type) checkItems(issues []Issue, list []any) []Issue {
 	if len(list) == 0 || t.Items.Kind == Dyn {

@@ -11,9 +11,8 @@ type object = map[string]any
 // These patterns let the check find the usual mistakes in an address. parseAddress has the last word.
 const (
 	addressPattern = `.+@.+`
-	// noListPattern refuses a comma or a semicolon outside quotes. The check quotes a pattern
-	// that fails, so the group's name is the advice.
-	noListPattern = `^(?<one_address__put_several_in_a_list>[^",;]|"(\\.|[^"])*")*$`
+	// noListPattern refuses a comma or a semicolon outside quotes.
+	noListPattern = `^([^",;]|"(\\.|[^"])*")*$`
 )
 
 // inputSchema returns the schema of send's input.
@@ -43,7 +42,10 @@ func inputSchema() json.RawMessage {
 
 // addressesSchema returns the schema of one address or a list of them.
 func addressesSchema(description string) object {
-	patterns := []any{object{"pattern": addressPattern}, object{"pattern": noListPattern}}
+	patterns := []any{
+		object{"pattern": addressPattern, "x-pattern-message": "must be an address, such as ada@example.com"},
+		object{"pattern": noListPattern, "x-pattern-message": "must be one address; put several in a list"},
+	}
 	return object{
 		"description": description,
 		"type":        []string{"string", "array"},
