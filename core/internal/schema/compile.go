@@ -207,6 +207,7 @@ func (c *compiler) guess(t *Type, parts []part) {
 // fill gives t its kind, and the rules that the parts have for that kind.
 func (c *compiler) fill(t *Type, kind Kind, parts []part) {
 	t.Kind = kind
+	t.IsFile = kind == Object && hasKeyword(parts, fileMarker)
 	for i := range boundRules {
 		rule := &boundRules[i]
 		if !rule.kind.includes(kind) {

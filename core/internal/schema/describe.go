@@ -54,6 +54,8 @@ func IsName(name string) bool { return plainName.MatchString(name) }
 // describe goes depth levels into the type, and names only the kind of what lies deeper.
 func (t *Type) describe(depth int) string {
 	switch {
+	case t.IsFile:
+		return "file"
 	case t.hasDeclaredEnum() && len(t.Enum) <= maxEnum:
 		return t.describeEnum()
 	case t.Kind == Union:

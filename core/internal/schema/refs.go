@@ -29,6 +29,10 @@ var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 // ref writes a $ref to out, and copies its target into defs the first time that it is referred to.
 func (n *normalizer) ref(out map[string]any, v any, path string) {
 	ref, _ := v.(string)
+	if ref == fileRef {
+		out["$ref"] = n.refToFile()
+		return
+	}
 	fragment, isLocal := strings.CutPrefix(ref, "#")
 	pointer, err := url.PathUnescape(fragment)
 	if !isLocal || err != nil {

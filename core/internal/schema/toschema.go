@@ -27,6 +27,9 @@ func (w *schemaWriter) write(t *Type, parents []*Type) map[string]any {
 	if exceedsLimits || saysNothing || slices.Contains(parents, t) {
 		return map[string]any{}
 	}
+	if t.IsFile {
+		return map[string]any{"$ref": fileRef}
+	}
 	parents = append(parents, t)
 	if t.Kind == Union {
 		var alts []any

@@ -52,6 +52,8 @@ type Type struct {
 	Extra *Type
 	// Closed says that other fields are refused at run time.
 	Closed bool
+	// IsFile says that the Object is a stored file ({"$ref": "wf:file"}).
+	IsFile bool
 	// IsAddress says that the string is the path or the URL of an HTTP request (x-wf-address).
 	IsAddress bool
 	// SameAs names the input field whose type this output has (x-wf-same-as).

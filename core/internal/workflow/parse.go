@@ -22,6 +22,7 @@ var documentObject = newObjectType("document", "a workflow", []key{
 		doc:     "JSON Schema of a run's input.",
 		schema:  jsonSchemaSchema,
 		aliases: []string{"parameters"},
+		forms:   []string{fileFeature},
 	},
 	stateSchemaKey,
 	{name: "output_schema", doc: "JSON Schema of the output. Default: inferred.", schema: jsonSchemaSchema},

@@ -6,6 +6,9 @@ import (
 	"github.com/wf/wf/core/internal/value"
 )
 
+// fileFeature is needed by a workflow that has {"$ref": "wf:file"} in a schema.
+const fileFeature = "schema.file"
+
 // schema reads a JSON Schema that the author wrote. If it has a mistake, the result
 // accepts anything, since what is left of it would only mislead the check.
 func (p *parser) schema(doc any, path string) *schema.Schema {
@@ -27,6 +30,9 @@ func (p *parser) schema(doc any, path string) *schema.Schema {
 	}
 	if len(notes) > 0 {
 		return schema.Any
+	}
+	if s.HasFile() {
+		p.need(fileFeature)
 	}
 	node, _ := doc.(map[string]any)
 	p.checkProperties(node, s.Type, path)
