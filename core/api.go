@@ -11,12 +11,14 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/attention"
 	"github.com/wf/wf/core/internal/calllog"
 	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/driver"
+	"github.com/wf/wf/core/internal/files"
 	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/persisted"
 	"github.com/wf/wf/core/internal/replay"
@@ -45,6 +47,7 @@ type WorkflowApi struct {
 	triggers  *trigger.Service
 	attention *attention.Finder
 	calls     calllog.Log
+	files     files.Service
 
 	stopChores context.CancelFunc
 	chores     sync.WaitGroup
@@ -93,6 +96,7 @@ func New(opts Options) *WorkflowApi {
 func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 	a.decoder = inputs.Decoder{MaxBytes: a.limits.MaxValueBytes, MaxDepth: a.limits.MaxDepth}
 	a.calls = calllog.Log{Calls: a.store.Calls, Logger: a.log}
+	a.files = files.Service{Store: a.store.Files, MaxBytes: a.limits.MaxFileBytes}
 	a.library = &contracts.Library{
 		Sources:   func(ctx context.Context) ([]contracts.Source, error) { return sourceIDs(ctx, a.catalog) },
 		Cached:    lister(a.catalog, Cached),
@@ -101,7 +105,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		MaxSteps:  a.limits.MaxWorkflowSteps,
 		Serving:   opts.Background,
 	}
-	h := &host{catalog: a.catalog, library: a.library, log: a.log}
+	h := &host{catalog: a.catalog, library: a.library, files: a.files, log: a.log}
 	a.states = persisted.NewKeeper(a.store, h)
 	a.journals = replay.Reader{Journal: a.store.Journal, Snapshots: a.store.Snapshots, Programs: h, States: a.states}
 	a.driver = driver.New(driver.Config{
@@ -181,6 +185,9 @@ func (a *WorkflowApi) Invoke(
 	}
 	return encoded, nil
 }
+
+// Files returns the stored files, for a front to stream. It checks no role: that is left to the front.
+func (a *WorkflowApi) Files() capability.Files { return a.files }
 
 // Close starts no new step, lets calls in flight finish until ctx ends, and
 // releases this process's runs for another to go on with. A caller who waits for

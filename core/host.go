@@ -19,6 +19,7 @@ import (
 type host struct {
 	catalog Catalog
 	library *contracts.Library
+	files   capability.Files
 	log     *slog.Logger
 }
 
@@ -67,6 +68,7 @@ func (h *host) Contract(ctx context.Context, source string, pinned *check.Contra
 
 // Call sends one call to a source.
 func (h *host) Call(ctx context.Context, source string, call capability.Call) capability.Result {
+	call.Files = h.files
 	return h.catalog.Call(ctx, source, call)
 }
 

@@ -39,6 +39,8 @@ type Limits struct {
 	MaxRequestBytes int `json:"max_request_bytes,omitempty"`
 	// MaxValueBytes bounds one input, output or other value. The default is 32 MiB.
 	MaxValueBytes int `json:"max_value_bytes,omitempty"`
+	// MaxFileBytes bounds one stored file. The default is 2 GiB.
+	MaxFileBytes int64 `json:"max_file_bytes,omitempty"`
 	// MaxDepth bounds how deeply a value is nested. The default is 200.
 	MaxDepth int `json:"max_depth,omitempty"`
 	// MaxWorkflowSteps bounds the steps that a workflow declares. The default is 10,000.
@@ -63,6 +65,7 @@ func (l Limits) WithDefaults() Limits {
 	return Limits{
 		MaxRequestBytes:   cmp.Or(l.MaxRequestBytes, 32<<20),
 		MaxValueBytes:     cmp.Or(l.MaxValueBytes, 32<<20),
+		MaxFileBytes:      cmp.Or(l.MaxFileBytes, 2<<30),
 		MaxDepth:          cmp.Or(l.MaxDepth, 200),
 		MaxWorkflowSteps:  cmp.Or(l.MaxWorkflowSteps, 10_000),
 		MaxRunSteps:       cmp.Or(l.MaxRunSteps, 1_000_000),

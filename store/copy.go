@@ -96,6 +96,7 @@ func filesToCopy(ctx context.Context, from Config) (map[string]string, error) {
 		return nil, err
 	}
 	delete(paths, roleCache)
+	delete(paths, roleFiles)
 	allAreFiles := len(paths) == len(roles)-1
 	if !allAreFiles {
 		return nil, errors.New("the store is on PostgreSQL already; to move it, take a backup and copy that")

@@ -15,16 +15,20 @@ const (
 	roleAuth     = "auth"
 	roleRegistry = "source_registry"
 	roleCache    = "catalog_cache"
+	roleFiles    = "files"
 
 	kindFilesystem = "filesystem"
 	kindSQLite     = "sqlite"
 	kindPostgres   = "postgres"
 )
 
-// roles lists the parts of a store that can each be kept in a place of their own.
+// roles lists the parts of a store that are tables on either database, and can each be kept in a place of their own.
 // Except for the workflow role's, the name of a table begins with the name of its
 // role. A backup splits a shared file by that, so the workflow role comes first.
 var roles = []string{roleWorkflow, roleAuth, roleRegistry, roleCache}
+
+// allRoles also has the role files, which is a directory unless it is on PostgreSQL.
+var allRoles = slices.Concat(roles, []string{roleFiles})
 
 // Location says where a role is stored. Kind "filesystem" keeps one file per
 // role in the directory Root. Kind "sqlite" uses the file at URL: a plain path
@@ -33,8 +37,9 @@ var roles = []string{roleWorkflow, roleAuth, roleRegistry, roleCache}
 // machines may share.
 type Location struct{ Kind, Root, URL string }
 
-// Config places the roles "workflow", "auth", "source_registry" and
-// "catalog_cache". Default serves those that Roles leaves out.
+// Config places the roles "workflow", "auth", "source_registry", "catalog_cache" and "files".
+// Default serves those that Roles leaves out, except that "files" goes where "workflow" is.
+// Its directory is "files" in a Root, or an SQLite file's path followed by "-files".
 type Config struct {
 	Default Location
 	Roles   map[string]Location
@@ -44,13 +49,16 @@ func (c Config) location(role string) Location {
 	if location, ok := c.Roles[role]; ok {
 		return location
 	}
+	if role == roleFiles { // Whoever can see a run must be able to read its files.
+		return c.location(roleWorkflow)
+	}
 	return c.Default
 }
 
 // rolesAt returns the roles that are kept at a location.
 func (c Config) rolesAt(location Location) []string {
 	var held []string
-	for _, role := range roles {
+	for _, role := range allRoles {
 		if c.location(role) == location {
 			held = append(held, role)
 		}
@@ -58,15 +66,15 @@ func (c Config) rolesAt(location Location) []string {
 	return held
 }
 
-// paths returns the file of each role that is not on PostgreSQL.
+// paths returns the file or directory of each role that is not on PostgreSQL.
 func (c Config) paths() (map[string]string, error) {
 	for _, role := range slices.Sorted(maps.Keys(c.Roles)) {
-		if !slices.Contains(roles, role) {
-			return nil, fmt.Errorf("unknown store role %q: the roles are %s", role, strings.Join(roles, ", "))
+		if !slices.Contains(allRoles, role) {
+			return nil, fmt.Errorf("unknown store role %q: the roles are %s", role, strings.Join(allRoles, ", "))
 		}
 	}
 	paths := map[string]string{}
-	for _, role := range roles {
+	for _, role := range allRoles {
 		if c.location(role).Kind == kindPostgres {
 			continue
 		}
@@ -88,14 +96,23 @@ func (l Location) path(role string) (string, error) {
 		}
 		return roleFile(root, role), nil
 	case kindSQLite:
-		return urlPath(l.URL)
+		path, err := urlPath(l.URL)
+		if role == roleFiles {
+			path += "-files"
+		}
+		return path, err
 	default:
 		return "", fmt.Errorf("unknown kind %q: the kinds are %s, %s and %s",
 			l.Kind, kindFilesystem, kindSQLite, kindPostgres)
 	}
 }
 
-func roleFile(root, role string) string { return filepath.Join(root, role+".db") }
+func roleFile(root, role string) string {
+	if role == roleFiles {
+		return filepath.Join(root, role)
+	}
+	return filepath.Join(root, role+".db")
+}
 
 // urlPath returns the file that a Location of the kind "sqlite" names.
 func urlPath(text string) (string, error) {

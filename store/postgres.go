@@ -19,7 +19,7 @@ type postgresBackend struct{ *postgres.DB }
 
 // openPostgresRoles opens each PostgreSQL database once, for all its roles.
 func (s *Store) openPostgresRoles(ctx context.Context, config Config) error {
-	for _, role := range roles {
+	for _, role := range allRoles {
 		location := config.location(role)
 		if location.Kind != kindPostgres || s.dbs[role] != nil {
 			continue

@@ -17,9 +17,10 @@ type Store struct {
 	kind     string
 	location string
 	// dbs has the database of each role. Roles in one place share one, and a
-	// catalog cache that could not be opened has none.
+	// catalog cache that could not be opened has none. Nor have files in a directory.
 	dbs   map[string]*database
 	cache *cache
+	files files
 
 	closeOnce sync.Once
 	closeErr  error
@@ -71,6 +72,10 @@ func openRoles(ctx context.Context, config Config, paths map[string]string) (*St
 	}
 	s.cache.db = s.dbs[roleCache]
 	s.cache.shared = len(s.rolesIn(s.cache.db)) > 1
+	s.files = files{db: s.dbs[roleWorkflow], blobs: directoryBlobs(paths[roleFiles])}
+	if db := s.dbs[roleFiles]; db != nil {
+		s.files.blobs = chunkBlobs{db}
+	}
 
 	// A file is shown by the path that the user gave, with its symbolic links.
 	s.location = cmp.Or(paths[roleWorkflow], s.dbs[roleWorkflow].backend.Name())
@@ -110,6 +115,7 @@ func (s *Store) Ports() record.Store {
 		Registry:    registry{s.dbs[roleRegistry]},
 		Cache:       s.cache,
 		States:      states{db},
+		Files:       s.files,
 		Backups:     backups{s},
 		Calls:       calls{db},
 		Triggers:    triggers{db},

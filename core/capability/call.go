@@ -21,6 +21,8 @@ type Call struct {
 	Resumed bool
 	// Bindings maps the run's logical sources to concrete ones. It is read-only.
 	Bindings map[string]string
+	// Files has the files that the input refers to, and takes those that the output will.
+	Files Files
 }
 
 // Delivery says how far a failed call got, and so whether it may have had an effect.

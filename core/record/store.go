@@ -36,6 +36,8 @@ type Store struct {
 	Snapshots Snapshots
 	// States is nil in a store that keeps each deployment's state whole, however large it is.
 	States States
+	// Files is nil in a store that keeps no files.
+	Files Files
 }
 
 // The errors of the ports, which are wrapped with their details.

@@ -60,7 +60,7 @@ type Server struct {
 	// Store holds every part that Stores leaves out.
 	Store Store `json:"store,omitzero"`
 	// Stores gives a part of the store a place of its own. Its keys are
-	// "workflow", "auth", "source_registry" and "catalog_cache".
+	// "workflow", "auth", "source_registry", "catalog_cache" and "files", which by default is where "workflow" is.
 	Stores map[string]Store `json:"stores,omitempty"`
 	// Transports defaults to one of each kind, on 127.0.0.1:8765.
 	Transports []Transport       `json:"transports,omitempty"`

@@ -17,7 +17,7 @@ import (
 const defaultRoot = ".wf_store"
 
 // storeRoles are the parts of the store that can each have a place of their own.
-var storeRoles = []string{"workflow", "auth", "source_registry", "catalog_cache"}
+var storeRoles = []string{"workflow", "auth", "source_registry", "catalog_cache", "files"}
 
 func (r *resolver) roles(written map[string]Store, at jsontext.Pointer) map[string]Store {
 	resolved := maps.Clone(written)

@@ -79,7 +79,7 @@ func syncAndRename(staging, dir string) error {
 
 // CopyTo writes a snapshot to a new file, while writes go on.
 func (f *File) CopyTo(ctx context.Context, target string) error {
-	if err := createFile(target); err != nil {
+	if err := CreateFile(target); err != nil {
 		return unavailable(target, err)
 	}
 	pool := newPool(f.path, "rw") // A pool of its own keeps no reader waiting.
@@ -95,7 +95,7 @@ func (f *File) CopyTo(ctx context.Context, target string) error {
 // MoveRole moves a role from a snapshot to a new file. The names of its tables
 // begin with the role's.
 func MoveRole(ctx context.Context, role, snapshot, target string) error {
-	if err := createFile(target); err != nil {
+	if err := CreateFile(target); err != nil {
 		return unavailable(target, err)
 	}
 	return wrapError(target, moveRole(ctx, role, snapshot, target))

@@ -19,7 +19,7 @@ func Create(path string) (string, error) {
 	createMu.Lock()
 	defer createMu.Unlock()
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if err := createFile(path); err != nil {
+		if err := CreateFile(path); err != nil {
 			return "", unavailable(path, err)
 		}
 	}
@@ -30,8 +30,8 @@ func Create(path string) (string, error) {
 	return resolved, nil
 }
 
-// createFile makes an empty private file that outlasts a crash.
-func createFile(path string) error {
+// CreateFile makes an empty private file that outlasts a crash.
+func CreateFile(path string) error {
 	if _, err := makeDirs(filepath.Dir(path)); err != nil {
 		return err
 	}
