@@ -151,7 +151,7 @@ func TestShapesThatWouldExplode(t *testing.T) {
 	c.publishEverywhere("a long expression", `{"id": "a", "value": "${`+strings.Repeat("1+", 100_000)+`1}"}`, "{}", "expression_syntax", "100000")
 	c.publishEverywhere("a huge list", `{"id": "a", "value": "${lists.range(2000000000)}"}`, "{}", "max_expression_cost")
 	c.publishEverywhere("YAML aliases in a value", `{"id": "a", "value": "${yaml.parse(input.t)}"}`,
-		`{"t": "a: &a `+strings.Repeat("x", 500_000)+`\nb: [`+strings.Repeat("*a,", 10_000)+`]"}`, "exceeds maximum allowed limit")
+		`{"t": "a: &a `+strings.Repeat("x", 500_000)+`\nb: [`+strings.Repeat("*a,", 10_000)+`]"}`, "yaml.parse, or its value, exceeds")
 
 	aliases := "a0: &a0 [x, x]\n"
 	for i := range 60 {

@@ -62,6 +62,11 @@ func (y *typer) noOverload(c typedCall) *schema.Type {
 	if c.name == "contains" && c.member && c.argTypes[0].Can(schema.List) {
 		return y.fail(diag.TypeMismatch, "contains is for strings; for a list write: item in list")
 	}
+	if c.name == "math.round" && len(c.args) == 2 {
+		y.fail(diag.TypeMismatch, "math.round gives a whole number; for decimal places write round(x, places)")
+		y.suggestEdit(`\bmath\.round\(`, "round(")
+		return failed
+	}
 	existing := signaturesOf(c.name)
 	existing = existing[:min(len(existing), maxListedSignatures)]
 	return y.fail(diag.TypeMismatch, "there is no %s; there is %s%s", c, strings.Join(existing, ", "), hint)
@@ -86,13 +91,12 @@ func signaturesOf(name string) []string {
 var foreignFunctions = map[string]string{
 	"len": "size", "length": "size", "count": "size",
 	"str": "string", "String": "string",
-	"float": "double", "parseFloat": "double", "Number": "double",
+	"float": "double", "parseFloat": "double", "Number": "number", "toNumber": "number",
 	"parseInt":    "int",
-	"toLowerCase": "lowerAscii", "lower": "lowerAscii",
-	"toUpperCase": "upperAscii", "upper": "upperAscii",
+	"toLowerCase": "lower", "toLower": "lower", "lowercase": "lower",
+	"toUpperCase": "upper", "toUpper": "upper", "uppercase": "upper",
 	"includes": "contains",
 	"strip":    "trim",
-	"round":    "math.round",
 	"ceil":     "math.ceil",
 	"floor":    "math.floor",
 	"abs":      "math.abs",
@@ -102,27 +106,41 @@ var foreignFunctions = map[string]string{
 	"unique":   "distinct",
 	"sorted":   "sort",
 	"toJSON":   "json.encode",
+
+	"encodeURIComponent": "url.encode", "urlencode": "url.encode", "url.quote": "url.encode",
+	"decodeURIComponent": "url.decode", "unquote": "url.decode",
+	"urlparse": "url.parse",
+	"escape":   "html.escape",
+	"sha256":   "hash.sha256",
+	"md5":      "hash.md5",
+	"atob":     "base64.decode",
+	"limit":    "take", "head": "take",
+	"batch": "chunk", "batched": "chunk",
+	"update": "merge",
 }
 
 // callForms shows how to write a call for which a new name alone is not enough.
 // These are macros that were given the wrong arguments, and calls from other languages.
 var callForms = map[string]string{
-	"map":     "list.map(x, x.name)",
-	"filter":  "list.filter(x, x.n > 0)",
-	"all":     "list.all(x, x.ok)",
-	"exists":  "list.exists(x, x.ok)",
-	"sortBy":  "list.sortBy(x, x.n)",
-	"groupBy": "list.groupBy(x, x.kind)",
-	"has":     "has(a.b)",
-	"sum":     "sum(list)",
+	"map":        "list.map(x, x.name)",
+	"filter":     "list.filter(x, x.n > 0)",
+	"all":        "list.all(x, x.ok)",
+	"exists":     "list.exists(x, x.ok)",
+	"sortBy":     "list.sortBy(x, x.n)",
+	"sortByDesc": "list.sortByDesc(x, x.n)",
+	"groupBy":    "list.groupBy(x, x.kind)",
+	"has":        "has(a.b)",
+	"sum":        "sum(list)",
 
-	"keys":     "object.map(k, k)",
-	"values":   "object.map(k, object[k])",
+	"items":    "object.transformList(k, v, {'key': k, 'value': v})",
+	"entries":  "object.transformList(k, v, {'key': k, 'value': v})",
+	"assign":   "object.merge(other)",
+	"btoa":     "base64.encode(bytes(text))",
 	"now":      "a step that uses wf.std.now",
 	"find":     "list.filter(x, x.ok).first()",
 	"reduce":   "sum(list.map(x, x.n))",
 	"get":      "object.?key.orValue(default)",
-	"toFixed":  "'%.2f'.format([x])",
+	"toFixed":  "round(x, 2) for a number, or '%.2f'.format([x]) for text",
 	"push":     "list + [x]",
 	"append":   "list + [x]",
 	"fromJSON": "json.parse(text)",
@@ -159,7 +177,7 @@ func meantFunction(name string) string {
 	isInternal := func(name string) bool { return strings.ContainsAny(name, "_@") }
 	names := slices.DeleteFunc(value.Keys(declarations()), isInternal)
 	// The macros, and wf's own functions, have no declaration under the name that an author writes.
-	names = append(names, "map", "filter", "exists", "sortBy", "groupBy", "sum", "math.greatest", "math.least")
+	names = append(names, "map", "filter", "exists", "sortBy", "sortByDesc", "groupBy", "sum", "math.greatest", "math.least")
 	if near := diag.Nearest(name, names); len(near) > 0 {
 		return near[0]
 	}

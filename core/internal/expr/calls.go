@@ -52,7 +52,7 @@ func (y *typer) declaredFunction(c typedCall) *schema.Type {
 			mayFail = true
 		}
 		if result != nil {
-			results = append(results, refineMathResult(c.name, argTypes, result))
+			results = append(results, y.refineResult(c.name, argTypes, result))
 		}
 	}
 	if results == nil {
@@ -103,7 +103,7 @@ func (y *typer) specialFunction(c typedCall) *schema.Type {
 		if c.member && isUnary {
 			return y.sort(c.args[0], c.argTypes[0], c.argTypes[0])
 		}
-	case sortByFunction:
+	case sortByFunction, sortByDescFunction:
 		return y.sort(c.args[0], c.argTypes[0], c.argTypes[1])
 	case pairFunction:
 		// A pair is typed as its item, so a list of pairs has the type of one group.
@@ -170,9 +170,22 @@ func (y *typer) sum(e ast.Expr, list *schema.Type) *schema.Type {
 	return schema.NumberType
 }
 
-// refineMathResult knows that rounding gives an integer, and that the greatest of mixed numbers is a number.
-func refineMathResult(name string, argTypes []*schema.Type, declared *schema.Type) *schema.Type {
+// refineResult knows more of some results than a declaration can say: the fields of an object,
+// that rounding gives an integer, and that the greatest of mixed numbers is a number.
+func (y *typer) refineResult(name string, argTypes []*schema.Type, declared *schema.Type) *schema.Type {
 	switch name {
+	case "url.parse":
+		return urlType
+	case "values":
+		return schema.ListOf(anyFieldType(fieldTypesOf(argTypes[0])))
+	case "merge":
+		return mergedType(argTypes[0], argTypes[1])
+	case "pick", "omit":
+		return y.selectedType(argTypes[0], argTypes[1], name == "pick")
+	case "number", "round":
+		if declared.Kind == schema.Dyn { // The argument is of any type, and the overloads disagree.
+			return schema.NumberType
+		}
 	case "math.ceil", "math.floor", "math.round", "math.trunc":
 		return schema.IntType
 	case "math.@max", "math.@min": // The macros math.greatest and math.least expand to these.

@@ -138,9 +138,15 @@ func distinct(v ref.Val) ref.Val {
 	return types.NewRefValList(adapter, slices.DeleteFunc(items(list), isRepeated))
 }
 
+// The directions of sortBy.
+const (
+	ascending  = 1
+	descending = -1
+)
+
 // sortBy sorts a list by a second one, which has a key for each item. It is
 // stable, and compares integers with floats.
-func sortBy(v, keyList ref.Val) ref.Val {
+func sortBy(v, keyList ref.Val, direction int) ref.Val {
 	list, ok := v.(traits.Lister)
 	if !ok {
 		return notAList("sort", v)
@@ -156,7 +162,7 @@ func sortBy(v, keyList ref.Val) ref.Val {
 	slices.SortStableFunc(pairs, func(a, b keyed) int {
 		if comparer, ok := a.key.(traits.Comparer); ok {
 			if order, ok := comparer.Compare(b.key).(types.Int); ok {
-				return int(order)
+				return direction * int(order)
 			}
 		}
 		failure = types.NewErr("can't sort %s against %s", typeName(a.key), typeName(b.key))

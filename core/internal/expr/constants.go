@@ -1,20 +1,20 @@
 package expr
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/decimal"
 )
 
-// checkConstants finds a constant pattern, time, duration or format that would
-// otherwise fail only at run time, and a time zone that misleads.
+// checkConstants finds a constant pattern, time, duration, decimal mark or format that
+// would otherwise fail only at run time, and a time zone that misleads.
 func (y *typer) checkConstants(function string, args []ast.Expr) {
 	switch {
 	case function == "format" && len(args) == 2:
@@ -24,9 +24,11 @@ func (y *typer) checkConstants(function string, args []ast.Expr) {
 	case function == "matches" || strings.HasPrefix(function, "regex."):
 		y.checkConstant(function, args, 1, validatePattern)
 	case function == "duration":
-		y.checkConstant(function, args, 0, validateDuration)
+		y.checkConstant(function, args, 0, validateWith(readDuration))
 	case function == "timestamp":
-		y.checkConstant(function, args, 0, validateTimestamp)
+		y.checkConstant(function, args, 0, validateWith(readTimestamp))
+	case function == "number":
+		y.checkConstant(function, args, 1, validateDecimalMark)
 	}
 }
 
@@ -49,16 +51,16 @@ func validatePattern(text string) error {
 	return err
 }
 
-func validateDuration(text string) error {
-	_, err := time.ParseDuration(text)
-	return err
+func validateWith(read func(string) (ref.Val, error)) func(string) error {
+	return func(text string) error {
+		_, err := read(text)
+		return err
+	}
 }
 
-func validateTimestamp(text string) error {
-	if _, err := time.Parse(time.RFC3339, text); err != nil {
-		return fmt.Errorf(`%q is not a time such as "2027-01-31T09:00:00Z"`, text)
-	}
-	return nil
+func validateDecimalMark(mark string) error {
+	_, err := decimal.Parse("0", mark)
+	return err
 }
 
 // formatClause matches a clause such as %.2f. Its group is the verb, which is empty at the end of the text.

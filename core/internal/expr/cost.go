@@ -59,8 +59,12 @@ func bytesWalked(function string, args []ref.Val, result ref.Val) int {
 		return len(text)
 	case "lists.range":
 		return bytesPerUnit * lengthOf(result)
-	case chargeFunction, "slice", operators.Add:
+	case chargeFunction, "slice", "take", operators.Add:
 		return byteSize(result, maxWork)
+	case "keys":
+		return bytesPerUnit*lengthOf(args[0]) + byteSize(result, maxWork)
+	case "pick":
+		return byteSize(args[1], maxWork) + byteSize(result, maxWork)
 	case operators.Equals, operators.NotEquals:
 		return smallerByteSize(args[0], args[1])
 	case operators.In:

@@ -43,9 +43,9 @@
 //   - Evaluation is bounded by [Limits]. A value costs at least its size to build.
 //   - A parsed Template is shared by all runs of a workflow, and is safe for concurrent use.
 //
-// To add a function, declare it in environment.go, or give it a binding in
-// functions.go and a type in calls.go. If it can do far more work than the size
-// of its arguments, give it an estimate in cost.go. If its result holds parts of
-// an argument, say which in read_paths.go. A workflow that uses it must
-// also need a feature, or an older wf would run it and fail: see the package feature.
+// To add a function, declare it in one of the files of the library (library.go), which
+// gives it its feature. If its type depends on its arguments, refine it in calls.go.
+// If its work differs much from the size of its arguments, price it in cost.go. If
+// its result holds parts of an argument, say which in read_paths.go.
+// To change what a function gives, see version.go and corrections.go.
 package expr

@@ -24,11 +24,12 @@ var environment = sync.OnceValue(func() *cel.Env {
 		ext.Bindings(),
 		ext.TwoVarComprehensions(),
 		cel.Macros(cel.ReceiverMacro("groupBy", 2, expandGroupBy)),
+		cel.Macros(cel.ReceiverMacro("sortByDesc", 2, expandSortByDesc)),
 	)
 	if err != nil {
 		panic(err)
 	}
-	env, err := stock.Extend(declareOwnFunctions(stock)...)
+	env, err := stock.Extend(append(declareOwnFunctions(stock), declareLibrary()...)...)
 	if err != nil {
 		panic(err)
 	}
@@ -39,7 +40,10 @@ var environment = sync.OnceValue(func() *cel.Env {
 var declarations = sync.OnceValue(func() map[string]*decls.FunctionDecl { return environment().Functions() })
 
 // namespaces are the first parts of function names such as math.ceil.
-var namespaces = []string{"base64", "json", "lists", "math", "optional", "regex", "sets", "strings", "yaml"}
+var namespaces = append([]string{"base64", "json", "lists", "math", "optional", "regex", "sets", "strings", "yaml"}, everydayNamespaces...)
+
+// everydayNamespaces are those that are also common names of fields and variables.
+var everydayNamespaces = []string{"hash", "html", "url"}
 
 var celParser = sync.OnceValue(func() *parser.Parser {
 	p, err := parser.NewParser(

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,7 +88,7 @@ var promises = [][3]string{
 
 func TestValuesAndTypes(t *testing.T) {
 	w := sample()
-	for _, row := range promises {
+	for _, row := range slices.Concat(promises, libraryPromises) {
 		template, problems := Parse(row[0], "")
 		typ, _, more := template.Type(w)
 		v, err := template.Eval(scope{w.input}, limits)
@@ -156,7 +157,7 @@ func TestHonestWorkFits(t *testing.T) {
 }
 
 func FuzzTemplate(f *testing.F) {
-	for _, row := range promises {
+	for _, row := range slices.Concat(promises, libraryPromises) {
 		f.Add(row[0])
 	}
 	w := sample()

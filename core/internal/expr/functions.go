@@ -24,6 +24,8 @@ const (
 	// The macro groupBy expands to these two.
 	pairFunction  = "@pair"
 	groupFunction = "@group"
+	// The macro sortByDesc expands to this one.
+	sortByDescFunction = "@sortByDesc"
 	// cel-go's macros sortBy and transformMap expand to these two.
 	sortByFunction    = "@sortByAssociatedKeys"
 	mapInsertFunction = "cel.@mapInsert"
@@ -91,13 +93,14 @@ func ownFunctions(stock *cel.Env) map[string]functions.FunctionOp {
 		"json.parse":  unary(parseJSON),
 		"yaml.parse":  withAliasLimit(stockFunction(stock, "yaml.parse")),
 
-		"sum":          unary(sum),
-		"distinct":     unary(distinct),
-		"lists.range":  unary(rangeOf),
-		"sort":         unary(func(list ref.Val) ref.Val { return sortBy(list, list) }),
-		sortByFunction: binary(sortBy),
-		groupFunction:  unary(group),
-		pairFunction:   func(args ...ref.Val) ref.Val { return types.NewRefValList(adapter, slices.Clone(args)) },
+		"sum":              unary(sum),
+		"distinct":         unary(distinct),
+		"lists.range":      unary(rangeOf),
+		"sort":             unary(func(list ref.Val) ref.Val { return sortBy(list, list, ascending) }),
+		sortByFunction:     binary(func(list, keys ref.Val) ref.Val { return sortBy(list, keys, ascending) }),
+		sortByDescFunction: binary(func(list, keys ref.Val) ref.Val { return sortBy(list, keys, descending) }),
+		groupFunction:      unary(group),
+		pairFunction:       func(args ...ref.Val) ref.Val { return types.NewRefValList(adapter, slices.Clone(args)) },
 
 		"math.ceil":  unary(rounding(math.Ceil)),
 		"math.floor": unary(rounding(math.Floor)),
@@ -112,7 +115,7 @@ func ownFunctions(stock *cel.Env) map[string]functions.FunctionOp {
 		call := stockFunction(stock, name)
 		own[name] = unary(func(v ref.Val) ref.Val { return call(v.ConvertToType(types.DoubleType)) })
 	}
-	maps.Copy(own, portableTimeFunctions(stock))
+	maps.Copy(own, version2Functions(stock))
 	return own
 }
 

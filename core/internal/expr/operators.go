@@ -26,7 +26,7 @@ func (y *typer) call(e ast.Expr) *schema.Type {
 		y.expect(args[0], y.infer(args[0]), schema.BoolType, "a condition")
 		return schema.Join(y.inferGiven(args[0], true, args[1]), y.inferGiven(args[0], false, args[2]))
 	}
-	if member && y.isNamespace(args[0].AsIdent()) {
+	if member && y.isNamespace(args[0].AsIdent(), name) {
 		// callOf has already resolved every function that the namespace does have.
 		return y.unknownFunction(args[0].AsIdent() + "." + name)
 	}
@@ -54,8 +54,11 @@ func (y *typer) call(e ast.Expr) *schema.Type {
 	return y.function(typedCall{name: name, member: member, args: args, argTypes: argTypes})
 }
 
-// isNamespace reports whether a name such as math is a namespace that no variable hides.
-func (y *typer) isNamespace(name string) bool {
+// isNamespace reports whether the name before a function, such as math, is a namespace that no variable hides.
+func (y *typer) isNamespace(name, function string) bool {
+	if slices.Contains(everydayNamespaces, name) && declarations()[function] != nil {
+		return false // In url.startsWith('a'), the author meant a variable.
+	}
 	return slices.Contains(namespaces, name) && !y.isVariable(name)
 }
 
@@ -73,16 +76,7 @@ func (y *typer) unguarded(e ast.Expr, t *schema.Type) *schema.Type {
 // comparedType is t as == sees it. An optional stands for its value, and null is
 // left out, since anything may be compared with null.
 func comparedType(t *schema.Type) *schema.Type {
-	if !t.Can(schema.Optional) {
-		return t.NonNull()
-	}
-	variants := t.Variants()
-	for i, variant := range variants {
-		if variant.Kind == schema.Optional {
-			variants[i] = variant.Items
-		}
-	}
-	return schema.Join(variants...).NonNull()
+	return withoutOptional(t).NonNull()
 }
 
 // checkEquality reports a comparison that can never hold.

@@ -152,6 +152,8 @@ func (m matcher) convert(t *types.Type) *schema.Type {
 		}
 	case types.ListKind:
 		return schema.ListOf(m.convert(t.Parameters()[0]))
+	case types.MapKind:
+		return schema.MapOf(m.convert(t.Parameters()[1]))
 	case types.OpaqueKind:
 		return schema.OptionalOf(m.convert(t.Parameters()[0]))
 	}

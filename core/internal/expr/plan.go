@@ -235,8 +235,8 @@ func (r *rewriter) call(e ast.Expr) ast.Expr {
 		return r.accumulate(args[1])
 	case name == operators.In:
 		return r.callOwn(name, args[0], args[1], r.NewIdent(r.nextID(), indexesVariable))
-	case r.version >= Version2 && readsHostZone(name):
-		return r.callOwn(portablePrefix+name, args...)
+	case r.version >= Version2 && environment().HasFunction(ownPrefix+version2Prefix+name):
+		return r.callOwn(version2Prefix+name, args...)
 	case environment().HasFunction(ownPrefix + name):
 		return r.callOwn(name, args...)
 	case member:

@@ -24,8 +24,16 @@ func argumentPaths(function string, index, count int, path schema.Path) []schema
 		read = path
 	case operators.Add:
 		read = PathInAnyOrder(path)
-	case "slice", "reverse", "distinct", "optional.unwrap", "unwrapOpt", sortByFunction:
+	case "slice", "reverse", "distinct", "take", "optional.unwrap", "unwrapOpt", sortByFunction, sortByDescFunction:
 		read = pathIf(index == 0, PathInAnyOrder(path))
+	case "chunk":
+		read = pathIf(index == 0, PathInAnyOrder(PathUnderAny(path)))
+	case "values":
+		read = pathIf(len(path) > 0, PathInEach(schema.EachValue, PathUnderAny(path)))
+	case "merge":
+		read = pathIfPresent(path) // A field may come from either object.
+	case "pick", "omit":
+		read = pathIf(index == 0, path)
 	case "first":
 		read = append(schema.Path{{Key: "0", Optional: true}}, path...)
 	case "last":
@@ -54,6 +62,16 @@ func pathIf(condition bool, path schema.Path) schema.Path {
 		return path
 	}
 	return nil
+}
+
+// pathIfPresent returns a path that allows for its first part to be absent.
+func pathIfPresent(path schema.Path) schema.Path {
+	if len(path) == 0 {
+		return nil
+	}
+	optional := slices.Clone(path)
+	optional[0].Optional = true
+	return optional
 }
 
 // PathUnder returns what a path in an object reads of the field with that name. It is empty if it reads no part of it.

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"maps"
 	"sync"
 
 	"github.com/wf/wf/core/diag"
@@ -174,23 +175,28 @@ func (seen jsonTypes) convertUnion(t *schema.Type) (converted *schema.Type, opti
 }
 
 func (seen jsonTypes) convertParts(t *schema.Type) *schema.Type {
-	switch {
-	case t.Kind == schema.List:
-		if items, _ := seen.convert(t.Items); items != t.Items {
-			return schema.ListOf(items)
-		}
-	case t.Literal:
-		object := newLiteralObject()
-		for name, field := range t.Props {
-			converted, optional := seen.convert(field)
-			object.Props[name] = converted
-			object.Required[name] = t.Required[name] && !optional
-		}
-		return object
-	case t.Extra != nil:
-		if extra, _ := seen.convert(t.Extra); extra != t.Extra {
-			return schema.MapOf(extra)
-		}
+	if t.Kind == schema.Object {
+		return seen.convertObject(t)
+	}
+	if items, _ := seen.convert(t.Items); items != t.Items {
+		return schema.ListOf(items)
 	}
 	return t
+}
+
+func (seen jsonTypes) convertObject(t *schema.Type) *schema.Type {
+	object := newLiteralObject()
+	object.Literal = t.Literal
+	for name, field := range t.Props {
+		converted, optional := seen.convert(field)
+		object.Props[name] = converted
+		object.Required[name] = t.Required[name] && !optional
+	}
+	if t.Extra != nil {
+		object.Extra, _ = seen.convert(t.Extra)
+	}
+	if object.Extra == t.Extra && maps.Equal(object.Props, t.Props) {
+		return t
+	}
+	return object
 }

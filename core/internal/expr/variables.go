@@ -27,8 +27,8 @@ var variableAdvice = map[string]string{
 	"secrets": "secrets belong to a source's auth record",
 	"Date":    "the time comes from a step that uses wf.std.now",
 	"JSON":    "write json.parse(text) or json.encode(value)",
-	"Math":    "write math.round(x), math.greatest(a, b) and the like",
-	"Object":  "object.map(k, k) gives the keys",
+	"Math":    "write round(x, places), math.greatest(a, b) and the like",
+	"Object":  "write object.keys(), object.values() or object.merge(other)",
 	"item":    `it exists inside a "foreach" that has no "as"`,
 	"index":   `it exists inside a "foreach"`,
 

@@ -12,6 +12,7 @@ const (
 	// a timestamp keeps the offset that it was written with. See zones.go.
 	// It also stops building a value as soon as that is too large, and the machine charges fuel for its cost.
 	// Its error for an argument of the wrong type names the types.
+	// It reads more spellings of times, durations and base64, and keeps YAML's 01234 as text: see corrections.go.
 	Version2 Version = 2
 	// Latest is the version that new runs start with.
 	Latest = Version2

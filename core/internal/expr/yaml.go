@@ -1,7 +1,9 @@
 package expr
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"strings"
@@ -28,7 +30,7 @@ func withAliasLimit(stock functions.FunctionOp) functions.FunctionOp {
 		if len(text) > maxYAMLBytes || !mayHaveAliases {
 			return stock(args...)
 		}
-		document, ok := decodeOneDocument(string(text))
+		document, ok := decodeOneDocument[any](string(text))
 		if !ok {
 			return stock(args...)
 		}
@@ -44,12 +46,51 @@ func withAliasLimit(stock functions.FunctionOp) functions.FunctionOp {
 	}
 }
 
-// decodeOneDocument reports false unless the text is exactly one valid YAML document.
-func decodeOneDocument(text string) (any, bool) {
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+// readYAML is yaml.parse from Version2 on. It reads scalars as those of a workflow's file are read: see keepAsText.
+func readYAML(text string) (ref.Val, error) {
+	if len(text) > maxYAMLBytes {
+		return nil, errYAMLTooLarge
+	}
+	root, ok := decodeOneDocument[yaml.Node](text)
+	if !ok {
+		return types.OptionalNone, nil
+	}
+	keepAsText(&root)
 	var document any
+	if root.Decode(&document) != nil {
+		return types.OptionalNone, nil
+	}
+	var measure yamlMeasure
+	measure.add(document)
+	if measure.bytes > maxYAMLBytes {
+		return nil, errYAMLTooLarge
+	}
+	encoded, _ := json.Marshal(document) // What JSON can't hold gives no text, and so no value.
+	return parseJSON(types.String(encoded)), nil
+}
+
+var errYAMLTooLarge = fmt.Errorf("the text of yaml.parse, or its value, exceeds the limit of %d bytes", maxYAMLBytes)
+
+var leadingZero = lazyPattern(`^[+-]?0[\d_]`)
+
+// keepAsText makes text of every key, of a date, and of a number with leading zeros, which would lose digits or be read as octal.
+func keepAsText(node *yaml.Node) {
+	for i, child := range node.Content {
+		isKey := node.Kind == yaml.MappingNode && i%2 == 0 && child.Tag != "!!merge"
+		isText := isKey || child.Tag == "!!timestamp" || leadingZero().MatchString(child.Value)
+		if child.Kind == yaml.ScalarNode && isText && child.Tag != "!!binary" {
+			child.Tag = "!!str"
+		}
+		keepAsText(child)
+	}
+}
+
+// decodeOneDocument reports false unless the text is exactly one valid YAML document.
+func decodeOneDocument[T any](text string) (T, bool) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var document T
 	if err := decoder.Decode(&document); err != nil {
-		return nil, false
+		return document, false
 	}
 	var next yaml.Node
 	return document, errors.Is(decoder.Decode(&next), io.EOF)

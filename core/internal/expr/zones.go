@@ -3,10 +3,7 @@ package expr
 import (
 	"path"
 	"regexp"
-	"slices"
-	"time"
 
-	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/functions"
 	"cel.dev/cel-go/common/overloads"
@@ -23,11 +20,7 @@ import (
 //   - timestamp(text) gives a time in the host's zone if the text's offset is the
 //     host's at that moment. Adding a duration then follows the host's summer time.
 //
-// From Version2 on, a plan calls the portable functions of this file in their
-// place. They are priced by the same arguments, so an expression costs the same.
-
-// portablePrefix marks the portable variant of a stock function.
-const portablePrefix = "portable:"
+// From Version2 on, a plan calls functions in their place that do neither: see corrections.go.
 
 // zoneAccessors are the methods of a timestamp that take a time zone.
 var zoneAccessors = []string{
@@ -43,27 +36,11 @@ var zoneAccessors = []string{
 	overloads.TimeGetMilliseconds,
 }
 
-// readsHostZone reports whether the stock function of that name can depend on the host's zone.
-func readsHostZone(function string) bool {
-	return function == overloads.TypeConvertTimestamp || slices.Contains(zoneAccessors, function)
-}
-
 // isHostZone reports whether time.LoadLocation can take the name for the host's
 // zone. "Local" is Go's name for it. Many Linux systems also keep a link to it,
 // named localtime, among their zone files.
 func isHostZone(name string) bool {
 	return name == "Local" || path.Clean(name) == "localtime"
-}
-
-// portableTimeFunctions returns the portable variant of each function that readsHostZone.
-func portableTimeFunctions(stock *cel.Env) map[string]functions.FunctionOp {
-	portable := map[string]functions.FunctionOp{}
-	for _, name := range zoneAccessors {
-		portable[portablePrefix+name] = withHostZoneAsUTC(stockFunction(stock, name))
-	}
-	timestamp := overloads.TypeConvertTimestamp
-	portable[portablePrefix+timestamp] = withFixedOffset(stockFunction(stock, timestamp))
-	return portable
 }
 
 func withHostZoneAsUTC(accessor functions.FunctionOp) functions.FunctionOp {
@@ -75,19 +52,6 @@ func withHostZoneAsUTC(accessor functions.FunctionOp) functions.FunctionOp {
 			return accessor(args[0], types.String("UTC"))
 		}
 		return accessor(args...)
-	}
-}
-
-// withFixedOffset gives the timestamp that a host in any other zone would have parsed.
-func withFixedOffset(parse functions.FunctionOp) functions.FunctionOp {
-	return func(args ...ref.Val) ref.Val {
-		result := parse(args...)
-		parsed, ok := result.(types.Timestamp)
-		if !ok || parsed.Location() != time.Local {
-			return result
-		}
-		_, offset := parsed.Zone()
-		return types.Timestamp{Time: parsed.In(time.FixedZone("", offset))}
 	}
 }
 

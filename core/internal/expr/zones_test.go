@@ -72,7 +72,7 @@ func TestVersion2DoesNotFollowTheLinkToTheHostsZone(t *testing.T) {
 
 func TestTimeFunctionsCostAndFailAlikeInBothVersions(t *testing.T) {
 	setHostZone(t, "Etc/UTC")
-	codes := []string{"timestamp(1.5)", "timestamp('soon')", "timestamp()", "timestamp(1, 2)", "timestamp(1 / 0)", "timestamp(timestamp(9))"}
+	codes := []string{"timestamp(1.5)", "timestamp()", "timestamp(1, 2)", "timestamp(1 / 0)", "timestamp(timestamp(9))"}
 	for _, name := range zoneAccessors {
 		for _, receiver := range []string{newYearsEve, "duration('90m')", "'text'", "null", "(1 / 0)"} {
 			// With the sizes of the receiver and the result, the padded offsets lie around a unit of cost.

@@ -1,6 +1,10 @@
 package workflow
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wf/wf/core/internal/expr"
+)
 
 // An older wf would ignore a key that it doesn't know, and so run a stored workflow
 // wrongly. Every kind and key is therefore a feature (see the package feature), named
@@ -11,7 +15,7 @@ import "slices"
 //	retry.if        the key "if" in the object that is named "retry"
 //
 // A new form of an existing key's value has no such name. List one in key.forms,
-// and call parser.need where that form is read.
+// and call parser.need where that form is read. The package expr names the features of functions.
 
 // stepScope begins the feature names of kinds and of a step's keys.
 const stepScope = "step"
@@ -57,7 +61,7 @@ func withFeatures(scope string, keys []key) []key {
 
 // Features returns, sorted, every feature that Workflow.Needs can list.
 func Features() []string {
-	var names []string
+	names := expr.Features()
 	for _, k := range allKeys() {
 		if k.feature != "" {
 			names = append(names, k.feature)

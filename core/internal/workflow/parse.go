@@ -86,6 +86,9 @@ func (p *parser) template(v any, path string) *expr.Template {
 	for _, d := range problems {
 		p.add(d)
 	}
+	for _, feature := range t.Needs() {
+		p.need(feature)
+	}
 	return t
 }
 
