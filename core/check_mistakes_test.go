@@ -71,6 +71,14 @@ func checkMistakes() (table [][3]string) {
 	step(`{'id':'x','use':'wf.recipes.approve','input':{'message':'?'}},`+undo, "ignored_outcome warning /steps/1", "whatever the answer is")
 	value(`By ${steps.get.owner}`, "maybe_missing warning", `would then say "null"`)
 	value(`${steps.get.map(l, l.name)}`, "type_mismatch", "goes through an object")
+	cell := func(text, want, says string) {
+		step(`{'id':'csv','use':'wf.std.parse_csv','input':{'text':'','types':{'n':'number','day':'date?:%d.%m.%Y'}}},
+			{'id':'x','use':'t.send','input':{'text':'${steps.csv.rows[0].`+text+`}'}}`, want+" /steps/2/input/text", says)
+	}
+	cell(`n`, "type_mismatch fix", "number")
+	cell(`day`, "maybe_missing warning", "null")
+	cell(`other * 2`, "type_mismatch", "string")
+	step(`{'id':'x','use':'wf.std.parse_csv','input':{'text':'','types':{'n':'float'}}}`, "invalid_value /steps/1/input/types/n", "number")
 	value(`${1\u00a0+ 2}`, "expression_syntax", "U+00A0")
 
 	const items, while, next = `'items':'${page.rows}'`, `'while':'${has(page.next)}'`, `'next':{'from':'${page.next}'}`

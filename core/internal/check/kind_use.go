@@ -89,6 +89,9 @@ func callOutput(c *checker, s *workflow.Step) *schema.Type {
 	}
 	t := c.withAcceptedBody(s, contract.Output.Type)
 	for name, prop := range contract.Output.Type.Props {
+		if prop.CellTypes != "" {
+			t = t.With(name, schema.ListOf(rowType(c, s, prop.CellTypes)))
+		}
 		if prop.SameAs == "" || s.Pages != nil { // The pages' inputs differ.
 			continue
 		}

@@ -137,6 +137,9 @@ func (c *compiler) annotate(t *Type, parts []part) {
 	for _, name := range valuesOf(parts, "x-wf-same-as") {
 		t.SameAs, _ = name.(string)
 	}
+	for _, name := range valuesOf(parts, "x-wf-cell-types") {
+		t.CellTypes, _ = name.(string)
+	}
 	for _, listed := range valuesOf(parts, "x-wf-accept") {
 		names, _ := listed.([]any)
 		for _, name := range names {

@@ -58,6 +58,8 @@ type Type struct {
 	IsAddress bool
 	// SameAs names the input field whose type this output has (x-wf-same-as).
 	SameAs string
+	// CellTypes names the input field that gives the columns of this list of rows their types (x-wf-cell-types).
+	CellTypes string
 	// NamesSource says that the string is a logical source (x-wf-source).
 	NamesSource bool
 	// IsLinks says that the object has the links of an HTTP reply (x-wf-links).

@@ -13,6 +13,6 @@
 //     what a schema can't say.
 //   - Users' artifacts pin the descriptions and the schemas. Changing either, even its wording,
 //     changes a released contract.
-//   - A small input can't grow into an output that exhausts memory: see maxTableBytes.
+//   - A small input can't grow into an output that exhausts memory: see maxTableBytes in the package table.
 //   - A failure has the code call_failed, unless the error is a *diag.Error with a code of its own.
 package std

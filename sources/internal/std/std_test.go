@@ -158,6 +158,7 @@ func TestParseCSV(t *testing.T) {
 		{`{"text":"a,b\n\n\"1\n\",2\n3"}`, `line 5: the row has 1 cells, and the header has 2`},
 		{`{"text":"\na,b,a\n1,2,3"}`, `line 2: columns 1 and 3 are both named "a"`},
 		{`{"text":"a,b\n1,\"2\n3,4"}`, `line 2: extraneous or missing "`},
+		{`{"text":"a;b\n01;1.234,5","types":{"b":"number"},"decimal":","}`, `{"columns":["a","b"],"rows":[{"a":"01","b":1234.5}]}`},
 		{`{"text":"a","delimiter":"\""}`, `no quote or line break`},
 		{fmt.Sprintf(`{"text":%q}`, strings.Repeat("h", 1<<16)+strings.Repeat("\n1", 1<<13)), `too_large`},
 	})
@@ -184,14 +185,18 @@ func TestFormatCSV(t *testing.T) {
 }
 
 func TestCSVRoundTrip(t *testing.T) {
+	type textTable struct {
+		Columns []string            `json:"columns"`
+		Rows    []map[string]string `json:"rows"`
+	}
 	cell := rapid.StringOf(rapid.SampledFrom([]rune("aé,;\t\"\n ")))
 	rows := rapid.SliceOf(rapid.Custom(func(t *rapid.T) map[string]string {
 		return map[string]string{"id": "1", "x;y;z": cell.Draw(t, "cell")}
 	}))
 	for seed := range 200 {
-		want := table{Columns: []string{"x;y;z", "id"}, Rows: rows.Example(seed)}
+		want := textTable{Columns: []string{"x;y;z", "id"}, Rows: rows.Example(seed)}
 		input, _ := json.Marshal(want)
-		if diff := cmp.Diff(want, decode[table](t, call(t, "parse_csv", call(t, "format_csv", string(input))))); diff != "" {
+		if diff := cmp.Diff(want, decode[textTable](t, call(t, "parse_csv", call(t, "format_csv", string(input))))); diff != "" {
 			t.Fatalf("seed %d: %s", seed, diff)
 		}
 	}
