@@ -69,6 +69,9 @@ func (r saveTriggerRequest) check() error {
 		if _, err := schedule.Parse(r.Cron, r.Timezone); err != nil {
 			return diag.Errorf(diag.InvalidParams, "%v", err)
 		}
+		if err := schedule.CheckSteps(r.Cron); err != nil {
+			return diag.Errorf(diag.InvalidParams, "%v", err)
+		}
 	}
 	return checkID("trigger", r.ID)
 }

@@ -376,3 +376,36 @@ func TestTenThousandTriggersCostAnIdleServerTwoEmptyLooksASecond(t *testing.T) {
 		}
 	})
 }
+
+func TestAStepBeyondItsFieldIsRefusedButAStoredOneGoesOn(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		_, err := r.try("trigger.save", `{"id": "old", "deployment": "tick.default", "cron": "*/90 * * * *"}`)
+		if err == nil || !strings.Contains(err.Error(), `"@every 90m"`) {
+			t.Fatalf("saving gave %v", err)
+		}
+		r.schedule("old", "tick.default", `"cron": "@hourly"`)
+		stored := r.storedTrigger("old")
+		stored.Cron = "*/90 * * * *"
+		other := r.newerWf()
+		other.must(other.store.Triggers.Put(t.Context(), stored))
+		r.do("trigger.pause", `{"id": "old"}`)
+		r.do("trigger.resume", `{"id": "old"}`)
+		elapse(2*time.Hour + time.Minute)
+		wantEach(t, r.runsOf("tick.default"), "/status", "completed completed")
+	})
+}
+
+func TestAStepToSundayIsKeptFromAnOlderWf(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.schedule("t", "tick.default", `"cron": "0 0 * * 5-7/2"`)
+		if needs := r.storedTrigger("t").Needs; !slices.Equal(needs, []string{"trigger.step_to_sunday"}) {
+			t.Errorf("it needs %v", needs)
+		}
+		elapse(24*time.Hour + time.Minute) // The clock begins on a Saturday.
+		wantEach(t, r.runsOf("tick.default"), "/status", "completed")
+		r.schedule("t", "tick.default", `"cron": "0 0 * * 5-7"`)
+		if needs := r.storedTrigger("t").Needs; len(needs) > 0 {
+			t.Errorf("without the step it needs %v", needs)
+		}
+	})
+}

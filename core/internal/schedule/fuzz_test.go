@@ -7,7 +7,7 @@ import (
 
 // An expression is refused, or gives rising times that Latest finds again.
 func FuzzSchedule(f *testing.F) {
-	for _, expression := range []string{"30 2 * * *", "*/7 1-3 29 feb mon-7", "0 0 1,15 * fri-sun", "? ? ? ? ?", "@weekly", "@every 1h30m", "TZ=UTC @daily"} {
+	for _, expression := range []string{"30 2 * * *", "*/7 1-3 29 feb mon-7", "0 0 1,15 * fri-sun", "0 0 * * 5-7/2", "? ? ? ? ?", "@weekly", "@every 1h30m", "TZ=UTC @daily"} {
 		f.Add(expression, uint8(1), uint32(1774744200))
 	}
 	zones := []string{"", "Europe/Berlin", "America/Sao_Paulo", "Australia/Lord_Howe", "Pacific/Apia", "Africa/Casablanca"}

@@ -31,6 +31,7 @@ const acceptedForms = `write five fields (minute hour day month weekday) such as
 	`@hourly, @daily, @weekly, @monthly, @yearly, or "@every 90s"`
 
 // Parse reads a cron expression and the name of an IANA zone, or "" for UTC. Its errors are for users.
+// It takes whatever a stored trigger may hold: a new schedule must pass CheckSteps too.
 func Parse(expression, zoneName string) (Schedule, error) {
 	zone, err := loadZone(zoneName)
 	if err != nil {
@@ -40,12 +41,12 @@ func Parse(expression, zoneName string) (Schedule, error) {
 	if strings.Contains(expression, "=") {
 		return Schedule{}, fmt.Errorf("the cron %.80q can't hold a zone; give that as timezone", expression)
 	}
-	fields := strings.Fields(strings.ToLower(expression))
+	fields := fieldsOf(expression)
 	if len(fields) == 2 && fields[0] == "@every" {
 		return parseInterval(fields[1], zone)
 	}
-	if len(fields) == 5 {
-		fields[4] = sundayAsZero(fields[4])
+	if len(fields) == len(cronFields) {
+		fields[weekdayField] = sundayAsZero(fields[weekdayField])
 	}
 	wall, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
@@ -74,22 +75,6 @@ func parseInterval(text string, zone *time.Location) (Schedule, error) {
 		return Schedule{}, fmt.Errorf(format, text)
 	}
 	return Schedule{every: every, zone: zone}, nil
-}
-
-// sundayAsZero rewrites a Sunday at the end of the week, which crontabs have and the parser lacks.
-func sundayAsZero(weekdays string) string {
-	parts := strings.Split(weekdays, ",")
-	for i, part := range parts {
-		first, last, _ := strings.Cut(part, "-")
-		rangeEndsOnSunday := last == "7" || (last == "sun" && first != "sun")
-		switch {
-		case part == "7":
-			parts[i] = "0"
-		case rangeEndsOnSunday:
-			parts[i] = first + "-6,0"
-		}
-	}
-	return strings.Join(parts, ",")
 }
 
 // First returns the first time of a schedule that begins now.

@@ -33,6 +33,11 @@ func TestTimes(t *testing.T) {
 		{"0 9 * * 6-7", "", "2027-01-01T00:00:00Z", "01-02T09:00+00 01-03T09:00+00 01-09T09:00+00"},
 		{" 0\t9  * JAN Sat-Sun\r\n", "UTC", "2027-01-01T00:00:00Z", "01-02T09:00+00 01-03T09:00+00 01-09T09:00+00"},
 		{"0 0 5 * mon", "", "2027-01-01T00:00:00Z", "01-04T00:00+00 01-05T00:00+00 01-11T00:00+00"},
+		{"0 0 * * 5-7/2", "", "2026-12-31T00:00:00Z", "01-01T00:00+00 01-03T00:00+00 01-08T00:00+00"},
+		{"0 0 * * tue,Fri-Sun/2", "", "2026-12-31T00:00:00Z", "01-01T00:00+00 01-03T00:00+00 01-05T00:00+00 01-08T00:00+00"},
+		{"0 0 * * 4-7/2", "", "2026-12-31T00:00:00Z", "01-02T00:00+00 01-07T00:00+00"},
+		{"0 0 * * 0-7/3", "", "2026-12-31T00:00:00Z", "01-02T00:00+00 01-03T00:00+00 01-06T00:00+00"},
+		{"*/90 * * * *", "", "2027-01-01T00:00:00Z", "01-01T01:00+00 01-01T02:00+00"},
 		{"@weekly", "", "2027-01-01T00:00:00Z", "01-03T00:00+00"},
 		{"@every 1d", "Europe/Berlin", "2027-03-27T00:07:00.9Z", "03-28T01:07+01 03-29T02:07+02"},
 	} {
@@ -53,11 +58,28 @@ func TestRefusals(t *testing.T) {
 		{"", "", "five fields"}, {"* * * *", "", "found 4"}, {"0 * * * * *", "", "found 6"}, {"61 * * * *", "", "above maximum"},
 		{"*/0 * * * *", "", "positive"}, {"0 0 * * 8", "", "above maximum"}, {"@reboot", "", "@daily"}, {"@every", "", "@every 90s"},
 		{"0 0 30 2 *", "", "no day"}, {", * * * *", "", "no day"}, {"TZ=UTC", "", "timezone"}, {"CRON_TZ=UTC * * * * *", "", "timezone"},
+		{"0 0 * * 5-7/0", "", "five fields"}, {"0 0 * * 8-7/2", "", "five fields"}, {"0 0 * * x-7/2", "", "five fields"},
 		{"@every 10ms", "", "at least 1s"}, {"@every -1h", "", "at least 1s"}, {"@every 5", "", "at least 1s"},
 		{"@daily", "Berlin", "IANA"}, {"@daily", "Local", "IANA"}, {"@daily", "+02:00", "IANA"}, {"@daily", "UTC\x00", "IANA"},
 	} {
 		if _, err := Parse(c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q in %q: got %v, want %q", c[0], c[1], err, c[2])
+		}
+	}
+}
+
+func TestAStepLongerThanItsFieldIsRefused(t *testing.T) {
+	for expression, want := range map[string]string{
+		"*/90 * * * *": `"@every 90m"`, "5,0-59/61 * * * *": `"@every 61m"`, "0 */36 * * *": `"@every 36h"`,
+		"0 0 */45 * *": `"@every 45d"`, "0 0 1 */18 *": "in days", "0 0 * * */14": `"@every 14d"`,
+	} {
+		if err := CheckSteps(expression); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", expression, err, want)
+		}
+	}
+	for _, expression := range []string{"*/60 */24 */31 */12 */7", "*/45 * * * *", "@every 90m", "@daily"} {
+		if err := CheckSteps(expression); err != nil {
+			t.Errorf("%q: %v", expression, err)
 		}
 	}
 }

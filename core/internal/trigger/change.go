@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/schedule"
@@ -48,7 +49,7 @@ func (s *Service) Save(ctx context.Context, spec Spec, by string) (saved record.
 		}
 		trigger.Deployment = spec.Deployment.ID
 		trigger.Input = input
-		trigger.Cron = spec.Cron
+		setCron(trigger, spec.Cron)
 		trigger.Timezone = spec.Timezone
 		trigger.SkipMissed = spec.SkipMissed
 		trigger.AllowOverlap = spec.AllowOverlap
@@ -67,6 +68,15 @@ func (s *Service) Save(ctx context.Context, spec Spec, by string) (saved record.
 		return saved, "", nil
 	}
 	return saved, offeredSecret, nil
+}
+
+// setCron also notes the feature that the expression needs, if any.
+func setCron(trigger *record.Trigger, cron string) {
+	trigger.Cron = cron
+	trigger.Needs = slices.DeleteFunc(trigger.Needs, func(name string) bool { return name == feature.StepToSunday })
+	if schedule.HasStepToSunday(cron) {
+		trigger.Needs = append(trigger.Needs, feature.StepToSunday)
+	}
 }
 
 // SetPaused pauses or resumes a trigger. The times that pass during a pause are not caught up.
