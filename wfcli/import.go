@@ -53,7 +53,11 @@ func (s *session) importSources() error {
 	if err != nil {
 		return err
 	}
-	entries, err := s.serversIn(f)
+	document, err := f.parseSecrets()
+	if err != nil {
+		return err
+	}
+	entries, err := s.serversIn(f, document)
 	if err != nil {
 		return err
 	}
@@ -63,6 +67,10 @@ func (s *session) importSources() error {
 			if err := reply.importServer(t, entry); err != nil {
 				return nil, err
 			}
+		}
+		if keys := clients.IgnoredKeys(document); keys != "" {
+			warning := diag.Warning(diag.InvalidConfig, "", "only the servers are imported, and not %s", keys)
+			reply.Diagnostics = append(reply.Diagnostics, warning)
 		}
 		return object.Encode(reply), nil
 	})
@@ -76,11 +84,7 @@ func (s *session) importSources() error {
 }
 
 // serversIn reads a client's config. One without servers is an error.
-func (s *session) serversIn(f file) ([]clients.Server, error) {
-	document, err := f.parseSecrets()
-	if err != nil {
-		return nil, err
-	}
+func (s *session) serversIn(f file, document json.RawMessage) ([]clients.Server, error) {
 	dir, err := filepath.Abs(filepath.Dir(f.name))
 	if err != nil {
 		return nil, err

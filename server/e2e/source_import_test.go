@@ -72,3 +72,15 @@ func TestImportOpenCodeIntoAServer(t *testing.T) {
 	wantText(t, about.String(), "WHO=team red", `client"`)
 	p.cleanFiles(".wf_store")
 }
+
+func TestAnImportHonoursOrNamesWhatAConfigSays(t *testing.T) {
+	t.Parallel()
+	p := discreet{projectWithSources(t), t}
+	p.Write(".mcp.json", fmt.Sprintf(`{"$schema": "x", "permissions": {"deny": ["mcp__local"]}, "mcpServers": {
+	  "local": {"command": %q, "args": ["${DIR:-data}", "${TEAM:-none}"], "excludeTools": ["about"]}}}`, harness.MCPFixture(t)))
+	p.Env = []string{"TEAM=red", "DIR="}
+	reply := p.reply(0, "source", "import", ".mcp.json")
+	wantStatuses(t, reply, "local:added")
+	wantText(t, reply.At("diagnostics").String(), "DIR is not set here", "TEAM is set here", "excludeTools", "permissions")
+	p.reply(0, "cap", "call", "local.about", "--input={}").Want(t, "output/args/0", "data", "output/args/1", "red")
+}

@@ -50,13 +50,15 @@ const (
 	vsCodeKey        = "servers"
 )
 
+var serverKeys = []string{claudeDesktopKey, openCodeKey, vsCodeKey}
+
 // Read returns the servers of a config that lies in dir, in their order.
 // isOwn reports whether an address is that of wf itself, which is not imported.
 func Read(document json.RawMessage, dir string, isOwn func(*url.URL) bool) []Server {
 	var servers []Server
 	var entries []entry
 	config := object.Parse(document)
-	for _, key := range []string{claudeDesktopKey, openCodeKey, vsCodeKey} {
+	for _, key := range serverKeys {
 		for _, member := range config.Object(key) {
 			pointer := jsontext.Pointer("/" + key).AppendToken(member.Name)
 			servers = append(servers, Server{Name: member.Name, Path: string(pointer)})
@@ -72,6 +74,7 @@ func Read(document json.RawMessage, dir string, isOwn func(*url.URL) bool) []Ser
 	for i, e := range entries {
 		e.Server = &servers[i]
 		e.Err = e.convert()
+		e.noteIgnoredKeys()
 	}
 	return servers
 }

@@ -14,7 +14,9 @@ func read(t *testing.T, document string) []Server {
 }
 
 func TestEntries(t *testing.T) {
-	const claude, openCode = "mcpServers", "mcp"
+	const claude, openCode, vsCode = "mcpServers", "mcp", "servers"
+	t.Setenv("IS_SET", "here")
+	t.Setenv("HOME", "/home/ada")
 	for _, c := range []struct{ key, entry, want string }{
 		{claude, `{"command":"C:\\Program Files\\x.exe","args":["-p",80,true,""]}`, `{"args":["-p","80","true",""],"command":"C:\\Program Files\\x.exe"`},
 		{claude, `{"command":"npx","args":["mcp-remote","--header","Authorization:${H}"],"env":{"H":"Bearer x"}}`, `"Authorization:$${H}"`},
@@ -33,6 +35,24 @@ func TestEntries(t *testing.T) {
 		{claude, `{"command":"x","env":["A=b"]}`, `"env" must be an object`},
 		{claude, `{"command":"x","env":{"A":{}}}`, `"A" in "env" must be a string`},
 		{claude, `{"command":"","args":["x"]}`, `needs a "command"`},
+		{claude, `{"command":"x","args":["${UNSET:-data}"]}`, `"args":["data"],"command":"x","kind":"stdio"}} null [UNSET is not set here`},
+		{claude, `{"command":"x","args":["${IS_SET:-data}/a"]}`, `"args":["${IS_SET}/a"],"command":"x","kind":"stdio"}} null [IS_SET is set here`},
+		{claude, `{"command":"x","args":["${UNSET:-${HOME}/data}","${UNSET:-}"]}`, `"args":["${HOME}/data",""]`},
+		{claude, `{"command":"x","args":["--dir=${UNSET:-a}"],"env":{"UNSET":"${UNSET:-a}"}}`, `"args":["--dir=a"]`},
+		{claude, `{"command":"sh","args":["-c","x ${DIR:-a}"],"env":{"DIR":"b"}}`, `"x $${DIR:-a}"`},
+		{claude, `{"command":"x","env":{"TOKEN":"${UNSET:-abc}"}}`, `{"env":{"TOKEN":"abc"},"kind":"env","plain":[]}`},
+		{claude, `{"command":"x","args":["--api-key","${UNSET:-abc}"]}`, "seems to hold a secret"},
+		{claude, `{"url":"${UNSET:-https://a.example}/mcp"}`, `"url":"https://a.example/mcp"`},
+		{claude, `{"command":"x","env":{"TOKEN":"$MY_TOKEN"}}`, "without braces"},
+		{claude, `{"command":"x","cwd":"~/notes"}`, `"cwd":"/home/ada/notes"`},
+		{claude, `{"command":"x","autoApprove":[],"disabled":false,"type":"stdio","description":"d"}`, "null []"},
+		{claude, `{"command":"x","disabledTools":["rm"]}`, `["disabledTools" is not imported: a workflow can call every tool`},
+		{claude, `{"command":"x","disabled":"true","url":"https://a.example","timeout":60}`, `["disabled" is not imported "url" is not imported "timeout" is not`},
+		{claude, `{"url":"https://a.example","env":{"A":"b"}}`, `["env" is not imported]`},
+		{vsCode, `{"command":"x","envFile":".env"}`, `"envFile" is not imported: put its variables`},
+		{vsCode, `{"command":"x","args":["${userHome}${/}a"]}`, `"args":["/home/ada/a"]`},
+		{vsCode, `{"command":"x","env":{"K":"${input:api-key}"}}`, `"K":"${INPUT_API_KEY}"},"kind":"stdio"}} null [wf can't ask for the input "api-key"`},
+		{vsCode, `{"command":"x","args":["${config:a.b}"]}`, `["$${config:a.b}"],"command":"x","kind":"stdio"}} null [wf doesn't know the reference ${config…}`},
 		{claude, `"text"`, "must be an object"},
 		{openCode, `{"type":"local","command":["npx","-y","x"],"enabled":false,"timeout":60000}`, `{"connect_timeout":"60000ms","enabled":false,`},
 		{openCode, `{"type":"local","command":[]}`, `needs a "command"`},
@@ -49,6 +69,15 @@ func TestEntries(t *testing.T) {
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s\ngave %s\nwant %s", c.entry, got, c.want)
 		}
+	}
+}
+
+func TestAnEditorsPathsStartAtItsWorkspace(t *testing.T) {
+	const document = `{"servers":{"s":{"command":"./x","args":["${workspaceFolder}/data","${workspaceFolderBasename}"]}}}`
+	s := Read([]byte(document), "/code/shop/.vscode", func(*url.URL) bool { return false })[0]
+	const want = `{"args":["/code/shop/data","shop"],"command":"./x","cwd":"/code/shop","kind":"stdio"}`
+	if got := string(object.Encode(s.Source["transport"])); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 

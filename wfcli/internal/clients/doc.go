@@ -9,7 +9,8 @@
 //     in the source's settings.
 //   - Notes and errors don't repeat those values.
 //
-// One entry's error doesn't stop the others.
+// One entry's error doesn't stop the others. Whatever an entry says is honoured, or named in its
+// notes: the conversion takes each key that it uses, and ignored.go names the rest.
 //
 // Start reading at [Read]. entry.go converts one server, secrets.go decides
 // what is a secret, and variables.go rewrites references to variables and files.

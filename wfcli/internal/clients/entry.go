@@ -1,12 +1,10 @@
 package clients
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
 	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,17 +24,29 @@ type entry struct {
 	given object.Object
 	// openCode says that it is in OpenCode's format, which has its own syntax for variables.
 	openCode bool
-	// dir holds the client's config. Relative paths start there.
+	// dir holds the client's config.
 	dir   string
 	isOwn func(*url.URL) bool
+	// taken lists the keys of given that are honoured. The others are named in Notes.
+	taken []string
 }
+
+// note adds to the Server's Notes, unless they say the same already.
+func (e *entry) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(e.Notes, text) {
+		e.Notes = append(e.Notes, text)
+	}
+}
+
+// addressKeys are the clients' names for the address of a remote server.
+var addressKeys = []string{"url", "serverUrl", "httpUrl"}
 
 // convert fills in the Server's Source, Record and Notes.
 func (e *entry) convert() error {
 	e.convertCommonSettings()
-	address := strings.TrimSpace(cmp.Or(e.given.Text("url"), e.given.Text("serverUrl"), e.given.Text("httpUrl")))
+	hasAddress := slices.ContainsFunc(addressKeys, func(key string) bool { return e.given.Text(key) != "" })
 	hasCommand := e.given.Get("command") != nil
-	if !hasCommand && address == "" {
+	if !hasCommand && !hasAddress {
 		if len(e.given) == 1 && e.given.Get("enabled") != nil {
 			return Skip("it only turns on or off a server of another config")
 		}
@@ -50,29 +60,31 @@ func (e *entry) convert() error {
 	case "stdio", "local":
 		return e.convertProgram()
 	case "", "remote", "http", "streamablehttp", "sse":
-		return e.convertRemote(kind, address)
+		return e.convertRemote(kind, strings.TrimSpace(e.takeText(addressKeys...)))
 	}
 	return fmt.Errorf("wf has no transport like %.40q; it has stdio, streamable HTTP and SSE", kind)
 }
 
 func (e *entry) convertCommonSettings() {
 	e.Source = fields{"kind": "mcp", "id": e.ID}
-	e.Disabled = string(e.given.Get("enabled")) == "false" || string(e.given.Get("disabled")) == "true"
+	isNotEnabled := e.takeBool("enabled", false)
+	e.Disabled = e.takeBool("disabled", true) || isNotEnabled
 	if e.Disabled {
 		e.Source["enabled"] = false
 	}
-	if description := e.given.Text("description"); description != "" {
+	if description := e.takeText("description"); description != "" {
 		e.Source["description"] = description
 	}
 	ms, _ := strconv.Atoi(string(e.given.Get("timeout")))
-	if e.openCode && ms > defaultTimeoutMS {
+	if e.openCode && ms >= defaultTimeoutMS {
+		e.take("timeout")
 		e.Source["connect_timeout"] = fmt.Sprintf("%dms", ms)
 	}
 }
 
 // transportKind is in lower case and has no separators, since clients spell "streamable-http" in many ways.
 func (e *entry) transportKind() string {
-	kind := cmp.Or(e.given.Text("type"), e.given.Text("transport"))
+	kind := e.takeText("type", "transport")
 	return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(kind))
 }
 
@@ -93,21 +105,20 @@ func (e *entry) convertProgram() error {
 	if err := e.moveSecrets(envKey, "env", transport); err != nil {
 		return err
 	}
-	cwd := e.given.Text("cwd")
+	for i, word := range words {
+		words[i], err = e.translate(word)
+		if err != nil {
+			return err
+		}
+	}
+	e.warnOfSecrets(words)
+	cwd := e.takeText("cwd")
 	if cwd != "" || slices.ContainsFunc(words, isRelativePath) {
 		dir, err := e.workingDirectory(cwd)
 		if err != nil {
 			return err
 		}
 		transport["cwd"] = dir
-	}
-	e.warnOfSecrets(words)
-	for i, word := range words {
-		setting, _, err := e.translate(word)
-		if err != nil {
-			return err
-		}
-		words[i] = setting
 	}
 	transport["command"] = words[0]
 	transport["args"] = words[1:]
@@ -139,16 +150,16 @@ func isRelativePath(word string) bool {
 // withSlashes reads a Windows path on any system, since a config may have been copied.
 func withSlashes(word string) string { return strings.ReplaceAll(word, `\`, "/") }
 
-// workingDirectory takes a relative path from the client's config, not from wf's.
+// workingDirectory takes a relative path from the client's project, not from wf's.
 func (e *entry) workingDirectory(cwd string) (string, error) {
-	setting, _, err := e.translate(cwd)
+	setting, err := e.translate(cwd)
 	if err != nil {
 		return "", err
 	}
-	if filepath.IsAbs(setting) || strings.HasPrefix(setting, "${") {
+	if strings.HasPrefix(setting, "${") {
 		return setting, nil
 	}
-	return filepath.Join(escapeVariables(e.dir), setting), nil
+	return absolute(setting, escapeVariables(e.workspace())), nil
 }
 
 // runsWF reports whether the command is "wf mcp", or a bridge to wf's address such as mcp-remote.
@@ -179,7 +190,7 @@ func (e *entry) convertRemote(kind, address string) error {
 			kind = "sse"
 		}
 	}
-	setting, _, err := e.translate(address)
+	setting, err := e.translate(address)
 	if err != nil {
 		return err
 	}
@@ -187,9 +198,9 @@ func (e *entry) convertRemote(kind, address string) error {
 	if kind == "sse" {
 		transport["kind"] = "sse"
 	}
-	e.warnOfSecrets([]string{address})
-	if oauth := e.given.Get("oauth"); oauth != nil && string(oauth) != "false" {
-		e.Notes = append(e.Notes, "it has OAuth, whose client and tokens are not imported: run wf auth login "+e.ID)
+	e.warnOfSecrets([]string{setting})
+	if oauth := e.take("oauth"); oauth != nil && string(oauth) != "false" {
+		e.note("it has OAuth, whose client and tokens are not imported: run wf auth login %s", e.ID)
 	}
 	e.Source["transport"] = transport
 	return e.moveSecrets("headers", "headers", transport)
@@ -197,7 +208,7 @@ func (e *entry) convertRemote(kind, address string) error {
 
 // words reads a string or a list. An absent key and an empty string give no words.
 func (e *entry) words(key string) ([]string, error) {
-	given := e.given.Get(key)
+	given := e.take(key)
 	if given == nil || string(given) == `""` {
 		return nil, nil
 	}

@@ -25,7 +25,7 @@ var (
 // moveSecrets puts the values under the given key in an auth record of the kind, "env" or
 // "headers". Those with a variable in them stay in the transport, where it is expanded.
 func (e *entry) moveSecrets(key, kind string, transport fields) error {
-	given := e.given.Get(key)
+	given := e.take(key)
 	if given != nil && given[0] != '{' {
 		return fmt.Errorf("%q must be an object", key)
 	}
@@ -40,11 +40,11 @@ func (e *entry) moveSecrets(key, kind string, transport fields) error {
 		if !ok {
 			return fmt.Errorf("%q in %q must be a string", member.Name, key)
 		}
-		setting, hasVariable, err := e.translate(text)
+		setting, err := e.translate(text)
 		if err != nil {
 			return err
 		}
-		if hasVariable {
+		if hasVariable(setting) {
 			kept[member.Name] = setting
 			continue
 		}
@@ -84,12 +84,11 @@ func holdsSecret(text string) bool {
 // warnOfSecrets adds a note if one of the words, which stay in the source's settings, seems to be a secret.
 func (e *entry) warnOfSecrets(words []string) {
 	for i, word := range words {
-		hasVariable := strings.Contains(word, "{env:") || dollarReference().MatchString(word)
-		if hasVariable {
+		if strings.Contains(word, "${") { // wf or the program expands it.
 			continue
 		}
 		if holdsSecret(word) || (i > 0 && isSecretFlagValue(words[i-1], word)) {
-			e.Notes = append(e.Notes, "an argument or the address seems to hold a secret, which is stored as written; "+
+			e.note("an argument or the address seems to hold a secret, which is stored as written; " +
 				"use ${VAR} there to keep it out of the store")
 			return
 		}
