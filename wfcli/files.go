@@ -58,6 +58,9 @@ func (s *session) fromFile(p core.Param, path string) (json.RawMessage, error) {
 	if err != nil {
 		return nil, unreadable(err)
 	}
+	for _, warning := range jsonfile.Warnings(f.nameForParser(), f.data) {
+		fmt.Fprintf(os.Stderr, "wf: warning: %s:%d: %s\n", view.Line(f.name), warning.Line, warning.Cause)
+	}
 	return value, nil
 }
 

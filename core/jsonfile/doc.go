@@ -9,6 +9,8 @@
 //     wrong type, each with a JSON Pointer.
 //   - [Line] finds the line of such a pointer in the original file.
 //
+// [Warnings] finds what a file may hold, but was probably not meant.
+//
 // The conversion keeps the order of keys and the digits of numbers, and refuses
 // duplicate keys. The depth of nesting and the growth from YAML aliases are
 // limited, so a file may come from anyone. All functions are safe for

@@ -2,7 +2,7 @@ package jsonfile
 
 import "fmt"
 
-// Error is a mistake in the text of a file. [ToJSON] returns no other error.
+// Error is a mistake in the text of a file. [ToJSON] returns no other error, and [Warnings] lists likely ones.
 type Error struct {
 	// File is the name that ToJSON was given.
 	File string

@@ -1,6 +1,8 @@
 package workflow
 
 import (
+	"bytes"
+
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
@@ -36,7 +38,41 @@ func (p *parser) schema(doc any, path string) *schema.Schema {
 	}
 	node, _ := doc.(map[string]any)
 	p.checkProperties(node, s.Type, path)
+	p.findExpressionsInDefaults(node, path)
 	return s
+}
+
+// The keywords of JSON Schema that hold other schemas.
+var (
+	schemasByName = []string{"properties", "patternProperties", "$defs", "definitions"}
+	schemasOrList = []string{"items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf"}
+)
+
+// findExpressionsInDefaults warns of each default that seems to expect a template's evaluation.
+// V is a schema, or a list of schemas.
+func (p *parser) findExpressionsInDefaults(v any, path string) {
+	list, _ := v.([]any)
+	for i, item := range list {
+		p.findExpressionsInDefaults(item, value.Index(path, i))
+	}
+	node, ok := v.(map[string]any)
+	if !ok {
+		return
+	}
+	if given, ok := node["default"]; ok && bytes.Contains(value.Encode(given), []byte("${")) {
+		p.add(diag.Warning(diag.LiteralReference, path+"/default",
+			`a default is never evaluated, so its "${…}" stays text; leave the default out, `+
+				`and give the value where the field is read, as in "${input.?day.orValue(run.started_at)}"`))
+	}
+	for _, keyword := range schemasByName {
+		named, _ := node[keyword].(map[string]any)
+		for _, name := range value.Keys(named) {
+			p.findExpressionsInDefaults(named[name], value.Key(path+"/"+keyword, name))
+		}
+	}
+	for _, keyword := range schemasOrList {
+		p.findExpressionsInDefaults(node[keyword], path+"/"+keyword)
+	}
 }
 
 // checkProperties finds, at any depth, the defaults that break their own schema and
