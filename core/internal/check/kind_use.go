@@ -100,6 +100,7 @@ func callOutput(c *checker, s *workflow.Step) *schema.Type {
 			t = t.With(name, given)
 		}
 	}
+	t = c.withKeysOfInput(s, t)
 	if s.OutputSchema != nil {
 		t = schema.Overlay(t, s.OutputSchema.Type)
 	}

@@ -149,6 +149,9 @@ func (c *compiler) annotate(t *Type, parts []part) {
 	}
 	t.NamesSource = hasKeyword(parts, "x-wf-source")
 	t.IsLinks = hasKeyword(parts, "x-wf-links")
+	for _, name := range valuesOf(parts, "x-wf-keys-of") {
+		t.KeysOf, _ = name.(string)
+	}
 	if c.exact && hasKeyword(parts, unmodelled...) {
 		c.exact = false
 	}

@@ -64,6 +64,8 @@ type Type struct {
 	NamesSource bool
 	// IsLinks says that the object has the links of an HTTP reply (x-wf-links).
 	IsLinks bool
+	// KeysOf names the input field whose keys this output has (x-wf-keys-of).
+	KeysOf string
 	// IsHeaders says that the object has the headers of an HTTP reply, whose names are in lower case.
 	IsHeaders bool
 	// Accept lists the media types that give this member of a reply's body, if a request asks for one (x-wf-accept).

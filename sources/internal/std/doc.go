@@ -1,5 +1,6 @@
 // Package std is wf.std, the source that every wf has. Its capabilities do what expressions
-// can't or shouldn't: read the clock, make an id, and parse or write JSON, CSV and times.
+// can't or shouldn't: read the clock, make an id, parse or write JSON, CSV and times,
+// and read HTML, XML and feeds.
 //
 // Start at std.go, where New lists the capabilities. Each is a function value that holds a name,
 // a description, two schemas and the code. To add one, write a function like parseJSON in json.go,

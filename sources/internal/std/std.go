@@ -13,7 +13,7 @@ import (
 )
 
 // Description is what source.inspect says about wf.std.
-const Description = "Constants, time, ids, JSON and CSV. State reducers: replace, append, merge, add, min, max, union."
+const Description = "Constants, time, ids, JSON, CSV, HTML, XML and feeds. State reducers: replace, append, merge, add, min, max, union."
 
 // function is one capability, with its code.
 type function struct {
@@ -34,7 +34,10 @@ type source struct {
 
 // New returns the source wf.std, which has no settings.
 func New() capability.Source {
-	all := []function{constant(), now(), newUUID(), parseJSON(), parseCSV(), formatCSV(), formatTime()}
+	all := []function{
+		constant(), now(), newUUID(), parseJSON(), parseCSV(), formatCSV(), formatTime(),
+		parseTime(), parseHTML(), parseXML(), parseFeed(),
+	}
 	s := &source{functions: map[string]function{}}
 	for _, f := range all {
 		s.functions[f.name] = f

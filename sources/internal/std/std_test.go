@@ -67,7 +67,7 @@ func TestListing(t *testing.T) {
 			names = append(names, c.Name)
 		}
 	}
-	if got := strings.Join(names, " "); got != "constant now uuid parse_json parse_csv format_csv format_time" {
+	if got := strings.Join(names, " "); got != "constant now uuid parse_json parse_csv format_csv format_time parse_time parse_html parse_xml parse_feed" {
 		t.Errorf("got %s", got)
 	}
 }

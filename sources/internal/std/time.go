@@ -14,17 +14,28 @@ import (
 	"github.com/ncruces/go-strftime"
 )
 
+// momentOutput is the schema of what moment returns.
+const momentOutput = `{"type":"object","required":["time","date","unix"],"properties":{
+			"time":{"type":"string","format":"date-time","description":"RFC 3339, in the time zone."},
+			"date":{"type":"string","format":"date","description":"YYYY-MM-DD, in the time zone."},
+			"unix":{"type":"integer","description":"Seconds since 1970."}}}`
+
+func moment(t time.Time) map[string]any {
+	return map[string]any{
+		"time": t.Format(time.RFC3339Nano),
+		"date": t.Format(time.DateOnly),
+		"unix": t.Unix(),
+	}
+}
+
 func now() function {
 	return function{
 		name:        "now",
 		description: "Read the current time.",
 		input: `{"type":"object","additionalProperties":false,"properties":{
 			"timezone":{"type":"string","description":"An IANA name such as Europe/Berlin. Default: UTC."}}}`,
-		output: `{"type":"object","required":["time","date","unix"],"properties":{
-			"time":{"type":"string","format":"date-time","description":"RFC 3339, in the time zone."},
-			"date":{"type":"string","format":"date","description":"YYYY-MM-DD, in the time zone."},
-			"unix":{"type":"integer","description":"Seconds since 1970."}}}`,
-		run: typed(readClock),
+		output: momentOutput,
+		run:    typed(readClock),
 	}
 }
 
@@ -35,12 +46,7 @@ func readClock(in nowInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := time.Now().In(zone)
-	return map[string]any{
-		"time": t.Format(time.RFC3339),
-		"date": t.Format(time.DateOnly),
-		"unix": t.Unix(),
-	}, nil
+	return moment(time.Now().Truncate(time.Second).In(zone)), nil
 }
 
 func formatTime() function {
@@ -106,31 +112,17 @@ const (
 	endUnixSeconds = 253402300800
 )
 
-// timeLayouts are the forms that a time may have. Each that has seconds also takes a fraction.
-var timeLayouts = []string{
-	time.RFC3339,
-	"2006-01-02T15:04:05Z0700",
-	"2006-01-02T15:04Z07:00",
-	"2006-01-02T15:04:05",
-	"2006-01-02T15:04",
-	time.DateOnly,
-}
-
 // readTime reads a JSON string or number. A time that names no offset is taken to be in zone.
 func readTime(raw json.RawMessage, zone *time.Location) (time.Time, error) {
 	var text string
 	if err := json.Unmarshal(raw, &text); err != nil {
 		return readUnixTime(raw, zone)
 	}
-	// RFC 3339 also allows lower case, and a space in place of the T.
-	normalized := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range timeLayouts {
-		if t, err := time.ParseInLocation(layout, normalized, zone); err == nil {
-			return t, nil
-		}
+	t, err := readTimeText(text, zone)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("time %w", err)
 	}
-	return time.Time{}, fmt.Errorf(
-		"time %.80q is not a valid time like 2027-03-28T14:30:00Z, 2027-03-28 14:30 or 2027-03-28", text)
+	return t, nil
 }
 
 // readUnixTime reads seconds since 1970, to the microsecond. A float64 has no digits for more.
