@@ -3,6 +3,7 @@ package sources
 import (
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/sources/internal/family"
+	"github.com/wf/wf/sources/internal/file"
 	"github.com/wf/wf/sources/internal/mcp"
 	"github.com/wf/wf/sources/internal/openapi"
 	"github.com/wf/wf/sources/internal/python"
@@ -31,13 +32,15 @@ const (
 )
 
 // platformIDs are the sources that every Catalog has. No other may take their ids.
-var platformIDs = []string{"wf.std", "wf.recipes", "wf.source"}
+var platformIDs = []string{"wf.std", "wf.file", "wf.recipes", "wf.source"}
 
 // newPlatformSource makes the source with one of the platformIDs.
 func (c *Catalog) newPlatformSource(id string) (source capability.Source, description string) {
 	switch id {
 	case "wf.std":
 		return std.New(), std.Description
+	case "wf.file":
+		return file.New(c.opts.MaxValueBytes), file.Description
 	case "wf.recipes":
 		return recipes.New(), "Small workflows that are used like capabilities."
 	default:

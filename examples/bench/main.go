@@ -33,6 +33,7 @@ var measures = []measure{
 	{name: "parked", take: parked},
 	{name: "waking", take: waking},
 	{name: "answers", take: answers},
+	{name: "files", take: largeFile},
 	{name: "idle", take: idle},
 	{name: "cli", take: capList},
 	{name: "postgres", take: onPostgres},

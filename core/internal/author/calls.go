@@ -2,6 +2,7 @@ package author
 
 import (
 	"cmp"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -27,7 +28,7 @@ func FromCalls(name string, calls []Call) ([]byte, error) {
 	r := recorder{origins: origins{}, inputs: map[string]any{}}
 	for i, call := range calls {
 		step := &steps[i]
-		step.Input = r.stepInput(step.ID, call.Input, call.Contract.Input.Type)
+		step.Input = r.inputOf(step.ID, call)
 
 		// The run must go on after the outcome that the call had, and end on the others.
 		first := call.Contract.Outcomes[0]
@@ -36,7 +37,7 @@ func FromCalls(name string, calls []Call) ([]byte, error) {
 			step.Next[first] = workflow.End
 			step.Next[call.Outcome] = steps[i+1].ID
 		}
-		r.origins.add("steps."+step.ID, call.Output, call.Contract.Output.Type)
+		r.origins.add("steps."+step.ID, call.Output, call.Contract.ForInput(call.Input).Output.Type)
 	}
 	inputSchema := value.Encode(map[string]any{"type": "object", "properties": r.inputs})
 	return document{Name: name, InputSchema: inputSchema, Steps: steps}.encode()
@@ -69,6 +70,20 @@ type recorder struct {
 	origins origins
 	// inputs holds the JSON Schema of each of the workflow's inputs, by name.
 	inputs map[string]any
+}
+
+// inputOf returns the template for a call's input. An HTTP call's "download" stays as it is, as the check requires.
+func (r *recorder) inputOf(step string, call Call) any {
+	given, _ := call.Input.(map[string]any)
+	download, isGiven := given[check.DownloadField]
+	if !isGiven || !call.Contract.IsHTTP() {
+		return r.stepInput(step, call.Input, call.Contract.Input.Type)
+	}
+	others := maps.Clone(given)
+	delete(others, check.DownloadField)
+	fields := r.templatesForParts(step, step, others, call.Contract.Input.Type).(map[string]any)
+	fields[check.DownloadField] = download
+	return fields
 }
 
 // stepInput returns the template for the whole input of a step. An object

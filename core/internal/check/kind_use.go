@@ -26,7 +26,7 @@ func resolveUse(c *checker, s *workflow.Step) {
 	if contract == nil {
 		return
 	}
-	c.Contracts[s] = c.asObserved(s, contract)
+	c.Contracts[s] = c.asObserved(s, contract).ForInput(s.Input.Source)
 	c.describeErrors(s, contract)
 	c.Sources = append(c.Sources, contract.Source)
 	if contract.Recipe != nil {
@@ -51,6 +51,7 @@ func checkUse(c *checker, s *workflow.Step) {
 	}
 	c.checkInput(s, input)
 	checkAddress(c, s)
+	checkDownload(c, s)
 	checkRetry(c, s)
 	if s.Pages != nil {
 		checkPages(c, s, input)

@@ -93,7 +93,7 @@ func (l *Library) storedShape(ctx context.Context, c *Contract, endpoint string)
 // Observe learns the shape of an output, where the capability's schema leaves it open.
 // The input is the call's, as it was written. Observe writes to the store only if the shape has changed.
 func (l *Library) Observe(ctx context.Context, c *Contract, input any, output []byte) error {
-	if !c.learnable || len(output) > maxLearnedBytes {
+	if !c.learnable || c.Downloads(input) || len(output) > maxLearnedBytes {
 		return nil
 	}
 	endpoint, isKnown := c.Endpoint(input)

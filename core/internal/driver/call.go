@@ -46,7 +46,7 @@ func (d *Driver) checkCall(ctx context.Context, m *machine.Machine, call *machin
 		Bindings:   m.Bindings(),
 		Resumed:    m.HasReached(call.Source),
 	}
-	return &checkedCall{Call: call, contract: contract, request: request, limits: m.Limits()}, nil
+	return &checkedCall{Call: call, contract: contract.ForInput(call.Input), request: request, limits: m.Limits()}, nil
 }
 
 // unsentResult returns the event that ends a call which never left.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/wf/wf/sources/internal/upload"
 )
 
 // requestBody says how the input.body of an API operation is sent.
@@ -105,46 +107,56 @@ func (d *document) mayHoldFiles(schema any) bool {
 	return false
 }
 
-// write returns the bytes of a body, and their Content-Type.
-func (b *requestBody) write(value any) (data []byte, contentType string, err error) {
-	switch b.format {
-	case formatJSON:
-		return encode(value), sendableType(b.contentType, typeJSON), nil
-	case formatText:
-		return []byte(plainText(value)), sendableType(b.contentType, "text/plain; charset=utf-8"), nil
-	case formatBinary:
-		return b.writeFile(value)
+// write returns the content of a body, and its Content-Type.
+func (b *requestBody) write(value any, files *upload.Reader) (content upload.Content, contentType string, err error) {
+	switch {
+	case b.format == formatJSON:
+		return upload.Bytes(encode(value)), sendableType(b.contentType, typeJSON), nil
+	case b.format == formatBinary, b.format == formatText && upload.IsStored(value):
+		return b.writeFile(value, files)
+	case b.format == formatText:
+		return upload.Bytes([]byte(plainText(value))), sendableType(b.contentType, "text/plain; charset=utf-8"), nil
 	}
 	if b.isBareUpload {
-		value, err = bareUploadForm(value)
+		value, err = bareUploadForm(value, files)
 		if err != nil {
-			return nil, "", err
+			return upload.Content{}, "", err
 		}
 	}
 	form, ok := value.(object)
 	if !ok {
-		return nil, "", errors.New("a form must be an object")
+		return upload.Content{}, "", errors.New("a form must be an object")
+	}
+	if upload.IsStored(form) {
+		return upload.Content{}, "", errors.New(`a form is an object of fields; put the file in one, as in {"file": …}`)
 	}
 	if b.format == formatMultipart {
-		return b.writeMultipart(form)
+		return b.writeMultipart(form, files)
 	}
+	return b.writeURLEncoded(form)
+}
+
+func (b *requestBody) writeURLEncoded(form object) (content upload.Content, contentType string, err error) {
 	var pairs []pair
 	for _, name := range sortedKeys(form) {
+		if slices.ContainsFunc(itemsOf(form[name]), upload.IsStored) {
+			return upload.Content{}, "", fmt.Errorf("%s: a URL-encoded form can't hold a file; send it as multipart", name)
+		}
 		pairs = append(pairs, b.fields[name].pairs(name, form[name])...)
 	}
-	return []byte(joinPairs(pairs, "&")), b.contentType, nil
+	return upload.Bytes([]byte(joinPairs(pairs, "&"))), b.contentType, nil
 }
 
 // writeFile uses the file's own content_type only where the document leaves the type open.
-func (b *requestBody) writeFile(value any) (data []byte, contentType string, err error) {
-	file, err := readUpload(value)
+func (b *requestBody) writeFile(value any, files *upload.Reader) (content upload.Content, contentType string, err error) {
+	file, err := readUpload(value, files)
 	if err != nil {
-		return nil, "", err
+		return upload.Content{}, "", err
 	}
 	if b.contentType == typeBytes || strings.Contains(b.contentType, "*") {
-		return file.Data, sendableType(file.ContentType), nil
+		return file.Content, sendableType(file.ContentType), nil
 	}
-	return file.Data, b.contentType, nil
+	return file.Content, b.contentType, nil
 }
 
 // pairs writes a field of a URL-encoded form.

@@ -3,6 +3,8 @@ package openapi
 import (
 	"slices"
 	"strings"
+
+	"github.com/wf/wf/sources/internal/upload"
 )
 
 // requestMedia returns the media types of a request's "content", in order of preference. It corrects
@@ -87,9 +89,11 @@ func (b *requestBody) suits(value any) bool {
 	_, isText := value.(string)
 	switch {
 	case b.format == formatText:
-		return isText
+		return isText || upload.IsStored(value)
 	case b.format == formatBinary:
 		return isText || hasFileContent(value)
+	case upload.IsStored(value):
+		return b.isBareUpload
 	case value == nil:
 		return b.format == formatJSON
 	case b.format != formatJSON, b.jsonType == "object":

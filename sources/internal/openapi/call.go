@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
+	"github.com/wf/wf/sources/internal/upload"
 	"github.com/wf/wf/sources/internal/web"
 )
 
@@ -63,13 +64,15 @@ func unsendable(err error) capability.Result {
 	if _, isForbidden := errors.AsType[*forbiddenError](err); isForbidden {
 		return capability.Failed(capability.Unsent, diag.Forbidden, "%v", err)
 	}
-	return capability.Failed(capability.Unsent, "invalid_input", "%v", err)
+	return upload.Unsent(err)
 }
 
 // call builds a request and sends it. It sends it a second time only after a 401, and only if
 // there is another credential to try.
 func (s *client) call(ctx context.Context, a *api, op *apiOperation, call capability.Call, input object) capability.Result {
-	req, err := a.buildRequest(op, call, input)
+	files := upload.NewReader(ctx, call.Files)
+	defer files.Close()
+	req, err := a.buildRequest(op, call, input, files)
 	if err != nil {
 		return unsendable(err)
 	}
@@ -132,7 +135,7 @@ func (s *client) send(ctx context.Context, a *api, op *apiOperation, req *reques
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 == 2 {
-		return attempt{result: s.readSuccess(op, x, resp), credential: credential}
+		return attempt{result: s.readSuccess(ctx, op, x, resp), credential: credential}
 	}
 
 	failed := attempt{
@@ -186,35 +189,51 @@ func (s *client) refusal(x *exchange, err error) capability.Result {
 }
 
 // readSuccess turns a 2xx response into the output {status, headers, body}.
-func (s *client) readSuccess(op *apiOperation, x *exchange, resp *http.Response) capability.Result {
+func (s *client) readSuccess(ctx context.Context, op *apiOperation, x *exchange, resp *http.Response) capability.Result {
+	var body any
+	var failed capability.Result
+	if x.downloadTo != nil {
+		body, failed = s.download(ctx, x, resp)
+	} else {
+		body, failed = s.readBody(op, x, resp)
+	}
+	if failed.Error != nil {
+		return failed
+	}
+	output := object{"status": resp.StatusCode, "headers": op.replies.headerValues(resp.Header), "body": body}
+	if lines := resp.Header.Values("Link"); lines != nil {
+		output["links"] = x.links(lines)
+	}
+	return capability.Result{Output: encode(output)}
+}
+
+// readBody returns the body of a 2xx response as a value, or else a result with an Error.
+func (s *client) readBody(op *apiOperation, x *exchange, resp *http.Response) (any, capability.Result) {
 	data, err := readUpTo(resp.Body, s.setup.MaxValueBytes)
 	if errors.Is(err, errOverLimit) {
-		return s.tooLarge(resp)
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
-			"the reply began with HTTP %d, and had not ended after %d bytes", resp.StatusCode, len(data))
+		return nil, s.tooLarge(resp)
 	}
 	if err != nil {
-		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
-			"the reply broke off after HTTP %d: %v", resp.StatusCode, err)
+		return nil, unfinishedReply(resp, int64(len(data)), err)
 	}
 	body, err := op.replies.readerFor(resp.StatusCode).read(x.rawBody(resp, data))
 	isText := errors.Is(err, errNotJSON) && op.replies.takesAsText(asText(body))
 	if err != nil && !isText {
 		result := capability.Failed(capability.Answered, "invalid_output", "%v%s", err, s.quoteBody(body))
 		result.Error.Data = encode(object{"status": resp.StatusCode, "body": body})
-		return result
+		return nil, result
 	}
-	output := object{
-		"status":  resp.StatusCode,
-		"headers": op.replies.headerValues(resp.Header),
-		"body":    s.hideInBinary(body),
+	return s.hideInBinary(body), capability.Result{}
+}
+
+// unfinishedReply is the result of a 2xx response whose body could not be read to its end.
+func unfinishedReply(resp *http.Response, received int64, err error) capability.Result {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return capability.Failed(capability.Unanswered, capability.ConnectionLost,
+			"the reply began with HTTP %d, and had not ended after %d bytes", resp.StatusCode, received)
 	}
-	if lines := resp.Header.Values("Link"); lines != nil {
-		output["links"] = x.links(lines)
-	}
-	return capability.Result{Output: encode(output)}
+	return capability.Failed(capability.Unanswered, capability.ConnectionLost,
+		"the reply broke off after HTTP %d and %d bytes: %v", resp.StatusCode, received, err)
 }
 
 func (s *client) tooLarge(resp *http.Response) capability.Result {
@@ -223,7 +242,7 @@ func (s *client) tooLarge(resp *http.Response) capability.Result {
 		subject = "the reply, unpacked from gzip,"
 	}
 	return capability.Failed(capability.Answered, diag.TooLarge,
-		"%s exceeds max_value_bytes (%d)", subject, s.setup.MaxValueBytes)
+		`%s exceeds max_value_bytes (%d); with "download": true, it is stored as a file`, subject, s.setup.MaxValueBytes)
 }
 
 // errorDataSchema describes the data of a failed call.

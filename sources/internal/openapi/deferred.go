@@ -3,6 +3,7 @@ package openapi
 import (
 	"bytes"
 	"iter"
+	"maps"
 	"strings"
 	"sync"
 
@@ -161,6 +162,14 @@ func (c *converter) outline(schema any) object {
 		}
 	}
 	return object{"properties": fields}
+}
+
+// searchedFields returns the names in the outline of an input by which a search finds it. It leaves
+// out wf's own "download", which would match every API operation.
+func searchedFields(outline object) []string {
+	fields := maps.Clone(asObject(outline["properties"]))
+	delete(fields, downloadField)
+	return fieldNames(object{"properties": fields})
 }
 
 // fieldNames returns the names of the fields in the outline of an input, to any depth.

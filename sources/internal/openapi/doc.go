@@ -28,7 +28,7 @@
 //     body.go for the body, whose media type body_choice.go chooses.
 //   - security.go says where the credential goes, and token_parameter.go fills a parameter that repeats it.
 //   - send.go sends the request, and follows redirects. This is where a call leaves wf.
-//   - reply.go and reply_body.go turn the response into an output.
+//   - reply.go and reply_body.go turn the response into an output, and download.go its body into a file.
 //
 // # Without a document
 //

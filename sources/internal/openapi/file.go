@@ -13,16 +13,19 @@ const bareUploadField = "file"
 // download can be passed to an upload. It requires no key, because deployments are bound to it.
 func fileSchema() object {
 	return object{
-		"description": `Text, or an object with "base64" or "text".`,
-		"anyOf":       []any{typeSchema("string"), upload.ObjectSchema(upload.Keys...)},
+		"description": `Text, a stored file, or an object with "base64" or "text".`,
+		"anyOf":       []any{typeSchema("string"), upload.ObjectSchema(upload.Keys...), upload.StoredSchema()},
 	}
 }
 
 // readUpload takes a string as a file's content. It ignores an object's other keys, which
 // the schema has either refused or allowed.
-func readUpload(value any) (upload.File, error) {
+func readUpload(value any, files *upload.Reader) (upload.File, error) {
+	if upload.IsStored(value) {
+		return files.Read(asObject(value))
+	}
 	if text, ok := value.(string); ok {
-		return upload.Read(object{"text": text})
+		return files.Read(object{"text": text})
 	}
 	fields := object{}
 	for _, key := range upload.Keys {
@@ -30,17 +33,19 @@ func readUpload(value any) (upload.File, error) {
 			fields[key] = asText(given)
 		}
 	}
-	return upload.Read(fields)
+	return files.Read(fields)
 }
 
-// hasFileContent reports whether a value is an object with the content of a file.
+// hasFileContent reports whether a value is a stored file, or an object with the content of a file.
 func hasFileContent(value any) bool {
 	fields := asObject(value)
-	return fields["base64"] != nil || fields["text"] != nil
+	return fields["base64"] != nil || fields["text"] != nil || upload.IsStored(value)
 }
 
 // looksLikeFile recognizes a file in a field that the document doesn't declare to be one.
-func looksLikeFile(item any) bool { return hasFileContent(item) && asObject(item)["filename"] != nil }
+func looksLikeFile(item any) bool {
+	return upload.IsStored(item) || hasFileContent(item) && asObject(item)["filename"] != nil
+}
 
 // freeFieldSchema returns the schema of a multipart field that no document describes. An object
 // there is always a file, so that a malformed one is refused and not sent as JSON.
@@ -61,14 +66,14 @@ func bareUploadSchema() object {
 }
 
 // bareUploadForm returns a value of bareUploadSchema as a form. An object that holds no file must be one itself.
-func bareUploadForm(value any) (object, error) {
+func bareUploadForm(value any, files *upload.Reader) (object, error) {
 	form := asObject(value)
 	if form[bareUploadField] != nil || holdsFile(form) {
 		return form, nil
 	}
 	if form != nil {
 		// The schema may have taken it for a form, and let any key pass.
-		if _, err := upload.Read(form); err != nil {
+		if _, err := files.Read(form); err != nil {
 			return nil, err
 		}
 	}

@@ -65,7 +65,7 @@ func standsAlone(t *testing.T, schema json.RawMessage) {
 	var visit func(v any)
 	visit = func(v any) {
 		s := asObject(v)
-		if ref := asText(s["$ref"]); ref != "" {
+		if ref := asText(s["$ref"]); ref != "" && ref != "wf:file" {
 			if _, err := alone.lookUp(ref); err != nil || !strings.HasPrefix(ref, "#") {
 				t.Errorf("%q leads out of %s", ref, schema)
 			}

@@ -188,7 +188,7 @@ func (im *importer) add(spec specOperation, baseURL *url.URL) error {
 	im.api.listing.Capabilities = append(im.api.listing.Capabilities, capability.Capability{
 		Name:        spec.name,
 		Description: spec.description(),
-		Deferred:    &capability.Deferred{InputFields: fieldNames(input), Build: buildSchemas},
+		Deferred:    &capability.Deferred{InputFields: searchedFields(input), Build: buildSchemas},
 		Idempotent:  slices.Contains(idempotentMethods, spec.method),
 		Lenient:     !im.config.strict,
 	})

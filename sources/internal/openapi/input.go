@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+
+	"github.com/wf/wf/sources/internal/upload"
 )
 
 const idempotencyKey = "Idempotency-Key"
@@ -31,6 +33,9 @@ func (im *importer) importInput(spec specOperation, op *apiOperation) (object, *
 	fields, required, err := im.importParameters(schemas, op, parameters)
 	if err != nil {
 		return nil, nil, err
+	}
+	if op.method != http.MethodHead {
+		fields[downloadField] = downloadSchema()
 	}
 	if len(offered) == 0 {
 		return closedObjectSchema(fields, required), schemas, nil
@@ -151,7 +156,7 @@ func (c *converter) requestBodySchema(media *mediaType) any {
 	}
 	switch media.format {
 	case formatText:
-		return typeSchema("string")
+		return object{"anyOf": []any{typeSchema("string"), upload.StoredSchema()}}
 	case formatBinary, formatUndeclared:
 		return fileSchema()
 	case formatForm, formatMultipart:

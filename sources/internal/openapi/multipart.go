@@ -1,13 +1,14 @@
 package openapi
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"mime/multipart"
 	"net/textproto"
 	"strings"
 	"unicode"
+
+	"github.com/wf/wf/sources/internal/upload"
 )
 
 // formPart is one part of a multipart body.
@@ -16,48 +17,44 @@ type formPart struct {
 	// filename is set for a file, and for nothing else.
 	filename    string
 	contentType string
-	data        []byte
+	content     upload.Content
 }
 
-// writeMultipart returns the bytes of a multipart form, and their Content-Type with its boundary.
-func (b *requestBody) writeMultipart(form object) (data []byte, contentType string, err error) {
-	parts, err := b.formParts(form)
+// writeMultipart returns the content of a multipart form, and its Content-Type with the boundary.
+func (b *requestBody) writeMultipart(form object, files *upload.Reader) (content upload.Content, contentType string, err error) {
+	formParts, err := b.formParts(form, files)
 	if err != nil {
-		return nil, "", err
+		return upload.Content{}, "", err
 	}
-	var buffer bytes.Buffer
-	writer := multipart.NewWriter(&buffer)
-	for _, part := range parts {
+	var parts []upload.Part
+	for _, part := range formParts {
 		// A line break would let an input add headers to the part.
 		if strings.ContainsFunc(part.name+part.filename+part.contentType, unicode.IsControl) {
-			return nil, "", fmt.Errorf("%q: a part's name, filename or content_type has a control character", part.name)
+			return upload.Content{}, "", fmt.Errorf("%q: a part's name, filename or content_type has a control character", part.name)
 		}
-		content, _ := writer.CreatePart(part.header()) // A Buffer takes every write.
-		_, _ = content.Write(part.data)
+		parts = append(parts, upload.Part{Header: part.header(), Content: part.content})
 	}
-	if err := writer.Close(); err != nil {
-		return nil, "", err
-	}
-	return buffer.Bytes(), writer.FormDataContentType(), nil
+	content, boundary := upload.Multipart(parts)
+	return content, typeMultipart + "; boundary=" + boundary, nil
 }
 
 // formParts puts files last, because some servers read no field that follows one.
-func (b *requestBody) formParts(form object) ([]formPart, error) {
-	var fields, files []formPart
+func (b *requestBody) formParts(form object, files *upload.Reader) ([]formPart, error) {
+	var fieldParts, fileParts []formPart
 	for _, name := range sortedKeys(form) {
-		parts, err := b.field(name).parts(name, form[name])
+		parts, err := b.field(name).parts(name, form[name], files)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		for _, part := range parts {
 			if part.filename == "" {
-				fields = append(fields, part)
+				fieldParts = append(fieldParts, part)
 			} else {
-				files = append(files, part)
+				fileParts = append(fileParts, part)
 			}
 		}
 	}
-	return append(fields, files...), nil
+	return append(fieldParts, fileParts...), nil
 }
 
 func (b *requestBody) field(name string) formField {
@@ -67,16 +64,16 @@ func (b *requestBody) field(name string) formField {
 }
 
 // parts writes a field of a multipart form.
-func (f formField) parts(name string, value any) ([]formPart, error) {
+func (f formField) parts(name string, value any, files *upload.Reader) ([]formPart, error) {
 	var parts []formPart
 	if f.style != nil {
 		for _, p := range f.style.pairs(name, value, verbatim) {
-			parts = append(parts, formPart{name: p.name, data: []byte(p.value)})
+			parts = append(parts, formPart{name: p.name, content: upload.Bytes([]byte(p.value))})
 		}
 		return parts, nil
 	}
 	for _, item := range f.items(value) {
-		part, err := f.part(name, item)
+		part, err := f.part(name, item, files)
 		if err != nil {
 			return nil, err
 		}
@@ -85,11 +82,11 @@ func (f formField) parts(name string, value any) ([]formPart, error) {
 	return parts, nil
 }
 
-func (f formField) part(name string, item any) (formPart, error) {
+func (f formField) part(name string, item any, files *upload.Reader) (formPart, error) {
 	if f.isFile || looksLikeFile(item) || f.isFree && asObject(item) != nil {
-		return f.filePart(name, item)
+		return f.filePart(name, item, files)
 	}
-	part := formPart{name: name, data: []byte(f.text(item))}
+	part := formPart{name: name, content: upload.Bytes([]byte(f.text(item)))}
 	switch {
 	case asObject(item) != nil || asList(item) != nil:
 		part.contentType = sendableType(f.contentType, typeJSON)
@@ -100,8 +97,8 @@ func (f formField) part(name string, item any) (formPart, error) {
 }
 
 // filePart names a file after its field, unless the input gives a filename.
-func (f formField) filePart(name string, item any) (formPart, error) {
-	file, err := readUpload(item)
+func (f formField) filePart(name string, item any, files *upload.Reader) (formPart, error) {
+	file, err := readUpload(item, files)
 	if err != nil {
 		return formPart{}, err
 	}
@@ -109,7 +106,7 @@ func (f formField) filePart(name string, item any) (formPart, error) {
 		name:        name,
 		filename:    cmp.Or(file.Name, name),
 		contentType: sendableType(file.ContentType, f.contentType),
-		data:        file.Data,
+		content:     file.Content,
 	}, nil
 }
 

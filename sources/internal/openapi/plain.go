@@ -143,11 +143,14 @@ func plainInputSchema(method string, hasBaseURL bool) object {
 		"query":  objectOf(object{}, "A list repeats its name, an object is sent as name[key], and null is left out."),
 		"header": objectOf(optionalScalar, `Headers to send, but not Authorization: a credential goes in the source's "auth".`),
 	}
+	if method != http.MethodHead {
+		fields[downloadField] = downloadSchema()
+	}
 	if !web.IsRead(method) {
-		fields["body"] = object{"description": "Sent as JSON. With a content-type header, a text or a file is sent as it is."}
+		fields["body"] = object{"description": "Sent as JSON. A stored file is sent as it is, and so is a text with a content-type header."}
 		fields["form"] = objectOf(object{}, "Sent URL-encoded. Give only one of body, form and multipart.")
 		fields["multipart"] = objectOf(freeFieldSchema(),
-			"Sent as multipart/form-data. An object is a file: {text or base64, filename?, content_type?}.")
+			"Sent as multipart/form-data. An object is a stored file, or {text or base64, filename?, content_type?}.")
 	}
 	if !hasBaseURL {
 		return closedObjectSchema(fields, []string{"url"})

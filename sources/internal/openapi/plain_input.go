@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/wf/wf/sources/internal/upload"
 )
 
 // describe returns the API operation that an http source's input describes, and the input
@@ -13,7 +15,7 @@ import (
 func (a *plainAPI) describe(method string, given object) (*apiOperation, object, error) {
 	op := &apiOperation{method: method, baseURL: a.baseURL}
 	op.replies.accept = []string{"*/*"}
-	input := object{inPath: given["params"], inQuery: given["query"], inHeader: given["header"]}
+	input := object{inPath: given["params"], inQuery: given["query"], inHeader: given["header"], downloadField: given[downloadField]}
 
 	if err := describeParams(op, given); err != nil {
 		return nil, nil, err
@@ -164,6 +166,8 @@ func formBody(form object) *requestBody {
 func plainBody(value any, contentType string) (*requestBody, error) {
 	_, isText := value.(string)
 	switch {
+	case upload.IsStored(value):
+		return &requestBody{format: formatBinary, contentType: typeBytes}, nil
 	case contentType == "":
 		return &requestBody{format: formatJSON, contentType: typeJSON}, nil
 	case isText:

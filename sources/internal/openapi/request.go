@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources/internal/upload"
 	"github.com/wf/wf/sources/internal/web"
 )
 
@@ -26,7 +27,11 @@ type request struct {
 	url     *url.URL
 	header  http.Header
 	cookies []pair
-	body    []byte
+	body    upload.Content
+	// files reads the files in the input.
+	files *upload.Reader
+	// downloadTo stores the reply's body. It is nil unless the input has "download": true.
+	downloadTo capability.Files
 }
 
 // inputOf returns a call's input. That has been checked, so only an empty one fails to decode.
@@ -36,7 +41,7 @@ func inputOf(call capability.Call) object {
 }
 
 // buildRequest turns a call's input into a request. An error means that the input can't be sent.
-func (a *api) buildRequest(op *apiOperation, call capability.Call, input object) (*request, error) {
+func (a *api) buildRequest(op *apiOperation, call capability.Call, input object, files *upload.Reader) (*request, error) {
 	address, err := a.buildURL(op, input)
 	if err != nil {
 		return nil, err
@@ -45,7 +50,10 @@ func (a *api) buildRequest(op *apiOperation, call capability.Call, input object)
 	if err != nil {
 		return nil, err
 	}
-	req := &request{method: op.method, url: address, header: op.defaultHeader(call), cookies: cookies}
+	req := &request{method: op.method, url: address, header: op.defaultHeader(call), cookies: cookies, files: files}
+	if input[downloadField] == true {
+		req.downloadTo = call.Files
+	}
 
 	if err := a.setInputHeaders(req.header, op, input); err != nil {
 		return nil, err
@@ -62,11 +70,11 @@ func (a *api) buildRequest(op *apiOperation, call capability.Call, input object)
 func (req *request) setBody(op *apiOperation, value any) error {
 	given := req.header.Get("Content-Type")
 	body := op.bodyFor(value, given)
-	data, contentType, err := body.write(value)
+	content, contentType, err := body.write(value, req.files)
 	if err != nil {
 		return err
 	}
-	req.body = data
+	req.body = content
 	// An input may replace any Content-Type but a multipart one, which has the boundary.
 	if given == "" || body.format == formatMultipart {
 		req.header.Set("Content-Type", contentType)

@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/wf/wf/sources/internal/upload"
 	"github.com/wf/wf/sources/internal/web"
 )
 
@@ -89,9 +89,14 @@ func (x *exchange) build(ctx context.Context) (*http.Request, error) {
 		header.Set("Cookie", strings.Join(all, "; "))
 	}
 
-	req, err := http.NewRequestWithContext(ctx, x.method, address.String(), bytes.NewReader(x.body))
+	req, err := http.NewRequestWithContext(ctx, x.method, address.String(), http.NoBody)
 	if err != nil {
 		return nil, err
+	}
+	if body := x.body; body.Size > 0 {
+		req.ContentLength = body.Size
+		req.Body = io.NopCloser(body.Open())
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(body.Open()), nil }
 	}
 	req.Header = header
 	if host := header.Get("Host"); host != "" {
@@ -138,7 +143,7 @@ func (x *exchange) redirect(status int, to *url.URL) {
 	x.hasWritten = x.hasWritten || !x.isRead()
 	if status == http.StatusSeeOther && x.method != http.MethodHead {
 		x.method = http.MethodGet
-		x.body = nil
+		x.body = upload.Content{}
 		x.header = x.header.Clone() // The caller may send the first request again.
 		x.header.Del("Content-Type")
 	}
@@ -150,7 +155,7 @@ func (x *exchange) redirect(status int, to *url.URL) {
 		}
 		x.header = kept
 		x.cookies = nil
-		x.body = nil
+		x.body = upload.Content{}
 	}
 	x.url = to
 }

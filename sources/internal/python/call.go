@@ -22,22 +22,30 @@ type pendingCall struct {
 	// ready says that the worker can begin the call, and waits for wf's word.
 	ready  chan struct{}
 	answer chan message
+	files  *scratch
 }
 
 // Call runs one function in the least busy worker, at most once. Calls run concurrently.
 func (s *source) Call(ctx context.Context, call capability.Call) capability.Result {
+	files := newScratch()
+	defer files.remove()
 	failedWorkers := 0
 	stallTimeout := firstStallTimeout
 	for failedWorkers < maxFailedWorkers {
 		if err := s.ensureWorkers(ctx); err != nil {
 			return auth.Unsent(err)
 		}
+		if files.Inputs == nil && takesFiles(s.snapshot().listing, call.Capability) {
+			if err := files.copyInputs(ctx, call); err != nil {
+				return capability.Failed(capability.Unsent, codeOf(err), "%v", err)
+			}
+		}
 		w, isAcquired := s.acquireLeastBusy()
 		if isAcquired {
-			result, ok := s.callWorker(ctx, w, call, stallTimeout)
+			result, ok := s.callWorker(ctx, w, call, files, stallTimeout)
 			w.release()
 			if ok {
-				return result
+				return files.storeResults(ctx, call.Files, result)
 			}
 		}
 		if !w.isRetired() {
@@ -53,14 +61,14 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 // callWorker gives a call to an acquired worker, and waits for its answer. It reports false if
 // the worker was retired or stalled before it began the call. Another worker may then take it.
 func (s *source) callWorker(
-	ctx context.Context, w *worker, call capability.Call, stallTimeout time.Duration,
+	ctx context.Context, w *worker, call capability.Call, files *scratch, stallTimeout time.Duration,
 ) (result capability.Result, ok bool) {
 	w.waitForCancellations(ctx)
 	if ctx.Err() != nil {
 		return notBegun(ctx)
 	}
-	p := w.register()
-	req, err := callRequest(p.id, call)
+	p := w.register(files)
+	req, err := callRequest(p.id, call, files)
 	if err != nil {
 		w.forget(p)
 		return capability.Failed(capability.Unsent, capability.CallFailed, "the call was not sent: %v", err), true
@@ -79,7 +87,7 @@ func (s *source) callWorker(
 				return w.await(ctx, p)
 			}
 		case m := <-p.answer: // The worker has refused the call, or it could not be written.
-			return w.resultOf(m)
+			return w.resultOf(p, m)
 		case <-stall.C:
 			w.isStalled.Store(true)
 			s.fillInBackground()
@@ -111,11 +119,11 @@ func (w *worker) send(ctx context.Context, req request) bool {
 }
 
 // register gives a call its id.
-func (w *worker) register() *pendingCall {
+func (w *worker) register(files *scratch) *pendingCall {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.lastID++
-	p := &pendingCall{id: w.lastID, ready: make(chan struct{}, 1), answer: make(chan message, 1)}
+	p := &pendingCall{id: w.lastID, ready: make(chan struct{}, 1), answer: make(chan message, 1), files: files}
 	w.pending[p.id] = p
 	return p
 }
@@ -140,13 +148,13 @@ func notBegun(ctx context.Context) (result capability.Result, ok bool) {
 func (w *worker) await(ctx context.Context, p *pendingCall) (result capability.Result, ok bool) {
 	select {
 	case m := <-p.answer:
-		return w.resultOf(m)
+		return w.resultOf(p, m)
 	case <-w.ended:
 	case <-ctx.Done():
 	}
 	// An answer that has arrived counts, even if the worker or ctx ended at the same time.
 	if len(p.answer) > 0 {
-		return w.resultOf(<-p.answer)
+		return w.resultOf(p, <-p.answer)
 	}
 	if ctx.Err() != nil {
 		w.cancelInBackground(p)
@@ -158,11 +166,12 @@ func (w *worker) await(ctx context.Context, p *pendingCall) (result capability.R
 }
 
 // resultOf turns an answer into a result. It reports false if a request could not be written.
-func (w *worker) resultOf(answer message) (result capability.Result, ok bool) {
+func (w *worker) resultOf(p *pendingCall, answer message) (result capability.Result, ok bool) {
 	if answer.unsent {
 		return capability.Result{}, false
 	}
 	if answer.Error == nil {
+		p.files.results = answer.Files
 		return capability.Result{Outcome: answer.Outcome, Output: answer.Output}, true
 	}
 	return answer.Error.result(w.hide), true

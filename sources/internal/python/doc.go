@@ -9,7 +9,7 @@
 //   - source.go decides when code is loaded, and pool.go when workers are missing and which one
 //     takes a call. start.go changes the set of workers, and launch.go starts one.
 //   - call.go hands a call to a worker, which is where the call leaves wf. cancel.go deals with
-//     a call whose caller has stopped waiting.
+//     a call whose caller has stopped waiting. scratch.go passes files to a function and back.
 //   - worker.go owns one process, and protocol.go has the lines of JSON that it exchanges with wf.
 //   - py/ is the worker's own code, which is embedded in wf and never written to disk. It begins
 //     at py/wf_boot.py. It imports the user's module, and makes the schemas from the annotations.

@@ -41,9 +41,9 @@ type request struct {
 
 // callRequest returns a call as two lines. The input has a line of its own, so that the worker
 // can parse it in the call's thread, and doesn't hold up other calls.
-func callRequest(id uint64, call capability.Call) (request, error) {
+func callRequest(id uint64, call capability.Call, files *scratch) (request, error) {
 	var text bytes.Buffer
-	if err := json.NewEncoder(&text).Encode(map[string]any{"id": id, "function": call.Capability}); err != nil {
+	if err := json.NewEncoder(&text).Encode(map[string]any{"id": id, "function": call.Capability, "scratch": files}); err != nil {
 		return request{}, err
 	}
 	input := call.Input
@@ -79,6 +79,8 @@ type message struct {
 	Error   *callError      `json:"error"`
 	Outcome string          `json:"outcome"`
 	Output  json.RawMessage `json:"output"`
+	// Files are those of the Output: see scratch.results.
+	Files map[string]localFile `json:"files"`
 	// unsent marks an answer that wf makes itself, for a request that it could not write.
 	unsent bool
 }

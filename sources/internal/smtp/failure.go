@@ -17,14 +17,15 @@ const (
 	maxQuotedChars = 500
 )
 
-// unsupportedError says that the server, by its greeting, can't do what the call needs.
-type unsupportedError struct {
+// localError is wf's own reason to give up a message: the server's greeting says that it can't
+// do what the call needs, or an attachment can't be read.
+type localError struct {
 	// code is the failure's.
 	code    string
 	message string
 }
 
-func (e *unsupportedError) Error() string { return e.message }
+func (e *localError) Error() string { return e.message }
 
 // refusalData is the data of a failure that the server's reply caused.
 type refusalData struct {
@@ -43,8 +44,8 @@ const refusalSchema = `{"type": "object", "required": ["status", "reply", "stage
 
 // failure turns the error that ended a session into a result that says how far the call got.
 func (s *source) failure(session *session, err error) capability.Result {
-	if unsupported, ok := errors.AsType[*unsupportedError](err); ok {
-		return capability.Failed(capability.Answered, unsupported.code, "%s", unsupported.message)
+	if local, ok := errors.AsType[*localError](err); ok {
+		return capability.Failed(capability.Answered, local.code, "%s", local.message)
 	}
 	if reply, ok := errors.AsType[*textproto.Error](err); ok && isRefusal(reply.Code) {
 		return s.refusal(session, reply)

@@ -28,10 +28,10 @@ func (l *login) Start(server *smtp.ServerInfo) (mechanism string, first []byte, 
 		l.answers = []string{l.user, l.password}
 		return "LOGIN", nil, nil
 	case len(offered) == 0:
-		return "", nil, &unsupportedError{code: diag.AuthMissing,
+		return "", nil, &localError{code: diag.AuthMissing,
 			message: `the mail server offers no login on this connection; check "tls", or remove "auth"`}
 	}
-	return "", nil, &unsupportedError{code: diag.AuthMissing,
+	return "", nil, &localError{code: diag.AuthMissing,
 		message: fmt.Sprintf("the mail server offers the logins %s, and wf has PLAIN and LOGIN", strings.Join(offered, ", "))}
 }
 

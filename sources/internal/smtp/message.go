@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources/internal/upload"
 )
 
 // input is that of send. See inputSchema.
@@ -47,21 +48,21 @@ type message struct {
 	sender     string
 	recipients []string
 	// data is the headers and the body.
-	data []byte
+	data upload.Content
 }
 
-// buildMessage makes the message of a call. Its errors are the input's fault.
-func buildMessage(from *mail.Address, call capability.Call) (*message, error) {
+// buildMessage makes the message of a call.
+func buildMessage(from *mail.Address, call capability.Call, files *upload.Reader) (*message, error) {
 	var in input
 	if err := json.Unmarshal(call.Input, &in); err != nil {
 		return nil, err
 	}
-	body, err := in.body()
+	body, err := in.body(files)
 	if err != nil {
 		return nil, err
 	}
 	m := &message{id: messageID(from, call), sender: bareAddress(from)}
-	header := body.header
+	header := body.Header
 	m.recipients, err = in.addAddresses(header)
 	if err != nil {
 		return nil, err
@@ -72,10 +73,9 @@ func buildMessage(from *mail.Address, call capability.Call) (*message, error) {
 	header.Set("Message-Id", "<"+m.id+">")
 	header.Set("Mime-Version", "1.0")
 
-	var data bytes.Buffer
-	writeHeaders(&data, header)
-	data.Write(body.content)
-	m.data = data.Bytes()
+	var head bytes.Buffer
+	writeHeaders(&head, header)
+	m.data = upload.Join(upload.Bytes(head.Bytes()), body.Content)
 	return m, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/smtp"
 	"os"
@@ -148,7 +149,7 @@ func (s *session) send(m *message) error {
 	if err != nil {
 		return err
 	}
-	if _, err := body.Write(m.data); err != nil {
+	if _, err := io.Copy(body, m.data.Open()); err != nil {
 		return err
 	}
 	// The flush keeps the doubt to the last line alone.
@@ -166,15 +167,15 @@ func (s *session) send(m *message) error {
 // checkSupport refuses a message that the server has said it can't take.
 func (s *session) checkSupport(m *message) error {
 	_, size := s.client.Extension("SIZE")
-	limit, _ := strconv.Atoi(size) // Zero is no limit.
-	if limit > 0 && len(m.data) > limit {
-		return &unsupportedError{code: diag.TooLarge,
-			message: fmt.Sprintf("the message has %d bytes, which exceeds the mail server's limit of %d", len(m.data), limit)}
+	limit, _ := strconv.ParseInt(size, 10, 64) // Zero is no limit.
+	if limit > 0 && m.data.Size > limit {
+		return &localError{code: diag.TooLarge,
+			message: fmt.Sprintf("the message has %d bytes, which exceeds the mail server's limit of %d", m.data.Size, limit)}
 	}
 	takesUTF8, _ := s.client.Extension("SMTPUTF8")
 	for _, address := range slices.Concat([]string{m.sender}, m.recipients) {
 		if !takesUTF8 && !isASCII(address) {
-			return &unsupportedError{code: "invalid_input",
+			return &localError{code: "invalid_input",
 				message: fmt.Sprintf("the mail server takes only ASCII addresses (it has no SMTPUTF8), and %q is not one", address)}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
+	"github.com/wf/wf/sources/internal/upload"
 )
 
 const sendName = "send"
@@ -99,9 +100,11 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 	if err != nil {
 		return capability.Failed(capability.Unsent, diag.SourceUnavailable, "%v", err)
 	}
-	m, err := buildMessage(account.from, call)
+	files := upload.NewReader(ctx, call.Files)
+	defer files.Close()
+	m, err := buildMessage(account.from, call, files)
 	if err != nil {
-		return capability.Failed(capability.Unsent, "invalid_input", "%v", err)
+		return upload.Unsent(err)
 	}
 	result := s.withSession(ctx, account, func(session *session) error { return session.send(m) })
 	if result.Error == nil {

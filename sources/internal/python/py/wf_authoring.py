@@ -11,11 +11,16 @@ registry = [add]
 
 from __future__ import annotations
 
+import contextvars
 import functools
+import os
+import pathlib
+import re
+import tempfile
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar, overload
+from typing import IO, Any, Generic, TypeVar, overload
 
-__all__ = ["Outcome", "node"]
+__all__ = ["File", "Outcome", "node"]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _T_co = TypeVar("_T_co", covariant=True)
@@ -37,6 +42,52 @@ class Outcome(Generic[_T_co]):
 
     def __repr__(self) -> str:
         return f"Outcome({self.name!r}, {self.output!r})"
+
+
+# Where File.new puts its files during a call. Outside wf, that is the system's temporary directory.
+_directory: contextvars.ContextVar[str | None] = contextvars.ContextVar("directory", default=None)
+
+
+class File:
+    """A file as a parameter or in a result. A parameter is a copy, which lasts as long as the call.
+
+    Args:
+        path: Where the content is. wf stores a result's content, and leaves your own file alone.
+        name: What people see. Default: the end of the path. Never use a parameter's as a path.
+        content_type: Default: that of the name's extension.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, name: str | None = None, content_type: str = ""
+    ) -> None:
+        self.path = pathlib.Path(path)
+        self.name = name or self.path.name
+        self.content_type = content_type
+
+    @classmethod
+    def new(cls, name: str, *, content_type: str = "") -> File:
+        """Make an empty file to write and return. wf deletes its path after the call."""
+        directory = _directory.get()
+        if directory:
+            os.makedirs(directory, mode=0o700, exist_ok=True)
+        extension = re.search(r"\.[A-Za-z0-9]{1,10}\Z", name)
+        descriptor, path = tempfile.mkstemp(suffix=extension[0] if extension else "", dir=directory)
+        os.close(descriptor)
+        return cls(path, name=name, content_type=content_type)
+
+    @property
+    def size(self) -> int:
+        """The number of bytes."""
+        return self.path.stat().st_size
+
+    def open(self, mode: str = "rb", **options: Any) -> IO[Any]:
+        """Open it as the built-in open does, but for bytes by default, and for text in UTF-8."""
+        if "b" not in mode:
+            options.setdefault("encoding", "utf-8")
+        return self.path.open(mode, **options)
+
+    def __repr__(self) -> str:
+        return f"File({str(self.path)!r}, name={self.name!r})"
 
 
 class _Node:

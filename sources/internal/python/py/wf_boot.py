@@ -17,8 +17,8 @@ def main() -> None:
         sys.exit("wf needs Python 3.9 or newer, and this is " + sys.version.split()[0])
     setup = json.loads(sys.stdin.buffer.readline())
     # Each imports only those before it.
-    parts = "authoring", "values", "records", "simple", "shapes", "nodes", "project", "worker"
-    for part in parts:
+    parts = "authoring files values records simple shapes nodes project worker"
+    for part in parts.split():
         name = "wf_" + part
         module = sys.modules[name] = types.ModuleType(name)
         exec(compile(setup["modules"][name], "<wf>/" + name, "exec"), vars(module))

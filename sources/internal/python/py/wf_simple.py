@@ -12,6 +12,8 @@ import uuid
 from collections import abc
 from typing import Any
 
+import wf_files
+from wf_authoring import File
 from wf_records import Unmappable
 from wf_values import Mismatch, at, dump
 
@@ -71,6 +73,14 @@ def _iso(text: str) -> str:
     return re.sub("[Zz]$", "+00:00", text)
 
 
+def _file(value: Any) -> File:
+    scratch = wf_files.current.get()
+    file = scratch.load(value) if scratch else None
+    if file is None:
+        raise Mismatch("expected a stored file")
+    return file
+
+
 ANYTHING = Shape({}, lambda value: value)
 SCALARS: dict[type, Shape] = {
     type(None): _scalar({"type": "null"}, (type(None),), lambda _: None),
@@ -79,6 +89,7 @@ SCALARS: dict[type, Shape] = {
     float: _scalar({"type": "number"}, (float, int), float),
     str: _scalar({"type": "string"}, (str,), str),
     pathlib.Path: _scalar({"type": "string"}, (str,), pathlib.Path),
+    File: Shape({"$ref": "wf:file"}, _file),
     uuid.UUID: _text("uuid", uuid.UUID, "a UUID"),
     datetime.date: _text("date", datetime.date.fromisoformat, "a date like 2027-03-28"),
     datetime.time: _text(

@@ -16,6 +16,9 @@ import uuid
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+import wf_files
+from wf_authoring import File
+
 
 class Mismatch(Exception):
     """A value doesn't fit. The path grows as the exception rises."""
@@ -63,7 +66,18 @@ def dump(value: Any) -> Any:
         return value.isoformat()
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
+    if isinstance(value, File):
+        return _dump_file(value)
     return _dump_container(value)
+
+
+def _dump_file(file: File) -> str:
+    scratch = wf_files.current.get()
+    if scratch is None:
+        raise Mismatch("a File has no JSON form outside a call")
+    if not file.path.is_file():
+        raise Mismatch(f"there is no file at {file.path}")
+    return scratch.add_result(file)
 
 
 def _dump_container(value: Any) -> Any:

@@ -1,8 +1,9 @@
 """Serves a project's functions to wf, in lines of JSON.
 
-wf sends {"id", "function"} and then the input, {"begin": id}, or {"cancel": id}. The worker sends
-{"file"} for each module of the project that it reads, and {"loaded"} once. For each call it sends
-{"id", "ready"}, waits for "begin", and then sends {"id", "outcome", "output"} or {"id", "error"}.
+wf sends {"id", "function", "scratch"} and then the input, {"begin": id}, or {"cancel": id}. The
+worker sends {"file"} for each module of the project that it reads, and {"loaded"} once. For each
+call it sends {"id", "ready"}, waits for "begin", and then sends {"id", "outcome", "files", "output"}
+or {"id", "error"}.
 
 Each call gets a thread. What an async function returns is awaited on the main thread's loop.
 """
@@ -14,12 +15,14 @@ import inspect
 import io
 import json
 import os
+import shutil
 import sys
 import threading
 import traceback
 from collections.abc import Awaitable
 from typing import Any
 
+from wf_files import Scratch
 from wf_nodes import Function
 from wf_project import LoadError, Project, summary
 from wf_values import Mismatch
@@ -67,8 +70,9 @@ class _Refusal(Exception):
 class _Call:
     """A call that has no answer yet."""
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, scratch: Scratch) -> None:
         self.id = number
+        self.scratch = scratch
         self.cancelled = False
         self.task: asyncio.Task[Any] | None = None
         # Set when wf says to begin, or cancels.
@@ -102,9 +106,16 @@ class _Worker:
                 elif "cancel" in request:
                     self._cancel(request["cancel"])
                 elif (text := self._channel.input.readline()).endswith(b"\n"):
-                    self._start(_Call(request["id"]), request["function"], text)
+                    call = _Call(request["id"], Scratch(request["scratch"]))
+                    self._start(call, request["function"], text)
         finally:
+            self._remove_scratches()
             self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _remove_scratches(self) -> None:
+        """Delete the files of the calls that have no answer, which a killed wf can't do."""
+        for call in list(self._calls.values()):
+            shutil.rmtree(call.scratch.directory, ignore_errors=True)
 
     def _start(self, call: _Call, name: str, text: bytes) -> None:
         self._calls[call.id] = call
@@ -140,6 +151,7 @@ class _Worker:
             raise _Refusal("capability_missing", f"the registry has no function {name}")
         function = self._functions[name]
         value = json.loads(text)
+        call.scratch.enter()
         if function.is_async:
             with self._async_turn:
                 # The call is not ready while another function blocks the loop.
@@ -159,7 +171,9 @@ class _Worker:
                 raise error
         outcome, output = self._encode(name, function, result)
         outcome_json = json.dumps(outcome).encode()
-        return b'{"id":%d,"outcome":%b,"output":%b}' % (call.id, outcome_json, output)
+        files_json = json.dumps(call.scratch.results).encode()
+        line = b'{"id":%d,"outcome":%b,"files":%b,"output":%b}'
+        return line % (call.id, outcome_json, files_json, output)
 
     def _wait_to_begin(self, call: _Call) -> None:
         """Return once wf has said to begin. None of the project's code runs before that."""

@@ -1,0 +1,72 @@
+package file
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"mime"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/charset"
+)
+
+type readInput struct {
+	File     capability.File `json:"file"`
+	Encoding string          `json:"encoding"`
+}
+
+func read(maxValueBytes int) function {
+	return function{
+		name:        "read",
+		description: "Read a file as text.",
+		input: `{"type":"object","required":["file"],"additionalProperties":false,"properties":{
+			"file":` + fileSchema + `,
+			"encoding":{"type":"string","description":"Such as windows-1252, for a file that is not UTF-8 and doesn't say what it is."}}}`,
+		output: `{"type":"object","required":["text"],"properties":{"text":{"type":"string"}}}`,
+		run: typed(func(ctx context.Context, files capability.Files, in readInput) (any, error) {
+			text, err := readText(ctx, files, in, maxValueBytes)
+			return map[string]string{"text": text}, err
+		}),
+	}
+}
+
+func readText(ctx context.Context, files capability.Files, in readInput, maxBytes int) (string, error) {
+	file, content, err := files.Open(ctx, in.File.ID)
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	if file.Size > int64(maxBytes) {
+		return "", diag.Errorf(diag.TooLarge,
+			"the file %q has %d bytes, which exceeds max_value_bytes (%d); pass it on as a file, or read a table in pages",
+			file.Name, file.Size, maxBytes)
+	}
+	data := make([]byte, file.Size)
+	if _, err := io.ReadFull(content, data); err != nil {
+		return "", fmt.Errorf("read the file %q: %w", file.Name, err)
+	}
+	return decodeText(file, data, in.Encoding)
+}
+
+// decodeText never guesses an encoding. One that is given takes the place of the file's own charset.
+func decodeText(file capability.File, data []byte, encoding string) (string, error) {
+	contentType := file.ContentType
+	if encoding != "" {
+		if _, err := htmlindex.Get(encoding); err != nil {
+			return "", fmt.Errorf(`wf doesn't know the encoding %.40q; it knows those of the web, such as "windows-1252"`, encoding)
+		}
+		contentType = mime.FormatMediaType("text/plain", map[string]string{"charset": encoding})
+	}
+	text, err := charset.Decode(data, contentType, "")
+	if bytes.IndexByte(text, 0) >= 0 {
+		return "", fmt.Errorf(`the file %q is not text: it has zero bytes in it. If it is UTF-16, give "encoding": "utf-16le"`, file.Name)
+	}
+	if err != nil {
+		return "", fmt.Errorf(`the file %q can't be read as text: %w. If it is text, give its "encoding"`, file.Name, err)
+	}
+	return string(text), nil
+}
