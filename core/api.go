@@ -94,9 +94,9 @@ func New(opts Options) *WorkflowApi {
 
 // wire builds the parts that the handlers use. Each needs only those before it.
 func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
-	a.decoder = inputs.Decoder{MaxBytes: a.limits.MaxValueBytes, MaxDepth: a.limits.MaxDepth}
-	a.calls = calllog.Log{Calls: a.store.Calls, Logger: a.log}
 	a.files = files.Service{Store: a.store.Files, MaxBytes: a.limits.MaxFileBytes}
+	a.decoder = inputs.Decoder{MaxBytes: a.limits.MaxValueBytes, MaxDepth: a.limits.MaxDepth, Files: a.files}
+	a.calls = calllog.Log{Calls: a.store.Calls, Logger: a.log}
 	a.library = &contracts.Library{
 		Sources:   func(ctx context.Context) ([]contracts.Source, error) { return sourceIDs(ctx, a.catalog) },
 		Cached:    lister(a.catalog, Cached),

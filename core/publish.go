@@ -261,6 +261,9 @@ func (a *WorkflowApi) planRun(
 	ctx context.Context, r publishRequest, valid *contracts.Draft, deployment string,
 ) (admit.Request, error) {
 	input, err := a.decoder.FromCaller(r.Input, valid.Input, valid.Name)
+	if err == nil {
+		err = a.decoder.CheckFiles(ctx, input, valid.Input, "input")
+	}
 	if err != nil {
 		again := reply.Params{"workflow": "<the same workflow>"}
 		if r.Draft != "" {

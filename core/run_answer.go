@@ -1,8 +1,10 @@
 package core
 
 import (
+	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/driver"
@@ -21,9 +23,12 @@ import (
 // maxInterruptsNamed bounds the open interrupts that an error lists.
 const maxInterruptsNamed = 20
 
+// unlistedAnswerTimeout bounds how long a run's owner looks for the files of an answer.
+const unlistedAnswerTimeout = 10 * time.Second
+
 // checkListedAnswer returns the event that resumes the run. It returns nil, and no error, if the run's row can't tell.
 // The answer need not name its interrupt if only one is open.
-func (a *WorkflowApi) checkListedAnswer(run record.Run, answer driver.Answer) (*journal.Event, error) {
+func (a *WorkflowApi) checkListedAnswer(ctx context.Context, run record.Run, answer driver.Answer) (*journal.Event, error) {
 	detail, err := replay.DetailOf(run)
 	if err != nil {
 		return nil, err
@@ -36,11 +41,11 @@ func (a *WorkflowApi) checkListedAnswer(run record.Run, answer driver.Answer) (*
 		if detail.OpenInterrupts() > 1 {
 			return nil, diag.Errorf(diag.InvalidParams, "several interrupts are open, so name one: %s", nameInterrupts(listed))
 		}
-		return a.checkAnswer(&listed[0], answer)
+		return a.checkAnswer(ctx, &listed[0], answer)
 	}
 	i := slices.IndexFunc(listed, func(interrupt machine.Interrupt) bool { return interrupt.ID == answer.Interrupt })
 	if i >= 0 {
-		return a.checkAnswer(&listed[i], answer)
+		return a.checkAnswer(ctx, &listed[i], answer)
 	}
 	if detail.MayOmit(answer.Interrupt) {
 		return nil, nil
@@ -54,7 +59,9 @@ func (a *WorkflowApi) checkUnlistedAnswer(m *machine.Machine, answer driver.Answ
 	if interrupt == nil {
 		return journal.Event{}, refuseAnswer(notOpen(answer.Interrupt, m.Detail().Interrupts), m.ID())
 	}
-	event, err := a.checkAnswer(interrupt, answer)
+	ctx, cancel := context.WithTimeout(context.Background(), unlistedAnswerTimeout)
+	defer cancel()
+	event, err := a.checkAnswer(ctx, interrupt, answer)
 	if err != nil {
 		return journal.Event{}, refuseAnswer(err, m.ID())
 	}
@@ -62,7 +69,7 @@ func (a *WorkflowApi) checkUnlistedAnswer(m *machine.Machine, answer driver.Answ
 }
 
 // checkAnswer checks the caller's role, the outcome and the payload. It returns the event that resumes the run.
-func (a *WorkflowApi) checkAnswer(interrupt *machine.Interrupt, answer driver.Answer) (*journal.Event, error) {
+func (a *WorkflowApi) checkAnswer(ctx context.Context, interrupt *machine.Interrupt, answer driver.Answer) (*journal.Event, error) {
 	caller := Principal{Name: answer.By, Role: RoleNamed(answer.Role)}
 	if needed := RoleNamed(interrupt.Role); caller.Role < needed {
 		return nil, forbidden("answering "+interrupt.Step, needed, caller)
@@ -80,6 +87,9 @@ func (a *WorkflowApi) checkAnswer(interrupt *machine.Interrupt, answer driver.An
 	// A call in doubt is answered with the call's own output, whose keys the caller didn't choose.
 	if len(nearMisses) > 0 && interrupt.Kind == machine.KindStep {
 		return nil, schema.Refusal("the payload doesn't fit resume_schema", "/payload", nearMisses)
+	}
+	if err := a.decoder.CheckFiles(ctx, payload, wanted, "payload"); err != nil {
+		return nil, err
 	}
 	return &journal.Event{
 		Kind:    journal.Resumed,

@@ -32,7 +32,7 @@ func (a *WorkflowApi) resumeRun(ctx context.Context, r resumeRequest) (reply.Run
 		return reply.RunSummary{}, err
 	}
 	answer := r.answerBy(PrincipalOf(ctx))
-	event, err := a.checkListedAnswer(run, answer)
+	event, err := a.checkListedAnswer(ctx, run, answer)
 	if err != nil {
 		return reply.RunSummary{}, refuseAnswer(err, run.ID)
 	}

@@ -180,14 +180,16 @@ func (a *WorkflowApi) deleteTrigger(ctx context.Context, r deleteRequest) (delet
 type WebhookRequest struct {
 	// Trigger is the webhook's id.
 	Trigger string
-	// Body is JSON, or empty for {}.
+	// Body is JSON, a multipart form, a file, or empty for {}.
 	Body []byte
 	// Key, if not empty, makes a repeat return the first run.
 	Key string
 	// Proves reports whether the sender has shown that it knows the secret.
 	Proves func(secret string) bool
-	// ContentType may name the charset of a Body that is not UTF-8.
+	// ContentType tells a form or a file from text, and may name the charset of a Body that is not UTF-8.
 	ContentType string
+	// FileName, if not empty, is the name of a Body that is a file.
+	FileName string
 }
 
 // Deliver starts a webhook's run, and returns its id once that is on disk. It

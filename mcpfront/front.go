@@ -3,6 +3,7 @@ package mcpfront
 import (
 	"cmp"
 	"context"
+	"io"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/capability"
 )
 
 const (
@@ -34,6 +36,8 @@ type Options struct {
 	Caller func(http.Header) core.Principal
 	// MaxRequestBytes bounds a request's body; 0 means the default limit.
 	MaxRequestBytes int
+	// OpenFile opens a stored file. Without it, there is no resource wf://files/<id>.
+	OpenFile func(ctx context.Context, id string) (capability.File, io.ReadCloser, error)
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
 }

@@ -34,6 +34,7 @@ func (f *Front) newServer() *mcp.Server {
 		}
 	}
 	f.addGuide(server)
+	f.addFiles(server)
 	// A request passes through these in order.
 	server.AddReceivingMiddleware(
 		f.recoverPanics,

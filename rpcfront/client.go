@@ -111,33 +111,19 @@ func waitOf(operation string, params json.RawMessage) time.Duration {
 	return time.Duration(min(max(seconds, 0), maxWaitSeconds) * float64(time.Second))
 }
 
-// post sends a request at most once. It uses the transport without an
-// http.Client: the transport follows no redirect, and repeats a POST that has
-// no Idempotency-Key only if none of it was written.
+// post sends a JSON-RPC request, and returns its reply.
 func (c *Client) post(ctx context.Context, body []byte) (json.RawMessage, error) {
-	// Without a connection nothing was sent, which tells unreachable from unanswered.
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { connected.Store(false) },
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	})
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
+	request, err := c.newRequest(ctx, http.MethodPost, bytes.NewReader(body))
 	if err != nil {
-		return nil, diag.Errorf(diag.InvalidParams, "the server's URL is not valid: %v", errors.Unwrap(err))
+		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
-	}
 	if len(body) >= largeRequest {
 		request.Header.Set("Expect", "100-continue")
 	}
-	response, err := c.transport.RoundTrip(request)
-	if err != nil && !connected.Load() {
-		return nil, unreachable(request.URL, err)
-	}
+	response, err := c.send(request)
 	if err != nil {
-		return nil, unanswered(request.URL, err)
+		return nil, err
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
@@ -145,4 +131,36 @@ func (c *Client) post(ctx context.Context, body []byte) (json.RawMessage, error)
 		return nil, unanswered(request.URL, err)
 	}
 	return decodeResponse(response, answer)
+}
+
+// newRequest returns a request to the JSON-RPC endpoint, with the token.
+func (c *Client) newRequest(ctx context.Context, method string, body io.Reader) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.url, body)
+	if err != nil {
+		return nil, diag.Errorf(diag.InvalidParams, "the server's URL is not valid: %v", errors.Unwrap(err))
+	}
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	return request, nil
+}
+
+// send sends a POST at most once. It uses the transport without an
+// http.Client: the transport follows no redirect, and repeats a POST that has
+// no Idempotency-Key only if none of it was written.
+func (c *Client) send(request *http.Request) (*http.Response, error) {
+	// Without a connection nothing was sent, which tells unreachable from unanswered.
+	var connected atomic.Bool
+	ctx := httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{
+		GetConn: func(string) { connected.Store(false) },
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
+	response, err := c.transport.RoundTrip(request.WithContext(ctx))
+	if err != nil && !connected.Load() {
+		return nil, unreachable(request.URL, err)
+	}
+	if err != nil {
+		return nil, unanswered(request.URL, err)
+	}
+	return response, nil
 }

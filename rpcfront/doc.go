@@ -1,6 +1,7 @@
 // Package rpcfront serves wf's operations as JSON-RPC 2.0 methods over HTTP
 // POST, and has the Client that calls them. An operation's name is the method,
-// its parameters are the params, and its reply is the result.
+// its parameters are the params, and its reply is the result. The Client also
+// uploads and downloads files, at the path beside the endpoint (files.go).
 //
 // # The way of a request
 //

@@ -17,23 +17,23 @@ import (
 func decodeResponse(response *http.Response, body []byte) (json.RawMessage, error) {
 	var decoded jsonrpc2.Response
 	if err := decoded.UnmarshalJSON(body); err != nil {
-		return nil, httpError(response, body)
+		return nil, httpError(response, body, "JSON-RPC")
 	}
 	if decoded.Error != nil {
 		return nil, decodeError(decoded.Error)
 	}
 	if decoded.Result == nil {
-		return nil, httpError(response, body)
+		return nil, httpError(response, body, "JSON-RPC")
 	}
 	return *decoded.Result, nil
 }
 
-// httpError explains an answer that is not JSON-RPC. It comes from the server's
+// httpError explains an answer that is not what was wanted. It comes from the server's
 // access checks, from a proxy, or from a server that is not wf.
-func httpError(response *http.Response, body []byte) error {
-	cause := fmt.Errorf("it answered %s, not JSON-RPC: %.200q", response.Status, bytes.TrimSpace(body))
+func httpError(response *http.Response, body []byte, wanted string) error {
+	cause := fmt.Errorf("it answered %s, not %s: %.200q", response.Status, wanted, bytes.TrimSpace(body))
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
-		cause = fmt.Errorf("it answered %s with a web page, not JSON-RPC", response.Status)
+		cause = fmt.Errorf("it answered %s with a web page, not %s", response.Status, wanted)
 	}
 	at := response.Request.URL
 	sentToken := response.Request.Header.Get("Authorization") != ""

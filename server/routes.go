@@ -3,18 +3,21 @@ package server
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/mcpfront"
 	"github.com/wf/wf/rpcfront"
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/server/internal/access"
 	"github.com/wf/wf/server/internal/console"
 	"github.com/wf/wf/server/internal/logs"
+	"github.com/wf/wf/server/internal/transfer"
 	"github.com/wf/wf/server/internal/webhook"
 )
 
@@ -30,8 +33,8 @@ type route struct {
 	close func(context.Context) error
 }
 
-// routes returns the handlers of the transports that share a listener. "/" leads
-// to the console, unless a transport has that path.
+// routes returns the handlers of the transports that share a listener. "/" leads to the
+// console, and files are served beside JSON-RPC, unless a transport has that path.
 func (s *Server) routes(transports []config.Transport, policy access.Policy) routes {
 	all := routes{"/healthz": {Handler: http.HandlerFunc(s.serveHealth)}}
 	for _, t := range transports {
@@ -41,7 +44,26 @@ func (s *Server) routes(transports []config.Transport, policy access.Policy) rou
 			all["/"] = route{Handler: http.RedirectHandler(home.String(), http.StatusFound)}
 		}
 	}
+	for _, t := range transports {
+		path := rpcfront.FilesPath(t.Path)
+		if _, taken := all[path]; t.Kind == config.RPCHTTP && !taken {
+			all[path] = route{Handler: access.SignedIn(stripPrefix(path, s.transfers()), s.logger), subtree: true}
+		}
+	}
 	return all
+}
+
+// transfers returns the handler of uploads and downloads.
+func (s *Server) transfers() transfer.Handler {
+	return transfer.Handler{
+		Files:        s.api.Files(),
+		MaxBytes:     s.cfg.Server.Limits.WithDefaults().MaxFileBytes,
+		StallTimeout: s.timeouts.request,
+	}
+}
+
+func (s *Server) openFile(ctx context.Context, id string) (capability.File, io.ReadCloser, error) {
+	return s.api.Files().Open(ctx, id)
 }
 
 // route builds the front of one transport. It requires a bearer token, except of
@@ -58,6 +80,7 @@ func (s *Server) route(t config.Transport, policy access.Policy) route {
 			Lookup:          policy.Lookup,
 			NeedsToken:      policy.NeedsToken(),
 			MaxRequestBytes: limit,
+			Transfers:       s.transfers(),
 		})
 		return route{Handler: front, subtree: true}
 	case config.WebhookHTTP:
@@ -70,6 +93,7 @@ func (s *Server) route(t config.Transport, policy access.Policy) route {
 			Stateless:       t.Stateless,
 			Caller:          policy.Caller,
 			MaxRequestBytes: limit,
+			OpenFile:        s.openFile,
 			Logger:          s.logger,
 		})
 		r.Handler = front

@@ -38,7 +38,7 @@ func TestTransportsShareAListener(t *testing.T) {
 		{http.MethodGet, "/healthz", "", 200, `"ok"`},
 		{http.MethodPost, "/api/{v}/", `{"jsonrpc":"2.0","id":1,"method":"status"}`, 200, `"version"`},
 		{http.MethodPost, "/api/{v}", `{"jsonrpc":"2.0","id":1,"method":"run.strat"}`, 200, `-32601`},
-		{http.MethodPost, "/api/1", "", 404, "serves /api/{v}, /healthz, /mcp"},
+		{http.MethodPost, "/api/1", "", 404, "serves /api/files, /api/{v}, /healthz, /mcp"},
 		{http.MethodPost, "/api/{v}", large, 413, "max_request_bytes (100)"},
 		{http.MethodPost, "/mcp", large, 413, "max_request_bytes (100)"},
 	} {

@@ -155,6 +155,9 @@ func webhookPath(cfg *config.Config) string {
 // that with core.WithPrincipal.
 func (s *Server) API() core.Invoker { return s.api }
 
+// Files returns the stored files, for a program that uploads and downloads in this process. It checks no role.
+func (s *Server) Files() capability.Files { return s.api.Files() }
+
 // Close ends Serve, lets calls in flight finish until ctx ends, releases this
 // process's runs, and closes the sources and then the store. Calls that are cut
 // off are no error: the runs' next owner repeats the idempotent ones, and finds the others in doubt.

@@ -10,7 +10,7 @@ import (
 type timeouts struct {
 	// headers is for sending a request's headers, and for a TLS handshake.
 	headers time.Duration
-	// request is for sending a whole request.
+	// request is for sending a whole request, or the next bytes of an upload.
 	request time.Duration
 	// write is for taking one answer, or one event of a stream.
 	write time.Duration
@@ -59,6 +59,11 @@ func (w timedWriter) extendDeadline() {
 func (w timedWriter) Write(p []byte) (int, error) {
 	w.extendDeadline()
 	return w.ResponseWriter.Write(p)
+}
+
+// SetReadDeadline is the method that http.ResponseController looks for. An upload uses it.
+func (w timedWriter) SetReadDeadline(deadline time.Time) error {
+	return http.NewResponseController(w.ResponseWriter).SetReadDeadline(deadline)
 }
 
 // FlushError is the method that http.ResponseController.Flush looks for.

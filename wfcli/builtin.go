@@ -18,6 +18,7 @@ import (
 // mountBuiltinCommands adds the commands that don't come from the table of operations. Help lists them in this order.
 func mountBuiltinCommands(root *cli.Command) {
 	mountAuthCommands(root)
+	mountFileCommands(root)
 	mount(root, "source.import", importCommand())
 	mount(root, "store.copy", copyStoreCommand())
 	mount(root, "serve", simpleCommand((*session).serve, "Run the server until Ctrl-C or SIGTERM."))

@@ -95,6 +95,9 @@ func operationCommand(op core.Operation) *cli.Command {
 		}
 		arguments = append(arguments, name)
 	}
+	if param := attachesTo[op.Name]; param != "" {
+		command.Flags = append(command.Flags, attachFlag(param))
+	}
 	if op.Name == graphOperation {
 		command.Usage += " Prints Mermaid, unless --format json is given."
 	}

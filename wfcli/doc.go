@@ -8,7 +8,7 @@
 //  2. reorder.go sorts the words, so that options may stand anywhere.
 //  3. params.go turns them into the operation's parameters, as JSON.
 //  4. target.go opens where the call goes: this process, or a server.
-//  5. operate.go makes the call, and follow.go waits for a run that it started.
+//  5. attach.go uploads each --file, operate.go makes the call, and follow.go waits for a run that it started.
 //  6. session.go prints the reply, as JSON or through internal/view as text.
 //
 // builtin.go adds the commands that are not a single operation, such as serve,

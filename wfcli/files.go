@@ -67,10 +67,9 @@ func (s *session) fromFile(p core.Param, path string) (json.RawMessage, error) {
 // readFile reads standard input if the path is "-".
 func (s *session) readFile(path string) (file, error) {
 	if path == "-" {
-		if s.stdinUsed {
-			return file{}, s.usagef("standard input (-) can be given only once")
+		if err := s.claimStdin(); err != nil {
+			return file{}, err
 		}
-		s.stdinUsed = true
 		return s.readWithinLimit(stdinName, os.Stdin)
 	}
 	opened, err := os.Open(path)
@@ -79,6 +78,14 @@ func (s *session) readFile(path string) (file, error) {
 	}
 	defer opened.Close()
 	return s.readWithinLimit(path, opened)
+}
+
+func (s *session) claimStdin() error {
+	if s.stdinUsed {
+		return s.usagef("standard input (-) can be given only once")
+	}
+	s.stdinUsed = true
+	return nil
 }
 
 // readWithinLimit refuses more than a request may hold, without reading the rest.

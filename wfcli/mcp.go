@@ -34,7 +34,7 @@ func (s *session) serveMCP() error {
 	}
 	// Unlike other commands it never sends the store's admin token: its caller is a model.
 	client := rpcfront.NewClient(address, rpcfront.ClientOptions{Token: tokenFromEnv(), Timeout: timeout})
-	front := stdioFront(client, cfg)
+	front := stdioFront(client, client, cfg)
 	// Runs go on at the server, so nothing is waited for.
 	unregister := context.AfterFunc(stopped, func() { _ = front.Close(stopped) })
 	defer unregister()
@@ -59,16 +59,17 @@ func serveLocalMCP(stopped context.Context, cfg *config.Config) error {
 	// Draining answers the calls that wait for a run. The second drain returns its error.
 	unregister := context.AfterFunc(stopped, func() { _ = drain() })
 	defer unregister()
-	err = stdioFront(t, cfg).ServeStdio(stopped, os.Stdin, os.Stdout)
+	err = stdioFront(t, t.files, cfg).ServeStdio(stopped, os.Stdin, os.Stdout)
 	return errors.Join(err, drain())
 }
 
 // stdioFront treats its client as an author, under the user's name.
-func stdioFront(api core.Invoker, cfg *config.Config) *mcpfront.Front {
+func stdioFront(api core.Invoker, files fileStore, cfg *config.Config) *mcpfront.Front {
 	caller := core.Principal{Name: userName(), Role: core.Author}
 	return mcpfront.New(api, mcpfront.Options{
 		Caller:          func(http.Header) core.Principal { return caller },
 		MaxRequestBytes: cfg.Server.Limits.MaxRequestBytes,
+		OpenFile:        files.OpenFile,
 		Logger:          slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	})
 }

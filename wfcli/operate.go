@@ -24,6 +24,11 @@ func (s *session) operate(op core.Operation) error {
 	if err != nil {
 		return s.reportSetupError(err)
 	}
+	files, err := s.openAttachments(op, params)
+	defer files.close()
+	if err != nil {
+		return s.reportSetupError(err)
+	}
 	if s.printsMermaid(op) {
 		s.text = true
 		params = params.With("full", json.RawMessage("true")) // A diagram that is cut short is of no use.
@@ -34,7 +39,11 @@ func (s *session) operate(op core.Operation) error {
 		return s.reportSetupError(err)
 	}
 	result := t.use(func(stopped context.Context) (json.RawMessage, error) {
-		return t.invokeAndFollow(stopped, op, params)
+		withFiles, err := t.attach(stopped, op, params, files)
+		if err != nil {
+			return nil, err
+		}
+		return t.invokeAndFollow(stopped, op, withFiles)
 	})
 	// There may be a reply beside an error: the last known state of a run.
 	if result.reply != nil {

@@ -23,7 +23,8 @@ const defaultTimeout = 30 * time.Second
 // target is where operations go: this process, or a server.
 type target struct {
 	core.Invoker
-	// ctx is for Invoke.
+	files fileStore
+	// ctx is for Invoke and files.
 	ctx   context.Context
 	local bool
 	// token says which token is sent with each call. A local target counts as having the admin's.
@@ -45,8 +46,10 @@ func (s *session) open(opts server.Options) (*target, error) {
 	}
 	token, kind := tokenFor(cfg, address)
 	ctx, cancel := context.WithCancel(s.cli.Context)
+	client := rpcfront.NewClient(address, rpcfront.ClientOptions{Token: token, Timeout: timeout})
 	return &target{
-		Invoker: rpcfront.NewClient(address, rpcfront.ClientOptions{Token: token, Timeout: timeout}),
+		Invoker: client,
+		files:   client,
 		ctx:     ctx,
 		token:   kind,
 		close: func() error {
@@ -79,6 +82,7 @@ func openLocal(ctx context.Context, cfg *config.Config, opts server.Options) (*t
 	}
 	return &target{
 		Invoker: opened.API(),
+		files:   localFiles{files: opened.Files()},
 		ctx:     core.WithPrincipal(ctx, core.Principal{Name: userName(), Role: core.Admin}),
 		local:   true,
 		token:   adminToken,

@@ -58,8 +58,8 @@ func wholeNumber(v any) (int64, bool) {
 // Its errors are *diag.Error, except that Put returns an error of content as it is.
 type Files interface {
 	// Put returns once the bytes are on disk, and refuses more than max_file_bytes with too_large.
-	// It drops the directories and control characters of the name. A content type
-	// that is empty or malformed becomes application/octet-stream.
+	// It drops the directories and control characters of the name. An empty content type is that of
+	// the name's extension. One that is unknown or malformed becomes application/octet-stream.
 	Put(ctx context.Context, name, contentType string, content io.Reader) (File, error)
 	// Open returns the File as it was stored, or not_found. The caller
 	// must close the content, and read it only while ctx lasts.

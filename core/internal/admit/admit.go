@@ -122,7 +122,7 @@ func (a *Admitter) startCached(ctx context.Context, request Request) (Result, er
 // create checks the input, and commits the run. With ifCurrent, the commit gives
 // record.ErrStale unless the store still holds the deployment that was judged.
 func (a *Admitter) create(ctx context.Context, request Request, ready Readiness, ifCurrent bool) (Result, error) {
-	input, err := a.check(request.Input, ready)
+	input, err := a.check(ctx, request.Input, ready)
 	if err != nil {
 		return Result{}, err
 	}
@@ -160,17 +160,25 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 }
 
 // check refuses a deployment that can't run and an input that doesn't fit. It returns the input with its defaults.
-func (a *Admitter) check(in Input, ready Readiness) (any, error) {
+func (a *Admitter) check(ctx context.Context, in Input, ready Readiness) (any, error) {
 	deployment := ready.Deployment
 	if !ready.CanRun() {
 		cause := diag.Errorf(diag.Unavailable, "the deployment %s can't run: %s", deployment.ID, ready.errors()[0].Message)
 		return nil, &Refusal{Reason: NotRunnable, Cause: cause, Readiness: ready}
 	}
-	input, err := in.resolve(a.Decoder, ready.Artifact.Program.Input, deployment.Artifact.ID)
-	if err != nil {
-		return nil, &Refusal{Reason: BadInput, Cause: reply.AsError(err), Readiness: ready}
+	wanted := ready.Artifact.Program.Input
+	input, err := in.resolve(a.Decoder, wanted, deployment.Artifact.ID)
+	if err == nil {
+		err = a.Decoder.CheckFiles(ctx, input, wanted, "input")
 	}
-	return input, nil
+	if err == nil {
+		return input, nil
+	}
+	cause := reply.AsError(err)
+	if isStoreFault := cause.Code == diag.Unavailable || cause.Code == diag.Internal; isStoreFault {
+		return nil, err
+	}
+	return nil, &Refusal{Reason: BadInput, Cause: cause, Readiness: ready}
 }
 
 // newRun returns the row to create. The driver gives it its id, times and state.

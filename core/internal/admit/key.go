@@ -7,6 +7,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/params"
 	"github.com/wf/wf/core/internal/value"
@@ -71,8 +72,26 @@ func hashInput(input []byte) string {
 	if err != nil { // The input is absent, which means {}, or it will be refused.
 		decoded = map[string]any{}
 	}
+	dropFileIDs(decoded)
 	sum := sha256.Sum256(value.Encode(decoded))
 	return hex.EncodeToString(sum[:])
+}
+
+// dropFileIDs makes two uploads of one file the same, since a command that is repeated uploads its files again.
+func dropFileIDs(v any) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			dropFileIDs(item)
+		}
+	case map[string]any:
+		if _, isFile := capability.FileOf(v); isFile {
+			delete(v, "id")
+		}
+		for _, field := range v {
+			dropFileIDs(field)
+		}
+	}
 }
 
 // FindRepeat returns the run of the deployment that has the key, with Repeated

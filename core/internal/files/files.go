@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"mime"
+	"path"
 	"strings"
 	"time"
 	"unicode"
@@ -44,7 +45,7 @@ func (s Service) Put(ctx context.Context, name, contentType string, content io.R
 		Kind:        "file",
 		ID:          record.NewFileID(),
 		Name:        cleanName(name),
-		ContentType: cleanContentType(contentType),
+		ContentType: cleanContentType(cmp.Or(contentType, typeByName(name))),
 	}
 	limited := &limitedReader{from: content, name: file.Name, limit: s.MaxBytes}
 	file, err := s.Store.Put(ctx, file, limited, time.Now().Add(unusedLifetime))
@@ -106,6 +107,12 @@ func dropControl(r rune) rune {
 		return -1
 	}
 	return r
+}
+
+// typeByName returns the media type of a name's extension, or "".
+func typeByName(name string) string {
+	mediaType, _, _ := strings.Cut(mime.TypeByExtension(path.Ext(name)), ";") // Its charset is only a guess.
+	return mediaType
 }
 
 // cleanContentType returns a type that is safe in a header. It drops parameters that are malformed.

@@ -7,6 +7,7 @@
 package inputs
 
 import (
+	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/params"
 	"github.com/wf/wf/core/internal/schema"
@@ -17,6 +18,8 @@ import (
 type Decoder struct {
 	MaxBytes int
 	MaxDepth int
+	// Files has the files that an input may refer to. It checks no role.
+	Files capability.Files
 }
 
 // Decode reads an input or a payload, which is {} if data is empty. Some clients

@@ -1,5 +1,11 @@
 package schema
 
+import (
+	"slices"
+
+	"github.com/wf/wf/core/internal/value"
+)
+
 // fileRef is the $ref that stands for a stored file: see capability.File.
 const fileRef = "wf:file"
 
@@ -44,4 +50,51 @@ func (s *Schema) HasFile() bool {
 		}
 	}
 	return false
+}
+
+// CanBeFile reports whether t is a file, or a union that has one.
+func (t *Type) CanBeFile() bool {
+	return slices.ContainsFunc(t.Variants(), func(v *Type) bool { return v.IsFile })
+}
+
+// Located is a part of a value.
+type Located struct {
+	// Path is a JSON Pointer into the value.
+	Path  string
+	Value any
+}
+
+// FilesIn returns the parts of v that stand where the type allows a file, in a fixed order.
+func (t *Type) FilesIn(v any) []Located { return filesIn("", v, []*Type{t}) }
+
+// filesIn follows all members of a union at once, so that it visits each part of v only once.
+func filesIn(path string, v any, types []*Type) []Located {
+	var found []Located
+	descend := func(path string, child any, typeOf func(*Type) *Type) {
+		var inner []*Type
+		for _, t := range types {
+			for _, variant := range t.Variants() {
+				if next := typeOf(variant); next != nil && !slices.Contains(inner, next) {
+					inner = append(inner, next)
+				}
+			}
+		}
+		if inner != nil {
+			found = append(found, filesIn(path, child, inner)...)
+		}
+	}
+	switch v := v.(type) {
+	case []any:
+		for i, item := range v {
+			descend(value.Index(path, i), item, func(t *Type) *Type { return t.Items })
+		}
+	case map[string]any:
+		if slices.ContainsFunc(types, (*Type).CanBeFile) {
+			found = append(found, Located{Path: path, Value: v})
+		}
+		for _, name := range value.Keys(v) {
+			descend(value.Key(path, name), v[name], func(t *Type) *Type { return t.fieldType(name) })
+		}
+	}
+	return found
 }

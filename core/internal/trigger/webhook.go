@@ -1,24 +1,18 @@
 package trigger
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"unicode/utf8"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/admit"
-	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/internal/charset"
 )
-
-const byteOrderMark = "\uFEFF"
 
 // Delivery is one request to a webhook. See core.WebhookRequest for its fields.
 type Delivery struct {
@@ -28,21 +22,12 @@ type Delivery struct {
 	Proves  func(secret string) bool
 
 	ContentType string
-}
-
-// text returns the body as UTF-8. JSON that is UTF-8 already stays as it is, because some
-// HTTP clients put a default charset on all that they send.
-func (d Delivery) text() ([]byte, error) {
-	mayBeUTF16 := bytes.IndexByte(d.Body, 0) >= 0
-	if utf8.Valid(d.Body) && !mayBeUTF16 {
-		return bytes.TrimPrefix(d.Body, []byte(byteOrderMark)), nil
-	}
-	return charset.Decode(d.Body, d.ContentType, "")
+	FileName    string
 }
 
 // Deliver starts a webhook's run, and returns its id once that is on disk. A
 // repeated delivery gets the first one's run. Only a delivery that proves the
-// secret is recorded as a firing.
+// secret is recorded as a firing, or has its files stored.
 func (s *Service) Deliver(ctx context.Context, delivery Delivery) (string, error) {
 	webhook, err := s.authenticate(ctx, delivery)
 	if err != nil {
@@ -103,17 +88,18 @@ func noSuchWebhook(id string) error {
 }
 
 func (s *Service) deliver(ctx context.Context, webhook record.Trigger, delivery Delivery) (string, error) {
-	text, unreadable := delivery.text()
-	body := bytes.TrimSpace(text)
-	key := admit.DeliveryKey(webhook.ID, delivery.Key, body)
+	body := readBody(delivery)
+	key := admit.DeliveryKey(webhook.ID, delivery.Key, body.identity())
 	if webhook.Paused {
 		return s.deliverToPaused(ctx, webhook, key)
 	}
+	// The input is built only for a new run, so a repeat stores its files no second time.
 	input := admit.BuiltInput(func(wanted *schema.Schema) (any, error) {
-		if unreadable != nil {
-			return nil, diag.Errorf(diag.InvalidParams, "the body's encoding is unknown: %v", unreadable)
+		input, err := s.inputOf(ctx, body, wanted)
+		if err != nil {
+			return nil, err
 		}
-		return s.deliveredInput(webhook, body, wanted)
+		return withSavedFields(input, webhook), nil
 	})
 	request := admit.Request{Deployment: webhook.Deployment, Input: input, Key: key}
 	return s.startRun(ctx, request, record.Firing{Trigger: webhook.ID})
@@ -135,21 +121,14 @@ func (s *Service) deliverToPaused(ctx context.Context, webhook record.Trigger, k
 	return "", diag.Errorf(diag.Conflict, "%s", reason)
 }
 
-// deliveredInput returns the body, with the webhook's own input for the top-level fields that the body leaves out.
-func (s *Service) deliveredInput(webhook record.Trigger, body []byte, wanted *schema.Schema) (any, error) {
-	input, err := s.Decoder.Decode(body, wanted)
-	if err != nil {
-		if cause := reply.AsError(err); cause.Code == diag.InvalidParams {
-			return nil, diag.Errorf(diag.InvalidParams, "the body must be JSON (a form is not read), and %s", cause.Message)
-		}
-		return nil, err
-	}
+// withSavedFields adds the webhook's own input for the top-level fields that a delivered input leaves out.
+func withSavedFields(input any, webhook record.Trigger) any {
 	delivered, isObject := input.(map[string]any)
 	saved, _ := value.Decode(webhook.Input) // A webhook may have no input.
 	merged, _ := saved.(map[string]any)
 	if !isObject || merged == nil {
-		return input, nil
+		return input
 	}
 	maps.Copy(merged, delivered)
-	return merged, nil
+	return merged
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/rpcfront"
+	"github.com/wf/wf/server/internal/transfer"
 )
 
 // Options is what the console needs of a server.
@@ -20,6 +21,8 @@ type Options struct {
 	NeedsToken bool
 	// MaxRequestBytes is 0 for the default limit.
 	MaxRequestBytes int
+	// Transfers takes the files of forms, and serves downloads.
+	Transfers transfer.Handler
 }
 
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
@@ -28,7 +31,8 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 
 type console struct {
 	Options
-	rpc http.Handler
+	rpc       http.Handler
+	transfers http.Handler
 }
 
 // Handler serves Base and every path below it, which it takes unstripped. It
@@ -36,7 +40,8 @@ type console struct {
 func Handler(opts Options) http.Handler {
 	opts.Base = strings.TrimSuffix(opts.Base, "/")
 	rpc := rpcfront.Handler(pagesOnly{api: opts.API}, rpcfront.Options{MaxRequestBytes: opts.MaxRequestBytes})
-	return http.NewCrossOriginProtection().Handler(&console{Options: opts, rpc: rpc})
+	transfers := http.StripPrefix(opts.Base+"/files", opts.Transfers)
+	return http.NewCrossOriginProtection().Handler(&console{Options: opts, rpc: rpc, transfers: transfers})
 }
 
 func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -49,7 +54,9 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	path := strings.TrimPrefix(r.URL.Path, c.Base)
 	switch {
 	case path == "/rpc":
-		c.serveOperations(w, r)
+		c.serveAsVisitor(c.rpc, w, r)
+	case path == "/files" || strings.HasPrefix(path, "/files/"):
+		c.serveAsVisitor(c.transfers, w, r)
 	case path == "/session":
 		c.serveSession(w, r)
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
@@ -61,15 +68,15 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// serveOperations does JSON-RPC requests as the visitor, in place of the bearer of a token.
-func (c *console) serveOperations(w http.ResponseWriter, r *http.Request) {
+// serveAsVisitor lets next serve a request as the visitor, in place of the bearer of a token.
+func (c *console) serveAsVisitor(next http.Handler, w http.ResponseWriter, r *http.Request) {
 	who := c.visitorOf(r)
 	if who.Role < core.Viewer {
 		http.Error(w, "sign in first", http.StatusUnauthorized)
 		return
 	}
 	ctx := core.WithPrincipal(r.Context(), who.Principal)
-	c.rpc.ServeHTTP(w, r.WithContext(ctx))
+	next.ServeHTTP(w, r.WithContext(ctx))
 }
 
 func refuseMethod(w http.ResponseWriter, allowed string) {

@@ -52,14 +52,14 @@ func (c *console) lookup(token string) (core.Principal, bool) {
 func (c *console) serveSession(w http.ResponseWriter, r *http.Request) {
 	switch r.Method {
 	case http.MethodGet:
-		writeVisitor(w, c.visitorOf(r))
+		c.writeVisitor(w, c.visitorOf(r))
 	case http.MethodPost:
 		c.signIn(w, r)
 	case http.MethodDelete:
 		expired := c.cookie(r, "")
 		expired.MaxAge = -1
 		http.SetCookie(w, expired)
-		writeVisitor(w, c.anonymous(r))
+		c.writeVisitor(w, c.anonymous(r))
 	default:
 		refuseMethod(w, "GET, POST, DELETE")
 	}
@@ -79,7 +79,7 @@ func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	http.SetCookie(w, c.cookie(r, token))
-	writeVisitor(w, visitor{Principal: who, signedIn: true})
+	c.writeVisitor(w, visitor{Principal: who, signedIn: true})
 }
 
 // cookie returns a cookie that lasts until the browser is closed.
@@ -105,12 +105,14 @@ func usesHTTPS(r *http.Request) bool {
 		strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https")
 }
 
-func writeVisitor(w http.ResponseWriter, who visitor) {
+func (c *console) writeVisitor(w http.ResponseWriter, who visitor) {
 	reply := map[string]any{
 		"name":       who.Name,
 		"role":       who.Role.String(),
 		"signed_in":  who.signedIn,
 		"operations": allowedTo(who.Role),
+		// A browser can't ask before it sends a file, and may miss a refusal that comes meanwhile.
+		"max_file_bytes": c.Transfers.MaxBytes,
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(reply) // A caller who left has nobody to tell.

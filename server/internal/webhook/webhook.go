@@ -7,7 +7,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"net/http"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/server/internal/access"
+	"github.com/wf/wf/server/internal/answer"
 )
 
 // signatureHeader holds "sha256=" and the body's HMAC in hex, as GitHub sends it.
@@ -43,7 +43,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
 		cause := diag.Errorf(diag.InvalidParams, "a webhook takes POST, not %s", r.Method)
-		answer(w, http.StatusMethodNotAllowed, refusal{Error: cause})
+		answer.Error(w, http.StatusMethodNotAllowed, cause)
 		return
 	}
 	if err := h.checkHeaders(r); err != nil {
@@ -61,6 +61,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Trigger:     strings.Trim(r.URL.Path, "/"),
 		Body:        body,
 		ContentType: r.Header.Get("Content-Type"),
+		FileName:    r.URL.Query().Get("name"),
 		Key:         cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-GitHub-Delivery")),
 		Proves: func(secret string) bool {
 			defer unverified.release()
@@ -71,7 +72,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, err)
 		return
 	}
-	answer(w, http.StatusAccepted, map[string]string{"id": run})
+	answer.JSON(w, http.StatusAccepted, map[string]string{"id": run})
 }
 
 // checkHeaders refuses a request whose body is not worth reading.
@@ -100,39 +101,11 @@ func proves(header http.Header, body []byte, secret string) bool {
 	return hmac.Equal([]byte(got), []byte(want))
 }
 
-// statusByCode has the HTTP status of each error. Any other code gives 500.
-var statusByCode = map[string]int{
-	diag.InvalidParams: http.StatusBadRequest,
-	diag.Forbidden:     http.StatusUnauthorized,
-	diag.NotFound:      http.StatusNotFound,
-	diag.Conflict:      http.StatusConflict,
-	diag.TooLarge:      http.StatusRequestEntityTooLarge,
-	diag.Unavailable:   http.StatusServiceUnavailable,
-	// The sender should try again, since it may then reach a node that has been upgraded.
-	diag.NeedsNewerWf: http.StatusServiceUnavailable,
-}
-
-type refusal struct {
-	Error *diag.Error `json:"error"`
-}
-
 func refuse(w http.ResponseWriter, err error) {
 	cause := diag.AsError(err)
-	status := cmp.Or(statusByCode[cause.Code], http.StatusInternalServerError)
-	switch status {
-	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", "30")
+	status := answer.StatusOf(cause)
+	if cause.Code == diag.Forbidden { // A sender has no role: it has only failed to prove the secret.
+		status = http.StatusUnauthorized
 	}
-	answer(w, status, refusal{Error: cause})
-}
-
-func answer(w http.ResponseWriter, status int, reply any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(reply) // A sender who left has nobody to tell.
+	answer.Error(w, status, cause)
 }

@@ -73,7 +73,7 @@ async function show() {
 /** Follows a link within the console without loading it anew. @param {MouseEvent} event */
 function followLink(event) {
   const anchor = event.target.closest("a[href]");
-  if (!anchor?.pathname.startsWith(`${base}/`) || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  if (!anchor?.pathname.startsWith(`${base}/`) || anchor.hasAttribute("download") || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
   go(anchor.href);
 }

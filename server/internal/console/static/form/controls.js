@@ -2,6 +2,8 @@
 
 import { h } from "../lib/dom.js";
 import { parse, stringify } from "../lib/json.js";
+import { fileChooser } from "./file.js";
+import { Mistake } from "./mistake.js";
 
 /** @typedef {import("./schema.js").Schema} Schema */
 /**
@@ -10,9 +12,6 @@ import { parse, stringify } from "../lib/json.js";
  * @property {() => unknown} read gives undefined if it is empty, and throws a Mistake
  * @property {string} [hint]
  */
-
-/** What is wrong with what was typed. */
-export class Mistake extends Error {}
 
 /**
  * @param {Schema} schema
@@ -30,6 +29,8 @@ export function controlFor(schema, initial, required) {
       return numeric(schema, initial);
     case "string":
       return textual(schema, initial);
+    case "file":
+      return fileChooser(initial);
     default:
       return free(schema, initial);
   }

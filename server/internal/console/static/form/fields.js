@@ -4,7 +4,8 @@ import { fill, h, newID, set } from "../lib/dom.js";
 import { below, own } from "../lib/json.js";
 import { title } from "../lib/words.js";
 import { button } from "../parts/widgets.js";
-import { controlFor, Mistake } from "./controls.js";
+import { controlFor } from "./controls.js";
+import { Mistake } from "./mistake.js";
 import { propertiesOf, simplify } from "./schema.js";
 
 /** @typedef {import("./schema.js").Schema} Schema */

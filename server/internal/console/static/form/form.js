@@ -3,6 +3,7 @@
 import { h } from "../lib/dom.js";
 import { sentence } from "../lib/words.js";
 import { fieldFor, group } from "./fields.js";
+import { uploadChosen } from "./file.js";
 import { propertiesOf, simplify } from "./schema.js";
 
 /**
@@ -28,6 +29,7 @@ export function schemaForm(given, label, parameter, asWritten) {
     return wrong !== null;
   };
   const submit = async (send) => {
+    await uploadChosen(element);
     const complaints = new Map();
     const value = read(parameter, complaints);
     if (pointOut()) return;

@@ -11,10 +11,12 @@ const maxHops = 16;
  * @param {unknown} given
  * @param {unknown} root the schema that references point into
  * @param {number} [hops]
- * @returns {Schema} whose type is one name, or undefined if it may be several
+ * @returns {Schema} whose type is one name, such as "string" or "file", or undefined if it may be several
  */
 export function simplify(given, root, hops = 0) {
   if (!isObject(given) || hops > maxHops) return {};
+  // A workflow's own text has the $ref, and the server's copy of a schema has the mark.
+  if (given.$ref === "wf:file" || given["x-wf-file"]) return { ...given, type: "file", properties: undefined, required: [] };
   const { $ref, allOf, anyOf, oneOf, ...rest } = given;
   const parts = [...(allOf ?? [])];
   if (typeof $ref === "string" && $ref.startsWith("#")) parts.push(at(root, decodeURIComponent($ref.slice(1))));
@@ -51,7 +53,7 @@ export function propertiesOf(schema, asWritten) {
   return [...new Set(names)].map((name) => ({ name, schema: declared.get(name), required: required.has(name) }));
 }
 
-const kinds = { string: "text", integer: "whole number", number: "number", boolean: "yes or no", array: "list", object: "fields" };
+const kinds = { string: "text", integer: "whole number", number: "number", boolean: "yes or no", array: "list", object: "fields", file: "file" };
 
 /** @param {Schema} schema a simplified one @returns {string} what it takes, in plain words */
 export function describe(schema) {

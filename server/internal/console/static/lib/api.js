@@ -2,6 +2,7 @@
 
 import { base, reload } from "./address.js";
 import { parse, stringify } from "./json.js";
+import { size } from "./words.js";
 
 /** @typedef {{code: string, severity: string, path: string, step?: string, message: string}} Diagnostic */
 /** @typedef {{path: string, bytes: number, preview: string}} Omission */
@@ -17,7 +18,7 @@ export class Refusal extends Error {
 }
 
 /** Who is calling, and which operations their role allows. */
-export const session = { name: "", role: "none", signed_in: false, operations: [] };
+export const session = { name: "", role: "none", signed_in: false, operations: [], max_file_bytes: 0 };
 
 const roles = ["viewer", "operator", "author", "admin"];
 
@@ -30,13 +31,14 @@ export const hasRole = (role) => roles.indexOf(session.role) >= roles.indexOf(ro
 /**
  * @param {string} method
  * @param {string} path
- * @param {unknown} [body]
+ * @param {unknown} [body] a File is sent as it is, and anything else as JSON
  * @returns {Promise<any>}
  */
 async function send(method, path, body) {
+  const content = body instanceof File ? { body } : { headers: { "Content-Type": "application/json" }, body: stringify(body) };
   let response, text;
   try {
-    response = await fetch(base + path, { method, headers: { "Content-Type": "application/json" }, body: stringify(body) });
+    response = await fetch(base + path, { method, ...content });
     text = await response.text();
   } catch {
     throw new Refusal({ code: "unreachable", message: "The server can't be reached." });
@@ -71,6 +73,20 @@ export async function call(operation, params = {}) {
   });
   if (error) throw new Refusal(error.data ?? error);
   return result;
+}
+
+/**
+ * @param {File} file
+ * @returns {Promise<unknown>} the value that stands for the stored file
+ * @throws {Refusal}
+ */
+export async function upload(file) {
+  if (file.size > session.max_file_bytes) {
+    throw new Refusal({ code: "too_large", message: `This file has ${size(file.size)}, and the server takes up to ${size(session.max_file_bytes)} (max_file_bytes).` });
+  }
+  const reply = await send("POST", `/files?${new URLSearchParams({ name: file.name })}`, file);
+  if (reply.error) throw new Refusal(reply.error);
+  return reply;
 }
 
 /**

@@ -29,6 +29,18 @@ export function stringify(value, indent) {
  */
 export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
+/** @typedef {{kind: "file", id: string, name: string, content_type: string, size: number, sha256: string}} StoredFile */
+
+/**
+ * @param {unknown} value
+ * @returns {value is StoredFile} whether it has exactly a file's keys, and an id that is safe in an address
+ */
+export function isFile(value) {
+  if (!isObject(value) || value.kind !== "file" || Object.keys(value).length !== 6) return false;
+  const hasTexts = [value.id, value.name, value.content_type, value.sha256].every((text) => typeof text === "string");
+  return hasTexts && typeof value.size === "number" && /^[\w-]+$/.test(value.id);
+}
+
 /**
  * Reads a member whose name is data, and so may be "constructor".
  * @param {any} object

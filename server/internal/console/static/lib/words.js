@@ -9,7 +9,11 @@ export const number = (n) => n.toLocaleString("en");
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
 
 /** @param {number} bytes @returns {string} */
-export const size = (bytes) => (bytes < 1e6 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
+export function size(bytes) {
+  if (bytes < 1e3) return count(bytes, "byte");
+  if (bytes < 1e6) return `${Math.round(bytes / 1e3)} kB`;
+  return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
+}
 
 /** @param {string} text @returns {string} it with a capital, unless it starts with a name such as "a.b" or "a_b" */
 export const sentence = (text) => text.replace(/^\p{Ll}(?=[\p{Ll}']*(\s|$))/u, (first) => first.toUpperCase());

@@ -1,7 +1,8 @@
 // Shows a JSON value as fields, lists and tables. However large it is, little is drawn until the reader asks.
 
+import { href } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
-import { isObject, own, stringify } from "../lib/json.js";
+import { isFile, isObject, own, stringify } from "../lib/json.js";
 import { count, number, size } from "../lib/words.js";
 import { action, button, disclosure } from "./widgets.js";
 
@@ -16,7 +17,7 @@ const maxColumns = 6;
 const maxOpenDepth = 3;
 
 /** @param {unknown} value @returns {boolean} */
-const isNested = (value) => typeof value === "object" && value !== null && Object.keys(value).length > 0;
+const isNested = (value) => typeof value === "object" && value !== null && Object.keys(value).length > 0 && !isFile(value);
 
 /**
  * @param {unknown} value
@@ -26,6 +27,7 @@ const isNested = (value) => typeof value === "object" && value !== null && Objec
  */
 export function show(value, budget = { left: 200 }, depth = 0) {
   budget.left--;
+  if (isFile(value)) return download(value);
   if (!isNested(value)) return scalar(value);
   if (budget.left < 0 || depth > maxOpenDepth) {
     return disclosure(Array.isArray(value) ? count(value.length, "item") : count(Object.keys(value).length, "field"), () => show(value));
@@ -44,6 +46,11 @@ export function show(value, budget = { left: 200 }, depth = 0) {
   const body = h("tbody");
   const grid = h("div.scroll", h("table.grid", h("thead", h("tr", columns.map((key) => h("th", { scope: "col" }, key)))), body));
   return inParts(grid, body, value, budget, (row) => h("tr", columns.map((key) => h("td", Object.hasOwn(row, key) && inner(own(row, key))))));
+}
+
+/** @param {import("../lib/json.js").StoredFile} file @returns {HTMLElement} */
+function download(file) {
+  return h("span.text", h("a", { href: href(["files", file.id]), download: true }, file.name || "file"), h("span.muted", ` (${size(file.size)})`));
 }
 
 /** @param {unknown} value @returns {Child} */
@@ -75,7 +82,7 @@ export function text(selector, whole) {
 function columnsOf(list) {
   const keys = new Set();
   for (const row of list) {
-    if (!isObject(row) || Object.values(row).some(isNested)) return undefined;
+    if (!isObject(row) || isFile(row) || Object.values(row).some(isNested)) return undefined;
     for (const key of Object.keys(row)) keys.add(key);
     if (keys.size > maxColumns) return undefined;
   }
