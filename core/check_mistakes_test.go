@@ -195,6 +195,8 @@ func checkMistakes() (table [][3]string) {
 	value(`${input.name.take(2)}`, "type_mismatch", "any[].take(integer)")
 	value(`${number(input.name, ´de´)}`, "invalid_value", "decimal mark")
 	value(`${timestamp(´03/04/2026´)}`, "invalid_value", "ambiguous")
+	with(`'check_formats':true,'output_schema':{'format':'emial'}`, `{'id':'x','value':'a'}`, "invalid_value warning /output_schema/format", `"email"`)
+	with(`'check_formats':true,'output_schema':{'type':'string','format':'date'},'output':'31.01.2027'`, `{'id':'x','value':1}`, "invalid_value /output", "2027-01-31")
 	value(`${{n: 1}}`, "expression_syntax fix", "quotes")
 	value(`${now()}`, "expression_syntax", "wf.std.now")
 	value(`${steps.gte.titel}`, "unknown_step fix", `"get"`)

@@ -179,7 +179,7 @@ func (t *task) joinOutputs() (any, *journal.Failure) {
 	if failure := limits.CheckSize(output, subject); failure != nil {
 		return nil, failure
 	}
-	if failure := CheckOutput(output, t.step.OutputSchema); failure != nil {
+	if failure := checkOutputIn(limits.dialect(), output, t.step.OutputSchema); failure != nil {
 		return nil, failure
 	}
 	return output, nil

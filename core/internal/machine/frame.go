@@ -176,12 +176,12 @@ func (f *frame) output() (any, *journal.Failure) {
 func (f *frame) checkWorkflowResult(output any) *journal.Failure {
 	program := f.invocation.program
 	if program.Output != nil {
-		if issues := program.Output.Validate(output); len(issues) > 0 {
+		if issues := program.Output.ValidateIn(f.machine.limits.dialect(), output); len(issues) > 0 {
 			return journal.Failuref(journal.CodeInvalidOutput, "the output of %s breaks its output_schema: %s",
 				program.Name, schema.Summary(issues))
 		}
 	}
-	return f.state.validate(&program.State)
+	return f.state.validate(&program.State, f.machine.limits.dialect())
 }
 
 func (f *frame) end(output any, failure *journal.Failure) {

@@ -133,7 +133,7 @@ func (m *Machine) CheckResume(event *journal.Event) *diag.Error {
 		return nil
 	}
 	payload, _ := value.Decode(event.Output)
-	if issues := t.step.OutputSchema.Validate(payload); len(issues) > 0 {
+	if issues := t.step.OutputSchema.ValidateIn(m.limits.dialect(), payload); len(issues) > 0 {
 		return schema.Refusal("the payload doesn't fit the step's output_schema", "/payload", issues)
 	}
 	return nil

@@ -19,6 +19,14 @@ func LimitsOf(start *journal.Start) Limits {
 	return Limits{Limits: start.Limits, Language: expr.Version(start.Language)}
 }
 
+// dialect is what the patterns of schemas mean for the run. They were corrected together with the expressions.
+func (l Limits) dialect() schema.Dialect {
+	if l.Language < expr.Version2 {
+		return schema.RE2
+	}
+	return schema.ECMA
+}
+
 // CheckSize returns a failure for a value that is too large or too deep. Its message begins with subject.
 func (l Limits) CheckSize(v any, subject string) *journal.Failure {
 	bytes, depth := value.Size(v, l.ValueBytes)
@@ -41,12 +49,17 @@ func (l Limits) tooManySteps() *journal.Failure {
 }
 
 // CheckOutput returns a failure if the output breaks one of the schemas. A nil schema allows anything.
+// It is for a verdict that an event records. One that a replay makes again needs checkOutputIn, and the run's dialect.
 func CheckOutput(output any, schemas ...*schema.Schema) *journal.Failure {
+	return checkOutputIn(schema.ECMA, output, schemas...)
+}
+
+func checkOutputIn(dialect schema.Dialect, output any, schemas ...*schema.Schema) *journal.Failure {
 	for _, s := range schemas {
 		if s == nil {
 			continue
 		}
-		if issues := s.Validate(output); len(issues) > 0 {
+		if issues := s.ValidateIn(dialect, output); len(issues) > 0 {
 			return journal.Failuref(journal.CodeInvalidOutput, "the output breaks its schema: %s", schema.Summary(issues))
 		}
 	}

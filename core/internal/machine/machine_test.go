@@ -136,6 +136,23 @@ func TestARunKeepsItsVersionOfTheLanguage(t *testing.T) {
 	}
 }
 
+func TestARunKeepsWhatItsPatternsMatched(t *testing.T) {
+	const word = `{"type": "string", "pattern": "^\\S+$"}`
+	for _, keys := range []string{
+		`"output_schema": ` + word + `, "steps": [], "output": "${input.text}"`,
+		`"state_schema": {"properties": {"s": ` + word + `}}, "steps": [{"id": "a", "set": {"s": "${input.text}"}}]`,
+	} {
+		program := compile(t, keys)
+		for language, isRefused := range map[expr.Version]bool{0: false, expr.Version2: true} {
+			_, stored := begin(t, program, `{"text": "a\u00a0b"}`, language)
+			m, err := replay(t, program, stored)
+			if _, failure := m.Result(); err != nil || (failure != nil) != isRefused {
+				t.Errorf("version %d of %s gave %v, %v", language, keys, failure, err)
+			}
+		}
+	}
+}
+
 func TestARunSaysWhatItWaitsFor(t *testing.T) {
 	m, _ := begin(t, compile(t, `"steps": [{"id": "p", "parallel": {
 		"a": {"steps": [{"id": "ask", "interrupt": {"timeout": "1s"}}]},

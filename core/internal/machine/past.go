@@ -75,7 +75,7 @@ func (t *task) copyPastResult(of subject) bool {
 		return false
 	}
 	output, _ := value.Decode(past.Output)
-	if CheckOutput(output, t.step.OutputSchema, t.step.ResumeSchema) != nil {
+	if checkOutputIn(m.limits.dialect(), output, t.step.OutputSchema, t.step.ResumeSchema) != nil {
 		return false
 	}
 	t.isCopied = true

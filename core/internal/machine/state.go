@@ -39,9 +39,9 @@ type write struct {
 	value any
 }
 
-func (w write) checkType() *journal.Failure {
+func (w write) checkType(dialect schema.Dialect) *journal.Failure {
 	_, isList := w.value.([]any)
-	if issues := w.Write(isList).Check(w.value); len(issues) > 0 {
+	if issues := w.Write(isList).CheckIn(dialect, w.value); len(issues) > 0 {
 		return journal.Failuref(journal.CodeInvalidState, "the value written to state.%s doesn't fit: %s", w.Name, schema.Summary(issues))
 	}
 	return nil
@@ -183,7 +183,7 @@ func (s *state) addToLog(w write) {
 // validate holds what the reducers have made to the schema, with its bounds. It is called at
 // a workflow's end. The run's own view also answers for what its subworkflows
 // persist, so that it stores nothing that a later run would refuse.
-func (s *state) validate(declared *workflow.State) *journal.Failure {
+func (s *state) validate(declared *workflow.State, dialect schema.Dialect) *journal.Failure {
 	own := map[string]any{}
 	ofSubworkflows := map[string]*cell{}
 	for id, c := range s.cells {
@@ -197,13 +197,13 @@ func (s *state) validate(declared *workflow.State) *journal.Failure {
 		}
 	}
 	if len(own) > 0 {
-		if issues := declared.Schema.Validate(own); len(issues) > 0 {
+		if issues := declared.Schema.ValidateIn(dialect, own); len(issues) > 0 {
 			return journal.Failuref(journal.CodeInvalidState, "the state breaks state_schema: %s", schema.Summary(issues))
 		}
 	}
 	for _, key := range value.Keys(ofSubworkflows) {
 		c := ofSubworkflows[key]
-		if issues := c.writer.Type.Check(c.value); len(issues) > 0 {
+		if issues := c.writer.Type.CheckIn(dialect, c.value); len(issues) > 0 {
 			return journal.Failuref(journal.CodeInvalidState, "the persisted %s breaks its state_schema: %s", key, schema.Summary(issues))
 		}
 	}

@@ -17,7 +17,7 @@ func init() {
 // caller's steps, and keeps its persisted state under its own name.
 func (t *task) runSubworkflow(program *check.Program) *journal.Failure {
 	input := program.Input.Type.WithDefaults(t.input)
-	if issues := program.Input.Validate(input); len(issues) > 0 {
+	if issues := program.Input.ValidateIn(t.machine().limits.dialect(), input); len(issues) > 0 {
 		return journal.Failuref(journal.CodeInvalidInput, "the input of %s is not valid: %s", program.Name, schema.Summary(issues))
 	}
 	t.runChild(&frame{

@@ -102,7 +102,7 @@ func (t *task) writeState() *journal.Failure {
 	for _, name := range value.Keys(values) {
 		declared := f.invocation.program.State.Vars[name]
 		w := write{variable: f.invocation.variable(declared), value: values[name]}
-		if failure := w.checkType(); failure != nil {
+		if failure := w.checkType(f.machine.limits.dialect()); failure != nil {
 			return failure
 		}
 		writes = append(writes, w)

@@ -46,7 +46,7 @@ func compile(doc map[string]any, mode defaultsMode) (t *Type, exact bool) {
 
 func (c *compiler) dropInvalidDefaults() {
 	for _, t := range c.all {
-		if t.hasDefault && len(t.Check(t.defaultValue)) > 0 {
+		if t.hasDefault && len(t.CheckIn(defaultsDialect, t.defaultValue)) > 0 {
 			t.hasDefault = false
 			t.defaultValue = nil
 		}
@@ -194,7 +194,7 @@ func (c *compiler) build(t *Type, parts []part) {
 }
 
 // guess types a schema that has no "type" by the keywords that it does have.
-// If they suggest neither an object nor a list, t stays Dyn.
+// If they suggest no object, list or checked format, t stays Dyn.
 func (c *compiler) guess(t *Type, parts []part) {
 	switch {
 	case hasKeyword(parts, "properties", "required", "additionalProperties"):
@@ -203,6 +203,9 @@ func (c *compiler) guess(t *Type, parts []part) {
 	case hasKeyword(parts, "items"):
 		t.guessed = true
 		c.fill(t, List, parts)
+	case hasKeyword(parts, checkFormatMarker):
+		t.guessed = true
+		c.fill(t, String, parts)
 	}
 	hasBound := slices.ContainsFunc(boundRules, func(r boundRule) bool { return hasKeyword(parts, r.keyword) })
 	if t.guessed || hasBound || hasKeyword(parts, "pattern") {
@@ -225,7 +228,7 @@ func (c *compiler) fill(t *Type, kind Kind, parts []part) {
 	}
 	switch kind {
 	case String:
-		t.patterns = patternsOf(parts)
+		t.stringRules = append(patternsOf(parts), formatsOf(parts)...)
 	case List:
 		t.Items = DynType
 		// Beside prefixItems, "items" speaks only of the later items.

@@ -23,7 +23,7 @@ func (t *Type) WithDefaults(v any) any {
 	// In a union, the first member that fits once it is filled in decides.
 	for _, alt := range t.Alts {
 		filled := alt.WithDefaults(v)
-		if len(alt.Check(filled)) == 0 {
+		if len(alt.CheckIn(defaultsDialect, filled)) == 0 {
 			return filled
 		}
 	}

@@ -62,8 +62,8 @@ func (t *Type) describeWithRules() string {
 	for _, b := range t.bounds {
 		description += fmt.Sprintf(", %s %s", b.keyword, value.Encode(b.limit))
 	}
-	for _, pattern := range t.patterns {
-		description += ", pattern " + pattern.String()
+	for _, rule := range t.stringRules {
+		description += ", " + rule.description
 	}
 	return description
 }

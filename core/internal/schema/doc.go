@@ -24,6 +24,7 @@
 //   - A workflow can read the text of a validation's [Issue] and of a [Summary].
 //     That text and its order are therefore part of the replay of stored runs,
 //     and must not change.
+//   - What a pattern matches is part of it too, so a run validates in its own [Dialect].
 //   - Validation runs for every step, so allocations count there.
 //
 // Start reading at schema.go, then type.go and validate.go.

@@ -16,6 +16,8 @@ type Note struct {
 	Message string
 	// Unknown says that the key is no keyword: a typo by an author, but harmless in a source's schema.
 	Unknown bool
+	// Harmless says that the schema is whole, but does less than its author may think.
+	Harmless bool
 	// Rename is the key, and Replace the value, that was probably meant.
 	Rename, Replace string
 }
@@ -29,17 +31,24 @@ type normalizer struct {
 	// defs becomes the result's $defs.
 	defs map[string]any
 	// refs maps the pointer of a target in root to its new $ref.
-	refs  map[string]string
-	notes []Note
+	refs map[string]string
+	// ids is nil until a $ref needs it. refersByID says that it has led one to its target.
+	ids           *ids
+	refersByID    bool
+	checksFormats bool
+	notes         []Note
 }
 
-func normalize(root any) (map[string]any, []Note) {
-	n := &normalizer{
+func newNormalizer(root any) *normalizer {
+	return &normalizer{
 		root: root,
 		defs: map[string]any{},
 		refs: map[string]string{"": rootRef},
 	}
-	doc := n.schema(root, "")
+}
+
+func (n *normalizer) normalize() map[string]any {
+	doc := n.schema(n.root, "")
 	if len(n.defs) > 0 {
 		doc["$defs"] = n.defs
 	}
@@ -47,9 +56,9 @@ func normalize(root any) (map[string]any, []Note) {
 	n.cutAllCycles(doc)
 	if wasSplit {
 		// No cycle is left. This drops what is no longer reached, so that a stored schema reads back the same.
-		doc, _ = normalize(doc)
+		doc = newNormalizer(doc).normalize()
 	}
-	return doc, n.notes
+	return doc
 }
 
 // note adds a note. The result can be filled in until the next one is added.
@@ -113,6 +122,9 @@ func (n *normalizer) keyword(out, in map[string]any, key, path string) {
 		if n.compiles(v.(string), path) {
 			out[key] = v
 		}
+	case key == "format" && n.checksFormats:
+		out[key] = v
+		n.markFormat(out, v.(string), path)
 	case key == "patternProperties":
 		n.patternProperties(out, v.(map[string]any), path)
 	case wanted == schemaList:

@@ -125,7 +125,7 @@ func (t *Type) closestMembers(v any) []*Type {
 		if member.Kind != Dyn && !member.admitsKindOf(v) {
 			continue
 		}
-		distance := weight(member.checkShallow(v))
+		distance := weight(member.checkShallow(v, ECMA))
 		if closest == nil || distance < least {
 			closest = nil
 			least = distance

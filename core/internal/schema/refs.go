@@ -33,10 +33,10 @@ func (n *normalizer) ref(out map[string]any, v any, path string) {
 		out["$ref"] = n.refToFile()
 		return
 	}
-	fragment, isLocal := strings.CutPrefix(ref, "#")
-	pointer, err := url.PathUnescape(fragment)
-	if !isLocal || err != nil {
-		n.note(path, `the $ref %s doesn't point into this schema, as "#/$defs/name" does`, value.Encode(v))
+	pointer, ok := n.pointerOf(ref, path)
+	if !ok {
+		n.note(path, `the $ref %s doesn't point into this schema, as "#/$defs/name" does, and names no "$id" or "$anchor" in it`,
+			value.Encode(v))
 		return
 	}
 	if _, seen := n.refs[pointer]; !seen {
@@ -52,6 +52,31 @@ func (n *normalizer) ref(out map[string]any, v any, path string) {
 		n.defs[name] = n.schema(target, pointer)
 	}
 	out["$ref"] = n.refs[pointer]
+}
+
+// pointerOf returns where the $ref at path leads in the schema as it was given.
+//
+// A pointer such as "#/$defs/a" starts at the root if it leads somewhere from there, and only else at the
+// nearest "$id". JSON Schema knows only the latter, but stored workflows and many generated schemas mean the former.
+func (n *normalizer) pointerOf(ref, path string) (pointer string, ok bool) {
+	fragment, isLocal := strings.CutPrefix(ref, "#")
+	fromRoot, err := url.PathUnescape(fragment)
+	if isLocal && err == nil && n.has(fromRoot) {
+		return fromRoot, true
+	}
+	if n.ids == nil {
+		n.ids = findIDs(n.root)
+	}
+	pointer, ok = n.ids.resolve(ref, path)
+	if ok && n.has(pointer) {
+		n.refersByID = true
+	}
+	return pointer, ok
+}
+
+func (n *normalizer) has(pointer string) bool {
+	_, err := value.At(n.root, pointer)
+	return err == nil
 }
 
 // reserveName takes a free name in defs, by adding underscores to the wanted one. The caller puts the schema there.

@@ -23,28 +23,41 @@ type Schema struct {
 	Filled func() *Type
 	// Passed is the type of a value whose defaults are yet to be applied: a field with a default may be absent.
 	Passed func() *Type
+	// RefersByID says that the schema as it was given has a $ref that needs an "$id" or an "$anchor".
+	RefersByID bool
 
 	// resolved is the schema for jsonschema-go, made on first use. It is nil if Type captures every rule.
-	resolved func() *jsonschema.Resolved
+	resolved func(Dialect) *jsonschema.Resolved
 }
 
 // Any allows every value.
 var Any, _ = New(true)
 
 // New reads a schema of any draft. What it can't keep it leaves out, with a note.
-func New(doc any) (*Schema, []Note) {
-	normal, notes := normalize(doc)
+// A "format" is only a hint, as JSON Schema has it.
+func New(doc any) (*Schema, []Note) { return build(newNormalizer(doc)) }
+
+// NewCheckingFormats is New for a schema whose formats, such as "email", are rules.
+func NewCheckingFormats(doc any) (*Schema, []Note) {
+	n := newNormalizer(doc)
+	n.checksFormats = true
+	return build(n)
+}
+
+func build(n *normalizer) (*Schema, []Note) {
+	normal := n.normalize()
 	t, exact := compile(normal, defaultsAsDeclared)
 	s := &Schema{
-		Doc:    normal,
-		Type:   t,
-		Filled: compileLazily(normal, defaultsRequired),
-		Passed: compileLazily(normal, defaultsOptional),
+		Doc:        normal,
+		Type:       t,
+		Filled:     compileLazily(normal, defaultsRequired),
+		Passed:     compileLazily(normal, defaultsOptional),
+		RefersByID: n.refersByID,
 	}
 	if !exact {
-		s.resolved = sync.OnceValue(s.resolve)
+		s.resolved = forEachDialect(s.resolve)
 	}
-	return s, notes
+	return s, n.notes
 }
 
 func compileLazily(doc map[string]any, mode defaultsMode) func() *Type {
@@ -80,12 +93,15 @@ func (s *Schema) JSON() json.RawMessage { return value.Encode(s.Doc) }
 
 // Validate returns how v breaks the schema. The Type is asked first, because
 // it finds every issue and its place, where jsonschema-go stops at one.
-func (s *Schema) Validate(v any) []Issue {
-	issues := s.Type.Check(v)
+func (s *Schema) Validate(v any) []Issue { return s.ValidateIn(ECMA, v) }
+
+// ValidateIn is Validate with the patterns read in a dialect.
+func (s *Schema) ValidateIn(d Dialect, v any) []Issue {
+	issues := s.Type.CheckIn(d, v)
 	if len(issues) > 0 || s.resolved == nil {
 		return issues
 	}
-	resolved := s.resolved()
+	resolved := s.resolved(d)
 	if resolved == nil {
 		return nil
 	}
@@ -102,9 +118,9 @@ func (s *Schema) Validate(v any) []Issue {
 var libraryPrefix = regexp.MustCompile(`^(validating [^ ]+: )+`)
 
 // resolve returns nil for a schema that jsonschema-go can't take; its Type then stands alone.
-func (s *Schema) resolve() *jsonschema.Resolved {
+func (s *Schema) resolve(d Dialect) *jsonschema.Resolved {
 	var parsed jsonschema.Schema
-	if json.Unmarshal(value.Encode(withoutInexact(s.Doc)), &parsed) != nil {
+	if json.Unmarshal(value.Encode(withoutInexact(d.translateAll(s.Doc))), &parsed) != nil {
 		return nil
 	}
 	resolved, _ := parsed.Resolve(nil)

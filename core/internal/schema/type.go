@@ -76,9 +76,9 @@ type Type struct {
 	// hasDefault tells a default of null from none.
 	hasDefault   bool
 	defaultValue any
-	// bounds and patterns are rules that only a known value can be checked against.
-	bounds   []bound
-	patterns []pattern
+	// bounds and stringRules are rules that only a known value can be checked against.
+	bounds      []bound
+	stringRules []stringRule
 }
 
 // The types without parts.

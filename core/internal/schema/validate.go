@@ -13,7 +13,10 @@ const maxIssues = 20
 
 // Check returns how v breaks what the type captures of its schema. The issues
 // are in the same order each time.
-func (t *Type) Check(v any) []Issue {
+func (t *Type) Check(v any) []Issue { return t.CheckIn(ECMA, v) }
+
+// CheckIn is Check with the patterns read in a dialect.
+func (t *Type) CheckIn(d Dialect, v any) []Issue {
 	if t.Enum != nil && !contains(t.Enum, v) && t.admitsKindOf(v) {
 		return []Issue{notInEnum(v, t.Enum)}
 	}
@@ -21,7 +24,7 @@ func (t *Type) Check(v any) []Issue {
 	case Dyn:
 		return nil
 	case Union:
-		return t.checkUnion(v)
+		return t.checkUnion(v, d)
 	}
 	if !t.admitsKindOf(v) {
 		if t.guessed {
@@ -32,11 +35,11 @@ func (t *Type) Check(v any) []Issue {
 	issues := t.checkBounds(v)
 	switch v := v.(type) {
 	case string:
-		return t.checkPatterns(issues, v)
+		return t.checkString(issues, v, d)
 	case []any:
-		return t.checkItems(issues, v)
+		return t.checkItems(issues, v, d)
 	case map[string]any:
-		return append(issues, t.checkObject(v)...)
+		return append(issues, t.checkObject(v, d)...)
 	}
 	return issues
 }
@@ -60,7 +63,7 @@ func (t *Type) checkBounds(v any) []Issue {
 }
 
 // checkItems appends to the issues.
-func (t *Type) checkItems(issues []Issue, list []any) []Issue {
+func (t *Type) checkItems(issues []Issue, list []any, d Dialect) []Issue {
 	if len(list) == 0 || t.Items.Kind == Dyn {
 		return issues
 	}
@@ -69,14 +72,14 @@ func (t *Type) checkItems(issues []Issue, list []any) []Issue {
 			break
 		}
 		// The path is built only for an issue, so that a valid item allocates nothing.
-		if found := t.Items.Check(item); found != nil {
+		if found := t.Items.CheckIn(d, item); found != nil {
 			issues = append(issues, under(value.Index("", i), found)...)
 		}
 	}
 	return issues
 }
 
-func (t *Type) checkObject(object map[string]any) []Issue {
+func (t *Type) checkObject(object map[string]any, d Dialect) []Issue {
 	var issues []Issue
 	for name, required := range t.Required {
 		if _, present := object[name]; required && !present {
@@ -92,7 +95,7 @@ func (t *Type) checkObject(object map[string]any) []Issue {
 			}
 			continue
 		}
-		if found := prop.Check(v); found != nil {
+		if found := prop.CheckIn(d, v); found != nil {
 			issues = append(issues, under(value.Key("", name), found)...)
 		}
 	}
@@ -110,7 +113,7 @@ func undeclared(t *Type, object map[string]any) []string {
 
 // checkShallow finds an object's wrong tags and absent fields without going into it.
 // Going into each member of a recursive union would take exponential time.
-func (t *Type) checkShallow(v any) []Issue {
+func (t *Type) checkShallow(v any, d Dialect) []Issue {
 	object, isObject := v.(map[string]any)
 	if !isObject {
 		return nil
@@ -122,7 +125,7 @@ func (t *Type) checkShallow(v any) []Issue {
 		case !present && t.Required[name]:
 			issues = append(issues, missing(name, t, nil))
 		case present && prop.Enum != nil:
-			issues = append(issues, under(value.Key("", name), prop.Check(field))...)
+			issues = append(issues, under(value.Key("", name), prop.CheckIn(d, field))...)
 		}
 	}
 	if len(issues) == 0 {
@@ -133,13 +136,13 @@ func (t *Type) checkShallow(v any) []Issue {
 }
 
 // checkUnion returns nil if a member fits. Otherwise it reports on the member that v comes closest to.
-func (t *Type) checkUnion(v any) []Issue {
+func (t *Type) checkUnion(v any, d Dialect) []Issue {
 	var closest []Issue
 	var enum []any // It collects the values of all members of v's kind.
 	for _, alt := range t.Variants() {
-		issues := alt.checkShallow(v)
+		issues := alt.checkShallow(v, d)
 		if issues == nil {
-			issues = alt.Check(v)
+			issues = alt.CheckIn(d, v)
 		}
 		if len(issues) == 0 {
 			return nil

@@ -22,10 +22,11 @@ var documentObject = newObjectType("document", "a workflow", []key{
 		doc:     "JSON Schema of a run's input.",
 		schema:  jsonSchemaSchema,
 		aliases: []string{"parameters"},
-		forms:   []string{fileFeature},
+		forms:   []string{fileFeature, refByIDFeature},
 	},
 	stateSchemaKey,
 	{name: "output_schema", doc: "JSON Schema of the output. Default: inferred.", schema: jsonSchemaSchema},
+	{name: "check_formats", doc: "Refuse a string that breaks a format, such as email, of this workflow's schemas.", schema: booleanSchema},
 	required(stepsKey),
 	outputKey,
 	{name: "$schema", doc: "Where an editor finds this schema.", schema: stringSchema},
@@ -37,6 +38,8 @@ type parser struct {
 	diagnostics []diag.Diagnostic
 	// stepID is the id of the step that is being read, which diagnostics name.
 	stepID string
+	// checksFormats is the document's "check_formats".
+	checksFormats bool
 
 	maxSteps int
 	// entries counts the items of the lists of steps, also those that are no step.
@@ -57,6 +60,7 @@ func Parse(doc any, maxSteps int) (*Workflow, []diag.Diagnostic) {
 	} else {
 		w.Name = p.name(o)
 		w.Description = o.text("description")
+		p.checksFormats, _ = o.boolean("check_formats")
 		w.Body = p.block(o, nil)
 	}
 	w.Input = cmp.Or(o.schema("input_schema"), schema.Any)

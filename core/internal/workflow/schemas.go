@@ -11,6 +11,9 @@ import (
 // fileFeature is needed by a workflow that has {"$ref": "wf:file"} in a schema.
 const fileFeature = "schema.file"
 
+// refByIDFeature is needed by a workflow with a $ref that needs an "$id" or an "$anchor".
+const refByIDFeature = "schema.ref_by_id"
+
 // schema reads a JSON Schema that the author wrote. If it has a mistake, the result
 // accepts anything, since what is left of it would only mislead the check.
 func (p *parser) schema(doc any, path string) *schema.Schema {
@@ -20,8 +23,34 @@ func (p *parser) schema(doc any, path string) *schema.Schema {
 		d.Fix = Put("replace", path, meant)
 		return schema.Any
 	}
-	s, notes := schema.New(doc)
+	read := schema.New
+	if p.checksFormats {
+		read = schema.NewCheckingFormats
+	}
+	s, notes := read(doc)
+	if hasMistake := p.reportNotes(notes, path); hasMistake {
+		return schema.Any
+	}
+	if s.RefersByID {
+		p.need(refByIDFeature)
+	}
+	if s.HasFile() {
+		p.need(fileFeature)
+	}
+	node, _ := doc.(map[string]any)
+	p.checkProperties(node, s.Type, path)
+	schema.Walk(doc, path, p.checkDefaultIsPlain)
+	return s
+}
+
+// reportNotes makes a diagnostic of each note on the schema at path.
+func (p *parser) reportNotes(notes []schema.Note, path string) (hasMistake bool) {
 	for _, note := range notes {
+		if note.Harmless {
+			p.add(diag.Warning(diag.InvalidValue, path+note.Path, "%s", note.Message))
+			continue
+		}
+		hasMistake = true
 		d := p.problem(path+note.Path, "%s", note.Message)
 		switch {
 		case note.Rename != "":
@@ -30,48 +59,15 @@ func (p *parser) schema(doc any, path string) *schema.Schema {
 			d.Fix = Put("replace", d.Path, note.Replace)
 		}
 	}
-	if len(notes) > 0 {
-		return schema.Any
-	}
-	if s.HasFile() {
-		p.need(fileFeature)
-	}
-	node, _ := doc.(map[string]any)
-	p.checkProperties(node, s.Type, path)
-	p.findExpressionsInDefaults(node, path)
-	return s
+	return hasMistake
 }
 
-// The keywords of JSON Schema that hold other schemas.
-var (
-	schemasByName = []string{"properties", "patternProperties", "$defs", "definitions"}
-	schemasOrList = []string{"items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf"}
-)
-
-// findExpressionsInDefaults warns of each default that seems to expect a template's evaluation.
-// V is a schema, or a list of schemas.
-func (p *parser) findExpressionsInDefaults(v any, path string) {
-	list, _ := v.([]any)
-	for i, item := range list {
-		p.findExpressionsInDefaults(item, value.Index(path, i))
-	}
-	node, ok := v.(map[string]any)
-	if !ok {
-		return
-	}
+// checkDefaultIsPlain warns of a default that seems to expect a template's evaluation.
+func (p *parser) checkDefaultIsPlain(node map[string]any, path string) {
 	if given, ok := node["default"]; ok && bytes.Contains(value.Encode(given), []byte("${")) {
 		p.add(diag.Warning(diag.LiteralReference, path+"/default",
 			`a default is never evaluated, so its "${…}" stays text; leave the default out, `+
 				`and give the value where the field is read, as in "${input.?day.orValue(run.started_at)}"`))
-	}
-	for _, keyword := range schemasByName {
-		named, _ := node[keyword].(map[string]any)
-		for _, name := range value.Keys(named) {
-			p.findExpressionsInDefaults(named[name], value.Key(path+"/"+keyword, name))
-		}
-	}
-	for _, keyword := range schemasOrList {
-		p.findExpressionsInDefaults(node[keyword], path+"/"+keyword)
 	}
 }
 
