@@ -132,25 +132,30 @@ var callForms = map[string]string{
 	"has":        "has(a.b)",
 	"sum":        "sum(list)",
 
-	"items":    "object.transformList(k, v, {'key': k, 'value': v})",
-	"entries":  "object.transformList(k, v, {'key': k, 'value': v})",
-	"assign":   "object.merge(other)",
-	"btoa":     "base64.encode(bytes(text))",
-	"now":      "a step that uses wf.std.now",
-	"find":     "list.filter(x, x.ok).first()",
-	"reduce":   "sum(list.map(x, x.n))",
-	"get":      "object.?key.orValue(default)",
-	"toFixed":  "round(x, 2) for a number, or '%.2f'.format([x]) for text",
-	"push":     "list + [x]",
-	"append":   "list + [x]",
-	"fromJSON": "json.parse(text)",
-	"success":  "has(steps.<id>)",
-	"failure":  `"next": {"error": "<step>"} on the step that may fail`,
-	"toString": "string(x)",
-	"some":     "list.exists(x, x.ok)",
-	"any":      "list.exists(x, x.ok)",
-	"every":    "list.all(x, x.ok)",
+	"items":       "object.transformList(k, v, {'key': k, 'value': v})",
+	"entries":     "object.transformList(k, v, {'key': k, 'value': v})",
+	"assign":      "object.merge(other)",
+	"hash.sha1":   otherDigests,
+	"hash.sha512": otherDigests,
+	"btoa":        "base64.encode(bytes(text))",
+	"now":         "a step that uses wf.std.now",
+	"find":        "list.filter(x, x.ok).first()",
+	"reduce":      "sum(list.map(x, x.n))",
+	"get":         "object.?key.orValue(default)",
+	"toFixed":     "round(x, 2) for a number, or '%.2f'.format([x]) for text",
+	"push":        "list + [x]",
+	"append":      "list + [x]",
+	"fromJSON":    "json.parse(text)",
+	"success":     "has(steps.<id>)",
+	"failure":     `"next": {"error": "<step>"} on the step that may fail`,
+	"toString":    "string(x)",
+	"some":        "list.exists(x, x.ok)",
+	"any":         "list.exists(x, x.ok)",
+	"every":       "list.all(x, x.ok)",
 }
+
+// otherDigests keeps a fix from putting one digest in the place of another.
+const otherDigests = "hash.sha256(x) or hash.md5(x) if either will do, since there is no other digest"
 
 func (y *typer) unknownFunction(name string) *schema.Type {
 	if form, ok := callForms[name]; ok {

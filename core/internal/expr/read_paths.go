@@ -33,7 +33,9 @@ func argumentPaths(function string, index, count int, path schema.Path) []schema
 	case "merge":
 		read = pathIfPresent(path) // A field may come from either object.
 	case "pick", "omit":
-		read = pathIf(index == 0, path)
+		// A path to every field would also lead to those that are left out.
+		namesField := len(path) > 0 && path[0].Key != schema.EachValue
+		read = pathIf(index == 0 && namesField, path)
 	case "first":
 		read = append(schema.Path{{Key: "0", Optional: true}}, path...)
 	case "last":
