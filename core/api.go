@@ -84,6 +84,7 @@ func New(opts Options) *WorkflowApi {
 		return a
 	}
 	a.chores.Go(func() { a.calls.Expire(ctx) })
+	a.chores.Go(func() { a.files.Expire(ctx, a.store.Cluster) })
 	a.chores.Go(func() { a.triggers.FireSchedules(ctx) })
 	a.chores.Go(func() { a.triggers.KeepUp(ctx) })
 	if opts.OnAttention != "" {
@@ -94,7 +95,7 @@ func New(opts Options) *WorkflowApi {
 
 // wire builds the parts that the handlers use. Each needs only those before it.
 func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
-	a.files = files.Service{Store: a.store.Files, MaxBytes: a.limits.MaxFileBytes}
+	a.files = files.Service{Store: a.store.Files, MaxBytes: a.limits.MaxFileBytes, Serving: opts.Background, Log: a.log}
 	a.decoder = inputs.Decoder{MaxBytes: a.limits.MaxValueBytes, MaxDepth: a.limits.MaxDepth, Files: a.files}
 	a.calls = calllog.Log{Calls: a.store.Calls, Logger: a.log}
 	a.library = &contracts.Library{

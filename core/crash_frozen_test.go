@@ -64,6 +64,7 @@ func crashFreeze(t *testing.T, dir string) {
 	freezeUnattended(r)
 	freezeLarge(r)
 	freezePages(r)
+	freezeFiles(r)
 	r.do("source.add", `{"source": {"kind": "mcp", "id": "stored", "enabled": false, "transport": {"kind": "stdio", "command": "some-mcp-server"}}}`)
 	r.do("draft.create", `{"id": "half", "workflow": {"name": "half", "steps": [{"id": "a", "use": "nothing.yet"}]}}`)
 	r.deploy("child", `{"id": "read", "use": "s.read", "input": {"n": "${input.n}"}}`)
@@ -118,6 +119,9 @@ func crashThaw(t *testing.T, dir string, toPostgres bool) {
 		thawRuns(r, `"completed": 4, "failed": 3`)
 		thawUnattended(r)
 	default:
+		if filepath.Base(dir) != "v5" {
+			thawFiles(r)
+		}
 		thawLarge(r)
 		thawPages(r)
 		thawRuns(r, `"completed": 8, "failed": 3`)

@@ -155,5 +155,6 @@ func (a *WorkflowApi) deleteRun(ctx context.Context, r deleteRequest) (deleteRep
 	if err != nil {
 		return deleteReply{}, err
 	}
+	a.files.DeleteExpired(ctx)
 	return deleted(r.ID), nil
 }

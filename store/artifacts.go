@@ -71,6 +71,9 @@ func insertArtifact(tx *tx, a record.Artifact) error {
 			return err
 		}
 	}
+	if err := holdFiles(tx, artifactHolder(a.ArtifactRef), record.FileIDs(a.Workflow)); err != nil {
+		return err
+	}
 	return tx.exec(`INSERT INTO artifacts (`+artifactColumns+`, children, workflow, contracts)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
 		a.ID, a.Version, a.Hash, optionalTime(a.CreatedAt), a.CreatedBy, jsonColumn{a.Sources},
@@ -115,6 +118,9 @@ func (s artifacts) Delete(ctx context.Context, ref record.ArtifactRef, dryRun bo
 		err := tx.exec(`DELETE FROM artifact_parents WHERE parent = $1 AND parent_version BETWEEN $2 AND $3`,
 			versions...)
 		if err != nil {
+			return err
+		}
+		if err := releaseFilesOf(tx, artifactHolders, versions...); err != nil {
 			return err
 		}
 		clear(tx.knownArtifacts)

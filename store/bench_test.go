@@ -111,7 +111,7 @@ func filled(b *testing.B, n int) *fixture {
 			if run.Deployment = name(i % 7); i%10 == 0 {
 				run.RunState = waking(record.Waiting, noon.Add(time.Hour))
 			}
-			err = applyCommit(tx, &record.Commit{Create: run, Run: run.ID, Entries: entry(0)}, nil)
+			err = applyCommit(tx, &record.Commit{Create: run, Run: run.ID, Entries: entry(0)}, nil, nil)
 		}
 		return err
 	}))

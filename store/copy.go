@@ -32,6 +32,8 @@ func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 	if err != nil {
 		return Copied{}, err
 	}
+	fileDir := directoryBlobs(paths[roleFiles])
+	delete(paths, roleFiles)
 	locked := map[string]*sqlite.ExclusiveFile{}
 	for _, path := range paths {
 		if locked[path] != nil {
@@ -44,7 +46,7 @@ func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 		defer file.Close()
 		locked[path] = file
 	}
-	node, err := openPostgres(ctx, url, roles)
+	node, err := openPostgres(ctx, url, allRoles)
 	if err != nil {
 		return Copied{}, err
 	}
@@ -62,6 +64,9 @@ func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 			if err := importRole(ctx, tx, node, role, locked[path], copied.Rows); err != nil {
 				return err
 			}
+		}
+		if err := importFiles(ctx, tx, locked[paths[roleWorkflow]], fileDir); err != nil {
+			return err
 		}
 		if err := announceUnownedRuns(tx); err != nil {
 			return err
@@ -89,15 +94,14 @@ func Copy(ctx context.Context, from Config, url string) (Copied, error) {
 }
 
 // filesToCopy upgrades the store to the latest format, and returns the real path
-// of each role's file. It leaves out the catalog cache, which fills again by itself.
+// of each role's file or directory. It leaves out the catalog cache, which fills again by itself.
 func filesToCopy(ctx context.Context, from Config) (map[string]string, error) {
 	paths, err := from.paths()
 	if err != nil {
 		return nil, err
 	}
 	delete(paths, roleCache)
-	delete(paths, roleFiles)
-	allAreFiles := len(paths) == len(roles)-1
+	allAreFiles := len(paths) == len(allRoles)-1
 	if !allAreFiles {
 		return nil, errors.New("the store is on PostgreSQL already; to move it, take a backup and copy that")
 	}
@@ -109,8 +113,10 @@ func filesToCopy(ctx context.Context, from Config) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	for role := range paths {
-		paths[role] = opened.dbs[role].backend.Name()
+	for role, db := range opened.dbs {
+		if role != roleCache {
+			paths[role] = db.backend.Name()
+		}
 	}
 	if err := opened.Close(); err != nil {
 		return nil, err

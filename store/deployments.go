@@ -59,6 +59,9 @@ func (s deployments) Delete(ctx context.Context, id string) error {
 		if err := releaseChainOfDeployment(tx, id); err != nil {
 			return err
 		}
+		if err := releaseFiles(tx, stateHolder(id)); err != nil {
+			return err
+		}
 		delete(tx.deployments, id)
 		err := tx.execOne(`DELETE FROM deployments WHERE id = $1`, id)
 		return orNotFound(err, "deployment", id)

@@ -5,6 +5,7 @@
 // A store has four roles: workflow, auth, source_registry and catalog_cache.
 // [Config] puts each in an SQLite file or a PostgreSQL database, which several
 // roles may share. Each port has a file of its name, such as drafts.go.
+// A fifth role, files, has only the bytes of files, in a directory or in PostgreSQL: see files.go.
 //
 // # Where a commit goes
 //

@@ -58,10 +58,10 @@ func (c chunkBlobs) open(ctx context.Context, id string, size int64) (capability
 // remove deletes a few chunks at a time, since one statement for a large file would hold up the commits of runs.
 func (c chunkBlobs) remove(ctx context.Context, id string) error {
 	const statement = `DELETE FROM files_chunks
-		WHERE file = $1 AND seq < (SELECT min(seq) + 32 FROM files_chunks WHERE file = $1)`
+		WHERE file = $1 AND seq < (SELECT min(seq) + 8 FROM files_chunks WHERE file = $1)`
 	for {
 		var deleted bool
-		err := c.db.writeShared(ctx, func(tx *tx) (err error) {
+		err := c.db.write(ctx, func(tx *tx) (err error) {
 			deleted, err = tx.execChanged(statement, id)
 			return err
 		})

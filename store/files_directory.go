@@ -36,13 +36,16 @@ func (d directoryBlobs) write(ctx context.Context, id string, content io.Reader)
 }
 
 func (d directoryBlobs) open(_ context.Context, id string, size int64) (capability.FileContent, error) {
-	info, err := os.Stat(d.path(id))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() != size {
-		return nil, &lostError{id: id, place: string(d)}
-	}
+	lost := &lostError{id: id, place: string(d)}
 	file, err := os.Open(d.path(id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, lost
+	}
 	if err != nil {
 		return nil, diskError(err)
+	}
+	if info, err := file.Stat(); err != nil || info.Size() != size {
+		return nil, errors.Join(lost, err, file.Close())
 	}
 	return file, nil
 }

@@ -26,7 +26,8 @@ func (j journal) Commit(ctx context.Context, c record.Commit) error {
 		}
 		owner = self
 	}
-	change := func(tx *tx) error { return applyCommit(tx, &c, owner) }
+	fileIDs := filesIn(c.Entries) // Not in the change, where it would hold up the writer.
+	change := func(tx *tx) error { return applyCommit(tx, &c, owner, fileIDs) }
 	if changesSharedRows(&c) {
 		return j.db.write(ctx, change)
 	}
@@ -44,10 +45,15 @@ func changesSharedRows(c *record.Commit) bool {
 
 // applyCommit does all that may refuse a commit before it writes anything, so
 // that a refusal needs no rollback.
-func applyCommit(tx *tx, c *record.Commit, owner any) error {
+func applyCommit(tx *tx, c *record.Commit, owner any, fileIDs []string) error {
 	run, err := checkCommit(tx, c)
 	if err != nil {
 		return err
+	}
+	if c.Create != nil && len(fileIDs) > 0 {
+		if err := requireFiles(tx, c.Create); err != nil {
+			return err
+		}
 	}
 	persisted, err := nextDeploymentState(tx, run.deployment, c.Persist, c.StateRow)
 	if err != nil {
@@ -74,6 +80,11 @@ func applyCommit(tx *tx, c *record.Commit, owner any) error {
 	}
 	for _, entry := range c.Entries {
 		if err := tx.appendEntry(run.n, entry); err != nil {
+			return err
+		}
+	}
+	if len(fileIDs) > 0 {
+		if err := holdFiles(tx, runHolder(c.Run), fileIDs); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/wf/wf/core/record"
 )
@@ -43,6 +44,8 @@ type stateWrite struct {
 	row        *record.StateRow
 	// oldChain is the deployment's chain before the write, or "".
 	oldChain string
+	// oldFiles are those in the deployment's row before the write.
+	oldFiles []string
 }
 
 // nextDeploymentState passes a deployment's stored state through persist. It writes
@@ -57,6 +60,7 @@ func nextDeploymentState(tx *tx, id string, persist func([]byte) ([]byte, error)
 	if err != nil || !found {
 		return nil, err
 	}
+	next.oldFiles = record.FileIDs(stored)
 	next.state, err = persist(stored)
 	if err != nil {
 		return nil, err
@@ -70,6 +74,14 @@ func (w *stateWrite) write(tx *tx) error {
 		chain = w.row.Chain
 		err := tx.exec(`INSERT INTO state_rows (chain, seq, data) VALUES ($1, $2, $3)`, chain, int64(w.row.Seq), w.row.Data)
 		if err != nil {
+			return err
+		}
+		if err := holdFiles(tx, w.row.Chain, record.FileIDs(w.row.Data)); err != nil {
+			return err
+		}
+	}
+	if ids := record.FileIDs(w.state); !slices.Equal(ids, w.oldFiles) {
+		if err := replaceFiles(tx, stateHolder(w.deployment), ids); err != nil {
 			return err
 		}
 	}
@@ -104,21 +116,27 @@ func holdChain(tx *tx, run int64, chain string) error {
 // releaseChainOfDeployment deletes a deployment's chain, unless a run holds it.
 // It must come before the deployment's row is changed or deleted.
 func releaseChainOfDeployment(tx *tx, id string) error {
-	return tx.exec(`DELETE FROM state_rows WHERE chain = (
-		SELECT state_chain FROM deployments
-		WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM state_readers WHERE chain = deployments.state_chain))`, id)
+	return deleteChain(tx, `SELECT state_chain FROM deployments
+		WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM state_readers WHERE chain = deployments.state_chain)`, id)
 }
 
 // releaseChainOfRun deletes the chain that a run holds, unless another run
 // or a deployment does too. It must come before the run's row is deleted.
 func releaseChainOfRun(tx *tx, id string) error {
-	err := tx.exec(`DELETE FROM state_rows WHERE chain = (
-		SELECT own.chain FROM state_readers own
+	err := deleteChain(tx, `SELECT own.chain FROM state_readers own
 		WHERE own.run = (SELECT n FROM runs WHERE id = $1)
 			AND NOT EXISTS (SELECT 1 FROM state_readers other WHERE other.chain = own.chain AND other.run <> own.run)
-			AND NOT EXISTS (SELECT 1 FROM deployments WHERE state_chain = own.chain))`, id)
+			AND NOT EXISTS (SELECT 1 FROM deployments WHERE state_chain = own.chain)`, id)
 	if err != nil {
 		return err
 	}
 	return tx.exec(`DELETE FROM state_readers WHERE run = (SELECT n FROM runs WHERE id = $1)`, id)
+}
+
+// deleteChain deletes the chain that a query selects, if any, and releases its files. The query's $1 is id.
+func deleteChain(tx *tx, query, id string) error {
+	if err := releaseFilesOf(tx, query, id); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM state_rows WHERE chain = (`+query+`)`, id)
 }

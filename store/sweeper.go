@@ -67,6 +67,9 @@ func deleteRun(tx *tx, id string) error {
 	if err := releaseChainOfRun(tx, id); err != nil {
 		return err
 	}
+	if err := releaseFiles(tx, runHolder(id)); err != nil {
+		return err
+	}
 	if err := deleteSnapshot(tx, id); err != nil {
 		return err
 	}

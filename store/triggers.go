@@ -52,7 +52,7 @@ func (s triggers) Put(ctx context.Context, t record.Trigger) error {
 		if !written {
 			return triggerChanged(t.ID)
 		}
-		return nil
+		return replaceFiles(tx, triggerHolder(t.ID), record.FileIDs(t.Input))
 	})
 }
 
@@ -85,6 +85,9 @@ func (s triggers) Delete(ctx context.Context, id string) error {
 	return s.db.write(ctx, func(tx *tx) error {
 		if err := tx.execOne(`DELETE FROM triggers WHERE id = $1`, id); err != nil {
 			return orNotFound(err, "trigger", id)
+		}
+		if err := releaseFiles(tx, triggerHolder(id)); err != nil {
+			return err
 		}
 		return tx.exec(`DELETE FROM firings WHERE trigger_id = $1`, id)
 	})

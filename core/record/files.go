@@ -27,6 +27,13 @@ type Files interface {
 	DeleteExpired(ctx context.Context, now time.Time) error
 }
 
+// MissingFileError refuses a run whose input has a file that is not stored. It wraps ErrNotFound.
+type MissingFileError struct{ ID string }
+
+func (e *MissingFileError) Error() string { return "there is no file " + e.ID }
+
+func (e *MissingFileError) Unwrap() error { return ErrNotFound }
+
 // A file's id is the prefix and 130 random bits. This is a stored format.
 const (
 	fileIDPrefix   = "file_"

@@ -46,6 +46,9 @@ type Run struct {
 	// StateChain, if not empty, is the chain of StateRows that the run starts from. The commit that creates
 	// the run gives ErrStale if that is gone, and else keeps it while the run is stored. It is not read back.
 	StateChain string
+	// InputFiles and StateFiles are ids of files that the run starts with, and are not stored. The commit that creates
+	// the run gives a *MissingFileError unless the former are stored, and ErrStale unless the deployment's state has the latter.
+	InputFiles, StateFiles []string
 	// Firing, or the id of an Alert, is what the run is started for. The commit
 	// that creates the run records the one, with the run's id, or deletes the
 	// other: ErrConflict if that has been done. Neither is stored with the run.

@@ -9,6 +9,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/driver"
+	"github.com/wf/wf/core/internal/files"
 	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/persisted"
@@ -131,6 +132,7 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 	run.IfCurrent = ifCurrent
 	start := newStart(request, ready, input)
 	ready.State.GiveTo(&run, &start)
+	run.InputFiles = requiredFiles(request, start, input)
 	if rerun := request.Rerun; rerun != nil {
 		repeated := replay.RepeatedEffects(program, run, a.Driver.WithRules(start))
 		if err := rerun.Approve(repeated); err != nil {
@@ -139,8 +141,11 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 	}
 
 	started, err := a.Driver.Start(ctx, run, program, start, request.Wait)
-	if isStateGone := errors.Is(err, record.ErrStale) && run.StateChain != "" && !ifCurrent; isStateGone {
-		// A later version has replaced the one that was read, and no run kept that.
+	if missing, ok := errors.AsType[*record.MissingFileError](err); ok {
+		return Result{}, &Refusal{Reason: BadInput, Cause: files.NotFound(missing.ID), Readiness: ready}
+	}
+	if isStateGone := errors.Is(err, record.ErrStale) && !ifCurrent; isStateGone {
+		// A later version has replaced the one that was read, and nothing kept that one's rows or files.
 		ready.State, err = a.States.Current(ctx, run.Deployment)
 		if err != nil {
 			return Result{}, err

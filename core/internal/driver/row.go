@@ -99,6 +99,21 @@ func (r *run) needs() []string {
 	return needs
 }
 
+// refersToFiles reports whether an event brings a stored file into its run.
+func refersToFiles(event *journal.Event) bool {
+	hasFile := func(data []byte) bool { return len(record.FileIDs(data)) > 0 }
+	start := event.Start
+	if start == nil {
+		return hasFile(event.Output)
+	}
+	for _, past := range start.Past {
+		if hasFile(past.Output) {
+			return true
+		}
+	}
+	return hasFile(start.Input) || hasFile(start.State)
+}
+
 func (r *run) withDetail(state record.RunState, shows rowContents) record.RunState {
 	detail := r.machine.Detail()
 	detail.WaitingFor = shows.waits

@@ -185,6 +185,9 @@ func (r *run) apply(event journal.Event) error {
 	if event.Deferred {
 		entry.Needs = union(entry.Needs, []string{feature.DeferredCall})
 	}
+	if refersToFiles(&event) {
+		entry.Needs = union(entry.Needs, []string{feature.Files})
+	}
 	r.pending = append(r.pending, entry)
 	return nil
 }

@@ -77,7 +77,7 @@ func (r *run) begin(at journal.Time, start journal.Start, needs []string) error 
 	if start.RefersToState() {
 		needs = union(needs, []string{feature.StateVersions})
 	}
-	r.pending[0].Needs = needs
+	r.pending[0].Needs = union(r.pending[0].Needs, needs)
 	return nil
 }
 

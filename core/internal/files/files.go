@@ -24,7 +24,8 @@ import (
 const (
 	// unusedLifetime is how long a file lasts if nothing ever refers to it.
 	unusedLifetime = 24 * time.Hour
-	expiryInterval = time.Minute
+	// expiryInterval is how soon a server deletes a file that has expired.
+	expiryInterval = time.Second
 	// maxLabelBytes bounds a name and a content type. Most file systems take a name of this length.
 	maxLabelBytes = 255
 )
@@ -34,12 +35,18 @@ type Service struct {
 	// Store is nil if the store keeps no files.
 	Store    record.Files
 	MaxBytes int64
+	// Serving says that Expire is running. Without that, each Put deletes the expired files.
+	Serving bool
+	Log     *slog.Logger
 }
 
 // Put stores a file under a new id.
 func (s Service) Put(ctx context.Context, name, contentType string, content io.Reader) (capability.File, error) {
 	if s.Store == nil {
 		return capability.File{}, diag.Errorf(diag.Unavailable, "this store keeps no files")
+	}
+	if !s.Serving {
+		s.DeleteExpired(ctx)
 	}
 	file := capability.File{
 		Kind:        "file",
@@ -61,11 +68,11 @@ func (s Service) Put(ctx context.Context, name, contentType string, content io.R
 // Open returns a stored file and its content.
 func (s Service) Open(ctx context.Context, id string) (capability.File, capability.FileContent, error) {
 	if s.Store == nil {
-		return capability.File{}, nil, notFound(id)
+		return capability.File{}, nil, NotFound(id)
 	}
 	file, content, err := s.Store.Open(ctx, id)
 	if errors.Is(err, record.ErrNotFound) {
-		return capability.File{}, nil, notFound(id)
+		return capability.File{}, nil, NotFound(id)
 	}
 	if err != nil {
 		return capability.File{}, nil, reply.AsError(err)
@@ -73,20 +80,31 @@ func (s Service) Open(ctx context.Context, id string) (capability.File, capabili
 	return file, content, nil
 }
 
-func notFound(id string) error {
+// NotFound is the error for an id that no stored file has.
+func NotFound(id string) *diag.Error {
 	return diag.Errorf(diag.NotFound,
 		"there is no file %.80q; a file lasts while a run or persisted state refers to it, and a day if none ever did", id)
 }
 
-// Expire deletes expired files until ctx ends.
-func (s Service) Expire(ctx context.Context, log *slog.Logger) {
+// Expire deletes expired files until ctx ends. In a cluster, which may be nil, it leaves that to the leader.
+func (s Service) Expire(ctx context.Context, cluster record.Cluster) {
+	expiry := chore.Chore{Name: "deleting expired files", Log: s.Log}
+	expiry.Repeat(ctx, func(ctx context.Context) (time.Duration, error) {
+		if s.Store == nil || !chore.Leads(cluster) {
+			return expiryInterval, nil
+		}
+		return expiryInterval, s.Store.DeleteExpired(ctx, time.Now())
+	})
+}
+
+// DeleteExpired doesn't wait for Expire. It only logs a failure, since a later attempt finds the same files.
+func (s Service) DeleteExpired(ctx context.Context) {
 	if s.Store == nil {
 		return
 	}
-	expiry := chore.Chore{Name: "deleting expired files", Log: log}
-	expiry.Repeat(ctx, func(ctx context.Context) (time.Duration, error) {
-		return expiryInterval, s.Store.DeleteExpired(ctx, time.Now())
-	})
+	if err := s.Store.DeleteExpired(ctx, time.Now()); err != nil {
+		s.Log.Warn("expired files could not be deleted", "error", err)
+	}
 }
 
 // cleanName returns a name that is no path on any system. Of a long one it keeps the end, which has the extension.

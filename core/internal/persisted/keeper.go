@@ -53,6 +53,7 @@ func (s State) GiveTo(run *record.Run, start *journal.Start) {
 	start.Values = s.Values
 	if s.head == nil {
 		start.State = s.stored
+		run.StateFiles = record.FileIDs(s.stored)
 		return
 	}
 	start.StateVersion = s.head.StateVersion

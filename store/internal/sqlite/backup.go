@@ -14,6 +14,7 @@ import (
 
 // WriteDir makes the new directory dir with the files that fill writes. It
 // appears whole and on disk, or not at all. It gives ErrConflict if dir exists.
+// What fill writes into a subdirectory, it must sync itself.
 func WriteDir(dir string, fill func(staging string) error) (err error) {
 	errExists := fmt.Errorf("%w: %s already exists", record.ErrConflict, dir)
 	if exists(dir) {
@@ -61,6 +62,9 @@ func syncAndRename(staging, dir string) error {
 		return err
 	}
 	for _, file := range files {
+		if file.IsDir() {
+			continue
+		}
 		if err := syncPath(filepath.Join(staging, file.Name()), os.O_RDWR); err != nil {
 			return err
 		}
