@@ -80,18 +80,18 @@ func TestABadUploadIsRefusedWithItsCause(t *testing.T) {
 	r := start(t, configIn(t, t.TempDir(), everyKind+`, "limits": {"max_file_bytes": 10}`))
 	const head = "POST /files?name=a HTTP/1.1\r\nHost: localhost\r\n"
 	for rest, want := range map[string]string{
-		"Content-Length: 11\r\nExpect: 100-continue\r\n\r\n":                          "413 .*has 11 bytes, which exceeds max_file_bytes (10)",
-		"Transfer-Encoding: chunked\r\n\r\nb\r\n0123456789a\r\n0\r\n\r\n":             "413 .*max_file_bytes",
-		"Content-Length: 9\r\n\r\n0123":                                               "400 .*cut off after 4 bytes",
-		"Transfer-Encoding: chunked\r\n\r\n2\r\n01\r\n":                               "400 .*cut off after 2 bytes",
-		"Content-Type: multipart/form-data; boundary=x\r\nContent-Length: 1\r\n\r\n-": "400 .*--data-binary",
+		"Content-Length: 11\r\nExpect: 100-continue\r\n\r\n":                          "413 has 11 bytes, which exceeds max_file_bytes (10)",
+		"Transfer-Encoding: chunked\r\n\r\nb\r\n0123456789a\r\n0\r\n\r\n":             "413 max_file_bytes",
+		"Content-Length: 9\r\n\r\n0123":                                               "400 cut off after 4 bytes",
+		"Transfer-Encoding: chunked\r\n\r\n2\r\n01\r\n":                               "400 cut off after 2 bytes",
+		"Content-Type: multipart/form-data; boundary=x\r\nContent-Length: 1\r\n\r\n-": "400 --data-binary",
 	} {
 		conn := r.dial("%s", head+rest)
 		_ = conn.CloseWrite()
 		response := must(http.ReadResponse(bufio.NewReader(conn), nil))
 		text := string(must(io.ReadAll(response.Body)))
 		response.Body.Close()
-		status, cause, _ := strings.Cut(want, " .*")
+		status, cause, _ := strings.Cut(want, " ")
 		if fmt.Sprint(response.StatusCode) != status || !strings.Contains(text, cause) {
 			t.Errorf("%q: %s %s", rest, response.Status, text)
 		}

@@ -119,6 +119,10 @@ func TestAWebhookTakesAWholeBodyAsAFile(t *testing.T) {
 		t.Errorf("the export is %+v", input.Export)
 	}
 
+	if status, text := send(t, http.MethodPost, typed.url, "{broken", typed.proof); !strings.Contains(text, "must be JSON") {
+		t.Errorf("broken JSON got %d %s", status, text)
+	}
+
 	var plain struct{ N int }
 	for _, mislabelled := range []string{"application/octet-stream", "multipart/form-data"} {
 		plain.N = 0

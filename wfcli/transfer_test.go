@@ -2,6 +2,7 @@ package wfcli
 
 import (
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -9,7 +10,44 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/wf/wf/server"
+	"github.com/wf/wf/wfcli/internal/object"
 )
+
+func TestFilesGoToAServerAndBack(t *testing.T) {
+	cfg := withAdminToken(t, `{"server": {"transports": [{"kind": "rpc_http", "port": 0}]}}`)
+	must(t, os.Remove(cfg.AdminTokenPath()))
+	running, err := server.Open(t.Context(), cfg, server.Options{Logger: slog.New(slog.DiscardHandler)})
+	must(t, err)
+	defer running.Close(t.Context())
+	ready := make(chan string, 1)
+	go func() {
+		defer close(ready)
+		_ = running.Serve(t.Context(), func(urls []string) { ready <- urls[0] }) // Without a URL, the commands fail.
+	}()
+	address := <-ready
+	wf := func(stdin string, args ...string) []byte {
+		t.Helper()
+		command := exec.Command("wf", append(args, "--url", address)...)
+		command.Dir = t.TempDir()
+		command.Stdin = strings.NewReader(stdin)
+		output, err := command.CombinedOutput()
+		if err != nil {
+			t.Fatalf("wf %v: %v: %s", args, err, output)
+		}
+		return output
+	}
+	const content = "Köln\r\n"
+	id := object.Parse(wf(content, "file", "put", "-")).Text("id")
+	if got := string(wf("", "file", "get", id)); got != content {
+		t.Errorf("the download has %q", got)
+	}
+	read := wf(content, "cap", "call", "wf.file.read", "--file", "file=-")
+	if got := object.Parse(read).Object("output").Text("text"); got != content {
+		t.Errorf("the call gave %s", read)
+	}
+}
 
 func TestADownloadThatIsCutOffLeavesNoFile(t *testing.T) {
 	peer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

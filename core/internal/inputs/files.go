@@ -47,3 +47,12 @@ func (d Decoder) fileProblem(ctx context.Context, given capability.File) (string
 	}
 	return "", nil
 }
+
+// wantsFile reports whether an issue is that a file is absent, or that something else is in its place, such as its path.
+func wantsFile(issue schema.Issue) bool {
+	wanted := issue.Want
+	if wanted != nil && issue.Field != "" {
+		wanted = wanted.Props[issue.Field]
+	}
+	return wanted != nil && wanted.IsFile
+}

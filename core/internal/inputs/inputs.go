@@ -7,6 +7,8 @@
 package inputs
 
 import (
+	"slices"
+
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/params"
@@ -98,5 +100,9 @@ func Check(input any, wanted *schema.Schema, owner string) (any, error) {
 
 // Mismatch returns the invalid_params error for an input with at least one issue.
 func Mismatch(owner string, issues []schema.Issue) error {
-	return schema.Refusal("the input doesn't fit the input schema of "+owner, "/input", issues)
+	err := schema.Refusal("the input doesn't fit the input schema of "+owner, "/input", issues)
+	if slices.ContainsFunc(issues, wantsFile) {
+		err.Message += "; a file must be uploaded, as with --file FIELD=PATH, POST /files or wf.file.write"
+	}
+	return err
 }

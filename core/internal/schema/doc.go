@@ -5,7 +5,7 @@
 // perhaps with mistakes. [New] never refuses one. It works in two steps:
 //
 //  1. normalize.go rewrites the schema as draft 2020-12. What it can't keep it
-//     leaves out, with a [Note].
+//     leaves out, with a [Note]. It writes out {"$ref": "wf:file"} as a definition (file.go).
 //  2. compile.go builds a [Type] from the result.
 //
 // A Type is used at two times. Before a run, the checker compares types

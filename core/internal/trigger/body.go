@@ -116,12 +116,12 @@ func (s *Service) inputOf(ctx context.Context, b body, wanted *schema.Schema) (a
 // isFile reports whether the whole body is a file. Text is one only for a workflow that takes
 // a file, so that a sender's broken JSON is refused as such.
 func (b body) isFile(isWanted bool) bool {
-	claimsJSON := strings.HasSuffix(b.mediaType, "json")
-	if b.isJSON || claimsJSON {
+	hasNoType := b.mediaType == "" || b.mediaType == urlEncodedForm
+	isMeantAsJSON := strings.HasSuffix(b.mediaType, "json") || hasNoType && bytes.HasPrefix(b.text, []byte("{"))
+	if b.isJSON || isMeantAsJSON {
 		return false
 	}
 	claimsText := strings.HasPrefix(b.mediaType, "text/") || strings.HasSuffix(b.mediaType, "xml")
-	hasNoType := b.mediaType == "" || b.mediaType == urlEncodedForm
 	return isWanted || !claimsText && !hasNoType
 }
 

@@ -15,7 +15,8 @@
 //   - No trigger is kept in memory. Any process may save one at any time.
 //
 // ticker.go finds the schedules that are due, and fire.go fires one. webhook.go
-// takes deliveries, secret.go keeps their secrets, and change.go saves and pauses.
-// upkeep.go corrects what is stored, after a clock was set back or a key has come.
-// Package admit creates the runs, and package schedule computes the times.
+// takes deliveries, body.go and form.go read them, and secret.go keeps their secrets.
+// change.go saves and pauses. upkeep.go corrects what is stored, after a clock was set
+// back or a key has come. Package admit creates the runs, and package
+// schedule computes the times.
 package trigger
