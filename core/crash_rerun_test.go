@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/wf/wf/core/diag"
 )
@@ -132,4 +133,21 @@ func TestASecondRerunKnowsOfTheFirst(t *testing.T) {
 	}
 	r.settled(r.rerun(object{"id": third}), "completed")
 	r.wantCalls("a b c  c  c d")
+}
+
+func TestARerunWaitsForALaterTimeThanTheFirstRunDid(t *testing.T) {
+	t.Parallel()
+	onFakeClock(t, func(t *testing.T) {
+		r := crashSetUp(t)
+		first := r.begin(r.deploy("w", `{"id": "nap", "sleep": {"until": "${timestamp(run.started_at) + duration('1h')}"}}, {"id": "stop", "fail": "no"}`))
+		r.downFor(59 * time.Minute)
+		r.inspect(first).is("/status", `"waiting"`).says("/wake_at", "2000-01-01T01:00:00")
+		elapse(2 * time.Minute)
+		r.inspect(first).is("/status", `"failed"`)
+
+		r.deploy("w", `{"id": "nap", "sleep": {"until": "2000-01-02"}}, {"id": "stop", "fail": "no"}`)
+		second := r.rerun(object{"id": first})
+		elapse(time.Minute)
+		r.inspect(second).is("/status", `"waiting"`).says("/wake_at", "2000-01-02T00:00:00")
+	})
 }

@@ -82,7 +82,7 @@ func (r *pageReader) mayGoOn() bool {
 	case r.outputBytes > maxPageOutputBytes:
 		r.err = diag.Errorf(diag.TooLarge, "the output would be larger than %d MiB", maxPageOutputBytes>>20)
 	case time.Now().After(r.deadline):
-		r.err = diag.Errorf(diag.TooLarge, "the HTML takes more than %v to read; a simpler selector may help", maxPageTime)
+		r.err = diag.Errorf(diag.TooLarge, "the HTML takes more than %v to parse and search", maxPageTime)
 	}
 	return r.err == nil
 }

@@ -38,6 +38,8 @@ func (w *textWriter) markUp(node *html.Node) {
 		w.emphasize(node, "*")
 	case atom.S, atom.Del, atom.Strike:
 		w.emphasize(node, "~~")
+	case atom.Sup, atom.Sub: // Without its tags, 2<sup>7</sup> would read as 27.
+		w.enclose(node, "<"+node.Data+">", "</"+node.Data+">")
 	case atom.Code:
 		w.code(node)
 	default:

@@ -1,6 +1,7 @@
 package std
 
 import (
+	"io"
 	"slices"
 	"strings"
 
@@ -16,12 +17,30 @@ func (r *pageReader) parse(text string) (*html.Node, error) {
 	if r.nodes > maxMarkupNodes {
 		return nil, tooManyNodes()
 	}
+	source := &timedReader{text: strings.NewReader(text), limits: r}
 	// wf runs no scripts, so a noscript element holds markup.
-	document, err := html.ParseWithOptions(strings.NewReader(text), html.ParseOptionEnableScripting(false))
+	document, err := html.ParseWithOptions(source, html.ParseOptionEnableScripting(false))
+	if r.err != nil {
+		return nil, r.err
+	}
 	if err != nil {
 		return nil, diag.Errorf(diag.TooLarge, "the HTML is nested too deeply (%v)", err)
 	}
 	return document, nil
+}
+
+// timedReader stops the parser at the call's deadline. The parser takes quadratic time for some text.
+type timedReader struct {
+	text   io.Reader
+	limits *pageReader
+}
+
+func (t *timedReader) Read(buffer []byte) (int, error) {
+	const bytesBetweenChecks = 1024
+	if !t.limits.mayGoOn() {
+		return 0, t.limits.err
+	}
+	return t.text.Read(buffer[:min(len(buffer), bytesBetweenChecks)])
 }
 
 // firstElement returns the first HTML element of a kind below a node, or an empty node.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
@@ -91,6 +92,7 @@ func TestMarkdown(t *testing.T) {
 	for _, c := range [][2]string{
 		{"<h2>A <i>b</i><br>c</h2><h3> </h3>d<br>e<br><br>f<hr>", "## A *b* c\n\nd\ne\n\nf\n\n---"},
 		{"a<b> b </b>c<em></em> <del>9</del>", "a **b** c ~~9~~"},
+		{"2<sup>7</sup>", "2<sup>7</sup>"},
 		{"<b><p>a</p><p>b</p></b>", "a\n\nb"},
 		{"<ul><li>a<ol start=9><li>b<li>c<p>d</ol><li>e</ul>f", "- a\n  9. b\n  10. c\n\n      d\n\n- e\n\nf"},
 		{"a<blockquote><p>b<p>c</blockquote>d", "a\n\n> b\n>\n> c\n\nd"},
@@ -151,6 +153,13 @@ func TestMarkupBeyondALimitIsRefused(t *testing.T) {
 		{withText(strings.Repeat("<blockquote>", 400) + strings.Repeat("a<br>", 50_000)), "too_large: the output would be larger"},
 		{withText(`<base href="https://t.example/` + strings.Repeat("a", 100_000) + `/">` + strings.Repeat("<a href=b></a>", 1000)), "too_large: the output would be larger"},
 	})
+}
+
+func TestTheParserStopsAtTheDeadline(t *testing.T) {
+	late := pageReader{deadline: time.Now().Add(-time.Second)}
+	if _, err := late.parse("<p>a"); err == nil || !strings.Contains(err.Error(), "takes more than 10s") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func FuzzMarkup(f *testing.F) {
