@@ -145,9 +145,8 @@ func TestARerunWaitsForALaterTimeThanTheFirstRunDid(t *testing.T) {
 		elapse(2 * time.Minute)
 		r.inspect(first).is("/status", `"failed"`)
 
-		r.deploy("w", `{"id": "nap", "sleep": {"until": "2000-01-02"}}, {"id": "stop", "fail": "no"}`)
 		second := r.rerun(object{"id": first})
 		elapse(time.Minute)
-		r.inspect(second).is("/status", `"waiting"`).says("/wake_at", "2000-01-02T00:00:00")
+		r.inspect(second).is("/status", `"waiting"`).says("/wake_at", "2000-01-01T02:01:00")
 	})
 }

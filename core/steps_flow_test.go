@@ -53,7 +53,7 @@ func TestRouting(t *testing.T) {
 			flow: `"steps": [{"id": "a", "sleep": "100ms"}, {"id": "b", "sleep": "${input.d}"}]`},
 		{name: "sleep for no length of time", input: `{"d": "soon"}`, failure: `expression_error at a: "soon" is not a length of time`,
 			flow: `"steps": [{"id": "a", "sleep": "${input.d}"}]`},
-		{name: "sleep until", input: `{"at": "Sat, 01 Jan 2000 01:02:00 +0100"}`, output: `null`, trace: "a@0..30 b@30..120 c@120..120 d@120..120",
+		{name: "sleep until", input: `{"at": "Sat, 01 Jan 2000 01:01:30 +0100"}`, output: `null`, trace: "a@0..30 b@30..90 c@90..90 d@90..90",
 			flow: `"steps": [{"id": "a", "sleep": {"until": "${timestamp(run.started_at) + duration('30s')}"}}, {"id": "b", "sleep": {"until": "${input.at}"}},
 				{"id": "c", "sleep": {"until": "1970-01-01"}}, {"id": "d", "sleep": {"until": "2000-01-01 00:01"}}]`},
 		{name: "sleep until no time", input: `{"at": "03/04/2026"}`, failure: `expression_error at a: "03/04/2026" is ambiguous`,
