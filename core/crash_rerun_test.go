@@ -139,14 +139,14 @@ func TestARerunWaitsForALaterTimeThanTheFirstRunDid(t *testing.T) {
 	t.Parallel()
 	onFakeClock(t, func(t *testing.T) {
 		r := crashSetUp(t)
-		first := r.begin(r.deploy("w", `{"id": "nap", "sleep": {"until": "${timestamp(run.started_at) + duration('1h')}"}}, {"id": "stop", "fail": "no"}`))
-		r.downFor(59 * time.Minute)
-		r.inspect(first).is("/status", `"waiting"`).says("/wake_at", "2000-01-01T01:00:00")
-		elapse(2 * time.Minute)
+		first := r.begin(r.deploy("w", `{"id": "nap", "sleep": {"until": "${timestamp(run.started_at) + duration('10s')}"}}, {"id": "stop", "fail": "no"}`))
+		r.downFor(5 * time.Second)
+		r.inspect(first).is("/status", `"waiting"`).says("/wake_at", "2000-01-01T00:00:10")
+		elapse(10 * time.Second)
 		r.inspect(first).is("/status", `"failed"`)
 
 		second := r.rerun(object{"id": first})
-		elapse(time.Minute)
-		r.inspect(second).is("/status", `"waiting"`).says("/wake_at", "2000-01-01T02:01:00")
+		elapse(time.Second)
+		r.inspect(second).is("/status", `"waiting"`).says("/wake_at", "2000-01-01T00:00:25")
 	})
 }

@@ -390,8 +390,9 @@ func TestAStepBeyondItsFieldIsRefusedButAStoredOneGoesOn(t *testing.T) {
 		other.must(other.store.Triggers.Put(t.Context(), stored))
 		r.do("trigger.pause", `{"id": "old"}`)
 		r.do("trigger.resume", `{"id": "old"}`)
-		elapse(2*time.Hour + time.Minute)
-		wantEach(t, r.runsOf("tick.default"), "/status", "completed completed")
+		r.downFor(time.Hour + time.Minute)
+		elapse(time.Second)
+		wantEach(t, r.runsOf("tick.default"), "/output/due", "01:00:00Z")
 	})
 }
 
@@ -401,7 +402,8 @@ func TestAStepToSundayIsKeptFromAnOlderWf(t *testing.T) {
 		if needs := r.storedTrigger("t").Needs; !slices.Equal(needs, []string{"trigger.step_to_sunday"}) {
 			t.Errorf("it needs %v", needs)
 		}
-		elapse(24*time.Hour + time.Minute) // The clock begins on a Saturday.
+		r.downFor(24*time.Hour + time.Minute) // The clock begins on a Saturday.
+		elapse(time.Second)
 		wantEach(t, r.runsOf("tick.default"), "/status", "completed")
 		r.schedule("t", "tick.default", `"cron": "0 0 * * 5-7"`)
 		if needs := r.storedTrigger("t").Needs; len(needs) > 0 {
