@@ -38,8 +38,8 @@ func serveCapped(t *testing.T, limits, sources string, files map[string]string) 
 	return c
 }
 
-// wantPeakBelow checks the most memory that a running process has had.
-func wantPeakBelow(t *testing.T, p *harness.Process, limitMiB int) {
+// peakMiB returns the most memory that a running process has had.
+func peakMiB(t testing.TB, p *harness.Process) int {
 	t.Helper()
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
 	found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)
@@ -47,8 +47,14 @@ func wantPeakBelow(t *testing.T, p *harness.Process, limitMiB int) {
 		t.Fatal("the server has died")
 	}
 	peak, _ := strconv.Atoi(string(found[1]))
-	t.Logf("the server's memory rose to %d MiB", peak>>10)
-	if peak>>10 > limitMiB {
+	return peak >> 10
+}
+
+func wantPeakBelow(t *testing.T, p *harness.Process, limitMiB int) {
+	t.Helper()
+	peak := peakMiB(t, p)
+	t.Logf("the server's memory rose to %d MiB", peak)
+	if peak > limitMiB {
 		t.Errorf("that exceeds %d MiB", limitMiB)
 	}
 }

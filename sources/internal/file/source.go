@@ -12,7 +12,7 @@ import (
 )
 
 // Description is what source.inspect says about wf.file.
-const Description = "Reads and writes files."
+const Description = "Reads and writes files, and tables in CSV and Excel."
 
 // fileSchema describes a capability.File.
 const fileSchema = `{"$ref":"wf:file"}`
@@ -36,7 +36,7 @@ type source struct {
 
 // New returns the source wf.file. None of its outputs exceeds maxValueBytes.
 func New(maxValueBytes int) capability.Source {
-	all := []function{read(maxValueBytes), write()}
+	all := []function{read(maxValueBytes), write(), readTable(), writeTable()}
 	s := &source{functions: map[string]function{}}
 	for _, f := range all {
 		s.functions[f.name] = f

@@ -51,7 +51,7 @@ func TestTypes(t *testing.T) {
 		{`number`, `.`, `1.234`, `1.234`},
 		{`number`, `,`, `1.5`, `"1.5" is not a number`},
 		{`number`, ``, `n/a`, `line 2, column "v": "n/a" is not a number`},
-		{`number`, ``, ` `, `the cell is empty; to get null for it, write "number?"`},
+		{`number`, ``, ` `, `the cell is empty; to get null for it, give the column the type "number?"`},
 		{`number?`, ``, ` `, `null`},
 		{`integer`, ``, `9007199254740993`, `9007199254740993`},
 		{`integer`, `,`, `007,00`, `7`},

@@ -54,18 +54,10 @@ func withFileRows(
 	if err != nil {
 		return err
 	}
-	var source rowSource
-	format := layout{IsSheet: true}
 	if isWorkbook {
-		book, openErr := openWorkbook(ctx, content, file.Size)
-		if openErr != nil {
-			return openErr
-		}
-		defer book.close()
-		source, err = book.rows(options.Sheet, options.linesToSkip())
-	} else {
-		source, format, err = textFileRows(ctx, file, content, options)
+		return withSheetRows(ctx, content, file.Size, options, use)
 	}
+	source, format, err := textFileRows(ctx, file, content, options)
 	if err != nil {
 		return err
 	}
@@ -74,6 +66,37 @@ func withFileRows(
 		return err
 	}
 	return use(r)
+}
+
+func withSheetRows(ctx context.Context, content io.ReaderAt, size int64, options FileOptions, use func(*reader) error) error {
+	book, err := openWorkbook(ctx, content, size)
+	if err != nil {
+		return err
+	}
+	defer book.close()
+	sheet, others, err := book.findSheet(options.Sheet)
+	if err != nil {
+		return err
+	}
+	source, err := book.rows(sheet, options.linesToSkip())
+	if err != nil {
+		return err
+	}
+	r, err := open(source, layout{IsSheet: true}, options.Options)
+	if err == nil {
+		err = use(r)
+	}
+	if options.Sheet != "" || len(others) == 0 {
+		return err
+	}
+	// The first sheet may be a cover, and not the one that was meant.
+	if err == nil && r.Header == nil {
+		err = errors.New("the sheet is empty")
+	}
+	if err != nil {
+		return fmt.Errorf(`%w (this is the sheet %.80q; "sheet" can name another, such as %.80q)`, err, sheet.Name, others[0])
+	}
+	return nil
 }
 
 // detectWorkbook goes by a file's first bytes, and refuses one whose name says otherwise.
@@ -93,6 +116,9 @@ func detectWorkbook(file capability.File, content io.ReaderAt) (bool, error) {
 	extension := strings.ToLower(path.Ext(file.Name))
 	if isZip && extension == ".csv" {
 		return false, errors.New("it is named like CSV, but is a workbook or a ZIP archive; a workbook's name ends in .xlsx")
+	}
+	if len(head) == 0 && extension == ".xlsx" {
+		return false, errors.New("it has 0 bytes, so it is not a workbook")
 	}
 	if !isZip && extension == ".xlsx" {
 		return false, fmt.Errorf("it is named like a workbook, but is not one: it begins with %.30q", head)

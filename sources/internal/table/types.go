@@ -36,7 +36,8 @@ func (t cellType) convert(c cell, numbers numberStyle) (any, error) {
 	case t.name == "" || t.name == "string":
 		return c.text, nil
 	case !c.hasContent():
-		return nil, fmt.Errorf(`the cell is empty; to get null for it, write "%s?" for %q in "types"`, t.name, t.name)
+		return nil, fmt.Errorf(`the cell is empty; to get null for it, give the column the type %q`,
+			strings.TrimSuffix(t.name+"?:"+t.dateFormat, ":"))
 	case t.name == "number":
 		return numbers.readNumber(c)
 	case t.name == "integer":

@@ -45,6 +45,8 @@ type sheetEntry struct {
 	Name   string `xml:"name,attr"`
 	LinkID string `xml:"id,attr"`
 	State  string `xml:"state,attr"`
+	// part is set by findSheet.
+	part string
 }
 
 // openWorkbook reads the list of sheets. The caller must close the workbook.
@@ -176,36 +178,36 @@ func targetOf(links []link, kind string) string {
 	return ""
 }
 
-// findSheet returns the part of a sheet. As in Excel, the name's case doesn't matter.
+// findSheet returns a sheet, and the names of the other visible ones. As in Excel, the name's case doesn't matter.
 // Without a name, it is the first sheet of cells that is not hidden.
-func (w *workbook) findSheet(name string) (string, error) {
+func (w *workbook) findSheet(name string) (found sheetEntry, others []string, err error) {
 	partOf := map[string]string{}
 	for _, l := range w.links {
 		if path.Base(l.Type) == "worksheet" {
 			partOf[l.ID] = l.Target
 		}
 	}
-	var names []string
 	for _, sheet := range w.sheets {
-		part := partOf[sheet.LinkID]
-		if part == "" { // It is a chart.
+		sheet.part = partOf[sheet.LinkID]
+		if sheet.part == "" { // It is a chart.
 			continue
 		}
 		isVisible := sheet.State == "" || sheet.State == "visible"
-		if name == "" && isVisible || strings.EqualFold(sheet.Name, name) {
-			return part, nil
+		isMatch := name == "" && isVisible || strings.EqualFold(sheet.Name, name)
+		if isMatch && found.part == "" {
+			found = sheet
+		} else if isVisible {
+			others = append(others, sheet.Name)
 		}
-		names = append(names, sheet.Name)
 	}
-	return "", fmt.Errorf("it has no sheet %.80q%s", name, diag.Hint(name, names))
+	if found.part == "" {
+		return found, nil, fmt.Errorf("it has no sheet %.80q%s", name, diag.Hint(name, others))
+	}
+	return found, others, nil
 }
 
 // rows reads a sheet, below its first skip rows.
-func (w *workbook) rows(sheetName string, skip int) (rowSource, error) {
-	partName, err := w.findSheet(sheetName)
-	if err != nil {
-		return nil, err
-	}
+func (w *workbook) rows(sheet sheetEntry, skip int) (rowSource, error) {
 	formats, err := w.readFormats()
 	if err != nil {
 		return nil, err
@@ -213,10 +215,10 @@ func (w *workbook) rows(sheetName string, skip int) (rowSource, error) {
 	if err := w.readSharedTexts(); err != nil {
 		return nil, err
 	}
-	part, err := w.openPart(partName)
+	part, err := w.openPart(sheet.part)
 	if err != nil {
 		return nil, err
 	}
-	sheet := &sheetReader{book: w, part: part, formats: formats, skip: skip}
-	return sheet.next, nil
+	rows := &sheetReader{book: w, part: part, formats: formats, skip: skip}
+	return rows.next, nil
 }

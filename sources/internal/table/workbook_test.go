@@ -26,6 +26,8 @@ func TestWorkbooksThatLibreOfficeSaved(t *testing.T) {
 		{`{"sheet":"Titled","skip_lines":2}`, orders},
 		{`{"sheet":"Titled","skip_lines":4,"columns":["item","zip","day","price"]}`, orders},
 		{`{"sheet":"Empty"}`, `[]`},
+		{`{"skip_lines":3}`, `the sheet is empty (this is the sheet "Orders"; "sheet" can name another, such as "Gaps")`},
+		{`{"types":{"c":"number"}}`, `known: item, zip, day, price (this is the sheet "Orders"`},
 		{`{"sheet":"Order"}`, `no sheet "Order"; did you mean "Orders"?`},
 		{`{"sheet":"Holes"}`, `[{"a":"1","b":"2","c":"3"},{"a":"4","b":"","c":"x"},{"a":"5","b":"","c":""}]`},
 		{`{"sheet":"Holes","types":{"c":"integer?"}}`, `row 4, column "c": "x" is not a number`},
@@ -92,7 +94,7 @@ func TestBadFilesGetAClearError(t *testing.T) {
 		{"a.xlsx", book[:content+400] + "garbage" + book[content+407:], "truncated or damaged"},
 		{"a.xlsx", withPart(t, book, ordersPart, `<worksheet><sheetData><row><c><v>1</v></c></row>`), "truncated or damaged"},
 		{"a.xlsx", withPart(t, book, ordersPart, strings.Repeat(" ", 17<<20)), "unpacks to more than 100 times its size"},
-		{"a.xlsx", "", "named like a workbook, but is not one"},
+		{"a.xlsx", "", "it has 0 bytes"},
 		{"a.xlsx", "a,b\n1,2", `named like a workbook, but is not one: it begins with "a,b\n1,2"`},
 		{"a.csv", book, "named like CSV, but is a workbook"},
 		{"a.xlsx", fixture(t, "orders.xls"), "an old .xls workbook"},
@@ -162,4 +164,23 @@ b",TRUE
 	if got := fixture(t, "written.csv"); got != want {
 		t.Errorf("LibreOffice found:\n%s", got)
 	}
+}
+
+func FuzzSheet(f *testing.F) {
+	f.Add(`<row r="2"><c r="B2" t="s"><v>1</v></c><c s="1"><f>A1</f><v>46447.5</v></c></row><row><c t="d"><v>2027-03-01</v></c></row>`)
+	f.Add(`<row><c t="inlineStr"><is><r><t>_x0041_</t></r></is></c></row><row><c t="b"><v>1</v></c><c><v>-1e300</v></c></row>`)
+	f.Fuzz(func(t *testing.T, rows string) {
+		files := newFiles()
+		book := withPart(t, fixture(t, "orders.xlsx"), ordersPart, "<worksheet><sheetData>"+rows+"</sheetData></worksheet>")
+		request := files.request(t, "a.xlsx", book, `{"columns":["a","b","c"],"types":{"c":"date?"}}`)
+		whole, err := ReadFile(t.Context(), files, request)
+		if err != nil || len(whole.Rows) == 0 || len(whole.Columns) > 3 {
+			return
+		}
+		request.Limit = 1
+		paged, err := readInPages(t, files, request, func() {})
+		if err != nil || rowsText(paged) != rowsText(whole) {
+			t.Errorf("in pages it gives %v, %s; at once, %s", err, rowsText(paged), rowsText(whole))
+		}
+	})
 }
