@@ -135,7 +135,7 @@ func (b *bench) moveThroughWF(address string, size int64) (fileMove, error) {
 	}
 
 	began := time.Now()
-	text, err := server.call(b.ctx, "run.start", `{"deployment": "move", "wait_seconds": 55}`)
+	text, err := server.call(b.ctx, "run.start", `{"deployment": "move.default", "wait_seconds": 55}`)
 	if err != nil {
 		return fileMove{}, err
 	}
