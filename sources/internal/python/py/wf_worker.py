@@ -2,8 +2,8 @@
 
 wf sends {"id", "function", "scratch"} and then the input, {"begin": id}, or {"cancel": id}. The
 worker sends {"file"} for each module of the project that it reads, and {"loaded"} once. For each
-call it sends {"id", "ready"}, waits for "begin", and then sends {"id", "outcome", "files", "output"}
-or {"id", "error"}.
+call it sends {"id", "ready"}, waits for "begin", and then sends {"id", "error"} or
+{"id", "outcome", "files", "output"}.
 
 Each call gets a thread. What an async function returns is awaited on the main thread's loop.
 """
