@@ -97,8 +97,20 @@ func TestAFileLastsWhileARunRefersToItHoweverItCameIn(t *testing.T) {
 			t.Errorf("the file %q has outlasted its run", got)
 		}
 	}
-	r.refused("run.start", object{"deployment": deployment, "input": object{"files": []any{input}}}, diag.NotFound, input.ID)
-	r.do("run.start", object{"deployment": deployment, "input": object{"note": "see " + input.ID}}).is("/status", `"interrupted"`)
+}
+
+func TestARunDoesNotStartWithAFileThatIsFreedAfterItsInputWasChecked(t *testing.T) {
+	r := crashSetUp(t)
+	deployment := r.publish(`{"name": "w", "steps": [{"id": "a", "value": 1}],
+		"input_schema": {"type": "object", "properties": {"file": {"$ref": "wf:file"}}}}`)
+	file := r.storeFile("input")
+	r.through(func(s *record.Store) {
+		s.Journal = crashJournal{Journal: s.Journal, commit: func(record.Commit) error {
+			return s.Files.DeleteExpired(context.Background(), time.Now().AddDate(0, 0, 7))
+		}}
+	})
+	r.refused("run.start", object{"deployment": deployment, "input": object{"file": file}}, diag.NotFound, file.ID)
+	r.do("run.list", `{}`).is("/items", `[]`)
 }
 
 func TestAFileLastsWhileAStateOrARunThatStartedFromItRefersToIt(t *testing.T) {

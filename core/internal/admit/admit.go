@@ -132,7 +132,7 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 	run.IfCurrent = ifCurrent
 	start := newStart(request, ready, input)
 	ready.State.GiveTo(&run, &start)
-	run.InputFiles = requiredFiles(request, start, input)
+	run.InputFiles = inputs.FileIDs(input, program.Input)
 	if rerun := request.Rerun; rerun != nil {
 		repeated := replay.RepeatedEffects(program, run, a.Driver.WithRules(start))
 		if err := rerun.Approve(repeated); err != nil {

@@ -32,6 +32,20 @@ func (d Decoder) CheckFiles(ctx context.Context, v any, wanted *schema.Schema, p
 	return nil
 }
 
+// FileIDs returns the ids of the files that CheckFiles looks at.
+func FileIDs(v any, wanted *schema.Schema) []string {
+	if !wanted.HasFile() {
+		return nil
+	}
+	var ids []string
+	for _, found := range wanted.Type.FilesIn(v) {
+		if file, isFile := capability.FileOf(found.Value); isFile {
+			ids = append(ids, file.ID)
+		}
+	}
+	return ids
+}
+
 // fileProblem says why a value doesn't stand for a stored file, or returns "".
 func (d Decoder) fileProblem(ctx context.Context, given capability.File) (string, error) {
 	stored, content, err := d.Files.Open(ctx, given.ID)
