@@ -203,7 +203,7 @@ func TestAFilesNameIsNoPathAndItsTypeFitsInAHeader(t *testing.T) {
 		{`C:\Users\me\a.txt`, "text/plain\r\nX: y", "a.txt", unknown},
 		{"a\x00\r\n\xff\u202e.txt", "csv", "a_.txt", unknown},
 		{"..", "", "file", unknown},
-		{strings.Repeat("é", 300) + ".pdf", "", "_" + strings.Repeat("é", 125) + ".pdf", unknown},
+		{strings.Repeat("é", 300) + ".pdf", "", "_" + strings.Repeat("é", 125) + ".pdf", "application/pdf"},
 	} {
 		file, err := h.api.Files().Put(t.Context(), test.name, test.contentType, strings.NewReader(""))
 		if err != nil || file.Name != test.wantName || file.ContentType != test.wantType {
