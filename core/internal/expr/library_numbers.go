@@ -62,11 +62,22 @@ func roundToPlaces(x, count ref.Val) ref.Val {
 		return types.WrapErr(err)
 	}
 	// No text here can fail to parse, since each is a number.
-	exact, _ := new(big.Rat).SetString(value.Text(number))
+	exact, _ := new(big.Rat).SetString(decimalOf(number, places))
 	scale, _ := new(big.Rat).SetString("1e" + strconv.Itoa(places))
 	scaled := exact.Mul(exact, scale)
 	rounded, _ := new(big.Rat).SetString(scaled.FloatString(0))
 	return fromNumberText(rounded.Quo(rounded, scale).FloatString(max(places, 0)))
+}
+
+// decimalOf writes a number for rounding. A float gets the 15 digits that it is sure of, as in a spreadsheet, unless the
+// places reach beyond those. So 1234.5 * 1.19, which comes out as 1469.0549999999998, is rounded as 1469.055.
+func decimalOf(number any, places int) string {
+	const sureDigits = 15
+	f, isFloat := number.(float64)
+	if isFloat && math.Abs(f) < math.Pow10(sureDigits-1-places) {
+		return strconv.FormatFloat(f, 'e', sureDigits-1, 64)
+	}
+	return value.Text(number)
 }
 
 // fromNumberText returns the number that a JSON text stands for.

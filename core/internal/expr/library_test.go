@@ -13,6 +13,7 @@ import (
 var libraryPromises = [][3]string{
 	{"${[number('1.234,50', ','), number('1,234.50'), number(input.price, ','), number(dyn('7'))]}", "[1234.5,1234.5,2.5,7]", "number[]"},
 	{"${number('9007199254740993')}", "9007199254740993", "number"},
+	{"${[round(1234.5 * 1.19, 2), round(1234567890123456.5, 1)]}", `[1469.06,1234567890123456.5]`, "number[]"},
 	{"${[round(2.675, 2), round(-1.005, 2), round(0.1 + 0.2, 2), round(-0.001, 2), round(1.5e-7, 7), round(1e300, 30)]}",
 		"[2.68,-1.01,0.3,0,2e-07,1e+300]", "number[]"},
 	{"${[round(input.price), round(1250, -2), round(input.big, 2), round(input.huge, 0)]}", "[3,1300,9007199254740993,18446744073709551615]", "integer[]"},
