@@ -88,7 +88,10 @@ func TestABadUploadIsRefusedWithItsCause(t *testing.T) {
 	} {
 		conn := r.dial("%s", head+rest)
 		_ = conn.CloseWrite()
-		response := must(http.ReadResponse(bufio.NewReader(conn), nil))
+		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
 		text := string(must(io.ReadAll(response.Body)))
 		response.Body.Close()
 		status, cause, _ := strings.Cut(want, " ")
