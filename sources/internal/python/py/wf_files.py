@@ -13,7 +13,7 @@ from wf_authoring import File
 
 class Scratch:
     def __init__(self, setup: dict[str, Any]) -> None:
-        self.directory: str = setup["dir"]
+        self._directory: str = setup["dir"]
         self._inputs: dict[str, dict[str, str]] = setup["inputs"] or {}
         # The files of the result, by the string that stands for each until wf has stored it.
         self.results: dict[str, dict[str, str]] = {}
@@ -21,7 +21,7 @@ class Scratch:
     def enter(self) -> None:
         """Make this the scratch of the current thread, and of the tasks that it starts."""
         current.set(self)
-        wf_authoring._directory.set(self.directory)
+        wf_authoring._directory.set(self._directory)
 
     def load(self, value: Any) -> File | None:
         """Return the copy of the stored file that a JSON value refers to, if it does."""

@@ -15,7 +15,6 @@ import inspect
 import io
 import json
 import os
-import shutil
 import sys
 import threading
 import traceback
@@ -109,13 +108,7 @@ class _Worker:
                     call = _Call(request["id"], Scratch(request["scratch"]))
                     self._start(call, request["function"], text)
         finally:
-            self._remove_scratches()
             self._loop.call_soon_threadsafe(self._loop.stop)
-
-    def _remove_scratches(self) -> None:
-        """Delete the files of the calls that have no answer, which a killed wf can't do."""
-        for call in list(self._calls.values()):
-            shutil.rmtree(call.scratch.directory, ignore_errors=True)
 
     def _start(self, call: _Call, name: str, text: bytes) -> None:
         self._calls[call.id] = call
