@@ -1,4 +1,4 @@
-"""Makes the workbooks of the tests, and that of examples/bank_report, by having LibreOffice save them.
+"""Has LibreOffice save the workbooks of the tests, and that of examples/bank_report.
 
 Run it with soffice on the PATH. The results are committed, so the tests need no LibreOffice.
 """
@@ -22,18 +22,26 @@ NAMESPACES = {
     "config": "config:1.0",
 }
 DAY = (
-    '<number:day number:style="long"/><number:text>.</number:text><number:month number:style="long"/>'
+    '<number:day number:style="long"/><number:text>.</number:text>'
+    '<number:month number:style="long"/>'
     '<number:text>.</number:text><number:year number:style="long"/>'
 )
-CLOCK = '<number:hours number:style="long"/><number:text>:</number:text><number:minutes number:style="long"/>'
-CENTS = '<number:number number:decimal-places="2" number:min-integer-digits="1" number:grouping="true"/>'
+CLOCK = (
+    '<number:hours number:style="long"/><number:text>:</number:text>'
+    '<number:minutes number:style="long"/>'
+)
+CENTS = '<number:number number:decimal-places="2" number:grouping="true"/>'
 # Each format is its kind, its attributes and its content.
 FORMATS = {
     "day": ("date", "", DAY),
     "moment": ("date", "", f"{DAY}<number:text> </number:text>{CLOCK}"),
     "clock": ("time", "", CLOCK),
     "hours": ("time", 'number:truncate-on-overflow="false"', CLOCK),
-    "zip": ("number", "", '<number:number number:decimal-places="0" number:min-integer-digits="5"/>'),
+    "zip": (
+        "number",
+        "",
+        '<number:number number:decimal-places="0" number:min-integer-digits="5"/>',
+    ),
     "money": ("number", "", f"{CENTS}<number:text> dollars</number:text>"),
     "percent": ("percentage", "", f"{CENTS}<number:text>%</number:text>"),
     "truth": ("boolean", "", "<number:boolean/>"),
@@ -52,11 +60,14 @@ def texts(*cells: str) -> list[str]:
 
 def value(kind: str, content: object, style: str = "Default") -> str:
     attribute = "value" if kind in ("float", "percentage") else f"{kind}-value"
-    return f'<table:table-cell table:style-name="{style}" office:value-type="{kind}" office:{attribute}="{content}"/>'
+    stored = f'office:value-type="{kind}" office:{attribute}="{content}"'
+    return f'<table:table-cell table:style-name="{style}" {stored}/>'
 
 
 def formula(source: str, style: str = "Default") -> str:
-    return f'<table:table-cell table:style-name="{style}" table:formula={quoteattr("of:=" + source)}/>'
+    return (
+        f'<table:table-cell table:style-name="{style}" table:formula={quoteattr("of:=" + source)}/>'
+    )
 
 
 def sheet(name: str, rows: list[list[str]], style: str = "shown") -> str:
@@ -69,7 +80,8 @@ def document(content: str) -> str:
     namespaces = " ".join(f'xmlns:{name}="{prefix}{rest}"' for name, rest in NAMESPACES.items())
     styles = "".join(
         f'<number:{kind}-style style:name="N{name}" {attributes}>{parts}</number:{kind}-style>'
-        f'<style:style style:name="{name}" style:family="table-cell" style:data-style-name="N{name}"/>'
+        f'<style:style style:name="{name}" style:family="table-cell"'
+        f' style:data-style-name="N{name}"/>'
         for name, (kind, attributes, parts) in FORMATS.items()
     )
     return f"""<?xml version="1.0" encoding="UTF-8"?>
@@ -78,11 +90,15 @@ def document(content: str) -> str:
 <office:settings><config:config-item-set config:name="ooo:view-settings">
 <config:config-item-map-indexed config:name="Views"><config:config-item-map-entry>
 <config:config-item config:name="ActiveTable" config:type="string">Orders</config:config-item>
-</config:config-item-map-entry></config:config-item-map-indexed></config:config-item-set></office:settings>
+</config:config-item-map-entry></config:config-item-map-indexed></config:config-item-set>
+</office:settings>
 <office:automatic-styles>{styles}
-<style:style style:name="bold" style:family="text"><style:text-properties fo:font-weight="bold"/></style:style>
-<style:style style:name="shown" style:family="table"><style:table-properties table:display="true"/></style:style>
-<style:style style:name="hidden" style:family="table"><style:table-properties table:display="false"/></style:style>
+<style:style style:name="bold" style:family="text">
+<style:text-properties fo:font-weight="bold"/></style:style>
+<style:style style:name="shown" style:family="table">
+<style:table-properties table:display="true"/></style:style>
+<style:style style:name="hidden" style:family="table">
+<style:table-properties table:display="false"/></style:style>
 </office:automatic-styles>
 <office:body><office:spreadsheet>{content}</office:spreadsheet></office:body></office:document>"""
 
@@ -103,7 +119,12 @@ def save(name: str, content: str, extension: str = "xlsx") -> None:
 ORDERS = [
     texts("item", "zip", "day", "price"),
     [*texts("Käse", "01067"), value("date", "2027-03-01", "day"), value("float", 1234.5, "money")],
-    [text("Tee"), value("float", 4109, "zip"), value("date", "2028-02-29", "day"), value("float", -2, "money")],
+    [
+        text("Tee"),
+        value("float", 4109, "zip"),
+        value("date", "2028-02-29", "day"),
+        value("float", -2, "money"),
+    ],
 ]
 KINDS = {
     "moment": value("date", "2027-03-28T14:30:15", "moment"),
@@ -128,16 +149,37 @@ save(
     "orders",
     sheet("Settings", [texts("secret"), texts("x")], "hidden")
     + sheet("Orders", ORDERS)
-    + sheet("Gaps", [[], [EMPTY, *ORDERS[0]], [], [EMPTY, *ORDERS[1]], [], [formula('""')], [EMPTY, *ORDERS[2]]])
+    + sheet(
+        "Gaps",
+        [
+            [],
+            [EMPTY, *ORDERS[0]],
+            [],
+            [EMPTY, *ORDERS[1]],
+            [],
+            [formula('""')],
+            [EMPTY, *ORDERS[2]],
+        ],
+    )
     + sheet("Titled", [texts("Orders of March"), texts("Printed on Monday"), [], *ORDERS])
     + sheet("Kinds", [texts(*KINDS), list(KINDS.values())])
-    + sheet("Holes", [texts("a", "b", "c"), texts("1", "2", "3"), [], [text("4"), EMPTY, text("x")], texts("5")])
+    + sheet(
+        "Holes",
+        [texts("a", "b", "c"), texts("1", "2", "3"), [], [text("4"), EMPTY, text("x")], texts("5")],
+    )
     + sheet("Empty", [[]]),
 )
-FROM_1904 = '<table:calculation-settings><table:null-date table:date-value="1904-01-01"/></table:calculation-settings>'
+FROM_1904 = """<table:calculation-settings>
+<table:null-date table:date-value="1904-01-01"/></table:calculation-settings>"""
 save("from_1904", FROM_1904 + sheet("Orders", ORDERS))
 save("orders", sheet("Orders", ORDERS), "ods")
 save("orders", sheet("Orders", ORDERS), "xls")
 
-# The filter's options mean: semicolons, double quotes, Windows-1252, from line 1, German, and detect dates.
-soffice(EXAMPLE / "umsaetze.csv", EXAMPLE, "--infilter=CSV:59,34,1,1,,1031,false,true", "--convert-to", "xlsx")
+# The filter means: semicolons, double quotes, Windows-1252, from line 1, German, detect dates.
+soffice(
+    EXAMPLE / "umsaetze.csv",
+    EXAMPLE,
+    "--infilter=CSV:59,34,1,1,,1031,false,true",
+    "--convert-to",
+    "xlsx",
+)
