@@ -112,7 +112,9 @@ func (d document) encode() ([]byte, error) {
 	_, problems := workflow.Parse(decoded, len(d.Steps)+1)
 	var removals []diag.PatchOp
 	for _, problem := range problems {
-		if strings.HasPrefix(problem.Path, "/input_schema/") && strings.HasSuffix(problem.Path, "/default") {
+		isOfDefault := strings.HasPrefix(problem.Path, "/input_schema/") && strings.HasSuffix(problem.Path, "/default")
+		// A recorded value with "${" in it is meant as text.
+		if isOfDefault && problem.Code != diag.LiteralReference {
 			removals = append(removals, diag.PatchOp{Op: "remove", Path: problem.Path})
 		}
 	}
