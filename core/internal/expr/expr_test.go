@@ -105,8 +105,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"input.nil.startsWith('a')": "given null and string", "input.nil.trim()": "null", "input.nil.split(',')": "null", "!input.nil": "given null",
 	} {
 		template, _ := Parse("${"+code+"}", "")
-		latest := Limits{Cost: limits.Cost, Bytes: limits.Bytes, Version: Latest}
-		if _, err := template.Eval(scope{sample().input}, latest); err == nil || !strings.Contains(err.Error(), says) {
+		if _, err := template.Eval(scope{sample().input}, limits); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: %v", code, err)
 		}
 	}

@@ -16,7 +16,6 @@ import (
 // plan is an expression made ready for cel-go's evaluator.
 type plan struct {
 	program   cel.Program
-	version   Version
 	costLimit int
 	// tracker holds an evaluation to costLimit. Each evaluation has a clone.
 	tracker *cost.Tracker
@@ -46,7 +45,7 @@ func (e *Expr) plan(limits Limits) (*plan, error) {
 }
 
 func newPlan(tree ast.Expr, version Version, costLimit int) (*plan, error) {
-	p := &plan{version: version, costLimit: costLimit, usedKeys: map[string][]string{}, usedWhole: map[string]bool{}}
+	p := &plan{costLimit: costLimit, usedKeys: map[string][]string{}, usedWhole: map[string]bool{}}
 	r := &rewriter{ExprFactory: ast.NewExprFactory(), version: version, plan: p}
 	rewritten := ast.NewAST(r.rewrite(tree), ast.NewSourceInfo(nil))
 	program, err := environment().PlanProgram(rewritten, cel.EvalOptions(cel.OptTrackCost))
@@ -73,7 +72,7 @@ func (p *plan) run(scope Scope, meter *Meter) (ref.Val, *cel.EvalDetails, error)
 	defer frame.Close()
 	frame.SetCostTracker(tracker)
 	result, details, err := p.program.Eval(frame)
-	if isMismatch := evaluation.mismatch != nil && result == evaluation.mismatch; isMismatch && p.version >= Version2 {
+	if evaluation.mismatch != nil && result == evaluation.mismatch {
 		err = fmt.Errorf("%w; it was given %s", err, evaluation.mismatchedTypes)
 	}
 	return result, details, err

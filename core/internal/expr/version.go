@@ -11,7 +11,6 @@ const (
 	// Version2 never reads the host's time zone. The zone "Local" means UTC, and
 	// a timestamp keeps the offset that it was written with. See zones.go.
 	// It also stops building a value as soon as that is too large, and the machine charges fuel for its cost.
-	// Its error for an argument of the wrong type names the types.
 	Version2 Version = 2
 	// Latest is the version that new runs start with.
 	Latest = Version2

@@ -58,11 +58,14 @@ func (r *tracer) latest() *journal.Item {
 
 // encode returns a value for the item. For one that is too large it returns nil, and notes that in the item.
 func (r *tracer) encode(item *journal.Item, path string, v any) jsontext.Value {
-	data := value.Encode(v)
-	if len(data) <= journal.MaxShown || r.mode == traceWhole {
+	if r.mode == traceWhole {
+		return value.Encode(v)
+	}
+	data, length := value.EncodeStart(v, journal.MaxShown)
+	if length <= journal.MaxShown {
 		return data
 	}
-	omission := journal.Omission{Path: path, Bytes: len(data), Preview: value.Preview(data, journal.PreviewBytes)}
+	omission := journal.Omission{Path: path, Bytes: length, Preview: value.Preview(data, journal.PreviewBytes)}
 	item.Omitted = append(item.Omitted, omission)
 	return nil
 }

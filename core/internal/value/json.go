@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
 	"strings"
 	"sync"
@@ -109,61 +108,6 @@ func parseNumber(text string) (any, error) {
 		return nil, fmt.Errorf("the number %.30s is out of range", text)
 	}
 	return Float(f), nil
-}
-
-// Encode returns v as compact JSON with sorted keys, so equal values give equal bytes.
-func Encode(v any) []byte { return appendValue(make([]byte, 0, 64), v) }
-
-func appendValue(dst []byte, v any) []byte {
-	switch v := v.(type) {
-	case string:
-		return appendString(dst, v)
-	case []any:
-		dst = append(dst, '[')
-		for i, item := range v {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			dst = appendValue(dst, item)
-		}
-		return append(dst, ']')
-	case map[string]any:
-		dst = append(dst, '{')
-		for i, key := range Keys(v) {
-			if i > 0 {
-				dst = append(dst, ',')
-			}
-			dst = appendString(dst, key)
-			dst = append(dst, ':')
-			dst = appendValue(dst, v[key])
-		}
-		return append(dst, '}')
-	}
-	return appendScalar(dst, v)
-}
-
-func appendString(dst []byte, s string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, s) // Its one error, invalid UTF-8, is written as U+FFFD.
-	return dst
-}
-
-// appendScalar writes a boolean or a number. Anything else is written as null.
-func appendScalar(dst []byte, v any) []byte {
-	switch v := v.(type) {
-	case bool:
-		return strconv.AppendBool(dst, v)
-	case int64:
-		return strconv.AppendInt(dst, v, 10)
-	case uint64:
-		return strconv.AppendUint(dst, v, 10)
-	case float64:
-		// A whole float is written with an exponent, so that it is read back as a float.
-		if size := math.Abs(v); size < 1e-6 || size > maxExactFloat {
-			return strconv.AppendFloat(dst, v, 'e', -1, 64)
-		}
-		return strconv.AppendFloat(dst, v, 'f', -1, 64)
-	}
-	return append(dst, "null"...)
 }
 
 // Text is v as it is written into a string: a string as it is, all else as JSON.
