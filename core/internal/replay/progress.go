@@ -19,11 +19,16 @@ func (p *Position) advance(over record.Entry) {
 	p.Traced = over.Traced
 }
 
+// maxUncounted bounds the trace items that a Progress keeps apart from its tally.
+const maxUncounted = 64
+
 // Progress sums up a journal from its start, for a tally and for the next snapshot.
 // The zero value is that of an empty journal.
 type Progress struct {
 	Position
-	steps stepTallies
+	// steps lacks the uncounted items. Most runs end before they need a tally, and so are spared its cost.
+	steps     stepTallies
+	uncounted []mark
 
 	// snapshotAt is where the latest snapshot was taken, or zero.
 	snapshotAt Position
@@ -34,8 +39,26 @@ type Progress struct {
 // Add counts the journal's next entry.
 func (p *Progress) Add(stored record.Entry, entry *journal.Entry) {
 	p.advance(stored)
+	if p.uncounted == nil {
+		p.uncounted = make([]mark, 0, maxUncounted/4)
+	}
+	first := stored.Traced - len(entry.Trace)
+	for i := range entry.Trace {
+		p.uncounted = append(p.uncounted, markOf(first+i, &entry.Trace[i], &entry.Event))
+		if len(p.uncounted) == maxUncounted {
+			p.tallies()
+		}
+	}
+}
+
+// tallies brings the tally up to date, and returns it.
+func (p *Progress) tallies() stepTallies {
 	if p.steps == nil {
 		p.steps = stepTallies{}
 	}
-	_ = yieldItems(stored, entry, 0, p.steps.add) // A tally never has enough.
+	for _, m := range p.uncounted {
+		p.steps.add(m)
+	}
+	p.uncounted = p.uncounted[:0]
+	return p.steps
 }

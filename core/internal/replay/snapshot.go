@@ -58,7 +58,7 @@ func (r Reader) NextSnapshot(p *Progress, stored []record.Entry, entries []*jour
 		return nil, nil
 	}
 
-	next := Progress{Position: p.Position, steps: p.steps.clone()}
+	next := Progress{Position: p.Position, steps: p.tallies().clone()}
 	for i, entry := range entries {
 		next.Add(stored[i], entry)
 	}
@@ -73,7 +73,7 @@ func (r Reader) NextSnapshot(p *Progress, stored []record.Entry, entries []*jour
 }
 
 func encodeSnapshot(p Progress, m *machine.Machine, maxMachineBytes int) ([]byte, error) {
-	whole := runSnapshot{position: p.Position, steps: p.steps}
+	whole := runSnapshot{position: p.Position, steps: p.tallies()}
 	if !m.HasEnded() {
 		data, err := m.Snapshot(maxMachineBytes)
 		if err != nil {

@@ -49,8 +49,8 @@ func (r Reader) Tally(ctx context.Context, run record.Run) (Tally, error) {
 	if err != nil {
 		return Tally{}, err
 	}
-	m.VisitActiveSteps(progress.steps.addActive)
-	return Tally{Input: m.Start().Input, Steps: progress.steps.sorted()}, nil
+	m.VisitActiveSteps(progress.tallies().addActive)
+	return Tally{Input: m.Start().Input, Steps: progress.tallies().sorted()}, nil
 }
 
 // tallyWithoutReplay needs no program, so it works after the run's artifact has been deleted.
@@ -63,7 +63,7 @@ func (r Reader) tallyWithoutReplay(ctx context.Context, run record.Run) (Tally, 
 	if err != nil {
 		return Tally{}, err
 	}
-	return Tally{Input: start.Input, Steps: progress.steps.sorted()}, nil
+	return Tally{Input: start.Input, Steps: progress.tallies().sorted()}, nil
 }
 
 // stepTallies is keyed by address without item and pass numbers.
@@ -96,26 +96,49 @@ func (all stepTallies) sorted() []*StepTally {
 	return list
 }
 
-// add counts an item. It always asks for more.
-func (all stepTallies) add(item Traced) bool {
-	t := all.of(item.Step)
-	t.Count++
-	t.LastSeq = item.Seq
-	t.LastOutcome = item.Outcome
-	countOne(&t.Outcomes, item.Outcome)
-	if item.Jump != "" {
-		countOne(&t.Jumps, item.Jump)
+// mark is what a tally counts of one trace item.
+type mark struct {
+	seq     int
+	address string
+	outcome string
+	jump    string
+
+	isRetry      bool
+	settlesDoubt bool
+	isStopped    bool
+}
+
+func markOf(seq int, item *journal.Item, event *journal.Event) mark {
+	settlesDoubt := item.Caused && event.Kind == journal.Resumed && item.Use != ""
+	return mark{
+		seq:          seq,
+		address:      item.Step,
+		outcome:      item.Outcome,
+		jump:         item.Jump,
+		isRetry:      item.Attempt > 1 && !settlesDoubt,
+		settlesDoubt: settlesDoubt,
+		isStopped:    item.Error != nil && item.Error.Code == journal.CodeCancelled,
 	}
-	settlesDoubt := item.Caused && item.Event.Kind == journal.Resumed && item.Use != ""
-	if settlesDoubt {
-		t.Settled++
-	} else if item.Attempt > 1 {
+}
+
+func (all stepTallies) add(m mark) {
+	t := all.of(m.address)
+	t.Count++
+	t.LastSeq = m.seq
+	t.LastOutcome = m.outcome
+	countOne(&t.Outcomes, m.outcome)
+	if m.jump != "" {
+		countOne(&t.Jumps, m.jump)
+	}
+	if m.isRetry {
 		t.Retries++
 	}
-	if item.Error != nil && item.Error.Code == journal.CodeCancelled {
+	if m.settlesDoubt {
+		t.Settled++
+	}
+	if m.isStopped {
 		t.Stopped++
 	}
-	return true
 }
 
 func (all stepTallies) addActive(address string, status machine.Status) {
