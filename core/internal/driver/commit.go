@@ -35,9 +35,9 @@ func (r *run) tryCommit() error {
 		c.Alert = r.alertFor(row)
 	}
 	if r.isNew {
-		c.Create = &row
+		c.Create = new(row) // The copies keep row off the heap in the many commits that need neither.
 	} else if rowChanges {
-		c.State = &row.RunState
+		c.State = new(row.RunState)
 	}
 	r.releasePermit()
 	if err := r.write(c, r.machine.Unstored()); err != nil {
@@ -62,7 +62,7 @@ func (r *run) encodePending() []record.Entry {
 	traced := r.row.TraceCount
 	for i, entry := range r.pending {
 		traced += len(entry.Trace)
-		entries[i] = record.Entry{Seq: r.progress.Entries + i, Traced: traced, Data: journal.Marshal(entry)}
+		entries[i] = record.Entry{Seq: r.progress.Entries + i, Traced: traced, Data: entry.Encode()}
 	}
 	return entries
 }

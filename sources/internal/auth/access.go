@@ -122,6 +122,9 @@ func (a *Access) TryToken(ctx context.Context) error {
 // Stamp changes when the record is set or deleted, or becomes readable.
 func (a *Access) Stamp(ctx context.Context) string { return a.peek(ctx).Stamp }
 
+// noAuth is the record of a source without "auth". Nobody modifies it.
+var noAuth = &snapshot{}
+
 // peek returns the record without refreshing its token. An environment variable
 // looks like a bearer record, and no "auth" like an empty one.
 func (a *Access) peek(ctx context.Context) *snapshot {
@@ -129,7 +132,7 @@ func (a *Access) peek(ctx context.Context) *snapshot {
 		return a.record.recent(ctx)
 	}
 	if a.setting == nil {
-		return &snapshot{}
+		return noAuth
 	}
 	token := os.Getenv(a.setting.Name)
 	if a.use != Program {
