@@ -190,7 +190,7 @@ func checkMistakes() (table [][3]string) {
 	value(`${math.round(steps.get.price, 2)}`, "type_mismatch fix", "round(x, places)")
 	value(`${{...input, ´a´: 1}}`, "expression_syntax", "merge")
 	value(`${Object.keys(input)}`, "unknown_field", "object.keys()")
-	value(`${input.pick([´nmae´])}`, "unknown_field warning", `"name"`)
+	value(`${input.pick([´naem´])}`, "unknown_field warning", `"name"`)
 	value(`${input.ids.sortByDesc()}`, "expression_syntax", "sortByDesc(x, x.n)")
 	value(`${input.name.take(2)}`, "type_mismatch", "any[].take(integer)")
 	value(`${number(input.name, ´de´)}`, "invalid_value", "decimal mark")
