@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"context"
 	"time"
 
 	"github.com/wf/wf/core/internal/journal"
@@ -12,8 +11,8 @@ import (
 type sentCall struct {
 	*checkedCall
 	clearance
-	// cancel is set once the call is in flight.
-	cancel context.CancelFunc
+	// ctx is set once the call is in flight.
+	ctx *callContext
 }
 
 // callResult is the end of a call, on its way back to the run.
@@ -41,7 +40,7 @@ func (r *run) dispatchAndReceive() error {
 func (r *run) cancelAbandonedCalls() {
 	for _, call := range r.machine.TakeAbandoned() {
 		if sent := r.takeInFlight(call); sent != nil {
-			sent.cancel()
+			sent.ctx.cancel()
 		}
 	}
 }
@@ -66,11 +65,11 @@ func (r *run) countAsBack(call *sentCall) {
 // the function that sends it, which any goroutine may run.
 func (r *run) startCall(call *sentCall) (send func() callResult) {
 	d := r.driver
-	ctx, cancel := context.WithTimeout(d.ctx, call.timeout)
-	call.cancel = cancel
+	ctx := &callContext{parent: d.ctx, deadline: time.Now().Add(call.timeout)}
+	call.ctx = ctx
 	r.inFlight[call.Call] = call
 	return func() callResult {
-		defer cancel()
+		defer ctx.cancel()
 		event := d.sendWithin(ctx, call.checkedCall)
 		event.At = d.now()
 		call.turn.endWith(&event)

@@ -204,7 +204,7 @@ func (r *run) leave(cause error) {
 		d.log.Error("the run can't go on in this process", "run", r.row.ID, "error", cause)
 	}
 	for _, call := range r.inFlight {
-		call.cancel()
+		call.ctx.cancel()
 	}
 	for _, call := range r.outbox {
 		call.turn.end()
