@@ -53,6 +53,7 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	}
 	c.checkWorkflowOutput()
 	c.findIgnoredOutcomes()
+	c.findCutTables()
 	c.reads = sync.OnceValue(c.findReads)
 	c.catalog = nil // The checker lives on in c.reads, and must not keep a request's catalog alive.
 

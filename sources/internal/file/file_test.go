@@ -21,6 +21,15 @@ type caller func(name, input string, args ...any) harness.Value
 
 // open starts a whole wf in this process, with these limits.
 func open(t *testing.T, limits string) caller {
+	api := openAPI(t, limits)
+	return func(name, input string, args ...any) harness.Value {
+		t.Helper()
+		return api("cap.call", fmt.Sprintf(`{"name": "wf.file.%s", "input": %s, "full": true}`, name, fmt.Sprintf(input, args...)))
+	}
+}
+
+// openAPI is like open, for any operation.
+func openAPI(t *testing.T, limits string) func(operation, params string) harness.Value {
 	path := filepath.Join(t.TempDir(), "wf.config.json")
 	if err := os.WriteFile(path, []byte(`{"server": {"limits": `+limits+`}}`), 0o600); err != nil {
 		t.Fatal(err)
@@ -34,11 +43,10 @@ func open(t *testing.T, limits string) caller {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = s.Close(context.Background()) })
-	return func(name, input string, args ...any) harness.Value {
+	return func(operation, params string) harness.Value {
 		t.Helper()
 		ctx := core.WithPrincipal(t.Context(), core.Principal{Role: core.RoleNamed("admin")})
-		params := fmt.Sprintf(`{"name": "wf.file.%s", "input": %s, "full": true}`, name, fmt.Sprintf(input, args...))
-		reply, err := s.API().Invoke(ctx, "cap.call", json.RawMessage(params))
+		reply, err := s.API().Invoke(ctx, operation, json.RawMessage(params))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -90,6 +98,8 @@ func TestReadNeverGuessesAnEncoding(t *testing.T) {
 	call("read", `{"file": %s, "encoding": "windows-1252"}`, unlabelled).Want(t, "output/text", "€é")
 	call("read", `{"file": %s}`, write(inWindows1252, "text/plain; charset=windows-1252")).Want(t, "output/text", "€é")
 	call("read", `{"file": %s, "encoding": "cp1252"}`, write(inWindows1252, "text/plain; charset=koi8-r")).Want(t, "output/text", "€é")
+	call("read", `{"file": %s, "encoding": "cp1252"}`, write("w7w=", "")).Want(t, "output/text", "ü") // It is UTF-8.
+	call("read", `{"file": %s, "encoding": "utf-16le"}`, write("aABpAA==", "")).Want(t, "output/text", "hi")
 	call("read", `{"file": %s}`, write("//5oAGkA", "")).Want(t, "output/text", "hi") // UTF-16 with its mark.
 	wantFailure(t, call("read", `{"file": %s}`, write("UEsDBAAA", "text/csv")), "call_failed", "not text")
 }
@@ -99,4 +109,40 @@ func TestReadTrustsOnlyTheStore(t *testing.T) {
 	file := call("write", `{"name": "a", "text": "hello"}`).At("output").String()
 	call("read", `{"file": %s}`, strings.Replace(file, `"size":5`, `"size":1`, 1)).Want(t, "output/text", "hello")
 	wantFailure(t, call("read", `{"file": %s}`, strings.Replace(file, "file_", "file_x", 1)), "not_found", "no file")
+}
+
+func TestWriteTableRefusesAMisspeltColumn(t *testing.T) {
+	call := open(t, `{}`)
+	const input = `{"name": %q, "rows": [{"Kat": "a", "Betrag": 1}], "columns": ["Kat", %q]}`
+	for _, name := range []string{"a.csv", "a.xlsx"} {
+		wantFailure(t, call("write_table", input, name, "betrag"), "call_failed", `did you mean "Betrag"?`)
+	}
+	call("read", `{"file": %s}`, call("write_table", input, "a.csv", "Notiz").At("output")).Want(t, "output/text", "Kat,Notiz\na,\n")
+}
+
+func TestWriteTableWithDecimalCommas(t *testing.T) {
+	call := open(t, `{}`)
+	file := call("write_table", `{"name": "a.csv", "rows": [{"n": -1.5, "v": "1.2"}], "delimiter": ";", "decimal": ","}`).At("output")
+	call("read", `{"file": %s}`, file).Want(t, "output/text", "n;v\n\"-1,5\";1.2\n")
+}
+
+func TestTheCheckWarnsOfATableThatIsCut(t *testing.T) {
+	api := openAPI(t, `{}`)
+	const pages = `, "pages": {"items": "${page.rows}", "while": "${has(page.next_cursor)}", "next": {"cursor": "${page.next_cursor}"}}`
+	for i, c := range []struct {
+		input, step, output string
+		warns               bool
+	}{
+		{output: "steps.r.rows", warns: true},
+		{output: "steps.r.rows", input: `, "limit": 5`},
+		{output: "steps.r.rows", input: `, "cursor": "${input.cursor}"`},
+		{output: "has(steps.r.next_cursor)"},
+		{output: "steps.r", step: pages},
+	} {
+		reply := api("draft.create", fmt.Sprintf(`{"id": "d%d", "workflow": {"name": "w", "output": "${%s}",
+			"steps": [{"id": "r", "use": "wf.file.read_table", "input": {"file": "${input.f}"%s}%s}]}}`, i, c.output, c.input, c.step)).String()
+		if strings.Contains(reply, "only the first 10,000 rows") != c.warns || strings.Contains(reply, `"error"`) {
+			t.Errorf("%+v gives %s", c, reply)
+		}
+	}
 }

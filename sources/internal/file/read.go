@@ -52,12 +52,16 @@ func readText(ctx context.Context, files capability.Files, in readInput, maxByte
 	return decodeText(file, data, in.Encoding)
 }
 
-// decodeText never guesses an encoding. One that is given takes the place of the file's own charset.
+// decodeText never guesses an encoding. One that is given takes the place of the file's own charset,
+// unless the file is plainly UTF-8.
 func decodeText(file capability.File, data []byte, encoding string) (string, error) {
 	contentType := file.ContentType
 	if encoding != "" {
 		if _, err := htmlindex.Get(encoding); err != nil {
 			return "", fmt.Errorf(`wf doesn't know the encoding %.40q; it knows those of the web, such as "windows-1252"`, encoding)
+		}
+		if isUTF8, _ := charset.IsPlainlyUTF8(bytes.NewReader(data)); isUTF8 { // Reading from memory never fails.
+			encoding = "utf-8"
 		}
 		contentType = mime.FormatMediaType("text/plain", map[string]string{"charset": encoding})
 	}

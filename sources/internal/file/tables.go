@@ -36,8 +36,10 @@ func readTable() function {
 
 type writeTableInput struct {
 	table.Data
-	Name  string
-	Excel bool
+	Name      string
+	Excel     bool
+	Delimiter string
+	Decimal   string
 }
 
 func writeTable() function {
@@ -47,7 +49,9 @@ func writeTable() function {
 		input: `{"type":"object","required":["name","rows"],"additionalProperties":false,"properties":{
 			"name":{"type":"string","description":"Its ending, .csv or .xlsx, decides the format."},
 			"rows":{"type":"array","items":{"type":"object","additionalProperties":true},"description":"Null and absent cells are empty; lists and objects are written as JSON."},
-			"columns":{"type":"array","items":{"type":"string"},"description":"The columns to write, in order. Default: every key of the rows, sorted."},
+			"columns":{"type":"array","items":{"type":"string"},"description":"The columns to write, in order. Default: every key of the rows, in alphabetical order."},
+			"delimiter":{"type":"string","minLength":1,"maxLength":1,"description":"For CSV: one character, such as ; or a tab. Default: a comma."},
+			"decimal":{"enum":[".",","],"description":"For CSV: the decimal mark of numbers. Default: a point."},
 			"excel":{"type":"boolean","description":"Gives CSV a byte-order mark and CRLF, so that Excel reads it as UTF-8."}}}`,
 		output: fileSchema,
 		run:    typed(writeTableFile),
@@ -55,9 +59,13 @@ func writeTable() function {
 }
 
 func writeTableFile(ctx context.Context, files capability.Files, in writeTableInput) (any, error) {
+	if err := in.CheckSpelling(); err != nil {
+		return nil, err
+	}
 	switch strings.ToLower(path.Ext(in.Name)) {
 	case ".csv":
-		text, err := table.FormatCSV(in.Data, table.CSVStyle{ForExcel: in.Excel})
+		style := table.CSVStyle{Delimiter: in.Delimiter, HasDecimalComma: in.Decimal == ",", ForExcel: in.Excel}
+		text, err := table.FormatCSV(in.Data, style)
 		if err != nil {
 			return nil, err
 		}

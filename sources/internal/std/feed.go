@@ -165,11 +165,28 @@ func (r *feedReader) atomLink(entry *xmlElement) string {
 // firstTime returns the first time that can be read, or nil. One bad date must not lose the whole feed.
 func firstTime(elements ...*xmlElement) *string {
 	for _, e := range elements {
-		if t, err := timetext.Parse(e.trimmedText(), time.UTC); err == nil {
+		if t, err := timetext.Parse(withEuropeanOffset(e.trimmedText()), time.UTC); err == nil {
 			return new(t.UTC().Format(time.RFC3339))
 		}
 	}
 	return nil
+}
+
+// europeanOffsets has the zones that feeds name although RFC 5322 lacks them.
+var europeanOffsets = map[string]string{"CET": "+0100", "CEST": "+0200", "BST": "+0100"}
+
+// withEuropeanOffset replaces such a name at the end of a time, unless an offset stands before it.
+func withEuropeanOffset(text string) string {
+	words := strings.Fields(text)
+	last := len(words) - 1
+	if last < 1 || europeanOffsets[words[last]] == "" {
+		return text
+	}
+	if _, err := timetext.Parse(text, time.UTC); err == nil {
+		return text
+	}
+	words[last] = europeanOffsets[words[last]]
+	return strings.Join(words, " ")
 }
 
 // withID gives an item without an id one that stays the same, so that a workflow can remember what it has seen.

@@ -171,3 +171,12 @@ func FuzzMarkup(f *testing.F) {
 		}
 	})
 }
+
+func TestAFeedMayNameAEuropeanZone(t *testing.T) {
+	for _, clock := range []string{"13:00 CET", "14:00:00 CEST", "13:00:00 BST", "13:00:00 +0100 CET"} {
+		got := call(t, "parse_feed", `{"text":"<rss><channel><item><pubDate>Fri, 02 Jan 2026 `+clock+`</pubDate></item></channel></rss>"}`)
+		if !strings.Contains(got, "2026-01-02T12:00:00Z") {
+			t.Errorf("%s gives %s", clock, got)
+		}
+	}
+}

@@ -50,6 +50,9 @@ func findDialect(text io.Reader, options Options) (io.Reader, dialect, error) {
 	sample := string(head)
 	if stated == "" {
 		d.delimiter, err = detectDelimiter(sample, len(options.Columns))
+		if d.delimiter == ',' && options.Decimal == "," && hasOneColumn(sample, options.Columns) {
+			d.delimiter = ';' // The commas belong to the numbers.
+		}
 	} else {
 		d.delimiter, err = parseDelimiter(stated)
 	}
@@ -113,6 +116,15 @@ func detectDelimiter(sample string, columnCount int) (rune, error) {
 		found = other
 	}
 	return found, nil
+}
+
+// hasOneColumn goes by the columns that the caller has named, or else by the commas in the header.
+func hasOneColumn(sample string, columns []string) bool {
+	if columns != nil {
+		return len(columns) == 1
+	}
+	count, _ := countCells(sample, ',')
+	return count == 1
 }
 
 // countCells returns how many cells a delimiter gives the first row, and whether it gives the next rows as many.

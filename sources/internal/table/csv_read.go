@@ -32,7 +32,7 @@ func csvRows(text io.Reader, options Options) (rowSource, layout, error) {
 	if err != nil {
 		return nil, layout{}, err
 	}
-	return d.rows(table), layout{HasSemicolons: d.delimiter == ';'}, nil
+	return d.rows(table), layout{MayHaveDecimalCommas: d.delimiter != ','}, nil
 }
 
 // rows splits a text whose lines end with line feeds.

@@ -20,6 +20,12 @@ func TestCSVAsProgramsWriteIt(t *testing.T) {
 		{"Bank\r\nMai\r\nitem;price\r\nTee;1,5\rKaffee;2,25\r\n", `{"skip_lines":2}`, tea},
 		{"a,b\n1,2\n3,\"the file was cu", `{}`, `line 3: extraneous or missing "`},
 		{"a,b,c\n1,2,3\n4,5", `{}`, `line 3: the row has 2 cells, and the header has 3`},
+		{"a\tb\nx\t1,234", `{"types":{"b":"number"}}`, `"1,234" may be 1234 or 1.234: pass "decimal"`},
+		{"a|b\nx|1.234", `{"types":{"b":"number"}}`, `"1.234" may be 1.234 or 1234: pass "decimal"`},
+		{"a\tb\nx\t1.25", `{"types":{"b":"number"}}`, `[{"a":"x","b":1.25}]`},
+		{"b\n1,50\n2,50", `{"types":{"b":"number"},"decimal":","}`, `[{"b":1.50},{"b":2.50}]`},
+		{"1,50\n2,50", `{"columns":["b"],"decimal":","}`, `[{"b":"1,50"},{"b":"2,50"}]`},
+		{"a,b\nx,\"1,50\"", `{"types":{"b":"number"},"decimal":","}`, `[{"a":"x","b":1.50}]`},
 		{"", `{"types":{"a":"number"}}`, `[]`},
 	} {
 		wantRead(t, "a.csv", c[0], c[1], c[2])
@@ -31,6 +37,9 @@ func TestEncodings(t *testing.T) {
 	for _, c := range [][3]string{
 		{"\ufeffä\n€", `{}`, want},
 		{"\ufeffä\n€", `{"encoding":"windows-1252"}`, want},
+		{"ä\n€", `{"encoding":"windows-1252"}`, want},
+		{"a\nü\n\x80", `{"encoding":"windows-1252"}`, `[{"a":"Ã¼"},{"a":"€"}]`},
+		{"a\x00\n\x00b\x00", `{"encoding":"utf-16le"}`, `[{"a":"b"}]`},
 		{"\xe4\n\x80", `{"encoding":"windows-1252"}`, want},
 		{"\xff\xfe\xe4\x00\r\x00\n\x00\xac\x20", `{}`, want},
 		{"a\nb\n\x80", `{}`, `the file "a.csv": line 3 is not UTF-8: pass "encoding"`},
@@ -69,6 +78,7 @@ func TestTypes(t *testing.T) {
 		{`date:%d.%m.%Y`, ``, `30.02.2027`, `"30.02.2027" is not a date of the form %d.%m.%Y`},
 		{`date:%d.%m.%Y`, ``, `01.03.27`, `is not a date`},
 		{`date:%d.%m.`, ``, `01.03.`, `has no year`},
+		{`date:DD.MM.YYYY`, ``, `01.03.2027`, `has no strftime directive`},
 		{`date?:%d.%m.%Y`, ``, ``, `null`},
 	} {
 		want := c[3]

@@ -12,6 +12,8 @@ import (
 type CSVStyle struct {
 	Delimiter  string
 	OmitHeader bool
+	// HasDecimalComma writes the number 1.5 as 1,5. Text stays as it is.
+	HasDecimalComma bool
 	// ForExcel adds the byte-order mark by which Excel knows UTF-8, and ends each row with CRLF.
 	ForExcel bool
 }
@@ -41,6 +43,9 @@ func FormatCSV(data Data, style CSVStyle) (string, error) {
 	for _, row := range data.Rows {
 		for i, name := range columns {
 			cells[i] = cellText(row[name])
+			if style.HasDecimalComma && isNumberValue(row[name]) {
+				cells[i] = strings.Replace(cells[i], ".", ",", 1)
+			}
 		}
 		writeCells(&out, cells, delimiter)
 		out.WriteString(lineEnd)

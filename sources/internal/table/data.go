@@ -3,8 +3,11 @@ package table
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/wf/wf/core/diag"
 )
 
 // Data is a table to be written. It decodes from a capability's input.
@@ -33,6 +36,19 @@ func (d Data) columnsToWrite() ([]string, error) {
 	return columns, nil
 }
 
+// CheckSpelling refuses a column that no row has, if a key with a near name would be left out.
+func (d Data) CheckSpelling() error {
+	keys := allKeys(d.Rows)
+	unwritten := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(d.Columns, key) })
+	for _, name := range d.Columns {
+		if _, isKey := slices.BinarySearch(keys, name); !isKey && len(diag.Nearest(name, unwritten)) > 0 {
+			return fmt.Errorf(`"columns" has %.80q, which no row has%s For an empty column, give it null in a row`,
+				name, diag.Hint(name, unwritten))
+		}
+	}
+	return nil
+}
+
 // allKeys returns every key that any row has, sorted.
 func allKeys(rows []map[string]json.RawMessage) []string {
 	merged := map[string]json.RawMessage{}
@@ -40,6 +56,11 @@ func allKeys(rows []map[string]json.RawMessage) []string {
 		maps.Copy(merged, row)
 	}
 	return slices.Sorted(maps.Keys(merged))
+}
+
+// isNumberValue reports whether a JSON value is a number.
+func isNumberValue(raw json.RawMessage) bool {
+	return len(raw) > 0 && (raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9')
 }
 
 // cellText returns a string as it is, null or an absent value as "", and any other value as JSON.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/charset"
 )
 
 // WorkbookType is the media type of an .xlsx file.
@@ -128,7 +129,7 @@ func detectWorkbook(file capability.File, content io.ReaderAt) (bool, error) {
 
 // textFileRows reads a file as CSV.
 func textFileRows(ctx context.Context, file capability.File, content io.ReaderAt, options FileOptions) (rowSource, layout, error) {
-	decoder, err := decoderFor(file, options.Encoding)
+	decoder, err := decoderFor(file, content, options.Encoding)
 	if err != nil {
 		return nil, layout{}, err
 	}
@@ -145,8 +146,9 @@ func textFileRows(ctx context.Context, file capability.File, content io.ReaderAt
 }
 
 // decoderFor never guesses. The encoding is that of a byte-order mark, else the one given, else the file's charset,
-// else UTF-8. Invalid UTF-8 passes through, so that checkText can name its line.
-func decoderFor(file capability.File, name string) (transform.Transformer, error) {
+// else UTF-8. The one given doesn't apply to a file that is plainly UTF-8.
+// Invalid UTF-8 passes through, so that checkText can name its line.
+func decoderFor(file capability.File, content io.ReaderAt, name string) (transform.Transformer, error) {
 	_, params, _ := mime.ParseMediaType(file.ContentType) // A malformed type has no charset.
 	named, err := htmlindex.Get(cmp.Or(name, params["charset"]))
 	if err != nil && name != "" {
@@ -154,6 +156,15 @@ func decoderFor(file capability.File, name string) (transform.Transformer, error
 	}
 	if err != nil || named == unicode.UTF8 {
 		named = encoding.Nop
+	}
+	if name != "" && named != encoding.Nop {
+		isUTF8, err := charset.IsPlainlyUTF8(io.NewSectionReader(content, 0, file.Size))
+		if err != nil {
+			return nil, err
+		}
+		if isUTF8 {
+			named = encoding.Nop
+		}
 	}
 	return unicode.BOMOverride(named.NewDecoder()), nil
 }

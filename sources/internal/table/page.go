@@ -41,7 +41,7 @@ func (r *reader) readPage(limit int, options Options) (Page, error) {
 		return Page{}, err
 	}
 	page := Page{Columns: namesOf(columns), Rows: make([]map[string]any, len(rows))}
-	numbers := numberStyle{mark: options.Decimal, mayHaveCommas: r.HasSemicolons}
+	numbers := numberStyle{mark: options.Decimal, mayHaveCommas: r.MayHaveDecimalCommas}
 	for i, each := range rows {
 		page.Rows[i] = make(map[string]any, len(columns))
 		for _, c := range columns {

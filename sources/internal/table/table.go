@@ -88,8 +88,8 @@ type layout struct {
 	Header []string
 	// IsSheet says that the rows come from a workbook, and so may have any length.
 	IsSheet bool
-	// HasSemicolons says that the table is CSV of the kind that usually has decimal commas.
-	HasSemicolons bool
+	// MayHaveDecimalCommas says that the table is CSV whose delimiter is not a comma.
+	MayHaveDecimalCommas bool
 }
 
 // place names a row in a message.

@@ -103,6 +103,9 @@ func readDate(c cell, format string) (string, error) {
 		date, _, _ := strings.Cut(c.text, "T")
 		return date, nil
 	}
+	if format != "" && !strings.Contains(format, "%") {
+		return "", fmt.Errorf("format %.80q has no strftime directive: write it like %%d.%%m.%%Y", format)
+	}
 	date, err := strftime.Parse(cmp.Or(format, "%Y-%m-%d"), strings.TrimSpace(c.text))
 	if err == nil && date.Year() == 0 {
 		return "", fmt.Errorf("the format %.40q has no year: write it like %%d.%%m.%%Y", format)
