@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -175,8 +177,27 @@ func codeSurface(t *testing.T) (lines []string) {
 	p := harness.New(t, `{"version": 1}`)
 	p.Write(harness.ConfigName, fmt.Sprintf(`{"version": 1, "server": {"transports": [{"kind": "rpc_http", "port": %[1]d}, {"kind": "mcp_http", "port": %[1]d},
 		{"kind": "ui_http", "port": %[1]d}, {"kind": "webhook_http", "port": %[1]d}, {"kind": "metrics_http", "port": %[1]d}]}}`, p.Port))
-	for _, found := range regexp.MustCompile(regexp.QuoteMeta(p.URL(""))+`(/\w+)`).FindAllStringSubmatch(p.Serve().Terminate().Stderr, -1) {
-		lines = append(lines, "route "+found[1])
+	p.Serve()
+	for _, path := range servedPaths(t, p) {
+		lines = append(lines, "route "+path)
 	}
 	return lines
+}
+
+// servedPaths reads the routes from the answer to an unknown path. The startup line names only the transports.
+func servedPaths(t *testing.T, p *harness.Project) []string {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, p.URL("/unknown"), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return regexp.MustCompile(`/\w+`).FindAllString(string(body), -1)
 }
