@@ -91,6 +91,7 @@ func TestAFileLastsWhileARunRefersToItHoweverItCameIn(t *testing.T) {
 	}
 	r.wantAfterAWeek("input result answer not_found not_found", input.ID, result, answer.ID, unused.ID, outsideRuns)
 
+	r.refused("run.delete", object{"id": run}, diag.ConfirmationRequired, "the files that only this run refers to")
 	r.do("run.delete", object{"id": run, "confirm": true})
 	for _, id := range []string{input.ID, result, answer.ID} {
 		if got := r.storedText(id); got != diag.NotFound {

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/wf/wf/core/diag"
@@ -143,8 +144,12 @@ func (a *WorkflowApi) deleteRun(ctx context.Context, r deleteRequest) (deleteRep
 	if !run.Status.Ended() {
 		return deleteReply{}, notEnded(diag.InUse, run, "deleted")
 	}
+	filesNote := ""
+	if slices.Contains(run.Needs, feature.Files) {
+		filesNote = ", and the files that only this run refers to"
+	}
 	err = r.require("run.delete", reply.Params{"id": r.ID},
-		"delete the %s run %s, with its output and its %d trace items", run.Status, run.ID, run.TraceCount)
+		"delete the %s run %s, with its output and its %d trace items%s", run.Status, run.ID, run.TraceCount, filesNote)
 	if err != nil {
 		return deleteReply{}, err
 	}

@@ -156,7 +156,7 @@ func TestAFileThatIsNotStoredIsRefusedBeforeItIsUsed(t *testing.T) {
 		{"run.start", `{"deployment": "w.default", "input": {"docs": [` + stored + `,` + unknown + `]}}`, "/input/docs/1", "upload it again"},
 		{"run.start", `{"deployment": "w.default", "input": {"docs": [` + altered + `]}}`, "/input/docs/0", "has the size 1"},
 		{"publish", `{"workflow": ` + workflow + `, "input": {"docs": [` + unknown + `]}}`, "/input/docs/0", "upload it again"},
-		{"run.resume", `{"id": "` + run.ID + `", "payload": ` + unknown + `}`, "/payload", "upload it again"},
+		{"run.resume", `{"id": "` + run.ID + `", "payload": ` + unknown + `}`, "/payload", "deleted with the last run"},
 	} {
 		_, err := r.API().Invoke(t.Context(), c.operation, []byte(c.params))
 		if err == nil {

@@ -50,7 +50,8 @@ func FileIDs(v any, wanted *schema.Schema) []string {
 func (d Decoder) fileProblem(ctx context.Context, given capability.File) (string, error) {
 	stored, content, err := d.Files.Open(ctx, given.ID)
 	if err != nil && diag.AsError(err).Code == diag.NotFound {
-		return fmt.Sprintf("no file with the id %.100q is stored; upload it again, since a file that no run uses lasts a day", given.ID), nil
+		return fmt.Sprintf("no file with the id %.100q is stored; upload it again, "+
+			"since a file is deleted with the last run that refers to it, or after a day if no run does", given.ID), nil
 	}
 	if err != nil {
 		return "", err
