@@ -80,6 +80,11 @@ func checkMistakes() (table [][3]string) {
 	cell(`other * 2`, "type_mismatch", "string")
 	step(`{'id':'x','use':'wf.std.parse_csv','input':{'text':'','types':{'n':'float'}}}`, "invalid_value /steps/1/input/types/n", "number")
 	value(`${1\u00a0+ 2}`, "expression_syntax", "U+00A0")
+	value(`${[input].map(r, r.Empfänger)}`, "expression_syntax", "write r['Empfänger']")
+	value(`${input.?Übertrag.orValue(0)}`, "expression_syntax", "write input[?'Übertrag']")
+	const withFile = `{'name':'w','input_schema':{'type':'object','required':['f'],'properties':{'f':{'$ref':'wf:file'}}},'steps':[`
+	whole(withFile+`{'id':'x','use':'wf.std.parse_csv','input':{'text':'${input.f}'}}]}`, "type_mismatch /steps/0/input/text", "wf.file.read_table")
+	whole(withFile+`{'id':'x','value':'${json.parse(input.f)}'}]}`, "type_mismatch /steps/0/value", "wf.file.read")
 
 	const items, while, next = `'items':'${page.rows}'`, `'while':'${has(page.next)}'`, `'next':{'from':'${page.next}'}`
 	pages := func(want, says string, keys ...string) {
@@ -139,6 +144,7 @@ func checkMistakes() (table [][3]string) {
 	step(`{'id':'x','sleep':{'hours':2}}`, "invalid_document /steps/1/sleep/hours", "until")
 	step(`{'id':'x','sleep':{}}`, "invalid_document /steps/1/sleep", `"until"`)
 	step(`{'id':'x','sleep':{'until':'tomorrow'}}`, "invalid_document /steps/1/sleep/until", "not a valid time")
+	step(`{'id':'x','sleep':{'until':'01.03.2027'}}`, "invalid_document /steps/1/sleep/until", `+02:00", or read it with wf.std.parse_time`)
 	step(`{'id':'x','sleep':{'until':'${1 + 1}'}}`, "type_mismatch /steps/1/sleep/until fix", "string")
 	step(`{'value':1}`, "invalid_document /steps/1 fix", `"id"`)
 	step(`{'id':'x','name':'Say it','value':1}`, "invalid_document /steps/1/name fix", "description")

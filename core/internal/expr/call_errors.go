@@ -68,6 +68,11 @@ func (y *typer) noOverload(c typedCall) *schema.Type {
 		return failed
 	}
 	existing := signaturesOf(c.name)
+	isGivenFile := slices.ContainsFunc(c.argTypes, func(t *schema.Type) bool { return t.IsFile })
+	takesString := slices.ContainsFunc(existing, func(s string) bool { return strings.Contains(s, "string") })
+	if isGivenFile && takesString {
+		hint = cmp.Or(hint, schema.ReadFileHint)
+	}
 	existing = existing[:min(len(existing), maxListedSignatures)]
 	return y.fail(diag.TypeMismatch, "there is no %s; there is %s%s", c, strings.Join(existing, ", "), hint)
 }

@@ -105,10 +105,27 @@ func syntaxHint(text string) string {
 			return "; " + habits[i].advice
 		}
 	}
+	if hint := fieldNameHint(code); hint != "" {
+		return hint
+	}
 	// A typographic quote or space is hard to see, so the message gives its code point.
 	for _, r := range code {
 		if r > unicode.MaxASCII {
 			return fmt.Sprintf("; %#U stands outside quotes", r)
+		}
+	}
+	return ""
+}
+
+// fieldAccess matches ".name" or ".?name". Its groups are the name before it, the "?" and the field. The first two may be empty.
+var fieldAccess = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w*)\.(\??)([\pL_][\pL\pM\w]*)`) })
+
+// fieldNameHint shows how to read the first field whose name has a letter outside ASCII. Without one it returns "".
+func fieldNameHint(code string) string {
+	for _, match := range fieldAccess().FindAllStringSubmatch(code, -1) {
+		holder, optionalMark, name := match[1], match[2], match[3]
+		if strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+			return fmt.Sprintf("; a name with letters outside ASCII goes in brackets: write %s[%s'%s']", holder, optionalMark, name)
 		}
 	}
 	return ""

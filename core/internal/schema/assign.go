@@ -216,6 +216,9 @@ func (a assigner) wantedField(from, to *Type, name string, isMisspelt bool) []Is
 func wrongKind(from, to *Type) Issue {
 	issue := mismatch(to, from.String())
 	issue.Found = from
+	if from.IsFile && to.Can(String) {
+		issue.Message += ReadFileHint
+	}
 	return issue
 }
 

@@ -12,6 +12,9 @@ const fileRef = "wf:file"
 // fileMarker is the keyword that tells a file's definition from that of any other object.
 const fileMarker = "x-wf-file"
 
+// ReadFileHint ends the message about a file that stands where a string is wanted.
+const ReadFileHint = "; get its text with wf.file.read, or the rows of a table with wf.file.read_table"
+
 // fileDefinition returns the schema that fileRef stands for, already normalised.
 func fileDefinition() map[string]any {
 	return map[string]any{

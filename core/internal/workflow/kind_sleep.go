@@ -75,7 +75,8 @@ func readSleep(p *parser, step *object, s *Step) {
 	// The check judges the type of any other value, and the run a template's time.
 	if text, isText := s.Template.Source.(string); isText && s.Template.Parts == nil {
 		if _, err := ParseTime(text); err != nil {
-			p.problem(s.Template.Path, "%v", err)
+			p.problem(s.Template.Path,
+				`%v; write it in ISO 8601, as in "2027-03-28T09:00:00+02:00", or read it with wf.std.parse_time and a "format"`, err)
 		}
 	}
 }
