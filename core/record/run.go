@@ -71,6 +71,7 @@ type Deaths struct {
 	Count int
 	Alone bool
 	// Trials counts those of the owners that died while they were computing this run, and no other that is under suspicion.
+	// A death in heavy work counts several times.
 	Trials int
 }
 

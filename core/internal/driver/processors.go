@@ -38,6 +38,7 @@ func newProcessors(limits Limits) processors {
 // paceEvent is the machine's pace function. It waits in the middle of an event that proves to be heavy.
 // A run that is being cancelled goes ahead without a permit, since the cancel can't be applied before the event has been.
 func (r *run) paceEvent() error {
+	_ = r.markTrial(heavyTrial) // If this fails, the trial counts as a light one.
 	if r.permit != nil {
 		return nil
 	}

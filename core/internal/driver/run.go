@@ -27,6 +27,8 @@ type run struct {
 	// permit is the semaphore from which the run has a permit to compute, or nil.
 	permit    permits
 	isOnTrial bool
+	// trialWeight is what the store has of the trial that is under way.
+	trialWeight int
 	// heldBytes is what the budget counts for the run, and lacksMemory says that it may not grow.
 	heldBytes   int
 	lacksMemory bool

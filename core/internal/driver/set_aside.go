@@ -70,7 +70,7 @@ func (r *run) serveSetAside() error {
 }
 
 func (r *run) setAsideQuestion() machine.Interrupt {
-	message := fmt.Sprintf("wf has died %d times without this run advancing, and it was computing this run the last two times. "+
+	message := fmt.Sprintf("wf has died %d times without this run advancing, more than once while it was computing this run. "+
 		"The run is set aside, so that the others can go on. Cancel it, or resume it with \"retry\" once wf has more memory.",
 		r.row.Deaths.Count)
 	return machine.Interrupt{

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
 )
 
@@ -12,8 +13,8 @@ import (
 //
 // So a run with some deaths is a suspect, and computes only on trial: one suspect at a time, after
 // a commit that says so. The commit that follows the computing takes the mark back, and a
-// death leaves it. A trial lasts milliseconds for most runs, so another's fault or a kill rarely leaves
-// one mark, and hardly ever two. A run with two is set aside (set_aside.go).
+// death leaves it. A kill or another run's fault can leave a mark too, so a trial counts for little until its
+// work proves to be heavy. A run is set aside (set_aside.go) after two heavy trials, or after many light ones.
 
 const (
 	// suspectAfterDeaths is the count of deaths from which a run computes on trial.
@@ -21,6 +22,9 @@ const (
 	// maxExcusedDeaths is how many deaths are put down to the other runs of a process. No trial
 	// covers a call, so one that kills the process must fail as "crashed" in the end.
 	maxExcusedDeaths = 6
+	// These are what a death during a trial adds to the run's Trials.
+	lightTrial = 1
+	heavyTrial = replay.MaxTrials / 2
 )
 
 // beginTrial is called before the run computes. It does nothing unless the run is a suspect.
@@ -35,8 +39,18 @@ func (r *run) beginTrial() error {
 		return d.ctx.Err()
 	}
 	r.isOnTrial = true
+	r.trialWeight = 0
+	return r.markTrial(lightTrial)
+}
+
+// markTrial stores what a death would now count against the run. It does nothing unless that is more than before.
+func (r *run) markTrial(weight int) error {
+	if !r.isOnTrial || weight <= r.trialWeight {
+		return nil
+	}
+	r.trialWeight = weight
 	marked := r.row.Deaths
-	marked.Trials++
+	marked.Trials += weight
 	return r.writeDeaths(marked)
 }
 

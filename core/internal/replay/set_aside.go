@@ -5,8 +5,8 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// MaxTrials is how many processes may die while they compute a run, before that is set aside.
-const MaxTrials = 2
+// MaxTrials is the value of record.Deaths.Trials at which a run is set aside.
+const MaxTrials = 8
 
 // IsSetAside reports whether a replay of the run is likely to kill this process. No Reader replays such a run.
 func IsSetAside(run record.Run) bool {
