@@ -28,11 +28,11 @@ func (r *run) rowContents(status record.Status) rowContents {
 	if !r.hasCallsOut() {
 		waits = slices.DeleteFunc(waits, func(w machine.Wait) bool { return w.Kind == machine.ForCall })
 	}
-	if source := r.awaitedSource(); source != "" && status != record.Queued && !status.Ended() {
-		waits = append(waits, machine.Wait{Kind: machine.ForSource, Source: source})
-	}
 	if r.onlyWaitsForMemory() {
+		// It is about to give up its places at the sources, so it waits for none of them.
 		waits = append(waits, machine.Wait{Kind: machine.ForMemory})
+	} else if source := r.awaitedSource(); source != "" && status != record.Queued && !status.Ended() {
+		waits = append(waits, machine.Wait{Kind: machine.ForSource, Source: source})
 	}
 	interrupts := r.machine.InterruptCounts()
 	return rowContents{interrupts: interrupts, waits: waits, asked: interrupts.Opened}
