@@ -42,8 +42,7 @@ func init() {
 			Caption: "for each of {detail}",
 		},
 		docs: kindDocs{
-			guide: "`\"foreach\": \"${list}\", \"steps\": […], \"output\": …` gives a list, in order; " +
-				"also `\"as\"`, `\"concurrency\"`. With `\"on_error\": \"continue\"` it gives `[{ok, output?, error?}]`.",
+			guide:  "`\"foreach\"` gives a list, in order; `\"on_error\": \"continue\"` makes it `[{ok, output?, error?}]`.",
 			takes:  "a list",
 			output: "a list, in item order",
 		},

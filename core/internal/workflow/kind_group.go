@@ -16,7 +16,7 @@ func init() {
 			Purpose: "Runs its steps as one.",
 		},
 		docs: kindDocs{
-			guide:  "`\"steps\": […], \"output\": …, \"timeout\": \"1h\"` is a block, to catch or time several steps.",
+			guide:  "`\"steps\": […]` is a block.",
 			takes:  "a block",
 			output: "the block's",
 		},

@@ -55,9 +55,7 @@ func init() {
 			Shape:   Slanted,
 		},
 		docs: kindDocs{
-			guide: "`" + `"interrupt": {"message", "request", "outcomes", "resume_schema", "timeout"}` +
-				"` waits for `run_resume {id, outcome, payload}`, and gives the payload. " +
-				"The schema holds for every outcome, so require no field that a refusal lacks.",
+			guide:     "`\"interrupt\"` waits for `run_resume {id, outcome, payload}`, and gives the payload, typed by its `resume_schema`.",
 			takes:     "a question",
 			output:    "the answer's payload",
 			successes: "its own",

@@ -26,7 +26,7 @@ func init() {
 			Caption: "in parallel",
 		},
 		docs: kindDocs{
-			guide:  "`\"parallel\": {\"a\": {\"steps\": […]}, \"b\": {…}}` gives `{a, b}`.",
+			guide:  "`\"parallel\": {\"a\": {\"steps\": […]}, …}` gives `{a, …}`.",
 			takes:  "named blocks",
 			output: "an object of their outputs",
 		},

@@ -61,9 +61,7 @@ func init() {
 			Shape:   Diamond,
 		},
 		docs: kindDocs{
-			guide: "`" + `"switch": [{"when": "${…}", "steps": […], "output": …}, ` +
-				`{"when": "${…}", "next": "id"}, {"steps": […]}]` +
-				"` takes the first case that matches, and gives its output.",
+			guide:  "`\"switch\": [{\"when\": \"${…}\", \"steps\": […]}, {\"steps\": […]}]` gives the output of the first case that matches.",
 			takes:  "cases",
 			output: "that of the case taken",
 		},

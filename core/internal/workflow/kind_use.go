@@ -62,10 +62,7 @@ func init() {
 			Caption: DetailMark,
 		},
 		docs: kindDocs{
-			guide: "`\"use\": name, \"input\": {…}`; also `\"timeout\": \"30s\"`, and " +
-				"`\"retry\": {\"attempts\": 3, \"backoff\": \"1s\", \"if\": \"${error.?data.status in [429, 503]}\"}` (without `if`, on any error). " +
-				"`\"pages\": {\"items\": \"${page.rows}\", \"while\": \"${page.?cursor.orValue('') != ''}\", \"next\": {\"cursor\": \"${page.cursor}\"}}` " +
-				"gives all items as one list: `page` is the last output, `page_index` counts from 0, and `next` is merged into the input.",
+			guide:     "`\"use\": name, \"input\": {…}`; also `\"timeout\": \"30s\"`, `\"retry\": {\"attempts\": 3}`, and `pages` for a paged list.",
 			takes:     "a capability",
 			output:    "the capability's; with `pages`, a list",
 			successes: "its own (default `ok`)",

@@ -14,7 +14,7 @@ func init() {
 			Icon:    "M3.5 6h9m-9 4h9",
 		},
 		docs: kindDocs{
-			guide:  "`\"value\": …` computes a value.",
+			guide:  "`\"value\": …`",
 			takes:  "a template",
 			output: "its value",
 		},
