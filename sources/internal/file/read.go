@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/internal/charset"
+	"github.com/wf/wf/sources/internal/builtin"
 )
 
 type readInput struct {
@@ -19,15 +20,15 @@ type readInput struct {
 	Encoding string          `json:"encoding"`
 }
 
-func read(maxValueBytes int) function {
-	return function{
-		name:        "read",
-		description: "Read a file as text.",
-		input: `{"type":"object","required":["file"],"additionalProperties":false,"properties":{
+func read(maxValueBytes int) builtin.Function {
+	return builtin.Function{
+		Name:        "read",
+		Description: "Read a file as text.",
+		Input: `{"type":"object","required":["file"],"additionalProperties":false,"properties":{
 			"file":` + fileSchema + `,
 			"encoding":{"type":"string","description":"Such as windows-1252, for a file that is not UTF-8 and doesn't say what it is."}}}`,
-		output: `{"type":"object","required":["text"],"properties":{"text":{"type":"string"}}}`,
-		run: typed(func(ctx context.Context, files capability.Files, in readInput) (any, error) {
+		Output: `{"type":"object","required":["text"],"properties":{"text":{"type":"string"}}}`,
+		Run: builtin.WithFiles(func(ctx context.Context, files capability.Files, in readInput) (any, error) {
 			text, err := readText(ctx, files, in, maxValueBytes)
 			return map[string]string{"text": text}, err
 		}),

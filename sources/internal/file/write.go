@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources/internal/builtin"
 	"github.com/wf/wf/sources/internal/upload"
 )
 
@@ -32,18 +33,18 @@ type mcpBlock struct {
 	} `json:"resource"`
 }
 
-func write() function {
-	return function{
-		name:        "write",
-		description: "Make a file from text, from base64, or from an MCP tool's image or blob.",
-		input: `{"type":"object","required":["name"],"additionalProperties":false,"properties":{
+func write() builtin.Function {
+	return builtin.Function{
+		Name:        "write",
+		Description: "Make a file from text, from base64, or from an MCP tool's image or blob.",
+		Input: `{"type":"object","required":["name"],"additionalProperties":false,"properties":{
 			"name":{"type":"string","minLength":1,"description":"Such as report.txt."},
 			"text":{"type":"string","description":"The content, which is saved as UTF-8. Give one of text, base64 and block."},
 			"base64":{"type":"string"},
 			"block":{"type":"object","description":"An image, audio or a resource from the content of an MCP tool's output."},
 			"content_type":{"type":"string","description":"By default the block's, or else that of the name's extension."}}}`,
-		output: fileSchema,
-		run:    typed(writeFile),
+		Output: fileSchema,
+		Run:    builtin.WithFiles(writeFile),
 	}
 }
 

@@ -2,7 +2,7 @@
 // can't or shouldn't: read the clock, make an id, parse or write JSON, CSV and times,
 // and read HTML, XML and feeds.
 //
-// Start at std.go, where New lists the capabilities. Each is a function value that holds a name,
+// Start at std.go, where New lists the capabilities. Each is a builtin.Function that holds a name,
 // a description, two schemas and the code. To add one, write a function like parseJSON in json.go,
 // and add it to that list.
 //

@@ -11,16 +11,17 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/wf/wf/internal/timetext"
+	"github.com/wf/wf/sources/internal/builtin"
 )
 
-func parseFeed() function {
-	return function{
-		name:        "parse_feed",
-		description: "Parse an RSS or Atom feed into its items, in the feed's order.",
-		input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
+func parseFeed() builtin.Function {
+	return builtin.Function{
+		Name:        "parse_feed",
+		Description: "Parse an RSS or Atom feed into its items, in the feed's order.",
+		Input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
 			"text":{"type":"string","description":"The feed's XML."},
 			"base_url":{"type":"string","description":"The feed's address, which makes relative links whole."}}}`,
-		output: `{"type":"object","required":["title","items"],"properties":{
+		Output: `{"type":"object","required":["title","items"],"properties":{
 			"title":{"type":"string"},
 			"items":{"type":"array","items":{"type":"object","required":["id","title","link","published","summary"],"properties":{
 				"id":{"type":"string","description":"The item's id, else its link, else a hash of its text."},
@@ -28,7 +29,7 @@ func parseFeed() function {
 				"link":{"type":"string"},
 				"published":{"type":["string","null"],"format":"date-time","description":"RFC 3339 in UTC. Null if the item has no date that can be read."},
 				"summary":{"type":"string","description":"Its summary, else its content, as plain text."}}}}}}`,
-		run: typed(readFeed),
+		Run: builtin.Typed(readFeed),
 	}
 }
 

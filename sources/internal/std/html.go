@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/builtin"
 )
 
 // Nested elements repeat their text, and a selector may look at the whole page for each element.
@@ -22,15 +23,15 @@ const (
 	maxPageTime        = 10 * time.Second
 )
 
-func parseHTML() function {
-	return function{
-		name:        "parse_html",
-		description: "Read a web page: its title, its text as Markdown, its links, and the elements that CSS selectors pick. Scripts are not run.",
-		input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
+func parseHTML() builtin.Function {
+	return builtin.Function{
+		Name:        "parse_html",
+		Description: "Read a web page: its title, its text as Markdown, its links, and the elements that CSS selectors pick. Scripts are not run.",
+		Input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
 			"text":{"type":"string","description":"A page, or a part of one."},
 			"select":{"type":"object","additionalProperties":{"type":"string"},"description":"A CSS selector for each name, such as {\"prices\": \"td.price\"}."},
 			"base_url":{"type":"string","description":"The page's address, which makes relative links whole."}}}`,
-		output: `{"type":"object","required":["title","markdown","links","selected"],"properties":{
+		Output: `{"type":"object","required":["title","markdown","links","selected"],"properties":{
 			"title":{"type":"string"},
 			"markdown":{"type":"string"},
 			"links":{"type":"array","items":{"type":"object","required":["text","url"],"properties":{
@@ -38,7 +39,7 @@ func parseHTML() function {
 			"selected":{"type":"object","x-wf-keys-of":"select","description":"For each name in select, the elements that match, in the page's order.",
 				"additionalProperties":{"type":"array","items":{"type":"object","required":["text","attributes"],"properties":{
 					"text":{"type":"string"},"attributes":{"type":"object","additionalProperties":{"type":"string"}}}}}}}}`,
-		run: typed(readPage),
+		Run: builtin.Typed(readPage),
 	}
 }
 

@@ -1,7 +1,6 @@
 package std
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,19 +8,21 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/sources/internal/builtin"
 )
 
 // byteOrderMark begins many text files that were saved on Windows.
 const byteOrderMark = "\uFEFF"
 
-func parseJSON() function {
-	return function{
-		name:        "parse_json",
-		description: "Parse JSON text into a value.",
-		input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
+func parseJSON() builtin.Function {
+	return builtin.Function{
+		Name:        "parse_json",
+		Description: "Parse JSON text into a value.",
+		Input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
 			"text":{"type":"string","description":"One JSON value. A duplicate key is an error."}}}`,
-		output: `{"type":"object","required":["value"],"properties":{"value":{"description":"The parsed value."}}}`,
-		run:    typed(readJSON),
+		Output: `{"type":"object","required":["value"],"properties":{"value":{"description":"The parsed value."}}}`,
+		Run:    builtin.Typed(readJSON),
 	}
 }
 
@@ -47,15 +48,4 @@ func position(text string, offset int) (line, column int) {
 	line = strings.Count(before, "\n") + 1
 	column = utf8.RuneCountInString(before[lineStart:]) + 1
 	return line, column
-}
-
-// encode is json.Marshal without the escapes for HTML, which would count against size limits.
-func encode(value any) (json.RawMessage, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	return bytes.TrimSpace(buffer.Bytes()), nil
 }

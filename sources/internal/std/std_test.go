@@ -3,6 +3,7 @@ package std
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,13 +19,19 @@ import (
 // call returns the output, or the error as "code: message". It holds both ends to the schemas.
 func call(t *testing.T, name, input string) string {
 	t.Helper()
-	s := New().(*source)
-	fits(t, s.functions[name].input, input)
+	s := New()
+	listing, err := s.List(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	index := slices.IndexFunc(listing.Capabilities, func(c capability.Capability) bool { return c.Name == name })
+	contract := listing.Capabilities[index]
+	fits(t, string(contract.InputSchema), input)
 	result := s.Call(t.Context(), capability.Call{Capability: name, Input: json.RawMessage(input)})
 	if result.Error != nil {
 		return result.Error.Code + ": " + result.Error.Message
 	}
-	fits(t, s.functions[name].output, string(result.Output))
+	fits(t, string(contract.OutputSchema), string(result.Output))
 	return string(result.Output)
 }
 

@@ -12,6 +12,8 @@ import (
 	_ "time/tzdata" // Time zones work on machines that have no zone files.
 
 	"github.com/ncruces/go-strftime"
+
+	"github.com/wf/wf/sources/internal/builtin"
 )
 
 // momentOutput is the schema of what moment returns.
@@ -28,14 +30,14 @@ func moment(t time.Time) map[string]any {
 	}
 }
 
-func now() function {
-	return function{
-		name:        "now",
-		description: "Read the current time.",
-		input: `{"type":"object","additionalProperties":false,"properties":{
+func now() builtin.Function {
+	return builtin.Function{
+		Name:        "now",
+		Description: "Read the current time.",
+		Input: `{"type":"object","additionalProperties":false,"properties":{
 			"timezone":{"type":"string","description":"An IANA name such as Europe/Berlin. Default: UTC."}}}`,
-		output: momentOutput,
-		run:    typed(readClock),
+		Output: momentOutput,
+		Run:    builtin.Typed(readClock),
 	}
 }
 
@@ -49,17 +51,17 @@ func readClock(in nowInput) (any, error) {
 	return moment(time.Now().Truncate(time.Second).In(zone)), nil
 }
 
-func formatTime() function {
-	return function{
-		name:        "format_time",
-		description: "Write a time as text with a strftime format, optionally shifted and in another time zone.",
-		input: `{"type":"object","required":["time"],"additionalProperties":false,"properties":{
+func formatTime() builtin.Function {
+	return builtin.Function{
+		Name:        "format_time",
+		Description: "Write a time as text with a strftime format, optionally shifted and in another time zone.",
+		Input: `{"type":"object","required":["time"],"additionalProperties":false,"properties":{
 			"time":{"type":["string","number"],"description":"RFC 3339, YYYY-MM-DD with an optional time of day, or seconds since 1970."},
 			"format":{"type":"string","description":"A strftime format such as %Y-%m-%d %H:%M. Default: RFC 3339."},
 			"timezone":{"type":"string","description":"An IANA name such as Europe/Berlin. Default: the time's own offset, else UTC."},
 			"add":{"type":"string","description":"An offset such as 90m, -7d or 1w2d12h. Weeks and days keep the time of day across clock changes."}}}`,
-		output: textOutput,
-		run:    typed(writeTime),
+		Output: textOutput,
+		Run:    builtin.Typed(writeTime),
 	}
 }
 

@@ -13,18 +13,19 @@ import (
 	"github.com/ncruces/go-strftime"
 
 	"github.com/wf/wf/internal/timetext"
+	"github.com/wf/wf/sources/internal/builtin"
 )
 
-func parseTime() function {
-	return function{
-		name:        "parse_time",
-		description: "Read a time from text: ISO 8601, a mail's date, seconds or milliseconds since 1970, or a strftime format.",
-		input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
+func parseTime() builtin.Function {
+	return builtin.Function{
+		Name:        "parse_time",
+		Description: "Read a time from text: ISO 8601, a mail's date, seconds or milliseconds since 1970, or a strftime format.",
+		Input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
 			"text":{"type":["string","number"],"description":"The time. A date such as 03/04/2026 is ambiguous, and needs a format."},
 			"format":{"type":"string","description":"A strftime format such as %d.%m.%Y %H:%M."},
 			"timezone":{"type":"string","description":"An IANA name such as Europe/Berlin, for the output and for a text without an offset. Default: UTC."}}}`,
-		output: momentOutput,
-		run:    typed(readMoment),
+		Output: momentOutput,
+		Run:    builtin.Typed(readMoment),
 	}
 }
 

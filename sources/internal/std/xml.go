@@ -1,17 +1,21 @@
 package std
 
-import "slices"
+import (
+	"slices"
 
-func parseXML() function {
-	return function{
-		name: "parse_xml",
-		description: `Parse XML text into a value. <a id="1"><b>x</b><b>y</b>z</a> gives ` +
+	"github.com/wf/wf/sources/internal/builtin"
+)
+
+func parseXML() builtin.Function {
+	return builtin.Function{
+		Name: "parse_xml",
+		Description: `Parse XML text into a value. <a id="1"><b>x</b><b>y</b>z</a> gives ` +
 			`{"a": {"@id": "1", "b": ["x", "y"], "#text": "z"}}. Every value stays text.`,
-		input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
+		Input: `{"type":"object","required":["text"],"additionalProperties":false,"properties":{
 			"text":{"type":"string","description":"One XML document."},
 			"lists":{"type":"array","items":{"type":"string"},"description":"The elements that are a list even where there is only one."}}}`,
-		output: `{"type":"object","required":["value"],"properties":{"value":{"description":"An object with the root element's name as its key."}}}`,
-		run:    typed(xmlToValue),
+		Output: `{"type":"object","required":["value"],"properties":{"value":{"description":"An object with the root element's name as its key."}}}`,
+		Run:    builtin.Typed(xmlToValue),
 	}
 }
 
