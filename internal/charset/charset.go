@@ -1,11 +1,10 @@
-// Package charset turns the body of an HTTP message into UTF-8. It never guesses an encoding,
+// Package charset turns a file or the body of an HTTP message into UTF-8. It never guesses an encoding,
 // because a wrong guess gives text that looks like a success.
 package charset
 
 import (
 	"bytes"
 	"fmt"
-	"mime"
 	"regexp"
 	"sync"
 	"unicode/utf8"
@@ -25,21 +24,16 @@ var declarationPattern = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // Decode returns a body as UTF-8, without a byte-order mark. The encoding is that of the mark, else the
-// charset of contentType, else UTF-8. A body that turns out not to be UTF-8 is read in the encoding
-// named by fallback, or else by its own XML declaration or meta element.
+// one that [Choose] gives. If that leaves invalid UTF-8, the body's own XML declaration or meta element names it.
 //
 // A byte that can't be read becomes U+FFFD. If nothing names the body's encoding, that is also an error.
 func Decode(data []byte, contentType, fallback string) ([]byte, error) {
-	_, params, _ := mime.ParseMediaType(contentType) // A malformed type has no charset.
-	label := params["charset"]
-	named, _ := htmlindex.Get(label)
-	if named != nil && named != unicode.UTF8 {
-		return convert(data, named), nil
+	chosen, _ := Choose(bytes.NewReader(data), contentType, fallback) // Reading from memory never fails.
+	if chosen != unicode.UTF8 || hasUTF16Mark(data) || utf8.Valid(data) {
+		return convert(data, chosen), nil
 	}
-	if hasUTF16Mark(data) || utf8.Valid(data) {
-		return convert(data, unicode.UTF8), nil
-	}
-	for _, name := range []string{fallback, declaredIn(data), label} {
+	label := labelOf(contentType)
+	for _, name := range []string{fallback, declaredIn(data), label} { // One that names UTF-8 accepts the invalid bytes.
 		if other, _ := htmlindex.Get(name); other != nil {
 			return convert(data, other), nil
 		}

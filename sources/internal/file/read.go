@@ -5,9 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"mime"
-
-	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
@@ -53,20 +50,16 @@ func readText(ctx context.Context, files capability.Files, in readInput, maxByte
 	return decodeText(file, data, in.Encoding)
 }
 
-// decodeText never guesses an encoding. One that is given takes the place of the file's own charset,
-// unless the file is plainly UTF-8.
+// decodeText ignores the file's own charset if an encoding is given.
 func decodeText(file capability.File, data []byte, encoding string) (string, error) {
 	contentType := file.ContentType
 	if encoding != "" {
-		if _, err := htmlindex.Get(encoding); err != nil {
-			return "", fmt.Errorf(`wf doesn't know the encoding %.40q; it knows those of the web, such as "windows-1252"`, encoding)
+		if err := charset.Check(encoding); err != nil {
+			return "", err
 		}
-		if isUTF8, _ := charset.IsPlainlyUTF8(bytes.NewReader(data)); isUTF8 { // Reading from memory never fails.
-			encoding = "utf-8"
-		}
-		contentType = mime.FormatMediaType("text/plain", map[string]string{"charset": encoding})
+		contentType = ""
 	}
-	text, err := charset.Decode(data, contentType, "")
+	text, err := charset.Decode(data, contentType, encoding)
 	if bytes.IndexByte(text, 0) >= 0 {
 		return "", fmt.Errorf(`the file %q is not text: it has zero bytes in it. If it is UTF-16, give "encoding": "utf-16le"`, file.Name)
 	}

@@ -1,18 +1,15 @@
 package table
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"path"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -145,28 +142,23 @@ func textFileRows(ctx context.Context, file capability.File, content io.ReaderAt
 	}, format, err
 }
 
-// decoderFor never guesses. The encoding is that of a byte-order mark, else the one given, else the file's charset,
-// else UTF-8. The one given doesn't apply to a file that is plainly UTF-8.
-// Invalid UTF-8 passes through, so that checkText can name its line.
+// decoderFor ignores the file's own charset if an encoding is named.
 func decoderFor(file capability.File, content io.ReaderAt, name string) (transform.Transformer, error) {
-	_, params, _ := mime.ParseMediaType(file.ContentType) // A malformed type has no charset.
-	named, err := htmlindex.Get(cmp.Or(name, params["charset"]))
-	if err != nil && name != "" {
-		return nil, fmt.Errorf(`wf doesn't know the encoding %.40q; it knows those of the web, such as "windows-1252"`, name)
-	}
-	if err != nil || named == unicode.UTF8 {
-		named = encoding.Nop
-	}
-	if name != "" && named != encoding.Nop {
-		isUTF8, err := charset.IsPlainlyUTF8(io.NewSectionReader(content, 0, file.Size))
-		if err != nil {
+	contentType := file.ContentType
+	if name != "" {
+		if err := charset.Check(name); err != nil {
 			return nil, err
 		}
-		if isUTF8 {
-			named = encoding.Nop
-		}
+		contentType = ""
 	}
-	return unicode.BOMOverride(named.NewDecoder()), nil
+	chosen, err := charset.Choose(io.NewSectionReader(content, 0, file.Size), contentType, name)
+	if err != nil {
+		return nil, err
+	}
+	if chosen == unicode.UTF8 {
+		chosen = encoding.Nop // Invalid UTF-8 passes through, so that checkText can name its line.
+	}
+	return unicode.BOMOverride(chosen.NewDecoder()), nil
 }
 
 func checkText(r row) error {
