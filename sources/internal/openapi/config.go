@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,14 +17,19 @@ import (
 
 // config is a source's settings as they are written, with ${VAR} not yet expanded.
 type config struct {
-	SpecPath       string            `json:"spec_path"`
-	SpecURL        string            `json:"spec_url"`
-	Overlay        string            `json:"overlay"`
-	BaseURL        string            `json:"base_url"`
-	Headers        map[string]string `json:"headers"`
-	SecurityScheme string            `json:"security_scheme"`
-	AlwaysAuth     bool              `json:"always_auth"`
-	Strict         bool              `json:"strict"`
+	targetConfig
+	SpecPath       string `json:"spec_path"`
+	SpecURL        string `json:"spec_url"`
+	Overlay        string `json:"overlay"`
+	SecurityScheme string `json:"security_scheme"`
+	AlwaysAuth     bool   `json:"always_auth"`
+	Strict         bool   `json:"strict"`
+}
+
+// targetConfig is the settings that openapi and http sources share: where requests go, and with which headers.
+type targetConfig struct {
+	BaseURL string            `json:"base_url"`
+	Headers map[string]string `json:"headers"`
 }
 
 // resolvedConfig is the settings with their variables expanded. An absent URL is nil.
@@ -57,15 +63,7 @@ func settingErrorf(key, format string, args ...any) error {
 func (c config) check() []diag.Diagnostic {
 	var problems []diag.Diagnostic
 	report := func(key, message string) {
-		problems = append(problems, diag.Problem(diag.InvalidConfig, "/"+key, "%s", message))
-	}
-	checkURL := func(key, written string) {
-		if strings.Contains(written, "${") {
-			return
-		}
-		if _, err := resolveURL(key, written); err != nil {
-			report(key, err.Error())
-		}
+		problems = append(problems, configProblem(key, "%s", message)...)
 	}
 
 	hasPath := c.SpecPath != ""
@@ -79,9 +77,22 @@ func (c config) check() []diag.Diagnostic {
 	if strings.Contains(c.Overlay, "://") {
 		report("overlay", `"overlay" names a file, not an address`)
 	}
-	checkURL("spec_url", c.SpecURL)
-	checkURL("base_url", c.BaseURL)
-	return problems
+	return slices.Concat(problems, checkURL("spec_url", c.SpecURL), checkURL("base_url", c.BaseURL))
+}
+
+// checkURL accepts an absent URL, and one with a variable.
+func checkURL(key, written string) []diag.Diagnostic {
+	if strings.Contains(written, "${") {
+		return nil
+	}
+	if _, err := resolveURL(key, written); err != nil {
+		return configProblem(key, "%v", err)
+	}
+	return nil
+}
+
+func configProblem(key, format string, args ...any) []diag.Diagnostic {
+	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/"+key, format, args...)}
 }
 
 // resolve expands the variables of the settings. A relative path starts at dir.
@@ -98,11 +109,7 @@ func (c config) resolve(dir string) (*resolvedConfig, error) {
 	if err != nil {
 		return nil, err
 	}
-	baseURL, err := resolveURL("base_url", c.BaseURL)
-	if err != nil {
-		return nil, err
-	}
-	headers, err := resolveHeaders(c.Headers)
+	baseURL, headers, err := c.resolveTarget()
 	if err != nil {
 		return nil, err
 	}
@@ -116,6 +123,16 @@ func (c config) resolve(dir string) (*resolvedConfig, error) {
 		alwaysAuth:     c.AlwaysAuth,
 		strict:         c.Strict,
 	}, nil
+}
+
+// resolveTarget returns the base URL, which is nil if it is absent, and the headers.
+func (c targetConfig) resolveTarget() (*url.URL, http.Header, error) {
+	baseURL, err := resolveURL("base_url", c.BaseURL)
+	if err != nil {
+		return nil, nil, err
+	}
+	headers, err := resolveHeaders(c.Headers)
+	return baseURL, headers, err
 }
 
 // resolvePath expands the setting with the given key, which names a file. It returns "" for an absent one.

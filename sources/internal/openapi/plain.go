@@ -45,7 +45,7 @@ func NewPlain(setup family.Setup) (capability.Source, []diag.Diagnostic) {
 	}
 
 	s := &plainSource{resolved: sync.OnceValues(settings.resolve)}
-	hideHost := config{BaseURL: settings.BaseURL}.hideHost
+	hideHost := config{targetConfig: settings.targetConfig}.hideHost
 	if settings.BaseURL != "" {
 		s.client = newClient(setup, &baseGuard{Transport: web.NewTransport(connectTimeout), source: s}, hideHost)
 	} else {

@@ -4,16 +4,14 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/wf/wf/core/diag"
 )
 
 // plainConfig is an http source's settings as they are written, with ${VAR} not yet expanded.
 type plainConfig struct {
-	BaseURL string            `json:"base_url"`
-	Allow   []string          `json:"allow"`
-	Headers map[string]string `json:"headers"`
+	targetConfig
+	Allow []string `json:"allow"`
 }
 
 // check finds the problems that don't depend on the environment.
@@ -27,13 +25,8 @@ func (c plainConfig) check(hasAuth bool) []diag.Diagnostic {
 		return c.checkAllow(hasAuth)
 	case !hasBaseURL:
 		return configProblem("base_url", `an http source needs a "base_url", or "allow" with a list of hosts or "public"`)
-	case strings.Contains(c.BaseURL, "${"):
-		return nil
 	}
-	if _, err := resolveURL("base_url", c.BaseURL); err != nil {
-		return configProblem("base_url", "%v", err)
-	}
-	return nil
+	return checkURL("base_url", c.BaseURL)
 }
 
 // checkAllow also refuses credentials, because the workflow would choose which host gets them.
@@ -57,17 +50,9 @@ func (c plainConfig) checkAllow(hasAuth bool) []diag.Diagnostic {
 	return problems
 }
 
-func configProblem(key, format string, args ...any) []diag.Diagnostic {
-	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/"+key, format, args...)}
-}
-
 // resolve expands the variables of the settings. Its error is a *settingError.
 func (c plainConfig) resolve() (*plainAPI, error) {
-	baseURL, err := resolveURL("base_url", c.BaseURL)
-	if err != nil {
-		return nil, err
-	}
-	headers, err := resolveHeaders(c.Headers)
+	baseURL, headers, err := c.resolveTarget()
 	if err != nil {
 		return nil, err
 	}
