@@ -120,6 +120,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Logger:      a.log,
 		Version:     Version(),
 		Alert:       alerts.ForRun,
+		OnUsage:     opts.reportUsage,
 		CheckAnswer: a.checkUnlistedAnswer,
 	})
 	a.admitter = &admit.Admitter{

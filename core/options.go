@@ -31,6 +31,23 @@ type Options struct {
 	Manual fs.FS
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
+	// OnUsage, if set, is told what each call of a model has consumed, also one that failed or that belongs
+	// to no run. It must be quick, and safe for concurrent use.
+	OnUsage func(source string, usage Usage)
+}
+
+// Usage is what one call of a model has consumed.
+type Usage struct {
+	InputTokens  int64
+	OutputTokens int64
+	// Cost is zero for a source without a price.
+	Cost float64
+}
+
+func (o Options) reportUsage(source string, usage journal.Usage) {
+	if o.OnUsage != nil {
+		o.OnUsage(source, Usage(usage))
+	}
 }
 
 // Limits bounds what one request or run may take. A zero field means its default.

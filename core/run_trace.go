@@ -77,6 +77,7 @@ type traceItem struct {
 	Warnings        []diag.Diagnostic `json:"warnings,omitzero"`
 	StartedAt       string            `json:"started_at"`
 	DurationMS      float64           `json:"duration_ms"`
+	Usage           *journal.Usage    `json:"usage,omitzero"`
 	SessionReopened bool              `json:"session_reopened,omitzero"`
 	Copied          bool              `json:"copied,omitzero"`
 	By              string            `json:"by,omitzero"`
@@ -210,6 +211,7 @@ func newTraceItem(traced replay.Traced, path string, full bool) (traceItem, []jo
 	if traced.Caused {
 		item.SessionReopened = traced.Event.Reopened
 		item.Warnings = traced.Event.Warnings
+		item.Usage = traced.Event.Usage
 		item.By = traced.Event.By
 	}
 	var left reply.Bounds

@@ -124,6 +124,7 @@ func (s *Server) start(opts Options) {
 		Manual:      docs.Pages(),
 		OnAttention: s.cfg.Server.OnAttention,
 		WebhookPath: webhookPath(s.cfg),
+		OnUsage:     s.metrics.AddUsage,
 	})
 	s.closing, s.setClosing = context.WithCancel(context.Background())
 	grace, endGrace := context.WithCancel(context.Background())

@@ -26,7 +26,7 @@ func resolveUse(c *checker, s *workflow.Step) {
 	if contract == nil {
 		return
 	}
-	c.Contracts[s] = c.asObserved(s, contract).ForInput(s.Input.Source)
+	c.Contracts[s] = c.withSchemasOfInput(s, c.asObserved(s, contract).ForInput(s.Input.Source))
 	c.describeErrors(s, contract)
 	c.Sources = append(c.Sources, contract.Source)
 	if contract.Recipe != nil {
@@ -50,6 +50,7 @@ func checkUse(c *checker, s *workflow.Step) {
 		input = contract.Input.Type
 	}
 	c.checkInput(s, input)
+	checkOneOf(c, s, input)
 	checkAddress(c, s)
 	checkDownload(c, s)
 	checkRetry(c, s)

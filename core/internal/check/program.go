@@ -60,6 +60,15 @@ func (c *Contract) IsHTTP() bool {
 	return links != nil && links.IsLinks
 }
 
+// UsageField is the field of an output, or of a failure's data, that counts what a call of a model has consumed.
+const UsageField = "usage"
+
+// ReportsUsage reports whether a call's UsageField counts toward its run's total.
+func (c *Contract) ReportsUsage() bool {
+	usage := c.Output.Type.Props[UsageField]
+	return usage != nil && usage.IsUsage
+}
+
 // IsIdempotentIn reports whether a step's call may be sent twice. It takes the step's word before the source's.
 func (c *Contract) IsIdempotentIn(s *workflow.Step) bool {
 	if s.Idempotent != nil {

@@ -94,6 +94,9 @@ func (d *Driver) call(
 ) journal.Event {
 	result := d.callSource(ctx, source, request)
 	event := journal.Event{Kind: journal.Returned, Reopened: result.SessionReopened}
+	if contract.ReportsUsage() {
+		event.Usage = d.countUsage(source, result)
+	}
 	if result.Error == nil {
 		event.Outcome = cmp.Or(result.Outcome, contract.Outcomes[0])
 		event.Decoded, event.Error = d.decodeOutput(result.Output, event.Outcome, contract)

@@ -68,6 +68,8 @@ type Config struct {
 	// Alert, if set, returns the alert to store with the commit that fails a run or opens interrupts, or nil.
 	// Question is the first that the commit opens, and nil for a failure.
 	Alert func(run record.Run, question *machine.Interrupt) *record.Alert
+	// OnUsage, if set, is told what each call of a model has consumed. It is called from many goroutines.
+	OnUsage func(source string, usage journal.Usage)
 	// SnapshotInterval is that of replay.Reader. Only tests set it.
 	SnapshotInterval int
 	// CheckAnswer turns an answer into the event that resumes the run, or refuses it. Only Driver.Answer needs it.

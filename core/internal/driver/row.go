@@ -19,6 +19,7 @@ type rowContents struct {
 	waits      []machine.Wait
 	// asked is the row's Detail.Asked. The questions that it counts have raised their alerts.
 	asked int
+	usage journal.Usage
 }
 
 // rowContents returns what a row with that status would show now.
@@ -35,7 +36,7 @@ func (r *run) rowContents(status record.Status) rowContents {
 		waits = append(waits, machine.Wait{Kind: machine.ForSource, Source: source})
 	}
 	interrupts := r.machine.InterruptCounts()
-	return rowContents{interrupts: interrupts, waits: waits, asked: interrupts.Opened}
+	return rowContents{interrupts: interrupts, waits: waits, asked: interrupts.Opened, usage: r.machine.Usage()}
 }
 
 // isRowOutdated reports whether the stored row differs from the one that the run has come to.
@@ -44,7 +45,7 @@ func (r *run) isRowOutdated(state record.RunState, shows rowContents) bool {
 		return true
 	}
 	questionsDiffer := shows.interrupts != r.rowShows.interrupts || shows.asked != r.rowShows.asked
-	return questionsDiffer || !slices.Equal(shows.waits, r.rowShows.waits)
+	return questionsDiffer || shows.usage != r.rowShows.usage || !slices.Equal(shows.waits, r.rowShows.waits)
 }
 
 // nextState decides the run's status, and whether this process keeps the run. It leaves the Detail out.

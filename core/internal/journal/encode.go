@@ -36,6 +36,7 @@ func (w *objectWriter) event(e *Event) {
 	w.flag("deferred", e.Deferred)
 	w.optionalTime("deferred_since", e.DeferredSince)
 	w.flag("reopened", e.Reopened)
+	w.rare("usage", e.Usage != nil, e.Usage)
 	w.optionalText("by", e.By)
 }
 

@@ -57,6 +57,8 @@ type Event struct {
 	DeferredSince Time `json:"deferred_since,omitzero"`
 	// Reopened says that the call ran on a new session, because the earlier one was lost.
 	Reopened bool `json:"reopened,omitzero"`
+	// Usage is what a call of a model has consumed, whether it succeeded or failed.
+	Usage *Usage `json:"usage,omitzero"`
 	// By names the person who answered or cancelled.
 	By string `json:"by,omitzero"`
 

@@ -44,6 +44,8 @@ type Machine struct {
 	steps int
 	// fuel is what the latest event has left of StepsPerEvent.
 	fuel int
+	// usage sums up what the run's own calls have consumed. A result that a rerun copies is no call.
+	usage journal.Usage
 
 	// These hold all that the run waits for.
 	calls      calls
@@ -141,6 +143,9 @@ func (m *Machine) take(event *journal.Event) error {
 			return err
 		}
 	case journal.Returned:
+		if event.Usage != nil {
+			m.usage = m.usage.Plus(*event.Usage)
+		}
 		m.calls.open[event.Step].task.returned(event, output)
 	case journal.Resumed:
 		m.interrupts.open[event.Step].resumed(event, output)

@@ -67,6 +67,9 @@ func (m *Machine) Now() journal.Time { return m.now }
 // Steps counts the steps that have been entered so far.
 func (m *Machine) Steps() int { return m.steps }
 
+// Usage returns what the run's calls of models have consumed so far.
+func (m *Machine) Usage() journal.Usage { return m.usage }
+
 // Result returns the output or the failure of a run that has ended.
 func (m *Machine) Result() (any, *journal.Failure) { return m.output, m.failure }
 
@@ -86,6 +89,8 @@ type Detail struct {
 	// ResumedBy is who gave the latest answer.
 	ResumedBy   string `json:"resumed_by,omitzero"`
 	CancelledBy string `json:"cancelled_by,omitzero"`
+	// Usage is the total of the run's calls of models.
+	Usage journal.Usage `json:"usage,omitzero"`
 }
 
 // OpenInterrupts counts the interrupts that are open, listed or not.
@@ -115,6 +120,7 @@ func (m *Machine) Detail() Detail {
 		Asked:          m.interrupts.counts.Opened,
 		ResumedBy:      m.interrupts.lastAnsweredBy,
 		CancelledBy:    m.cancelledBy,
+		Usage:          m.usage,
 	}
 	if m.ended == Completed {
 		detail.Output = value.Encode(m.output)

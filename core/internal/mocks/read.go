@@ -147,7 +147,21 @@ func readMock(program *check.Program, step *workflow.Step, given any) (*replay.M
 	if !hasOutput {
 		output = map[string]any{}
 	}
+	if contract := program.Contracts[step]; contract != nil && contract.ReportsUsage() {
+		output = withUsage(output)
+	}
 	return &replay.Mock{Outcome: outcome, Output: output}, under("/output", checkOutput(program, step, output))
+}
+
+// withUsage gives a model's output a usage of no tokens, unless it has one.
+func withUsage(output any) any {
+	fields, isObject := output.(map[string]any)
+	if !isObject {
+		return output
+	}
+	filled := map[string]any{check.UsageField: map[string]any{"input_tokens": int64(0), "output_tokens": int64(0)}}
+	maps.Copy(filled, fields)
+	return filled
 }
 
 // mockableFailures returns the failures that come from outside the workflow.

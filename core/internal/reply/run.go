@@ -60,6 +60,8 @@ type RunSummary struct {
 	// ResumedBy is who answered last. The trace has each answer.
 	ResumedBy   string `json:"resumed_by,omitzero"`
 	CancelledBy string `json:"cancelled_by,omitzero"`
+	// Usage is the total of the run's calls of models. A run that has made none has none.
+	Usage journal.Usage `json:"usage,omitzero"`
 
 	Output     jsontext.Value      `json:"output,omitzero"`
 	Error      *journal.Failure    `json:"error,omitzero"`
@@ -114,6 +116,7 @@ func Summarize(run record.Run, detail machine.Detail, view View) (RunSummary, er
 		RunItem:     NewRunItem(run),
 		ResumedBy:   detail.ResumedBy,
 		CancelledBy: detail.CancelledBy,
+		Usage:       detail.Usage,
 		WaitingFor:  newWaits(detail.WaitingFor),
 		Findings:    Found(detail.Warnings),
 	}

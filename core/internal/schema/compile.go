@@ -140,13 +140,12 @@ func (c *compiler) annotate(t *Type, parts []part) {
 	for _, name := range valuesOf(parts, "x-wf-cell-types") {
 		t.CellTypes, _ = name.(string)
 	}
-	for _, listed := range valuesOf(parts, "x-wf-accept") {
-		names, _ := listed.([]any)
-		for _, name := range names {
-			text, _ := name.(string)
-			t.Accept = append(t.Accept, text)
-		}
+	for _, name := range valuesOf(parts, "x-wf-typed-by") {
+		t.TypedBy, _ = name.(string)
 	}
+	t.Accept = namesListed(parts, "x-wf-accept")
+	t.OneOf = namesListed(parts, "x-wf-one-of")
+	t.IsUsage = hasKeyword(parts, "x-wf-usage")
 	t.NamesSource = hasKeyword(parts, "x-wf-source")
 	t.IsLinks = hasKeyword(parts, "x-wf-links")
 	for _, name := range valuesOf(parts, "x-wf-keys-of") {
@@ -155,6 +154,19 @@ func (c *compiler) annotate(t *Type, parts []part) {
 	if c.exact && hasKeyword(parts, unmodelled...) {
 		c.exact = false
 	}
+}
+
+// namesListed returns the strings in the lists that the parts have under a keyword.
+func namesListed(parts []part, keyword string) []string {
+	var all []string
+	for _, listed := range valuesOf(parts, keyword) {
+		names, _ := listed.([]any)
+		for _, name := range names {
+			text, _ := name.(string)
+			all = append(all, text)
+		}
+	}
+	return all
 }
 
 // build makes t from parts that hold no choice. If they allow several kinds, t is a union with a member for each.

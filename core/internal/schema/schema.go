@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -28,6 +29,13 @@ type Schema struct {
 
 	// resolved is the schema for jsonschema-go, made on first use. It is nil if Type captures every rule.
 	resolved func(Dialect) *jsonschema.Resolved
+	// fields are those that WithField has added.
+	fields []schemaOfField
+}
+
+type schemaOfField struct {
+	name   string
+	schema *Schema
 }
 
 // Any allows every value.
@@ -88,6 +96,15 @@ func (s *Schema) OnlyProperties() *Schema {
 	return part
 }
 
+// WithField returns a copy of an object's schema, in which a field is present and fits a schema of its own.
+// Only Type and validation know of that: Doc stays as it is.
+func (s *Schema) WithField(name string, field *Schema) *Schema {
+	out := *s
+	out.Type = s.Type.With(name, field.Type)
+	out.fields = append(slices.Clone(s.fields), schemaOfField{name: name, schema: field})
+	return &out
+}
+
 // JSON returns the normalised schema.
 func (s *Schema) JSON() json.RawMessage { return value.Encode(s.Doc) }
 
@@ -98,6 +115,9 @@ func (s *Schema) Validate(v any) []Issue { return s.ValidateIn(ECMA, v) }
 // ValidateIn is Validate with the patterns read in a dialect.
 func (s *Schema) ValidateIn(d Dialect, v any) []Issue {
 	issues := s.Type.CheckIn(d, v)
+	if len(issues) == 0 && s.fields != nil {
+		issues = s.validateFields(d, v)
+	}
 	if len(issues) > 0 || s.resolved == nil {
 		return issues
 	}
@@ -111,6 +131,17 @@ func (s *Schema) ValidateIn(d Dialect, v any) []Issue {
 	}
 	message := libraryPrefix.ReplaceAllString(err.Error(), "")
 	return []Issue{{Code: diag.InvalidValue, Message: value.Preview([]byte(message), 300)}}
+}
+
+// validateFields applies the rules of the added fields' schemas that a Type doesn't capture.
+func (s *Schema) validateFields(d Dialect, v any) []Issue {
+	object, _ := v.(map[string]any)
+	var issues []Issue
+	for _, field := range s.fields {
+		found := field.schema.ValidateIn(d, object[field.name])
+		issues = append(issues, under(value.Key("", field.name), found)...)
+	}
+	return issues
 }
 
 // libraryPrefix matches the chain of schema locations that starts a message of

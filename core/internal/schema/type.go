@@ -66,6 +66,12 @@ type Type struct {
 	IsLinks bool
 	// KeysOf names the input field whose keys this output has (x-wf-keys-of).
 	KeysOf string
+	// TypedBy names the input field whose JSON Schema this output fits (x-wf-typed-by).
+	TypedBy string
+	// OneOf lists the fields of which this input takes exactly one (x-wf-one-of).
+	OneOf []string
+	// IsUsage says that the object counts what a call of a model has consumed (x-wf-usage).
+	IsUsage bool
 	// IsHeaders says that the object has the headers of an HTTP reply, whose names are in lower case.
 	IsHeaders bool
 	// Accept lists the media types that give this member of a reply's body, if a request asks for one (x-wf-accept).

@@ -14,6 +14,13 @@ const fileFeature = "schema.file"
 // refByIDFeature is needed by a workflow with a $ref that needs an "$id" or an "$anchor".
 const refByIDFeature = "schema.ref_by_id"
 
+// ParseSchema reads a JSON Schema that stands at path in a step's input, where only the check can tell that it is one.
+func ParseSchema(doc any, path string) (*schema.Schema, []diag.Diagnostic) {
+	p := &parser{workflow: &Workflow{}}
+	s := p.schema(doc, path)
+	return s, p.diagnostics
+}
+
 // schema reads a JSON Schema that the author wrote. If it has a mistake, the result
 // accepts anything, since what is left of it would only mislead the check.
 func (p *parser) schema(doc any, path string) *schema.Schema {

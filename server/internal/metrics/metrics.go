@@ -10,6 +10,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/record"
 )
@@ -20,6 +21,8 @@ type Metrics struct {
 	runs           *prometheus.CounterVec
 	stepDuration   *prometheus.HistogramVec
 	stepErrors     *prometheus.CounterVec
+	tokens         *prometheus.CounterVec
+	cost           *prometheus.CounterVec
 	commitDuration prometheus.Histogram
 	commitErrors   prometheus.Counter
 	entriesRead    prometheus.Counter
@@ -44,6 +47,14 @@ func New() *Metrics {
 		stepErrors: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "wf_step_errors_total",
 			Help: "Calls that a source failed, or did not answer.",
+		}, []string{"source"}),
+		tokens: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "wf_model_tokens_total",
+			Help: "Tokens that calls of models have consumed.",
+		}, []string{"source", "direction"}),
+		cost: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "wf_model_cost_total",
+			Help: "What those tokens cost, by the source's price.",
 		}, []string{"source"}),
 		commitDuration: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name:    "wf_commit_duration_seconds",
@@ -86,6 +97,13 @@ func (m *Metrics) Call(source string, call func() capability.Result) capability.
 		failures.Inc()
 	}
 	return result
+}
+
+// AddUsage counts what a call of a model has consumed.
+func (m *Metrics) AddUsage(source string, usage core.Usage) {
+	m.tokens.WithLabelValues(source, "input").Add(float64(usage.InputTokens))
+	m.tokens.WithLabelValues(source, "output").Add(float64(usage.OutputTokens))
+	m.cost.WithLabelValues(source).Add(usage.Cost)
 }
 
 // Journal wraps next to time its commits, and to count the runs that they start and end, and the entries read.

@@ -20,7 +20,7 @@ const readTimeout = 5 * time.Second
 func (m *Metrics) Handler(runs record.Runs, catalog core.Catalog) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
-		m.runsStarted, m.runs, m.stepDuration, m.stepErrors, m.commitDuration, m.commitErrors, m.entriesRead,
+		m.runsStarted, m.runs, m.stepDuration, m.stepErrors, m.tokens, m.cost, m.commitDuration, m.commitErrors, m.entriesRead,
 		gauges{runs: runs, catalog: catalog},
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),

@@ -38,7 +38,7 @@ func (p Printer) items(list []json.RawMessage) []string {
 		if row == nil {
 			return p.block(object.Encode(list))
 		}
-		rows = append(rows, latestOnly(tidy(row)))
+		rows = append(rows, latestOnly(tidy(asConversation(row))))
 	}
 	if allFirstAttempts(rows) {
 		for i, row := range rows {
@@ -112,7 +112,7 @@ func titleOf(name string) string {
 // belongsUnderRow reports whether a member is no column, however few the others are.
 func (p Printer) belongsUnderRow(c column) bool {
 	mayNotFit := c.widest > maxCell && p.Width == 0
-	return c.needsLines || isData(c.name) || mayNotFit
+	return c.needsLines || isData(c.name) || slices.Contains(modelMembers, c.name) || mayNotFit
 }
 
 // details shows the members that go under a row.

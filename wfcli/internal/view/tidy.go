@@ -50,6 +50,8 @@ func shorten(m object.Member) json.RawMessage {
 		return localTime(m.Value, time.DateTime)
 	case m.Name == "next_times":
 		return mapList(m.Value, localTimeWithZone)
+	case m.Name == "usage":
+		return usageInWords(m.Value)
 	case m.Name == "bindings":
 		return mapList(m.Value, bindingAsTyped)
 	}

@@ -44,6 +44,23 @@ SEQ  ATTEMPT
     error: c: m
 1    2
     output: null`},
+		"usage": {`{"id": "r", "usage": {"input_tokens": 1200, "output_tokens": 80, "cost": 4.8e-7}}`, `
+id:    r
+usage: 1200 tokens in, 80 out, cost 0.00000048`},
+		"an agent": {`{"items": [
+			{"step": "help.turn[0]", "output": {"message": {"content": "I will look.", "tool_calls": [{"name": "a.get"}, {"name": "a.list"}]}},
+				"usage": {"input_tokens": 9, "output_tokens": 2}},
+			{"step": "help.turn[1]", "output": {"message": {"content": "Sent."}}},
+			{"step": "help", "output": {"messages": [], "text": "Sent.", "turns": 2}}]}`, `
+STEP
+help.turn[0]
+    usage:    9 tokens in, 2 out
+    says:     I will look.
+    asks for: a.get, a.list
+help.turn[1]
+    says: Sent.
+help
+    output: {"text":"Sent.","turns":2,"messages":[]}`},
 		"warnings of a call": {`{"outcome": "ok", "warnings": [{"code": "c", "message": "a: no"}, {"code": "c", "message": "b: no"}]}`, `
 outcome: ok
 warnings:
