@@ -5,6 +5,7 @@ import (
 	"github.com/wf/wf/sources/internal/family"
 	"github.com/wf/wf/sources/internal/file"
 	"github.com/wf/wf/sources/internal/mcp"
+	"github.com/wf/wf/sources/internal/model"
 	"github.com/wf/wf/sources/internal/openapi"
 	"github.com/wf/wf/sources/internal/python"
 	"github.com/wf/wf/sources/internal/recipes"
@@ -18,6 +19,7 @@ import (
 var families = map[string]family.New{
 	"http":    openapi.NewPlain,
 	"mcp":     mcp.New,
+	"model":   model.New,
 	"openapi": openapi.New,
 	"python":  python.New,
 	"smtp":    smtp.New,

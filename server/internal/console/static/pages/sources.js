@@ -15,6 +15,7 @@ const pageSize = 25;
 const typingPause = 200;
 const kinds = new Map([
   ["mcp", "MCP server"], ["python", "Python"], ["openapi", "HTTP API"], ["http", "Plain HTTP"], ["smtp", "Mail server"],
+  ["model", "Model"],
 ]);
 
 /** @param {AbortSignal} signal @returns {Promise<Child>} */
