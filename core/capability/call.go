@@ -69,6 +69,8 @@ const (
 	ConnectionLost = "connection_lost"
 	// SessionLost is a run's own session, gone with its state.
 	SessionLost = "session_lost"
+	// Refused is a model that would not answer.
+	Refused = "refused"
 )
 
 // Failed returns the Result of a call that gave no output.

@@ -22,7 +22,7 @@ var errorCodeType = &schema.Type{Kind: schema.String, Enum: []any{
 	journal.CodeTooManyPages, journal.CodePageRepeated, journal.CodeExpression, journal.CodeInvalidState,
 	journal.CodeCrashed, journal.CodeCancelled, journal.CodeSessionLost, journal.CodeMockMissing,
 	diag.CapabilityMissing, diag.BindingMissing, diag.SourceDrift, diag.InvalidConfig,
-	diag.NotFound, diag.Unavailable, diag.Internal,
+	diag.NotFound, diag.Unavailable, diag.Internal, capability.Refused,
 }}
 
 // describeErrors notes the type of a step's errors, if its source describes them.

@@ -20,7 +20,6 @@ import (
 
 const (
 	codeInvalidOutput = "invalid_output"
-	codeRefused       = "refused"
 
 	// statusOverloaded is Anthropic's.
 	statusOverloaded = 529
@@ -181,7 +180,7 @@ func (c *call) classify(status int, e *serverError, start string) *failure {
 		strings.HasPrefix(e.Message, "prompt is too long"): // Anthropic has no code for it.
 		failed.code = diag.TooLarge
 	case e.is("content_filter", "content_policy_violation"):
-		failed.code = codeRefused
+		failed.code = capability.Refused
 	case e.is("insufficient_quota"):
 		// OpenAI gives it the status 429, but waiting pays no bill.
 	case status == http.StatusTooManyRequests, status == statusOverloaded:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 )
 
@@ -96,7 +97,7 @@ func (c *call) unusable(got *reply) *failure {
 	var failed *failure
 	switch got.ending {
 	case refused:
-		failed = answered(codeRefused, "the model refused to answer%s", c.quote(got.refusal.String()))
+		failed = answered(capability.Refused, "the model refused to answer%s", c.quote(got.refusal.String()))
 	case hitContextWindow:
 		failed = answered(diag.TooLarge, "the answer was cut off, because the model's context window is full")
 	default:

@@ -170,28 +170,16 @@ func resolveHeaders(written map[string]string) (http.Header, error) {
 	headers := http.Header{}
 	for _, name := range sortedKeys(written) {
 		key := string(jsontext.Pointer("headers").AppendToken(name))
-		value, err := settings.Expand(written[name])
+		value, err := settings.ExpandHeader(name, written[name])
 		if err != nil {
 			return nil, settingErrorf(key, "%v", err)
-		}
-		value = strings.TrimSpace(value)
-		if !web.IsHeader(name, value) {
-			return nil, settingErrorf(key, "%q is not a valid header name, or its value is not one line", name)
 		}
 		headers.Set(name, value)
 	}
 	return headers, nil
 }
 
-// hideHost returns the text of a failure to connect. A host that came from a variable is
-// taken out of it, because the value of a variable may be a secret.
+// hideHost returns the text of a failure to connect, without a host that came from a variable.
 func (c config) hideHost(err error) string {
-	text := err.Error()
-	for _, written := range []string{c.BaseURL, c.SpecURL} {
-		resolved, _ := resolveURL("", written) // A URL that doesn't resolve has no host to hide.
-		if resolved != nil && !strings.Contains(written, resolved.Hostname()) {
-			text = strings.NewReplacer(resolved.Host, "<host>", resolved.Hostname(), "<host>").Replace(text)
-		}
-	}
-	return text
+	return settings.HideHost(settings.HideHost(err.Error(), c.BaseURL), c.SpecURL)
 }
