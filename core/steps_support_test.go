@@ -25,7 +25,7 @@ type stepsOrder struct {
 	RetryAfter float64 `json:"retry_after"`
 }
 
-// stepsSource has act, the idempotent peek, and find, which has two outcomes. Each outputs {value}. It also has listTool.
+// stepsSource has act, the idempotent peek, and find, which has two outcomes. Each outputs {value}. It also has listTool and chatTool.
 func stepsSource() *goSource {
 	source := newSource()
 	do := func(ctx context.Context, call capability.Call) capability.Result {
@@ -57,6 +57,7 @@ func stepsSource() *goSource {
 		tool{name: "peek", input: input, output: output, do: do, idempotent: true},
 		tool{name: "find", input: input, output: output, do: do, outcomes: []string{"found", "missing"}},
 		listTool,
+		chatTool,
 	)
 	return source
 }

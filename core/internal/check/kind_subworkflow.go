@@ -15,7 +15,7 @@ func init() {
 
 func resolveSubworkflow(c *checker, s *workflow.Step) {
 	child, miss := c.catalog.Workflow(s.Workflow, s.Version)
-	c.reportMiss(s, kindPath(s), miss)
+	c.reportMiss(s, s.KindPath(), miss)
 	if child != nil {
 		c.addChild(s, child)
 	}

@@ -22,7 +22,7 @@ func init() {
 
 func resolveUse(c *checker, s *workflow.Step) {
 	contract, miss := c.catalog.Capability(s.Capability)
-	c.reportMiss(s, kindPath(s), miss)
+	c.reportMiss(s, s.KindPath(), miss)
 	if contract == nil {
 		return
 	}
@@ -35,7 +35,7 @@ func resolveUse(c *checker, s *workflow.Step) {
 }
 
 func useFlow(c *checker, f *stepFlow) {
-	retryFlow(c, f)
+	retryFlow(c, f.step)
 	pagesFlow(c, f)
 	c.flow.link(f.inside, &f.done, nil, f.succeeded)
 }

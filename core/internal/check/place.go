@@ -170,7 +170,8 @@ func (p place) isBeforeOutputOf(s *workflow.Step) bool {
 	if blockOf(s, p.block) != nil {
 		return true
 	}
-	isUnfinished := s == p.step && p.at != &p.c.flow.nodesOf(s).done
+	isOwnTemplate := p.step != nil && (s == p.step || s == p.step.Owner)
+	isUnfinished := isOwnTemplate && p.at != &p.c.flow.nodesOf(s).done
 	return isUnfinished && !p.c.flow.loops[s.Block]
 }
 

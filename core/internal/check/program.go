@@ -86,6 +86,8 @@ type Program struct {
 	Contracts map[*workflow.Step]*Contract
 	// Children holds the subworkflows and recipes.
 	Children map[*workflow.Step]*Program
+	// Offers holds what an agent tells its model of each tool, by the tool's Call.
+	Offers map[*workflow.Step]*Offer
 	// OutputType is the declared or inferred type of the output.
 	OutputType *schema.Type
 	// Sources are the logical sources that it and its children name, sorted.

@@ -13,9 +13,6 @@ func (c *checker) resolve(s *workflow.Step) {
 	}
 }
 
-// kindPath returns the JSON Pointer of the key that gives a step its kind.
-func kindPath(s *workflow.Step) string { return s.Path + "/" + string(s.Kind) }
-
 // reportMiss reports that the name at path finds nothing. It ignores a nil miss.
 func (c *checker) reportMiss(s *workflow.Step, path string, miss *Miss) {
 	if miss == nil {
@@ -43,7 +40,7 @@ func (c *checker) addChild(s *workflow.Step, child *Program) {
 	depth := s.Block.Depth() + 1 + child.depth
 	c.depth = max(c.depth, depth)
 	if depth > workflow.MaxNesting {
-		c.report(s, diag.Problem(diag.TooLarge, kindPath(s),
+		c.report(s, diag.Problem(diag.TooLarge, s.KindPath(),
 			"blocks and subworkflows are nested more than %d deep (max_depth)", workflow.MaxNesting))
 	}
 }

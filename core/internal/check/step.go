@@ -18,14 +18,18 @@ func (c *checker) checkStep(s *workflow.Step) {
 	if check := rulesOf(s).check; check != nil {
 		check(c, s)
 	}
-	if s.Timeout != nil {
-		c.assign(c.running(s), s.Timeout, schema.StringType, "timeout")
-	}
+	c.checkTimeout(s)
 	// Typing the output checks the templates that give it, even if nothing reads the step.
 	c.output(s)
 	c.checkSet(s)
 	if s.Concurrent() {
 		c.findStateConflicts(s)
+	}
+}
+
+func (c *checker) checkTimeout(s *workflow.Step) {
+	if s.Timeout != nil {
+		c.assign(c.running(s), s.Timeout, schema.StringType, "timeout")
 	}
 }
 

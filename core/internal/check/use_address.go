@@ -20,6 +20,8 @@ const (
 	pathField   = "path"
 	urlField    = "url"
 	paramsField = "params"
+	queryField  = "query"
+	headerField = "header"
 )
 
 var (

@@ -14,9 +14,9 @@ var retryVariables = []variable{
 }
 
 // retryFlow adds the point at which "retry.if" is evaluated.
-func retryFlow(c *checker, f *stepFlow) {
-	if condition := f.step.Retry.If; condition != nil {
-		c.flow.points[condition] = c.flow.bind(&f.run, retryVariables)
+func retryFlow(c *checker, s *workflow.Step) {
+	if condition := s.Retry.If; condition != nil {
+		c.flow.points[condition] = c.flow.bind(&c.flow.nodesOf(s).run, retryVariables)
 	}
 }
 

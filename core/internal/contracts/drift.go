@@ -214,9 +214,9 @@ func (a *Artifact) relocate(found []diag.Diagnostic, origin string, matches func
 
 // firstStep returns the place of the first step that matches. None does for a capability that only a recipe uses.
 func (a *Artifact) firstStep(matches func(*workflow.Step) bool) (id, path string) {
-	for _, step := range a.Program.Steps {
+	for step := range a.Program.StepsAndParts() {
 		if matches(step) {
-			return step.ID, step.Path + "/" + string(step.Kind)
+			return step.ID, step.KindPath()
 		}
 	}
 	return "", "/steps"

@@ -110,11 +110,9 @@ func (d *Draft) Record() (record.Artifact, error) {
 // pinningEdits returns the patch after which no name in the document can come to mean something else.
 func (d *Draft) pinningEdits() []diag.PatchOp {
 	var edits []diag.PatchOp
-	for _, step := range d.Steps {
+	for step := range d.StepsAndParts() {
 		if contract := d.Contracts[step]; contract != nil {
-			// This is written by hand, since a map would put "capability" before "source".
-			use := fmt.Appendf(nil, `{"source":%s,"capability":%s}`, value.Encode(contract.Source), value.Encode(contract.Name))
-			edits = append(edits, diag.PatchOp{Op: "replace", Path: step.Path + "/use", Value: use})
+			edits = append(edits, step.PinCapability(contract.Ref)...)
 		} else if child := d.Children[step]; child != nil {
 			edits = append(edits, workflow.Put("add", step.Path+"/version", int64(child.Version))...)
 		}
@@ -125,7 +123,7 @@ func (d *Draft) pinningEdits() []diag.PatchOp {
 // subworkflows lists the artifacts that the draft runs, each once.
 func (d *Draft) subworkflows() []record.ArtifactRef {
 	var refs []record.ArtifactRef
-	for _, step := range d.Steps {
+	for step := range d.StepsAndParts() {
 		child := d.Children[step]
 		isRecipe := d.Contracts[step] != nil
 		if child == nil || isRecipe {

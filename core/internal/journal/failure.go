@@ -30,6 +30,8 @@ const (
 	CodeMockMissing   = "mock_missing"
 	CodeTooManyPages  = "too_many_pages"
 	CodePageRepeated  = "page_repeated"
+	// CodeRejected is that of a tool call which a person has not approved.
+	CodeRejected = "rejected"
 	// CodeSessionLost comes from a source, as capability.SessionLost.
 	CodeSessionLost = "session_lost"
 )

@@ -63,6 +63,17 @@ func (c *Call) CheckInput(contract *check.Contract) *journal.Failure {
 	return nil
 }
 
+// inputToValidate differs from the call's input for some parts.
+func (c *Call) inputToValidate(contract *check.Contract) any {
+	switch {
+	case c.Step.Pages != nil:
+		return c.withoutLink(contract)
+	case c.Step.IsTurn():
+		return c.task.owner.conversation.withNewMessagesOnly(c.Input.(map[string]any))
+	}
+	return c.Input
+}
+
 // calls holds the calls of one run.
 type calls struct {
 	// open has those whose result is awaited, sent or not, by address.

@@ -22,8 +22,8 @@ func (t *task) callIsInDoubt(event *journal.Event) {
 	failure := journal.Failuref(journal.CodeInDoubt, "%s may or may not have taken effect: %s", t.call.Pinned, event.Error.Message)
 	t.reportPossibleEffect()
 	t.recordAttempt(workflow.InDoubt, nil, event.Error, event)
-	hasRoute := t.step.Target(workflow.InDoubt, false) != ""
-	if hasRoute && !t.frame.stopping {
+	hasRoute := t.routed().step.Target(workflow.InDoubt, false) != ""
+	if hasRoute && !t.isStopping() {
 		t.routeFailure(workflow.InDoubt, failure)
 		return
 	}

@@ -42,7 +42,7 @@ func (t *task) callSucceeded(event *journal.Event, output any) {
 // down or busy, or wf was stopped. The driver defers only a call that is safe to repeat.
 func (t *task) callDeferred(event *journal.Event) {
 	t.recordAttempt(workflow.Error, nil, event.Error, event)
-	if t.frame.stopping {
+	if t.isStopping() {
 		t.routeFailure(workflow.Error, stopped)
 		return
 	}
@@ -61,7 +61,7 @@ func (t *task) callFailed(event *journal.Event) {
 	switch {
 	case !mayRetry:
 		t.routeFailure(workflow.Error, failure)
-	case t.frame.stopping:
+	case t.isStopping():
 		// Another attempt might have worked, so this must not hide the failure that stopped the block.
 		t.routeFailure(workflow.Error, stopped)
 	case event.Delivery == journal.Orphaned:

@@ -11,10 +11,11 @@ import (
 
 // FailureWouldFailRun reports whether the workflow has nothing of its own for a failure of this call: no further
 // attempt, no route, and no foreach that goes on. Failure is nil while the call has not been made.
+// That an agent would tell its model of a tool's failure doesn't count: waiting for the source is the better answer.
 func (c *Call) FailureWouldFailRun(failure *journal.Failure) bool {
 	for t := c.task; t != nil; t = t.frame.parent {
-		isHandled := t.step.KeepGoing || t.step.Target(workflow.Error, false) != ""
-		if isHandled || t.frame.stopping {
+		isHandled := t.step.KeepGoing || t.routed().step.Target(workflow.Error, false) != ""
+		if isHandled || t.isStopping() {
 			return false
 		}
 	}

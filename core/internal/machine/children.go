@@ -143,7 +143,7 @@ func (t *task) join() {
 		return
 	}
 	output, failure := t.joinOutputs()
-	if failure == nil {
+	if failure == nil && t.owner == nil { // An owner applies its parts' writes, in their order.
 		failure = t.frame.state.apply(c.allWrites())
 	}
 	if failure != nil {

@@ -34,7 +34,7 @@ type invocation struct {
 }
 
 // frame is one execution of a block. Until it ends, either it is runnable or its task waits.
-// A runnable frame has no task, unless that has a page to turn.
+// A runnable frame has no task, unless that goes on after its parts.
 type frame struct {
 	machine *Machine
 	block   *workflow.Block
@@ -71,12 +71,12 @@ func (m *Machine) startFrame(f *frame) {
 	m.memory.growth += recordBytes
 }
 
-// advance turns a page, enters the frame's next step, or ends the frame.
+// advance lets a task go on after its parts, enters the frame's next step, or ends the frame.
 func (f *frame) advance() {
 	switch {
 	case f.task != nil:
 		t := f.task
-		if failure := t.turnPage(); failure != nil {
+		if failure := t.behavior().goOn(t); failure != nil {
 			t.fail(workflow.Error, failure)
 		}
 	case f.failure != nil:

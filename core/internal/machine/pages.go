@@ -11,9 +11,7 @@ import (
 	"github.com/wf/wf/core/internal/workflow"
 )
 
-// A step with "pages" makes no call itself. Each page is a task of its own, at <step>.page[n], so
-// it is retried, traced, put in doubt and copied by a rerun as any call is. When a page has come,
-// the frame becomes runnable and turns it. So pages use fuel, also where a rerun copies them all.
+// A step with "pages" makes no call itself. Each page is a part (parts.go), at <step>.page[n].
 
 // pager is what the task of a step with "pages" has gathered.
 type pager struct {
@@ -21,7 +19,7 @@ type pager struct {
 	page  *task
 	index int
 	// arrived is that page's result, until the frame turns the page. It is nil while the page is under way.
-	arrived *pageResult
+	arrived *partEnd
 	// inputs has the number of each page so far, by the hash of its input.
 	inputs map[string]int
 
@@ -30,18 +28,13 @@ type pager struct {
 	itemBytes int
 }
 
-type pageResult struct {
-	outcome string
-	output  any
-}
-
 func (t *task) beginPages() *journal.Failure {
 	t.pager = &pager{inputs: map[string]int{}, items: []any{}}
-	t.isCopied = true // It stays so for as long as each page is copied.
+	t.useParts()
 	return t.beginPage(t.input)
 }
 
-// beginPage makes the task wait for the next page. A page counts as a step of the run.
+// beginPage makes the task wait for the next page.
 func (t *task) beginPage(input any) *journal.Failure {
 	m := t.machine()
 	p := t.pager
@@ -62,36 +55,21 @@ func (t *task) beginPage(input any) *journal.Failure {
 	}
 	p.inputs[hash] = index
 	p.index = index
-	p.page = &task{
-		frame:     t.frame,
-		step:      t.step,
-		address:   t.address + ".page[" + strconv.Itoa(index) + "]",
-		attempt:   1,
-		startedAt: m.now,
-		input:     input,
-		pageOf:    t,
-	}
-	m.countStep(p.page.address)
-	if !m.IsAborting() { // Else the abort has ended the task.
+	p.page = t.addPart(t.step, ".page["+strconv.Itoa(index)+"]", input)
+	if p.page.enterPart() {
 		p.page.begin()
 	}
 	return nil
 }
 
-// pageArrived takes the result of the task's page, and leaves the rest to turnPage.
-func (t *task) pageArrived(outcome string, output any) {
-	m := t.machine()
-	t.pager.arrived = &pageResult{outcome: outcome, output: output}
-	t.isCopied = t.isCopied && t.pager.page.isCopied
-	m.runnable = append(m.runnable, t.frame)
-}
-
-// pageFailed ends the step as its page has ended.
-func (t *task) pageFailed(outcome string, failure *journal.Failure) {
-	if failure != stopped {
-		failure = failure.At(t.pager.page.address)
+// pageEnded ends the step if its page has failed, and otherwise leaves the page to turnPage.
+func pageEnded(t, page *task, end partEnd) {
+	if end.failure != nil {
+		t.fail(end.outcome, atPart(end.failure, page))
+		return
 	}
-	t.fail(outcome, failure)
+	t.pager.arrived = &end
+	t.goOnSoon()
 }
 
 // turnPage takes the items of the page that has arrived. Then it begins the next page, or ends the step.
@@ -167,13 +145,13 @@ func (t *task) nextInput(variables locals) (any, *journal.Failure) {
 	return input, nil
 }
 
-// inputToValidate returns the call's input as the contract's schema should see it. An API operation declares no "url",
+// withoutLink returns a page's input as the contract's schema should see it. An API operation declares no "url",
 // and may require the fields that a link has replaced. So the first page's values stand in for the link.
 // If the first page has a "url" itself, that stays, and is refused.
-func (c *Call) inputToValidate(contract *check.Contract) any {
+func (c *Call) withoutLink(contract *check.Contract) any {
 	input, _ := c.Input.(map[string]any)
-	step := c.task.pageOf
-	hasLink := step != nil && contract.IsHTTP() && input[workflow.LinkField] != nil
+	step := c.task.owner
+	hasLink := contract.IsHTTP() && input[workflow.LinkField] != nil
 	if !hasLink || contract.Input.Type.Props[workflow.LinkField] != nil {
 		return c.Input
 	}

@@ -3,6 +3,8 @@ package machine
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"strconv"
+	"strings"
 
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/value"
@@ -64,6 +66,31 @@ func (t *task) reportPossibleEffect() {
 	if observer := t.machine().observer; observer != nil && t.call.MayHaveEffect() {
 		observer.StepDid(t.address, journal.PastStep{HadEffect: true})
 	}
+}
+
+// EffectsAtRisk returns, in no fixed order, the addresses of the earlier run's effects that sending the call may repeat.
+// A model that is asked anew may make any call at any address, so all that it did from that turn on is at risk.
+func (c *Call) EffectsAtRisk() []string {
+	past := c.task.machine().start.Past
+	if past[c.Address].HadEffect {
+		return []string{c.Address}
+	}
+	if !c.Step.IsTurn() || c.task.owner.conversation.hasAskedModel {
+		return nil
+	}
+	agent := c.task.owner
+	var addresses []string
+	for address, step := range past {
+		rest, isOfAgent := strings.CutPrefix(address, agent.address+".turn[")
+		if !isOfAgent || !step.HadEffect {
+			continue
+		}
+		number, _, _ := strings.Cut(rest, "]")
+		if turn, _ := strconv.Atoi(number); turn >= agent.conversation.turns-1 {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
 }
 
 // copyPastResult ends the step with the earlier run's result, and reports whether it could.

@@ -39,7 +39,7 @@ func (t *task) withoutStoredWrites(writes []write) []write {
 	if stored == "" {
 		return writes
 	}
-	makesCalls := t.call != nil || t.pager != nil
+	makesCalls := t.call != nil || t.parts != nil
 	if isRepeat := t.isCopied || !makesCalls && hashOfStored(writes) == stored; !isRepeat {
 		return writes
 	}

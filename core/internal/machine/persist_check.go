@@ -60,7 +60,7 @@ func PersistedVariables(root *check.Program) map[string]*workflow.Var {
 				variables[namespace+name] = declared
 			}
 		}
-		for _, step := range program.Steps {
+		for step := range program.StepsAndParts() {
 			if child := program.Children[step]; child != nil && !seen[child] {
 				seen[child] = true
 				visit(child, namespaceOf(child))

@@ -85,7 +85,7 @@ func (p *programParts) add(program *check.Program) {
 	for _, name := range value.Keys(program.State.Vars) {
 		p.objects = append(p.objects, program.State.Vars[name])
 	}
-	for _, step := range program.Steps {
+	for step := range program.StepsAndParts() {
 		p.names.WriteString(" " + step.ID)
 		p.objects = append(p.objects, step, step.Block, program.Contracts[step])
 		for _, block := range step.Blocks {

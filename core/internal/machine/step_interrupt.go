@@ -19,24 +19,20 @@ func beginInterrupt(t *task) *journal.Failure {
 	if failure != nil {
 		return failure
 	}
-	message, failure := t.frame.evalOr(step.Template, "")
-	if failure != nil {
-		return failure
+	if t.owner == nil { // A part has its question from its owner.
+		if failure := t.evalQuestion(); failure != nil {
+			return failure
+		}
 	}
-	request, failure := t.frame.evalOr(step.Request, map[string]any{})
-	if failure != nil {
-		return failure
-	}
-	text := value.Text(message)
-	t.input = map[string]any{"message": text, "request": request}
 	if t.copyPastResult(interruptSubject) {
 		return nil
 	}
 
+	input := t.input.(map[string]any)
 	question := &Interrupt{
 		Kind:     KindStep,
-		Message:  text,
-		Request:  value.Encode(request),
+		Message:  input["message"].(string),
+		Request:  value.Encode(input["request"]),
 		Outcomes: step.Outcomes,
 		Role:     step.Role,
 	}
@@ -45,6 +41,20 @@ func beginInterrupt(t *task) *journal.Failure {
 		t.setTimeout(deadline)
 	}
 	t.ask(question, step.ResumeSchema)
+	return nil
+}
+
+// evalQuestion makes the step's message and request the task's input.
+func (t *task) evalQuestion() *journal.Failure {
+	message, failure := t.frame.evalOr(t.step.Template, "")
+	if failure != nil {
+		return failure
+	}
+	request, failure := t.frame.evalOr(t.step.Request, map[string]any{})
+	if failure != nil {
+		return failure
+	}
+	t.input = map[string]any{"message": value.Text(message), "request": request}
 	return nil
 }
 

@@ -14,23 +14,23 @@ const DefaultTimeout = 5 * time.Minute
 // A use step calls a capability. Its timer is the pause before a retry.
 // What follows from the call's result is in call_result.go, call_retry.go and call_doubt.go.
 func init() {
-	register(workflow.Use, behavior{begin: beginUse, woke: (*task).retryCall})
+	register(workflow.Use, behavior{begin: beginUse, woke: (*task).retryCall, partEnded: pageEnded, goOn: (*task).turnPage})
 }
 
 func beginUse(t *task) *journal.Failure {
-	if t.pageOf != nil {
-		return t.beginCall()
+	isPart := t.owner != nil
+	if !isPart { // A part has its input from its owner.
+		input, failure := t.frame.eval(t.step.Input)
+		if failure != nil {
+			return failure
+		}
+		t.input = input
 	}
-	input, failure := t.frame.eval(t.step.Input)
-	if failure != nil {
-		return failure
-	}
-	t.input = input
 	// A capability may be a recipe, which is a workflow that runs in place of a call.
 	if child := t.frame.invocation.program.Children[t.step]; child != nil {
 		return t.runSubworkflow(child)
 	}
-	if t.step.Pages != nil {
+	if t.step.Pages != nil && !isPart {
 		return t.beginPages()
 	}
 	return t.beginCall()
@@ -59,8 +59,11 @@ func (t *task) beginCall() *journal.Failure {
 	if t.copyPastResult(t.call.subject) {
 		return nil
 	}
-	if repeatsEffect := m.start.Past[t.address].HadEffect; repeatsEffect && !m.start.Confirmed {
-		const message = "the earlier run made this call, and it now differs; rerun with confirm to send it"
+	if !m.start.Confirmed && t.call.EffectsAtRisk() != nil {
+		message := "the earlier run made this call, and it now differs; rerun with confirm to send it"
+		if t.step.IsTurn() {
+			message = "the model is asked anew from here, and may repeat the calls that it made in the earlier run; rerun with confirm to allow that"
+		}
 		m.abort(&journal.Failure{Code: diag.ConfirmationRequired, Message: message, Step: t.address})
 		return nil
 	}

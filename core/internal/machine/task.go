@@ -19,6 +19,8 @@ type task struct {
 	startedAt journal.Time
 	// input is what the step asks for, as the trace shows it. It is nil for a step that asks nothing.
 	input any
+	// shown, if it is set, points to what the trace shows in place of input.
+	shown *any
 	// jump, if set, goes before the step's own routes. It is the "next" of the case that a switch took.
 	jump string
 	// isCopied says that a rerun ends the step with an earlier run's result.
@@ -30,10 +32,13 @@ type task struct {
 	interrupt *Interrupt
 	timer     *timer
 	children  *children
-	pager     *pager
+	parts     *parts
 
-	// pageOf is set for one page of a step with "pages". It is that step's task.
-	pageOf *task
+	// owner is set for a part. It is the task that waits for it.
+	owner *task
+	// These hold what a step has gathered from its parts.
+	pager        *pager
+	conversation *conversation
 }
 
 func (t *task) machine() *Machine { return t.frame.machine }
@@ -63,8 +68,8 @@ func (t *task) succeed(outcome string, output any, cause *journal.Event) {
 	f := t.frame
 	t.recordAttempt(outcome, output, nil, cause)
 	t.stopWaiting()
-	if t.pageOf != nil {
-		t.pageOf.pageArrived(outcome, output)
+	if t.owner != nil {
+		t.endPart(partEnd{outcome: outcome, output: output})
 		return
 	}
 	t.forgetEarlierPass()
@@ -126,8 +131,8 @@ func (t *task) fail(outcome string, failure *journal.Failure) {
 func (t *task) routeFailure(outcome string, failure *journal.Failure) {
 	f := t.frame
 	t.stopWaiting()
-	if t.pageOf != nil {
-		t.pageOf.pageFailed(outcome, failure)
+	if t.owner != nil {
+		t.endPart(partEnd{outcome: outcome, failure: failure})
 		return
 	}
 	target := t.step.Target(outcome, false)
@@ -161,10 +166,8 @@ func (t *task) stop(mode stopMode) {
 	switch {
 	case t.children != nil:
 		t.stopChildren(mode)
-	case t.pager != nil:
-		if t.pager.arrived == nil { // Else the frame is runnable, and turnPage ends the task.
-			t.pager.page.stop(mode)
-		}
+	case t.parts != nil:
+		t.stopParts(mode)
 	case t.hasCallInFlight():
 		if mode == dropIdempotentCalls && t.call.idempotent {
 			t.abandonCall()
@@ -184,8 +187,10 @@ func (t *task) cancel() {
 		for _, child := range t.children.liveInOrder() {
 			child.cancel()
 		}
-	case t.pager != nil:
-		t.pager.page.cancel()
+	case t.parts != nil:
+		for _, part := range t.parts.live {
+			part.cancel()
+		}
 	case t.hasCallInFlight():
 		t.cancelCallInFlight()
 	case t.call == nil:

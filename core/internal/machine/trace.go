@@ -90,11 +90,15 @@ func (t *task) recordAttempt(outcome string, output any, failure *journal.Failur
 	if failure == nil {
 		item.Jump = t.jump
 	}
-	if contract := t.frame.invocation.program.Contracts[t.step]; contract != nil && t.pager == nil {
+	if contract := t.frame.invocation.program.Contracts[t.step]; contract != nil && t.parts == nil {
 		item.Use = m.concreteSource(contract.Source) + "." + contract.Name
 	}
-	if t.input != nil {
-		item.Input = m.tracer.encode(&item, "/input", t.input)
+	input := t.input
+	if t.shown != nil {
+		input = *t.shown
+	}
+	if input != nil {
+		item.Input = m.tracer.encode(&item, "/input", input)
 	}
 	if output != nil && !item.Caused {
 		item.Output = m.tracer.encode(&item, "/output", output)

@@ -68,8 +68,13 @@ func (t *task) visitActiveSteps(visit func(string, Status)) Status {
 		for _, child := range t.children.live {
 			status = moreActive(status, child.visitActiveSteps(visit))
 		}
-	case t.pager != nil && t.pager.arrived == nil:
-		status = t.pager.page.visitActiveSteps(visit)
+	case t.parts != nil && len(t.parts.live) == 0:
+		status = Running
+	case t.parts != nil:
+		status = Interrupted
+		for _, part := range t.parts.live {
+			status = moreActive(status, part.visitActiveSteps(visit))
+		}
 	case t.interrupt != nil:
 		status = Interrupted
 	case t.timer != nil:

@@ -52,8 +52,40 @@ func under(prefix string, issues []schema.Issue) []schema.Issue {
 	return issues
 }
 
+// mockReader reads one mock, and holds it to what is known of its step.
+type mockReader func(given any) (*replay.Mock, []schema.Issue)
+
+func readerOf(program *check.Program, step *workflow.Step) mockReader {
+	return func(given any) (*replay.Mock, []schema.Issue) { return readMock(program, step, given) }
+}
+
 // read takes what is given under one key: a mock, or a list of them.
 func (set *Set) read(key string, given any) []schema.Issue {
+	read, issues := set.readerFor(key)
+	if read == nil {
+		return issues
+	}
+	list, _ := given.([]any)
+	if len(list) == 0 {
+		mock, issues := read(given)
+		set.given[key] = &series{results: []*replay.Mock{mock}}
+		return issues
+	}
+	mocks := &series{}
+	for i, item := range list {
+		mock, found := read(item)
+		mocks.results = append(mocks.results, mock)
+		issues = append(issues, under(value.Index("", i), found)...)
+	}
+	set.given[key] = mocks
+	return issues
+}
+
+// readerFor returns nil, and why, if the key names nothing that takes a mock.
+func (set *Set) readerFor(key string) (mockReader, []schema.Issue) {
+	if read := readerOfPart(set.Program, key); read != nil {
+		return read, nil
+	}
 	id := key
 	if match := lastStep.FindStringSubmatch(key); match != nil {
 		id = match[1]
@@ -61,33 +93,20 @@ func (set *Set) read(key string, given any) []schema.Issue {
 	program, step := findStep(set.Program, id, map[*check.Program]bool{})
 	if step == nil {
 		message := fmt.Sprintf("there is no step %q%s", id, diag.Hint(id, value.Keys(set.Program.ByID)))
-		return []schema.Issue{{Code: diag.UnknownStep, Message: message}}
+		return nil, []schema.Issue{{Code: diag.UnknownStep, Message: message}}
 	}
 	// Only the draft's own program is a copy that may be changed.
-	if key == id && program == set.Program && program.Children[step] != nil {
+	if mayChange := key == id && program == set.Program; mayChange && program.Children[step] != nil {
 		turnIntoCall(program, step)
+	} else if mayChange && step.Kind == workflow.Agent {
+		turnAgentIntoCall(program, step)
 	}
 	isCall := program.Contracts[step] != nil && program.Children[step] == nil
 	if !isCall && !step.Description().AsksPerson {
-		const message = "only a call, an interrupt or, by its id, a subworkflow of the draft takes a mock"
-		return []schema.Issue{{Code: diag.InvalidValue, Message: message}}
+		const message = "only a call, an interrupt or, by its id, a subworkflow or an agent of the draft takes a mock"
+		return nil, []schema.Issue{{Code: diag.InvalidValue, Message: message}}
 	}
-
-	list, _ := given.([]any)
-	if len(list) == 0 {
-		mock, issues := readMock(program, step, given)
-		set.given[key] = &series{results: []*replay.Mock{mock}}
-		return issues
-	}
-	mocks := &series{}
-	var issues []schema.Issue
-	for i, item := range list {
-		mock, found := readMock(program, step, item)
-		mocks.results = append(mocks.results, mock)
-		issues = append(issues, under(value.Index("", i), found)...)
-	}
-	set.given[key] = mocks
-	return issues
+	return readerOf(program, step), nil
 }
 
 // turnIntoCall puts a call in the place of the step's subworkflow or recipe.
@@ -108,7 +127,7 @@ func findStep(program *check.Program, id string, seen map[*check.Program]bool) (
 	if step := program.ByID[id]; step != nil {
 		return program, step
 	}
-	for _, step := range program.Steps {
+	for step := range program.StepsAndParts() {
 		child := program.Children[step]
 		if child == nil || seen[child] {
 			continue
@@ -143,14 +162,22 @@ func readMock(program *check.Program, step *workflow.Step, given any) (*replay.M
 		message := fmt.Sprintf("the step's outcomes are %s, and an error goes only with the ones that fail", all)
 		return nil, []schema.Issue{{Path: "/outcome", Code: diag.UnknownOutcome, Message: message}}
 	}
-	output, hasOutput := fields["output"]
-	if !hasOutput {
-		output = map[string]any{}
+	output := outputOf(fields)
+	if step.Kind == workflow.Agent {
+		output = asAgentOutput(output)
 	}
 	if contract := program.Contracts[step]; contract != nil && contract.ReportsUsage() {
 		output = withUsage(output)
 	}
 	return &replay.Mock{Outcome: outcome, Output: output}, under("/output", checkOutput(program, step, output))
+}
+
+// outputOf returns a mock's "output", whose default is an empty object.
+func outputOf(mock map[string]any) any {
+	if output, hasOutput := mock["output"]; hasOutput {
+		return output
+	}
+	return map[string]any{}
 }
 
 // withUsage gives a model's output a usage of no tokens, unless it has one.

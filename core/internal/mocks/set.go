@@ -52,13 +52,24 @@ func (s *series) endsInDoubt() bool {
 
 // Next is a replay.Mocker. A mock for the address goes before one for the id, and both go before the earlier run.
 func (set *Set) Next(address string, step *workflow.Step, use *check.Contract) *replay.Mock {
-	if given := cmp.Or(set.given[address], set.given[step.ID]); given != nil {
+	if given := cmp.Or(set.given[address], set.givenByID(step)); given != nil {
 		return given.next()
 	}
 	if replayed := set.replayed[address]; replayed != nil && replayed.isOf(use) {
 		return replayed.next()
 	}
 	return nil
+}
+
+// givenByID returns the mocks for all executions of a step. Of an agent's parts, only the turns have those, as <id>.turn.
+func (set *Set) givenByID(step *workflow.Step) *series {
+	switch {
+	case step.IsTurn():
+		return set.given[step.ID+".turn"]
+	case step.Owner != nil:
+		return nil
+	}
+	return set.given[step.ID]
 }
 
 // Replay adds one attempt of an earlier run. Whatever follows an attempt in doubt takes its place.

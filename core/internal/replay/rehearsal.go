@@ -1,7 +1,9 @@
 package replay
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/wf/wf/core/diag"
@@ -110,9 +112,7 @@ func (e *mockEvents) resultOf(ctx context.Context, call *machine.Call) *journal.
 		return new(e.CallLocal(ctx, e.machine, call))
 	}
 	if mock == nil {
-		failure := journal.Failuref(journal.CodeMockMissing, `the step %s would call %s; give it a mock, as in {%q: {"output": %s}}`,
-			call.Address, call.Pinned, call.Step.ID, call.Pinned.Output.Type)
-		return abort(failure.At(call.Address))
+		return abort(missingMock(call))
 	}
 
 	// Only a call that is not idempotent, and has no answer, is in doubt.
@@ -122,9 +122,23 @@ func (e *mockEvents) resultOf(ctx context.Context, call *machine.Call) *journal.
 	if isInDoubt {
 		result.Delivery = journal.Unanswered
 	} else if mock.Error == nil {
+		result.Outcome = cmp.Or(mock.Outcome, call.Pinned.Outcomes[0])
 		setOutput(result, call, mock.Output)
 	}
 	return result
+}
+
+func missingMock(call *machine.Call) *journal.Failure {
+	key := call.Step.ID
+	if call.Step.Owner != nil {
+		key = call.Address
+	}
+	failure := journal.Failuref(journal.CodeMockMissing, `the step %s would call %s; give it a mock, as in {%q: {"output": %s}}`,
+		call.Address, call.Pinned, key, call.Pinned.Output.Type)
+	if call.Step.IsTurn() {
+		failure.Message += fmt.Sprintf(`, or mock the whole agent, as in {%q: {"output": {"text": "…"}}} or with its "value"`, call.Step.ID)
+	}
+	return failure.At(call.Address)
 }
 
 // setOutput gives a result its output, which is judged as that of a real call would be.

@@ -120,8 +120,8 @@ func RepeatedEffects(program *check.Program, run record.Run, start journal.Start
 		_, err = m.Apply(journal.Event{Kind: journal.Continued, At: now})
 	}
 	for _, call := range m.OpenCalls() {
-		if start.Past[call.Address].HadEffect {
-			repeated[call.Address] = true
+		for _, address := range call.EffectsAtRisk() {
+			repeated[address] = true
 		}
 	}
 	return slices.SortedFunc(maps.Keys(repeated), machine.CompareAddresses)

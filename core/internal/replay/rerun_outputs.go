@@ -38,7 +38,7 @@ func callAt(program *check.Program, address string) (*check.Program, *workflow.S
 		id := strings.FieldsFunc(parts[i], func(r rune) bool { return r == '[' || r == '#' })[0]
 		step := program.ByID[id]
 		switch {
-		case step == nil:
+		case step == nil, step.Parts != nil: // No expression reads the output of an agent's part.
 			return nil, nil
 		case program.Children[step] != nil:
 			program = program.Children[step]

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/wf/wf/core/internal/value"
 )
@@ -42,6 +43,31 @@ func (n *normalizer) refToFile() string {
 		n.defs[name] = fileDefinition()
 	}
 	return n.refs[fileRef]
+}
+
+// FileType returns the type of a stored file.
+var FileType = sync.OnceValue(func() *Type {
+	file, _ := New(map[string]any{"$ref": fileRef})
+	return file.Type
+})
+
+// FileIDsIn returns the ids of all that looks like a stored file in a value, whatever its type says, in a fixed order.
+func FileIDsIn(v any) []string {
+	var ids []string
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			ids = append(ids, FileIDsIn(item)...)
+		}
+	case map[string]any:
+		if id, hasID := v["id"].(string); hasID && v["kind"] == "file" && v["sha256"] != nil {
+			ids = append(ids, id)
+		}
+		for _, name := range value.Keys(v) {
+			ids = append(ids, FileIDsIn(v[name])...)
+		}
+	}
+	return ids
 }
 
 // HasFile reports whether some part of the schema is a file.

@@ -11,6 +11,9 @@ import (
 // Interrupt is the kind of a step that waits for a person's answer.
 const Interrupt Kind = "interrupt"
 
+// roles are those that may answer an interrupt, the least first.
+var roles = []string{"operator", "author", "admin"}
+
 var roleKey = key{
 	name:   "role",
 	doc:    "The least role that may answer.",
@@ -85,7 +88,6 @@ func readInterrupt(p *parser, step *object, s *Step) {
 			p.problem(step.at(name), `%q is given both here and in "interrupt"`, name)
 		}
 	}
-	roles := []string{"operator", "author", "admin"}
 	s.Role = cmp.Or(o.choice("role", roles...), step.choice("role", roles...), "operator")
 	s.Timeout = cmp.Or(o.duration("timeout"), step.duration("timeout"))
 	s.Outcomes = readOutcomes(p, o)

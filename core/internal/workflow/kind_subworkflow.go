@@ -3,15 +3,14 @@ package workflow
 // Subworkflow is the kind of a step that runs a saved workflow as part of this run.
 const Subworkflow Kind = "workflow"
 
+var versionKey = key{name: "version", doc: "The subworkflow's. Default: the latest.", schema: countSchema}
+
 func init() {
 	register(&Description{
-		Kind: Subworkflow,
-		key:  key{doc: "A saved workflow's id.", schema: stringSchema},
-		otherKeys: []key{
-			inputKey,
-			{name: "version", doc: "The subworkflow's. Default: the latest.", schema: countSchema},
-		},
-		read: readSubworkflow,
+		Kind:      Subworkflow,
+		key:       key{doc: "A saved workflow's id.", schema: stringSchema},
+		otherKeys: []key{inputKey, versionKey},
+		read:      readSubworkflow,
 		Look: Look{
 			Detail:  func(s *Step) string { return s.Workflow },
 			Summary: "runs {detail}",

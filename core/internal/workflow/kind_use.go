@@ -19,34 +19,42 @@ var refObject = newObjectType("ref", `"use", if not a name,`, []key{
 	{name: "capability", doc: "The capability's name in that source.", schema: stringSchema, required: true},
 })
 
+var useSchema = `{"anyOf": [` + stringSchema + `, ` + refObject.ref() + `]}`
+
+// The keys that an agent's tool has too.
+var (
+	retryKey = key{
+		name:    "retry",
+		doc:     "How a failed call is repeated.",
+		schema:  retryObject.ref(),
+		aliases: []string{"retries"},
+	}
+	idempotentKey = key{
+		name:   "idempotent",
+		doc:    "Whether sending the call twice does no harm. Default: the source's word.",
+		schema: booleanSchema,
+	}
+)
+
 func init() {
 	register(&Description{
 		Kind: Use,
 		key: key{
 			doc:     "The capability to call.",
-			schema:  `{"anyOf": [` + stringSchema + `, ` + refObject.ref() + `]}`,
+			schema:  useSchema,
 			aliases: []string{"tool", "capability", "call", "action", "run"},
 		},
 		otherKeys: []key{
 			inputKey,
 			timeoutKey,
-			{
-				name:    "retry",
-				doc:     "How a failed call is repeated.",
-				schema:  retryObject.ref(),
-				aliases: []string{"retries"},
-			},
+			retryKey,
 			{
 				name:    "pages",
 				doc:     "Repeats the call for each page of a long list, and gives all the items.",
 				schema:  pagesObject.ref(),
 				aliases: []string{"paginate", "pagination", "paging"},
 			},
-			{
-				name:   "idempotent",
-				doc:    "Whether sending the call twice does no harm. Default: the source's word.",
-				schema: booleanSchema,
-			},
+			idempotentKey,
 			outputSchemaKey,
 		},
 		objects: []*objectType{refObject, retryObject, pagesObject},

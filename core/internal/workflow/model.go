@@ -68,6 +68,9 @@ type Step struct {
 	Index, Order int
 	// Inner lists the steps nested in this one, at any depth.
 	Inner []*Step
+	// Parts lists the steps that this one runs on its own: see parts.go. Owner is set only for those.
+	Parts []*Step
+	Owner *Step
 
 	// If is nil for a step that always runs.
 	If *expr.Template
@@ -115,6 +118,8 @@ type Step struct {
 	Version  int
 
 	description *Description
+	// namePath is set for a part whose capability is named elsewhere than in a "use": see KindPath.
+	namePath string
 }
 
 // Route sends an outcome to a step.
