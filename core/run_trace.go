@@ -25,7 +25,9 @@ type traceRequest struct {
 	From  int `json:"from,omitzero" wf:"min=0"`
 	Limit int `json:"limit,omitzero" wf:"min=1" jsonschema:"Default 20"`
 	// Step is an address, or one without item and pass numbers, which stands for them all.
-	Step    string `json:"step,omitzero"`
+	Step string `json:"step,omitzero"`
+	// Within is an address. It selects that step's items and those of all inside it, such as an agent's turns.
+	Within  string `json:"within,omitzero"`
 	Outcome string `json:"outcome,omitzero"`
 	Tally   bool   `json:"tally,omitzero" jsonschema:"Counts by step, and the run's input"`
 	unbounded
@@ -34,6 +36,9 @@ type traceRequest struct {
 // selects reports whether an item passes the request's filters.
 func (r traceRequest) selects(item replay.Traced) bool {
 	if r.Outcome != "" && item.Outcome != r.Outcome {
+		return false
+	}
+	if r.Within != "" && !machine.IsWithin(item.Step, r.Within) {
 		return false
 	}
 	if r.Step == "" {
@@ -47,6 +52,9 @@ func (r traceRequest) paramsFrom(seq int) reply.Params {
 	params := reply.Params{"id": r.ID, "from": seq}
 	if r.Step != "" {
 		params["step"] = r.Step
+	}
+	if r.Within != "" {
+		params["within"] = r.Within
 	}
 	if r.Outcome != "" {
 		params["outcome"] = r.Outcome
@@ -116,10 +124,10 @@ func (a *WorkflowApi) traceRun(ctx context.Context, r traceRequest) (traceReply,
 
 func tallyRun(ctx context.Context, journals replay.Reader, run record.Run, r traceRequest) (traceReply, error) {
 	selectsPage := r.From != 0 || r.Limit != 0
-	filters := r.Step != "" || r.Outcome != ""
+	filters := r.Step != "" || r.Within != "" || r.Outcome != ""
 	if selectsPage || filters {
 		return traceReply{}, diag.Errorf(diag.InvalidParams,
-			"a tally is of the whole run, so it takes no from, limit, step or outcome")
+			"a tally is of the whole run, so it takes no from, limit, step, within or outcome")
 	}
 	tally, err := journals.Tally(ctx, run)
 	if err != nil {

@@ -107,8 +107,10 @@ func TestARunSumsUpItsUsage(t *testing.T) {
 	run.is("/status", `"interrupted"`).is("/usage", `{"input_tokens": 7300, "output_tokens": 511, "cost": 7.3}`)
 	id := run.text("/id")
 	h.do("run.trace", object{"id": id, "step": "twice"}).is("/items/1/usage/output_tokens", "7")
+	h.do("run.trace", object{"id": id, "within": "each[6]"}).is("/items/0/step", `"each[6].sub.inner"`).is("/items/2", "null")
 
 	h.restart()
+	h.do("run.trace", object{"id": id, "tally": true}).is("/steps/4/step", `"each.sub.inner"`).is("/steps/4/usage/cost", "7")
 	h.do("run.resume", object{"id": id}).is("/status", `"completed"`).is("/usage", `{"input_tokens": 7400, "output_tokens": 518, "cost": 7.4}`)
 	h.do("run.rerun", object{"id": id}).is("/status", `"completed"`).is("/usage", `{"input_tokens": 300, "output_tokens": 21, "cost": 0.3}`)
 	h.do("cap.call", `{"name": "ai.extract", "input": {"prompt": "p"}}`)

@@ -10,6 +10,12 @@ func CompareAddresses(a, b string) int {
 	return cmp.Or(len(a)-len(b), strings.Compare(a, b))
 }
 
+// IsWithin reports whether an address is outer, or lies inside it, as each[3].fetch does in each[3] and in each.
+func IsWithin(address, outer string) bool {
+	rest, found := strings.CutPrefix(address, outer)
+	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
 // StepOf takes the item and pass numbers out of an address: each[3].fetch#2 gives each.fetch.
 func StepOf(address string) string {
 	if !strings.ContainsAny(address, "[#") {

@@ -33,6 +33,8 @@ type StepTally struct {
 	Stopped int `json:"stopped,omitzero"`
 	// Jumps counts where a switch's cases led.
 	Jumps map[string]int `json:"jumps,omitzero"`
+	// Usage sums up what its calls of models have consumed.
+	Usage journal.Usage `json:"usage,omitzero"`
 	// LastSeq and LastOutcome are those of its latest item.
 	LastSeq     int    `json:"last_seq"`
 	LastOutcome string `json:"last_outcome,omitzero"`
@@ -102,6 +104,7 @@ type mark struct {
 	address string
 	outcome string
 	jump    string
+	usage   *journal.Usage
 
 	isRetry      bool
 	settlesDoubt bool
@@ -110,11 +113,16 @@ type mark struct {
 
 func markOf(seq int, item *journal.Item, event *journal.Event) mark {
 	settlesDoubt := item.Caused && event.Kind == journal.Resumed && item.Use != ""
+	var usage *journal.Usage
+	if item.Caused {
+		usage = event.Usage
+	}
 	return mark{
 		seq:          seq,
 		address:      item.Step,
 		outcome:      item.Outcome,
 		jump:         item.Jump,
+		usage:        usage,
 		isRetry:      item.Attempt > 1 && !settlesDoubt,
 		settlesDoubt: settlesDoubt,
 		isStopped:    item.Error != nil && item.Error.Code == journal.CodeCancelled,
@@ -129,6 +137,9 @@ func (all stepTallies) add(m mark) {
 	countOne(&t.Outcomes, m.outcome)
 	if m.jump != "" {
 		countOne(&t.Jumps, m.jump)
+	}
+	if m.usage != nil {
+		t.Usage = t.Usage.Plus(*m.usage)
 	}
 	if m.isRetry {
 		t.Retries++

@@ -15,6 +15,16 @@ export function size(bytes) {
   return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 }
 
+/** @typedef {{input_tokens: number, output_tokens: number, cost?: number}} Usage */
+
+/** @param {Usage} usage @returns {string} such as "1,200 tokens in, 80 out, cost 0.0048"; a price names no currency */
+export function usageInWords({ input_tokens: input, output_tokens: output, cost }) {
+  const tokens = `${count(input, "token")} in, ${number(output)} out`;
+  if (!cost) return tokens;
+  const digits = cost < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  return `${tokens}, cost ${cost.toLocaleString("en", digits)}`;
+}
+
 /** @param {string} text @returns {string} it with a capital, unless it starts with a name such as "a.b" or "a_b" */
 export const sentence = (text) => text.replace(/^\p{Ll}(?=[\p{Ll}']*(\s|$))/u, (first) => first.toUpperCase());
 

@@ -6,7 +6,7 @@ import { inspectRun } from "../lib/asking.js";
 import { h } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
 import { placeInWords } from "../lib/place.js";
-import { sentence, starter, when } from "../lib/words.js";
+import { sentence, starter, usageInWords, when } from "../lib/words.js";
 import { approvals } from "../parts/approval.js";
 import { diagnostics } from "../parts/diagnostics.js";
 import { failureText } from "../parts/failure.js";
@@ -49,7 +49,7 @@ export async function runPage(signal, id) {
   const drawState = () => redraw(state, [run.status, answered], () => stateOf(run, answered));
   const drawSummary = () => {
     drawState();
-    redraw(facts, [run.status, run.waiting_for, run.wake_at], () => factsOf(run));
+    redraw(facts, [run.status, run.waiting_for, run.wake_at, run.usage], () => factsOf(run));
     redraw(actions, hasEnded(run.status), () => hasEnded(run.status)
       ? can("run.rerun") && artifact && action("Run again", errors, () => rerun(run))
       : can("run.cancel") && action("Cancel run", errors, () => cancel(run).then(settle)));
@@ -102,6 +102,7 @@ function factsOf(run) {
     link(["deployments", run.deployment], `${run.artifact}, version ${run.version}`),
     ["started ", when(run.started_at), run.started_by && ` by ${starter(run.started_by)}`],
     run.ended_at && `took ${took(run)}`,
+    run.usage && usageInWords(run.usage),
     ...(run.waiting_for ?? []).map((wait) => waitInWords(wait, run)),
     run.rerun_of && link(["runs", run.rerun_of], "repeats an earlier run"));
 }

@@ -5,7 +5,7 @@ import { explainReply } from "../form/http.js";
 import { call, can, hasRole, session } from "../lib/api.js";
 import { arrange, h, newID } from "../lib/dom.js";
 import { at } from "../lib/json.js";
-import { placeInWords } from "../lib/place.js";
+import { partOfAgent, placeInWords } from "../lib/place.js";
 import { count, title, when } from "../lib/words.js";
 import { stepAt } from "../run/progress.js";
 import { badge } from "./status.js";
@@ -67,15 +67,26 @@ function approval(run, interrupt, answered, namesRun) {
   };
   const allowed = can("run.resume") && hasRole(interrupt.role);
   const id = newID();
+  const [question, subject] = questionOf(interrupt);
   return h("section.card.approval", { "aria-labelledby": id },
     h("div.stack.body",
       h("div.row.small.muted", badge(inDoubt ? "in_doubt" : "interrupted"),
         inline(namesRun && link(["runs", run.id], run.deployment), interrupt.step && `Step ${placeInWords(interrupt.step)}`,
           namesRun && ["run started ", when(run.started_at)], interrupt.expires_at && ["times out ", when(interrupt.expires_at)])),
-      h("h2.question", { id }, inDoubt ? "Did this call go through?" : text("span.text", interrupt.message || "This run waits for your answer.")),
-      inDoubt ? doubtStory(interrupt) : hasContent(interrupt.request) && captioned("What it is about", interrupt.request),
+      h("h2.question", { id }, question),
+      subject,
       allowed ? (inDoubt ? doubtForm(interrupt, answer) : answerForm(interrupt, answer, writtenSchema(run, interrupt)))
         : h("p.muted", `Answering needs the role ${interrupt.role}, and yours is ${session.role}.`)));
+}
+
+/** @param {Interrupt} interrupt @returns {import("../lib/dom.js").Child[]} the question, and what it is about */
+function questionOf(interrupt) {
+  const { kind, step = "", message, request } = interrupt;
+  if (kind === "in_doubt") return ["Did this call go through?", doubtStory(interrupt)];
+  if (partOfAgent(step)?.inner === "approve" && request?.use) {
+    return [["May the agent call ", h("code", request.use), "?"], captioned("With this input", request.input)];
+  }
+  return [text("span.text", message || "This run waits for your answer."), hasContent(request) && captioned("What it is about", request)];
 }
 
 /**

@@ -3,7 +3,7 @@
 import { call, omission } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { at } from "../lib/json.js";
-import { duration, moment, title } from "../lib/words.js";
+import { duration, moment, title, usageInWords } from "../lib/words.js";
 import { failureText } from "../parts/failure.js";
 import { failures, look, refusals } from "../parts/status.js";
 import { captioned } from "../parts/value.js";
@@ -21,6 +21,7 @@ import { inline, notice } from "../parts/widgets.js";
  * @property {import("../lib/api.js").Diagnostic[]} [warnings]
  * @property {string} started_at
  * @property {number} duration_ms
+ * @property {import("../lib/words.js").Usage} [usage]
  * @property {string} [by]
  * @property {boolean} [copied]
  * @property {boolean} [session_reopened]
@@ -30,7 +31,7 @@ import { inline, notice } from "../parts/widgets.js";
 /**
  * Reads items until it has limit of them or there are no more, since a page of large ones ends early.
  * @param {string} id the run's
- * @param {{from: number, limit: number, step?: string, outcome?: string}} query
+ * @param {{from: number, limit: number, step?: string, within?: string, outcome?: string}} query
  * @returns {Promise<Attempt[]>}
  */
 export async function readAttempts(id, query) {
@@ -55,19 +56,29 @@ export function verdictOf({ outcome, error }) {
  * @returns {HTMLElement}
  */
 export function attemptDetails(id, attempt) {
-  const part = (caption, path) => {
-    const load = async () => at(await call("run.trace", { id, from: attempt.seq, limit: 1, full: true }), `/items/0${path}`);
-    return (at(attempt, path) !== undefined || attempt.omitted(path)) && captioned(caption, at(attempt, path), attempt.omitted(path), load);
-  };
+  const part = (caption, path) => attemptPart(id, attempt, caption, path);
   return h("div.stack",
     h("p.small.muted", inline(
       attempt.use && h("code", attempt.use), moment(attempt.started_at), `took ${duration(attempt.duration_ms)}`,
+      attempt.usage && usageInWords(attempt.usage),
       attempt.attempt > 1 && `attempt ${attempt.attempt}`, attempt.by && `answered by ${attempt.by}`,
       attempt.next && `went to ${attempt.next === "$end" ? "the end" : attempt.next}`,
       attempt.copied && "result reused from the earlier run", attempt.session_reopened && "the source's session had been lost, and was opened again")),
     attempt.error && notice(verdictOf(attempt).status, failureText(attempt.error.message, part("What came back", "/error/data")), h("code.small", attempt.error.code)),
     attempt.warnings && warningsNotice(attempt.warnings),
     h("div.pair", part("Input", "/input"), part("Output", "/output")));
+}
+
+/**
+ * @param {string} id the run's
+ * @param {Attempt} attempt
+ * @param {string} caption
+ * @param {string} path such as /input
+ * @returns {import("../lib/dom.js").Child} that value if the attempt has it; a large one is fetched on request
+ */
+export function attemptPart(id, attempt, caption, path) {
+  const load = async () => at(await call("run.trace", { id, from: attempt.seq, limit: 1, full: true }), `/items/0${path}`);
+  return (at(attempt, path) !== undefined || attempt.omitted(path)) && captioned(caption, at(attempt, path), attempt.omitted(path), load);
 }
 
 /** @param {import("../lib/api.js").Diagnostic[]} warnings @returns {HTMLElement} */

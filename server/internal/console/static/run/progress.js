@@ -13,6 +13,7 @@ import { failures, refusals } from "../parts/status.js";
  * @property {number} [settled]
  * @property {number} [stopped]
  * @property {Record<string, number>} [jumps]
+ * @property {import("../lib/words.js").Usage} [usage]
  * @property {number} last_seq
  * @property {string} [last_outcome]
  * @property {Record<string, number>} [active]

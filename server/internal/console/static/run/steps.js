@@ -7,10 +7,11 @@ import { fill, h } from "../lib/dom.js";
 import { at } from "../lib/json.js";
 import { redraw } from "../lib/live.js";
 import { placeOf } from "../lib/place.js";
-import { count, number, title } from "../lib/words.js";
+import { count, number, title, usageInWords } from "../lib/words.js";
 import { badge, hasEnded } from "../parts/status.js";
 import { action, button, inline, refusal } from "../parts/widgets.js";
 import { rerun } from "./actions.js";
+import { agentPanel } from "./agent.js";
 import { outcomeCounts, ownOutcomes } from "./answers.js";
 import { attemptDetails, readAttempts, verdictOf } from "./attempt.js";
 import { progress, stepAt, successes, sum } from "./progress.js";
@@ -29,7 +30,7 @@ export function runSteps(artifact, timeline) {
   const facts = h("div.stack");
   const working = h("div");
   const latest = h("div.stack");
-  let run, byStep, marks, shownSeq, picked;
+  let run, byStep, marks, shownSeq, picked, agent;
 
   const describe = (step) => {
     const tally = byStep.get(step.id);
@@ -41,6 +42,7 @@ export function runSteps(artifact, timeline) {
       itemsUnderWay(run.id, artifact, step, byStep).then((items) => fill(line, items && h("strong", `Under way: ${items}`)), (error) => fill(line, refusal(error)));
       return tally?.active && line;
     });
+    if (agent && byStep.get(`${step.id}.turn`)?.count > 0) return agent.update(run, byStep);
     const seq = tally?.count > 0 ? tally.last_seq : undefined;
     // A busy step would otherwise replace what is being read, several times a second.
     if (seq === shownSeq || (shownSeq !== undefined && tally.active && latest.matches(":hover, :focus-within"))) return;
@@ -53,8 +55,9 @@ export function runSteps(artifact, timeline) {
   const view = explorer(artifact, (step) => {
     shownSeq = undefined;
     fill(latest);
+    agent = step.kind === "agent" && agentPanel(step);
     if (marks) describe(step);
-    return [facts, working, latest];
+    return [facts, working, agent && agent.element, latest];
   });
 
   const update = (now, tallies) => {
@@ -132,7 +135,7 @@ function stepFacts(run, step, status, tally, timeline) {
   return [
     h("div.row", badge(status, status === "ok" && named.length === 1 && !tally.outcomes.ok ? title(named[0]) : undefined), several && h("span.small.muted", inline(
       named.length > 0 && !tally.outcomes.ok ? outcomeCounts(tally) : `${number(successes(tally))} succeeded`,
-      under > 0 && `${number(under)} under way`, tally.retries && count(tally.retries, "retry", "retries")))),
+      under > 0 && `${number(under)} under way`, tally.retries && count(tally.retries, "retry", "retries"), tally.usage && `in all ${usageInWords(tally.usage)}`))),
     status === "skipped" && h("p.muted", "Its condition didn't hold: ", h("code", step.if)),
     tally?.count > 0 && h("div.row",
       tally.count > 1 && button(`List all ${number(tally.count)}`, () => timeline.showOnly({ step: step.id }), "small"),

@@ -6,6 +6,7 @@ import { placeOf } from "../lib/place.js";
 import { duration, number } from "../lib/words.js";
 import { hasEnded, icon, look } from "../parts/status.js";
 import { attempt, button, card, choice, disclosure, empty } from "../parts/widgets.js";
+import { conversationAround } from "./agent.js";
 import { attemptDetails, readAttempts, verdictOf } from "./attempt.js";
 
 /** @typedef {import("./attempt.js").Attempt} Attempt */
@@ -149,5 +150,5 @@ function row(id, item) {
     h("span.outcome", label),
     svg(`svg.bar.${look(status).tone}`, { height: 8, "aria-hidden": "true" }, svg("rect", { height: 8, rx: 3 })),
     h("span.took", duration(item.duration_ms)),
-  ], () => attemptDetails(id, item));
+  ], () => h("div.stack", attemptDetails(id, item), conversationAround(id, item)));
 }

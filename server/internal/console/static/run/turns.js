@@ -1,0 +1,150 @@
+// Draws the trace items of an agent as messages and tool calls. What a model or a tool says is only ever text.
+
+import { h } from "../lib/dom.js";
+import { stringify } from "../lib/json.js";
+import { partOfAgent } from "../lib/place.js";
+import { duration, number, title, usageInWords } from "../lib/words.js";
+import { failureText } from "../parts/failure.js";
+import { hasEnded, icon, look, refusals } from "../parts/status.js";
+import { captioned, show, text } from "../parts/value.js";
+import { disclosure, inline, notice } from "../parts/widgets.js";
+import { attemptDetails, attemptPart, verdictOf } from "./attempt.js";
+
+/** @typedef {import("./attempt.js").Attempt} Attempt */
+/** @typedef {import("../lib/dom.js").Child} Child */
+/** @typedef {{data: unknown, draw: () => HTMLElement}} Block a part of a conversation, which is drawn again only if its data differs */
+/**
+ * @typedef {object} Excerpt what has been read of a conversation
+ * @property {string} id the run's
+ * @property {import("./conversation.js").Run} run
+ * @property {string} address the agent's
+ * @property {Attempt} [first]
+ * @property {Attempt[]} items
+ * @property {boolean} reachesEnd whether the trace has no later item of it
+ */
+/**
+ * @typedef {object} ToolCall
+ * @property {string} address
+ * @property {{name: string, input?: unknown, raw_input?: string}} [asked] as the model wrote it
+ * @property {Attempt} [approval]
+ * @property {Attempt} [result] its last attempt
+ */
+
+const previewLength = 300;
+
+/** @param {Excerpt} excerpt @returns {{opening: Block[], rest: Block[]}} */
+export function blocksOf(excerpt) {
+  const { id, run, address, first, items, reachesEnd } = excerpt;
+  const latest = new Map(items.map((item) => [item.step, item]));
+  const end = latest.get(address);
+  const isLive = reachesEnd && !end && !hasEnded(run.status);
+  const turns = items.filter((item) => partOfAgent(item.step)?.isTurn && partOfAgent(item.step).agent === address);
+  const rest = [];
+  let calls = [];
+  for (const turn of turns) {
+    const isAnswer = Boolean(end && !end.error) && turn === turns.at(-1);
+    rest.push({ data: ["turn", turn.seq, isAnswer], draw: () => turnBlock(id, turn, isAnswer ? end : undefined) });
+    calls = turn.error ? [] : callsOf(turn, latest);
+    for (const call of calls) {
+      const state = stateOf(call, run, isLive);
+      rest.push({ data: [call.address, call.result?.seq, call.approval?.seq, state], draw: () => callBlock(id, call, state) });
+    }
+  }
+  if (end?.error) rest.push({ data: "end", draw: () => notice(verdictOf(end).status, failureText(end.error.message), h("code.small", end.error.code)) });
+  if (isLive && calls.every((call) => call.result)) rest.push({ data: "live", draw: () => h("p.row.muted", icon("running"), "The model is answering…") });
+  const begins = first && partOfAgent(first.step)?.isTurn;
+  return { opening: begins ? [{ data: "opening", draw: () => h("div.conversation", toModel(id, first)) }] : [], rest };
+}
+
+/** @param {string} kind a class @param {Child} who @param {...Child} body @returns {HTMLElement} */
+const message = (kind, who, ...body) => h(`div.message.${kind}`, h("div.who-says", who), body);
+
+/** @param {string} content @returns {Child} */
+const said = (content) => content && h("p", text("span.text", content));
+
+const speakers = new Map([["system", "System"], ["user", "User"], ["assistant", "Model"], ["tool", "Tool"]]);
+
+/** @param {string} id the run's @param {Attempt} turn @returns {Child} the messages that the turn was the first to send */
+function toModel(id, turn) {
+  if (turn.omitted("/input")) return attemptPart(id, turn, "What the model was given", "/input");
+  const { system, prompt, messages = [] } = turn.input ?? {};
+  return [
+    system && message("system", h("h3", "System"), said(system)),
+    prompt && message("user", h("h3", "Prompt"), said(prompt)),
+    messages.map(({ role, content, files, tool_calls: calls }) => message(role === "user" ? "user" : "system", h("h3", speakers.get(role) ?? role),
+      said(content), files && show(files), calls?.map((call) => h("p.small", h("code", call.name), " ", preview(call.input ?? call.raw_input))))),
+  ];
+}
+
+/**
+ * @param {string} id the run's
+ * @param {Attempt} turn one attempt of it
+ * @param {Attempt} [end] the agent's own item, if this turn gave its answer
+ * @returns {HTMLElement}
+ */
+function turnBlock(id, turn, end) {
+  const index = partOfAgent(turn.step).turn;
+  const facts = inline(end && `turn ${number(index + 1)}`, turn.attempt > 1 && `attempt ${turn.attempt}`,
+    turn.usage && usageInWords(turn.usage), turn.copied ? "reused" : duration(turn.duration_ms));
+  const who = [h("h3", end ? "Answer" : `Turn ${number(index + 1)}`), h("span.small.muted", facts)];
+  const isCorrected = index > 0 && turn.attempt === 1 && turn.input !== undefined;
+  return h("div.conversation", isCorrected && toModel(id, turn), message(end ? "final" : "model", who, replyOf(id, turn, end)));
+}
+
+/** @param {string} id the run's @param {Attempt} turn @param {Attempt} [end] @returns {Child} */
+function replyOf(id, turn, end) {
+  if (turn.error) return notice(verdictOf(turn).status, failureText(turn.error.message));
+  if (turn.omitted("/output")) return attemptPart(id, turn, "What the model said", "/output");
+  return end?.output?.value === undefined ? said(turn.output.message.content) : h("div.value", show(end.output.value));
+}
+
+/** @param {Attempt} turn @param {Map<string, Attempt>} latest by address @returns {ToolCall[]} */
+function callsOf(turn, latest) {
+  const asked = turn.output?.message.tool_calls ?? [];
+  const calls = [];
+  // Where the turn's output is too large to have come along, only the items tell of its calls.
+  for (let i = 0; ; i++) {
+    const address = `${turn.step}.tool[${i}]`;
+    const call = { address, asked: asked[i], approval: latest.get(`${address}.approve`), result: latest.get(address) };
+    if (!call.asked && !call.approval && !call.result) return calls;
+    calls.push(call);
+  }
+}
+
+/** @param {ToolCall} call @param {Excerpt["run"]} run @param {boolean} isLive @returns {{status: string, label: string}} */
+function stateOf({ address, approval, result }, run, isLive) {
+  const question = run.interrupts.find(({ step = "" }) => `${step}.`.startsWith(`${address}.`));
+  if (question?.step === `${address}.approve`) return { status: "interrupted", label: "Waits for approval" };
+  if (question) return { status: "interrupted", label: look("interrupted").label };
+  if (refusals.includes(approval?.outcome)) return verdictOf(approval);
+  if (result) return verdictOf(result);
+  return isLive ? { status: "running", label: "Under way" } : { status: "unreached", label: "" };
+}
+
+/** @param {unknown} value @returns {Child} the start of its JSON, or of a text */
+function preview(value) {
+  if (value === undefined) return false;
+  const whole = typeof value === "string" ? value : stringify(value);
+  return h("code.text", whole.length > previewLength ? `${whole.slice(0, previewLength)}…` : whole);
+}
+
+/** @param {string} id the run's @param {ToolCall} call @param {{status: string, label: string}} state @returns {HTMLElement} */
+function callBlock(id, { asked, approval, result }, { status, label }) {
+  const given = asked ? (asked.input ?? asked.raw_input) : result?.input;
+  const isRefused = refusals.includes(approval?.outcome);
+  const line = (name, body) => body && h("span.line", h("span.muted", name), h("span.clamp", body));
+  const summary = [
+    h("span.row", icon(status), h("strong.code.what", asked?.name ?? result?.use ?? "A tool"), h("span.small.muted", label)),
+    line("Input", preview(given)),
+    line("Approval", approval && !approval.error && approvalInWords(approval)),
+    line("Result", result && !result.error && !isRefused && preview(result.output ?? result.omitted("/output")?.preview)),
+    line("Error", !isRefused && result?.error?.message),
+  ];
+  const details = () => h("div.stack", given !== undefined && captioned("The model's arguments", given), result && attemptDetails(id, result));
+  return h("div.tool-call", disclosure(summary, details));
+}
+
+/** @param {Attempt} approval @returns {string} */
+function approvalInWords({ outcome, by, copied }) {
+  return `${title(outcome)} ${copied ? "in the earlier run" : `by ${by || "someone who wasn't signed in"}`}`;
+}
