@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
+	"github.com/wf/wf/internal/modeltest"
 	"github.com/wf/wf/server"
 )
 
@@ -139,6 +140,19 @@ func wantSamples(t *testing.T, r *running, want map[string]float64) {
 			t.Errorf("%s is %v (found: %v), want %v", name, got, found, value)
 		}
 	}
+}
+
+func TestMetricsCountTokensAndCost(t *testing.T) {
+	ai := modeltest.Start(t, modeltest.InOrder(modeltest.Reply{Text: "Hello."}, modeltest.Reply{Text: "Hel", HitsMaxTokens: true}))
+	r := start(t, configIn(t, t.TempDir(), everyKind+`, "sources": [`+ai.Source("ai", modeltest.OpenAI)+`]`))
+	for range 2 {
+		invoke(t, r.API(), "cap.call", `{"name": "ai.generate", "input": {"prompt": "Greet."}}`)
+	}
+	wantSamples(t, r, map[string]float64{
+		`wf_model_tokens_total{direction="input", source="ai"}`:  20,
+		`wf_model_tokens_total{direction="output", source="ai"}`: 10,
+		`wf_model_cost_total{source="ai"}`:                       0.0002,
+	})
 }
 
 func TestMetrics(t *testing.T) {

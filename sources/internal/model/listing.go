@@ -48,7 +48,9 @@ func newListing(canEmbed bool) *capability.Listing {
 func promptSchema(fields object, required ...string) object {
 	fields["prompt"] = typed("string", `What to ask. Give this or "messages".`)
 	fields["files"] = filesSchema()
-	return conversationSchema(fields, required...)
+	schema := conversationSchema(fields, required...)
+	schema["x-wf-one-of"] = []string{"prompt", "messages"}
+	return schema
 }
 
 func conversationSchema(fields object, required ...string) object {

@@ -3,12 +3,12 @@
 import { number } from "./words.js";
 
 /**
- * @param {string} address such as help.turn[0], help.turn[0].tool[1], or one inside that tool call
+ * @param {string} address such as help.turn[0], help.turn[0].answer, help.turn[0].tool[1], or one inside that tool call
  * @returns {{agent: string, turn: number, isTurn: boolean, tool?: number, inner?: string} | undefined} undefined if it is no part of an agent
  */
 export function partOfAgent(address) {
-  const [, agent, turn, tool, inner] = /^(.+)\.turn\[(\d+)\](?:\.tool\[(\d+)\](?:\.(.+))?)?$/.exec(address) ?? [];
-  return agent ? { agent, turn: Number(turn), isTurn: !tool, tool: tool ? Number(tool) : undefined, inner } : undefined;
+  const [, agent, turn, tool, inner, answer] = /^(.+)\.turn\[(\d+)\](?:\.tool\[(\d+)\](?:\.(.+))?|(\.answer))?$/.exec(address) ?? [];
+  return agent ? { agent, turn: Number(turn), isTurn: !tool && !answer, tool: tool ? Number(tool) : undefined, inner } : undefined;
 }
 
 /** @param {string[]} places from the innermost @returns {string} */
@@ -17,7 +17,8 @@ const nested = (...places) => places.filter(Boolean).join(", in ");
 /** @param {NonNullable<ReturnType<typeof partOfAgent>>} part @returns {{name: string, within: string}} */
 function placeInAgent({ agent, turn, isTurn, tool, inner }) {
   const { name, within } = placeOf(agent);
-  const where = `${isTurn ? "" : `tool call ${number(tool + 1)} of `}turn ${number(turn + 1)}`;
+  const part = tool === undefined ? "the answer" : `tool call ${number(tool + 1)}`;
+  const where = isTurn ? `turn ${number(turn + 1)}` : `${part} of turn ${number(turn + 1)}`;
   if (!inner) return { name, within: nested(where, within) };
   if (inner === "approve") return { name, within: nested(`the approval of ${where}`, within) };
   const step = placeOf(inner);

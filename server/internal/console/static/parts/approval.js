@@ -83,10 +83,10 @@ function approval(run, interrupt, answered, namesRun) {
 function questionOf(interrupt) {
   const { kind, step = "", message, request } = interrupt;
   if (kind === "in_doubt") return ["Did this call go through?", doubtStory(interrupt)];
-  if (partOfAgent(step)?.inner === "approve" && request?.use) {
-    return [["May the agent call ", h("code", request.use), "?"], captioned("With this input", request.input)];
-  }
-  return [text("span.text", message || "This run waits for your answer."), hasContent(request) && captioned("What it is about", request)];
+  const question = text("span.text", message || "This run waits for your answer.");
+  const isToolCall = partOfAgent(step)?.inner === "approve" && request?.use;
+  if (isToolCall) return [question, captioned(`What ${request.use} would be sent`, request.input)];
+  return [question, hasContent(request) && captioned("What it is about", request)];
 }
 
 /**

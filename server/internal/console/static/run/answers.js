@@ -56,11 +56,17 @@ export function refusalBadge(answered) {
 export const answerNotices = (answered) => answered.map(({ tally, attempts }) =>
   attempts.map((attempt) => answerNotice(attempt, tally.count > maxAnswers && `the latest of ${outcomeCounts(tally)}`)));
 
+/** @param {{outcome: string, by?: string, copied?: boolean}} answer @returns {string} such as "Approved by ann" */
+export function answerInWords({ outcome, by, copied }) {
+  const who = copied ? "in the earlier run" : `by ${by || "someone who wasn't signed in"}`;
+  return `${outcome === "ok" ? "Answered" : title(outcome)} ${who}`;
+}
+
 /** @param {import("./attempt.js").Attempt} attempt @param {string | false} among @returns {HTMLElement} */
 function answerNotice({ step, outcome, by, copied, input, output, started_at: asked, duration_ms: took }, among) {
   const answeredAt = new Date(Date.parse(asked) + took).toISOString();
   return notice(refusals.includes(outcome) ? outcome : "ok",
-    h("strong", outcome === "ok" ? "Answered" : title(outcome), copied ? " in the earlier run" : ` by ${by || "someone who wasn't signed in"}`),
+    h("strong", answerInWords({ outcome, by, copied })),
     input?.message && h("p", text("span.text", input.message)),
     Object.keys(output ?? {}).length > 0 && h("div.value", show(output, { left: 20 })),
     h("p.small.muted", inline(`Step ${placeInWords(step)}`, !copied && when(answeredAt), among)));

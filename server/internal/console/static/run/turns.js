@@ -3,11 +3,12 @@
 import { h } from "../lib/dom.js";
 import { stringify } from "../lib/json.js";
 import { partOfAgent } from "../lib/place.js";
-import { duration, number, title, usageInWords } from "../lib/words.js";
+import { duration, number, usageInWords } from "../lib/words.js";
 import { failureText } from "../parts/failure.js";
 import { hasEnded, icon, look, refusals } from "../parts/status.js";
-import { captioned, show, text } from "../parts/value.js";
+import { captioned, show } from "../parts/value.js";
 import { disclosure, inline, notice } from "../parts/widgets.js";
+import { answerInWords } from "./answers.js";
 import { attemptDetails, attemptPart, verdictOf } from "./attempt.js";
 
 /** @typedef {import("./attempt.js").Attempt} Attempt */
@@ -59,21 +60,28 @@ export function blocksOf(excerpt) {
 /** @param {string} kind a class @param {Child} who @param {...Child} body @returns {HTMLElement} */
 const message = (kind, who, ...body) => h(`div.message.${kind}`, h("div.who-says", who), body);
 
-/** @param {string} content @returns {Child} */
-const said = (content) => content && h("p", text("span.text", content));
+/** @param {unknown} content @returns {Child} */
+const said = (content) => content && h("div", show(content));
 
 const speakers = new Map([["system", "System"], ["user", "User"], ["assistant", "Model"], ["tool", "Tool"]]);
 
 /** @param {string} id the run's @param {Attempt} turn @returns {Child} the messages that the turn was the first to send */
 function toModel(id, turn) {
   if (turn.omitted("/input")) return attemptPart(id, turn, "What the model was given", "/input");
-  const { system, prompt, messages = [] } = turn.input ?? {};
+  const isFirst = partOfAgent(turn.step).turn === 0;
+  const { system, messages, prompt, files } = turn.input ?? {};
   return [
     system && message("system", h("h3", "System"), said(system)),
-    prompt && message("user", h("h3", "Prompt"), said(prompt)),
-    messages.map(({ role, content, files, tool_calls: calls }) => message(role === "user" ? "user" : "system", h("h3", speakers.get(role) ?? role),
-      said(content), files && show(files), calls?.map((call) => h("p.small", h("code", call.name), " ", preview(call.input ?? call.raw_input))))),
+    messages?.map((given) => givenMessage(given, isFirst ? speakers.get(given?.role) : "Correction")),
+    prompt && givenMessage({ role: "user", content: prompt, files }, "Prompt"),
   ];
+}
+
+/** @param {any} given a message, unless the turn has failed for it @param {string} [who] @returns {Child} */
+function givenMessage(given, who) {
+  if (!who) return h("div.value", show(given));
+  const { role, content, files, tool_calls: calls } = given;
+  return message(role === "user" ? "user" : "system", h("h3", who), said(content), files && show(files), calls && h("div.value", show(calls)));
 }
 
 /**
@@ -145,6 +153,6 @@ function callBlock(id, { asked, approval, result }, { status, label }) {
 }
 
 /** @param {Attempt} approval @returns {string} */
-function approvalInWords({ outcome, by, copied }) {
-  return `${title(outcome)} ${copied ? "in the earlier run" : `by ${by || "someone who wasn't signed in"}`}`;
+function approvalInWords(approval) {
+  return [answerInWords(approval), approval.output?.reason].filter(Boolean).join(": ");
 }
