@@ -101,6 +101,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 	a.library = &contracts.Library{
 		Sources:   func(ctx context.Context) ([]contracts.Source, error) { return sourceIDs(ctx, a.catalog) },
 		Cached:    lister(a.catalog, Cached),
+		Call:      a.catalog.Call,
 		Artifacts: a.store.Artifacts,
 		Shapes:    a.store.Cache,
 		MaxSteps:  a.limits.MaxWorkflowSteps,

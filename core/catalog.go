@@ -17,7 +17,7 @@ type Catalog interface {
 	Sources(ctx context.Context) ([]SourceInfo, error)
 	// Listing returns the same pointer for as long as nothing has changed.
 	Listing(ctx context.Context, id string, freshness Freshness) (*capability.Listing, error)
-	// Call reports an unknown or unavailable source as an unsent call.
+	// Call reports an unknown or unavailable source as an unsent call. Code steps need it to know capability.CodeSource.
 	Call(ctx context.Context, id string, call capability.Call) capability.Result
 }
 

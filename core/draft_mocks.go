@@ -45,6 +45,8 @@ type testReply struct {
 	TraceCount int      `json:"trace_count"`
 	// Calls shows what the first steps that use a capability would send.
 	Calls []testCall `json:"calls"`
+	// Log has the first lines that code steps have logged.
+	Log []string `json:"log,omitzero"`
 	reply.Findings
 	reply.Bounds
 	reply.Advice
@@ -140,6 +142,7 @@ func (out *testReply) showResult(result replay.Rehearsed, full bool) {
 	out.Output = out.Bound("/output", result.Output, full)
 	out.Error = out.BoundFailure("/error", result.Error, full)
 	out.Interrupts = out.BoundInterrupts(result.Interrupts, full)
+	out.showLog(result.Log, full)
 	inputBytes := 0
 	for i, item := range result.Trace {
 		if full || i < maxPathShown {
@@ -150,6 +153,18 @@ func (out *testReply) showResult(result replay.Rehearsed, full bool) {
 			out.addCall(testCall{Step: item.Step, Use: item.Use, Input: item.Input}, item.Omitted)
 			inputBytes += len(item.Input)
 		}
+	}
+}
+
+func (out *testReply) showLog(lines []string, full bool) {
+	bytes := 0
+	for _, line := range lines {
+		bytes += len(line)
+		if bytes > journal.MaxShown && !full {
+			out.Log = append(out.Log, `… "full" shows the rest of the log`)
+			return
+		}
+		out.Log = append(out.Log, line)
 	}
 }
 

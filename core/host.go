@@ -53,6 +53,9 @@ func (h *host) Prepare(ctx context.Context, source, run string) *journal.Failure
 
 // Contract returns a pinned capability as the concrete source has it now.
 func (h *host) Contract(ctx context.Context, source string, pinned *check.Contract) (*check.Contract, *journal.Failure) {
+	if pinned == check.CodeContract {
+		return pinned, nil
+	}
 	offer, err := h.library.Offer(ctx, source, h.library.Cached)
 	if err != nil {
 		problem := contracts.Unreachable(err, "")

@@ -83,6 +83,7 @@ type traceItem struct {
 	Output          jsontext.Value    `json:"output,omitzero"`
 	Error           *journal.Failure  `json:"error,omitzero"`
 	Warnings        []diag.Diagnostic `json:"warnings,omitzero"`
+	Log             []string          `json:"log,omitzero"`
 	StartedAt       string            `json:"started_at"`
 	DurationMS      float64           `json:"duration_ms"`
 	Usage           *journal.Usage    `json:"usage,omitzero"`
@@ -220,6 +221,7 @@ func newTraceItem(traced replay.Traced, path string, full bool) (traceItem, []jo
 		item.SessionReopened = traced.Event.Reopened
 		item.Warnings = traced.Event.Warnings
 		item.Usage = traced.Event.Usage
+		item.Log = traced.Event.Log
 		item.By = traced.Event.By
 	}
 	var left reply.Bounds

@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
+	"github.com/wf/wf/sources/internal/code"
 	"github.com/wf/wf/sources/internal/family"
 )
 
@@ -60,6 +61,7 @@ func build(ctx context.Context, opts Options) (*Catalog, []diag.Diagnostic, erro
 	opts.ConfigName = cmp.Or(opts.ConfigName, "the config")
 	opts.MaxValueBytes = core.Limits{MaxValueBytes: opts.MaxValueBytes}.WithDefaults().MaxValueBytes
 	c := &Catalog{opts: opts, vault: auth.NewVault(opts.Secrets, opts.KeyFile), fixed: table{}}
+	c.code = code.New(opts.MaxValueBytes)
 	problems := c.addConfigSources()
 	c.addPlatformSources()
 	problems = append(problems, c.addCustomSources()...)

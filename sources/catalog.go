@@ -16,6 +16,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/sources/internal/auth"
+	"github.com/wf/wf/sources/internal/code"
 	"github.com/wf/wf/sources/internal/family"
 )
 
@@ -56,6 +57,8 @@ type Options struct {
 type Catalog struct {
 	opts  Options
 	vault *auth.Vault
+	// code runs the code steps. It is in no table, so that nothing lists it or finds it by name.
+	code *code.Source
 	// fixed holds all but the stored sources, and never changes after New.
 	fixed table
 	// all holds the fixed and the stored sources. It is replaced whole, under mu,
@@ -141,6 +144,9 @@ func (c *Catalog) Index(ctx context.Context, id string, freshness core.Freshness
 // Call calls a capability of the source id, and connects first if need be. It
 // reports an unknown or unavailable source as an unsent call.
 func (c *Catalog) Call(ctx context.Context, id string, call capability.Call) capability.Result {
+	if id == capability.CodeSource {
+		return c.code.Call(ctx, call)
+	}
 	e, err := c.usableEntry(ctx, id)
 	if err != nil {
 		return unsent(err)
@@ -182,6 +188,7 @@ func (c *Catalog) closeEntries(chosen func(*entry) bool) error {
 			wg.Go(func() { errs[i] = e.close() })
 		}
 	}
+	c.code.Close()
 	wg.Wait()
 	c.closing.Wait()
 	c.vault.Close() // It comes last, since sources use their credentials until they are closed.

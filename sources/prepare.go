@@ -7,12 +7,17 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources/internal/code"
 	"github.com/wf/wf/sources/internal/family"
 )
 
 // Prepared returns a source's limits, and reports whether a call of the run would
 // leave, or fail, at once. It reads no store, and waits for no source.
 func (c *Catalog) Prepared(id, run string) (core.SourceLimits, bool) {
+	if id == capability.CodeSource {
+		// A step waits for its turn in the driver, where the wait doesn't count against its timeout.
+		return core.SourceLimits{MaxConcurrent: code.MaxConcurrent()}, true
+	}
 	e := c.table()[id]
 	if e == nil {
 		return core.SourceLimits{}, true

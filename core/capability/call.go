@@ -52,6 +52,8 @@ type Result struct {
 	Throttled bool
 	// SessionReopened says that the source's earlier session was lost.
 	SessionReopened bool
+	// Log has a few lines for the call's trace item. The source bounds them, since the journal stores them all.
+	Log []string
 }
 
 // Failure is what a workflow reads as errors.<step>.

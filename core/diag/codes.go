@@ -12,6 +12,7 @@ const (
 	OutcomeUnrouted     = "outcome_unrouted"
 	NoExit              = "no_exit"
 	ExpressionSyntax    = "expression_syntax"
+	CodeSyntax          = "code_syntax"
 	UnknownField        = "unknown_field"
 	MissingInput        = "missing_input"
 	TypeMismatch        = "type_mismatch"

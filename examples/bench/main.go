@@ -28,6 +28,7 @@ var measures = []measure{
 	{name: "alone", take: alone},
 	{name: "syncs", take: syncs},
 	{name: "mcp", take: mcpCalls},
+	{name: "code", take: codeSteps},
 	{name: "growth", take: growth},
 	{name: "trace", take: longTrace},
 	{name: "parked", take: parked},

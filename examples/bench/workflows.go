@@ -44,11 +44,14 @@ var workflows = map[string]string{
 }
 
 // chain returns a workflow of ten calls to a capability, each fed by the one before.
-func chain(capability string) string {
+func chain(capability string) string { return chainOf(fmt.Sprintf(`"use": %q`, capability)) }
+
+// chainOf is chain for steps of any kind. Keys are those of each step, but for its id and input.
+func chainOf(keys string) string {
 	list := make([]string, steps)
 	from := "input"
 	for i := range list {
-		list[i] = fmt.Sprintf(`{"id": "s%d", "use": %q, "input": {"n": "${%s.n}"}}`, i, capability, from)
+		list[i] = fmt.Sprintf(`{"id": "s%d", %s, "input": {"n": "${%s.n}"}}`, i, keys, from)
 		from = fmt.Sprint("steps.s", i)
 	}
 	return fmt.Sprintf(`"steps": [%s], "output": {"n": "${%s.n}"}`, strings.Join(list, ", "), from)

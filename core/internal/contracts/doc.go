@@ -17,6 +17,7 @@
 //     says which change has caused it.
 //
 // A recipe is a capability that is itself a workflow; recipes.go compiles those.
+// The syntax of a draft's JavaScript is checked by a worker (code.go), and an artifact's never is.
 // Two more jobs need the same listings: rank.go searches the capabilities, and
 // shapes.go learns the shape of outputs that have no schema.
 //

@@ -82,7 +82,7 @@ type draftCatalog struct {
 	recipes recipes
 	// used collects the contracts that have been found.
 	used map[workflow.Ref]*Contract
-	// err is a failure of the store, which is no fault of the draft.
+	// err is a failure of the store or of the code workers, which is no fault of the draft.
 	err error
 }
 

@@ -2,6 +2,7 @@ package contracts
 
 import (
 	"context"
+	"crypto/sha256"
 	"sync"
 
 	"github.com/wf/wf/core/capability"
@@ -25,7 +26,9 @@ type Library struct {
 	// Sources lists every source, without reaching any.
 	Sources func(ctx context.Context) ([]Source, error)
 	// Cached gives the listings against which drafts are checked.
-	Cached    Lister
+	Cached Lister
+	// Call reaches the workers that compile the code of a draft.
+	Call      func(ctx context.Context, source string, call capability.Call) capability.Result
 	Artifacts record.Artifacts
 	// Shapes keeps what has been learned of outputs that have no schema.
 	Shapes record.Cache
@@ -41,4 +44,6 @@ type Library struct {
 	late map[string]bool
 	// compiled holds at most maxCompiled artifacts.
 	compiled map[record.ArtifactRef]*Artifact
+	// soundCode holds the hashes of at most maxSoundCode texts that compile.
+	soundCode map[[sha256.Size]byte]bool
 }

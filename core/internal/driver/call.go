@@ -93,7 +93,7 @@ func (d *Driver) call(
 	ctx context.Context, source string, contract *check.Contract, request capability.Call, timeout time.Duration,
 ) journal.Event {
 	result := d.callSource(ctx, source, request)
-	event := journal.Event{Kind: journal.Returned, Reopened: result.SessionReopened}
+	event := journal.Event{Kind: journal.Returned, Reopened: result.SessionReopened, Log: result.Log}
 	if contract.ReportsUsage() {
 		event.Usage = d.countUsage(source, result)
 	}

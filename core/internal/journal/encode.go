@@ -37,6 +37,7 @@ func (w *objectWriter) event(e *Event) {
 	w.optionalTime("deferred_since", e.DeferredSince)
 	w.flag("reopened", e.Reopened)
 	w.rare("usage", e.Usage != nil, e.Usage)
+	w.rare("log", e.Log != nil, e.Log)
 	w.optionalText("by", e.By)
 }
 

@@ -59,6 +59,8 @@ type Event struct {
 	Reopened bool `json:"reopened,omitzero"`
 	// Usage is what a call of a model has consumed, whether it succeeded or failed.
 	Usage *Usage `json:"usage,omitzero"`
+	// Log has the lines that the call has logged, as a code step does with console.log.
+	Log []string `json:"log,omitzero"`
 	// By names the person who answered or cancelled.
 	By string `json:"by,omitzero"`
 

@@ -88,6 +88,9 @@ func (p *programParts) add(program *check.Program) {
 	for step := range program.StepsAndParts() {
 		p.names.WriteString(" " + step.ID)
 		p.objects = append(p.objects, step, step.Block, program.Contracts[step])
+		if step.Kind == workflow.Code {
+			p.objects = append(p.objects, check.CodeContract)
+		}
 		for _, block := range step.Blocks {
 			p.objects = append(p.objects, block)
 		}

@@ -71,6 +71,7 @@ func (t *task) beginCall() *journal.Failure {
 	return nil
 }
 
+// subject includes the text of a code step, so that a rerun runs changed code again.
 func (c *Call) subject() string {
-	return c.Source + "\x00" + c.Pinned.Name + "\x00" + c.Pinned.Form
+	return c.Source + "\x00" + c.Pinned.Name + "\x00" + c.Pinned.Form + c.Step.Script().Text
 }

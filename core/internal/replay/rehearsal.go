@@ -34,7 +34,7 @@ type Rehearsal struct {
 	// Start is whole, with its limits and language.
 	Start journal.Start
 	Mock  Mocker
-	// CallLocal makes a call that has no mock and touches nothing outside this process.
+	// CallLocal makes a call that has no mock and touches nothing outside wf.
 	CallLocal func(ctx context.Context, m *machine.Machine, call *machine.Call) journal.Event
 }
 
@@ -43,6 +43,8 @@ type Rehearsed struct {
 	Status machine.Status
 	machine.Detail
 	Trace []journal.Item
+	// Log has what code steps have logged, each line after its step's address.
+	Log []string
 }
 
 // Run rehearses the workflow.
@@ -50,6 +52,7 @@ func (r Rehearsal) Run(ctx context.Context) (Rehearsed, error) {
 	m := machine.New(r.Program, "run_test", nil)
 	events := mockEvents{Rehearsal: r, machine: m}
 	var trace []journal.Item
+	var log []string
 	event := &journal.Event{Kind: journal.Started, At: journal.TimeOf(time.Now()), Start: &r.Start}
 	for event != nil {
 		event.At = max(event.At, m.Now())
@@ -61,9 +64,12 @@ func (r Rehearsal) Run(ctx context.Context) (Rehearsed, error) {
 			return Rehearsed{}, err
 		}
 		trace = append(trace, entry.Trace...)
+		for _, line := range event.Log {
+			log = append(log, event.Step+": "+line)
+		}
 		event = events.next(ctx)
 	}
-	return Rehearsed{Status: m.Status(), Detail: withAllInterrupts(m.Detail(), m), Trace: trace}, nil
+	return Rehearsed{Status: m.Status(), Detail: withAllInterrupts(m.Detail(), m), Trace: trace, Log: log}, nil
 }
 
 // mockEvents makes up the events of a rehearsal.
@@ -106,6 +112,9 @@ func (e *mockEvents) next(ctx context.Context) *journal.Event {
 func (e *mockEvents) resultOf(ctx context.Context, call *machine.Call) *journal.Event {
 	if failure := call.CheckInput(call.Pinned); failure != nil {
 		return &journal.Event{Kind: journal.Returned, Step: call.Address, Delivery: journal.Unsent, Error: failure}
+	}
+	if call.IsCode() {
+		return new(e.CallLocal(ctx, e.machine, call))
 	}
 	mock := e.Mock(call.Address, call.Step, call.Pinned)
 	if mock == nil && call.Pinned.Local {

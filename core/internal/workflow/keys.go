@@ -87,7 +87,7 @@ var (
 	}
 	inputKey = key{
 		name:    "input",
-		doc:     "A template: the input of the capability or the subworkflow.",
+		doc:     "A template: the input of the capability, the subworkflow or the code.",
 		schema:  templateSchema,
 		aliases: []string{"with", "args", "arguments", "params", "parameters"},
 	}
@@ -98,7 +98,7 @@ var (
 	}
 	outputSchemaKey = key{
 		name:   "output_schema",
-		doc:    "A JSON Schema, laid over the capability's.",
+		doc:    "A JSON Schema of the step's output. It is laid over a capability's own.",
 		schema: jsonSchemaSchema,
 	}
 )

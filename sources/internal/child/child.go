@@ -27,6 +27,8 @@ type Spec struct {
 	Dir string
 	// Env is laid over the minimal environment.
 	Env map[string]string
+	// OnlyOwnEnv leaves out the minimal environment.
+	OnlyOwnEnv bool
 	// OnStderr, if set, gets each line of standard error, from one goroutine.
 	OnStderr func(line string)
 	// Hide, if set, rewrites each such line before OnStderr or StderrTail sees it.
@@ -66,6 +68,9 @@ func Start(spec Spec) (*Process, error) {
 	cmd := exec.Command(path, spec.Args...)
 	cmd.Dir = spec.Dir
 	cmd.Env = environment(spec.Env)
+	if spec.OnlyOwnEnv {
+		cmd.Env = withVariables([]string{}, spec.Env)
+	}
 	cmd.Stdin = theirs.stdin
 	cmd.Stdout = theirs.stdout
 	cmd.Stderr = theirs.stderr
@@ -116,6 +121,12 @@ func (p *Process) Stop() {
 		<-p.done
 		_ = p.stdout.Close()
 	})
+}
+
+// Kill is Stop without the grace, for a child that has nothing to finish.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill()
+	p.Stop()
 }
 
 func (p *Process) waitAtMost(limit time.Duration) {

@@ -27,6 +27,10 @@ func environment(own map[string]string) []string {
 			env = append(env, entry)
 		}
 	}
+	return withVariables(env, own)
+}
+
+func withVariables(env []string, own map[string]string) []string {
 	for name, value := range own {
 		env = append(env, name+"="+value)
 	}

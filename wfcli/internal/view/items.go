@@ -112,7 +112,7 @@ func titleOf(name string) string {
 // belongsUnderRow reports whether a member is no column, however few the others are.
 func (p Printer) belongsUnderRow(c column) bool {
 	mayNotFit := c.widest > maxCell && p.Width == 0
-	return c.needsLines || isData(c.name) || slices.Contains(modelMembers, c.name) || mayNotFit
+	return c.needsLines || isData(c.name) || c.name == "log" || slices.Contains(modelMembers, c.name) || mayNotFit
 }
 
 // details shows the members that go under a row.
@@ -131,7 +131,7 @@ func (p Printer) detailField(m object.Member) field {
 	}
 	_, isText := object.Text(m.Value)
 	_, isShort := cell(m.Value)
-	if !isData(m.Name) && (isText || isShort || m.Name == "warnings") {
+	if !isData(m.Name) && (isText || isShort || m.Name == "warnings" || m.Name == "log") {
 		return p.memberField(m)
 	}
 	return field{name: m.Name, short: CompactJSON(m.Value), fit: Printer.clipped}

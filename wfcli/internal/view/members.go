@@ -76,7 +76,7 @@ func (p Printer) listField(m object.Member) (field, bool) {
 		}
 	case "waiting_for":
 		return proseField(m.Name, describeWaits(list)), true
-	case "next":
+	case "next", "log":
 		below = inner.bullets(texts(list))
 		return field{name: m.Name, below: below}, below != nil
 	case "warnings":

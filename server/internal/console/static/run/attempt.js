@@ -19,6 +19,7 @@ import { inline, notice } from "../parts/widgets.js";
  * @property {string} [next]
  * @property {{code: string, message: string}} [error]
  * @property {import("../lib/api.js").Diagnostic[]} [warnings]
+ * @property {string[]} [log]
  * @property {string} started_at
  * @property {number} duration_ms
  * @property {import("../lib/words.js").Usage} [usage]
@@ -66,7 +67,8 @@ export function attemptDetails(id, attempt) {
       attempt.copied && "result reused from the earlier run", attempt.session_reopened && "the source's session had been lost, and was opened again")),
     attempt.error && notice(verdictOf(attempt).status, failureText(attempt.error.message, part("What came back", "/error/data")), h("code.small", attempt.error.code)),
     attempt.warnings && warningsNotice(attempt.warnings),
-    h("div.pair", part("Input", "/input"), part("Output", "/output")));
+    h("div.pair", part("Input", "/input"), part("Output", "/output")),
+    attempt.log && captioned("Log", attempt.log.join("\n")));
 }
 
 /**

@@ -1,0 +1,103 @@
+// Runs in each new engine, before the step's code. It adds the console, and evaluates to the function that starts the code.
+
+(() => {
+  "use strict";
+
+  /** @type {{wfLog: (line: string) => boolean, wfEnd: (how: string, text: string, stack: string) => void}} */
+  const { wfLog, wfEnd } = globalThis;
+  delete globalThis.wfLog;
+  delete globalThis.wfEnd;
+  const { parse, stringify, rawJSON } = JSON;
+
+  // More than the worker keeps of a line or a message.
+  const maxTextLength = 4096;
+
+  /** @param {bigint} n @returns {boolean} whether wf holds it exactly */
+  const fits64Bits = (n) => n >= -(2n ** 63n) && n < 2n ** 64n;
+
+  /** @param {string} _key @param {unknown} value @param {{source?: string}} context @returns {unknown} */
+  function reviveBigInt(_key, value, context) {
+    const isLongInteger = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context.source);
+    return isLongInteger && fits64Bits(BigInt(context.source)) ? BigInt(context.source) : value;
+  }
+
+  /** @param {string} key @param {string} what @returns {never} */
+  function refuse(key, what) {
+    throw `${key === "" ? "it" : stringify(key)} is ${what}`;
+  }
+
+  /** @param {object} value @returns {string} such as "Map" */
+  const classOf = (value) => Object.prototype.toString.call(value).slice("[object ".length, -1);
+
+  /**
+   * The replacer for a result. It refuses what JSON.stringify would turn into null or {} without a word.
+   * @this {Record<string, unknown>} @param {string} key @param {any} value @returns {unknown}
+   */
+  function toResult(key, value) {
+    switch (typeof value) {
+      case "string":
+        return value.toWellFormed();
+      case "number":
+        return Number.isFinite(value) ? value : refuse(key, String(value));
+      case "bigint":
+        return fits64Bits(value) ? rawJSON(String(value)) : refuse(key, "an integer of more than 64 bits; return it as a string");
+      case "function":
+      case "symbol":
+        return refuse(key, `a ${typeof value}`);
+      case "object":
+        break;
+      default:
+        return value;
+    }
+    if (value === null) return this[key] instanceof Date ? refuse(key, "an invalid Date") : null;
+    if (Array.isArray(value) || classOf(value) === "Object") return value;
+    if (value instanceof Map) return Object.fromEntries(value);
+    if (value instanceof Promise) return refuse(key, "a Promise; await it");
+    if (Symbol.iterator in value) return Array.from(value);
+    return refuse(key, `of the class ${classOf(value)}`);
+  }
+
+  /** The replacer for the log, which refuses nothing. @param {string} _key @param {any} value @returns {unknown} */
+  function toShown(_key, value) {
+    if (typeof value === "bigint") return rawJSON(String(value));
+    if (value instanceof Map) return Object.fromEntries(value);
+    if (value instanceof Set) return Array.from(value);
+    const isNoNumber = typeof value === "number" && !Number.isFinite(value);
+    return isNoNumber || value instanceof Error || value instanceof RegExp ? String(value) : value;
+  }
+
+  /** @param {unknown} value @returns {string} */
+  function show(value) {
+    try {
+      const isData = typeof value === "object" && !(value instanceof Error);
+      return (isData ? stringify(value, toShown) : String(value)).slice(0, maxTextLength);
+    } catch (error) {
+      return `[${error}]`;
+    }
+  }
+
+  let isLogOpen = true;
+
+  /** @param {unknown[]} values */
+  function log(...values) {
+    isLogOpen &&= wfLog(values.map(show).join(" "));
+  }
+
+  globalThis.console = { log, info: log, warn: log, error: log, debug: log };
+
+  /** @param {(input: unknown) => Promise<unknown>} code @param {string} input as JSON @param {boolean} hasLongNumber */
+  return async (code, input, hasLongNumber) => {
+    let result;
+    try {
+      result = await code(parse(input, hasLongNumber ? reviveBigInt : undefined));
+    } catch (error) {
+      wfEnd("threw", show(error), String(error?.stack));
+      return;
+    }
+    try {
+      wfEnd("returned", stringify(result ?? null, toResult) ?? "null", "");
+    } catch (error) {
+      wfEnd("unfit", show(error), "");
+    }
+  };
+})();
