@@ -58,9 +58,9 @@ func TestCodeIsCheckedTestedTracedAndRerun(t *testing.T) {
 		}
 
 		publishFlow(t, n, flow(sound))
-		rerun := n.Call("run.rerun", run).Want(t, "output/id", "9007199254740995", "output/drawn", trace.At("items/0/output").String())
+		rerun := n.Call("run.rerun", harness.Params{"id": run["id"], "latest": true}).Want(t, "output/id", "9007199254740995", "output/drawn", trace.At("items/0/output").String())
 		publishFlow(t, n, flow("return {id: 1}"))
-		n.Call("run.rerun", harness.Params{"id": rerun.At("id").String()}).Want(t, "output/id", "1")
+		n.Call("run.rerun", harness.Params{"id": rerun.At("id").String(), "latest": true}).Want(t, "output/id", "1")
 	})
 }
 
