@@ -52,7 +52,7 @@ func compileCode(c *checker, s *workflow.Step) {
 	if mistake := compiler.Compile(code); mistake != nil {
 		c.report(s, diag.Problem(diag.CodeSyntax, pathOfLine(s, mistake.Line), "%s", mistake.Message))
 	} else if !strings.Contains(code, "return") {
-		c.report(s, diag.Problem(diag.CodeSyntax, kindPath(s),
+		c.report(s, diag.Problem(diag.CodeSyntax, s.KindPath(),
 			`the code has no "return"; it is the body of a function, as in "return input.a + 1"`))
 	}
 }
@@ -63,10 +63,10 @@ func pathOfLine(s *workflow.Step, line int) string {
 	for i, item := range s.Script().Items {
 		lastLine += strings.Count(item, "\n") + 1
 		if line > 0 && line <= lastLine {
-			return value.Index(kindPath(s), i)
+			return value.Index(s.KindPath(), i)
 		}
 	}
-	return kindPath(s)
+	return s.KindPath()
 }
 
 func codeOutput(_ *checker, s *workflow.Step) *schema.Type {

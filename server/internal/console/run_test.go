@@ -84,6 +84,16 @@ func TestAStepShowsTheWarningsOfItsReply(t *testing.T) {
 	p.see(".panel .notice.warn|note: expected string, found null")
 }
 
+func TestACodeStepShowsItsLogAndItsLine(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.publish(`{"name": "w", "steps": [{"id": "rank", "code": ["console.log('<b>rows', [1])", "return input.a.b"]}]}`)
+	p := s.browse()
+	p.open("/runs/"+s.run("w", "{}"), step("rank", "error"))
+	p.click(".step[data-step=rank]")
+	p.see(".panel .value|<b>rows [1]", ".panel .notice|line 2: TypeError")
+}
+
 func TestKeyboardAlone(t *testing.T) {
 	t.Parallel()
 	s := serve(t, withTokens())
