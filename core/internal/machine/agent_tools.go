@@ -125,7 +125,7 @@ func (t *task) addApproval(call *toolCall, tool *workflow.Tool) {
 	if failure == nil && !isNeeded {
 		return
 	}
-	message := "May the agent " + t.step.ID + " call " + use + "?"
+	message := "May the agent call " + use + "?"
 	if failure != nil {
 		message += ` You are asked because the condition in "approve" has failed on this input.`
 	}

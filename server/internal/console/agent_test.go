@@ -69,7 +69,7 @@ func TestAnAgentsConversationReadsAsOne(t *testing.T) {
 
 	p.see(".heading .badge|Completed", step("help", "ok"), ".message.user|breaks its schema", ".message.final dd|4407 stays open",
 		".panel|4 turns", ".panel|5 tool calls", ".panel|40 tokens in, 20 out, cost 0.0004", ".lead|1,240 tokens in, 25 out",
-		".timeline summary|help in the approval of tool call 2 of turn 2")
+		".timeline summary|help in the approval of tool call 2 of turn 2", ".timeline summary|of turn 1 (helpdesk.post_message)", ".tool-call .row|Rejected")
 	p.lacks(".conversation p|The model is answering", ".conversation button|earlier turns", ".step|×")
 	p.click(".tool-call summary|helpdesk.list_tickets")
 	p.see(".tool-call td|Refund for a double charge")

@@ -85,7 +85,7 @@ function questionOf(interrupt) {
   if (kind === "in_doubt") return ["Did this call go through?", doubtStory(interrupt)];
   const question = text("span.text", message || "This run waits for your answer.");
   const isToolCall = partOfAgent(step)?.inner === "approve" && request?.use;
-  if (isToolCall) return [question, captioned(`What ${request.use} would be sent`, request.input)];
+  if (isToolCall) return [question, captioned("The call's input", request.input)];
   return [question, hasContent(request) && captioned("What it is about", request)];
 }
 

@@ -45,9 +45,13 @@ export async function readAttempts(id, query) {
   return attempts;
 }
 
+/** The errors that are no fault of their step. */
+const statusByCode = new Map([["cancelled", "stopped"], ["rejected", "rejected"]]);
+
 /** @param {Attempt} attempt @returns {{status: string, label: string}} */
 export function verdictOf({ outcome, error }) {
-  const status = outcome === "error" && error?.code === "cancelled" ? "stopped" : [...failures, ...refusals].includes(outcome) ? outcome : "ok";
+  const ofCode = outcome === "error" && statusByCode.get(error?.code);
+  const status = ofCode || ([...failures, ...refusals].includes(outcome) ? outcome : "ok");
   return { status, label: status === "ok" && outcome !== "ok" ? title(outcome) : look(status).label };
 }
 

@@ -2,7 +2,7 @@
 
 import { arrange, fill, h, set, svg } from "../lib/dom.js";
 import { redraw } from "../lib/live.js";
-import { placeOf } from "../lib/place.js";
+import { partOfAgent, placeOf } from "../lib/place.js";
 import { duration, number } from "../lib/words.js";
 import { hasEnded, icon, look } from "../parts/status.js";
 import { attempt, button, card, choice, disclosure, empty } from "../parts/widgets.js";
@@ -143,9 +143,11 @@ export class Timeline {
 function row(id, item) {
   const { status, label } = verdictOf(item);
   const { name, within } = placeOf(item.step);
+  const part = partOfAgent(item.step);
+  const tool = part?.tool !== undefined && !part.inner && item.use;
   return disclosure([
     icon(status),
-    h("span.what", h("strong", { title: item.step }, name), within && h("span.muted", ` in ${within}`),
+    h("span.what", h("strong", { title: item.step }, name), within && h("span.muted", ` in ${within}`), tool && h("span.muted", ` (${tool})`),
       item.attempt > 1 && h("span.muted", `${within && ","} attempt ${item.attempt}`), item.copied && h("span.muted", " reused")),
     h("span.outcome", label),
     svg(`svg.bar.${look(status).tone}`, { height: 8, "aria-hidden": "true" }, svg("rect", { height: 8, rx: 3 })),

@@ -5,7 +5,7 @@ import { stringify } from "../lib/json.js";
 import { partOfAgent } from "../lib/place.js";
 import { duration, number, usageInWords } from "../lib/words.js";
 import { failureText } from "../parts/failure.js";
-import { hasEnded, icon, look, refusals } from "../parts/status.js";
+import { hasEnded, icon, look } from "../parts/status.js";
 import { captioned, show } from "../parts/value.js";
 import { disclosure, inline, notice } from "../parts/widgets.js";
 import { answerInWords } from "./answers.js";
@@ -120,11 +120,10 @@ function callsOf(turn, latest) {
 }
 
 /** @param {ToolCall} call @param {Excerpt["run"]} run @param {boolean} isLive @returns {{status: string, label: string}} */
-function stateOf({ address, approval, result }, run, isLive) {
+function stateOf({ address, result }, run, isLive) {
   const question = run.interrupts.find(({ step = "" }) => `${step}.`.startsWith(`${address}.`));
   if (question?.step === `${address}.approve`) return { status: "interrupted", label: "Waits for approval" };
   if (question) return { status: "interrupted", label: look("interrupted").label };
-  if (refusals.includes(approval?.outcome)) return verdictOf(approval);
   if (result) return verdictOf(result);
   return isLive ? { status: "running", label: "Under way" } : { status: "unreached", label: "" };
 }
@@ -139,16 +138,17 @@ function preview(value) {
 /** @param {string} id the run's @param {ToolCall} call @param {{status: string, label: string}} state @returns {HTMLElement} */
 function callBlock(id, { asked, approval, result }, { status, label }) {
   const given = asked ? (asked.input ?? asked.raw_input) : result?.input;
-  const isRefused = refusals.includes(approval?.outcome);
   const line = (name, body) => body && h("span.line", h("span.muted", name), h("span.clamp", body));
   const summary = [
     h("span.row", icon(status), h("strong.code.what", asked?.name ?? result?.use ?? "A tool"), h("span.small.muted", label)),
     line("Input", preview(given)),
     line("Approval", approval && !approval.error && approvalInWords(approval)),
-    line("Result", result && !result.error && !isRefused && preview(result.output ?? result.omitted("/output")?.preview)),
-    line("Error", !isRefused && result?.error?.message),
+    line("Result", result && !result.error && preview(result.output ?? result.omitted("/output")?.preview)),
+    line("Error", status !== "rejected" && result?.error?.message),
   ];
-  const details = () => h("div.stack", given !== undefined && captioned("The model's arguments", given), result && attemptDetails(id, result));
+  // The call's own input has them too, unless they were refused or it is yet to end.
+  const details = () => h("div.stack",
+    given !== undefined && result?.input === undefined && captioned("The model's arguments", given), result && attemptDetails(id, result));
   return h("div.tool-call", disclosure(summary, details));
 }
 
