@@ -23,6 +23,18 @@ func ServerProgram(t testing.TB, name string) string {
 	return path
 }
 
+// NPMFile returns the path of a file in the packages of .ci/npm. Outside CI, it skips the test if there is none.
+func NPMFile(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(Root(t), ".ci", "npm", "node_modules", name)
+	_, err := os.Stat(path)
+	if err != nil && os.Getenv("CI") != "true" {
+		t.Skipf("needs Node, and npm ci --prefix .ci/npm: %v", err)
+	}
+	check(t, err)
+	return path
+}
+
 // AwaitURL returns once the program answers a GET of the address with status 200.
 func (p *Process) AwaitURL(url string) {
 	p.t.Helper()

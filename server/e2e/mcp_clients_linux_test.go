@@ -28,7 +28,7 @@ func TestOpenCode(t *testing.T) {
 		return
 	}
 	t.Parallel()
-	opencode := npmFile(t, "opencode-linux-x64-baseline/bin/opencode")
+	opencode := harness.NPMFile(t, "opencode-linux-x64-baseline/bin/opencode")
 	if out, err := exec.Command("unshare", "-rn", "true").CombinedOutput(); err != nil {
 		skipOutsideCI(t, "needs unshare -rn", fmt.Sprint(err, " ", string(out)))
 	}

@@ -23,16 +23,7 @@ const treeFlow = `{"name": "tree", "description": "Echo a tree.", "steps": [{"id
 // npmProgram returns the path of a program that .ci/npm installs.
 func npmProgram(t *testing.T, name string) string {
 	t.Helper()
-	return npmFile(t, ".bin/"+name)
-}
-
-func npmFile(t *testing.T, name string) string {
-	t.Helper()
-	path := filepath.Join(harness.Root(t), ".ci", "npm", "node_modules", name)
-	if _, err := os.Stat(path); err != nil {
-		skipOutsideCI(t, "needs Node, and npm ci --prefix .ci/npm", err)
-	}
-	return path
+	return harness.NPMFile(t, ".bin/"+name)
 }
 
 func skipOutsideCI(t *testing.T, reason string, cause any) {

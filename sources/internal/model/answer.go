@@ -44,7 +44,7 @@ func (f *answerFormat) instruction(hasTools bool) string {
 // read returns an answer as JSON text for the schema as written. One that is not JSON stays as it is.
 func (f *answerFormat) read(answer string) string {
 	text := withoutFence(answer)
-	if !jsontext.Value(text).IsValid() {
+	if !isJSON(text) {
 		return answer
 	}
 	value := decodeExactly([]byte(text))
@@ -56,7 +56,7 @@ func (f *answerFormat) read(answer string) string {
 func withoutFence(answer string) string {
 	_, rest, _ := strings.Cut(answer, "```")
 	end := strings.LastIndex(rest, "```")
-	if end < 0 || jsontext.Value(answer).IsValid() {
+	if end < 0 || isJSON(answer) {
 		return answer
 	}
 	return strings.TrimPrefix(rest[:end], "json")

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"path"
@@ -144,6 +145,7 @@ func anthropicResult(m message) object {
 	result := object{"type": "tool_result", "tool_use_id": allowedID(m.ToolCallID), "content": m.Content}
 	if m.IsError {
 		result["is_error"] = true
+		result["content"] = cmp.Or(m.Content, "The tool failed.") // The API refuses an empty error.
 	}
 	return result
 }

@@ -134,8 +134,9 @@ func (s *anthropicStream) finish(end anthropicPiece) {
 	case "refusal":
 		s.ending = refused
 		s.keep(&s.refusal, end.StopDetails.Explanation)
+	case "schema_enforcement_failed":
+		s.ending = withdrawn
 	default:
-		// After schema_enforcement_failed, the answer is validated and repaired like any other.
 		s.ending = finished
 	}
 	for _, block := range s.blocks {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,8 +27,8 @@ type call struct {
 	target *endpoint
 	asked  capability.Call
 	spent  tokens
-	// mayHaveSent says that the server may have taken a request. The transport sets it.
-	mayHaveSent atomic.Bool
+	// hasSent says that the server may have taken one of the requests.
+	hasSent bool
 }
 
 // run returns the capability's output, without its usage.

@@ -18,6 +18,6 @@
 //   - A reply is used only if its stream came to its end, and the model was neither cut off nor refused.
 //   - A schema is translated only to ask. An answer is validated against the schema as written.
 //   - The same conversation gives the same request, byte for byte, so that a vendor's cache can hit.
-//   - A number never passes through a float.
+//   - A number in an answer or in a tool's arguments is passed on as it was written.
 //   - Every token that a server reports is in the usage of the call's result, also of a failure.
 package model

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -54,7 +55,7 @@ func unsendable(err error) *failure { return unsent(upload.Unsent(err).Error.Cod
 func cutShort(err error) *failure {
 	return &failure{
 		code:     capability.ConnectionLost,
-		message:  "the model's reply broke off: " + err.Error(),
+		message:  "the connection was lost before the end of the answer: " + err.Error(),
 		delivery: capability.Unanswered,
 		mayPass:  true,
 	}
@@ -73,14 +74,17 @@ func (c *call) resultOf(f *failure) capability.Result {
 	result := capability.Failed(f.delivery, f.code, "%s", f.message)
 	result.RetryAfter = f.retryAfter
 	result.Throttled = f.isThrottled
-	if f.delivery == capability.Unsent && c.mayHaveSent.Load() {
-		result.Delivery = capability.Answered // An earlier request did leave.
+	if f.delivery == capability.Unsent && c.hasSent {
+		// An earlier request did leave. The driver still waits for a server that has gone down since.
+		result.Delivery = capability.Answered
+		result.Throttled = f.code == diag.SourceUnavailable
 	}
-	data := f.data
+	data := object{}
+	maps.Copy(data, f.data)
 	if c.spent != (tokens{}) {
-		data = withOptions(object{"usage": c.spent.usageAt(c.config.Price)}, data)
+		data["usage"] = c.spent.usageAt(c.config.Price)
 	}
-	if data != nil {
+	if len(data) > 0 {
 		result.Error.Data = encode(data)
 	}
 	return result
@@ -107,6 +111,8 @@ type serverError struct {
 	Type    string `json:"type"`
 	// Code is a word at OpenAI, and an HTTP status at llama.cpp, vLLM and OpenRouter.
 	Code any `json:"code"`
+	// Details is Anthropic's.
+	Details any `json:"details"`
 }
 
 func (e *serverError) Error() string { return e.Message }
@@ -131,6 +137,13 @@ func (e *serverError) is(names ...string) bool {
 		}
 	}
 	return false
+}
+
+// isOutOfCredit reports whether somebody must pay, or raise a limit, before a request can pass.
+func (e *serverError) isOutOfCredit() bool {
+	details, _ := e.Details.(object)
+	code, _ := details["error_code"].(string)
+	return e.is("insufficient_quota") || strings.HasSuffix(code, "spend_limit_reached")
 }
 
 // status returns the HTTP status that an error in a stream would have had before it.
@@ -166,6 +179,9 @@ func (c *call) errorStatus(resp *http.Response) *failure {
 	failed.data = object{"status": resp.StatusCode}
 	milliseconds := web.RetryAfter(resp.Header.Get("Retry-After-Ms")) / 1000
 	failed.retryAfter = cmp.Or(milliseconds, web.RetryAfter(resp.Header.Get("Retry-After")))
+	if resp.Header.Get("X-Should-Retry") == "false" { // Both vendors' SDKs obey it.
+		failed.mayPass = false
+	}
 	return failed
 }
 
@@ -181,8 +197,8 @@ func (c *call) classify(status int, e *serverError, start string) *failure {
 		failed.code = diag.TooLarge
 	case e.is("content_filter", "content_policy_violation"):
 		failed.code = capability.Refused
-	case e.is("insufficient_quota"):
-		// OpenAI gives it the status 429, but waiting pays no bill.
+	case e.isOutOfCredit():
+		// It may have the status 429, but waiting won't help.
 	case status == http.StatusTooManyRequests, status == statusOverloaded:
 		failed.mayPass = true
 		failed.isThrottled = true

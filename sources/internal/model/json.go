@@ -10,16 +10,19 @@ import (
 
 type object = map[string]any
 
+// lenient reads JSON as the rest of wf does: a broken character becomes U+FFFD, and of two equal keys the last wins.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 // encode writes keys in order. Its callers give it only what JSON can hold.
 func encode(v any) []byte {
-	data, _ := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	data, _ := json.Marshal(v, json.Deterministic(true), lenient)
 	return data
 }
 
-// decodeReply reads what a server has sent. A broken character becomes U+FFFD.
-func decodeReply(data []byte, into any) error {
-	return json.Unmarshal(data, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-}
+// decodeReply reads what a server has sent.
+func decodeReply(data []byte, into any) error { return json.Unmarshal(data, into, lenient) }
+
+func isJSON[Text string | []byte](text Text) bool { return jsontext.Value(text).IsValid(lenient) }
 
 // decodeExactly returns the value of a valid JSON text, with each number as a jsontext.Value.
 func decodeExactly(data []byte) any {

@@ -145,7 +145,7 @@ func (c *partialCall) isFollowedBy(piece openAICallPiece) bool {
 		return false
 	}
 	hasOtherID := piece.ID != "" && piece.ID != c.id
-	return hasOtherID || piece.Function.Arguments != "" && jsontext.Value(c.arguments.String()).IsValid()
+	return hasOtherID || piece.Function.Arguments != "" && isJSON(c.arguments.String())
 }
 
 func (s *openAIStream) addDetailPiece(piece object) {

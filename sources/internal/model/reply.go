@@ -34,6 +34,8 @@ const (
 	hitMaxTokens
 	hitContextWindow
 	refused
+	// withdrawn is an answer that the vendor says to discard, with its tool calls.
+	withdrawn
 )
 
 // reply is a model's next message, in no vendor's form.
@@ -137,6 +139,10 @@ func (c *call) readStream(resp *http.Response, events stream) *failure {
 		return cutShort(err)
 	case got.ending == unfinished:
 		return cutShort(io.ErrUnexpectedEOF)
+	case got.ending == withdrawn:
+		failed := answered(codeInvalidOutput, "the model's server couldn't hold the answer to the schema")
+		failed.mayPass = true
+		return failed
 	}
 	return nil
 }

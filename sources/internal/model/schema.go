@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/validate"
@@ -71,7 +70,7 @@ func putInBox(doc object) object {
 
 // box returns a value as the model is asked to write it. A text that is not JSON stays as it is.
 func (s *boxedSchema) box(value []byte) []byte {
-	if !s.isBoxed || !jsontext.Value(value).IsValid() {
+	if !s.isBoxed || !isJSON(value) {
 		return value
 	}
 	return encode(object{boxField: jsontext.Value(value)})
@@ -83,7 +82,7 @@ func (s *boxedSchema) unbox(text []byte) []byte {
 		return text
 	}
 	var fields map[string]jsontext.Value
-	if json.Unmarshal(text, &fields) != nil || len(fields) != 1 || fields[boxField] == nil {
+	if decodeReply(text, &fields) != nil || len(fields) != 1 || fields[boxField] == nil {
 		return text
 	}
 	return fields[boxField]

@@ -9,9 +9,9 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
-	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/settings"
@@ -33,7 +33,7 @@ const (
 func (c *call) post(ctx context.Context, to *url.URL, fields object, read func(*http.Response) *failure) *failure {
 	fields["model"] = c.target.model
 	body := encode(withOptions(fields, c.options))
-	backoff := c.firstPause
+	backoff := firstPause
 	for attempt := 1; ; attempt++ {
 		failed := c.postAuthorized(ctx, to, body, read)
 		if failed == nil || !failed.mayPass {
@@ -114,7 +114,8 @@ func (c *call) headerWith(credential *auth.Credential) http.Header {
 func (c *call) postOnce(
 	ctx context.Context, to *url.URL, header http.Header, body []byte, read func(*http.Response) *failure,
 ) *failure {
-	ctx, cancel := context.WithCancel(web.TrackSent(ctx, &c.mayHaveSent))
+	var isSent atomic.Bool
+	ctx, cancel := context.WithCancel(web.TrackSent(ctx, &isSent))
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(body))
 	if err != nil {
@@ -122,8 +123,13 @@ func (c *call) postOnce(
 	}
 	req.Header = header
 	resp, err := c.transport.RoundTrip(req)
+	if err != nil && !isSent.Load() {
+		return unsent(diag.SourceUnavailable, "the model's server can't be reached: %s",
+			settings.HideHost(err.Error(), c.config.BaseURL))
+	}
+	c.hasSent = true
 	if err != nil {
-		return c.unreachable(err)
+		return cutShort(err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
@@ -136,18 +142,4 @@ func (c *call) postOnce(
 	defer giveUp.Stop()
 	_, _ = io.Copy(io.Discard, resp.Body)
 	return nil
-}
-
-// unreachable is the failure of a request that got no response.
-func (c *call) unreachable(err error) *failure {
-	cause := settings.HideHost(err.Error(), c.config.BaseURL)
-	if !c.mayHaveSent.Load() {
-		return unsent(diag.SourceUnavailable, "the model's server can't be reached: %s", cause)
-	}
-	return &failure{
-		code:     capability.ConnectionLost,
-		message:  "the connection was lost before the answer: " + cause,
-		delivery: capability.Unanswered,
-		mayPass:  true,
-	}
 }

@@ -43,8 +43,6 @@ type source struct {
 	endpoint func() (*endpoint, []diag.Diagnostic)
 
 	transport *web.Transport
-	// firstPause is the wait before the first retry.
-	firstPause time.Duration
 	// An agent sends the same schemas with every turn.
 	toolSchemas   cache[*boxedSchema]
 	answerFormats cache[*answerFormat]
@@ -56,7 +54,7 @@ type source struct {
 
 // New makes a source of the model family. It checks the settings, and reaches nothing.
 func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
-	s := &source{setup: setup, firstPause: firstPause}
+	s := &source{setup: setup}
 	problems := setup.Decode(&s.config)
 	if len(problems) == 0 {
 		problems = s.config.check()

@@ -133,7 +133,7 @@ func (b toolbox) toSend(call toolCall) toolCall {
 	return sent
 }
 
-// anyObject takes the objects that a run can hold, which have no key twice and no number out of range.
+// anyObject takes the objects that a run can hold, which have no number out of range.
 var anyObject = sync.OnceValue(func() *validate.Schema {
 	schema, _ := validate.New([]byte(`{"type": "object"}`))
 	return schema
