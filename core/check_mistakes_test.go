@@ -31,7 +31,8 @@ func checkSources() map[string]capability.Source {
 			tool{name: "list", idempotent: true, input: listInputSchema, output: listOutputSchema},
 			tool{name: "request", input: checkJSON(httpInput), output: checkJSON(httpOutput)},
 			tool{name: "find", outcomes: []string{"found", "missing"}}),
-		"a": newSource(tool{name: "b.c"}), "a.b": newSource(tool{name: "c"}),
+		"brain": newSource(chatTool),
+		"a":     newSource(tool{name: "b.c"}), "a.b": newSource(tool{name: "c"}),
 	}
 }
 
@@ -105,6 +106,38 @@ func checkMistakes() (table [][3]string) {
 	pages("missing_input /steps/1/pages/next", "count", items, while, `'next':{'from':'${page.next}','count':null}`)
 	pages("type_mismatch /steps/1/pages/next", "integer", items, while, `'next':'${page.next}'`)
 	pages("invalid_value warning /steps/1/pages/next", "same for each page", items, while, `'next':{'from':2}`)
+	agent := func(keys, want, says string) { step(`{'id':'x','agent':{`+keys+`}}`, want, says) }
+	const asks = `'model':'brain','prompt':'p'`
+	agent(`'prompt':'p'`, "invalid_document /steps/1/agent", `needs a "model"`)
+	agent(`'model':'brain'`, "invalid_document /steps/1/agent", `needs a "prompt"`)
+	agent(`'model':'brian','prompt':'p'`, "unknown_capability /steps/1/agent/model fix", "brain")
+	agent(`'model':'a.b','prompt':'p'`, "unknown_capability /steps/1/agent/model fix", `of the kind "model"`)
+	agent(`'model':'brain','prompt':'${input.ids}'`, "type_mismatch /steps/1/agent/prompt", "string")
+	agent(`'model':'brain','messages':[{'role':'user'}]`, "missing_input /steps/1/agent/messages/0", "content")
+	agent(asks+`,'max_iterations':3`, "invalid_document /steps/1/agent/max_iterations fix", "max_turns")
+	agent(asks+`,'schema':{'type':'objekt'}`, "invalid_document /steps/1/agent/schema/type fix", "object")
+	tools := func(list, want, says string) {
+		agent(asks+`,'tools':[`+list+`]`, strings.Replace(want, " /", " /steps/1/agent/tools/", 1), says)
+	}
+	tools(`'t.sedn'`, "unknown_capability /0 fix", "t.send")
+	tools(`{'workflow':'ecko'}`, "unknown_workflow /0/workflow fix", "echo")
+	tools(`'t.send',{'use':'t.send'}`, "invalid_document /1", `its own "name"`)
+	tools(`{'name':'n'}`, "invalid_document /0", `either "use" or "workflow"`)
+	tools(`{'workflow':'echo','timeout':'1s'}`, "invalid_document /0/timeout", `only on a tool with "use"`)
+	tools(`{'use':'t.send','input':'${input}'}`, "invalid_document /0/input", "is an object")
+	tools(`{'use':'t.send','input':{'levl':'low'}}`, "unknown_field /0/input/levl fix", "level")
+	tools(`{'use':'t.send','input':{'text':'${steps.x.text}'}}`, "step_not_reached /0/input/text", "x")
+	tools(`{'use':'t.send','approve':'${call.input.txt == ´a´}'}`, "unknown_field /0/approve fix", "text")
+	tools(`{'use':'t.send','approve':'${call.input.text}'}`, "type_mismatch /0/approve", "boolean")
+	tools(`{'use':'t.send','role':'admin'}`, "invalid_document /0/role", `needs "approve"`)
+	tools(`'wf.source.read_resource'`, "missing_input /0", "any source")
+	answer := func(text, want, says string) {
+		step(`{'id':'x','agent':{`+asks+`,'schema':{'required':['team'],'properties':{'team':{'type':'string'}}}}},{'id':'y','value':'${steps.x.`+text+`}'}`,
+			want+" /steps/2/value", says)
+	}
+	answer("value.taem", "unknown_field fix", "team")
+	answer("usage.input_token", "unknown_field fix", "input_tokens")
+	answer("messages[0].role * 2", "type_mismatch", "string")
 	const paged = `'pages':{` + items + `,` + while + `,` + next + `}`
 	step(`{'id':'x','use':'t.list',`+paged+`}`, "missing_input /steps/1/input", "count")
 	step(`{'id':'x','use':'t.list','input':{'count':'${page_index}'},`+paged+`}`, "unknown_field /steps/1/input/count", "first page")

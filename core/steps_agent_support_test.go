@@ -22,7 +22,7 @@ const (
 
 // chatTool is a model that follows the script in its system prompt, which has a line for each turn. The last line repeats.
 //
-//	call t.act {"s": 1} & t.peek {}   asks for tool calls; arguments that are no JSON are raw
+//	call t.act {"s": 1} & t.peek {}   asks for tool calls; arguments that are no JSON are raw, and LAST is the latest result
 //	fail                              fails
 //	results                           answers with the tools' results so far, joined by " | "
 //
@@ -57,6 +57,9 @@ func followScript(_ context.Context, call capability.Call) capability.Result {
 		message["content"] = strings.Join(results, " | ")
 	}
 	if calls, isCall := strings.CutPrefix(line, "call "); isCall {
+		if turn > 0 {
+			calls = strings.ReplaceAll(calls, "LAST", input.Messages[len(input.Messages)-1].Content)
+		}
 		message["content"] = ""
 		message["tool_calls"] = scriptedCalls(turn, calls)
 	}

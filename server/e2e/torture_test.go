@@ -10,6 +10,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -56,13 +57,15 @@ func TestTortureCatchesAServerThatWritesNoIntents(t *testing.T) {
 }
 
 // effectProject has the MCP test server as the source fx. Its tool effect appends to the file effects.
-func effectProject(t *testing.T, env map[string]string) *harness.Project {
+// More has further sources.
+func effectProject(t *testing.T, env map[string]string, more ...string) *harness.Project {
 	t.Helper()
 	env["FIXTURE_EFFECTS"] = "effects"
 	transport, _ := json.Marshal(map[string]any{"kind": "stdio", "command": harness.MCPFixture(t), "cwd": ".", "env": env})
+	sources := append([]string{fmt.Sprintf(`{"kind": "mcp", "id": "fx", "transport": %s}`, transport)}, more...)
 	p := harness.New(t, `{"version": 1}`)
 	p.Write(harness.ConfigName, fmt.Sprintf(`{"version": 1, "server": {"transports": [{"kind": "rpc_http", "port": %d}],
-		"sources": [{"kind": "mcp", "id": "fx", "transport": %s}]}}`, p.Port, transport))
+		"sources": [%s]}}`, p.Port, strings.Join(sources, ", ")))
 	p.Write("effects", "")
 	return p
 }
@@ -79,8 +82,11 @@ const tortureWorkflow = `{"name": "torture",
 		{"id": "both", "parallel": {
 			"nap": {"steps": [{"id": "nap", "sleep": "5ms"}, {"id": "rested", "use": "fx.effect", "input": {"value": "${input.tag} rested"}}]},
 			"ask": {"steps": [{"id": "ask", "interrupt": {}}, {"id": "asked", "use": "fx.effect", "input": {"value": "${input.tag} asked"}}]}}},
+		{"id": "help", "next": {"error": "last"}, "agent": {"model": "ai", "prompt": "${input.tag}",
+			"tools": [{"name": "free", "use": "fx.effect"}, {"name": "approved", "use": "fx.effect", "approve": true}]}},
 		{"id": "last", "use": "fx.effect", "input": {"value": "${input.tag} last"}}],
-	"output": {"before": "${steps.count}", "effects": "${[steps.read.value] + steps.each + [steps.rested.value, steps.asked.value, steps.last.value]}"}}`
+	"output": {"before": "${steps.count}", "agent": "${has(steps.help) ? steps.help.text : errors.help.code}",
+		"effects": "${[steps.read.value] + steps.each + [steps.rested.value, steps.asked.value, steps.last.value]}"}}`
 
 var (
 	tortureEffects    = []string{"first", "0", "1", "2", "3", "rested", "asked", "last"}
@@ -101,7 +107,7 @@ type torturer struct {
 	log     *bufio.Reader
 	partial string
 	effects map[string]bool
-	// counts has the runs, and the answers by outcome.
+	// counts has the runs, the agents' tool calls, and the answers by outcome.
 	counts map[string]int
 }
 
@@ -112,14 +118,20 @@ func torture(t *testing.T, binary string, kills int) error {
 		return err
 	}
 	defer sources.Close()
-	p := effectProject(t, map[string]string{"FIXTURE_EVENTS": sources.Addr().String()})
+	ctx, fail := context.WithCancelCause(t.Context())
+	defer fail(nil)
+	model := httptest.NewServer(&tortureModel{fail: fail, firstReplies: map[string]string{}})
+	defer model.Close()
+	p := effectProject(t, map[string]string{"FIXTURE_EVENTS": sources.Addr().String()},
+		fmt.Sprintf(`{"kind": "model", "id": "ai", "api": "openai", "model": "m", "base_url": %q}`, model.URL))
 	log, err := os.Open(filepath.Join(p.Dir, "effects"))
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 	x := &torturer{t: t, server: p.Serve(), log: bufio.NewReader(log), effects: map[string]bool{}, counts: map[string]int{}}
-	x.ctx, x.fail = context.WithCancelCause(t.Context())
+	x.ctx = ctx
+	x.fail = fail
 	x.server.Call("publish", `{"workflow": `+tortureWorkflow+`}`).Want(t, "diagnostics", "[]", "valid", "true")
 
 	load, stopLoad := context.WithCancel(x.ctx)
@@ -252,6 +264,9 @@ func (x *torturer) runOnce(tag string) error {
 			return fmt.Errorf("the effect %q was skipped, or its result lost: %s", effect, run)
 		}
 	}
+	if err := x.judgeAgent(tag, run); err != nil {
+		return err
+	}
 	x.count("runs")
 	return nil
 }
@@ -263,10 +278,14 @@ func (x *torturer) answer(run harness.Value, answered map[string]bool) error {
 		if answered[id] {
 			return fmt.Errorf("an acknowledged resume was lost: %s", run)
 		}
+		payload := harness.Params{"value": effect}
 		if open.At("kind").String() == "in_doubt" {
 			outcome = map[bool]string{true: "done", false: "retry"}[x.happened(effect)]
+		} else if strings.HasSuffix(open.At("step").String(), ".approve") {
+			outcome = "approved"
+			payload = harness.Params{}
 		}
-		_, err := x.insist("run.resume", harness.Params{"id": run.At("id"), "interrupt": id, "outcome": outcome, "payload": harness.Params{"value": effect}, "wait_seconds": 0})
+		_, err := x.insist("run.resume", harness.Params{"id": run.At("id"), "interrupt": id, "outcome": outcome, "payload": payload, "wait_seconds": 0})
 		if err != nil && diag.AsError(err).Code != diag.Conflict { // A conflict is an answer whose reply was lost.
 			return fmt.Errorf("resuming %s: %w", run, err)
 		}
@@ -282,7 +301,7 @@ func (x *torturer) verdict() error {
 		return err
 	}
 	runs := x.counts["runs"]
-	if effects := x.catchUp(); effects != runs*len(tortureEffects) {
+	if effects := x.catchUp(); effects != runs*len(tortureEffects)+x.counts["tool calls"] {
 		return fmt.Errorf("%d runs had %d effects", runs, effects)
 	}
 	x.server.Call("status", nil).Want(x.t, "runs", fmt.Sprintf(`{"cancelled":0,"completed":%d,"failed":0,"interrupted":0,"queued":0,"running":0,"waiting":0}`, runs))

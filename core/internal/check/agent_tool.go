@@ -61,14 +61,26 @@ func (c *checker) checkFixedInput(call *workflow.Step, want *schema.Type) {
 	issues := slices.DeleteFunc(slices.Clone(schema.Assign(given, want)), isLeftToModel)
 	c.reportIssues(p, call.Input, issues, "input")
 	c.noteSources(given, want, 0)
+	c.checkSourcesAreFixed(call, maskOf(call.Input), want, "", 0)
+	c.checkHeaderSpelling(call, want)
+}
 
+// checkSourcesAreFixed reports each field that takes a source's name and is left to the model. Want is the type at the prefix.
+func (c *checker) checkSourcesAreFixed(call *workflow.Step, fixed schema.Mask, want *schema.Type, prefix string, depth int) {
+	if depth == maxSourceDepth {
+		return
+	}
 	for _, name := range value.Keys(want.Props) {
-		if want.Props[name].NamesSource && call.Input.Fields[name] == nil {
+		inner, isFixed := fixed[name]
+		switch {
+		case isFixed && inner == nil:
+		case want.Props[name].NamesSource:
 			c.report(call, diag.Problem(diag.MissingInput, call.Path,
-				`the tool's "input" must fix %q, or else the model could choose any source`, name))
+				`the tool's "input" must fix %s, or else the model could choose any source`, prefix+name))
+		default:
+			c.checkSourcesAreFixed(call, inner, want.Props[name], prefix+name+".", depth+1)
 		}
 	}
-	c.checkHeaderSpelling(call, want)
 }
 
 // isOpenToModel reports whether the model may add fields to the part t of a fixed input.

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"cmp"
+
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
@@ -77,11 +79,12 @@ func checkAgent(c *checker, s *workflow.Step) {
 	if agent == nil {
 		return
 	}
+	messages := c.messagesType(agent)
 	request := schema.ObjectOf(map[string]*schema.Type{
 		"system":      schema.StringType,
 		"prompt":      schema.StringType,
-		"messages":    c.messagesType(agent),
-		"files":       schema.ListOf(schema.FileType()),
+		"messages":    messages,
+		"files":       cmp.Or(filesOfMessage(messages), schema.DynType),
 		"max_tokens":  schema.IntType,
 		"temperature": schema.NumberType,
 	}, "system", "prompt", "messages", "files", "max_tokens", "temperature")
@@ -99,6 +102,14 @@ func (p *Program) messagesType(agent *workflow.AgentSettings) *schema.Type {
 		return contract.Input.Type.Props["messages"]
 	}
 	return schema.ListOf(schema.DynType)
+}
+
+// filesOfMessage returns the type of a message's "files", or nil if the source doesn't declare one.
+func filesOfMessage(messages *schema.Type) *schema.Type {
+	if messages.Items == nil {
+		return nil
+	}
+	return messages.Items.Props["files"]
 }
 
 func agentOutput(c *checker, s *workflow.Step) *schema.Type { return c.AgentOutput(s) }

@@ -50,6 +50,10 @@ const (
 	simKeep  = `"set": {"log": ["${steps.@}"], "kept": ["@"], "steps": 1, "seen": ["@"], "sums": {"@": "${state.sum}"}, "sum": 1}`
 	// simPages fetches three pages, whose inputs depend on the pages before.
 	simPages = `"pages": {"items": ["${page}"], "while": "${page_index < 2}", "next": {"n": "${page['in'].n + 1}", "after": "${page.at}"}}`
+	// simAgent has the tools that simReply asks for. Its prompt depends on the state, and its answer on all of the conversation.
+	simAgent = `"agent": {"model": "s", "prompt": "${string(state.sum)}", "schema": {"type": "object"}, "tools": [
+		{"name": "first", "use": "s.effect", "input": {"n": "${size(state.log)}"}}, {"name": "look", "use": "s.read"},
+		{"name": "second", "use": "s.lost", "approve": true}, {"name": "third", "use": "s.busy"}]}`
 	// simCatch follows a step that routes a failure to @x.
 	simCatch = `{"id": "@ok", "set": {"log": ["@ passed"]}, "next": "@z"}, {"id": "@x", "set": {"log": ["${errors.@.code}"]}}, {"id": "@z", "set": {"sum": 1}}`
 )
@@ -72,6 +76,8 @@ var simLeaves = []string{
 	`{"id": "@", "use": "s.flaky", "retry": {"backoff": "20ms", "if": "${error.message == 'not now'}"}, ` + simPages + `, ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.busy", "retry": {"if": "${error.code == 'timeout'}"}, ` + simPages + `, ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.effect", "pages": {"items": [], "while": true, "next": {"n": "${page_index}"}, "max": 2}, "next": {"error": "@x"}}, ` + simCatch,
+	`{"id": "@", ` + simAgent + `, ` + simKeep + `}`,
+	`{"id": "@", ` + simAgent + `, "timeout": "10m", ` + simKeep + `}`,
 	`{"id": "@", "value": {"n": "${state.sum * 1.5}"}, ` + simKeep + `}`,
 	`{"id": "@", "if": "${state.sum % 2 == 0}", "use": "s.effect", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "sleep": "10ms"}`,
@@ -119,6 +125,9 @@ func (g *generator) step(depth int) string {
 	}
 	g.ids, g.racy = g.ids+1, g.racy || text == simRace
 	text = strings.ReplaceAll(text, "@", fmt.Sprint("s", g.ids))
+	if strings.Contains(text, `"agent"`) {
+		g.size += 6 // These are its turns and its tool calls.
+	}
 	before, repeats := g.size, strings.Contains(text, "foreach") || strings.Contains(text, "s.pass")
 	for strings.Contains(text, "BLOCK") {
 		text = strings.Replace(text, "BLOCK", g.steps(depth-1), 1)

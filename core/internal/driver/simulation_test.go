@@ -170,11 +170,14 @@ func (s *simulation) wantTheSame(what string, w *world) {
 // A crash just after a commit finds its calls unsent, and one just before the next finds them sent.
 func TestARunCutAtAnyCommitEndsTheSame(t *testing.T) {
 	t.Parallel()
-	recoveries, waiting, fromSnapshots := 0, 0, 0
+	recoveries, waiting, fromSnapshots, inAgents := 0, 0, 0, 0
 	simulate(t, func(s *simulation) {
 		for i, cut := range s.uncut.cuts {
 			if strings.Contains(string(cut.row.Detail), `"kind":"source"`) {
 				waiting++
+			}
+			if strings.Contains(string(cut.row.Detail), ".turn[") {
+				inAgents++
 			}
 			if s.compareSnapshotWithReplay(cut) {
 				fromSnapshots++
@@ -193,6 +196,9 @@ func TestARunCutAtAnyCommitEndsTheSame(t *testing.T) {
 	t.Logf("%d cuts were restored from a snapshot, and compared with a full replay", fromSnapshots)
 	if fromSnapshots == 0 {
 		t.Error("no run was restored from a snapshot")
+	}
+	if inAgents == 0 {
+		t.Error("no run was cut while an agent waited for a person")
 	}
 	if waiting == 0 {
 		t.Error("no run was cut while it waited for its source")

@@ -195,6 +195,10 @@ func (w *world) Call(ctx context.Context, _ string, call capability.Call) capabi
 	if call.Capability == "local" {
 		return result
 	}
+	if call.Capability == workflow.ChatCapability {
+		w.wantUnfinished(call.Step)
+		result.Output = simReply(call)
+	}
 	w.countOut(1)
 	defer w.countOut(-1)
 	<-w.delay()
@@ -216,6 +220,34 @@ func (w *world) Call(ctx context.Context, _ string, call capability.Call) capabi
 		return capability.Failed(capability.Unanswered, capability.ConnectionLost, "no answer")
 	}
 	return result
+}
+
+// simReply is a model's turn. It asks for tools twice, then gives an answer that needs a correction, and then a good one.
+func simReply(call capability.Call) []byte {
+	digest := journal.HashInput(call.Input)
+	toolCall := func(name string) string {
+		return fmt.Sprintf(`{"id": %q, "name": %[1]q, "input": {"n": -1, "after": %q}}`, name, digest)
+	}
+	replies := []string{
+		`"content": "", "tool_calls": [` + toolCall("first") + `, ` + toolCall("second") + `, ` + toolCall("look") + `]`,
+		`"content": "", "tool_calls": [` + toolCall("unknown") + `, ` + toolCall("third") + `]`,
+		`"content": "no JSON"`,
+		`"content": "{\"after\": \"` + digest + `\"}"`,
+	}
+	turn := strings.Count(string(call.Input), `"role":"assistant"`)
+	return []byte(`{"message": {"role": "assistant", ` + replies[turn] + `}, "usage": {"input_tokens": 1, "output_tokens": 1}}`)
+}
+
+// wantUnfinished notes a fault if the journal has the turn's reply already.
+func (w *world) wantUnfinished(turn string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, stored := range w.entries {
+		var event journal.Event
+		if journal.Unmarshal(stored.Data, &event) != nil || event.Step == turn && event.Output != nil {
+			w.faults = append(w.faults, "the finished turn "+turn+" was asked again")
+		}
+	}
 }
 
 func (w *world) countOut(change int) {
@@ -245,15 +277,22 @@ func (w *world) act(call capability.Call, output string) (refused bool) {
 
 var simRefusesOnce = map[string]bool{"flaky": true, "down": true, "busy": true}
 
-var simIdempotent = map[string]bool{"read": true, "pass": true, "stall": true, "local": true}
+var simIdempotent = map[string]bool{"read": true, "pass": true, "stall": true, "local": true, workflow.ChatCapability: true}
+
+// simChat is both the input and the output of the model.
+var simChat, _ = schema.Parse([]byte(`{"type": "object", "properties": {"messages": {"type": "array"}, "message": {}}}`))
 
 // simCatalog has any capability of the source s, and the subworkflows by name.
 type simCatalog map[string]*check.Program
 
 func (simCatalog) Capability(ref workflow.Ref) (*check.Contract, *check.Miss) {
 	name := strings.TrimPrefix(ref.Name, "s.")
+	values := schema.Any
+	if name == workflow.ChatCapability {
+		values = simChat
+	}
 	return &check.Contract{
-		Ref: workflow.Ref{Source: "s", Name: name}, Input: schema.Any, Output: schema.Any,
+		Ref: workflow.Ref{Source: "s", Name: name}, Input: values, Output: values,
 		Outcomes: []string{workflow.OK}, Idempotent: simIdempotent[name], Local: name == "local",
 	}, nil
 }

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/wf/wf/core/internal/value"
 )
@@ -44,12 +43,6 @@ func (n *normalizer) refToFile() string {
 	}
 	return n.refs[fileRef]
 }
-
-// FileType returns the type of a stored file.
-var FileType = sync.OnceValue(func() *Type {
-	file, _ := New(map[string]any{"$ref": fileRef})
-	return file.Type
-})
 
 // FileIDsIn returns the ids of all that looks like a stored file in a value, whatever its type says, in a fixed order.
 func FileIDsIn(v any) []string {
