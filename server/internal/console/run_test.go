@@ -91,7 +91,7 @@ func TestACodeStepShowsItsLogAndItsLine(t *testing.T) {
 	p := s.browse()
 	p.open("/runs/"+s.run("w", "{}"), step("rank", "error"))
 	p.click(".step[data-step=rank]")
-	p.see(".panel .value|<b>rows [1]", ".panel .notice|line 2: TypeError")
+	p.see(".panel .value|<b>rows [1]", ".panel .notice|Line 2: TypeError")
 }
 
 func TestKeyboardAlone(t *testing.T) {
