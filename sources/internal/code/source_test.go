@@ -86,6 +86,8 @@ func TestAFailureNamesItsCause(t *testing.T) {
 		{"return steps.a", "call_failed: line 1: ReferenceError: 'steps' is not defined; the code sees only input"},
 		{"return fetch('x')", "call_failed: line 1: ReferenceError: 'fetch' is not defined; the code has no network"},
 		{"return require('fs')", "call_failed: line 1: ReferenceError: 'require' is not defined; the code has no modules"},
+		{"return 2n * 2", "an integer beyond 2^53 is a BigInt"},
+		{"let s = 'x'; for (;;) s += s", "too_large: line 1: the code ran out of memory"},
 		{"return await import('os')", "could not load module"},
 		{"return new Promise(() => {})", "call_failed: the code waits for a promise that nothing can resolve"},
 		{"return {mean: 0 / 0}", `invalid_output: the code's result is not JSON: "mean" is NaN`},

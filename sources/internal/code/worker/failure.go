@@ -52,10 +52,12 @@ func (e *ending) failure(code string) *capability.Failure {
 	if line > strings.Count(code, "\n")+1 {
 		line = 0
 	}
+	outOfMemory := fmt.Sprintf("the code ran out of memory; it may use %d MiB", maxMemoryBytes>>20)
 	switch {
-	// The engine throws null if it has no memory left for an error.
-	case message == "InternalError: out of memory", message == "null":
-		return atLine(diag.TooLarge, line, fmt.Sprintf("the code ran out of memory; it may use %d MiB", maxMemoryBytes>>20))
+	case message == "InternalError: out of memory", message == "InternalError: string too long":
+		return atLine(diag.TooLarge, line, outOfMemory)
+	case message == "null": // The engine throws that if it has no memory left for an error.
+		return atLine(diag.TooLarge, line, outOfMemory+" (or it threw null)")
 	case e.how == "unfit":
 		return atLine("invalid_output", 0, "the code's result is not JSON: "+message)
 	}
@@ -66,6 +68,9 @@ func (e *ending) failure(code string) *capability.Failure {
 func adviceOnThrow(message string) string {
 	if message == "InternalError: stack overflow" {
 		return "; the calls are nested too deeply, as in an endless recursion"
+	}
+	if strings.HasPrefix(message, "TypeError: ") && strings.Contains(strings.ToLower(message), "bigint") {
+		return "; an integer beyond 2^53 is a BigInt: convert it with String(n) or Number(n)"
 	}
 	name := strings.TrimSuffix(strings.TrimPrefix(message, "ReferenceError: '"), "' is not defined")
 	if name == message {

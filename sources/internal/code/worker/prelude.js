@@ -83,7 +83,7 @@
     isLogOpen &&= wfLog(values.map(show).join(" "));
   }
 
-  globalThis.console = { log, info: log, warn: log, error: log, debug: log };
+  globalThis.console = { log, info: log, warn: log, error: log, debug: log, dir: log, table: log };
 
   /** @param {(input: unknown) => Promise<unknown>} code @param {string} input as JSON @param {boolean} hasLongNumber */
   return async (code, input, hasLongNumber) => {
