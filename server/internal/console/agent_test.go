@@ -92,7 +92,7 @@ func TestALongConversationComesInPages(t *testing.T) {
 		{"id": "help", "agent": {"model": "ai", "prompt": "The ${item} case.", "tools": ["helpdesk.close_ticket"], "max_turns": 50}}]}]}`)
 	p := s.browse()
 	p.open("/runs/"+s.run("long", `{}`)+"?step=each.help", ".panel h3|item 2 of each", ".message.user|The second case.",
-		".message|Thought 50.", ".conversation .notice|max_turns", ".message|This is large")
+		".message|Thought 50.", ".conversation .notice|max_turns", ".message|This is large", ".tool-call|Not made")
 	p.lacks(".message|Thought 1.")
 	p.inspect("agent-long")
 	p.click(".message button|Show it")
@@ -106,7 +106,6 @@ func TestALongConversationComesInPages(t *testing.T) {
 		t.Errorf("the conversation has %d turns and %d tool calls, want 50 of each", turns, calls)
 	}
 
-	p.click(".pager button|First")
 	p.click(".timeline summary|help in turn 1, in item 1 of each")
 	p.click(".timeline summary|The conversation")
 	p.see(".timeline .message|The first case.")

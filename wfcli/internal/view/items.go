@@ -38,7 +38,7 @@ func (p Printer) items(list []json.RawMessage) []string {
 		if row == nil {
 			return p.block(object.Encode(list))
 		}
-		rows = append(rows, latestOnly(tidy(asConversation(row))))
+		rows = append(rows, latestOnly(tidy(answerFirst(row))))
 	}
 	if allFirstAttempts(rows) {
 		for i, row := range rows {

@@ -32,22 +32,29 @@ func usageInWords(value json.RawMessage) json.RawMessage {
 // turnAddress matches the address of an agent's turn. The same in a foreach would be followed by a step's id.
 var turnAddress = regexp.MustCompile(`\.turn\[\d+\]$`)
 
-// asConversation makes the trace items of an agent readable in a line each. A turn shows what the model says and
-// which tools it calls; their own items have the arguments. The agent's output has its answer before its messages.
-func asConversation(row object.Object) object.Object {
+// answerFirst rearranges a trace item of a model or an agent, whose output is cut to one line, so that the answer shows.
+func answerFirst(row object.Object) object.Object {
 	output := row.Object("output")
 	if messages := output.Get("messages"); messages != nil && output.Get("turns") != nil {
 		reordered := output.With("messages", nil).With("messages", messages)
 		return row.With("output", reordered.JSON())
 	}
-	message := output.Object("message")
-	if message == nil || !turnAddress.MatchString(row.Text("step")) {
-		return row
+	if message := output.Object("message"); message != nil && turnAddress.MatchString(row.Text("step")) {
+		return asTurn(row, message)
 	}
+	if row.Get("usage") != nil && output.Get("usage") != nil {
+		return row.With("output", output.With("usage", nil).JSON())
+	}
+	return row
+}
+
+// asTurn shows what the model says, and which tools it calls. Their own items have the arguments.
+func asTurn(row, message object.Object) object.Object {
 	var tools []string
 	for _, call := range message.List("tool_calls") {
 		tools = append(tools, object.Parse(call).Text("name"))
 	}
-	row = row.With("output", nil).With("says", message.Get("content"))
-	return row.With("asks for", object.Encode(tools))
+	usage := row.Get("usage")
+	row = row.With("output", nil).With("usage", nil)
+	return row.With("says", message.Get("content")).With("asks for", object.Encode(tools)).With("usage", usage)
 }

@@ -47,6 +47,11 @@ SEQ  ATTEMPT
 		"usage": {`{"id": "r", "usage": {"input_tokens": 1200, "output_tokens": 80, "cost": 4.8e-7}}`, `
 id:    r
 usage: 1200 tokens in, 80 out, cost 0.00000048`},
+		"a call of a model": {`{"items": [{"step": "a", "output": {"usage": {}, "value": 1}, "usage": {"input_tokens": 9, "output_tokens": 2}}]}`, `
+STEP
+a
+    output: {"value":1}
+    usage:  9 tokens in, 2 out`},
 		"an agent": {`{"items": [
 			{"step": "help.turn[0]", "output": {"message": {"content": "I will look.", "tool_calls": [{"name": "a.get"}, {"name": "a.list"}]}},
 				"usage": {"input_tokens": 9, "output_tokens": 2}},
@@ -54,9 +59,9 @@ usage: 1200 tokens in, 80 out, cost 0.00000048`},
 			{"step": "help", "output": {"messages": [], "text": "Sent.", "turns": 2}}]}`, `
 STEP
 help.turn[0]
-    usage:    9 tokens in, 2 out
     says:     I will look.
     asks for: a.get, a.list
+    usage:    9 tokens in, 2 out
 help.turn[1]
     says: Sent.
 help

@@ -13,6 +13,7 @@ import { attemptDetails, attemptPart, verdictOf } from "./attempt.js";
 
 /** @typedef {import("./attempt.js").Attempt} Attempt */
 /** @typedef {import("../lib/dom.js").Child} Child */
+/** @typedef {{status: string, label: string}} State */
 /** @typedef {{data: unknown, draw: () => HTMLElement}} Block a part of a conversation, which is drawn again only if its data differs */
 /**
  * @typedef {object} Excerpt what has been read of a conversation
@@ -40,6 +41,7 @@ export function blocksOf(excerpt) {
   const end = latest.get(address);
   const isLive = reachesEnd && !end && !hasEnded(run.status);
   const turns = items.filter((item) => partOfAgent(item.step)?.isTurn && partOfAgent(item.step).agent === address);
+  const withoutResult = isLive ? { status: "running", label: "Under way" } : { status: "unreached", label: reachesEnd ? "Not made" : "" };
   const rest = [];
   let calls = [];
   for (const turn of turns) {
@@ -47,7 +49,7 @@ export function blocksOf(excerpt) {
     rest.push({ data: ["turn", turn.seq, isAnswer], draw: () => turnBlock(id, turn, isAnswer ? end : undefined) });
     calls = turn.error ? [] : callsOf(turn, latest);
     for (const call of calls) {
-      const state = stateOf(call, run, isLive);
+      const state = stateOf(call, run, withoutResult);
       rest.push({ data: [call.address, call.result?.seq, call.approval?.seq, state], draw: () => callBlock(id, call, state) });
     }
   }
@@ -119,13 +121,12 @@ function callsOf(turn, latest) {
   }
 }
 
-/** @param {ToolCall} call @param {Excerpt["run"]} run @param {boolean} isLive @returns {{status: string, label: string}} */
-function stateOf({ address, result }, run, isLive) {
+/** @param {ToolCall} call @param {Excerpt["run"]} run @param {State} withoutResult @returns {State} */
+function stateOf({ address, result }, run, withoutResult) {
   const question = run.interrupts.find(({ step = "" }) => `${step}.`.startsWith(`${address}.`));
   if (question?.step === `${address}.approve`) return { status: "interrupted", label: "Waits for approval" };
   if (question) return { status: "interrupted", label: look("interrupted").label };
-  if (result) return verdictOf(result);
-  return isLive ? { status: "running", label: "Under way" } : { status: "unreached", label: "" };
+  return result ? verdictOf(result) : withoutResult;
 }
 
 /** @param {unknown} value @returns {Child} the start of its JSON, or of a text */
@@ -135,7 +136,7 @@ function preview(value) {
   return h("code.text", whole.length > previewLength ? `${whole.slice(0, previewLength)}…` : whole);
 }
 
-/** @param {string} id the run's @param {ToolCall} call @param {{status: string, label: string}} state @returns {HTMLElement} */
+/** @param {string} id the run's @param {ToolCall} call @param {State} state @returns {HTMLElement} */
 function callBlock(id, { asked, approval, result }, { status, label }) {
   const given = asked ? (asked.input ?? asked.raw_input) : result?.input;
   const line = (name, body) => body && h("span.line", h("span.muted", name), h("span.clamp", body));
