@@ -84,6 +84,8 @@ func (c *caller) operations() map[string]operation {
 		"trace":           c.traceRandomRun,
 		"ask":             c.ask,
 		"answer":          c.answer,
+		"agent":           c.converse,
+		"posts":           c.post,
 		"long":            c.startLongRun,
 		"first slice":     c.traceFirstSlice,
 		"last slice":      c.traceLastSlice,

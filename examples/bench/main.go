@@ -34,6 +34,7 @@ var measures = []measure{
 	{name: "parked", take: parked},
 	{name: "waking", take: waking},
 	{name: "answers", take: answers},
+	{name: "agent", take: agentTurns},
 	{name: "files", take: largeFile},
 	{name: "idle", take: idle},
 	{name: "cli", take: capList},

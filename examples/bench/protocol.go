@@ -37,7 +37,7 @@ type spec struct {
 	Name string
 	// Dir holds the child's store. It defaults to a new directory with the child's name.
 	Dir string
-	// URL is the server that an "rpc" child calls.
+	// URL is the server that an "rpc" child calls, or the model of a "wf" child.
 	URL string
 	// Serve makes a "wf" child listen, and Retention is its setting for deleting old runs.
 	Serve     bool
@@ -46,9 +46,9 @@ type spec struct {
 	Database string
 	// MaxActive is the max_active_runs of a "wf" child. Zero means the default.
 	MaxActive int
-	// EntryBytes is the size of a "floor" child's entries.
+	// EntryBytes is the size of a "floor" child's entries, or of the requests of the operation "posts".
 	EntryBytes int
-	// Stored is the number of runs in a filled store, and Items the length of the long trace.
+	// Stored is the number of runs in a filled store, and Items the length of the long trace or of a conversation.
 	Stored int
 	Items  int
 	// Profile is the file to write a CPU profile to, if any.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"strconv"
@@ -112,6 +113,11 @@ func wfConfig(s spec) (*config.Config, error) {
 			Sources:    []core.SourceSpec{{ID: "stdio", Kind: "mcp", Settings: settings}},
 			Retention:  s.Retention,
 		},
+	}
+	if s.URL != "" {
+		cfg.Server.Sources = append(cfg.Server.Sources,
+			core.SourceSpec{ID: "ai", Kind: "model", Settings: fmt.Appendf(nil, `{"api": "openai", "model": "mock", "base_url": %q}`, s.URL)},
+			core.SourceSpec{ID: "web", Kind: "http", Settings: fmt.Appendf(nil, `{"base_url": %q}`, s.URL)})
 	}
 	cfg.Server.Limits.MaxActiveRuns = s.MaxActive
 	if s.Database != "" {

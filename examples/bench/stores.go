@@ -54,6 +54,18 @@ func (b *bench) meanEntryBytes() (int, error) {
 	return mean, nil
 }
 
+// journalKB returns the size of all entries in the store of a wf that has stopped.
+func journalKB(dir string) (float64, error) {
+	db, err := sql.Open("sqlite", storeFile(dir))
+	if err != nil {
+		return 0, err
+	}
+	defer db.Close()
+	var size float64
+	err = db.QueryRow(`SELECT sum(length(data)) / 1000.0 FROM journal`).Scan(&size)
+	return size, err
+}
+
 // copiedRunID returns the id that copyRunsSQL gives to run number n. It sorts before the ids of
 // real runs, as an older run's would.
 func copiedRunID(n int) string { return fmt.Sprintf("run_%020d", n) }

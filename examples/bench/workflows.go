@@ -41,6 +41,8 @@ var workflows = map[string]string{
 	"long": `"steps": [{"id": "each", "foreach": "${input.items}", "concurrency": 64,
 		"steps": [{"id": "a", "use": "go.next", "input": {"n": "${item}"}}]}], "output": {"n": "${size(steps.each)}"}`,
 	"questions": questionsWorkflow,
+	"agent":     agentWorkflow,
+	"posts":     postsWorkflow,
 }
 
 // chain returns a workflow of ten calls to a capability, each fed by the one before.
@@ -60,7 +62,10 @@ func chainOf(keys string) string {
 // document returns the whole document of one of the workflows, ready to publish.
 func document(name string) string {
 	schema := numberSchema
-	if name == "long" {
+	switch name {
+	case "posts":
+		schema = postsInputSchema
+	case "long":
 		schema = `{"type": "object", "required": ["items"],
 			"properties": {"items": {"type": "array", "items": {"type": "integer"}}}}`
 	}
