@@ -18,6 +18,7 @@ import (
 	"github.com/wf/wf/core/internal/calllog"
 	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/driver"
+	"github.com/wf/wf/core/internal/events"
 	"github.com/wf/wf/core/internal/files"
 	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/persisted"
@@ -48,6 +49,7 @@ type WorkflowApi struct {
 	attention *attention.Finder
 	calls     calllog.Log
 	files     files.Service
+	events    events.Service
 
 	stopChores context.CancelFunc
 	chores     sync.WaitGroup
@@ -124,6 +126,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		OnUsage:     opts.reportUsage,
 		CheckAnswer: a.checkUnlistedAnswer,
 	})
+	a.events = events.Service{Store: a.store.Events, Wake: a.driver.Poll, Log: a.log}
 	a.admitter = &admit.Admitter{
 		Store:    a.store,
 		Library:  a.library,

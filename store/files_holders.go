@@ -8,7 +8,7 @@ import (
 )
 
 // A holder is a record that has a file's id in it: a run, a deployment's small state, a chain,
-// a trigger or an artifact. It holds and releases its files in the transaction that writes it.
+// an event, a trigger or an artifact. It holds and releases its files in the transaction that writes it.
 // A release only makes a file due. files.DeleteExpired then keeps those that have another holder.
 
 // These name the holders. A chain's name is its id.

@@ -91,6 +91,11 @@ func applyCommit(tx *tx, c *record.Commit, owner any, fileIDs []string) error {
 	if err := writeSnapshot(tx, run.n, c.Snapshot); err != nil {
 		return err
 	}
+	if c.EventWaits != nil {
+		if err := writeEventWaits(tx, c); err != nil {
+			return err
+		}
+	}
 	if err := answerRequests(tx, c); err != nil {
 		return err
 	}

@@ -116,6 +116,7 @@ func (s *Store) Ports() record.Store {
 		Cache:       s.cache,
 		States:      states{db},
 		Files:       s.files,
+		Events:      events{db},
 		Backups:     backups{s},
 		Calls:       calls{db},
 		Triggers:    triggers{db},

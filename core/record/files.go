@@ -15,7 +15,7 @@ import (
 // Files keeps files. A store may lack it.
 //
 // A file is in use while FileIDs finds its id in a stored Entry, deployment's state, StateRow,
-// Trigger.Input or Artifact.Workflow. It expires when the last of those is
+// Event.Payload, Trigger.Input or Artifact.Workflow. It expires when the last of those is
 // deleted or replaced. One that was never in use expires at the time given to Put.
 type Files interface {
 	// Put stores the content under the file's ID, which is from NewFileID, and

@@ -42,6 +42,8 @@ type Commit struct {
 	StateRow *StateRow
 	// Alert, if not nil, is added to Alerts, unless one there has its id.
 	Alert *Alert
+	// EventWaits, if not nil, changes which events the run waits for. Only a store with Events is given one.
+	EventWaits *EventWaits
 }
 
 // Journal appends to runs and reads them back.

@@ -38,6 +38,8 @@ type Store struct {
 	States States
 	// Files is nil in a store that keeps no files.
 	Files Files
+	// Events is nil in a store that keeps no events. A workflow with a "wait" step can't run on it.
+	Events Events
 }
 
 // The errors of the ports, which are wrapped with their details.

@@ -32,6 +32,9 @@ func (d *Driver) wakeScheduler() {
 	}
 }
 
+// Poll tells the driver that the store has work for it. It never blocks.
+func (d *Driver) Poll() { d.wakeScheduler() }
+
 // runScheduler polls until the driver drains.
 func (d *Driver) runScheduler() {
 	s := scheduler{driver: d}
