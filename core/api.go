@@ -16,6 +16,7 @@ import (
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/attention"
 	"github.com/wf/wf/core/internal/calllog"
+	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/driver"
 	"github.com/wf/wf/core/internal/events"
@@ -87,6 +88,7 @@ func New(opts Options) *WorkflowApi {
 	}
 	a.chores.Go(func() { a.calls.Expire(ctx) })
 	a.chores.Go(func() { a.files.Expire(ctx, a.store.Cluster) })
+	a.chores.Go(func() { a.admitter.ExpireChildKeys(ctx, a.log) })
 	a.chores.Go(func() { a.triggers.FireSchedules(ctx) })
 	a.chores.Go(func() { a.triggers.KeepUp(ctx) })
 	if opts.OnAttention != "" {
@@ -101,15 +103,17 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 	a.decoder = inputs.Decoder{MaxBytes: a.limits.MaxValueBytes, MaxDepth: a.limits.MaxDepth, Files: a.files}
 	a.calls = calllog.Log{Calls: a.store.Calls, Logger: a.log}
 	a.library = &contracts.Library{
-		Sources:   func(ctx context.Context) ([]contracts.Source, error) { return sourceIDs(ctx, a.catalog) },
-		Cached:    lister(a.catalog, Cached),
-		Call:      a.catalog.Call,
-		Artifacts: a.store.Artifacts,
-		Shapes:    a.store.Cache,
-		MaxSteps:  a.limits.MaxWorkflowSteps,
-		Serving:   opts.Background,
+		Sources:     func(ctx context.Context) ([]contracts.Source, error) { return sourceIDs(ctx, a.catalog) },
+		Cached:      lister(a.catalog, Cached),
+		Call:        a.catalog.Call,
+		Artifacts:   a.store.Artifacts,
+		Deployments: a.store.Deployments,
+		Shapes:      a.store.Cache,
+		MaxSteps:    a.limits.MaxWorkflowSteps,
+		Serving:     opts.Background,
 	}
 	h := &host{catalog: a.catalog, library: a.library, files: a.files, log: a.log}
+	h.storeCalls = map[string]storeCall{check.StartSource: a.startChild}
 	a.states = persisted.NewKeeper(a.store, h)
 	a.journals = replay.Reader{Journal: a.store.Journal, Snapshots: a.store.Snapshots, Programs: h, States: a.states}
 	a.driver = driver.New(driver.Config{

@@ -17,6 +17,7 @@ import (
 	"github.com/wf/wf/core/internal/patch"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
 
@@ -293,7 +294,7 @@ func (a *WorkflowApi) saveDraft(ctx context.Context, r byID) (draftReply, error)
 	out.Artifact = saved.ID
 	out.Version = saved.Version
 	out.Advice = reply.Advice{} // The advice so far was about the draft.
-	params := deployParams(defaultDeployment(saved.ID), saved, completeBindings(checked.Required, nil))
+	params := deployParams(workflow.DefaultDeployment(saved.ID), saved, completeBindings(checked.Required, nil))
 	out.Suggest("deploy.save", params, "deploy it, with each source bound to itself")
 	return out, nil
 }

@@ -21,6 +21,8 @@ type host struct {
 	library *contracts.Library
 	files   capability.Files
 	log     *slog.Logger
+	// storeCalls has, by source, the calls that core answers in the catalog's place.
+	storeCalls map[string]storeCall
 }
 
 // Program compiles an artifact against the contracts that it pins.
@@ -53,7 +55,7 @@ func (h *host) Prepare(ctx context.Context, source, run string) *journal.Failure
 
 // Contract returns a pinned capability as the concrete source has it now.
 func (h *host) Contract(ctx context.Context, source string, pinned *check.Contract) (*check.Contract, *journal.Failure) {
-	if pinned == check.CodeContract {
+	if pinned == check.CodeContract || source == check.StartSource {
 		return pinned, nil
 	}
 	offer, err := h.library.Offer(ctx, source, h.library.Cached)
@@ -72,6 +74,9 @@ func (h *host) Contract(ctx context.Context, source string, pinned *check.Contra
 // Call sends one call to a source.
 func (h *host) Call(ctx context.Context, source string, call capability.Call) capability.Result {
 	call.Files = h.files
+	if write := h.storeCalls[source]; write != nil {
+		return write.send(ctx, call)
+	}
 	return h.catalog.Call(ctx, source, call)
 }
 

@@ -27,11 +27,6 @@ func publishOperations() []Operation {
 	}
 }
 
-// defaultDeployment returns the id under which a workflow is deployed unless the caller chooses another.
-func defaultDeployment(workflowName string) string {
-	return workflowName + ".default"
-}
-
 type publishRequest struct {
 	Workflow   json.RawMessage  `json:"workflow,omitzero" wf:"positional"`
 	Draft      string           `json:"draft,omitzero" jsonschema:"In place of workflow"`
@@ -205,7 +200,7 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, valid 
 func (a *WorkflowApi) planDeployment(
 	ctx context.Context, r publishRequest, valid *contracts.Draft,
 ) (record.Deployment, error) {
-	id := cmp.Or(r.Deployment, defaultDeployment(valid.Name))
+	id := cmp.Or(r.Deployment, workflow.DefaultDeployment(valid.Name))
 	if err := checkBindings(ctx, a.catalog, r.Bindings); err != nil {
 		return record.Deployment{}, err
 	}

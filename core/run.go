@@ -104,11 +104,12 @@ type listRunsRequest struct {
 	Deployment string `json:"deployment,omitzero"`
 	Status     string `json:"status,omitzero" wf:"enum=queued|running|waiting|interrupted|completed|failed|cancelled"`
 	Asking     bool   `json:"asking,omitzero" jsonschema:"Only runs with an open interrupt, also beside a busy branch"`
+	Parent     string `json:"parent,omitzero" jsonschema:"Only runs that this run started"`
 	reply.PageRequest
 }
 
 func (a *WorkflowApi) listRuns(ctx context.Context, r listRunsRequest) (reply.Page, error) {
-	filter := record.RunFilter{Deployment: r.Deployment, Status: record.Status(r.Status), Asking: r.Asking}
+	filter := record.RunFilter{Deployment: r.Deployment, Status: record.Status(r.Status), Asking: r.Asking, Parent: r.Parent}
 	runs, err := a.store.Runs.List(ctx, filter, r.StorePage())
 	if err != nil {
 		return reply.Page{}, err

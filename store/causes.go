@@ -2,9 +2,9 @@ package store
 
 import "github.com/wf/wf/core/record"
 
-// The cause of a new run is the alert or the trigger's firing that it is started
-// for. The commit that creates the run also uses its cause up. So a cause starts
-// exactly one run, even if two processes try, or one crashes.
+// The cause of a new run is the alert, the trigger's firing or the start step's key
+// that it is started for. The commit that creates the run also uses its cause up.
+// So a cause starts exactly one run, even if two processes try, or one crashes.
 
 // checkCause gives ErrConflict if the run's cause has been used up. It writes
 // nothing, so that such a refusal needs no rollback.
@@ -25,6 +25,9 @@ func writeCause(tx *tx, run *record.Run) error {
 	}
 	if run.Alert != "" {
 		return takeAlert(tx, run.Alert)
+	}
+	if run.ChildKey != nil {
+		return takeChildKey(tx, run)
 	}
 	if run.Firing != nil {
 		firing := *run.Firing

@@ -62,6 +62,9 @@ func (s deployments) Delete(ctx context.Context, id string) error {
 		if err := releaseFiles(tx, stateHolder(id)); err != nil {
 			return err
 		}
+		if err := deleteChildKeys(tx, id); err != nil {
+			return err
+		}
 		delete(tx.deployments, id)
 		err := tx.execOne(`DELETE FROM deployments WHERE id = $1`, id)
 		return orNotFound(err, "deployment", id)

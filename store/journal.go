@@ -159,6 +159,9 @@ func createRun(tx *tx, run *record.Run, owner any) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if err := writeLineage(tx, n, run.Lineage); err != nil {
+		return 0, err
+	}
 	if owner == nil {
 		tx.announcer.AnnounceRelease(run.ID, 1, run.RunState)
 	} else {

@@ -20,12 +20,14 @@ type runs struct {
 	listByStatus     string
 	listByDeployment string
 	listByBoth       string
+	listByParent     string
 }
 
 const (
 	// runColumns goes with runFields.
 	runColumns = `id, epoch, owner IS NOT NULL, status, updated_at, wake_at, asking, deployment, artifact, version,
 		started_at, started_by, rerun_of, input_hash, start_key, bindings, needs, deaths, died_alone, trials,
+		coalesce(parent, ''), coalesce(root, ''), depth,
 		coalesce((SELECT max(traced) FROM journal WHERE run = runs.n), 0)`
 	runColumnsWithDetail = runColumns + `, detail`
 
@@ -46,7 +48,8 @@ func runFields(r *record.Run) []any {
 		&r.ID, &r.Epoch, &r.Owned, &r.Status, timeColumn{&r.UpdatedAt}, timeColumn{&r.WakeAt}, &r.Asking,
 		&r.Deployment, &r.Artifact.ID, &r.Artifact.Version, timeColumn{&r.StartedAt}, &r.StartedBy,
 		&r.RerunOf, &r.InputHash, bytesColumn{&r.Key}, jsonColumn{&r.Bindings}, needsColumn{&r.Needs},
-		&r.Deaths.Count, &r.Deaths.Alone, &r.Deaths.Trials, &r.TraceCount,
+		&r.Deaths.Count, &r.Deaths.Alone, &r.Deaths.Trials,
+		&r.Lineage.Parent, &r.Lineage.Root, &r.Lineage.Depth, &r.TraceCount,
 	}
 }
 
@@ -67,6 +70,8 @@ func newRuns(db *database) *runs {
 		listByStatus:     listRunsQuery(byStatus+` < $1 AND status = $3`, byStatus),
 		listByDeployment: listRunsQuery(`id IN (`+runIDsOfDeployment(db.backend)+`)`, `id`),
 		listByBoth:       listRunsQuery(byDeployment+` < $1 AND deployment = $3 AND status = $4`, byDeployment),
+		listByParent: listRunsQuery(byDeployment+` < $1 AND parent = $3
+			AND $4 IN ('', deployment) AND $5 IN ('', status) AND (asking OR NOT $6)`, byDeployment),
 	}
 }
 
@@ -119,6 +124,8 @@ func (s *runs) List(ctx context.Context, filter record.RunFilter, page record.Pa
 func (s *runs) listQuery(filter record.RunFilter) (string, args) {
 	status := string(filter.Status)
 	switch {
+	case filter.Parent != "":
+		return s.listByParent, args{filter.Parent, filter.Deployment, status, filter.Asking}
 	case filter.Asking:
 		return s.listAsking, args{filter.Deployment, status}
 	case filter.Deployment != "" && status != "":

@@ -117,6 +117,7 @@ func (s *Store) Ports() record.Store {
 		States:      states{db},
 		Files:       s.files,
 		Events:      events{db},
+		Children:    children{db},
 		Backups:     backups{s},
 		Calls:       calls{db},
 		Triggers:    triggers{db},

@@ -7,6 +7,7 @@ const (
 	UnknownCapability   = "unknown_capability"
 	AmbiguousCapability = "ambiguous_capability"
 	UnknownWorkflow     = "unknown_workflow"
+	UnknownDeployment   = "unknown_deployment"
 	UnknownStep         = "unknown_step"
 	UnknownOutcome      = "unknown_outcome"
 	OutcomeUnrouted     = "outcome_unrouted"

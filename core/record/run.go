@@ -54,6 +54,10 @@ type Run struct {
 	// other: ErrConflict if that has been done. Neither is stored with the run.
 	Firing *Firing
 	Alert  string
+	// Lineage and ChildKey are set for a run that a start step creates. The commit that creates the run
+	// stores the key, with the run's id: ErrConflict if its name is in use. The key is not read back.
+	Lineage  Lineage
+	ChildKey *ChildKey
 
 	RunState
 	// Epoch starts at 1 and rises with each claim.
@@ -98,6 +102,8 @@ type RunFilter struct {
 	Deployment string
 	Status     Status
 	Asking     bool
+	// Parent is the id of a run, whose children are wanted.
+	Parent string
 }
 
 // Runs reads runs. The cost of a method doesn't grow with the number of ended runs.

@@ -40,6 +40,8 @@ type Store struct {
 	Files Files
 	// Events is nil in a store that keeps no events. A workflow with a "wait" step can't run on it.
 	Events Events
+	// Children is nil in a store on which a start step fails.
+	Children Children
 }
 
 // The errors of the ports, which are wrapped with their details.

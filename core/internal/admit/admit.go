@@ -34,20 +34,21 @@ type Admitter struct {
 	Known contracts.Lister
 
 	// cached maps an id to the record.Deployment that was last started under it.
-	cached sync.Map
+	cached      sync.Map
+	descendants descendantLimit
 }
 
 // errNotCached says that a request must be tried with the deployment from the store.
 var errNotCached = errors.New("no cached deployment serves the request")
 
 // Start creates the run that a request asks for, and returns it as it stands
-// after the request's Wait. If the request is for a firing or an alert that
+// after the request's Wait. If the request is for a firing, an alert or a child that
 // another process has dealt with, it returns record.ErrConflict.
 func (a *Admitter) Start(ctx context.Context, request Request) (Result, error) {
 	if request.Judged != nil {
 		return a.startJudged(ctx, request)
 	}
-	// A key costs a read of the store in any case, and a trigger or an alert has no caller who waits.
+	// A key costs a read of the store in any case, and an unattended request has no caller who waits.
 	usesCache := request.Key == Key{} && !request.isUnattended()
 	if usesCache {
 		if result, err := a.startCached(ctx, request); !errors.Is(err, errNotCached) {
@@ -204,6 +205,10 @@ func newRun(request Request, deployment record.Deployment) record.Run {
 	}
 	if request.Rerun != nil {
 		run.RerunOf = request.Rerun.Of.ID
+	}
+	if request.child != nil {
+		run.Lineage = request.child.lineage
+		run.ChildKey = &request.child.key
 	}
 	return run
 }

@@ -1,5 +1,5 @@
 // Package admit is the one way to a new run. run.start, publish, run.rerun,
-// schedules, webhooks and alerts each fill in a [Request] and call
+// schedules, webhooks, alerts and start steps each fill in a [Request] and call
 // [Admitter.Start]. Nothing else asks the driver to create a run.
 //
 // Start takes these steps in order. Only the last one writes anything.
@@ -8,7 +8,7 @@
 //  2. Apply the key: if a run has it already, that run is the answer.
 //  3. Judge the deployment: does its workflow fit its sources and its stored state as they are now?
 //  4. Check the input against the workflow's schema, and add the defaults.
-//  5. Create the run, in one commit with the firing or the alert that it is for.
+//  5. Create the run, in one commit with the firing, the alert or the start step's key that it is for.
 //
 // There are two shortcuts. publish and run.rerun have done steps 1 and 3 already,
 // and pass the result as Request.Judged. A plain run.start takes the deployment from
@@ -21,6 +21,6 @@
 // in its own way. An artifact that needs a newer wf gives the error
 // needs_newer_wf instead. That is no refusal, because another server may start the run.
 //
-// Start reading at admit.go. readiness.go judges a deployment, and rerun.go adds
-// what a rerun needs.
+// Start reading at admit.go. readiness.go judges a deployment. rerun.go adds
+// what a rerun needs, and child.go what a start step does.
 package admit

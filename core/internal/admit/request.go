@@ -34,11 +34,13 @@ type Request struct {
 	Alert string
 	// Rerun has the results of an earlier run, to be reused.
 	Rerun *Rerun
+	// child is set by StartChild.
+	child *childOrigin
 }
 
-// isUnattended reports whether the request comes from a trigger or an alert, and not from a caller.
+// isUnattended reports whether the request comes from a trigger, an alert or a start step, and not from a caller.
 func (r Request) isUnattended() bool {
-	return r.Firing != nil || r.Alert != ""
+	return r.Firing != nil || r.Alert != "" || r.child != nil
 }
 
 // Result is the run that a request has led to.

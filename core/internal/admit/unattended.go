@@ -16,7 +16,7 @@ import (
 const secondLookTimeout = 2 * time.Second
 
 // judgeFor judges a deployment for one request. A caller is told of a source that
-// is down. A trigger or an alert has nobody to tell, so its run is stored all the same.
+// is down. A trigger, an alert or a start step has nobody to tell, so its run is stored all the same.
 func (a *Admitter) judgeFor(ctx context.Context, request Request, deployment record.Deployment) (Readiness, error) {
 	if !request.isUnattended() {
 		return a.Judge(ctx, deployment, a.Live)

@@ -24,6 +24,9 @@ type Alerts struct {
 	Deployment string
 }
 
+// startedByAlert is the StartedBy of an alert's run, and so of the runs that descend from it.
+const startedByAlert = "on_attention"
+
 // coversDeployment reports whether a deployment's troubles raise alerts. Those
 // of the on_attention deployment don't, or one failure would go on for ever.
 func (a *Alerts) coversDeployment(id string) bool {
@@ -39,7 +42,8 @@ type runAlert struct {
 // ForRun returns the alert for the commit that asks the question or, without one,
 // fails the run. It returns nil if nobody is to be told.
 func (a *Alerts) ForRun(run record.Run, question *machine.Interrupt) *record.Alert {
-	if !a.coversDeployment(run.Deployment) {
+	descendsFromAlert := run.Lineage.Parent != "" && run.StartedBy == startedByAlert
+	if !a.coversDeployment(run.Deployment) || descendsFromAlert {
 		return nil
 	}
 	alert, err := newRunAlert(run, question)

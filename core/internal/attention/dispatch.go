@@ -64,7 +64,7 @@ func (a *Alerts) dispatch(ctx context.Context, admitter *admit.Admitter, alert r
 		Deployment: a.Deployment,
 		Input:      input,
 		Key:        admit.AlertKey(alert.ID),
-		StartedBy:  "on_attention",
+		StartedBy:  startedByAlert,
 		Alert:      alert.ID,
 	})
 	if refusal, ok := errors.AsType[*admit.Refusal](err); ok && refusal.Reason == admit.BadInput {

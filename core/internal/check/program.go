@@ -60,6 +60,12 @@ func (c *Contract) IsHTTP() bool {
 	return links != nil && links.IsLinks
 }
 
+// WritesStore reports whether a call's effect is a write in wf's own store. One step may send it
+// twice without harm, since the write has the step's key. The same step of a rerun would repeat the effect.
+func (c *Contract) WritesStore() bool {
+	return c.Source == StartSource || c.Source == "wf.event"
+}
+
 // UsageField is the field of an output, or of a failure's data, that counts what a call of a model has consumed.
 const UsageField = "usage"
 
@@ -82,7 +88,7 @@ type Program struct {
 	*workflow.Workflow
 	// Version is the artifact's, if it is one.
 	Version int
-	// Contracts holds the contract of each step whose capability was found.
+	// Contracts holds the contract of each step whose capability was found, and of each start step.
 	Contracts map[*workflow.Step]*Contract
 	// Children holds the subworkflows and recipes.
 	Children map[*workflow.Step]*Program

@@ -30,6 +30,8 @@ type Library struct {
 	// Call reaches the workers that compile the code of a draft.
 	Call      func(ctx context.Context, source string, call capability.Call) capability.Result
 	Artifacts record.Artifacts
+	// Deployments has those that the start steps of a draft name.
+	Deployments record.Deployments
 	// Shapes keeps what has been learned of outputs that have no schema.
 	Shapes record.Cache
 	// MaxSteps is the most steps that a draft or a recipe may have. It doesn't apply to a stored artifact.

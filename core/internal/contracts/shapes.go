@@ -156,6 +156,9 @@ func (l *Library) seenOutputs(ctx context.Context, d *Draft) map[*workflow.Step]
 	}
 	stepsByTarget := map[target][]*workflow.Step{}
 	for step, contract := range d.Contracts {
+		if step.Kind == workflow.Start {
+			continue
+		}
 		if endpoint, isKnown := contract.Endpoint(step.Input.Source); isKnown {
 			key := target{contract: d.used[contract.Ref], endpoint: endpoint}
 			stepsByTarget[key] = append(stepsByTarget[key], step)

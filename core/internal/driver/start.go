@@ -21,7 +21,8 @@ func (d *Driver) Start(
 	ctx context.Context, row record.Run, program *check.Program, start journal.Start, wait time.Duration,
 ) (record.Run, error) {
 	if err := d.addWorker(); err != nil {
-		if row.Firing != nil { // Its sender may not try again.
+		// A webhook's sender may not try again, and a start step must not fail because of a stop.
+		if row.Firing != nil || row.ChildKey != nil {
 			return d.storeForNextOwner(row, program, start)
 		}
 		return row, err

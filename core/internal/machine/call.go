@@ -45,6 +45,14 @@ func (c *Call) MayHaveEffect() bool {
 	return c.sent && !c.idempotent
 }
 
+// IsEffectForRerun reports whether the call has gone out, and another run that sent it would repeat its effect.
+func (c *Call) IsEffectForRerun() bool {
+	if hasKey := c.Step.Child().Key != nil; hasKey {
+		return false
+	}
+	return c.MayHaveEffect() || c.sent && c.Pinned.WritesStore()
+}
+
 // OfferedAt returns when the call became ready. It is valid until the call is sent.
 func (c *Call) OfferedAt() journal.Time {
 	return c.task.startedAt
@@ -63,11 +71,13 @@ func (c *Call) CheckInput(contract *check.Contract) *journal.Failure {
 	return nil
 }
 
-// inputToValidate differs from the call's input for some parts.
+// inputToValidate differs from the call's input for some parts, and for a start step.
 func (c *Call) inputToValidate(contract *check.Contract) any {
 	switch {
 	case c.Step.Pages != nil:
 		return c.withoutLink(contract)
+	case c.Step.Kind == workflow.Start:
+		return c.inputOfChild()
 	case c.Step.IsTurn():
 		return c.task.owner.conversation.withNewMessagesOnly(c.Input.(map[string]any))
 	}

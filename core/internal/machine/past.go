@@ -56,14 +56,14 @@ func (t *task) pastStep(of subject, outcome string, output any) journal.PastStep
 		Hash:      t.requestHash(of),
 		Outcome:   outcome,
 		Output:    value.Encode(output),
-		HadEffect: t.call != nil && t.call.MayHaveEffect(),
+		HadEffect: t.call != nil && t.call.IsEffectForRerun(),
 		Role:      t.step.Role,
 	}
 }
 
 // reportPossibleEffect tells the observer of a call that has no result to copy, and yet may have done its work.
 func (t *task) reportPossibleEffect() {
-	if observer := t.machine().observer; observer != nil && t.call.MayHaveEffect() {
+	if observer := t.machine().observer; observer != nil && t.call.IsEffectForRerun() {
 		observer.StepDid(t.address, journal.PastStep{HadEffect: true})
 	}
 }

@@ -56,8 +56,15 @@ func (t *task) beginCall() *journal.Failure {
 	if deadline != 0 {
 		t.call.Timeout = deadline.Sub(m.now)
 	}
+	t.copyOrOfferCall()
+	return nil
+}
+
+// copyOrOfferCall offers the task's call, unless the run is a rerun that has its result, or that may not repeat its effect.
+func (t *task) copyOrOfferCall() {
+	m := t.machine()
 	if t.copyPastResult(t.call.subject) {
-		return nil
+		return
 	}
 	if !m.start.Confirmed && t.call.EffectsAtRisk() != nil {
 		message := "the earlier run made this call, and it now differs; rerun with confirm to send it"
@@ -65,10 +72,9 @@ func (t *task) beginCall() *journal.Failure {
 			message = "the model is asked anew from here, and may repeat the calls that it made in the earlier run; rerun with confirm to allow that"
 		}
 		m.abort(&journal.Failure{Code: diag.ConfirmationRequired, Message: message, Step: t.address})
-		return nil
+		return
 	}
 	t.offerCall()
-	return nil
 }
 
 // subject includes the text of a code step, so that a rerun runs changed code again.

@@ -120,6 +120,9 @@ func (e *mockEvents) resultOf(ctx context.Context, call *machine.Call) *journal.
 	if mock == nil && call.Pinned.Local {
 		return new(e.CallLocal(ctx, e.machine, call))
 	}
+	if mock == nil && call.Step.Kind == workflow.Start {
+		mock = &Mock{Output: map[string]any{"id": "run_test_child", "created": true}}
+	}
 	if mock == nil {
 		return abort(missingMock(call))
 	}

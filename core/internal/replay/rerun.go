@@ -34,7 +34,7 @@ func (r Reader) Recall(ctx context.Context, run record.Run, from string) (start 
 	}
 	// A run that is under way, or whose journal could not be read, may have calls out.
 	for _, call := range m.CallsInFlight() {
-		if call.MayHaveEffect() {
+		if call.IsEffectForRerun() {
 			h.StepDid(call.Address, journal.PastStep{HadEffect: true})
 		}
 	}

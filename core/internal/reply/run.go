@@ -30,6 +30,8 @@ type RunItem struct {
 	WakeAt     string `json:"wake_at,omitzero"`
 	StartedBy  string `json:"started_by,omitzero"`
 	RerunOf    string `json:"rerun_of,omitzero"`
+	// Parent is the run whose start step has created this one.
+	Parent string `json:"parent,omitzero"`
 }
 
 // NewRunItem doesn't read the run's Detail, which a store's list leaves out.
@@ -43,6 +45,7 @@ func NewRunItem(run record.Run) RunItem {
 		StartedAt:   Timestamp(run.StartedAt),
 		StartedBy:   run.StartedBy,
 		RerunOf:     run.RerunOf,
+		Parent:      run.Lineage.Parent,
 	}
 	if run.Status.Ended() {
 		item.EndedAt = Timestamp(run.UpdatedAt)

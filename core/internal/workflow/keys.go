@@ -87,7 +87,7 @@ var (
 	}
 	inputKey = key{
 		name:    "input",
-		doc:     "A template: the input of the capability, the subworkflow or the code.",
+		doc:     "A template: the input of the capability, the subworkflow, the code or the new run.",
 		schema:  templateSchema,
 		aliases: []string{"with", "args", "arguments", "params", "parameters"},
 	}

@@ -24,6 +24,11 @@ func IsName(s string) bool {
 	return utf8.RuneCountInString(s) <= maxNameLength && !strings.ContainsFunc(s, isForbidden)
 }
 
+// DefaultDeployment returns the id under which a workflow is deployed unless the caller chooses another.
+func DefaultDeployment(workflowName string) string {
+	return workflowName + ".default"
+}
+
 func isWordRune(r rune) bool { return r == '_' || unicode.In(r, unicode.L, unicode.M, unicode.N) }
 
 // joinWords joins the words of a text with underscores, which may make a name of it.

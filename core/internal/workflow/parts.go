@@ -63,8 +63,8 @@ func (s *Step) IsTurn() bool {
 
 // PinCapability returns the patch after which the step's name can't come to mean another capability.
 func (s *Step) PinCapability(ref Ref) []diag.PatchOp {
-	if s.IsTurn() {
-		return nil // A source's id has only one meaning.
+	if s.IsTurn() || s.Kind == Start {
+		return nil // The id of a source or a deployment has only one meaning.
 	}
 	// This is written by hand, since a map would put "capability" before "source".
 	pinned := fmt.Appendf(nil, `{"source":%s,"capability":%s}`, value.Encode(ref.Source), value.Encode(ref.Name))

@@ -13,7 +13,7 @@ func (*DB) RunIsSupported() string {
 // RunIDByStatus returns runs.id as the indexes runs_by_status and runs_asking have it.
 func (*DB) RunIDByStatus() string { return `id COLLATE "POSIX"` }
 
-// RunIDByDeployment returns runs.id as the index runs_by_deployment has it.
+// RunIDByDeployment returns runs.id as the indexes runs_by_deployment and runs_by_parent have it.
 func (*DB) RunIDByDeployment() string { return `id COLLATE ucs_basic` }
 
 // NewestRunIDs returns one arm of a UNION ALL: the highest $2 ids below $1 of the
