@@ -84,7 +84,7 @@ func (s *Server) route(t config.Transport, policy access.Policy) route {
 		})
 		return route{Handler: front, subtree: true}
 	case config.WebhookHTTP:
-		return route{Handler: stripPrefix(t.Path, webhook.Handler(s.api, limit)), subtree: true}
+		return route{Handler: stripPrefix(t.Path, s.withPublicPages(webhook.Handler(s.api, limit))), subtree: true}
 	case config.RPCHTTP:
 		r.Handler = rpcfront.Handler(api, rpcfront.Options{MaxRequestBytes: limit})
 	case config.MCPHTTP:

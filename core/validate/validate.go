@@ -1,4 +1,4 @@
-// Package validate lets a source hold JSON to a schema by the same rules, and in the same
+// Package validate lets a source or a form hold JSON to a schema by the same rules, and in the same
 // words, as wf holds a workflow's values.
 package validate
 
@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 )
@@ -46,4 +47,13 @@ func (s *Schema) Problems(text []byte) []string {
 		problems = append(problems, issue.String())
 	}
 	return problems
+}
+
+// Diagnostics is Problems with each one's code and JSON Pointer apart from its message.
+func (s *Schema) Diagnostics(text []byte) []diag.Diagnostic {
+	decoded, err := value.Decode(text)
+	if err != nil {
+		return []diag.Diagnostic{diag.Problem(diag.InvalidValue, "", "it is not JSON: %v", err)}
+	}
+	return schema.Refusal("", "", s.compiled.Validate(decoded)).Diagnostics
 }

@@ -1,0 +1,183 @@
+package public
+
+import (
+	"encoding/json"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// fieldsByPath has each field that was read, by the JSON Pointer of its value.
+type fieldsByPath map[string]*field
+
+// read returns a field's value, or nil to leave it out. It notes the mistakes that need no validator.
+func (f *field) read(path string, seen fieldsByPath) any {
+	seen[path] = f
+	var v any
+	switch f.Control {
+	case groupControl:
+		v = f.readGroup(path, seen)
+	case listControl:
+		v = f.readRows(path, seen)
+	default:
+		v = f.readControl()
+	}
+	switch {
+	case v != nil || f.Mistake != "":
+		return v
+	case f.Needed:
+		f.Mistake = "This is needed."
+		return nil
+	case f.Control == textControl && f.InputType() == "" && f.shape.values["default"] != nil:
+		return "" // The person has removed the default, which would come back for a field that is left out.
+	case f.required || f.shape.values["default"] != nil:
+		return f.emptyValue()
+	}
+	return nil
+}
+
+// emptyValue returns the value that an empty control stands for, or nil if there is none.
+func (f *field) emptyValue() any {
+	minItems, _ := f.shape.number("minItems")
+	minProperties, _ := f.shape.number("minProperties")
+	switch {
+	case f.shape.nullable:
+		return json.RawMessage("null")
+	case f.Control == checkboxControl && f.shape.choices == nil:
+		return false
+	case f.shape.kind == "array" && minItems == 0:
+		return []any{}
+	case f.shape.kind == "object" && f.Control == jsonControl && minProperties == 0:
+		return object{}
+	}
+	return nil
+}
+
+// isUntouched reports whether a field holds nothing but the defaults of its schema.
+func (f *field) isUntouched() bool {
+	for inner := range f.all {
+		isDefault := slices.Equal(inner.Texts, inner.textsOf(inner.shape.values["default"]))
+		hasText := strings.TrimSpace(inner.Text()) != "" && !isDefault
+		if hasText || len(inner.Files) > 0 || inner.Mistake != "" {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *field) readGroup(path string, seen fieldsByPath) any {
+	if !f.Needed && f.isUntouched() {
+		return nil
+	}
+	var value object
+	for _, inner := range f.Fields {
+		if v := inner.read(string(jsontext.Pointer(path).AppendToken(inner.key)), seen); v != nil {
+			value.set(inner.key, v)
+		}
+	}
+	return value
+}
+
+// readRows leaves the empty rows out, which is how a person removes one.
+func (f *field) readRows(path string, seen fieldsByPath) any {
+	var items []any
+	for _, row := range f.Fields {
+		if !row.isUntouched() {
+			items = append(items, row.read(path+"/"+strconv.Itoa(len(items)), seen))
+		}
+	}
+	if items == nil {
+		return nil
+	}
+	return items
+}
+
+func (f *field) readControl() any {
+	switch f.Control {
+	case fileControl, filesControl:
+		return f.readFiles()
+	case menuControl, choicesControl:
+		return f.readChosen()
+	}
+	text := strings.TrimSpace(f.Text())
+	switch {
+	case text == "":
+		return nil
+	case f.Control == checkboxControl:
+		return true
+	case f.Control == numberControl:
+		return f.readNumber(text)
+	case f.Control == jsonControl:
+		return f.readJSON(text)
+	case f.InputType() == "password":
+		return f.Text()
+	}
+	return text // A phone's keyboard ends a word with a space.
+}
+
+func (f *field) readFiles() any {
+	if len(f.Files) == 0 {
+		return nil
+	}
+	if f.Control == fileControl {
+		return f.Files[0]
+	}
+	return f.Files
+}
+
+func (f *field) readChosen() any {
+	var chosen []any
+	for _, option := range f.Options {
+		if option.Chosen {
+			chosen = append(chosen, json.RawMessage(option.Value))
+		}
+	}
+	if chosen == nil {
+		return nil
+	}
+	if f.Control == menuControl {
+		return chosen[0]
+	}
+	return chosen
+}
+
+// decimalNumber has no comma, which separates thousands for some people and decimals for others.
+var decimalNumber = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+})
+
+func (f *field) readNumber(text string) any {
+	const maxExactInteger = 1 << 53
+	text = strings.Replace(text, "−", "-", 1)
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return whole
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	isNumber := err == nil && decimalNumber().MatchString(text)
+	switch {
+	case f.shape.kind == "integer" && (!isNumber || n != math.Trunc(n) || math.Abs(n) > maxExactInteger):
+		f.Mistake = "Enter a whole number in digits, such as 1200."
+	case !isNumber:
+		f.Mistake = "Enter a number in digits, such as 1200 or 2.5."
+	default:
+		return n
+	}
+	return nil
+}
+
+// readJSON takes what is not JSON as a string, if the schema allows one and it doesn't look like an attempt at JSON.
+func (f *field) readJSON(text string) any {
+	if jsontext.Value(text).IsValid() {
+		return json.RawMessage(text)
+	}
+	if f.shape.kind != "" || strings.ContainsAny(text[:1], "[{") {
+		f.Mistake = "This isn't valid JSON."
+		return nil
+	}
+	return text
+}

@@ -1,0 +1,19 @@
+package server
+
+import (
+	"net/http"
+
+	"github.com/wf/wf/server/internal/public"
+)
+
+// withPublicPages adds the pages for people without an account to the handler of webhooks.
+// A page's path has several segments, where a webhook's has one.
+func (s *Server) withPublicPages(webhooks http.Handler) http.Handler {
+	site := public.New(public.Options{
+		Files:          s.api.Files(),
+		MaxUploadBytes: int64(s.cfg.Server.Limits.WithDefaults().MaxRequestBytes),
+		Log:            s.logger,
+	})
+	kinds := map[string]http.Handler{}
+	return site.Handler(kinds, webhooks)
+}
