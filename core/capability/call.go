@@ -71,6 +71,10 @@ const (
 	ConnectionLost = "connection_lost"
 	// SessionLost is a run's own session, gone with its state.
 	SessionLost = "session_lost"
+	// InvalidInput is an input that fits its schema, and still can't be sent.
+	InvalidInput = "invalid_input"
+	// InvalidOutput is an answer that can't be made into an output.
+	InvalidOutput = "invalid_output"
 	// Refused is a model that would not answer.
 	Refused = "refused"
 )

@@ -18,9 +18,8 @@ import (
 
 // The codes of a failed call that package capability has no constants for.
 const (
-	codeTimeout       = "timeout"
-	codeCancelled     = "cancelled"
-	codeInvalidOutput = "invalid_output"
+	codeTimeout   = "timeout"
+	codeCancelled = "cancelled"
 )
 
 // rpcCodeTimeout is the JSON-RPC error by which a server or a proxy says that it
@@ -72,7 +71,7 @@ func callFailed(format string, args ...any) *fault {
 
 // invalidOutput is the fault of a request whose answer can't be used.
 func invalidOutput(format string, args ...any) *fault {
-	return faultf(capability.Answered, codeInvalidOutput, format, args...)
+	return faultf(capability.Answered, capability.InvalidOutput, format, args...)
 }
 
 // rpcFault is the fault of a JSON-RPC error. It keeps the error's code and data for the workflow.

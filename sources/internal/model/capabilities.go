@@ -85,7 +85,7 @@ func (c *call) extract(ctx context.Context, r *request) (object, *failure) {
 		}
 		problems = problems[:min(len(problems), maxProblems)]
 		if repairs == maxRepairs {
-			failed = answered(codeInvalidOutput, "the model's answer doesn't fit the schema after %d attempts: %s",
+			failed = answered(capability.InvalidOutput, "the model's answer doesn't fit the schema after %d attempts: %s",
 				repairs+1, strings.Join(problems, "; "))
 			failed.data = object{"text": answer.Content, "problems": problems}
 			return nil, failed

@@ -37,19 +37,19 @@ var reservedOptions = []string{"input", "messages", "model", "n", "stream", "sys
 // check finds the problems that don't depend on the environment.
 func (c config) check() []diag.Diagnostic {
 	if apis[c.API] == nil {
-		return configProblem("api", `a model source needs "api": "openai", which most servers speak, or "anthropic"`)
+		return settings.Problem("api", `a model source needs "api": "openai", which most servers speak, or "anthropic"`)
 	}
 	if c.Model == "" {
-		return configProblem("model", `a model source needs "model", the name that its server knows the model by`)
+		return settings.Problem("model", `a model source needs "model", the name that its server knows the model by`)
 	}
 	if c.BaseURL != "" && !strings.Contains(c.BaseURL, "${") {
 		if _, err := web.ParseURL(c.BaseURL); err != nil {
-			return configProblem("base_url", `"base_url" %v`, err)
+			return settings.Problem("base_url", `"base_url" %v`, err)
 		}
 	}
 	for _, name := range reservedOptions {
 		if _, isSet := c.Options[name]; isSet {
-			return configProblem("options/"+name, `"options" can't have %q, because wf sets that itself`, name)
+			return settings.Problem("options/"+name, `"options" can't have %q, because wf sets that itself`, name)
 		}
 	}
 	return c.Price.check()
@@ -59,28 +59,24 @@ func (c config) check() []diag.Diagnostic {
 func (c config) resolve() (*endpoint, []diag.Diagnostic) {
 	address, err := settings.Expand(cmp.Or(c.BaseURL, apis[c.API].defaultURL))
 	if err != nil {
-		return nil, configProblem("base_url", "%v", err)
+		return nil, settings.Problem("base_url", "%v", err)
 	}
 	baseURL, err := web.ParseURL(address)
 	if err != nil {
-		return nil, configProblem("base_url", `"base_url" %v`, err)
+		return nil, settings.Problem("base_url", `"base_url" %v`, err)
 	}
 	model, err := settings.Expand(c.Model)
 	if err != nil {
-		return nil, configProblem("model", "%v", err)
+		return nil, settings.Problem("model", "%v", err)
 	}
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"wf"}}
 	maps.Copy(header, apis[c.API].header)
 	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
 		value, err := settings.ExpandHeader(name, c.Headers[name])
 		if err != nil {
-			return nil, configProblem("headers", "%v", err)
+			return nil, settings.Problem("headers", "%v", err)
 		}
 		header.Set(name, value)
 	}
 	return &endpoint{baseURL: baseURL, model: model, header: header}, nil
-}
-
-func configProblem(key, format string, args ...any) []diag.Diagnostic {
-	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/"+key, format, args...)}
 }

@@ -24,6 +24,12 @@ func TestTheKeyGoesWhereItsAPITakesItAndIsNeverShown(t *testing.T) {
 	})
 }
 
+func TestAnErrorHidesTheValueOfAVariable(t *testing.T) {
+	t.Setenv("AI_TEAM", "team-0123")
+	f := open(t, modeltest.OpenAI, `, "headers": {"X-Team": "${AI_TEAM}"}`, reply{Status: 403, Error: "No access for team-0123."})
+	wantParts(t, f.generate().At("error/message"), "No access for ${AI_TEAM}.")
+}
+
 func TestAStoredSourceTakesAStoredKey(t *testing.T) {
 	f := open(t, modeltest.Anthropic, "", reply{Text: "ok"})
 	f.do("auth.set", `{"id": "key", "record": {"kind": "bearer", "token": "sk-0123456789"}}`).Want(t, "rejected", "null")

@@ -20,8 +20,6 @@ import (
 )
 
 const (
-	codeInvalidOutput = "invalid_output"
-
 	// statusOverloaded is Anthropic's.
 	statusOverloaded = 529
 	// maxQuotedChars bounds what a message repeats of a server's words.
@@ -66,7 +64,7 @@ func (c *call) tooLarge() *failure {
 }
 
 func (c *call) unreadable(expected string, found []byte) *failure {
-	return answered(codeInvalidOutput, `the reply is not %s; check the source's "api" and "base_url"%s`, expected, c.quote(string(found)))
+	return answered(capability.InvalidOutput, `the reply is not %s; check the source's "api" and "base_url"%s`, expected, c.quote(string(found)))
 }
 
 // resultOf adds what the call's requests have cost to its failure.

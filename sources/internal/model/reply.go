@@ -140,7 +140,7 @@ func (c *call) readStream(resp *http.Response, events stream) *failure {
 	case got.ending == unfinished:
 		return cutShort(io.ErrUnexpectedEOF)
 	case got.ending == withdrawn:
-		failed := answered(codeInvalidOutput, "the model's server couldn't hold the answer to the schema")
+		failed := answered(capability.InvalidOutput, "the model's server couldn't hold the answer to the schema")
 		failed.mayPass = true
 		return failed
 	}

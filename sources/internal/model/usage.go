@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/settings"
 )
 
 // price is per million tokens, in any currency. The rates of the cache default to Input.
@@ -20,11 +21,11 @@ func (p *price) check() []diag.Diagnostic {
 		return nil
 	}
 	if p.Input == nil || p.Output == nil {
-		return configProblem("price", `"price" needs "input" and "output", each per million tokens`)
+		return settings.Problem("price", `"price" needs "input" and "output", each per million tokens`)
 	}
 	for _, rate := range []*float64{p.Input, p.Output, p.CachedInput, p.CacheWrite} {
 		if rate != nil && *rate < 0 {
-			return configProblem("price", "a price can't be negative")
+			return settings.Problem("price", "a price can't be negative")
 		}
 	}
 	return nil

@@ -219,7 +219,7 @@ func (s *client) readBody(op *apiOperation, x *exchange, resp *http.Response) (a
 	body, err := op.replies.readerFor(resp.StatusCode).read(x.rawBody(resp, data))
 	isText := errors.Is(err, errNotJSON) && op.replies.takesAsText(asText(body))
 	if err != nil && !isText {
-		result := capability.Failed(capability.Answered, "invalid_output", "%v%s", err, s.quoteBody(body))
+		result := capability.Failed(capability.Answered, capability.InvalidOutput, "%v%s", err, s.quoteBody(body))
 		result.Error.Data = encode(object{"status": resp.StatusCode, "body": body})
 		return nil, result
 	}

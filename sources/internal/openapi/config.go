@@ -63,7 +63,7 @@ func settingErrorf(key, format string, args ...any) error {
 func (c config) check() []diag.Diagnostic {
 	var problems []diag.Diagnostic
 	report := func(key, message string) {
-		problems = append(problems, configProblem(key, "%s", message)...)
+		problems = append(problems, settings.Problem(key, "%s", message)...)
 	}
 
 	hasPath := c.SpecPath != ""
@@ -86,13 +86,9 @@ func checkURL(key, written string) []diag.Diagnostic {
 		return nil
 	}
 	if _, err := resolveURL(key, written); err != nil {
-		return configProblem(key, "%v", err)
+		return settings.Problem(key, "%v", err)
 	}
 	return nil
-}
-
-func configProblem(key, format string, args ...any) []diag.Diagnostic {
-	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/"+key, format, args...)}
 }
 
 // resolve expands the variables of the settings. A relative path starts at dir.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/settings"
 )
 
 // plainConfig is an http source's settings as they are written, with ${VAR} not yet expanded.
@@ -20,11 +21,11 @@ func (c plainConfig) check(hasAuth bool) []diag.Diagnostic {
 	hasAllow := len(c.Allow) > 0
 	switch {
 	case hasBaseURL && hasAllow:
-		return configProblem("allow", `"allow" is for a source without "base_url", since every request stays under that`)
+		return settings.Problem("allow", `"allow" is for a source without "base_url", since every request stays under that`)
 	case hasAllow:
 		return c.checkAllow(hasAuth)
 	case !hasBaseURL:
-		return configProblem("base_url", `an http source needs a "base_url", or "allow" with a list of hosts or "public"`)
+		return settings.Problem("base_url", `an http source needs a "base_url", or "allow" with a list of hosts or "public"`)
 	}
 	return checkURL("base_url", c.BaseURL)
 }
@@ -33,17 +34,17 @@ func (c plainConfig) check(hasAuth bool) []diag.Diagnostic {
 func (c plainConfig) checkAllow(hasAuth bool) []diag.Diagnostic {
 	var problems []diag.Diagnostic
 	if hasAuth {
-		problems = configProblem("auth", `"auth" needs a "base_url", so that the credential goes to one API only`)
+		problems = settings.Problem("auth", `"auth" needs a "base_url", so that the credential goes to one API only`)
 	}
 	for _, name := range sortedKeys(c.Headers) {
 		if slices.Contains(reservedHeaders, http.CanonicalHeaderKey(name)) {
 			problems = append(problems,
-				configProblem("headers/"+name, `the header %s needs a "base_url", so that it goes to one API only`, name)...)
+				settings.Problem("headers/"+name, `the header %s needs a "base_url", so that it goes to one API only`, name)...)
 		}
 	}
 	for i, entry := range c.Allow {
 		if _, ok := parseHostPattern(entry); !ok && entry != allowPublic {
-			problems = append(problems, configProblem("allow/"+strconv.Itoa(i),
+			problems = append(problems, settings.Problem("allow/"+strconv.Itoa(i),
 				`%q must be "public" or a host, such as api.example.com, *.example.com or 127.0.0.1:9000`, entry)...)
 		}
 	}

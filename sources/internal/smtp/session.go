@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
 )
@@ -175,7 +176,7 @@ func (s *session) checkSupport(m *message) error {
 	takesUTF8, _ := s.client.Extension("SMTPUTF8")
 	for _, address := range slices.Concat([]string{m.sender}, m.recipients) {
 		if !takesUTF8 && !isASCII(address) {
-			return &localError{code: "invalid_input",
+			return &localError{code: capability.InvalidInput,
 				message: fmt.Sprintf("the mail server takes only ASCII addresses (it has no SMTPUTF8), and %q is not one", address)}
 		}
 	}

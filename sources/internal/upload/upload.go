@@ -73,7 +73,7 @@ func (r *Reader) Read(fields map[string]any) (File, error) {
 // Unsent returns the result of a call whose input can't be sent. That is the input's fault, unless
 // the error has a code of its own, as that of a missing file does.
 func Unsent(err error) capability.Result {
-	code := "invalid_input"
+	code := capability.InvalidInput
 	if coded, ok := errors.AsType[*diag.Error](err); ok {
 		code = coded.Code
 	}

@@ -59,7 +59,7 @@ func (e *ending) failure(code string) *capability.Failure {
 	case message == "null": // The engine throws that if it has no memory left for an error.
 		return atLine(diag.TooLarge, line, outOfMemory+" (or it threw null)")
 	case e.how == "unfit":
-		return atLine("invalid_output", 0, "the code's result is not JSON: "+message)
+		return atLine(capability.InvalidOutput, 0, "the code's result is not JSON: "+message)
 	}
 	return atLine(capability.CallFailed, line, message+adviceOnThrow(message))
 }
