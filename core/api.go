@@ -38,6 +38,7 @@ type WorkflowApi struct {
 	log         *slog.Logger
 	manual      fs.FS
 	webhookPath string
+	webhookURL  func() string
 	operations  map[string]Operation
 
 	decoder   inputs.Decoder
@@ -71,6 +72,7 @@ func New(opts Options) *WorkflowApi {
 		log:         cmp.Or(opts.Logger, slog.Default()),
 		manual:      opts.Manual,
 		webhookPath: opts.WebhookPath,
+		webhookURL:  opts.webhookURL,
 		operations:  map[string]Operation{},
 		underWay:    semaphore.NewWeighted(allOperations),
 		deliveries:  semaphore.NewWeighted(allOperations),

@@ -27,6 +27,9 @@ type Options struct {
 	OnAttention string
 	// WebhookPath is where webhooks are served, for replies to name; "" if nowhere.
 	WebhookPath string
+	// WebhookURL, if set, returns the whole URL of WebhookPath as senders reach it, without a slash at its end.
+	// It returns "" if that is not known. It must be quick, and safe for concurrent use.
+	WebhookURL func() string
 	// Manual holds guide.md, language.md and diagnostics.md, which the guide operation reads.
 	Manual fs.FS
 	// Logger defaults to slog.Default().
@@ -42,6 +45,15 @@ type Usage struct {
 	OutputTokens int64
 	// Cost is zero for a source without a price.
 	Cost float64
+}
+
+// webhookURL returns the base of the URL of every webhook, form and link, such as
+// "https://wf.example.com/hooks". It returns "" if that is not known.
+func (o Options) webhookURL() string {
+	if o.WebhookURL == nil {
+		return ""
+	}
+	return o.WebhookURL()
 }
 
 func (o Options) reportUsage(source string, usage journal.Usage) {

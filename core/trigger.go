@@ -123,7 +123,7 @@ func (a *WorkflowApi) listTriggers(ctx context.Context, r listTriggersRequest) (
 		if err != nil {
 			return nil, "", err
 		}
-		return newTriggerItem(t, firings, a.webhookPath), t.ID, nil
+		return a.newTriggerItem(t, firings), t.ID, nil
 	})
 }
 

@@ -32,6 +32,7 @@ type triggerItem struct {
 	Overlap    string       `json:"overlap,omitzero"`
 	NextTimes  []string     `json:"next_times,omitzero"`
 	Path       string       `json:"path,omitzero"`
+	URL        string       `json:"url,omitzero"`
 	Firings    []firingItem `json:"firings"`
 	reply.Updated
 }
@@ -54,7 +55,7 @@ type triggerReply struct {
 	reply.Advice
 }
 
-func newTriggerItem(t record.Trigger, firings []record.Firing, webhookPath string) triggerItem {
+func (a *WorkflowApi) newTriggerItem(t record.Trigger, firings []record.Firing) triggerItem {
 	item := triggerItem{
 		ID:         t.ID,
 		Deployment: t.Deployment,
@@ -66,7 +67,7 @@ func newTriggerItem(t record.Trigger, firings []record.Firing, webhookPath strin
 	}
 	if trigger.IsWebhook(t) {
 		item.Kind = "webhook"
-		item.Path = strings.TrimSuffix(cmp.Or(webhookPath, defaultWebhookPath), "/") + "/" + t.ID
+		item.Path, item.URL = a.webhookAddress("/" + t.ID)
 	} else {
 		item.showSchedule(t)
 	}
@@ -74,6 +75,16 @@ func newTriggerItem(t record.Trigger, firings []record.Firing, webhookPath strin
 		item.Firings = append(item.Firings, newFiringItem(firing))
 	}
 	return item
+}
+
+// webhookAddress returns the path and the URL of what the webhook transport serves
+// at rest, such as "/push". The URL is "" if it is not known.
+func (a *WorkflowApi) webhookAddress(rest string) (path, url string) {
+	path = strings.TrimSuffix(cmp.Or(a.webhookPath, defaultWebhookPath), "/") + rest
+	if base := a.webhookURL(); base != "" {
+		return path, base + rest
+	}
+	return path, ""
 }
 
 func (item *triggerItem) showSchedule(t record.Trigger) {
@@ -112,7 +123,7 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	if err != nil {
 		return triggerReply{}, err
 	}
-	out := triggerReply{triggerItem: newTriggerItem(t, firings, a.webhookPath)}
+	out := triggerReply{triggerItem: a.newTriggerItem(t, firings)}
 
 	problems := a.admitter.KnownProblems(ctx, d)
 	if len(problems) > 0 {

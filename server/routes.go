@@ -29,6 +29,8 @@ type route struct {
 	http.Handler
 	// subtree gives the route the paths below its own too.
 	subtree bool
+	// public lets requests reach the route under the host of server.public_url too.
+	public bool
 	// close, if not nil, ends what the front keeps between requests, such as sessions.
 	close func(context.Context) error
 }
@@ -84,7 +86,7 @@ func (s *Server) route(t config.Transport, policy access.Policy) route {
 		})
 		return route{Handler: front, subtree: true}
 	case config.WebhookHTTP:
-		return route{Handler: stripPrefix(t.Path, s.withPublicPages(webhook.Handler(s.api, limit))), subtree: true}
+		return route{Handler: stripPrefix(t.Path, s.withPublicPages(webhook.Handler(s.api, limit))), subtree: true, public: true}
 	case config.RPCHTTP:
 		r.Handler = rpcfront.Handler(api, rpcfront.Options{MaxRequestBytes: limit})
 	case config.MCPHTTP:
@@ -116,7 +118,7 @@ func stripPrefix(prefix string, next http.Handler) http.Handler {
 }
 
 func (all routes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	handler := all.find("/" + strings.Trim(r.URL.Path, "/"))
+	handler := all.find(r.URL.Path).Handler
 	if handler == nil {
 		paths := slices.Sorted(maps.Keys(all))
 		http.Error(w, "not found; this address serves "+strings.Join(paths, ", "), http.StatusNotFound)
@@ -125,18 +127,19 @@ func (all routes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	handler.ServeHTTP(w, r)
 }
 
-// find returns the handler of the path itself, else of the deepest subtree that has it, else nil.
-func (all routes) find(path string) http.Handler {
+// find returns the route of the path itself, else of the deepest subtree that has it, else the zero route.
+func (all routes) find(path string) route {
+	path = "/" + strings.Trim(path, "/")
 	if exact, ok := all[path]; ok {
-		return exact.Handler
+		return exact
 	}
-	var found http.Handler
+	var found route
 	deepest := ""
 	for root, r := range all {
 		hasPath := r.subtree && strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/")
 		if hasPath && len(root) > len(deepest) {
 			deepest = root
-			found = r.Handler
+			found = r
 		}
 	}
 	return found

@@ -86,6 +86,7 @@ func run(ctx, graceCut context.Context, cfg *config.Config, stderr io.Writer) er
 	if err := endpoints.listen(ctx); err != nil {
 		return errors.Join(err, s.releaseOnce())
 	}
+	s.noteWebhookPort(endpoints)
 	s.start(opts)
 	context.AfterFunc(graceCut, s.endGrace)
 

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wf/wf/internal/duration"
-	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/server/internal/access"
 )
 
@@ -39,6 +38,7 @@ func (s *Server) Serve(ctx context.Context, ready func(urls []string)) error {
 	if err := endpoints.listen(ctx); err != nil {
 		return err
 	}
+	s.noteWebhookPort(endpoints)
 	return s.serve(ctx, endpoints, ready)
 }
 
@@ -104,12 +104,10 @@ type host struct {
 
 func (s *Server) newHost(e *endpoint, policy access.Policy) *host {
 	routes := s.routes(e.transports, policy)
-	httpServer := s.timeouts.httpServer(policy.Guard(e.host, routes))
+	httpServer := s.timeouts.httpServer(s.guard(policy, e.host, routes))
 	httpServer.ErrorLog = slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn)
 	return &host{Server: httpServer, routes: routes, takesWebhooks: slices.ContainsFunc(e.transports, isWebhook)}
 }
-
-func isWebhook(t config.Transport) bool { return t.Kind == config.WebhookHTTP }
 
 // stop lets requests finish until ctx ends, and then drops their connections.
 // The errors that it ignores say only that ctx did end.

@@ -46,6 +46,8 @@ type Server struct {
 	api      *core.WorkflowApi
 	metrics  *metrics.Metrics
 	timeouts timeouts
+	// webhookPort is the port on which the webhook transport listens, or 0 until it does.
+	webhookPort atomic.Int64
 
 	// closing ends when Close is called.
 	closing    context.Context
@@ -123,7 +125,8 @@ func (s *Server) start(opts Options) {
 		Logger:      s.logger,
 		Manual:      docs.Pages(),
 		OnAttention: s.cfg.Server.OnAttention,
-		WebhookPath: webhookPath(s.cfg),
+		WebhookPath: webhookTransport(s.cfg).Path,
+		WebhookURL:  s.webhookURL,
 		OnUsage:     s.metrics.AddUsage,
 	})
 	s.closing, s.setClosing = context.WithCancel(context.Background())
@@ -140,16 +143,6 @@ func (s *Server) observedStore(opts Options) record.Store {
 		ports.Journal = logs.Runs(ports, s.logger)
 	}
 	return ports
-}
-
-// webhookPath returns "" if no transport takes webhooks.
-func webhookPath(cfg *config.Config) string {
-	for _, t := range cfg.Server.Transports {
-		if isWebhook(t) {
-			return t.Path
-		}
-	}
-	return ""
 }
 
 // API does operations in this process, as the principal in their context. Set

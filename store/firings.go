@@ -64,7 +64,7 @@ func advanceSchedule(tx *tx, f record.Firing) error {
 // appendFiring adds a firing to its trigger's history, and deletes the oldest.
 func appendFiring(tx *tx, f record.Firing) error {
 	count := `UPDATE triggers SET fired = fired + 1 WHERE id = $1`
-	if f.Run == "" {
+	if f.Run == "" && !f.Intended {
 		count = `UPDATE triggers SET fired = fired + 1, passed = fired + 1 WHERE id = $1`
 	}
 	triggerExists, err := tx.execChanged(count, f.Trigger)
@@ -84,22 +84,33 @@ func appendFiring(tx *tx, f record.Firing) error {
 	if err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO firings (trigger_id, n, due_at, fired_at, outcome, run, reason)
-		VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		f.Trigger, fired, optionalTime(f.DueAt), optionalTime(f.At), f.Outcome, f.Run, optionalBytes(f.Reason))
+	return tx.exec(`INSERT INTO firings (trigger_id, n, due_at, fired_at, outcome, run, reason, request)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		f.Trigger, fired, optionalTime(f.DueAt), optionalTime(f.At), f.Outcome, f.Run, optionalBytes(f.Reason), f.Request)
 }
 
 // firingColumns goes with firingFields.
-const firingColumns = `trigger_id, firings.due_at, fired_at, outcome, run, reason`
+const firingColumns = `trigger_id, n, firings.due_at, fired_at, outcome, run, reason, request IS NOT NULL`
 
 func firingFields(f *record.Firing) []any {
-	return []any{&f.Trigger, timeColumn{&f.DueAt}, timeColumn{&f.At}, &f.Outcome, &f.Run, bytesColumn{&f.Reason}}
+	return []any{
+		&f.Trigger, &f.Number, timeColumn{&f.DueAt}, timeColumn{&f.At}, &f.Outcome, &f.Run, bytesColumn{&f.Reason}, &f.HasRequest,
+	}
 }
 
 func (s triggers) Firings(ctx context.Context, id string, limit int) ([]record.Firing, error) {
 	const query = `SELECT ` + firingColumns + ` FROM firings
 		WHERE trigger_id = $1 ORDER BY n DESC LIMIT CAST($2 AS BIGINT)`
 	return list(s.db.read(ctx), query, args{id, limit}, firingFields)
+}
+
+func (s triggers) Request(ctx context.Context, trigger string, number int64) ([]byte, error) {
+	const query = `SELECT request FROM firings WHERE trigger_id = $1 AND n = $2 AND request IS NOT NULL`
+	var request []byte
+	if err := get(s.db.read(ctx), query, args{trigger, number}, &request); err != nil {
+		return nil, orNotFound(err, "a request of the trigger", trigger)
+	}
+	return request, nil
 }
 
 // passedFirings has a CROSS JOIN because that makes SQLite begin with the triggers.

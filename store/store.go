@@ -121,6 +121,7 @@ func (s *Store) Ports() record.Store {
 		Backups:     backups{s},
 		Calls:       calls{db},
 		Triggers:    triggers{db},
+		Deliveries:  triggers{db},
 		Alerts:      alerts{db},
 		Secrets:     secrets{s.dbs[roleAuth]},
 		Cluster:     cluster,

@@ -30,7 +30,7 @@ func TestTriggersAreStoredUnderTheirRevision(t *testing.T) {
 		ctx := t.Context()
 		f.hourly("b")
 		want := record.Trigger{
-			ID: "a", Deployment: "gone", Input: binary, Cron: "@daily", Timezone: "UTC", Secret: "s",
+			ID: "a", Deployment: "gone", Input: binary, Cron: "@daily", Timezone: "UTC", Secret: "s", Settings: binary,
 			SkipMissed: true, AllowOverlap: true, Paused: true, DueAt: noon.Add(time.Hour), UpdatedAt: noon, UpdatedBy: "ada",
 		}
 		is(t, f.Triggers.Put(ctx, want), record.ErrNotFound)
@@ -75,7 +75,7 @@ func TestOnlyTheLatestFiringsAndTheLastThatPassedAreKept(t *testing.T) {
 	onBackends(t, func(t *testing.T, f *fixture) {
 		ctx, later := t.Context(), noon.Add(time.Hour)
 		trigger := f.hourly("t")
-		passed := []record.Firing{{Trigger: "t", At: noon, Outcome: "skipped", Reason: string(binary)}}
+		passed := []record.Firing{{Trigger: "t", Number: 1, At: noon, Outcome: "skipped", Reason: string(binary)}}
 		ok(t, f.Triggers.Pass(ctx, passed[0]))
 		equal(t, must(f.Triggers.Passed(ctx, later, 5)), passed)
 		for _, err := range together(30, func(i int) error { return f.fire(name(i), record.Firing{Trigger: "t", At: later}) }) {
@@ -133,4 +133,18 @@ func TestTheLooksOfAnIdleServerUseAnIndex(t *testing.T) {
 		equal(t, must(list(f.store.dbs[roleWorkflow].read(t.Context()), "EXPLAIN QUERY PLAN "+query, make(args, 2),
 			func(step *string) []any { return []any{new(int), new(int), new(int), step} })), want)
 	}
+}
+
+func TestAFiringKeepsItsRequest(t *testing.T) {
+	onBackends(t, func(t *testing.T, f *fixture) {
+		ctx := t.Context()
+		f.hourly("t")
+		ok(t, f.fire("a", record.Firing{Trigger: "t", At: noon}))
+		ok(t, f.Triggers.Pass(ctx, record.Firing{Trigger: "t", At: noon, Intended: true, Request: binary}))
+		equal(t, must(f.Triggers.Firings(ctx, "t", 1)), []record.Firing{{Trigger: "t", Number: 2, At: noon, HasRequest: true}})
+		equal(t, must(f.Triggers.Passed(ctx, noon, 5)), nil)
+		equal(t, must(f.Deliveries.Request(ctx, "t", 2)), binary)
+		_, err := f.Deliveries.Request(ctx, "t", 1)
+		is(t, err, record.ErrNotFound)
+	})
 }

@@ -42,6 +42,8 @@ type Store struct {
 	Events Events
 	// Children is nil in a store on which a start step fails.
 	Children Children
+	// Deliveries is nil in a store that keeps no requests of webhooks.
+	Deliveries Deliveries
 }
 
 // The errors of the ports, which are wrapped with their details.

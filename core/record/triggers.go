@@ -19,6 +19,8 @@ type Trigger struct {
 	UpdatedBy string
 	// Needs lists, sorted, the features that a process must have to fire or change the trigger.
 	Needs []string
+	// Settings is opaque to a store, and empty for the defaults.
+	Settings []byte
 
 	// Revision rises with each Put, and each firing of a schedule.
 	Revision int64
@@ -35,6 +37,13 @@ type Firing struct {
 	Outcome, Reason string
 	// Run is empty if none was started.
 	Run string
+	// Intended says that the firing was not meant to start a run, so Passed leaves it out. It is not read back.
+	Intended bool
+	// Request is a delivery's, opaque to a store. Only Deliveries reads it back.
+	Request []byte
+	// Number counts a trigger's firings from 1, and HasRequest says that this one has a Request. The store sets both.
+	Number     int64
+	HasRequest bool
 	// Advance, if not nil, moves the schedule on. It is not stored.
 	Advance *Advance
 	// Alert, if not nil, is raised with a firing that starts no run.
@@ -74,6 +83,12 @@ type Triggers interface {
 	// Passed returns, newest first, each trigger's latest firing that started no
 	// run, if there has been no Put after it, and it is either the trigger's last or not before since.
 	Passed(ctx context.Context, since time.Time, limit int) ([]Firing, error)
+}
+
+// Deliveries reads the requests that were stored with firings.
+type Deliveries interface {
+	// Request returns the Request of a trigger's firing, or ErrNotFound if that is gone or has none.
+	Request(ctx context.Context, trigger string, number int64) ([]byte, error)
 }
 
 // Alert says that a run needs a person. See Commit.Alert and Run.Alert.

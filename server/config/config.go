@@ -72,9 +72,12 @@ type Server struct {
 	ShutdownGrace string `json:"shutdown_grace,omitempty"`
 	// OnAttention is a deployment that is started for each run that fails or is interrupted.
 	OnAttention string `json:"on_attention,omitempty"`
-	Access      Access `json:"access,omitzero"`
-	TLS         TLS    `json:"tls,omitzero"`
-	Log         Log    `json:"log,omitzero"`
+	// PublicURL is where senders and people reach the webhook transport's listener, such as
+	// "https://wf.example.com". The default is that listener's own address.
+	PublicURL string `json:"public_url,omitempty"`
+	Access    Access `json:"access,omitzero"`
+	TLS       TLS    `json:"tls,omitzero"`
+	Log       Log    `json:"log,omitzero"`
 }
 
 // Log is how a server writes its log: Format "text" or "json", from Level

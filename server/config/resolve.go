@@ -38,6 +38,7 @@ func (c *Config) Resolved() (*Config, error) {
 	out.Server.TLS = r.tls(c.Server.TLS, "/server/tls")
 	out.Server.Log = r.log(c.Server.Log, "/server/log")
 	out.Server.ShutdownGrace = r.shutdownGrace(c.Server.ShutdownGrace, "/server/shutdown_grace")
+	out.Server.PublicURL = r.publicURL(c.Server.PublicURL, "/server/public_url")
 	r.retention(c.Server.Retention, "/server/retention")
 	if len(r.problems) > 0 {
 		return nil, c.Refusal(r.problems)
@@ -97,6 +98,13 @@ func isHTTPURL(written string) bool {
 		return false
 	}
 	return u.Scheme == "http" || u.Scheme == "https"
+}
+
+func (r *resolver) publicURL(written, at string) string {
+	if written != "" && (!isHTTPURL(written) || strings.ContainsAny(written, "?#@ ")) {
+		r.report(at, `"public_url" must be an http or https URL with no user or query, such as "https://wf.example.com"`)
+	}
+	return strings.TrimRight(written, "/")
 }
 
 // limits goes through the fields by reflection, so that a new limit is checked too. All are integers.

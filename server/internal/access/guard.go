@@ -20,6 +20,9 @@ import (
 func (p Policy) Guard(boundHost string, next http.Handler) http.Handler {
 	// A listener on the network is reached by names that it can't know, and tokens guard it.
 	anyHost := p.needsToken && len(p.allowedHosts) == 0 && !config.IsLoopback(boundHost)
+	if p.publicHost != "" {
+		p.allowedHosts = slices.Concat(p.allowedHosts, []string{p.publicHost})
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host := &url.URL{Host: strings.ToLower(r.Host)}
 		if !anyHost && !p.isOwnHost(host.Hostname()) {

@@ -21,6 +21,8 @@ type Policy struct {
 	needsToken bool
 	// allowedHosts are lower-case, and may have a port.
 	allowedHosts []string
+	// publicHost is allowed too. It is kept apart, since an empty allowedHosts may allow every host.
+	publicHost string
 }
 
 // Local returns the policy of a server without access tokens: every caller is a
@@ -68,6 +70,12 @@ func (p Policy) tokenProblem(token string) string {
 }
 
 func digest(token string) [sha256.Size]byte { return sha256.Sum256([]byte(token)) }
+
+// WithHost returns the policy with one more allowed host, which may have a port.
+func (p Policy) WithHost(host string) Policy {
+	p.publicHost = strings.ToLower(host)
+	return p
+}
 
 // NeedsToken reports whether a caller without a known token may do nothing.
 func (p Policy) NeedsToken() bool { return p.needsToken }
