@@ -36,7 +36,9 @@ linters:
             - encoding/hex
             - errors
             - fmt
+            - math$
             - strconv
+            - strings
             - time
             - github.com/go-json-experiment/json
             - github.com/wf/wf/core/diag

@@ -73,7 +73,8 @@ func (p llamaProject) run(t *testing.T, step string, args ...any) harness.Value 
 	return p.Call("publish", fmt.Sprintf(params, fmt.Sprintf(step, args...))).Want(t, "run/status", "completed").At("run")
 }
 
-// The subtests share one server, and run in turn. What they ask of the trained model, it gets right by a wide margin.
+// The subtests share one server, and run in turn. Each token that they expect of the trained model is over 25 times
+// as likely as any other, so the rounding of another processor changes no answer. Keep that margin in a new prompt.
 func TestModelsOnARealLlamaServer(t *testing.T) {
 	t.Parallel()
 	llama := startLlamaServer(t)
