@@ -69,6 +69,15 @@ func checkMistakes() (table [][3]string) {
 	const undo = `{'id':'undo','use':'t.send','input':{'text':'undo'}}`
 	step(`{'id':'x','use':'t.send','input':{'text':'pay'},'next':{'error':'undo'}},`+undo, "ignored_outcome warning /steps/1/next/error", `also on "ok"`)
 	step(`{'id':'x','interrupt':{'outcomes':['no','yes']},'next':{'yes':'undo'}},`+undo, "ignored_outcome warning /steps/1/next/yes", `also on "no"`)
+	const choices = `'outcomes':{'yes':` + amountSchema + `,'no':{}}`
+	step(`{'id':'x','interrupt':{`+choices+`},'next':{'yes':'undo'}},`+undo, "outcome_unrouted /steps/1/next", `"no"`)
+	step(`{'id':'x','interrupt':{`+choices+`},'next':{'yes':'$end','no':'y'}},{'id':'y','value':'${steps.x.amount}'}`, "unknown_field /steps/2/value", "amount")
+	step(`{'id':'x','interrupt':{`+choices+`},'next':{'yes':'y','no':'y'}},{'id':'y','value':'${steps.x.amount}'}`, "maybe_missing warning /steps/2/value", "amount")
+	step(`{'id':'x','interrupt':{`+choices+`,'resume_schema':{}},'next':{'no':'$end'}}`, "invalid_document /steps/1/interrupt/resume_schema", "no effect")
+	step(`{'id':'x','interrupt':{'outcomes':{'yes':{'amount':'number'}}}}`, "invalid_document /steps/1/interrupt/outcomes/yes fix", "properties")
+	step(`{'id':'x','interrupt':{`+choices+`,'defaults':{'amout':1}},'next':{'no':'$end'}}`, "unknown_field /steps/1/interrupt/defaults/amout fix", "amount")
+	step(`{'id':'x','interrupt':{`+choices+`,'defaults':{'amount':'${input.name}'}},'next':{'no':'$end'}}`, "type_mismatch /steps/1/interrupt/defaults/amount", "number")
+	step(`{'id':'x','interrupt':{'defaults':{'text':'hi'}}}`, "invalid_value /steps/1/interrupt/defaults", "resume_schema")
 	step(`{'id':'x','use':'wf.recipes.approve','input':{'message':'?'}},`+undo, "ignored_outcome warning /steps/1", "whatever the answer is")
 	value(`By ${steps.get.owner}`, "maybe_missing warning", `would then say "null"`)
 	value(`${steps.get.map(l, l.name)}`, "type_mismatch", "goes through an object")

@@ -12,7 +12,6 @@ import (
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
-	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
 )
@@ -74,19 +73,25 @@ func (a *WorkflowApi) checkAnswer(ctx context.Context, interrupt *machine.Interr
 	if needed := RoleNamed(interrupt.Role); caller.Role < needed {
 		return nil, forbidden("answering "+interrupt.Step, needed, caller)
 	}
-	wanted, _ := schema.Parse(interrupt.ResumeSchema) // wf wrote it, from a schema that had passed the check.
-	given, err := a.decoder.Decode(answer.Payload, wanted)
+	outcome, err := interrupt.ChooseOutcome(answer.Outcome)
 	if err != nil {
 		return nil, err
 	}
-	nearMisses := wanted.Type.NearMisses(given)
-	outcome, payload, err := interrupt.CheckAnswer(answer.Outcome, given)
+	wanted := interrupt.PayloadSchema(outcome)
+	given := interrupt.DefaultPayload(outcome)
+	if len(answer.Payload) > 0 {
+		given, err = a.decoder.Decode(answer.Payload, wanted)
+		if err != nil {
+			return nil, err
+		}
+	}
+	_, payload, err := interrupt.CheckAnswer(outcome, given)
 	if err != nil {
 		return nil, err
 	}
 	// A call in doubt is answered with the call's own output, whose keys the caller didn't choose.
-	if len(nearMisses) > 0 && interrupt.Kind == machine.KindStep {
-		return nil, schema.Refusal("the payload doesn't fit resume_schema", "/payload", nearMisses)
+	if nearMisses := wanted.Type.NearMisses(given); len(nearMisses) > 0 && interrupt.Kind == machine.KindStep {
+		return nil, interrupt.RefusePayload(outcome, nearMisses)
 	}
 	if err := a.decoder.CheckFiles(ctx, payload, wanted, "payload"); err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ func TestSupportMail(t *testing.T) {
 
 	_, reply := followReadme(t, p)
 	reply("run inspect").Want(t, "status", "interrupted",
-		"interrupts/0/request/triage", `{"topic":"billing","urgent":true}`, "interrupts/0/request/draft", draft)
+		"interrupts/0/request/triage", `{"topic":"billing","urgent":true}`, "interrupts/0/defaults/text", draft)
 	reply("run resume").Want(t, "output", `{"sent":true,"topic":"billing"}`, "usage/output_tokens", "10")
 	wantText(t, model.Requests()[1].Messages()[0].Content, "Its topic is: billing.")
 	mail := inbox.Get("message/latest").Want(t, "To/0/Address", "ada@example.com", "Subject", "Re: Charged twice")

@@ -55,6 +55,7 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	c.findIgnoredOutcomes()
 	c.findCutTables()
 	c.reads = sync.OnceValue(c.findReads)
+	c.unreadAnswers = sync.OnceValue(c.findUnreadAnswers)
 	c.catalog = nil // The checker lives on in c.reads, and must not keep a request's catalog alive.
 
 	c.Sources = sortedSet(c.Sources)

@@ -39,10 +39,17 @@ func (c *checker) buildFlow() {
 func (c *checker) flowOfBlock(b *workflow.Block) *node {
 	c.flow.ends[b] = new(node)
 	routes := c.routesOf(b)
+	var unanswered []expr.Fact
 	for i, s := range b.Steps {
 		c.flowOfStep(s, routes[i])
+		unanswered = append(unanswered, ruledOut(s, "")...)
 	}
-	return c.flow.pointAt(b, 0)
+	if unanswered == nil {
+		return c.flow.pointAt(b, 0)
+	}
+	start := new(node)
+	c.flow.link(start, c.flow.pointAt(b, 0), nil, unanswered...)
+	return start
 }
 
 func (c *checker) flowOfStep(s *workflow.Step, routes []route) {
@@ -73,6 +80,11 @@ func (c *checker) flowOfStep(s *workflow.Step, routes []route) {
 func (g *flow) linkRoute(f *stepFlow, r route) {
 	s := f.step
 	to := g.pointAt(s.Block, r.to)
+	if facts := ruledOut(s, r.outcome); facts != nil {
+		onRoute := new(node)
+		g.link(onRoute, to, nil, facts...)
+		to = onRoute
+	}
 	// A block that ends here has the step's output only if the step succeeded.
 	var givesOutput *workflow.Step
 	switch r.when {

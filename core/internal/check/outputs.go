@@ -46,7 +46,7 @@ func (c *checker) blockOutput(b *workflow.Block) *schema.Type {
 		if s == nil {
 			types = append(types, schema.NullType)
 		} else if c.flow.nodesOf(s).done.isReached() {
-			types = append(types, c.output(s))
+			types = append(types, c.outputAtEnd(s))
 		}
 	}
 	return schema.Join(types...)

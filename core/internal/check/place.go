@@ -147,7 +147,7 @@ func (p place) Step(variable, id string) (*schema.Type, string) {
 	if p.isBeforeOutputOf(s) {
 		return schema.NeverType, ""
 	}
-	return p.c.output(s), ""
+	return p.c.outputAt(s, p.at), ""
 }
 
 // whyHidden asks the owner of each block that is around s, but not around this place, whether it hides s.

@@ -112,6 +112,8 @@ type Program struct {
 	// reads gives the paths that the workflow reads in the output of each step's calls. Only
 	// an output that breaks its schema raises the question, so it is answered on first use.
 	reads func() map[*workflow.Step][]schema.Path
+	// unreadAnswers is asked by NeedsPayload, and is worked out on first use too.
+	unreadAnswers func() map[answer]payloadReader
 }
 
 // Outcomes returns the outcomes with which a step succeeds, or nil if they aren't known.

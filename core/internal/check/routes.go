@@ -8,6 +8,8 @@ import (
 // route is one way from a step to another of its block.
 type route struct {
 	when routeCause
+	// outcome is set for onSuccess, if the step's outcomes are known.
+	outcome string
 	// to is an index in the block, whose length stands for its end.
 	to int
 	// caseIndex is the case that was taken; the number of cases stands for none.
@@ -66,8 +68,12 @@ func (c *checker) routesOfStep(s *workflow.Step) []route {
 			routes = append(routes, route{when: onFailure, to: to, path: r.Path})
 			continue
 		}
+		outcome := r.Outcome
+		if successes := c.Outcomes(s); outcome == "" && successes != nil {
+			outcome = successes[0]
+		}
 		for _, i := range casesThatGoOn(s) {
-			routes = append(routes, route{when: onSuccess, to: to, caseIndex: i, path: r.Path})
+			routes = append(routes, route{when: onSuccess, outcome: outcome, to: to, caseIndex: i, path: r.Path})
 		}
 	}
 	return routes

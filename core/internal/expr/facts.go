@@ -57,6 +57,11 @@ func Provided(step string) Fact { return factAt([]string{"steps", step}, provide
 // Ended is the fact that a step has either succeeded or failed.
 func Ended(step string) Fact { return factAt([]string{"steps", step}, ended) }
 
+// NotAnswered is the fact that a step's output, if it has one, is not the payload of an outcome.
+func NotAnswered(step, outcome string) Fact {
+	return factAt([]string{"steps", step}, "not answered "+outcome)
+}
+
 func (f Fact) negated() Fact { return Fact{path: f.path, predicate: "!" + f.predicate} }
 
 // being returns f if truth is true, and otherwise its negation.

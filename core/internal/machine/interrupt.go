@@ -1,17 +1,12 @@
 package machine
 
 import (
-	"cmp"
 	"iter"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/journal"
-	"github.com/wf/wf/core/internal/schema"
 )
 
 // The kinds of interrupt.
@@ -37,53 +32,19 @@ type Interrupt struct {
 	Request      jsontext.Value `json:"request,omitzero"`
 	ResumeSchema jsontext.Value `json:"resume_schema,omitzero"`
 	Outcomes     []string       `json:"outcomes"`
+	// OutcomeSchemas has the schema of each outcome's payload, if they have their own. ResumeSchema is then the first one's.
+	OutcomeSchemas jsontext.Value `json:"outcome_schemas,omitzero"`
+	// PayloadOptional lists the outcomes that need no payload, although their schema refuses an empty one.
+	PayloadOptional []string `json:"payload_optional,omitempty"`
+	// Defaults is what the answer's form holds at first.
+	Defaults jsontext.Value `json:"defaults,omitzero"`
 	// Role is the lowest that may answer.
 	Role      string    `json:"role"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
 func (i *Interrupt) size() int {
-	return len(i.Message) + len(i.Request) + len(i.ResumeSchema)
-}
-
-// CheckAnswer returns the outcome, which may be left out if there is only one,
-// and the payload with its defaults. Its error is a *diag.Error.
-func (i *Interrupt) CheckAnswer(outcome string, payload any) (string, any, error) {
-	choices := strings.Join(i.Outcomes, ", ")
-	if outcome == "" && len(i.Outcomes) > 1 {
-		return "", nil, diag.Errorf(diag.InvalidParams, "the interrupt %s needs an outcome: one of %s", i.ID, choices)
-	}
-	outcome = cmp.Or(outcome, i.Outcomes[0])
-	if !slices.Contains(i.Outcomes, outcome) {
-		return "", nil, diag.Errorf(diag.InvalidParams, "the interrupt %s has no outcome %q; it has %s", i.ID, outcome, choices)
-	}
-	if ignoresPayload := i.Kind == KindInDoubt && outcome != answerDone; ignoresPayload {
-		return outcome, payload, nil
-	}
-	wanted, _ := schema.Parse(i.ResumeSchema)
-	payload = wanted.Type.WithDefaults(payload)
-	if issues := wanted.Validate(payload); len(issues) > 0 {
-		return "", nil, schema.Refusal("the payload doesn't fit resume_schema", "/payload", issues)
-	}
-	return outcome, payload, nil
-}
-
-// ResumeParams returns the parameters of the run.resume that answers the interrupt.
-// What the caller must decide stands in angle brackets.
-func (i *Interrupt) ResumeParams(run string) map[string]any {
-	params := map[string]any{"id": run, "interrupt": i.ID}
-	if len(i.Outcomes) > 1 {
-		params["outcome"] = "<" + strings.Join(i.Outcomes, "|") + ">"
-	}
-	if i.Kind != KindStep {
-		return params
-	}
-	wanted, _ := schema.Parse(i.ResumeSchema)
-	defaults := wanted.Type.WithDefaults(map[string]any{})
-	if needsPayload := len(wanted.Validate(defaults)) > 0; needsPayload {
-		params["payload"] = "<" + wanted.Passed().String() + ">"
-	}
-	return params
+	return len(i.Message) + len(i.Request) + len(i.ResumeSchema) + len(i.OutcomeSchemas) + len(i.Defaults)
 }
 
 // These bound a page of interrupts.
@@ -103,7 +64,10 @@ func FirstPage(open iter.Seq[Interrupt]) []Interrupt {
 		}
 		page = append(page, interrupt)
 		bytes += interruptOverhead
-		for _, size := range []int{len(interrupt.Message), len(interrupt.Request), len(interrupt.ResumeSchema)} {
+		sizes := []int{
+			len(interrupt.Message), len(interrupt.Request), len(interrupt.ResumeSchema), len(interrupt.OutcomeSchemas), len(interrupt.Defaults),
+		}
+		for _, size := range sizes {
 			if size <= journal.MaxShown {
 				bytes += size
 			}

@@ -102,7 +102,9 @@ func (t *task) copyPastResult(of subject) bool {
 		return false
 	}
 	output, _ := value.Decode(past.Output)
-	if checkOutputIn(m.limits.dialect(), output, t.step.OutputSchema, t.step.ResumeSchema) != nil {
+	fits := checkOutputIn(m.limits.dialect(), output, t.step.OutputSchema, t.step.PayloadSchema(past.Outcome)) == nil
+	mayBeEmpty := IsNoPayload(output) && t.isPayloadOptional(past.Outcome)
+	if !fits && !mayBeEmpty {
 		return false
 	}
 	t.isCopied = true

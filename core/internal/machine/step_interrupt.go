@@ -36,6 +36,7 @@ func beginInterrupt(t *task) *journal.Failure {
 		Outcomes: step.Outcomes,
 		Role:     step.Role,
 	}
+	t.describeAnswers(question)
 	if deadline != 0 {
 		question.ExpiresAt = deadline.Time()
 		t.setTimeout(deadline)
@@ -44,7 +45,36 @@ func beginInterrupt(t *task) *journal.Failure {
 	return nil
 }
 
-// evalQuestion makes the step's message and request the task's input.
+// describeAnswers tells a question what each outcome takes, so that an answer can be checked without the machine.
+func (t *task) describeAnswers(question *Interrupt) {
+	if defaults := t.input.(map[string]any)["defaults"]; defaults != nil {
+		question.Defaults = value.Encode(defaults)
+	}
+	if t.step.OutcomeSchemas != nil {
+		documents := map[string]any{}
+		for outcome, own := range t.step.OutcomeSchemas {
+			documents[outcome] = own.Doc
+		}
+		question.OutcomeSchemas = value.Encode(documents)
+	}
+	for _, outcome := range t.step.Outcomes {
+		if t.isPayloadOptional(outcome) {
+			question.PayloadOptional = append(question.PayloadOptional, outcome)
+		}
+	}
+}
+
+// isPayloadOptional reports whether an interrupt's outcome may lack the payload that its schema requires.
+func (t *task) isPayloadOptional(outcome string) bool {
+	wanted := t.step.PayloadSchema(outcome)
+	if wanted == nil || len(wanted.Validate(wanted.Type.WithDefaults(map[string]any{}))) == 0 {
+		return false
+	}
+	invocation := t.frame.invocation
+	return !invocation.program.NeedsPayload(t.step, outcome, invocation != t.machine().root.invocation)
+}
+
+// evalQuestion makes the step's message, request and defaults the task's input.
 func (t *task) evalQuestion() *journal.Failure {
 	message, failure := t.frame.evalOr(t.step.Template, "")
 	if failure != nil {
@@ -54,7 +84,15 @@ func (t *task) evalQuestion() *journal.Failure {
 	if failure != nil {
 		return failure
 	}
-	t.input = map[string]any{"message": value.Text(message), "request": request}
+	defaults, failure := t.frame.evalOr(t.step.Defaults, nil)
+	if failure != nil {
+		return failure
+	}
+	input := map[string]any{"message": value.Text(message), "request": request}
+	if defaults != nil { // The input is hashed for reruns, so it has the key only where the step does.
+		input["defaults"] = defaults
+	}
+	t.input = input
 	return nil
 }
 

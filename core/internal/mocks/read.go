@@ -13,6 +13,7 @@ import (
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
@@ -162,6 +163,9 @@ func readMock(program *check.Program, step *workflow.Step, given any) (*replay.M
 		message := fmt.Sprintf("the step's outcomes are %s, and an error goes only with the ones that fail", all)
 		return nil, []schema.Issue{{Path: "/outcome", Code: diag.UnknownOutcome, Message: message}}
 	}
+	if step.Description().AsksPerson {
+		return readAnswer(program, step, outcome, fields)
+	}
 	output := outputOf(fields)
 	if step.Kind == workflow.Agent {
 		output = asAgentOutput(output)
@@ -170,6 +174,18 @@ func readMock(program *check.Program, step *workflow.Step, given any) (*replay.M
 		output = withUsage(output)
 	}
 	return &replay.Mock{Outcome: outcome, Output: output}, under("/output", checkOutput(program, step, output))
+}
+
+// readAnswer reads the mock of a person's answer. One that may do without a payload is left for the run to judge.
+func readAnswer(program *check.Program, step *workflow.Step, outcome string, fields map[string]any) (*replay.Mock, []schema.Issue) {
+	_, hasOutput := fields["output"]
+	mock := &replay.Mock{Outcome: outcome, Output: outputOf(fields), TakesDefaults: !hasOutput}
+	mayBeEmpty := machine.IsNoPayload(mock.Output) && !program.NeedsPayload(step, outcome, false)
+	if mayBeEmpty || mock.TakesDefaults && step.Defaults != nil {
+		return mock, nil
+	}
+	wanted := step.PayloadSchema(outcome)
+	return mock, under("/output", wanted.Validate(wanted.Type.WithDefaults(mock.Output)))
 }
 
 // outputOf returns a mock's "output", whose default is an empty object.
@@ -203,9 +219,6 @@ func mockableFailures(step *workflow.Step) []string {
 }
 
 func checkOutput(program *check.Program, step *workflow.Step, output any) []schema.Issue {
-	if step.Description().AsksPerson {
-		return step.ResumeSchema.Validate(step.ResumeSchema.Type.WithDefaults(output))
-	}
 	contract := program.Contracts[step]
 	issues := contract.Output.Validate(output)
 	if len(issues) > 0 && contract.Lenient {

@@ -22,6 +22,8 @@ type Mock struct {
 	Outcome string
 	Output  any
 	Error   *journal.Failure
+	// TakesDefaults says that it is an answer without a payload, for which the interrupt's defaults stand.
+	TakesDefaults bool
 }
 
 // Mocker returns the next result for the step at an address, or nil if it has none. Use is nil for an interrupt.
@@ -175,7 +177,11 @@ func (e *mockEvents) answerTo(open machine.Interrupt) *journal.Event {
 	if mock.Outcome == workflow.TimedOut && !open.ExpiresAt.IsZero() {
 		return &journal.Event{Kind: journal.Woke, Step: open.Step, At: journal.TimeOf(open.ExpiresAt)}
 	}
-	outcome, payload, err := open.CheckAnswer(mock.Outcome, mock.Output)
+	given := mock.Output
+	if mock.TakesDefaults {
+		given = open.DefaultPayload(mock.Outcome)
+	}
+	outcome, payload, err := open.CheckAnswer(mock.Outcome, given)
 	if err != nil {
 		return abort(&journal.Failure{Code: journal.CodeInvalidOutput, Message: err.Error(), Step: open.Step})
 	}

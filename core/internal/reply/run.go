@@ -143,6 +143,8 @@ func (b *Bounds) BoundInterrupts(open []machine.Interrupt, full bool) []machine.
 		path := "/interrupts/" + strconv.Itoa(i)
 		interrupt.Request = b.Bound(path+"/request", interrupt.Request, false)
 		interrupt.ResumeSchema = b.Bound(path+"/resume_schema", interrupt.ResumeSchema, false)
+		interrupt.OutcomeSchemas = b.Bound(path+"/outcome_schemas", interrupt.OutcomeSchemas, false)
+		interrupt.Defaults = b.Bound(path+"/defaults", interrupt.Defaults, false)
 		interrupt.Message = string(b.Bound(path+"/message", []byte(interrupt.Message), false))
 	}
 	return page

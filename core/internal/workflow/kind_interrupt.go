@@ -1,12 +1,6 @@
 package workflow
 
-import (
-	"cmp"
-	"slices"
-
-	"github.com/wf/wf/core/internal/schema"
-	"github.com/wf/wf/core/internal/value"
-)
+import "cmp"
 
 // Interrupt is the kind of a step that waits for a person's answer.
 const Interrupt Kind = "interrupt"
@@ -31,10 +25,12 @@ var interruptObject = newObjectType("interrupt", `"interrupt"`, []key{
 	},
 	{
 		name:    "outcomes",
-		doc:     "Default: submitted.",
-		schema:  `{"type": "array", "items": {"type": "string"}, "uniqueItems": true}`,
+		doc:     "A list of names, or an object with the JSON Schema of each one's payload. Default: submitted.",
+		schema:  `{"type": ["array", "object"], "items": {"type": "string"}, "uniqueItems": true, "additionalProperties": ` + jsonSchemaSchema + `}`,
 		aliases: []string{"options"},
+		forms:   []string{outcomeSchemasFeature},
 	},
+	{name: "defaults", doc: "What the answer's form holds at first: a template.", schema: templateSchema, aliases: []string{"default", "prefill"}},
 	timeoutKey,
 	roleKey,
 })
@@ -58,7 +54,7 @@ func init() {
 			Shape:   Slanted,
 		},
 		docs: kindDocs{
-			guide:     "`\"interrupt\"` waits for `run_resume {id, outcome, payload}`, and gives the payload, typed by its `resume_schema`.",
+			guide:     "`\"interrupt\"` waits for `run_resume {id, outcome, payload}`, and gives the payload, typed by its `resume_schema`. Topic `interrupts`: a schema for each outcome, `defaults`.",
 			takes:     "a question",
 			output:    "the answer's payload",
 			successes: "its own",
@@ -80,7 +76,6 @@ func readInterrupt(p *parser, step *object, s *Step) {
 	}
 	s.Template = o.template("message")
 	s.Request = o.template("request")
-	s.ResumeSchema = cmp.Or(o.schema("resume_schema"), schema.Any)
 
 	// These two keys may stand in the interrupt or beside it.
 	for _, name := range []string{"role", "timeout"} {
@@ -90,23 +85,5 @@ func readInterrupt(p *parser, step *object, s *Step) {
 	}
 	s.Role = cmp.Or(o.choice("role", roles...), step.choice("role", roles...), "operator")
 	s.Timeout = cmp.Or(o.duration("timeout"), step.duration("timeout"))
-	s.Outcomes = readOutcomes(p, o)
-}
-
-func readOutcomes(p *parser, o *object) []string {
-	var outcomes []string
-	list, _ := typed[[]any](o, "outcomes", "a list of names")
-	for i, v := range list {
-		name, _ := v.(string)
-		if name == "" || IsFailure(name) || slices.Contains(outcomes, name) {
-			p.problem(value.Index(o.at("outcomes"), i),
-				`an outcome is a name that stands once, other than "error", "timeout" and "in_doubt"`)
-			continue
-		}
-		outcomes = append(outcomes, name)
-	}
-	if outcomes == nil {
-		return []string{"submitted"}
-	}
-	return outcomes
+	readAnswers(p, o, s)
 }

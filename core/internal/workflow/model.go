@@ -112,6 +112,9 @@ type Step struct {
 	ResumeSchema *schema.Schema
 	Outcomes     []string
 	Role         string
+	// Defaults may be nil. OutcomeSchemas is nil unless "outcomes" is an object: see PayloadSchema.
+	Defaults       *expr.Template
+	OutcomeSchemas map[string]*schema.Schema
 
 	// These belong to a subworkflow. Version is 0 for the latest.
 	Workflow string

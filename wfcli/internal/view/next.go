@@ -2,6 +2,7 @@ package view
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/wf/wf/core/diag"
@@ -118,14 +119,30 @@ func payloadPlaceholder(interrupt object.Object, outcome json.RawMessage, action
 		}
 		return nil
 	}
+	name, _ := object.Text(outcome)
+	if slices.Contains(texts(interrupt.List("payload_optional")), name) {
+		return nil
+	}
+	if own := interrupt.Object("outcome_schemas").Get(name); own != nil {
+		return placeholderFor(object.Parse(own), interrupt.Get("defaults"))
+	}
 	for _, action := range actions {
 		params := object.Parse(action).Object("params")
 		if params.Text("interrupt") == interrupt.Text("id") {
 			return params.Get("payload")
 		}
 	}
-	required := texts(interrupt.Object("resume_schema").List("required"))
-	if required == nil {
+	return placeholderFor(interrupt.Object("resume_schema"), interrupt.Get("defaults"))
+}
+
+// placeholderFor names the fields that a payload must have, or returns nil if the defaults give them all.
+func placeholderFor(schema object.Object, defaults json.RawMessage) json.RawMessage {
+	if kind := schema.Text("type"); kind != "" && kind != "object" && defaults == nil {
+		return object.Encode("<" + kind + ">")
+	}
+	required := texts(schema.List("required"))
+	isMissing := func(name string) bool { return object.Parse(defaults).Get(name) == nil }
+	if !slices.ContainsFunc(required, isMissing) {
 		return nil
 	}
 	return object.Encode("<{" + strings.Join(required, ", ") + "}>")

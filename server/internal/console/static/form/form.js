@@ -9,8 +9,8 @@ import { propertiesOf, simplify } from "./schema.js";
 /**
  * @typedef {object} Form
  * @property {HTMLElement} element
- * @property {(send: (value: unknown) => Promise<unknown>) => Promise<void>} submit calls send unless a field
- *   is wrong, and shows at its field what the server refuses
+ * @property {(send: (value: unknown) => Promise<unknown>, optional?: boolean) => Promise<void>} submit calls send unless a field
+ *   is wrong, and shows at its field what the server refuses. If the value is optional, a wrong one is left out instead.
  */
 
 /**
@@ -18,24 +18,27 @@ import { propertiesOf, simplify } from "./schema.js";
  * @param {string} label what the whole value is called
  * @param {string} parameter where the value stands in the operation's parameters, such as "/input"
  * @param {boolean} [asWritten] whether the schema is the workflow's own text, whose order the form then keeps
+ * @param {unknown} [initial] what the fields hold at first
  * @returns {Form}
  */
-export function schemaForm(given, label, parameter, asWritten) {
-  const { element, read } = rootField(given, label, asWritten);
+export function schemaForm(given, label, parameter, asWritten, initial) {
+  const { element, read } = rootField(given, label, asWritten, initial);
   const pointOut = () => {
     const wrong = element.querySelector("[aria-invalid]");
     wrong?.closest("details")?.setAttribute("open", "");
     wrong?.focus();
     return wrong !== null;
   };
-  const submit = async (send) => {
+  const submit = async (send, optional) => {
     await uploadChosen(element);
     const complaints = new Map();
     const value = read(parameter, complaints);
+    if (optional && element.querySelector("[aria-invalid]")) return void (await send(undefined));
     if (pointOut()) return;
     try {
       await send(value === undefined ? {} : value);
     } catch (error) {
+      if (optional && error.code === "invalid_params") return void (await send(undefined));
       const found = error.code === "invalid_params" ? error.diagnostics : [];
       for (const { path, message } of found) complaints.get(path)?.(sentence(message));
       if (!pointOut() || found.some(({ path }) => !complaints.has(path))) throw error;
@@ -44,15 +47,15 @@ export function schemaForm(given, label, parameter, asWritten) {
   return { element, submit };
 }
 
-/** @param {unknown} root @param {string} label @param {boolean} [asWritten] @returns {import("./fields.js").Field} */
-function rootField(root, label, asWritten) {
+/** @param {unknown} root @param {string} label @param {boolean} [asWritten] @param {unknown} [initial] @returns {import("./fields.js").Field} */
+function rootField(root, label, asWritten, initial) {
   const schema = simplify(root, root);
   const place = { label, required: true, root, asWritten, depth: 0 };
   if ((schema.type ?? "object") !== "object" || schema.enum) {
-    const field = fieldFor(root, place);
+    const field = fieldFor(root, { ...place, initial });
     return { ...field, element: h("div", field.element) };
   }
-  if (propertiesOf(schema).length > 0 || schema.additionalProperties === false) return group(schema, { ...place, initial: schema.default });
+  if (propertiesOf(schema).length > 0 || schema.additionalProperties === false) return group(schema, { ...place, initial: initial ?? schema.default });
   const extra = fieldFor(root, { ...place, required: false });
   return { ...extra, element: h("details.aside", h("summary", "Add data"), extra.element) };
 }

@@ -4,7 +4,7 @@ import { schemaForm } from "../form/form.js";
 import { explainReply } from "../form/http.js";
 import { call, can, hasRole, session } from "../lib/api.js";
 import { arrange, h, newID } from "../lib/dom.js";
-import { at } from "../lib/json.js";
+import { at, own } from "../lib/json.js";
 import { partOfAgent, placeInWords } from "../lib/place.js";
 import { count, title, when } from "../lib/words.js";
 import { stepAt } from "../run/progress.js";
@@ -23,6 +23,9 @@ import { action, attempt, button, inline, link } from "./widgets.js";
  * @property {any} request
  * @property {unknown} resume_schema
  * @property {string[]} outcomes
+ * @property {Record<string, unknown>} [outcome_schemas]
+ * @property {string[]} [payload_optional]
+ * @property {unknown} [defaults]
  * @property {string} role
  * @property {string} [expires_at]
  */
@@ -75,7 +78,7 @@ function approval(run, interrupt, answered, namesRun) {
           namesRun && ["run started ", when(run.started_at)], interrupt.expires_at && ["times out ", when(interrupt.expires_at)])),
       h("h2.question", { id }, question),
       subject,
-      allowed ? (inDoubt ? doubtForm(interrupt, answer) : answerForm(interrupt, answer, writtenSchema(run, interrupt)))
+      allowed ? (inDoubt ? doubtForm(interrupt, answer) : answerForms(interrupt, answer, writtenInterrupt(run, interrupt)))
         : h("p.muted", `Answering needs the role ${interrupt.role}, and yours is ${session.role}.`)));
 }
 
@@ -90,32 +93,54 @@ function questionOf(interrupt) {
 }
 
 /**
- * An interrupt's own copy of its schema has sorted keys.
+ * An interrupt's own copies of its schemas have sorted keys.
  * @param {Asking} run
  * @param {Interrupt} interrupt
- * @returns {unknown} the schema as the run's workflow has it, or undefined if another workflow asks
+ * @returns {any} the step's "interrupt" as the run's workflow has it, or undefined if another workflow asks
  */
-function writtenSchema({ drawable }, interrupt) {
+function writtenInterrupt({ drawable }, interrupt) {
   const step = drawable && stepAt(drawable.graph, interrupt.step);
-  return step && at(drawable.workflow, `${step.path}/interrupt/resume_schema`);
+  return step && at(drawable.workflow, `${step.path}/interrupt`);
 }
 
 /** @param {unknown} value @returns {boolean} */
 const hasContent = (value) => value != null && (typeof value !== "object" || Object.keys(value).length > 0);
 
 /**
- * No button is the form's default, so that Enter in a field approves nothing. Nor does the
- * second half of a double click, which may land on the card that has moved up.
+ * One form for all outcomes, or one for each if they have their own schemas.
  * @param {Interrupt} interrupt
  * @param {Answer} answer
- * @param {unknown} [written] the schema in its author's order
+ * @param {any} [written] the step's "interrupt", whose keys are in their author's order
+ * @returns {HTMLElement | HTMLElement[]}
+ */
+function answerForms(interrupt, answer, written) {
+  const { outcomes, outcome_schemas: schemas } = interrupt;
+  const formOf = (schema, asWritten) => schemaForm(asWritten ?? schema, "Answer", "/payload", Boolean(asWritten), interrupt.defaults);
+  if (!schemas) return answerForm(formOf(interrupt.resume_schema, written?.resume_schema), outcomes, interrupt, answer);
+  return outcomes.map((outcome) => {
+    const schema = own(schemas, outcome);
+    return answerForm(hasContent(schema) ? formOf(schema, own(written?.outcomes, outcome)) : noFields, [outcome], interrupt, answer);
+  });
+}
+
+/** @type {import("../form/form.js").Form} */
+const noFields = { element: null, submit: (send) => send({}) };
+
+/**
+ * No button is the form's default, so that Enter in a field approves nothing. Nor does the
+ * second half of a double click, which may land on the card that has moved up.
+ * @param {import("../form/form.js").Form} form
+ * @param {string[]} outcomes those that send this form
+ * @param {Interrupt} interrupt
+ * @param {Answer} answer
  * @returns {HTMLElement}
  */
-function answerForm({ resume_schema: schema, outcomes }, answer, written) {
-  const form = schemaForm(written ?? schema, "Answer", "/payload", Boolean(written));
+function answerForm(form, outcomes, interrupt, answer) {
   const errors = h("div");
-  const send = (outcome) => (event) => event.detail < 2 && attempt(buttons, errors, () => form.submit((payload) => answer(outcome, payload)));
-  const buttons = h("div.row", outcomes.map((outcome, i) => button(verbs.get(outcome) ?? title(outcome), send(outcome), i === 0 ? "primary" : "plain")));
+  const submit = (outcome) => form.submit((payload) => answer(outcome, payload), interrupt.payload_optional?.includes(outcome));
+  const send = (outcome) => (event) => event.detail < 2 && attempt(buttons, errors, () => submit(outcome));
+  const look = (outcome) => (outcome === interrupt.outcomes[0] ? "primary" : "plain");
+  const buttons = h("div.row", outcomes.map((outcome) => button(verbs.get(outcome) ?? title(outcome), send(outcome), look(outcome))));
   return h("div.stack.answer", form.element, errors, buttons);
 }
 
