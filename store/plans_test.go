@@ -55,6 +55,8 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 		"List deployment": {lists(record.RunFilter{Deployment: "d"}), []string{byBoth}},
 		"List both":       {lists(record.RunFilter{Deployment: "d", Status: record.Failed}), []string{byBoth}},
 		"List asking":     {lists(record.RunFilter{Deployment: "d", Status: record.Failed, Asking: true}), []string{"runs_asking (id<?)"}},
+		"List parent":     {lists(record.RunFilter{Parent: "p", Deployment: "d", Status: record.Failed, Asking: true}), []string{"runs_by_parent (parent=? AND id<?)"}},
+		"CountUnfinished": {func(f *fixture) error { return errOf(f.Children.CountUnfinished(ctx, "p")) }, []string{"runs_unfinished_by_root (root=?)"}},
 		"Count":           {func(f *fixture) error { return errOf(f.Runs.Count(ctx)) }, []string{byStatus}},
 		"Using":           {func(f *fixture) error { return errOf(f.Runs.Using(ctx, "s")) }, []string{byStatus}},
 		"in use":          {func(f *fixture) error { return errOf(usersOf(t, f.Artifacts.Delete(ctx, report, false)), nil) }, []string{byStatus}},

@@ -80,6 +80,7 @@ var simLeaves = []string{
 	`{"id": "@", ` + simAgent + `, "timeout": "10m", ` + simKeep + `}`,
 	`{"id": "@", "value": {"n": "${state.sum * 1.5}"}, ` + simKeep + `}`,
 	`{"id": "@", "if": "${state.sum % 2 == 0}", "use": "s.effect", ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "start": "other", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "sleep": "10ms"}`,
 	`{"id": "@", "sleep": "600ms"}`,
 	`{"id": "@", "interrupt": {"message": "answer", "request": {"n": "${state.sum}"}}, ` + simKeep + `}`,

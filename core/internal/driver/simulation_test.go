@@ -205,6 +205,22 @@ func TestARunCutAtAnyCommitEndsTheSame(t *testing.T) {
 	}
 }
 
+// The test above compares the children of each recovery with those of the uncut run.
+func TestSomeSimulatedRunsStartOthers(t *testing.T) {
+	t.Parallel()
+	children := 0
+	simulate(t, func(s *simulation) {
+		for effect := range s.uncut.effects {
+			if strings.HasPrefix(effect, "child of ") {
+				children++
+			}
+		}
+	})
+	if children == 0 {
+		t.Error("no run started another")
+	}
+}
+
 func TestTimingChangesNeitherOutputNorState(t *testing.T) {
 	t.Parallel()
 	simulate(t, func(s *simulation) {

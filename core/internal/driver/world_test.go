@@ -199,6 +199,9 @@ func (w *world) Call(ctx context.Context, _ string, call capability.Call) capabi
 		w.wantUnfinished(call.Step)
 		result.Output = simReply(call)
 	}
+	if call.Capability == "start" {
+		return w.startChild(call)
+	}
 	w.countOut(1)
 	defer w.countOut(-1)
 	<-w.delay()
@@ -220,6 +223,21 @@ func (w *world) Call(ctx context.Context, _ string, call capability.Call) capabi
 		return capability.Failed(capability.Unanswered, capability.ConnectionLost, "no answer")
 	}
 	return result
+}
+
+// startChild notes a child under its step's address. The store knows a repeat by
+// that and the run's id, so no attempt of the step may differ in those, or in its input.
+func (w *world) startChild(call capability.Call) capability.Result {
+	<-w.delay()
+	w.mu.Lock()
+	key := "child of " + call.Step
+	if first := w.effects[key]; call.Run != w.row.ID || first != "" && first != string(call.Input) {
+		w.faults = append(w.faults, "the attempts of the start at "+call.Step+" differ")
+	}
+	w.effects[key] = string(call.Input)
+	w.mu.Unlock()
+	<-w.delay()
+	return capability.Result{Output: fmt.Appendf(nil, `{"id": %q, "created": true}`, call.Step)}
 }
 
 // simReply is a model's turn. It asks for tools twice, then gives an answer that needs a correction, and then a good one.

@@ -6,9 +6,9 @@ import { h, set } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
 import { number, sentence, when } from "../lib/words.js";
 import { splitMessage } from "../parts/failure.js";
-import { runTable } from "../parts/runs.js";
+import { pageButtons, runTable } from "../parts/runs.js";
 import { icon, look, summary } from "../parts/status.js";
-import { button, card, choice, empty, heading, link, notice } from "../parts/widgets.js";
+import { card, choice, empty, heading, link, notice } from "../parts/widgets.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
 /** @typedef {{kind: string, id: string, deployment?: string, at?: string, message: string, step?: string, reason?: string}} Attention */
@@ -49,9 +49,7 @@ export async function homePage(signal) {
     redraw(needs, [status.attention, status.more_attention], () => attention(status));
     redraw(chips, [status.runs, filter], () => statusChips(status.runs, filter, narrow));
     redraw(list, [runs.items, filter], () => (runs.items.length > 0 ? runTable(runs.items) : noRuns(filter)));
-    redraw(pager, [cursors, runs.next_cursor], () => (cursors.length > 0 || runs.next_cursor) && h("div.row",
-      cursors.length > 0 && button("Newer", () => turn(cursors.slice(0, -1)), "small"),
-      runs.next_cursor && button("Older", () => turn([...cursors, runs.next_cursor]), "small")));
+    redraw(pager, [cursors, runs.next_cursor], () => pageButtons(cursors, runs.next_cursor, turn));
   }), deployments]);
   const names = new Set([...(await deployments).map(({ id }) => id), filter.deployment].filter(Boolean));
   const tools = names.size > 0 &&

@@ -16,6 +16,7 @@ import { captioned } from "../parts/value.js";
 import { action, button, card, heading, inline, link, notice } from "../parts/widgets.js";
 import { cancel, rerun } from "../run/actions.js";
 import { answerNotices, answerReader, refusalBadge } from "../run/answers.js";
+import { childRuns } from "../run/children.js";
 import { runSteps } from "../run/steps.js";
 import { Timeline } from "../run/timeline.js";
 
@@ -87,7 +88,7 @@ export async function runPage(signal, id) {
   body.classList.add("of-run");
   body.prepend(h("div.stack.wide.news", verdict, questions.element, answers, output));
   body.append(input);
-  return [head, errors, body, timeline.element];
+  return [head, errors, body, await childRuns(signal, id, () => !hasEnded(run.status)), timeline.element];
 }
 
 /** @param {any} run @param {import("../run/answers.js").Answered[]} answered @returns {Child} a run that was told no doesn't look like a success */
@@ -104,7 +105,8 @@ function factsOf(run) {
     run.ended_at && `took ${took(run)}`,
     run.usage && usageInWords(run.usage),
     ...(run.waiting_for ?? []).map((wait) => waitInWords(wait, run)),
-    run.rerun_of && link(["runs", run.rerun_of], "repeats an earlier run"));
+    run.rerun_of && link(["runs", run.rerun_of], "repeats an earlier run"),
+    run.parent && link(["runs", run.parent], "started from another run"));
 }
 
 /**

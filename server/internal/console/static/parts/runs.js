@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 import { duration, starter, when } from "../lib/words.js";
 import { badge } from "./status.js";
-import { link, table } from "./widgets.js";
+import { button, link, table } from "./widgets.js";
 
 /**
  * @typedef {object} Run
@@ -27,4 +27,16 @@ export function runTable(runs) {
     link(["runs", run.id], [h("strong", run.deployment), " ", h("code.muted", run.id.slice(-6))]),
     badge(run.status), when(run.started_at), took(run), starter(run.started_by),
   ]));
+}
+
+/**
+ * @param {string[]} cursors those of the pages that lead to the one shown
+ * @param {string | undefined} next the cursor of the page after it
+ * @param {(cursors: string[]) => void} turn
+ * @returns {import("../lib/dom.js").Child} nothing for a list of one page
+ */
+export function pageButtons(cursors, next, turn) {
+  return (cursors.length > 0 || next) && h("div.row",
+    cursors.length > 0 && button("Newer", () => turn(cursors.slice(0, -1)), "small"),
+    next && button("Older", () => turn([...cursors, next]), "small"));
 }

@@ -7,7 +7,7 @@ import { duration, moment, title, usageInWords } from "../lib/words.js";
 import { failureText } from "../parts/failure.js";
 import { failures, look, refusals } from "../parts/status.js";
 import { captioned } from "../parts/value.js";
-import { inline, notice } from "../parts/widgets.js";
+import { inline, link, notice } from "../parts/widgets.js";
 
 /**
  * @typedef {object} Attempt an item of a trace
@@ -16,6 +16,7 @@ import { inline, notice } from "../parts/widgets.js";
  * @property {string} [use]
  * @property {number} attempt
  * @property {string} outcome
+ * @property {any} [output]
  * @property {string} [next]
  * @property {{code: string, message: string}} [error]
  * @property {import("../lib/api.js").Diagnostic[]} [warnings]
@@ -68,6 +69,7 @@ export function attemptDetails(id, attempt) {
       attempt.usage && usageInWords(attempt.usage),
       attempt.attempt > 1 && `attempt ${attempt.attempt}`, attempt.by && `answered by ${attempt.by}`,
       attempt.next && `went to ${attempt.next === "$end" ? "the end" : attempt.next}`,
+      attempt.use === "wf run.start" && attempt.output && link(["runs", attempt.output.id], attempt.output.created ? "the run that it started" : "the run that has its key"),
       attempt.copied && "result reused from the earlier run", attempt.session_reopened && "the source's session had been lost, and was opened again")),
     attempt.error && notice(verdictOf(attempt).status, failureText(attempt.error.message, part("What came back", "/error/data")), h("code.small", attempt.error.code)),
     attempt.warnings && warningsNotice(attempt.warnings),
