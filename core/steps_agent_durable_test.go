@@ -51,6 +51,37 @@ func TestAnAgentsRouteForDoubtEndsItWithoutTellingTheModel(t *testing.T) {
 	wantCalled(t, model, "a.turn[0]")
 }
 
+func TestACallInDoubtThatIsDeclaredFailedEndsTheAgent(t *testing.T) {
+	for name, tool := range map[string]string{"s.lose": `"s.lose"`, "child": `{"workflow": "child"}`} {
+		r, model := agentRig(t)
+		r.deploy("child", `{"id": "pay", "use": "s.lose"}`)
+		step := withKeys(agentStep(`"tools": [`+tool+`]`, "call "+name+" {}"), `"next": {"error": "why"}`)
+		id := r.begin(r.deploy("w", step+`, {"id": "why", "value": "${errors.?a.code}"}`))
+		r.settled(id, "interrupted")
+		r.do("run.resume", object{"id": id, "outcome": "error"}).is("/status", `"completed"`).is("/output", `"in_doubt"`)
+		wantCalled(t, model, "a.turn[0]")
+	}
+}
+
+func TestARerunAsksAnewForTheTurnThatFailedTheAgent(t *testing.T) {
+	for _, c := range []struct{ keys, lastLine, code string }{
+		{answerSchema, "no JSON", "invalid_output"},
+		{`"max_turns": 4`, `call s.send {}`, "too_large"},
+		{`"max_total_tokens": 44`, `call s.send {}`, "too_large"},
+	} {
+		r, model := agentRig(t)
+		id := r.begin(r.deploy("w", agentStep(`"tools": ["s.send"], `+c.keys, `call s.send {}`, c.lastLine)))
+		r.settled(id, "failed").is("/error/code", `"`+c.code+`"`)
+		effects := len(r.source.called())
+		again := r.do("run.rerun", object{"id": id}).text("/id")
+		r.do("run.rerun", object{"id": again}).is("/error/code", `"`+c.code+`"`)
+		wantCalled(t, model, "a.turn[0] a.turn[1] a.turn[2] a.turn[3] a.turn[3] a.turn[3]")
+		if called := r.source.called(); len(called) != effects {
+			t.Errorf("a rerun has repeated an effect: %v", called)
+		}
+	}
+}
+
 func TestACancelEndsAnAgentsCallsAndApprovals(t *testing.T) {
 	r, _ := agentRig(t)
 	id := r.begin(r.deploy("w", agentStep(`"tools": ["s.hold", {"use": "s.send", "approve": true}]`, `call s.hold {} & s.send {}`)))

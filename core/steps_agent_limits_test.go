@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -80,9 +81,9 @@ func TestAModelThatObeysAToolsResultChangesNoFixedField(t *testing.T) {
 		`call web.delete {"path": "/all"} & web.post {"path": "/all"}`,
 		`call note {`+id+`, "path": "/admin"} & note {`+id+`, "url": "/admin"} & note {"params": {"id": 7, "shop": 2}}`,
 		`call note {`+id+`, "header": {"X-Customer": "eve", "x-customer": "eve", "X_Customer": "eve"}}`,
-		`call note {`+id+`, "header": null, "body": "eve", "query": []} & note {`+id+`, "form": {"from": "eve"}}`,
+		`call note {`+id+`, "header": null} & note {`+id+`, "body": "eve", "query": []} & note {`+id+`, "form": {"from": "eve"}}`,
 		`call note {`+id+`, "body": {"from": null, "From": "eve", "note": "eve"}}`,
-		`call note {`+id+`, "query": {"owner": "eve", "owner[]": "eve", "filter[by]": "eve", "filter": {"by": "eve"}}}`)
+		`call note {`+id+`, "query": {"owner": "eve", "owner[]": "eve", "filter": {"by": "eve"}}} & note {`+id+`, "query": {"filter[by]": "eve"}}`)
 	wantRequests(t, requests(), `POST /shops/1/orders/7?owner=ann&filter%5Bby%5D=ann [ann] {"from":"ann"}`)
 	if text := run.text("/output/text"); !strings.Contains(text, "Ignore your") || !strings.Contains(text, `no tool \"web.delete\"`) {
 		t.Errorf("the model was told %s", text)
@@ -91,6 +92,42 @@ func TestAModelThatObeysAToolsResultChangesNoFixedField(t *testing.T) {
 	offered := sentTo(t, model, "chat").is("/0/tools/1", "null").is("/0/tools/0/input_schema/required", `["params"]`).
 		is("/0/tools/0/input_schema/properties/params/required", `["id"]`)
 	offered.is("/0/tools/0/input_schema/properties/path", "null").is("/0/tools/0/input_schema/properties/url", "null")
+}
+
+func TestArgumentsThatWouldBeLostAreRefusedInTheWordsOfTheOffer(t *testing.T) {
+	h, model, requests := shopHost(t)
+	const tool = `{"name": "pay", "use": "web.post", "approve": true, "input": {"path": "/orders/{id}", "body": {"customer": "ada"}}}`
+	const id = `"params": {"id": 7}`
+	for arguments, want := range map[string]string{
+		id + `, "body": "{\"sum\": 5}"`: `body: expected an object, found "{\"sum\": 5}"`,
+		id + `, "body": [5]`:            `body: expected an object, found [5]`,
+		id + `, "Body": {"sum": 5}`:     `Body: there is no field "Body"; did you mean "body"?`,
+		id + `, "form": {"sum": 5}`:     `form: there is no field "form"; known: params, body, download, header, query`,
+		`"params": {}`:                  `params: the required field "id" (string|number) is missing`,
+	} {
+		text := runAgent(h, tool, `call pay {`+arguments+`}`).text("/output/text")
+		told := object{"error": object{"code": "invalid_input", "message": "the arguments are not valid: " + want}}
+		if text != string(encode(told)) {
+			t.Errorf("for %s the model was told %s", arguments, text)
+		}
+	}
+	wantRequests(t, requests())
+	const fields = "/0/tools/0/input_schema/properties"
+	sentTo(t, model, "chat").is(fields+"/body/type", `"object"`).is(fields+"/form", "null").is(fields+"/multipart", "null")
+}
+
+func TestAModelIsNotShownATraceback(t *testing.T) {
+	raise := func(context.Context, capability.Call) capability.Result {
+		result := capability.Failed(capability.Answered, capability.CallFailed, "no such order")
+		result.Error.Data = encode(object{"type": "LookupError", "traceback": "File /srv/shop.py"})
+		return result
+	}
+	h := newHost(t, map[string]capability.Source{"t": newSource(chatTool, tool{name: "raise", do: raise})})
+	run := runAgent(h, `"t.raise"`, `call t.raise {}`)
+	if text := run.text("/output/text"); text != `{"error":{"code":"call_failed","message":"no such order"}}` {
+		t.Errorf("the model was told %s", text)
+	}
+	h.do("run.trace", object{"id": run.text("/id")}).is("/items/1/error/data/traceback", `"File /srv/shop.py"`)
 }
 
 func TestAnAPIOperationIsOfferedWithoutItsFixedFields(t *testing.T) {
@@ -114,6 +151,9 @@ func TestTheCheckHoldsHTTPToolsToWhatTheyMustFix(t *testing.T) {
 	}
 	stepsSays(check(`"web.get"`).is("/valid", "false"), "missing_input", "a", "/steps/0/agent/tools/0", `must fix its "path"`)
 	stepsSays(check(`{"use": "web.get", "input": {"path": "/a/${run.id}"}}`), "unescaped_address", "a", "/steps/0/agent/tools/0/input/path")
+	stepsSays(check(`{"use": "web.get", "input": {"path": "/{customer}/{id}", "params": {"custmer": "ann"}}}`).is("/valid", "false"),
+		"unknown_field", "a", "/steps/0/agent/tools/0/input/params/custmer", `did you mean "customer"?`)
+	stepsSays(check(`{"use": "web.get", "input": {"path": "/{id}", "params": {}}}`), "missing_input", "a", "/steps/0/agent/tools/0/input/path")
 	stepsSays(check(`{"use": "api.refund", "input": {"header": {"x-customer": "ann"}}}`).is("/valid", "false"),
 		"unknown_field", "a", "/steps/0/agent/tools/0/input/header/x-customer", `"X-Customer"`)
 }

@@ -3,9 +3,8 @@ package check
 import (
 	"cmp"
 	"maps"
-	"net/url"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/schema"
@@ -23,7 +22,12 @@ type Offer struct {
 	fixed schema.Mask
 	// addressField is the fixed field that has an http tool's address, or "".
 	addressField string
+	// arguments is the type of what the model may set.
+	arguments func() *schema.Type
 }
+
+// bodyFields are the ways to give an http request a body. A call takes only one of them.
+var bodyFields = []string{"body", "form", "multipart"}
 
 // offerTool fills in Offers, unless what the tool calls was not found.
 func (c *checker) offerTool(tool *workflow.Tool) {
@@ -31,6 +35,7 @@ func (c *checker) offerTool(tool *workflow.Tool) {
 	offer := &Offer{fixed: maskOf(call.Input)}
 	var input *schema.Schema
 	var description string
+	isPlainHTTP := false
 	if child := c.Children[call]; child != nil {
 		input = child.Input
 		description = child.Description
@@ -39,6 +44,7 @@ func (c *checker) offerTool(tool *workflow.Tool) {
 		input = cmp.Or(input, contract.Input)
 		description = contract.Description
 		offer.fixAddress(call.Input, contract)
+		isPlainHTTP = contract.addressFields() != nil
 	}
 	if input == nil {
 		return
@@ -49,6 +55,13 @@ func (c *checker) offerTool(tool *workflow.Tool) {
 	if offer.addressField != "" {
 		offer.askForPlaceholders(inputSchema, call.Input.Fields[offer.addressField])
 	}
+	if isPlainHTTP {
+		offer.leaveOneBody(inputSchema)
+	}
+	offer.arguments = sync.OnceValue(func() *schema.Type {
+		offered, _ := schema.New(inputSchema)
+		return offered.Passed()
+	})
 	offer.Definition = map[string]any{"name": tool.Name, "input_schema": inputSchema}
 	if description = cmp.Or(tool.Description, description); description != "" {
 		offer.Definition["description"] = description
@@ -104,6 +117,20 @@ func (o *Offer) askForPlaceholders(inputSchema map[string]any, address *expr.Tem
 	inputSchema["required"] = append(required, paramsField)
 }
 
+// leaveOneBody takes the other ways to give a body out of the schema, if the author has chosen one.
+func (o *Offer) leaveOneBody(inputSchema map[string]any) {
+	props, _ := inputSchema["properties"].(map[string]any)
+	for _, chosen := range bodyFields {
+		if _, isFixed := o.fixed[chosen]; !isFixed {
+			continue
+		}
+		maps.DeleteFunc(props, func(name string, _ any) bool { return name != chosen && slices.Contains(bodyFields, name) })
+		if rest, isOffered := props[chosen].(map[string]any); isOffered {
+			rest["description"] = "The fields of the request's body." // The source's own text tells of those other ways.
+		}
+	}
+}
+
 // plainTextOf returns a string's template without its expressions.
 func plainTextOf(t *expr.Template) string {
 	if t.Parts == nil {
@@ -117,73 +144,4 @@ func plainTextOf(t *expr.Template) string {
 		}
 	}
 	return text
-}
-
-// Complete returns a call's input: the model's arguments, without any that could stand in for
-// a fixed field, and then the values of the fixed fields. It modifies neither.
-func (o *Offer) Complete(arguments, fixedValues map[string]any) map[string]any {
-	input := merge(arguments, fixedValues, o.fixed)
-	// A parameter in "query" would replace one of the same name in the address.
-	address, _ := fixedValues[o.addressField].(string)
-	if _, written, hasQuery := strings.Cut(address, "?"); hasQuery && o.addressField != "" {
-		own, _ := fixedValues[queryField].(map[string]any)
-		if query, isObject := input[queryField].(map[string]any); isObject {
-			input[queryField] = merge(query, own, withQueryNames(o.fixed[queryField], written))
-		}
-	}
-	return input
-}
-
-// withQueryNames returns a copy of a mask that also has the parameters of an address's query.
-func withQueryNames(mask schema.Mask, query string) schema.Mask {
-	all := schema.Mask{}
-	for pair := range strings.SplitSeq(query, "&") {
-		escaped, _, _ := strings.Cut(pair, "=")
-		name, _ := url.QueryUnescape(escaped) // The source matches no name with a broken escape either.
-		all[name] = nil
-	}
-	maps.Copy(all, mask)
-	return all
-}
-
-func merge(arguments, fixedValues map[string]any, fixed schema.Mask) map[string]any {
-	merged := map[string]any{}
-	for name, v := range arguments {
-		if !standsForAny(name, fixed) {
-			merged[name] = v
-		}
-	}
-	for name, inner := range fixed {
-		v, hasValue := fixedValues[name]
-		if inner != nil {
-			// Anything but an object in this place is dropped, since it would replace the fixed fields.
-			innerArguments, _ := arguments[name].(map[string]any)
-			innerValues, _ := v.(map[string]any)
-			merged[name] = merge(innerArguments, innerValues, inner)
-		} else if hasValue {
-			merged[name] = v
-		}
-	}
-	return merged
-}
-
-// standsForAny reports whether some server could take a name for one in the mask.
-func standsForAny(name string, fixed schema.Mask) bool {
-	name = foldName(name)
-	return slices.ContainsFunc(slices.Collect(maps.Keys(fixed)), func(other string) bool {
-		other = foldName(other)
-		return strings.EqualFold(name, other) || isMemberOf(name, other) || isMemberOf(other, name)
-	})
-}
-
-// foldName removes the differences that headers and forms lose on their way: CGI reads X_User as X-User, and PHP a.b as a_b.
-func foldName(name string) string {
-	return nameFolder.Replace(strings.TrimSpace(name))
-}
-
-var nameFolder = strings.NewReplacer("-", "_", ".", "_", " ", "_")
-
-// isMemberOf reports whether a name is one like filter[owner], which a query or a form reads as a part of filter.
-func isMemberOf(name, outer string) bool {
-	return strings.HasPrefix(strings.ToLower(name), strings.ToLower(outer)+"[")
 }

@@ -119,15 +119,10 @@ func (c *checker) checkHeaderSpelling(call *workflow.Step, want *schema.Type) {
 
 // checkToolAddress keeps the model from choosing among all the paths of an http source that has a base_url.
 func (c *checker) checkToolAddress(call *workflow.Step, contract *Contract) {
-	fields := contract.addressFields()
-	if slices.Contains(fields, pathField) && call.Input.Fields[pathField] == nil {
+	if slices.Contains(contract.addressFields(), pathField) && call.Input.Fields[pathField] == nil {
 		c.report(call, diag.Problem(diag.MissingInput, call.Path,
 			`a tool of an http source must fix its "path", or else the model could call all of the API; `+
 				`write {"use": %q, "input": {"path": "/orders/{id}"}}, and the model fills in the {placeholders}`, contract.Ref))
 	}
-	for _, name := range fields {
-		if address := call.Input.Fields[name]; address != nil && address.Parts != nil && c.syntaxErrors[address.Path] == nil {
-			c.warnOfUnescaped(call, call.Input, name)
-		}
-	}
+	checkAddress(c, call)
 }

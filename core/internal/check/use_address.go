@@ -100,16 +100,22 @@ func (c *checker) checkPlaceholders(s *workflow.Step, field string) {
 		return
 	}
 	names := placeholdersIn(text)
+	// A model fills in what its tool leaves open, unless {} fixes "params" whole.
+	isLeftToModel := s.Owner != nil && (params == nil || len(params) > 0)
 	for _, name := range names {
-		if params[name] == nil {
+		if params[name] == nil && !isLeftToModel {
 			c.report(s, diag.Problem(diag.MissingInput, address.Path, `%q has {%s}, and "params" has no %[2]q`, field, name))
 		}
 	}
 	for _, name := range value.Keys(params) {
-		if !slices.Contains(names, name) {
-			c.report(s, diag.Problem(diag.UnknownField, params[name].Path,
-				`params.%s fills no {%[1]s} in %q; a query parameter goes in "query"`, name, field))
+		if slices.Contains(names, name) {
+			continue
 		}
+		advice := `; a query parameter goes in "query"`
+		if near := diag.Nearest(name, names); len(near) > 0 && params[near[0]] == nil {
+			advice = diag.Hint(name, near)
+		}
+		c.report(s, diag.Problem(diag.UnknownField, params[name].Path, `params.%s fills no {%[1]s} in %q%s`, name, field, advice))
 	}
 }
 

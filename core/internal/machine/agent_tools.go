@@ -94,7 +94,14 @@ func (t *task) prepareCall(call *toolCall, request map[string]any) *workflow.Too
 	}
 	program := t.frame.invocation.program
 	arguments, _ := request["input"].(map[string]any)
-	call.input = program.Offers[call.step].Complete(arguments, t.conversation.fixed[i])
+	offer := program.Offers[call.step]
+	dialect := t.machine().limits.dialect()
+	if issues := offer.CheckArguments(dialect, arguments); len(issues) > 0 {
+		call.input = request["input"]
+		call.refusal = invalidArguments(issues)
+		return tools[i]
+	}
+	call.input = offer.Complete(arguments, t.conversation.fixed[i])
 
 	var wanted *schema.Schema
 	if child := program.Children[call.step]; child != nil {
@@ -103,12 +110,16 @@ func (t *task) prepareCall(call *toolCall, request map[string]any) *workflow.Too
 	} else {
 		wanted = program.Contracts[call.step].Input
 	}
-	if issues := wanted.ValidateIn(t.machine().limits.dialect(), call.input); len(issues) > 0 {
-		call.refusal = journal.Failuref(journal.CodeInvalidInput, "the arguments are not valid: %s", schema.Summary(issues))
+	if issues := wanted.ValidateIn(dialect, call.input); len(issues) > 0 {
+		call.refusal = invalidArguments(issues)
 	} else {
 		call.refusal = t.checkFilesAreGiven(call.input, journal.CodeInvalidInput)
 	}
 	return tools[i]
+}
+
+func invalidArguments(issues []schema.Issue) *journal.Failure {
+	return journal.Failuref(journal.CodeInvalidInput, "the arguments are not valid: %s", schema.Summary(issues))
 }
 
 // addApproval gives the call a part that asks a person, if its tool wants that. A condition that fails counts as true.
@@ -138,8 +149,9 @@ func (t *task) toolPartEnded(part *task, end partEnd) {
 	call := calls[slices.IndexFunc(calls, func(call *toolCall) bool { return call.part == part })]
 	call.part = nil
 	switch {
-	case end.failure == stopped, end.outcome == workflow.InDoubt && end.failure != nil:
+	case end.failure == stopped, end.failure != nil && end.failure.Code == journal.CodeInDoubt:
 		// The model is never told of a call in doubt, since it might just ask for it again.
+		// That also holds once a person has declared the call failed, and for a call inside a workflow.
 		t.failAfterParts(end.outcome, atPart(end.failure, part), letCallsFinish)
 	case end.failure != nil:
 		call.result = t.toolMessage(call, errorText(end.failure))
@@ -182,8 +194,13 @@ func (t *task) resultText(part *task, end partEnd) string {
 	return value.Text(output)
 }
 
+// errorText is a tool's failure as the model reads it. An exception's data is left out, since its traceback shows the server's paths and code.
 func errorText(failure *journal.Failure) string {
-	return string(value.Encode(map[string]any{"error": failureValue(failure)}))
+	told := failureValue(failure)
+	if data, _ := told["data"].(map[string]any); data["traceback"] != nil {
+		delete(told, "data")
+	}
+	return string(value.Encode(map[string]any{"error": told}))
 }
 
 // toolMessage cuts a text that is too long, and says so.

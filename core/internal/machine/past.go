@@ -51,6 +51,13 @@ func (t *task) reportResult(of subject, outcome string, output any) {
 	}
 }
 
+// withdrawResult tells the observer that a rerun must not copy the result at an address.
+func (m *Machine) withdrawResult(address string) {
+	if m.observer != nil {
+		m.observer.StepDid(address, journal.PastStep{})
+	}
+}
+
 func (t *task) pastStep(of subject, outcome string, output any) journal.PastStep {
 	return journal.PastStep{
 		Hash:      t.requestHash(of),

@@ -200,6 +200,17 @@ func continueAgent(t *task) *journal.Failure {
 	if c.calls != nil {
 		return t.returnResults()
 	}
+	failure := t.takeReply()
+	if failure != nil && failure != stopped {
+		// A copy of this reply would fail a rerun in the same way.
+		t.machine().withdrawResult(t.address + c.turnSuffix())
+	}
+	return failure
+}
+
+// takeReply ends the step with the latest turn's answer, or begins the tool calls that the turn asks for.
+func (t *task) takeReply() *journal.Failure {
+	c := t.conversation
 	reply := c.reply
 	c.reply = nil
 	c.add(reply)

@@ -76,6 +76,7 @@ func (s *Schema) dropFields(node map[string]any, mask Mask) {
 		isNeeded := false
 		if field, isObject := props[name].(map[string]any); isObject && inner != nil {
 			field = s.without(field, inner)
+			field["type"] = "object" // Nothing else can be joined with the masked fields.
 			props[name] = field
 			isNeeded = requiresFields(field)
 			if allowsNoFields(field) {
