@@ -107,6 +107,7 @@ linters:
             - github.com/wf/wf/core/internal/persisted
             - github.com/wf/wf/core/internal/replay
             - github.com/wf/wf/core/internal/value
+            - github.com/wf/wf/internal/linktoken
         inside-core:
           files: ["${base-path}/core/internal/**", "!$test"]
           deny:

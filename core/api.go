@@ -129,6 +129,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Logger:      a.log,
 		Version:     Version(),
 		Alert:       alerts.ForRun,
+		WebhookURL:  opts.webhookURL,
 		OnUsage:     opts.reportUsage,
 		CheckAnswer: a.checkUnlistedAnswer,
 	})

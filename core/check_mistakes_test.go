@@ -201,6 +201,15 @@ func checkMistakes() (table [][3]string) {
 	step(`{'id':'x','foreach':[1],'concurrency':'4','steps':[]}`, "invalid_document /steps/1/concurrency fix", "whole number")
 	step(`{'id':'x','foreach':[1],'on_error':'skip','steps':[]}`, "invalid_document /steps/1/on_error fix", "continue")
 	step(`{'id':'x','parallel':[{'id':'y','value':1}]},{'id':'z','value':'${steps.y}'}`, "invalid_document /steps/1/parallel", "branches")
+	const tell = `{'id':'tell','use':'t.send','input':{'text':'${interrupt.url}'}}`
+	notify := func(steps string) string { return `{'id':'x','interrupt':{'notify':{'steps':[` + steps + `]}}}` }
+	step(`{'id':'x','interrupt':{'notify':[`+tell+`]}}`, "invalid_document /steps/1/interrupt/notify fix", "is an object")
+	step(`{'id':'x','interrupt':{'message':'${interrupt.url}'}}`, "unknown_field /steps/1/interrupt/message", `inside an interrupt's "notify"`)
+	step(notify(`{'id':'y','value':'${interrupt.ulr}'}`), "unknown_field /steps/1/interrupt/notify/steps/0/value fix", `"url"`)
+	step(notify(`{'id':'y','value':'${interrupt.expires_at}'}`), "unknown_field /steps/1/interrupt/notify/steps/0/value", "expires_at")
+	step(notify(tell)+`,{'id':'y','value':'${steps.tell}'}`, "step_not_reached /steps/2/value", `keep what you need of it with "set"`)
+	step(`{'id':'x','agent':{'model':'brain','prompt':'hi','tools':[{'use':'t.send','notify':{'steps':[]}}]}}`,
+		"invalid_document /steps/1/agent/tools/0/notify", `needs "approve"`)
 	step(`{'id':'x','interrupt':'Go on?'}`, "invalid_document /steps/1/interrupt fix", "message")
 	step(`{'id':'get','value':1}`, "duplicate_step /steps/1/id", "/steps/0")
 	step(`{'id':'x','use':'t.getIssue','input':{'id':1}}`, "unknown_capability /steps/1/use fix", "t.get_issue")

@@ -25,33 +25,34 @@ func (r resumeRequest) answerBy(caller Principal) driver.Answer {
 	return driver.Answer{Interrupt: r.Interrupt, Outcome: r.Outcome, Payload: r.Payload, By: caller.Name, Role: caller.Role.String()}
 }
 
-// resumeRun consumes the interrupt only once the answer and the sources have passed their checks.
 func (a *WorkflowApi) resumeRun(ctx context.Context, r resumeRequest) (reply.RunSummary, error) {
 	run, err := lookup.Run(ctx, a.store.Runs, r.ID)
 	if err != nil {
 		return reply.RunSummary{}, err
 	}
-	answer := r.answerBy(PrincipalOf(ctx))
-	event, err := a.checkListedAnswer(ctx, run, answer)
-	if err != nil {
-		return reply.RunSummary{}, refuseAnswer(err, run.ID)
-	}
-	artifact, err := a.library.Artifact(ctx, run.Artifact)
-	if err != nil {
-		return reply.RunSummary{}, err
-	}
-	if problems := a.library.Judge(ctx, artifact, run.Bindings, lister(a.catalog, Live)); diag.HasErrors(problems) {
-		return reply.RunSummary{}, resumeBlocked(problems)
-	}
-	if event != nil {
-		err = a.driver.Request(ctx, run, *event)
-	} else {
-		err = a.driver.Answer(ctx, run, answer)
-	}
-	if err != nil {
+	if err := a.answerRun(ctx, run, r.answerBy(PrincipalOf(ctx))); err != nil {
 		return reply.RunSummary{}, err
 	}
 	return a.awaitRun(ctx, run.ID, r.wait(), r.view())
+}
+
+// answerRun consumes the interrupt only once the answer and the sources have passed their checks.
+func (a *WorkflowApi) answerRun(ctx context.Context, run record.Run, answer driver.Answer) error {
+	event, err := a.checkListedAnswer(ctx, run, answer)
+	if err != nil {
+		return refuseAnswer(err, run.ID)
+	}
+	artifact, err := a.library.Artifact(ctx, run.Artifact)
+	if err != nil {
+		return err
+	}
+	if problems := a.library.Judge(ctx, artifact, run.Bindings, lister(a.catalog, Live)); diag.HasErrors(problems) {
+		return resumeBlocked(problems)
+	}
+	if event == nil {
+		return a.driver.Answer(ctx, run, answer)
+	}
+	return a.driver.Request(ctx, run, *event)
 }
 
 func resumeBlocked(problems []diag.Diagnostic) error {

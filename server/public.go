@@ -3,6 +3,8 @@ package server
 import (
 	"net/http"
 
+	"github.com/wf/wf/internal/linktoken"
+	"github.com/wf/wf/server/internal/approval"
 	"github.com/wf/wf/server/internal/public"
 )
 
@@ -14,6 +16,8 @@ func (s *Server) withPublicPages(webhooks http.Handler) http.Handler {
 		MaxUploadBytes: int64(s.cfg.Server.Limits.WithDefaults().MaxRequestBytes),
 		Log:            s.logger,
 	})
-	kinds := map[string]http.Handler{}
+	kinds := map[string]http.Handler{
+		linktoken.Segment: approval.Handler(s.api, site),
+	}
 	return site.Handler(kinds, webhooks)
 }

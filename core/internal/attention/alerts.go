@@ -68,6 +68,9 @@ func newRunAlert(run record.Run, question *machine.Interrupt) (*record.Alert, er
 	case question.Kind == machine.KindSetAside:
 		news = question.ID
 		item.describeQuestion(*question, detail)
+	case question.NotifyError != nil:
+		news = "notify " + question.ID
+		item.describeQuestion(*question, detail)
 	default:
 		news = "asked " + strconv.Itoa(detail.Asked)
 		item.describeQuestion(*question, detail)

@@ -36,6 +36,8 @@ type Item struct {
 	Reason string `json:"reason,omitzero"`
 	// InDoubt says that the first interrupt is about a call that may have taken effect.
 	InDoubt bool `json:"in_doubt,omitzero"`
+	// NotifyError is the start of why the interrupt's "notify" has failed, if it has.
+	NotifyError string `json:"notify_error,omitzero"`
 	// MoreInterrupts counts the run's other open interrupts.
 	MoreInterrupts int `json:"more_interrupts,omitzero"`
 }

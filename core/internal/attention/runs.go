@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
+	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
 )
 
@@ -78,7 +79,9 @@ func describeRun(run record.Run) Item {
 	case detail.Error != nil:
 		item.describeFailure(detail.Error)
 	case detail.WaitsFor(machine.ForAnswer):
-		item.describeQuestion(detail.Interrupts[0], detail)
+		// A question whose "notify" has failed goes before the oldest, since it may have reached nobody.
+		i := slices.IndexFunc(detail.Interrupts, func(open machine.Interrupt) bool { return open.NotifyError != nil })
+		item.describeQuestion(detail.Interrupts[max(i, 0)], detail)
 	}
 	return item
 }
@@ -106,7 +109,10 @@ func (item *Item) describeQuestion(question machine.Interrupt, detail machine.De
 	if item.MoreInterrupts > 0 {
 		item.Message += fmt.Sprintf(" and %d more", item.MoreInterrupts)
 	}
-	if item.Reason != "" {
+	if failure := question.NotifyError; failure != nil {
+		item.NotifyError = value.Preview([]byte(failure.Message), maxReasonBytes)
+		item.Message += ", and its notify failed: " + failure.Message
+	} else if item.Reason != "" {
 		item.Message += ": " + item.Reason
 	}
 }

@@ -59,13 +59,14 @@ func asModelMiss(miss *Miss, advice string) *Miss {
 }
 
 func agentFlow(c *checker, f *stepFlow) {
-	c.flow.link(f.inside, &f.done, nil, f.succeeded)
+	c.flow.link(f.inside, &f.done, f.innerWrites, f.succeeded)
 	agent := workflow.AgentOf(f.step)
 	if agent == nil {
 		return
 	}
 	for _, part := range f.step.Parts {
 		retryFlow(c, part)
+		c.notifyFlow(f, part)
 	}
 	for _, tool := range agent.Tools {
 		if tool.Approve != nil {

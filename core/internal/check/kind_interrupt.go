@@ -6,7 +6,13 @@ import (
 )
 
 func init() {
-	register(workflow.Interrupt, &kindRules{check: checkInterrupt, output: interruptOutput})
+	register(workflow.Interrupt, &kindRules{
+		flow:       interruptFlow,
+		check:      checkInterrupt,
+		output:     interruptOutput,
+		variables:  notifyVariables,
+		hidesSteps: notifyHidesSteps,
+	})
 }
 
 func checkInterrupt(c *checker, s *workflow.Step) {

@@ -44,7 +44,7 @@ func reachable(edges [][]int, starts ...int) []bool {
 func (c *checker) checkPaths(b *workflow.Block, routes [][]route) {
 	g := newStepGraph(routes)
 	reached := reachable(g.forward, 0)
-	if !isUnderTimeout(b) {
+	if !isEndedFromOutside(b) {
 		canLeave := reachable(g.backward, exitsOf(b)...)
 		for i, s := range b.Steps {
 			if !reached[i] || canLeave[i] {
@@ -77,10 +77,10 @@ func (c *checker) reportUnreachable(b *workflow.Block, reached []bool) {
 	}
 }
 
-// isUnderTimeout reports whether a step around the block has a timeout, which ends any loop in it.
-func isUnderTimeout(b *workflow.Block) bool {
+// isEndedFromOutside reports whether a timeout of a step around the block, or the answer to its question, ends any loop in it.
+func isEndedFromOutside(b *workflow.Block) bool {
 	for owner := b.Owner; owner != nil; owner = owner.Block.Owner {
-		if owner.Timeout != nil {
+		if owner.Timeout != nil || owner.Notify() != nil {
 			return true
 		}
 	}

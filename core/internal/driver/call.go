@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/internal/linktoken"
 )
 
 // checkedCall is a step's call whose input fits the source as that is now.
@@ -26,6 +28,8 @@ type checkedCall struct {
 	contract *check.Contract
 	request  capability.Call
 	limits   machine.Limits
+	// links is nil unless the run has approval links.
+	links *linkSwap
 }
 
 // checkCall returns a call that is ready to be sent, or else why it can't be.
@@ -37,6 +41,10 @@ func (d *Driver) checkCall(ctx context.Context, m *machine.Machine, call *machin
 	if failure := call.CheckInput(contract); failure != nil {
 		return nil, failure
 	}
+	links, failure := d.linkSwapFor(m, call)
+	if failure != nil {
+		return nil, failure
+	}
 	request := capability.Call{
 		Capability: contract.Name,
 		Input:      value.Encode(call.Input),
@@ -46,7 +54,7 @@ func (d *Driver) checkCall(ctx context.Context, m *machine.Machine, call *machin
 		Bindings:   m.Bindings(),
 		Resumed:    m.HasReached(call.Source),
 	}
-	return &checkedCall{Call: call, contract: contract.ForInput(call.Input), request: request, limits: m.Limits()}, nil
+	return &checkedCall{Call: call, contract: contract.ForInput(call.Input), request: request, limits: m.Limits(), links: links}, nil
 }
 
 // unsentResult returns the event that ends a call which never left.
@@ -65,7 +73,7 @@ func (d *Driver) send(ctx context.Context, call *checkedCall) journal.Event {
 
 // sendWithin is send for a ctx that has the call's timeout already.
 func (d *Driver) sendWithin(ctx context.Context, call *checkedCall) journal.Event {
-	event := d.call(ctx, call.Source, call.contract, call.request, call.Timeout)
+	event := d.call(ctx, call.Source, call.contract, call.request, call.links, call.Timeout)
 	event.Step = call.Address
 	if event.Error == nil {
 		d.config.Sources.Observe(ctx, call.contract, call.Step.Input.Source, event.Output)
@@ -90,9 +98,10 @@ func (c *checkedCall) checkOutput(result *journal.Event) *journal.Failure {
 // call is where every call leaves wf. It holds the output to the contract.
 // Ctx has the timeout, which is only given here to be named in a message.
 func (d *Driver) call(
-	ctx context.Context, source string, contract *check.Contract, request capability.Call, timeout time.Duration,
+	ctx context.Context, source string, contract *check.Contract, request capability.Call, links *linkSwap, timeout time.Duration,
 ) journal.Event {
-	result := d.callSource(ctx, source, request)
+	request.Input = links.reveal(request.Input)
+	result := links.hide(d.callSource(ctx, source, request))
 	event := journal.Event{Kind: journal.Returned, Reopened: result.SessionReopened, Log: result.Log}
 	if contract.ReportsUsage() {
 		event.Usage = d.countUsage(source, result)
@@ -145,7 +154,7 @@ var deliveries = map[capability.Delivery]journal.Delivery{
 func (d *Driver) callSource(ctx context.Context, source string, request capability.Call) (result capability.Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			d.log.Error("a source panicked", "source", source, "capability", request.Capability, "panic", cause, "stack", string(debug.Stack()))
+			d.log.Error("a source panicked", "source", source, "capability", request.Capability, "panic", linktoken.Hide(fmt.Sprint(cause)), "stack", string(debug.Stack()))
 			result = capability.Failed(capability.Unanswered, diag.Internal, "the source panicked: %v", cause)
 		}
 	}()

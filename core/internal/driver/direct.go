@@ -18,7 +18,7 @@ func (d *Driver) Call(ctx context.Context, contract *check.Contract, input any) 
 	ctx, cancel := context.WithTimeout(ctx, machine.DefaultTimeout)
 	defer cancel()
 	request := capability.Call{Capability: contract.Name, Input: value.Encode(input), Form: contract.Form}
-	event := d.call(ctx, contract.Source, contract.ForInput(input), request, machine.DefaultTimeout)
+	event := d.call(ctx, contract.Source, contract.ForInput(input), request, nil, machine.DefaultTimeout)
 	if event.Error == nil {
 		d.config.Sources.Observe(ctx, contract, input, event.Output)
 	}

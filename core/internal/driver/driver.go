@@ -65,9 +65,11 @@ type Config struct {
 	Retention time.Duration
 	// Version is wf's, which the other nodes are shown.
 	Version string
-	// Alert, if set, returns the alert to store with the commit that fails a run or opens interrupts, or nil.
-	// Question is the first that the commit opens, and nil for a failure.
+	// Alert, if set, returns the alert to store with the commit that fails a run, opens interrupts or fails a "notify", or nil.
+	// Question is the first that the commit has news of, and nil for the run's failure.
 	Alert func(run record.Run, question *machine.Interrupt) *record.Alert
+	// WebhookURL returns what an approval link begins with, or "" if that is not known. Only a "notify" needs it.
+	WebhookURL func() string
 	// OnUsage, if set, is told what each call of a model has consumed. It is called from many goroutines.
 	OnUsage func(source string, usage journal.Usage)
 	// SnapshotInterval is that of replay.Reader. Only tests set it.

@@ -54,6 +54,7 @@ const (
 	simAgent = `"agent": {"model": "s", "prompt": "${string(state.sum)}", "schema": {"type": "object"}, "tools": [
 		{"name": "first", "use": "s.effect", "input": {"n": "${size(state.log)}"}}, {"name": "look", "use": "s.read"},
 		{"name": "second", "use": "s.lost", "approve": true}, {"name": "third", "use": "s.busy"}]}`
+	simNotify = `"notify": {"steps": [{"id": "@t", "use": "s.read", "input": "${interrupt}"}, {"id": "@n", "sleep": "300ms"}, {"id": "@f", "fail": "no"}]}`
 	// simCatch follows a step that routes a failure to @x.
 	simCatch = `{"id": "@ok", "set": {"log": ["@ passed"]}, "next": "@z"}, {"id": "@x", "set": {"log": ["${errors.@.code}"]}}, {"id": "@z", "set": {"sum": 1}}`
 )
@@ -84,6 +85,9 @@ var simLeaves = []string{
 	`{"id": "@", "sleep": "10ms"}`,
 	`{"id": "@", "sleep": "600ms"}`,
 	`{"id": "@", "interrupt": {"message": "answer", "request": {"n": "${state.sum}"}}, ` + simKeep + `}`,
+	// How far a notify gets depends on timing, so its calls have no effect.
+	`{"id": "@", "interrupt": {"message": "answer", "request": {"n": "${state.sum}"}, ` + simNotify + `}, ` + simKeep + `}`,
+	`{"id": "@", "interrupt": {"message": "ignore", "timeout": "1s", ` + simNotify + `}, "next": {"timeout": "@x"}}, ` + simCatch,
 	`{"id": "@", "interrupt": {"message": "ignore", "timeout": "1s"}, "next": {"timeout": "@x"}}, ` + simCatch,
 	`{"id": "@", "timeout": "5s", "next": {"timeout": "@x"}, "steps": [{"id": "@c", "use": "s.effect", ` + simInput + `}, {"id": "@n", "sleep": "1h"}]}, ` + simCatch,
 	`{"id": "@", "timeout": "1s", "next": {"timeout": "@x"}, "steps": [{"id": "@c", "use": "s.stall"}]}, ` + simCatch,

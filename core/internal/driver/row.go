@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/wf/wf/core/internal/feature"
@@ -127,7 +128,7 @@ func (r *run) withDetail(state record.RunState, shows rowContents) record.RunSta
 }
 
 // alertFor returns the alert that a commit which leads to the row raises, or nil. A question
-// is news in the commit that opens it, whatever the run's other branches do, and never again.
+// is news in the commit that opens it, whatever the run's other branches do, and again only if its "notify" fails.
 func (r *run) alertFor(row record.Run) *record.Alert {
 	alert := r.driver.config.Alert
 	if alert == nil {
@@ -136,7 +137,10 @@ func (r *run) alertFor(row record.Run) *record.Alert {
 	if row.Status == record.Failed {
 		return alert(row, nil)
 	}
-	question := r.machine.FirstInterruptAfter(r.rowShows.asked)
+	question := cmp.Or(
+		r.machine.FirstFailedNoticeAfter(r.rowShows.interrupts.FailedNotices),
+		r.machine.FirstInterruptAfter(r.rowShows.asked),
+	)
 	if question == nil {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/linktoken"
 )
 
 // Start creates a run, and returns its row as that stands after up to wait.
@@ -72,6 +73,9 @@ func (d *Driver) WithRules(start journal.Start) journal.Start {
 
 // begin applies a new run's first event.
 func (r *run) begin(at journal.Time, start journal.Start, needs []string) error {
+	if slices.Contains(needs, feature.Notify) {
+		start.LinkKey = linktoken.NewKey()
+	}
 	if err := r.apply(journal.Event{Kind: journal.Started, At: at, Start: &start}); err != nil {
 		return err
 	}

@@ -32,6 +32,8 @@ var variableAdvice = map[string]string{
 	"item":    `it exists inside a "foreach" that has no "as"`,
 	"index":   `it exists inside a "foreach"`,
 
+	"interrupt": `it exists inside an interrupt's "notify"`,
+
 	"page":       `it exists inside a step's "pages"; the step's own "input" is for the first page`,
 	"page_index": `it exists inside a step's "pages"; the step's own "input" is for the first page`,
 }

@@ -101,6 +101,13 @@ func (g *builder) addChildren(s *workflow.Step, id string) {
 		g.addBranch(b, id, branchID, shorten(b.Name))
 		g.addBlock(b, branchID, branchID+".")
 	}
+	for i, part := range s.Parts {
+		if notify := part.Notify(); notify != nil {
+			branchID := numberedID(id, i)
+			g.addBranch(notify, id, branchID, "notify")
+			g.addBlock(notify, branchID, id+".turn.tool.approve.")
+		}
+	}
 	for i, c := range s.Cases {
 		if len(c.Body.Steps) == 0 {
 			continue

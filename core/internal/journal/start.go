@@ -27,6 +27,8 @@ type Start struct {
 	Language int `json:"language,omitzero"`
 	// Jitter says that the pauses before retries vary. It needs no feature, since a replay doesn't depend on when a timer is due.
 	Jitter bool `json:"jitter,omitzero"`
+	// LinkKey signs the run's approval links. Only a run of a workflow with a "notify" has one, and no reply shows it.
+	LinkKey string `json:"link_key,omitzero"`
 	// Warnings are those of the deployment's check, which the run's summary shows.
 	Warnings []diag.Diagnostic `json:"warnings,omitzero"`
 	// ScheduledAt is the due time of the trigger that started the run, or the run that it reruns.

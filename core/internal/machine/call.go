@@ -46,8 +46,9 @@ func (c *Call) MayHaveEffect() bool {
 }
 
 // IsEffectForRerun reports whether the call has gone out, and another run that sent it would repeat its effect.
+// A call that sends a link is never repeated, since each run has links of its own.
 func (c *Call) IsEffectForRerun() bool {
-	if hasKey := c.Step.Child().Key != nil; hasKey {
+	if hasKey := c.Step.Child().Key != nil; hasKey || c.Link() != nil {
 		return false
 	}
 	return c.MayHaveEffect() || c.sent && c.Pinned.WritesStore()

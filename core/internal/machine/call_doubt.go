@@ -18,12 +18,13 @@ const doubtInstructions = `. Find out, then resume with "done" and its output as
 // callIsInDoubt handles a call that may have taken effect, and so is never sent again unasked.
 // It follows the step's in_doubt route, or else asks a person. A frame that is
 // stopping would follow no route, so then a person is asked in any case.
+// Inside a "notify" nobody is asked, since that would hold up the answer to its own question.
 func (t *task) callIsInDoubt(event *journal.Event) {
 	failure := journal.Failuref(journal.CodeInDoubt, "%s may or may not have taken effect: %s", t.call.Pinned, event.Error.Message)
 	t.reportPossibleEffect()
 	t.recordAttempt(workflow.InDoubt, nil, event.Error, event)
 	hasRoute := t.routed().step.Target(workflow.InDoubt, false) != ""
-	if hasRoute && !t.isStopping() {
+	if hasRoute && !t.isStopping() || t.frame.notice != nil {
 		t.routeFailure(workflow.InDoubt, failure)
 		return
 	}

@@ -85,6 +85,7 @@ func (t *task) startNextChild() {
 func (t *task) startChild(child *frame) {
 	c := t.children
 	child.parent = t
+	child.notice = t.frame.notice
 	child.position = len(c.ends)
 	c.live[child.position] = child
 	c.ends = append(c.ends, childEnd{})

@@ -33,7 +33,7 @@ type invocation struct {
 	namespace string
 }
 
-// frame is one execution of a block. Until it ends, either it is runnable or its task waits.
+// frame is one execution of a block. Until it ends, either it is runnable, or its task waits, or it awaits its notices.
 // A runnable frame has no task, unless that goes on after its parts.
 type frame struct {
 	machine *Machine
@@ -48,6 +48,12 @@ type frame struct {
 	parent *task
 	// position is the frame's place among the parent's children.
 	position int
+	// notice is set inside a "notify", at any depth. The frame of that block itself has no parent.
+	notice *notice
+	// notices has those that the frame's own task has started, until they end.
+	// AwaitsNotices says that the frame would be runnable but for them.
+	notices       []*notice
+	awaitsNotices bool
 
 	// next is the index of the step that is under way, or else is entered next.
 	next int
@@ -74,6 +80,8 @@ func (m *Machine) startFrame(f *frame) {
 // advance lets a task go on after its parts, enters the frame's next step, or ends the frame.
 func (f *frame) advance() {
 	switch {
+	case len(f.notices) > 0:
+		f.awaitsNotices = true
 	case f.task != nil:
 		t := f.task
 		if failure := t.behavior().goOn(t); failure != nil {
@@ -185,11 +193,14 @@ func (f *frame) checkWorkflowResult(output any) *journal.Failure {
 }
 
 func (f *frame) end(output any, failure *journal.Failure) {
-	if f.parent == nil {
+	switch {
+	case f.parent != nil:
+		f.parent.childEnded(f, output, failure)
+	case f.notice != nil:
+		f.notice.ended(failure)
+	default:
 		f.machine.end(output, failure)
-		return
 	}
-	f.parent.childEnded(f, output, failure)
 }
 
 // stop makes the frame begin nothing new. It ends once its task has.
@@ -202,6 +213,9 @@ func (f *frame) stop(mode stopMode) {
 
 // cancel closes all that the frame waits for, at once.
 func (f *frame) cancel() {
+	for _, n := range f.notices {
+		n.frame.cancel()
+	}
 	if f.task != nil {
 		f.task.cancel()
 	}

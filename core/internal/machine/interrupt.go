@@ -41,6 +41,9 @@ type Interrupt struct {
 	// Role is the lowest that may answer.
 	Role      string    `json:"role"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// Notifies says that the step has a "notify", and so a link. NotifyError is set once that block has failed.
+	Notifies    bool             `json:"notifies,omitzero"`
+	NotifyError *journal.Failure `json:"notify_error,omitzero"`
 }
 
 func (i *Interrupt) size() int {

@@ -23,6 +23,8 @@ type interrupts struct {
 	inOrder        []string
 	counts         InterruptCounts
 	lastAnsweredBy string
+	// failedNotices has the ids of those whose "notify" has failed, in that order.
+	failedNotices []string
 }
 
 // interruptID names a run's interrupts in the order in which they open, from 1.
@@ -56,12 +58,14 @@ func (all *interrupts) remove(id string) {
 	all.inOrder = slices.Delete(all.inOrder, i, i+1)
 }
 
-// InterruptCounts sums up a run's interrupts. It changes whenever one opens or closes.
+// InterruptCounts sums up a run's interrupts. It changes whenever one opens, changes or closes.
 type InterruptCounts struct {
 	Opened int
 	Closed int
 	// OpenBytes is the size of those that are open.
 	OpenBytes int
+	// FailedNotices counts those whose "notify" has failed.
+	FailedNotices int
 }
 
 // InterruptCounts is a cheap way to tell whether Interrupts has changed.
@@ -169,6 +173,7 @@ func (t *task) resumed(answer *journal.Event, payload any) {
 		t.settleDoubt(answer, payload)
 		return
 	}
+	t.stopNotice()
 	t.reportResult(interruptSubject, answer.Outcome, payload)
 	t.succeed(answer.Outcome, payload, answer)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // results holds what expressions read as steps.<id> and errors.<id>. A workflow, a
-// foreach item and a parallel branch each have their own. Any other block shares its step's.
+// foreach item, a parallel branch and a "notify" each have their own. Any other block shares its step's.
 type results struct {
 	// outer holds the results of the block around this one. It is nil for a workflow.
 	outer  *results
@@ -18,6 +18,9 @@ type results struct {
 	itemName string
 	item     any
 	index    int
+
+	// question is the variable "interrupt" of a "notify".
+	question map[string]any
 }
 
 func (r *results) setOutput(id string, output any) {

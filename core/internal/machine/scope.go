@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"time"
+
+	"github.com/wf/wf/core/internal/workflow"
 )
 
 // scope gives one evaluation the variables of a frame. It is an expr.Scope.
@@ -32,7 +34,7 @@ func (s *scope) Variable(name string) (any, bool) {
 	if v, isLocal := s.locals[name]; isLocal {
 		return v, true
 	}
-	return s.itemVariable(name)
+	return s.blockVariable(name)
 }
 
 // Member returns one key of a variable. For the large variables it does so without building the rest.
@@ -59,11 +61,14 @@ func (s *scope) run() map[string]any {
 	}
 }
 
-// itemVariable finds a foreach's item by its name, or the index of the innermost foreach.
-func (s *scope) itemVariable(name string) (any, bool) {
+// blockVariable finds a foreach's item by its name, the index of the innermost foreach, or the question of a "notify".
+func (s *scope) blockVariable(name string) (any, bool) {
 	for r := s.frame.results; r != nil; r = r.outer {
 		if r.itemName == name {
 			return r.item, true
+		}
+		if r.question != nil && name == workflow.InterruptVariable {
+			return r.question, true
 		}
 		if r.itemName != "" && name == "index" {
 			return int64(r.index), true

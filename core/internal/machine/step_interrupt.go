@@ -42,6 +42,7 @@ func beginInterrupt(t *task) *journal.Failure {
 		t.setTimeout(deadline)
 	}
 	t.ask(question, step.ResumeSchema)
+	t.startNotice()
 	return nil
 }
 
@@ -97,5 +98,6 @@ func (t *task) evalQuestion() *journal.Failure {
 }
 
 func timeOutInterrupt(t *task) {
+	t.stopNotice()
 	t.fail(workflow.TimedOut, journal.Failuref(journal.CodeTimeout, "nobody answered %s within its timeout", t.step.ID))
 }

@@ -176,6 +176,7 @@ func (t *task) stop(mode stopMode) {
 	case t.call != nil:
 		t.routeFailure(workflow.Error, stopped) // The call has not gone out, so there is no attempt to trace.
 	default:
+		t.stopNotice()
 		t.fail(workflow.Error, stopped)
 	}
 }

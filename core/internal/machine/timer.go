@@ -47,7 +47,12 @@ func (m *Machine) NextTimer() (address string, due journal.Time) {
 }
 
 // setDelay makes the task wait until the time, and then calls its behavior's woke.
+// A pause in a "notify" counts as a timeout, since its end brings the run no further.
 func (t *task) setDelay(due journal.Time) {
+	if t.frame.notice != nil {
+		t.setTimeout(due)
+		return
+	}
 	t.setTimer(due, &t.machine().timers.delays)
 }
 

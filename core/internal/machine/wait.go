@@ -54,6 +54,9 @@ func (m *Machine) VisitActiveSteps(visit func(address string, status Status)) {
 
 // visitActiveSteps returns the frame's own status.
 func (f *frame) visitActiveSteps(visit func(string, Status)) Status {
+	for _, n := range f.notices {
+		n.frame.visitActiveSteps(visit)
+	}
 	if f.task == nil {
 		return Running // It is between two steps.
 	}

@@ -82,8 +82,9 @@ func init() {
 		Kind:      Agent,
 		key:       key{doc: "A model that calls tools until it has an answer.", schema: agentObject.ref()},
 		otherKeys: []key{timeoutKey, retryKey},
-		objects:   []*objectType{agentObject, toolObject, refObject, retryObject},
+		objects:   []*objectType{agentObject, toolObject, refObject, retryObject, notifyObject},
 		read:      readAgent,
+		Blocks:    []string{"agent/tools/*/notify/steps"},
 		Failures:  []string{TimedOut, InDoubt},
 		Look: Look{
 			Detail:      agentDetail,

@@ -33,6 +33,7 @@ var interruptObject = newObjectType("interrupt", `"interrupt"`, []key{
 	{name: "defaults", doc: "What the answer's form holds at first: a template.", schema: templateSchema, aliases: []string{"default", "prefill"}},
 	timeoutKey,
 	roleKey,
+	notifyKey,
 })
 
 func init() {
@@ -40,8 +41,9 @@ func init() {
 		Kind:       Interrupt,
 		key:        key{doc: "A question, which waits for a person's answer.", schema: interruptObject.ref()},
 		otherKeys:  []key{roleKey, timeoutKey},
-		objects:    []*objectType{interruptObject},
+		objects:    []*objectType{interruptObject, notifyObject},
 		read:       readInterrupt,
+		Blocks:     []string{"interrupt/notify/steps"},
 		successes:  func(s *Step) []string { return s.Outcomes },
 		Failures:   []string{TimedOut},
 		AsksPerson: true,
@@ -54,7 +56,7 @@ func init() {
 			Shape:   Slanted,
 		},
 		docs: kindDocs{
-			guide:     "`\"interrupt\"` waits for `run_resume {id, outcome, payload}`, and gives the payload, typed by its `resume_schema`. Topic `interrupts`: a schema for each outcome, `defaults`.",
+			guide:     "`\"interrupt\"` waits for `run_resume {id, outcome, payload}`, and gives the payload, typed by its `resume_schema`. Topic `interrupts`: a schema for each outcome, `defaults`. Topic `notify`: answering by a mailed link.",
 			takes:     "a question",
 			output:    "the answer's payload",
 			successes: "its own",
@@ -86,4 +88,5 @@ func readInterrupt(p *parser, step *object, s *Step) {
 	s.Role = cmp.Or(o.choice("role", roles...), step.choice("role", roles...), "operator")
 	s.Timeout = cmp.Or(o.duration("timeout"), step.duration("timeout"))
 	readAnswers(p, o, s)
+	readNotify(p, o, s)
 }

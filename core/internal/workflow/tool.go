@@ -52,6 +52,7 @@ var toolObject = newObjectType("tool", "a tool", []key{
 		aliases: []string{"approval", "confirm", "needs_approval", "require_approval"},
 	},
 	roleKey,
+	notifyKey,
 	timeoutKey,
 	retryKey,
 	idempotentKey,
@@ -141,6 +142,9 @@ func readApproval(o *object, s *Step, tool *Tool) {
 		if role != "" && !o.hasUnknownKey {
 			o.p.problem(o.at("role"), `"role" says who may approve a call, so it needs "approve"`)
 		}
+		if o.has("notify") && !o.hasUnknownKey {
+			o.p.problem(o.at("notify"), `"notify" tells of a call that awaits approval, so it needs "approve"`)
+		}
 		return
 	}
 	tool.Approve = o.template("approve")
@@ -148,4 +152,5 @@ func readApproval(o *object, s *Step, tool *Tool) {
 	tool.Approval.Outcomes = []string{Approved, Rejected}
 	tool.Approval.ResumeSchema = approvalSchema
 	tool.Approval.Role = cmp.Or(role, roles[0])
+	readNotify(o.p, o, tool.Approval)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/wf/wf/internal/linktoken"
 	"github.com/wf/wf/sources/internal/settings"
 )
 
@@ -63,8 +64,8 @@ func (a *Access) addSecrets(secrets []string) {
 }
 
 // Hide takes out of a message or a log line every secret that the source has
-// used, and the value of each ${VAR} in its settings.
-func (a *Access) Hide(text string) string { return a.hider.Load().inMessage(text) }
+// used, the value of each ${VAR} in its settings, and the token of any approval link.
+func (a *Access) Hide(text string) string { return linktoken.Hide(a.hider.Load().inMessage(text)) }
 
 // HideData is Hide for the JSON that comes with a failure.
 func (a *Access) HideData(value json.RawMessage) json.RawMessage { return hideJSON(value, a.Hide) }

@@ -134,7 +134,7 @@ func (p Printer) attention(list []json.RawMessage) []string {
 		return []string{p.paint(green, "Nothing needs attention.")}
 	}
 	// An item's message has all of these already.
-	for _, part := range []string{"step", "reason", "in_doubt", "more_interrupts"} {
+	for _, part := range []string{"step", "reason", "in_doubt", "notify_error", "more_interrupts"} {
 		list = withoutMember(list, part)
 	}
 	return p.titled("Needs attention:", p.inset(2).items(list))

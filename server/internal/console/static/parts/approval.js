@@ -10,7 +10,7 @@ import { count, title, when } from "../lib/words.js";
 import { stepAt } from "../run/progress.js";
 import { badge } from "./status.js";
 import { captioned, text } from "./value.js";
-import { action, attempt, button, inline, link } from "./widgets.js";
+import { action, attempt, button, inline, link, notice } from "./widgets.js";
 
 /** @typedef {import("./runs.js").Run & {interrupts: Interrupt[], more_interrupts?: number, drawable?: import("../graph/explorer.js").Drawable}} Asking */
 /**
@@ -28,6 +28,8 @@ import { action, attempt, button, inline, link } from "./widgets.js";
  * @property {unknown} [defaults]
  * @property {string} role
  * @property {string} [expires_at]
+ * @property {boolean} [notifies] whether it has a link
+ * @property {{message: string, step?: string}} [notify_error]
  */
 /** @typedef {(outcome: string, payload?: unknown) => Promise<void>} Answer */
 
@@ -50,7 +52,8 @@ export function approvals(answered, namesRuns) {
     // A new card goes last, so that it moves no button under the reader's pointer.
     entries.sort(([a], [b]) => cards.has(b) - cards.has(a) || order.indexOf(a) - order.indexOf(b));
     cards = new Map(entries.map(([key, draw]) => [key, cards.get(key) ?? draw()]));
-    arrange(element, [...cards.values(), ...(left > 0 ? [h("p.muted", `${count(left, "more question")} will appear as you answer these.`)] : [])]);
+    for (const run of runs) for (const interrupt of run.interrupts) cards.get(`${run.id} ${interrupt.id}`)?.update(interrupt);
+    arrange(element, [...[...cards.values()].map((card) => card.element), ...(left > 0 ? [h("p.muted", `${count(left, "more question")} will appear as you answer these.`)] : [])]);
   };
   return { element, update };
 }
@@ -60,7 +63,7 @@ export function approvals(answered, namesRuns) {
  * @param {Interrupt} interrupt
  * @param {(run: Asking, answer: string) => Promise<unknown>} answered
  * @param {boolean} namesRun
- * @returns {HTMLElement}
+ * @returns {{element: HTMLElement, update: (interrupt: Interrupt) => void}}
  */
 function approval(run, interrupt, answered, namesRun) {
   const inDoubt = interrupt.kind === "in_doubt";
@@ -71,15 +74,25 @@ function approval(run, interrupt, answered, namesRun) {
   const allowed = can("run.resume") && hasRole(interrupt.role);
   const id = newID();
   const [question, subject] = questionOf(interrupt);
-  return h("section.card.approval", { "aria-labelledby": id },
+  const warning = h("div", { hidden: true });
+  const update = ({ notify_error: failure }) => {
+    if (!failure || !warning.hidden) return;
+    warning.hidden = false;
+    warning.append(notice("error", h("strong", "The notification of this question has failed"),
+      h("p", failure.step && `Step ${placeInWords(failure.step)}: `, text("span.text", failure.message))));
+  };
+  const element = h("section.card.approval", { "aria-labelledby": id },
     h("div.stack.body",
       h("div.row.small.muted", badge(inDoubt ? "in_doubt" : "interrupted"),
         inline(namesRun && link(["runs", run.id], run.deployment), interrupt.step && `Step ${placeInWords(interrupt.step)}`,
-          namesRun && ["run started ", when(run.started_at)], interrupt.expires_at && ["times out ", when(interrupt.expires_at)])),
+          namesRun && ["run started ", when(run.started_at)], interrupt.expires_at && ["times out ", when(interrupt.expires_at)],
+          interrupt.notifies && "can also be answered by its link")),
       h("h2.question", { id }, question),
+      warning,
       subject,
       allowed ? (inDoubt ? doubtForm(interrupt, answer) : answerForms(interrupt, answer, writtenInterrupt(run, interrupt)))
         : h("p.muted", `Answering needs the role ${interrupt.role}, and yours is ${session.role}.`)));
+  return { element, update };
 }
 
 /** @param {Interrupt} interrupt @returns {import("../lib/dom.js").Child[]} the question, and what it is about */

@@ -84,12 +84,13 @@ export const failures = ["error", "timeout", "in_doubt"];
 export const refusals = ["rejected", "declined", "denied"];
 
 /**
- * @param {{message: string, step?: string, reason?: string, in_doubt?: boolean, more_interrupts?: number}} item of status's attention
+ * @param {{message: string, step?: string, reason?: string, in_doubt?: boolean, notify_error?: string, more_interrupts?: number}} item of status's attention
  * @returns {string} where the problem is and why, without what a headline says or what is meant for an agent
  */
-export function summary({ message, step, reason, in_doubt: inDoubt, more_interrupts: more }) {
+export function summary({ message, step, reason, in_doubt: inDoubt, notify_error: notifyError, more_interrupts: more }) {
   if (!step) return reason ?? message;
   const place = `Step ${placeInWords(step)}${more ? ` and ${more} more` : ""}`;
   if (inDoubt) return `${place}: its call may or may not have taken effect.`;
+  if (notifyError) return `${place}: its notification has failed: ${notifyError}`;
   return reason ? `${place}: ${reason}` : place;
 }

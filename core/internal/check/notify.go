@@ -1,0 +1,52 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/wf/wf/core/internal/expr"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// An interrupt's "notify" runs beside its question. The answer may come before, during or
+// after it, so what follows the interrupt can rely on nothing that the block does.
+
+func interruptFlow(c *checker, f *stepFlow) {
+	c.notifyFlow(f, f.step)
+	c.flow.link(f.inside, &f.done, f.innerWrites, f.succeeded)
+}
+
+// notifyFlow links the "notify" of an interrupt, if it has one. That is the step of f, or a part of it.
+func (c *checker) notifyFlow(f *stepFlow, interrupt *workflow.Step) {
+	if block := interrupt.Notify(); block != nil {
+		c.flow.link(f.inside, c.flowOfBlock(block), []expr.Fact{expr.Bound(workflow.InterruptVariable)})
+	}
+}
+
+func notifyVariables(*workflow.Step) []variable {
+	return []variable{{name: workflow.InterruptVariable, typeOf: questionType, read: readQuestion}}
+}
+
+// questionType is the type of the variable "interrupt".
+func questionType(c *checker, s *workflow.Step) *schema.Type {
+	fields := map[string]*schema.Type{"url": schema.StringType, "message": schema.StringType, "request": schema.DynType}
+	if s.Request != nil {
+		fields["request"] = c.valueOf(c.running(s), s.Request)
+	}
+	if s.Timeout != nil {
+		fields["expires_at"] = schema.StringType
+	}
+	question := schema.ObjectOf(fields)
+	question.Closed = true
+	return question
+}
+
+func readQuestion(r *reader, s *workflow.Step, path schema.Path) {
+	if inRequest := expr.PathUnder(path, "request"); len(inRequest) > 0 {
+		r.readTemplate(s.Request, inRequest)
+	}
+}
+
+func notifyHidesSteps(s *workflow.Step, _ *workflow.Block) string {
+	return fmt.Sprintf(`it is in the "notify" of %q, which an answer may cut short; keep what you need of it with "set"`, s.ID)
+}
