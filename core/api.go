@@ -91,6 +91,7 @@ func New(opts Options) *WorkflowApi {
 	a.chores.Go(func() { a.calls.Expire(ctx) })
 	a.chores.Go(func() { a.files.Expire(ctx, a.store.Cluster) })
 	a.chores.Go(func() { a.admitter.ExpireChildKeys(ctx, a.log) })
+	a.chores.Go(func() { a.events.Expire(ctx, cmp.Or(opts.EventRetention, events.DefaultRetention), a.store.Cluster) })
 	a.chores.Go(func() { a.triggers.FireSchedules(ctx) })
 	a.chores.Go(func() { a.triggers.KeepUp(ctx) })
 	if opts.OnAttention != "" {
@@ -115,7 +116,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Serving:     opts.Background,
 	}
 	h := &host{catalog: a.catalog, library: a.library, files: a.files, log: a.log}
-	h.storeCalls = map[string]storeCall{check.StartSource: a.startChild}
+	h.storeCalls = map[string]storeCall{check.StartSource: a.startChild, check.EventSource: a.sendEventFromStep}
 	a.states = persisted.NewKeeper(a.store, h)
 	a.journals = replay.Reader{Journal: a.store.Journal, Snapshots: a.store.Snapshots, Programs: h, States: a.states}
 	a.driver = driver.New(driver.Config{

@@ -70,6 +70,7 @@ var table = sync.OnceValue(func() []Operation {
 		runOperations(),
 		graphOperations(),
 		triggerOperations(),
+		eventOperations(),
 		authOperations(),
 	)
 })

@@ -23,6 +23,8 @@ type Options struct {
 	Background bool
 	// Retention is how long an ended run is kept while serving; zero keeps it.
 	Retention time.Duration
+	// EventRetention is how long an event is kept that no unfinished run could take. The default is 30 days.
+	EventRetention time.Duration
 	// OnAttention is a deployment to start for each run that fails or is interrupted.
 	OnAttention string
 	// WebhookPath is where webhooks are served, for replies to name; "" if nowhere.

@@ -89,6 +89,7 @@ type traceItem struct {
 	Usage           *journal.Usage    `json:"usage,omitzero"`
 	SessionReopened bool              `json:"session_reopened,omitzero"`
 	Copied          bool              `json:"copied,omitzero"`
+	Event           string            `json:"event,omitzero"`
 	By              string            `json:"by,omitzero"`
 }
 
@@ -223,6 +224,9 @@ func newTraceItem(traced replay.Traced, path string, full bool) (traceItem, []jo
 		item.Usage = traced.Event.Usage
 		item.Log = traced.Event.Log
 		item.By = traced.Event.By
+		if traced.Event.Kind == journal.Received {
+			item.Event = journal.EventID(traced.Event.EventSeq)
+		}
 	}
 	var left reply.Bounds
 	for _, omission := range traced.Omitted {

@@ -148,7 +148,7 @@ func callWith(t *testing.T, op core.Operation, param core.Param, value string, s
 	if result.IsError {
 		f.wantAdvice(text)
 	}
-	return text
+	return regexp.MustCompile(`evt_\w+`).ReplaceAllString(text, "evt_") // An event's id has its time.
 }
 
 // wantAdvice requires next actions that name tools, and only parameters that those have.

@@ -115,19 +115,22 @@ func prepare(ctx context.Context, cfg *config.Config, opts Options) (*Server, er
 
 // start makes the API. With opts.Background, that begins to adopt runs and fire triggers.
 func (s *Server) start(opts Options) {
-	retention, _ := duration.Parse(s.cfg.Server.Retention) // Resolved has checked it; "" gives 0.
+	// Resolved has checked these two, and "" gives 0.
+	retention, _ := duration.Parse(s.cfg.Server.Retention)
+	eventRetention, _ := duration.Parse(s.cfg.Server.EventRetention)
 	s.api = core.New(core.Options{
-		Store:       s.observedStore(opts),
-		Catalog:     timedCatalog{Catalog: s.catalog, metrics: s.metrics},
-		Limits:      s.cfg.Server.Limits,
-		Background:  opts.Background,
-		Retention:   retention,
-		Logger:      s.logger,
-		Manual:      docs.Pages(),
-		OnAttention: s.cfg.Server.OnAttention,
-		WebhookPath: webhookTransport(s.cfg).Path,
-		WebhookURL:  s.webhookURL,
-		OnUsage:     s.metrics.AddUsage,
+		Store:          s.observedStore(opts),
+		Catalog:        timedCatalog{Catalog: s.catalog, metrics: s.metrics},
+		Limits:         s.cfg.Server.Limits,
+		Background:     opts.Background,
+		Retention:      retention,
+		EventRetention: eventRetention,
+		Logger:         s.logger,
+		Manual:         docs.Pages(),
+		OnAttention:    s.cfg.Server.OnAttention,
+		WebhookPath:    webhookTransport(s.cfg).Path,
+		WebhookURL:     s.webhookURL,
+		OnUsage:        s.metrics.AddUsage,
 	})
 	s.closing, s.setClosing = context.WithCancel(context.Background())
 	grace, endGrace := context.WithCancel(context.Background())

@@ -26,7 +26,7 @@ func TestPlatformSourcesAreAlwaysThere(t *testing.T) {
 	for _, info := range must(c.Sources(t.Context())) {
 		got = append(got, fmt.Sprint(info.ID, " ", info.Origin, " ", info.Status, " ", info.Capabilities > 0))
 	}
-	equal(t, strings.Join(got, ", "), "wf.file platform ready true, wf.recipes platform ready true, wf.source platform ready true, wf.std platform ready true")
+	equal(t, strings.Join(got, ", "), "wf.event platform ready true, wf.file platform ready true, wf.recipes platform ready true, wf.source platform ready true, wf.std platform ready true")
 	equal(t, output(t, c.call("wf.std", "constant", `{"value":1}`)), `{"value":1}`)
 	refused(t, c.listError("wf.sdt", core.Cached), diag.NotFound, `did you mean "wf.std"`)
 	failed(t, c.call("absent", "x", ""), capability.Unsent, diag.SourceUnavailable, `"absent"`)

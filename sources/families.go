@@ -2,6 +2,7 @@ package sources
 
 import (
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/sources/internal/event"
 	"github.com/wf/wf/sources/internal/family"
 	"github.com/wf/wf/sources/internal/file"
 	"github.com/wf/wf/sources/internal/mcp"
@@ -34,7 +35,7 @@ const (
 )
 
 // platformIDs are the sources that every Catalog has. No other may take their ids.
-var platformIDs = []string{"wf.std", "wf.file", "wf.recipes", "wf.source"}
+var platformIDs = []string{"wf.std", "wf.file", "wf.event", "wf.recipes", "wf.source"}
 
 // newPlatformSource makes the source with one of the platformIDs.
 func (c *Catalog) newPlatformSource(id string) (source capability.Source, description string) {
@@ -43,6 +44,8 @@ func (c *Catalog) newPlatformSource(id string) (source capability.Source, descri
 		return std.New(), std.Description
 	case "wf.file":
 		return file.New(c.opts.MaxValueBytes), file.Description
+	case "wf.event":
+		return event.New(), event.Description
 	case "wf.recipes":
 		return recipes.New(), "Small workflows that are used like capabilities."
 	default:

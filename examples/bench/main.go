@@ -33,6 +33,7 @@ var measures = []measure{
 	{name: "trace", take: longTrace},
 	{name: "parked", take: parked},
 	{name: "waking", take: waking},
+	{name: "events", take: eventWakes},
 	{name: "answers", take: answers},
 	{name: "agent", take: agentTurns},
 	{name: "files", take: largeFile},

@@ -93,7 +93,11 @@ type pollingServer struct {
 }
 
 func (b *bench) startPollingServer() (*pollingServer, error) {
-	w, err := b.start(spec{Kind: kindWF, Serve: true})
+	return b.startServer(spec{Kind: kindWF, Serve: true})
+}
+
+func (b *bench) startServer(s spec) (*pollingServer, error) {
+	w, err := b.start(s)
 	if err != nil {
 		return nil, err
 	}

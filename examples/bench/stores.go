@@ -77,22 +77,24 @@ func (b *bench) filledStore(name string, runs int) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return dir, fillStore(dir, func(db *sql.DB) error { return b.copyRuns(db, runs) })
+}
+
+// fillStore lets fill write to the store of a wf that has stopped.
+func fillStore(dir string, fill func(*sql.DB) error) error {
 	// Nothing needs this file until it is whole, so it is written without a log and synced once.
 	const fast = "?_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)&_pragma=temp_store(MEMORY)"
 	db, err := sql.Open("sqlite", storeFile(dir)+fast)
 	if err != nil {
-		return "", err
+		return err
 	}
 	db.SetMaxOpenConns(1)
-	copyErr := b.copyRuns(db, runs)
-	if err := errors.Join(copyErr, db.Close()); err != nil {
-		return "", err
+	fillErr := fill(db)
+	if err := errors.Join(fillErr, db.Close()); err != nil {
+		return err
 	}
 	// Otherwise the system would write the file back while the store is being timed.
-	if err := syncFile(storeFile(dir)); err != nil {
-		return "", err
-	}
-	return dir, nil
+	return syncFile(storeFile(dir))
 }
 
 func syncFile(path string) error {
@@ -119,11 +121,16 @@ const copyRunsSQL = `BEGIN;
 	COMMIT;
 	PRAGMA journal_mode = WAL`
 
+// copiedColumns lists the columns of runs that a copy has unchanged.
+func copiedColumns(db *sql.DB) (columns string, err error) {
+	err = db.QueryRow(`SELECT group_concat(name) FROM pragma_table_info('runs') WHERE name NOT IN ('n', 'id')`).Scan(&columns)
+	return columns, err
+}
+
 // copyRuns copies the seed runs until the store has the wanted number, which is a multiple of theirs.
 func (b *bench) copyRuns(db *sql.DB, want int) error {
-	const listColumns = `SELECT group_concat(name) FROM pragma_table_info('runs') WHERE name NOT IN ('n', 'id')`
-	var columns string
-	if err := db.QueryRow(listColumns).Scan(&columns); err != nil {
+	columns, err := copiedColumns(db)
+	if err != nil {
 		return err
 	}
 	if _, err := db.ExecContext(b.ctx, fmt.Sprintf(copyRunsSQL, seedRuns, want, columns)); err != nil {

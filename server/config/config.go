@@ -68,6 +68,8 @@ type Server struct {
 	Limits     core.Limits       `json:"limits,omitzero"`
 	// Retention is how long an ended run is kept, such as "720h"; "" keeps it.
 	Retention string `json:"retention,omitempty"`
+	// EventRetention is how long an event is kept that no unfinished run could take; "" is 30 days.
+	EventRetention string `json:"event_retention,omitempty"`
 	// ShutdownGrace is how long calls in flight may go on once the server stops; the default is "10s".
 	ShutdownGrace string `json:"shutdown_grace,omitempty"`
 	// OnAttention is a deployment that is started for each run that fails or is interrupted.

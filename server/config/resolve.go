@@ -39,7 +39,8 @@ func (c *Config) Resolved() (*Config, error) {
 	out.Server.Log = r.log(c.Server.Log, "/server/log")
 	out.Server.ShutdownGrace = r.shutdownGrace(c.Server.ShutdownGrace, "/server/shutdown_grace")
 	out.Server.PublicURL = r.publicURL(c.Server.PublicURL, "/server/public_url")
-	r.retention(c.Server.Retention, "/server/retention")
+	r.retention(c.Server.Retention, "retention")
+	r.retention(c.Server.EventRetention, "event_retention")
 	if len(r.problems) > 0 {
 		return nil, c.Refusal(r.problems)
 	}
@@ -136,12 +137,11 @@ func (r *resolver) shutdownGrace(grace, at string) string {
 	return grace
 }
 
-func (r *resolver) retention(retention, at string) {
+func (r *resolver) retention(retention, key string) {
 	if retention == "" {
 		return
 	}
 	if length, err := duration.Parse(retention); err != nil || length <= 0 {
-		r.report(at,
-			`"retention" must be a positive duration, such as "12h" or "30d", not %q`, retention)
+		r.report("/server/"+key, `%q must be a positive duration, such as "12h" or "30d", not %q`, key, retention)
 	}
 }

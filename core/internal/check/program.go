@@ -63,7 +63,7 @@ func (c *Contract) IsHTTP() bool {
 // WritesStore reports whether a call's effect is a write in wf's own store. One step may send it
 // twice without harm, since the write has the step's key. The same step of a rerun would repeat the effect.
 func (c *Contract) WritesStore() bool {
-	return c.Source == StartSource || c.Source == "wf.event"
+	return c.Source == StartSource || c.Source == EventSource
 }
 
 // UsageField is the field of an output, or of a failure's data, that counts what a call of a model has consumed.

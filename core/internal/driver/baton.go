@@ -29,7 +29,7 @@ type baton struct {
 
 func (r *run) hasOnlyOneCallToWaitFor() bool {
 	_, due := r.machine.NextTimer()
-	return r.machine.OpenCallCount() == 1 && due == 0 && !r.machine.IsBusy()
+	return r.machine.OpenCallCount() == 1 && due == 0 && !r.machine.IsBusy() && !r.machine.AwaitsEvents()
 }
 
 // sendInline makes the call on the run's own goroutine, unless a request is waiting.

@@ -16,13 +16,15 @@ func (r *run) tryCommit() error {
 	shows := r.rowContents(state.Status)
 	rowChanges := r.isNew || r.isRowOutdated(state, shows)
 	deaths := r.deathsToCommit()
-	if !rowChanges && len(r.pending) == 0 && len(r.verdicts) == 0 && deaths == nil {
+	hasNews := len(r.pending) > 0 || len(r.verdicts) > 0 || len(r.mailbox.seen) > 0 || deaths != nil
+	if !rowChanges && !hasNews {
 		r.releasePermit()
 		r.reportCommit(nil)
 		return nil
 	}
 
 	c := record.Commit{Run: row.ID, Epoch: row.Epoch, Entries: r.encodePending(), Answers: r.verdicts, Deaths: deaths}
+	c.EventWaits = r.eventWaitsToCommit(state)
 	if deaths != nil {
 		row.Deaths = *deaths
 	}
@@ -45,6 +47,7 @@ func (r *run) tryCommit() error {
 	}
 
 	r.machine.MarkStored()
+	r.mailbox.clear()
 	r.endTrial()
 	r.isNew = false
 	r.row = row
@@ -103,6 +106,9 @@ func (r *run) reportCommit(err error) {
 // write tries a commit until the store takes it, so that a full disk loses no result.
 // A new run is refused instead, since its caller still has all that it needs.
 func (r *run) write(c record.Commit, writes *machine.StateWrites) error {
+	if c.State != nil && c.State.Status.Ended() && hasWaitSteps(c.State.Needs) {
+		c.EventWaits = &record.EventWaits{} // This removes them all, also of a run that ends without a machine.
+	}
 	retry := storeRetry{run: r, action: "writing the journal"}
 	for {
 		// Nothing cancels a commit: a result that has come must be stored, even during a halt.

@@ -6,7 +6,7 @@
 // A run starts in [Driver.Start] (start.go). From then on one goroutine at a time (baton.go) advances it, and repeats
 // four steps in run.loop (run.go) until the run ends or has nothing to do but wait:
 //
-//  1. work (work.go) applies due timers, answers and cancels, and runs the steps that only compute
+//  1. work (work.go) applies sent events (events.go), due timers, answers and cancels, and runs the steps that only compute
 //     and the local calls, which touch nothing outside this process. For each other call that is ready, it adds an intent to the latest entry.
 //  2. commit (commit.go) writes those entries and the run's row in one transaction.
 //  3. dispatch (dispatch.go) sends the calls whose intents are now on disk. Each goes out in Driver.call (call.go).
@@ -16,7 +16,7 @@
 //
 // # Parking and recovery
 //
-// A run that waits for a distant timer or for an answer is parked: its commit gives
+// A run that waits for a distant timer, an answer or an event is parked: its commit gives
 // up the ownership, and its goroutine ends. It then needs only its rows in the store. The scheduler
 // (scheduler.go) claims it when it is due, and so does a request for it (request.go).
 // A claimed run is loaded (load.go) by replaying its journal, unless its machine is still

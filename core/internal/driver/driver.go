@@ -119,6 +119,8 @@ type Driver struct {
 	// awaitingSlot has the suspended runs that have been woken, oldest first.
 	awaitingSlot []*suspendedRun
 	memory       budget
+	// awaitingEvents has the ids of those that wait for an event, and of some that did.
+	awaitingEvents map[string]bool
 	// watchers has those who wait for a run, by its id.
 	watchers map[string][]*watcher
 }
@@ -132,22 +134,23 @@ func New(config Config) *Driver {
 		config.States = persisted.NewKeeper(config.Store, config.Programs)
 	}
 	d := &Driver{
-		config:        config,
-		store:         config.Store,
-		reader:        newReader(config),
-		states:        config.States,
-		log:           config.Logger,
-		draining:      make(chan struct{}),
-		schedulerKick: make(chan struct{}, 1),
-		recovered:     make(chan struct{}),
-		slots:         slots{limit: config.Limits.ActiveRuns},
-		trial:         make(permits, 1),
-		processors:    newProcessors(config.Limits),
-		memory:        budget{limit: cmp.Or(config.Limits.Memory, math.MaxInt), held: map[string]int{}},
-		parked:        parkedMachines{byID: map[string]*list.Element{}},
-		live:          map[string]*run{},
-		suspended:     map[string]*suspendedRun{},
-		watchers:      map[string][]*watcher{},
+		config:         config,
+		store:          config.Store,
+		reader:         newReader(config),
+		states:         config.States,
+		log:            config.Logger,
+		draining:       make(chan struct{}),
+		schedulerKick:  make(chan struct{}, 1),
+		recovered:      make(chan struct{}),
+		slots:          slots{limit: config.Limits.ActiveRuns},
+		trial:          make(permits, 1),
+		processors:     newProcessors(config.Limits),
+		memory:         budget{limit: cmp.Or(config.Limits.Memory, math.MaxInt), held: map[string]int{}},
+		parked:         parkedMachines{byID: map[string]*list.Element{}},
+		live:           map[string]*run{},
+		suspended:      map[string]*suspendedRun{},
+		awaitingEvents: map[string]bool{},
+		watchers:       map[string][]*watcher{},
 	}
 	d.parked.setRoom(d.memory.limit)
 	d.ctx, d.halt = context.WithCancel(context.Background())

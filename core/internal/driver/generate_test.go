@@ -84,6 +84,7 @@ var simLeaves = []string{
 	`{"id": "@", "start": "other", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "sleep": "10ms"}`,
 	`{"id": "@", "sleep": "600ms"}`,
+	`{"id": "@o", "use": "s.order"}, {"id": "@", "wait": {"event": "e", "key": "${steps.@o.key}", "schema": {"type": "object"}}, ` + simKeep + `}`,
 	`{"id": "@", "interrupt": {"message": "answer", "request": {"n": "${state.sum}"}}, ` + simKeep + `}`,
 	// How far a notify gets depends on timing, so its calls have no effect.
 	`{"id": "@", "interrupt": {"message": "answer", "request": {"n": "${state.sum}"}, ` + simNotify + `}, ` + simKeep + `}`,

@@ -75,7 +75,7 @@ func (r *run) nextState() record.RunState {
 
 	_, due := r.machine.NextTimer()
 	if due == 0 {
-		return state // Only an answer can wake it.
+		return state // Only an answer or an event can wake it.
 	}
 	// A short wait isn't worth parking the run, and replaying it afterwards.
 	isShortWait := state.Status == record.Waiting && due <= now.Add(pollInterval)

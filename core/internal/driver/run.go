@@ -58,11 +58,12 @@ type run struct {
 	inputBytes int
 	// requests has the answers and cancels that have come, and are yet to be applied.
 	requests []*request
+	mailbox  mailbox
 
 	baton   baton
 	results chan callResult
 	inbox   chan *request
-	// wakeup says that a line may be able to move.
+	// wakeup says that a line may be able to move, or that an event has come.
 	wakeup chan struct{}
 	// cancelling is closed, through hurry, once a cancel is on its way.
 	cancelling chan struct{}
@@ -149,6 +150,7 @@ func (r *run) loop(first func() error) (err error) {
 		if !r.row.Owned {
 			return nil
 		}
+		r.watchForEvents()
 		if r.onlyWaitsForMemory() {
 			return errNoMemory
 		}

@@ -14,7 +14,7 @@ const (
 )
 
 // scheduler is the one goroutine that looks for work in the store. Every driver's takes
-// stored requests. A server's also takes orphans, due timers and the queue, and deletes old runs.
+// stored requests and woken waits. A server's also takes orphans, due timers and the queue, and deletes old runs.
 type scheduler struct {
 	driver *Driver
 	// These say when it last looked for orphans, and last finished deleting old runs.
@@ -57,7 +57,7 @@ func (s *scheduler) poll() time.Duration {
 	d := s.driver
 	if !d.config.Serve {
 		if d.ownsRuns() {
-			s.logOnce(d.serveStoredRequests())
+			s.logOnce(errors.Join(d.serveStoredRequests(), d.wakeForEvents()))
 		}
 		return pollInterval
 	}
@@ -70,8 +70,9 @@ func (s *scheduler) poll() time.Duration {
 	}
 	// Requests come before the queue, so that an orphan meets its cancel before it sends anything.
 	requestsErr := d.serveStoredRequests()
+	eventsErr := d.wakeForEvents()
 	pause, claimErr := s.claimDue()
-	s.logOnce(errors.Join(orphansErr, sweepErr, requestsErr, claimErr))
+	s.logOnce(errors.Join(orphansErr, sweepErr, requestsErr, eventsErr, claimErr))
 	return pause
 }
 

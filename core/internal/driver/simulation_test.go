@@ -2,6 +2,7 @@ package driver_test
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -35,7 +37,10 @@ type simulation struct {
 
 // simulate runs a test on each generated workflow, on a clock that costs no time.
 // WF_SIMULATION_SEEDS says how many there are.
-func simulate(t *testing.T, test func(s *simulation)) {
+func simulate(t *testing.T, test func(s *simulation)) { simulateWorkflow(t, "", test) }
+
+// simulateWorkflow is simulate for one given workflow, unless that is "". The seeds then change only the timing.
+func simulateWorkflow(t *testing.T, text string, test func(s *simulation)) {
 	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("WF_SIMULATION_SEEDS"), "25"))
 	if err != nil {
 		t.Fatalf("WF_SIMULATION_SEEDS: %v", err)
@@ -49,6 +54,9 @@ func simulate(t *testing.T, test func(s *simulation)) {
 						t.Log(s.texts)
 					}
 				}()
+				if text != "" {
+					s.texts = []string{text}
+				}
 				s.generate(rand.New(rand.NewPCG(uint64(seed), 1)))
 				s.uncut = s.run(moment{})
 				test(s)
@@ -57,7 +65,7 @@ func simulate(t *testing.T, test func(s *simulation)) {
 	}
 }
 
-// generate makes a workflow with two subworkflows. The work of cutting it grows
+// generate makes a workflow with two subworkflows, unless there is one. The work of cutting it grows
 // with the square of its size, so a large one is thrown away.
 func (s *simulation) generate(random *rand.Rand) {
 	const maxSize = 40
@@ -89,12 +97,19 @@ func (s *simulation) run(from moment) *world {
 	if w.moment = (moment{effects: map[string]string{}, refused: map[string]bool{}}); from.row.ID != "" {
 		w.moment, w.orphaned, w.skew = from.clone(from.at), from.row.Owned, time.Until(from.at)+time.Duration(s.random.IntN(100))*time.Millisecond
 	}
+	w.events = w.events.clone()
+	w.arrivals = map[string]int{}
+	var sender sync.WaitGroup
+	defer sender.Wait()
+	sending, stopSending := context.WithCancel(s.t.Context())
+	defer stopSending()
+	sender.Go(func() { w.letEventsArriveSlowly(sending) })
 	w.limits = driver.SourceLimits{OutageWait: time.Hour}
 	if s.random.IntN(2) == 0 {
 		w.limits.MaxConcurrent, w.limits.Spacing = 2+s.random.IntN(2), time.Duration(s.random.IntN(3))*5*time.Millisecond
 	}
 	e := driver.New(driver.Config{
-		Store:            record.Store{Journal: w, Owners: w, Runs: w, Requests: w, Snapshots: worldSnapshots{w}},
+		Store:            record.Store{Journal: w, Owners: w, Runs: w, Requests: w, Snapshots: worldSnapshots{w}, Events: worldEvents{w: w}},
 		SnapshotInterval: 1 + s.random.IntN(3),
 		Programs:         w, Sources: w, Clock: w.now, Serve: s.random.IntN(2) == 0,
 		Limits: driver.Limits{Run: journal.Limits{ValueBytes: 1 << 24, Depth: 200, Steps: 10_000, Cost: 1 << 24}, RunBytes: 1 << 30, ActiveRuns: 10},

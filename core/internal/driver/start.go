@@ -76,6 +76,13 @@ func (r *run) begin(at journal.Time, start journal.Start, needs []string) error 
 	if slices.Contains(needs, feature.Notify) {
 		start.LinkKey = linktoken.NewKey()
 	}
+	if hasWaitSteps(needs) {
+		window, err := r.driver.openEventWindow(at, start.Events)
+		if err != nil {
+			return err
+		}
+		start.Events = window
+	}
 	if err := r.apply(journal.Event{Kind: journal.Started, At: at, Start: &start}); err != nil {
 		return err
 	}

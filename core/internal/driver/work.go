@@ -22,7 +22,7 @@ const (
 // work does all that the run can do without waiting, up to what fits one commit.
 func (r *run) work() error {
 	// Timers go first, so that a timeout which is due comes before an answer which is late.
-	if err := r.fireDueTimers(); err != nil {
+	if err := r.applyEventsAndTimers(); err != nil {
 		return err
 	}
 	if err := r.applyRequests(); err != nil {
@@ -44,6 +44,9 @@ func (r *run) work() error {
 	if err := r.clearCalls(); err != nil {
 		return err
 	}
+	if _, err := r.takeEvents(r.machine.FuelUsed()); err != nil { // Waits may have begun since.
+		return err
+	}
 	return r.recordIntents()
 }
 
@@ -63,18 +66,33 @@ func (r *run) mayHaveMoreCallsOut() bool {
 	return len(r.inFlight)+len(r.outbox) < maxInFlight && r.inputBytes < maxInputBytes
 }
 
-func (r *run) fireDueTimers() error {
+// applyEventsAndTimers fires a timer only once the waits have taken the events that were sent before it was due.
+func (r *run) applyEventsAndTimers() error {
+	if err := r.findWokenWaits(); err != nil {
+		return err
+	}
 	fuelBefore := r.machine.FuelUsed()
-	for !r.hasWorkedEnough(fuelBefore) {
-		address, due := r.machine.NextTimer()
-		if due == 0 || due > r.driver.now() {
-			break
+	for {
+		if isDone, err := r.takeEvents(fuelBefore); !isDone {
+			return err
+		}
+		address := r.dueTimer()
+		if address == "" || r.hasWorkedEnough(fuelBefore) {
+			return nil
 		}
 		if err := r.apply(journal.Event{Kind: journal.Woke, Step: address}); err != nil {
 			return err
 		}
 	}
-	return nil
+}
+
+// dueTimer returns the address of the earliest timer if that is due, and else "".
+func (r *run) dueTimer() string {
+	address, due := r.machine.NextTimer()
+	if due == 0 || due > r.driver.now() {
+		return ""
+	}
+	return address
 }
 
 // checkSize returns a failure if the run has grown too large to go on.

@@ -30,6 +30,7 @@ type moment struct {
 	// effects has, by address, the output of each call that took effect. Refused has those that failed once.
 	effects map[string]string
 	refused map[string]bool
+	events  sentEvents
 }
 
 // world is the store and the sources of a simulated engine, each with random delays.
@@ -50,10 +51,13 @@ type world struct {
 	out    int
 	cuts   []moment
 	faults []string
+	// arrivals counts the events by when they came.
+	arrivals map[string]int
 }
 
 func (m moment) clone(at time.Time) moment {
 	m.at, m.entries, m.effects, m.refused = at, slices.Clip(m.entries), maps.Clone(m.effects), maps.Clone(m.refused)
+	m.events = m.events.clone()
 	return m
 }
 
@@ -84,6 +88,10 @@ func (w *world) Commit(_ context.Context, c record.Commit) (err error) {
 	}
 	if c.Snapshot != nil {
 		w.snapshot = c.Snapshot
+	}
+	if c.EventWaits != nil {
+		w.commitEventWaits(c.EventWaits)
+		w.maybeLetEventsArrive("")
 	}
 	if c.Persist != nil {
 		w.state, err = c.Persist(w.state)
@@ -192,6 +200,9 @@ func (w *world) Call(ctx context.Context, _ string, call capability.Call) capabi
 	output := fmt.Sprintf(`{"at": %q, "in": %s, "first": %t, "odd": [3.0, 1e21, 9007199254740993, "a\u0000é", null]}`,
 		call.Step, call.Input, !strings.HasSuffix(call.Step, "#2"))
 	result := capability.Result{Output: []byte(output)}
+	if call.Capability == "order" {
+		return w.orderEvents(call)
+	}
 	if call.Capability == "local" {
 		return result
 	}
@@ -295,7 +306,7 @@ func (w *world) act(call capability.Call, output string) (refused bool) {
 
 var simRefusesOnce = map[string]bool{"flaky": true, "down": true, "busy": true}
 
-var simIdempotent = map[string]bool{"read": true, "pass": true, "stall": true, "local": true, workflow.ChatCapability: true}
+var simIdempotent = map[string]bool{"read": true, "pass": true, "order": true, "stall": true, "local": true, workflow.ChatCapability: true}
 
 // simChat is both the input and the output of the model.
 var simChat, _ = schema.Parse([]byte(`{"type": "object", "properties": {"messages": {"type": "array"}, "message": {}}}`))

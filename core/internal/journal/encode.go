@@ -38,6 +38,9 @@ func (w *objectWriter) event(e *Event) {
 	w.flag("reopened", e.Reopened)
 	w.rare("usage", e.Usage != nil, e.Usage)
 	w.rare("log", e.Log != nil, e.Log)
+	if e.EventSeq != 0 {
+		w.number("event_seq", e.EventSeq)
+	}
 	w.optionalText("by", e.By)
 }
 

@@ -17,6 +17,8 @@ const (
 	Returned EventKind = "result"
 	// Resumed answers the interrupt whose id is Step.
 	Resumed EventKind = "resume"
+	// Received offers an event that was sent to wf to the wait whose address is Step. With an Error, that passes it over.
+	Received EventKind = "event"
 	// Woke fires the timer whose address is Step.
 	Woke EventKind = "timer"
 	// Continued lets a long series of pure steps go on, or only carries intents.
@@ -61,7 +63,9 @@ type Event struct {
 	Usage *Usage `json:"usage,omitzero"`
 	// Log has the lines that the call has logged, as a code step does with console.log.
 	Log []string `json:"log,omitzero"`
-	// By names the person who answered or cancelled.
+	// EventSeq is the Seq of the record.Event that was received.
+	EventSeq int64 `json:"event_seq,omitzero"`
+	// By names the person who answered or cancelled, or the sender of an event.
 	By string `json:"by,omitzero"`
 
 	// Decoded is Output as a value. A new event may have it, which saves decoding Output again.

@@ -33,6 +33,8 @@ type Start struct {
 	Warnings []diag.Diagnostic `json:"warnings,omitzero"`
 	// ScheduledAt is the due time of the trigger that started the run, or the run that it reruns.
 	ScheduledAt Time `json:"scheduled_at,omitzero"`
+	// Events is set for a workflow with a wait step.
+	Events EventWindow `json:"events,omitzero"`
 	// Past holds, for a rerun, what the earlier runs did at each address.
 	Past map[string]PastStep `json:"past,omitzero"`
 	// Confirmed lets a rerun repeat an effect.

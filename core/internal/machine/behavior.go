@@ -9,7 +9,7 @@ import (
 // Only begin is required; the others are for a step that waits in that way.
 type behavior struct {
 	// begin starts the step. It ends the task with succeed, or returns a failure, or
-	// leaves the task waiting, by offerCall, setDelay, ask, runChild, runChildren or addPart.
+	// leaves the task waiting, by offerCall, setDelay, ask, awaitEvent, runChild, runChildren or addPart.
 	begin func(t *task) *journal.Failure
 	// woke is called when the task's timer has fired.
 	woke func(t *task)

@@ -13,7 +13,7 @@
 //
 //   - A frame (frame.go) is one execution of a block. It enters its steps one at a time.
 //   - A task (task.go) is one execution of a step. It ends at once, or waits for a
-//     call, a timer, an interrupt or its children (call.go, timer.go, interrupt_open.go, children.go).
+//     call, a timer, an interrupt, a sent event or its children (call.go, timer.go, interrupt_open.go, events.go, children.go).
 //   - A step may have a further task for each of its parts (parts.go): its pages, or an agent's turns and tool calls.
 //   - An open question may have a frame beside it, which runs its "notify" (notify.go).
 //   - What a kind of step does is in its own file, step_<kind>.go, which registers a behavior.

@@ -51,6 +51,7 @@ type Machine struct {
 	calls      calls
 	timers     timers
 	interrupts interrupts
+	events     events
 
 	// unstored has the steps' writes that the next commit must store. It is empty after each commit.
 	unstored []writeSet
@@ -121,6 +122,7 @@ func (m *Machine) replay(entry *journal.Entry, mode traceMode) ([]journal.Item, 
 // replayed entry or a snapshot, the process that committed it has done that already.
 func (m *Machine) dropHandovers() {
 	m.TakeAbandoned()
+	m.TakeChangedTopics()
 	m.MarkStored()
 }
 
@@ -149,6 +151,8 @@ func (m *Machine) take(event *journal.Event) error {
 		m.calls.open[event.Step].task.returned(event, output)
 	case journal.Resumed:
 		m.interrupts.open[event.Step].resumed(event, output)
+	case journal.Received:
+		m.events.byAddress[event.Step].task.received(event, output)
 	case journal.Woke:
 		m.timers.byAddress[event.Step].task.woke()
 	case journal.Cancelled:
@@ -177,6 +181,8 @@ func (m *Machine) checkAwaited(event *journal.Event) error {
 		awaited = m.calls.open[event.Step] != nil
 	case journal.Resumed:
 		awaited = m.interrupts.open[event.Step] != nil
+	case journal.Received:
+		awaited = m.events.byAddress[event.Step] != nil
 	case journal.Woke:
 		awaited = m.timers.byAddress[event.Step] != nil
 	case journal.Started, journal.Continued, journal.Cancelled, journal.Aborted, journal.Unstored:
@@ -224,6 +230,9 @@ func (m *Machine) begin(start *journal.Start) error {
 	m.start = start
 	m.startedAt = m.now
 	m.limits = LimitsOf(start)
+	for _, seq := range start.Events.Taken {
+		put(&m.events.taken, seq, true)
+	}
 	m.root = &frame{
 		block:      m.program.Body,
 		invocation: &invocation{program: m.program, input: input},

@@ -17,7 +17,7 @@ type Status string
 const (
 	// Running means that there are steps to run or calls to wait for.
 	Running Status = "running"
-	// Waiting means that nothing runs, and a timer will let the run go on.
+	// Waiting means that nothing runs, and a timer or an event will let the run go on.
 	Waiting Status = "waiting"
 	// Interrupted means that only an answer, or a timeout, can let the run go on.
 	Interrupted Status = "interrupted"
@@ -34,7 +34,7 @@ func (m *Machine) Status() Status {
 		return m.ended
 	case m.IsBusy() || len(m.calls.open) > 0:
 		return Running
-	case len(m.timers.delays) > 0:
+	case len(m.timers.delays) > 0 || m.AwaitsEvents():
 		return Waiting
 	}
 	return Interrupted

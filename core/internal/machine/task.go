@@ -27,9 +27,10 @@ type task struct {
 	isCopied bool
 
 	// While the task waits, these say for what. A timer may be the timeout of an
-	// interrupt or of children. Call stays set between attempts, and while it is in doubt.
+	// interrupt, a wait or children. Call stays set between attempts, and while it is in doubt.
 	call      *Call
 	interrupt *Interrupt
+	eventWait *EventWait
 	timer     *timer
 	children  *children
 	parts     *parts
@@ -151,10 +152,11 @@ func (t *task) routeFailure(outcome string, failure *journal.Failure) {
 	}
 }
 
-// stopWaiting takes the task's call, interrupt and timer out of what the machine awaits.
+// stopWaiting takes the task's call, interrupt, wait and timer out of what the machine awaits.
 func (t *task) stopWaiting() {
 	t.closeCall()
 	t.closeInterrupt()
+	t.closeEventWait()
 	t.clearTimer()
 }
 

@@ -12,22 +12,27 @@ const (
 	ForTimer WaitKind = "timer"
 	// ForAnswer is a person's answer to an interrupt.
 	ForAnswer WaitKind = "answer"
+	// ForEvent is an event that is sent to wf.
+	ForEvent WaitKind = "event"
 	// ForSource is a source that is starting, down, or at its limits. Only the driver knows of this wait.
 	ForSource WaitKind = "source"
 	// ForMemory is room in the budget that a process's runs share. Only the driver knows of this wait.
 	ForMemory WaitKind = "memory"
 )
 
-// Wait is something that a run waits for. A run has at most one of each kind,
-// which stands for all its steps that wait so. That keeps the run's row small, and
+// Wait is something that a run waits for. A run has one for each of its first waits for an event, and at most
+// one of each other kind, which stands for all its steps that wait so. That keeps the run's row small, and
 // spares a run of many calls from writing the row for each. Its keys are a stored format.
 type Wait struct {
 	Kind WaitKind `json:"kind"`
-	// Step and Until are those of the earliest timer. Each open interrupt names its own step.
+	// Step and Until are those of the earliest timer, or a wait for an event and its timeout. Each open interrupt names its own step.
 	Step  string       `json:"step,omitzero"`
 	Until journal.Time `json:"until,omitzero"`
 	// Source is the concrete source that is waited for.
 	Source string `json:"source,omitzero"`
+	// Event and Key are the topic that is waited for.
+	Event string `json:"event,omitzero"`
+	Key   string `json:"key,omitzero"`
 }
 
 // AppendWaits adds what the run waits for to a list, always in the same order.
@@ -41,7 +46,7 @@ func (m *Machine) AppendWaits(waits []Wait) []Wait {
 	if len(m.interrupts.open) > 0 {
 		waits = append(waits, Wait{Kind: ForAnswer})
 	}
-	return waits
+	return m.appendEventWaits(waits)
 }
 
 // VisitActiveSteps calls visit for each step that is under way, in no fixed
@@ -80,7 +85,7 @@ func (t *task) visitActiveSteps(visit func(string, Status)) Status {
 		}
 	case t.interrupt != nil:
 		status = Interrupted
-	case t.timer != nil:
+	case t.timer != nil || t.eventWait != nil:
 		status = Waiting
 	default:
 		status = Running

@@ -103,8 +103,8 @@ func (set *Set) readerFor(key string) (mockReader, []schema.Issue) {
 		turnAgentIntoCall(program, step)
 	}
 	isCall := program.Contracts[step] != nil && program.Children[step] == nil
-	if !isCall && !step.Description().AsksPerson {
-		const message = "only a call, an interrupt or, by its id, a subworkflow or an agent of the draft takes a mock"
+	if !isCall && !awaitsPayload(step) {
+		const message = "only a call, an interrupt, a wait or, by its id, a subworkflow or an agent of the draft takes a mock"
 		return nil, []schema.Issue{{Code: diag.InvalidValue, Message: message}}
 	}
 	return readerOf(program, step), nil
@@ -207,9 +207,14 @@ func withUsage(output any) any {
 	return filled
 }
 
+// awaitsPayload reports whether the step's output is an answer or an event.
+func awaitsPayload(step *workflow.Step) bool {
+	return step.Description().AsksPerson || step.Kind == workflow.Wait
+}
+
 // mockableFailures returns the failures that come from outside the workflow.
 func mockableFailures(step *workflow.Step) []string {
-	if !step.Description().AsksPerson {
+	if !awaitsPayload(step) {
 		return []string{workflow.Error, workflow.InDoubt}
 	}
 	if step.Timeout != nil {
@@ -219,6 +224,9 @@ func mockableFailures(step *workflow.Step) []string {
 }
 
 func checkOutput(program *check.Program, step *workflow.Step, output any) []schema.Issue {
+	if step.Kind == workflow.Wait {
+		return step.OutputSchema.Validate(step.OutputSchema.Type.WithDefaults(output))
+	}
 	contract := program.Contracts[step]
 	issues := contract.Output.Validate(output)
 	if len(issues) > 0 && contract.Lenient {

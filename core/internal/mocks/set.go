@@ -8,6 +8,7 @@ import (
 
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
@@ -86,7 +87,7 @@ func (set *Set) Replay(attempt replay.Traced) {
 	earlier.results = append(earlier.results, mock)
 }
 
-// mockOf returns nil for an attempt that says nothing of its source: one that was cut short, deferred, or never sent.
+// mockOf returns nil for an attempt that says nothing of its source: one that was cut short, deferred, passed over or never sent.
 func mockOf(attempt replay.Traced) *replay.Mock {
 	output, _ := value.Decode(attempt.Output)
 	event := attempt.Event
@@ -97,7 +98,7 @@ func mockOf(attempt replay.Traced) *replay.Mock {
 		output, _ = value.Decode(refused)
 		return &replay.Mock{Outcome: event.Outcome, Output: output} // The draft may read other parts of it.
 	}
-	if attempt.Caused && event.Deferred {
+	if attempt.Caused && event.Deferred || attempt.Outcome == machine.PassedOver {
 		return nil
 	}
 	if attempt.Error != nil {

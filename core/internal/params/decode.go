@@ -121,6 +121,10 @@ func (s *Set) decodeField(f Field, raw jsontext.Value, target reflect.Value) []s
 	if err != nil {
 		return outOfRange()
 	}
+	if f.isText && raw.Kind() == '0' {
+		target.SetString(value.Text(v))
+		return nil
+	}
 	if issues := s.schemaType().Props[f.Name].Check(v); len(issues) > 0 {
 		return issues
 	}

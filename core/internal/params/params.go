@@ -7,6 +7,7 @@
 //	positional    the command line takes it without a flag
 //	min=N, max=N  the bounds of a number
 //	enum=a|b      the values of a string
+//	text          a string that may also be given as a number
 //	loose         raw JSON that is offered as an object, but may be any value
 package params
 
@@ -33,6 +34,8 @@ type Field struct {
 	index []int
 	// raw says that the field is a json.RawMessage, and loose that it need not be an object.
 	raw, loose bool
+	// isText says that a number stands for its text.
+	isText bool
 	// minimum, maximum and enum are nil if the tag doesn't give them.
 	minimum, maximum *float64
 	enum             []any
@@ -108,6 +111,8 @@ func (f *Field) addRule(rule string) {
 		f.Positional = true
 	case "loose":
 		f.loose = true
+	case "text":
+		f.isText = true
 	case "min":
 		f.minimum = parseBound(setting)
 	case "max":

@@ -26,7 +26,7 @@ type Mock struct {
 	TakesDefaults bool
 }
 
-// Mocker returns the next result for the step at an address, or nil if it has none. Use is nil for an interrupt.
+// Mocker returns the next result for the step at an address, or nil if it has none. Use is nil for an interrupt or a wait.
 type Mocker func(address string, step *workflow.Step, use *check.Contract) *Mock
 
 // Rehearsal is a run with mocks in place of its sources and its people.
@@ -103,6 +103,9 @@ func (e *mockEvents) next(ctx context.Context) *journal.Event {
 		if answer := e.answerTo(open); answer != nil {
 			return answer
 		}
+	}
+	if wait := m.FirstEventWait(); wait != nil {
+		return e.eventFor(wait)
 	}
 	if m.Status() != machine.Waiting {
 		return nil
@@ -186,6 +189,28 @@ func (e *mockEvents) answerTo(open machine.Interrupt) *journal.Event {
 		return abort(&journal.Failure{Code: journal.CodeInvalidOutput, Message: err.Error(), Step: open.Step})
 	}
 	return &journal.Event{Kind: journal.Resumed, Step: open.ID, Outcome: outcome, Output: value.Encode(payload)}
+}
+
+// eventFor ends a wait, or the rehearsal.
+func (e *mockEvents) eventFor(wait *machine.EventWait) *journal.Event {
+	step := wait.Step()
+	mock := e.Mock(wait.Address(), step, nil)
+	if mock != nil && mock.Outcome == workflow.TimedOut && wait.Deadline() != 0 {
+		return &journal.Event{Kind: journal.Woke, Step: wait.Address(), At: wait.Deadline()}
+	}
+	if mock == nil || mock.Error != nil {
+		failure := journal.Failuref(journal.CodeMockMissing, `the step %s would wait for the event %q; give it a mock, as in {%q: {"output": %s}}`,
+			wait.Address(), step.Awaited().Event, step.ID, step.OutputSchema.Type)
+		if step.Timeout != nil {
+			failure.Message += ` or with {"outcome": "timeout"}`
+		}
+		return abort(failure.At(wait.Address()))
+	}
+	event := wait.Judge(mock.Output)
+	if event.Error != nil {
+		return abort(event.Error.At(wait.Address()))
+	}
+	return &event
 }
 
 func abort(failure *journal.Failure) *journal.Event {

@@ -83,12 +83,14 @@ type Wait struct {
 	Step   string           `json:"step,omitzero"`
 	Until  string           `json:"until,omitzero"`
 	Source string           `json:"source,omitzero"`
+	Event  string           `json:"event,omitzero"`
+	Key    string           `json:"key,omitzero"`
 }
 
 func newWaits(waits []machine.Wait) []Wait {
 	var shown []Wait
 	for _, wait := range waits {
-		item := Wait{Kind: wait.Kind, Step: wait.Step, Source: wait.Source}
+		item := Wait{Kind: wait.Kind, Step: wait.Step, Source: wait.Source, Event: wait.Event, Key: wait.Key}
 		if wait.Until != 0 {
 			item.Until = Timestamp(wait.Until.Time())
 		}

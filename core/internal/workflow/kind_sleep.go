@@ -27,7 +27,7 @@ func init() {
 		key: key{
 			doc:     `How long to wait, such as "30s", "1h30m" or "2d", or a template. Or {"until": a time}.`,
 			schema:  `{"anyOf": [` + durationSchema + `, ` + sleepObject.ref() + `]}`,
-			aliases: []string{"wait", "delay"},
+			aliases: []string{"delay"},
 		},
 		objects: []*objectType{sleepObject},
 		read:    readSleep,

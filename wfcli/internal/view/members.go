@@ -117,6 +117,12 @@ func describeWaits(list []json.RawMessage) string {
 		if source := wait.Text("source"); source != "" {
 			part += " " + source
 		}
+		if event := wait.Text("event"); event != "" {
+			part += " " + event
+		}
+		if key := wait.Text("key"); key != "" {
+			part += " (key " + key + ")"
+		}
 		if step := wait.Text("step"); step != "" {
 			part += " at " + step
 		}

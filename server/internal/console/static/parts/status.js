@@ -35,6 +35,7 @@ const statuses = {
   declined: ["Declined", "warn", "cross"],
   denied: ["Denied", "warn", "cross"],
   stopped: ["Stopped", "quiet", "dash"],
+  passed_over: ["Passed over", "quiet", "dash"],
   skipped: ["Skipped", "quiet", "dash"],
   unreached: ["Not reached", "quiet", "none"],
   runnable: ["Ready", "good", "tick"],

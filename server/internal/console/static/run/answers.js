@@ -17,7 +17,7 @@ const maxSteps = 5;
 const maxAnswers = 3;
 
 /** @param {Tally} tally @returns {string[]} the outcomes that the step has named itself */
-export const ownOutcomes = (tally) => Object.keys(tally.outcomes ?? {}).filter((outcome) => outcome !== "ok" && !failures.includes(outcome));
+export const ownOutcomes = (tally) => Object.keys(tally.outcomes ?? {}).filter((outcome) => !["ok", "passed_over", ...failures].includes(outcome));
 
 /** @param {Tally} tally @returns {string} such as "2 approved, 1 rejected" */
 export const outcomeCounts = (tally) => ownOutcomes(tally).map((outcome) => `${number(tally.outcomes[outcome])} ${outcome}`).join(", ");

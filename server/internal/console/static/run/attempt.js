@@ -25,6 +25,7 @@ import { inline, link, notice } from "../parts/widgets.js";
  * @property {number} duration_ms
  * @property {import("../lib/words.js").Usage} [usage]
  * @property {string} [by]
+ * @property {string} [event]
  * @property {boolean} [copied]
  * @property {boolean} [session_reopened]
  * @property {(path: string) => import("../lib/api.js").Omission | undefined} omitted
@@ -52,7 +53,7 @@ const statusByCode = new Map([["cancelled", "stopped"], ["rejected", "rejected"]
 /** @param {Attempt} attempt @returns {{status: string, label: string}} */
 export function verdictOf({ outcome, error }) {
   const ofCode = outcome === "error" && statusByCode.get(error?.code);
-  const status = ofCode || ([...failures, ...refusals].includes(outcome) ? outcome : "ok");
+  const status = ofCode || ([...failures, ...refusals, "passed_over"].includes(outcome) ? outcome : "ok");
   return { status, label: status === "ok" && outcome !== "ok" ? title(outcome) : look(status).label };
 }
 
@@ -67,7 +68,7 @@ export function attemptDetails(id, attempt) {
     h("p.small.muted", inline(
       attempt.use && h("code", attempt.use), moment(attempt.started_at), `took ${duration(attempt.duration_ms)}`,
       attempt.usage && usageInWords(attempt.usage),
-      attempt.attempt > 1 && `attempt ${attempt.attempt}`, attempt.by && `answered by ${attempt.by}`,
+      attempt.attempt > 1 && `attempt ${attempt.attempt}`, attempt.by && `${attempt.event ? "sent" : "answered"} by ${attempt.by}`, attempt.event && h("code", attempt.event),
       attempt.next && `went to ${attempt.next === "$end" ? "the end" : attempt.next}`,
       attempt.use === "wf run.start" && attempt.output && link(["runs", attempt.output.id], attempt.output.created ? "the run that it started" : "the run that has its key"),
       attempt.copied && "result reused from the earlier run", attempt.session_reopened && "the source's session had been lost, and was opened again")),

@@ -25,11 +25,14 @@ const compact = new Intl.NumberFormat("en", { notation: "compact" });
 /** @param {Record<string, number>} [counts] @returns {number} */
 export const sum = (counts = {}) => Object.values(counts).reduce((a, b) => a + b, 0);
 
+/** @param {Tally} tally @returns {number} its items, without those of the events that a wait has passed over */
+const attempts = (tally) => tally.count - (tally.outcomes.passed_over ?? 0);
+
 /** @param {Tally} tally @returns {number} */
-export const successes = (tally) => tally.count - failures.reduce((n, outcome) => n + (tally.outcomes[outcome] ?? 0), 0);
+export const successes = (tally) => attempts(tally) - failures.reduce((n, outcome) => n + (tally.outcomes[outcome] ?? 0), 0);
 
 /** @param {Tally} tally @returns {number} how often the step ran, however many items each time took */
-export const executions = (tally) => tally.count - (tally.retries ?? 0) - (tally.settled ?? 0);
+export const executions = (tally) => attempts(tally) - (tally.retries ?? 0) - (tally.settled ?? 0);
 
 /** @param {Tally} tally @returns {number} the executions that failed in the end */
 const lostCauses = (tally) => Math.max(executions(tally) - successes(tally) - (tally.stopped ?? 0), 0);

@@ -1,0 +1,22 @@
+package check
+
+import (
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/workflow"
+)
+
+// EventSource is the platform source that sends events.
+const EventSource = "wf.event"
+
+func init() { register(workflow.Wait, &kindRules{check: checkWait, output: waitOutput}) }
+
+// checkWait refuses a key that may be null, since the step would then take any event without a key.
+func checkWait(c *checker, s *workflow.Step) {
+	if s.Template != nil {
+		keyType := schema.Join(schema.Join(schema.StringType, schema.NumberType), schema.BoolType)
+		c.assign(c.running(s), s.Template, keyType, "key")
+	}
+}
+
+// waitOutput is the type of the payload, once its defaults have been filled in.
+func waitOutput(_ *checker, s *workflow.Step) *schema.Type { return s.OutputSchema.Filled() }
