@@ -153,6 +153,10 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Decoder:  a.decoder,
 		Log:      a.log,
 		LoadKey:  keyLoader(a.catalog),
+		MakeKey:  keyMaker(a.catalog),
+		Events:   a.events,
+
+		MaxExpressionCost: a.limits.MaxExpressionCost,
 	}
 	a.attention = &attention.Finder{
 		Store:           a.store,

@@ -35,3 +35,19 @@ func keyLoader(catalog Catalog) func() (trigger.Key, error) {
 		return keys.StoreKey()
 	}
 }
+
+// KeyMaker is a KeyCatalog that can make the key. With any other Catalog, a secret
+// that a webhook's sender has issued can be stored only once there is a key.
+type KeyMaker interface {
+	// MakeStoreKey returns the key of the auth records, and makes one if there is neither a key nor a record.
+	MakeStoreKey(ctx context.Context) (StoreKey, error)
+}
+
+func keyMaker(catalog Catalog) func(context.Context) (trigger.Key, error) {
+	return func(ctx context.Context) (trigger.Key, error) {
+		if maker, ok := catalog.(KeyMaker); ok {
+			return maker.MakeStoreKey(ctx)
+		}
+		return keyLoader(catalog)()
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/lookup"
@@ -21,9 +20,6 @@ const (
 	inspectedFirings = 20
 )
 
-// deliveryTimeout bounds a delivery's reads of a store that doesn't answer.
-const deliveryTimeout = time.Minute
-
 func triggerOperations() []Operation {
 	return []Operation{
 		operation("trigger.save", Author, writes,
@@ -36,6 +32,8 @@ func triggerOperations() []Operation {
 			"Stop a trigger from firing.", setTriggerPaused(true)),
 		operation("trigger.resume", Operator, writes,
 			"Let a paused trigger fire again.", setTriggerPaused(false)),
+		operation("trigger.replay", Operator, writes,
+			"Send a kept delivery through its webhook again.", (*WorkflowApi).replayDelivery),
 		operation("trigger.delete", Author, destroys,
 			"Delete a trigger. Its runs stay.", (*WorkflowApi).deleteTrigger),
 	}
@@ -51,6 +49,8 @@ type saveTriggerRequest struct {
 	Overlap    string          `json:"overlap,omitzero" wf:"enum=skip|allow"`
 	Webhook    bool            `json:"webhook,omitzero"`
 	Rotate     bool            `json:"rotate,omitzero" jsonschema:"Make a new secret"`
+	Secret     string          `json:"secret,omitzero"`
+	trigger.Settings
 }
 
 func (r saveTriggerRequest) check() error {
@@ -64,6 +64,9 @@ func (r saveTriggerRequest) check() error {
 			"timezone, missed and overlap go with cron; a webhook starts a run for every delivery")
 	case isSchedule && r.Rotate:
 		return diag.Errorf(diag.InvalidParams, "rotate goes with webhook; a schedule has no secret")
+	case !r.Webhook && (r.Secret != "" || !r.AreDefault()):
+		return diag.Errorf(diag.InvalidParams,
+			"verify, secret, secret_env, if, map, key, wait_seconds, reply, methods and event go with webhook: true")
 	}
 	if isSchedule {
 		if _, err := schedule.Parse(r.Cron, r.Timezone); err != nil {
@@ -80,6 +83,9 @@ func (a *WorkflowApi) saveTrigger(ctx context.Context, r saveTriggerRequest) (tr
 	if err := r.check(); err != nil {
 		return triggerReply{}, err
 	}
+	if caller := PrincipalOf(ctx); r.SecretEnv != "" && caller.Role < Admin {
+		return triggerReply{}, forbidden("secret_env", Admin, caller)
+	}
 	d, err := lookup.Deployment(ctx, a.store.Deployments, r.Deployment)
 	if err != nil {
 		return triggerReply{}, err
@@ -92,6 +98,8 @@ func (a *WorkflowApi) saveTrigger(ctx context.Context, r saveTriggerRequest) (tr
 		SkipMissed:   r.Missed == "skip",
 		AllowOverlap: r.Overlap == "allow",
 		Rotate:       r.Rotate,
+		Secret:       r.Secret,
+		Settings:     r.Settings,
 	}
 	if !r.Webhook {
 		spec.Timezone = cmp.Or(r.Timezone, "UTC")
@@ -127,7 +135,12 @@ func (a *WorkflowApi) listTriggers(ctx context.Context, r listTriggersRequest) (
 	})
 }
 
-func (a *WorkflowApi) inspectTrigger(ctx context.Context, r inspectRequest) (triggerReply, error) {
+type inspectTriggerRequest struct {
+	inspectRequest
+	Firing int `json:"firing,omitzero" wf:"min=1" jsonschema:"Show its request"`
+}
+
+func (a *WorkflowApi) inspectTrigger(ctx context.Context, r inspectTriggerRequest) (triggerReply, error) {
 	t, err := lookup.Trigger(ctx, a.store.Triggers, r.ID)
 	if err != nil {
 		return triggerReply{}, err
@@ -138,6 +151,13 @@ func (a *WorkflowApi) inspectTrigger(ctx context.Context, r inspectRequest) (tri
 	}
 	if len(t.Input) > 0 {
 		out.Input = out.Bound("/input", t.Input, r.Full)
+	}
+	if r.Firing != 0 {
+		request, err := a.triggers.KeptRequest(ctx, t.ID, int64(r.Firing))
+		if err != nil {
+			return triggerReply{}, err
+		}
+		out.Request = out.Bound("/request", request.Show(), r.Full)
 	}
 	return out, nil
 }
@@ -174,38 +194,4 @@ func (a *WorkflowApi) deleteTrigger(ctx context.Context, r deleteRequest) (delet
 		return deleteReply{}, err
 	}
 	return deleted(r.ID), nil
-}
-
-// WebhookRequest is one delivery to a webhook.
-type WebhookRequest struct {
-	// Trigger is the webhook's id.
-	Trigger string
-	// Body is JSON, a multipart form, a file, or empty for {}.
-	Body []byte
-	// Key, if not empty, makes a repeat return the first run.
-	Key string
-	// Proves reports whether the sender has shown that it knows the secret.
-	Proves func(secret string) bool
-	// ContentType tells a form or a file from text, and may name the charset of a Body that is not UTF-8.
-	ContentType string
-	// FileName, if not empty, is the name of a Body that is a file.
-	FileName string
-}
-
-// Deliver starts a webhook's run, and returns its id once that is on disk. It
-// needs no principal. Its error is a *diag.Error. The code forbidden is for a
-// sender without the secret, and needs_newer_wf for a delivery that only a newer
-// server can take. It goes on if ctx ends, since a sender who hangs up may never send again.
-func (a *WorkflowApi) Deliver(ctx context.Context, d WebhookRequest) (run string, err error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deliveryTimeout)
-	defer cancel()
-	if err := a.deliveries.Acquire(ctx, 1); err != nil {
-		return "", reply.AsError(err)
-	}
-	defer a.deliveries.Release(1)
-	run, err = a.triggers.Deliver(ctx, trigger.Delivery(d))
-	if err != nil {
-		return "", reply.AsError(err)
-	}
-	return run, nil
 }

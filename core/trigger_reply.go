@@ -38,6 +38,8 @@ type triggerItem struct {
 }
 
 type firingItem struct {
+	// Firing is the number that trigger.replay takes. Only a firing whose request is kept shows it.
+	Firing      int64  `json:"firing,omitzero"`
 	At          string `json:"at"`
 	ScheduledAt string `json:"scheduled_at,omitzero"`
 	Outcome     string `json:"outcome"`
@@ -50,6 +52,9 @@ type triggerReply struct {
 	// Secret is given only by the save that makes it.
 	Secret string         `json:"secret,omitzero"`
 	Input  jsontext.Value `json:"input,omitzero"`
+	trigger.Settings
+	// Request is that of the firing which trigger.inspect was asked for.
+	Request jsontext.Value `json:"request,omitzero"`
 	reply.Findings
 	reply.Bounds
 	reply.Advice
@@ -107,6 +112,9 @@ func (item *triggerItem) showSchedule(t record.Trigger) {
 
 func newFiringItem(firing record.Firing) firingItem {
 	item := firingItem{At: reply.Timestamp(firing.At), Outcome: firing.Outcome, Run: firing.Run, Reason: firing.Reason}
+	if firing.HasRequest {
+		item.Firing = firing.Number
+	}
 	if !firing.DueAt.IsZero() {
 		item.ScheduledAt = reply.Timestamp(firing.DueAt)
 	}
@@ -123,7 +131,7 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	if err != nil {
 		return triggerReply{}, err
 	}
-	out := triggerReply{triggerItem: a.newTriggerItem(t, firings)}
+	out := triggerReply{triggerItem: a.newTriggerItem(t, firings), Settings: trigger.SettingsOf(t)}
 
 	problems := a.admitter.KnownProblems(ctx, d)
 	if len(problems) > 0 {
@@ -136,6 +144,8 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	}
 	if err := a.triggers.CheckInput(ctx, t, d); err != nil {
 		problems = append(problems, reply.AsError(err).Diagnostics...)
+	} else {
+		problems = append(problems, a.triggers.TemplateProblems(ctx, t, d)...)
 	}
 	if trigger.IsWebhook(t) && a.webhookPath == "" {
 		problems = append(problems, diag.Warning(diag.InvalidConfig, "/webhook",

@@ -58,7 +58,8 @@ func (s *session) setAuth() error {
 // reads standard input, or asks if that is a terminal.
 func (s *session) readRecord(path string) (json.RawMessage, error) {
 	if path == "" && isTerminal(os.Stdin) {
-		return askForToken()
+		token, err := askHidden("Bearer token")
+		return bearerRecord(token), err
 	}
 	f, err := s.readFile(cmp.Or(path, "-"))
 	if err != nil {
@@ -70,24 +71,51 @@ func (s *session) readRecord(path string) (json.RawMessage, error) {
 	return f.parseSecrets()
 }
 
-func askForToken() (json.RawMessage, error) {
-	fmt.Fprint(os.Stderr, "Bearer token (not shown): ")
+// askHidden asks at the terminal, and doesn't show what is typed.
+func askHidden(what string) (string, error) {
+	fmt.Fprint(os.Stderr, what+" (not shown): ")
 	typed, err := term.ReadPassword(int(os.Stdin.Fd()))
 	fmt.Fprintln(os.Stderr)
+	return string(typed), err
+}
+
+// readSecret returns the value of a flag that is given as "-". On the command line, other users could see it.
+func (s *session) readSecret(flag string) (json.RawMessage, error) {
+	if s.cli.String(flag) != "-" {
+		return nil, s.usagef("write --%s - and give the secret on standard input, where other users can't see it", flag)
+	}
+	secret, err := s.readHidden("Secret")
 	if err != nil {
 		return nil, err
 	}
-	return bearerRecord(string(typed)), nil
+	secret = strings.TrimSpace(secret)
+	if secret == "" {
+		return nil, s.usagef("--%s: standard input is empty", flag)
+	}
+	return object.Encode(secret), nil
+}
+
+func (s *session) readHidden(what string) (string, error) {
+	if isTerminal(os.Stdin) {
+		return askHidden(what)
+	}
+	f, err := s.readFile("-")
+	return f.unmarkedText(), err
 }
 
 func bearerRecord(token string) json.RawMessage {
 	return object.Encode(fields{"kind": "bearer", "token": token})
 }
 
+// unmarkedText returns the file's text as UTF-8, without a byte-order mark.
+func (f file) unmarkedText() string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), f.data) // These decoders never fail.
+	return string(text)
+}
+
 // onlyWord returns the file's text if that is a single word, and doesn't start as JSON does. Otherwise it returns "".
 func (f file) onlyWord() string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), f.data) // These decoders never fail.
-	words := strings.Fields(string(text))
+	words := strings.Fields(f.unmarkedText())
 	if len(words) != 1 || strings.ContainsAny(words[0][:1], `{["`) {
 		return ""
 	}

@@ -17,6 +17,7 @@ const (
 	asSwitch               // --x
 	asJSON                 // --x JSON or --x-file FILE; as an argument, a file
 	asBindings             // --binding LOGICAL=CONCRETE, repeated
+	asSecret               // --x -, and the text on standard input
 )
 
 const fileSuffix = "-file"
@@ -25,6 +26,8 @@ func formOf(p core.Param) form {
 	switch {
 	case p.Name == "bindings":
 		return asBindings
+	case p.Name == "secret":
+		return asSecret
 	case p.Type == "string":
 		return asText
 	case p.Type == "integer", p.Type == "number":
@@ -36,7 +39,9 @@ func formOf(p core.Param) form {
 }
 
 // listsIDs reports whether a list may be written as bare ids too, repeated or with commas.
-func listsIDs(p core.Param) bool { return p.Name == "from_calls" || p.Name == "clear" }
+func listsIDs(p core.Param) bool {
+	return p.Name == "from_calls" || p.Name == "clear" || p.Name == "methods"
+}
 
 // flagName returns the name of a parameter's flag, without the hyphens before it.
 func flagName(p core.Param) string {
@@ -68,6 +73,8 @@ func paramFlags(p core.Param) []cli.Flag {
 	case asBindings:
 		usage = "Use the source CONCRETE where the workflow names LOGICAL; repeat for each"
 		return []cli.Flag{newListFlag(name, "LOGICAL=CONCRETE", usage)}
+	case asSecret:
+		return []cli.Flag{newValueFlag(name, "-", "Read the secret that the sender issued from standard input")}
 	case asSwitch:
 		return []cli.Flag{&cli.BoolFlag{Name: name, Usage: usage}}
 	case asNumber:
@@ -76,12 +83,19 @@ func paramFlags(p core.Param) []cli.Flag {
 	case asJSON:
 		fromFile := newValueFlag(name+fileSuffix, "FILE", "--"+name+" from a JSON or YAML file; - is standard input")
 		if listsIDs(p) {
-			return []cli.Flag{newListFlag(name, "ID,ID…", usage), fromFile}
+			return []cli.Flag{newListFlag(name, listValueName(p), usage), fromFile}
 		}
 		return []cli.Flag{newValueFlag(name, "JSON", usage), fromFile}
 	default:
 		return []cli.Flag{newValueFlag(name, textValueName(p), usage)}
 	}
+}
+
+func listValueName(p core.Param) string {
+	if p.Name == "methods" {
+		return "GET,POST…"
+	}
+	return "ID,ID…"
 }
 
 // textValueName returns the last word of the parameter's name, which says enough: --idempotency-key KEY.

@@ -97,6 +97,8 @@ func (s *session) fromFlag(p core.Param) (json.RawMessage, error) {
 		return nil, nil
 	case form == asBindings:
 		return s.bindings(s.cli.StringSlice(name))
+	case form == asSecret:
+		return s.readSecret(name)
 	case form == asSwitch:
 		return object.Encode(s.cli.Bool(name)), nil
 	case listsIDs(p):
@@ -119,6 +121,9 @@ func (s *session) ids(flag, text string) (json.RawMessage, error) {
 func splitList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 func (s *session) inlineJSON(flag, text string) (json.RawMessage, error) {
+	if strings.HasPrefix(text, "${") { // No JSON begins so, and a template may.
+		return object.Encode(text), nil
+	}
 	// Under any other name it could be YAML, where a file's name is a valid string.
 	value, err := jsonfile.ToJSON("inline.json", []byte(text))
 	if mistake, ok := errors.AsType[*jsonfile.Error](err); ok {

@@ -22,7 +22,7 @@ var leastRoles = map[core.Role]string{
 	core.Viewer: `guide status source.list source.inspect source.resources source.prompts cap.list cap.inspect
 		draft.validate draft.inspect draft.list artifact.list artifact.inspect artifact.graph deploy.inspect deploy.list
 		run.inspect run.list run.trace trigger.list trigger.inspect event.list`,
-	core.Operator: `deploy.validate run.start run.resume run.cancel run.rerun trigger.pause trigger.resume event.send`,
+	core.Operator: `deploy.validate run.start run.resume run.cancel run.rerun trigger.pause trigger.resume trigger.replay event.send`,
 	core.Author: `source.refresh source.read cap.call cap.result draft.create draft.patch draft.test draft.save draft.delete
 		artifact.delete deploy.save deploy.state deploy.delete publish run.delete trigger.save trigger.delete`,
 	core.Admin: `source.add source.enable source.disable source.delete store.backup auth.set auth.list auth.delete auth.login`,

@@ -97,7 +97,7 @@ func (y *typer) meantVariable(name string, names []string) string {
 		return "steps." + name
 	}
 	for _, variable := range []string{"input", "state"} {
-		if y.env.Variable(variable).Props[name] != nil {
+		if t := y.env.Variable(variable); t != nil && t.Props[name] != nil {
 			return variable + "." + name
 		}
 	}

@@ -9,6 +9,7 @@
 //	enum=a|b      the values of a string
 //	text          a string that may also be given as a number
 //	loose         raw JSON that is offered as an object, but may be any value
+//	string        with loose: it is offered as a string instead
 package params
 
 import (
@@ -113,6 +114,8 @@ func (f *Field) addRule(rule string) {
 		f.loose = true
 	case "text":
 		f.isText = true
+	case "string":
+		f.Type = "string"
 	case "min":
 		f.minimum = parseBound(setting)
 	case "max":

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"mime"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -23,7 +24,7 @@ const byteOrderMark = "\uFEFF"
 // bodyField is the input's field for a body that is a file, unless the input schema has another place for it.
 const bodyField = "body"
 
-// body is what a delivery holds: JSON, a multipart form, or a file. Reading it stores nothing.
+// body is what a delivery holds: JSON, a form, text or a file. Reading it stores nothing.
 type body struct {
 	whole     part
 	mediaType string
@@ -33,9 +34,11 @@ type body struct {
 	// isJSON is true of an empty body too, which stands for {}.
 	isJSON bool
 
-	// parts are those of a form. malformed says why they can't be read.
+	// parts are those of a multipart form. malformed says why they can't be read.
 	parts     []part
 	malformed error
+	// urlEncoded has the fields of a body that can be read as a URL-encoded form.
+	urlEncoded []part
 }
 
 // part is a whole body, or one part of a form.
@@ -47,22 +50,30 @@ type part struct {
 }
 
 // readBody takes JSON as JSON whatever its Content-Type says, since senders often get that wrong.
-func readBody(d Delivery) body {
-	b := body{whole: part{fileName: d.FileName, contentType: d.ContentType, data: d.Body}}
-	mediaType, params, _ := mime.ParseMediaType(d.ContentType) // A malformed type counts as none.
+// A form whose only field is payloadField stands for the JSON in that.
+func readBody(r Request, payloadField string) body {
+	contentType := r.Header.Get("Content-Type")
+	b := body{whole: part{fileName: r.Query.Get("name"), contentType: contentType, data: r.Body}}
+	mediaType, params, _ := mime.ParseMediaType(contentType) // A malformed type counts as none.
 	b.mediaType = mediaType
 	if mediaType == urlEncodedForm { // curl says so of any body.
 		b.whole.contentType = ""
 	}
-	if b.isForm() && !json.Valid(d.Body) {
-		b.parts, b.malformed = readForm(d.Body, params["boundary"])
+	if b.isForm() && !json.Valid(r.Body) {
+		b.parts, b.malformed = readForm(r.Body, params["boundary"])
 		if b.malformed == nil {
 			return b
 		}
 	}
-	b.text, b.unreadable = decodeText(d.Body, d.ContentType)
+	b.text, b.unreadable = decodeText(r.Body, contentType)
 	b.text = bytes.TrimSpace(b.text)
 	b.isJSON = b.unreadable == nil && (len(b.text) == 0 || json.Valid(b.text))
+	if mediaType == urlEncodedForm && !b.isJSON {
+		b.urlEncoded = readURLEncoded(r.Body, params["charset"])
+	}
+	if fields := b.urlEncoded; len(fields) == 1 && fields[0].field == payloadField && json.Valid(fields[0].data) {
+		return readBody(Request{Body: fields[0].data}, "")
+	}
 	return b
 }
 
@@ -100,9 +111,12 @@ func (b body) identity() []byte {
 // inputOf returns a body as a run's input, and stores the files in it.
 func (s *Service) inputOf(ctx context.Context, b body, wanted *schema.Schema) (any, error) {
 	if b.isForm() {
-		return s.formInput(ctx, b, wanted)
+		return s.multipartInput(ctx, b, wanted)
 	}
 	field, takesFile := placeOfFile(wanted.Type)
+	if b.isURLEncodedFor(wanted.Type, takesFile) {
+		return s.formInput(ctx, b.urlEncoded, wanted)
+	}
 	if !b.isFile(takesFile) {
 		return s.jsonInput(b, wanted)
 	}
@@ -113,16 +127,45 @@ func (s *Service) inputOf(ctx context.Context, b body, wanted *schema.Schema) (a
 	return map[string]any{field: file}, nil
 }
 
+// templateBody returns a body as templates see it, and stores the files in it.
+func (s *Service) templateBody(ctx context.Context, b body) (any, error) {
+	switch {
+	case b.isForm():
+		return s.multipartInput(ctx, b, schema.Any)
+	case b.urlEncoded != nil:
+		return s.formInput(ctx, b.urlEncoded, schema.Any)
+	case b.isFile(false):
+		return s.storePart(ctx, b.whole)
+	case b.isJSON || b.isMeantAsJSON() || b.unreadable != nil:
+		return s.jsonInput(b, schema.Any)
+	}
+	text, err := decodeText(b.whole.data, b.whole.contentType) // Unlike b.text, this keeps the spaces at its ends.
+	return string(text), err
+}
+
+// isURLEncodedFor reports whether a body is a form for an input. It must have one of the
+// fields that the input declares, because curl gives a form's Content-Type to any body.
+func (b body) isURLEncodedFor(input *schema.Type, takesFile bool) bool {
+	if len(input.Props) == 0 || input.IsFile {
+		return b.urlEncoded != nil && !takesFile
+	}
+	return slices.ContainsFunc(b.urlEncoded, func(p part) bool { return input.Props[p.field] != nil })
+}
+
+func (b body) hasNoType() bool { return b.mediaType == "" || b.mediaType == urlEncodedForm }
+
+func (b body) isMeantAsJSON() bool {
+	return strings.HasSuffix(b.mediaType, "json") || b.hasNoType() && bytes.HasPrefix(b.text, []byte("{"))
+}
+
 // isFile reports whether the whole body is a file. Text is one only for a workflow that takes
 // a file, so that a sender's broken JSON is refused as such.
 func (b body) isFile(isWanted bool) bool {
-	hasNoType := b.mediaType == "" || b.mediaType == urlEncodedForm
-	isMeantAsJSON := strings.HasSuffix(b.mediaType, "json") || hasNoType && bytes.HasPrefix(b.text, []byte("{"))
-	if b.isJSON || isMeantAsJSON {
+	if b.isJSON || b.isMeantAsJSON() {
 		return false
 	}
 	claimsText := strings.HasPrefix(b.mediaType, "text/") || strings.HasSuffix(b.mediaType, "xml")
-	return isWanted || !claimsText && !hasNoType
+	return isWanted || !claimsText && !b.hasNoType()
 }
 
 // placeOfFile returns the field of an input that takes a whole body as a file, or "" if the
@@ -152,7 +195,8 @@ func (s *Service) jsonInput(b body, wanted *schema.Schema) (any, error) {
 		return input, nil
 	}
 	if cause := reply.AsError(err); cause.Code == diag.InvalidParams {
-		return nil, diag.Errorf(diag.InvalidParams, "the body must be JSON (a form is read only as multipart/form-data), and %s", cause.Message)
+		return nil, diag.Errorf(diag.InvalidParams,
+			"the body must be JSON or a form with the input's fields, unless the webhook has a map, and %s", cause.Message)
 	}
 	return nil, err
 }

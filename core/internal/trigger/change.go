@@ -2,7 +2,6 @@ package trigger
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"time"
@@ -30,6 +29,9 @@ type Spec struct {
 	AllowOverlap bool
 	// Rotate replaces a webhook's secret.
 	Rotate bool
+	// Secret, if not empty, is the one that a webhook's sender has issued.
+	Secret   string
+	Settings Settings
 }
 
 // Save makes or replaces a trigger, in the name of a principal. Of the trigger
@@ -41,39 +43,42 @@ func (s *Service) Save(ctx context.Context, spec Spec, by string) (saved record.
 	if err != nil {
 		return record.Trigger{}, "", err
 	}
-	offeredSecret := "wfh_" + rand.Text()
-	var tookOffered bool
+	var webhook *webhookChange
+	if isWebhook {
+		webhook, err = s.prepareWebhook(ctx, spec, input)
+		if err != nil {
+			return record.Trigger{}, "", err
+		}
+	}
 	saved, err = s.change(ctx, spec.ID, by, func(trigger *record.Trigger) error {
 		if trigger.Cron != spec.Cron || trigger.Timezone != spec.Timezone {
 			trigger.DueAt = time.Time{}
 		}
+		// Every feature but that of a secret which is kept follows from the spec.
+		trigger.Needs = slices.DeleteFunc(trigger.Needs, func(name string) bool { return name != feature.SealedSecret })
 		trigger.Deployment = spec.Deployment.ID
 		trigger.Input = input
 		setCron(trigger, spec.Cron)
 		trigger.Timezone = spec.Timezone
 		trigger.SkipMissed = spec.SkipMissed
 		trigger.AllowOverlap = spec.AllowOverlap
-		tookOffered = isWebhook && (spec.Rotate || trigger.Secret == "")
-		if !isWebhook {
-			setPlainSecret(trigger, "")
-		} else if tookOffered {
-			s.setSecret(ctx, trigger, offeredSecret)
+		if isWebhook {
+			newSecret, err = s.applyWebhook(ctx, trigger, webhook)
+			return err
 		}
+		setPlainSecret(trigger, "")
+		trigger.Settings = nil
 		return nil
 	})
 	if err != nil {
 		return record.Trigger{}, "", err
 	}
-	if !tookOffered {
-		return saved, "", nil
-	}
-	return saved, offeredSecret, nil
+	return saved, newSecret, nil
 }
 
 // setCron also notes the feature that the expression needs, if any.
 func setCron(trigger *record.Trigger, cron string) {
 	trigger.Cron = cron
-	trigger.Needs = slices.DeleteFunc(trigger.Needs, func(name string) bool { return name == feature.StepToSunday })
 	if schedule.HasStepToSunday(cron) {
 		trigger.Needs = append(trigger.Needs, feature.StepToSunday)
 	}
@@ -139,15 +144,17 @@ func dueAfterChange(trigger record.Trigger) time.Time {
 	}
 }
 
-// CheckInput returns an error if a stored trigger's input doesn't fit the
+// CheckInput returns an error if a stored trigger's input or templates don't fit the
 // deployment as it is now. The input of a trigger that needs a newer wf may mean
 // something else, so it is not checked.
 func (s *Service) CheckInput(ctx context.Context, trigger record.Trigger, deployment record.Deployment) error {
 	if isNewer := CheckFeatures(trigger) != nil; isNewer {
 		return nil
 	}
-	_, err := s.inputToStore(ctx, deployment, trigger.Input, IsWebhook(trigger))
-	return err
+	if _, err := s.inputToStore(ctx, deployment, trigger.Input, IsWebhook(trigger)); err != nil {
+		return err
+	}
+	return refusal(s.TemplateProblems(ctx, trigger, deployment))
 }
 
 // inputToStore checks a trigger's input, and returns it without the schema's

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"mime"
 	"mime/multipart"
+	"net/url"
 	"strings"
 
 	"github.com/wf/wf/core/diag"
@@ -56,14 +58,43 @@ func malformedForm(cause error) error {
 	return diag.Errorf(diag.InvalidParams, "the multipart body can't be read: %v", cause)
 }
 
-// formInput returns an object with a field for each name. A field is a list if its name
-// is repeated, or if the input schema has a list there and the part is not one itself.
-func (s *Service) formInput(ctx context.Context, b body, wanted *schema.Schema) (any, error) {
+// readURLEncoded returns the fields of a form such as a=1&b=2, or nil if the data is not one.
+func readURLEncoded(data []byte, charset string) []part {
+	text := string(bytes.TrimSpace(data))
+	isBrokenJSON := strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
+	if isBrokenJSON || strings.Count(text, "&") >= maxFormParts {
+		return nil
+	}
+	contentType := "text/plain"
+	if charset != "" {
+		contentType = mime.FormatMediaType(contentType, map[string]string{"charset": charset})
+	}
+	var parts []part
+	for pair := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '&' }) {
+		escapedName, escapedValue, hasValue := strings.Cut(pair, "=")
+		name, nameErr := url.QueryUnescape(escapedName)
+		content, valueErr := url.QueryUnescape(escapedValue)
+		field, charsetErr := decodeText([]byte(name), contentType)
+		if !hasValue || name == "" || errors.Join(nameErr, valueErr, charsetErr) != nil {
+			return nil
+		}
+		parts = append(parts, part{field: string(field), contentType: contentType, data: []byte(content)})
+	}
+	return parts
+}
+
+func (s *Service) multipartInput(ctx context.Context, b body, wanted *schema.Schema) (any, error) {
 	if b.malformed != nil {
 		return nil, b.malformed
 	}
+	return s.formInput(ctx, b.parts, wanted)
+}
+
+// formInput returns an object with a field for each name. A field is a list if its name
+// is repeated, or if the input schema has a list there and the part is not one itself.
+func (s *Service) formInput(ctx context.Context, parts []part, wanted *schema.Schema) (any, error) {
 	partsOf := map[string][]part{}
-	for _, p := range b.parts {
+	for _, p := range parts {
 		partsOf[p.field] = append(partsOf[p.field], p)
 	}
 	input := map[string]any{}

@@ -3,11 +3,14 @@ package trigger
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/sender"
 	"github.com/wf/wf/core/record"
 )
 
@@ -73,6 +76,9 @@ func isNoKey(err error) bool {
 
 // readSecret returns the secret that a webhook's senders know. It loads the key only if it must.
 func readSecret(webhook record.Trigger, loadKey func() (Key, error)) (string, error) {
+	if webhook.Secret == "" {
+		return secretFromSettings(webhook)
+	}
 	if !isSealed(webhook) {
 		return webhook.Secret, nil
 	}
@@ -87,9 +93,26 @@ func readSecret(webhook record.Trigger, loadKey func() (Key, error)) (string, er
 	return secret, nil
 }
 
+// secretFromSettings is readSecret for a trigger that stores none. It returns "" for one that needs none.
+func secretFromSettings(trigger record.Trigger) (string, error) {
+	settings := SettingsOf(trigger)
+	if settings.SecretEnv != "" {
+		secret := strings.TrimSpace(os.Getenv(settings.SecretEnv))
+		if secret == "" {
+			return "", fmt.Errorf("the secret of the webhook %s is in $%s, which is not set", trigger.ID, settings.SecretEnv)
+		}
+		return secret, nil
+	}
+	if from, err := sender.Parse(decodeSetting(settings.Verify)); err == nil && from.IssuesSecret {
+		return "", fmt.Errorf("the webhook %s has no secret yet: give its URL to the sender, "+
+			"and save it again with the secret that the sender issues", trigger.ID)
+	}
+	return "", nil
+}
+
 func unreadable(webhook record.Trigger, cause error) error {
 	return fmt.Errorf("the secret of the webhook %s can't be read: %w. "+
-		"Bring the key back, or save the trigger with rotate for a new secret", webhook.ID, cause)
+		"Bring the key back, or save the trigger with rotate or secret", webhook.ID, cause)
 }
 
 // CheckSecret returns an error if a trigger's secret can't be read, or if it lies

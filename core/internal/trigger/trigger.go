@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/attention"
 	"github.com/wf/wf/core/internal/contracts"
+	"github.com/wf/wf/core/internal/events"
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/reply"
@@ -18,6 +20,8 @@ import (
 // The outcomes of a firing. They are stored and shown, so they never change.
 const (
 	outcomeStarted    = "started"
+	outcomeSent       = "sent"
+	outcomeIgnored    = "ignored"
 	outcomeSkipped    = "skipped"
 	outcomeRefused    = "refused"
 	outcomeUnrunnable = "unrunnable"
@@ -33,6 +37,14 @@ type Service struct {
 	Log      *slog.Logger
 	// LoadKey returns the store's key, or an error of the code not_found if there is none.
 	LoadKey func() (Key, error)
+	// MakeKey is LoadKey that makes the key if the store has none, and can have one.
+	MakeKey func(context.Context) (Key, error)
+	Events  events.Service
+	// MaxExpressionCost bounds each expression of a webhook's templates.
+	MaxExpressionCost int
+
+	// hooks maps a webhook's id to the *hook that its last delivery used.
+	hooks sync.Map
 }
 
 // IsWebhook reports whether a trigger is a webhook, and not a schedule.

@@ -3,132 +3,160 @@ package trigger
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/admit"
-	"github.com/wf/wf/core/internal/schema"
-	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/events"
+	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
 
-// Delivery is one request to a webhook. See core.WebhookRequest for its fields.
+// Delivery is one request to a webhook, whose sender has proved nothing yet.
 type Delivery struct {
 	Trigger string
-	Body    []byte
-	Key     string
-	Proves  func(secret string) bool
-
-	ContentType string
-	FileName    string
+	Request
+	// PackedBody is the body as it was sent, if that was packed. A signature may cover either.
+	PackedBody []byte
+	// Proves, if set, takes the place of the webhook's own verify.
+	Proves func(secret string) bool
+	// OnProved, if set, is called once the sender has proved the secret.
+	OnProved func()
 }
 
-// Deliver starts a webhook's run, and returns its id once that is on disk. A
-// repeated delivery gets the first one's run. Only a delivery that proves the
-// secret is recorded as a firing, or has its files stored.
-func (s *Service) Deliver(ctx context.Context, delivery Delivery) (string, error) {
-	webhook, err := s.authenticate(ctx, delivery)
+// Receipt is what came of a delivery that was not refused.
+type Receipt struct {
+	// Outcome is that of a firing: started, sent or ignored.
+	Outcome string
+	// Run is set if the outcome is started, Event if it is sent, and Reason if it is ignored.
+	Run    string
+	Event  events.Sent
+	Reason string
+
+	// fixed is the answer, if that depends on no run and no template. Otherwise the other fields are set.
+	fixed   *Answer
+	trigger string
+	hook    *hook
+	scope   scope
+}
+
+// Deliver starts a webhook's run or sends its event, and returns once that is on disk. A repeated delivery
+// gets the first one's. Only a delivery that proves the secret is recorded as a firing, or has its files stored.
+func (s *Service) Deliver(ctx context.Context, delivery Delivery) (Receipt, error) {
+	webhook, h, err := s.findWebhook(ctx, delivery.Trigger)
 	if err != nil {
-		return "", err
+		return Receipt{}, err
+	}
+	if !slices.Contains(h.methods, delivery.Method) {
+		return Receipt{fixed: wrongMethod(h, delivery.Method)}, nil
+	}
+	secret, err := s.authenticate(webhook, h, delivery)
+	if err != nil {
+		return Receipt{}, err
 	}
 	if err := CheckFeatures(webhook); err != nil {
-		return "", err
+		return Receipt{}, err
 	}
-	if len(delivery.Key) > admit.MaxKeyBytes {
-		return "", diag.Errorf(diag.InvalidParams, "an idempotency key has at most %d bytes", admit.MaxKeyBytes)
-	}
-
-	run, err := s.deliver(ctx, webhook, delivery)
-	refusal, refused := errors.AsType[*admit.Refusal](err)
-	if !refused {
-		return run, err
-	}
-	if refusal.Reason == admit.KeyReused {
-		return "", diag.Errorf(diag.Conflict, "the idempotency key %q started the run %s, with another body",
-			delivery.Key, refusal.FirstRun)
-	}
-	firing := refusedFiring(record.Firing{Trigger: webhook.ID}, refusal)
-	if err := s.recordWithoutRun(ctx, firing); err != nil {
-		return "", err
-	}
-	return "", refusal
+	request := delivery.Request
+	request.Header = h.withoutCredentials(request.Header, secret)
+	return s.newArrival(webhook, h, request).take(ctx)
 }
 
-// authenticate returns the webhook whose secret the delivery proves. Anyone may
-// send a delivery, so its errors name no other webhook and no cause in the store.
-func (s *Service) authenticate(ctx context.Context, delivery Delivery) (record.Trigger, error) {
-	if !workflow.IsName(delivery.Trigger) {
-		return record.Trigger{}, noSuchWebhook(delivery.Trigger)
-	}
-	webhook, err := s.Store.Triggers.Get(ctx, delivery.Trigger)
-	if err != nil && !errors.Is(err, record.ErrNotFound) {
-		s.Log.Error("a webhook can't be read", "trigger", delivery.Trigger, "error", err)
-		return record.Trigger{}, diag.Errorf(diag.Unavailable, "the store can't be read")
-	}
-	if err != nil || webhook.Secret == "" { // A schedule has no secret.
-		return record.Trigger{}, noSuchWebhook(delivery.Trigger)
-	}
-	secret, err := readSecret(webhook, s.LoadKey)
+// Replay sends the kept request of a firing through the webhook as that is now. It asks for no
+// proof. It starts a new run even if an earlier one has its key, since somebody has asked for that.
+func (s *Service) Replay(ctx context.Context, id string, firing int64) (Receipt, error) {
+	request, err := s.KeptRequest(ctx, id, firing)
 	if err != nil {
-		s.Log.Warn("a delivery was refused", "trigger", webhook.ID, "error", err)
-		return record.Trigger{}, diag.Errorf(diag.Unavailable,
-			"the secret of the webhook %s can't be read; the server's status says why", webhook.ID)
+		return Receipt{}, err
 	}
-	if !delivery.Proves(secret) {
-		return record.Trigger{}, diag.Errorf(diag.Forbidden,
-			"the bearer token or the signature doesn't match the secret of the webhook %s", webhook.ID)
+	webhook, h, err := s.findWebhook(ctx, id)
+	if err != nil {
+		return Receipt{}, err
 	}
-	return webhook, nil
+	if err := CheckFeatures(webhook); err != nil {
+		return Receipt{}, err
+	}
+	a := s.newArrival(webhook, h, request)
+	a.replayOf = firing
+	return a.take(ctx)
+}
+
+// KeptRequest returns the request of a webhook's firing.
+func (s *Service) KeptRequest(ctx context.Context, id string, firing int64) (Request, error) {
+	if s.Store.Deliveries == nil {
+		return Request{}, diag.Errorf(diag.Unavailable, "this store keeps no requests")
+	}
+	kept, err := s.Store.Deliveries.Request(ctx, id, firing)
+	if errors.Is(err, record.ErrNotFound) {
+		return Request{}, diag.Errorf(diag.NotFound, "the trigger %s has no request for the firing %d; "+
+			"a webhook keeps those of its last 20 deliveries, unless their body exceeds 1 MiB", id, firing)
+	}
+	if err != nil {
+		return Request{}, err
+	}
+	return decodeRequest(kept)
+}
+
+// findWebhook is asked by anyone who sends a delivery, so its errors name no other webhook and no cause in the store.
+func (s *Service) findWebhook(ctx context.Context, id string) (record.Trigger, *hook, error) {
+	if !workflow.IsName(id) {
+		return record.Trigger{}, nil, noSuchWebhook(id)
+	}
+	webhook, err := s.Store.Triggers.Get(ctx, id)
+	if err != nil && !errors.Is(err, record.ErrNotFound) {
+		s.Log.Error("a webhook can't be read", "trigger", id, "error", err)
+		return record.Trigger{}, nil, diag.Errorf(diag.Unavailable, "the store can't be read")
+	}
+	if err != nil || !IsWebhook(webhook) {
+		s.hooks.Delete(id)
+		return record.Trigger{}, nil, noSuchWebhook(id)
+	}
+	// A newer wf's settings may ask for a proof that this one can't check.
+	if err := CheckFeatures(webhook); err != nil && slices.Contains(webhook.Needs, feature.WebhookSettings) {
+		return record.Trigger{}, nil, err
+	}
+	h, err := s.hookOf(webhook)
+	return webhook, h, err
 }
 
 func noSuchWebhook(id string) error {
 	return diag.Errorf(diag.NotFound, "there is no webhook %.140q", id)
 }
 
-func (s *Service) deliver(ctx context.Context, webhook record.Trigger, delivery Delivery) (string, error) {
-	body := readBody(delivery)
-	key := admit.DeliveryKey(webhook.ID, delivery.Key, body.identity())
-	if webhook.Paused {
-		return s.deliverToPaused(ctx, webhook, key)
-	}
-	// The input is built only for a new run, so a repeat stores its files no second time.
-	input := admit.BuiltInput(func(wanted *schema.Schema) (any, error) {
-		input, err := s.inputOf(ctx, body, wanted)
-		if err != nil {
-			return nil, err
-		}
-		return withSavedFields(input, webhook), nil
-	})
-	request := admit.Request{Deployment: webhook.Deployment, Input: input, Key: key}
-	return s.startRun(ctx, request, record.Firing{Trigger: webhook.ID})
+func wrongMethod(h *hook, method string) *Answer {
+	allowed := strings.Join(h.methods, ", ")
+	cause := diag.Errorf(diag.InvalidParams, "this webhook takes %s, not %.20s", allowed, method)
+	answer := jsonAnswer(statusMethodNotAllowed, map[string]any{"error": map[string]any{"code": cause.Code, "message": cause.Message}})
+	answer.Header["allow"] = allowed
+	return &answer
 }
 
-// deliverToPaused starts nothing, but still answers a repeat of a delivery from before the pause.
-func (s *Service) deliverToPaused(ctx context.Context, webhook record.Trigger, key admit.Key) (string, error) {
-	first, err := s.Admitter.FindRepeat(ctx, webhook.Deployment, key)
+// authenticate returns the secret that a delivery has proved, or "" for a webhook that asks for none.
+func (s *Service) authenticate(webhook record.Trigger, h *hook, d Delivery) (string, error) {
+	if !h.sender.NeedsSecret() {
+		return "", nil
+	}
+	secret, err := readSecret(webhook, s.LoadKey)
+	if err != nil {
+		s.Log.Warn("a delivery was refused", "trigger", webhook.ID, "error", err)
+		return "", diag.Errorf(diag.Unavailable,
+			"the secret of the webhook %s can't be read; the server's status says why", webhook.ID)
+	}
+	if secret == "" {
+		return "", noSuchWebhook(webhook.ID)
+	}
+	if d.Proves == nil {
+		err = h.sender.Verify(d.Header, secret, time.Now(), d.Body, d.PackedBody)
+	} else if !d.Proves(secret) {
+		err = diag.Errorf(diag.Forbidden, "the proof doesn't match the secret of the webhook %s", webhook.ID)
+	}
 	if err != nil {
 		return "", err
 	}
-	if first.Repeated {
-		return first.Run.ID, nil
+	if d.OnProved != nil {
+		d.OnProved()
 	}
-	reason := fmt.Sprintf("the webhook %s is paused", webhook.ID)
-	if err := s.skip(ctx, webhook, record.Firing{Trigger: webhook.ID}, reason); err != nil {
-		return "", err
-	}
-	return "", diag.Errorf(diag.Conflict, "%s", reason)
-}
-
-// withSavedFields adds the webhook's own input for the top-level fields that a delivered input leaves out.
-func withSavedFields(input any, webhook record.Trigger) any {
-	delivered, isObject := input.(map[string]any)
-	saved, _ := value.Decode(webhook.Input) // A webhook may have no input.
-	merged, _ := saved.(map[string]any)
-	if !isObject || merged == nil {
-		return input
-	}
-	maps.Copy(merged, delivered)
-	return merged
+	return secret, nil
 }

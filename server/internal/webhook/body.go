@@ -1,10 +1,14 @@
 package webhook
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"io"
 	"math"
 	"net/http"
+	"strings"
 
 	"golang.org/x/sync/semaphore"
 
@@ -59,6 +63,34 @@ func (b *unverifiedBody) readAll(w http.ResponseWriter, limit int64) ([]byte, er
 		return nil, diag.Errorf(diag.InvalidParams, "the body can't be read: %v", err)
 	}
 	return body, nil
+}
+
+// gzipMagic begins all that is gzipped. A proxy may have unpacked a body, and left its Content-Encoding.
+const gzipMagic = "\x1f\x8b"
+
+// readUnpacked returns the body without its Content-Encoding and, if it had one, as it was sent.
+// Both count against the limit and the budget.
+func (b *unverifiedBody) readUnpacked(w http.ResponseWriter, encoding string, limit int64) (body, packed []byte, err error) {
+	sent, err := b.readAll(w, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	encoding = strings.ToLower(encoding)
+	if encoding != "gzip" && encoding != "x-gzip" {
+		if encoding != "" && encoding != "identity" && len(sent) > 0 && !json.Valid(sent) {
+			return nil, nil, diag.Errorf(diag.InvalidParams, "the body's Content-Encoding is %.40q, and a webhook takes only gzip", encoding)
+		}
+		return sent, nil, nil
+	}
+	if !bytes.HasPrefix(sent, []byte(gzipMagic)) {
+		return sent, nil, nil
+	}
+	b.ReadCloser, err = gzip.NewReader(bytes.NewReader(sent))
+	if err != nil {
+		return nil, nil, diag.Errorf(diag.InvalidParams, "the body can't be read: %v", err)
+	}
+	body, err = b.readAll(w, limit)
+	return body, sent, err
 }
 
 func tooLarge(limit int64) error {

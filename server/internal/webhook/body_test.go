@@ -16,11 +16,12 @@ import (
 
 type receiver struct{}
 
-func (receiver) Deliver(_ context.Context, request core.WebhookRequest) (string, error) {
-	if !request.Proves("secret") {
-		return "", diag.Errorf(diag.Forbidden, "not the secret")
+func (receiver) Receive(_ context.Context, call core.WebhookCall) (core.WebhookReply, error) {
+	if http.Header(call.Header).Get("Authorization") != "Bearer secret" {
+		return core.WebhookReply{}, diag.Errorf(diag.Forbidden, "not the secret")
 	}
-	return "run", nil
+	call.OnProved()
+	return core.WebhookReply{Status: http.StatusAccepted}, nil
 }
 
 func TestBodiesThatAreNotYetProvedShareOneBudget(t *testing.T) {

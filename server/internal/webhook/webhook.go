@@ -1,12 +1,9 @@
-// Package webhook takes deliveries over HTTP, each verified by its trigger's own secret.
+// Package webhook takes deliveries over HTTP. It reads and unpacks their bodies, and leaves
+// all that depends on a webhook's settings, such as its sender's proof, to core.
 package webhook
 
 import (
-	"cmp"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
 	"strings"
 
@@ -14,20 +11,15 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/server/internal/access"
 	"github.com/wf/wf/server/internal/answer"
 )
 
-// signatureHeader holds "sha256=" and the body's HMAC in hex, as GitHub sends it.
-const signatureHeader = "X-Hub-Signature-256"
-
 // Receiver is the part of core.WorkflowApi that a webhook needs.
 type Receiver interface {
-	Deliver(ctx context.Context, request core.WebhookRequest) (run string, err error)
+	Receive(ctx context.Context, call core.WebhookCall) (core.WebhookReply, error)
 }
 
-// Handler serves the paths "/<trigger id>". It needs no principal. It answers
-// 202 with the run's id once the run is stored, and doesn't wait for its end.
+// Handler serves the paths "/<trigger id>". It needs no principal.
 func Handler(api Receiver, maxRequestBytes int) http.Handler {
 	limit := int64(maxRequestBytes)
 	return &handler{api: api, maxBytes: limit, budget: newBudget(limit)}
@@ -40,65 +32,42 @@ type handler struct {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost {
-		w.Header().Set("Allow", http.MethodPost)
-		cause := diag.Errorf(diag.InvalidParams, "a webhook takes POST, not %s", r.Method)
-		answer.Error(w, http.StatusMethodNotAllowed, cause)
-		return
-	}
-	if err := h.checkHeaders(r); err != nil {
-		refuse(w, err)
+	if r.ContentLength > h.maxBytes {
+		refuse(w, tooLarge(h.maxBytes))
 		return
 	}
 	unverified := &unverifiedBody{ReadCloser: r.Body, budget: h.budget}
 	defer unverified.release()
-	body, err := unverified.readAll(w, h.maxBytes)
+	body, packed, err := unverified.readUnpacked(w, r.Header.Get("Content-Encoding"), h.maxBytes)
 	if err != nil {
 		refuse(w, err)
 		return
 	}
-	run, err := h.api.Deliver(r.Context(), core.WebhookRequest{
-		Trigger:     strings.Trim(r.URL.Path, "/"),
-		Body:        body,
-		ContentType: r.Header.Get("Content-Type"),
-		FileName:    r.URL.Query().Get("name"),
-		Key:         cmp.Or(r.Header.Get("Idempotency-Key"), r.Header.Get("X-GitHub-Delivery")),
-		Proves: func(secret string) bool {
-			defer unverified.release()
-			return proves(r.Header, body, secret)
-		},
+	reply, err := h.api.Receive(r.Context(), core.WebhookCall{
+		Trigger:    strings.Trim(r.URL.Path, "/"),
+		Method:     r.Method,
+		Header:     r.Header,
+		Query:      r.URL.Query(),
+		Body:       body,
+		PackedBody: packed,
+		OnProved:   unverified.release,
 	})
 	if err != nil {
 		refuse(w, err)
 		return
 	}
-	answer.JSON(w, http.StatusAccepted, map[string]string{"id": run})
+	write(w, reply)
 }
 
-// checkHeaders refuses a request whose body is not worth reading.
-func (h *handler) checkHeaders(r *http.Request) error {
-	if r.Header.Get(signatureHeader) == "" && access.Bearer(r.Header) == "" {
-		return diag.Errorf(diag.Forbidden,
-			`send the webhook's secret as "Authorization: Bearer <secret>", or sign the body with it in %s`,
-			signatureHeader)
+// write keeps a browser from running a reply, which may hold a stranger's text and have the console's origin.
+func write(w http.ResponseWriter, reply core.WebhookReply) {
+	for name, value := range reply.Header {
+		w.Header().Set(name, value)
 	}
-	if r.ContentLength > h.maxBytes {
-		return tooLarge(h.maxBytes)
-	}
-	return nil
-}
-
-// proves reports whether a request has the secret as its bearer token, or is signed
-// with it. Either is enough, since a proxy may add a bearer token of its own.
-func proves(header http.Header, body []byte, secret string) bool {
-	if hmac.Equal([]byte(access.Bearer(header)), []byte(secret)) {
-		return true
-	}
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write(body)
-	want := "sha256=" + hex.EncodeToString(mac.Sum(nil))
-	got := strings.ToLower(header.Get(signatureHeader))
-	return hmac.Equal([]byte(got), []byte(want))
+	w.Header().Set("Content-Security-Policy", "sandbox")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(reply.Status)
+	_, _ = w.Write(reply.Body) // A sender who left has nobody to tell.
 }
 
 func refuse(w http.ResponseWriter, err error) {

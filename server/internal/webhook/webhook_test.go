@@ -2,9 +2,6 @@ package webhook_test
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -18,8 +15,8 @@ import (
 // refusing refuses every delivery with its code.
 type refusing string
 
-func (code refusing) Deliver(context.Context, core.WebhookRequest) (string, error) {
-	return "", diag.Errorf(string(code), "not now")
+func (code refusing) Receive(context.Context, core.WebhookCall) (core.WebhookReply, error) {
+	return core.WebhookReply{}, diag.Errorf(string(code), "not now")
 }
 
 func TestASenderIsToldToTryAgainWhenThatMayHelp(t *testing.T) {
@@ -32,28 +29,5 @@ func TestASenderIsToldToTryAgainWhenThatMayHelp(t *testing.T) {
 		if !retries || !strings.Contains(answer.Body.String(), `"code":"`+code+`"`) {
 			t.Errorf("%s: got %d %v %s", code, answer.Code, answer.Header(), answer.Body)
 		}
-	}
-}
-
-// recording keeps the last delivery.
-type recording struct{ core.WebhookRequest }
-
-func (r *recording) Deliver(_ context.Context, request core.WebhookRequest) (string, error) {
-	r.WebhookRequest = request
-	return "run", nil
-}
-
-func TestASignatureCoversTheBytesAsSentInTheirCharset(t *testing.T) {
-	const body = "\"K\xf6ln\""
-	const contentType = "application/json; charset=ISO-8859-1"
-	mac := hmac.New(sha256.New, []byte("secret"))
-	mac.Write([]byte(body))
-	request := httptest.NewRequest(http.MethodPost, "/t", strings.NewReader(body))
-	request.Header.Set("X-Hub-Signature-256", "sha256="+hex.EncodeToString(mac.Sum(nil)))
-	request.Header.Set("Content-Type", contentType)
-	var got recording
-	webhook.Handler(&got, 100).ServeHTTP(httptest.NewRecorder(), request)
-	if got.ContentType != contentType || string(got.Body) != body || !got.Proves("secret") {
-		t.Errorf("got %q as %q", got.Body, got.ContentType)
 	}
 }

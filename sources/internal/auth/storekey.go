@@ -29,6 +29,15 @@ func (v *Vault) StoreKey() (core.StoreKey, error) {
 	return storeKey{key: k, vault: v}, nil
 }
 
+// MakeStoreKey returns the key that a new record would be encrypted with.
+func (v *Vault) MakeStoreKey(ctx context.Context) (core.StoreKey, error) {
+	k, err := v.keyForWriting(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return storeKey{key: k, vault: v}, nil
+}
+
 // Seal implements core.StoreKey.
 func (s storeKey) Seal(name, secret string) string {
 	sealed := s.key.seal(firstFormat, sealedName(name), []byte(secret))
