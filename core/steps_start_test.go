@@ -232,6 +232,9 @@ func TestARunHasABoundedNumberOfUnfinishedDescendants(t *testing.T) {
 	root := r.settled(r.begin(r.deploy("root", `{"id": "one", "start": "middle.default"}`)), "completed")
 	stepsFailed(r.settled(root.text("/output/id"), "failed"),
 		"too_large at each[3].one: the run "+root.text("/id")+" has 100000 unfinished descendants")
+
+	// The refused step had no effect, so this needs no confirming. The rerun is a root of its own.
+	r.do("run.rerun", object{"id": root.text("/output/id")}).is("/status", `"completed"`).is("/parent", "null")
 }
 
 func TestWhatAnAlertStartsRaisesNoAlert(t *testing.T) {

@@ -48,8 +48,9 @@ func (write storeCall) send(ctx context.Context, call capability.Call) capabilit
 	return capability.Result{Output: encoded}
 }
 
+// failedStoreCall reports a call as unsent unless it was cut short, since a write that fails has had no effect.
 func failedStoreCall(ctx context.Context, err error) capability.Result {
-	delivery := capability.Answered
+	delivery := capability.Unsent
 	if ctx.Err() != nil {
 		delivery = capability.Unanswered
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
 )
@@ -26,6 +28,9 @@ const (
 // Counting at every start would make a large fan-out quadratic. So a count also clears a few later starts, as far as they fit
 // under the limit. Other servers, and starts that are under way, are not seen by that, and can exceed the limit a little.
 type descendantLimit struct {
+	// counts lets the starts of one root that come together share a count.
+	counts singleflight.Group
+
 	mu sync.Mutex
 	// uncounted has, by root, the starts that its last count has cleared.
 	uncounted map[string]int
@@ -40,15 +45,24 @@ func (l *descendantLimit) allowOneMore(ctx context.Context, children record.Chil
 	if l.takeUncounted(lineage.Root) {
 		return nil
 	}
-	unfinished, err := children.CountUnfinished(ctx, lineage.Root)
+	_, err, _ := l.counts.Do(lineage.Root, func() (any, error) {
+		// Other steps may wait for this count, so the end of this one must not cut it.
+		return nil, l.count(context.WithoutCancel(ctx), children, lineage.Root)
+	})
+	return err
+}
+
+// count gives too_large if the root is at its limit, and otherwise clears some later starts.
+func (l *descendantLimit) count(ctx context.Context, children record.Children, root string) error {
+	unfinished, err := children.CountUnfinished(ctx, root)
 	if err != nil {
 		return err
 	}
 	if unfinished >= maxDescendants {
 		return diag.Errorf(diag.TooLarge,
-			"the run %s has %d unfinished descendants, which is the most that it may have", lineage.Root, maxDescendants)
+			"the run %s has %d unfinished descendants, which is the most that it may have", root, maxDescendants)
 	}
-	l.setUncounted(lineage.Root, min(unfinished/descendantsPerSkippedCount, maxDescendants-unfinished-1))
+	l.setUncounted(root, min(unfinished/descendantsPerSkippedCount, maxDescendants-unfinished-1))
 	return nil
 }
 
