@@ -79,7 +79,7 @@ func (s events) Latest(ctx context.Context) (int64, error) {
 
 // eventsAfter selects the events of the topic $1, $2 whose seq is above $3, oldest first.
 // Written as a range of rows, it fits only the index events_by_topic, whatever the statistics say.
-const eventsAfter = ` FROM events WHERE (name, key, seq) > ($1, $2, $3) AND (name, key) <= ($1, $2) ORDER BY name, key, seq`
+const eventsAfter = ` FROM events WHERE name = $1 AND (key, seq) > ($2, $3) AND key <= $2 ORDER BY key, seq`
 
 func (s events) Next(ctx context.Context, topic record.Topic, after int64) (record.Event, error) {
 	var event record.Event
@@ -95,7 +95,7 @@ func (s events) List(ctx context.Context, filter record.Topic, before int64, lim
 	selection := `seq < $2 ORDER BY seq DESC`
 	values := args{limit + 1, before}
 	if filter.Key != "" {
-		selection = `(name, key, seq) < ($3, $4, $2) AND (name, key) >= ($3, $4) ORDER BY name DESC, key DESC, seq DESC`
+		selection = `name = $3 AND (key, seq) < ($4, $2) AND key >= $4 ORDER BY key DESC, seq DESC`
 		values = append(values, filter.Name, []byte(filter.Key))
 	} else if filter.Name != "" {
 		selection = `(name, seq) < ($3, $2) AND name >= $3 ORDER BY name DESC, seq DESC`

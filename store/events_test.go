@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"math"
 	"testing"
 	"time"
@@ -35,6 +36,30 @@ func (f *fixture) listedSeqs(filter record.Topic) (seqs []int64) {
 		seqs = append(seqs, event.Seq)
 	}
 	return seqs
+}
+
+// useEvents runs each statement on events once, for the tests of their plans.
+func (f *fixture) useEvents(key string) error {
+	ctx := f.t.Context()
+	topic := record.Topic{Name: "paid", Key: key}
+	id := key + " waits"
+	waits := waitFor(topic, 0)
+	waits.Holds = map[string]int64{topic.Name: 0}
+	ok(f.t, f.commit(record.Commit{Create: newRun(id, parked(record.Waiting)), EventWaits: waits}))
+	event := f.send(record.Event{Topic: topic, OnceKey: key})
+	for _, filter := range []record.Topic{{}, {Name: "rare"}, topic} {
+		_, _, err := f.Events.List(ctx, filter, math.MaxInt64, 5)
+		ok(f.t, err)
+	}
+	return errors.Join(
+		errOf(f.Owners.Claim(ctx, id)),
+		errOf(f.Events.WokenRuns(ctx)),
+		errOf(f.Events.WokenTopics(ctx, id)),
+		errOf(f.Events.Next(ctx, topic, 0)),
+		f.commit(record.Commit{Run: id, Epoch: 2, EventWaits: &record.EventWaits{Remove: []record.Topic{topic}}}),
+		f.commit(record.Commit{Run: id, Epoch: 2, State: new(parked(record.Completed)), EventWaits: &record.EventWaits{}}),
+		f.Events.DeleteExpired(ctx, time.UnixMicro(event.Seq+1)),
+	)
 }
 
 func TestEventsKeepTheirOrderAndTopic(t *testing.T) {

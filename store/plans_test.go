@@ -11,7 +11,7 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-var largeTable = regexp.MustCompile(`^(?:SCAN|SEARCH) (?:runs|journal|requests)\b|TEMP B-TREE FOR .*ORDER`)
+var largeTable = regexp.MustCompile(`^(?:SCAN|SEARCH) (?:runs|journal|requests|event\w+)\b|TEMP B-TREE FOR .*ORDER`)
 
 // visits returns how the statements that a store has prepared get at the tables that grow.
 func visits(t *testing.T, f *fixture) []string {
@@ -64,7 +64,23 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 		"NextDue":         {func(f *fixture) error { return errOf(f.Owners.NextDue(ctx)) }, []string{"runs_ready (ready_at>?)", "runs_timers (wake_at>?)"}},
 		"ReleaseOrphans":  {func(f *fixture) error { return errOf(f.Owners.ReleaseOrphans(ctx)) }, []string{"runs_owned (owner=?)", "runs_owned (owner>?)"}},
 		"Pending":         {func(f *fixture) error { return errOf(f.Requests.Pending(ctx)) }, []string{"SCAN requests USING requests_pending"}},
-		"DeleteEnded":     {func(f *fixture) error { return errOf(f.Sweeper.DeleteEnded(ctx, noon.Add(time.Hour), 5)) }, []string{"runs_ended (ended_at<?)"}},
+		"Events": {func(f *fixture) error { return f.useEvents("k") }, []string{
+			"SEARCH event_holders USING PRIMARY KEY (run=?)",
+			"SEARCH event_holders USING event_holders_by_name (name=? AND after_seq<?)",
+			"SEARCH event_waits USING PRIMARY KEY (run=? AND name=? AND key=?)",
+			"SEARCH event_waits USING PRIMARY KEY (run=?)",
+			"SEARCH event_waits USING event_waits_by_topic (name=? AND key=?)",
+			"SEARCH event_waits USING event_waits_woken (run=?)",
+			"SEARCH events USING events_by_name (name>? AND (name,seq)<(?,?))",
+			"SEARCH events USING events_by_once_key (once_key=?)",
+			"SEARCH events USING events_by_topic (name=? AND (key,seq)>(?,?) AND key<?)",
+			"SEARCH events USING events_by_topic (name=? AND key>? AND (key,seq)<(?,?))",
+			"SEARCH events USING sqlite_autoindex_events_1 (seq<?)",
+			"SEARCH events USING sqlite_autoindex_events_1 (seq=?)",
+			"SEARCH events USING sqlite_autoindex_events_1 (seq>? AND seq<?)",
+			"runs_owned (owner=?)",
+		}},
+		"DeleteEnded": {func(f *fixture) error { return errOf(f.Sweeper.DeleteEnded(ctx, noon.Add(time.Hour), 5)) }, []string{"runs_ended (ended_at<?)"}},
 	} {
 		t.Run(operation, func(t *testing.T) {
 			f := seeded(t, backends["sqlite"](t))

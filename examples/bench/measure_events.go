@@ -54,7 +54,7 @@ type waitingStore struct {
 
 func (b *bench) startWaitingStore(name string, runs int) (*waitingStore, error) {
 	s := spec{Kind: kindWF, Name: name, Serve: true}
-	server, err := b.startServer(s)
+	server, err := b.serveWithClient(s)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (b *bench) startWaitingStore(name string, runs int) (*waitingStore, error) 
 	if err != nil {
 		return nil, err
 	}
-	server, err = b.startServer(s)
+	server, err = b.serveWithClient(s)
 	if err != nil {
 		return nil, err
 	}

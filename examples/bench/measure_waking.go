@@ -93,10 +93,10 @@ type pollingServer struct {
 }
 
 func (b *bench) startPollingServer() (*pollingServer, error) {
-	return b.startServer(spec{Kind: kindWF, Serve: true})
+	return b.serveWithClient(spec{Kind: kindWF, Serve: true})
 }
 
-func (b *bench) startServer(s spec) (*pollingServer, error) {
+func (b *bench) serveWithClient(s spec) (*pollingServer, error) {
 	w, err := b.start(s)
 	if err != nil {
 		return nil, err

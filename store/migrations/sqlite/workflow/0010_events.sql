@@ -1,6 +1,7 @@
 -- An event's seq is its time in microseconds, or else the last seq plus one. The table serials keeps the last.
 CREATE TABLE events (
-  seq INTEGER NOT NULL PRIMARY KEY,
+  -- It is not the rowid, since SQLite seeks no range of rows that ends in that.
+  seq BIGINT NOT NULL PRIMARY KEY,
   name TEXT NOT NULL,
   key BLOB NOT NULL,
   sent_at INTEGER NOT NULL,
