@@ -23,7 +23,7 @@ const (
 func triggerOperations() []Operation {
 	return []Operation{
 		operation("trigger.save", Author, writes,
-			"Run a deployment on a cron schedule, or from a webhook.", (*WorkflowApi).saveTrigger),
+			"Run a deployment on a cron schedule, or from a webhook or form.", (*WorkflowApi).saveTrigger),
 		operation("trigger.list", Viewer, reads,
 			"List triggers, with next times and recent firings.", (*WorkflowApi).listTriggers),
 		operation("trigger.inspect", Viewer, reads,
@@ -47,6 +47,7 @@ type saveTriggerRequest struct {
 	Timezone   string          `json:"timezone,omitzero" jsonschema:"Default UTC"`
 	Missed     string          `json:"missed,omitzero" wf:"enum=catch_up|skip"`
 	Overlap    string          `json:"overlap,omitzero" wf:"enum=skip|allow"`
+	Form       bool            `json:"form,omitzero" jsonschema:"A public page made from input_schema"`
 	Webhook    bool            `json:"webhook,omitzero"`
 	Rotate     bool            `json:"rotate,omitzero" jsonschema:"Make a new secret"`
 	Secret     string          `json:"secret,omitzero"`
@@ -57,11 +58,11 @@ func (r saveTriggerRequest) check() error {
 	isSchedule := r.Cron != ""
 	hasScheduleOptions := cmp.Or(r.Timezone, r.Missed, r.Overlap) != ""
 	switch {
-	case isSchedule == r.Webhook:
-		return diag.Errorf(diag.InvalidParams, "a trigger has exactly one of cron and webhook: true")
-	case r.Webhook && hasScheduleOptions:
+	case isSchedule == (r.Webhook || r.Form), r.Webhook && r.Form:
+		return diag.Errorf(diag.InvalidParams, "a trigger has exactly one of cron, webhook: true and form: true")
+	case !isSchedule && hasScheduleOptions:
 		return diag.Errorf(diag.InvalidParams,
-			"timezone, missed and overlap go with cron; a webhook starts a run for every delivery")
+			"timezone, missed and overlap go with cron; a webhook starts a run for every delivery, and a form for every submission")
 	case isSchedule && r.Rotate:
 		return diag.Errorf(diag.InvalidParams, "rotate goes with webhook; a schedule has no secret")
 	case !r.Webhook && (r.Secret != "" || !r.AreDefault()):
@@ -104,6 +105,9 @@ func (a *WorkflowApi) saveTrigger(ctx context.Context, r saveTriggerRequest) (tr
 	if !r.Webhook {
 		spec.Timezone = cmp.Or(r.Timezone, "UTC")
 	}
+	if r.Form {
+		return a.saveForm(ctx, spec)
+	}
 	saved, newSecret, err := a.triggers.Save(ctx, spec, PrincipalOf(ctx).Name)
 	if err != nil {
 		return triggerReply{}, err
@@ -131,7 +135,7 @@ func (a *WorkflowApi) listTriggers(ctx context.Context, r listTriggersRequest) (
 		if err != nil {
 			return nil, "", err
 		}
-		return a.newTriggerItem(t, firings), t.ID, nil
+		return a.newTriggerItem(ctx, t, firings), t.ID, nil
 	})
 }
 
@@ -182,7 +186,7 @@ func (a *WorkflowApi) deleteTrigger(ctx context.Context, r deleteRequest) (delet
 		return deleteReply{}, err
 	}
 	err = r.require("trigger.delete", reply.Params{"id": r.ID},
-		"delete the trigger %s (%s) of %s, and the record of its firings", t.ID, cmp.Or(t.Cron, "a webhook"), t.Deployment)
+		"delete the trigger %s (%s) of %s, and the record of its firings", t.ID, cmp.Or(t.Cron, "a "+trigger.KindOf(t)), t.Deployment)
 	if err != nil {
 		return deleteReply{}, err
 	}

@@ -60,20 +60,23 @@ type triggerReply struct {
 	reply.Advice
 }
 
-func (a *WorkflowApi) newTriggerItem(t record.Trigger, firings []record.Firing) triggerItem {
+func (a *WorkflowApi) newTriggerItem(ctx context.Context, t record.Trigger, firings []record.Firing) triggerItem {
 	item := triggerItem{
 		ID:         t.ID,
 		Deployment: t.Deployment,
+		Kind:       trigger.KindOf(t),
 		Status:     "active",
 		Updated:    reply.UpdatedOn(t.UpdatedAt, t.UpdatedBy),
 	}
 	if t.Paused {
 		item.Status = "paused"
 	}
-	if trigger.IsWebhook(t) {
-		item.Kind = "webhook"
+	switch {
+	case trigger.IsForm(t):
+		item.Path, item.URL = a.formAddress(ctx, t)
+	case trigger.IsWebhook(t):
 		item.Path, item.URL = a.webhookAddress("/" + t.ID)
-	} else {
+	default:
 		item.showSchedule(t)
 	}
 	for _, firing := range firings {
@@ -93,7 +96,6 @@ func (a *WorkflowApi) webhookAddress(rest string) (path, url string) {
 }
 
 func (item *triggerItem) showSchedule(t record.Trigger) {
-	item.Kind = "cron"
 	item.Cron = t.Cron
 	item.Timezone = t.Timezone
 	item.Missed = "catch_up"
@@ -131,7 +133,7 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	if err != nil {
 		return triggerReply{}, err
 	}
-	out := triggerReply{triggerItem: a.newTriggerItem(t, firings), Settings: trigger.SettingsOf(t)}
+	out := triggerReply{triggerItem: a.newTriggerItem(ctx, t, firings), Settings: trigger.SettingsOf(t)}
 
 	problems := a.admitter.KnownProblems(ctx, d)
 	if len(problems) > 0 {
@@ -147,9 +149,9 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	} else {
 		problems = append(problems, a.triggers.TemplateProblems(ctx, t, d)...)
 	}
-	if trigger.IsWebhook(t) && a.webhookPath == "" {
-		problems = append(problems, diag.Warning(diag.InvalidConfig, "/webhook",
-			`no delivery can arrive: add {"kind": "webhook_http"} to server.transports`))
+	if t.Cron == "" && a.webhookPath == "" {
+		problems = append(problems, diag.Warning(diag.InvalidConfig, "/"+out.Kind,
+			`no request can arrive: add {"kind": "webhook_http"} to server.transports`))
 	}
 	for i := range problems { // The trigger is stored all the same.
 		problems[i].Severity = diag.SeverityWarning

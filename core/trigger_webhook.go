@@ -84,17 +84,23 @@ func (a *WorkflowApi) Deliver(ctx context.Context, d WebhookRequest) (run string
 }
 
 func (a *WorkflowApi) deliver(ctx context.Context, delivery trigger.Delivery) (trigger.Receipt, error) {
+	return asDelivery(ctx, a, func(ctx context.Context) (trigger.Receipt, error) { return a.triggers.Deliver(ctx, delivery) })
+}
+
+// asDelivery takes what a sender has handed over. It goes on if ctx ends, and Close waits for it. Its error is a *diag.Error.
+func asDelivery[T any](ctx context.Context, a *WorkflowApi, take func(context.Context) (T, error)) (T, error) {
+	var none T
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deliveryTimeout)
 	defer cancel()
 	if err := a.deliveries.Acquire(ctx, 1); err != nil {
-		return trigger.Receipt{}, reply.AsError(err)
+		return none, reply.AsError(err)
 	}
 	defer a.deliveries.Release(1)
-	receipt, err := a.triggers.Deliver(ctx, delivery)
+	taken, err := take(ctx)
 	if err != nil {
-		return trigger.Receipt{}, reply.AsError(err)
+		return none, reply.AsError(err)
 	}
-	return receipt, nil
+	return taken, nil
 }
 
 type replayDeliveryRequest struct {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wf/wf/internal/linktoken"
 	"github.com/wf/wf/server/internal/approval"
+	"github.com/wf/wf/server/internal/form"
 	"github.com/wf/wf/server/internal/public"
 )
 
@@ -17,6 +18,7 @@ func (s *Server) withPublicPages(webhooks http.Handler) http.Handler {
 		Log:            s.logger,
 	})
 	kinds := map[string]http.Handler{
+		"form":            form.Handler(s.api, site),
 		linktoken.Segment: approval.Handler(s.api, site),
 	}
 	return site.Handler(kinds, webhooks)

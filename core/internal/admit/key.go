@@ -56,6 +56,12 @@ func DeliveryKey(webhook, name string, body []byte) Key {
 	return Key{name: ownKey + "hook " + webhook + " " + name, inputHash: hashInput(body)}
 }
 
+// SubmissionKey is the key of what was sent from one visit to a form. It holds the input's
+// hash, so that a person who goes back and changes a field makes a new submission.
+func SubmissionKey(form, visit string, input []byte) Key {
+	return Key{name: ownKey + "form " + form + " " + hex.EncodeToString([]byte(visit)) + " " + hashInput(input)}
+}
+
 // AlertKey is the key of the run that passes an alert on.
 func AlertKey(alert string) Key {
 	return Key{name: ownKey + "alert " + alert}

@@ -51,6 +51,7 @@ func (s *Service) Save(ctx context.Context, spec Spec, by string) (saved record.
 		}
 	}
 	saved, err = s.change(ctx, spec.ID, by, func(trigger *record.Trigger) error {
+		dropForm(trigger)
 		if trigger.Cron != spec.Cron || trigger.Timezone != spec.Timezone {
 			trigger.DueAt = time.Time{}
 		}
@@ -151,7 +152,7 @@ func (s *Service) CheckInput(ctx context.Context, trigger record.Trigger, deploy
 	if isNewer := CheckFeatures(trigger) != nil; isNewer {
 		return nil
 	}
-	if _, err := s.inputToStore(ctx, deployment, trigger.Input, IsWebhook(trigger)); err != nil {
+	if _, err := s.inputToStore(ctx, deployment, trigger.Input, trigger.Cron == ""); err != nil {
 		return err
 	}
 	return refusal(s.TemplateProblems(ctx, trigger, deployment))
@@ -177,7 +178,7 @@ func (s *Service) inputToStore(ctx context.Context, d record.Deployment, given [
 	if isWebhook {
 		if _, isObject := input.(map[string]any); !isObject {
 			return nil, diag.Errorf(diag.InvalidParams,
-				"a webhook's input is an object of the fields that a delivery may leave out")
+				"the input of a webhook or a form is an object of the fields that a request need not give")
 		}
 		issues = slices.DeleteFunc(issues, isMissingTopLevelField)
 	}

@@ -1,5 +1,5 @@
-// Package trigger starts runs that nobody asks for in person: on a schedule, or
-// for each delivery to a webhook.
+// Package trigger starts runs that nobody asks for in person: on a schedule, for
+// each delivery to a webhook, or for each submission of a form (public_form.go).
 //
 // Each due time or delivery is a firing, which is recorded with its outcome.
 // These invariants hold:

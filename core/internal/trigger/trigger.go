@@ -47,9 +47,20 @@ type Service struct {
 	hooks sync.Map
 }
 
-// IsWebhook reports whether a trigger is a webhook, and not a schedule.
+// IsWebhook reports whether a trigger is a webhook, and not a schedule or a form.
 func IsWebhook(trigger record.Trigger) bool {
-	return trigger.Cron == ""
+	return trigger.Cron == "" && !IsForm(trigger)
+}
+
+// KindOf returns "cron", "webhook" or "form".
+func KindOf(trigger record.Trigger) string {
+	switch {
+	case IsForm(trigger):
+		return "form"
+	case IsWebhook(trigger):
+		return "webhook"
+	}
+	return "cron"
 }
 
 // CheckFeatures returns needs_newer_wf for a trigger that this wf may neither fire nor change.

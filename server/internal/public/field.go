@@ -138,7 +138,7 @@ func (f *field) addFields(at place) {
 	for _, key := range f.shape.fieldNames(at.keysAreSorted) {
 		inner := at
 		inner.name = at.name + "/" + url.QueryEscape(key) // A browser would change quotes and line breaks in a name.
-		inner.label = inWords(key)
+		inner.label = InWords(key)
 		inner.required = f.shape.requires(key)
 		inner.initial = initial.values[key]
 		child := newField(f.shape.child(f.shape.properties.values[key]), inner)

@@ -42,7 +42,7 @@ func newFormView(form Form, index int, sent *entries) *formView {
 	}
 	view.Root.Fields = slices.DeleteFunc(view.Root.Fields, func(f *field) bool { return slices.Contains(form.Omit, f.key) })
 	for _, button := range form.Buttons {
-		button.Label = cmp.Or(button.Label, verbs[button.Name], inWords(button.Name))
+		button.Label = cmp.Or(button.Label, verbs[button.Name], InWords(button.Name))
 		view.Buttons = append(view.Buttons, button)
 	}
 	return view

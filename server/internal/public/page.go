@@ -122,7 +122,7 @@ func newFact(label string, v any) *fact {
 			break
 		}
 		for _, key := range v.keys {
-			f.Parts = append(f.Parts, newFact(inWords(key), v.values[key]))
+			f.Parts = append(f.Parts, newFact(InWords(key), v.values[key]))
 		}
 	default:
 		f.Text = valueInWords(v)

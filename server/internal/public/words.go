@@ -15,8 +15,8 @@ var verbs = map[string]string{
 	"accepted": "Accept", "declined": "Decline", "denied": "Deny",
 }
 
-// inWords turns a name such as "first_name" or "firstName" into "First name".
-func inWords(name string) string {
+// InWords turns a name such as "first_name" or "firstName" into "First name".
+func InWords(name string) string {
 	var words strings.Builder
 	letters := []rune(strings.ReplaceAll(name, "_", " "))
 	for i, letter := range letters {

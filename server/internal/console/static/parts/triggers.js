@@ -7,7 +7,7 @@ import { badge, icon, look } from "./status.js";
 import { action, disclosure, inline, link } from "./widgets.js";
 
 /** @typedef {{at: string, outcome: string, run?: string, reason?: string}} Firing */
-/** @typedef {{id: string, kind: string, status: string, cron?: string, timezone?: string, next_times?: string[], path?: string, firings: Firing[]}} Trigger */
+/** @typedef {{id: string, kind: string, status: string, cron?: string, timezone?: string, next_times?: string[], path?: string, url?: string, firings: Firing[]}} Trigger */
 
 const days = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
@@ -19,8 +19,9 @@ function inWords(cron) {
 }
 
 /** @param {Trigger} trigger @returns {import("../lib/dom.js").Child} */
-function cause({ kind, cron, timezone, path }) {
+function cause({ kind, cron, timezone, path, url }) {
   if (kind === "webhook") return ["When a request arrives at ", h("code", path)];
+  if (kind === "form") return ["When this form is sent", path && [": ", url ? h("a", { href: url }, url) : h("code", path)]];
   return [inWords(cron) ?? ["On the schedule ", h("code", cron)], timezone && ` (${timezone})`];
 }
 

@@ -1,0 +1,151 @@
+package trigger
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/admit"
+	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
+	"github.com/wf/wf/core/record"
+)
+
+// A form's address is "<id>/<token>". The token is stored as a webhook's secret is, and so is encrypted with those.
+
+// IsForm reports whether a trigger is a page that people fill in.
+func IsForm(trigger record.Trigger) bool { return slices.Contains(trigger.Needs, feature.Form) }
+
+// SaveForm is Save for a form. Of a form that it replaces, it keeps the pause and the address.
+func (s *Service) SaveForm(ctx context.Context, spec Spec, by string) (record.Trigger, error) {
+	input, err := s.inputToStore(ctx, spec.Deployment, spec.Input, true)
+	if err != nil {
+		return record.Trigger{}, err
+	}
+	return s.change(ctx, spec.ID, by, func(trigger *record.Trigger) error {
+		if spec.Rotate || !IsForm(*trigger) { // A webhook's secret must not become an address, which replies show.
+			*trigger = record.Trigger{ID: trigger.ID, Revision: trigger.Revision, Paused: trigger.Paused, Needs: []string{feature.Form}}
+			s.setSecret(ctx, trigger, strings.ToLower(rand.Text()))
+		}
+		trigger.Deployment = spec.Deployment.ID
+		trigger.Input = input
+		return nil
+	})
+}
+
+// dropForm prepares a trigger for becoming another kind. Many people know a form's token, so it must not become a webhook's secret.
+func dropForm(trigger *record.Trigger) {
+	if IsForm(*trigger) {
+		trigger.Secret = ""
+		trigger.Needs = nil
+	}
+}
+
+// FormAddress returns a form's address, or an error if its token can't be read.
+func (s *Service) FormAddress(form record.Trigger) (string, error) {
+	token, err := readSecret(form, s.LoadKey)
+	return form.ID + "/" + token, err
+}
+
+// findForm returns the open form that has an address. A wrong id and a wrong token give the same error.
+func (s *Service) findForm(ctx context.Context, address string) (record.Trigger, error) {
+	notFound := diag.Errorf(diag.NotFound, "there is no such form")
+	id, _, _ := strings.Cut(address, "/")
+	if !workflow.IsName(id) {
+		return record.Trigger{}, notFound
+	}
+	form, err := s.Store.Triggers.Get(ctx, id)
+	if err != nil && !errors.Is(err, record.ErrNotFound) {
+		return record.Trigger{}, err
+	}
+	if err != nil || !IsForm(form) {
+		return record.Trigger{}, notFound
+	}
+	own, err := s.FormAddress(form)
+	if err != nil {
+		return record.Trigger{}, diag.Errorf(diag.Unavailable, "%v", err)
+	}
+	if subtle.ConstantTimeCompare([]byte(address), []byte(own)) != 1 {
+		return record.Trigger{}, notFound
+	}
+	if err := CheckFeatures(form); err != nil {
+		return record.Trigger{}, err
+	}
+	if form.Paused {
+		return record.Trigger{}, diag.Errorf(diag.Conflict, "the form %s is paused", form.ID)
+	}
+	return form, nil
+}
+
+// Form is what a form's page is made from. See core.Form for its fields.
+type Form struct {
+	Trigger string
+	Schema  json.RawMessage
+	Fixed   []string
+}
+
+// OpenForm returns the form that has an address, as its deployment now is.
+func (s *Service) OpenForm(ctx context.Context, address string) (Form, error) {
+	form, err := s.findForm(ctx, address)
+	if err != nil {
+		return Form{}, err
+	}
+	deployment, err := s.Store.Deployments.Get(ctx, form.Deployment)
+	if err != nil {
+		return Form{}, err
+	}
+	artifact, err := s.Library.Artifact(ctx, deployment.Artifact)
+	if err != nil {
+		return Form{}, err
+	}
+	// The document has the fields in their author's order, which the program has lost.
+	var document struct {
+		InputSchema json.RawMessage `json:"input_schema"`
+	}
+	if err := json.Unmarshal(artifact.Workflow, &document); err != nil {
+		return Form{}, err
+	}
+	return Form{Trigger: form.ID, Schema: document.InputSchema, Fixed: value.Keys(fixedFields(form))}, nil
+}
+
+// fixedFields returns the form's own input, which a submission can't change.
+func fixedFields(form record.Trigger) map[string]any {
+	saved, _ := value.Decode(form.Input) // A form may have no input.
+	fields, _ := saved.(map[string]any)
+	return fields
+}
+
+// SubmitForm starts a run, and returns its id once that is on disk. The same input from the same visit gets the first run.
+// Input that doesn't fit is not recorded as a firing, since the person is told and can correct it.
+func (s *Service) SubmitForm(ctx context.Context, address, visit string, submitted []byte) (string, error) {
+	form, err := s.findForm(ctx, address)
+	if err != nil {
+		return "", err
+	}
+	input := admit.BuiltInput(func(wanted *schema.Schema) (any, error) {
+		input, err := s.Decoder.Decode(submitted, wanted)
+		if fields, isObject := input.(map[string]any); isObject {
+			maps.Copy(fields, fixedFields(form))
+		}
+		return input, err
+	})
+	request := admit.Request{Deployment: form.Deployment, Input: input, Key: admit.SubmissionKey(form.ID, visit, submitted)}
+	firing := record.Firing{Trigger: form.ID}
+	run, err := s.startRun(ctx, request, firing)
+	refusal, refused := errors.AsType[*admit.Refusal](err)
+	if !refused || refusal.Reason == admit.BadInput {
+		return run, err
+	}
+	if err := s.recordWithoutRun(ctx, refusedFiring(firing, refusal)); err != nil {
+		return "", err
+	}
+	return "", diag.Errorf(diag.Unavailable, "%v", refusal)
+}
