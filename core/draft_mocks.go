@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -103,6 +104,7 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 	if err != nil {
 		return testReply{}, err
 	}
+	out.Findings = reply.Found(slices.Concat(checked.Diagnostics, set.Unused()))
 	out.showResult(result, r.Full)
 	out.suggestNext(result, r)
 	return out, nil
@@ -149,11 +151,19 @@ func (out *testReply) showResult(result replay.Rehearsed, full bool) {
 			out.Path = append(out.Path, item.Step)
 		}
 		callFits := len(out.Calls) < maxCallsShown && inputBytes < journal.MaxShown
-		if item.Use != "" && (full || callFits) {
+		if item.Use != "" && !isRefused(item) && (full || callFits) {
 			out.addCall(testCall{Step: item.Step, Use: item.Use, Input: item.Input}, item.Omitted)
 			inputBytes += len(item.Input)
 		}
 	}
+}
+
+// isRefused reports whether wf has kept a call back, as it does if a person rejects it or a model's arguments are invalid.
+func isRefused(item journal.Item) bool {
+	if item.Caused || item.Error == nil {
+		return false
+	}
+	return item.Error.Code == journal.CodeRejected || item.Error.Code == journal.CodeInvalidInput
 }
 
 func (out *testReply) showLog(lines []string, full bool) {

@@ -193,5 +193,10 @@ func TestATestMocksAWholeAgentOrItsParts(t *testing.T) {
 	h.do("draft.test", test(turns, approval)).is("/error/step", `"a.turn[0].tool[0]"`)
 	h.do("draft.test", test(turns, approval, `"a.turn[0].tool[0]": {"output": {"value": 1}}`)).is("/output", "[4, 2]")
 	h.do("draft.test", test(turns, approval, `"a.turn[0].tool[0]": {"error": "no"}`)).is("/output", "[4, 2]")
+	rejected := h.do("draft.test", test(turns, `"a.turn[0].tool[0].approve": {"outcome": "rejected"}`, `"a.turn[0].tool[0]": {}`))
+	rejected.is("/calls/1/step", `"a.turn[1]"`).is("/calls/2", "null")
+	rejected.is("/diagnostics/0/code", `"mock_unused"`).is("/diagnostics/0/path", `"/mocks/a.turn[0].tool[0]"`).is("/diagnostics/1", "null")
+	h.refused("draft.test", test(`"a.turns": {}`), diag.InvalidParams, `did you mean "a.turn"?`)
+	h.refused("draft.test", test(`"a.turn[0].tools[1].aprove": {}`), diag.InvalidParams, `did you mean "a.turn[0].tool[1].approve"?`)
 	h.refused("draft.test", test(`"a.turn[0]": {"output": {"text": "hi"}}`), diag.InvalidParams, "message")
 }

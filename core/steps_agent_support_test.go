@@ -24,12 +24,13 @@ const (
 //
 //	call t.act {"s": 1} & t.peek {}   asks for tool calls; arguments that are no JSON are raw, and LAST is the latest result
 //	fail                              fails
+//	hang                              gives no answer
 //	results                           answers with the tools' results so far, joined by " | "
 //
 // Any other line is the answer.
 var chatTool = tool{name: "chat", idempotent: true, input: chatInputSchema, output: chatOutputSchema, do: followScript}
 
-func followScript(_ context.Context, call capability.Call) capability.Result {
+func followScript(ctx context.Context, call capability.Call) capability.Result {
 	var input struct {
 		System   string
 		Messages []struct{ Role, Content string }
@@ -52,6 +53,10 @@ func followScript(_ context.Context, call capability.Call) capability.Result {
 	message := object{"role": "assistant", "content": line}
 	if line == "fail" {
 		return capability.Failed(capability.Answered, capability.CallFailed, "the model is down")
+	}
+	if line == "hang" {
+		<-ctx.Done()
+		return capability.Failed(capability.Unanswered, capability.ConnectionLost, "too late")
 	}
 	if line == "results" {
 		message["content"] = strings.Join(results, " | ")

@@ -28,6 +28,9 @@ const (
 	RetryRepeatsEffect  = "retry_repeats_effect"
 )
 
+// MockUnused is the code of draft.test's warning of a mock that no step has taken.
+const MockUnused = "mock_unused"
+
 // The codes of a deployment's check, and of sources.
 const (
 	SourceChanged     = "source_changed"

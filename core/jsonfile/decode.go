@@ -28,7 +28,7 @@ func Decode(data []byte, into any) []diag.Diagnostic {
 
 // DecodeRest is [Decode] for the rest of an object, after the caller has taken
 // some keys out of it. An unknown key of that object which resembles one of
-// the taken keys gets that one as its suggestion.
+// the taken keys gets that one as its suggestion, and they are listed as known.
 func DecodeRest(data []byte, into any, taken []string) []diag.Diagnostic {
 	d := decoder{taken: taken}
 	value := jsontext.Value(bytes.TrimSpace(data))
@@ -36,7 +36,7 @@ func DecodeRest(data []byte, into any, taken []string) []diag.Diagnostic {
 		return nil
 	}
 	if _, err := jsontext.AppendFormat(nil, value); err != nil {
-		d.report("", "not valid JSON: %v", err)
+		d.report("", "not valid JSON: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
 		return d.problems
 	}
 	d.decode(value, reflect.ValueOf(into).Elem(), "", "the value")
@@ -108,6 +108,8 @@ func (d *decoder) fields(object jsontext.Value, into reflect.Value, at jsontext.
 func (d *decoder) reportUnknownKey(parent jsontext.Pointer, key string, known []string) {
 	if parent == "" && len(diag.Nearest(key, d.taken)) > 0 {
 		known = d.taken
+	} else if parent == "" {
+		known = slices.Concat(known, d.taken)
 	}
 	d.report(parent.AppendToken(key), "unknown key %q%s", key, diag.Hint(key, known))
 }

@@ -24,6 +24,26 @@ func codeWorkers(server int) []string {
 	return workers
 }
 
+func TestTheCheckWarnsOfCodeThatCompilesAndIsWrong(t *testing.T) {
+	n := serveNode(harness.New(t, `{"version": 1, "server": {}}`))
+	for i, c := range []struct{ code, input, want string }{
+		{`return "${input.a}"`, `{}`, "literal_reference"},
+		{"const a = 1\nreturn 'n: ${steps.a.n}'", `{"a": 1}`, "literal_reference"},
+		{"return {n: input.n}", `{}`, "missing_input"},
+		{"const {n} = input; return n", `{}`, "missing_input"},
+		{"return `${input.n}`", `{}`, "missing_input"},
+		{"function main(input) { return 1 }", `{}`, "code_syntax"},
+		{"const main = async (input) => { return 1 }", `{}`, "code_syntax"},
+		{"function main(input) { return input.a }\nreturn main(input)", `"${input}"`, "null"},
+		{"return `<a\nhref=\"${input.a}\">`", `{"a": 1}`, "null"},
+		{"return `${[1].map(n => `<a href=\"${input.a}\">`)}`", `{"a": 1}`, "null"},
+		{"// input.a, '${input.a}'\nreturn 'input.a costs ${5}'", `{}`, "null"},
+	} {
+		const draft = `{"id": "d%d", "workflow": {"name": "w", "steps": [{"id": "c", "code": %q, "input": %s}]}}`
+		n.Call("draft.create", fmt.Sprintf(draft, i, c.code, c.input)).Want(t, "valid", "true", "diagnostics/0/code", c.want, "diagnostics/1", "null")
+	}
+}
+
 func TestCodeIsCheckedTestedTracedAndRerun(t *testing.T) {
 	onBothStores(t, func(t *testing.T, rig waitRig) {
 		p := rig.project(`"sources": []`)

@@ -54,6 +54,8 @@ func compileCode(c *checker, s *workflow.Step) {
 	} else if !strings.Contains(code, "return") {
 		c.report(s, diag.Problem(diag.CodeSyntax, s.KindPath(),
 			`the code has no "return"; it is the body of a function, as in "return input.a + 1"`))
+	} else {
+		c.warnOfCodeMistakes(s)
 	}
 }
 

@@ -75,6 +75,9 @@ func (d *Driver) send(ctx context.Context, call *checkedCall) journal.Event {
 func (d *Driver) sendWithin(ctx context.Context, call *checkedCall) journal.Event {
 	event := d.call(ctx, call.Source, call.contract, call.request, call.links, call.Timeout)
 	event.Step = call.Address
+	if event.Error != nil && event.Error.Code == journal.CodeTimeout && call.Step.IsTurn() {
+		event.Error.Message += `; the agent's "turn_timeout" sets that limit`
+	}
 	if event.Error == nil {
 		d.config.Sources.Observe(ctx, call.contract, call.Step.Input.Source, event.Output)
 		event.Error = call.checkOutput(&event)

@@ -3,7 +3,9 @@ package mocks
 import (
 	"maps"
 	"regexp"
+	"slices"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/schema"
@@ -29,6 +31,24 @@ func readerOfPart(root *check.Program, key string) mockReader {
 		return readerOf(program, workflow.AgentOf(step).Turn)
 	}
 	return readToolMock
+}
+
+// addressWord matches an id, or a word such as "turn", in an address.
+var addressWord = regexp.MustCompile(`[A-Za-z_][\w-]*`)
+
+// nearestPart returns the key of an agent's part that a key is a misspelling of, or "".
+func nearestPart(root *check.Program, key string) string {
+	words := append([]string{"turn", "tool", "approve"}, value.Keys(root.ByID)...)
+	corrected := addressWord.ReplaceAllStringFunc(key, func(word string) string {
+		if near := diag.Nearest(word, words); len(near) > 0 && !slices.Contains(words, word) {
+			return near[0]
+		}
+		return word
+	})
+	if readerOfPart(root, corrected) == nil {
+		return ""
+	}
+	return corrected
 }
 
 // readToolMock leaves the outcome and the output for the test to judge, since only that knows which tool is called.

@@ -94,6 +94,9 @@ func (set *Set) readerFor(key string) (mockReader, []schema.Issue) {
 	program, step := findStep(set.Program, id, map[*check.Program]bool{})
 	if step == nil {
 		message := fmt.Sprintf("there is no step %q%s", id, diag.Hint(id, value.Keys(set.Program.ByID)))
+		if meant := nearestPart(set.Program, key); meant != "" {
+			message = fmt.Sprintf("the agent has no such address; did you mean %q?", meant)
+		}
 		return nil, []schema.Issue{{Code: diag.UnknownStep, Message: message}}
 	}
 	// Only the draft's own program is a copy that may be changed.

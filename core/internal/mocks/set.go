@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
@@ -28,10 +29,12 @@ type Set struct {
 type series struct {
 	results []*replay.Mock
 	// use names the capability that gave replayed results. It is empty for an interrupt.
-	use string
+	use    string
+	isUsed bool
 }
 
 func (s *series) next() *replay.Mock {
+	s.isUsed = true
 	result := s.results[0]
 	if len(s.results) > 1 {
 		s.results = s.results[1:]
@@ -60,6 +63,17 @@ func (set *Set) Next(address string, step *workflow.Step, use *check.Contract) *
 		return replayed.next()
 	}
 	return nil
+}
+
+// Unused returns a warning for each key whose mocks the test has never asked for.
+func (set *Set) Unused() []diag.Diagnostic {
+	var warnings []diag.Diagnostic
+	for _, key := range value.Keys(set.given) {
+		if !set.given[key].isUsed {
+			warnings = append(warnings, diag.Warning(diag.MockUnused, value.Key("/mocks", key), "the test has not used the mock for %s", key))
+		}
+	}
+	return warnings
 }
 
 // givenByID returns the mocks for all executions of a step. Of an agent's parts, only the turns have those, as <id>.turn.

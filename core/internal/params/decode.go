@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -65,9 +64,7 @@ func malformed(data []byte, cause error, maxDepth int) error {
 	if jsontext.Value(data).Kind() != '{' {
 		return diag.Errorf(diag.InvalidParams, "the parameters must be an object")
 	}
-	// The library gives the reason together with its place only as text, which begins with its own name.
-	reason := strings.TrimPrefix(cause.Error(), "jsontext: ")
-	return diag.Errorf(diag.InvalidParams, "the parameters are not valid JSON: %s", reason)
+	return diag.Errorf(diag.InvalidParams, "the parameters are not valid JSON: %s", value.Reason(cause))
 }
 
 // unquote decodes a value that a client sent as a string, where the parameter can't be one.

@@ -29,14 +29,20 @@ func Decode(data []byte) (any, error) {
 	}()
 	decoder.Reset(bytes.NewBuffer(data), lenient...)
 	v, err := decode(decoder)
+	if errors.Is(err, io.EOF) {
+		return nil, errors.New("the text is empty")
+	}
 	if err != nil {
-		return nil, err
+		return nil, errors.New(Reason(err))
 	}
 	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("text follows the JSON value")
 	}
 	return v, nil
 }
+
+// Reason returns why a text is not JSON. The library gives that together with its place only as text, which begins with its own name.
+func Reason(err error) string { return strings.TrimPrefix(err.Error(), "jsontext: ") }
 
 func decode(decoder *jsontext.Decoder) (any, error) {
 	token, err := decoder.ReadToken()

@@ -10,7 +10,10 @@ package family
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
@@ -43,9 +46,23 @@ type Setup struct {
 }
 
 // Decode fills what into points to from Settings, as jsonfile.Decode does. For a
-// misspelt key it also considers the CommonKeys.
+// misspelt key it also considers "auth" and the CommonKeys.
 func (s Setup) Decode(into any) []diag.Diagnostic {
-	return jsonfile.DecodeRest(s.Settings, into, CommonKeys)
+	problems := jsonfile.DecodeRest(s.Settings, into, append([]string{"auth"}, CommonKeys...))
+	for i, problem := range problems {
+		key := strings.TrimPrefix(problem.Path, "/")
+		unknown := fmt.Sprintf("unknown key %q", key)
+		if strings.HasPrefix(problem.Message, unknown) && isCredentialKey(key) {
+			problems[i].Message = unknown + `; a credential goes in "auth", as in "auth": {"kind": "env", "name": "MY_KEY"}`
+		}
+	}
+	return problems
+}
+
+// isCredentialKey reports whether other programs take a secret under the key.
+func isCredentialKey(key string) bool {
+	folded := strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(key))
+	return slices.Contains([]string{"apikey", "key", "token", "apitoken", "accesstoken", "authtoken", "secret", "password"}, folded)
 }
 
 // New makes a source, and starts and reaches nothing. It refuses settings of the

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -43,7 +44,7 @@ func (c config) check() []diag.Diagnostic {
 		return settings.Problem("model", `a model source needs "model", the name that its server knows the model by`)
 	}
 	if c.BaseURL != "" && !strings.Contains(c.BaseURL, "${") {
-		if _, err := web.ParseURL(c.BaseURL); err != nil {
+		if _, err := parseBaseURL(c.BaseURL); err != nil {
 			return settings.Problem("base_url", `"base_url" %v`, err)
 		}
 	}
@@ -55,13 +56,27 @@ func (c config) check() []diag.Diagnostic {
 	return c.Price.check()
 }
 
+// parseBaseURL also refuses the whole address of a request, as it is copied from a vendor's example.
+func parseBaseURL(address string) (*url.URL, error) {
+	baseURL, err := web.ParseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	for _, end := range []string{"/chat/completions", "/v1/messages", "/v1/embeddings"} {
+		if strings.HasSuffix(strings.TrimRight(baseURL.Path, "/"), end) {
+			return nil, fmt.Errorf("must not end in %s, because wf adds that itself", strings.TrimPrefix(end, "/v1"))
+		}
+	}
+	return baseURL, nil
+}
+
 // resolve expands the variables of settings that have passed check.
 func (c config) resolve() (*endpoint, []diag.Diagnostic) {
 	address, err := settings.Expand(cmp.Or(c.BaseURL, apis[c.API].defaultURL))
 	if err != nil {
 		return nil, settings.Problem("base_url", "%v", err)
 	}
-	baseURL, err := web.ParseURL(address)
+	baseURL, err := parseBaseURL(address)
 	if err != nil {
 		return nil, settings.Problem("base_url", `"base_url" %v`, err)
 	}

@@ -1,6 +1,8 @@
 package model_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -62,14 +64,34 @@ func TestAMistakeInTheSettingsIsNamed(t *testing.T) {
 	f := open(t, modeltest.OpenAI, "")
 	const valid = `"api": "openai", "model": "m", `
 	for settings, want := range map[string]string{
-		`"api": "ollama", "model": "m"`:               `"openai"`,
-		`"api": "openai"`:                             `needs "model"`,
-		valid + `"base_url": "127.0.0.1:8080"`:        "http://",
-		valid + `"price": {"input": 1}`:               `"output"`,
-		valid + `"price": {"input": 1, "output": -1}`: "negative",
-		valid + `"options": {"stream": false}`:        `"stream"`,
-		valid + `"optoins": {}`:                       "options",
+		`"api": "ollama", "model": "m"`:                                    `"openai"`,
+		`"api": "openai"`:                                                  `needs "model"`,
+		valid + `"base_url": "127.0.0.1:8080"`:                             "http://",
+		valid + `"price": {"input": 1}`:                                    `"output"`,
+		valid + `"price": {"input": 1, "output": -1}`:                      "negative",
+		valid + `"options": {"stream": false}`:                             `"stream"`,
+		valid + `"api_key": "k"`:                                           `a credential goes in "auth"`,
+		valid + `"temperature": 0`:                                         "options, auth",
+		valid + `"base_url": "http://127.0.0.1:8080/v1/chat/completions/"`: "must not end in /chat/completions",
+		valid + `"optoins": {}`:                                            "options",
 	} {
 		wantParts(t, f.do("source.add", `{"source": {"kind": "model", "id": "other", %s}}`, settings).At("rejected"), want)
+	}
+}
+
+func TestANotFoundNamesThePathButNoVariablesValue(t *testing.T) {
+	upstream := httptest.NewServer(http.NotFoundHandler())
+	defer upstream.Close()
+	t.Setenv("AI_URL", upstream.URL+"/private/v1")
+	for baseURL, want := range map[string]string{
+		upstream.URL:         `went to /chat/completions, and most servers need a "base_url" that ends in /v1`,
+		upstream.URL + "/v1": "went to /v1/chat/completions",
+		"${AI_URL}":          "went to …/chat/completions",
+	} {
+		f := open(t, modeltest.OpenAI, "")
+		f.do("source.add", `{"source": {"kind": "model", "id": "other", "api": "openai", "model": "m", "base_url": %q}}`, baseURL)
+		if message := f.generateWithOther().At("error/message").String(); !strings.HasSuffix(message, want) {
+			t.Errorf("with %s the message is %s", baseURL, message)
+		}
 	}
 }

@@ -2,10 +2,13 @@ package model
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -51,12 +54,11 @@ func unsent(code, format string, args ...any) *failure {
 func unsendable(err error) *failure { return unsent(upload.Unsent(err).Error.Code, "%v", err) }
 
 func cutShort(err error) *failure {
-	return &failure{
-		code:     capability.ConnectionLost,
-		message:  "the connection was lost before the end of the answer: " + err.Error(),
-		delivery: capability.Unanswered,
-		mayPass:  true,
+	message := "the connection was lost before the end of the answer: " + err.Error()
+	if errors.Is(err, context.DeadlineExceeded) {
+		message = "the model had not finished"
 	}
+	return &failure{code: capability.ConnectionLost, message: message, delivery: capability.Unanswered, mayPass: true}
 }
 
 func (c *call) tooLarge() *failure {
@@ -164,7 +166,7 @@ func (c *call) errorInStream(e *serverError) *failure {
 	return c.classify(e.status(), e, "the model's server reported an error during its reply")
 }
 
-func (c *call) errorStatus(resp *http.Response) *failure {
+func (c *call) errorStatus(to *url.URL, resp *http.Response) *failure {
 	body := readStart(resp.Body)
 	var fields struct {
 		Error jsontext.Value `json:"error"`
@@ -174,6 +176,9 @@ func (c *call) errorStatus(resp *http.Response) *failure {
 		reported = errorOf(fields.Error)
 	}
 	failed := c.classify(resp.StatusCode, reported, "the model's server answered HTTP "+strconv.Itoa(resp.StatusCode))
+	if resp.StatusCode == http.StatusNotFound || web.IsRedirect(resp.StatusCode) {
+		failed.message += c.adviceOnPath(to)
+	}
 	failed.data = object{"status": resp.StatusCode}
 	milliseconds := web.RetryAfter(resp.Header.Get("Retry-After-Ms")) / 1000
 	failed.retryAfter = cmp.Or(milliseconds, web.RetryAfter(resp.Header.Get("Retry-After")))
@@ -181,6 +186,21 @@ func (c *call) errorStatus(resp *http.Response) *failure {
 		failed.mayPass = false
 	}
 	return failed
+}
+
+// adviceOnPath says where a request went that the server had no place for.
+func (c *call) adviceOnPath(to *url.URL) string {
+	base := strings.Trim(c.target.baseURL.Path, "/")
+	requested := strings.TrimPrefix(to.Path, "/")
+	shown := "/" + requested
+	if base != "" && strings.Contains(c.config.BaseURL, "${") { // A variable's value may be a secret.
+		shown = "…" + strings.TrimPrefix(requested, base)
+	}
+	advice := "; the request went to " + shown
+	if !strings.Contains("/"+requested, "/v1") {
+		advice += `, and most servers need a "base_url" that ends in /v1`
+	}
+	return advice
 }
 
 // classify says what an error means for the call. Its message starts with the words given.

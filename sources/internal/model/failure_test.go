@@ -184,6 +184,9 @@ func TestAStepsTimeoutEndsASilentModel(t *testing.T) {
 		<-r.Context.Done()
 		return reply{}
 	})
-	f.do("publish", `{"input": {}, "wait_seconds": 60, "workflow": {"name": "w",
+	run := f.do("publish", `{"input": {}, "wait_seconds": 60, "workflow": {"name": "w",
 		"steps": [{"id": "write", "use": "ai.generate", "input": {"prompt": "Go"}, "timeout": "300ms"}]}}`).Want(t, "run/error/code", "timeout")
+	if message := run.At("run/error/message").String(); strings.Contains(message, "connection was lost") {
+		t.Errorf("the message blames the connection: %s", message)
+	}
 }

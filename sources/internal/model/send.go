@@ -133,7 +133,7 @@ func (c *call) postOnce(
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		return c.errorStatus(resp)
+		return c.errorStatus(to, resp)
 	}
 	if failed := read(resp); failed != nil {
 		return failed

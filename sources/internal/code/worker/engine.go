@@ -17,7 +17,8 @@ const (
 	functionHead = "(async function (input) {"
 	functionTail = "\n})"
 	// mustReturn ends the body, because a forgotten "return" would otherwise pass for null.
-	mustReturn = "\n;throw 'the code ended without a \"return\"; to give no result, write \"return null\"'"
+	mustReturn = "\n;throw '" + `the code ended without a "return" of its own; end it with one, ` +
+		`such as "return main(input)" if it defines main, or "return null" for no result'`
 )
 
 //go:embed prelude.js

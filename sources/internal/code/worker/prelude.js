@@ -21,19 +21,40 @@
     return isLongInteger && fits64Bits(BigInt(context.source)) ? BigInt(context.source) : value;
   }
 
+  /** The objects and lists around the value that is being written, outermost first. @type {{key: string, value: object}[]} */
+  const holders = [];
+
+  /** @param {string} key @returns {string} the path to a field of the innermost holder, such as rows[0].sum */
+  function pathTo(key) {
+    const keys = [...holders.slice(1).map((holder) => holder.key), key];
+    const steps = holders.map((holder, i) => (Array.isArray(holder.value) ? `[${keys[i]}]` : `.${keys[i]}`));
+    return steps.join("").replace(/^\./, "");
+  }
+
   /** @param {string} key @param {string} what @returns {never} */
   function refuse(key, what) {
-    throw `${key === "" ? "it" : stringify(key)} is ${what}`;
+    throw `${holders.length === 0 ? "it" : stringify(pathTo(key))} is ${what}`;
   }
 
   /** @param {object} value @returns {string} such as "Map" */
   const classOf = (value) => Object.prototype.toString.call(value).slice("[object ".length, -1);
 
   /**
-   * The replacer for a result. It refuses what JSON.stringify would turn into null or {} without a word.
-   * @this {Record<string, unknown>} @param {string} key @param {any} value @returns {unknown}
+   * The replacer for a result. It keeps holders up to date.
+   * @this {Record<string, unknown>} @param {string} key @param {unknown} value @returns {unknown}
    */
   function toResult(key, value) {
+    while (holders.length > 0 && holders[holders.length - 1].value !== this) holders.pop();
+    const written = toJSONValue(this, key, value);
+    if (typeof written === "object" && written !== null) holders.push({ key, value: written });
+    return written;
+  }
+
+  /**
+   * Refuses what JSON.stringify would turn into null or {} without a word.
+   * @param {Record<string, unknown>} holder @param {string} key @param {any} value @returns {unknown}
+   */
+  function toJSONValue(holder, key, value) {
     switch (typeof value) {
       case "string":
         return value.toWellFormed();
@@ -49,7 +70,7 @@
       default:
         return value;
     }
-    if (value === null) return this[key] instanceof Date ? refuse(key, "an invalid Date") : null;
+    if (value === null) return holder[key] instanceof Date ? refuse(key, "an invalid Date") : null;
     if (Array.isArray(value) || classOf(value) === "Object") return value;
     if (value instanceof Map) return Object.fromEntries(value);
     if (value instanceof Promise) return refuse(key, "a Promise; await it");
