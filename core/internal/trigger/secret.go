@@ -111,8 +111,8 @@ func secretFromSettings(trigger record.Trigger) (string, error) {
 }
 
 func unreadable(webhook record.Trigger, cause error) error {
-	return fmt.Errorf("the secret of the webhook %s can't be read: %w. "+
-		"Bring the key back, or save the trigger with rotate or secret", webhook.ID, cause)
+	return fmt.Errorf("the secret of the %s %s can't be read: %w. "+
+		"Bring the key back, or save the trigger with rotate or secret", KindOf(webhook), webhook.ID, cause)
 }
 
 // CheckSecret returns an error if a trigger's secret can't be read, or if it lies

@@ -84,6 +84,28 @@ func TestAFormIsFilledInOnAPhone(t *testing.T) {
 	p.lacks("main img")
 }
 
+func TestGoingBackToAFormSendsItAgainOnlyIfItHasChanged(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.publish(`{"name": "note", "input_schema": {"type": "object", "properties": {"text": {"type": "string"}}}, "steps": []}`)
+	s.do("trigger.save", `{"id": "leave_a_note", "deployment": "note.default", "form": true}`)
+	p := s.browse()
+	p.open("/deployments/note.default", "a|/form/")
+	p.submit("a|/form/")
+	p.see("h1|Leave a note")
+	for _, press := range []struct {
+		text string
+		runs int
+	}{{"one", 1}, {"one", 1}, {"two", 2}} {
+		p.enter("label|Text", press.text)
+		p.submit("button|Send")
+		if runs := s.do("run.list", `{}`).Items; len(runs) != press.runs {
+			t.Fatalf("after %v there are %d runs", press, len(runs))
+		}
+		p.do(chromedp.NavigateBack())
+	}
+}
+
 func TestEachOutcomeHasItsFormAndARefusalNeedsNoValues(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")

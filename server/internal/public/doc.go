@@ -11,5 +11,6 @@
 //   - What a stranger can send is bounded in size (entries.go) and in rate (limit.go).
 //
 // site.go follows a request from start to end. schema.go reads a JSON Schema as far as a form needs to,
-// field.go makes the controls from it, and value.go reads them back. page.go and page.html draw.
+// field.go makes the controls from it, value.go reads them back, and form.go checks the result.
+// page.go and page.html draw.
 package public

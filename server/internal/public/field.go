@@ -207,12 +207,15 @@ func (f *field) fill(at place) {
 // textsOf returns what a browser would send for a control that holds v.
 func (f *field) textsOf(v any) []string {
 	text, isText := v.(string)
+	_, isNumber := v.(json.Number)
 	items, isList := v.([]any)
 	switch {
 	case v == nil, f.Control == checkboxControl && v != true:
 		return nil
-	case isText && (f.Control == textControl || f.Control == numberControl):
+	case f.Control == textControl && isText:
 		return []string{text}
+	case f.Control == textControl, f.Control == numberControl && !isNumber:
+		return nil
 	case f.Control == jsonControl:
 		return []string{encode(v, "  ")}
 	case f.Control == choicesControl && isList:

@@ -53,8 +53,9 @@ func (v *formView) read() json.RawMessage {
 	value := json.RawMessage(encode(v.Root.read("", v.seen), ""))
 	rules, _ := validate.New(v.schema) // Its other rules hold even if one is malformed.
 	for _, problem := range rules.Diagnostics(value) {
-		// Each field knows whether it is needed. One that is left out may have a default, or be filled in later.
-		if problem.Code != diag.MissingInput {
+		// Each field knows whether it is needed. Only Submit can judge the whole, to which it adds defaults and omitted fields.
+		isOfWhole := problem.Path == "" && v.Root.Control == groupControl
+		if problem.Code != diag.MissingInput && !isOfWhole {
 			v.blame(problem.Path, problem.Message)
 		}
 	}

@@ -47,7 +47,7 @@ type Button struct {
 	ValueIsOptional bool
 }
 
-// Submission is a form that has been sent, and whose value fits its schema.
+// Submission is a form that has been sent, and whose fields fit its schema. The value as a whole is yet to be checked.
 type Submission struct {
 	// Button is the name of the one that was pressed.
 	Button string

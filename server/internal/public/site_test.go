@@ -229,6 +229,16 @@ func TestAllMistakesShowAtOnceAndWhatWasEnteredIsKept(t *testing.T) {
 		`"content_type":"application/octet-stream","size":40,"sha256":""},"say \"hi\"":"one\ntwo","terms":true}`)
 }
 
+func TestAnOptionalGroupIsSentOnceItsBoxIsUnticked(t *testing.T) {
+	v := visit(t, formOf(`{"properties": {"mail": {"properties": {"on": {"type": "boolean", "default": true}}}}}`))
+	form := v.page
+	v.press("Send")
+	v.wantValue(`{}`)
+	v.page = form
+	v.press("Send", "0/mail/on", "")
+	v.wantValue(`{"mail":{"on":false}}`)
+}
+
 func TestAListGrowsAndItsEmptyRowsAreLeftOut(t *testing.T) {
 	page := formOf(`{"properties": {"lines": {"type": "array", "maxItems": 3, "items": {"required": ["n"], "properties": {"n": {"type": "integer", "maximum": 9}}}}}}`)
 	page.Forms[0].Defaults = []byte(`{"lines": [{"n": 1}, {"n": 2}]}`)

@@ -62,8 +62,8 @@ func (f *field) emptyValue() any {
 func (f *field) isUntouched() bool {
 	for inner := range f.all {
 		isDefault := slices.Equal(inner.Texts, inner.textsOf(inner.shape.values["default"]))
-		hasText := strings.TrimSpace(inner.Text()) != "" && !isDefault
-		if hasText || len(inner.Files) > 0 || inner.Mistake != "" {
+		saysSomething := strings.TrimSpace(inner.Text()) != "" || inner.Control == checkboxControl
+		if saysSomething && !isDefault || len(inner.Files) > 0 || inner.Mistake != "" {
 			return false
 		}
 	}

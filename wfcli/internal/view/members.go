@@ -41,7 +41,7 @@ func (p Printer) objectField(m object.Member) (field, bool) {
 	if members == nil {
 		return field{}, false
 	}
-	getsCopiedIntoFiles := m.Name == "workflow" || m.Name == "step" || strings.HasSuffix(m.Name, "_schema")
+	getsCopiedIntoFiles := m.Name == "workflow" || m.Name == "step" || strings.HasSuffix(m.Name, "_schema") || m.Name == "outcome_schemas"
 	switch {
 	case getsCopiedIntoFiles:
 		return field{name: m.Name, below: lines(IndentedJSON(m.Value))}, true

@@ -8,11 +8,12 @@ import (
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
-// tidy drops the members that say nothing or repeat the id, and shortens times and bindings.
+// tidy drops the members that say nothing or repeat another, and shortens times and bindings.
 func tidy(o object.Object) object.Object {
 	var kept object.Object
 	for _, m := range o {
-		if saysNothing(m) || repeatsID(m, o) {
+		repeatsSchema := m.Name == "resume_schema" && o.Get("outcome_schemas") != nil
+		if saysNothing(m) || repeatsID(m, o) || repeatsSchema {
 			continue
 		}
 		m.Value = shorten(m)

@@ -1,6 +1,7 @@
 // A form made from a JSON Schema.
 
 import { h } from "../lib/dom.js";
+import { isFile, isObject } from "../lib/json.js";
 import { sentence } from "../lib/words.js";
 import { fieldFor, group } from "./fields.js";
 import { uploadChosen } from "./file.js";
@@ -52,7 +53,8 @@ function rootField(root, label, asWritten, initial) {
   const schema = simplify(root, root);
   const place = { label, required: true, root, asWritten, depth: 0 };
   if ((schema.type ?? "object") !== "object" || schema.enum) {
-    const field = fieldFor(root, { ...place, initial });
+    const isForOtherFields = isObject(initial) && !isFile(initial); // It fills the form of another outcome.
+    const field = fieldFor(root, { ...place, initial: isForOtherFields ? undefined : initial });
     return { ...field, element: h("div", field.element) };
   }
   if (propertiesOf(schema).length > 0 || schema.additionalProperties === false) return group(schema, { ...place, initial: initial ?? schema.default });
