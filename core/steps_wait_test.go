@@ -134,6 +134,7 @@ func TestARerunCopiesWhatWasSentAndTakenAndMissesNoEvent(t *testing.T) {
 		rerun := h.do("run.rerun", object{"id": run.text("/id")}).is("/output", "[1, 2]")
 		h.do("run.trace", object{"id": rerun.text("/id")}).is("/items/0/copied", "true").is("/items/1/copied", "true")
 		h.do("event.list", "{}").is("/items/1/sent_by", `"run:`+run.text("/id")+`"`).is("/items/2", "null")
+		h.refused("run.rerun", object{"id": rerun.text("/id"), "from_step": "tell"}, diag.ConfirmationRequired, "tell")
 	})
 }
 

@@ -30,7 +30,7 @@ func (d *Driver) linkSwapFor(m *machine.Machine, call *machine.Call) (*linkSwap,
 		return nil, nil
 	}
 	link := call.Link()
-	if link == nil || call.Pinned.WritesStore() { // An event or a child's input is stored, and any viewer may read it.
+	if link == nil {
 		return &linkSwap{}, nil
 	}
 	base := d.config.WebhookURL()
