@@ -187,6 +187,7 @@ func checkMistakes() (table [][3]string) {
 	step(`{'id':'x','wait':'10m'}`, "invalid_document /steps/1/wait fix", `use "sleep"`)
 	step(`{'id':'x','wait':'payment'}`, "invalid_document /steps/1/wait fix", `{"event": …}`)
 	step(`{'id':'x','wait':{'name':'payment'}}`, "invalid_document /steps/1/wait/name fix", `"event"`)
+	step(`{'id':'x','wait':{'event':'paid','key':''}}`, "invalid_document /steps/1/wait/key", "can't be empty")
 	step(`{'id':'x','wait':{'key':1}}`, "invalid_document /steps/1/wait", `needs the name of an "event"`)
 	step(`{'id':'x','wait':{'event':'paid-${input.name}'}}`, "invalid_document /steps/1/wait/event", `into "key"`)
 	step(`{'id':'x','wait':{'event':'paid','key':'${input.ids}'}}`, "type_mismatch /steps/1/wait/key", "string")

@@ -30,8 +30,8 @@ func eventOperations() []Operation {
 
 type sendEventRequest struct {
 	Name           string          `json:"name" wf:"positional"`
-	Key            string          `json:"key,omitzero" wf:"text"`
-	Payload        json.RawMessage `json:"payload,omitzero" wf:"loose"`
+	Key            string          `json:"key,omitzero" wf:"text" jsonschema:"What it is about, such as an order's id"`
+	Payload        json.RawMessage `json:"payload,omitzero" wf:"loose" jsonschema:"The wait step's output; default {}"`
 	IdempotencyKey string          `json:"idempotency_key,omitzero"`
 }
 

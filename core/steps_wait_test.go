@@ -12,7 +12,7 @@ import (
 
 const (
 	waitInput = `"input_schema": {"type": "object", "additionalProperties": true}`
-	waitPaid  = `{"id": "paid", "wait": {"event": "payment", "key": "${input.order}", "timeout": "1h",
+	waitPaid  = `{"id": "paid", "wait": {"event": "payment", "key": "${input.order}", "timeout": "10s",
 		"schema": {"type": "object", "required": ["amount"], "properties": {"amount": {"type": "number"}, "currency": {"default": "EUR"}}}}}`
 )
 
@@ -40,7 +40,8 @@ func TestAnEventReachesEveryRunThatWaitsForItsKey(t *testing.T) {
 	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, _ *goSource) {
 		deployment := h.publish(waitFlow(waitPaid))
 		first := waitStart(h, deployment, `{"order": 42}`).is("/status", `"waiting"`).
-			is("/waiting_for/0/kind", `"event"`).is("/waiting_for/0/event", `"payment"`).is("/waiting_for/0/key", `"42"`).is("/waiting_for/0/step", `"paid"`)
+			is("/waiting_for/0/kind", `"event"`).is("/waiting_for/0/event", `"payment"`).is("/waiting_for/0/key", `"42"`).is("/waiting_for/0/step", `"paid"`).
+			is("/next_actions/0/params", `{"name": "payment", "key": "42", "payload": "<object>"}`)
 		second := waitStart(h, deployment, `{"order": "42"}`)
 		other := waitStart(h, deployment, `{"order": 43}`)
 
@@ -64,14 +65,14 @@ func TestAnEventReachesEveryRunThatWaitsForItsKey(t *testing.T) {
 func TestAWaitTakesEarlyEventsInOrderAndOnlySinceItsStart(t *testing.T) {
 	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, _ *goSource) {
 		collect := func(since string) string {
-			return h.publish(waitFlow(`{"id": "nap", "sleep": "10s"}, {"id": "each", "foreach": [1, 2, 3], "output": "${steps.one.amount}", "steps": [
+			return h.publish(waitFlow(`{"id": "nap", "sleep": "3s"}, {"id": "each", "foreach": [1, 2, 3], "output": "${steps.one.amount}", "steps": [
 				{"id": "one", "wait": {"event": "payment", "since": "` + since + `"}}]}`))
 		}
 		sendPayment(h, nil, 1)
-		<-time.After(time.Hour)
+		<-time.After(5 * time.Second)
 		sendPayment(h, nil, 2)
 		plain := waitStart(h, collect("0s"), "{}")
-		lookingBack := waitStart(h, collect("10m"), "{}")
+		lookingBack := waitStart(h, collect("4s"), "{}")
 		for amount := 3; amount <= 6; amount++ {
 			sendPayment(h, nil, amount).is("/woke", "0")
 		}
@@ -82,7 +83,7 @@ func TestAWaitTakesEarlyEventsInOrderAndOnlySinceItsStart(t *testing.T) {
 
 func TestAnEventThatOneStepPassesOverIsLeftForAnother(t *testing.T) {
 	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, _ *goSource) {
-		run := waitStart(h, h.publish(waitFlow(`{"id": "nap", "sleep": "10s"}, {"id": "all", "steps": [
+		run := waitStart(h, h.publish(waitFlow(`{"id": "nap", "sleep": "3s"}, {"id": "all", "steps": [
 			{"id": "large", "wait": {"event": "payment", "schema": {"type": "object", "required": ["amount"], "properties": {"amount": {"minimum": 100}}}}},
 			{"id": "rest", "foreach": [1, 2], "concurrency": 2, "steps": [{"id": "any", "wait": {"event": "payment"}}]}],
 			"output": ["${steps.large}", "${steps.rest}"]}`)), "{}")
@@ -96,9 +97,9 @@ func TestAnEventThatOneStepPassesOverIsLeftForAnother(t *testing.T) {
 func TestAnEventReachesARunThatIsInACall(t *testing.T) {
 	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, _ *goSource) {
 		run := waitStart(h, h.publish(waitFlow(`{"id": "both", "parallel": {
-			"a": {"steps": [{"id": "slow", "use": "t.act", "input": {"s": 60}}]}, "b": {"steps": [`+waitPaid+`]}}}`)), `{"order": 1}`)
+			"a": {"steps": [{"id": "slow", "use": "t.act", "input": {"s": 5}}]}, "b": {"steps": [`+waitPaid+`]}}}`)), `{"order": 1}`)
 		sendPayment(h, 1, 5).is("/woke", "1")
-		stepsTrace(h, waitFor(h, run, time.Hour), "both.b.paid@0..1 both.a.slow@0..60 both@0..60")
+		stepsTrace(h, waitFor(h, run, time.Hour), "both.b.paid@0..1 both.a.slow@0..5 both@0..5")
 	})
 }
 
@@ -109,10 +110,10 @@ func TestOfAnEventAndATimeoutDuringDowntimeTheEarlierWins(t *testing.T) {
 		deployment := h.publish(waitFlow(`{"id": "block", "timeout": "${input.limit}", "steps": [` + waitPaid + `]}`))
 		inTime := waitStart(h, deployment, `{"order": "a", "limit": "9h"}`)
 		late := waitStart(h, deployment, `{"order": "b", "limit": "9h"}`)
-		lateForBlock := waitStart(h, deployment, `{"order": "a", "limit": "1m"}`)
-		<-time.After(30 * time.Minute)
+		lateForBlock := waitStart(h, deployment, `{"order": "a", "limit": "3s"}`)
+		<-time.After(4 * time.Second)
 		sendPayment(h, "a", 1)
-		<-time.After(time.Hour)
+		<-time.After(10 * time.Second)
 		sendPayment(h, "b", 2)
 
 		waitFor(h, inTime, time.Second).is("/output/amount", "1")
@@ -140,9 +141,9 @@ func TestARerunCopiesWhatWasSentAndTakenAndMissesNoEvent(t *testing.T) {
 
 func TestEventsAreSentOnceListedAndExpire(t *testing.T) {
 	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, _ *goSource) {
-		h.options.EventRetention = time.Minute
+		h.options.EventRetention = 2 * time.Second
 		h.restart()
-		run := waitStart(h, h.publish(waitFlow(`{"id": "nap", "sleep": "5m"}, `+waitPaid)), `{"order": 1}`)
+		run := waitStart(h, h.publish(waitFlow(`{"id": "nap", "sleep": "6s"}, `+waitPaid)), `{"order": 1}`)
 		const once = `{"name": "shipped", "key": 1, "idempotency_key": "k"}`
 		first := h.do("event.send", once)
 		h.do("event.send", once).is("/id", strconv.Quote(first.text("/id")))
@@ -156,10 +157,10 @@ func TestEventsAreSentOnceListedAndExpire(t *testing.T) {
 		h.do("event.list", object{"cursor": page.text("/next_cursor")}).is("/items/0/name", `"shipped"`).is("/next_cursor", "null")
 		h.do("event.list", `{"name": "shipped", "key": 1}`).is("/items/0/payload", "{}").is("/items/1", "null")
 
-		<-time.After(2 * time.Minute)
+		<-time.After(3 * time.Second)
 		h.do("event.list", "{}").is("/items/0/name", `"payment"`).is("/items/1", "null")
 		waitFor(h, run, time.Hour).is("/output/amount", "3")
-		<-time.After(time.Minute)
+		<-time.After(time.Second)
 		h.do("event.list", "{}").is("/items", "[]")
 	})
 }

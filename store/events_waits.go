@@ -15,7 +15,7 @@ func wakeWaits(tx *tx, topic record.Topic, now time.Time) (int, error) {
 	const ofTopic = ` WHERE name = $1 AND key = $2`
 	values := args{topic.Name, []byte(topic.Key)}
 	// The epoch is 0 for a run that has an owner, or is due already.
-	const query = `SELECT run, coalesce((SELECT epoch FROM runs WHERE id = run AND coalesce(owner, '') = '' AND ready_at IS NULL), 0)
+	const query = `SELECT run, coalesce((SELECT epoch FROM runs WHERE id = run AND owner IS NULL AND ready_at IS NULL), 0)
 		FROM event_waits` + ofTopic
 	waiting, err := list(tx, query, values, func(r *record.Run) []any { return []any{&r.ID, &r.Epoch} })
 	if err != nil || len(waiting) == 0 {

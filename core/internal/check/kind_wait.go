@@ -10,7 +10,7 @@ const EventSource = "wf.event"
 
 func init() { register(workflow.Wait, &kindRules{check: checkWait, output: waitOutput}) }
 
-// checkWait refuses a key that may be null, since the step would then take any event without a key.
+// checkWait holds the key to what can be compared as text. Null is not, so that a missing value never takes an event without a key.
 func checkWait(c *checker, s *workflow.Step) {
 	if s.Template != nil {
 		keyType := schema.Join(schema.Join(schema.StringType, schema.NumberType), schema.BoolType)

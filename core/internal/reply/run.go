@@ -157,6 +157,7 @@ func (s *RunSummary) suggestNext(run record.Run) {
 		first := &s.Interrupts[0]
 		s.Suggest("run.resume", first.ResumeParams(run.ID), "answer "+cmp.Or(first.Step, first.ID))
 	}
+	s.suggestEvent()
 	switch run.Status {
 	case record.Queued, record.Running, record.Waiting:
 		s.Suggest("run.inspect", Params{"id": run.ID, "wait_seconds": DefaultWaitSeconds},
@@ -170,4 +171,18 @@ func (s *RunSummary) suggestNext(run record.Run) {
 		s.Suggest("run.inspect", Params{"id": run.ID, "full": true},
 			"fetch what is left out; path fetches a part of the output")
 	}
+}
+
+// suggestEvent names the event of the run's oldest wait, if it has one.
+func (s *RunSummary) suggestEvent() {
+	i := slices.IndexFunc(s.WaitingFor, func(wait Wait) bool { return wait.Kind == machine.ForEvent })
+	if i < 0 {
+		return
+	}
+	wait := s.WaitingFor[i]
+	params := Params{"name": wait.Event, "payload": "<object>"}
+	if wait.Key != "" {
+		params["key"] = wait.Key
+	}
+	s.Suggest("event.send", params, "end the wait at "+wait.Step+", unless something else sends this event")
 }

@@ -74,6 +74,9 @@ func readWait(p *parser, step *object, s *Step) {
 	since, _ := o.fixedDuration("since")
 	s.Settings = Awaited{Event: readEventName(p, o), Since: since}
 	s.Template = o.template("key")
+	if o.values["key"] == "" {
+		p.problem(o.at("key"), `"key" can't be empty; to wait for an event without a key, leave it out`)
+	}
 	s.OutputSchema = cmp.Or(o.schema("schema"), schema.Any)
 
 	// As with an interrupt, the timeout may stand inside or beside.
