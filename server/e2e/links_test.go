@@ -85,3 +85,37 @@ func TestExpenseApproval(t *testing.T) {
 	visitLink(t, latestLink(), 410, "has expired", approve...)
 	inbox.Get("messages").Want(t, "total", "5")
 }
+
+func TestALinkThatASourcePrintsOrRaisesIsHidden(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, `{"server": {"public_url": "https://wf.example.com",
+		"transports": [{"kind": "rpc_http", "port": 8765}, {"kind": "webhook_http", "port": 8765}],
+		"sources": [{"kind": "python", "id": "chat", "path": ".", "module": "chat"}]}}`)
+	p.Write("chat.py", `from pathlib import Path
+from wf_authoring import node
+
+@node
+def post(text: str) -> None:
+    Path("posted.txt").write_text(text)
+    print("posting", text, flush=True)
+    raise ValueError("can't post " + text)
+
+registry = [post]
+`)
+	const publish = `{"input": {}, "workflow": {"name": "ask", "steps": [{"id": "ask", "interrupt": {"message": "Go?", "notify": {"steps": [
+		{"id": "code", "code": "return input", "input": "${interrupt.url}"},
+		{"id": "post", "use": "chat.post", "input": {"text": "${steps.code}"}}]}}}]}}`
+	server := p.Serve()
+	published := server.Call("publish", publish).Want(t, "run/interrupts/0/notify_error/step", "ask.post")
+	path, isPublic := strings.CutPrefix(p.Read("posted.txt"), "https://wf.example.com")
+	if !isPublic {
+		t.Fatalf("the source was sent %s", path)
+	}
+	server.AwaitLog("posting https://wf.example.com/hooks/answer/")
+	visitLink(t, p.URL(path), 200, "recorded: submitted", "form", "0", "button", "submitted")
+
+	trace := p.WF("run", "trace", published.At("run/id").String(), "--full").Reply(t, 0)
+	if shown := published.String() + trace.String() + server.Log(); strings.Contains(shown, path[len(path)-32:]) {
+		t.Errorf("the token is in:\n%s", shown)
+	}
+}
