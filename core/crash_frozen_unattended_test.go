@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 )
 
@@ -69,6 +71,13 @@ func thawWebhook(r *crashRig) {
 	}
 	r.do("trigger.resume", `{"id": "push"}`)
 	r.settled(r.deliver("push", secret, "second", `{"ref": "b"}`), "completed").is("/output", `{"ref": "b", "channel": "ops"}`)
+	if savedBeforeForms := r.storedTrigger("push").Settings == nil; savedBeforeForms {
+		form := core.WebhookRequest{Trigger: "push", Body: []byte("ref=c"), ContentType: "application/x-www-form-urlencoded"}
+		form.Proves = func(string) bool { return true }
+		if _, err := r.api.Deliver(r.t.Context(), form); err == nil || !strings.Contains(err.Error(), "must be JSON") {
+			r.t.Fatalf("a form gave %v", err)
+		}
+	}
 }
 
 func thawAuth(r *crashRig) {

@@ -251,3 +251,20 @@ func TestAWebhooksSecretMayBeInTheEnvironment(t *testing.T) {
 	r.post(202, first.text, `{"text": "b"}`, "X-Gitlab-Token: issued", "Idempotency-Key: 1")
 	r.wantRuns(1)
 }
+
+func TestAWebhookSendsAnEvent(t *testing.T) {
+	r := newHookRig(t)
+	run := r.call("publish", `{"input": {}, "wait_seconds": 0, "workflow": {"name": "order", "output": "${steps.paid}",
+		"steps": [{"id": "paid", "wait": {"event": "payment", "key": "42"}}]}}`).At("run/id")
+	r.save(`"verify": "none", "key": "${request.body.id}", "map": {"cents": "${request.body.amount}"},
+		"event": {"name": "payment", "key": "${request.body.order}"}`)
+	r.post(400, `\"event\" failed`, `{"id": 1}`)
+	first := r.post(202, `"woke":`, `{"id": 1, "order": 42, "amount": 995}`)
+	r.post(202, first.text, `{"id": 1, "order": 42, "amount": 1}`)
+	r.call("run.inspect", fmt.Sprintf(`{"id": %q, "wait_seconds": 60}`, run)).Want(t, "output", `{"cents":995}`)
+	r.wantRuns(1)
+	if sent := r.call("event.list", `{}`).Want(t, "items/0/sent_by", "trigger:in").At("items").List(); len(sent) != 1 {
+		t.Errorf("the events are %v", sent)
+	}
+	r.call("trigger.replay", `{"id": "in", "firing": 2}`).Want(t, "outcome", "sent")
+}

@@ -34,6 +34,7 @@ var measures = []measure{
 	{name: "parked", take: parked},
 	{name: "waking", take: waking},
 	{name: "events", take: eventWakes},
+	{name: "webhooks", take: webhooks},
 	{name: "answers", take: answers},
 	{name: "agent", take: agentTurns},
 	{name: "files", take: largeFile},

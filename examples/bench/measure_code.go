@@ -3,8 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -27,7 +25,7 @@ registry = [next]
 
 // codeSteps compares ten code steps with ten calls of a Python function, on one server whose workers are warm.
 func codeSteps(b *bench) error {
-	server, err := b.serveCode()
+	server, err := b.serveWith(map[string]string{"wf.config.json": codeConfig, "counting.py": codeModule})
 	if err != nil {
 		return err
 	}
@@ -49,20 +47,6 @@ func codeSteps(b *bench) error {
 	}
 	b.report.ratio("ten `code` steps", " ms", results[0], "ten Python calls", results[1], atMost(1))
 	return nil
-}
-
-func (b *bench) serveCode() (*wfServer, error) {
-	cmd, err := b.wfCommand(b.dir, "serve")
-	if err != nil {
-		return nil, err
-	}
-	// This replaces the config that wfCommand has written.
-	for name, text := range map[string]string{"wf.config.json": codeConfig, "counting.py": codeModule} {
-		if err := os.WriteFile(filepath.Join(b.dir, name), []byte(text), 0o600); err != nil {
-			return nil, err
-		}
-	}
-	return b.startServer(cmd)
 }
 
 // timeChain runs a workflow again and again for a part of a round, and returns the median time in milliseconds.

@@ -76,6 +76,21 @@ func (b *bench) serve(name string) (*wfServer, error) {
 	return b.startServer(cmd)
 }
 
+// serveWith is serve for a measure that brings its own files, such as a config.
+func (b *bench) serveWith(files map[string]string) (*wfServer, error) {
+	cmd, err := b.wfCommand(b.dir, "serve")
+	if err != nil {
+		return nil, err
+	}
+	// This replaces the config that wfCommand has written.
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(b.dir, name), []byte(text), 0o600); err != nil {
+			return nil, err
+		}
+	}
+	return b.startServer(cmd)
+}
+
 // startServer runs a command of wf serve, and waits for its first answer.
 func (b *bench) startServer(cmd *exec.Cmd) (*wfServer, error) {
 	stderr, err := cmd.StderrPipe()

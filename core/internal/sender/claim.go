@@ -38,8 +38,8 @@ func (s *Sender) keyOf(secret string) ([]byte, error) {
 }
 
 // Verify returns an error of the code forbidden unless a request proves the secret.
-// Packed is nil unless the body came packed. Senders differ in which of the two they sign.
-func (s *Sender) Verify(h Header, secret string, now time.Time, body, packed []byte) error {
+// Bodies are the forms of its body, such as packed and unpacked, since senders differ in which they sign.
+func (s *Sender) Verify(h Header, secret string, now time.Time, bodies ...[]byte) error {
 	claims := s.claims(h)
 	if len(claims) == 0 {
 		return diag.Errorf(diag.Forbidden, "%s", s.missing)
@@ -49,7 +49,7 @@ func (s *Sender) Verify(h Header, secret string, now time.Time, body, packed []b
 		return err
 	}
 	for _, c := range claims {
-		if c.holds(key, body) || packed != nil && c.holds(key, packed) {
+		if slices.ContainsFunc(bodies, func(body []byte) bool { return c.holds(key, body) }) {
 			return c.checkTime(now)
 		}
 	}

@@ -69,7 +69,7 @@ func TestPublishedSignatures(t *testing.T) {
 			}
 			want := func(says, secret, body string, secondsLater int64) {
 				t.Helper()
-				err := from.Verify(header, secret, time.Unix(c.signedAt+secondsLater, 0), []byte(body), nil)
+				err := from.Verify(header, secret, time.Unix(c.signedAt+secondsLater, 0), []byte(body))
 				if (err == nil) != (says == "") || err != nil && !strings.Contains(err.Error(), says) {
 					t.Errorf("got %v, want %q", err, says)
 				}

@@ -44,7 +44,10 @@ type deliveryKey struct {
 }
 
 func (s *Service) newArrival(webhook record.Trigger, h *hook, request Request) *arrival {
-	b := readBody(request, h.sender.PayloadField)
+	if payload := h.payloadOf(request.Body); payload != nil {
+		request.Body = payload
+	}
+	b := readBody(request)
 	if len(h.stored) == 0 {
 		b.urlEncoded = nil
 	}

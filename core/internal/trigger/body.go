@@ -50,8 +50,7 @@ type part struct {
 }
 
 // readBody takes JSON as JSON whatever its Content-Type says, since senders often get that wrong.
-// A form whose only field is payloadField stands for the JSON in that.
-func readBody(r Request, payloadField string) body {
+func readBody(r Request) body {
 	contentType := r.Header.Get("Content-Type")
 	b := body{whole: part{fileName: r.Query.Get("name"), contentType: contentType, data: r.Body}}
 	mediaType, params, _ := mime.ParseMediaType(contentType) // A malformed type counts as none.
@@ -71,10 +70,19 @@ func readBody(r Request, payloadField string) body {
 	if mediaType == urlEncodedForm && !b.isJSON {
 		b.urlEncoded = readURLEncoded(r.Body, params["charset"])
 	}
-	if fields := b.urlEncoded; len(fields) == 1 && fields[0].field == payloadField && json.Valid(fields[0].data) {
-		return readBody(Request{Body: fields[0].data}, "")
-	}
 	return b
+}
+
+// payloadOf returns the JSON of a body that is a form with only the sender's PayloadField, and else nil.
+func (h *hook) payloadOf(body []byte) []byte {
+	field := h.sender.PayloadField
+	if field == "" || !bytes.HasPrefix(body, []byte(field+"=")) {
+		return nil
+	}
+	if fields := readURLEncoded(body, ""); len(fields) == 1 && json.Valid(fields[0].data) {
+		return fields[0].data
+	}
+	return nil
 }
 
 const urlEncodedForm = "application/x-www-form-urlencoded"

@@ -12,10 +12,13 @@
 //   - A trigger that needs a newer wf, or whose deployment does, is left as it
 //     is: nothing is recorded, advanced or alerted, so that a newer server can fire it.
 //   - A webhook's secret is encrypted if, and only if, the trigger needs feature.SealedSecret.
-//   - No trigger is kept in memory. Any process may save one at any time.
+//   - A trigger is read from the store each time. Any process may save one at any time.
+//   - Templates and kept requests never get a header that carries a credential.
 //
-// ticker.go finds the schedules that are due, and fire.go fires one. webhook.go
-// takes deliveries, body.go and form.go read them, and secret.go keeps their secrets.
+// ticker.go finds the schedules that are due, and fire.go fires one. A delivery is
+// verified in webhook.go, becomes a run or an event in arrival.go, and is answered in answer.go.
+// request.go, body.go and form.go read it. settings.go parses a webhook's settings,
+// settings_check.go checks them, webhook_save.go stores them, and secret.go keeps the secrets.
 // change.go saves and pauses. upkeep.go corrects what is stored, after a clock was set
 // back or a key has come. Package admit creates the runs, and package
 // schedule computes the times.

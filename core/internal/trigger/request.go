@@ -106,7 +106,7 @@ func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") 
 
 // Show returns a request as JSON, in the shape that templates see. A body with files is only described.
 func (r Request) Show() []byte {
-	b := readBody(r, "")
+	b := readBody(r)
 	shown, err := value.Decode(b.text)
 	switch {
 	case err == nil:

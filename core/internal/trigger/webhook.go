@@ -148,7 +148,7 @@ func (s *Service) authenticate(webhook record.Trigger, h *hook, d Delivery) (str
 		return "", noSuchWebhook(webhook.ID)
 	}
 	if d.Proves == nil {
-		err = h.sender.Verify(d.Header, secret, time.Now(), d.Body, d.PackedBody)
+		err = h.sender.Verify(d.Header, secret, time.Now(), h.signedForms(d)...)
 	} else if !d.Proves(secret) {
 		err = diag.Errorf(diag.Forbidden, "the proof doesn't match the secret of the webhook %s", webhook.ID)
 	}
@@ -159,4 +159,16 @@ func (s *Service) authenticate(webhook record.Trigger, h *hook, d Delivery) (str
 		d.OnProved()
 	}
 	return secret, nil
+}
+
+// signedForms returns each form of a body that its sender may have signed.
+func (h *hook) signedForms(d Delivery) [][]byte {
+	forms := [][]byte{d.Body}
+	if d.PackedBody != nil {
+		forms = append(forms, d.PackedBody)
+	}
+	if payload := h.payloadOf(d.Body); payload != nil { // GitHub signs the whole form, and Gitea only this.
+		forms = append(forms, payload)
+	}
+	return forms
 }

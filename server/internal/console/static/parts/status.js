@@ -47,6 +47,8 @@ const statuses = {
   active: ["Active", "good", "tick"],
   paused: ["Paused", "quiet", "pause"],
   started: ["Started", "good", "tick"],
+  sent: ["Sent an event", "good", "tick"],
+  ignored: ["Ignored", "quiet", "dash"],
   refused: ["Refused", "bad", "cross"],
   valid: ["Valid", "good", "tick"],
   problem: ["Problem", "bad", "cross"],
