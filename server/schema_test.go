@@ -92,8 +92,8 @@ func TestTheSchemaHasWhatTheLoaderTakes(t *testing.T) {
 		for _, name := range part.Enum {
 			names = append(names, name.(string))
 		}
-		if part.Properties["enabled"] != nil { // A family lists only its own settings.
-			names = slices.DeleteFunc(names, func(name string) bool { return name == "auth" || defs["source"].Properties[name] != nil })
+		if part.Properties["enabled"] != nil { // These two are read before the family is known.
+			names = slices.DeleteFunc(names, func(name string) bool { return name == "id" || name == "kind" })
 		}
 		if known := knownToTheLoader(t, text); !slices.Equal(known, slices.Sorted(slices.Values(names))) {
 			t.Errorf("%s: the loader takes %v, and configs/config.schema.json %v", text, known, names)

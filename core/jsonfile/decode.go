@@ -111,7 +111,11 @@ func (d *decoder) reportUnknownKey(parent jsontext.Pointer, key string, known []
 	} else if parent == "" {
 		known = slices.Concat(known, d.taken)
 	}
-	d.report(parent.AppendToken(key), "unknown key %q%s", key, diag.Hint(key, known))
+	hint := diag.Hint(key, known)
+	if len(known) > 0 && len(diag.Nearest(key, known)) == 0 {
+		hint = "; known: " + strings.Join(known, ", ") // Hint would cut a long list, and no command shows the rest.
+	}
+	d.report(parent.AppendToken(key), "unknown key %q%s", key, hint)
 }
 
 // fieldsOf returns a struct's fields and their JSON names, in the same order.
