@@ -138,9 +138,10 @@ func (v *visitor) press(label string, changes ...string) {
 	for _, control := range append(cascadia.QueryAll(form, cascadia.MustCompile(filled)), button) {
 		name, _ := attribute(control, "name")
 		text, _ := attribute(control, "value")
-		if control.Data == "textarea" {
+		switch control.Data {
+		case "textarea":
 			text = strings.ReplaceAll(textOf(control), "\n", "\r\n")
-		} else if control.Data == "option" {
+		case "option":
 			name, _ = attribute(control.Parent, "name")
 		}
 		if !slices.Contains(changes, name) {
