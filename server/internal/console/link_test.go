@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/wf/wf/internal/harness"
+	"github.com/wf/wf/internal/modeltest"
 )
 
 // submit presses a button of a page that has no script, and waits for the next page.
@@ -71,4 +72,15 @@ func TestTheConsoleWarnsOfAQuestionWhoseNotifyHasFailed(t *testing.T) {
 	release()
 	p.see(".approval|notification of this question has failed", ".approval|has been archived", step("ask.post", "error"), step("ask", "interrupted"))
 	p.inspect("notify-failed")
+}
+
+func TestTheGraphShowsAToolsNotify(t *testing.T) {
+	t.Parallel()
+	s := serveWithModel(t, modeltest.InOrder(modeltest.Calling("helpdesk_close_ticket", `{"id": 4182}`)))
+	s.publish(`{"name": "tidy", "steps": [{"id": "help", "agent": {"model": "ai", "prompt": "Close what is stale.", "tools": [
+		{"use": "helpdesk.close_ticket", "approve": true, "notify": {"steps": [
+			{"id": "post", "use": "helpdesk.post_message", "input": {"text": "${interrupt.url}"}}]}}]}}]}`)
+	p := s.browse()
+	p.open("/runs/"+s.run("tidy", "{}"), step("help.turn.tool.approve.post", "ok"), ".tool-call|Waits for approval")
+	p.inspect("tool-notify")
 }
