@@ -51,7 +51,7 @@ func TestTheRegistryRefuses(t *testing.T) {
 	refused(t, c.DeleteSource(ctx, "wf.std"), diag.Forbidden, "platform")
 	refused(t, c.DeleteSource(ctx, "mien"), diag.NotFound, `"mine"`)
 	refused(t, c.EnableSource(ctx, "mien", true), diag.NotFound, `"mine"`)
-	equal(t, len(must(c.Sources(ctx))), 6)
+	equal(t, len(must(c.Sources(ctx))), 7)
 }
 
 func TestAnIDInTheConfigAndInTheStore(t *testing.T) {

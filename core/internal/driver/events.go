@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/value"
-	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
 
@@ -56,7 +56,7 @@ func (b *mailbox) clear() {
 }
 
 // hasWaitSteps takes the needs of a program or a run.
-func hasWaitSteps(needs []string) bool { return slices.Contains(needs, workflow.WaitFeature) }
+func hasWaitSteps(needs []string) bool { return slices.Contains(needs, feature.Waits) }
 
 // openEventWindow returns the Events of the start of a new run that has a wait step.
 func (d *Driver) openEventWindow(now journal.Time, inherited journal.EventWindow) (journal.EventWindow, error) {
