@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/wf/wf/core/record"
@@ -43,7 +45,9 @@ func writeFiring(tx *tx, f record.Firing) error {
 			return err
 		}
 	}
-	return appendFiring(tx, f)
+	tx.pendingFirings[f.Trigger] = append(tx.pendingFirings[f.Trigger], f)
+	tx.dirty = true
+	return nil
 }
 
 func advanceSchedule(tx *tx, f record.Firing) error {
@@ -61,32 +65,55 @@ func advanceSchedule(tx *tx, f record.Firing) error {
 	return nil
 }
 
-// appendFiring adds a firing to its trigger's history, and deletes the oldest.
-func appendFiring(tx *tx, f record.Firing) error {
-	count := `UPDATE triggers SET fired = fired + 1 WHERE id = $1`
-	if f.Run == "" && !f.Intended {
-		count = `UPDATE triggers SET fired = fired + 1, passed = fired + 1 WHERE id = $1`
+// flushFirings writes the pending firings. They wait for the commit, or for a change
+// of a trigger, so that the deliveries in one group share most of their statements.
+func (t *tx) flushFirings() error {
+	for trigger, firings := range t.pendingFirings {
+		t.dirty = true
+		if err := appendFirings(t, trigger, firings); err != nil {
+			return err
+		}
 	}
-	triggerExists, err := tx.execChanged(count, f.Trigger)
-	if err != nil {
-		return err
-	}
-	if !triggerExists {
+	clear(t.pendingFirings)
+	return nil
+}
+
+// appendFirings adds firings to their trigger's history, and deletes the oldest.
+func appendFirings(tx *tx, trigger string, firings []record.Firing) error {
+	var fired, passed int64
+	err := get(tx, `SELECT fired, passed FROM triggers WHERE id = $1`, args{trigger}, &fired, &passed)
+	if errors.Is(err, sql.ErrNoRows) {
 		return nil // A delivery still starts its run if the webhook has just been deleted.
 	}
-	var fired, passed int64
-	err = get(tx, `SELECT fired, passed FROM triggers WHERE id = $1`, args{f.Trigger}, &fired, &passed)
 	if err != nil {
 		return err
 	}
-	err = tx.exec(`DELETE FROM firings WHERE trigger_id = $1 AND n <= $2 AND n <> $3`,
-		f.Trigger, fired-keptFirings, passed)
-	if err != nil {
+	for i, f := range firings {
+		fired++
+		firings[i].Number = fired
+		if f.Run == "" && !f.Intended {
+			passed = fired
+		}
+	}
+	if err := tx.exec(`UPDATE triggers SET fired = $1, passed = $2 WHERE id = $3`, fired, passed, trigger); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO firings (trigger_id, n, due_at, fired_at, outcome, run, reason, request)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		f.Trigger, fired, optionalTime(f.DueAt), optionalTime(f.At), f.Outcome, f.Run, optionalBytes(f.Reason), f.Request)
+	lastDropped := fired - keptFirings
+	if err := tx.exec(`DELETE FROM firings WHERE trigger_id = $1 AND n <= $2 AND n <> $3`, trigger, lastDropped, passed); err != nil {
+		return err
+	}
+	for _, f := range firings {
+		if f.Number <= lastDropped && f.Number != passed {
+			continue
+		}
+		err := tx.exec(`INSERT INTO firings (trigger_id, n, due_at, fired_at, outcome, run, reason, request)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+			trigger, f.Number, optionalTime(f.DueAt), optionalTime(f.At), f.Outcome, f.Run, optionalBytes(f.Reason), f.Request)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // firingColumns goes with firingFields.

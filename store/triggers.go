@@ -40,6 +40,9 @@ func (s triggers) Put(ctx context.Context, t record.Trigger) error {
 		t.Revision = 1
 	}
 	return s.db.write(ctx, func(tx *tx) error {
+		if err := tx.flushFirings(); err != nil {
+			return err
+		}
 		if err := get(tx, `SELECT 1 FROM deployments WHERE id = $1`, args{t.Deployment}, new(int)); err != nil {
 			return orNotFound(err, "deployment", t.Deployment)
 		}
@@ -83,6 +86,9 @@ func (s triggers) List(ctx context.Context, deployment string, page record.Page)
 
 func (s triggers) Delete(ctx context.Context, id string) error {
 	return s.db.write(ctx, func(tx *tx) error {
+		if err := tx.flushFirings(); err != nil {
+			return err
+		}
 		if err := tx.execOne(`DELETE FROM triggers WHERE id = $1`, id); err != nil {
 			return orNotFound(err, "trigger", id)
 		}

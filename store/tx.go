@@ -29,6 +29,8 @@ type tx struct {
 	needs needsCache
 	// pendingEntries has the column values of the journal entries that wait to be inserted.
 	pendingEntries args
+	// pendingFirings has, by trigger, the firings that wait to be added to its history.
+	pendingFirings map[string][]record.Firing
 }
 
 func newTx(b backend) *tx {
@@ -38,6 +40,7 @@ func newTx(b backend) *tx {
 		ownedRuns:      map[string]runGuard{},
 		knownArtifacts: map[record.ArtifactRef]bool{},
 		deployments:    map[string]*record.Deployment{},
+		pendingFirings: map[string][]record.Firing{},
 	}
 }
 
@@ -80,6 +83,9 @@ func (t *tx) apply(change func(*tx) error) (err error) {
 
 // commit ends the transaction. After an error, rollback must follow.
 func (t *tx) commit() error {
+	if err := t.flushFirings(); err != nil {
+		return err
+	}
 	if err := t.flushEntries(); err != nil {
 		return err
 	}
@@ -89,6 +95,7 @@ func (t *tx) commit() error {
 func (t *tx) rollback() {
 	t.forgetAll()
 	t.pendingEntries = nil
+	clear(t.pendingFirings)
 	t.session.Rollback()
 }
 

@@ -48,8 +48,8 @@ func (a *Admitter) Start(ctx context.Context, request Request) (Result, error) {
 	if request.Judged != nil {
 		return a.startJudged(ctx, request)
 	}
-	// A key costs a read of the store in any case, and an unattended request has no caller who waits.
-	usesCache := request.Key == Key{} && !request.isUnattended()
+	// A key is best looked up before any work is done, and an unattended request has no caller who waits.
+	usesCache := request.Optimistic || request.Key == Key{} && !request.isUnattended()
 	if usesCache {
 		if result, err := a.startCached(ctx, request); !errors.Is(err, errNotCached) {
 			return result, err
@@ -108,7 +108,7 @@ func (a *Admitter) startCached(ctx context.Context, request Request) (Result, er
 	if !ok {
 		return Result{}, errNotCached
 	}
-	ready, err := a.Judge(ctx, cached.(record.Deployment), a.Live)
+	ready, err := a.judgeFirst(ctx, request, cached.(record.Deployment))
 	if err != nil {
 		a.cached.Delete(request.Deployment)
 		return Result{}, errNotCached

@@ -25,6 +25,9 @@ type Request struct {
 	// Wait is how long to wait for the new run to end or be interrupted. With
 	// zero, Start returns as soon as the run is on disk.
 	Wait time.Duration
+	// Optimistic says that a repeat is rare, and that building the input has no effect. Start then
+	// reads nothing first, and lets the commit find a repeat or a changed deployment.
+	Optimistic bool
 
 	// At most one of the following says what the run is for.
 

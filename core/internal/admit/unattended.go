@@ -18,15 +18,20 @@ const secondLookTimeout = 2 * time.Second
 // judgeFor judges a deployment for one request. A caller is told of a source that
 // is down. A trigger, an alert or a start step has nobody to tell, so its run is stored all the same.
 func (a *Admitter) judgeFor(ctx context.Context, request Request, deployment record.Deployment) (Readiness, error) {
-	if !request.isUnattended() {
-		return a.Judge(ctx, deployment, a.Live)
-	}
-	ready, err := a.judgeDespiteOutages(ctx, deployment, a.Known)
-	if err != nil || !ready.Has(diag.SourceDrift, diag.CapabilityMissing) {
+	ready, err := a.judgeFirst(ctx, request, deployment)
+	if err != nil || !request.isUnattended() || !ready.Has(diag.SourceDrift, diag.CapabilityMissing) {
 		return ready, err
 	}
 	// A refused request starts no run, so nothing else would notice that the source has been fixed.
 	return a.judgeDespiteOutages(ctx, deployment, a.secondLook(time.Now().Add(secondLookTimeout)))
+}
+
+// judgeFirst is judgeFor without the second look.
+func (a *Admitter) judgeFirst(ctx context.Context, request Request, deployment record.Deployment) (Readiness, error) {
+	if request.isUnattended() {
+		return a.judgeDespiteOutages(ctx, deployment, a.Known)
+	}
+	return a.Judge(ctx, deployment, a.Live)
 }
 
 // secondLook gives the live listing of a source that answers by the deadline, and otherwise the known one.

@@ -217,9 +217,10 @@ func (a *arrival) startWithKey(ctx context.Context, key admit.Key) (string, erro
 		}
 		return "", a.skipPaused(ctx)
 	}
-	// The input is built only for a new run, so a repeat stores its files no second time.
 	input := admit.BuiltInput(func(wanted *schema.Schema) (any, error) { return a.input(ctx, wanted) })
-	return a.startRun(ctx, admit.Request{Deployment: a.webhook.Deployment, Input: input, Key: key}, a.firing())
+	// Any other body may hold files, which a repeat must not store a second time.
+	request := admit.Request{Deployment: a.webhook.Deployment, Input: input, Key: key, Optimistic: a.body.isJSON}
+	return a.startRun(ctx, request, a.firing())
 }
 
 func (a *arrival) skipPaused(ctx context.Context) error {

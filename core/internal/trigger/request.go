@@ -46,7 +46,7 @@ func (h *hook) isCredential(header string) bool {
 
 // withoutCredentials returns the headers that templates may see, and that are kept. The secret may be "".
 func (h *hook) withoutCredentials(header sender.Header, secret string) sender.Header {
-	rest := sender.Header{}
+	rest := make(sender.Header, len(header))
 	for name, values := range header {
 		holdsSecret := secret != "" && slices.Contains(values, secret)
 		if !holdsSecret && !h.isCredential(name) {

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -62,6 +63,26 @@ func loadKey(file string) (*key, error) {
 	if err != nil {
 		return nil, err
 	}
+	if last := lastKey.Load(); last != nil && last.text == text && last.key.origin == origin {
+		return last.key, nil
+	}
+	k, err := deriveKey(text, origin)
+	if err != nil {
+		return nil, err
+	}
+	lastKey.Store(&derivedKey{text: text, key: k})
+	return k, nil
+}
+
+// lastKey spares each delivery to a webhook the derivation. The text is still read each time.
+var lastKey atomic.Pointer[derivedKey]
+
+type derivedKey struct {
+	text string
+	key  *key
+}
+
+func deriveKey(text, origin string) (*key, error) {
 	text = strings.TrimSpace(text)
 	if utf8.RuneCountInString(text) < minKeyChars {
 		return nil, fmt.Errorf("the store's key in %s must have %d or more characters", origin, minKeyChars)
