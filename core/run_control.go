@@ -7,7 +7,6 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/driver"
-	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
@@ -62,8 +61,13 @@ func resumeBlocked(problems []diag.Diagnostic) error {
 		"see the sources; resume again once they are as the run needs them")
 }
 
+type cancelRequest struct {
+	byID
+	Undo bool `json:"undo,omitzero" jsonschema:"First undo its steps"`
+}
+
 // cancelRun answers a repeated cancel as it did the first.
-func (a *WorkflowApi) cancelRun(ctx context.Context, r byID) (reply.RunSummary, error) {
+func (a *WorkflowApi) cancelRun(ctx context.Context, r cancelRequest) (reply.RunSummary, error) {
 	run, err := lookup.Run(ctx, a.store.Runs, r.ID)
 	if err != nil {
 		return reply.RunSummary{}, err
@@ -71,7 +75,7 @@ func (a *WorkflowApi) cancelRun(ctx context.Context, r byID) (reply.RunSummary, 
 	if run.Status == record.Cancelled {
 		return a.summarize(ctx, run, reply.View{})
 	}
-	refusal := a.driver.Request(ctx, run, journal.Event{Kind: journal.Cancelled, By: PrincipalOf(ctx).Name})
+	refusal := a.driver.Cancel(ctx, run, PrincipalOf(ctx).Name, r.Undo)
 	summary, err := a.awaitRun(ctx, run.ID, 0, reply.View{})
 	// The request is refused if another cancel came first, but the caller has what they asked for.
 	if err == nil && summary.Status == string(record.Cancelled) {

@@ -57,6 +57,12 @@ func (d *Driver) Request(ctx context.Context, row record.Run, event journal.Even
 	return d.requestChange(ctx, row, change{event: event})
 }
 
+// Cancel cancels a run, and returns nil once that is on disk. By names whoever asks for it.
+// With undo, a run whose workflow has an "undo" has not ended by then: it first lets its calls finish, and undoes its steps.
+func (d *Driver) Cancel(ctx context.Context, row record.Run, by string, undo bool) error {
+	return d.Request(ctx, row, journal.Event{Kind: journal.Cancelled, By: by, Undo: undo})
+}
+
 // Answer is Request for an interrupt that the run's row doesn't list. The owner has the
 // machine, and so checks the answer, with Config.CheckAnswer. That spares the sender a replay.
 func (d *Driver) Answer(ctx context.Context, row record.Run, answer Answer) error {

@@ -42,6 +42,7 @@ func (w *objectWriter) event(e *Event) {
 		w.number("event_seq", e.EventSeq)
 	}
 	w.optionalText("by", e.By)
+	w.flag("undo", e.Undo)
 }
 
 func (w *objectWriter) intent(i *Intent) {

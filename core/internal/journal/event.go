@@ -23,7 +23,7 @@ const (
 	Woke EventKind = "timer"
 	// Continued lets a long series of pure steps go on, or only carries intents.
 	Continued EventKind = "continue"
-	// Cancelled ends the run at once.
+	// Cancelled ends the run at once, or with Undo once its steps have been undone.
 	Cancelled EventKind = "cancel"
 	// Aborted fails the run with Error. No route catches it.
 	Aborted EventKind = "abort"
@@ -67,6 +67,9 @@ type Event struct {
 	EventSeq int64 `json:"event_seq,omitzero"`
 	// By names the person who answered or cancelled, or the sender of an event.
 	By string `json:"by,omitzero"`
+	// Undo says that a cancel first runs the undos of the steps that have succeeded.
+	// It needs no feature, since it changes nothing for a workflow that has no "undo".
+	Undo bool `json:"undo,omitzero"`
 
 	// Decoded is Output as a value. A new event may have it, which saves decoding Output again.
 	Decoded any `json:"-"`
