@@ -100,25 +100,6 @@ func (a *WorkflowApi) inspectRun(ctx context.Context, r inspectRunRequest) (repl
 	return a.awaitRun(ctx, r.ID, waitDuration(r.WaitSeconds), reply.View{Full: r.Full, Path: r.Path})
 }
 
-type listRunsRequest struct {
-	Deployment string `json:"deployment,omitzero"`
-	Status     string `json:"status,omitzero" wf:"enum=queued|running|waiting|interrupted|completed|failed|cancelled"`
-	Asking     bool   `json:"asking,omitzero" jsonschema:"Only runs with an open interrupt, also beside a busy branch"`
-	Parent     string `json:"parent,omitzero" jsonschema:"Only runs that this run started"`
-	reply.PageRequest
-}
-
-func (a *WorkflowApi) listRuns(ctx context.Context, r listRunsRequest) (reply.Page, error) {
-	filter := record.RunFilter{Deployment: r.Deployment, Status: record.Status(r.Status), Asking: r.Asking, Parent: r.Parent}
-	runs, err := a.store.Runs.List(ctx, filter, r.StorePage())
-	if err != nil {
-		return reply.Page{}, err
-	}
-	return reply.Fill(r.PageRequest, runs, func(run record.Run) (any, string, error) {
-		return reply.NewRunItem(run), run.ID, nil
-	})
-}
-
 // findSupportedRun returns a run that an operation is to act on. It refuses one that needs a newer wf.
 func findSupportedRun(ctx context.Context, runs record.Runs, id string) (record.Run, error) {
 	run, err := lookup.Run(ctx, runs, id)

@@ -159,6 +159,9 @@ func createRun(tx *tx, run *record.Run, owner any) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if err := writeTitle(tx, n, run); err != nil {
+		return 0, err
+	}
 	if err := writeLineage(tx, n, run.Lineage); err != nil {
 		return 0, err
 	}

@@ -35,6 +35,8 @@ type Run struct {
 	Deployment string
 	Artifact   ArtifactRef
 	Bindings   []Binding
+	// Title is one line of valid UTF-8 that names the run, or empty. It never changes.
+	Title string
 	// Key is unique within the deployment unless empty. InputHash goes with it.
 	Key, InputHash string
 	RerunOf        string

@@ -132,6 +132,7 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 	run := newRun(request, ready.Deployment)
 	run.IfCurrent = ifCurrent
 	start := newStart(request, ready, input)
+	a.giveTitle(&run, &start, program.Title, input)
 	ready.State.GiveTo(&run, &start)
 	run.InputFiles = inputs.FileIDs(input, program.Input)
 	if rerun := request.Rerun; rerun != nil {

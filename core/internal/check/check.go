@@ -51,6 +51,7 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	for _, s := range w.Steps {
 		c.checkStep(s)
 	}
+	c.checkHeadTemplate(w.Title)
 	c.checkWorkflowOutput()
 	c.findIgnoredOutcomes()
 	c.findCutTables()

@@ -21,6 +21,7 @@ const lastSteps = 5
 // RunItem is a run as a list shows it.
 type RunItem struct {
 	ID         string `json:"id,omitzero"`
+	Title      string `json:"title,omitzero"`
 	Status     string `json:"status"`
 	Deployment string `json:"deployment"`
 	record.ArtifactRef
@@ -38,6 +39,7 @@ type RunItem struct {
 func NewRunItem(run record.Run) RunItem {
 	item := RunItem{
 		ID:          run.ID,
+		Title:       run.Title,
 		Status:      string(run.Status),
 		Deployment:  run.Deployment,
 		ArtifactRef: run.Artifact,

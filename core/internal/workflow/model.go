@@ -8,6 +8,8 @@ import (
 // Workflow is a parsed document. It is not modified after Parse.
 type Workflow struct {
 	Name, Description string
+	// Title names a run, and sees only its input. It may be nil.
+	Title *expr.Template
 	// Input accepts anything where the document has no input_schema.
 	Input *schema.Schema
 	// Output is nil where the document has no output_schema.

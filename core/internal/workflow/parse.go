@@ -17,6 +17,7 @@ var documentObject = newObjectType("document", "a workflow", []key{
 		aliases:  []string{"id"},
 	},
 	descriptionKey,
+	titleKey,
 	{
 		name:    "input_schema",
 		doc:     "JSON Schema of a run's input.",
@@ -60,6 +61,7 @@ func Parse(doc any, maxSteps int) (*Workflow, []diag.Diagnostic) {
 	} else {
 		w.Name = p.name(o)
 		w.Description = o.text("description")
+		w.Title = o.textTemplate("title")
 		p.checksFormats, _ = o.boolean("check_formats")
 		w.Body = p.block(o, nil)
 	}
