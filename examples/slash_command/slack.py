@@ -12,7 +12,12 @@ URL = "http://127.0.0.1:8765/hooks/split"
 
 
 def send(secret: str, text: str) -> str:
-    fields = {"command": "/split", "text": text, "user_id": "U024BE7LH", "trigger_id": str(uuid.uuid4())}
+    fields = {
+        "command": "/split",
+        "text": text,
+        "user_id": "U024BE7LH",
+        "trigger_id": str(uuid.uuid4()),
+    }
     body = urllib.parse.urlencode(fields)
     now = str(int(time.time()))
     signature = hmac.new(secret.encode(), f"v0:{now}:{body}".encode(), hashlib.sha256).hexdigest()
