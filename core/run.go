@@ -86,7 +86,11 @@ func (a *WorkflowApi) summarize(ctx context.Context, run record.Run, view reply.
 	if err != nil {
 		return reply.RunSummary{}, err
 	}
-	return reply.Summarize(run, detail, view)
+	summary, err := reply.Summarize(run, detail, view)
+	if err == nil && detail.WaitsFor(machine.ForTurn) {
+		a.showRunAhead(ctx, &summary)
+	}
+	return summary, err
 }
 
 type inspectRunRequest struct {

@@ -40,6 +40,9 @@ func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (reply.RunSumma
 		return unrunnableSummary(*request.Judged), nil
 	}
 	result, err := a.admitter.Start(ctx, request)
+	if underWay, isSkipped := admit.SkippedFor(err); isSkipped {
+		return a.awaitInsteadOfSkipped(ctx, underWay, r.wait(), r.view())
+	}
 	if result.Repeated || errors.Is(err, record.ErrConflict) {
 		refusal := diag.Errorf(diag.Conflict, "another rerun of %s has just started", old.ID)
 		return reply.RunSummary{}, reply.Advise(refusal,

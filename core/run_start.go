@@ -46,6 +46,8 @@ func (a *WorkflowApi) admitForCaller(ctx context.Context, run admit.Request, vie
 		switch refusal.Reason {
 		case admit.NotRunnable:
 			return unrunnableSummary(refusal.Readiness), nil
+		case admit.Skipped:
+			return a.awaitInsteadOfSkipped(ctx, refusal.FirstRun, run.Wait, view)
 		case admit.NoDeployment:
 			err = lookup.DeploymentNotFound(ctx, a.store.Deployments, run.Deployment)
 		case admit.BadInput:

@@ -35,9 +35,9 @@ func (j journal) Commit(ctx context.Context, c record.Commit) error {
 }
 
 // changesSharedRows reports whether a commit changes a row that other runs may
-// change too: that of a deployment, a trigger or an alert, or those of a large state.
+// change too: that of a deployment, a trigger or an alert, those of a large state, or the places of its key.
 func changesSharedRows(c *record.Commit) bool {
-	if c.Persist != nil {
+	if c.Persist != nil || c.LeavesPlace || takesPlace(c) {
 		return true
 	}
 	return c.Create != nil && (c.Create.Firing != nil || c.Create.Alert != "" || c.Create.StateChain != "")
@@ -67,6 +67,9 @@ func applyCommit(tx *tx, c *record.Commit, owner any, fileIDs []string) error {
 		err = updateRun(tx, c, run.n, owner)
 	}
 	if err != nil {
+		return err
+	}
+	if err := writePlace(tx, c, run.n); err != nil {
 		return err
 	}
 	if err := writeDeaths(tx, run.n, c.Deaths); err != nil {
@@ -116,6 +119,11 @@ func checkCommit(tx *tx, c *record.Commit) (runGuard, error) {
 	}
 	if err := requireChain(tx, c.Create.StateChain); err != nil {
 		return runGuard{}, err
+	}
+	if takesPlace(c) {
+		if err := requireFreePlace(tx, c.Create); err != nil {
+			return runGuard{}, err
+		}
 	}
 	return runGuard{deployment: c.Create.Deployment}, nil
 }
@@ -202,7 +210,7 @@ func (t *tx) appendState(values args, state *record.RunState, owner any) args {
 	case state.Status.Ended():
 		wakeAt = nil
 		endedAt = nanos(state.UpdatedAt)
-	case hasWorkToDo && owner == nil:
+	case hasWorkToDo && owner == nil && !state.AwaitsTurn:
 		// The run is due whatever the clock says. The time gives its place in the queue.
 		readyAt = wakeAt
 		if readyAt == nil {

@@ -32,17 +32,21 @@ func (s requests) Post(ctx context.Context, r record.Request) error {
 		if ended {
 			return conflict("run %q has ended", r.Run)
 		}
-		posted, err := tx.execChanged(`INSERT INTO requests (id, run, pending, data) VALUES ($1, $2, TRUE, $3)
-			ON CONFLICT DO NOTHING`, r.ID, r.Run, r.Data)
-		if err != nil {
-			return err
-		}
-		if !posted {
-			return conflict("request %q exists", r.ID)
-		}
-		tx.announcer.AnnounceRequest()
-		return nil
+		return postRequest(tx, r)
 	})
+}
+
+func postRequest(tx *tx, r record.Request) error {
+	posted, err := tx.execChanged(`INSERT INTO requests (id, run, pending, data) VALUES ($1, $2, TRUE, $3)
+		ON CONFLICT DO NOTHING`, r.ID, r.Run, r.Data)
+	if err != nil {
+		return err
+	}
+	if !posted {
+		return conflict("request %q exists", r.ID)
+	}
+	tx.announcer.AnnounceRequest()
+	return nil
 }
 
 func (s requests) Pending(ctx context.Context) ([]record.Request, error) {

@@ -105,6 +105,18 @@ func requireChain(tx *tx, chain string) error {
 	return err
 }
 
+// requireCurrentChain gives ErrStale unless the chain is the deployment's. It takes "" for none.
+func requireCurrentChain(tx *tx, deployment, chain string) error {
+	if chain == "" {
+		return nil
+	}
+	found, err := exists(tx, `SELECT 1 FROM deployments WHERE id = $1 AND state_chain = $2`, deployment, chain)
+	if err == nil && !found {
+		return record.ErrStale
+	}
+	return err
+}
+
 // holdChain keeps a chain for the run with that row number. It takes "" for none.
 func holdChain(tx *tx, run int64, chain string) error {
 	if chain == "" {

@@ -118,6 +118,7 @@ func (s *Store) Ports() record.Store {
 		Files:       s.files,
 		Events:      events{db},
 		Children:    children{db},
+		Places:      places{db},
 		Backups:     backups{s},
 		Calls:       calls{db},
 		Triggers:    triggers{db},

@@ -44,6 +44,8 @@ type Commit struct {
 	Alert *Alert
 	// EventWaits, if not nil, changes which events the run waits for. Only a store with Events is given one.
 	EventWaits *EventWaits
+	// LeavesPlace goes with a State that ends a run which has a Place. The next runs of its key get their turns.
+	LeavesPlace bool
 }
 
 // Journal appends to runs and reads them back.

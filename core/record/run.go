@@ -60,6 +60,8 @@ type Run struct {
 	// stores the key, with the run's id: ErrConflict if its name is in use. The key is not read back.
 	Lineage  Lineage
 	ChildKey *ChildKey
+	// Place is set for a new run that takes turns with others. It is not read back.
+	Place *Place
 
 	RunState
 	// Epoch starts at 1 and rises with each claim.
@@ -91,6 +93,8 @@ type RunState struct {
 	Owned bool
 	// WakeAt is when a run without an owner needs one; zero for never.
 	WakeAt time.Time
+	// AwaitsTurn keeps a Queued run without an owner from being due until its turn comes: see Place. It is not read back.
+	AwaitsTurn bool
 	// Asking says that an interrupt is open, as it may be while another branch works or sleeps.
 	Asking bool
 	// Detail holds the output, error and interrupts, opaque to a store.

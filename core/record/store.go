@@ -42,6 +42,8 @@ type Store struct {
 	Events Events
 	// Children is nil in a store on which a start step fails.
 	Children Children
+	// Places is nil in a store on which a workflow with "concurrency" can't run.
+	Places Places
 	// Deliveries is nil in a store that keeps no requests of webhooks.
 	Deliveries Deliveries
 }

@@ -141,6 +141,9 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 			return Result{}, err
 		}
 	}
+	if err := a.makeTakeTurns(&run, &start, ready, input); err != nil {
+		return Result{}, err
+	}
 
 	started, err := a.Driver.Start(ctx, run, program, start, request.Wait)
 	if missing, ok := errors.AsType[*record.MissingFileError](err); ok {
@@ -159,6 +162,9 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 		if first, err := a.FindRepeat(ctx, run.Deployment, request.Key); err != nil || first.Repeated {
 			return first, err
 		}
+	}
+	if full, ok := errors.AsType[*record.FullError](err); ok {
+		return Result{}, skipped(full)
 	}
 	if err != nil {
 		return Result{}, err

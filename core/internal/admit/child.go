@@ -56,6 +56,9 @@ func (a *Admitter) StartChild(ctx context.Context, child Child) (id string, crea
 	if errors.Is(err, record.ErrNotFound) {
 		key, err = a.createChild(ctx, child)
 	}
+	if run, isSkipped := SkippedFor(err); isSkipped { // The key stays unused, so a later step may start the run.
+		return run, false, nil
+	}
 	if errors.Is(err, record.ErrConflict) { // Another step with the same key has come first.
 		key, err = a.offerKey(ctx, child)
 	}

@@ -9,6 +9,7 @@
 //  3. Judge the deployment: does its workflow fit its sources and its stored state as they are now?
 //  4. Check the input against the workflow's schema, and add the defaults.
 //  5. Create the run, in one commit with the firing, the alert or the start step's key that it is for.
+//     With "concurrency", that commit also queues the run, or finds that it is to be skipped.
 //
 // There are two shortcuts. publish and run.rerun have done steps 1 and 3 already,
 // and pass the result as Request.Judged. A plain run.start takes the deployment from

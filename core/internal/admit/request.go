@@ -123,6 +123,8 @@ const (
 	BadInput
 	// KeyReused means that a run has the key, and was started with other input.
 	KeyReused
+	// Skipped means that the run's "concurrency" key is at its limit, and the workflow wants no further run then.
+	Skipped
 )
 
 // Refusal is the error for a request that can't become a run as things stand. Nothing has been written.
@@ -132,7 +134,7 @@ type Refusal struct {
 	Cause *diag.Error
 	// Readiness is set for NotRunnable and BadInput.
 	Readiness Readiness
-	// FirstRun is set for KeyReused: the id of the run that has the key.
+	// FirstRun is set for KeyReused: the id of the run that has the key. For Skipped it is the run that is under way.
 	FirstRun string
 }
 

@@ -73,7 +73,7 @@ func (a *Alerts) dispatch(ctx context.Context, admitter *admit.Admitter, alert r
 	}
 	// A run whose row lacks Detail.Asked raises its latest alert once more.
 	passedOnBefore := result.Repeated || errors.Is(err, record.ErrConflict)
-	if passedOnBefore {
+	if _, isSkipped := admit.SkippedFor(err); passedOnBefore || isSkipped {
 		return a.Store.Alerts.Drop(ctx, alert.ID)
 	}
 	return err

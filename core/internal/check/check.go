@@ -52,6 +52,7 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 		c.checkStep(s)
 	}
 	c.checkHeadTemplate(w.Title)
+	c.checkConcurrency()
 	c.checkWorkflowOutput()
 	c.findIgnoredOutcomes()
 	c.findCutTables()

@@ -30,9 +30,12 @@ func (c *checker) checkHeadTemplate(t *expr.Template) *schema.Type {
 	if t == nil {
 		return nil
 	}
-	found, _, problems := t.Type(beforeRun{input: c.Input.Filled()})
+	found, isOptional, problems := t.Type(beforeRun{input: c.Input.Filled()})
 	for _, d := range problems {
 		c.report(nil, d)
+	}
+	if isOptional {
+		return schema.Join(found, schema.NullType)
 	}
 	return found
 }

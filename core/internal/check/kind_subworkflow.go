@@ -25,6 +25,7 @@ func checkSubworkflow(c *checker, s *workflow.Step) {
 	want := schema.DynType
 	if child := c.Children[s]; child != nil {
 		want = child.Input.Passed()
+		c.warnOfUnusedConcurrency(s, child)
 	}
 	c.checkInput(s, want)
 }

@@ -85,7 +85,7 @@ func (r *run) dropPending(written []record.Entry) {
 func (r *run) release() {
 	d := r.driver
 	isQueued := r.row.Status == record.Queued
-	if isQueued && d.config.Serve {
+	if isQueued && !r.isHeldBack && d.config.Serve {
 		d.slots.noteQueued()
 	}
 	r.holdMemory(0)
@@ -93,6 +93,9 @@ func (r *run) release() {
 		d.parked.put(r.parkedMachine())
 	}
 	r.releaseSlot()
+	if r.concernsOtherRuns() {
+		d.wakeScheduler()
+	}
 }
 
 // reportCommit tells those who wait for a commit how it went.
@@ -109,6 +112,7 @@ func (r *run) write(c record.Commit, writes *machine.StateWrites) error {
 	if c.State != nil && c.State.Status.Ended() && hasWaitSteps(c.State.Needs) {
 		c.EventWaits = &record.EventWaits{} // This removes them all, also of a run that ends without a machine.
 	}
+	c.LeavesPlace = c.State != nil && c.State.Status.Ended() && takesTurns(c.State.Needs)
 	retry := storeRetry{run: r, action: "writing the journal"}
 	for {
 		// Nothing cancels a commit: a result that has come must be stored, even during a halt.

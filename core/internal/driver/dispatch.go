@@ -89,7 +89,7 @@ func (r *run) deliverResult(result callResult) {
 func (r *run) receive() error {
 	d := r.driver
 	var wake <-chan time.Time
-	if r.hasCallsToClear() {
+	if r.hasCallsToClear() || r.machine.AwaitsTurn() {
 		wake = immediately
 	} else if due := r.nextWakeTime(); due != 0 {
 		timer := time.NewTimer(due.Sub(d.now()))

@@ -31,6 +31,7 @@
 //   - Slots (slots.go) bound the active runs. A run without one goes back to the queue in the store.
 //   - A source gives out turns at its gate (gate.go, health.go). A run's calls stand in a line (line.go)
 //     until their source is prepared (prepare.go) and they have a turn, and only then get their intents.
+//   - The runs of one "concurrency" key take turns (concurrency.go). One whose turn has not come is parked.
 //   - Memory has a budget (memory.go), and heavy computing needs a permit (processors.go).
 //
 // A run that only waits for a source or for memory is suspended (suspend.go): it stays

@@ -30,7 +30,9 @@ func (r *run) rowContents(status record.Status) rowContents {
 	if !r.hasCallsOut() {
 		waits = slices.DeleteFunc(waits, func(w machine.Wait) bool { return w.Kind == machine.ForCall })
 	}
-	if r.onlyWaitsForMemory() {
+	if r.isHeldBack && !status.Ended() {
+		waits = append(waits, machine.Wait{Kind: machine.ForTurn, Key: r.machine.Start().TurnKey})
+	} else if r.onlyWaitsForMemory() {
 		// It is about to give up its places at the sources, so it waits for none of them.
 		waits = append(waits, machine.Wait{Kind: machine.ForMemory})
 	} else if source := r.awaitedSource(); source != "" && status != record.Queued && !status.Ended() {
@@ -57,6 +59,11 @@ func (r *run) nextState() record.RunState {
 		return state
 	}
 
+	if r.isHeldBack {
+		state.Status = record.Queued
+		state.AwaitsTurn = true
+		return state
+	}
 	if r.onlyWaitsForSources() || r.onlyWaitsForMemory() {
 		state.Status = record.Waiting
 		state.Owned = true

@@ -24,6 +24,11 @@ type run struct {
 	// callerWaits is true while whoever started the run waits for it. It is nil once the run has been claimed.
 	callerWaits *atomic.Bool
 
+	// isHeldBack says that the run's turn among those of its key has not come. A new run
+	// is refused in that case, unless it has mayAwaitTurn. See concurrency.go.
+	isHeldBack   bool
+	mayAwaitTurn bool
+
 	// permit is the semaphore from which the run has a permit to compute, or nil.
 	permit    permits
 	isOnTrial bool

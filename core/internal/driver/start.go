@@ -48,7 +48,7 @@ func (d *Driver) Start(
 		created <- err
 	})
 	go r.own(func() error {
-		return r.begin(now, d.WithRules(start), needsOfNewRun(program))
+		return r.begin(now, d.WithRules(start), program)
 	})
 	if err := <-created; err != nil {
 		return row, err
@@ -72,7 +72,12 @@ func (d *Driver) WithRules(start journal.Start) journal.Start {
 }
 
 // begin applies a new run's first event.
-func (r *run) begin(at journal.Time, start journal.Start, needs []string) error {
+func (r *run) begin(at journal.Time, start journal.Start, program *check.Program) error {
+	needs := needsOfNewRun(program)
+	if start.TakesTurns {
+		r.askForPlace(program.Concurrency, start.TurnKey)
+		needs = union(needs, []string{feature.Turns})
+	}
 	if slices.Contains(needs, feature.Notify) {
 		start.LinkKey = linktoken.NewKey()
 	}

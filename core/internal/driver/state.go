@@ -14,6 +14,10 @@ import (
 func (r *run) commit() error {
 	for {
 		err := r.tryCommit()
+		if r.queuesAfter(err) {
+			r.isHeldBack = true
+			continue
+		}
 		refused, isRefused := errors.AsType[*persisted.Refused](err)
 		if !isRefused {
 			return err

@@ -35,7 +35,7 @@ func (d *Driver) storeForNextOwner(row record.Run, program *check.Program, start
 	r := d.makeRun(d.newRow(row, now), false)
 	r.machine = replay.NewMachine(program, r.row)
 	r.isNew = true
-	if err := r.begin(now, d.WithRules(start), needsOfNewRun(program)); err != nil {
+	if err := r.begin(now, d.WithRules(start), program); err != nil {
 		return row, err
 	}
 	if err := r.commit(); err != nil {

@@ -77,6 +77,10 @@ func (d *Driver) advanceIfLeftAlone(ctx context.Context, row record.Run) {
 	if d.config.Serve || d.liveRun(row.ID) != nil || d.isSuspended(row.ID) {
 		return
 	}
+	if awaitsTurn(row) && !row.Owned {
+		d.advanceRunsAhead(ctx, row.ID)
+		return
+	}
 	mayNeedOwner := row.Owned || d.isDue(row) // Its owner may have died.
 	if mayNeedOwner && d.slots.hasFree() {
 		_ = d.claim(ctx, row.ID) // It fails while a live process owns the run.

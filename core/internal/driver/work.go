@@ -28,6 +28,9 @@ func (r *run) work() error {
 	if err := r.applyRequests(); err != nil {
 		return err
 	}
+	if err := r.takeTurn(); err != nil {
+		return err
+	}
 	if failure := r.checkSize(); failure != nil {
 		return r.apply(journal.Event{Kind: journal.Aborted, Error: failure})
 	}

@@ -13,6 +13,8 @@ type EventKind string
 const (
 	// Started is a run's first event, and carries its Start.
 	Started EventKind = "start"
+	// Admitted says that the turn of a run with Start.TakesTurns has come. Its own Start has only the persisted state.
+	Admitted EventKind = "turn"
 	// Returned ends the call whose address is Step.
 	Returned EventKind = "result"
 	// Resumed answers the interrupt whose id is Step.

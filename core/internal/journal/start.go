@@ -35,6 +35,10 @@ type Start struct {
 	ScheduledAt Time `json:"scheduled_at,omitzero"`
 	// Events is set for a workflow with a wait step.
 	Events EventWindow `json:"events,omitzero"`
+	// TakesTurns says that no step begins before an Admitted event, which brings the state. It needs feature.Turns.
+	// TurnKey is what the "key" of the workflow's "concurrency" has given.
+	TakesTurns bool   `json:"takes_turns,omitzero"`
+	TurnKey    string `json:"turn_key,omitzero"`
 	// Past holds, for a rerun, what the earlier runs did at each address.
 	Past map[string]PastStep `json:"past,omitzero"`
 	// Confirmed lets a rerun repeat an effect.
@@ -52,6 +56,13 @@ type StateVersion struct {
 
 // RefersToState reports whether the run's state is stored apart from its journal.
 func (s *Start) RefersToState() bool { return s.StateVersion.Chain != "" }
+
+// TakeStateOf replaces the persisted state with that of another start.
+func (s *Start) TakeStateOf(other *Start) {
+	s.State = other.State
+	s.StateVersion = other.StateVersion
+	s.Values = other.Values
+}
 
 // DecodeValues sets Values from State, unless it is set.
 func (s *Start) DecodeValues() (err error) {

@@ -34,6 +34,8 @@ type Machine struct {
 	start     *journal.Start
 	limits    Limits
 	startedAt journal.Time
+	// awaitsTurn holds the first step back: see turn.go.
+	awaitsTurn bool
 	// now is the time of the latest event.
 	now journal.Time
 
@@ -144,6 +146,10 @@ func (m *Machine) take(event *journal.Event) error {
 		if err := m.begin(event.Start); err != nil {
 			return err
 		}
+	case journal.Admitted:
+		if err := m.beginTurn(event.Start); err != nil {
+			return err
+		}
 	case journal.Returned:
 		if event.Usage != nil {
 			m.usage = m.usage.Plus(*event.Usage)
@@ -156,8 +162,10 @@ func (m *Machine) take(event *journal.Event) error {
 	case journal.Woke:
 		m.timers.byAddress[event.Step].task.woke()
 	case journal.Cancelled:
+		m.awaitsTurn = false
 		m.cancel(event.By)
 	case journal.Aborted:
+		m.awaitsTurn = false
 		m.abort(event.Error)
 	case journal.Unstored:
 		m.refuseWrites(event.Step, event.Error)
@@ -177,6 +185,8 @@ func (m *Machine) checkAwaited(event *journal.Event) error {
 	}
 	var awaited bool
 	switch event.Kind {
+	case journal.Admitted:
+		awaited = m.awaitsTurn && event.Start != nil
 	case journal.Returned:
 		awaited = m.calls.open[event.Step] != nil
 	case journal.Resumed:
@@ -206,7 +216,7 @@ func outputOf(event *journal.Event) (any, error) {
 // runSteps advances the runnable frames in turn, until all wait or the fuel is used up.
 func (m *Machine) runSteps() {
 	m.fuel = StepsPerEvent
-	for m.fuel > 0 && len(m.runnable) > 0 {
+	for m.fuel > 0 && m.IsBusy() {
 		next := m.runnable[0]
 		m.runnable[0] = nil // Else the array would keep the frame alive.
 		m.runnable = m.runnable[1:]
@@ -229,6 +239,7 @@ func (m *Machine) begin(start *journal.Start) error {
 	}
 	m.start = start
 	m.startedAt = m.now
+	m.awaitsTurn = start.TakesTurns
 	m.limits = LimitsOf(start)
 	for _, seq := range start.Events.Taken {
 		put(&m.events.taken, seq, true)

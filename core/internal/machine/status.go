@@ -32,7 +32,7 @@ func (m *Machine) Status() Status {
 	switch {
 	case m.ended != "":
 		return m.ended
-	case m.IsBusy() || len(m.calls.open) > 0:
+	case m.IsBusy() || m.awaitsTurn || len(m.calls.open) > 0:
 		return Running
 	case len(m.timers.delays) > 0 || m.AwaitsEvents():
 		return Waiting
@@ -44,7 +44,7 @@ func (m *Machine) Status() Status {
 func (m *Machine) HasEnded() bool { return m.ended != "" }
 
 // IsBusy reports whether there are steps to run that wait only for a Continued event.
-func (m *Machine) IsBusy() bool { return len(m.runnable) > 0 }
+func (m *Machine) IsBusy() bool { return len(m.runnable) > 0 && !m.awaitsTurn }
 
 // IsAborting reports whether the run is bound to fail, and only lets its calls finish.
 func (m *Machine) IsAborting() bool { return m.fatal != nil }
@@ -57,6 +57,9 @@ func (m *Machine) Bindings() map[string]string { return m.bindings }
 
 // Start returns what the run began with. The caller must not modify it.
 func (m *Machine) Start() *journal.Start { return m.start }
+
+// Persists reports whether the workflow, or one of its subworkflows, keeps state between runs.
+func (m *Machine) Persists() bool { return m.program.Persists }
 
 // Limits returns the limits that the run began with.
 func (m *Machine) Limits() Limits { return m.limits }

@@ -18,6 +18,8 @@ const (
 	ForSource WaitKind = "source"
 	// ForMemory is room in the budget that a process's runs share. Only the driver knows of this wait.
 	ForMemory WaitKind = "memory"
+	// ForTurn is the end of other runs with the same "concurrency" key. Only the driver knows of this wait.
+	ForTurn WaitKind = "turn"
 )
 
 // Wait is something that a run waits for. A run has one for each of its first waits for an event, and at most
@@ -30,7 +32,7 @@ type Wait struct {
 	Until journal.Time `json:"until,omitzero"`
 	// Source is the concrete source that is waited for.
 	Source string `json:"source,omitzero"`
-	// Event and Key are the topic that is waited for.
+	// Event and Key are the topic that is waited for. A wait for a turn has its Key too.
 	Event string `json:"event,omitzero"`
 	Key   string `json:"key,omitzero"`
 }

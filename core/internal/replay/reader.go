@@ -81,12 +81,19 @@ func (r Reader) catchUp(ctx context.Context, run record.Run, m *machine.Machine,
 	})
 }
 
-// StartOf returns what a run began with.
+// StartOf returns what a run began with. For one that takes turns, the state is the one that it read at its turn.
 func (r Reader) StartOf(ctx context.Context, run record.Run) (journal.Start, error) {
 	var start journal.Start
 	err := r.readAll(ctx, run, func(_ record.Entry, entry *journal.Entry) error {
-		if entry.Start != nil {
+		switch {
+		case entry.Start == nil:
+		case entry.Kind == journal.Admitted:
+			start.TakeStateOf(entry.Start)
+		default:
 			start = *entry.Start
+			if start.TakesTurns {
+				return nil
+			}
 		}
 		return errEnough
 	})

@@ -62,6 +62,8 @@ func NewRunItem(run record.Run) RunItem {
 // run. It is also the input of an alert.
 type RunSummary struct {
 	RunItem
+	// Skipped says that "concurrency" let no run start, and that this is the one which was under way.
+	Skipped bool `json:"skipped,omitzero"`
 	// ResumedBy is who answered last. The trace has each answer.
 	ResumedBy   string `json:"resumed_by,omitzero"`
 	CancelledBy string `json:"cancelled_by,omitzero"`
@@ -87,6 +89,8 @@ type Wait struct {
 	Source string           `json:"source,omitzero"`
 	Event  string           `json:"event,omitzero"`
 	Key    string           `json:"key,omitzero"`
+	// Run is the oldest of the runs that a wait for a turn is behind.
+	Run string `json:"run,omitzero"`
 }
 
 func newWaits(waits []machine.Wait) []Wait {

@@ -45,6 +45,9 @@ func (s *Service) Answer(ctx context.Context, r Receipt) Answer {
 	if r.Run == "" {
 		accepted["woke"] = int64(r.Event.Woke)
 	}
+	if r.Outcome == outcomeSkipped {
+		accepted["skipped"] = true
+	}
 	if r.hook.wait == 0 && r.hook.reply == nil {
 		return jsonAnswer(statusAccepted, accepted)
 	}

@@ -62,7 +62,9 @@ func (a *arrival) take(ctx context.Context) (Receipt, error) {
 			return Receipt{}, err
 		}
 	}
-	if err != nil {
+	if underWay, isSkipped := admit.SkippedFor(err); isSkipped {
+		receipt = Receipt{Outcome: outcomeSkipped, Run: underWay}
+	} else if err != nil {
 		return Receipt{}, err
 	}
 	receipt.trigger = a.webhook.ID

@@ -83,7 +83,9 @@ func (s *Service) startScheduled(ctx context.Context, trigger record.Trigger, fi
 		return err
 	}
 	firing = refusedFiring(firing, refusal)
-	firing.Alert = s.Alerts.ForFiring(ctx, trigger, firing)
+	if !firing.Intended {
+		firing.Alert = s.Alerts.ForFiring(ctx, trigger, firing)
+	}
 	return s.recordWithoutRun(ctx, firing)
 }
 

@@ -147,5 +147,8 @@ func (s *Service) SubmitForm(ctx context.Context, address, visit string, submitt
 	if err := s.recordWithoutRun(ctx, refusedFiring(firing, refusal)); err != nil {
 		return "", err
 	}
+	if refusal.Reason == admit.Skipped { // The person must not be told that the entry was taken.
+		return "", refusal
+	}
 	return "", diag.Errorf(diag.Unavailable, "%v", refusal)
 }

@@ -86,8 +86,12 @@ func (s *Service) startRun(ctx context.Context, request admit.Request, firing re
 // refusedFiring returns the firing with the outcome and the reason that a refusal gives it.
 func refusedFiring(firing record.Firing, refusal *admit.Refusal) record.Firing {
 	firing.Outcome = outcomeUnrunnable
-	if refusal.Reason == admit.BadInput {
+	switch refusal.Reason {
+	case admit.BadInput:
 		firing.Outcome = outcomeRefused
+	case admit.Skipped:
+		firing.Outcome = outcomeSkipped
+		firing.Intended = true
 	}
 	firing.Reason = reply.Shorten(refusal.Error())
 	return firing
@@ -124,6 +128,10 @@ func (s *Service) recordWithoutRun(ctx context.Context, firing record.Firing) er
 	if err := s.Store.Triggers.Pass(ctx, firing); err != nil {
 		return err
 	}
-	s.Log.Warn("a trigger started no run", "trigger", firing.Trigger, "outcome", firing.Outcome, "reason", firing.Reason)
+	level := slog.LevelWarn
+	if firing.Intended {
+		level = slog.LevelDebug
+	}
+	s.Log.Log(ctx, level, "a trigger started no run", "trigger", firing.Trigger, "outcome", firing.Outcome, "reason", firing.Reason)
 	return nil
 }

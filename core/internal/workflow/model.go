@@ -10,6 +10,8 @@ type Workflow struct {
 	Name, Description string
 	// Title names a run, and sees only its input. It may be nil.
 	Title *expr.Template
+	// Concurrency is nil where the runs take no turns.
+	Concurrency *Concurrency
 	// Input accepts anything where the document has no input_schema.
 	Input *schema.Schema
 	// Output is nil where the document has no output_schema.

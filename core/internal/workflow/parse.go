@@ -18,6 +18,7 @@ var documentObject = newObjectType("document", "a workflow", []key{
 	},
 	descriptionKey,
 	titleKey,
+	concurrencyKey,
 	{
 		name:    "input_schema",
 		doc:     "JSON Schema of a run's input.",
@@ -62,6 +63,7 @@ func Parse(doc any, maxSteps int) (*Workflow, []diag.Diagnostic) {
 		w.Name = p.name(o)
 		w.Description = o.text("description")
 		w.Title = o.textTemplate("title")
+		w.Concurrency = readConcurrency(p, o)
 		p.checksFormats, _ = o.boolean("check_formats")
 		w.Body = p.block(o, nil)
 	}

@@ -124,9 +124,9 @@ func blockPaths(listed []*Description) [][]string {
 	return paths
 }
 
-// objectTypes returns the objects that the kinds refer to, without repeats.
+// objectTypes returns the objects that the document and the kinds refer to, without repeats.
 func (r *registry) objectTypes() []*objectType {
-	var types []*objectType
+	types := []*objectType{concurrencyObject}
 	for _, d := range r.listed {
 		for _, t := range d.objects {
 			if !slices.Contains(types, t) {

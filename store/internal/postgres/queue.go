@@ -98,7 +98,7 @@ func (db *DB) AnnounceRelease(run string, epoch int64, state record.RunState) {
 
 // ownerNeededAt returns when a run in that state becomes due, if it ever does by itself.
 func ownerNeededAt(state record.RunState) (at time.Time, needed bool) {
-	if state.Status.Ended() {
+	if state.Status.Ended() || state.AwaitsTurn {
 		return time.Time{}, false
 	}
 	hasWorkToDo := state.Status == record.Queued || state.Status == record.Running

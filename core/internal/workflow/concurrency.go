@@ -1,0 +1,70 @@
+package workflow
+
+import (
+	"cmp"
+
+	"github.com/wf/wf/core/internal/expr"
+)
+
+// What happens to a new run whose key is at its limit.
+const (
+	QueueRun   = "queue"
+	SkipRun    = "skip"
+	ReplaceRun = "replace"
+)
+
+// Concurrency bounds a deployment's unfinished runs that have the same key.
+type Concurrency struct {
+	// Key sees only the input. It is nil where all runs have the same key.
+	Key      *expr.Template
+	Limit    int
+	WhenFull string
+}
+
+var concurrencyObject = newObjectType("concurrency", `"concurrency"`, []key{
+	{
+		name:    "key",
+		doc:     `A template of the input, such as "${input.customer}". Default: the same for all runs.`,
+		schema:  stringSchema,
+		aliases: []string{"group", "by", "per"},
+	},
+	{
+		name:    "limit",
+		doc:     "How many runs with the same key may be under way. Default: 1.",
+		schema:  countSchema,
+		aliases: []string{"max", "max_runs"},
+	},
+	{
+		name:    "when_full",
+		doc:     `Whether one more run waits for its turn, is not started, or cancels and undoes the oldest. Default: "queue".`,
+		schema:  `{"enum": ["queue", "skip", "replace"]}`,
+		aliases: []string{"policy", "strategy", "on_limit", "on_full"},
+	},
+})
+
+var concurrencyKey = key{
+	name:   "concurrency",
+	doc:    "Makes the runs of a deployment that have the same key take turns.",
+	schema: concurrencyObject.ref(),
+}
+
+// readConcurrency returns nil for a workflow whose runs take no turns.
+func readConcurrency(p *parser, document *object) *Concurrency {
+	if !document.has("concurrency") {
+		return nil
+	}
+	if n, isCount := document.values["concurrency"].(int64); isCount && n > 0 {
+		d := p.problem(document.at("concurrency"), `a workflow's "concurrency" is an object: {"limit": %d}`, n)
+		d.Fix = Put("replace", d.Path, map[string]any{"limit": n})
+		return nil
+	}
+	o := document.child("concurrency", concurrencyObject)
+	if o == nil {
+		return nil
+	}
+	return &Concurrency{
+		Key:      o.textTemplate("key"),
+		Limit:    o.count("limit", 1),
+		WhenFull: cmp.Or(o.choice("when_full", QueueRun, SkipRun, ReplaceRun), QueueRun),
+	}
+}
