@@ -12,7 +12,6 @@ import (
 
 const (
 	holdStep   = `{"id": "work", "use": "s.hold", "input": {"who": "${input.who}"}}`
-	askStep    = `{"id": "ask", "interrupt": {"message": "Well?"}}`
 	keyedInput = `"input_schema": {"type": "object", "required": ["who"], "properties": {"who": {}}}`
 )
 

@@ -123,6 +123,9 @@ func describeWaits(list []json.RawMessage) string {
 		if key := wait.Text("key"); key != "" {
 			part += " (key " + key + ")"
 		}
+		if run := wait.Text("run"); run != "" {
+			part += " behind " + run
+		}
 		if step := wait.Text("step"); step != "" {
 			part += " at " + step
 		}

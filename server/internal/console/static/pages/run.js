@@ -110,11 +110,12 @@ function factsOf(run) {
 }
 
 /**
- * @param {{kind: string, until?: string, source?: string, event?: string, key?: string}} wait one of the run's waiting_for
+ * @param {{kind: string, until?: string, source?: string, event?: string, key?: string, run?: string}} wait one of the run's waiting_for
  * @param {{status: string, wake_at?: string}} run
  * @returns {Child}
  */
-function waitInWords({ kind, until, source, event, key }, run) {
+function waitInWords({ kind, until, source, event, key, run: ahead }, run) {
+  if (kind === "turn") return ["waits for its turn", key && [" with the key ", h("code", key)], ahead && [", behind ", link(["runs", ahead], "another run")]];
   if (event) return ["waits for the event ", h("code", event), key && [" with the key ", h("code", key)], until && [", and times out ", when(until)]];
   if (source) return ["waits for the source ", link(["sources"], source)];
   if (kind === "memory") return "waits for free memory";
