@@ -66,6 +66,18 @@ func checkMistakes() (table [][3]string) {
 	value := func(text, want, says string) { step(`{'id':'x','value':'`+text+`'}`, want+" /steps/1/value", says) }
 	send := func(input, want, says string) { step(`{'id':'x','use':'t.send','input':{`+input+`}}`, want, says) }
 
+	turns := func(concurrency, want, says string) {
+		with(`'concurrency':`+concurrency, `{'id':'x','value':1}`, want, says)
+	}
+	turns(`2`, "invalid_document fix /concurrency", `{"limit": 2}`)
+	turns(`{'limit':0}`, "invalid_document /concurrency/limit", "must be from 1")
+	turns(`{'group':'${input.name}'}`, "invalid_document fix /concurrency/group", `"key"`)
+	turns(`{'when_full':'skipp'}`, "invalid_document fix /concurrency/when_full", `"skip"`)
+	turns(`{'key':'${input.nme}'}`, "unknown_field fix /concurrency/key", `"name"`)
+	turns(`{'key':'${input.ids}'}`, "type_mismatch /concurrency/key", "concurrency.key")
+	turns(`{'key':'${input.note}'}`, "maybe_missing warning /concurrency/key", "note")
+	turns(`{'key':'input.name'}`, "literal_reference fix warning /concurrency/key", "${")
+
 	const undo = `{'id':'undo','use':'t.send','input':{'text':'undo'}}`
 	step(`{'id':'x','use':'t.send','input':{'text':'pay'},'next':{'error':'undo'}},`+undo, "ignored_outcome warning /steps/1/next/error", `also on "ok"`)
 	step(`{'id':'x','interrupt':{'outcomes':['no','yes']},'next':{'yes':'undo'}},`+undo, "ignored_outcome warning /steps/1/next/yes", `also on "no"`)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
@@ -260,4 +261,69 @@ func TestARunWithoutAUsableKeyIsRefused(t *testing.T) {
 	r.refused("run.start", startFor(nil), diag.InvalidParams, `"concurrency" must give text or a number`, "null")
 	r.refused("run.start", startFor(strings.Repeat("k", 1025)), diag.TooLarge, "at most 1024 bytes")
 	wantEach(t, r.runsWith(object{}), "/id", "")
+}
+
+func TestATriggerThatIsSkippedSaysSoAndNeedsNoAttention(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.deployKeyed(`"when_full": "skip", `, askStep)
+		first := r.settled(r.beginFor("ann"), "interrupted").text("/id")
+		attention := string(encode(r.do("status", "{}").at("/attention")))
+		const input = `, "input": {"who": "ann"}`
+
+		secret := r.schedule("hook", "turns.default", `"webhook": true`+input).text("/secret")
+		if got := r.deliver("hook", secret, "", ""); got != first {
+			t.Errorf("the delivery has given %s, want %s", got, first)
+		}
+		if got := r.submit(r.schedule("form", "turns.default", `"form": true`+input), "visit", "{}"); got != diag.Conflict {
+			t.Errorf("the form has given %s, want a conflict", got)
+		}
+		r.schedule("cron", "turns.default", `"cron": "* * * * *"`+input)
+		elapse(time.Minute + time.Second)
+		for _, id := range []string{"hook", "form", "cron"} {
+			firing := r.trigger(id)
+			wantEach(t, firing.items("/firings"), "/outcome", "skipped")
+			firing.says("/firings/0/reason", first)
+		}
+		r.do("status", "{}").is("/attention", attention)
+	})
+}
+
+func TestTriggersAndStartStepsJoinTheQueue(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.deployKeyed("", askStep)
+		first := r.beginFor("ann")
+		secret := r.schedule("hook", "turns.default", `"webhook": true`).text("/secret")
+		r.wantBehind(r.deliver("hook", secret, "", `{"who": "ann"}`), "ann", first)
+		parent := r.deploy("parent", `{"id": "one", "start": "turns.default", "input": {"who": "ann"}}`)
+		r.wantBehind(r.settled(r.begin(parent), "completed").is("/output/created", "true").text("/output/id"), "ann", first)
+		r.schedule("cron", "turns.default", `"cron": "* * * * *", "input": {"who": "ann"}`)
+		elapse(time.Minute + time.Second)
+		r.wantBehind(r.trigger("cron").text("/firings/0/run"), "ann", first)
+	})
+}
+
+func TestAQueuedRunFailsIfALaterVersionHasMadeTheStateUnfit(t *testing.T) {
+	r := turnsSetUp(t)
+	withState := func(kind string) string {
+		return `{"name": "turns", ` + keyedInput + `, "concurrency": {}, "steps": [` + askStep + `],
+			"state_schema": {"properties": {"n": {"type": "` + kind + `", "persist": true}}}}`
+	}
+	r.publish(withState("integer"))
+	first := r.settled(r.beginFor("ann"), "interrupted").text("/id")
+	second := r.beginFor("ann")
+	r.publish(withState("string"))
+	third := r.beginFor("ann")
+	r.do("deploy.state", object{"id": "turns.default", "set": object{"n": "text"}, "confirm": true})
+	r.do("run.cancel", object{"id": first})
+	r.settled(second, "failed").is("/error/code", `"invalid_state"`).is("/trace_count", "0")
+	r.settled(third, "interrupted")
+}
+
+func TestTheCheckWarnsThatASubworkflowTakesNoTurn(t *testing.T) {
+	r := turnsSetUp(t)
+	r.deployKeyed("", askStep)
+	r.beginFor("ann")
+	outer := `{"name": "outer", "steps": [{"id": "inner", "workflow": "turns", "input": {"who": "ann"}}]}`
+	published := r.do("publish", object{"workflow": json.RawMessage(outer), "input": object{}})
+	published.is("/run/status", `"interrupted"`).says("/diagnostics/0/message", "doesn't apply to a subworkflow")
 }

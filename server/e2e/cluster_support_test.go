@@ -30,6 +30,8 @@ type ledger struct {
 	mu      sync.Mutex
 	effects map[string]int
 	tokens  map[string]string
+	// arrivals has the name of each effect, in order.
+	arrivals []string
 }
 
 func newLedger(t *testing.T) *ledger {
@@ -43,6 +45,7 @@ func newLedger(t *testing.T) *ledger {
 		}
 		l.mu.Lock()
 		l.effects[effect.Name]++
+		l.arrivals = append(l.arrivals, effect.Name)
 		l.tokens[effect.Name] = r.Header.Get("Authorization")
 		l.mu.Unlock()
 		if strings.HasPrefix(effect.Name, "hold") {
