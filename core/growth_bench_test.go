@@ -45,6 +45,21 @@ var growthCases = []struct {
 			h.do("run.resume", object{"id": id, "wait_seconds": 600}).is("/status", `"completed"`)
 		}
 	}},
+	{"queue_of_a_key", 500, func(h *host, n int) func() {
+		h.publish(`{"name": "w", "concurrency": {}, "steps": [{"id": "ask", "if": "${input.first}", "interrupt": {"message": "On?"}}]}`)
+		start := func(isFirst bool) string {
+			return h.do("run.start", object{"deployment": "w.default", "input": object{"first": isFirst}, "wait_seconds": 0}).text("/id")
+		}
+		return func() { // It is filled, and then drained.
+			first := start(true)
+			var last string
+			for range n {
+				last = start(false)
+			}
+			h.do("run.cancel", object{"id": first})
+			h.do("run.inspect", object{"id": last, "wait_seconds": 600}).is("/status", `"completed"`)
+		}
+	}},
 	{"items_in_pages", 10_000, func(h *host, n int) func() { return growthPages(h, n, 100) }},
 	{"pages", 1000, func(h *host, n int) func() { return growthPages(h, n, 1) }},
 	{"patch", 1000, func(h *host, n int) func() {

@@ -313,7 +313,7 @@ func TestAQueuedRunFailsIfALaterVersionHasMadeTheStateUnfit(t *testing.T) {
 	second := r.beginFor("ann")
 	r.publish(withState("string"))
 	third := r.beginFor("ann")
-	r.do("deploy.state", object{"id": "turns.default", "set": object{"n": "text"}, "confirm": true})
+	r.do("deploy.state", object{"id": "turns.default", "set": object{"n": "text"}})
 	r.do("run.cancel", object{"id": first})
 	r.settled(second, "failed").is("/error/code", `"invalid_state"`).is("/trace_count", "0")
 	r.settled(third, "interrupted")

@@ -11,7 +11,7 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-var largeTable = regexp.MustCompile(`^(?:SCAN|SEARCH) (?:runs|journal|requests|event\w+)\b|TEMP B-TREE FOR .*ORDER`)
+var largeTable = regexp.MustCompile(`^(?:SCAN|SEARCH) (?:runs|journal|requests|run_places|event\w+)\b|TEMP B-TREE FOR .*ORDER`)
 
 // visits returns how the statements that a store has prepared get at the tables that grow.
 func visits(t *testing.T, f *fixture) []string {
@@ -80,6 +80,7 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 			"SEARCH events USING sqlite_autoindex_events_1 (seq>? AND seq<?)",
 			"runs_owned (owner=?)",
 		}},
+		"Places":      {func(f *fixture) error { return f.usePlaces("k") }, []string{}},
 		"DeleteEnded": {func(f *fixture) error { return errOf(f.Sweeper.DeleteEnded(ctx, noon.Add(time.Hour), 5)) }, []string{"runs_ended (ended_at<?)"}},
 	} {
 		t.Run(operation, func(t *testing.T) {
