@@ -135,7 +135,8 @@ func TestAQueuedRunReadsTheStateAtItsTurn(t *testing.T) {
 			r := turnsSetUp(t)
 			workflow := `{"name": "turns", ` + keyedInput + `, "concurrency": {}, "state_schema": {"properties": {
 					"n": {"type": "integer", "default": 0, "persist": true}, "pad": {"type": "string", "default": "", "persist": true}}},
-				"steps": [{"id": "read", "value": "${state.n}"}, ` + askStep + `,
+				"steps": [{"id": "read", "value": "${state.n}"},
+					{"id": "long_enough_for_a_snapshot", "foreach": "${lists.range(200)}", "steps": [{"id": "one", "value": 1}]}, ` + askStep + `,
 					{"id": "write", "value": "${state.n}", "set": {"n": "${state.n + 1}", "pad": "${input.who}"}}]}`
 			r.publish(workflow)
 			var runs []string

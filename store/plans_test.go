@@ -80,7 +80,13 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 			"SEARCH events USING sqlite_autoindex_events_1 (seq>? AND seq<?)",
 			"runs_owned (owner=?)",
 		}},
-		"Places":      {func(f *fixture) error { return f.usePlaces("k") }, []string{}},
+		"Places": {func(f *fixture) error { return f.usePlaces("k") }, []string{
+			"SEARCH run_places USING PRIMARY KEY (run=?)",
+			"SEARCH run_places USING run_places_by_key (deployment=? AND key=? AND stage<?)",
+			"SEARCH run_places USING run_places_by_key (deployment=? AND key=? AND stage=?)",
+			"SEARCH run_places USING run_places_by_key (deployment=? AND key=? AND stage>?)",
+			"USE TEMP B-TREE FOR ORDER BY", // It sorts the runs that count against one key's limit.
+		}},
 		"DeleteEnded": {func(f *fixture) error { return errOf(f.Sweeper.DeleteEnded(ctx, noon.Add(time.Hour), 5)) }, []string{"runs_ended (ended_at<?)"}},
 	} {
 		t.Run(operation, func(t *testing.T) {

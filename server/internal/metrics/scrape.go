@@ -51,7 +51,7 @@ func (g gauges) collectRuns(ctx context.Context, out chan<- prometheus.Metric) {
 	if err != nil {
 		return
 	}
-	out <- gauge("wf_queue_depth", "Runs in the store that wait for a free slot.", counts[record.Queued], nil)
+	out <- gauge("wf_queue_depth", "Runs in the store that wait for a free slot, or for their turn.", counts[record.Queued], nil)
 	for _, status := range statuses {
 		labels := prometheus.Labels{"status": string(status)}
 		out <- gauge("wf_stored_runs", "Runs in the store.", counts[status], labels)
