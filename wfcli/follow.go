@@ -39,8 +39,11 @@ func (t *target) invokeAndFollow(
 	if !isUnderWay(run) {
 		return first, nil
 	}
-	run, err = t.follow(stopped, run, params.Get("full"), started)
-	return withRun(op, reply, run).JSON(), err
+	latest, err := t.follow(stopped, run, params.Get("full"), started)
+	if skipped := run.Get("skipped"); skipped != nil { // Only the first reply says that no run was started.
+		latest = latest.With("skipped", skipped)
+	}
+	return withRun(op, reply, latest).JSON(), err
 }
 
 // followsRun reports whether the command waits for a run without a time limit.
