@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/journal"
-	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
 
@@ -27,10 +27,11 @@ func awaitsTurn(row record.Run) bool {
 }
 
 // askForPlace makes a new run's first commit take a place.
-func (r *run) askForPlace(concurrency *workflow.Concurrency, key string) {
+func (r *run) askForPlace(program *check.Program, key string) {
+	concurrency := program.Concurrency
 	r.row.Place = &record.Place{Key: key, Limit: concurrency.Limit}
-	r.mayAwaitTurn = concurrency.WhenFull != workflow.SkipRun
-	if concurrency.WhenFull == workflow.ReplaceRun {
+	r.mayAwaitTurn = !concurrency.Skips
+	if concurrency.Replaces {
 		cancel := journal.Event{Kind: journal.Cancelled, By: "run:" + r.row.ID, Undo: true}
 		r.row.Place.Replacement = encodeChange(change{event: cancel})
 	}
@@ -60,7 +61,7 @@ func (r *run) takeTurn() error {
 			r.isHeldBack = true
 			return nil
 		case err == nil:
-			return r.admit(state)
+			return r.beginTurn(state)
 		case errors.Is(err, record.ErrStale):
 			// Another run has replaced the state that was read.
 		case errors.Is(err, record.ErrConflict) || r.driver.ctx.Err() != nil:
@@ -96,7 +97,7 @@ func (r *run) stateAtTurn() (*journal.Start, error) {
 	return start, d.store.Places.KeepState(d.ctx, row)
 }
 
-func (r *run) admit(state *journal.Start) error {
+func (r *run) beginTurn(state *journal.Start) error {
 	if err := r.apply(journal.Event{Kind: journal.Admitted, Start: state}); err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func (d *Driver) WithRules(start journal.Start) journal.Start {
 func (r *run) begin(at journal.Time, start journal.Start, program *check.Program) error {
 	needs := needsOfNewRun(program)
 	if start.TakesTurns {
-		r.askForPlace(program.Concurrency, start.TurnKey)
+		r.askForPlace(program, start.TurnKey)
 		needs = union(needs, []string{feature.Turns})
 	}
 	if slices.Contains(needs, feature.Notify) {

@@ -1,24 +1,14 @@
 package workflow
 
-import (
-	"cmp"
-
-	"github.com/wf/wf/core/internal/expr"
-)
-
-// What happens to a new run whose key is at its limit.
-const (
-	QueueRun   = "queue"
-	SkipRun    = "skip"
-	ReplaceRun = "replace"
-)
+import "github.com/wf/wf/core/internal/expr"
 
 // Concurrency bounds a deployment's unfinished runs that have the same key.
 type Concurrency struct {
 	// Key sees only the input. It is nil where all runs have the same key.
-	Key      *expr.Template
-	Limit    int
-	WhenFull string
+	Key   *expr.Template
+	Limit int
+	// Skips and Replaces say what one run too many does. With neither, it is queued.
+	Skips, Replaces bool
 }
 
 var concurrencyObject = newObjectType("concurrency", `"concurrency"`, []key{
@@ -62,9 +52,11 @@ func readConcurrency(p *parser, document *object) *Concurrency {
 	if o == nil {
 		return nil
 	}
+	whenFull := o.choice("when_full", "queue", "skip", "replace")
 	return &Concurrency{
 		Key:      o.textTemplate("key"),
 		Limit:    o.count("limit", 1),
-		WhenFull: cmp.Or(o.choice("when_full", QueueRun, SkipRun, ReplaceRun), QueueRun),
+		Skips:    whenFull == "skip",
+		Replaces: whenFull == "replace",
 	}
 }
