@@ -34,6 +34,10 @@ func runOperations() []Operation {
 			"Cancel a run, and its calls in flight.", (*WorkflowApi).cancelRun),
 		operation("run.rerun", Operator, writes,
 			"Run an ended run again, reusing the results of the steps that succeeded.", (*WorkflowApi).rerun),
+		operation("run.rerun_many", Operator, writes,
+			"Rerun the failed runs that match, or those of another status, except any that would repeat an effect.", (*WorkflowApi).rerunMany),
+		operation("run.cancel_many", Operator, writes,
+			"Cancel the unfinished runs that match.", (*WorkflowApi).cancelMany),
 		operation("run.delete", Author, destroys,
 			"Delete an ended run and its trace.", (*WorkflowApi).deleteRun),
 	}

@@ -2,8 +2,11 @@ package core
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/wf/wf/core/diag"
@@ -18,8 +21,9 @@ import (
 
 type rerunRequest struct {
 	byID
-	FromStep string `json:"from_step,omitzero" jsonschema:"Reuse nothing from this step on"`
-	Latest   bool   `json:"latest,omitzero" jsonschema:"Use the deployment as it is now"`
+	Input    json.RawMessage `json:"input,omitzero" wf:"loose" jsonschema:"A corrected input, whole"`
+	FromStep string          `json:"from_step,omitzero" jsonschema:"Reuse nothing from this step or address on"`
+	Latest   bool            `json:"latest,omitzero" jsonschema:"Use the deployment as it is now"`
 	confirmed
 	waiting
 }
@@ -29,9 +33,6 @@ func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (reply.RunSumma
 	if err != nil {
 		return reply.RunSummary{}, err
 	}
-	if !old.Status.Ended() {
-		return reply.RunSummary{}, notEnded(diag.Conflict, old, "rerun")
-	}
 	request, err := a.planRerun(ctx, r, old)
 	if err != nil {
 		return reply.RunSummary{}, err
@@ -39,24 +40,33 @@ func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (reply.RunSumma
 	if !request.Judged.CanRun() {
 		return unrunnableSummary(*request.Judged), nil
 	}
-	result, err := a.admitter.Start(ctx, request)
+	run, err := a.startRerun(ctx, request)
 	if underWay, isSkipped := admit.SkippedFor(err); isSkipped {
 		return a.awaitInsteadOfSkipped(ctx, underWay, r.wait(), r.view())
-	}
-	if result.Repeated || errors.Is(err, record.ErrConflict) {
-		refusal := diag.Errorf(diag.Conflict, "another rerun of %s has just started", old.ID)
-		return reply.RunSummary{}, reply.Advise(refusal,
-			"run.list", reply.Params{"deployment": old.Deployment}, "find that run")
 	}
 	if err != nil {
 		return reply.RunSummary{}, err
 	}
-	return a.summarize(ctx, result.Run, r.view())
+	return a.summarize(ctx, run, r.view())
+}
+
+func (a *WorkflowApi) startRerun(ctx context.Context, request admit.Request) (record.Run, error) {
+	result, err := a.admitter.Start(ctx, request)
+	if result.Repeated || errors.Is(err, record.ErrConflict) {
+		old := request.Rerun.Of
+		refusal := diag.Errorf(diag.Conflict, "another rerun of %s has just started", old.ID)
+		return record.Run{}, reply.Advise(refusal,
+			"run.list", reply.Params{"deployment": old.Deployment}, "find that run")
+	}
+	return result.Run, err
 }
 
 // planRerun returns the request for the new run, with its deployment judged.
 // For a deployment that can't run, the request has only that verdict.
 func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.Run) (admit.Request, error) {
+	if !old.Status.Ended() {
+		return admit.Request{}, notEnded(diag.Conflict, old, "rerun")
+	}
 	recalled, err := a.recall(ctx, old, r.FromStep)
 	if err != nil {
 		return admit.Request{}, err
@@ -75,6 +85,9 @@ func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.
 	if !ready.CanRun() {
 		return admit.Request{Judged: &ready}, nil
 	}
+	if !r.Latest {
+		ready.Diagnostics = slices.Concat(a.warnOfNewerVersion(ctx, old), ready.Diagnostics)
+	}
 	replay.DropUnfitOutputs(recalled.Past, ready.Artifact.Program)
 	rerun, err := a.admitter.NewRerun(ctx, old, recalled)
 	if err != nil {
@@ -82,15 +95,31 @@ func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.
 	}
 	persistsAgain := ready.Artifact.Program.Persists && rerun.AnyCompleted
 	rerun.Confirmed = r.Confirm
-	rerun.Approve = func(repeats []string) error { return r.approve(rerun.Last, repeats, persistsAgain) }
+	rerun.Approve = func(repeats []string) error { return r.approve(rerun, repeats, persistsAgain) }
+	input := admit.StoredInput(recalled.Input)
+	if r.Input != nil {
+		input = admit.CallerInput(r.Input)
+	}
 	return admit.Request{
 		Judged:    &ready,
-		Input:     admit.StoredInput(recalled.Input),
+		Input:     input,
 		Key:       rerun.Key(),
 		StartedBy: PrincipalOf(ctx).Name,
 		Wait:      r.wait(),
 		Rerun:     rerun,
 	}, nil
+}
+
+// warnOfNewerVersion returns a warning if the run's deployment has a later version of its workflow.
+func (a *WorkflowApi) warnOfNewerVersion(ctx context.Context, old record.Run) []diag.Diagnostic {
+	current, err := a.store.Deployments.Get(ctx, old.Deployment)
+	// A run outlives its deployment, and a rerun can do without the warning.
+	if err != nil || current.Artifact.ID != old.Artifact.ID || current.Artifact.Version <= old.Artifact.Version {
+		return nil
+	}
+	return []diag.Diagnostic{diag.Warning(diag.NewerVersion, "",
+		"this rerun uses version %d, as the earlier run did, though version %d is deployed; rerun with latest to use that",
+		old.Artifact.Version, current.Artifact.Version)}
 }
 
 // recall returns the old run's input, and those of its results that this caller may reuse.
@@ -107,6 +136,9 @@ func (a *WorkflowApi) recall(ctx context.Context, old record.Run, fromStep strin
 	isKnownStep := beganStep || steps[fromStep] != nil
 	if fromStep != "" && !isKnownStep {
 		hint := diag.Hint(fromStep, value.Keys(steps))
+		if strings.ContainsAny(fromStep, ".[#") {
+			hint = "; an address must be one that the run has reached, as its trace shows it"
+		}
 		return journal.Start{}, diag.Errorf(diag.InvalidParams, "the run has no step %q%s", fromStep, hint)
 	}
 	// An answer that the caller may not give is asked for again. Otherwise one approval would serve for ever.
@@ -115,32 +147,54 @@ func (a *WorkflowApi) recall(ctx context.Context, old record.Run, fromStep strin
 	return recalled, nil
 }
 
-// approve asks for a confirmation if the rerun may do something a second time.
-// The argument last is the latest rerun of the run, or else the run itself.
-func (r rerunRequest) approve(last record.Run, repeats []string, persistsAgain bool) error {
-	var err error
-	switch {
-	case !last.Status.Ended():
-		err = r.require("run.rerun", r.params(),
-			"run beside the earlier rerun %s, which is %s and may make the same calls", last.ID, last.Status)
-	case len(repeats) > 0:
-		err = r.require("run.rerun", r.params(),
-			"send again calls that are not idempotent and had succeeded or were in doubt: %s",
-			reply.Shorten(strings.Join(repeats, ", ")))
-	case persistsAgain:
-		err = r.require("run.rerun", r.params(),
-			"write to the deployment's persisted state again, as a completed run has already")
+// approve asks for a confirmation if the rerun may do something a second time, or build on what has been undone.
+// It names every risk, since one confirmation accepts them all.
+func (r rerunRequest) approve(rerun *admit.Rerun, repeats []string, persistsAgain bool) error {
+	last := rerun.Last
+	suspects, handlers := rerun.SuspectEffects()
+	var risks []string
+	if !last.Status.Ended() {
+		risks = append(risks, fmt.Sprintf("run beside the earlier rerun %s, which is %s and may make the same calls", last.ID, last.Status))
 	}
-	if err == nil || last.ID == r.ID {
-		return err
+	if len(suspects) > 0 {
+		risks = append(risks, fmt.Sprintf("reuse the results of %s, which %s may have undone after an error",
+			listAddresses(suspects), listAddresses(handlers)))
 	}
-	return reply.Advise(err, "run.inspect", reply.Params{"id": last.ID},
+	if len(repeats) > 0 {
+		risks = append(risks, "send again calls that are not idempotent and had succeeded or were in doubt: "+listAddresses(repeats))
+	}
+	if persistsAgain {
+		risks = append(risks, "write to the deployment's persisted state again, as a completed run has already")
+	}
+	if len(risks) == 0 || r.Confirm {
+		return nil
+	}
+
+	refusal := diag.AsError(r.require("run.rerun", r.params(), "%s", strings.Join(risks, "; and ")))
+	if len(suspects) > 0 {
+		// The safe way comes first. It has no confirm, so that the caller is shown which calls it repeats.
+		params := r.params()
+		params["from_step"] = suspects[0]
+		redo := diag.NextAction{Operation: "run.rerun", Params: params, Why: "if that was undone, do it again"}
+		refusal.NextActions = slices.Insert(refusal.NextActions, 0, redo)
+	}
+	if last.ID == r.ID {
+		return refusal
+	}
+	return reply.Advise(refusal, "run.inspect", reply.Params{"id": last.ID},
 		"see the latest rerun of this run; a rerun of that one reuses its results")
+}
+
+func listAddresses(addresses []string) string {
+	return reply.Shorten(strings.Join(addresses, ", "))
 }
 
 // params returns the parameters that ask for the same rerun.
 func (r rerunRequest) params() reply.Params {
 	params := reply.Params{"id": r.ID}
+	if r.Input != nil {
+		params["input"] = sameInput(r.Input)
+	}
 	if r.Latest {
 		params["latest"] = true
 	}

@@ -25,7 +25,7 @@ const (
 
 // Options configures a Front.
 type Options struct {
-	// Admin offers the admin tools, to callers whose role is core.Admin.
+	// Admin offers the admin tools, to callers whose role is core.Admin. It also adds the tools for many runs at once.
 	Admin bool
 	// Stateless serves the older protocol versions without sessions too. Their clients
 	// are then not told when the tools change, and can't cancel a call.

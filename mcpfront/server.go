@@ -28,7 +28,7 @@ func (f *Front) newServer() *mcp.Server {
 	})
 	roles := toolRoles{}
 	for _, op := range core.Operations() {
-		if op.Role < core.Admin || f.opts.Admin {
+		if isDefaultTool(op) || f.opts.Admin {
 			server.AddTool(toolOf(op), f.toolHandler(op))
 			roles[toolName(op.Name)] = op.Role
 		}
@@ -44,6 +44,11 @@ func (f *Front) newServer() *mcp.Server {
 		f.hideForbiddenTools(roles),
 	)
 	return server
+}
+
+// isDefaultTool leaves out the admin tools, and those for many runs at once. An author seldom needs them, and every agent reads the list.
+func isDefaultTool(op core.Operation) bool {
+	return op.Role < core.Admin && !strings.HasSuffix(op.Name, "_many")
 }
 
 // recoverPanics is needed because handlers run on the SDK's goroutines, where a

@@ -16,6 +16,7 @@ const attachFlagName = "file"
 // attachesTo has the operations that take --file, each with the parameter whose fields it sets.
 var attachesTo = map[string]string{
 	"run.start":  "input",
+	"run.rerun":  "input",
 	"publish":    "input",
 	"cap.call":   "input",
 	"run.resume": "payload",

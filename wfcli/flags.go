@@ -40,7 +40,7 @@ func formOf(p core.Param) form {
 
 // listsIDs reports whether a list may be written as bare ids too, repeated or with commas.
 func listsIDs(p core.Param) bool {
-	return p.Name == "from_calls" || p.Name == "clear" || p.Name == "methods"
+	return p.Name == "from_calls" || p.Name == "clear" || p.Name == "methods" || p.Name == "ids"
 }
 
 // flagName returns the name of a parameter's flag, without the hyphens before it.

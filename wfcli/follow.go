@@ -24,6 +24,9 @@ const (
 func (t *target) invokeAndFollow(
 	stopped context.Context, op core.Operation, params object.Object,
 ) (json.RawMessage, error) {
+	if isConfirmed := string(params.Get("confirm")) == "true"; isConfirmed && actsOnManyRuns(op) {
+		return t.invokeInBatches(stopped, op, params)
+	}
 	if !followsRun(op, params) {
 		return t.Invoke(t.ctx, op.Name, params.JSON())
 	}

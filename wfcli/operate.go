@@ -129,6 +129,9 @@ func isUnderWay(run object.Object) bool {
 
 // isNegative reports whether a reply is a verdict against what was asked for.
 func isNegative(op core.Operation, reply object.Object) bool {
+	if actsOnManyRuns(op) {
+		return hasRunsLeft(reply)
+	}
 	if strings.HasPrefix(op.Name, "run.") && !waitsOnRun(op) {
 		return false // Reading or ending a run succeeds whatever became of the run.
 	}

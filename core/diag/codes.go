@@ -31,6 +31,9 @@ const (
 // MockUnused is the code of draft.test's warning of a mock that no step has taken.
 const MockUnused = "mock_unused"
 
+// NewerVersion is the code of a rerun's warning that its deployment has a later version of the workflow.
+const NewerVersion = "newer_version"
+
 // The codes of a deployment's check, and of sources.
 const (
 	SourceChanged     = "source_changed"

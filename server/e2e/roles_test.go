@@ -22,7 +22,8 @@ var leastRoles = map[core.Role]string{
 	core.Viewer: `guide status source.list source.inspect source.resources source.prompts cap.list cap.inspect
 		draft.validate draft.inspect draft.list artifact.list artifact.inspect artifact.graph deploy.inspect deploy.list
 		run.inspect run.list run.trace trigger.list trigger.inspect event.list`,
-	core.Operator: `deploy.validate run.start run.resume run.cancel run.rerun trigger.pause trigger.resume trigger.replay event.send`,
+	core.Operator: `deploy.validate run.start run.resume run.cancel run.rerun run.rerun_many run.cancel_many
+		trigger.pause trigger.resume trigger.replay event.send`,
 	core.Author: `source.refresh source.read cap.call cap.result draft.create draft.patch draft.test draft.save draft.delete
 		artifact.delete deploy.save deploy.state deploy.delete publish run.delete trigger.save trigger.delete`,
 	core.Admin: `source.add source.enable source.disable source.delete store.backup auth.set auth.list auth.delete auth.login`,
@@ -204,11 +205,12 @@ func (m member) walkTools(front string, session *mcp.ClientSession, offered core
 	}
 	for tool, operation := range operations {
 		least := m.pinned[operation]
-		if m.role > 0 && listed[tool] != (least <= min(m.role, offered)) {
+		isOffered := offered == core.Admin || least <= offered && !strings.HasSuffix(tool, "_many")
+		if m.role > 0 && listed[tool] != (isOffered && least <= m.role) {
 			m.Errorf("%s lists %s: %v", front, tool, listed[tool])
 		}
 		result, err := session.CallTool(m.Context(), &mcp.CallToolParams{Name: tool})
-		if unknown := least > offered || m.role == 0 && tool == "flow_w_default"; unknown != (err != nil) {
+		if unknown := !isOffered || m.role == 0 && tool == "flow_w_default"; unknown != (err != nil) {
 			m.Errorf("%s, %s: %v, %v", front, tool, result, err)
 		} else if !unknown {
 			m.judgeThroughWF(front, operation, result.Content[0].(*mcp.TextContent).Text)

@@ -176,8 +176,7 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 func (a *Admitter) check(ctx context.Context, in Input, ready Readiness) (any, error) {
 	deployment := ready.Deployment
 	if !ready.CanRun() {
-		cause := diag.Errorf(diag.Unavailable, "the deployment %s can't run: %s", deployment.ID, ready.errors()[0].Message)
-		return nil, &Refusal{Reason: NotRunnable, Cause: cause, Readiness: ready}
+		return nil, ready.Refusal()
 	}
 	wanted := ready.Artifact.Program.Input
 	input, err := in.resolve(a.Decoder, wanted, deployment.Artifact.ID)

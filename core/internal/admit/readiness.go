@@ -34,6 +34,12 @@ func (r Readiness) CanRun() bool {
 	return !diag.HasErrors(r.Diagnostics)
 }
 
+// Refusal returns the error for a deployment that can't run.
+func (r Readiness) Refusal() *Refusal {
+	cause := diag.Errorf(diag.Unavailable, "the deployment %s can't run: %s", r.Deployment.ID, r.errors()[0].Message)
+	return &Refusal{Reason: NotRunnable, Cause: cause, Readiness: r}
+}
+
 // Status returns Runnable or Unrunnable.
 func (r Readiness) Status() string {
 	if r.CanRun() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
 )
 
@@ -60,6 +61,11 @@ func (a *Admitter) NewRerun(ctx context.Context, of record.Run, recalled journal
 // NextRerun returns the run that follows a run in its chain, or record.ErrNotFound.
 func (a *Admitter) NextRerun(ctx context.Context, run record.Run) (record.Run, error) {
 	return a.Store.Runs.ByKey(ctx, run.Deployment, rerunKey(run.ID).name)
+}
+
+// SuspectEffects is replay.SuspectEffects for all that the chain has done.
+func (r *Rerun) SuspectEffects() (effects, handlers []string) {
+	return replay.SuspectEffects(r.recalled.Past)
 }
 
 // Key returns the key that the request must have. A Repeated result then means

@@ -109,6 +109,16 @@ type PastStep struct {
 	Role string `json:"role,omitzero"`
 	// Stored is a hash of the step's writes that were stored with it, by "persist": "step".
 	Stored string `json:"stored,omitzero"`
+	// Suspect is set for an effect that may have been undone by hand. No replay depends on it.
+	Suspect Suspect `json:"suspect,omitzero"`
+}
+
+// Suspect says why an effect may no longer hold.
+type Suspect struct {
+	// Handler is the address of a later effect on an error's route.
+	Handler string `json:"handler"`
+	// Order sorts the suspect effects of a run by their time.
+	Order int `json:"order"`
 }
 
 // AddEffects tells a rerun of another run's effects and stored writes. It copies none of that run's results.
@@ -120,6 +130,7 @@ func (s *Start) AddEffects(other Start) {
 		own := s.Past[address]
 		own.HadEffect = own.HadEffect || theirs.HadEffect
 		own.Stored = cmp.Or(own.Stored, theirs.Stored)
+		own.Suspect = cmp.Or(own.Suspect, theirs.Suspect)
 		s.Past[address] = own
 	}
 }

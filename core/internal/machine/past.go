@@ -18,6 +18,8 @@ import (
 // Observer learns what a run has done while the run is replayed.
 type Observer interface {
 	StepBegan(step *workflow.Step, address string)
+	// StepFailed tells of a step's failure, whether or not a route catches it.
+	StepFailed(step *workflow.Step, address string)
 	// StepDid gives a result that a rerun may copy, or an effect that it must
 	// know of. It replaces whatever was reported for the address before.
 	StepDid(address string, past journal.PastStep)

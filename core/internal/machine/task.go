@@ -131,6 +131,9 @@ func (t *task) fail(outcome string, failure *journal.Failure) {
 // It follows the route for the outcome, or fails the frame if there is none.
 func (t *task) routeFailure(outcome string, failure *journal.Failure) {
 	f := t.frame
+	if observer := f.machine.observer; observer != nil && failure != stopped {
+		observer.StepFailed(t.step, t.address)
+	}
 	t.stopWaiting()
 	if t.owner != nil {
 		t.endPart(partEnd{outcome: outcome, failure: failure})

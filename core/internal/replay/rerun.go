@@ -15,13 +15,14 @@ import (
 
 // Recall returns the start of a rerun: the run's input, and what it and the runs before it did.
 // From is a step's id or address, or empty. No result from that step on is kept for copying,
-// though every effect stays known. Reached says whether the run began that step.
+// except in the other items of a foreach that the address lies in. Every effect stays known. Reached says whether the run began that step.
 func (r Reader) Recall(ctx context.Context, run record.Run, from string) (start journal.Start, reached bool, err error) {
 	m, err := r.newMachine(ctx, run)
 	if err != nil {
 		return start, false, err
 	}
 	h := &history{done: map[string]journal.PastStep{}, stored: map[string]string{}, from: from, beforeFrom: map[string]bool{}}
+	h.timeline = newTimeline()
 	m.Observe(h)
 	err = r.readAll(ctx, run, func(_ record.Entry, entry *journal.Entry) error {
 		if err := r.LoadState(ctx, entry.Start); err != nil {
@@ -46,6 +47,8 @@ func (r Reader) Recall(ctx context.Context, run record.Run, from string) (start 
 
 // history gathers what a run did. It is a machine.Observer.
 type history struct {
+	timeline
+
 	done map[string]journal.PastStep
 	// stored has, by address, the hashes of the writes that were stored with their steps.
 	stored map[string]string
@@ -57,10 +60,11 @@ type history struct {
 }
 
 func (h *history) StepBegan(step *workflow.Step, address string) {
+	h.began(step, address)
 	if h.from == "" || h.reachedFrom {
 		return
 	}
-	if step.ID == h.from || address == h.from {
+	if step.ID == h.from || machine.IsWithin(address, h.from) {
 		h.reachedFrom = true
 		return
 	}
@@ -88,8 +92,9 @@ func (h *history) past(ofEarlierRuns map[string]journal.PastStep) map[string]jou
 		step.Stored = hash
 		all[address] = step
 	}
+	h.markSuspects(all)
 	for address, step := range all {
-		if mayCopy := h.from == "" || h.beforeFrom[address]; mayCopy {
+		if mayCopy := h.from == "" || h.beforeFrom[address] || h.areInOtherItems(address, h.from); mayCopy {
 			continue
 		}
 		if step.HadEffect {

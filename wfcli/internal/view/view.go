@@ -31,6 +31,9 @@ func (p Printer) Reply(data json.RawMessage) string {
 	if reply == nil {
 		return joinLines(p.block(data))
 	}
+	if isOfManyRuns(reply) {
+		return joinLines(p.manyRuns(reply))
+	}
 	return joinLines(paragraphs(p.body(reply), p.next(reply)))
 }
 

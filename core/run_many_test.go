@@ -1,0 +1,122 @@
+package core_test
+
+import (
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/record"
+)
+
+// failMany returns runs that have charged and then failed. The deployment is then fixed, so that the latest version ships.
+func (r *crashRig) failMany(count int) (ids []string) {
+	r.t.Helper()
+	deployment := r.deploy("many", chargeStep+`{"id": "stop", "fail": "down"}`)
+	for range count {
+		ids = append(ids, r.do("run.start", object{"deployment": deployment}).is("/status", `"failed"`).text("/id"))
+	}
+	r.deploy("many", chargeStep+`{"id": "ship", "use": "s.read"}`)
+	return ids
+}
+
+func TestRerunManyAsksAndThenSkipsWhatIsNotSafe(t *testing.T) {
+	r := crashSetUp(t)
+	ids := r.failMany(4)
+	refunded := r.failed(refundedOrder)
+	byHand := r.do("run.rerun", object{"id": ids[1], "latest": true}).is("/status", `"completed"`).text("/id")
+
+	r.refused("run.rerun_many", object{"deployment": "many.default"}, diag.ConfirmationRequired, "rerun 4 failed runs")
+	r.refused("run.rerun_many", object{"deployment": "many.default", "ids": ids}, diag.InvalidParams, "not both")
+	refusal := r.refused("run.rerun_many", object{"latest": true}, diag.ConfirmationRequired, "rerun 5 failed runs")
+	result := r.do("run.rerun_many", refusal.NextActions[0].Params).is("/done", `3`).is("/skipped/2", `null`).
+		says("/skipped/0/id", ids[1]).is("/skipped/0/code", `"conflict"`).says("/skipped/0/reason", byHand).
+		says("/skipped/1/id", refunded).is("/skipped/1/code", `"confirmation_required"`).says("/skipped/1/reason", "refund")
+	for i, old := range []string{ids[0], ids[2], ids[3]} {
+		r.settled(result.text(fmt.Sprint("/started/", i)), "completed").says("/rerun_of", old)
+	}
+	r.do("run.rerun_many", object{"latest": true, "confirm": true}).is("/done", `0`)
+	r.wantCalls("charge charge charge charge  charge ship refund  ship ship ship ship")
+}
+
+func TestRerunManyInPartsNeverTakesItsOwnReruns(t *testing.T) {
+	r := crashSetUp(t)
+	ids := r.failMany(3)
+	part := r.do("run.rerun_many", object{"limit": 1, "confirm": true}).is("/done", `1`).is("/remaining", string(encode(ids[1:])))
+	r.settled(part.text("/started/0"), "failed")
+	r.do("run.rerun_many", object{"ids": []string{ids[2], "run_none", ids[1], ids[2]}, "confirm": true}).
+		is("/done", `2`).is("/skipped/0/code", `"not_found"`).is("/skipped/1", `null`)
+	r.do("run.rerun_many", object{"ids": []string{}, "confirm": true}).is("/done", `0`).is("/skipped", `[]`)
+}
+
+func TestRerunManySkipsTheRunsOfADeploymentThatCannotRun(t *testing.T) {
+	r := crashSetUp(t)
+	r.failMany(2)
+	r.source.offer(tool{name: "send"})
+	r.do("run.rerun_many", object{"latest": true, "confirm": true}).
+		is("/done", `0`).is("/skipped/1/code", `"unavailable"`).says("/skipped/1/reason", "can't run")
+}
+
+// crashAtCommit restarts the host with a store that is lost at the nth commit that matches.
+func (r *crashRig) crashAtCommit(n int32, matches func(record.Commit) bool) {
+	var count atomic.Int32
+	r.through(func(s *record.Store) {
+		db := r.db
+		s.Journal = crashJournal{Journal: s.Journal, commit: func(c record.Commit) error {
+			if matches(c) && count.Add(1) == n {
+				_ = db.Close()
+			}
+			return nil
+		}}
+	})
+}
+
+func TestRerunManyCanBeRepeatedAfterACrash(t *testing.T) {
+	r := crashSetUp(t)
+	ids := r.failMany(6)
+	request := object{"latest": true, "confirm": true}
+	r.crashAtCommit(4, func(c record.Commit) bool { return c.New != nil })
+	if result, err := r.try("run.rerun_many", request); err == nil {
+		t.Fatalf("without its store it answered %v", result)
+	}
+	r.crash()
+	r.start()
+
+	r.do("run.rerun_many", request).is("/done", `3`).is("/skipped/2/code", `"conflict"`)
+	var rerun []string
+	for _, item := range r.do("run.list", object{}).at("/items").([]any) {
+		if old, isRerun := item.(map[string]any)["rerun_of"].(string); isRerun {
+			r.settled(item.(map[string]any)["id"].(string), "completed")
+			rerun = append(rerun, old)
+		}
+	}
+	if slices.Sort(rerun); !slices.Equal(rerun, ids) {
+		t.Errorf("the reruns are of %v, want %v", rerun, ids)
+	}
+}
+
+func TestCancelManyCanBeRepeatedAfterACrash(t *testing.T) {
+	r := crashSetUp(t)
+	const ask = `{"id": "ask", "interrupt": {}}`
+	deployment := r.deploy("w", ask)
+	var ids []string
+	for range 5 {
+		ids = append(ids, r.do("run.start", object{"deployment": deployment}).text("/id"))
+	}
+	other := r.do("run.start", object{"deployment": r.deploy("other", ask)}).text("/id")
+	r.do("run.resume", object{"id": ids[0]}).is("/status", `"completed"`)
+
+	request := r.refused("run.cancel_many", object{"deployment": deployment}, diag.ConfirmationRequired, "cancel 4 unfinished runs").NextActions[0].Params
+	r.do("run.cancel_many", object{"deployment": deployment, "limit": 2, "confirm": true}).
+		is("/done", `2`).is("/remaining", string(encode([]string{ids[2], ids[1]})))
+	r.crash()
+	r.start()
+
+	r.do("run.cancel_many", request).is("/done", `2`).is("/skipped", `[]`)
+	r.do("run.cancel_many", object{"ids": ids, "confirm": true}).is("/done", `0`).says("/skipped/4/reason", "completed")
+	for _, id := range ids[1:] {
+		r.inspect(id).is("/status", `"cancelled"`)
+	}
+	r.inspect(other).is("/status", `"interrupted"`)
+}
