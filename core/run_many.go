@@ -56,7 +56,7 @@ func (a *WorkflowApi) rerunMany(ctx context.Context, r rerunManyRequest) (manyRe
 		return manyReply{}, err
 	}
 	err = r.require("run.rerun_many", paramsOf(r),
-		"rerun %s, and skip each that has been rerun or would need confirm by itself", countRuns(len(ids), r.Status))
+		"rerun %s, and skip each that has been rerun or would need confirm by itself", describeRuns(len(ids), r.Status))
 	if err != nil {
 		return manyReply{}, err
 	}
@@ -129,7 +129,7 @@ func (a *WorkflowApi) cancelMany(ctx context.Context, r cancelManyRequest) (many
 	if r.IDs == nil && (which == "" || record.Status(which).Ended()) {
 		which = "unfinished"
 	}
-	if err := r.require("run.cancel_many", paramsOf(r), "cancel %s, and %s", countRuns(len(ids), which), steps); err != nil {
+	if err := r.require("run.cancel_many", paramsOf(r), "cancel %s, and %s", describeRuns(len(ids), which), steps); err != nil {
 		return manyReply{}, err
 	}
 
@@ -196,8 +196,8 @@ func (a *WorkflowApi) forEachRun(
 	return result, nil
 }
 
-// countRuns gives such as "3 failed runs". The adjective may be empty.
-func countRuns(count int, adjective string) string {
+// describeRuns gives such as "3 failed runs". The adjective may be empty.
+func describeRuns(count int, adjective string) string {
 	noun := "runs"
 	if count == 1 {
 		noun = "run"

@@ -30,9 +30,9 @@ func TestRerunManyAsksAndThenSkipsWhatIsNotSafe(t *testing.T) {
 	r.refused("run.rerun_many", object{"deployment": "many.default"}, diag.ConfirmationRequired, "rerun 4 failed runs")
 	r.refused("run.rerun_many", object{"deployment": "many.default", "ids": ids}, diag.InvalidParams, "not both")
 	refusal := r.refused("run.rerun_many", object{"latest": true}, diag.ConfirmationRequired, "rerun 5 failed runs")
-	result := r.do("run.rerun_many", refusal.NextActions[0].Params).is("/done", `3`).is("/skipped/2", `null`).
-		says("/skipped/0/id", ids[1]).is("/skipped/0/code", `"conflict"`).says("/skipped/0/reason", byHand).
-		says("/skipped/1/id", refunded).is("/skipped/1/code", `"confirmation_required"`).says("/skipped/1/reason", "refund")
+	result := r.do("run.rerun_many", refusal.NextActions[0].Params).is("/done", `3`).is("/skipped/2", `null`)
+	result.is("/skipped/0", fmt.Sprintf(`{"id": %q, "code": "conflict", "reason": "it has been rerun as %s"}`, ids[1], byHand))
+	result.is("/skipped/1/id", `"`+refunded+`"`).is("/skipped/1/code", `"confirmation_required"`).says("/skipped/1/reason", "refund")
 	for i, old := range []string{ids[0], ids[2], ids[3]} {
 		r.settled(result.text(fmt.Sprint("/started/", i)), "completed").says("/rerun_of", old)
 	}
@@ -76,7 +76,7 @@ func TestRerunManyCanBeRepeatedAfterACrash(t *testing.T) {
 	r := crashSetUp(t)
 	ids := r.failMany(6)
 	request := object{"latest": true, "confirm": true}
-	r.crashAtCommit(4, func(c record.Commit) bool { return c.New != nil })
+	r.crashAtCommit(4, func(c record.Commit) bool { return c.Create != nil })
 	if result, err := r.try("run.rerun_many", request); err == nil {
 		t.Fatalf("without its store it answered %v", result)
 	}
