@@ -31,7 +31,7 @@ func TestARefundedOrderIsNotShippedUnasked(t *testing.T) {
 	r.next().finish()
 	r.settled(second, "completed")
 	r.wantCalls("look reserve charge ship refund  reserve charge ship")
-	r.settled(r.rerun(object{"id": second}), "completed") // Its own effects are not suspect.
+	r.refused("run.rerun", object{"id": second}, diag.ConfirmationRequired, "this would send again") // Its own effects are not suspect.
 }
 
 func TestEveryRerunInAChainKnowsOfARefund(t *testing.T) {

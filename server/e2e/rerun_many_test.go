@@ -25,14 +25,15 @@ func TestOneCommandRerunsManyRunsWithinTheirSourcesLimits(t *testing.T) {
 		awaitCount("failed")
 		n.publish(t, "w", effectStep("a"), "")
 
-		result := n.project.WF("run", "rerun-many", "--latest", "--yes")
+		command := []string{"run", "rerun-many", "--latest", "--yes", "--url", n.project.URL("/rpc")}
+		result := n.project.WF(command...)
 		result.Reply(t, 0).Want(t, "done", fmt.Sprint(runs), "skipped", "[]")
 		if !strings.Contains(result.Stderr, "100 of 230 runs") {
 			t.Errorf("it showed no progress: %q", result.Stderr)
 		}
 		api.open()
 		awaitCount("completed")
-		n.project.WF("run", "rerun-many", "--latest", "--yes").Reply(t, 0).Want(t, "done", "0", "skipped/229/code", "conflict")
+		n.project.WF(command...).Reply(t, 0).Want(t, "done", "0", "skipped/229/code", "conflict")
 		if effects, refusals := api.effects.Load(), api.refusals.Load(); effects != runs || refusals != 0 {
 			t.Errorf("%d runs had %d effects, and %d refusals", runs, effects, refusals)
 		}

@@ -9,11 +9,12 @@ import { size } from "./words.js";
 
 /** An operation that couldn't be done. */
 export class Refusal extends Error {
-  /** @param {{code: string, message: string, diagnostics?: Diagnostic[]}} cause */
-  constructor({ code, message, diagnostics = [] }) {
+  /** @param {{code: string, message: string, diagnostics?: Diagnostic[], next_actions?: {params: Record<string, any>}[]}} cause */
+  constructor({ code, message, diagnostics = [], next_actions = [] }) {
     super(message);
     this.code = code;
     this.diagnostics = diagnostics;
+    this.nextActions = next_actions;
   }
 }
 

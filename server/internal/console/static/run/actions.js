@@ -32,7 +32,8 @@ export async function rerun(run, from) {
   const started = await call("run.rerun", params).catch(async (error) => {
     if (error.code !== "confirmation_required") throw error;
     const risk = sentence(error.message.replace(/; confirm it$/, ".").replace("are not idempotent", "may not be safe to repeat"));
-    const earlier = error.nextActions[0]?.params.confirm ? undefined : error.nextActions[0]?.params.from_step;
+    const offered = error.nextActions[0].params;
+    const earlier = offered.confirm ? undefined : offered.from_step;
     const body = [h("p.text", risk), earlier && h("p", "If that was undone, run it again from the step ", h("strong", earlier), " instead.")];
     const agreed = await confirm({ title: "This may not be safe", body, yes: "Run again anyway", kind: "danger" });
     return agreed && call("run.rerun", { ...params, confirm: true });
