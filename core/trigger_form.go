@@ -17,10 +17,12 @@ type Form struct {
 	Schema json.RawMessage
 	// Fixed names the top-level fields that the trigger's own input gives, and that a submission can't change.
 	Fixed []string
+	// Paused says that it takes no submission at the moment.
+	Paused bool
 }
 
 // OpenForm returns the form whose URL ends in "/form/" and the address. It needs no principal, and changes
-// nothing. Its error is a *diag.Error: not_found for a wrong address, and conflict for a form that is paused.
+// nothing. Its error is a *diag.Error, which is not_found for a wrong address.
 func (a *WorkflowApi) OpenForm(ctx context.Context, address string) (Form, error) {
 	form, err := a.triggers.OpenForm(ctx, address)
 	if err != nil {
@@ -31,7 +33,7 @@ func (a *WorkflowApi) OpenForm(ctx context.Context, address string) (Form, error
 
 // SubmitForm starts a form's run, and returns its id once that is on disk. Visit stands for one opening of the page:
 // the same input from the same visit gets the first run. It needs no principal, and goes on if ctx ends.
-// Its errors are those of OpenForm, and invalid_params with a diagnostic for each field that is wrong.
+// Its errors are those of OpenForm, conflict for a form that is paused, and invalid_params with a diagnostic for each field that is wrong.
 func (a *WorkflowApi) SubmitForm(ctx context.Context, address, visit string, input json.RawMessage) (run string, err error) {
 	return asDelivery(ctx, a, func(ctx context.Context) (string, error) { return a.triggers.SubmitForm(ctx, address, visit, input) })
 }

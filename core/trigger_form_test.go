@@ -94,3 +94,25 @@ func TestAFormsAddressIsASecretThatLastsUntilItIsRotated(t *testing.T) {
 		}
 	})
 }
+
+func TestAFormsInputNamesOnlyFieldsOfItsWorkflow(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		says := func(found reply, want string) {
+			t.Helper()
+			if got := string(encode(found.at("/diagnostics"))); !strings.Contains(got, want) {
+				t.Errorf("the diagnostics are %s, want %s", got, want)
+			}
+		}
+		flow := `{"name": "ask", "steps": [], "input_schema": {"properties": {"team": {"type": "string"}}}}`
+		r.publish(flow)
+		for key, want := range map[string]string{"taem": `did you mean "team"?`, "group": "known: team"} {
+			params := `{"id": "f", "deployment": "ask.default", "form": true, "input": {"` + key + `": "ops"}}`
+			if _, err := r.api.Invoke(t.Context(), "trigger.save", json.RawMessage(params)); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s gives %v, want %s", key, err, want)
+			}
+		}
+		r.schedule("f", "ask.default", `"form": true, "input": {"team": "ops"}`)
+		says(r.do("publish", `{"workflow": `+strings.Replace(flow, "team", "group", 1)+`}`), "save the trigger f again")
+		says(r.schedule("g", r.publish(`{"name": "bare", "steps": []}`), `"form": true`), "only a button")
+	})
+}

@@ -149,6 +149,7 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	} else {
 		problems = append(problems, a.triggers.TemplateProblems(ctx, t, d)...)
 	}
+	problems = append(problems, a.triggers.FormWarnings(ctx, t, d)...)
 	if t.Cron == "" && a.webhookPath == "" {
 		problems = append(problems, diag.Warning(diag.InvalidConfig, "/"+out.Kind,
 			`no request can arrive: add {"kind": "webhook_http"} to server.transports`))

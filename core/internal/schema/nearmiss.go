@@ -4,6 +4,9 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/value"
 )
 
 // minNearMissLength is the length from which a name counts as mistyped. Shorter names are one edit apart by chance.
@@ -25,6 +28,18 @@ func (t *Type) NearMisses(v any) []Issue {
 			break
 		}
 		if t.isNearMissOfAbsentField(key, object) {
+			issues = append(issues, unknownField(key, t))
+		}
+	}
+	return issues
+}
+
+// UnknownFields returns an issue for each undeclared key of an object. Where the schema
+// provides for further keys, it does so only for those that resemble a field.
+func (t *Type) UnknownFields(object map[string]any) []Issue {
+	var issues []Issue
+	for _, key := range value.Keys(object) {
+		if t.Props[key] == nil && (t.Extra == nil || len(diag.Nearest(key, t.Names())) > 0) {
 			issues = append(issues, unknownField(key, t))
 		}
 	}

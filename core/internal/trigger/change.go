@@ -155,6 +155,9 @@ func (s *Service) CheckInput(ctx context.Context, trigger record.Trigger, deploy
 	if _, err := s.inputToStore(ctx, deployment, trigger.Input, trigger.Cron == ""); err != nil {
 		return err
 	}
+	if IsForm(trigger) {
+		return s.checkFixedFields(ctx, deployment, trigger.Input)
+	}
 	return refusal(s.TemplateProblems(ctx, trigger, deployment))
 }
 

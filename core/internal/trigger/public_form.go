@@ -13,6 +13,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
@@ -30,6 +31,9 @@ func (s *Service) SaveForm(ctx context.Context, spec Spec, by string) (record.Tr
 	if err != nil {
 		return record.Trigger{}, err
 	}
+	if err := s.checkFixedFields(ctx, spec.Deployment, input); err != nil {
+		return record.Trigger{}, err
+	}
 	return s.change(ctx, spec.ID, by, func(trigger *record.Trigger) error {
 		if spec.Rotate || !IsForm(*trigger) { // A webhook's secret must not become an address, which replies show.
 			*trigger = record.Trigger{ID: trigger.ID, Revision: trigger.Revision, Paused: trigger.Paused, Needs: []string{feature.Form}}
@@ -39,6 +43,39 @@ func (s *Service) SaveForm(ctx context.Context, spec Spec, by string) (record.Tr
 		trigger.Input = input
 		return nil
 	})
+}
+
+// checkFixedFields refuses a key of a form's input that names no field. The field that was meant would be open to every visitor.
+func (s *Service) checkFixedFields(ctx context.Context, d record.Deployment, input []byte) error {
+	artifact, err := s.Library.Artifact(ctx, d.Artifact)
+	if err != nil {
+		return err
+	}
+	wanted := artifact.Program.Input.Type
+	if len(wanted.Props) == 0 { // The form has no field to leave open.
+		return nil
+	}
+	if issues := wanted.UnknownFields(fixedFields(input)); len(issues) > 0 {
+		return inputs.Mismatch(d.Artifact.ID, issues)
+	}
+	return nil
+}
+
+// FormWarnings says so if a form's page has no fields because its workflow declares none.
+func (s *Service) FormWarnings(ctx context.Context, form record.Trigger, d record.Deployment) []diag.Diagnostic {
+	if !IsForm(form) {
+		return nil
+	}
+	artifact, err := s.Library.Artifact(ctx, d.Artifact)
+	if err != nil { // CheckInput reports it.
+		return nil
+	}
+	wanted := artifact.Program.Input.Type
+	if len(wanted.Props) > 0 || wanted.Kind != schema.Dyn && wanted.Kind != schema.Object {
+		return nil
+	}
+	return []diag.Diagnostic{diag.Warning(diag.MissingInput, "/form",
+		`the form has only a button; declare its fields under "properties" in the input_schema of %s`, d.Artifact.ID)}
 }
 
 // dropForm prepares a trigger for becoming another kind. Many people know a form's token, so it must not become a webhook's secret.
@@ -55,7 +92,7 @@ func (s *Service) FormAddress(form record.Trigger) (string, error) {
 	return form.ID + "/" + token, err
 }
 
-// findForm returns the open form that has an address. A wrong id and a wrong token give the same error.
+// findForm returns the form that has an address. A wrong id and a wrong token give the same error.
 func (s *Service) findForm(ctx context.Context, address string) (record.Trigger, error) {
 	notFound := diag.Errorf(diag.NotFound, "there is no such form")
 	id, _, _ := strings.Cut(address, "/")
@@ -79,9 +116,6 @@ func (s *Service) findForm(ctx context.Context, address string) (record.Trigger,
 	if err := CheckFeatures(form); err != nil {
 		return record.Trigger{}, err
 	}
-	if form.Paused {
-		return record.Trigger{}, diag.Errorf(diag.Conflict, "the form %s is paused", form.ID)
-	}
 	return form, nil
 }
 
@@ -90,6 +124,7 @@ type Form struct {
 	Trigger string
 	Schema  json.RawMessage
 	Fixed   []string
+	Paused  bool
 }
 
 // OpenForm returns the form that has an address, as its deployment now is.
@@ -113,12 +148,12 @@ func (s *Service) OpenForm(ctx context.Context, address string) (Form, error) {
 	if err := json.Unmarshal(artifact.Workflow, &document); err != nil {
 		return Form{}, err
 	}
-	return Form{Trigger: form.ID, Schema: document.InputSchema, Fixed: value.Keys(fixedFields(form))}, nil
+	return Form{Trigger: form.ID, Schema: document.InputSchema, Fixed: value.Keys(fixedFields(form.Input)), Paused: form.Paused}, nil
 }
 
 // fixedFields returns the form's own input, which a submission can't change.
-func fixedFields(form record.Trigger) map[string]any {
-	saved, _ := value.Decode(form.Input) // A form may have no input.
+func fixedFields(input []byte) map[string]any {
+	saved, _ := value.Decode(input) // A form may have no input.
 	fields, _ := saved.(map[string]any)
 	return fields
 }
@@ -130,10 +165,13 @@ func (s *Service) SubmitForm(ctx context.Context, address, visit string, submitt
 	if err != nil {
 		return "", err
 	}
+	if form.Paused {
+		return "", diag.Errorf(diag.Conflict, "the form %s is paused", form.ID)
+	}
 	input := admit.BuiltInput(func(wanted *schema.Schema) (any, error) {
 		input, err := s.Decoder.Decode(submitted, wanted)
 		if fields, isObject := input.(map[string]any); isObject {
-			maps.Copy(fields, fixedFields(form))
+			maps.Copy(fields, fixedFields(form.Input))
 		}
 		return input, err
 	})

@@ -37,6 +37,10 @@ func Handler(api API, site *public.Site) http.Handler {
 			refuse(w, site, err)
 			return
 		}
+		if form.Paused && r.Method != http.MethodPost { // A submission comes back filled in, with the refusal.
+			public.Say(w, closed)
+			return
+		}
 		site.Ask(w, r, pageOf(form), func(s public.Submission) (public.Notice, error) {
 			_, err := api.SubmitForm(r.Context(), address, s.Visit, s.Value)
 			return thanks, err
@@ -56,12 +60,9 @@ func pageOf(form core.Form) public.Page {
 }
 
 func refuse(w http.ResponseWriter, site *public.Site, err error) {
-	switch diag.AsError(err).Code {
-	case diag.NotFound:
+	if diag.AsError(err).Code == diag.NotFound {
 		public.Say(w, absent)
-	case diag.Conflict:
-		public.Say(w, closed)
-	default:
-		site.SayError(w, err)
+		return
 	}
+	site.SayError(w, err)
 }

@@ -12,5 +12,5 @@
 //
 // site.go follows a request from start to end. schema.go reads a JSON Schema as far as a form needs to,
 // field.go makes the controls from it, value.go reads them back, and form.go checks the result.
-// page.go and page.html draw.
+// unsent.go finds what a submission would leave behind. page.go and page.html draw.
 package public

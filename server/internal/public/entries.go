@@ -26,6 +26,10 @@ const (
 	formEntry   = "form"
 	buttonEntry = "button"
 	visitEntry  = "visit"
+	// versionEntry says which version of the form was filled in.
+	versionEntry = "version"
+	// discardEntry stands in for buttonEntry where the person has agreed to send no value.
+	discardEntry = "discard"
 	// addEntry holds the name of a list that is to get another row.
 	addEntry = "add"
 	// keptPrefix, before a file field's name, names the ids of the files that an earlier request has stored.
@@ -38,6 +42,8 @@ type entries struct {
 	files map[string][]capability.File
 	// mistakes says why a field's file was not stored.
 	mistakes map[string]string
+	// ignoredFiles has the names of the files that were sent to a page which takes none.
+	ignoredFiles map[string][]string
 }
 
 func (e *entries) text(name string) string {
@@ -71,7 +77,12 @@ func (s *Site) readEntries(r *http.Request, takesFiles bool) (*entries, error) {
 		return nil, diag.Errorf(diag.InvalidParams, "this page takes only what its own form sends, as multipart/form-data")
 	}
 	reader := entryReader{
-		entries:     entries{texts: map[string][]string{}, files: map[string][]capability.File{}, mistakes: map[string]string{}},
+		entries: entries{
+			texts:        map[string][]string{},
+			files:        map[string][]capability.File{},
+			mistakes:     map[string]string{},
+			ignoredFiles: map[string][]string{},
+		},
 		opts:        s.opts,
 		textBytes:   maxTextBytes,
 		uploadBytes: s.opts.MaxUploadBytes,
@@ -84,14 +95,17 @@ func (s *Site) readEntries(r *http.Request, takesFiles bool) (*entries, error) {
 		if err != nil {
 			return nil, errCutOff
 		}
-		reader.textBytes -= int64(len(part.FormName()))
+		reader.textBytes -= int64(len(part.FormName()) + len(part.FileName()))
 		if reader.textBytes < 0 {
 			return nil, errTooMuchText
 		}
-		if part.FileName() == "" { // A file field in which nothing was chosen arrives as an empty text.
+		switch {
+		case part.FileName() == "": // A file field in which nothing was chosen arrives as an empty text.
 			err = reader.readText(r.Context(), part)
-		} else if takesFiles {
+		case takesFiles:
 			err = reader.storeFile(r.Context(), part)
+		default:
+			reader.ignoredFiles[part.FormName()] = append(reader.ignoredFiles[part.FormName()], part.FileName())
 		}
 		if err != nil {
 			return nil, err

@@ -34,7 +34,9 @@ type field struct {
 	// Name is that of its entries.
 	Name  string
 	Label string
-	Hint  string
+	// Within names the groups and rows around it, as in "Items 2, ".
+	Within string
+	Hint   string
 	// Needed says that it may not be left empty, unless the group or the row around it is.
 	Needed  bool
 	Mistake string
@@ -181,6 +183,19 @@ func (f *field) addRows(at place) {
 	}
 }
 
+// placeInnerFields sets Within for all that f holds. A row's own label already names its list.
+func (f *field) placeInnerFields() {
+	for _, inner := range f.Fields {
+		inner.Within = f.Within
+		if f.Control == groupControl {
+			inner.Within += f.Label + ", "
+		}
+		inner.placeInnerFields()
+	}
+}
+
+func (f *field) takesFiles() bool { return f.Control == fileControl || f.Control == filesControl }
+
 func (f *field) focus() {
 	if len(f.Fields) > 0 {
 		f.Fields[0].focus()
@@ -212,6 +227,8 @@ func (f *field) textsOf(v any) []string {
 	switch {
 	case v == nil, f.Control == checkboxControl && v != true:
 		return nil
+	case f.isDateTime() && isText:
+		return []string{forTimePicker(text)}
 	case f.Control == textControl && isText:
 		return []string{text}
 	case f.Control == textControl, f.Control == numberControl && !isNumber:
@@ -246,15 +263,18 @@ func filesIn(v any) []capability.File {
 }
 
 func (f *field) addOptions() {
-	values := f.shape.choices
+	offered := f.shape
 	if f.Control == choicesControl {
-		values = f.shape.child(f.shape.values["items"]).choices
-	} else if f.shape.kind == "boolean" && values == nil {
+		offered = f.shape.child(f.shape.values["items"])
+	}
+	values := offered.choices
+	if f.shape.kind == "boolean" && values == nil {
 		values = []any{true, false}
 	}
 	for _, v := range values {
 		text := encode(v, "")
-		f.Options = append(f.Options, option{Value: text, Label: valueInWords(v), Chosen: slices.Contains(f.Texts, text)})
+		label := cmp.Or(offered.choiceTitles[text], valueInWords(v))
+		f.Options = append(f.Options, option{Value: text, Label: label, Chosen: slices.Contains(f.Texts, text)})
 	}
 }
 
@@ -278,6 +298,9 @@ var inputTypes = map[string]string{"date": "date", "email": "email", "uri": "url
 
 // InputType returns the type of a control's input element, or "" for a text that may have several lines.
 func (f *field) InputType() string {
+	if f.hasTimePicker() {
+		return "datetime-local"
+	}
 	format := get[string](f.shape.object, "format")
 	maxLength, isBounded := f.shape.number("maxLength")
 	isLine := format != "" || isBounded && maxLength <= maxLineLength
@@ -316,13 +339,29 @@ func (f *field) Help() string {
 	if maximum := get[json.Number](f.shape.object, "maximum"); maximum != "" {
 		parts = append(parts, "At most "+maximum.String()+".")
 	}
-	if get[string](f.shape.object, "format") == "date-time" {
+	if f.hasTimePicker() {
+		parts = append(parts, "The time is in UTC.")
+	} else if f.isDateTime() {
 		parts = append(parts, "A date and time, such as 2030-01-31T09:00:00Z.")
 	}
 	if f.Control == jsonControl && f.shape.kind != "" {
 		parts = append(parts, `JSON, such as {"name": "value"} or [1, 2].`)
 	}
 	return strings.TrimSpace(strings.Join(parts, " "))
+}
+
+// mistakeInWords turns a validator's message into a sentence. Few people can read a pattern, so an example or the description stands in.
+func (f *field) mistakeInWords(message string) string {
+	if message != "must match "+get[string](f.shape.object, "pattern") {
+		return sentence(message)
+	}
+	if examples := get[[]any](f.shape.object, "examples"); len(examples) > 0 {
+		return "Write it as in this example: " + valueInWords(examples[0])
+	}
+	if f.Hint != "" {
+		return "Write it as described: " + f.Hint
+	}
+	return sentence(message)
 }
 
 // all yields f and each field that it holds at any depth, from the top of the page down.

@@ -20,8 +20,17 @@ type formView struct {
 	// Mistakes are those that belong to no one field.
 	Mistakes []string
 
-	schema json.RawMessage
-	seen   fieldsByPath
+	// Discard is the button that was pressed, if it could also be sent without the form's value.
+	Discard *Button
+
+	Version string
+	// HasChanged says that another version was filled in. Leftovers are its entries that have no field in this one.
+	HasChanged bool
+	Leftovers  []*fact
+
+	form  Form
+	index int
+	seen  fieldsByPath
 }
 
 // newFormView fills in what was sent, or the form's defaults if that is nil. Index is the form's place on its page.
@@ -35,7 +44,7 @@ func newFormView(form Form, index int, sent *entries) *formView {
 		initial:       decode(form.Defaults),
 		keysAreSorted: form.KeysAreSorted,
 	}
-	view := &formView{Root: newField(root, at), schema: form.Schema, seen: fieldsByPath{}}
+	view := &formView{Root: newField(root, at), Version: versionOf(form), form: form, index: index, seen: fieldsByPath{}}
 	if root.choices == nil && (root.kind == "object" || root.allowsAnything()) {
 		view.Root.Control = groupControl
 		view.Root.Needed = true
@@ -45,13 +54,19 @@ func newFormView(form Form, index int, sent *entries) *formView {
 		button.Label = cmp.Or(button.Label, verbs[button.Name], InWords(button.Name))
 		view.Buttons = append(view.Buttons, button)
 	}
+	for _, f := range view.Root.Fields {
+		f.placeInnerFields()
+	}
+	if sent != nil {
+		view.noteChange(sent)
+	}
 	return view
 }
 
 // read returns the form's value. If that has mistakes, it notes them all, and returns nil.
 func (v *formView) read() json.RawMessage {
 	value := json.RawMessage(encode(v.Root.read("", v.seen), ""))
-	rules, _ := validate.New(v.schema) // Its other rules hold even if one is malformed.
+	rules, _ := validate.New(v.form.Schema) // Its other rules hold even if one is malformed.
 	for _, problem := range rules.Diagnostics(value) {
 		// Each field knows whether it is needed. Only Submit can judge the whole, to which it adds defaults and omitted fields.
 		isOfWhole := problem.Path == "" && v.Root.Control == groupControl
@@ -75,7 +90,7 @@ func (v *formView) blame(path, message string) {
 		v.Mistakes = append(v.Mistakes, sentence(message))
 		return
 	}
-	f.Mistake = cmp.Or(f.Mistake, sentence(message))
+	f.Mistake = cmp.Or(f.Mistake, f.mistakeInWords(message))
 }
 
 // HasMistakes reports whether the form or any of its fields has one.

@@ -82,7 +82,7 @@ func (v *view) HasLongTitle() bool {
 func (v *view) takesFiles() bool {
 	for _, form := range v.Forms {
 		for f := range form.Root.all {
-			if f.Control == fileControl || f.Control == filesControl {
+			if f.takesFiles() {
 				return true
 			}
 		}
@@ -92,9 +92,10 @@ func (v *view) takesFiles() bool {
 
 // findPressed returns the button that was pressed, and its form. That is nil if the form which was sent has no such button.
 func (v *view) findPressed(sent *entries) (*formView, Button) {
+	pressed := cmp.Or(sent.text(buttonEntry), sent.text(discardEntry))
 	for i, form := range v.Forms {
 		for _, button := range form.Buttons {
-			if sent.text(formEntry) == strconv.Itoa(i) && sent.text(buttonEntry) == button.Name {
+			if sent.text(formEntry) == strconv.Itoa(i) && pressed == button.Name {
 				return form, button
 			}
 		}

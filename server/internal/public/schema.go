@@ -3,6 +3,7 @@ package public
 import (
 	"encoding/json"
 	"maps"
+	"math"
 	"net/url"
 	"slices"
 	"strings"
@@ -18,9 +19,11 @@ type shape struct {
 	kind     string
 	nullable bool
 	// choices are the allowed values other than null, if the schema lists them.
-	choices    []any
-	properties object
-	required   []any
+	choices []any
+	// choiceTitles has the titles of those that have one, by their JSON.
+	choiceTitles map[string]string
+	properties   object
+	required     []any
 
 	root object
 	// refs are those that were followed on the way here. Following one again would never end.
@@ -78,6 +81,7 @@ func (s *shape) merge(schema any) {
 // mergeUnion reads "this or null" as this, and a union of constants as their list. It leaves any other open.
 func (s *shape) mergeUnion(members []any) {
 	var present, constants []any
+	titles := map[string]string{}
 	for _, member := range members {
 		given, _ := member.(object)
 		if get[string](given, "type") == "null" {
@@ -87,12 +91,14 @@ func (s *shape) mergeUnion(members []any) {
 		present = append(present, member)
 		if only := given.values["const"]; only != nil {
 			constants = append(constants, only)
+			titles[encode(only, "")] = get[string](given, "title")
 		}
 	}
 	if len(present) == 1 {
 		s.merge(present[0])
 	} else if len(present) > 1 && len(constants) == len(present) {
 		s.choices = constants
+		s.choiceTitles = titles
 	}
 }
 
@@ -143,6 +149,13 @@ func (s shape) requires(name string) bool { return slices.Contains(s.required, a
 func (s shape) number(keyword string) (float64, bool) {
 	n, err := get[json.Number](s.object, keyword).Float64()
 	return n, err == nil
+}
+
+// allowsThreeDecimals is false for an integer, and for a multiple of whole hundredths, as money is.
+func (s shape) allowsThreeDecimals() bool {
+	step, hasStep := s.number("multipleOf")
+	isHundredths := hasStep && math.Round(step*100)/100 == step
+	return s.kind != "integer" && !isHundredths
 }
 
 // allowsAnything reports whether the schema says nothing of a value's type.

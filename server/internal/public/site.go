@@ -44,6 +44,7 @@ type Button struct {
 	// Label defaults to the name in words, such as "Approve" for "approved".
 	Label string
 	// ValueIsOptional sends no value, in place of refusing, while the form is incomplete or wrong.
+	// If the person has entered something, the form comes back and asks first.
 	ValueIsOptional bool
 }
 
@@ -59,7 +60,7 @@ type Submission struct {
 
 // Submit acts on a submission, and returns what to tell the person. After an error the form comes back as it
 // was filled in. A diagnostic of invalid_params, with a path such as "/input/name", is then shown at its field.
-// The message of any other error is only logged.
+// A conflict says that the form is closed. The message of any other error is only logged.
 type Submit func(Submission) (Notice, error)
 
 // Options is what a Site needs of a server.
@@ -88,8 +89,10 @@ func (s *Site) Handler(kinds map[string]http.Handler, others http.Handler) http.
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		kind, address, isBelow := strings.Cut(strings.Trim(r.URL.Path, "/"), "/")
 		pages := kinds[kind]
+		// "/<kind>" may be a webhook. With a slash at its end, it is a link that has been cut short.
+		isCutShort := r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/")
 		switch {
-		case pages == nil || !isBelow:
+		case pages == nil || !isBelow && !isCutShort:
 			others.ServeHTTP(w, r)
 		case !s.requests.allow(clientOf(r)):
 			sayTooOften(w)
@@ -128,8 +131,21 @@ func (s *Site) Ask(w http.ResponseWriter, r *http.Request, page Page, submit Sub
 		return
 	}
 
-	value := form.read()
-	if value == nil && !button.ValueIsOptional {
+	if form.HasChanged {
+		draw(w, http.StatusConflict, view)
+		return
+	}
+
+	var value json.RawMessage
+	discards := button.ValueIsOptional && sent.text(discardEntry) == button.Name
+	if !discards {
+		value = form.read()
+	}
+	if button.ValueIsOptional {
+		form.Discard = &button
+	}
+	mayGoWithoutValue := discards || button.ValueIsOptional && !form.hasEntries()
+	if value == nil && !mayGoWithoutValue {
 		draw(w, http.StatusUnprocessableEntity, view)
 		return
 	}
@@ -143,7 +159,12 @@ func (s *Site) Ask(w http.ResponseWriter, r *http.Request, page Page, submit Sub
 
 // explain says in a form why its submission has failed, and returns the status of the reply.
 func (s *Site) explain(form *formView, cause *diag.Error) int {
+	if cause.Code == diag.Conflict {
+		form.Mistakes = append(form.Mistakes, "This form is closed at the moment. Keep this page open, and send it again later.")
+		return http.StatusConflict
+	}
 	if cause.Code != diag.InvalidParams {
+		form.Discard = nil
 		s.opts.Log.Warn("a submission has failed", "error", cause)
 		form.Mistakes = append(form.Mistakes, "This can't be accepted at the moment. Send it again later.")
 		return answer.StatusOf(cause)

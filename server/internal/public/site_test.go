@@ -184,6 +184,11 @@ func TestEachKindOfFieldIsReadBack(t *testing.T) {
 		{`{"type": "string"}`, " two\r\nlines ", `"two\nlines"`},
 		{`{"type": "string", "default": "x"}`, "", `""`},
 		{`{"type": "string", "format": "date", "default": "2030-01-31"}`, "2031-02-03", `"2031-02-03"`},
+		{`{"type": "string", "format": "date-time"}`, "2027-02-01 09:00", `"2027-02-01T09:00:00Z"`},
+		{`{"type": "string", "format": "date-time"}`, "2027-02-01T09:00:30", `"2027-02-01T09:00:30Z"`},
+		{`{"type": "string", "format": "date-time"}`, "2027-02-01T09:00:00+01:00", `"2027-02-01T09:00:00+01:00"`},
+		{`{"type": "number", "multipleOf": 0.01}`, "1.50", `1.5`},
+		{`{"type": "number", "multipleOf": 0.001}`, "1.500", `1.5`},
 		{`{"type": ["string", "null"]}`, "", `null`},
 		{`{"anyOf": [{"type": "integer"}, {"type": "null"}]}`, "9007199254740993", `9007199254740993`},
 		{`{"type": "integer"}`, "+007", `7`},
@@ -221,7 +226,7 @@ func TestAllMistakesShowAtOnceAndWhatWasEnteredIsKept(t *testing.T) {
 	v := visit(t, formOf(order))
 	v.press("Send", "0/email", "ann", "0/count", "0", "0/price", "1,5", "0/say+%22hi%22", "one\r\ntwo", "0/photo", "@a.png", "0/address/land", "DE")
 	v.wantMistakes("Email: Must be an email address such as ann@example.com.", "Count: Must be at least 1, not 0.",
-		"Price: Enter a number in digits, such as 1200 or 2.5.", "Terms: This is needed.", "City: This is needed.")
+		"Price: Enter a number in digits, such as 1200 or 2.5.", "Terms: Tick this box to go on.", "Address, City: This is needed.")
 	if v.status != http.StatusUnprocessableEntity || len(v.taken) > 0 || len(v.texts("[aria-invalid]")) != 5 {
 		t.Errorf("status %d, %d submissions, %d marked fields", v.status, len(v.taken), len(v.texts("[aria-invalid]")))
 	}
@@ -249,6 +254,7 @@ func TestAListGrowsAndItsEmptyRowsAreLeftOut(t *testing.T) {
 		t.Fatalf("adding the last row has given %s", render(v.page))
 	}
 	v.press("Send", "0/lines/2/n", "10")
+	v.wantMistakes("Lines 3, N: Must be at most 9, not 10.")
 	if len(v.texts(`[name="0/lines/2/n"][aria-invalid]`)) != 1 {
 		t.Errorf("the mistake is not at its row: %q", v.texts(".summary li"))
 	}
@@ -269,9 +275,8 @@ func TestFilesAreBoundedAndStoredOnlyForAPageThatTakesThem(t *testing.T) {
 
 	v = visit(t, formOf(`{}`))
 	v.press("Send", "0/scans", "@a")
-	v.wantValue(`{}`)
-	if len(v.files) > 0 {
-		t.Error("a file was stored")
+	if got := v.texts(".summary dd"); len(v.files) > 0 || !slices.Equal(got, []string{"a"}) {
+		t.Errorf("%d files were stored, and the page names %q", len(v.files), got)
 	}
 	v = visit(t, formOf(`{}`))
 	if v.press("Send", "0/note", strings.Repeat("x", 1<<20)); v.status != http.StatusRequestEntityTooLarge {
@@ -287,6 +292,9 @@ func TestAFailedSubmissionComesBackWithTheSameVisit(t *testing.T) {
 	v.refusal = &diag.Error{Code: diag.InvalidParams, Diagnostics: []diag.Diagnostic{{Path: "/input/name", Message: "it is taken"}}}
 	v.press("Send")
 	v.wantMistakes("Name: It is taken.")
+	v.refusal = diag.Errorf(diag.Conflict, "it is paused")
+	v.press("Send")
+	v.wantMistakes("This form is closed at the moment. Keep this page open, and send it again later.")
 	v.refusal = nil
 	v.press("Send")
 	v.wantValue(`{"name":"Ann"}`)
@@ -308,6 +316,92 @@ func TestEachButtonSendsItsOwnForm(t *testing.T) {
 	v = visit(t, page)
 	v.press("Skip")
 	v.wantValue("")
+}
+
+func TestAMistakeSaysHowToCorrectIt(t *testing.T) {
+	const twoWays = " can be read in two ways. Write %s if the point marks thousands, and else use fewer decimals."
+	for _, c := range []struct{ schema, typed, want string }{
+		{`{"type": "number", "multipleOf": 0.01}`, "1.500", "1.500" + fmt.Sprintf(twoWays, "1500")},
+		{`{"type": "integer"}`, "12.000", "12.000" + fmt.Sprintf(twoWays, "12000")},
+		{`{"type": "string", "pattern": "^\\d{5}$", "examples": ["10115"]}`, "x", "Write it as in this example: 10115"},
+		{`{"type": "string", "pattern": "^\\d{5}$", "description": "Five digits."}`, "x", "Write it as described: Five digits."},
+		{`{"type": "string", "pattern": "^a$"}`, "x", "Must match ^a$."},
+	} {
+		v := visit(t, formOf(`{"properties": {"v": `+c.schema+`}}`))
+		v.press("Send", "0/v", c.typed)
+		v.wantMistakes("V: " + c.want)
+	}
+}
+
+func TestChoicesShowTheirTitles(t *testing.T) {
+	const size = `{"oneOf": [{"const": "s", "title": "Small"}, {"const": "l"}]}`
+	v := visit(t, formOf(`{"properties": {"one": `+size+`, "many": {"type": "array", "items": `+size+`}}}`))
+	if got := v.texts("option + option, .check"); !slices.Equal(got, []string{"Small", "l", " Small", " l"}) {
+		t.Errorf("the choices are %q", got)
+	}
+}
+
+func TestATimeHasAPickerUnlessThatWouldChangeIt(t *testing.T) {
+	for given, control := range map[string]string{
+		"2027-02-01T09:00:00Z":      `[type=datetime-local][value="2027-02-01T09:00"]`,
+		"2027-02-01T09:00:00+01:00": `[type=text]`,
+		"2027-02-01T09:00:00.1234Z": `[type=text]`,
+	} {
+		v := visit(t, formOf(`{"properties": {"at": {"type": "string", "format": "date-time", "default": "`+given+`"}}}`))
+		if len(v.texts(control)) != 1 {
+			t.Errorf("%s has no %s", given, control)
+		}
+		v.press("Send")
+		v.wantValue(`{"at":"` + given + `"}`)
+	}
+}
+
+func TestAnAnswerThatNeedsNoValueAsksBeforeItDropsEntries(t *testing.T) {
+	page := formOf(`{"required": ["amount"], "properties": {"amount": {"type": "number"}, "comment": {"type": "string"}}}`)
+	page.Forms[0].Defaults = []byte(`{"amount": 5, "comment": "draft"}`)
+	page.Forms[0].Buttons = []public.Button{{Name: "rejected", ValueIsOptional: true}}
+	v := visit(t, page)
+	v.press("Reject", "0/amount", "")
+	v.wantValue("")
+
+	v = visit(t, page)
+	v.press("Reject", "0/amount", "", "0/comment", "too dear")
+	v.wantMistakes("Amount: This is needed.")
+	v.press("Reject without my entries")
+	v.wantValue("")
+	v.load(httptest.NewRequest(http.MethodGet, "/page/one", nil))
+	v.press("Reject", "0/comment", "too dear")
+	v.wantValue(`{"amount":5,"comment":"too dear"}`)
+}
+
+func TestAFormThatHasChangedComesBackWithWhatHasNoField(t *testing.T) {
+	old := visit(t, formOf(`{"properties": {"name": {"type": "string"}, "note": {"type": "string"}, "ok": {"type": "string"},
+		"size": {"enum": [1, 2]}, "cv": {"$ref": "wf:file"}, "rows": {"type": "array", "items": {"type": "string"}}}}`))
+	v := visit(t, formOf(`{"required": ["ok"], "properties": {"name": {"type": "string"}, "ok": {"type": "boolean"},
+		"size": {"enum": [1]}, "photo": {"$ref": "wf:file"}}}`))
+	v.page = old.page
+	v.press("Send", "0/name", "Ann", "0/note", "<b>long", "0/ok", "no", "0/size", "2", "0/cv", "@cv.pdf", "0/rows/0", "a")
+	want := []string{"Cv", "cv.pdf", "Note", "<b>long", "Ok", "no", "Rows 1", "a", "Size", "2"}
+	if got := v.texts(".summary dt, .summary dd"); v.status != http.StatusConflict || len(v.taken) > 0 || !slices.Equal(got, want) {
+		t.Errorf("status %d after %d submissions, with %q", v.status, len(v.taken), got)
+	}
+	v.press("Send")
+	v.wantValue(`{"name":"Ann","ok":false}`)
+
+	v.page = old.page
+	if v.press("Send", "0/name", "Bob"); v.status != http.StatusConflict {
+		t.Errorf("a change that loses nothing has the status %d", v.status)
+	}
+}
+
+func TestALinkThatIsCutAfterItsKindGetsAPage(t *testing.T) {
+	v := visit(t, formOf(`{}`))
+	v.load(httptest.NewRequest(http.MethodGet, "/page/", nil))
+	webhook := httptest.NewRecorder()
+	v.handler.ServeHTTP(webhook, httptest.NewRequest(http.MethodPost, "/page/", nil))
+	if v.status != http.StatusOK || webhook.Code != http.StatusNotFound {
+		t.Errorf("the page has the status %d, and a webhook of that name %d", v.status, webhook.Code)
+	}
 }
 
 func TestTextStaysText(t *testing.T) {

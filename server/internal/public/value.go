@@ -2,6 +2,7 @@ package public
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -30,6 +31,9 @@ func (f *field) read(path string, seen fieldsByPath) any {
 	switch {
 	case v != nil || f.Mistake != "":
 		return v
+	case f.Needed && f.Control == checkboxControl:
+		f.Mistake = "Tick this box to go on."
+		return nil
 	case f.Needed:
 		f.Mistake = "This is needed."
 		return nil
@@ -114,6 +118,8 @@ func (f *field) readControl() any {
 		return f.readNumber(text)
 	case f.Control == jsonControl:
 		return f.readJSON(text)
+	case f.isDateTime():
+		return readDateTime(text)
 	case f.InputType() == "password":
 		return f.Text()
 	}
@@ -151,6 +157,9 @@ var decimalNumber = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 })
 
+// groupedNumber matches what is a thousand times as much to those who write a point between thousands.
+var groupedNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-+]?[1-9]\d{0,2}\.\d{3}$`) })
+
 func (f *field) readNumber(text string) any {
 	const maxExactInteger = 1 << 53
 	text = strings.Replace(text, "−", "-", 1)
@@ -160,6 +169,9 @@ func (f *field) readNumber(text string) any {
 	n, err := strconv.ParseFloat(text, 64)
 	isNumber := err == nil && decimalNumber().MatchString(text)
 	switch {
+	case groupedNumber().MatchString(text) && !f.shape.allowsThreeDecimals():
+		f.Mistake = fmt.Sprintf("%s can be read in two ways. Write %s if the point marks thousands, and else use fewer decimals.",
+			text, strings.Replace(text, ".", "", 1))
 	case f.shape.kind == "integer" && (!isNumber || n != math.Trunc(n) || math.Abs(n) > maxExactInteger):
 		f.Mistake = "Enter a whole number in digits, such as 1200."
 	case !isNumber:
