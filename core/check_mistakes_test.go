@@ -229,6 +229,11 @@ func checkMistakes() (table [][3]string) {
 	step(`{'id':'x','interrupt':{'message':'${interrupt.url}'}}`, "unknown_field /steps/1/interrupt/message", `inside an interrupt's "notify"`)
 	step(notify(`{'id':'y','value':'${interrupt.ulr}'}`), "unknown_field /steps/1/interrupt/notify/steps/0/value fix", `"url"`)
 	step(notify(`{'id':'y','value':'${interrupt.expires_at}'}`), "unknown_field /steps/1/interrupt/notify/steps/0/value", "expires_at")
+	step(`{'id':'x','interrupt':{},'notify':{'steps':[`+tell+`]}}`, "invalid_document /steps/1/notify fix", `move it into "interrupt"`)
+	step(notify(`{'id':'y','value':'${interrupt.message}'}`), "link_unused /steps/1/interrupt/notify warning", "${interrupt.url}")
+	step(notify(`{'id':'y','value':'Go to {{interrupt.url}}'}`), "literal_reference /steps/1/interrupt/notify/steps/0/value fix warning", "${interrupt.url}")
+	step(`{'id':'x','next':{'no':'$end'},'interrupt':{'defaults':{'n':1},'outcomes':{'yes':{'properties':{'n':{'minimun':0}}},'no':{'properties':{'why':{}}}}}}`,
+		"invalid_document /steps/1/interrupt/outcomes/yes/properties/n/minimun fix", "minimum")
 	step(notify(tell)+`,{'id':'y','value':'${steps.tell}'}`, "step_not_reached /steps/2/value", `keep what you need of it with "set"`)
 	step(`{'id':'x','agent':{'model':'brain','prompt':'hi','tools':[{'use':'t.send','notify':{'steps':[]}}]}}`,
 		"invalid_document /steps/1/agent/tools/0/notify", `needs "approve"`)

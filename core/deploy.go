@@ -72,14 +72,15 @@ type deploymentReply struct {
 }
 
 // newDeploymentReply shows a verdict, followed by the warnings.
-func newDeploymentReply(ready admit.Readiness, warnings []diag.Diagnostic) deploymentReply {
-	var unused []diag.Diagnostic
+func (a *WorkflowApi) newDeploymentReply(ready admit.Readiness, warnings []diag.Diagnostic) deploymentReply {
+	var own []diag.Diagnostic
 	if ready.Artifact != nil {
-		unused = unusedBindings(ready.Artifact.Program, ready.Deployment.Bindings)
+		own = unusedBindings(ready.Artifact.Program, ready.Deployment.Bindings)
+		own = append(own, a.linkWarnings(ready.Artifact.Program.Needs)...)
 	}
 	out := deploymentReply{
 		deploymentItem: newDeploymentItem(ready),
-		Findings:       reply.Found(slices.Concat(ready.Diagnostics, unused, warnings)),
+		Findings:       reply.Found(slices.Concat(ready.Diagnostics, own, warnings)),
 	}
 	if ready.CanRun() {
 		out.Suggest("run.start", startParams(ready), "run it")
@@ -164,7 +165,7 @@ func (a *WorkflowApi) saveDeployment(ctx context.Context, r saveDeploymentReques
 	if err != nil {
 		return deploymentReply{}, err
 	}
-	return newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d)), nil
+	return a.newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d)), nil
 }
 
 // deploy stores a deployment, whether or not it can run, and then judges it against its live sources.
@@ -193,7 +194,7 @@ func (a *WorkflowApi) validateDeployment(ctx context.Context, r byID) (deploymen
 	if err != nil {
 		return deploymentReply{}, err
 	}
-	out := newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d))
+	out := a.newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d))
 	// A source whose refresh fails may go on serving what it had, and then the verdict doesn't mention it.
 	if ready.CanRun() {
 		out.Diagnostics = append(out.Diagnostics, failedRefreshes...)
@@ -210,7 +211,7 @@ func (a *WorkflowApi) inspectDeployment(ctx context.Context, r inspectRequest) (
 	if err != nil {
 		return deploymentReply{}, err
 	}
-	out := newDeploymentReply(ready, nil)
+	out := a.newDeploymentReply(ready, nil)
 	if ready.Artifact != nil {
 		out.InputSchema = out.Bound("/input_schema", ready.Artifact.Program.Input.JSON(), r.Full)
 		out.State = out.Bound("/state", ready.State.JSON(), r.Full)

@@ -144,3 +144,12 @@ func (a *WorkflowApi) verifyLink(ctx context.Context, text string) (record.Run, 
 	}
 	return run, token.Interrupt, nil
 }
+
+// linkWarnings says so if a workflow with those needs has links, and this server serves none.
+func (a *WorkflowApi) linkWarnings(needs []string) []diag.Diagnostic {
+	if !slices.Contains(needs, feature.Notify) || a.webhookPath != "" || a.webhookURL() != "" {
+		return nil
+	}
+	return []diag.Diagnostic{diag.Warning(diag.InvalidConfig, "",
+		`a "notify" can't send its link, which no transport serves: add {"kind": "webhook_http"} to server.transports`)}
+}

@@ -238,6 +238,7 @@ func TestANotifyFailsWhereNoLinkIsServed(t *testing.T) {
 		id := r.finish(r.deploy("w", notifyingStep("", `{"id": "first", "use": "s.send"}, `+tellStep("send"))))
 		r.inspect(id).is("/status", `"interrupted"`).says("/interrupts/0/notify_error/message", "webhook_http")
 		r.wantCalls("ask.first")
+		r.do("deploy.validate", `{"id": "w.default"}`).says("/diagnostics/0/message", "webhook_http")
 	})
 }
 

@@ -161,6 +161,7 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, valid 
 	}
 	out := publishReply{Valid: true, Findings: reply.Found(valid.Diagnostics), Deployment: d.ID, Bindings: d.Bindings}
 	if r.DryRun {
+		out.Findings = reply.Found(slices.Concat(a.linkWarnings(valid.Needs), valid.Diagnostics))
 		return out, nil
 	}
 
@@ -172,7 +173,7 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, valid 
 	if err != nil {
 		return publishReply{}, err
 	}
-	deployed := newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d))
+	deployed := a.newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d))
 	out.Findings = reply.Found(slices.Concat(deployed.Diagnostics, valid.Diagnostics))
 	out.Artifact = d.Artifact.ID
 	out.Version = d.Artifact.Version

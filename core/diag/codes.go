@@ -24,6 +24,7 @@ const (
 	UnescapedAddress    = "unescaped_address"
 	UnreachableStep     = "unreachable_step"
 	IgnoredOutcome      = "ignored_outcome"
+	LinkUnused          = "link_unused"
 	LiteralReference    = "literal_reference"
 	RetryRepeatsEffect  = "retry_repeats_effect"
 )

@@ -104,12 +104,14 @@ func (c *checker) checkDefaults(s *workflow.Step) {
 	}
 	here := c.running(s)
 	found := c.typeOf(here, s.Defaults).typ
+	isOpen := func(outcome string) bool { return s.PayloadSchema(outcome) == schema.Any }
+	if diag.HasErrors(c.diagnostics) && slices.ContainsFunc(s.Outcomes, isOpen) { // A schema that has a mistake has lost its fields.
+		return
+	}
 	want := formFields(s)
 	if want == nil {
-		if !diag.HasErrors(c.diagnostics) { // A schema that has a mistake has no fields either.
-			c.report(s, diag.Problem(diag.InvalidValue, s.Defaults.Path,
-				`"defaults" fills the fields of the answer, and it has none; declare them in "resume_schema", or in a schema in "outcomes"`))
-		}
+		c.report(s, diag.Problem(diag.InvalidValue, s.Defaults.Path,
+			`"defaults" fills the fields of the answer, and it has none; declare them in "resume_schema", or in a schema in "outcomes"`))
 		return
 	}
 	issues := slices.DeleteFunc(slices.Clone(schema.Assign(found, want)), func(issue schema.Issue) bool {

@@ -56,6 +56,7 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	c.checkWorkflowOutput()
 	c.findIgnoredOutcomes()
 	c.findCutTables()
+	c.findUnusedLinks()
 	c.reads = sync.OnceValue(c.findReads)
 	c.unreadAnswers = sync.OnceValue(c.findUnreadAnswers)
 	c.catalog = nil // The checker lives on in c.reads, and must not keep a request's catalog alive.

@@ -2,7 +2,10 @@ package check
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
@@ -49,4 +52,40 @@ func readQuestion(r *reader, s *workflow.Step, path schema.Path) {
 
 func notifyHidesSteps(s *workflow.Step, _ *workflow.Block) string {
 	return fmt.Sprintf(`it is in the "notify" of %q, which an answer may cut short; keep what you need of it with "set"`, s.ID)
+}
+
+// findUnusedLinks warns of each "notify" that never reads its link.
+func (c *checker) findUnusedLinks() {
+	if diag.HasErrors(c.diagnostics) {
+		return
+	}
+	for _, s := range c.Steps {
+		c.checkLinkIsRead(s, s.Notify())
+		for _, part := range s.Parts {
+			c.checkLinkIsRead(s, part.Notify())
+		}
+	}
+}
+
+// checkLinkIsRead takes the "notify" of a step or of one of its parts, or nil.
+func (c *checker) checkLinkIsRead(s *workflow.Step, notify *workflow.Block) {
+	if notify == nil {
+		return
+	}
+	isInside := func(path string) bool { return strings.HasPrefix(path, notify.Path+"/") }
+	for _, t := range c.templates {
+		if !isInside(t.Path) {
+			continue
+		}
+		if read := t.FieldsRead(workflow.InterruptVariable); slices.Contains(read, "url") || slices.Contains(read, expr.AnyStep) {
+			return
+		}
+	}
+	for _, d := range c.diagnostics {
+		if d.Code == diag.LiteralReference && isInside(d.Path) { // That names the likely cause.
+			return
+		}
+	}
+	c.report(s, diag.Warning(diag.LinkUnused, notify.Path,
+		`this "notify" never reads interrupt.url, so nobody gets the link; put "${interrupt.url}" in what it sends`))
 }

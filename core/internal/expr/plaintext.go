@@ -13,13 +13,13 @@ import (
 
 var (
 	// barePath matches a whole string such as steps.a.total or $input.x.
-	barePath = lazyPattern(`^\$?((?:steps|input|state|errors|item)(?:\.\??[A-Za-z_]\w*|\[\d+\])+)$`)
+	barePath = lazyPattern(`^\$?((?:steps|input|state|errors|item|interrupt)(?:\.\??[A-Za-z_]\w*|\[\d+\])+)$`)
 	// foreignPath matches the placeholders of other products. Exactly one of its three groups holds the code.
 	foreignPath = lazyPattern(`(?:^=)?\{\{\s*(?:` +
-		`\$?((?:steps|inputs?|state|errors|item|run)\b[^{}]*?)` + // {{ input.x }}
+		`\$?((?:steps|inputs?|state|errors|item|run|interrupt)\b[^{}]*?)` + // {{ input.x }}
 		`|(\$(?:json|node|\()[^{}]*?)` + // {{ $json.x }}
 		`)\s*\}\}` +
-		`|\{((?:steps|input|state|item)(?:\.\w+)+)\}`) // {input.x}
+		`|\{((?:steps|input|state|item|interrupt)(?:\.\w+)+)\}`) // {input.x}
 	// escapedPath matches $${input.price}.
 	escapedPath = lazyPattern(`\$(\$\{[\w.]+\})`)
 )

@@ -8,29 +8,34 @@ const AnyStep = "*"
 // StepsRead returns the ids of the steps whose outputs the template may read, with repeats.
 // has(steps.a) reads none, since it asks only whether the step has succeeded.
 func (t *Template) StepsRead() []string {
-	var ids []string
+	return t.FieldsRead("steps")
+}
+
+// FieldsRead is StepsRead for the fields of any variable. AnyStep then stands for any field.
+func (t *Template) FieldsRead(variable string) []string {
+	var names []string
 	t.Walk(func(inner *Template) {
 		for _, part := range inner.Parts {
 			if part.Expr != nil && part.Expr.tree != nil {
-				ids = appendStepsRead(ids, part.Expr.tree)
+				names = appendFieldsRead(names, variable, part.Expr.tree)
 			}
 		}
 	})
-	return ids
+	return names
 }
 
-func appendStepsRead(ids []string, e ast.Expr) []string {
-	if a, isAccess := accessOf(e); isAccess && a.named && a.operand.AsIdent() == "steps" {
+func appendFieldsRead(names []string, variable string, e ast.Expr) []string {
+	if a, isAccess := accessOf(e); isAccess && a.named && a.operand.AsIdent() == variable {
 		if isPresenceTest(e) {
-			return ids
+			return names
 		}
-		return append(ids, a.name)
+		return append(names, a.name)
 	}
-	if e.AsIdent() == "steps" {
-		return append(ids, AnyStep)
+	if e.AsIdent() == variable {
+		return append(names, AnyStep)
 	}
 	for _, part := range children(e) {
-		ids = appendStepsRead(ids, part)
+		names = appendFieldsRead(names, variable, part)
 	}
-	return ids
+	return names
 }

@@ -25,6 +25,14 @@ var keyAdvice = map[string]string{
 // meant, the object gets the value under that name.
 func (o *object) readUnknownKey(t *objectType, given map[string]any, name string) {
 	path := value.Key(o.path, name)
+	if kind := kindThatHasKey(t, given, name); kind != "" {
+		o.hasUnknownKey = true
+		d := o.p.problem(path, "%s has no key %q; move it into %q", t.subject, name, kind)
+		if inner, isObject := given[kind].(map[string]any); isObject && inner[name] == nil {
+			d.Fix = []diag.PatchOp{{Op: "move", From: path, Path: value.Key(value.Key(o.path, kind), name)}}
+		}
+		return
+	}
 	meant := o.meantKey(t, given, name)
 	if meant == "" {
 		o.hasUnknownKey = true
@@ -38,6 +46,21 @@ func (o *object) readUnknownKey(t *objectType, given map[string]any, name string
 	o.values[meant] = given[name]
 	d := o.p.problem(path, "%s has no key %q; did you mean %q?", t.subject, name, meant)
 	d.Fix = Rename(path, meant)
+}
+
+// kindThatHasKey returns a step's kind if the key belongs in that kind's object, as "notify" does in "interrupt". Else it returns "".
+func kindThatHasKey(t *objectType, given map[string]any, name string) string {
+	if t != kinds.step {
+		return ""
+	}
+	for _, d := range kinds.listed {
+		for _, inner := range d.objects {
+			if inner.name == d.key.name && given[inner.name] != nil && findKey(inner.keys, name) != nil {
+				return inner.name
+			}
+		}
+	}
+	return ""
 }
 
 // meantKey returns the key of which name is an alias or a misspelling, or "".

@@ -51,6 +51,9 @@ func submit(ctx context.Context, links Links, token string, sent public.Submissi
 	}
 	// The question has closed since it was read, as it does between the halves of a double click.
 	link, err := links.OpenLink(ctx, token)
+	if link.State == core.LinkOpen { // The conflict had another cause, and the link must not be called invalid.
+		return public.Notice{}, diag.Errorf(diag.Unavailable, "the run can't take an answer to its open question at the moment")
+	}
 	return closedNotice(link), err
 }
 

@@ -139,6 +139,22 @@ func TestEachOutcomeHasItsFormAndARefusalNeedsNoValues(t *testing.T) {
 		p.open("/runs/" + id)
 		p.enter("label|Text", typed)
 		p.click("button|Reject")
+		if typed == "no" { // It is too short to be sent.
+			p.click("dialog button|Go back")
+			p.see(".mistake|at least 3")
+			p.click("button|Reject")
+			p.click("dialog button|Answer without them")
+		}
 		wantOutput(id, want)
 	}
+
+	s.publish(`{"name": "pay", "steps": [{"id": "ask", "next": {"rejected": "$end"}, "interrupt": {"outcomes": ["approved", "rejected"],
+		"resume_schema": {"properties": {"amount": {"type": "number", "multipleOf": 0.01},
+			"size": {"oneOf": [{"const": "s", "title": "Small"}, {"const": "l", "title": "Large"}]}}}}}]}`)
+	id = s.run("pay", `{}`)
+	p.open("/runs/" + id)
+	p.until(`all("label|Size")[0].options[1].text === "Small"`)
+	p.enter("label|Amount", "1.500")
+	p.click("button|Approve")
+	p.see(".mistake|Write 1500")
 }

@@ -136,10 +136,10 @@ func (s *Site) Ask(w http.ResponseWriter, r *http.Request, page Page, submit Sub
 		return
 	}
 
-	var value json.RawMessage
+	value := form.read()
 	discards := button.ValueIsOptional && sent.text(discardEntry) == button.Name
-	if !discards {
-		value = form.read()
+	if discards {
+		value = nil
 	}
 	if button.ValueIsOptional {
 		form.Discard = &button

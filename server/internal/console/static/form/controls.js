@@ -20,7 +20,7 @@ import { Mistake } from "./mistake.js";
  * @returns {Control}
  */
 export function controlFor(schema, initial, required) {
-  if (schema.enum) return menu(schema.enum, initial);
+  if (schema.enum) return menu(schema.enum, initial, schema.enumTitles);
   switch (schema.type) {
     case "boolean":
       return required || typeof initial === "boolean" ? checkbox(initial) : menu([true, false], initial);
@@ -36,9 +36,9 @@ export function controlFor(schema, initial, required) {
   }
 }
 
-/** @param {unknown[]} values @param {unknown} initial @returns {Control} */
-function menu(values, initial) {
-  const label = (value) => (typeof value === "boolean" ? (value ? "Yes" : "No") : typeof value === "string" ? value : stringify(value));
+/** @param {unknown[]} values @param {unknown} initial @param {Map<unknown, string>} [titles] @returns {Control} */
+function menu(values, initial, titles) {
+  const label = (value) => (titles instanceof Map && titles.get(value)) || (typeof value === "boolean" ? (value ? "Yes" : "No") : typeof value === "string" ? value : stringify(value));
   const element = h("select", h("option", "Choose…"), values.map((value) => h("option", { selected: stringify(value) === stringify(initial) }, label(value))));
   return { element, read: () => values[element.selectedIndex - 1] };
 }
@@ -53,12 +53,17 @@ function checkbox(initial) {
  * It is a text field, because one of type "number" rounds long integers.
  * @param {Schema} schema @param {unknown} initial @returns {Control}
  */
-function numeric({ type, minimum, maximum }, initial) {
+function numeric({ type, minimum, maximum, multipleOf }, initial) {
+  const step = Number(multipleOf);
+  const allowsThreeDecimals = type !== "integer" && Math.round(step * 100) / 100 !== step;
   const element = h("input.short", { type: "text", autocomplete: "off", value: initial ?? null });
   const read = () => {
     const typed = element.value.trim().replace(/^\+/, "").replace("−", "-");
     if (typed === "") return undefined;
     if (/^-?\d+$/.test(typed)) return BigInt(typed);
+    if (!allowsThreeDecimals && /^-?[1-9]\d{0,2}\.\d{3}$/.test(typed)) {
+      throw new Mistake(`${typed} can be read in two ways. Write ${typed.replace(".", "")} if the point marks thousands, and else use fewer decimals.`);
+    }
     const value = /^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(typed) ? Number(typed) : NaN;
     if (type === "integer" ? Number.isSafeInteger(value) : Number.isFinite(value)) return value;
     throw new Mistake(type === "integer" ? "Enter a whole number in digits, such as 1200." : "Enter a number in digits, such as 1200 or 2.5.");

@@ -3,6 +3,7 @@
 import { h } from "../lib/dom.js";
 import { isFile, isObject } from "../lib/json.js";
 import { sentence } from "../lib/words.js";
+import { confirm } from "../parts/dialog.js";
 import { fieldFor, group } from "./fields.js";
 import { uploadChosen } from "./file.js";
 import { propertiesOf, simplify } from "./schema.js";
@@ -11,7 +12,8 @@ import { propertiesOf, simplify } from "./schema.js";
  * @typedef {object} Form
  * @property {HTMLElement} element
  * @property {(send: (value: unknown) => Promise<unknown>, optional?: boolean) => Promise<void>} submit calls send unless a field
- *   is wrong, and shows at its field what the server refuses. If the value is optional, a wrong one is left out instead.
+ *   is wrong, and shows at its field what the server refuses. If the value is optional, a wrong one is left out instead,
+ *   after asking if the person has entered anything.
  */
 
 /**
@@ -30,22 +32,40 @@ export function schemaForm(given, label, parameter, asWritten, initial) {
     wrong?.focus();
     return wrong !== null;
   };
+  const atFirst = entriesIn(element);
+  const mayLeaveOut = async () => {
+    const hasEntries = [...entriesIn(element)].some(([control, entry]) => entry !== "" && entry !== atFirst.get(control));
+    return !hasEntries || confirm({
+      title: "Answer without your entries?",
+      body: h("p", "The form is incomplete or has a mistake, so what you have entered can't be sent. Go back to correct it."),
+      yes: "Answer without them",
+    });
+  };
   const submit = async (send, optional) => {
     await uploadChosen(element);
     const complaints = new Map();
     const value = read(parameter, complaints);
-    if (optional && element.querySelector("[aria-invalid]")) return void (await send(undefined));
+    if (optional && element.querySelector("[aria-invalid]") && (await mayLeaveOut())) return void (await send(undefined));
     if (pointOut()) return;
     try {
       await send(value === undefined ? {} : value);
     } catch (error) {
-      if (optional && error.code === "invalid_params") return void (await send(undefined));
+      if (optional && error.code === "invalid_params" && (await mayLeaveOut())) return void (await send(undefined));
       const found = error.code === "invalid_params" ? error.diagnostics : [];
       for (const { path, message } of found) complaints.get(path)?.(sentence(message));
       if (!pointOut() || found.some(({ path }) => !complaints.has(path))) throw error;
     }
   };
   return { element, submit };
+}
+
+/** @param {HTMLElement} element @returns {Map<Element, string>} what each control holds, which is "" for nothing */
+function entriesIn(element) {
+  const entryOf = (control) => {
+    if (control.type === "checkbox") return control.checked ? "ticked" : "";
+    return control.selectedIndex === 0 ? "" : control.value.trim();
+  };
+  return new Map([...element.querySelectorAll("input, select, textarea")].map((control) => [control, entryOf(control)]));
 }
 
 /** @param {unknown} root @param {string} label @param {boolean} [asWritten] @param {unknown} [initial] @returns {import("./fields.js").Field} */

@@ -23,7 +23,10 @@ export function simplify(given, root, hops = 0) {
   const variants = anyOf ?? oneOf ?? [];
   const present = variants.filter((variant) => variant?.type !== "null");
   if (present.length === 1) parts.push(present[0]);
-  else if (present.length > 1 && present.every((variant) => variant?.const !== undefined)) rest.enum = present.map((variant) => variant.const);
+  if (present.length > 1 && present.every((variant) => variant?.const !== undefined)) {
+    rest.enum = present.map((variant) => variant.const);
+    rest.enumTitles = new Map(present.map((variant) => [variant.const, variant.title]));
+  }
 
   const schema = [...parts.map((part) => simplify(part, root, hops + 1)), rest].reduce(merge, {});
   const types = [schema.type ?? []].flat();
