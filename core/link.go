@@ -40,6 +40,8 @@ type Link struct {
 	State LinkState
 	// Question is set for LinkOpen. It is the interrupt as run.inspect shows it with "full".
 	Question json.RawMessage
+	// Title is set for LinkOpen, if the run has one.
+	Title string
 	// Outcome is set for LinkUsed.
 	Outcome string
 }
@@ -77,7 +79,7 @@ func (a *WorkflowApi) openLink(ctx context.Context, token string) (Link, error) 
 		return Link{State: LinkExpired}, nil
 	}
 	shown, err := reply.Marshal(question)
-	return Link{State: LinkOpen, Question: shown}, err
+	return Link{State: LinkOpen, Question: shown, Title: run.Title}, err
 }
 
 // isOverdue reports whether a question's timeout is due. The run takes that before any answer.

@@ -23,9 +23,9 @@ func runOperations() []Operation {
 		operation("run.start", Operator, writes,
 			"Run a deployment, and wait a while for its output.", (*WorkflowApi).startRun),
 		operation("run.inspect", Viewer, reads,
-			"Show a run's status, output, error and open interrupts; it can wait for them.", (*WorkflowApi).inspectRun),
+			"Show a run's status, output, error and open interrupts; it can wait for them. Without a wait, also input and answers.", (*WorkflowApi).inspectRun),
 		operation("run.list", Viewer, reads,
-			"List runs, newest first.", (*WorkflowApi).listRuns),
+			"List or search runs, newest first.", (*WorkflowApi).listRuns),
 		operation("run.trace", Viewer, reads,
 			"Show a run's steps, each with its input and output or error.", (*WorkflowApi).traceRun),
 		operation("run.resume", Operator, writes,
@@ -68,14 +68,19 @@ func waitDuration(seconds float64) time.Duration {
 func (a *WorkflowApi) awaitRun(
 	ctx context.Context, id string, wait time.Duration, view reply.View,
 ) (reply.RunSummary, error) {
-	run, err := a.driver.Wait(ctx, id, wait)
-	if errors.Is(err, record.ErrNotFound) {
-		return reply.RunSummary{}, lookup.RunNotFound(ctx, a.store.Runs, id)
-	}
+	run, err := a.waitForRun(ctx, id, wait)
 	if err != nil {
 		return reply.RunSummary{}, err
 	}
 	return a.summarize(ctx, run, view)
+}
+
+func (a *WorkflowApi) waitForRun(ctx context.Context, id string, wait time.Duration) (record.Run, error) {
+	run, err := a.driver.Wait(ctx, id, wait)
+	if errors.Is(err, record.ErrNotFound) {
+		return record.Run{}, lookup.RunNotFound(ctx, a.store.Runs, id)
+	}
+	return run, err
 }
 
 // summarize reads nothing but the row, unless the view is full and the row lists only the first open interrupts.
@@ -95,17 +100,6 @@ func (a *WorkflowApi) summarize(ctx context.Context, run record.Run, view reply.
 		a.showRunAhead(ctx, &summary)
 	}
 	return summary, err
-}
-
-type inspectRunRequest struct {
-	byID
-	WaitSeconds float64 `json:"wait_seconds,omitzero" wf:"min=0"`
-	Path        string  `json:"path,omitzero" jsonschema:"A JSON Pointer into the output"`
-	unbounded
-}
-
-func (a *WorkflowApi) inspectRun(ctx context.Context, r inspectRunRequest) (reply.RunSummary, error) {
-	return a.awaitRun(ctx, r.ID, waitDuration(r.WaitSeconds), reply.View{Full: r.Full, Path: r.Path})
 }
 
 // findSupportedRun returns a run that an operation is to act on. It refuses one that needs a newer wf.

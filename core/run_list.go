@@ -3,21 +3,80 @@ package core
 import (
 	"context"
 	"iter"
+	"strings"
+	"time"
 
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/driver"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
+	"github.com/wf/wf/core/internal/search"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/duration"
+	"github.com/wf/wf/internal/timetext"
 )
+
+const maxQueryBytes = 500
 
 // runFilters is the part of a request that selects runs. A run must match every filter that is set.
 type runFilters struct {
+	Query      string `json:"query,omitzero" jsonschema:"Text in the title or input"`
+	In         string `json:"in,omitzero" wf:"enum=title"`
 	Deployment string `json:"deployment,omitzero"`
+	Version    int    `json:"version,omitzero" wf:"min=1"`
 	Status     string `json:"status,omitzero" wf:"enum=queued|running|waiting|interrupted|completed|failed|cancelled"`
+	ErrorCode  string `json:"error_code,omitzero"`
 	Asking     bool   `json:"asking,omitzero" jsonschema:"Only runs with an open interrupt, also beside a busy branch"`
 	Parent     string `json:"parent,omitzero" jsonschema:"Only runs that this run started"`
+	Since      string `json:"since,omitzero" jsonschema:"A time, or an age such as 2h"`
+	Until      string `json:"until,omitzero"`
 }
 
-func (f runFilters) stored() record.RunFilter {
-	return record.RunFilter{Deployment: f.Deployment, Status: record.Status(f.Status), Asking: f.Asking, Parent: f.Parent}
+// resolve checks the filters, and counts ages back from now.
+func (f runFilters) resolve() (search.Filter, error) {
+	filter := search.Filter{
+		RunFilter:  record.RunFilter{Deployment: f.Deployment, Status: record.Status(f.Status), Asking: f.Asking, Parent: f.Parent},
+		Version:    f.Version,
+		ErrorCode:  f.ErrorCode,
+		Query:      strings.TrimSpace(f.Query),
+		OnlyTitles: f.In == "title",
+	}
+	if f.Query != "" && filter.Query == "" {
+		return filter, diag.Errorf(diag.InvalidParams, "the query has only spaces")
+	}
+	if len(f.Query) > maxQueryBytes {
+		return filter, diag.Errorf(diag.InvalidParams, "the query exceeds %d bytes", maxQueryBytes)
+	}
+	var err error
+	filter.FromID, err = firstIDAt("since", f.Since)
+	if err != nil {
+		return filter, err
+	}
+	filter.BelowID, err = firstIDAt("until", f.Until)
+	if err != nil {
+		return filter, err
+	}
+	if filter.BelowID != "" && filter.FromID > filter.BelowID {
+		return filter, diag.Errorf(diag.InvalidParams, "since (%s) is later than until (%s)", f.Since, f.Until)
+	}
+	return filter, nil
+}
+
+// firstIDAt returns the lowest id of a run that starts at the time, or "" for no time. Name is the parameter's.
+func firstIDAt(name, when string) (string, error) {
+	if when == "" {
+		return "", nil
+	}
+	if age, err := duration.Parse(when); err == nil && age >= 0 {
+		return driver.FirstIDAt(time.Now().Add(-age)), nil
+	}
+	at, err := timetext.Parse(when, time.UTC)
+	if err != nil {
+		return "", diag.Errorf(diag.InvalidParams,
+			`%s must be a time such as "2027-03-28" or "2027-03-28T14:30:00+02:00", or an age such as "2h" or "7d", not %q`,
+			name, reply.Shorten(when))
+	}
+	return driver.FirstIDAt(at), nil
 }
 
 type listRunsRequest struct {
@@ -26,35 +85,48 @@ type listRunsRequest struct {
 }
 
 func (a *WorkflowApi) listRuns(ctx context.Context, r listRunsRequest) (reply.Page, error) {
-	runs, err := a.store.Runs.List(ctx, r.stored(), r.StorePage())
+	filter, err := r.resolve()
 	if err != nil {
 		return reply.Page{}, err
 	}
-	return reply.Fill(r.PageRequest, runs, func(run record.Run) (any, string, error) {
-		return reply.NewRunItem(run), run.ID, nil
+	found, err := search.Find(ctx, a.store, filter, r.StorePage())
+	if err != nil {
+		return reply.Page{}, err
+	}
+	page, err := reply.Fill(r.PageRequest, found.Hits, func(hit search.Hit) (any, string, error) {
+		return reply.RunRow{RunItem: reply.NewRunItem(hit.Run), Brief: replay.BriefOf(hit.Run)}, hit.Cursor, nil
 	})
+	if page.NextCursor == "" {
+		page.NextCursor = found.Next
+	}
+	return page, err
 }
 
 // matchingRuns yields every run that matches, once and without its Detail. It reads the store a page at a
 // time, and holds nothing between pages, so the caller may change runs meanwhile. An error ends the sequence.
 func (a *WorkflowApi) matchingRuns(ctx context.Context, filters runFilters) iter.Seq2[record.Run, error] {
 	return func(yield func(record.Run, error) bool) {
+		filter, err := filters.resolve()
+		if err != nil {
+			yield(record.Run{}, err)
+			return
+		}
 		page := record.Page{Limit: reply.MaxPageItems}
 		for {
-			runs, err := a.store.Runs.List(ctx, filters.stored(), page)
+			found, err := search.Find(ctx, a.store, filter, page)
 			if err != nil {
 				yield(record.Run{}, err)
 				return
 			}
-			for _, run := range runs {
-				if !yield(run, nil) {
+			for _, hit := range found.Hits {
+				if !yield(hit.Run, nil) {
 					return
 				}
-				page.After = run.ID
 			}
-			if len(runs) < page.Limit {
+			if found.Next == "" {
 				return
 			}
+			page.After = found.Next
 		}
 	}
 }

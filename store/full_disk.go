@@ -19,13 +19,13 @@ func (db *database) writeDeletion(ctx context.Context, change func(*tx) error) e
 // deleteOneByOne is for ended runs that take too much disk space to delete together.
 // It passes over one that is too large even alone, and then also returns that error.
 func (s sweeper) deleteOneByOne(ctx context.Context, endedValues args) (deleted int, err error) {
-	ids, err := list(s.db.read(ctx), s.endedQuery, endedValues, column[string])
+	ended, err := list(s.db.read(ctx), s.endedQuery, endedValues, deletedFields)
 	if err != nil {
 		return 0, err
 	}
 	var tooLarge error
-	for _, id := range ids {
-		err := s.Delete(ctx, id)
+	for _, run := range ended {
+		err := s.Delete(ctx, run.ID)
 		switch {
 		case err == nil:
 			deleted++

@@ -128,15 +128,16 @@ func checkCommit(tx *tx, c *record.Commit) (runGuard, error) {
 	return runGuard{deployment: c.Create.Deployment}, nil
 }
 
-// The parameters of these two statements are in order and each stands once, which
+// The parameters of these statements are in order and each stands once, which
 // lets SQLite bind them faster. The columns from owner to needs are appendState's.
 const (
-	insertRunRow = `INSERT INTO runs (
-			id, deployment, artifact, version, started_at, started_by, rerun_of, input_hash, start_key, bindings,
-			owner, status, updated_at, wake_at, ready_at, ended_at, asking, detail, needs, epoch)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, 1)
-		ON CONFLICT DO NOTHING`
-	updateRunRow = `UPDATE runs SET owner = $1, status = $2, updated_at = $3, wake_at = $4, ready_at = $5,
+	newRunColumns = `id, deployment, artifact, version, started_at, started_by, rerun_of, input_hash, start_key, bindings,
+		owner, status, updated_at, wake_at, ready_at, ended_at, asking, detail, needs, epoch`
+	newRunValues = `$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, 1`
+	insertRunRow = `INSERT INTO runs (` + newRunColumns + `) VALUES (` + newRunValues + `) ON CONFLICT DO NOTHING`
+	// insertTitledRunRow spares the runs without a title one parameter.
+	insertTitledRunRow = `INSERT INTO runs (` + newRunColumns + `, title) VALUES (` + newRunValues + `, $20) ON CONFLICT DO NOTHING`
+	updateRunRow       = `UPDATE runs SET owner = $1, status = $2, updated_at = $3, wake_at = $4, ready_at = $5,
 		ended_at = $6, asking = $7, detail = $8, needs = $9 WHERE n = $10`
 
 	insertRunParameters = 19
@@ -160,14 +161,22 @@ func createRun(tx *tx, run *record.Run, owner any) (int64, error) {
 		run.ID, run.Deployment, run.Artifact.ID, run.Artifact.Version, optionalTime(run.StartedAt),
 		run.StartedBy, run.RerunOf, run.InputHash, optionalBytes(run.Key), jsonColumn{run.Bindings})
 	values = tx.appendState(values, &run.RunState, owner)
-	n, err := tx.insert(insertRunRow, values...)
+	statement := insertRunRow
+	if run.Title != "" {
+		statement = insertTitledRunRow
+		values = append(values, run.Title)
+	}
+	n, err := tx.insert(statement, values...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, duplicateRun(run)
 	}
 	if err != nil {
 		return 0, err
 	}
-	if err := writeTitle(tx, n, run); err != nil {
+	if err := writeBrief(tx, n, run.Brief); err != nil {
+		return 0, err
+	}
+	if err := insertTitleWords(tx, run.ID, run.Title); err != nil {
 		return 0, err
 	}
 	if err := writeLineage(tx, n, run.Lineage); err != nil {
@@ -194,10 +203,21 @@ func updateRun(tx *tx, c *record.Commit, n int64, owner any) error {
 		tx.announcer.AnnounceRelease(c.Run, c.Epoch, *c.State)
 	}
 	delete(tx.ownedRuns, c.Run)
+	if err := writeBrief(tx, n, c.State.Brief); err != nil {
+		return err
+	}
 	values := make(args, 0, updateRunParameters)
 	values = tx.appendState(values, c.State, owner)
 	values = append(values, n)
 	return tx.exec(updateRunRow, values...)
+}
+
+// writeBrief is a statement of its own, since most runs have no brief.
+func writeBrief(tx *tx, n int64, brief []byte) error {
+	if len(brief) == 0 {
+		return nil
+	}
+	return tx.exec(`UPDATE runs SET brief = $1 WHERE n = $2`, brief, n)
 }
 
 // appendState appends the values of owner, status, updated_at, wake_at, ready_at,

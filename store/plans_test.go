@@ -11,7 +11,7 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-var largeTable = regexp.MustCompile(`^(?:SCAN|SEARCH) (?:runs|journal|requests|run_places|event\w+)\b|TEMP B-TREE FOR .*ORDER`)
+var largeTable = regexp.MustCompile(`^(?:SCAN|SEARCH) (?:runs|journal|requests|run_places|title_words|event\w+)\b|TEMP B-TREE FOR .*ORDER`)
 
 // visits returns how the statements that a store has prepared get at the tables that grow.
 func visits(t *testing.T, f *fixture) []string {
@@ -86,6 +86,10 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 			"SEARCH run_places USING run_places_by_key (deployment=? AND key=? AND stage=?)",
 			"SEARCH run_places USING run_places_by_key (deployment=? AND key=? AND stage>?)",
 			"USE TEMP B-TREE FOR ORDER BY", // It sorts the runs that count against one key's limit.
+		}},
+		"Search": {func(f *fixture) error { return f.useSearch("titled") }, []string{
+			"SEARCH title_words USING PRIMARY KEY (word=? AND run<?)",
+			"SEARCH title_words USING PRIMARY KEY (word=? AND run=?)",
 		}},
 		"DeleteEnded": {func(f *fixture) error { return errOf(f.Sweeper.DeleteEnded(ctx, noon.Add(time.Hour), 5)) }, []string{"runs_ended (ended_at<?)"}},
 	} {

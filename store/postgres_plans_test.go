@@ -35,6 +35,7 @@ func TestNoOperationReadsMuchOfALargePostgreSQLStore(t *testing.T) {
 			errOf(f.Owners.ReleaseOrphans(ctx)), errOf(f.Cluster.Nodes(ctx))))
 		ok(t, f.useEvents(tag))
 		ok(t, f.usePlaces(tag))
+		ok(t, f.useSearch(tag+" titled"))
 		usersOf(t, f.Artifacts.Delete(ctx, report, true))
 		equal(t, len(f.entries(tag, 3)), 8)
 		ok(t, errors.Join(f.Sweeper.Delete(ctx, tag), errOf(f.Sweeper.DeleteEnded(ctx, noon, 5))))
@@ -59,6 +60,7 @@ func TestNoOperationReadsMuchOfALargePostgreSQLStore(t *testing.T) {
 		SELECT 'old ' || md5(i::text), 1, 'completed', 2e18, 'd', 'report', 1, '', '', '', md5(i::text)::bytea, '[]', 'expressions.v2' FROM generate_series(1, 30000) AS i;
 		INSERT INTO journal SELECT n, 0, 0, '' FROM runs WHERE id LIKE 'old%';
 		INSERT INTO run_places SELECT id, 'd', 'long', 0, n, 1 FROM runs WHERE id LIKE 'old%';
+		INSERT INTO title_words SELECT 'order', id FROM runs WHERE id LIKE 'old%';
 		INSERT INTO event_waits SELECT id, 'paid', start_key, FALSE FROM runs WHERE id LIKE 'old%';
 		INSERT INTO event_holders SELECT id, 'paid', 2e15 FROM runs WHERE id LIKE 'old%';
 		INSERT INTO events SELECT 2e15 + n, 'paid', (repeat('z', n::int % 2) || id)::bytea, 0, '', '', 0, start_key, '' FROM runs WHERE id LIKE 'old%'`)

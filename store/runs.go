@@ -27,7 +27,7 @@ const (
 	// runColumns goes with runFields.
 	runColumns = `id, epoch, owner IS NOT NULL, status, updated_at, wake_at, asking, deployment, artifact, version,
 		started_at, started_by, rerun_of, input_hash, start_key, bindings, needs, deaths, died_alone, trials,
-		coalesce(parent, ''), coalesce(root, ''), depth, coalesce(title, ''),
+		coalesce(parent, ''), coalesce(root, ''), depth, coalesce(title, ''), brief,
 		coalesce((SELECT max(traced) FROM journal WHERE run = runs.n), 0)`
 	runColumnsWithDetail = runColumns + `, detail`
 
@@ -49,7 +49,7 @@ func runFields(r *record.Run) []any {
 		&r.Deployment, &r.Artifact.ID, &r.Artifact.Version, timeColumn{&r.StartedAt}, &r.StartedBy,
 		&r.RerunOf, &r.InputHash, bytesColumn{&r.Key}, jsonColumn{&r.Bindings}, needsColumn{&r.Needs},
 		&r.Deaths.Count, &r.Deaths.Alone, &r.Deaths.Trials,
-		&r.Lineage.Parent, &r.Lineage.Root, &r.Lineage.Depth, &r.Title, &r.TraceCount,
+		&r.Lineage.Parent, &r.Lineage.Root, &r.Lineage.Depth, &r.Title, &r.Brief, &r.TraceCount,
 	}
 }
 

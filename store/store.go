@@ -119,6 +119,7 @@ func (s *Store) Ports() record.Store {
 		Events:      events{db},
 		Children:    children{db},
 		Places:      places{db},
+		Search:      search{db},
 		Backups:     backups{s},
 		Calls:       calls{db},
 		Triggers:    triggers{db},

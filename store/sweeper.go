@@ -13,10 +13,15 @@ type sweeper struct {
 	endedQuery string
 }
 
+// deletedColumns is what deleteRun needs of a run. It goes with deletedFields.
+const deletedColumns = `id, coalesce(title, '')`
+
+func deletedFields(r *record.Run) []any { return []any{&r.ID, &r.Title} }
+
 func newSweeper(db *database) sweeper {
 	return sweeper{
 		db: db,
-		endedQuery: `SELECT id FROM runs WHERE ended_at < $2 AND ` + db.backend.RunIsSupported() + `
+		endedQuery: `SELECT ` + deletedColumns + ` FROM runs WHERE ended_at < $2 AND ` + db.backend.RunIsSupported() + `
 			ORDER BY ended_at LIMIT CAST($3 AS BIGINT)`,
 	}
 }
@@ -30,7 +35,11 @@ func (s sweeper) Delete(ctx context.Context, id string) error {
 		if !ended {
 			return &record.InUseError{Users: []string{"run " + id}}
 		}
-		return deleteRun(tx, id)
+		var run record.Run
+		if err := get(tx, `SELECT `+deletedColumns+` FROM runs WHERE id = $1`, args{id}, deletedFields(&run)...); err != nil {
+			return err
+		}
+		return deleteRun(tx, run)
 	})
 }
 
@@ -39,16 +48,16 @@ func (s sweeper) DeleteEnded(ctx context.Context, before time.Time, limit int) (
 	values := args{s.db.features.parameter(), nanos(before), limit}
 	var deleted int
 	err := s.db.writeDeletion(ctx, func(tx *tx) error {
-		ids, err := list(tx, s.endedQuery, values, column[string])
+		ended, err := list(tx, s.endedQuery, values, deletedFields)
 		if err != nil {
 			return err
 		}
-		for _, id := range ids {
-			if err := deleteRun(tx, id); err != nil {
+		for _, run := range ended {
+			if err := deleteRun(tx, run); err != nil {
 				return err
 			}
 		}
-		deleted = len(ids)
+		deleted = len(ended)
 		return nil
 	})
 	if isDiskFull(err) {
@@ -60,7 +69,11 @@ func (s sweeper) DeleteEnded(ctx context.Context, before time.Time, limit int) (
 	return deleted, nil
 }
 
-func deleteRun(tx *tx, id string) error {
+func deleteRun(tx *tx, run record.Run) error {
+	id := run.ID
+	if err := deleteTitleWords(tx, id, run.Title); err != nil {
+		return err
+	}
 	if err := tx.exec(`DELETE FROM journal WHERE run = (SELECT n FROM runs WHERE id = $1)`, id); err != nil {
 		return err
 	}

@@ -66,11 +66,14 @@ func addChild(parent *cli.Command, name string, child *cli.Command) {
 
 // commonParams describe what the table leaves unsaid, to keep MCP's list of tools short.
 var commonParams = map[string]string{
-	"input":   "The input, as an object",
-	"payload": "The answer, in the shape of the interrupt's resume_schema, or of its outcome's schema. Default: the interrupt's defaults",
-	"limit":   "How many to show",
-	"cursor":  "Go on where the last page ended",
-	"confirm": "Go ahead; without it, the command only says what it would do",
+	"input":      "The input, as an object",
+	"payload":    "The answer, in the shape of the interrupt's resume_schema, or of its outcome's schema. Default: the interrupt's defaults",
+	"limit":      "How many to show",
+	"cursor":     "Go on where the last page ended",
+	"in":         "Search only the titles, by whole words",
+	"until":      "Only runs that started before this time, or this long ago. A time without an offset is in UTC",
+	"error_code": "Only runs that failed with this code",
+	"confirm":    "Go ahead; without it, the command only says what it would do",
 }
 
 // operationCommand makes arguments of an operation's positional parameters, and flags of the others.

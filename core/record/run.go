@@ -99,6 +99,8 @@ type RunState struct {
 	Asking bool
 	// Detail holds the output, error and interrupts, opaque to a store.
 	Detail []byte
+	// Brief is the little of Detail that a list shows, and is opaque too. Where it is empty, the stored one stays.
+	Brief []byte
 	// Needs lists, sorted, the features that a process must have to read the run's journal and artifact.
 	Needs []string
 }

@@ -44,6 +44,8 @@ type Store struct {
 	Children Children
 	// Places is nil in a store on which a workflow with "concurrency" can't run.
 	Places Places
+	// Search is nil in a store on which run.list takes no query.
+	Search Search
 	// Deliveries is nil in a store that keeps no requests of webhooks.
 	Deliveries Deliveries
 }

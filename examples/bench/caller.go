@@ -40,6 +40,7 @@ type reply struct {
 // replyItem is a run in a list, or an entry of a trace.
 type replyItem struct {
 	Seq        int
+	Title      string
 	Status     string
 	Deployment string
 }
@@ -81,6 +82,11 @@ func (c *caller) operations() map[string]operation {
 		"list status":     c.listRuns("", "failed"),
 		"list deployment": c.listRuns("fails.default", ""),
 		"list both":       c.listRuns("ten.default", "completed"),
+		"titled":          c.runTitled,
+		"search rare":     c.searchStoredOrder(`, "in": "title"`),
+		"search inputs":   c.searchStoredOrder(""),
+		"search common":   c.searchTitles("for Ada", searchPage),
+		"search none":     c.searchTitles("Order B-7", 0),
 		"trace":           c.traceRandomRun,
 		"ask":             c.ask,
 		"answer":          c.answer,

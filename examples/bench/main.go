@@ -30,6 +30,8 @@ var measures = []measure{
 	{name: "mcp", take: mcpCalls},
 	{name: "code", take: codeSteps},
 	{name: "growth", take: growth},
+	{name: "titles", take: titles},
+	{name: "search", take: searches},
 	{name: "trace", take: longTrace},
 	{name: "parked", take: parked},
 	{name: "waking", take: waking},

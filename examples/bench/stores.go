@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-// This file reaches into wf's SQLite store, and so depends on its tables "runs" and "journal".
+// This file reaches into wf's SQLite store, and so depends on its tables "runs", "journal" and "title_words".
 
 // seedRuns is the number of real runs that a large store is copied from.
 const seedRuns = 100
@@ -123,7 +123,7 @@ const copyRunsSQL = `BEGIN;
 
 // copiedColumns lists the columns of runs that a copy has unchanged.
 func copiedColumns(db *sql.DB) (columns string, err error) {
-	err = db.QueryRow(`SELECT group_concat(name) FROM pragma_table_info('runs') WHERE name NOT IN ('n', 'id')`).Scan(&columns)
+	err = db.QueryRow(`SELECT group_concat(name) FROM pragma_table_info('runs') WHERE name NOT IN ('n', 'id', 'title')`).Scan(&columns)
 	return columns, err
 }
 
@@ -144,4 +144,38 @@ func (b *bench) copyRuns(db *sql.DB, want int) error {
 		return fmt.Errorf("the store has %d runs, and should have %d", stored, want)
 	}
 	return nil
+}
+
+// copyTitledRunSQL copies the store's one run, with the first entry of its journal, and gives each copy the
+// order number firstStoredOrder plus its row's. Its arguments are the number of runs wanted, the
+// columns that are copied unchanged, and firstStoredOrder.
+const copyTitledRunSQL = `BEGIN;
+	CREATE TEMP TABLE seed_run AS SELECT * FROM runs;
+	CREATE TEMP TABLE seed_entry AS SELECT * FROM journal WHERE seq = 0;
+	CREATE TEMP TABLE seed_words AS SELECT word FROM title_words WHERE word NOT GLOB '[0-9]*';
+	CREATE TEMP TABLE copies AS
+		WITH RECURSIVE c (copy) AS (SELECT 2 UNION ALL SELECT copy + 1 FROM c WHERE copy < %[1]d)
+		SELECT copy, printf('run_%%020d', copy) AS copy_id, CAST(%[3]d + copy AS TEXT) AS number FROM c;
+	INSERT INTO runs (n, id, title, %[2]s)
+		SELECT copy, copy_id, 'Order A-' || number || ' for Ada', %[2]s FROM copies CROSS JOIN seed_run;
+	INSERT INTO journal (run, traced, seq, data) SELECT copy, traced, seq, data FROM copies CROSS JOIN seed_entry;
+	INSERT INTO title_words (word, run) SELECT number, copy_id FROM copies;
+	INSERT INTO title_words (word, run) SELECT word, copy_id FROM seed_words CROSS JOIN copies;
+	COMMIT;
+	PRAGMA journal_mode = WAL`
+
+// titledStore makes a store of ended runs that each have a title of their own, and returns its directory.
+func (b *bench) titledStore(name string, runs int) (string, error) {
+	dir, err := b.storeAfter(name, load{Operation: "titled", Callers: 1, Count: 1})
+	if err != nil {
+		return "", err
+	}
+	return dir, fillStore(dir, func(db *sql.DB) error {
+		columns, err := copiedColumns(db)
+		if err != nil {
+			return err
+		}
+		_, err = db.ExecContext(b.ctx, fmt.Sprintf(copyTitledRunSQL, runs, columns, firstStoredOrder))
+		return err
+	})
 }

@@ -31,13 +31,14 @@ func (v number) verify(want int) error {
 
 // workflows has the "steps" and "output" of each workflow, by name.
 var workflows = map[string]string{
-	"ten":   chain("go.next"),
-	"slow":  chain("go.slow"),
-	"mcp":   chain("stdio.next"),
-	"fails": `"steps": [{"id": "a", "use": "go.next", "input": {"n": "${input.n}"}}, {"id": "b", "fail": "as planned"}]`,
-	"asks":  `"steps": [{"id": "a", "interrupt": {"message": "Go on?"}}], "output": {"n": "${input.n}"}`,
-	"waits": `"steps": [{"id": "a", "sleep": "24h"}], "output": {"n": "${input.n}"}`,
-	"naps":  `"steps": [{"id": "a", "sleep": "300ms"}], "output": {"n": "${input.n}"}`,
+	"ten":    chain("go.next"),
+	"titled": `"title": "Order A-${input.n} for Ada", ` + chain("go.next"),
+	"slow":   chain("go.slow"),
+	"mcp":    chain("stdio.next"),
+	"fails":  `"steps": [{"id": "a", "use": "go.next", "input": {"n": "${input.n}"}}, {"id": "b", "fail": "as planned"}]`,
+	"asks":   `"steps": [{"id": "a", "interrupt": {"message": "Go on?"}}], "output": {"n": "${input.n}"}`,
+	"waits":  `"steps": [{"id": "a", "sleep": "24h"}], "output": {"n": "${input.n}"}`,
+	"naps":   `"steps": [{"id": "a", "sleep": "300ms"}], "output": {"n": "${input.n}"}`,
 	"long": `"steps": [{"id": "each", "foreach": "${input.items}", "concurrency": 64,
 		"steps": [{"id": "a", "use": "go.next", "input": {"n": "${item}"}}]}], "output": {"n": "${size(steps.each)}"}`,
 	"questions": questionsWorkflow,

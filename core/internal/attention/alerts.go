@@ -83,7 +83,11 @@ func newRunAlert(run record.Run, question *machine.Interrupt) (*record.Alert, er
 	if summary.Error != nil {
 		summary.Error.Message = value.Preview([]byte(summary.Error.Message), journal.MaxShown)
 	}
-	message := fmt.Sprintf("The run %s of %s %s", run.ID, run.Deployment, reply.Shorten(item.Message))
+	name := run.ID
+	if run.Title != "" {
+		name = fmt.Sprintf(`"%s" (%s)`, run.Title, run.ID)
+	}
+	message := fmt.Sprintf("The run %s of %s %s", name, run.Deployment, reply.Shorten(item.Message))
 	input, err := reply.Marshal(runAlert{RunSummary: summary, Message: message})
 	if err != nil {
 		return nil, err

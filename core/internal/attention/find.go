@@ -24,6 +24,7 @@ const (
 type Item struct {
 	Kind       string `json:"kind"`
 	ID         string `json:"id"`
+	Title      string `json:"title,omitzero"`
 	Deployment string `json:"deployment,omitzero"`
 	At         string `json:"at,omitzero"`
 	// Message says it all in one line. The fields below have its parts, for a

@@ -71,7 +71,7 @@ func (s survey) hasBeenRerun(ctx context.Context, run record.Run) bool {
 
 // describeRun says why a run has failed, or what it asks. For any other run the item's Message is empty.
 func describeRun(run record.Run) Item {
-	item := Item{ID: run.ID, Deployment: run.Deployment, At: reply.Timestamp(run.UpdatedAt)}
+	item := Item{ID: run.ID, Title: run.Title, Deployment: run.Deployment, At: reply.Timestamp(run.UpdatedAt)}
 	detail, err := replay.DetailOf(run) // One damaged run must not hide the others, so err is not returned.
 	switch {
 	case feature.IsMissing(err):

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"sync"
+	"time"
 
 	"github.com/wf/wf/core/internal/journal"
 )
@@ -25,7 +26,17 @@ func (s *idSource) next(now journal.Time) string {
 	micros := s.last
 	s.mu.Unlock()
 
+	return formatID(micros, rand.Uint64())
+}
+
+// FirstIDAt returns an id that sorts above those of the runs that started before the time, and not above any other.
+func FirstIDAt(at time.Time) string {
+	const latest = 1<<56 - 1
+	return formatID(journal.Time(min(max(at.UnixMicro(), 0), latest)), 0)
+}
+
+func formatID(micros journal.Time, random uint64) string {
 	timePart := binary.BigEndian.AppendUint64(nil, uint64(micros))[1:]
-	randomPart := binary.BigEndian.AppendUint64(nil, rand.Uint64())[:5]
+	randomPart := binary.BigEndian.AppendUint64(nil, random)[:5]
 	return "run_" + idEncoding.EncodeToString(append(timePart, randomPart...))
 }

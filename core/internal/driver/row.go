@@ -127,6 +127,9 @@ func (r *run) withDetail(state record.RunState, shows rowContents) record.RunSta
 	detail := r.machine.Detail()
 	detail.WaitingFor = shows.waits
 	state.Detail = journal.Marshal(detail)
+	if brief := detail.Brief(); brief != (machine.Brief{}) {
+		state.Brief = journal.Marshal(brief)
+	}
 	state.Asking = len(detail.Interrupts) > 0
 	if detail.MoreInterrupts > 0 {
 		state.Needs = union(state.Needs, []string{feature.MoreInterrupts})

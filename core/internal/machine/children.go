@@ -115,6 +115,9 @@ func (t *task) childEnded(child *frame, output any, failure *journal.Failure) {
 		c.outputBytes += sizeOf(output)
 	}
 
+	if failure != nil && t.step.KeepGoing && !c.stopped {
+		t.machine().failedItems++
+	}
 	failsTheStep := failure != nil && !t.step.KeepGoing
 	if !c.stopped && (failsTheStep || t.outputsAreTooLarge()) {
 		t.stopChildren(letCallsFinish)

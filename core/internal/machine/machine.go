@@ -65,6 +65,8 @@ type Machine struct {
 	output      any
 	failure     *journal.Failure
 	cancelledBy string
+	// failedItems counts the items that have failed under "on_error": "continue".
+	failedItems int
 
 	tracer   tracer   `snapshot:"-"`
 	observer Observer `snapshot:"-"`

@@ -92,6 +92,10 @@ type Detail struct {
 	// ResumedBy is who gave the latest answer.
 	ResumedBy   string `json:"resumed_by,omitzero"`
 	CancelledBy string `json:"cancelled_by,omitzero"`
+	// Answers has the latest ones, oldest first. FailedItems counts the items that have
+	// failed under "on_error": "continue". Older rows lack both.
+	Answers     []Answer `json:"answers,omitempty"`
+	FailedItems int      `json:"failed_items,omitzero"`
 	// Usage is the total of the run's calls of models.
 	Usage journal.Usage `json:"usage,omitzero"`
 }
@@ -121,7 +125,9 @@ func (m *Machine) Detail() Detail {
 		WaitingFor:     m.AppendWaits(nil),
 		Warnings:       m.start.Warnings,
 		Asked:          m.interrupts.counts.Opened,
-		ResumedBy:      m.interrupts.lastAnsweredBy,
+		ResumedBy:      lastAnswer(m.interrupts.answers).By,
+		Answers:        m.interrupts.answers,
+		FailedItems:    m.failedItems,
 		CancelledBy:    m.cancelledBy,
 		Usage:          m.usage,
 	}

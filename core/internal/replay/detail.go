@@ -26,6 +26,15 @@ func DetailOf(run record.Run) (machine.Detail, error) {
 	return detail, nil
 }
 
+// BriefOf returns what a list shows of a run's detail. It is zero for an older row, and for a damaged one.
+func BriefOf(run record.Run) machine.Brief {
+	var brief machine.Brief
+	if len(run.Brief) == 0 || journal.Unmarshal(run.Brief, &brief) != nil {
+		return machine.Brief{}
+	}
+	return brief
+}
+
 // WholeDetail is DetailOf with every open interrupt listed. If the row lists only the first, that takes a replay.
 func (r Reader) WholeDetail(ctx context.Context, run record.Run) (machine.Detail, error) {
 	detail, err := DetailOf(run)

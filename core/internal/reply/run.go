@@ -18,7 +18,7 @@ const DefaultWaitSeconds = 25
 // lastSteps is how much of a failed run's trace the caller is pointed to.
 const lastSteps = 5
 
-// RunItem is a run as a list shows it.
+// RunItem is what a list and a summary both show of a run.
 type RunItem struct {
 	ID         string `json:"id,omitzero"`
 	Title      string `json:"title,omitzero"`
@@ -58,6 +58,12 @@ func NewRunItem(run record.Run) RunItem {
 	return item
 }
 
+// RunRow is a run as a list shows it.
+type RunRow struct {
+	RunItem
+	machine.Brief
+}
+
 // RunSummary is the reply of every operation that starts, changes or shows one
 // run. It is also the input of an alert.
 type RunSummary struct {
@@ -69,6 +75,13 @@ type RunSummary struct {
 	CancelledBy string `json:"cancelled_by,omitzero"`
 	// Usage is the total of the run's calls of models. A run that has made none has none.
 	Usage journal.Usage `json:"usage,omitzero"`
+	// FailedItems counts the items that have failed under "on_error": "continue".
+	FailedItems int `json:"failed_items,omitzero"`
+
+	// Only run.inspect gives these three.
+	Input   jsontext.Value `json:"input,omitzero"`
+	Answers []Answer       `json:"answers,omitzero"`
+	Reruns  []Rerun        `json:"reruns,omitzero"`
 
 	Output     jsontext.Value      `json:"output,omitzero"`
 	Error      *journal.Failure    `json:"error,omitzero"`
@@ -111,6 +124,8 @@ type View struct {
 	Full bool
 	// Path is a JSON Pointer. It replaces a completed run's output with that part of it, whole.
 	Path string
+	// History may be nil. With it, the run's answers are shown too.
+	History *History
 }
 
 // Summarize shows a run that has the detail, with what the caller may want to do next.
@@ -128,6 +143,7 @@ func Summarize(run record.Run, detail machine.Detail, view View) (RunSummary, er
 		ResumedBy:   detail.ResumedBy,
 		CancelledBy: detail.CancelledBy,
 		Usage:       detail.Usage,
+		FailedItems: detail.FailedItems,
 		WaitingFor:  newWaits(detail.WaitingFor),
 		Findings:    Found(detail.Warnings),
 	}
@@ -135,6 +151,9 @@ func Summarize(run record.Run, detail machine.Detail, view View) (RunSummary, er
 	summary.Error = summary.BoundFailure("/error", detail.Error, view.Full)
 	summary.Interrupts = summary.BoundInterrupts(detail.Interrupts, view.Full)
 	summary.MoreInterrupts = detail.OpenInterrupts() - len(summary.Interrupts)
+	if view.History != nil {
+		summary.addHistory(view.History, detail.Answers, view.Full)
+	}
 	summary.suggestNext(run)
 	return summary, nil
 }

@@ -35,7 +35,7 @@ func Handler(links Links, site *public.Site) http.Handler {
 			site.SayError(w, err)
 			return
 		}
-		site.Ask(w, r, q.page(), func(sent public.Submission) (public.Notice, error) {
+		site.Ask(w, r, q.page(link.Title), func(sent public.Submission) (public.Notice, error) {
 			return submit(r.Context(), links, token, sent)
 		})
 	})

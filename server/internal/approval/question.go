@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wf/wf/server/internal/public"
@@ -21,12 +22,17 @@ type question struct {
 	ExpiresAt       time.Time                  `json:"expires_at"`
 }
 
-func (q question) page() public.Page {
-	page := public.Page{Title: cmp.Or(q.Message, "Your answer is needed"), About: q.Request, Forms: q.forms()}
+func (q question) page(runTitle string) public.Page {
+	text := runTitle
 	if !q.ExpiresAt.IsZero() {
-		page.Text = "Answer by " + q.ExpiresAt.Format("2 January 2006, 15:04 MST") + "."
+		text += "\nAnswer by " + q.ExpiresAt.Format("2 January 2006, 15:04 MST") + "."
 	}
-	return page
+	return public.Page{
+		Title: cmp.Or(q.Message, "Your answer is needed"),
+		Text:  strings.TrimSpace(text),
+		About: q.Request,
+		Forms: q.forms(),
+	}
 }
 
 // forms returns one form for all outcomes, or one for each if they have their own schemas.

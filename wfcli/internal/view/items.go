@@ -18,6 +18,8 @@ var titles = map[string]string{
 	"duration_ms":      "ms",
 	"required_sources": "sources",
 	"at":               "time",
+	"last_answer":      "answer",
+	"error_code":       "error",
 }
 
 // minorColumns are the members that a narrow table does without, in the order in which they go.

@@ -5,6 +5,7 @@ import { askingRuns } from "../lib/asking.js";
 import { fill, h } from "../lib/dom.js";
 import { keepFresh } from "../lib/live.js";
 import { approvals } from "../parts/approval.js";
+import { runName } from "../parts/runs.js";
 import { empty, heading, link, notice } from "../parts/widgets.js";
 
 /** @param {AbortSignal} signal @returns {Promise<import("../lib/dom.js").Child>} */
@@ -25,7 +26,7 @@ export async function approvalsPage(signal) {
   };
   let find = askingRuns();
   const questions = approvals(async (run, answer) => {
-    fill(receipt, notice("ok", `Your answer to ${run.deployment} was sent: ${answer}. `, link(["runs", run.id], "See the run")));
+    fill(receipt, notice("ok", `Your answer to ${runName(run)} was sent: ${answer}. `, link(["runs", run.id], "See the run")));
     receipt.focus();
     find = askingRuns(); // An answer may leave no trace item yet.
     await refresh();

@@ -6,14 +6,16 @@ import { h, set } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
 import { number, sentence, when } from "../lib/words.js";
 import { splitMessage } from "../parts/failure.js";
-import { pageButtons, runTable } from "../parts/runs.js";
+import { pageButtons, runName, runTable } from "../parts/runs.js";
 import { icon, look, summary } from "../parts/status.js";
-import { card, choice, empty, heading, link, notice } from "../parts/widgets.js";
+import { card, choice, empty, heading, link, notice, searchField } from "../parts/widgets.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
-/** @typedef {{kind: string, id: string, deployment?: string, at?: string, message: string, step?: string, reason?: string}} Attention */
+/** @typedef {{kind: string, id: string, title?: string, deployment?: string, at?: string, message: string, step?: string, reason?: string}} Attention */
 
 const runsPerPage = 20;
+/** So many characters fit into the bytes that run.list takes. */
+const maxQueryLength = 160;
 const runStatuses = ["interrupted", "running", "waiting", "queued", "failed", "completed", "cancelled"];
 
 /**
@@ -21,8 +23,8 @@ const runStatuses = ["interrupted", "running", "waiting", "queued", "failed", "c
  * @type {Map<string, (item: Attention) => [string, string, string?, string?]>}
  */
 const kinds = new Map([
-  ["interrupted", (item) => ["interrupted", `${item.deployment} needs an answer`, href(["runs", item.id]), href(["approvals"])]],
-  ["failed", (item) => ["failed", `${item.deployment} failed`, href(["runs", item.id]), href([], { status: "failed" })]],
+  ["interrupted", (item) => ["interrupted", `${runName(item)} needs an answer`, href(["runs", item.id]), href(["approvals"])]],
+  ["failed", (item) => ["failed", `${runName(item)} failed`, href(["runs", item.id]), href([], { status: "failed" })]],
   ["unrunnable", (item) => ["unrunnable", `${item.id} can't run`, href(["deployments", item.id]), href(["deployments"])]],
   ["source", (item) => ["unavailable", `The source ${item.id} isn't working`, href(["sources"], { source: item.id }), href(["sources"])]],
   ["trigger", (item) => ["warning", `The trigger ${item.id} started no run`, href(["triggers", item.id]), href(["deployments"])]],
@@ -33,7 +35,7 @@ const kinds = new Map([
 /** @param {AbortSignal} signal @returns {Promise<Child>} */
 export async function homePage(signal) {
   const [needs, chips, list, pager] = [h("div"), h("div.chips", { role: "group", "aria-label": "Status" }), h("div"), h("footer.pager")];
-  const filter = { status: param("status") || undefined, deployment: param("deployment") || undefined };
+  const filter = { status: param("status") || undefined, deployment: param("deployment") || undefined, query: param("query").trim() || undefined };
   let cursors = [];
   const turn = (to) => {
     cursors = to;
@@ -48,13 +50,15 @@ export async function homePage(signal) {
     const [status, runs] = await Promise.all([call("status"), call("run.list", { ...filter, limit: runsPerPage, cursor: cursors.at(-1) })]);
     redraw(needs, [status.attention, status.more_attention], () => attention(status));
     redraw(chips, [status.runs, filter], () => statusChips(status.runs, filter, narrow));
-    redraw(list, [runs.items, filter], () => (runs.items.length > 0 ? runTable(runs.items) : noRuns(filter)));
+    redraw(list, [runs, filter], () => (runs.items.length > 0 ? runTable(runs.items) : noRuns(filter, Boolean(runs.next_cursor))));
     redraw(pager, [cursors, runs.next_cursor], () => pageButtons(cursors, runs.next_cursor, turn));
   }), deployments]);
   const names = new Set([...(await deployments).map(({ id }) => id), filter.deployment].filter(Boolean));
-  const tools = names.size > 0 &&
+  const search = searchField("Search the runs", "Search titles and inputs", filter.query ?? "", (text) => narrow({ query: text.trim() || undefined }));
+  search.maxLength = maxQueryLength;
+  const menu = names.size > 0 &&
     choice("Deployment", [["", "All deployments"], ...[...names].map((id) => [id, id])], filter.deployment ?? "", (id) => narrow({ deployment: id || undefined }));
-  return [heading({ title: "Overview" }), needs, card({ title: "Recent runs", tools }, chips, list, pager)];
+  return [heading({ title: "Overview" }), needs, card({ title: "Recent runs", tools: [search, menu] }, chips, list, pager)];
 }
 
 /** @param {Attention} item @returns {string} what is wrong, as a sentence for a person */
@@ -78,19 +82,20 @@ function attention({ attention: items, more_attention: cut = [] }) {
 
 /**
  * @param {Record<string, number>} counts of all deployments' runs
- * @param {{status?: string, deployment?: string}} filter
+ * @param {{status?: string, deployment?: string, query?: string}} filter
  * @param {(change: object) => void} narrow
  * @returns {Child}
  */
 function statusChips(counts, filter, narrow) {
   const chip = (status, label) => set(h("button.chip", { type: "button", click: () => narrow({ status }) },
-    label, status && !filter.deployment && h("span.muted", ` ${number(counts[status])}`)), { "aria-pressed": String(filter.status === status), "data-key": label });
+    label, status && !filter.deployment && !filter.query && h("span.muted", ` ${number(counts[status])}`)), { "aria-pressed": String(filter.status === status), "data-key": label });
   const present = runStatuses.filter((status) => counts[status] > 0 || status === filter.status);
   return present.length > 0 && [chip(undefined, "All"), present.map((status) => chip(status, look(status).label))];
 }
 
-/** @param {{status?: string, deployment?: string}} filter @returns {Child} */
-function noRuns({ status, deployment }) {
-  if (status || deployment) return empty("No run matches");
+/** @param {{status?: string, deployment?: string, query?: string}} filter @param {boolean} hasOlder @returns {Child} */
+function noRuns({ status, deployment, query }, hasOlder) {
+  if (hasOlder) return empty("No match among these runs", "Press Older to search further.");
+  if (status || deployment || query) return empty("No run matches");
   return empty("No runs yet", "Start one from a ", link(["deployments"], "deployment"), ", or ask your agent to.");
 }

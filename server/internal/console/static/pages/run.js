@@ -10,7 +10,7 @@ import { sentence, starter, usageInWords, when } from "../lib/words.js";
 import { approvals } from "../parts/approval.js";
 import { diagnostics } from "../parts/diagnostics.js";
 import { failureText } from "../parts/failure.js";
-import { took } from "../parts/runs.js";
+import { runName, took } from "../parts/runs.js";
 import { badge, hasEnded } from "../parts/status.js";
 import { captioned } from "../parts/value.js";
 import { action, button, card, heading, inline, link, notice } from "../parts/widgets.js";
@@ -35,7 +35,7 @@ export async function runPage(signal, id) {
   const artifact = await loadArtifactOf(run);
   const [state, facts, actions, errors] = [h("span.row", { role: "status" }), h("div"), h("div.row"), h("div")];
   const [verdict, output, input] = [h("div.stack"), h("div.card.body.whole"), h("div.card.body.whole.input")];
-  const head = heading({ title: run.deployment, above: [link([], "Runs"), " / ", h("code", id)], beside: state, below: facts, actions });
+  const head = heading({ title: runName(run), above: [link([], "Runs"), " / ", h("code", id)], beside: state, below: facts, actions });
   const timeline = new Timeline(run);
   const steps = artifact && runSteps(artifact, timeline);
   const settle = async () => {

@@ -7,12 +7,11 @@ import { keepFresh, redraw } from "../lib/live.js";
 import { count, sentence } from "../lib/words.js";
 import { capabilityItem } from "../parts/capability.js";
 import { badge } from "../parts/status.js";
-import { action, attempt, button, card, choice, empty, heading, table } from "../parts/widgets.js";
+import { action, attempt, button, card, choice, empty, heading, searchField, table } from "../parts/widgets.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
 
 const pageSize = 25;
-const typingPause = 200;
 const kinds = new Map([
   ["mcp", "MCP server"], ["python", "Python"], ["openapi", "HTTP API"], ["http", "Plain HTTP"], ["smtp", "Mail server"],
   ["model", "Model"],
@@ -46,7 +45,7 @@ export async function sourcesPage(signal) {
 function capabilities(ids, signal) {
   const [results, errors, pager] = [h("div.catalog"), h("div"), h("footer.pager")];
   const filter = { query: param("query"), source: param("source") };
-  let searches = 0, timer;
+  let searches = 0;
   const load = (cursor) => attempt(h("div"), errors, async () => {
     const turn = ++searches;
     if (!cursor) remember(filter);
@@ -63,11 +62,9 @@ function capabilities(ids, signal) {
     if (cursor) items[0]?.querySelector("summary").focus();
   });
   const search = async () => signal.aborted || load();
-  const field = h("input", { type: "search", placeholder: "Search, such as “read a file”", "aria-label": "Search the capabilities", value: filter.query });
-  field.addEventListener("input", () => {
-    filter.query = field.value;
-    clearTimeout(timer);
-    timer = setTimeout(search, typingPause);
+  const field = searchField("Search the capabilities", "Search, such as “read a file”", filter.query, (text) => {
+    filter.query = text;
+    search();
   });
   const menu = choice("Source", [["", "All sources"], ...ids.map((id) => [id, id])], filter.source, (id) => {
     filter.source = id;

@@ -8,6 +8,7 @@ import { at, own } from "../lib/json.js";
 import { partOfAgent, placeInWords } from "../lib/place.js";
 import { count, title, when } from "../lib/words.js";
 import { stepAt } from "../run/progress.js";
+import { runName } from "./runs.js";
 import { badge } from "./status.js";
 import { captioned, text } from "./value.js";
 import { action, attempt, button, inline, link, notice } from "./widgets.js";
@@ -84,7 +85,7 @@ function approval(run, interrupt, answered, namesRun) {
   const element = h("section.card.approval", { "aria-labelledby": id },
     h("div.stack.body",
       h("div.row.small.muted", badge(inDoubt ? "in_doubt" : "interrupted"),
-        inline(namesRun && link(["runs", run.id], run.deployment), interrupt.step && `Step ${placeInWords(interrupt.step)}`,
+        inline(namesRun && link(["runs", run.id], runName(run)), interrupt.step && `Step ${placeInWords(interrupt.step)}`,
           namesRun && ["run started ", when(run.started_at)], interrupt.expires_at && ["times out ", when(interrupt.expires_at)],
           interrupt.notifies && "can also be answered by its link")),
       h("h2.question", { id }, question),

@@ -104,6 +104,25 @@ export const button = (label, click, kind = "plain") => h(`button.${kind}`, { ty
 /** @param {string} label @param {HTMLElement} errors @param {() => Promise<unknown>} work @param {string} [kind] @returns {HTMLButtonElement} */
 export const action = (label, errors, work, kind) => button(label, (event) => attempt(event.currentTarget, errors, work), kind);
 
+const typingPause = 200;
+
+/**
+ * @param {string} label
+ * @param {string} placeholder
+ * @param {string} value
+ * @param {(text: string) => void} change is called when the typing pauses, unless the page has been left
+ * @returns {HTMLInputElement}
+ */
+export function searchField(label, placeholder, value, change) {
+  const field = h("input", { type: "search", placeholder, "aria-label": label, value });
+  let timer;
+  field.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => field.isConnected && change(field.value), typingPause);
+  });
+  return field;
+}
+
 /**
  * @param {string} label
  * @param {[string | number, string][]} options each a value and its text

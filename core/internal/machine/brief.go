@@ -1,0 +1,50 @@
+package machine
+
+import (
+	"slices"
+
+	"github.com/wf/wf/core/internal/journal"
+)
+
+// maxAnswersKept keeps a run's row small. The trace has every answer.
+const maxAnswersKept = 20
+
+// Answer says how an interrupt was answered. Its keys are a stored format.
+type Answer struct {
+	Step    string       `json:"step"`
+	Outcome string       `json:"outcome"`
+	By      string       `json:"by,omitzero"`
+	At      journal.Time `json:"at"`
+}
+
+func (all *interrupts) noteAnswer(answer Answer) {
+	if len(all.answers) == maxAnswersKept {
+		all.answers = slices.Delete(all.answers, 0, 1)
+	}
+	all.answers = append(all.answers, answer)
+}
+
+// lastAnswer returns the zero Answer if there are none.
+func lastAnswer(answers []Answer) Answer {
+	if len(answers) == 0 {
+		return Answer{}
+	}
+	return answers[len(answers)-1]
+}
+
+// Brief is the part of a Detail that a list shows. It is zero for most runs.
+// Its keys are a stored format, and appear in replies.
+type Brief struct {
+	ErrorCode   string `json:"error_code,omitzero"`
+	LastAnswer  string `json:"last_answer,omitzero"`
+	FailedItems int    `json:"failed_items,omitzero"`
+}
+
+// Brief returns the Brief of a run that has this detail.
+func (d Detail) Brief() Brief {
+	brief := Brief{LastAnswer: lastAnswer(d.Answers).Outcome, FailedItems: d.FailedItems}
+	if d.Error != nil && d.Error.Code != journal.CodeCancelled { // That code only repeats the status.
+		brief.ErrorCode = d.Error.Code
+	}
+	return brief
+}

@@ -1,0 +1,38 @@
+package reply
+
+import (
+	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/record"
+)
+
+// History is what run.inspect shows beyond a run's row.
+type History struct {
+	Input []byte
+	// Reruns has the runs that follow this one in its chain of reruns, oldest first.
+	Reruns []record.Run
+}
+
+// Rerun is a later run of the same chain.
+type Rerun struct {
+	ID        string `json:"id"`
+	Status    string `json:"status"`
+	StartedAt string `json:"started_at"`
+}
+
+// Answer is a machine.Answer as a reply shows it.
+type Answer struct {
+	Step    string `json:"step"`
+	Outcome string `json:"outcome"`
+	By      string `json:"by,omitzero"`
+	At      string `json:"at"`
+}
+
+func (s *RunSummary) addHistory(history *History, answers []machine.Answer, full bool) {
+	s.Input = s.Bound("/input", history.Input, full)
+	for _, run := range history.Reruns {
+		s.Reruns = append(s.Reruns, Rerun{ID: run.ID, Status: string(run.Status), StartedAt: Timestamp(run.StartedAt)})
+	}
+	for _, answer := range answers {
+		s.Answers = append(s.Answers, Answer{Step: answer.Step, Outcome: answer.Outcome, By: answer.By, At: Timestamp(answer.At.Time())})
+	}
+}
