@@ -134,8 +134,8 @@ func TestAKeyLastsNinetyDaysFromItsLastOffer(t *testing.T) {
 
 func TestAStartThatFailsSaysWhyAndLeavesItsKeyUnused(t *testing.T) {
 	r := startSetUp(t)
-	stepsFailed(r.poll(nil), `expression_error at each[0].one: "key" must give a number or text that is not empty, not null`)
-	stepsFailed(r.poll(""), `expression_error at each[0].one: "key" must give`)
+	stepsFailed(r.poll(nil), `expression_error at each[0].one: in ${item}: no part of a key may be null`)
+	stepsFailed(r.poll(""), `expression_error at each[0].one: in ${item}: the key is empty`)
 	stepsFailed(r.poll(strings.Repeat("k", 1025)), `too_large at each[0].one: "key" has at most 1024 bytes`)
 	stepsFailed(r.poll(1.5), `invalid_input at each[0].one: the input doesn't fit the input schema of mail`)
 
@@ -170,6 +170,22 @@ func TestTheCheckTypesAStart(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %s, want %s, in %s", step, got, want, found.raw)
 		}
+	}
+}
+
+func TestTheCheckWarnsOfAKeyThatEveryItemShares(t *testing.T) {
+	r := startSetUp(t)
+	for key, isShared := range map[string]bool{
+		"item": true, "m-${run.id}": true, "${steps.before}": true,
+		"m-${item}": false, "${run.id}-${index}": false, "${steps.inner}": false, "${[item].map(x, x + 'a')[0]}": false,
+	} {
+		found := r.do("publish", `{"workflow": {"name": "w", "steps": [{"id": "before", "value": "a"}, {"id": "each", "foreach": ["a", "b"], "steps": [
+			{"id": "inner", "value": "${item}"}, {"id": "one", "start": "mail.default", "input": {"id": 1}, "key": "`+key+`"}]}]}}`)
+		if !isShared {
+			found.is("/diagnostics", "[]")
+			continue
+		}
+		found.is("/diagnostics/0/severity", `"warning"`).is("/diagnostics/0/path", `"/steps/1/steps/1/key"`)
 	}
 }
 

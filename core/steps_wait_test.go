@@ -3,6 +3,7 @@ package core_test
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,7 +48,10 @@ func TestAnEventReachesEveryRunThatWaitsForItsKey(t *testing.T) {
 
 		sendPayment(h, nil, 1).is("/woke", "0")
 		misfit := sendPayment(h, "42", "much").is("/woke", "2")
-		waitFor(h, first, time.Second).is("/status", `"waiting"`)
+		passedOver := waitFor(h, first, time.Second).is("/status", `"waiting"`).text("/waiting_for/0/passed_over")
+		if !strings.HasPrefix(passedOver, misfit.text("/id")+": the payload doesn't fit") || !strings.Contains(passedOver, "amount") {
+			t.Errorf("passed_over is %q", passedOver)
+		}
 		sent := sendPayment(h, 42, 9.5).is("/woke", "2")
 		for _, run := range []reply{first, second} {
 			waitFor(h, run, time.Second).is("/output", `{"amount": 9.5, "currency": "EUR"}`)
@@ -58,7 +62,27 @@ func TestAnEventReachesEveryRunThatWaitsForItsKey(t *testing.T) {
 
 		stepsFailed(waitFor(h, other, time.Hour), `timeout at paid: no event "payment" came`)
 		sendPayment(h, 43, 1).is("/woke", "0")
-		stepsFailed(waitStart(h, deployment, `{"order": null}`), "expression_error at paid: the key is null")
+		stepsFailed(waitStart(h, deployment, `{"order": null}`), "expression_error at paid: in ${input.order}: no part of a key may be null")
+	})
+}
+
+func TestAKeyWithAMissingPartFailsItsStep(t *testing.T) {
+	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, _ *goSource) {
+		h.publish(`{"name": "child", "steps": []}`)
+		for _, step := range []string{
+			`{"id": "a", "wait": {"event": "e", "key": %q}}`,
+			`{"id": "a", "start": "child.default", "key": %q}`,
+			`{"id": "a", "use": "wf.event.send", "input": {"name": "e", "key": %q}}`,
+		} {
+			for key, says := range map[string]string{
+				"o-${input.none}":    "in ${input.none}: no part of a key may be null or absent",
+				"o-${input.?absent}": "in ${input.?absent}: no part of a key may be null or absent",
+				"${input.empty}":     "in ${input.empty}: the key is empty",
+			} {
+				deployment := h.publish(waitFlow(fmt.Sprintf(step, key)))
+				stepsFailed(waitStart(h, deployment, `{"none": null, "empty": ""}`), "expression_error at a: "+says)
+			}
+		}
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
 )
@@ -79,5 +80,42 @@ func checkStart(c *checker, s *workflow.Step) {
 	c.assign(c.running(s), s.Input, want, "input")
 	if key := s.Child().Key; key != nil {
 		c.assign(c.running(s), key, schema.Join(schema.StringType, schema.NumberType), "key")
+		warnOfSharedKey(c, s, key)
+	}
+}
+
+// warnOfSharedKey warns of a key that is the same for every item of the nearest foreach around the step.
+func warnOfSharedKey(c *checker, s *workflow.Step, key *expr.Template) {
+	loop := s.Block.Owner
+	for loop != nil && loop.Kind != workflow.Foreach {
+		loop = loop.Block.Owner
+	}
+	if loop == nil {
+		return
+	}
+	reads := &itemReads{place: c.running(s), loop: loop}
+	new(expr.ReadFinder).Follow(key, nil, reads)
+	if !reads.mayDiffer {
+		c.report(s, diag.Warning(diag.InvalidValue, key.Path,
+			`the key is the same for every item of %q, so only the first starts a run; make it from ${%s}`, loop.ID, loop.As))
+	}
+}
+
+// itemReads finds out whether a template reads anything that may differ between the items of a foreach.
+type itemReads struct {
+	place
+	loop      *workflow.Step
+	mayDiffer bool
+}
+
+// Read implements expr.ReadEnv.
+func (r *itemReads) Read(variable string, path schema.Path) {
+	isFixed := variable == "input" || variable == "run"
+	if variable == "steps" && len(path) > 0 {
+		read := r.c.ByID[path[0].Key]
+		isFixed = read != nil && blockOf(r.loop, read.Block) == nil
+	}
+	if !isFixed {
+		r.mayDiffer = true
 	}
 }

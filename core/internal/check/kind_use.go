@@ -29,6 +29,9 @@ func resolveUse(c *checker, s *workflow.Step) {
 	c.Contracts[s] = c.withSchemasOfInput(s, c.asObserved(s, contract).ForInput(s.Input.Source))
 	c.describeErrors(s, contract)
 	c.Sources = append(c.Sources, contract.Source)
+	if contract.Source == EventSource {
+		s.Input.Fields["key"].MarkAsKey()
+	}
 	if contract.Recipe != nil {
 		c.addChild(s, contract.Recipe)
 	}

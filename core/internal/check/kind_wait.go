@@ -20,3 +20,24 @@ func checkWait(c *checker, s *workflow.Step) {
 
 // waitOutput is the type of the payload, once its defaults have been filled in.
 func waitOutput(_ *checker, s *workflow.Step) *schema.Type { return s.OutputSchema.Filled() }
+
+// Waits returns the wait steps of the program and of the workflows that it runs, by the name of their event.
+func (p *Program) Waits() map[string][]*workflow.Step {
+	waits := map[string][]*workflow.Step{}
+	seen := map[*Program]bool{}
+	var visit func(*Program)
+	visit = func(program *Program) {
+		seen[program] = true
+		for step := range program.StepsAndParts() {
+			if child := program.Children[step]; child != nil && !seen[child] {
+				visit(child)
+			}
+			if step.Kind == workflow.Wait {
+				name := step.Awaited().Event
+				waits[name] = append(waits[name], step)
+			}
+		}
+	}
+	visit(p)
+	return waits
+}

@@ -36,6 +36,8 @@ func (t *Template) Eval(scope Scope, limits Limits) (any, error) {
 // eval is Eval, and also tells an absent optional from null.
 func (t *Template) eval(scope Scope, limits Limits) (v any, present bool, err error) {
 	switch {
+	case t.isKey:
+		v, err = t.evalKey(scope, limits)
 	case t.Whole() != nil:
 		return t.Whole().eval(scope, limits)
 	case t.Parts != nil:
@@ -107,7 +109,7 @@ func (t *Template) evalText(scope Scope, limits Limits) (string, error) {
 			text.WriteString(part.Text)
 			continue
 		}
-		v, present, err := part.Expr.eval(scope, limits)
+		v, present, err := t.evalPart(part.Expr, scope, limits)
 		if err != nil {
 			return "", err
 		}

@@ -25,6 +25,8 @@ type Template struct {
 
 	// keys holds the keys of Fields, sorted, so that the first error is always the same one.
 	keys []string
+	// isKey is set by MarkAsKey.
+	isKey bool
 }
 
 // Part is a piece of a string: plain text, or an expression with its "${" and "}".

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
-	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/workflow"
 )
@@ -50,6 +50,8 @@ type eventReader struct {
 type EventWait struct {
 	task   *task
 	reader *eventReader
+	// passedOver is that of a Wait.
+	passedOver string
 }
 
 // Address is that of the wait's step.
@@ -174,25 +176,13 @@ func (m *Machine) WaitToOffer(topic Topic, seq int64, sentAt journal.Time) *Even
 // EventHolds returns, for each name that the workflow may wait for, the Seq above which it could take an event.
 func (m *Machine) EventHolds() map[string]int64 {
 	holds := map[string]int64{}
-	seen := map[*check.Program]bool{}
-	var visit func(*check.Program)
-	visit = func(program *check.Program) {
-		seen[program] = true
-		for step := range program.StepsAndParts() {
-			if child := program.Children[step]; child != nil && !seen[child] {
-				visit(child)
-			}
-			if step.Kind != workflow.Wait {
-				continue
-			}
-			awaited := step.Awaited()
-			after := m.start.Events.After(awaited.Since)
-			if other, isHeld := holds[awaited.Event]; !isHeld || after < other {
-				holds[awaited.Event] = after
-			}
+	for name, steps := range m.program.Waits() {
+		var since time.Duration
+		for _, step := range steps {
+			since = max(since, step.Awaited().Since)
 		}
+		holds[name] = m.start.Events.After(since)
 	}
-	visit(m.program)
 	return holds
 }
 
@@ -206,7 +196,9 @@ func (m *Machine) EventsForRerun() journal.EventWindow {
 func (m *Machine) appendEventWaits(waits []Wait) []Wait {
 	for _, w := range m.events.open[:min(len(m.events.open), listedEventWaits)] {
 		topic := w.reader.topic
-		waits = append(waits, Wait{Kind: ForEvent, Step: w.Address(), Until: w.Deadline(), Event: topic.Name, Key: topic.Key})
+		waits = append(waits, Wait{
+			Kind: ForEvent, Step: w.Address(), Until: w.Deadline(), Event: topic.Name, Key: topic.Key, PassedOver: w.passedOver,
+		})
 	}
 	return waits
 }

@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"fmt"
+
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
@@ -52,9 +54,6 @@ func (t *task) evalEventKey() (string, *journal.Failure) {
 	if err != nil {
 		return "", journal.Failuref(journal.CodeExpression, "%v", err)
 	}
-	if key == "" {
-		return "", journal.Failuref(journal.CodeExpression, `the key is %s; to wait for an event without a key, leave "key" out`, preview(v, 10))
-	}
 	return key, nil
 }
 
@@ -82,6 +81,7 @@ func (w *EventWait) Judge(payload any) journal.Event {
 func (t *task) received(event *journal.Event, payload any) {
 	t.eventWait.markOffered(event.EventSeq)
 	if event.Error != nil {
+		t.eventWait.passedOver = fmt.Sprintf("%s: %.300s", journal.EventID(event.EventSeq), event.Error.Message)
 		t.recordAttempt(PassedOver, nil, event.Error, event)
 		return
 	}

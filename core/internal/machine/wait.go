@@ -35,6 +35,8 @@ type Wait struct {
 	// Event and Key are the topic that is waited for. A wait for a turn has its Key too.
 	Event string `json:"event,omitzero"`
 	Key   string `json:"key,omitzero"`
+	// PassedOver names the last event that the wait could not take, and says why.
+	PassedOver string `json:"passed_over,omitzero"`
 }
 
 // AppendWaits adds what the run waits for to a list, always in the same order.

@@ -102,6 +102,8 @@ type Wait struct {
 	Source string           `json:"source,omitzero"`
 	Event  string           `json:"event,omitzero"`
 	Key    string           `json:"key,omitzero"`
+	// PassedOver names the last event that did not fit the wait, and says why.
+	PassedOver string `json:"passed_over,omitzero"`
 	// Run is the oldest of the runs that a wait for a turn is behind.
 	Run string `json:"run,omitzero"`
 }
@@ -109,7 +111,7 @@ type Wait struct {
 func newWaits(waits []machine.Wait) []Wait {
 	var shown []Wait
 	for _, wait := range waits {
-		item := Wait{Kind: wait.Kind, Step: wait.Step, Source: wait.Source, Event: wait.Event, Key: wait.Key}
+		item := Wait{Kind: wait.Kind, Step: wait.Step, Source: wait.Source, Event: wait.Event, Key: wait.Key, PassedOver: wait.PassedOver}
 		if wait.Until != 0 {
 			item.Until = Timestamp(wait.Until.Time())
 		}

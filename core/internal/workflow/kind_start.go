@@ -50,6 +50,8 @@ func (s *Step) Child() Child {
 func readStart(_ *parser, o *object, s *Step) {
 	deployment, ok := typed[string](o, "start", "a deployment's id")
 	s.Broken = !ok
-	s.Settings = Child{Deployment: deployment, Key: o.template("key")}
+	key := o.template("key")
+	key.MarkAsKey()
+	s.Settings = Child{Deployment: deployment, Key: key}
 	s.Input = o.input()
 }

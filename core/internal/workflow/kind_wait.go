@@ -74,6 +74,7 @@ func readWait(p *parser, step *object, s *Step) {
 	since, _ := o.fixedDuration("since")
 	s.Settings = Awaited{Event: readEventName(p, o), Since: since}
 	s.Template = o.template("key")
+	s.Template.MarkAsKey()
 	if o.values["key"] == "" {
 		p.problem(o.at("key"), `"key" can't be empty; to wait for an event without a key, leave it out`)
 	}

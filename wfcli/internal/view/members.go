@@ -132,6 +132,9 @@ func describeWaits(list []json.RawMessage) string {
 		if until := wait.Text("until"); until != "" {
 			part += " until " + until
 		}
+		if passedOver := wait.Text("passed_over"); passedOver != "" {
+			part += " (passed over " + passedOver + ")"
+		}
 		parts = append(parts, part)
 	}
 	return strings.Join(parts, ", ")

@@ -110,13 +110,16 @@ function factsOf(run) {
 }
 
 /**
- * @param {{kind: string, until?: string, source?: string, event?: string, key?: string, run?: string}} wait one of the run's waiting_for
+ * @param {{kind: string, until?: string, source?: string, event?: string, key?: string, run?: string, passed_over?: string}} wait one of the run's waiting_for
  * @param {{status: string, wake_at?: string}} run
  * @returns {Child}
  */
-function waitInWords({ kind, until, source, event, key, run: ahead }, run) {
+function waitInWords({ kind, until, source, event, key, run: ahead, passed_over: passedOver }, run) {
   if (kind === "turn") return ["waits for its turn", key && [" with the key ", h("code", key)], ahead && [", behind ", link(["runs", ahead], "another run")]];
-  if (event) return ["waits for the event ", h("code", event), key && [" with the key ", h("code", key)], until && [", and times out ", when(until)]];
+  if (event) {
+    return ["waits for the event ", h("code", event), key && [" with the key ", h("code", key)], until && [", and times out ", when(until)],
+      passedOver && `; it has passed over ${passedOver}`];
+  }
   if (source) return ["waits for the source ", link(["sources"], source)];
   if (kind === "memory") return "waits for free memory";
   if (kind !== "timer") return `waits for ${kind === "answer" ? "an" : "a"} ${kind}`;
