@@ -105,14 +105,21 @@ func (a *WorkflowApi) saveTrigger(ctx context.Context, r saveTriggerRequest) (tr
 	if !r.Webhook {
 		spec.Timezone = cmp.Or(r.Timezone, "UTC")
 	}
-	if r.Form {
-		return a.saveForm(ctx, spec)
+	before, err := a.store.Triggers.Get(ctx, r.ID)
+	if err != nil && !errors.Is(err, record.ErrNotFound) {
+		return triggerReply{}, err
 	}
-	saved, newSecret, err := a.triggers.Save(ctx, spec, PrincipalOf(ctx).Name)
+	var saved record.Trigger
+	var newSecret string
+	if r.Form {
+		saved, err = a.triggers.SaveForm(ctx, spec, PrincipalOf(ctx).Name)
+	} else {
+		saved, newSecret, err = a.triggers.Save(ctx, spec, PrincipalOf(ctx).Name)
+	}
 	if err != nil {
 		return triggerReply{}, err
 	}
-	out, err := a.describeTrigger(ctx, saved, listedFirings)
+	out, err := a.describeTrigger(ctx, saved, listedFirings, trigger.WarnOfRemoved(before, saved)...)
 	if err != nil {
 		return triggerReply{}, err
 	}
@@ -149,10 +156,11 @@ func (a *WorkflowApi) inspectTrigger(ctx context.Context, r inspectTriggerReques
 	if err != nil {
 		return triggerReply{}, err
 	}
-	out, err := a.describeTrigger(ctx, t, inspectedFirings)
+	out, err := a.describeTrigger(ctx, t, trigger.MaxKeptFirings)
 	if err != nil {
 		return triggerReply{}, err
 	}
+	out.Firings = latestAndReplayable(out.Firings)
 	if len(t.Input) > 0 {
 		out.Input = out.Bound("/input", t.Input, r.Full)
 	}
@@ -164,6 +172,17 @@ func (a *WorkflowApi) inspectTrigger(ctx context.Context, r inspectTriggerReques
 		out.Request = out.Bound("/request", request.Show(), r.Full)
 	}
 	return out, nil
+}
+
+// latestAndReplayable returns the latest firings, and those before them whose requests are still kept.
+func latestAndReplayable(firings []firingItem) []firingItem {
+	var shown []firingItem
+	for i, firing := range firings {
+		if i < inspectedFirings || firing.Firing != 0 {
+			shown = append(shown, firing)
+		}
+	}
+	return shown
 }
 
 // setTriggerPaused returns the handler of trigger.pause or trigger.resume.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 
 	"github.com/wf/wf/core/internal/reply"
-	"github.com/wf/wf/core/internal/trigger"
 	"github.com/wf/wf/core/record"
 )
 
@@ -36,14 +35,6 @@ func (a *WorkflowApi) OpenForm(ctx context.Context, address string) (Form, error
 // Its errors are those of OpenForm, conflict for a form that is paused, and invalid_params with a diagnostic for each field that is wrong.
 func (a *WorkflowApi) SubmitForm(ctx context.Context, address, visit string, input json.RawMessage) (run string, err error) {
 	return asDelivery(ctx, a, func(ctx context.Context) (string, error) { return a.triggers.SubmitForm(ctx, address, visit, input) })
-}
-
-func (a *WorkflowApi) saveForm(ctx context.Context, spec trigger.Spec) (triggerReply, error) {
-	saved, err := a.triggers.SaveForm(ctx, spec, PrincipalOf(ctx).Name)
-	if err != nil {
-		return triggerReply{}, err
-	}
-	return a.describeTrigger(ctx, saved, listedFirings)
 }
 
 // formAddress returns a form's path and URL. Whoever knows them can start runs, so a viewer gets neither.

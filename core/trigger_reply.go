@@ -34,7 +34,14 @@ type triggerItem struct {
 	Path       string       `json:"path,omitzero"`
 	URL        string       `json:"url,omitzero"`
 	Firings    []firingItem `json:"firings"`
+	// LastRejection is the last request that did not prove a webhook's secret. Such a request is no firing.
+	LastRejection *rejectionItem `json:"last_rejection,omitzero"`
 	reply.Updated
+}
+
+type rejectionItem struct {
+	At     string `json:"at"`
+	Reason string `json:"reason"`
 }
 
 type firingItem struct {
@@ -76,6 +83,9 @@ func (a *WorkflowApi) newTriggerItem(ctx context.Context, t record.Trigger, firi
 		item.Path, item.URL = a.formAddress(ctx, t)
 	case trigger.IsWebhook(t):
 		item.Path, item.URL = a.webhookAddress("/" + t.ID)
+		if !t.RejectedAt.IsZero() {
+			item.LastRejection = &rejectionItem{At: reply.Timestamp(t.RejectedAt), Reason: t.Rejection}
+		}
 	default:
 		item.showSchedule(t)
 	}
@@ -124,7 +134,7 @@ func newFiringItem(firing record.Firing) firingItem {
 }
 
 // describeTrigger shows a trigger, and warns of what is known to stand in the way of its next firing.
-func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, maxFirings int) (triggerReply, error) {
+func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, maxFirings int, warnings ...diag.Diagnostic) (triggerReply, error) {
 	firings, err := a.store.Triggers.Firings(ctx, t.ID, maxFirings)
 	if err != nil {
 		return triggerReply{}, err
@@ -157,7 +167,7 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	for i := range problems { // The trigger is stored all the same.
 		problems[i].Severity = diag.SeverityWarning
 	}
-	out.Findings = reply.Found(problems)
+	out.Findings = reply.Found(append(warnings, problems...))
 
 	if t.Paused {
 		out.Suggest("trigger.resume", reply.Params{"id": t.ID}, "let it fire again")

@@ -106,6 +106,7 @@ func asDelivery[T any](ctx context.Context, a *WorkflowApi, take func(context.Co
 type replayDeliveryRequest struct {
 	byID
 	Firing int `json:"firing" wf:"min=1"`
+	confirmed
 }
 
 type replayDeliveryReply struct {
@@ -121,7 +122,10 @@ func (a *WorkflowApi) replayDelivery(ctx context.Context, r replayDeliveryReques
 	if _, err := lookup.Trigger(ctx, a.store.Triggers, r.ID); err != nil {
 		return replayDeliveryReply{}, err
 	}
-	receipt, err := a.triggers.Replay(ctx, r.ID, int64(r.Firing))
+	confirm := func(done string) error {
+		return r.require("trigger.replay", reply.Params{"id": r.ID, "firing": r.Firing}, "repeat a delivery that has already %s", done)
+	}
+	receipt, err := a.triggers.Replay(ctx, r.ID, int64(r.Firing), confirm)
 	if err != nil {
 		return replayDeliveryReply{}, reply.Advise(err, "trigger.inspect", reply.Params{"id": r.ID}, "see its settings and firings")
 	}

@@ -3,6 +3,7 @@ package core_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
@@ -115,6 +116,21 @@ func TestADeliveryIsReadInItsCharset(t *testing.T) {
 		_, err := deliver(latin1, "unheard-of")
 		if err == nil || diag.AsError(err).Code != diag.InvalidParams || !strings.Contains(err.Error(), "not UTF-8") {
 			t.Errorf("a body in an unknown charset gave %v", err)
+		}
+	})
+}
+
+func TestRejectionsAreStoredAtMostOnceASecond(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.schedule("t", "tick.default", `"webhook": true`)
+		rejectAfter := func(pause time.Duration) string {
+			<-time.After(pause)
+			r.deliver("t", "wrong", "", "")
+			return r.trigger("t").text("/last_rejection/at")
+		}
+		first := rejectAfter(0)
+		if soon, later := rejectAfter(900*time.Millisecond), rejectAfter(time.Second); soon != first || later == first {
+			t.Errorf("after %s, the last rejection was at %s and then %s", first, soon, later)
 		}
 	})
 }

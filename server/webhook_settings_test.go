@@ -93,6 +93,7 @@ func TestAWebhooksMistakesAreFoundWhenItIsSaved(t *testing.T) {
 		`"verify": "stripe", "rotate": true`:                "issues the secret",
 		`"verify": "standard", "secret": "whsec_!"`:         "base64",
 		`"secret": "s", "secret_env": "S"`:                  "at most one",
+		`"secret": "a\nb"`:                                  "line break",
 		`"secret_env": "$S"`:                                "name of an environment variable",
 		`"if": "request.body.ok"`:                           "one expression",
 		`"if": "${request.method}"`:                         "boolean",
@@ -156,7 +157,7 @@ func TestAWebhookFiltersMapsAndReplays(t *testing.T) {
 	}
 
 	r.call("trigger.replay", `{"id": "in", "firing": 1}`).Want(t, "outcome", "ignored")
-	r.call("trigger.replay", `{"id": "in", "firing": 2}`).Want(t, "outcome", "started")
+	r.call("trigger.replay", `{"id": "in", "firing": 2, "confirm": true}`).Want(t, "outcome", "started")
 	r.save(fmt.Sprintf(settings, "closed"))
 	r.call("trigger.replay", `{"id": "in", "firing": 1}`).Want(t, "outcome", "started")
 	r.post(200, `{"text":"old bug"}`, `{"id": 1, "action": "closed", "title": "retried"}`, headers...)
@@ -219,12 +220,14 @@ func TestAWebhookReadsEachKindOfBody(t *testing.T) {
 	r.post(200, `{"text":"b a.png"}`, body, bearer, header)
 }
 
+// fromSlack returns the headers that sign a body with the secret "issued".
+func fromSlack(body string) []string {
+	now := fmt.Sprint(time.Now().Unix())
+	return []string{"X-Slack-Request-Timestamp: " + now, "X-Slack-Signature: v0=" + hexHMAC("issued", "v0:"+now+":"+body)}
+}
+
 func TestHandshakesAreAnsweredAndStartNothing(t *testing.T) {
 	r := newHookRig(t)
-	fromSlack := func(body string) []string {
-		now := fmt.Sprint(time.Now().Unix())
-		return []string{"X-Slack-Request-Timestamp: " + now, "X-Slack-Signature: v0=" + hexHMAC("issued", "v0:"+now+":"+body)}
-	}
 	const challenge = `{"type": "url_verification", "challenge": "abc"}`
 	r.save(`"verify": "slack"`).Want(t, "diagnostics/0/code", "auth_missing")
 	r.post(503, "secret", challenge, fromSlack(challenge)...)
@@ -266,5 +269,5 @@ func TestAWebhookSendsAnEvent(t *testing.T) {
 	if sent := r.call("event.list", `{}`).Want(t, "items/0/sent_by", "trigger:in").At("items").List(); len(sent) != 1 {
 		t.Errorf("the events are %v", sent)
 	}
-	r.call("trigger.replay", `{"id": "in", "firing": 2}`).Want(t, "outcome", "sent")
+	r.call("trigger.replay", `{"id": "in", "firing": 2, "confirm": true}`).Want(t, "outcome", "sent")
 }

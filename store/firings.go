@@ -17,6 +17,10 @@ import (
 // passed refers to is kept as well.
 const keptFirings = 20
 
+// notTaken matches the deliveries that somebody may want to replay after a fix.
+// The last keptFirings of those are kept too, however many other firings follow them.
+const notTaken = `(outcome IN ('refused', 'unrunnable', 'skipped') AND request IS NOT NULL)`
+
 // requireScheduleAt gives ErrConflict unless the trigger is where the advance starts from.
 func requireScheduleAt(tx *tx, trigger string, advance *record.Advance) error {
 	found, err := exists(tx, `SELECT 1 FROM triggers WHERE id = $1 AND revision = $2 AND due_at = $3`,
@@ -99,13 +103,13 @@ func appendFirings(tx *tx, trigger string, firings []record.Firing) error {
 		return err
 	}
 	lastDropped := fired - keptFirings
-	if err := tx.exec(`DELETE FROM firings WHERE trigger_id = $1 AND n <= $2 AND n <> $3`, trigger, lastDropped, passed); err != nil {
-		return err
-	}
+	mayHaveNotTaken := false
 	for _, f := range firings {
-		if f.Number <= lastDropped && f.Number != passed {
+		startedNothing := f.Run == "" && !f.Intended
+		if f.Number <= lastDropped && !startedNothing {
 			continue
 		}
+		mayHaveNotTaken = mayHaveNotTaken || startedNothing
 		err := tx.exec(`INSERT INTO firings (trigger_id, n, due_at, fired_at, outcome, run, reason, request)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
 			trigger, f.Number, optionalTime(f.DueAt), optionalTime(f.At), f.Outcome, f.Run, optionalBytes(f.Reason), f.Request)
@@ -113,7 +117,13 @@ func appendFirings(tx *tx, trigger string, firings []record.Firing) error {
 			return err
 		}
 	}
-	return nil
+	const deleteOld = `DELETE FROM firings WHERE trigger_id = $1 AND n <= $2 AND n <> $3`
+	if !mayHaveNotTaken {
+		return tx.exec(deleteOld+` AND NOT `+notTaken, trigger, lastDropped, passed)
+	}
+	return tx.exec(deleteOld+` AND n NOT IN (
+		SELECT n FROM firings WHERE trigger_id = $1 AND `+notTaken+` ORDER BY n DESC LIMIT CAST($4 AS BIGINT))`,
+		trigger, lastDropped, passed, keptFirings)
 }
 
 // firingColumns goes with firingFields.

@@ -12,13 +12,14 @@ type triggers struct{ db *database }
 
 // triggerColumns goes with triggerFields. It leaves out the input, which may be large.
 const triggerColumns = `id, deployment, revision, due_at, last_due, last_run, cron, timezone, secret,
-	skip_missed, allow_overlap, paused, updated_at, updated_by, needs, settings`
+	skip_missed, allow_overlap, paused, updated_at, updated_by, needs, settings, rejected_at, rejection`
 
 func triggerFields(t *record.Trigger) []any {
 	return []any{
 		&t.ID, &t.Deployment, &t.Revision, timeColumn{&t.DueAt}, timeColumn{&t.LastDue}, &t.LastRun,
 		&t.Cron, &t.Timezone, &t.Secret, &t.SkipMissed, &t.AllowOverlap, &t.Paused,
 		timeColumn{&t.UpdatedAt}, &t.UpdatedBy, needsColumn{&t.Needs}, &t.Settings,
+		timeColumn{&t.RejectedAt}, bytesColumn{&t.Rejection},
 	}
 }
 
@@ -56,6 +57,12 @@ func (s triggers) Put(ctx context.Context, t record.Trigger) error {
 			return triggerChanged(t.ID)
 		}
 		return replaceFiles(tx, triggerHolder(t.ID), record.FileIDs(t.Input))
+	})
+}
+
+func (s triggers) Reject(ctx context.Context, id string, at time.Time, reason string) error {
+	return s.db.write(ctx, func(tx *tx) error {
+		return tx.exec(`UPDATE triggers SET rejected_at = $1, rejection = $2 WHERE id = $3`, nanos(at), optionalBytes(reason), id)
 	})
 }
 

@@ -71,6 +71,23 @@ func TestADueTimeGoesToOneRunAndOnlyWithIt(t *testing.T) {
 	})
 }
 
+func TestTheLastRefusedDeliveriesOutlastOtherFirings(t *testing.T) {
+	onBackends(t, func(t *testing.T, f *fixture) {
+		ctx := t.Context()
+		f.hourly("t")
+		for _, outcome := range []string{"refused", "ignored"} {
+			firing := record.Firing{Trigger: "t", At: noon, Outcome: outcome, Intended: outcome == "ignored", Request: binary}
+			for _, err := range together(30, func(int) error { return f.Triggers.Pass(ctx, firing) }) {
+				ok(t, err)
+			}
+		}
+		kept := must(f.Triggers.Firings(ctx, "t", 100))
+		equal(t, len(kept), 40)
+		equal(t, []int64{kept[19].Number, kept[20].Number, kept[39].Number}, []int64{41, 30, 11})
+		equal(t, must(f.Deliveries.Request(ctx, "t", 11)), binary)
+	})
+}
+
 func TestOnlyTheLatestFiringsAndTheLastThatPassedAreKept(t *testing.T) {
 	onBackends(t, func(t *testing.T, f *fixture) {
 		ctx, later := t.Context(), noon.Add(time.Hour)

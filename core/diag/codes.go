@@ -29,6 +29,9 @@ const (
 	RetryRepeatsEffect  = "retry_repeats_effect"
 )
 
+// SettingRemoved is the code of trigger.save's warning that the trigger had a setting which the save leaves out.
+const SettingRemoved = "setting_removed"
+
 // MockUnused is the code of draft.test's warning of a mock that no step has taken.
 const MockUnused = "mock_unused"
 

@@ -27,6 +27,9 @@ type Trigger struct {
 	// LastDue and LastRun are of the schedule's latest firing, and latest run. Only firings write them.
 	LastDue time.Time
 	LastRun string
+	// RejectedAt and Rejection are what Deliveries.Reject last stored. Put leaves them as they are.
+	RejectedAt time.Time
+	Rejection  string
 }
 
 // Firing is what came of one due time or delivery.
@@ -85,10 +88,13 @@ type Triggers interface {
 	Passed(ctx context.Context, since time.Time, limit int) ([]Firing, error)
 }
 
-// Deliveries reads the requests that were stored with firings.
+// Deliveries keeps what a webhook has been sent. Beyond a trigger's latest firings,
+// its store keeps the last 20 that have a Request, started no run, and were not Intended.
 type Deliveries interface {
 	// Request returns the Request of a trigger's firing, or ErrNotFound if that is gone or has none.
 	Request(ctx context.Context, trigger string, number int64) ([]byte, error)
+	// Reject notes when and why a webhook last turned away a request without its secret. The trigger's Revision stays.
+	Reject(ctx context.Context, trigger string, at time.Time, reason string) error
 }
 
 // Alert says that a run needs a person. See Commit.Alert and Run.Alert.

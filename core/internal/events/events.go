@@ -51,6 +51,8 @@ type Sent struct {
 	ID string `json:"id"`
 	// Woke counts the runs that were waiting for it.
 	Woke int `json:"woke"`
+	// IsRepeat says that an earlier message with the same Once sent the event.
+	IsRepeat bool `json:"-"`
 	// Differs says that this was a repeat, and that the first event had another name, key or payload.
 	Differs bool `json:"-"`
 }
@@ -86,7 +88,7 @@ func (s Service) Send(ctx context.Context, m Message) (Sent, error) {
 		s.Wake()
 	}
 	differs := stored.Topic != event.Topic || string(stored.Payload) != string(event.Payload)
-	return Sent{ID: journal.EventID(stored.Seq), Woke: stored.Woke, Differs: differs}, nil
+	return Sent{ID: journal.EventID(stored.Seq), Woke: stored.Woke, IsRepeat: isRepeat, Differs: differs}, nil
 }
 
 // onceKey is a stored format. It is a hash, so that the parts may have any length.

@@ -5,6 +5,7 @@ import (
 	"hash"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/wf/wf/core/diag"
@@ -26,6 +27,9 @@ type claim struct {
 
 // CheckSecret returns an error if a secret is not of the form that the sender issues. It never repeats the secret.
 func (s *Sender) CheckSecret(secret string) error {
+	if strings.ContainsAny(secret, "\r\n") {
+		return diag.Errorf(diag.InvalidParams, "the secret has a line break inside it; give only the one line that the sender has issued")
+	}
 	_, err := s.keyOf(secret)
 	return err
 }

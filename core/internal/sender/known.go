@@ -38,6 +38,7 @@ var known = map[string]*Sender{
 	},
 	"slack": {
 		IssuesSecret: true,
+		PayloadField: "payload", // A pressed button, a shortcut or a dialog comes so.
 		claims:       slackClaims,
 		missing:      missingHeader("X-Slack-Signature and X-Slack-Request-Timestamp"),
 		deliveryID:   func(r Request) string { return cmp.Or(r.Field("event_id"), r.Field("trigger_id")) },

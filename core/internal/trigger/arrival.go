@@ -27,8 +27,8 @@ type arrival struct {
 	hook    *hook
 	request Request
 	body    body
-	// replayOf is the number of the firing whose request this is, or 0.
-	replayOf int64
+	// replay is nil for a request that comes from its sender.
+	replay *replayed
 
 	// scope is nil for a webhook without templates.
 	scope scope
@@ -96,6 +96,12 @@ func (a *arrival) route(ctx context.Context) (Receipt, error) {
 	if err != nil {
 		return Receipt{}, badInput(err)
 	}
+	if a.replay != nil {
+		if err := a.replay.confirmIfTaken(); err != nil {
+			return Receipt{}, err
+		}
+		a.key = cmp.Or(a.key, a.replay.ownKey())
+	}
 	if a.hook.event != nil {
 		return a.sendEvent(ctx)
 	}
@@ -115,8 +121,8 @@ func badInput(err error) error {
 // firing returns the arrival's record, without an outcome.
 func (a *arrival) firing() record.Firing {
 	firing := record.Firing{Trigger: a.webhook.ID, Request: a.request.encode()}
-	if a.replayOf != 0 {
-		firing.Reason = fmt.Sprintf("a replay of the firing %d", a.replayOf)
+	if a.replay != nil {
+		firing.Reason = fmt.Sprintf("a replay of the firing %d", a.replay.of.Number)
 	}
 	return firing
 }
@@ -167,9 +173,7 @@ func (a *arrival) findKey(fromSender sender.Request) (deliveryKey, error) {
 		if issues := keyType.Check(result); len(issues) > 0 {
 			return key, diag.Errorf(diag.InvalidParams, `the webhook's "key": %s`, issues[0])
 		}
-		if result != nil {
-			key.name = value.Text(result)
-		}
+		key.name = value.Text(result)
 	}
 	if key.name == "" {
 		header := a.request.Header
@@ -189,10 +193,11 @@ func (a *arrival) start(ctx context.Context) (string, error) {
 	} else if a.key.name != "" {
 		key = admit.DeliveryKey(a.webhook.ID, a.key.name, a.body.identity())
 	}
-	// A replay takes a key that is still free, so that the sender's own retry finds its run.
-	if a.replayOf != 0 {
-		if first, err := a.Admitter.FindRepeat(ctx, a.webhook.Deployment, key); err != nil || first.Repeated {
-			key = admit.Key{}
+	if a.replay != nil {
+		var err error
+		key, err = a.keyForReplay(ctx, key)
+		if err != nil {
+			return "", err
 		}
 	}
 	run, err := a.startWithKey(ctx, key)
@@ -248,18 +253,29 @@ func (a *arrival) sendEvent(ctx context.Context) (Receipt, error) {
 	topic, _ := evaluated.(map[string]any)
 	name, _ := topic["name"].(string)
 	message := events.Message{Name: name, Key: topic["key"], Payload: payload, By: "trigger:" + a.webhook.ID}
-	if a.key.name != "" && a.replayOf == 0 {
+	if a.key.name != "" {
 		message.Once = []string{"hook", a.webhook.ID, a.key.name}
 	}
 	sent, err := a.Events.Send(ctx, message)
+	if sent.IsRepeat && a.replay != nil {
+		if err := a.replay.confirm("sent the event " + sent.ID); err != nil {
+			return Receipt{}, err
+		}
+		message.Once = nil
+		sent, err = a.Events.Send(ctx, message)
+	}
 	if err != nil {
 		return Receipt{}, badInput(err)
 	}
 	if sent.Differs && !a.key.isID {
 		return Receipt{}, a.keyReused("sent the event " + sent.ID)
 	}
+	receipt := Receipt{Outcome: outcomeSent, Event: sent}
+	if sent.IsRepeat { // As with a run, only the first delivery is a firing.
+		return receipt, nil
+	}
 	reason := fmt.Sprintf("the event %s, for which %d of the runs were waiting", sent.ID, sent.Woke)
-	return Receipt{Outcome: outcomeSent, Event: sent}, a.recordIntended(ctx, outcomeSent, reason)
+	return receipt, a.recordIntended(ctx, outcomeSent, reason)
 }
 
 // input returns the run's input, or the event's payload.

@@ -101,6 +101,9 @@ func secretFromSettings(trigger record.Trigger) (string, error) {
 		if secret == "" {
 			return "", fmt.Errorf("the secret of the webhook %s is in $%s, which is not set", trigger.ID, settings.SecretEnv)
 		}
+		if strings.ContainsAny(secret, "\r\n") {
+			return "", fmt.Errorf("the secret of the webhook %s, in $%s, has a line break inside it", trigger.ID, settings.SecretEnv)
+		}
 		return secret, nil
 	}
 	if from, err := sender.Parse(decodeSetting(settings.Verify)); err == nil && from.IssuesSecret {

@@ -55,7 +55,7 @@ func readSettings(trigger record.Trigger) storedSettings {
 // SettingsOf returns the settings that a trigger was saved with.
 func SettingsOf(trigger record.Trigger) Settings { return readSettings(trigger).Settings }
 
-// hook is a webhook's settings, parsed. It never changes once it is made.
+// hook is a webhook's settings, parsed. Only its throttles change once it is made.
 type hook struct {
 	sender  *sender.Sender
 	methods []string
@@ -67,6 +67,8 @@ type hook struct {
 	// stored is what the hook was made from. It is empty for a webhook that was
 	// saved before there were settings, which reads no URL-encoded form.
 	stored []byte
+
+	rejectionLogs, rejectionWrites throttle
 }
 
 // parseHook returns every mistake in the templates' syntax. Its error is for a wrong verify.
@@ -94,6 +96,10 @@ func parseHook(stored storedSettings) (*hook, []diag.Diagnostic, error) {
 		key:       parse(stored.Key, "/key"),
 		reply:     parse(decodeSetting(stored.Reply), "/reply"),
 		event:     parse(decodeSetting(stored.Event), "/event"),
+	}
+	h.key.MarkAsKey()
+	if h.event != nil {
+		h.event.Fields["key"].MarkAsKey()
 	}
 	if len(h.methods) == 0 {
 		h.methods = []string{"POST"}

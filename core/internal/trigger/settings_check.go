@@ -58,7 +58,7 @@ var (
 		"query":   schema.MapOf(schema.DynType),
 		"body":    schema.DynType,
 	})
-	keyType   = schema.Join(schema.StringType, schema.NumberType, schema.NullType)
+	keyType   = schema.Join(schema.StringType, schema.NumberType)
 	eventType = closed(schema.ObjectOf(map[string]*schema.Type{"name": schema.StringType, "key": keyType}, "key"))
 	replyType = closed(schema.ObjectOf(map[string]*schema.Type{
 		"status":  schema.IntType,
@@ -77,6 +77,8 @@ type workflowTypes struct {
 	// input requires only the fields that a delivery must give.
 	input  *schema.Type
 	output *schema.Type
+	// waits has the wait steps for each event's name.
+	waits map[string][]*workflow.Step
 }
 
 // withOptional returns an object's type, in which the fields of saved may be absent.
@@ -110,8 +112,7 @@ func (h *hook) check(types workflowTypes) []diag.Diagnostic {
 	if h.event == nil {
 		c.assign(h.mapping, types.input)
 	} else {
-		c.assign(h.mapping, schema.DynType)
-		c.checkEvent(h.event)
+		c.checkEvent(types.waits)
 	}
 	if h.wait > 0 {
 		c.variables["output"] = types.output
@@ -126,14 +127,29 @@ func (c *templateCheck) report(code, path, format string, args ...any) {
 
 // assign checks that a template, which may be nil, fits a type.
 func (c *templateCheck) assign(t *expr.Template, want *schema.Type) {
+	if found := c.typeOf(t); found != nil {
+		c.problems = append(c.problems, misfits(t, found, want)...)
+	}
+}
+
+// typeOf reports the problems in a template, and returns its type. It returns nil for no template.
+func (c *templateCheck) typeOf(t *expr.Template) *schema.Type {
 	if t == nil {
-		return
+		return nil
 	}
 	found, _, problems := t.Type(c)
 	for _, problem := range problems {
 		problem.Fix = nil // A patch is for a draft.
 		c.problems = append(c.problems, problem)
 	}
+	var reads expr.ReadFinder
+	reads.Follow(t, nil, headerReads{templateCheck: c, path: t.Path})
+	return found
+}
+
+// misfits returns what keeps a template of the type found from being of the type wanted.
+func misfits(t *expr.Template, found, want *schema.Type) []diag.Diagnostic {
+	var problems []diag.Diagnostic
 	for _, issue := range schema.Assign(found, want) {
 		_, rest := t.Reach(issue.Path)
 		if issue.Undeclared && rest != "" {
@@ -143,10 +159,9 @@ func (c *templateCheck) assign(t *expr.Template, want *schema.Type) {
 		if issue.Doubt {
 			problem.Severity = diag.SeverityWarning
 		}
-		c.problems = append(c.problems, problem)
+		problems = append(problems, problem)
 	}
-	var reads expr.ReadFinder
-	reads.Follow(t, nil, headerReads{templateCheck: c, path: t.Path})
+	return problems
 }
 
 func (c *templateCheck) checkCondition(t *expr.Template) {
@@ -160,15 +175,6 @@ func (c *templateCheck) checkCondition(t *expr.Template) {
 	}
 	c.assign(t, schema.Join(schema.BoolType, schema.NullType))
 	c.facts = t.Guards(true)
-}
-
-func (c *templateCheck) checkEvent(t *expr.Template) {
-	c.assign(t, eventType)
-	if name, isFixed := fixedValue(t.Fields["name"]).(string); isFixed {
-		if err := workflow.CheckEventName(name); err != nil {
-			c.report(diag.InvalidValue, "/event/name", "%v", err)
-		}
-	}
 }
 
 func (c *templateCheck) checkReply(t *expr.Template) {

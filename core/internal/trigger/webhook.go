@@ -52,7 +52,7 @@ func (s *Service) Deliver(ctx context.Context, delivery Delivery) (Receipt, erro
 	if !slices.Contains(h.methods, delivery.Method) {
 		return Receipt{fixed: wrongMethod(h, delivery.Method)}, nil
 	}
-	secret, err := s.authenticate(webhook, h, delivery)
+	secret, err := s.authenticate(ctx, webhook, h, delivery)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -62,41 +62,6 @@ func (s *Service) Deliver(ctx context.Context, delivery Delivery) (Receipt, erro
 	request := delivery.Request
 	request.Header = h.withoutCredentials(request.Header, secret)
 	return s.newArrival(webhook, h, request).take(ctx)
-}
-
-// Replay sends the kept request of a firing through the webhook as that is now. It asks for no
-// proof. It starts a new run even if an earlier one has its key, since somebody has asked for that.
-func (s *Service) Replay(ctx context.Context, id string, firing int64) (Receipt, error) {
-	request, err := s.KeptRequest(ctx, id, firing)
-	if err != nil {
-		return Receipt{}, err
-	}
-	webhook, h, err := s.findWebhook(ctx, id)
-	if err != nil {
-		return Receipt{}, err
-	}
-	if err := CheckFeatures(webhook); err != nil {
-		return Receipt{}, err
-	}
-	a := s.newArrival(webhook, h, request)
-	a.replayOf = firing
-	return a.take(ctx)
-}
-
-// KeptRequest returns the request of a webhook's firing.
-func (s *Service) KeptRequest(ctx context.Context, id string, firing int64) (Request, error) {
-	if s.Store.Deliveries == nil {
-		return Request{}, diag.Errorf(diag.Unavailable, "this store keeps no requests")
-	}
-	kept, err := s.Store.Deliveries.Request(ctx, id, firing)
-	if errors.Is(err, record.ErrNotFound) {
-		return Request{}, diag.Errorf(diag.NotFound, "the trigger %s has no request for the firing %d; "+
-			"a webhook keeps those of its last 20 deliveries, unless their body exceeds 1 MiB", id, firing)
-	}
-	if err != nil {
-		return Request{}, err
-	}
-	return decodeRequest(kept)
 }
 
 // findWebhook is asked by anyone who sends a delivery, so its errors name no other webhook and no cause in the store.
@@ -134,13 +99,15 @@ func wrongMethod(h *hook, method string) *Answer {
 }
 
 // authenticate returns the secret that a delivery has proved, or "" for a webhook that asks for none.
-func (s *Service) authenticate(webhook record.Trigger, h *hook, d Delivery) (string, error) {
+func (s *Service) authenticate(ctx context.Context, webhook record.Trigger, h *hook, d Delivery) (string, error) {
 	if !h.sender.NeedsSecret() {
 		return "", nil
 	}
 	secret, err := readSecret(webhook, s.LoadKey)
 	if err != nil {
-		s.Log.Warn("a delivery was refused", "trigger", webhook.ID, "error", err)
+		if h.rejectionLogs.allows(time.Now(), logRejectionEvery) {
+			s.Log.Warn("a delivery was refused", "trigger", webhook.ID, "error", err)
+		}
 		return "", diag.Errorf(diag.Unavailable,
 			"the secret of the webhook %s can't be read; the server's status says why", webhook.ID)
 	}
@@ -153,6 +120,7 @@ func (s *Service) authenticate(webhook record.Trigger, h *hook, d Delivery) (str
 		err = diag.Errorf(diag.Forbidden, "the proof doesn't match the secret of the webhook %s", webhook.ID)
 	}
 	if err != nil {
+		s.noteRejection(ctx, webhook, h, err)
 		return "", err
 	}
 	if d.OnProved != nil {

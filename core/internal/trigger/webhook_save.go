@@ -120,7 +120,7 @@ func (s *Service) typesOf(ctx context.Context, d record.Deployment, savedInput [
 	}
 	saved, _ := value.Decode(savedInput) // A webhook may have no input.
 	program := artifact.Program
-	return workflowTypes{input: withOptional(program.Input.Passed(), saved), output: program.OutputType}, nil
+	return workflowTypes{input: withOptional(program.Input.Passed(), saved), output: program.OutputType, waits: program.Waits()}, nil
 }
 
 // TemplateProblems returns the errors and warnings of a stored trigger's templates, against the

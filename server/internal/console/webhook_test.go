@@ -23,4 +23,9 @@ func TestADeliveryIsShownAndReplayed(t *testing.T) {
 	p.inspect("delivery")
 	p.click("button|Replay")
 	p.see(".firings a|Started", ".firings li|A replay of the firing 1")
+	p.click("summary|Delivery")
+	p.click("button|Replay")
+	p.see("dialog|already started the run")
+	p.click("button|Replay anyway")
+	p.see(".firings li|A replay of the firing 2")
 }

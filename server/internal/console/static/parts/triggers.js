@@ -3,12 +3,13 @@
 import { call, can } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { moment, sentence, when } from "../lib/words.js";
+import { callOrConfirm } from "./dialog.js";
 import { badge, icon, look } from "./status.js";
 import { captioned } from "./value.js";
 import { action, disclosure, inline, link } from "./widgets.js";
 
 /** @typedef {{at: string, outcome: string, run?: string, reason?: string, firing?: number}} Firing */
-/** @typedef {{id: string, kind: string, status: string, cron?: string, timezone?: string, next_times?: string[], path?: string, url?: string, firings: Firing[]}} Trigger */
+/** @typedef {{id: string, kind: string, status: string, cron?: string, timezone?: string, next_times?: string[], path?: string, url?: string, firings: Firing[], last_rejection?: {at: string, reason: string}}} Trigger */
 
 const days = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
@@ -31,8 +32,7 @@ async function keptRequest(id, firing, refresh) {
   const errors = h("div");
   const { request } = await call("trigger.inspect", { id, firing, full: true });
   const replay = async () => {
-    await call("trigger.replay", { id, firing });
-    await refresh();
+    if (await callOrConfirm("trigger.replay", { id, firing }, "Replay anyway")) await refresh();
   };
   return h("div.stack.tight", captioned("Request", request), can("trigger.replay") && h("div", action("Replay", errors, replay, "small")), errors);
 }
@@ -59,10 +59,12 @@ export function triggerItem(trigger, into = h("li.stack.tight")) {
   const line = (/** @type {Firing} */ firing) => firingLine(trigger.id, firing, refresh);
   const [next] = trigger.status === "paused" ? [] : (trigger.next_times ?? []);
   const [last, ...earlier] = trigger.firings ?? [];
+  const rejection = trigger.last_rejection;
   return fill(into,
     h("div.row.spread", h("div.row", h("strong", trigger.id), badge(trigger.status)), can(operation) && action(label, errors, toggle, "small")),
     h("p", cause(trigger)),
     next && h("p.small.muted", "Next ", when(next), `: ${moment(next)}`),
+    rejection && h("p.small.muted", "A request was rejected ", when(rejection.at), `: ${rejection.reason}`),
     last && h("ul.firings", line(last)),
     earlier.length > 0 && disclosure("Earlier", () => h("ul.firings", earlier.map(line))),
     errors);

@@ -3,8 +3,7 @@
 import { go, href } from "../lib/address.js";
 import { call, Refusal } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { sentence } from "../lib/words.js";
-import { confirm } from "../parts/dialog.js";
+import { callOrConfirm, confirm } from "../parts/dialog.js";
 
 /** @typedef {import("../parts/runs.js").Run} Run */
 
@@ -29,14 +28,9 @@ export async function rerun(run, from) {
   ];
   if (!(await confirm({ title: "Run it again?", body, yes: "Run again" }))) return;
   const params = { id: run.id, from_step: from?.label, latest: latest.checked, wait_seconds: 0 };
-  const started = await call("run.rerun", params).catch(async (error) => {
-    if (error.code !== "confirmation_required") throw error;
-    const risk = sentence(error.message.replace(/; confirm it$/, ".").replace("are not idempotent", "may not be safe to repeat"));
-    const offered = error.nextActions[0].params;
+  const started = await callOrConfirm("run.rerun", params, "Run again anyway", (offered) => {
     const earlier = offered.confirm ? undefined : offered.from_step;
-    const body = [h("p.text", risk), earlier && h("p", "If that was undone, run it again from the step ", h("strong", earlier), " instead.")];
-    const agreed = await confirm({ title: "This may not be safe", body, yes: "Run again anyway", kind: "danger" });
-    return agreed && call("run.rerun", { ...params, confirm: true });
+    return earlier && h("p", "If that was undone, run it again from the step ", h("strong", earlier), " instead.");
   });
   if (started) goToRun(started);
 }
