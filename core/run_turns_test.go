@@ -259,7 +259,8 @@ func TestWithoutAServerWhoeverWaitsAdvancesTheRunsAhead(t *testing.T) {
 func TestARunWithoutAUsableKeyIsRefused(t *testing.T) {
 	r := turnsSetUp(t)
 	r.deployKeyed("", askStep)
-	r.refused("run.start", startFor(nil), diag.InvalidParams, `"concurrency" must give text or a number`, "null")
+	r.refused("run.start", startFor(nil), diag.InvalidParams, `"key" of "concurrency"`, "null")
+	r.refused("run.start", startFor([]int{1}), diag.InvalidParams, `"concurrency" must give text or a number`)
 	r.refused("run.start", startFor(strings.Repeat("k", 1025)), diag.TooLarge, "at most 1024 bytes")
 	wantEach(t, r.runsWith(object{}), "/id", "")
 }

@@ -69,6 +69,8 @@ func TestAnEventReachesEveryRunThatWaitsForItsKey(t *testing.T) {
 func TestAKeyWithAMissingPartFailsItsStep(t *testing.T) {
 	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, _ *goSource) {
 		h.publish(`{"name": "child", "steps": []}`)
+		inTurns := h.publish(`{"name": "turns", ` + waitInput + `, "concurrency": {"key": "o-${input.none}"}, "steps": []}`)
+		h.refused("run.start", object{"deployment": inTurns, "input": object{"none": nil}}, diag.InvalidParams, "no part of a key")
 		for _, step := range []string{
 			`{"id": "a", "wait": {"event": "e", "key": %q}}`,
 			`{"id": "a", "start": "child.default", "key": %q}`,

@@ -31,9 +31,11 @@ func (s *Service) noteRejection(ctx context.Context, webhook record.Trigger, h *
 	if h.rejectionLogs.allows(now, logRejectionEvery) {
 		s.Log.Warn("a webhook rejected a request; it logs at most one a minute", "trigger", webhook.ID, "reason", reason)
 	}
-	mayWrite := s.Store.Deliveries != nil && CheckFeatures(webhook) == nil
-	if !mayWrite || !h.rejectionWrites.allows(now, storeRejectionEvery) {
+	if s.Store.Deliveries == nil || !h.rejectionWrites.allows(now, storeRejectionEvery) {
 		return
+	}
+	if CheckFeatures(webhook) != nil || s.checkArtifactFeatures(ctx, webhook.Deployment) != nil {
+		return // Only a newer wf may write to this webhook.
 	}
 	// The sender must get its 401 whatever the store says, and a store that can't write is reported elsewhere.
 	_ = s.Store.Deliveries.Reject(ctx, webhook.ID, now, reason)

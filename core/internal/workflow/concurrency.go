@@ -53,8 +53,10 @@ func readConcurrency(p *parser, document *object) *Concurrency {
 		return nil
 	}
 	whenFull := o.choice("when_full", "queue", "skip", "replace")
+	key := o.textTemplate("key")
+	key.MarkAsKey()
 	return &Concurrency{
-		Key:      o.textTemplate("key"),
+		Key:      key,
 		Limit:    o.count("limit", 1),
 		Skips:    whenFull == "skip",
 		Replaces: whenFull == "replace",
