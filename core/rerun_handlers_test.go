@@ -146,3 +146,11 @@ func TestARerunSaysThatANewerVersionIsDeployed(t *testing.T) {
 	r.settled(r.rerun(object{"id": first}), "completed").is("/diagnostics/0/code", `"newer_version"`).says("/diagnostics/0/message", "version 2 is deployed")
 	r.do("run.rerun", object{"id": first, "latest": true, "confirm": true}).is("/diagnostics", `[]`)
 }
+
+func TestWhatAnAgentDoesAfterAFailedToolIsAHandler(t *testing.T) {
+	r, _ := agentRig(t)
+	first := r.begin(r.deploy("w", agentStep(`"tools": ["s.send", "s.hold"]`, `call s.send {}`, `call s.hold {}`, `call s.send {}`, "done")))
+	r.next().fail()
+	r.settled(first, "completed")
+	r.refused("run.rerun", object{"id": first}, diag.ConfirmationRequired, "a.turn[0].tool[0], which a.turn[2].tool[0] may")
+}

@@ -205,3 +205,17 @@ func TestAStepShowsItsPages(t *testing.T) {
 	p.click("button|List the pages")
 	p.see("button|Only all.page", ".timeline summary|all in page 1", ".timeline summary|all in page 3")
 }
+
+func TestARerunAfterAHandlerNamesTheStepToStartFrom(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.publish(`{"name": "order", "steps": [{"id": "charge", "use": "helpdesk.post_message", "input": {"channel": "billing", "text": "charged"}},
+		{"id": "ship", "use": "helpdesk.post_message", "input": {"channel": "gone", "text": "shipped"}, "next": {"ok": "$end", "error": "refund"}},
+		{"id": "refund", "use": "helpdesk.post_message", "input": {"channel": "billing", "text": "refunded"}}]}`)
+	id := s.do("run.start", `{"deployment": "order.default", "wait_seconds": 300}`).ID
+	p := s.browse()
+	p.open("/runs/"+id, step("refund", "ok"))
+	p.click("button|Run again")
+	p.click("dialog button|Run again")
+	p.see("dialog p|which refund may have undone", "dialog strong|charge")
+}
