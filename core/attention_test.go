@@ -84,7 +84,7 @@ func TestStatusIsBoundedAndDropsWhatIsOldOrRerun(t *testing.T) {
 		for range 12 {
 			r.finish(bad)
 		}
-		if status := r.do("status", `{}`).is("/more_attention", `["failed"]`).is("/attention/10", "null"); len(status.raw) > 11_000 {
+		if status := r.do("status", `{}`).is("/more_attention", `["failed"]`).is("/attention/10", "null"); len(status.raw) > 10_000 {
 			t.Fatalf("status has %d bytes", len(status.raw))
 		}
 		r.downFor(73 * time.Hour)

@@ -15,7 +15,7 @@ const (
 	// maxItems bounds the items of each kind.
 	maxItems = 10
 	// maxReasonBytes is small because a Reason repeats a part of its Message.
-	maxReasonBytes = 200
+	maxReasonBytes = 150
 	// recently is how long a failure is listed. It spans a weekend.
 	recently = 72 * time.Hour
 )
