@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -116,6 +117,29 @@ func TestADeliveryIsReadInItsCharset(t *testing.T) {
 		_, err := deliver(latin1, "unheard-of")
 		if err == nil || diag.AsError(err).Code != diag.InvalidParams || !strings.Contains(err.Error(), "not UTF-8") {
 			t.Errorf("a body in an unknown charset gave %v", err)
+		}
+	})
+}
+
+func TestARotatedSecretEndsAtOnceAmongManyDeliveries(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		r.schedule("t", "tick.default", `"webhook": true`)
+		var others sync.WaitGroup
+		defer others.Wait()
+		for range 8 {
+			others.Go(func() {
+				for range 100 {
+					r.deliver("t", "wrong", "", "")
+				}
+			})
+		}
+		old := "none"
+		for range 10 {
+			secret := r.schedule("t", "tick.default", `"webhook": true, "rotate": true`).text("/secret")
+			if refused, run := r.deliver("t", old, "", ""), r.deliver("t", secret, "", ""); refused != diag.Forbidden || !strings.HasPrefix(run, "run_") {
+				t.Errorf("the old secret gave %s, and the new one %s", refused, run)
+			}
+			old = secret
 		}
 	})
 }

@@ -45,6 +45,8 @@ type Service struct {
 
 	// hooks maps a webhook's id to the *hook that its last delivery used.
 	hooks sync.Map
+	// nextReads maps a webhook's id to the *webhookRead that is about to begin.
+	nextReads sync.Map
 }
 
 // IsWebhook reports whether a trigger is a webhook, and not a schedule or a form.

@@ -45,14 +45,16 @@ type Receipt struct {
 // Deliver starts a webhook's run or sends its event, and returns once that is on disk. A repeated delivery
 // gets the first one's. Only a delivery that proves the secret is recorded as a firing, or has its files stored.
 func (s *Service) Deliver(ctx context.Context, delivery Delivery) (Receipt, error) {
-	webhook, h, err := s.findWebhook(ctx, delivery.Trigger)
+	read, err := s.readForDelivery(ctx, delivery.Trigger)
 	if err != nil {
 		return Receipt{}, err
 	}
+	webhook := read.webhook
+	h := read.hook
 	if !slices.Contains(h.methods, delivery.Method) {
 		return Receipt{fixed: wrongMethod(h, delivery.Method)}, nil
 	}
-	secret, err := s.authenticate(ctx, webhook, h, delivery)
+	secret, err := s.authenticate(ctx, read, delivery)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -99,11 +101,13 @@ func wrongMethod(h *hook, method string) *Answer {
 }
 
 // authenticate returns the secret that a delivery has proved, or "" for a webhook that asks for none.
-func (s *Service) authenticate(ctx context.Context, webhook record.Trigger, h *hook, d Delivery) (string, error) {
+func (s *Service) authenticate(ctx context.Context, read *webhookRead, d Delivery) (string, error) {
+	webhook := read.webhook
+	h := read.hook
 	if !h.sender.NeedsSecret() {
 		return "", nil
 	}
-	secret, err := readSecret(webhook, s.LoadKey)
+	secret, err := read.secret()
 	if err != nil {
 		if h.rejectionLogs.allows(time.Now(), logRejectionEvery) {
 			s.Log.Warn("a delivery was refused", "trigger", webhook.ID, "error", err)
