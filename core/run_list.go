@@ -44,6 +44,9 @@ func (f runFilters) resolve() (search.Filter, error) {
 	if f.Query != "" && filter.Query == "" {
 		return filter, diag.Errorf(diag.InvalidParams, "the query has only spaces")
 	}
+	if f.In != "" && f.Query == "" {
+		return filter, diag.Errorf(diag.InvalidParams, `"in" needs a query`)
+	}
 	if len(f.Query) > maxQueryBytes {
 		return filter, diag.Errorf(diag.InvalidParams, "the query exceeds %d bytes", maxQueryBytes)
 	}

@@ -78,6 +78,7 @@ func TestAQueryIsTextInATitleOrAnInput(t *testing.T) {
 	r.do("run.delete", object{"id": ada, "confirm": true})
 	r.wantListed(object{"query": "Ada"})
 
+	r.refused("run.list", `{"in": "title"}`, diag.InvalidParams, "needs a query")
 	r.refused("run.list", `{"query": " "}`, diag.InvalidParams, "only spaces")
 	r.refused("run.list", object{"query": strings.Repeat("a", 501)}, diag.InvalidParams, "exceeds 500 bytes")
 	r.refused("run.list", object{"query": "a", "cursor": ada}, diag.InvalidParams, "cursor")
@@ -211,6 +212,8 @@ func TestARunShowsItsInputAnswersRerunsAndFailedItems(t *testing.T) {
 		t.Errorf("the answer's time is %s", at)
 	}
 	shown.is("/reruns/0/id", `"`+first+`"`).is("/reruns/1/id", `"`+second+`"`).is("/reruns/1/status", `"failed"`)
+
+	r.inspect(first).is("/answers/19/outcome", `"no"`).is("/answers/19/copied", "true").is("/answers/19/by", "null")
 
 	large := r.startWith(object{"n": 2, "text": strings.Repeat("x", 100_000)}).text("/id")
 	r.inspect(large).is("/input", "null").is("/truncated/0/path", `"/input"`)

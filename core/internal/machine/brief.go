@@ -15,6 +15,8 @@ type Answer struct {
 	Outcome string       `json:"outcome"`
 	By      string       `json:"by,omitzero"`
 	At      journal.Time `json:"at"`
+	// Copied says that a rerun took it from the earlier run, at that time. It then has no By.
+	Copied bool `json:"copied,omitzero"`
 }
 
 func (all *interrupts) noteAnswer(answer Answer) {
@@ -22,14 +24,6 @@ func (all *interrupts) noteAnswer(answer Answer) {
 		all.answers = slices.Delete(all.answers, 0, 1)
 	}
 	all.answers = append(all.answers, answer)
-}
-
-// lastAnswer returns the zero Answer if there are none.
-func lastAnswer(answers []Answer) Answer {
-	if len(answers) == 0 {
-		return Answer{}
-	}
-	return answers[len(answers)-1]
 }
 
 // Brief is the part of a Detail that a list shows. It is zero for most runs.
@@ -42,7 +36,10 @@ type Brief struct {
 
 // Brief returns the Brief of a run that has this detail.
 func (d Detail) Brief() Brief {
-	brief := Brief{LastAnswer: lastAnswer(d.Answers).Outcome, FailedItems: d.FailedItems}
+	brief := Brief{FailedItems: d.FailedItems}
+	if count := len(d.Answers); count > 0 {
+		brief.LastAnswer = d.Answers[count-1].Outcome
+	}
 	if d.Error != nil && d.Error.Code != journal.CodeCancelled { // That code only repeats the status.
 		brief.ErrorCode = d.Error.Code
 	}

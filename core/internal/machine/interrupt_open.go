@@ -20,8 +20,9 @@ type interrupts struct {
 	// open has the task of each open interrupt, by the interrupt's id.
 	open map[string]*task
 	// inOrder has the ids in open, oldest first.
-	inOrder []string
-	counts  InterruptCounts
+	inOrder        []string
+	counts         InterruptCounts
+	lastAnsweredBy string
 	// answers has the latest ones, oldest first.
 	answers []Answer
 	// failedNotices has the ids of those whose "notify" has failed, in that order.
@@ -170,6 +171,7 @@ func (t *task) closeInterrupt() {
 // resumed takes the answer to the task's interrupt.
 func (t *task) resumed(answer *journal.Event, payload any) {
 	m := t.machine()
+	m.interrupts.lastAnsweredBy = answer.By
 	m.interrupts.noteAnswer(Answer{Step: t.interrupt.Step, Outcome: answer.Outcome, By: answer.By, At: m.now})
 	if t.interrupt.Kind == KindInDoubt {
 		t.settleDoubt(answer, payload)

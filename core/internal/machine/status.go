@@ -125,7 +125,7 @@ func (m *Machine) Detail() Detail {
 		WaitingFor:     m.AppendWaits(nil),
 		Warnings:       m.start.Warnings,
 		Asked:          m.interrupts.counts.Opened,
-		ResumedBy:      lastAnswer(m.interrupts.answers).By,
+		ResumedBy:      m.interrupts.lastAnsweredBy,
 		Answers:        m.interrupts.answers,
 		FailedItems:    m.failedItems,
 		CancelledBy:    m.cancelledBy,

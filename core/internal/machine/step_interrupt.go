@@ -25,6 +25,8 @@ func beginInterrupt(t *task) *journal.Failure {
 		}
 	}
 	if t.copyPastResult(interruptSubject) {
+		m := t.machine()
+		m.interrupts.noteAnswer(Answer{Step: t.address, Outcome: m.start.Past[t.address].Outcome, At: m.now, Copied: true})
 		return nil
 	}
 

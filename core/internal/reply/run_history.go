@@ -25,6 +25,7 @@ type Answer struct {
 	Outcome string `json:"outcome"`
 	By      string `json:"by,omitzero"`
 	At      string `json:"at"`
+	Copied  bool   `json:"copied,omitzero"`
 }
 
 func (s *RunSummary) addHistory(history *History, answers []machine.Answer, full bool) {
@@ -33,6 +34,12 @@ func (s *RunSummary) addHistory(history *History, answers []machine.Answer, full
 		s.Reruns = append(s.Reruns, Rerun{ID: run.ID, Status: string(run.Status), StartedAt: Timestamp(run.StartedAt)})
 	}
 	for _, answer := range answers {
-		s.Answers = append(s.Answers, Answer{Step: answer.Step, Outcome: answer.Outcome, By: answer.By, At: Timestamp(answer.At.Time())})
+		s.Answers = append(s.Answers, Answer{
+			Step:    answer.Step,
+			Outcome: answer.Outcome,
+			By:      answer.By,
+			At:      Timestamp(answer.At.Time()),
+			Copied:  answer.Copied,
+		})
 	}
 }

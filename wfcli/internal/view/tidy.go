@@ -51,6 +51,8 @@ func shorten(m object.Member) json.RawMessage {
 		return localTime(m.Value, time.DateTime)
 	case m.Name == "next_times":
 		return mapList(m.Value, localTimeWithZone)
+	case m.Name == "answers" || m.Name == "reruns":
+		return mapList(m.Value, tidyElement)
 	case m.Name == "usage":
 		return usageInWords(m.Value)
 	case m.Name == "bindings":
@@ -69,6 +71,15 @@ func mapList(value json.RawMessage, change func(json.RawMessage) json.RawMessage
 		list[i] = change(list[i])
 	}
 	return object.Encode(list)
+}
+
+// tidyElement leaves a value that is no object as it is.
+func tidyElement(value json.RawMessage) json.RawMessage {
+	element := object.Parse(value)
+	if element == nil {
+		return value
+	}
+	return tidy(element).JSON()
 }
 
 // localTime leaves a value that is no time as it is.
