@@ -41,6 +41,7 @@ type testReply struct {
 	Output     jsontext.Value      `json:"output,omitzero"`
 	Error      *journal.Failure    `json:"error,omitzero"`
 	Interrupts []machine.Interrupt `json:"interrupts"`
+	machine.UndoSummary
 	// Path has the addresses of the steps that ran, in order.
 	Path       []string `json:"path"`
 	TraceCount int      `json:"trace_count"`
@@ -144,6 +145,7 @@ func (out *testReply) showResult(result replay.Rehearsed, full bool) {
 	out.Output = out.Bound("/output", result.Output, full)
 	out.Error = out.BoundFailure("/error", result.Error, full)
 	out.Interrupts = out.BoundInterrupts(result.Interrupts, full)
+	out.UndoSummary = result.UndoSummary
 	out.showLog(result.Log, full)
 	inputBytes := 0
 	for i, item := range result.Trace {
@@ -193,6 +195,8 @@ func (out *testReply) suggestNext(result replay.Rehearsed, r testRequest) {
 	switch {
 	case result.Status == machine.Completed:
 		suggestPublish(&out.Advice, r.ID)
+	case result.Error == nil && result.Interrupts[0].Kind == machine.KindUndoFailed:
+		out.Suggest("draft.inspect", reply.Params{"id": r.ID}, "see the undo that failed")
 	case result.Error == nil:
 		out.Suggest("draft.test", r.withMockFor(result.Interrupts[0].Step), "test what follows the interrupt")
 	case result.Error.Code == journal.CodeMockMissing:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/driver"
@@ -66,7 +67,7 @@ type cancelRequest struct {
 	Undo bool `json:"undo,omitzero" jsonschema:"First undo its steps"`
 }
 
-// cancelRun answers a repeated cancel as it did the first.
+// cancelRun answers a repeated cancel as it did the first. It waits a while for the undos.
 func (a *WorkflowApi) cancelRun(ctx context.Context, r cancelRequest) (reply.RunSummary, error) {
 	run, err := lookup.Run(ctx, a.store.Runs, r.ID)
 	if err != nil {
@@ -76,7 +77,11 @@ func (a *WorkflowApi) cancelRun(ctx context.Context, r cancelRequest) (reply.Run
 		return a.summarize(ctx, run, reply.View{})
 	}
 	refusal := a.driver.Cancel(ctx, run, PrincipalOf(ctx).Name, r.Undo)
-	summary, err := a.awaitRun(ctx, run.ID, 0, reply.View{})
+	var wait time.Duration
+	if r.Undo && refusal == nil {
+		wait = reply.DefaultWaitSeconds * time.Second
+	}
+	summary, err := a.awaitRun(ctx, run.ID, wait, reply.View{})
 	// The request is refused if another cancel came first, but the caller has what they asked for.
 	if err == nil && summary.Status == string(record.Cancelled) {
 		return summary, nil

@@ -180,7 +180,7 @@ func (c *checker) findUnreadAnswers() map[answer]payloadReader {
 			continue
 		}
 		read := []string{s.Outcomes[0]}
-		for _, at := range slices.Concat(readAt[s.ID], readAt[expr.AnyStep]) {
+		for _, at := range slices.Concat(readAt[s.ID], readAt[expr.AnyMember]) {
 			read = append(read, c.outcomesAt(s, at)...)
 		}
 		ending := outcomesThatEndBlock(s)
@@ -207,7 +207,7 @@ func (c *checker) readerOfEnd(b *workflow.Block, readAt map[string][]*node) payl
 		return readByWorkflow // It must fit output_schema.
 	case owner == nil:
 		return readByParent
-	case readAt[owner.ID] != nil || readAt[expr.AnyStep] != nil:
+	case readAt[owner.ID] != nil || readAt[expr.AnyMember] != nil:
 		return readByWorkflow
 	case slices.Contains(c.flow.exits[owner.Block], owner):
 		return c.readerOfEnd(owner.Block, readAt)

@@ -91,7 +91,9 @@ func newChecker(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog)
 		}
 	}
 	for _, s := range w.Steps {
-		c.ids = append(c.ids, s.ID)
+		if !s.Block.IsUndo {
+			c.ids = append(c.ids, s.ID)
+		}
 	}
 	for _, v := range w.State.Vars {
 		c.Persists = c.Persists || v.Persist

@@ -74,6 +74,7 @@ func (c *checker) flowOfStep(s *workflow.Step, routes []route) {
 	for _, r := range routes {
 		c.flow.linkRoute(f, r)
 	}
+	c.undoFlow(f)
 }
 
 // linkRoute adds one of the ways out of a step.

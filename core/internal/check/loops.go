@@ -78,9 +78,10 @@ func (c *checker) reportUnreachable(b *workflow.Block, reached []bool) {
 }
 
 // isEndedFromOutside reports whether a timeout of a step around the block, or the answer to its question, ends any loop in it.
+// Nothing around an undo ends that.
 func isEndedFromOutside(b *workflow.Block) bool {
-	for owner := b.Owner; owner != nil; owner = owner.Block.Owner {
-		if owner.Timeout != nil || owner.Notify() != nil {
+	for ; b.Owner != nil && !b.IsUndo; b = b.Owner.Block {
+		if b.Owner.Timeout != nil || b.Owner.Notify() != nil {
 			return true
 		}
 	}

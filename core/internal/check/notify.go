@@ -77,7 +77,7 @@ func (c *checker) checkLinkIsRead(s *workflow.Step, notify *workflow.Block) {
 		if !isInside(t.Path) {
 			continue
 		}
-		if read := t.FieldsRead(workflow.InterruptVariable); slices.Contains(read, "url") || slices.Contains(read, expr.AnyStep) {
+		if read := t.FieldsRead(workflow.InterruptVariable); slices.Contains(read, "url") || slices.Contains(read, expr.AnyMember) {
 			return
 		}
 	}

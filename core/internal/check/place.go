@@ -153,6 +153,9 @@ func (p place) Step(variable, id string) (*schema.Type, string) {
 // whyHidden asks the owner of each block that is around s, but not around this place, whether it hides s.
 func (p place) whyHidden(s *workflow.Step) string {
 	for b := s.Block; !p.block.Within(b); b = b.Owner.Block {
+		if b.IsUndo {
+			return fmt.Sprintf("it is in the undo of %q, whose results no other step sees", b.Owner.ID)
+		}
 		hidesSteps := rulesOf(b.Owner).hidesSteps
 		if hidesSteps == nil {
 			continue

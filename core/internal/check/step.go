@@ -22,6 +22,7 @@ func (c *checker) checkStep(s *workflow.Step) {
 	// Typing the output checks the templates that give it, even if nothing reads the step.
 	c.output(s)
 	c.checkSet(s)
+	c.checkUndoAddress(s)
 	if s.Concurrent() {
 		c.findStateConflicts(s)
 	}

@@ -55,6 +55,7 @@ func (r *run) load() error {
 	// A row that can't be read is only written again.
 	stored, _ := replay.DetailOf(r.row)
 	r.rowShows = rowContents{interrupts: r.machine.InterruptCounts(), waits: stored.WaitingFor, asked: stored.Asked, usage: stored.Usage}
+	r.rowShows.isUndoing = stored.Undoing
 	r.mailbox.mayBeWoken.Store(true)
 	return r.settleOrphans()
 }

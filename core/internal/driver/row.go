@@ -19,8 +19,9 @@ type rowContents struct {
 	interrupts machine.InterruptCounts
 	waits      []machine.Wait
 	// asked is the row's Detail.Asked. The questions that it counts have raised their alerts.
-	asked int
-	usage journal.Usage
+	asked     int
+	usage     journal.Usage
+	isUndoing bool
 }
 
 // rowContents returns what a row with that status would show now.
@@ -39,12 +40,15 @@ func (r *run) rowContents(status record.Status) rowContents {
 		waits = append(waits, machine.Wait{Kind: machine.ForSource, Source: source})
 	}
 	interrupts := r.machine.InterruptCounts()
-	return rowContents{interrupts: interrupts, waits: waits, asked: interrupts.Opened, usage: r.machine.Usage()}
+	return rowContents{interrupts: interrupts, waits: waits, asked: interrupts.Opened, usage: r.machine.Usage(), isUndoing: r.machine.IsUndoing()}
 }
 
 // isRowOutdated reports whether the stored row differs from the one that the run has come to.
 func (r *run) isRowOutdated(state record.RunState, shows rowContents) bool {
 	if !state.Owned || state.Status != r.row.Status || len(state.Needs) != len(r.row.Needs) {
+		return true
+	}
+	if shows.isUndoing != r.rowShows.isUndoing {
 		return true
 	}
 	questionsDiffer := shows.interrupts != r.rowShows.interrupts || shows.asked != r.rowShows.asked

@@ -38,7 +38,7 @@ func (r *run) serveSetAside() error {
 		row.Status = record.Cancelled
 		detail.CancelledBy = event.By
 		detail.Error = journal.Failuref(journal.CodeCancelled,
-			"the run was cancelled after it had been set aside; a call that it had out may have taken effect")
+			"the run was cancelled after it had been set aside; nothing was undone, and a call that it had out may have taken effect")
 	case journal.Resumed:
 		row.Status = record.Queued
 		row.WakeAt = row.UpdatedAt

@@ -98,6 +98,9 @@ func Of(program *check.Program) Graph {
 
 // name is the step's id, unless that could be taken for another node's.
 func (g *builder) name(s *workflow.Step) string {
+	if s.Block.IsUndo {
+		return s.Name()
+	}
 	if g.program.ByID[s.ID] == s && isSafeName(s.ID) {
 		return s.ID
 	}

@@ -85,6 +85,11 @@ func (g *builder) addStep(s *workflow.Step, parent, id string) {
 		AsksPerson:  d.AsksPerson,
 	}
 	g.addChildren(s, id)
+	if s.Undo != nil {
+		branchID := id + ".$" + workflow.UndoName
+		g.addBranch(s.Undo.Block, id, branchID, "to undo it")
+		g.addBlock(s.Undo.Block, branchID, id+".")
+	}
 }
 
 // addChildren adds the blocks and cases of the step whose node has the id.

@@ -109,6 +109,8 @@ type PastStep struct {
 	Role string `json:"role,omitzero"`
 	// Stored is a hash of the step's writes that were stored with it, by "persist": "step".
 	Stored string `json:"stored,omitzero"`
+	// Undos counts the earlier runs that have undone a result at this address, or have begun to.
+	Undos int `json:"undos,omitzero"`
 	// Suspect is set for an effect that may have been undone by hand. No replay depends on it.
 	Suspect Suspect `json:"suspect,omitzero"`
 }
@@ -121,13 +123,16 @@ type Suspect struct {
 	Order int `json:"order"`
 }
 
-// AddEffects tells a rerun of another run's effects and stored writes. It copies none of that run's results.
+// AddEffects tells a rerun of another run's effects and stored writes. It copies none of that run's results,
+// and drops its own where that run has undone them.
 func (s *Start) AddEffects(other Start) {
 	for address, theirs := range other.Past {
-		if !theirs.HadEffect && theirs.Stored == "" {
+		own := s.Past[address]
+		if theirs.Undos > own.Undos {
+			own = PastStep{Stored: own.Stored, Undos: theirs.Undos}
+		} else if !theirs.HadEffect && theirs.Stored == "" {
 			continue
 		}
-		own := s.Past[address]
 		own.HadEffect = own.HadEffect || theirs.HadEffect
 		own.Stored = cmp.Or(own.Stored, theirs.Stored)
 		own.Suspect = cmp.Or(own.Suspect, theirs.Suspect)

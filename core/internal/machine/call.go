@@ -38,6 +38,8 @@ type Call struct {
 	failures int
 	// deferredSince is when an earlier attempt began to wait for the source, or zero.
 	deferredSince journal.Time
+	// unanswered is the failure of an earlier attempt that got no answer. It is kept only for an idempotent call with an undo.
+	unanswered *journal.Failure
 }
 
 // MayHaveEffect reports whether the call has gone out, and must not be sent twice.

@@ -20,9 +20,25 @@ const doubtInstructions = `. Find out, then resume with "done" and its output as
 // stopping would follow no route, so then a person is asked in any case.
 // Inside a "notify" nobody is asked, since that would hold up the answer to its own question.
 func (t *task) callIsInDoubt(event *journal.Event) {
-	failure := journal.Failuref(journal.CodeInDoubt, "%s may or may not have taken effect: %s", t.call.Pinned, event.Error.Message)
 	t.reportPossibleEffect()
 	t.recordAttempt(workflow.InDoubt, nil, event.Error, event)
+	t.routeOrAskAboutDoubt(event.Error.Message)
+}
+
+// giveUpCall ends the step with the failure of a call that gets no further attempt. But a call that may have
+// to be undone is in doubt if one of its attempts got no answer, although sending it twice would do no harm.
+func (t *task) giveUpCall(failure *journal.Failure) {
+	unanswered := t.call.unanswered
+	if countsAsMade := t.undos != nil; unanswered == nil || countsAsMade {
+		t.routeFailure(workflow.Error, failure)
+		return
+	}
+	t.call.unanswered = nil
+	t.routeOrAskAboutDoubt(unanswered.Message)
+}
+
+func (t *task) routeOrAskAboutDoubt(cause string) {
+	failure := journal.Failuref(journal.CodeInDoubt, "%s may or may not have taken effect: %s", t.call.Pinned, cause)
 	hasRoute := t.routed().step.Target(workflow.InDoubt, false) != ""
 	if hasRoute && !t.isStopping() || t.frame.notice != nil {
 		t.routeFailure(workflow.InDoubt, failure)
@@ -33,7 +49,7 @@ func (t *task) callIsInDoubt(event *journal.Event) {
 	question := &Interrupt{
 		Kind:     KindInDoubt,
 		Message:  failure.Message + doubtInstructions,
-		Cause:    event.Error.Message,
+		Cause:    cause,
 		Request:  value.Encode(request),
 		Outcomes: []string{answerRetry, answerDone, workflow.Error},
 		Role:     "operator",

@@ -3,6 +3,7 @@ package machine
 import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 )
 
@@ -14,6 +15,9 @@ func (t *task) returned(event *journal.Event, output any) {
 	call := t.call
 	if call.sent && event.Delivery != journal.Unsent {
 		put(&t.machine().calls.reached, call.Source, true)
+	}
+	if event.Delivery.IsUncertain() && call.idempotent && t.hasOwnUndo() {
+		call.unanswered = event.Error
 	}
 	switch {
 	case event.Error == nil:
@@ -30,6 +34,7 @@ func (t *task) returned(event *journal.Event, output any) {
 func (t *task) callSucceeded(event *journal.Event, output any) {
 	if !t.hasOutcome(event.Outcome) {
 		t.reportPossibleEffect()
+		t.keepUndoOfRefusedCall(output)
 		t.fail(workflow.Error, journal.Failuref(journal.CodeInvalidOutput,
 			"the call gave the outcome %q, which it didn't have when the workflow was saved", event.Outcome))
 		return
@@ -43,7 +48,7 @@ func (t *task) callSucceeded(event *journal.Event, output any) {
 func (t *task) callDeferred(event *journal.Event) {
 	t.recordAttempt(workflow.Error, nil, event.Error, event)
 	if t.isStopping() {
-		t.routeFailure(workflow.Error, stopped)
+		t.giveUpCall(stopped)
 		return
 	}
 	t.call.deferredSince = event.DeferredSince
@@ -56,14 +61,16 @@ func (t *task) callFailed(event *journal.Event) {
 	t.recordAttempt(workflow.Error, nil, failure, event)
 	if isOutputRefused(event.Error) && event.Delivery != journal.Unsent {
 		t.reportRefusedOutput(event)
+		output, _ := value.Decode(event.RefusedOutput()) // Most failures have not kept it.
+		t.keepUndoOfRefusedCall(output)
 	}
 
 	switch {
 	case !mayRetry:
-		t.routeFailure(workflow.Error, failure)
+		t.giveUpCall(failure)
 	case t.isStopping():
 		// Another attempt might have worked, so this must not hide the failure that stopped the block.
-		t.routeFailure(workflow.Error, stopped)
+		t.giveUpCall(stopped)
 	case event.Delivery == journal.Orphaned:
 		t.retryCall()
 	default:

@@ -63,7 +63,7 @@ func (t *task) runChildren(c *children, atOnce int) {
 	atOnce = min(c.count, atOnce)
 	// Each runnable frame stands for a step to come, so this finds out before the memory is spent.
 	if len(m.runnable)+atOnce > m.limits.Steps {
-		m.abort(m.limits.tooManySteps().At(t.address))
+		t.frame.abort(m.limits.tooManySteps().At(t.address))
 		return
 	}
 	c.live = map[int]*frame{}
@@ -86,6 +86,7 @@ func (t *task) startChild(child *frame) {
 	c := t.children
 	child.parent = t
 	child.notice = t.frame.notice
+	child.undo = t.frame.undo
 	child.position = len(c.ends)
 	c.live[child.position] = child
 	c.ends = append(c.ends, childEnd{})
@@ -111,6 +112,8 @@ func (t *task) childEnded(child *frame, output any, failure *journal.Failure) {
 	}
 	c.ends[child.position] = end
 	delete(c.live, child.position)
+	t.undos = append(t.undos, child.undos...)
+	t.undos = append(t.undos, child.due...)
 	if c.count > 1 {
 		c.outputBytes += sizeOf(output)
 	}

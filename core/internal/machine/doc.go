@@ -16,6 +16,7 @@
 //     call, a timer, an interrupt, a sent event or its children (call.go, timer.go, interrupt_open.go, events.go, children.go).
 //   - A step may have a further task for each of its parts (parts.go): its pages, or an agent's turns and tool calls.
 //   - An open question may have a frame beside it, which runs its "notify" (notify.go).
+//   - A frame that catches a failure first runs the undos that came with it, each in a frame of its own (undo.go).
 //   - What a kind of step does is in its own file, step_<kind>.go, which registers a behavior.
 //   - Expressions read steps' results (scope.go) and the run's state (state.go, view.go, reducers.go).
 //   - Writes to persisted variables wait for the driver's next commit (persist.go).

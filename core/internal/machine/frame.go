@@ -33,7 +33,7 @@ type invocation struct {
 	namespace string
 }
 
-// frame is one execution of a block. Until it ends, either it is runnable, or its task waits, or it awaits its notices.
+// frame is one execution of a block. Until it ends, either it is runnable, or its task waits, or it awaits its notices or an undo.
 // A runnable frame has no task, unless that goes on after its parts.
 type frame struct {
 	machine *Machine
@@ -54,6 +54,14 @@ type frame struct {
 	// AwaitsNotices says that the frame would be runnable but for them.
 	notices       []*notice
 	awaitsNotices bool
+
+	// undo is set inside an undo, at any depth. The frame of the undo itself has no parent.
+	undo *undo
+	// undos has those of the steps that have succeeded in the frame, and due those that it runs before it goes on.
+	undos []*undo
+	due   []*undo
+	// awaitedUndo is the one that is under way, or nil.
+	awaitedUndo *undo
 
 	// next is the index of the step that is under way, or else is entered next.
 	next int
@@ -87,6 +95,8 @@ func (f *frame) advance() {
 		if failure := t.behavior().goOn(t); failure != nil {
 			t.fail(workflow.Error, failure)
 		}
+	case len(f.due) > 0 && f.mayUndo():
+		f.beginNextUndo()
 	case f.failure != nil:
 		f.end(nil, f.failure)
 	case f.stopping:
@@ -102,8 +112,8 @@ func (f *frame) advance() {
 func (f *frame) enter(step *workflow.Step) {
 	m := f.machine
 	t := &task{frame: f, step: step, address: f.newAddress(step), startedAt: m.now, attempt: 1}
-	m.countStep(t.address)
-	if m.IsAborting() {
+	f.countStep(t.address)
+	if f.isAborting() {
 		f.endAtNextTurn()
 		return
 	}
@@ -122,12 +132,17 @@ func (f *frame) enter(step *workflow.Step) {
 	t.begin()
 }
 
-// countStep aborts the run if the step at the address is one too many.
-func (m *Machine) countStep(address string) {
-	m.steps++
+// countStep aborts the run, or the undo that the frame is in, if the step at the address is one too many.
+func (f *frame) countStep(address string) {
+	m := f.machine
+	steps := &m.steps
+	if f.undo != nil {
+		steps = &f.undo.run.steps
+	}
+	*steps++
 	m.memory.growth += recordBytes
-	if m.steps > m.limits.Steps {
-		m.abort(m.limits.tooManySteps().At(address))
+	if *steps > m.limits.Steps {
+		f.abort(m.limits.tooManySteps().At(address))
 	}
 }
 
@@ -135,9 +150,9 @@ func (m *Machine) countStep(address string) {
 func (f *frame) newAddress(step *workflow.Step) string {
 	f.passes[step.Index]++
 	if pass := f.passes[step.Index]; pass > 1 {
-		return f.prefix + step.ID + "#" + strconv.Itoa(int(pass))
+		return f.prefix + step.Name() + "#" + strconv.Itoa(int(pass))
 	}
-	return f.prefix + step.ID
+	return f.prefix + step.Name()
 }
 
 // goTo ends the frame's task, and makes the frame runnable at the step with that index.
@@ -194,10 +209,14 @@ func (f *frame) checkWorkflowResult(output any) *journal.Failure {
 
 func (f *frame) end(output any, failure *journal.Failure) {
 	switch {
+	case failure != nil && len(f.undos) > 0 && f.catchesItsFailure():
+		f.undoBeforeFailing(failure)
 	case f.parent != nil:
 		f.parent.childEnded(f, output, failure)
 	case f.notice != nil:
 		f.notice.ended(failure)
+	case f.undo != nil:
+		f.undo.attemptEnded(failure)
 	default:
 		f.machine.end(output, failure)
 	}
@@ -219,4 +238,10 @@ func (f *frame) cancel() {
 	if f.task != nil {
 		f.task.cancel()
 	}
+	if u := f.awaitedUndo; u != nil {
+		u.run.frame.cancel()
+		f.machine.abandonUndos(u)
+	}
+	f.machine.abandonUndos(f.due...)
+	f.machine.abandonUndos(f.undos...)
 }

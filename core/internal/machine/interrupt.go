@@ -15,6 +15,8 @@ const (
 	KindStep = "interrupt"
 	// KindInDoubt asks what became of a call that may have taken effect.
 	KindInDoubt = "in_doubt"
+	// KindUndoFailed asks whether to retry or skip an undo that has failed.
+	KindUndoFailed = "undo_failed"
 	// KindSetAside asks what to do with a run that keeps killing wf. It is the driver's question, and has no step.
 	KindSetAside = "set_aside"
 )
@@ -27,7 +29,7 @@ type Interrupt struct {
 	// Step is the address of the step that asks.
 	Step    string `json:"step"`
 	Message string `json:"message"`
-	// Cause is what went wrong with a call in doubt, without the rest of the message.
+	// Cause is what went wrong with a call in doubt or an undo, without the rest of the message.
 	Cause        string         `json:"cause,omitzero"`
 	Request      jsontext.Value `json:"request,omitzero"`
 	ResumeSchema jsontext.Value `json:"resume_schema,omitzero"`

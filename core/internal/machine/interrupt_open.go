@@ -177,6 +177,10 @@ func (t *task) resumed(answer *journal.Event, payload any) {
 		t.settleDoubt(answer, payload)
 		return
 	}
+	if t.interrupt.Kind == KindUndoFailed {
+		t.settleFailedUndo(answer)
+		return
+	}
 	t.stopNotice()
 	t.reportResult(interruptSubject, answer.Outcome, payload)
 	t.succeed(answer.Outcome, payload, answer)

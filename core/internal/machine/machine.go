@@ -55,6 +55,8 @@ type Machine struct {
 	interrupts interrupts
 	events     events
 
+	undoing undoing
+
 	// unstored has the steps' writes that the next commit must store. It is empty after each commit.
 	unstored []writeSet
 
@@ -165,7 +167,11 @@ func (m *Machine) take(event *journal.Event) error {
 		m.timers.byAddress[event.Step].task.woke()
 	case journal.Cancelled:
 		m.awaitsTurn = false
-		m.cancel(event.By)
+		if event.Undo && m.program.HasUndo() {
+			m.cancelAndUndo(event.By)
+		} else {
+			m.cancel(event.By)
+		}
 	case journal.Aborted:
 		m.awaitsTurn = false
 		m.abort(event.Error)
@@ -263,6 +269,9 @@ func (m *Machine) end(output any, failure *journal.Failure) {
 	}
 	if failure != nil {
 		m.ended = Failed
+		if m.undoing.isCancelling {
+			m.ended = Cancelled
+		}
 		m.failure = failure
 		return
 	}
@@ -283,12 +292,17 @@ func (m *Machine) abort(failure *journal.Failure) {
 func (m *Machine) cancel(by string) {
 	m.ended = Cancelled
 	m.cancelledBy = by
-	m.failure = journal.Failuref(journal.CodeCancelled, "the run was cancelled")
-	if by != "" {
-		m.failure.Message += " by " + by
-	}
+	m.failure = cancelFailure(by)
 	m.root.cancel()
 	m.runnable = nil
+}
+
+func cancelFailure(by string) *journal.Failure {
+	failure := journal.Failuref(journal.CodeCancelled, "the run was cancelled")
+	if by != "" {
+		failure.Message += " by " + by
+	}
+	return failure
 }
 
 // concreteSource returns the source that does a logical source's work. A platform source has no binding.

@@ -75,6 +75,7 @@ func (t *task) startNotice() {
 		results:    &results{outer: outer.results, question: variable},
 		state:      outer.state,
 		notice:     n,
+		undo:       outer.undo,
 	}
 	outer.notices = append(outer.notices, n)
 	m.startFrame(n.frame)

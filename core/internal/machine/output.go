@@ -85,7 +85,7 @@ func (t *task) reportRefusedOutput(event *journal.Event) {
 
 // reportCallResult tells the observer of an output that a rerun may copy.
 func (t *task) reportCallResult(event *journal.Event, output any) {
-	observer := t.machine().observer
+	observer := t.observer()
 	if observer == nil {
 		return
 	}

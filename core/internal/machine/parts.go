@@ -53,11 +53,11 @@ func (t *task) addPart(step *workflow.Step, suffix string, input any) *task {
 
 // enterPart counts a part as a step of the run. It reports false if that, or anything before, has ended the part.
 func (t *task) enterPart() bool {
-	m := t.machine()
-	if !m.IsAborting() {
-		m.countStep(t.address)
+	f := t.frame
+	if !f.isAborting() {
+		f.countStep(t.address)
 	}
-	return !m.IsAborting()
+	return !f.isAborting()
 }
 
 // endPart hands a part's end to its owner.
@@ -65,6 +65,7 @@ func (t *task) endPart(end partEnd) {
 	owner := t.owner
 	owner.parts.live = slices.DeleteFunc(owner.parts.live, func(part *task) bool { return part == t })
 	owner.isCopied = owner.isCopied && t.isCopied
+	owner.undos = append(owner.undos, t.undos...)
 	owner.behavior().partEnded(owner, t, end)
 }
 

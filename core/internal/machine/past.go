@@ -25,6 +25,8 @@ type Observer interface {
 	StepDid(address string, past journal.PastStep)
 	// StepStored gives the hash of the writes that are stored with a step. An empty hash takes that back.
 	StepStored(address, hash string)
+	// StepUndone says that the step's undo has begun, and later that it is complete.
+	StepUndone(address string, isComplete bool)
 }
 
 // Observe sets the machine's observer. It is called before the first event.
@@ -48,7 +50,7 @@ func hashOf(v any) string {
 
 // reportResult tells the observer of a result that a rerun may copy.
 func (t *task) reportResult(of subject, outcome string, output any) {
-	if observer := t.machine().observer; observer != nil {
+	if observer := t.observer(); observer != nil {
 		observer.StepDid(t.address, t.pastStep(of, outcome, output))
 	}
 }
@@ -72,7 +74,7 @@ func (t *task) pastStep(of subject, outcome string, output any) journal.PastStep
 
 // reportPossibleEffect tells the observer of a call that has no result to copy, and yet may have done its work.
 func (t *task) reportPossibleEffect() {
-	if observer := t.machine().observer; observer != nil && t.call.IsEffectForRerun() {
+	if observer := t.observer(); observer != nil && t.call.IsEffectForRerun() {
 		observer.StepDid(t.address, journal.PastStep{HadEffect: true})
 	}
 }
@@ -106,7 +108,7 @@ func (c *Call) EffectsAtRisk() []string {
 // That takes the same request, and a result that still fits the step.
 func (t *task) copyPastResult(of subject) bool {
 	m := t.machine()
-	past := m.start.Past[t.address]
+	past := t.pastResult()
 	if past.Hash == "" || past.Hash != t.requestHash(of) || !t.hasOutcome(past.Outcome) {
 		return false
 	}

@@ -27,8 +27,8 @@ func (t *task) storeWithStep(writes []write) {
 	m := t.machine()
 	stored := slices.DeleteFunc(writes, func(w write) bool { return !isStoredWithStep(w) })
 	m.unstored = append(m.unstored, writeSet{address: t.address, writes: stored})
-	if m.observer != nil {
-		m.observer.StepStored(t.address, hashOfStored(stored))
+	if observer := t.observer(); observer != nil {
+		observer.StepStored(t.address, hashOfStored(stored))
 	}
 }
 
@@ -72,8 +72,9 @@ func (m *Machine) refuseWrites(address string, failure *journal.Failure) {
 	case "":
 		m.abort(failure)
 	case Completed:
+		m.ended = ""
 		m.output = nil
-		m.end(nil, failure)
+		m.root.end(nil, failure)
 	}
 }
 

@@ -30,9 +30,9 @@ type cell struct {
 	spare *cell `snapshot:"-"`
 }
 
-// reduce combines a write with the cell's value, by the variable's reducer. The undo takes that back, also after a failure.
-func (c *cell) reduce(w write, limits *Limits) (undo, *journal.Failure) {
-	u := undo{cell: c, before: *c}
+// reduce combines a write with the cell's value, by the variable's reducer. The rollback takes that back, also after a failure.
+func (c *cell) reduce(w write, limits *Limits) (rollback, *journal.Failure) {
+	u := rollback{cell: c, before: *c}
 	c.spare = nil
 	// Two versions of a subworkflow may persist the same key with different reducers.
 	if c.writer != nil && c.writer.Reducer != w.Reducer {
@@ -89,7 +89,7 @@ func combine(old any, w write) (any, error) {
 	return w.value, nil
 }
 
-func (c *cell) mergeObject(w write, u *undo) {
+func (c *cell) mergeObject(w write, u *rollback) {
 	object, _ := c.value.(map[string]any)
 	if !c.isExclusive {
 		shared := object
@@ -115,7 +115,7 @@ func (c *cell) mergeObject(w write, u *undo) {
 }
 
 // extendList adds a write's items, or the write itself if that is no list. A union skips those that it has.
-func (c *cell) extendList(w write, u *undo) {
+func (c *cell) extendList(w write, u *rollback) {
 	list, _ := c.value.([]any)
 	if !c.isExclusive {
 		list = append(make([]any, 0, len(list)+1), list...)
@@ -136,7 +136,7 @@ func (c *cell) extendList(w write, u *undo) {
 }
 
 // newMembers returns those of the items that the cell's list lacks, each once, and counts them as members.
-func (c *cell) newMembers(list, items []any, u *undo) []any {
+func (c *cell) newMembers(list, items []any, u *rollback) []any {
 	members := c.members
 	if members == nil {
 		members = c.countMembers(list, items)
@@ -177,7 +177,7 @@ func (c *cell) countMembers(list, wanted []any) map[any]int {
 }
 
 // dropOldest follows extendList, and keeps the last maxItems items. Zero keeps all.
-func (c *cell) dropOldest(maxItems int, u *undo) {
+func (c *cell) dropOldest(maxItems int, u *rollback) {
 	list, _ := c.value.([]any)
 	if maxItems == 0 || len(list) <= maxItems {
 		return

@@ -141,7 +141,7 @@ func (s *state) cellFromLog(v variable) *cell {
 func (s *state) apply(writes []write) *journal.Failure {
 	var open views
 	defer open.close(nil)
-	done := make(undoLog, 0, len(writes))
+	done := make(rollbacks, 0, len(writes))
 	for _, w := range writes {
 		if s.onlyLogs(w.variable) {
 			continue
@@ -149,7 +149,7 @@ func (s *state) apply(writes []write) *journal.Failure {
 		seen := open.get(s, w.variable)
 		u, failure := seen.reduce(w, s.limits)
 		if seen.isBorrowed() {
-			seen.undoLog = append(seen.undoLog, u)
+			seen.rollbacks = append(seen.rollbacks, u)
 		} else {
 			done = append(done, u)
 		}

@@ -98,6 +98,7 @@ type Detail struct {
 	FailedItems int      `json:"failed_items,omitzero"`
 	// Usage is the total of the run's calls of models.
 	Usage journal.Usage `json:"usage,omitzero"`
+	UndoSummary
 }
 
 // OpenInterrupts counts the interrupts that are open, listed or not.
@@ -130,6 +131,7 @@ func (m *Machine) Detail() Detail {
 		FailedItems:    m.failedItems,
 		CancelledBy:    m.cancelledBy,
 		Usage:          m.usage,
+		UndoSummary:    m.undoSummary(),
 	}
 	if m.ended == Completed {
 		detail.Output = value.Encode(m.output)

@@ -25,6 +25,8 @@ type task struct {
 	jump string
 	// isCopied says that a rerun ends the step with an earlier run's result.
 	isCopied bool
+	// undos has those of the steps inside it, or else its own. They go to its frame when it ends.
+	undos []*undo
 
 	// While the task waits, these say for what. A timer may be the timeout of an
 	// interrupt, a wait or children. Call stays set between attempts, and while it is in doubt.
@@ -54,8 +56,11 @@ func (t *task) hasOutcome(outcome string) bool {
 }
 
 func (t *task) begin() {
-	if observer := t.machine().observer; observer != nil {
+	if observer := t.observer(); observer != nil {
 		observer.StepBegan(t.step, t.address)
+	}
+	if u := t.frame.undo; u != nil {
+		u.stepBegan(t)
 	}
 	if failure := t.behavior().begin(t); failure != nil {
 		t.fail(workflow.Error, failure)
@@ -75,11 +80,14 @@ func (t *task) succeed(outcome string, output any, cause *journal.Event) {
 	}
 	t.forgetEarlierPass()
 	f.results.setOutput(t.step.ID, output)
-	if failure := t.writeState(); failure != nil {
+	failure := t.writeState()
+	t.keepUndo(failure == nil)
+	if failure != nil {
 		t.traceFailedSet(failure)
 		t.routeFailure(workflow.Error, failure)
 		return
 	}
+	f.undos = append(f.undos, t.undos...)
 	f.lastOutput = output
 	isDefault := outcome == t.outcomes()[0]
 	f.follow(cmp.Or(t.jump, t.step.Target(outcome, isDefault)))
@@ -143,13 +151,16 @@ func (t *task) routeFailure(outcome string, failure *journal.Failure) {
 	isCaught := target != ""
 	switch {
 	case failure == stopped, isCaught && f.stopping:
+		f.undos = append(f.undos, t.undos...)
 		f.endAtNextTurn()
 	case isCaught:
+		f.makeDue(t.undos)
 		t.forgetEarlierPass()
 		f.results.setError(t.step.ID, failure)
 		f.lastOutput = nil
 		f.follow(target)
 	default:
+		f.undos = append(f.undos, t.undos...)
 		f.failure = failure.At(cmp.Or(failure.Step, t.address))
 		f.endAtNextTurn()
 	}
@@ -174,12 +185,13 @@ func (t *task) stop(mode stopMode) {
 	case t.parts != nil:
 		t.stopParts(mode)
 	case t.hasCallInFlight():
-		if mode == dropIdempotentCalls && t.call.idempotent {
+		// Only its result can tell whether a call is to be undone.
+		if mode == dropIdempotentCalls && t.call.idempotent && !t.hasOwnUndo() {
 			t.abandonCall()
 			t.fail(workflow.Error, stopped)
 		}
 	case t.call != nil:
-		t.routeFailure(workflow.Error, stopped) // The call has not gone out, so there is no attempt to trace.
+		t.giveUpCall(stopped) // The call has not gone out, so there is no attempt to trace.
 	default:
 		t.stopNotice()
 		t.fail(workflow.Error, stopped)
@@ -202,5 +214,6 @@ func (t *task) cancel() {
 	case t.call == nil:
 		t.recordAttempt(workflow.Error, nil, t.machine().failure, nil)
 	}
+	t.machine().abandonUndos(t.undos...)
 	t.stopWaiting()
 }

@@ -76,6 +76,9 @@ func (t *task) recordAttempt(outcome string, output any, failure *journal.Failur
 	m := t.machine()
 	m.tracer.count++
 	m.tracer.restoreMessage(t.address, failure)
+	if u := t.frame.undo; u != nil {
+		u.run.noteAttempt(t, outcome, output, failure)
+	}
 	if m.tracer.mode == traceOff {
 		return
 	}

@@ -19,9 +19,9 @@ const minBorrowed = 64
 type view struct {
 	*cell
 	id variable
-	// lender is the cell whose spare the view has borrowed, or nil. UndoLog has the writes to that spare.
-	lender  *cell
-	undoLog undoLog
+	// lender is the cell whose spare the view has borrowed, or nil. Rollbacks has the writes to that spare.
+	lender    *cell
+	rollbacks rollbacks
 }
 
 func (v *view) isBorrowed() bool { return v.lender != nil }
@@ -63,7 +63,7 @@ func (v *view) overlay(log []write, limits *Limits) bool {
 			return false // Two versions of a subworkflow have written it.
 		}
 		u, failure := v.reduce(w, limits)
-		v.undoLog = append(v.undoLog, u)
+		v.rollbacks = append(v.rollbacks, u)
 		if failure != nil {
 			return false
 		}
@@ -110,7 +110,7 @@ func newSpare(original *cell, through variable, limits *Limits) *cell {
 func (v *view) close(result any) any {
 	if v.isBorrowed() {
 		result, _ = detach(result, v.value)
-		v.undoLog.restore()
+		v.rollbacks.restore()
 		return result
 	}
 	// A list only grows at its end, which a result doesn't see. An object must be copied before the next merge.

@@ -66,6 +66,9 @@ func (f *frame) visitActiveSteps(visit func(string, Status)) Status {
 	for _, n := range f.notices {
 		n.frame.visitActiveSteps(visit)
 	}
+	if f.awaitedUndo != nil {
+		return f.awaitedUndo.run.frame.visitActiveSteps(visit)
+	}
 	if f.task == nil {
 		return Running // It is between two steps.
 	}

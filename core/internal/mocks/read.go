@@ -28,6 +28,9 @@ var mockSchema, _ = schema.Parse([]byte(`{"type": "object", "additionalPropertie
 // lastStep finds the step's id at the end of an address such as each[3].fetch#2 or list.page[1].
 var lastStep = regexp.MustCompile(`([^.#]+)(#\d+)?(\.page\[\d+\])?$`)
 
+// lastUndo finds the id of the step whose undo an address is, such as each[3].charge#2.undo.
+var lastUndo = regexp.MustCompile(`([^.#]+)(#\d+)?\.undo(\.page\[\d+\])?$`)
+
 // Read takes mocks by a step's id or address. It doesn't modify the program. Its error is a *diag.Error.
 func Read(program *check.Program, given map[string]any) (*Set, error) {
 	own := *program
@@ -87,10 +90,7 @@ func (set *Set) readerFor(key string) (mockReader, []schema.Issue) {
 	if read := readerOfPart(set.Program, key); read != nil {
 		return read, nil
 	}
-	id := key
-	if match := lastStep.FindStringSubmatch(key); match != nil {
-		id = match[1]
-	}
+	id := set.stepIDOf(key)
 	program, step := findStep(set.Program, id, map[*check.Program]bool{})
 	if step == nil {
 		message := fmt.Sprintf("there is no step %q%s", id, diag.Hint(id, value.Keys(set.Program.ByID)))
@@ -111,6 +111,20 @@ func (set *Set) readerFor(key string) (mockReader, []schema.Issue) {
 		return nil, []schema.Issue{{Code: diag.InvalidValue, Message: message}}
 	}
 	return readerOf(program, step), nil
+}
+
+// stepIDOf returns the id of the step that a key names. That of an undo is its step's, with ".undo".
+func (set *Set) stepIDOf(key string) string {
+	if match := lastUndo.FindStringSubmatch(key); match != nil {
+		id := match[1] + "." + workflow.UndoName
+		if _, step := findStep(set.Program, id, map[*check.Program]bool{}); step != nil {
+			return id
+		}
+	}
+	if match := lastStep.FindStringSubmatch(key); match != nil {
+		return match[1]
+	}
+	return key
 }
 
 // turnIntoCall puts a call in the place of the step's subworkflow or recipe.

@@ -112,7 +112,7 @@ func mockOf(attempt replay.Traced) *replay.Mock {
 		output, _ = value.Decode(refused)
 		return &replay.Mock{Outcome: event.Outcome, Output: output} // The draft may read other parts of it.
 	}
-	if attempt.Caused && event.Deferred || attempt.Outcome == machine.PassedOver {
+	if attempt.Caused && event.Deferred || attempt.Outcome == machine.PassedOver || machine.IsAnswerToFailedUndo(&attempt.Item, event) {
 		return nil
 	}
 	if attempt.Error != nil {

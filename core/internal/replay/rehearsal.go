@@ -57,6 +57,10 @@ func (r Rehearsal) Run(ctx context.Context) (Rehearsed, error) {
 	var log []string
 	event := &journal.Event{Kind: journal.Started, At: journal.TimeOf(time.Now()), Start: &r.Start}
 	for event != nil {
+		if event.Kind == journal.Aborted && r.Program.HasUndo() {
+			// The test is at fault and not the workflow, and undos would only hide that.
+			return Rehearsed{Status: machine.Failed, Detail: machine.Detail{Error: event.Error}, Trace: trace, Log: log}, nil
+		}
 		event.At = max(event.At, m.Now())
 		entry, err := m.Apply(*event)
 		if err != nil {

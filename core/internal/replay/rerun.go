@@ -23,6 +23,7 @@ func (r Reader) Recall(ctx context.Context, run record.Run, from string) (start 
 	}
 	h := &history{done: map[string]journal.PastStep{}, stored: map[string]string{}, from: from, beforeFrom: map[string]bool{}}
 	h.timeline = newTimeline()
+	h.undone = map[string]bool{}
 	m.Observe(h)
 	err = r.readAll(ctx, run, func(_ record.Entry, entry *journal.Entry) error {
 		if err := r.LoadState(ctx, entry.Start); err != nil {
@@ -35,7 +36,7 @@ func (r Reader) Recall(ctx context.Context, run record.Run, from string) (start 
 	}
 	// A run that is under way, or whose journal could not be read, may have calls out.
 	for _, call := range m.CallsInFlight() {
-		if call.IsEffectForRerun() {
+		if call.IsEffectForRerun() && !call.IsInUndo() {
 			h.StepDid(call.Address, journal.PastStep{HadEffect: true})
 		}
 	}
@@ -52,6 +53,8 @@ type history struct {
 	done map[string]journal.PastStep
 	// stored has, by address, the hashes of the writes that were stored with their steps.
 	stored map[string]string
+	// undone has the addresses of the steps whose undo has begun, and says whether that is complete.
+	undone map[string]bool
 
 	from        string
 	reachedFrom bool
@@ -85,6 +88,7 @@ func (h *history) past(ofEarlierRuns map[string]journal.PastStep) map[string]jou
 	maps.Copy(all, ofEarlierRuns)
 	for address, step := range h.done {
 		step.HadEffect = step.HadEffect || all[address].HadEffect
+		step.Undos = all[address].Undos
 		all[address] = step
 	}
 	for address, hash := range h.stored {
@@ -93,12 +97,13 @@ func (h *history) past(ofEarlierRuns map[string]journal.PastStep) map[string]jou
 		all[address] = step
 	}
 	h.markSuspects(all)
+	h.dropUndone(all, ofEarlierRuns)
 	for address, step := range all {
 		if mayCopy := h.from == "" || h.beforeFrom[address] || h.areInOtherItems(address, h.from); mayCopy {
 			continue
 		}
-		if step.HadEffect {
-			all[address] = journal.PastStep{HadEffect: true}
+		if step.HadEffect || step.Undos > 0 {
+			all[address] = journal.PastStep{HadEffect: step.HadEffect, Undos: step.Undos}
 		} else {
 			delete(all, address)
 		}

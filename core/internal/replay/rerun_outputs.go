@@ -15,7 +15,7 @@ import (
 func DropUnfitOutputs(past map[string]journal.PastStep, program *check.Program) {
 	for address, step := range past {
 		if step.BreaksSchema && !isFit(step, program, address) {
-			past[address] = journal.PastStep{HadEffect: step.HadEffect, Stored: step.Stored}
+			past[address] = journal.PastStep{HadEffect: step.HadEffect, Stored: step.Stored, Undos: step.Undos}
 		}
 	}
 }

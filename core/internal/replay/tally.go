@@ -113,6 +113,11 @@ type mark struct {
 
 func markOf(seq int, item *journal.Item, event *journal.Event) mark {
 	settlesDoubt := item.Caused && event.Kind == journal.Resumed && item.Use != ""
+	isAnswer := settlesDoubt
+	if machine.IsAnswerToFailedUndo(item, event) {
+		isAnswer = true
+		settlesDoubt = false
+	}
 	var usage *journal.Usage
 	if item.Caused {
 		usage = event.Usage
@@ -123,7 +128,7 @@ func markOf(seq int, item *journal.Item, event *journal.Event) mark {
 		outcome:      item.Outcome,
 		jump:         item.Jump,
 		usage:        usage,
-		isRetry:      item.Attempt > 1 && !settlesDoubt,
+		isRetry:      item.Attempt > 1 && !isAnswer,
 		settlesDoubt: settlesDoubt,
 		isStopped:    item.Error != nil && item.Error.Code == journal.CodeCancelled,
 	}

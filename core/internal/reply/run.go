@@ -75,6 +75,7 @@ type RunSummary struct {
 	CancelledBy string `json:"cancelled_by,omitzero"`
 	// Usage is the total of the run's calls of models. A run that has made none has none.
 	Usage journal.Usage `json:"usage,omitzero"`
+	machine.UndoSummary
 	// FailedItems counts the items that have failed under "on_error": "continue".
 	FailedItems int `json:"failed_items,omitzero"`
 
@@ -145,6 +146,7 @@ func Summarize(run record.Run, detail machine.Detail, view View) (RunSummary, er
 		ResumedBy:   detail.ResumedBy,
 		CancelledBy: detail.CancelledBy,
 		Usage:       detail.Usage,
+		UndoSummary: detail.UndoSummary,
 		FailedItems: detail.FailedItems,
 		WaitingFor:  newWaits(detail.WaitingFor),
 		Findings:    Found(detail.Warnings),

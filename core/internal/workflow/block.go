@@ -81,6 +81,11 @@ func StepLists(step any) []StepList {
 	for _, tokens := range kinds.blocks {
 		lists = appendStepLists(lists, step, "", tokens)
 	}
+	if members, _ := step.(map[string]any); members[UndoName] != nil {
+		for _, list := range StepLists(members[UndoName]) {
+			lists = append(lists, StepList{Path: "/" + UndoName + list.Path, Steps: list.Steps})
+		}
+	}
 	return lists
 }
 

@@ -97,6 +97,7 @@ func documentSchema() string {
 		`"steps": {"type": "array", "items": ` + kinds.step.ref() + `}`,
 		`"duration": {"description": "Such as \"30s\", \"1h30m\" or \"2d\", or a template.", "type": "string"}`,
 		`"step": ` + braced(objectKeywords(stepKeysOfAllKinds())),
+		`"undo": ` + braced(objectKeywords(keysOfAnUndo())),
 	}
 	for _, t := range kinds.objectTypes() {
 		defs = append(defs, strconv.Quote(t.name)+": "+braced(objectKeywords(t.keys)))
@@ -130,6 +131,10 @@ func stepKeysOfAllKinds() []key {
 		}
 	}
 	return keys
+}
+
+func keysOfAnUndo() []key {
+	return slices.DeleteFunc(stepKeysOfAllKinds(), func(k key) bool { return k.name == "id" || k.name == "set" || k.name == UndoName })
 }
 
 func objectKeywords(keys []key) []string {

@@ -41,6 +41,8 @@ type Block struct {
 	Unread bool
 	// Name is set only for a branch of a parallel.
 	Name string
+	// IsUndo says that this is the Block of an Undo.
+	IsUndo bool
 }
 
 // The outcomes that the language itself gives, and the target that ends a block.
@@ -81,6 +83,8 @@ type Step struct {
 	// Set is nil or an object: state keys, and what is written to them.
 	Set    *expr.Template
 	Routes []Route
+	// Undo is nil for a step that has no "undo". Its steps are not among Inner.
+	Undo *Undo
 
 	// Template is the value, the list of a foreach, the time of a sleep, or the
 	// message of a fail or an interrupt.

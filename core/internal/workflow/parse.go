@@ -40,6 +40,8 @@ type parser struct {
 	diagnostics []diag.Diagnostic
 	// stepID is the id of the step that is being read, which diagnostics name.
 	stepID string
+	// undo is the one that is being read, or nil.
+	undo *Undo
 	// checksFormats is the document's "check_formats".
 	checksFormats bool
 
@@ -96,6 +98,9 @@ func (p *parser) template(v any, path string) *expr.Template {
 	}
 	for _, feature := range t.Needs() {
 		p.need(feature)
+	}
+	if p.undo != nil {
+		p.undo.noteReads(t)
 	}
 	return t
 }

@@ -38,6 +38,7 @@ var commonKeys = withFeatures(stepScope, []key{
 		schema:  `{"type": ["string", "object"], "additionalProperties": {"type": "string"}}`,
 		aliases: nextAliases,
 	},
+	undoKey,
 })
 
 // step reads one item of a block's list of steps, and adds it to the block and the workflow.
@@ -46,6 +47,9 @@ func (p *parser) step(v any, path string, b *Block) {
 	defer func() { p.stepID = outerID }()
 	given, _ := v.(map[string]any)
 	p.stepID, _ = given["id"].(string)
+	if b.IsUndo {
+		p.stepID = b.Owner.ID + "." + UndoName
+	}
 
 	o := p.object(v, path, kinds.step)
 	if o == nil {
@@ -69,6 +73,7 @@ func (p *parser) step(v any, path string, b *Block) {
 	}
 	// The steps that were read since s was added are the ones inside it.
 	s.Inner = slices.Clip(p.workflow.Steps[s.Order+1:])
+	p.readUndo(o, s)
 }
 
 func (p *parser) readCommonKeys(o *object, s *Step) {
@@ -76,12 +81,20 @@ func (p *parser) readCommonKeys(o *object, s *Step) {
 	o.text("description") // It is only checked, since nothing that runs needs it.
 	s.If = o.template("if")
 	s.Routes = p.routes(o)
+	if p.undo != nil && o.has("set") {
+		p.problem(o.at("set"), `an undo sees the state as it was after its step, and can't change it; move this "set" to the step that the failure is routed to`)
+		return
+	}
 	if _, ok := typed[map[string]any](o, "set", "an object of state keys"); ok {
 		s.Set = o.template("set")
 	}
 }
 
 func (p *parser) readID(o *object, s *Step) {
+	if s.Block.IsUndo {
+		p.nameUndoStep(o, s)
+		return
+	}
 	if !o.has("id") {
 		d := p.problem(s.Path, `a step needs an "id"`)
 		d.Fix = Put("add", s.Path+"/id", fmt.Sprint("step_", s.Order+1))

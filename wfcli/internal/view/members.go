@@ -82,7 +82,7 @@ func (p Printer) listField(m object.Member) (field, bool) {
 	case "warnings":
 		below = inner.bullets(messages(list))
 		return field{name: m.Name, below: below}, below != nil
-	case "path":
+	case "path", "undone", "not_undone":
 		if steps := texts(list); steps != nil {
 			return proseField(m.Name, strings.Join(steps, ", ")), true
 		}
