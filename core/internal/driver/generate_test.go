@@ -55,12 +55,14 @@ const (
 		{"name": "first", "use": "s.effect", "input": {"n": "${size(state.log)}"}}, {"name": "look", "use": "s.read"},
 		{"name": "second", "use": "s.lost", "approve": true}, {"name": "third", "use": "s.busy"}]}`
 	simNotify = `"notify": {"steps": [{"id": "@t", "use": "s.read", "input": "${interrupt}"}, {"id": "@n", "sleep": "300ms"}, {"id": "@f", "fail": "no"}]}`
+	// simUndo has an effect whose input depends on its step's output, and on the state as it was then.
+	simUndo = `"undo": {"use": "s.effect", "input": {"of": "${steps.@}", "n": "${state.sum}"}}`
 	// simCatch follows a step that routes a failure to @x.
 	simCatch = `{"id": "@ok", "set": {"log": ["@ passed"]}, "next": "@z"}, {"id": "@x", "set": {"log": ["${errors.@.code}"]}}, {"id": "@z", "set": {"sum": 1}}`
 )
 
 var simLeaves = []string{
-	`{"id": "@", "use": "s.effect", ` + simInput + `, ` + simKeep + `}`,
+	`{"id": "@", "use": "s.effect", ` + simInput + `, ` + simKeep + `, ` + simUndo + `}`,
 	`{"id": "@", "use": "s.effect", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.read", ` + simInput + `, ` + simKeep + `}`,
 	`{"id": "@", "use": "s.local", ` + simInput + `, ` + simKeep + `}`,
@@ -97,6 +99,8 @@ var simLeaves = []string{
 var simBlocks = []string{
 	`{"id": "@", "steps": [BLOCK], "output": "${state.sum}", ` + simKeep + `}`,
 	`{"id": "@", "steps": [BLOCK, {"id": "@f", "fail": "no"}], "next": {"error": "@x"}}, ` + simCatch,
+	`{"id": "@g", "next": {"error": "@gx"}, "steps": [{"id": "@", "use": "s.effect", ` + simInput + `, ` + simUndo + `}, BLOCK, {"id": "@f", "fail": "no"}]}, ` +
+		strings.ReplaceAll(simCatch, "@", "@g"),
 	`{"id": "@", "switch": [{"when": "${state.sum % 2 == 0}", "steps": [BLOCK]}, {"steps": [BLOCK]}]}`,
 	`{"id": "@", "foreach": [1, 2], "as": "@i", "steps": [BLOCK], "output": "${@i}", ` + simKeep + `}`,
 	`{"id": "@", "foreach": [1, 2, 3], "as": "@i", "concurrency": 2, "steps": [BLOCK], "output": "${state.sum}", ` + simKeep + `}`,

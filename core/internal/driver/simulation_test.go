@@ -3,6 +3,7 @@ package driver_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -33,6 +34,8 @@ type simulation struct {
 	texts   []string
 	racy    bool
 	uncut   *world
+	// cancelAfter, unless it is zero, is how long each engine works before its run is cancelled with undo.
+	cancelAfter time.Duration
 }
 
 // simulate runs a test on each generated workflow, on a clock that costs no time.
@@ -120,6 +123,12 @@ func (s *simulation) run(from moment) *world {
 	if row.ID == "" {
 		row, err = e.Start(s.t.Context(), record.Run{}, s.program, journal.Start{Input: []byte("{}")}, 0)
 	}
+	if s.cancelAfter > 0 {
+		<-time.After(s.cancelAfter)
+		for errors.Is(e.Cancel(s.t.Context(), row, "", true), record.ErrUnavailable) {
+			<-time.After(time.Millisecond)
+		}
+	}
 	for began := time.Now(); err == nil && !row.Status.Ended(); {
 		if time.Since(began) > 30*time.Minute {
 			s.t.Fatalf("the run is stuck: %s %s", row.Status, row.Detail)
@@ -129,7 +138,8 @@ func (s *simulation) run(from moment) *world {
 		}
 	}
 	s.check(err)
-	if row.Status != record.Completed || w.faults != nil {
+	isAsAsked := row.Status == record.Completed || row.Status == record.Cancelled && s.cancelAfter > 0
+	if !isAsAsked || w.faults != nil {
 		s.t.Fatalf("the run is %s, with the faults %v: %s", row.Status, w.faults, row.Detail)
 	}
 	return w

@@ -31,6 +31,8 @@ type moment struct {
 	effects map[string]string
 	refused map[string]bool
 	events  sentEvents
+	// inOrder has the addresses in effects, in the order in which they took effect.
+	inOrder []string
 }
 
 // world is the store and the sources of a simulated engine, each with random delays.
@@ -58,6 +60,7 @@ type world struct {
 func (m moment) clone(at time.Time) moment {
 	m.at, m.entries, m.effects, m.refused = at, slices.Clip(m.entries), maps.Clone(m.effects), maps.Clone(m.refused)
 	m.events = m.events.clone()
+	m.inOrder = slices.Clip(m.inOrder)
 	return m
 }
 
@@ -300,6 +303,7 @@ func (w *world) act(call capability.Call, output string) (refused bool) {
 		w.faults = append(w.faults, "the effect at "+call.Step+" was repeated")
 	default:
 		w.effects[call.Step] = output
+		w.inOrder = append(w.inOrder, call.Step)
 	}
 	return false
 }
