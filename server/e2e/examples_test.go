@@ -63,6 +63,22 @@ func TestProvisionServer(t *testing.T) {
 	harness.Parse(t, p.Read(".data/web1.json")).Want(t, "polls", "3")
 }
 
+func TestOrderUndo(t *testing.T) {
+	t.Parallel()
+	printed, reply := followReadme(t, harness.Example(t, "order_undo"))
+	reply("publish").Want(t, "diagnostics", "[]", "run/output", `{"tracking":"track-A-1041"}`)
+	reply("run start").Want(t, "error/step", "ship", "undone", `["charge","items[1].reserve","items[0].reserve"]`)
+	reply("run rerun").Want(t, "output", `{"tracking":"track-A-1042"}`)
+	const (
+		first  = "reserved lamp for A-1041\ncharged 4900 for A-1041\nshipped A-1041\n"
+		made   = "reserved desk for A-1042\nreserved chair for A-1042\ncharged 31000 for A-1042\n"
+		undone = "refunded pay-A-1042\nreleased A-1042/chair\nreleased A-1042/desk\n"
+	)
+	if got := printed.of(t, "cat "); got != first+made+undone+made+"shipped A-1042\n" {
+		t.Errorf("the ledger has:\n%s", got)
+	}
+}
+
 func TestNewItems(t *testing.T) {
 	t.Parallel()
 	printed, reply := followReadme(t, harness.Example(t, "new_items"))

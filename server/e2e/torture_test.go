@@ -134,6 +134,8 @@ func torture(t *testing.T, binary string, kills int) error {
 	x.fail = fail
 	x.server.Call("publish", `{"workflow": `+tortureWorkflow+`}`).Want(t, "diagnostics", "[]", "valid", "true")
 
+	x.server.Call("publish", `{"workflow": `+tortureOrder+`}`).Want(t, "diagnostics", "[]", "valid", "true")
+
 	load, stopLoad := context.WithCancel(x.ctx)
 	var clients sync.WaitGroup
 	defer clients.Wait()
@@ -142,7 +144,11 @@ func torture(t *testing.T, binary string, kills int) error {
 	for client := range tortureClients {
 		clients.Go(func() {
 			for n := 0; load.Err() == nil; n++ {
-				if err := x.runOnce(fmt.Sprintf("c%d-%d", client, n)); err != nil {
+				runOnce := x.runOnce
+				if client < tortureOrderClients {
+					runOnce = x.orderOnce
+				}
+				if err := runOnce(fmt.Sprintf("c%d-%d", client, n)); err != nil {
 					x.fail(err)
 				}
 			}
@@ -161,6 +167,7 @@ func torture(t *testing.T, binary string, kills int) error {
 	clients.Wait()
 	t.Logf("%d kills, %d runs, %d effects; calls in doubt: %d had taken effect, %d had not",
 		killed, x.counts["runs"], x.catchUp(), x.counts["done"], x.counts["retry"])
+	t.Logf("%d orders failed and %d were cancelled, with %d undos", x.counts["failed"], x.counts["cancelled"], x.counts["undos"])
 	return x.verdict()
 }
 
@@ -301,10 +308,11 @@ func (x *torturer) verdict() error {
 		return err
 	}
 	runs := x.counts["runs"]
-	if effects := x.catchUp(); effects != runs*len(tortureEffects)+x.counts["tool calls"] {
+	if effects := x.catchUp(); effects != runs*len(tortureEffects)+x.counts["tool calls"]+2*x.counts["undos"] {
 		return fmt.Errorf("%d runs had %d effects", runs, effects)
 	}
-	x.server.Call("status", nil).Want(x.t, "runs", fmt.Sprintf(`{"cancelled":0,"completed":%d,"failed":0,"interrupted":0,"queued":0,"running":0,"waiting":0}`, runs))
+	x.server.Call("status", nil).Want(x.t, "runs", fmt.Sprintf(`{"cancelled":%d,"completed":%d,"failed":%d,"interrupted":0,"queued":0,"running":0,"waiting":0}`,
+		x.counts["cancelled"], runs, x.counts["failed"]))
 	probe := x.server.Call("run.start", `{"deployment": "torture.default", "input": {"tag": "probe"}, "wait_seconds": 100}`)
 	x.server.Call("run.trace", harness.Params{"id": probe.At("id")}).Want(x.t, "items/0/output", strconv.Itoa(runs))
 	return nil

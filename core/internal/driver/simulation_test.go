@@ -3,7 +3,6 @@ package driver_test
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -124,10 +123,7 @@ func (s *simulation) run(from moment) *world {
 		row, err = e.Start(s.t.Context(), record.Run{}, s.program, journal.Start{Input: []byte("{}")}, 0)
 	}
 	if s.cancelAfter > 0 {
-		<-time.After(s.cancelAfter)
-		for errors.Is(e.Cancel(s.t.Context(), row, "", true), record.ErrUnavailable) {
-			<-time.After(time.Millisecond)
-		}
+		s.cancelWithUndo(e, w)
 	}
 	for began := time.Now(); err == nil && !row.Status.Ended(); {
 		if time.Since(began) > 30*time.Minute {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wf/wf/core/internal/driver"
 	"github.com/wf/wf/core/record"
 )
 
@@ -22,6 +23,18 @@ const simOrder = `{"name": "order", "steps": [
 			"y": {"steps": [{"id": "d", "use": "s.effect", "undo": {"steps": [{"id": "one", "use": "s.effect"}, {"id": "two", "use": "s.flaky"}]}}]}}},
 		{"id": "f", "fail": "no"}]},
 	{"id": "wait", "sleep": "100ms"}]}`
+
+// cancelWithUndo asks until the run has taken the cancel, or has ended.
+func (s *simulation) cancelWithUndo(e *driver.Driver, w *world) {
+	for {
+		<-time.After(s.cancelAfter)
+		row, err := w.Get(s.t.Context(), "")
+		s.check(err)
+		if row.Status.Ended() || e.Cancel(s.t.Context(), row, "", true) == nil {
+			return
+		}
+	}
+}
 
 // wantAllUndone expects an undo for each effect, but for the first of a run that completes. The world has seen to it that none is repeated.
 func (s *simulation) wantAllUndone(what string, w *world) {

@@ -19,6 +19,7 @@ import { answerNotices, answerReader, refusalBadge } from "../run/answers.js";
 import { childRuns } from "../run/children.js";
 import { runSteps } from "../run/steps.js";
 import { Timeline } from "../run/timeline.js";
+import { mayHaveUndo, undoNotices } from "../run/undo.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
 
@@ -53,8 +54,8 @@ export async function runPage(signal, id) {
     redraw(facts, [run.status, run.waiting_for, run.wake_at, run.usage], () => factsOf(run));
     redraw(actions, hasEnded(run.status), () => hasEnded(run.status)
       ? can("run.rerun") && artifact && action("Run again", errors, () => rerun(run))
-      : can("run.cancel") && action("Cancel run", errors, () => cancel(run).then(settle)));
-    redraw(verdict, [run.error, run.diagnostics], () => verdictOf(run, steps?.show));
+      : can("run.cancel") && action("Cancel run", errors, () => cancel(run, mayHaveUndo(artifact?.graph)).then(settle)));
+    redraw(verdict, [run.error, run.diagnostics, run.undoing, run.undone, run.not_undone], () => [verdictOf(run, steps?.show), undoNotices(run)]);
     redraw(output, run.status === "completed", () => run.status === "completed" &&
       captioned("Output", run.output, omission(run, "/output"), async () => (await call("run.inspect", { id, full: true })).output));
     questions.update([{ ...run, drawable: artifact }]);

@@ -17,10 +17,10 @@ import { action, attempt, button, inline, link, notice } from "./widgets.js";
 /**
  * @typedef {object} Interrupt
  * @property {string} id
- * @property {"interrupt" | "in_doubt" | "set_aside"} kind
+ * @property {"interrupt" | "in_doubt" | "undo_failed" | "set_aside"} kind
  * @property {string} step
  * @property {string} message
- * @property {string} [cause] what went wrong with a call in doubt
+ * @property {string} [cause] what went wrong with a call in doubt, or with an undo
  * @property {any} request
  * @property {unknown} resume_schema
  * @property {string[]} outcomes
@@ -100,6 +100,7 @@ function approval(run, interrupt, answered, namesRun) {
 function questionOf(interrupt) {
   const { kind, step = "", message, request } = interrupt;
   if (kind === "in_doubt") return ["Did this call go through?", doubtStory(interrupt)];
+  if (kind === "undo_failed") return [`The undo of ${placeInWords(request.step)} has failed`, undoStory(interrupt)];
   const question = text("span.text", message || "This run waits for your answer.");
   const isToolCall = partOfAgent(step)?.inner === "approve" && request?.use;
   if (isToolCall) return [question, captioned("The call's input", request.input)];
@@ -129,6 +130,7 @@ const hasContent = (value) => value != null && (typeof value !== "object" || Obj
  */
 function answerForms(interrupt, answer, written) {
   const { outcomes, outcome_schemas: schemas } = interrupt;
+  if (interrupt.kind === "undo_failed") return answerForm(noFields, outcomes, interrupt, answer);
   const formOf = (schema, asWritten) => schemaForm(asWritten ?? schema, "Answer", "/payload", Boolean(asWritten), interrupt.defaults);
   if (!schemas) return answerForm(formOf(interrupt.resume_schema, written?.resume_schema), outcomes, interrupt, answer);
   return outcomes.map((outcome) => {
@@ -167,6 +169,14 @@ function doubtStory({ message, cause, request }) {
       "It isn't known to be safe to repeat, so wf has not sent it again. Look in the system that it calls, then say what you found."),
     h("p.muted.text", cause ? `What went wrong: ${cause}.` : message),
     captioned("What was sent", request.input),
+  ];
+}
+
+/** @param {Interrupt} interrupt @returns {import("../lib/dom.js").Child} */
+function undoStory({ cause }) {
+  return [
+    h("p", text("span.text", cause)),
+    h("p.muted", "Retry runs the undo again. Skip leaves this step as it is, and goes on with the earlier ones."),
   ];
 }
 

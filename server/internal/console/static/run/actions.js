@@ -7,10 +7,15 @@ import { callOrConfirm, confirm } from "../parts/dialog.js";
 
 /** @typedef {import("../parts/runs.js").Run} Run */
 
-/** @param {Run} run */
-export async function cancel(run) {
-  const body = h("p", "It stops at once and can't be resumed. What its steps have already done is not undone.");
-  if (await confirm({ title: "Cancel this run?", body, yes: "Cancel the run", no: "Let it run", kind: "danger" })) await call("run.cancel", { id: run.id });
+/** @param {Run} run @param {boolean} mayHaveUndo */
+export async function cancel(run, mayHaveUndo) {
+  const undo = h("input", { type: "checkbox" });
+  const body = [
+    h("p", "It stops at once and can't be resumed. What its steps have already done is not undone."),
+    mayHaveUndo && h("label.check", undo, "Let its calls finish instead, and undo the steps that have an undo"),
+  ];
+  const agreed = await confirm({ title: "Cancel this run?", body, yes: "Cancel the run", no: "Let it run", kind: "danger" });
+  if (agreed) await call("run.cancel", { id: run.id, undo: undo.checked });
 }
 
 /**
@@ -23,7 +28,7 @@ export async function rerun(run, from) {
   const body = [
     h("p", "A new run starts with the same input. ", from
       ? ["It reuses the results from before ", h("strong", from.label), ", and does the rest again."]
-      : "Steps that succeeded are not done again: their results are reused."),
+      : "Steps that succeeded are not done again: their results are reused.", run.undone && " Steps that were undone are done again."),
     h("label.check", latest, `Use the deployment as it is now, not as this run had it (version ${run.version})`),
   ];
   if (!(await confirm({ title: "Run it again?", body, yes: "Run again" }))) return;
