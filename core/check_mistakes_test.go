@@ -224,18 +224,19 @@ func checkMistakes() (table [][3]string) {
 	step(`{'id':'x','foreach':[1],'on_error':'skip','steps':[]}`, "invalid_document /steps/1/on_error fix", "continue")
 	step(`{'id':'x','parallel':[{'id':'y','value':1}]},{'id':'z','value':'${steps.y}'}`, "invalid_document /steps/1/parallel", "branches")
 	const tell = `{'id':'tell','use':'t.send','input':{'text':'${interrupt.url}'}}`
-	undo := func(step string) string { return `{'id':'x','use':'t.get_issue','input':{'id':1},'undo':` + step + `}` }
-	step(undo(`[`+tell+`]`), "invalid_document /steps/1/undo fix", "a step without an id")
-	step(undo(tell), "invalid_document /steps/1/undo/id fix", `has no "id"`)
-	step(undo(`{'value':1,'undo':{'value':2}}`), "invalid_document /steps/1/undo/undo fix", "never undone")
-	step(undo(`{'value':1,'set':{'n':1}}`), "invalid_document /steps/1/undo/set", "can't change it")
-	step(undo(`{'use':'t.send','input':{'text':'${steps.x.titel}'}}`), "unknown_field /steps/1/undo/input/text fix", `"title"`)
-	step(undo(`{'value':'${steps.y}'}`)+`,{'id':'y','value':1}`, "step_not_reached /steps/1/undo/value", "")
-	step(undo(`{'steps':[`+tell+`]}`)+`,{'id':'y','value':'${steps.tell}'}`, "step_not_reached /steps/2/value", `in the undo of "x"`)
+	const back = `{'id':'back','value':1}`
+	withUndo := func(step string) string { return `{'id':'x','use':'t.get_issue','input':{'id':1},'undo':` + step + `}` }
+	step(withUndo(`[`+back+`]`), "invalid_document /steps/1/undo fix", "a step without an id")
+	step(withUndo(back), "invalid_document /steps/1/undo/id fix", `has no "id"`)
+	step(withUndo(`{'value':1,'undo':{'value':2}}`), "invalid_document /steps/1/undo/undo fix", "never undone")
+	step(withUndo(`{'value':1,'set':{'n':1}}`), "invalid_document /steps/1/undo/set", "can't change it")
+	step(withUndo(`{'use':'t.send','input':{'text':'${steps.x.titel}'}}`), "unknown_field /steps/1/undo/input/text fix", `"title"`)
+	step(withUndo(`{'value':'${steps.y}'}`)+`,{'id':'y','value':1}`, "step_not_reached /steps/1/undo/value", "")
+	step(withUndo(`{'steps':[`+back+`]}`)+`,{'id':'y','value':'${steps.back}'}`, "step_not_reached /steps/2/value", `in the undo of "x"`)
 	step(`{'id':'x','value':1,'compensate':{'value':2}}`, "invalid_document /steps/1/compensate fix", `"undo"`)
 	step(`{'id':'x','foreach':[1],'steps':[],'undo':{'value':'${item}'}}`, "unknown_field /steps/1/undo/value", "item")
 	step(`{'id':'x','steps':[{'id':'undo','value':1}],'undo':{'value':2}}`, "duplicate_step /steps/1/undo", "rename")
-	step(`{'id':'y','interrupt':{'notify':{'steps':[`+undo(`{'value':1}`)+`]}}}`, "invalid_document /steps/1/interrupt/notify/steps/0/undo fix", "never undone")
+	step(`{'id':'y','interrupt':{'notify':{'steps':[`+withUndo(`{'value':1}`)+`,`+tell+`]}}}`, "invalid_document /steps/1/interrupt/notify/steps/0/undo fix", "never undone")
 	notify := func(steps string) string { return `{'id':'x','interrupt':{'notify':{'steps':[` + steps + `]}}}` }
 	step(`{'id':'x','interrupt':{'notify':[`+tell+`]}}`, "invalid_document /steps/1/interrupt/notify fix", "is an object")
 	step(`{'id':'x','interrupt':{'message':'${interrupt.url}'}}`, "unknown_field /steps/1/interrupt/message", `inside an interrupt's "notify"`)

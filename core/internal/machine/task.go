@@ -139,7 +139,7 @@ func (t *task) fail(outcome string, failure *journal.Failure) {
 // It follows the route for the outcome, or fails the frame if there is none.
 func (t *task) routeFailure(outcome string, failure *journal.Failure) {
 	f := t.frame
-	if observer := f.machine.observer; observer != nil && failure != stopped {
+	if observer := t.observer(); observer != nil && failure != stopped {
 		observer.StepFailed(t.step, t.address)
 	}
 	t.stopWaiting()
