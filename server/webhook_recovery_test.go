@@ -77,9 +77,8 @@ func TestASaveNamesTheSettingsThatItRemoves(t *testing.T) {
 	}
 	r.save(`"wait_seconds": 3`).Want(t, "diagnostics", "[]")
 
-	const daily = `{"id": "in", "deployment": "echo.default", "cron": "@daily", "input": {"text": "a"}`
-	r.call("trigger.save", daily+`, "timezone": "Europe/Berlin"}`).Want(t, "diagnostics", "[]")
-	r.call("trigger.save", daily+`}`).Want(t, "diagnostics/0/code", "setting_removed")
+	r.save(`"input": {"n": 1}`).Want(t, "diagnostics/0/code", "setting_removed")
+	r.save(`"rotate": true`).Want(t, "diagnostics", "[]")
 }
 
 func TestAWebhooksEventIsHeldAgainstTheWaitsOfItsDeployment(t *testing.T) {

@@ -12,7 +12,9 @@ import (
 // WarnOfRemoved names the parameters that a trigger had before a save, and has lost with it. It repeats
 // their values, since nothing else still has them. A trigger that becomes another kind is meant to lose them.
 func WarnOfRemoved(before, after record.Trigger) []diag.Diagnostic {
-	if KindOf(before) != KindOf(after) {
+	// Programs may rely on a schedule or a webhook without settings being replaced with no diagnostic.
+	isPlain := SettingsOf(before).AreDefault() && !IsForm(before)
+	if isPlain || KindOf(before) != KindOf(after) {
 		return nil
 	}
 	had := chosenParameters(before)
@@ -30,22 +32,13 @@ func WarnOfRemoved(before, after record.Trigger) []diag.Diagnostic {
 		"this save has removed %s; a save replaces the whole trigger, so give again what it should keep", strings.Join(removed, ", "))}
 }
 
-// chosenParameters returns the optional parameters of trigger.save that a trigger has, other than as their defaults.
+// chosenParameters returns a trigger's settings and its input, by their names in trigger.save.
 func chosenParameters(trigger record.Trigger) map[string]any {
 	encoded, _ := json.Marshal(SettingsOf(trigger)) // They were read from JSON.
 	settings, _ := value.Decode(encoded)
 	chosen := settings.(map[string]any)
 	if len(trigger.Input) > 0 && string(trigger.Input) != "{}" {
 		chosen["input"], _ = value.Decode(trigger.Input) // Save has checked it.
-	}
-	if trigger.Timezone != "" && trigger.Timezone != "UTC" {
-		chosen["timezone"] = trigger.Timezone
-	}
-	if trigger.SkipMissed {
-		chosen["missed"] = "skip"
-	}
-	if trigger.AllowOverlap {
-		chosen["overlap"] = "allow"
 	}
 	return chosen
 }
