@@ -186,6 +186,7 @@ func TestSkipAnswersWithTheRunThatIsUnderWay(t *testing.T) {
 	later["idempotency_key"] = "later"
 	r.do("run.start", later).is("/id", isFirst).is("/skipped", "true")
 	r.do("run.rerun", object{"id": ended, "wait_seconds": 0}).is("/id", isFirst).is("/skipped", "true")
+	r.do("run.rerun_many", object{"ids": []string{ended}, "confirm": true}).is("/done", "0").says("/skipped/0/reason", first)
 	parent := r.deploy("parent", `{"id": "one", "start": "turns.default", "input": {"who": "ann"}, "key": "k"}`)
 	r.settled(r.begin(parent), "completed").is("/output", `{"id": `+isFirst+`, "created": false}`)
 	wantEach(t, r.runsWith(object{"deployment": "turns.default"}), "/id", first+" "+ended)
@@ -229,6 +230,29 @@ func TestReplaceWithAFirstSleepIsADebounce(t *testing.T) {
 			t.Errorf("the calls were %v, want only that of the last run", calls)
 		}
 	})
+}
+
+func TestAReplacementBeginsOnlyWhenTheOldRunHasBeenUndone(t *testing.T) {
+	r := turnsSetUp(t)
+	r.deployKeyed(`"when_full": "replace", `, `{"id": "book", "use": "s.send", "undo": {"use": "s.peek"}}, `+askStep)
+	old := r.settled(r.beginFor("ann"), "interrupted").text("/id")
+	between := r.beginFor("ann")
+	r.nextOf(old)
+	latest := r.beginFor("ann")
+	r.settled(between, "cancelled").is("/trace_count", "0")
+	r.wantBehind(latest, "ann", old)
+
+	// Neither a crash in the undo nor its failure lets the new run begin.
+	r.crash()
+	r.start()
+	r.nextOf(old).fail()
+	r.settled(old, "interrupted").is("/interrupts/0/kind", `"undo_failed"`)
+	r.wantBehind(latest, "ann", old)
+	r.resume(old, "retry", "{}")
+	r.nextOf(old).finish()
+	r.settled(latest, "interrupted")
+	r.inspect(old).is("/status", `"cancelled"`).is("/cancelled_by", `"run:`+between+`"`)
+	r.wantCalls("book book.undo book.undo book.undo book")
 }
 
 func TestReplaceCancelsOnlyTheOldestRunOverTheLimit(t *testing.T) {
