@@ -73,6 +73,8 @@ func TestWhichStepsCountAsHandlers(t *testing.T) {
 		"where a success leads too": {chargeStep + shipOrGoOn + `{"id": "h", "use": "s.send"}, ` + refund, ""},
 		"where the routes join": {chargeStep + `{"id": "ship", "use": "s.hold", "next": {"ok": "refund", "error": "h"}},
 			{"id": "h", "value": 1}, ` + refund, ""},
+		"an undo": {chargeStep + `{"id": "b", "next": {"error": "$end"},
+			"steps": [{"id": "reserve", "use": "s.send", "undo": {"use": "s.send"}}, {"id": "ship", "use": "s.hold"}]}`, ""},
 		"a later item": {chargeStep + `{"id": "each", "foreach": [0, 1], "on_error": "continue",
 			"steps": [{"id": "ship", "if": "${item == 0}", "use": "s.hold"}, {"id": "mail", "if": "${item == 1}", "use": "s.send"}]}`, ""},
 	} {

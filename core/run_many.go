@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/reply"
@@ -23,6 +24,14 @@ type manyRuns struct {
 	IDs   []string `json:"ids,omitzero" jsonschema:"These runs, in place of filters"`
 	Limit int      `json:"limit,omitzero" wf:"min=1" jsonschema:"Take only this many, and give the ids of the others as remaining"`
 	confirmed
+}
+
+// excludeLaterRuns sets until to the present, unless it is given. The request that a refusal
+// offers then takes no run that has started since the count, however often it is repeated.
+func (r *manyRuns) excludeLaterRuns() {
+	if !r.Confirm && r.IDs == nil && r.Until == "" {
+		r.Until = time.Now().UTC().Format(time.RFC3339Nano)
+	}
 }
 
 type manyReply struct {
@@ -51,6 +60,7 @@ func (a *WorkflowApi) rerunMany(ctx context.Context, r rerunManyRequest) (manyRe
 	if r.IDs == nil {
 		r.Status = cmp.Or(r.Status, string(record.Failed))
 	}
+	r.excludeLaterRuns()
 	ids, err := a.selectRuns(ctx, r.manyRuns, func(record.Run) bool { return true })
 	if err != nil {
 		return manyReply{}, err
@@ -117,6 +127,7 @@ type cancelManyRequest struct {
 
 // cancelMany takes the newest run first, so that a queued run doesn't get the turn of one that is cancelled.
 func (a *WorkflowApi) cancelMany(ctx context.Context, r cancelManyRequest) (manyReply, error) {
+	r.excludeLaterRuns()
 	ids, err := a.selectRuns(ctx, r.manyRuns, func(run record.Run) bool { return !run.Status.Ended() })
 	if err != nil {
 		return manyReply{}, err

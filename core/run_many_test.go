@@ -40,6 +40,32 @@ func TestRerunManyAsksAndThenSkipsWhatIsNotSafe(t *testing.T) {
 	r.wantCalls("charge charge charge charge  charge ship refund  ship ship ship ship")
 }
 
+func TestTheOfferedRerunManyTakesOnlyTheRunsThatWereCounted(t *testing.T) {
+	r := crashSetUp(t)
+	r.failMany(2)
+	r.refused("run.rerun_many", object{"error_code": "timeout"}, diag.ConfirmationRequired, "rerun 0 failed runs")
+	request := r.refused("run.rerun_many", object{"error_code": "failed"}, diag.ConfirmationRequired, "rerun 2 failed runs").NextActions[0].Params
+	result := r.do("run.rerun_many", request).is("/done", `2`)
+	r.settled(result.text("/started/0"), "failed")
+	r.do("run.rerun_many", request).is("/done", `0`)
+}
+
+func TestManyRunsAreUndoneOnceAndThenRerunUnasked(t *testing.T) {
+	r := crashSetUp(t)
+	deployment := r.deploy("w", `{"id": "charge", "use": "s.send", "undo": {"use": "s.hold"}}, {"id": "ask", "interrupt": {}}`)
+	id := r.do("run.start", object{"deployment": deployment}).text("/id")
+	request := object{"undo": true, "confirm": true}
+	r.do("run.cancel_many", request).is("/done", `1`)
+	refund := r.next()
+	r.do("run.cancel_many", request).is("/skipped", `[]`)
+	refund.finish()
+	r.settled(id, "cancelled")
+
+	result := r.do("run.rerun_many", object{"status": "cancelled", "confirm": true}).is("/done", `1`)
+	r.settled(result.text("/started/0"), "interrupted")
+	r.wantCalls("charge charge.undo charge")
+}
+
 func TestRerunManyInPartsNeverTakesItsOwnReruns(t *testing.T) {
 	r := crashSetUp(t)
 	ids := r.failMany(3)
