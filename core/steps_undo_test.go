@@ -213,3 +213,33 @@ func TestAnUndoIsPinnedAndJudgedForDrift(t *testing.T) {
 		h.do("run.start", object{"deployment": deployment}).is("/status", `"unrunnable"`).is("/diagnostics/0/path", `"/steps/0/undo/use"`)
 	})
 }
+
+func TestTheStepsOfAnAgentsToolsAreUndone(t *testing.T) {
+	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, _ *goSource) {
+		h.publish(`{"name": "good", "steps": [` + undoable("x") + `]}`)
+		h.publish(`{"name": "bad", "steps": [` + undoable("y") + `, ` + undoFail + `]}`)
+		agent := agentStep(`"tools": [{"workflow": "good"}, {"workflow": "bad"}]`, `call good {}`, `call bad {}`, "done")
+		h.run(`{"name": "w", "steps": [`+agent+`]}`, `{}`).is("/status", `"completed"`).is("/undone", `["a.turn[1].tool[0].y"]`)
+		h.run(`{"name": "w", "steps": [`+agent+`, `+undoFail+`]}`, `{}`).is("/undone", `["a.turn[1].tool[0].y", "a.turn[0].tool[0].x"]`)
+	})
+}
+
+func TestARunWhoseStateCantBeStoredIsUndone(t *testing.T) {
+	stepsTest(t, core.Limits{}, func(t *testing.T, h *host, _ *goSource) {
+		deployment := h.publish(`{"name": "w", "state_schema": {"properties": {"n": {"type": "integer", "maximum": 1, "reducer": "add", "persist": true}}},
+			"steps": [` + undoable("a", `"set": {"n": 1}`) + `, {"id": "ask", "interrupt": {}}]}`)
+		first := h.do("run.start", object{"deployment": deployment}).text("/id")
+		second := h.do("run.start", object{"deployment": deployment}).text("/id")
+		h.do("run.resume", object{"id": first}).is("/status", `"completed"`)
+		stepsFailed(h.do("run.resume", object{"id": second}).is("/undone", `["a"]`), "invalid_state")
+	})
+}
+
+func TestAnUndoThatNeverEndsFailsByItself(t *testing.T) {
+	stepsTest(t, core.Limits{MaxRunSteps: 20}, func(t *testing.T, h *host, _ *goSource) {
+		run := h.run(`{"name": "w", "steps": [`+undoable("a")+`,
+			{"id": "b", "value": 1, "undo": {"steps": [{"id": "again", "if": "${steps.b == 1}", "next": "again"}]}}, `+undoFail+`]}`, `{}`)
+		run.is("/interrupts/0/request/error/code", `"too_large"`)
+		h.do("run.cancel", object{"id": run.text("/id")}).is("/status", `"cancelled"`).is("/not_undone", `["b", "a"]`)
+	})
+}

@@ -27,7 +27,7 @@ type StepTally struct {
 	Outcomes map[string]int `json:"outcomes"`
 	// Retries counts the items that are a further attempt.
 	Retries int `json:"retries,omitzero"`
-	// Settled counts the items that are a person's word on a call in doubt.
+	// Settled counts the items that are a person's word on a call in doubt, or on an undo that has failed.
 	Settled int `json:"settled,omitzero"`
 	// Stopped counts the items that a cancel, or a failure elsewhere, has closed.
 	Stopped int `json:"stopped,omitzero"`
@@ -106,31 +106,27 @@ type mark struct {
 	jump    string
 	usage   *journal.Usage
 
-	isRetry      bool
-	settlesDoubt bool
-	isStopped    bool
+	isRetry    bool
+	isSettling bool
+	isStopped  bool
 }
 
 func markOf(seq int, item *journal.Item, event *journal.Event) mark {
 	settlesDoubt := item.Caused && event.Kind == journal.Resumed && item.Use != ""
-	isAnswer := settlesDoubt
-	if machine.IsAnswerToFailedUndo(item, event) {
-		isAnswer = true
-		settlesDoubt = false
-	}
+	isSettling := settlesDoubt || machine.IsAnswerToFailedUndo(item, event)
 	var usage *journal.Usage
 	if item.Caused {
 		usage = event.Usage
 	}
 	return mark{
-		seq:          seq,
-		address:      item.Step,
-		outcome:      item.Outcome,
-		jump:         item.Jump,
-		usage:        usage,
-		isRetry:      item.Attempt > 1 && !isAnswer,
-		settlesDoubt: settlesDoubt,
-		isStopped:    item.Error != nil && item.Error.Code == journal.CodeCancelled,
+		seq:        seq,
+		address:    item.Step,
+		outcome:    item.Outcome,
+		jump:       item.Jump,
+		usage:      usage,
+		isRetry:    item.Attempt > 1 && !isSettling,
+		isSettling: isSettling,
+		isStopped:  item.Error != nil && item.Error.Code == journal.CodeCancelled,
 	}
 }
 
@@ -149,7 +145,7 @@ func (all stepTallies) add(m mark) {
 	if m.isRetry {
 		t.Retries++
 	}
-	if m.settlesDoubt {
+	if m.isSettling {
 		t.Settled++
 	}
 	if m.isStopped {

@@ -37,6 +37,7 @@ const statuses = {
   stopped: ["Stopped", "quiet", "dash"],
   passed_over: ["Passed over", "quiet", "dash"],
   skipped: ["Skipped", "quiet", "dash"],
+  skip: ["Skipped", "warn", "dash"],
   unreached: ["Not reached", "quiet", "none"],
   runnable: ["Ready", "good", "tick"],
   unrunnable: ["Can't run", "bad", "cross"],

@@ -28,8 +28,11 @@ export const sum = (counts = {}) => Object.values(counts).reduce((a, b) => a + b
 /** @param {Tally} tally @returns {number} its items, without those of the events that a wait has passed over */
 const attempts = (tally) => tally.count - (tally.outcomes.passed_over ?? 0);
 
+/** @param {Tally} tally @returns {string[]} its outcomes that are no success; an undo's include a person's answers */
+const setbacks = (tally) => (tally.step?.endsWith(".undo") ? [...failures, "retry", "skip"] : failures);
+
 /** @param {Tally} tally @returns {number} */
-export const successes = (tally) => attempts(tally) - failures.reduce((n, outcome) => n + (tally.outcomes[outcome] ?? 0), 0);
+export const successes = (tally) => attempts(tally) - setbacks(tally).reduce((n, outcome) => n + (tally.outcomes[outcome] ?? 0), 0);
 
 /** @param {Tally} tally @returns {number} how often the step ran, however many items each time took */
 export const executions = (tally) => attempts(tally) - (tally.retries ?? 0) - (tally.settled ?? 0);
