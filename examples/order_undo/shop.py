@@ -1,4 +1,4 @@
-"""A stand-in for a warehouse, a payment provider and a carrier. Each writes what it does to .data/ledger.txt."""
+"""A stand-in for a warehouse, a payment provider and a carrier. They write to .data/ledger.txt."""
 
 from pathlib import Path
 
@@ -41,7 +41,7 @@ def refund(payment: str) -> None:
 
 @node
 def ship(order: str) -> str:
-    """Hand an order to the carrier, and give its tracking number. It fails while the file .data/strike exists."""
+    """Ship an order, and give its tracking number. It fails while .data/strike exists."""
     if (DATA / "strike").exists():
         raise RuntimeError("the carrier is on strike")
     record(f"shipped {order}")

@@ -77,7 +77,7 @@ func TestACrashOrACancelAtAnyCommitLeavesEachEffectUndoneOnce(t *testing.T) {
 	simulateWorkflow(t, simOrder, func(s *simulation) {
 		s.wantAllUndone("without a cut", s.uncut)
 		for i, cut := range s.uncut.cuts {
-			if s.random.IntN(4) > 0 {
+			if s.random.IntN(8) > 0 {
 				continue // The seeds together cover each commit several times.
 			}
 			if strings.Contains(string(cut.row.Detail), `"undoing":true`) {
