@@ -242,7 +242,7 @@ func (m member) walkCLI() {
 
 // commandLineOf gives what wf needs before it calls a server.
 func commandLineOf(op core.Operation) []string {
-	args := strings.Split(op.Name, ".")
+	args := strings.Split(strings.ReplaceAll(op.Name, "_", "-"), ".")
 	for _, param := range op.Params {
 		flag := "--" + strings.ReplaceAll(param.Name, "_", "-")
 		switch {
