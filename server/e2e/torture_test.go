@@ -31,7 +31,7 @@ func TestTorture(t *testing.T) {
 	if err != nil {
 		t.Fatalf("WF_TORTURE_KILLS: %v", err)
 	}
-	if err := torture(t, harness.Binary(t, "wf-rpc-server"), kills); err != nil {
+	if err := torture(t, harness.Binary(t, "wf-rpc-server"), kills, tortureOrderClients); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -51,7 +51,8 @@ func TestTortureCatchesAServerThatWritesNoIntents(t *testing.T) {
 	p.Write("overlay.json", string(overlay))
 	mutant := harness.Variant(t, "./server/cmd/wf-rpc-server", "-overlay", filepath.Join(p.Dir, "overlay.json"))
 
-	if err := torture(t, mutant, 200); !errors.Is(err, errEffectRepeated) {
+	// A cancelled order could show the fault first as a missing undo.
+	if err := torture(t, mutant, 200, 0); !errors.Is(err, errEffectRepeated) {
 		t.Fatalf("want a repeated effect, got %v", err)
 	}
 }
@@ -112,7 +113,7 @@ type torturer struct {
 }
 
 // torture returns the first broken promise.
-func torture(t *testing.T, binary string, kills int) error {
+func torture(t *testing.T, binary string, kills, orderClients int) error {
 	sources, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
@@ -145,7 +146,7 @@ func torture(t *testing.T, binary string, kills int) error {
 		clients.Go(func() {
 			for n := 0; load.Err() == nil; n++ {
 				runOnce := x.runOnce
-				if client < tortureOrderClients {
+				if client < orderClients {
 					runOnce = x.orderOnce
 				}
 				if err := runOnce(fmt.Sprintf("c%d-%d", client, n)); err != nil {
