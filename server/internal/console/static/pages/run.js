@@ -16,7 +16,7 @@ import { captioned } from "../parts/value.js";
 import { action, button, card, heading, inline, link, notice } from "../parts/widgets.js";
 import { cancel, rerun } from "../run/actions.js";
 import { answerNotices, answerReader, refusalBadge } from "../run/answers.js";
-import { childRuns } from "../run/children.js";
+import { childRuns, mayHaveChildren } from "../run/children.js";
 import { runSteps } from "../run/steps.js";
 import { Timeline } from "../run/timeline.js";
 import { mayHaveUndo, undoNotices } from "../run/undo.js";
@@ -89,7 +89,8 @@ export async function runPage(signal, id) {
   body.classList.add("of-run");
   body.prepend(h("div.stack.wide.news", verdict, questions.element, answers, output));
   body.append(input);
-  return [head, errors, body, await childRuns(signal, id, () => !hasEnded(run.status)), timeline.element];
+  const children = mayHaveChildren(artifact?.graph) && await childRuns(signal, id, () => !hasEnded(run.status));
+  return [head, errors, body, children, timeline.element];
 }
 
 /** @param {any} run @param {import("../run/answers.js").Answered[]} answered @returns {Child} a run that was told no doesn't look like a success */

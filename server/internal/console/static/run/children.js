@@ -1,5 +1,6 @@
 // The runs that a run's start steps have created.
 
+import { isStep } from "../graph/kinds.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
@@ -8,6 +9,16 @@ import { hasEnded } from "../parts/status.js";
 import { card } from "../parts/widgets.js";
 
 const runsPerPage = 10;
+
+/**
+ * The graph lacks the steps of a subworkflow and the tools of an agent, so any of those may start a run.
+ * @param {import("../graph/layout.js").WorkflowGraph} [graph]
+ * @returns {boolean}
+ */
+export function mayHaveChildren(graph) {
+  if (!graph) return true;
+  return graph.nodes.filter(isStep).some((step) => ["start", "workflow", "agent"].includes(step.kind));
+}
 
 /**
  * @param {AbortSignal} signal
