@@ -7,12 +7,25 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
 )
 
-// Fold returns text in the form in which it is compared, which ignores case.
+// Fold returns text in the form in which it is compared, which ignores case, and whether
+// an accent is a character of its own. So "Straße" and "STRASSE" come out the same.
 func Fold(text string) string {
-	// By way of upper case, both forms of the Greek sigma come out the same.
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
+	if isASCII(text) {
+		return strings.ToLower(text)
+	}
+	composed := norm.NFC.String(text)
+	// Unicode's folding keeps the Turkish "İ" and "ı" apart from "i". The way through upper case doesn't.
+	lower := strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, composed)
+	return norm.NFC.String(cases.Fold().String(lower)) // Folding splits some letters from their accents.
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 type class int

@@ -21,3 +21,20 @@ func TestTheWordsOfATitle(t *testing.T) {
 		}
 	}
 }
+
+func TestSpellingsThatFoldAlike(t *testing.T) {
+	for want, spellings := range map[string][]string{
+		"caf\u00e9": {"Caf\u00e9", "Cafe\u0301", "CAFE\u0301"},
+		"strasse":   {"Straße", "STRASSE", "STRAẞE"},
+		"istanbul":  {"İstanbul", "I\u0307stanbul", "ISTANBUL", "ıstanbul"},
+		"\u0390":    {"\u0390", "\u03aa\u0301"},
+		"\u304c":    {"\u304c", "\u304b\u3099"},
+		"office":    {"O\ufb03ce"},
+	} {
+		for _, text := range spellings {
+			if got := words.Of(text); len(got) != 1 || got[0] != want || words.Fold(text) != want {
+				t.Errorf("%+q folds to %+q, with the words %+q, want %+q", text, words.Fold(text), got, want)
+			}
+		}
+	}
+}
