@@ -65,6 +65,8 @@ func crashFreeze(t *testing.T, dir string) {
 	freezeLarge(r)
 	freezePages(r)
 	freezeFiles(r)
+	freezeSteps(r)
+	freezeSenders(r)
 	r.do("source.add", `{"source": {"kind": "mcp", "id": "stored", "enabled": false, "transport": {"kind": "stdio", "command": "some-mcp-server"}}}`)
 	r.do("draft.create", `{"id": "half", "workflow": {"name": "half", "steps": [{"id": "a", "use": "nothing.yet"}]}}`)
 	r.deploy("child", `{"id": "read", "use": "s.read", "input": {"n": "${input.n}"}}`)
@@ -118,13 +120,21 @@ func crashThaw(t *testing.T, dir string, toPostgres bool) {
 	case "v2", "v3", "v4":
 		thawRuns(r, `"completed": 4, "failed": 3`)
 		thawUnattended(r)
-	default:
-		if filepath.Base(dir) != "v5" {
+	case "v5", "v6":
+		if filepath.Base(dir) == "v6" {
 			thawFiles(r)
 		}
 		thawLarge(r)
 		thawPages(r)
 		thawRuns(r, `"completed": 8, "failed": 3`)
+		thawUnattended(r)
+	default:
+		thawSteps(r)
+		thawSenders(r)
+		thawFiles(r)
+		thawLarge(r)
+		thawPages(r)
+		thawRuns(r, `"completed": 21, "failed": 4`)
 		thawUnattended(r)
 	}
 }

@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -93,4 +94,30 @@ func thawAuth(r *crashRig) {
 	if got := sent.Load(); got != "frozen-secret blue" {
 		r.t.Fatalf("the source was sent %v", got)
 	}
+}
+
+// freezeSenders adds a form, and a webhook that verifies its sender and has taken one request and rejected one.
+func freezeSenders(r *crashRig) {
+	deployment := r.deploy("sent", `{"id": "echo", "value": "${input}"}`)
+	secret := r.schedule("signed", deployment, `"webhook": true, "verify": "gitlab", "map": {"got": "${request.body.n}"}`).text("/secret")
+	r.keepNote("secret", secret)
+	r.settled(r.deliver("signed", secret, "", `{"n": 1}`), "completed")
+	r.deliver("signed", "other", "", `{}`)
+
+	form := r.schedule("form", deployment, `"form": true, "input": {"channel": "ops"}`)
+	r.keepNote("address", addressOf(form))
+}
+
+func thawSenders(r *crashRig) {
+	r.trigger("signed").is("/verify", `"gitlab"`).says("/last_rejection/reason", "the proof")
+	r.do("trigger.replay", `{"id": "signed", "firing": 1, "confirm": true}`)
+	r.settled(r.runsOf("sent.default")[1].text("/id"), "completed").is("/output", `{"got": 1}`)
+	r.wantSealed("signed", true)
+	r.settled(r.deliver("signed", r.note("secret"), "", `{"n": 2}`), "completed").is("/output", `{"got": 2}`)
+
+	run, err := r.api.SubmitForm(r.t.Context(), r.note("address"), "visit", json.RawMessage(`{}`))
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.settled(run, "completed").is("/output", `{"channel": "ops"}`)
 }

@@ -49,7 +49,7 @@ func (r *crashRig) isSealed(id string) bool {
 	r.t.Helper()
 	stored := r.storedTrigger(id)
 	sealed := stored.Secret != "" && !strings.Contains(stored.Secret, "wfh_")
-	if sealed != slices.Equal(stored.Needs, []string{"trigger.sealed_secret"}) {
+	if sealed != slices.Contains(stored.Needs, "trigger.sealed_secret") {
 		r.t.Fatalf("the secret %q is stored with the needs %v", stored.Secret, stored.Needs)
 	}
 	return sealed
