@@ -13,6 +13,7 @@ import (
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/lookup"
+	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
@@ -93,7 +94,11 @@ func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.
 	if err != nil {
 		return admit.Request{}, err
 	}
-	persistsAgain := ready.Artifact.Program.Persists && rerun.AnyCompleted
+	program := ready.Artifact.Program
+	if program.HasUndo() {
+		rerun.PrepareUndos(program)
+	}
+	persistsAgain := program.Persists && rerun.AnyCompleted
 	rerun.Confirmed = r.Confirm
 	rerun.Approve = func(repeats []string) error { return r.approve(rerun, repeats, persistsAgain) }
 	input := admit.StoredInput(recalled.Input)
@@ -133,6 +138,10 @@ func (a *WorkflowApi) recall(ctx context.Context, old record.Run, fromStep strin
 		return journal.Start{}, err
 	}
 	steps := artifact.Program.ByID
+	if step := steps[fromStep]; step != nil && !beganStep && step.UndoneStep() != nil {
+		return journal.Start{}, diag.Errorf(diag.InvalidParams,
+			"a rerun can't start from %q, since that belongs to an undo; to make the step itself again, give %q", fromStep, step.UndoneStep().ID)
+	}
 	isKnownStep := beganStep || steps[fromStep] != nil
 	if fromStep != "" && !isKnownStep {
 		hint := diag.Hint(fromStep, value.Keys(steps))
@@ -162,6 +171,16 @@ func (r rerunRequest) approve(rerun *admit.Rerun, repeats []string, persistsAgai
 	}
 	if len(repeats) > 0 {
 		risks = append(risks, "send again calls that are not idempotent and had succeeded or were in doubt: "+listAddresses(repeats))
+	}
+	stale := slices.DeleteFunc(slices.Clone(rerun.StaleEffects), func(address string) bool {
+		_, isNamed := slices.BinarySearchFunc(repeats, address, machine.CompareAddresses)
+		return isNamed
+	})
+	if len(stale) > 0 {
+		risks = append(risks, "make undone steps again, and then repeat calls that are not idempotent and had used their results: "+listAddresses(stale))
+	}
+	if rerun.HasUndo && len(repeats)+len(stale) > 0 {
+		risks = append(risks, "leave the earlier effects of those calls as they are, since the new run will not undo them")
 	}
 	if persistsAgain {
 		risks = append(risks, "write to the deployment's persisted state again, as a completed run has already")

@@ -183,7 +183,11 @@ func TestARerunThatStopsForAConfirmationUndoesNothing(t *testing.T) {
 		flow := `{"name": "w", "steps": [` + undoable("charge") + `, NEW {"id": "ship", "use": "t.act", "input": {"value": N}}]}`
 		first := h.run(strings.NewReplacer("NEW", "", "N", "1").Replace(flow), `{}`).text("/id")
 		h.publish(strings.NewReplacer("NEW", `{"id": "look", "use": "t.peek"},`, "N", "2").Replace(flow))
-		stepsFailed(h.do("run.rerun", object{"id": first, "latest": true}).is("/undone", `null`), "confirmation_required at ship")
+		stopped := h.do("run.rerun", object{"id": first, "latest": true}).is("/undone", `null`).is("/not_undone", `["charge"]`)
+		stepsFailed(stopped, "confirmation_required at ship")
+		if message := stopped.text("/error/message"); !strings.Contains(message, "Rerun this run, "+stopped.text("/id")) {
+			t.Errorf("the message is %s", message)
+		}
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
@@ -27,6 +28,10 @@ type Rerun struct {
 	// Approve must be set. It is called just before the run is created, with the
 	// addresses of the effects that the run is known to repeat. Its error is Start's.
 	Approve func(repeats []string) error
+
+	// HasUndo says that the new run's workflow has an "undo". StaleEffects is then replay.StaleEffects for it.
+	HasUndo      bool
+	StaleEffects []string
 
 	recalled journal.Start
 }
@@ -56,6 +61,15 @@ func (a *Admitter) NewRerun(ctx context.Context, of record.Run, recalled journal
 	}
 	rerun.recalled.AddEffects(later)
 	return rerun, nil
+}
+
+// PrepareUndos must be called if the new run's program has an "undo". It keeps that run from undoing the work of a completed one.
+func (r *Rerun) PrepareUndos(program *check.Program) {
+	r.HasUndo = true
+	r.StaleEffects = replay.StaleEffects(r.recalled.Past, program)
+	if r.AnyCompleted {
+		r.recalled.MarkResultsFinal()
+	}
 }
 
 // NextRerun returns the run that follows a run in its chain, or record.ErrNotFound.

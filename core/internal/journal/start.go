@@ -39,7 +39,7 @@ type Start struct {
 	// TurnKey is what the "key" of the workflow's "concurrency" has given.
 	TakesTurns bool   `json:"takes_turns,omitzero"`
 	TurnKey    string `json:"turn_key,omitzero"`
-	// Past holds, for a rerun, what the earlier runs did at each address.
+	// Past holds, for a rerun, what the earlier runs did at each address, and the marks of final.go.
 	Past map[string]PastStep `json:"past,omitzero"`
 	// Confirmed lets a rerun repeat an effect.
 	Confirmed bool `json:"confirmed,omitzero"`

@@ -120,6 +120,7 @@ func (t *task) childEnded(child *frame, output any, failure *journal.Failure) {
 
 	if failure != nil && t.step.KeepGoing && !c.stopped {
 		t.machine().failedItems++
+		t.frame.noteIgnoredFailure()
 	}
 	failsTheStep := failure != nil && !t.step.KeepGoing
 	if !c.stopped && (failsTheStep || t.outputsAreTooLarge()) {

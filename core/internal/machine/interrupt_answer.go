@@ -85,6 +85,9 @@ func (i *Interrupt) RefusePayload(outcome string, issues []schema.Issue) error {
 	if len(i.OutcomeSchemas) > 0 {
 		return schema.Refusal("the payload doesn't fit the schema of the outcome "+outcome, "/payload", issues)
 	}
+	if only, isOnly := i.PayloadSchema(outcome).Type.OnlyValue(); isOnly && i.Kind == KindInDoubt {
+		return schema.Refusal("the payload must be the call's output, so send "+string(value.Encode(only)), "/payload", issues)
+	}
 	return schema.Refusal("the payload doesn't fit resume_schema", "/payload", issues)
 }
 

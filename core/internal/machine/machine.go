@@ -267,6 +267,9 @@ func (m *Machine) end(output any, failure *journal.Failure) {
 	if m.fatal != nil {
 		failure = m.fatal
 	}
+	if m.asksToConfirm() {
+		m.abandonUndos(m.root.undos...)
+	}
 	if failure != nil {
 		m.ended = Failed
 		if m.undoing.isCancelling {

@@ -119,6 +119,9 @@ func (t *task) copyPastResult(of subject) bool {
 		return false
 	}
 	t.isCopied = true
+	if t.frame.undo == nil && m.start.IsFinal(t.address) {
+		t.markFinal()
+	}
 	t.succeed(past.Outcome, output, nil)
 	if item := m.tracer.latest(); item != nil {
 		item.Copied = true

@@ -71,6 +71,9 @@ func (t *task) copyOrOfferCall() {
 		if t.step.IsTurn() {
 			message = "the model is asked anew from here, and may repeat the calls that it made in the earlier run; rerun with confirm to allow that"
 		}
+		if m.program.HasUndo() {
+			message += ". Rerun this run, " + m.id + ", and not an earlier one: its steps stay in effect, and only its own rerun reuses them"
+		}
 		m.abort(&journal.Failure{Code: diag.ConfirmationRequired, Message: message, Step: t.address})
 		return
 	}

@@ -25,6 +25,8 @@ type task struct {
 	jump string
 	// isCopied says that a rerun ends the step with an earlier run's result.
 	isCopied bool
+	// isFinal says that the step, or a call inside it, was copied from a run that completed.
+	isFinal bool
 	// undos has those of the steps inside it, or else its own. They go to its frame when it ends.
 	undos []*undo
 
@@ -154,6 +156,9 @@ func (t *task) routeFailure(outcome string, failure *journal.Failure) {
 		f.undos = append(f.undos, t.undos...)
 		f.endAtNextTurn()
 	case isCaught:
+		if target == workflow.End {
+			f.noteIgnoredFailure()
+		}
 		f.makeDue(t.undos)
 		t.forgetEarlierPass()
 		f.results.setError(t.step.ID, failure)

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,8 @@ type undo struct {
 	address string
 	// order counts the undos that the run had before this one.
 	order int
+	// isWithheld says that it never runs, since it would take back the work of a run that completed.
+	isWithheld bool
 
 	// These are the variables as they were after the step: see undo_scope.go.
 	invocation *invocation
@@ -51,6 +54,8 @@ type undoRun struct {
 	// steps and fatal are to the attempt what the machine's are to the run. So a run that has exceeded a limit is still undone.
 	steps int
 	fatal *journal.Failure
+	// hasIgnoredFailure says that the attempt has gone on after a failure that no step has handled.
+	hasIgnoredFailure bool
 	// effects has the results of its calls that must not be sent twice. A further attempt copies them.
 	effects map[string]journal.PastStep
 }
@@ -90,7 +95,7 @@ type UndoSummary struct {
 	// Undone has the addresses of the first steps that were undone, in that order. MoreUndone counts the rest.
 	Undone     []string `json:"undone,omitzero"`
 	MoreUndone int      `json:"more_undone,omitzero"`
-	// NotUndone is the same for the undos that a person has skipped, or that a plain cancel has left.
+	// NotUndone is the same for the steps whose undo has not run, or has not succeeded.
 	NotUndone     []string `json:"not_undone,omitzero"`
 	MoreNotUndone int      `json:"more_not_undone,omitzero"`
 }
@@ -124,11 +129,28 @@ func (t *task) keepUndo(isSetApplied bool) {
 	}
 	m := t.machine()
 	u := &undo{step: t.step, address: t.address, order: m.undoing.count, invocation: t.frame.invocation}
-	u.results = t.frame.keepResults(t.step.Undo)
-	u.state = t.keepState(isSetApplied)
 	m.undoing.count++
 	m.memory.growth += recordBytes
+	if t.isFinal {
+		u.isWithheld = true
+		t.undos = append(t.undos, u) // What the rerun itself did inside the step can still be undone.
+		return
+	}
+	u.results = t.frame.keepResults(t.step.Undo)
+	u.state = t.keepState(isSetApplied)
 	t.undos = []*undo{u}
+}
+
+// markFinal withholds the undo of a step that is copied from a completed run.
+// For a call it also withholds those of the steps around it, which would take the call back too.
+func (t *task) markFinal() {
+	t.isFinal = true
+	if t.call == nil || t.call.IsCode() {
+		return
+	}
+	for outer := t; outer != nil; outer = cmp.Or(outer.owner, outer.frame.parent) {
+		outer.isFinal = true
+	}
 }
 
 // keepUndoOfRefusedCall is for a call that has done its work, and whose output was refused. Output is nil if that is lost.
@@ -162,10 +184,13 @@ func (f *frame) catchesItsFailure() bool {
 		isToolOfAgent := f.parent.owner != nil
 		return !f.stopping && (f.parent.step.KeepGoing || isToolOfAgent)
 	}
-	// A rerun that stops to ask for a confirmation has not gone wrong, and the next one builds on it.
-	m := f.machine
-	asksToConfirm := m.fatal != nil && m.fatal.Code == diag.ConfirmationRequired
-	return f == m.root && !asksToConfirm
+	return f == f.machine.root && !f.machine.asksToConfirm()
+}
+
+// asksToConfirm reports whether the run is a rerun that stops for a confirmation.
+// It has not gone wrong and the next one builds on it, so it undoes nothing.
+func (m *Machine) asksToConfirm() bool {
+	return m.fatal != nil && m.fatal.Code == diag.ConfirmationRequired
 }
 
 // undoBeforeFailing makes the frame run all its undos, and then end with the failure.
@@ -182,6 +207,11 @@ func (f *frame) beginNextUndo() {
 	u := f.due[last]
 	f.due[last] = nil // Else the array would keep the undo's variables alive.
 	f.due = f.due[:last]
+	if u.isWithheld {
+		f.machine.abandonUndos(u)
+		f.endAtNextTurn()
+		return
+	}
 	f.awaitedUndo = u
 	f.machine.undoing.active++
 	u.run = &undoRun{outer: f}
@@ -192,6 +222,7 @@ func (u *undo) beginAttempt() {
 	run := u.run
 	run.steps = 0
 	run.fatal = nil
+	run.hasIgnoredFailure = false
 	run.frame = &frame{
 		block:      u.step.Undo.Block,
 		prefix:     u.address + ".",
@@ -236,11 +267,23 @@ func (u *undo) attemptEnded(failure *journal.Failure) {
 		u.askAfterFailure(failure)
 		return
 	}
-	if u.run.hasBegun {
-		u.run.outer.machine.undoing.undone.add(u.address)
+	m := u.run.outer.machine
+	if u.run.hasIgnoredFailure {
+		u.markBegun() // Its "if" may be what has failed.
+		m.undoing.notUndone.add(u.address)
+	} else if u.run.hasBegun {
+		m.undoing.undone.add(u.address)
 		u.report(true)
 	}
 	u.end()
+}
+
+// noteIgnoredFailure is for a failure that is routed to "$end", or passed over by a foreach.
+// An undo in which that happens may have left the effect in place, so it ends as if a person had skipped it.
+func (f *frame) noteIgnoredFailure() {
+	if f.undo != nil && f.notice == nil {
+		f.undo.run.hasIgnoredFailure = true
+	}
 }
 
 func (u *undo) end() {
@@ -304,7 +347,7 @@ func (m *Machine) cancelAndUndo(by string) {
 	m.root.stop(dropIdempotentCalls)
 }
 
-// abandonUndos notes the undos that a plain cancel leaves unmade.
+// abandonUndos notes undos that will never run.
 func (m *Machine) abandonUndos(undos ...*undo) {
 	for _, u := range slices.Backward(undos) {
 		m.undoing.notUndone.add(u.address)

@@ -90,6 +90,7 @@ func (h *history) past(ofEarlierRuns map[string]journal.PastStep) map[string]jou
 		step.HadEffect = step.HadEffect || all[address].HadEffect
 		step.Undos = all[address].Undos
 		all[address] = step
+		delete(all, journal.FinalMark(address))
 	}
 	for address, hash := range h.stored {
 		step := all[address]
@@ -99,7 +100,7 @@ func (h *history) past(ofEarlierRuns map[string]journal.PastStep) map[string]jou
 	h.markSuspects(all)
 	h.dropUndone(all, ofEarlierRuns)
 	for address, step := range all {
-		if mayCopy := h.from == "" || h.beforeFrom[address] || h.areInOtherItems(address, h.from); mayCopy {
+		if mayCopy := h.from == "" || h.beforeFrom[address] || h.areInOtherItems(address, h.from); mayCopy || journal.IsFinalMark(address) {
 			continue
 		}
 		if step.HadEffect || step.Undos > 0 {

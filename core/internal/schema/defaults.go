@@ -80,3 +80,26 @@ func (t *Type) reaches(target *Type, seen map[*Type]bool) bool {
 	}
 	return t.Items.reaches(target, seen) || t.Extra.reaches(target, seen)
 }
+
+// OnlyValue returns the value of a type that leaves no choice: null, a constant, or an object that declares and requires only such fields.
+func (t *Type) OnlyValue() (any, bool) {
+	if t.Kind != Object || len(t.Props) == 0 {
+		return t.constant()
+	}
+	object := map[string]any{}
+	for name, field := range t.Props {
+		v, isConstant := field.constant()
+		if !isConstant || !t.Required[name] {
+			return nil, false
+		}
+		object[name] = v
+	}
+	return object, true
+}
+
+func (t *Type) constant() (any, bool) {
+	if len(t.Enum) == 1 {
+		return t.Enum[0], true
+	}
+	return nil, t.Kind == Null
+}

@@ -85,6 +85,8 @@ type Step struct {
 	Routes []Route
 	// Undo is nil for a step that has no "undo". Its steps are not among Inner.
 	Undo *Undo
+	// Templates lists all of the step's own, whatever its kind, and the "output" of each of its blocks.
+	Templates []*expr.Template
 
 	// Template is the value, the list of a foreach, the time of a sleep, or the
 	// message of a fail or an interrupt.

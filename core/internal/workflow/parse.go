@@ -36,6 +36,9 @@ var documentObject = newObjectType("document", "a workflow", []key{
 
 // parser holds what one call of Parse has found so far.
 type parser struct {
+	// current is the innermost step that is being read, or nil.
+	current *Step
+
 	workflow    *Workflow
 	diagnostics []diag.Diagnostic
 	// stepID is the id of the step that is being read, which diagnostics name.
@@ -98,6 +101,9 @@ func (p *parser) template(v any, path string) *expr.Template {
 	}
 	for _, feature := range t.Needs() {
 		p.need(feature)
+	}
+	if p.current != nil {
+		p.current.Templates = append(p.current.Templates, t)
 	}
 	if p.undo != nil {
 		p.undo.noteReads(t)

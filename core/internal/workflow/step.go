@@ -64,6 +64,9 @@ func (p *parser) step(v any, path string, b *Block) {
 	}
 	b.Steps = append(b.Steps, s)
 	p.workflow.Steps = append(p.workflow.Steps, s)
+	outer := p.current
+	p.current = s
+	defer func() { p.current = outer }()
 
 	p.readCommonKeys(o, s)
 	p.readKind(o, s)

@@ -38,6 +38,16 @@ func (s *Step) Name() string {
 	return s.ID
 }
 
+// UndoneStep returns what stands for the step in whose undo s is, at any depth. It is nil outside an undo.
+func (s *Step) UndoneStep() *Step {
+	for ; s != nil; s = s.Block.Owner {
+		if s.Block.IsUndo {
+			return s.Block.Owner
+		}
+	}
+	return nil
+}
+
 // readUndo reads the "undo" of the step s, if it has one.
 func (p *parser) readUndo(o *object, s *Step) {
 	if !o.has(UndoName) {
