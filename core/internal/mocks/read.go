@@ -93,11 +93,7 @@ func (set *Set) readerFor(key string) (mockReader, []schema.Issue) {
 	id := set.stepIDOf(key)
 	program, step := findStep(set.Program, id, map[*check.Program]bool{})
 	if step == nil {
-		message := fmt.Sprintf("there is no step %q%s", id, diag.Hint(id, value.Keys(set.Program.ByID)))
-		if meant := nearestPart(set.Program, key); meant != "" {
-			message = fmt.Sprintf("the agent has no such address; did you mean %q?", meant)
-		}
-		return nil, []schema.Issue{{Code: diag.UnknownStep, Message: message}}
+		return nil, []schema.Issue{{Code: diag.UnknownStep, Message: set.whyUnknown(key, id)}}
 	}
 	// Only the draft's own program is a copy that may be changed.
 	if mayChange := key == id && program == set.Program; mayChange && program.Children[step] != nil {
@@ -111,6 +107,20 @@ func (set *Set) readerFor(key string) (mockReader, []schema.Issue) {
 		return nil, []schema.Issue{{Code: diag.InvalidValue, Message: message}}
 	}
 	return readerOf(program, step), nil
+}
+
+// whyUnknown explains a key whose id is that of no step.
+func (set *Set) whyUnknown(key, id string) string {
+	if match := lastUndo.FindStringSubmatch(key); match != nil {
+		id = match[1]
+		if _, step := findStep(set.Program, id, map[*check.Program]bool{}); step != nil {
+			return fmt.Sprintf(`the step %q has no "undo"; give it one, or remove this mock`, id)
+		}
+	}
+	if meant := nearestPart(set.Program, key); meant != "" {
+		return fmt.Sprintf("the agent has no such address; did you mean %q?", meant)
+	}
+	return fmt.Sprintf("there is no step %q%s", id, diag.Hint(id, value.Keys(set.Program.ByID)))
 }
 
 // stepIDOf returns the id of the step that a key names. That of an undo is its step's, with ".undo".

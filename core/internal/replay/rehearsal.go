@@ -10,6 +10,7 @@ import (
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 )
@@ -154,12 +155,17 @@ func missingMock(call *machine.Call) *journal.Failure {
 	if call.Step.Owner != nil {
 		key = call.Address
 	}
-	failure := journal.Failuref(journal.CodeMockMissing, `the step %s would call %s; give it a mock, as in {%q: {"output": %s}}`,
-		call.Address, call.Pinned, key, call.Pinned.Output.Type)
+	failure := journal.Failuref(journal.CodeMockMissing, `the step %s would call %s; %s`,
+		call.Address, call.Pinned, mockAdvice(key, call.Pinned.Output.Type))
 	if call.Step.IsTurn() {
 		failure.Message += fmt.Sprintf(`, or mock the whole agent, as in {%q: {"output": {"text": "…"}}} or with its "value"`, call.Step.ID)
 	}
 	return failure.At(call.Address)
+}
+
+// mockAdvice names the type of a step's output, and ends with a mock that can be pasted.
+func mockAdvice(key string, output *schema.Type) string {
+	return fmt.Sprintf(`its output is %s; give it a mock, as in {%q: {"output": %s}}`, output, key, value.Encode(output.Example()))
 }
 
 // setOutput gives a result its output, which is judged as that of a real call would be.
@@ -203,8 +209,8 @@ func (e *mockEvents) eventFor(wait *machine.EventWait) *journal.Event {
 		return &journal.Event{Kind: journal.Woke, Step: wait.Address(), At: wait.Deadline()}
 	}
 	if mock == nil || mock.Error != nil {
-		failure := journal.Failuref(journal.CodeMockMissing, `the step %s would wait for the event %q; give it a mock, as in {%q: {"output": %s}}`,
-			wait.Address(), step.Awaited().Event, step.ID, step.OutputSchema.Type)
+		failure := journal.Failuref(journal.CodeMockMissing, `the step %s would wait for the event %q; %s`,
+			wait.Address(), step.Awaited().Event, mockAdvice(step.ID, step.OutputSchema.Type))
 		if step.Timeout != nil {
 			failure.Message += ` or with {"outcome": "timeout"}`
 		}
