@@ -27,6 +27,8 @@ const (
 	LinkUnused          = "link_unused"
 	LiteralReference    = "literal_reference"
 	RetryRepeatsEffect  = "retry_repeats_effect"
+	UndoneOutput        = "undone_output"
+	UndoneTwice         = "undone_twice"
 )
 
 // SettingRemoved is the code of trigger.save's warning that the trigger had a setting which the save leaves out.

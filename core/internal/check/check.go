@@ -55,6 +55,7 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	c.checkConcurrency()
 	c.checkWorkflowOutput()
 	c.findIgnoredOutcomes()
+	c.findUndoMistakes()
 	c.findCutTables()
 	c.findUnusedLinks()
 	c.reads = sync.OnceValue(c.findReads)

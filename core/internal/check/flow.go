@@ -95,6 +95,9 @@ func (g *flow) linkRoute(f *stepFlow, r route) {
 		g.link(skipped, to, f.results, f.provided...)
 	case onFailure:
 		g.link(f.inside, to, f.innerWrites, f.failed, expr.Ended(s.ID))
+		failure := &f.inside.edges[len(f.inside.edges)-1]
+		failure.isFailure = true
+		g.failures[s] = append(g.failures[s], *failure)
 	case onSuccess:
 		from := &f.done
 		if f.caseEnds != nil {

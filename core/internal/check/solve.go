@@ -24,6 +24,8 @@ type flow struct {
 	exits map[*workflow.Block][]*workflow.Step
 	// loops marks the blocks in which some route leads back.
 	loops map[*workflow.Block]bool
+	// failures has the edges of each step's routed failures.
+	failures map[*workflow.Step][]edge
 
 	// numbers gives each fact its number in a factSet.
 	numbers map[expr.Fact]int
@@ -40,6 +42,7 @@ func newFlow(steps int) *flow {
 		points:   map[*expr.Template]*node{},
 		exits:    map[*workflow.Block][]*workflow.Step{},
 		loops:    map[*workflow.Block]bool{},
+		failures: map[*workflow.Step][]edge{},
 		numbers:  map[expr.Fact]int{},
 		about:    map[expr.Fact][]int{},
 		premises: map[expr.Fact][]expr.Fact{},
@@ -75,6 +78,30 @@ type edge struct {
 	to      *node
 	forgets []expr.Fact
 	learns  []int
+	// isFailure marks the route of a step's failure.
+	isFailure bool
+}
+
+func (e edge) isSuccess() bool { return !e.isFailure }
+
+// reach returns n and the nodes that it leads to, along the edges that follows accepts.
+func (n *node) reach(follows func(edge) bool) map[*node]bool {
+	reached := map[*node]bool{n: true}
+	for queue := []*node{n}; len(queue) > 0; queue = queue[1:] {
+		for _, e := range queue[0].edges {
+			if !reached[e.to] && follows(e) {
+				reached[e.to] = true
+				queue = append(queue, e.to)
+			}
+		}
+	}
+	return reached
+}
+
+// learns reports whether a fact becomes known on an edge.
+func (g *flow) learns(e edge, fact expr.Fact) bool {
+	n, seen := g.numbers[fact]
+	return seen && slices.Contains(e.learns, n)
 }
 
 func (g *flow) nodesOf(s *workflow.Step) *stepNodes { return &g.steps[s.Order] }

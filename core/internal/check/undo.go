@@ -47,3 +47,62 @@ func beginsAddressWithUndo(b *workflow.Block) bool {
 	}
 	return slices.ContainsFunc(b.Steps, func(s *workflow.Step) bool { return s.ID == workflow.UndoName })
 }
+
+// findUndoMistakes warns of what is taken back twice (undo_twice.go), or is used once it has been (undo_reads.go).
+func (c *checker) findUndoMistakes() {
+	if !c.HasUndo() || diag.HasErrors(c.diagnostics) {
+		return
+	}
+	aftermaths := c.findAftermaths()
+	for _, s := range c.Steps {
+		if isInUndo(s) {
+			continue
+		}
+		if s.Undo != nil {
+			c.findCopiedUndo(s)
+		}
+		if c.hasEffect(s) {
+			c.findUndoByHand(s, aftermaths)
+		}
+		for _, a := range aftermaths {
+			c.findUndoneReads(s, a)
+		}
+	}
+}
+
+// undoneKey lets a step have one warning for each undone step that it reads.
+func undoneKey(reader, undone *workflow.Step) string { return "undone " + reader.ID + " " + undone.ID }
+
+// isCall reports whether a step sends an input to a capability or a workflow.
+func (c *checker) isCall(s *workflow.Step) bool {
+	return s.Input != nil && (c.Contracts[s] != nil || c.Children[s] != nil)
+}
+
+// hasEffect reports whether a step makes a call that isn't idempotent, itself or in a workflow that it runs.
+func (c *checker) hasEffect(s *workflow.Step) bool {
+	return c.isCall(s) && c.stepHasEffect(s, map[*Program]bool{})
+}
+
+func (p *Program) stepHasEffect(s *workflow.Step, seen map[*Program]bool) bool {
+	child := p.Children[s]
+	if child == nil {
+		contract := p.Contracts[s]
+		return contract != nil && (!contract.IsIdempotentIn(s) || contract.WritesStore())
+	}
+	if seen[child] {
+		return false
+	}
+	seen[child] = true
+	return slices.ContainsFunc(child.Steps, func(inner *workflow.Step) bool { return child.stepHasEffect(inner, seen) })
+}
+
+func isInside(s, owner *workflow.Step) bool { return blockOf(owner, s.Block) != nil }
+
+func isInUndo(s *workflow.Step) bool {
+	for b := s.Block; b.Owner != nil; b = b.Owner.Block {
+		if b.IsUndo {
+			return true
+		}
+	}
+	return false
+}

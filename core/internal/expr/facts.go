@@ -48,6 +48,9 @@ func typeFact(path []string, name string) Fact { return factAt(path, "a "+name) 
 // Present is the fact that a variable has a key, as steps has a step that succeeded.
 func Present(variable, key string) Fact { return factAt([]string{variable, key}, present) }
 
+// Absent is the fact that a variable lacks a key.
+func Absent(variable, key string) Fact { return Present(variable, key).negated() }
+
 // Bound is the subject of all facts about a variable such as a foreach's item.
 func Bound(variable string) Fact { return factAt([]string{variable}, present) }
 
