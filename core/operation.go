@@ -127,6 +127,9 @@ func (o Operation) withAdvice(err *diag.Error) *diag.Error {
 	noun, _, _ := strings.Cut(o.Name, ".")
 	isFault := err.Code == diag.Unavailable || err.Code == diag.Internal
 	switch {
+	case err.Code == diag.InvalidParams && strings.HasSuffix(o.Name, "_many"):
+		// With only its required parameters, such an operation would take every run.
+		return reply.Advise(err, "run.list", reply.Params{}, "find the runs first; it takes the same filters")
 	case err.Code == diag.InvalidParams:
 		return reply.Advise(err, o.Name, o.placeholders(), "call it again, fixed as the message says")
 	case o.Name == "guide":

@@ -8,31 +8,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/reply"
+	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
 )
 
 // An operation on many runs first selects them all, and then takes one after the other. So it never meets
 // a run that it has started itself. It stores nothing of its own: a repeat sees in each run whether that is done.
-
-// manyRuns is the part of a request that selects the runs to act on.
-type manyRuns struct {
-	runFilters
-	IDs   []string `json:"ids,omitzero" jsonschema:"These runs, in place of filters"`
-	Limit int      `json:"limit,omitzero" wf:"min=1" jsonschema:"Take only this many, and give the ids of the others as remaining"`
-	confirmed
-}
-
-// excludeLaterRuns sets until to the present, unless it is given. The request that a refusal
-// offers then takes no run that has started since the count, however often it is repeated.
-func (r *manyRuns) excludeLaterRuns() {
-	if !r.Confirm && r.IDs == nil && r.Until == "" {
-		r.Until = time.Now().UTC().Format(time.RFC3339Nano)
-	}
-}
 
 type manyReply struct {
 	Done    int          `json:"done"`
@@ -55,26 +39,95 @@ type rerunManyRequest struct {
 	Latest bool `json:"latest,omitzero" jsonschema:"Use each deployment as it is now"`
 }
 
-// rerunMany takes the oldest run first, so that runs which take turns keep their order.
+// rerunMany takes the runs in the order of their first attempts, so that runs which take turns keep their order.
 func (a *WorkflowApi) rerunMany(ctx context.Context, r rerunManyRequest) (manyReply, error) {
 	if r.IDs == nil {
 		r.Status = cmp.Or(r.Status, string(record.Failed))
 	}
 	r.excludeLaterRuns()
-	ids, err := a.selectRuns(ctx, r.manyRuns, func(record.Run) bool { return true })
+	firstAttempts := map[string]string{}
+	versions := map[deployedVersion]bool{}
+	selected, err := a.selectRuns(ctx, r.manyRuns, func(run record.Run) (bool, error) {
+		isDue, err := a.awaitsRerun(ctx, run)
+		if err != nil || !isDue {
+			return false, err
+		}
+		versions[deployedVersion{deployment: run.Deployment, artifact: run.Artifact}] = true
+		firstAttempts[run.ID], err = a.firstAttempt(ctx, run)
+		return true, err
+	})
 	if err != nil {
 		return manyReply{}, err
 	}
-	err = r.require("run.rerun_many", paramsOf(r),
-		"rerun %s, and skip each that has been rerun or would need confirm by itself", describeRuns(len(ids), r.Status))
-	if err != nil {
-		return manyReply{}, err
+	if !r.Confirm {
+		return manyReply{}, r.require("run.rerun_many", paramsOf(r), "rerun %s, and skip each that would need confirm by itself%s",
+			selected.describe(r.Status, r.Limit), a.warnOfReplacing(ctx, versions, r.Latest))
 	}
 
+	slices.SortStableFunc(selected.ids, func(x, y string) int {
+		return cmp.Compare(cmp.Or(firstAttempts[x], x), cmp.Or(firstAttempts[y], y))
+	})
 	batch := rerunBatch{api: a, latest: r.Latest, unrunnable: map[string]error{}}
-	result, err := a.forEachRun(ctx, ids, r.Limit, batch.rerun)
+	result, err := a.forEachRun(ctx, selected.ids, r.Limit, batch.rerun)
 	result.Started = batch.started
 	return result, err
+}
+
+// awaitsRerun reports whether a run has ended, and has not been rerun.
+func (a *WorkflowApi) awaitsRerun(ctx context.Context, run record.Run) (bool, error) {
+	_, err := a.admitter.NextRerun(ctx, run)
+	if errors.Is(err, record.ErrNotFound) {
+		return run.Status.Ended(), nil
+	}
+	return false, err
+}
+
+// firstAttempt returns the id of the earliest known run that a run repeats, or else its own.
+func (a *WorkflowApi) firstAttempt(ctx context.Context, run record.Run) (string, error) {
+	for run.RerunOf != "" {
+		earlier, err := a.store.Runs.Get(ctx, run.RerunOf)
+		if errors.Is(err, record.ErrNotFound) {
+			return run.RerunOf, nil
+		}
+		if err != nil {
+			return "", err
+		}
+		run = earlier
+	}
+	return run.ID, nil
+}
+
+// deployedVersion is a deployment, and the version of its workflow that a run has used.
+type deployedVersion struct {
+	deployment string
+	artifact   record.ArtifactRef
+}
+
+// warnOfReplacing returns a clause that names the deployments in which a rerun cancels another run, or "".
+// It passes over a version that can't be read, since that starts no rerun.
+func (a *WorkflowApi) warnOfReplacing(ctx context.Context, versions map[deployedVersion]bool, latest bool) string {
+	replacing := map[string]bool{}
+	for version := range versions {
+		if latest {
+			current, err := a.store.Deployments.Get(ctx, version.deployment)
+			if err != nil {
+				continue
+			}
+			version.artifact = current.Artifact
+		}
+		artifact, err := a.library.Artifact(ctx, version.artifact)
+		if err != nil {
+			continue
+		}
+		if concurrency := artifact.Program.Concurrency; concurrency != nil && concurrency.Replaces {
+			replacing[version.deployment] = true
+		}
+	}
+	if len(replacing) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(`; in %s, "concurrency" says to replace, so a rerun cancels and undoes a run of its key that is under way, even another rerun`,
+		reply.Shorten(strings.Join(value.Keys(replacing), ", ")))
 }
 
 // rerunBatch starts the reruns of one request.
@@ -128,7 +181,7 @@ type cancelManyRequest struct {
 // cancelMany takes the newest run first, so that a queued run doesn't get the turn of one that is cancelled.
 func (a *WorkflowApi) cancelMany(ctx context.Context, r cancelManyRequest) (manyReply, error) {
 	r.excludeLaterRuns()
-	ids, err := a.selectRuns(ctx, r.manyRuns, func(run record.Run) bool { return !run.Status.Ended() })
+	selected, err := a.selectRuns(ctx, r.manyRuns, func(run record.Run) (bool, error) { return !run.Status.Ended(), nil })
 	if err != nil {
 		return manyReply{}, err
 	}
@@ -140,12 +193,13 @@ func (a *WorkflowApi) cancelMany(ctx context.Context, r cancelManyRequest) (many
 	if r.IDs == nil && (which == "" || record.Status(which).Ended()) {
 		which = "unfinished"
 	}
-	if err := r.require("run.cancel_many", paramsOf(r), "cancel %s, and %s", describeRuns(len(ids), which), steps); err != nil {
+	err = r.require("run.cancel_many", paramsOf(r), "cancel %s, and %s", selected.describe(which, r.Limit), steps)
+	if err != nil {
 		return manyReply{}, err
 	}
 
-	slices.Reverse(ids)
-	return a.forEachRun(ctx, ids, r.Limit, func(ctx context.Context, run record.Run) error {
+	slices.Reverse(selected.ids)
+	return a.forEachRun(ctx, selected.ids, r.Limit, func(ctx context.Context, run record.Run) error {
 		if run.Status.Ended() {
 			return diag.Errorf(diag.Conflict, "it has already ended: it is %s", run.Status)
 		}
@@ -153,38 +207,17 @@ func (a *WorkflowApi) cancelMany(ctx context.Context, r cancelManyRequest) (many
 	})
 }
 
-// selectRuns returns, oldest first, the request's ids, or else those of the wanted runs that match its filters.
-func (a *WorkflowApi) selectRuns(ctx context.Context, r manyRuns, isWanted func(record.Run) bool) ([]string, error) {
-	if r.IDs != nil {
-		if r.runFilters != (runFilters{}) {
-			return nil, diag.Errorf(diag.InvalidParams, "give ids or filters, not both")
-		}
-		return slices.Compact(slices.Sorted(slices.Values(r.IDs))), nil
-	}
-	var ids []string
-	for run, err := range a.matchingRuns(ctx, r.runFilters) {
-		if err != nil {
-			return nil, err
-		}
-		if isWanted(run) {
-			ids = append(ids, run.ID)
-		}
-	}
-	slices.Reverse(ids)
-	return ids, nil
-}
-
-// forEachRun acts on the first limit runs, or on all if that is zero. An error of act skips only that run,
+// forEachRun acts on runs until limit of them are done, or on all if that is zero. An error of act skips only that run,
 // so that one damaged run can't hold up the rest for ever. A store that can't be read ends the operation.
 func (a *WorkflowApi) forEachRun(
 	ctx context.Context, ids []string, limit int, act func(context.Context, record.Run) error,
 ) (manyReply, error) {
 	var result manyReply
-	if limit > 0 && limit < len(ids) {
-		result.Remaining = ids[limit:]
-		ids = ids[:limit]
-	}
-	for _, id := range ids {
+	for i, id := range ids {
+		if limit > 0 && result.Done == limit {
+			result.Remaining = ids[i:]
+			break
+		}
 		run, err := a.store.Runs.Get(ctx, id)
 		switch {
 		case errors.Is(err, record.ErrNotFound):
@@ -205,15 +238,6 @@ func (a *WorkflowApi) forEachRun(
 		result.Skipped = append(result.Skipped, skippedRun{ID: id, Code: cause.Code, Reason: cause.Message})
 	}
 	return result, nil
-}
-
-// describeRuns gives such as "3 failed runs". The adjective may be empty.
-func describeRuns(count int, adjective string) string {
-	noun := "runs"
-	if count == 1 {
-		noun = "run"
-	}
-	return fmt.Sprint(count, " ", strings.TrimSpace(adjective+" "+noun))
 }
 
 // paramsOf returns the parameters that make the same request.

@@ -27,12 +27,14 @@ func TestRerunManyAsksAndThenSkipsWhatIsNotSafe(t *testing.T) {
 	refunded := r.failed(refundedOrder)
 	byHand := r.do("run.rerun", object{"id": ids[1], "latest": true}).is("/status", `"completed"`).text("/id")
 
-	r.refused("run.rerun_many", object{"deployment": "many.default"}, diag.ConfirmationRequired, "rerun 4 failed runs")
+	r.refused("run.rerun_many", object{"deployment": "many.default"}, diag.ConfirmationRequired, "rerun 3 failed runs")
+	r.refused("run.rerun_many", object{"ids": ids, "limit": 2}, diag.ConfirmationRequired, "rerun 2 of 3 runs")
 	r.refused("run.rerun_many", object{"deployment": "many.default", "ids": ids}, diag.InvalidParams, "not both")
-	refusal := r.refused("run.rerun_many", object{"latest": true}, diag.ConfirmationRequired, "rerun 5 failed runs")
-	result := r.do("run.rerun_many", refusal.NextActions[0].Params).is("/done", `3`).is("/skipped/2", `null`)
-	result.is("/skipped/0", fmt.Sprintf(`{"id": %q, "code": "conflict", "reason": "it has been rerun as %s"}`, ids[1], byHand))
-	result.is("/skipped/1/id", `"`+refunded+`"`).is("/skipped/1/code", `"confirmation_required"`).says("/skipped/1/reason", "refund")
+	refusal := r.refused("run.rerun_many", object{"latest": true}, diag.ConfirmationRequired, "rerun 4 failed runs")
+	result := r.do("run.rerun_many", refusal.NextActions[0].Params).is("/done", `3`).is("/skipped/1", `null`)
+	result.is("/skipped/0/id", `"`+refunded+`"`).is("/skipped/0/code", `"confirmation_required"`).says("/skipped/0/reason", "refund")
+	r.do("run.rerun_many", object{"ids": ids[1:2], "confirm": true}).
+		is("/skipped", fmt.Sprintf(`[{"id": %q, "code": "conflict", "reason": "it has been rerun as %s"}]`, ids[1], byHand))
 	for i, old := range []string{ids[0], ids[2], ids[3]} {
 		r.settled(result.text(fmt.Sprint("/started/", i)), "completed").says("/rerun_of", old)
 	}
@@ -73,7 +75,67 @@ func TestRerunManyInPartsNeverTakesItsOwnReruns(t *testing.T) {
 	r.settled(part.text("/started/0"), "failed")
 	r.do("run.rerun_many", object{"ids": []string{ids[2], "run_none", ids[1], ids[2]}, "confirm": true}).
 		is("/done", `2`).is("/skipped/0/code", `"not_found"`).is("/skipped/1", `null`)
-	r.do("run.rerun_many", object{"ids": []string{}, "confirm": true}).is("/done", `0`).is("/skipped", `[]`)
+}
+
+func TestAnEmptyFilterOrAnUnknownNameSelectsNoRuns(t *testing.T) {
+	r := crashSetUp(t)
+	failed := r.failMany(1)[0]
+	asking := r.do("run.start", object{"deployment": r.deploy("w", askStep)}).text("/id")
+	empty := object{"query": "", "in": "", "deployment": "", "status": "", "error_code": "", "parent": "",
+		"since": "", "until": "", "version": nil, "asking": false, "ids": []string{}}
+	for _, operation := range []string{"run.rerun_many", "run.cancel_many"} {
+		for name, value := range empty {
+			r.refused(operation, object{name: nil, "confirm": true}, diag.InvalidParams, name, "empty")
+			refusal := r.refused(operation, object{name: value, "confirm": true}, diag.InvalidParams, name, "empty")
+			if next := refusal.NextActions[0].Operation; next != "run.list" {
+				t.Errorf("%s with an empty %s suggests %s", operation, name, next)
+			}
+		}
+		r.refused(operation, object{"deployment": "w", "confirm": true}, diag.NotFound, `did you mean "w.default"?`)
+		r.refused(operation, object{"parent": "run_none", "confirm": true}, diag.NotFound, `no run "run_none"`)
+	}
+	r.inspect(asking).is("/status", `"interrupted"`)
+	wantEach(t, r.runsWith(object{"deployment": "", "status": nil}), "/id", asking+" "+failed)
+
+	r.do("deploy.delete", object{"id": "many.default", "confirm": true})
+	r.refused("run.rerun_many", object{"deployment": "many.default"}, diag.ConfirmationRequired, "rerun 1 failed run,")
+}
+
+func TestRerunManyKeepsTheOrderOfTheFirstAttempts(t *testing.T) {
+	r := crashSetUp(t)
+	ids := r.failMany(3)
+	attempt := ids[0]
+	for range 2 {
+		attempt = r.do("run.rerun", object{"id": attempt}).is("/status", `"failed"`).text("/id")
+	}
+	want := []string{attempt, ids[1], ids[2]}
+	first := r.do("run.rerun_many", object{"limit": 1, "confirm": true}).is("/remaining", string(encode(want[1:])))
+	want[0] = r.settled(first.text("/started/0"), "failed").is("/rerun_of", `"`+attempt+`"`).text("/id")
+
+	result := r.do("run.rerun_many", object{"ids": want, "latest": true, "confirm": true})
+	for i, old := range want {
+		r.settled(result.text(fmt.Sprint("/started/", i)), "completed").says("/rerun_of", old)
+	}
+}
+
+func TestSkippedRunsDoNotUseUpTheLimit(t *testing.T) {
+	r := crashSetUp(t)
+	r.failed(refundedOrder)
+	for _, old := range r.failMany(2) {
+		result := r.do("run.rerun_many", object{"limit": 1, "latest": true, "confirm": true})
+		result.is("/done", `1`).is("/skipped/0/code", `"confirmation_required"`)
+		r.settled(result.text("/started/0"), "completed").says("/rerun_of", old)
+	}
+}
+
+func TestRerunManySaysThatItReplacesRuns(t *testing.T) {
+	r := crashSetUp(t)
+	const fail = `{"id": "stop", "fail": "down"}`
+	r.deployKeyed(`"when_full": "replace", `, fail)
+	r.settled(r.beginFor("ann"), "failed")
+	r.deployKeyed("", fail)
+	r.refused("run.rerun_many", object{}, diag.ConfirmationRequired, "in turns.default", "a rerun cancels and undoes")
+	r.refused("run.rerun_many", object{"latest": true}, diag.ConfirmationRequired, "by itself; confirm it")
 }
 
 func TestRerunManySkipsTheRunsOfADeploymentThatCannotRun(t *testing.T) {
@@ -109,7 +171,7 @@ func TestRerunManyCanBeRepeatedAfterACrash(t *testing.T) {
 	r.crash()
 	r.start()
 
-	r.do("run.rerun_many", request).is("/done", `3`).is("/skipped/2/code", `"conflict"`)
+	r.do("run.rerun_many", request).is("/done", `3`).is("/skipped", `[]`)
 	var rerun []string
 	for _, item := range r.do("run.list", object{}).at("/items").([]any) {
 		if old, isRerun := item.(map[string]any)["rerun_of"].(string); isRerun {

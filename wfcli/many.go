@@ -44,17 +44,17 @@ func (t *target) invokeInBatches(stopped context.Context, op core.Operation, par
 	if err := t.invokeBatch(op, params.With("limit", object.Encode(min(limit, runsPerRequest))), &sum); err != nil {
 		return nil, err
 	}
-	total := min(limit, sum.taken()+len(sum.Remaining))
 
 	line := newCounter()
 	defer line.erase()
 	settings := object.Object{}.With("confirm", params.Get("confirm")).With("latest", params.Get("latest")).With("undo", params.Get("undo"))
-	for sum.taken() < total {
+	for sum.Done < limit && len(sum.Remaining) > 0 {
 		if stopped.Err() != nil {
 			return object.Encode(sum), diag.Errorf(diag.Unavailable, "stopped; repeat the command to take the remaining runs")
 		}
-		line.show(fmt.Sprintf("%d of %d runs: %d done, %d skipped", sum.taken(), total, sum.Done, len(sum.Skipped)))
-		ids := sum.Remaining[:min(runsPerRequest, total-sum.taken())]
+		left := min(limit-sum.Done, len(sum.Remaining))
+		line.show(fmt.Sprintf("%d of %d runs: %d done, %d skipped", sum.taken(), sum.taken()+left, sum.Done, len(sum.Skipped)))
+		ids := sum.Remaining[:min(runsPerRequest, left)]
 		rest := sum.Remaining[len(ids):]
 		err := t.invokeBatch(op, settings.With("ids", object.Encode(ids)), &sum)
 		if err != nil {

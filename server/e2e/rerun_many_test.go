@@ -33,7 +33,7 @@ func TestOneCommandRerunsManyRunsWithinTheirSourcesLimits(t *testing.T) {
 		}
 		api.open()
 		awaitCount("completed")
-		n.project.WF(command...).Reply(t, 0).Want(t, "done", "0", "skipped/229/code", "conflict")
+		n.project.WF(command...).Reply(t, 0).Want(t, "done", "0", "skipped", "[]")
 		if effects, refusals := api.effects.Load(), api.refusals.Load(); effects != runs || refusals != 0 {
 			t.Errorf("%d runs had %d effects, and %d refusals", runs, effects, refusals)
 		}

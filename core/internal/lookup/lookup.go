@@ -6,6 +6,8 @@ package lookup
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wf/wf/core/diag"
@@ -87,6 +89,9 @@ func Deployment(ctx context.Context, deployments record.Deployments, id string) 
 func DeploymentNotFound(ctx context.Context, deployments record.Deployments, id string) error {
 	others, _ := deployments.List(ctx, candidates) // The error can do without its hint.
 	ids := IDs(others, func(d record.Deployment) string { return d.ID })
+	if meant := workflow.DefaultDeployment(id); slices.Contains(ids, meant) {
+		return notFound("deployment", id, fmt.Sprintf("; did you mean %q?", meant), "deploy.list")
+	}
 	return NotFound("deployment", id, ids, "deploy.list")
 }
 

@@ -33,6 +33,11 @@ func (s *Set) Decode(data []byte, into any, maxDepth int) error {
 	issues := s.unknownParameters(given)
 	for _, f := range s.Fields {
 		raw, present := given[f.Name]
+		if present && f.isNonEmpty && isEmpty(f.unquote(raw)) {
+			message := "it is empty; give it a value, or leave it out"
+			issues = append(issues, schema.Issue{Path: "/" + f.Name, Code: diag.InvalidValue, Message: message})
+			continue
+		}
 		if !present || raw.Kind() == 'n' {
 			if f.Required {
 				message := "the parameter " + strconv.Quote(f.Name) + " is required"
@@ -53,6 +58,15 @@ func (s *Set) Decode(data []byte, into any, maxDepth int) error {
 		return schema.Refusal("invalid parameters", "", issues)
 	}
 	return nil
+}
+
+// isEmpty reports whether a value is null, "", [] or false.
+func isEmpty(raw jsontext.Value) bool {
+	v, err := value.Decode(raw)
+	if list, isList := v.([]any); isList {
+		return len(list) == 0
+	}
+	return err == nil && (v == nil || v == "" || v == false)
 }
 
 // malformed explains why the parameters could not be read as an object.

@@ -10,6 +10,9 @@
 //	text          a string that may also be given as a number
 //	loose         raw JSON that is offered as an object, but may be any value
 //	string        with loose: it is offered as a string instead
+//	nonempty      if it is given, it can't be null, "", [] or false
+//
+// The rules of an embedded struct apply to each of its fields.
 package params
 
 import (
@@ -37,6 +40,8 @@ type Field struct {
 	raw, loose bool
 	// isText says that a number stands for its text.
 	isText bool
+	// isNonEmpty says that an empty value is a mistake, and doesn't stand for an absent one.
+	isNonEmpty bool
 	// minimum, maximum and enum are nil if the tag doesn't give them.
 	minimum, maximum *float64
 	enum             []any
@@ -67,7 +72,7 @@ func Of(request reflect.Type) *Set {
 	s := &Set{}
 	for _, f := range reflect.VisibleFields(request) {
 		if !f.Anonymous {
-			s.Fields = append(s.Fields, fieldOf(f))
+			s.Fields = append(s.Fields, fieldOf(request, f))
 		}
 	}
 	s.Schema = sync.OnceValue(func() json.RawMessage { return s.buildSchema(request) })
@@ -78,7 +83,7 @@ func Of(request reflect.Type) *Set {
 	return s
 }
 
-func fieldOf(f reflect.StructField) Field {
+func fieldOf(request reflect.Type, f reflect.StructField) Field {
 	name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 	field := Field{
 		Name:        name,
@@ -88,8 +93,11 @@ func fieldOf(f reflect.StructField) Field {
 		index:       f.Index,
 		raw:         f.Type == rawType,
 	}
-	for rule := range strings.SplitSeq(f.Tag.Get("wf"), ",") {
-		field.addRule(rule)
+	for depth := range f.Index { // The structs that embed the field come first, and then the field itself.
+		rules := request.FieldByIndex(f.Index[:depth+1]).Tag.Get("wf")
+		for rule := range strings.SplitSeq(rules, ",") {
+			field.addRule(rule)
+		}
 	}
 	return field
 }
@@ -114,6 +122,8 @@ func (f *Field) addRule(rule string) {
 		f.loose = true
 	case "text":
 		f.isText = true
+	case "nonempty":
+		f.isNonEmpty = true
 	case "string":
 		f.Type = "string"
 	case "min":
