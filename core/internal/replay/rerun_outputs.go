@@ -19,12 +19,11 @@ func DropUnfitOutputs(past map[string]journal.PastStep, program *check.Program) 
 
 // isFit is true if the program makes no call at the address, since nothing then takes the output.
 func isFit(past journal.PastStep, root *check.Program, address string) bool {
-	at := locate(root, address)
-	if !at.isCall() {
+	at := root.Locate(address)
+	if !at.IsCall() {
 		return true
 	}
-	program, step := at.program, at.step
 	output, _ := value.Decode(past.Output)
-	brokenReads := program.BrokenReads(step, program.Contracts[step], output)
-	return len(brokenReads) == 0 && machine.CheckOutput(output, step.OutputSchema) == nil
+	brokenReads := at.Program.BrokenReads(at.Step, at.Program.Contracts[at.Step], output)
+	return len(brokenReads) == 0 && machine.CheckOutput(output, at.Step.OutputSchema) == nil
 }

@@ -4,10 +4,8 @@ import (
 	"slices"
 
 	"github.com/wf/wf/core/internal/check"
-	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
-	"github.com/wf/wf/core/internal/workflow"
 )
 
 // StaleEffects returns the addresses of the effects that still hold, and whose input comes from a step that was undone.
@@ -16,26 +14,26 @@ func StaleEffects(past map[string]journal.PastStep, program *check.Program) []st
 	undone := undoneSteps{}
 	for address, step := range past {
 		if step.Undos > 0 && step.Hash == "" {
-			undone.add(locate(program, address), address)
+			undone.add(program.Locate(address), address)
 		}
 	}
 	if len(undone) == 0 {
 		return nil
 	}
 	var stale []string
-	originsOf := map[site]*origins{}
+	originsOf := map[check.Site]map[check.Site]bool{}
 	for address, step := range past {
 		if !step.HadEffect || step.Hash == "" {
 			continue
 		}
-		effect := locate(program, address)
-		if effect.step == nil {
+		effect := program.Locate(address)
+		if effect.Step == nil {
 			continue
 		}
 		if originsOf[effect] == nil {
-			originsOf[effect] = findOrigins(effect)
+			originsOf[effect] = effect.Origins()
 		}
-		for origin := range originsOf[effect].steps {
+		for origin := range originsOf[effect] {
 			if undone.isSeenFrom(origin, address) {
 				stale = append(stale, address)
 				break
@@ -47,9 +45,9 @@ func StaleEffects(past map[string]journal.PastStep, program *check.Program) []st
 }
 
 // undoneSteps has, for each site that was undone, the loops and items in which it was: "each" and "each[2" for each[2].charge.
-type undoneSteps map[site]map[string]bool
+type undoneSteps map[check.Site]map[string]bool
 
-func (u undoneSteps) add(at site, address string) {
+func (u undoneSteps) add(at check.Site, address string) {
 	if u[at] == nil {
 		u[at] = map[string]bool{}
 	}
@@ -61,7 +59,7 @@ func (u undoneSteps) add(at site, address string) {
 }
 
 // isSeenFrom reports whether the site was undone, and not only in other items of a loop that the address lies in.
-func (u undoneSteps) isSeenFrom(at site, address string) bool {
+func (u undoneSteps) isSeenFrom(at check.Site, address string) bool {
 	within, isUndone := u[at]
 	sharesLoop := false
 	for i, c := range address {
@@ -73,98 +71,4 @@ func (u undoneSteps) isSeenFrom(at site, address string) bool {
 		}
 	}
 	return isUndone
-}
-
-// origins gathers the steps from whose outputs a value is computed: directly, or through other steps,
-// the state, the item of a foreach, or the input and output of a subworkflow.
-type origins struct {
-	steps    map[site]bool
-	followed map[templateAt]bool
-}
-
-type templateAt struct {
-	site     site
-	template *expr.Template
-}
-
-// findOrigins returns the origins of what a step asks for.
-func findOrigins(of site) *origins {
-	o := &origins{steps: map[site]bool{}, followed: map[templateAt]bool{}}
-	o.followOperands(of)
-	return o
-}
-
-// followOperands passes over the templates that change neither what the step asks for nor what it gives.
-func (o *origins) followOperands(s site) {
-	for _, t := range s.step.Templates {
-		if t != s.step.If && t != s.step.Set && t != s.step.Timeout {
-			o.follow(s, t)
-		}
-	}
-}
-
-func (o *origins) followOutput(s site) {
-	if s.step == nil || o.steps[s] {
-		return
-	}
-	o.steps[s] = true
-	if child, hasChild := s.subworkflow(); hasChild {
-		o.followBlock(child, child.program.Body)
-		return
-	}
-	o.followOperands(s)
-	for _, block := range s.step.Blocks {
-		o.followBlock(s, block)
-	}
-	for _, each := range s.step.Cases {
-		o.followBlock(s, each.Body)
-	}
-}
-
-// followBlock follows a block's "output", or else that of each step that may end it.
-func (o *origins) followBlock(s site, block *workflow.Block) {
-	if block == nil {
-		return
-	}
-	o.follow(s, block.Output)
-	for _, step := range block.Steps {
-		mayEnd := step.Following() == nil || slices.ContainsFunc(step.Routes, func(r workflow.Route) bool { return r.Target == workflow.End })
-		if block.Output == nil && mayEnd {
-			o.followOutput(s.at(step))
-		}
-	}
-}
-
-// follow adds the origins of a template, which may be nil, of the step at a site.
-func (o *origins) follow(s site, t *expr.Template) {
-	if t == nil || o.followed[templateAt{s, t}] {
-		return
-	}
-	o.followed[templateAt{s, t}] = true
-	for _, id := range t.StepsRead() {
-		o.followOutput(s.at(s.program.ByID[id]))
-	}
-	for _, name := range t.FieldsRead("state") {
-		for _, writer := range s.program.Steps {
-			o.follow(s.at(writer), fieldOf(writer.Set, name))
-		}
-	}
-	if caller, isCalled := s.caller.(site); isCalled {
-		for _, name := range t.FieldsRead("input") {
-			o.follow(caller, fieldOf(caller.step.Input, name))
-		}
-	}
-	for loop := s.step; loop != nil; loop = loop.Block.Owner {
-		if loop.Kind == workflow.Foreach && t.FieldsRead(loop.As) != nil {
-			o.follow(s.at(loop), loop.Template)
-		}
-	}
-}
-
-// fieldOf returns the part of an object's template that gives a field, or nil. That is all of it where the part can't be told.
-func fieldOf(object *expr.Template, name string) *expr.Template {
-	if object == nil || object.Fields == nil || name == expr.AnyMember {
-		return object
-	}
-	return object.Fields[name]
 }
