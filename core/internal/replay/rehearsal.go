@@ -10,7 +10,6 @@ import (
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
-	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 )
@@ -155,8 +154,9 @@ func missingMock(call *machine.Call) *journal.Failure {
 	if call.Step.Owner != nil {
 		key = call.Address
 	}
+	output := call.Pinned.Output.Type
 	failure := journal.Failuref(journal.CodeMockMissing, `the step %s would call %s; %s`,
-		call.Address, call.Pinned, mockAdvice(key, call.Pinned.Output.Type))
+		call.Address, call.Pinned, mockAdvice(key, output.String(), output.Example()))
 	if call.Step.IsTurn() {
 		failure.Message += fmt.Sprintf(`, or mock the whole agent, as in {%q: {"output": {"text": "…"}}} or with its "value"`, call.Step.ID)
 	}
@@ -164,8 +164,8 @@ func missingMock(call *machine.Call) *journal.Failure {
 }
 
 // mockAdvice names the type of a step's output, and ends with a mock that can be pasted.
-func mockAdvice(key string, output *schema.Type) string {
-	return fmt.Sprintf(`its output is %s; give it a mock, as in {%q: {"output": %s}}`, output, key, value.Encode(output.Example()))
+func mockAdvice(key, outputType string, example any) string {
+	return fmt.Sprintf(`its output is %s; give it a mock, as in {%q: {"output": %s}}`, outputType, key, value.Encode(example))
 }
 
 // setOutput gives a result its output, which is judged as that of a real call would be.
@@ -209,8 +209,9 @@ func (e *mockEvents) eventFor(wait *machine.EventWait) *journal.Event {
 		return &journal.Event{Kind: journal.Woke, Step: wait.Address(), At: wait.Deadline()}
 	}
 	if mock == nil || mock.Error != nil {
+		output := step.OutputSchema.Type
 		failure := journal.Failuref(journal.CodeMockMissing, `the step %s would wait for the event %q; %s`,
-			wait.Address(), step.Awaited().Event, mockAdvice(step.ID, step.OutputSchema.Type))
+			wait.Address(), step.Awaited().Event, mockAdvice(step.ID, output.String(), output.Example()))
 		if step.Timeout != nil {
 			failure.Message += ` or with {"outcome": "timeout"}`
 		}
