@@ -289,6 +289,24 @@ func TestARunWithoutAUsableKeyIsRefused(t *testing.T) {
 	wantEach(t, r.runsWith(object{}), "/id", "")
 }
 
+func TestATriggerWhoseFixedInputGivesNoKeyIsRefused(t *testing.T) {
+	r := turnsSetUp(t)
+	r.publish(`{"name": "turns", ` + keyedInput + `, "steps": [` + askStep + `]}`)
+	save := func(kind string, setting, input any) object {
+		return object{"id": "t", "deployment": "turns.default", kind: setting, "input": input}
+	}
+	empty := object{"who": ""}
+	r.do("trigger.save", save("cron", "0 0 29 2 *", empty))
+	r.deployKeyed("", askStep)
+	r.trigger("t").says("/diagnostics/0/message", "the key is empty")
+
+	r.refused("trigger.save", save("cron", "@daily", empty), diag.InvalidParams, `"concurrency"`, "the key is empty")
+	r.refused("trigger.save", save("form", true, empty), diag.InvalidParams, `"concurrency"`, "the key is empty")
+	// A visitor fills in what a form leaves open, and a delivery may replace any field.
+	r.do("trigger.save", save("form", true, object{}))
+	r.do("trigger.save", save("webhook", true, empty))
+}
+
 func TestATriggerThatIsSkippedSaysSoAndNeedsNoAttention(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		r.deployKeyed(`"when_full": "skip", `, askStep)

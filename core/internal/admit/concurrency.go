@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
@@ -32,6 +33,20 @@ func (a *Admitter) makeTakeTurns(run *record.Run, start *journal.Start, ready Re
 		return &Refusal{Reason: BadInput, Cause: cause, Readiness: ready}
 	}
 	return nil
+}
+
+// CheckTurnKey returns the error with which the key of a program's "concurrency" refuses an input, if it does.
+// The input must have its defaults.
+func (a *Admitter) CheckTurnKey(program *check.Program, input any) error {
+	if program.Concurrency == nil || program.Concurrency.Key == nil {
+		return nil
+	}
+	_, cause := keyText(a.evalHead(program.Concurrency.Key, input))
+	if cause == nil {
+		return nil
+	}
+	cause.Diagnostics = []diag.Diagnostic{diag.Problem(diag.InvalidValue, "/input", "%s", cause.Message)}
+	return cause
 }
 
 // keyText returns what a key's template has given, as text. A run without a key is

@@ -191,6 +191,11 @@ func (s *Service) inputToStore(ctx context.Context, d record.Deployment, given [
 	if len(issues) > 0 {
 		return nil, inputs.Mismatch(d.Artifact.ID, issues)
 	}
+	if !isWebhook {
+		if err := s.Admitter.CheckTurnKey(artifact.Program, wanted.Type.WithDefaults(input)); err != nil {
+			return nil, err
+		}
+	}
 	return value.Encode(input), nil
 }
 

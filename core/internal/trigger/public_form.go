@@ -12,6 +12,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/admit"
+	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/schema"
@@ -46,19 +47,44 @@ func (s *Service) SaveForm(ctx context.Context, spec Spec, by string) (record.Tr
 }
 
 // checkFixedFields refuses a key of a form's input that names no field. The field that was meant would be open to every visitor.
+// It also refuses fields that by themselves give "concurrency" no key.
 func (s *Service) checkFixedFields(ctx context.Context, d record.Deployment, input []byte) error {
 	artifact, err := s.Library.Artifact(ctx, d.Artifact)
 	if err != nil {
 		return err
 	}
-	wanted := artifact.Program.Input.Type
-	if len(wanted.Props) == 0 { // The form has no field to leave open.
-		return nil
-	}
-	if issues := wanted.UnknownFields(fixedFields(input)); len(issues) > 0 {
+	program := artifact.Program
+	wanted := program.Input.Type
+	fixed := fixedFields(input)
+	hasFields := len(wanted.Props) > 0
+	if issues := wanted.UnknownFields(fixed); hasFields && len(issues) > 0 {
 		return inputs.Mismatch(d.Artifact.ID, issues)
 	}
-	return nil
+	if program.Concurrency == nil || program.Concurrency.Key == nil {
+		return nil
+	}
+	reads := &formReads{fixed: fixed}
+	new(expr.ReadFinder).Follow(program.Concurrency.Key, nil, reads)
+	if reads.hasOpenField {
+		return nil
+	}
+	return s.Admitter.CheckTurnKey(program, wanted.WithDefaults(fixed))
+}
+
+// formReads is an expr.ReadEnv that finds out whether a template of the input reads a field that a visitor fills in.
+type formReads struct {
+	fixed        map[string]any
+	hasOpenField bool
+}
+
+func (*formReads) Known(expr.Fact) bool { return false }
+
+func (r *formReads) Read(_ string, path schema.Path) {
+	isFixed := false
+	if len(path) > 0 {
+		_, isFixed = r.fixed[path[0].Key]
+	}
+	r.hasOpenField = r.hasOpenField || !isFixed
 }
 
 // FormWarnings says so if a form's page has no fields because its workflow declares none.

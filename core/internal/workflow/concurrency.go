@@ -55,6 +55,9 @@ func readConcurrency(p *parser, document *object) *Concurrency {
 	whenFull := o.choice("when_full", "queue", "skip", "replace")
 	key := o.textTemplate("key")
 	key.MarkAsKey()
+	if o.values["key"] == "" {
+		p.problem(o.at("key"), `"key" can't be empty; to give all runs the same key, leave it out`)
+	}
 	return &Concurrency{
 		Key:      key,
 		Limit:    o.count("limit", 1),

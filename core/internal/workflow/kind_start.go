@@ -47,11 +47,14 @@ func (s *Step) Child() Child {
 	return child
 }
 
-func readStart(_ *parser, o *object, s *Step) {
+func readStart(p *parser, o *object, s *Step) {
 	deployment, ok := typed[string](o, "start", "a deployment's id")
 	s.Broken = !ok
 	key := o.template("key")
 	key.MarkAsKey()
+	if o.values["key"] == "" {
+		p.problem(o.at("key"), `"key" can't be empty; to start a run every time, leave it out`)
+	}
 	s.Settings = Child{Deployment: deployment, Key: key}
 	s.Input = o.input()
 }
