@@ -115,8 +115,12 @@ func TestEveryParameterMayComeAsAString(t *testing.T) {
 					stringStaysAString(t, op, param, samples)
 					return
 				}
-				plain := callWith(t, op, param, samples[param.Type], samples)
-				quoted := callWith(t, op, param, fmt.Sprintf("%q", samples[param.Type]), samples)
+				sample := samples[param.Type]
+				if param.Name == "ids" { // An empty selection is refused.
+					sample = `["x"]`
+				}
+				plain := callWith(t, op, param, sample, samples)
+				quoted := callWith(t, op, param, fmt.Sprintf("%q", sample), samples)
 				if plain != quoted || strings.Contains(plain, "invalid parameters") {
 					t.Errorf("as it is: %s\nas a string: %s", plain, quoted)
 				}
@@ -148,7 +152,8 @@ func callWith(t *testing.T, op core.Operation, param core.Param, value string, s
 	if result.IsError {
 		f.wantAdvice(text)
 	}
-	return regexp.MustCompile(`evt_\w+`).ReplaceAllString(text, "evt_") // An event's id has its time.
+	// An event's id and an offered "until" depend on the moment of the call.
+	return regexp.MustCompile(`evt_\w+|"until":"[^"]+"`).ReplaceAllString(text, "")
 }
 
 // wantAdvice requires next actions that name tools, and only parameters that those have.

@@ -46,13 +46,18 @@ type Receipt struct {
 // gets the first one's. Only a delivery that proves the secret is recorded as a firing, or has its files stored.
 func (s *Service) Deliver(ctx context.Context, delivery Delivery) (Receipt, error) {
 	read, err := s.readForDelivery(ctx, delivery.Trigger)
+	isUnknown := err != nil && diag.AsError(err).Code == diag.NotFound
+	if isUnknown && delivery.Method != "POST" {
+		// This is a plain webhook's answer too, so a GET doesn't tell whether one exists.
+		return Receipt{fixed: wrongMethod([]string{"POST"}, delivery.Method)}, nil
+	}
 	if err != nil {
 		return Receipt{}, err
 	}
 	webhook := read.webhook
 	h := read.hook
 	if !slices.Contains(h.methods, delivery.Method) {
-		return Receipt{fixed: wrongMethod(h, delivery.Method)}, nil
+		return Receipt{fixed: wrongMethod(h.methods, delivery.Method)}, nil
 	}
 	secret, err := s.authenticate(ctx, read, delivery)
 	if err != nil {
@@ -92,8 +97,8 @@ func noSuchWebhook(id string) error {
 	return diag.Errorf(diag.NotFound, "there is no webhook %.140q", id)
 }
 
-func wrongMethod(h *hook, method string) *Answer {
-	allowed := strings.Join(h.methods, ", ")
+func wrongMethod(methods []string, method string) *Answer {
+	allowed := strings.Join(methods, ", ")
 	cause := diag.Errorf(diag.InvalidParams, "this webhook takes %s, not %.20s", allowed, method)
 	answer := jsonAnswer(statusMethodNotAllowed, map[string]any{"error": map[string]any{"code": cause.Code, "message": cause.Message}})
 	answer.Header["allow"] = allowed
