@@ -128,11 +128,14 @@ func (a *WorkflowApi) verifyLink(ctx context.Context, text string) (record.Run, 
 		return record.Run{}, "", errInvalidLink
 	}
 	run, err := a.store.Runs.Get(ctx, token.Run)
-	if errors.Is(err, record.ErrNotFound) || err == nil && !slices.Contains(run.Needs, feature.Notify) {
+	if errors.Is(err, record.ErrNotFound) {
 		return run, "", errInvalidLink
 	}
 	if err != nil {
 		return run, "", err
+	}
+	if !slices.Contains(run.Needs, feature.Notify) {
+		return run, "", errInvalidLink
 	}
 	start, err := a.journals.StartOf(ctx, run)
 	if err != nil {

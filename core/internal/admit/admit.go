@@ -49,7 +49,8 @@ func (a *Admitter) Start(ctx context.Context, request Request) (Result, error) {
 		return a.startJudged(ctx, request)
 	}
 	// A key is best looked up before any work is done, and an unattended request has no caller who waits.
-	usesCache := request.Optimistic || request.Key == Key{} && !request.isUnattended()
+	suitsCache := request.Key == Key{} && !request.isUnattended()
+	usesCache := suitsCache || request.Optimistic
 	if usesCache {
 		if result, err := a.startCached(ctx, request); !errors.Is(err, errNotCached) {
 			return result, err

@@ -109,10 +109,11 @@ func (r *run) reportCommit(err error) {
 // write tries a commit until the store takes it, so that a full disk loses no result.
 // A new run is refused instead, since its caller still has all that it needs.
 func (r *run) write(c record.Commit, writes *machine.StateWrites) error {
-	if c.State != nil && c.State.Status.Ended() && hasWaitSteps(c.State.Needs) {
+	endsRun := c.State != nil && c.State.Status.Ended()
+	if endsRun && hasWaitSteps(c.State.Needs) {
 		c.EventWaits = &record.EventWaits{} // This removes them all, also of a run that ends without a machine.
 	}
-	c.LeavesPlace = c.State != nil && c.State.Status.Ended() && takesTurns(c.State.Needs)
+	c.LeavesPlace = endsRun && takesTurns(c.State.Needs)
 	retry := storeRetry{run: r, action: "writing the journal"}
 	for {
 		// Nothing cancels a commit: a result that has come must be stored, even during a halt.
