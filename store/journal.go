@@ -176,7 +176,7 @@ func createRun(tx *tx, run *record.Run, owner any) (int64, error) {
 	if err := writeBrief(tx, n, run.Brief); err != nil {
 		return 0, err
 	}
-	if err := insertTitleWords(tx, run.ID, run.Title); err != nil {
+	if err := indexTitle(tx, run.ID, run.Title); err != nil {
 		return 0, err
 	}
 	if err := writeLineage(tx, n, run.Lineage); err != nil {

@@ -3,23 +3,19 @@ package store
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/wf/wf/core/record"
-	"github.com/wf/wf/internal/words"
 )
-
-// Titles have an index of our own, the table title_words. The full-text indexes of the two databases split
-// words differently, and PostgreSQL's can't give the newest matches without reading them all.
 
 // search implements record.Search.
 type search struct{ db *database }
 
 // newestWithWord selects the highest $2 ids below $1 of the runs whose title has the word $3.
-const newestWithWord = `SELECT run FROM title_words WHERE run < $1 AND word = $3 ORDER BY run DESC LIMIT CAST($2 AS BIGINT)`
+// A word has only letters and digits, so LIKE finds no wildcard in it.
+const newestWithWord = `SELECT run FROM title_words WHERE run < $1 AND word = $3
+	UNION ALL SELECT run FROM new_titles WHERE run < $1 AND words LIKE '% ' || $3 || ' %'
+	ORDER BY run DESC LIMIT CAST($2 AS BIGINT)`
 
 // Titled lists the runs that have the rarest of the words.
 func (s search) Titled(ctx context.Context, words []string, page record.Page) ([]record.Run, error) {
@@ -62,39 +58,4 @@ func (s search) FirstEntry(ctx context.Context, run string) ([]byte, error) {
 	var data []byte
 	err := get(s.db.read(ctx), query, args{run}, &data)
 	return data, orNotFound(err, "run", run)
-}
-
-// maxBatchWords bounds the words that one statement inserts.
-const maxBatchWords = 8
-
-// insertWords returns the INSERT statement for each number of words.
-var insertWords = sync.OnceValue(func() (byCount [maxBatchWords + 1]string) {
-	var rows []string
-	for i := range maxBatchWords {
-		rows = append(rows, fmt.Sprintf("($%d, $%d)", 2*i+1, 2*i+2))
-		byCount[len(rows)] = "INSERT INTO title_words (word, run) VALUES " + strings.Join(rows, ", ")
-	}
-	return byCount
-})
-
-func insertTitleWords(tx *tx, id, title string) error {
-	for batch := range slices.Chunk(words.Of(title), maxBatchWords) {
-		values := make(args, 0, 2*len(batch))
-		for _, word := range batch {
-			values = append(values, word, id)
-		}
-		if err := tx.exec(insertWords()[len(batch)], values...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func deleteTitleWords(tx *tx, id, title string) error {
-	for _, word := range words.Of(title) {
-		if err := tx.exec(`DELETE FROM title_words WHERE word = $1 AND run = $2`, word, id); err != nil {
-			return err
-		}
-	}
-	return nil
 }

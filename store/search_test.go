@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -45,6 +46,31 @@ func TestTitlesAreListedByTheirRarestWordAndGoWithTheirRuns(t *testing.T) {
 		ok(t, f.Sweeper.Delete(ctx, name(0)))
 		is(t, errOf(f.Search.FirstEntry(ctx, name(0))), record.ErrNotFound)
 		equal(t, must(f.Sweeper.DeleteEnded(ctx, noon.Add(time.Hour), 10)), 5)
-		equal(t, must(exists(f.store.dbs[roleWorkflow].read(ctx), `SELECT 1 FROM title_words`)), false)
+		equal(t, must(exists(f.store.dbs[roleWorkflow].read(ctx), `SELECT 1 FROM title_words UNION SELECT 1 FROM new_titles`)), false)
+	})
+}
+
+func TestATitleIsFoundOnceBeforeAndAfterItsBatchIsIndexed(t *testing.T) {
+	onBackends(t, func(t *testing.T, f *fixture) {
+		ctx := t.Context()
+		const runs = titleBatch + 3
+		var newestFirst []string
+		for i := range runs {
+			id := fmt.Sprintf("run%04d", i)
+			ok(t, f.createTitled(id, fmt.Sprint("Größe ", i)))
+			newestFirst = slices.Insert(newestFirst, 0, id)
+		}
+		titled := func(page record.Page, words ...string) []string { return ids(f.Search.Titled(ctx, words, page)) }
+		equal(t, titled(record.Page{Limit: 2 * runs}, "grösse"), newestFirst)
+		equal(t, titled(record.Page{After: newestFirst[0], Limit: 4}, "grösse"), newestFirst[1:5])
+		equal(t, titled(record.Page{Limit: 5}, "25", "grösse"), []string{"run0025"})
+		equal(t, titled(record.Page{Limit: 5}, fmt.Sprint(runs-1), "grösse"), newestFirst[:1])
+
+		reader := f.store.dbs[roleWorkflow].read(ctx)
+		var waiting int
+		ok(t, get(reader, `SELECT count(*) FROM new_titles`, nil, &waiting))
+		equal(t, waiting <= 3, true)
+		equal(t, must(f.Sweeper.DeleteEnded(ctx, noon.Add(time.Hour), runs)), runs)
+		equal(t, must(exists(reader, `SELECT 1 FROM title_words UNION SELECT 1 FROM new_titles`)), false)
 	})
 }

@@ -71,7 +71,7 @@ func (s sweeper) DeleteEnded(ctx context.Context, before time.Time, limit int) (
 
 func deleteRun(tx *tx, run record.Run) error {
 	id := run.ID
-	if err := deleteTitleWords(tx, id, run.Title); err != nil {
+	if err := forgetTitle(tx, id, run.Title); err != nil {
 		return err
 	}
 	if err := tx.exec(`DELETE FROM journal WHERE run = (SELECT n FROM runs WHERE id = $1)`, id); err != nil {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-// This file reaches into wf's SQLite store, and so depends on its tables "runs", "journal" and "title_words".
+// This file reaches into wf's SQLite store, and so depends on its tables "runs", "journal", "title_words" and "new_titles".
 
 // seedRuns is the number of real runs that a large store is copied from.
 const seedRuns = 100
@@ -148,19 +148,21 @@ func (b *bench) copyRuns(db *sql.DB, want int) error {
 
 // copyTitledRunSQL copies the store's one run, with the first entry of its journal, and gives each copy the
 // order number firstStoredOrder plus its row's. Its arguments are the number of runs wanted, the
-// columns that are copied unchanged, and firstStoredOrder.
+// columns that are copied unchanged, and firstStoredOrder. Half a batch of titles waits to be indexed, as on average.
 const copyTitledRunSQL = `BEGIN;
 	CREATE TEMP TABLE seed_run AS SELECT * FROM runs;
 	CREATE TEMP TABLE seed_entry AS SELECT * FROM journal WHERE seq = 0;
-	CREATE TEMP TABLE seed_words AS SELECT word FROM title_words WHERE word NOT GLOB '[0-9]*';
+	CREATE TEMP TABLE seed_words AS SELECT column1 AS word FROM (VALUES ('order'), ('a'), ('for'), ('ada'));
 	CREATE TEMP TABLE copies AS
 		WITH RECURSIVE c (copy) AS (SELECT 2 UNION ALL SELECT copy + 1 FROM c WHERE copy < %[1]d)
-		SELECT copy, printf('run_%%020d', copy) AS copy_id, CAST(%[3]d + copy AS TEXT) AS number FROM c;
+		SELECT copy, printf('run_%%020d', copy) AS copy_id, CAST(%[3]d + copy AS TEXT) AS number,
+			copy <= %[1]d - 128 AS is_indexed FROM c;
 	INSERT INTO runs (n, id, title, %[2]s)
 		SELECT copy, copy_id, 'Order A-' || number || ' for Ada', %[2]s FROM copies CROSS JOIN seed_run;
 	INSERT INTO journal (run, traced, seq, data) SELECT copy, traced, seq, data FROM copies CROSS JOIN seed_entry;
-	INSERT INTO title_words (word, run) SELECT number, copy_id FROM copies;
-	INSERT INTO title_words (word, run) SELECT word, copy_id FROM seed_words CROSS JOIN copies;
+	INSERT INTO title_words (word, run) SELECT number, copy_id FROM copies WHERE is_indexed;
+	INSERT INTO title_words (word, run) SELECT word, copy_id FROM seed_words CROSS JOIN copies WHERE is_indexed;
+	INSERT INTO new_titles (run, words) SELECT copy_id, ' ' || number || ' a ada for order ' FROM copies WHERE NOT is_indexed;
 	COMMIT;
 	PRAGMA journal_mode = WAL`
 
