@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -12,30 +13,42 @@ import (
 type deployments struct{ db *database }
 
 const (
-	// deploymentColumns goes with deploymentFields.
-	deploymentColumns = `id, artifact, version, tool, updated_at, updated_by, bindings`
+	// deploymentColumns goes with deploymentFields and deploymentValues.
+	deploymentColumns = `id, artifact, version, tool, updated_at, updated_by, bindings, vars`
 	deploymentByID    = `SELECT ` + deploymentColumns + ` FROM deployments WHERE id = $1`
 )
 
 func deploymentFields(d *record.Deployment) []any {
 	return []any{
 		&d.ID, &d.Artifact.ID, &d.Artifact.Version, &d.Tool,
-		timeColumn{&d.UpdatedAt}, &d.UpdatedBy, jsonColumn{&d.Bindings},
+		timeColumn{&d.UpdatedAt}, &d.UpdatedBy, jsonColumn{&d.Bindings}, &d.Vars,
+	}
+}
+
+func deploymentValues(d record.Deployment) args {
+	return args{
+		d.ID, d.Artifact.ID, d.Artifact.Version, d.Tool,
+		optionalTime(d.UpdatedAt), d.UpdatedBy, jsonColumn{d.Bindings}, optionalBytes(string(d.Vars)),
 	}
 }
 
 func (s deployments) Put(ctx context.Context, d record.Deployment) error {
-	const statement = `INSERT INTO deployments (` + deploymentColumns + `) VALUES ($1, $2, $3, $4, $5, $6, $7)
+	return s.db.write(ctx, func(tx *tx) error { return putDeployment(tx, d) })
+}
+
+// putDeployment is the one way to write a deployment, so that its history misses no change.
+func putDeployment(tx *tx, d record.Deployment) error {
+	const statement = `INSERT INTO deployments (` + deploymentColumns + `) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (id) DO UPDATE
-		SET artifact = $2, version = $3, tool = $4, updated_at = $5, updated_by = $6, bindings = $7`
-	return s.db.write(ctx, func(tx *tx) error {
-		if err := requireArtifact(tx, d.Artifact); err != nil {
-			return err
-		}
-		delete(tx.deployments, d.ID)
-		return tx.exec(statement, d.ID, d.Artifact.ID, d.Artifact.Version, d.Tool,
-			optionalTime(d.UpdatedAt), d.UpdatedBy, jsonColumn{d.Bindings})
-	})
+		SET artifact = $2, version = $3, tool = $4, updated_at = $5, updated_by = $6, bindings = $7, vars = $8`
+	if err := requireArtifact(tx, d.Artifact); err != nil {
+		return err
+	}
+	if err := addToHistory(tx, d); err != nil {
+		return err
+	}
+	delete(tx.deployments, d.ID)
+	return tx.exec(statement, deploymentValues(d)...)
 }
 
 func (s deployments) Get(ctx context.Context, id string) (record.Deployment, error) {
@@ -65,6 +78,9 @@ func (s deployments) Delete(ctx context.Context, id string) error {
 		if err := deleteChildKeys(tx, id); err != nil {
 			return err
 		}
+		if err := deleteHistory(tx, id); err != nil {
+			return err
+		}
 		delete(tx.deployments, id)
 		err := tx.execOne(`DELETE FROM deployments WHERE id = $1`, id)
 		return orNotFound(err, "deployment", id)
@@ -79,13 +95,13 @@ func (s deployments) State(ctx context.Context, id string) ([]byte, error) {
 }
 
 // requireCurrent gives ErrStale unless the run's deployment still has the run's
-// artifact and bindings.
+// artifact, bindings and vars.
 func requireCurrent(tx *tx, run *record.Run) error {
 	d, err := tx.lookUpDeployment(run.Deployment)
 	if err != nil {
 		return err
 	}
-	if d.Artifact != run.Artifact || !slices.Equal(d.Bindings, run.Bindings) {
+	if d.Artifact != run.Artifact || !slices.Equal(d.Bindings, run.Bindings) || !bytes.Equal(d.Vars, run.Vars) {
 		return record.ErrStale
 	}
 	return nil

@@ -10,10 +10,10 @@ import (
 type drafts struct{ db *database }
 
 // draftColumns goes with draftFields. It leaves out the workflow, which may be large.
-const draftColumns = `id, revision, updated_at, updated_by`
+const draftColumns = `id, revision, updated_at, updated_by, left_by_publish`
 
 func draftFields(d *record.Draft) []any {
-	return []any{&d.ID, &d.Revision, timeColumn{&d.UpdatedAt}, &d.UpdatedBy}
+	return []any{&d.ID, &d.Revision, timeColumn{&d.UpdatedAt}, &d.UpdatedBy, &d.LeftByPublish}
 }
 
 func (s drafts) Put(ctx context.Context, draft record.Draft, expect int) (int, error) {
@@ -30,9 +30,9 @@ func (s drafts) Put(ctx context.Context, draft record.Draft, expect int) (int, e
 		if err != nil {
 			return err
 		}
-		return tx.exec(`INSERT INTO drafts (`+draftColumns+`, workflow) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (id) DO UPDATE SET revision = $2, updated_at = $3, updated_by = $4, workflow = $5`,
-			draft.ID, revision, optionalTime(draft.UpdatedAt), draft.UpdatedBy, []byte(draft.Workflow))
+		return tx.exec(`INSERT INTO drafts (`+draftColumns+`, workflow) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (id) DO UPDATE SET revision = $2, updated_at = $3, updated_by = $4, left_by_publish = $5, workflow = $6`,
+			draft.ID, revision, optionalTime(draft.UpdatedAt), draft.UpdatedBy, draft.LeftByPublish, []byte(draft.Workflow))
 	})
 	if err != nil {
 		return 0, err

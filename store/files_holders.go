@@ -7,13 +7,14 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// A holder is a record that has a file's id in it: a run, a deployment's small state, a chain,
+// A holder is a record that has a file's id in it: a run, a deployment's small state or its vars, a chain,
 // an event, a trigger or an artifact. It holds and releases its files in the transaction that writes it.
 // A release only makes a file due. files.DeleteExpired then keeps those that have another holder.
 
 // These name the holders. A chain's name is its id.
 func runHolder(id string) string           { return "run " + id }
 func stateHolder(deployment string) string { return "state " + deployment }
+func varsHolder(deployment string) string  { return "vars " + deployment }
 func triggerHolder(id string) string       { return "trigger " + id }
 
 func artifactHolder(ref record.ArtifactRef) string {

@@ -1,8 +1,10 @@
 package record
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -13,6 +15,8 @@ type Draft struct {
 	Workflow  json.RawMessage
 	UpdatedAt time.Time
 	UpdatedBy string
+	// LeftByPublish says that a failed publish wrote this revision.
+	LeftByPublish bool
 }
 
 // AnyRevision makes Drafts.Put unconditional.
@@ -88,6 +92,16 @@ type Deployment struct {
 	Tool      bool
 	UpdatedAt time.Time
 	UpdatedBy string
+	// Vars is a JSON object with sorted keys and without the schema's defaults, or nil for none.
+	Vars []byte
+	// Restores is the number of the HistoryEntry that a rollback returns to, or 0. Only History reads it back.
+	Restores int
+}
+
+// SameAs reports whether two deployments have the same artifact, bindings, vars and Tool.
+func (d Deployment) SameAs(other Deployment) bool {
+	return d.Artifact == other.Artifact && d.Tool == other.Tool &&
+		slices.Equal(d.Bindings, other.Bindings) && bytes.Equal(d.Vars, other.Vars)
 }
 
 // Deployments stores deployments and the state that they keep between runs.

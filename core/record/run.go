@@ -43,8 +43,9 @@ type Run struct {
 	StartedAt      time.Time
 	StartedBy      string
 	// IfCurrent guards the run's creation: ErrStale unless its deployment still
-	// has this Artifact and these Bindings. It is not stored.
+	// has this Artifact, these Bindings and these Vars. Neither IfCurrent nor Vars is stored.
 	IfCurrent bool
+	Vars      []byte
 	// StateChain, if not empty, is the chain of StateRows that the run starts from. The commit that creates
 	// the run gives ErrStale if that is gone, and else keeps it while the run is stored. It is not read back.
 	StateChain string

@@ -48,6 +48,8 @@ type Store struct {
 	Search Search
 	// Deliveries is nil in a store that keeps no requests of webhooks.
 	Deliveries Deliveries
+	// History is nil in a store that keeps neither the history of deployments nor their vars.
+	History History
 }
 
 // The errors of the ports, which are wrapped with their details.

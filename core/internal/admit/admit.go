@@ -200,6 +200,7 @@ func newRun(request Request, deployment record.Deployment) record.Run {
 		Deployment: deployment.ID,
 		Artifact:   deployment.Artifact,
 		Bindings:   deployment.Bindings,
+		Vars:       deployment.Vars,
 		Key:        request.Key.name,
 		InputHash:  request.Key.inputHash,
 		StartedBy:  request.StartedBy,
