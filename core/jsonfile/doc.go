@@ -7,7 +7,7 @@
 //     that names the line.
 //   - [Decode] fills a struct from that JSON. It reports every unknown key and
 //     wrong type, each with a JSON Pointer.
-//   - [Line] finds the line of such a pointer in the original file.
+//   - [Position] finds the line and column of such a pointer in the original file.
 //
 // [Warnings] finds what a file may hold, but was probably not meant.
 //

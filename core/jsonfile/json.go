@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
@@ -123,25 +124,27 @@ func commentLength(text []byte) int {
 	return 0
 }
 
-// jsonLine is Line for JSON. It reads tokens until it has reached the pointer,
+// jsonPosition is Position for JSON. It reads tokens until it has reached the pointer,
 // and remembers where the longest prefix of the pointer was first seen.
-func jsonLine(text []byte, pointer jsontext.Pointer) int {
-	text, err := standardize(text)
+func jsonPosition(text []byte, pointer jsontext.Pointer) (line, column int) {
+	standard, err := standardize(text)
 	if err != nil {
-		return 0
+		return 0, 0
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(standard))
 	longestPrefix := -1
 	offset := 0
 	for longestPrefix < len(pointer) {
+		rest := standard[decoder.InputOffset():]
 		if _, err := decoder.ReadToken(); err != nil {
 			break
 		}
 		at := decoder.StackPointer()
 		if len(at) > longestPrefix && at.Contains(pointer) {
 			longestPrefix = len(at)
-			offset = int(decoder.InputOffset())
+			offset = len(standard) - len(bytes.TrimLeft(rest, " \t\r\n,:"))
 		}
 	}
-	return lineAt(text, offset)
+	lineStart := bytes.LastIndexByte(text[:offset], '\n') + 1
+	return lineAt(text, offset), 1 + utf8.RuneCount(text[lineStart:offset])
 }

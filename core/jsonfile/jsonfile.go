@@ -44,11 +44,17 @@ func convert(name string, text []byte) ([]byte, error) {
 // parent that exists. For an object's member that is the line of its key. It
 // returns 0 if the file can't be parsed.
 func Line(name string, data []byte, pointer string) int {
+	line, _ := Position(name, data, pointer)
+	return line
+}
+
+// Position is [Line] with the column, which counts characters from 1.
+func Position(name string, data []byte, pointer string) (line, column int) {
 	text := toText(data)
 	if isYAML(name, text) {
-		return yamlLine(text, jsontext.Pointer(pointer))
+		return yamlPosition(text, jsontext.Pointer(pointer))
 	}
-	return jsonLine(text, jsontext.Pointer(pointer))
+	return jsonPosition(text, jsontext.Pointer(pointer))
 }
 
 // toText removes a byte-order mark, and converts UTF-16 that has one. It leaves

@@ -75,23 +75,23 @@ func failingLine(text []byte, failure error) int {
 	})
 }
 
-// yamlLine is Line for YAML.
-func yamlLine(text []byte, pointer jsontext.Pointer) int {
+// yamlPosition is Position for YAML.
+func yamlPosition(text []byte, pointer jsontext.Pointer) (line, column int) {
 	documents, err := parseYAML(text)
 	if err != nil || len(documents) == 0 {
-		return 0
+		return 0, 0
 	}
 	node := documents[0]
-	line := node.Line
+	found := node
 	for token := range pointer.Tokens() {
 		start, child := yamlChild(followAlias(node), token)
 		if child == nil {
 			break
 		}
 		node = child
-		line = start.Line
+		found = start
 	}
-	return line
+	return found.Line, found.Column
 }
 
 // yamlChild returns a member or an element, and the node where its text starts.
