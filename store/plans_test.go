@@ -90,6 +90,7 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 		"Search": {func(f *fixture) error { return f.useSearch("titled") }, []string{
 			"SEARCH title_words USING PRIMARY KEY (word=? AND run<?)",
 			"SEARCH title_words USING PRIMARY KEY (word=? AND run=?)",
+			"USE TEMP B-TREE FOR ORDER BY", // It sorts one page, and the titles that wait to be indexed.
 		}},
 		"DeleteEnded": {func(f *fixture) error { return errOf(f.Sweeper.DeleteEnded(ctx, noon.Add(time.Hour), 5)) }, []string{"runs_ended (ended_at<?)"}},
 	} {

@@ -12,8 +12,9 @@ import (
 type search struct{ db *database }
 
 // newestWithWord selects the highest $2 ids below $1 of the runs whose title has the word $3.
-// A word has only letters and digits, so LIKE finds no wildcard in it.
-const newestWithWord = `SELECT run FROM title_words WHERE run < $1 AND word = $3
+// Without the inner limit, PostgreSQL would read all of the word's rows. A word has no wildcard of LIKE in it.
+const newestWithWord = `SELECT run FROM (
+		SELECT run FROM title_words WHERE run < $1 AND word = $3 ORDER BY run DESC LIMIT CAST($2 AS BIGINT)) AS indexed
 	UNION ALL SELECT run FROM new_titles WHERE run < $1 AND words LIKE '% ' || $3 || ' %'
 	ORDER BY run DESC LIMIT CAST($2 AS BIGINT)`
 
