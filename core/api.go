@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -34,12 +35,14 @@ import (
 type WorkflowApi struct {
 	store       record.Store
 	catalog     Catalog
-	limits      Limits
 	log         *slog.Logger
 	manual      fs.FS
 	webhookPath string
 	webhookURL  func() string
 	operations  map[string]Operation
+
+	// currentLimits has its defaults filled in. A reload of the config replaces it.
+	currentLimits atomic.Pointer[Limits]
 
 	decoder   inputs.Decoder
 	library   *contracts.Library
@@ -68,7 +71,6 @@ func New(opts Options) *WorkflowApi {
 	a := &WorkflowApi{
 		store:       opts.Store,
 		catalog:     opts.Catalog,
-		limits:      opts.Limits.WithDefaults(),
 		log:         cmp.Or(opts.Logger, slog.Default()),
 		manual:      opts.Manual,
 		webhookPath: opts.WebhookPath,
@@ -77,6 +79,7 @@ func New(opts Options) *WorkflowApi {
 		underWay:    semaphore.NewWeighted(allOperations),
 		deliveries:  semaphore.NewWeighted(allOperations),
 	}
+	a.currentLimits.Store(new(opts.Limits.WithDefaults()))
 	for _, o := range table() {
 		a.operations[o.Name] = o
 	}
@@ -102,8 +105,17 @@ func New(opts Options) *WorkflowApi {
 
 // wire builds the parts that the handlers use. Each needs only those before it.
 func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
-	a.files = files.Service{Store: a.store.Files, MaxBytes: a.limits.MaxFileBytes, Serving: opts.Background, Log: a.log}
-	a.decoder = inputs.Decoder{MaxBytes: a.limits.MaxValueBytes, MaxDepth: a.limits.MaxDepth, Files: a.files}
+	a.files = files.Service{
+		Store:    a.store.Files,
+		MaxBytes: func() int64 { return a.limits().MaxFileBytes },
+		Serving:  opts.Background,
+		Log:      a.log,
+	}
+	a.decoder = inputs.Decoder{
+		MaxBytes: a.limits().MaxValueBytes,
+		MaxDepth: func() int { return a.limits().MaxDepth },
+		Files:    a.files,
+	}
 	a.calls = calllog.Log{Calls: a.store.Calls, Logger: a.log}
 	a.library = &contracts.Library{
 		Sources:     func(ctx context.Context) ([]contracts.Source, error) { return sourceIDs(ctx, a.catalog) },
@@ -112,7 +124,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Artifacts:   a.store.Artifacts,
 		Deployments: a.store.Deployments,
 		Shapes:      a.store.Cache,
-		MaxSteps:    a.limits.MaxWorkflowSteps,
+		MaxSteps:    func() int { return a.limits().MaxWorkflowSteps },
 		Serving:     opts.Background,
 	}
 	h := &host{catalog: a.catalog, library: a.library, files: a.files, log: a.log}
@@ -124,7 +136,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Programs:    h,
 		States:      a.states,
 		Sources:     h,
-		Limits:      a.limits.forDriver(),
+		Limits:      a.limits().forDriver(),
 		Serve:       opts.Background,
 		Retention:   opts.Retention,
 		Logger:      a.log,
@@ -156,7 +168,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		MakeKey:  keyMaker(a.catalog),
 		Events:   a.events,
 
-		MaxExpressionCost: a.limits.MaxExpressionCost,
+		MaxExpressionCost: func() int { return a.limits().MaxExpressionCost },
 	}
 	a.attention = &attention.Finder{
 		Store:           a.store,
@@ -185,8 +197,8 @@ func (a *WorkflowApi) Invoke(
 	if caller := PrincipalOf(ctx); caller.Role < o.Role {
 		return nil, o.withAdvice(forbidden(operation, o.Role, caller))
 	}
-	if len(params) > a.limits.MaxRequestBytes {
-		return nil, diag.Errorf(diag.TooLarge, "the parameters exceed max_request_bytes (%d)", a.limits.MaxRequestBytes)
+	if len(params) > a.limits().MaxRequestBytes {
+		return nil, diag.Errorf(diag.TooLarge, "the parameters exceed max_request_bytes (%d)", a.limits().MaxRequestBytes)
 	}
 
 	if err := a.underWay.Acquire(ctx, 1); err != nil {
@@ -202,6 +214,18 @@ func (a *WorkflowApi) Invoke(
 		return nil, reply.AsError(err)
 	}
 	return encoded, nil
+}
+
+// limits returns the limits in force, which nobody modifies.
+func (a *WorkflowApi) limits() *Limits { return a.currentLimits.Load() }
+
+// SetLimits replaces the limits, all but MaxValueBytes, for which the sources have been set up.
+// A run keeps the limits on depth, steps and cost with which it started.
+func (a *WorkflowApi) SetLimits(limits Limits) {
+	limits = limits.WithDefaults()
+	limits.MaxValueBytes = a.limits().MaxValueBytes
+	a.currentLimits.Store(&limits)
+	a.driver.SetLimits(limits.forDriver())
 }
 
 // Files returns the stored files, for a front to stream. It checks no role: that is left to the front.

@@ -87,7 +87,7 @@ func (a *WorkflowApi) checkedStateValues(program *check.Program, r stateRequest)
 	}
 	set, _ := given.(map[string]any)
 	variables := machine.PersistedVariables(program)
-	limits := machine.Limits{Limits: a.limits.forDriver().Run}
+	limits := machine.Limits{Limits: a.limits().forDriver().Run}
 	for _, key := range value.Keys(set) {
 		declared := variables[key]
 		if declared == nil {

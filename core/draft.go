@@ -215,7 +215,7 @@ func (a *WorkflowApi) patchDraft(ctx context.Context, r patchDraftRequest) (draf
 	if len(r.Patch) > maxPatchOperations {
 		return draftReply{}, diag.Errorf(diag.TooLarge, "a patch has at most %d operations", maxPatchOperations)
 	}
-	document, err := patch.Apply(draft.Workflow, r.Patch, a.limits.MaxRequestBytes, a.limits.MaxDepth)
+	document, err := patch.Apply(draft.Workflow, r.Patch, a.limits().MaxRequestBytes, a.limits().MaxDepth)
 	if err != nil {
 		return draftReply{}, err
 	}

@@ -110,7 +110,7 @@ func operation[Request, Reply any](name string, role Role, effect effect, descri
 	}
 	o.handle = func(api *WorkflowApi, ctx context.Context, given json.RawMessage) (any, error) {
 		var request Request
-		if err := o.params.Decode(given, &request, api.limits.MaxDepth); err != nil {
+		if err := o.params.Decode(given, &request, api.limits().MaxDepth); err != nil {
 			return nil, err
 		}
 		return handler(api, ctx, request)

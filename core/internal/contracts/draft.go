@@ -42,7 +42,7 @@ func (l *Library) Check(ctx context.Context, document []byte) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, problems := workflow.Parse(decoded, l.MaxSteps)
+	parsed, problems := workflow.Parse(decoded, l.MaxSteps())
 	if len(problems) == 1 && problems[0].Code == diag.TooLarge {
 		return nil, diag.Errorf(diag.TooLarge, "%s", problems[0].Message)
 	}
@@ -89,7 +89,7 @@ type draftCatalog struct {
 func newDraftCatalog(f *Finder) *draftCatalog {
 	return &draftCatalog{
 		Finder:  f,
-		recipes: recipes{maxSteps: f.library.MaxSteps},
+		recipes: recipes{maxSteps: f.library.MaxSteps()},
 		used:    map[workflow.Ref]*Contract{},
 	}
 }

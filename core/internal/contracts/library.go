@@ -34,8 +34,8 @@ type Library struct {
 	Deployments record.Deployments
 	// Shapes keeps what has been learned of outputs that have no schema.
 	Shapes record.Cache
-	// MaxSteps is the most steps that a draft or a recipe may have. It doesn't apply to a stored artifact.
-	MaxSteps int
+	// MaxSteps returns the most steps that a draft or a recipe may have. It doesn't apply to a stored artifact.
+	MaxSteps func() int
 	// Serving says that the process outlasts an operation, so that a source can go on starting after a search.
 	Serving bool
 

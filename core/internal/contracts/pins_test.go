@@ -33,7 +33,7 @@ func libraryOf(artifacts map[string]record.Artifact) *Library {
 	return &Library{
 		Sources:   func(context.Context) ([]Source, error) { return nil, nil },
 		Artifacts: savedArtifacts{byID: artifacts},
-		MaxSteps:  100,
+		MaxSteps:  func() int { return 100 },
 	}
 }
 

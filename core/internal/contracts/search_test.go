@@ -17,7 +17,8 @@ func libraryWithSlowSource() *contracts.Library {
 	listing := &capability.Listing{Capabilities: []capability.Capability{{Name: "count"}}}
 	startedAt := map[string]time.Time{"local": time.Now().Add(30 * time.Second), "local.text": time.Now().Add(time.Second)}
 	return &contracts.Library{
-		Serving: true,
+		Serving:  true,
+		MaxSteps: func() int { return 100 },
 		Sources: func(context.Context) ([]contracts.Source, error) {
 			return []contracts.Source{{ID: "local"}, {ID: "local.text"}}, nil
 		},

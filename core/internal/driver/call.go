@@ -166,7 +166,7 @@ func (d *Driver) callSource(ctx context.Context, source string, request capabili
 
 // decodeOutput returns a successful call's output, if it is JSON and has one of the contract's outcomes. No output counts as {}.
 func (d *Driver) decodeOutput(data []byte, outcome string, contract *check.Contract) (any, *journal.Failure) {
-	if limit := d.config.Limits.Run.ValueBytes; len(data) > limit {
+	if limit := d.limits().Run.ValueBytes; len(data) > limit {
 		return nil, journal.Failuref(diag.TooLarge, "the output exceeds max_value_bytes (%d)", limit)
 	}
 	if !slices.Contains(contract.Outcomes, outcome) {
@@ -184,7 +184,7 @@ func (d *Driver) decodeOutput(data []byte, outcome string, contract *check.Contr
 
 // errorData returns the data of a source's error, or nil if that is no value which a run may hold.
 func (d *Driver) errorData(data []byte) jsontext.Value {
-	limits := machine.Limits{Limits: d.config.Limits.Run}
+	limits := machine.Limits{Limits: d.limits().Run}
 	if len(data) > limits.ValueBytes {
 		return nil
 	}

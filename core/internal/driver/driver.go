@@ -1,12 +1,11 @@
 package driver
 
 import (
-	"cmp"
 	"container/list"
 	"context"
 	"log/slog"
-	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/wf/wf/core/capability"
@@ -101,6 +100,9 @@ type Driver struct {
 	// recovered is closed once the runs that were in the store at the start have had their turn.
 	recovered chan struct{}
 
+	// currentLimits begins as config.Limits, and SetLimits replaces it.
+	currentLimits atomic.Pointer[Limits]
+
 	slots      slots
 	processors processors
 	// trial has one permit, which the suspect that is on trial holds.
@@ -145,13 +147,14 @@ func New(config Config) *Driver {
 		slots:          slots{limit: config.Limits.ActiveRuns},
 		trial:          make(permits, 1),
 		processors:     newProcessors(config.Limits),
-		memory:         budget{limit: cmp.Or(config.Limits.Memory, math.MaxInt), held: map[string]int{}},
+		memory:         budget{limit: config.Limits.memoryBudget(), held: map[string]int{}},
 		parked:         parkedMachines{byID: map[string]*list.Element{}},
 		live:           map[string]*run{},
 		suspended:      map[string]*suspendedRun{},
 		awaitingEvents: map[string]bool{},
 		watchers:       map[string][]*watcher{},
 	}
+	d.currentLimits.Store(&config.Limits)
 	d.parked.setRoom(d.memory.limit)
 	d.ctx, d.halt = context.WithCancel(context.Background())
 	if d.store.Features != nil {

@@ -82,7 +82,7 @@ func (d *Driver) gateOf(source string) *gate {
 
 // maxCallers leaves a tenth of the slots to the runs that don't call the source, however slow that is.
 func (g *gate) maxCallers() int {
-	slots := g.driver.config.Limits.ActiveRuns
+	slots := g.driver.limits().ActiveRuns
 	return slots - slots/10
 }
 

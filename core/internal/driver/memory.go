@@ -76,14 +76,20 @@ func (r *run) holdMemory(bytes int) (mayGrow bool) {
 	return bytes == 0 || d.memory.allows(r.row.ID, 0)
 }
 
-// setMemory records what a run holds, and shares out what is left: to the runs that wait, and then to the
-// cache of parked machines. It is called with d.mu held.
+// setMemory records what a run holds, and shares out what is left. It is called with d.mu held.
 func (d *Driver) setMemory(id string, bytes int) {
 	b := &d.memory
 	if bytes == b.held[id] && len(b.waiting) == 0 {
 		return
 	}
 	b.set(id, bytes)
+	d.shareMemory()
+}
+
+// shareMemory shares out what is left of the budget: to the runs that wait, and then to the
+// cache of parked machines. It is called with d.mu held.
+func (d *Driver) shareMemory() {
+	b := &d.memory
 	for len(b.waiting) > 0 {
 		s := b.waiting[0]
 		if isStillSuspended := d.suspended[s.row.ID] == s; isStillSuspended {
@@ -138,9 +144,9 @@ func (r *run) onlyWaitsForMemory() bool {
 
 // checkMemory returns a failure if the run alone holds more than a run may.
 func (r *run) checkMemory() *journal.Failure {
-	limits := r.driver.config.Limits
+	limits := r.driver.limits()
 	setting := "max_memory"
-	limit := r.driver.memory.limit
+	limit := limits.memoryBudget()
 	if 0 < limits.RunMemory && limits.RunMemory < limit {
 		setting = "max_run_memory"
 		limit = limits.RunMemory

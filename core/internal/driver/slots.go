@@ -29,7 +29,7 @@ func (s *slots) takeForNewRun() bool {
 func (s *slots) take(n int) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	got := min(n, s.limit-s.taken)
+	got := max(0, min(n, s.limit-s.taken))
 	s.taken += got
 	return got
 }
@@ -41,6 +41,13 @@ func (s *slots) release(n int) (isWanted bool) {
 	s.taken -= n
 	hasQueue := s.hasBacklog || s.queuedSincePoll > 0
 	return hasQueue && s.taken < s.limit
+}
+
+// setLimit takes no slot away, so more than the limit may be taken for a while.
+func (s *slots) setLimit(limit int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.limit = limit
 }
 
 func (s *slots) hasFree() bool {

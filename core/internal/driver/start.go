@@ -65,7 +65,7 @@ func (d *Driver) newRow(row record.Run, now journal.Time) record.Run {
 
 // WithRules returns the start with the limits, the language version and the jitter that a new run gets.
 func (d *Driver) WithRules(start journal.Start) journal.Start {
-	start.Limits = d.config.Limits.Run
+	start.Limits = d.limits().Run
 	start.Language = int(expr.Latest)
 	start.Jitter = true
 	return start

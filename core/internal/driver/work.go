@@ -103,7 +103,7 @@ func (r *run) checkSize() *journal.Failure {
 	if r.machine.HasEnded() || r.machine.IsAborting() {
 		return nil
 	}
-	limits := r.driver.config.Limits
+	limits := r.driver.limits()
 	if r.progress.Bytes > limits.RunBytes {
 		return journal.Failuref(diag.TooLarge, "the run's journal exceeds max_run_bytes (%d)", limits.RunBytes)
 	}

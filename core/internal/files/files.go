@@ -33,8 +33,9 @@ const (
 // Service implements capability.Files.
 type Service struct {
 	// Store is nil if the store keeps no files.
-	Store    record.Files
-	MaxBytes int64
+	Store record.Files
+	// MaxBytes returns the limit on one file.
+	MaxBytes func() int64
 	// Serving says that Expire is running. Without that, each Put deletes the expired files.
 	Serving bool
 	Log     *slog.Logger
@@ -54,7 +55,7 @@ func (s Service) Put(ctx context.Context, name, contentType string, content io.R
 		Name:        cleanName(name),
 		ContentType: cleanContentType(cmp.Or(contentType, typeByName(name))),
 	}
-	limited := &limitedReader{from: content, name: file.Name, limit: s.MaxBytes}
+	limited := &limitedReader{from: content, name: file.Name, limit: s.MaxBytes()}
 	file, err := s.Store.Put(ctx, file, limited, time.Now().Add(unusedLifetime))
 	if limited.err != nil {
 		return capability.File{}, limited.err

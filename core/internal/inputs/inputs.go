@@ -19,7 +19,7 @@ import (
 // Decoder decodes inputs within the limits max_value_bytes and max_depth.
 type Decoder struct {
 	MaxBytes int
-	MaxDepth int
+	MaxDepth func() int
 	// Files has the files that an input may refer to. It checks no role.
 	Files capability.Files
 }
@@ -35,8 +35,8 @@ func (d Decoder) Decode(data []byte, wanted *schema.Schema) (any, error) {
 		return map[string]any{}, nil
 	case len(data) > d.MaxBytes:
 		return nil, diag.Errorf(diag.TooLarge, "the input exceeds max_value_bytes (%d)", d.MaxBytes)
-	case params.TooDeep(data, d.MaxDepth):
-		return nil, diag.Errorf(diag.TooLarge, "the input's nesting exceeds max_depth (%d)", d.MaxDepth)
+	case params.TooDeep(data, d.MaxDepth()):
+		return nil, diag.Errorf(diag.TooLarge, "the input's nesting exceeds max_depth (%d)", d.MaxDepth())
 	}
 	input, err := value.Decode(data)
 	if err != nil {

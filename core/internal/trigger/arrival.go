@@ -349,7 +349,7 @@ func (s scope) Member(name, key string) (any, bool) {
 }
 
 func (s *Service) evaluate(h *hook, t *expr.Template, variables scope) (any, error) {
-	result, err := t.Eval(variables, expr.Limits{Cost: s.MaxExpressionCost, Bytes: s.Decoder.MaxBytes, Version: h.version})
+	result, err := t.Eval(variables, expr.Limits{Cost: s.MaxExpressionCost(), Bytes: s.Decoder.MaxBytes, Version: h.version})
 	if err != nil {
 		return nil, diag.Errorf(diag.InvalidParams, "the webhook's %q failed %v", value.Dotted(t.Path), err)
 	}

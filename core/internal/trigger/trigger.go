@@ -41,7 +41,7 @@ type Service struct {
 	MakeKey func(context.Context) (Key, error)
 	Events  events.Service
 	// MaxExpressionCost bounds each expression of a webhook's templates.
-	MaxExpressionCost int
+	MaxExpressionCost func() int
 
 	// hooks maps a webhook's id to the *hook that its last delivery used.
 	hooks sync.Map
