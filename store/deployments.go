@@ -65,26 +65,31 @@ func (s deployments) List(ctx context.Context, page record.Page) ([]record.Deplo
 }
 
 func (s deployments) Delete(ctx context.Context, id string) error {
-	return s.db.write(ctx, func(tx *tx) error {
-		if err := requireNoTriggers(tx, id); err != nil {
-			return err
-		}
-		if err := releaseChainOfDeployment(tx, id); err != nil {
-			return err
-		}
-		if err := releaseFiles(tx, stateHolder(id)); err != nil {
-			return err
-		}
-		if err := deleteChildKeys(tx, id); err != nil {
-			return err
-		}
-		if err := deleteHistory(tx, id); err != nil {
-			return err
-		}
-		delete(tx.deployments, id)
-		err := tx.execOne(`DELETE FROM deployments WHERE id = $1`, id)
-		return orNotFound(err, "deployment", id)
-	})
+	return s.db.write(ctx, func(tx *tx) error { return deleteDeployment(tx, id) })
+}
+
+func deleteDeployment(tx *tx, id string) error {
+	if err := requireNoTriggers(tx, id); err != nil {
+		return err
+	}
+	if err := releaseChainOfDeployment(tx, id); err != nil {
+		return err
+	}
+	if err := releaseFiles(tx, stateHolder(id)); err != nil {
+		return err
+	}
+	if err := deleteChildKeys(tx, id); err != nil {
+		return err
+	}
+	if err := deleteHistory(tx, id); err != nil {
+		return err
+	}
+	if err := deleteClaim(tx, "deployment", id); err != nil {
+		return err
+	}
+	delete(tx.deployments, id)
+	err := tx.execOne(`DELETE FROM deployments WHERE id = $1`, id)
+	return orNotFound(err, "deployment", id)
 }
 
 // State returns nil for a deployment that has no state, or doesn't exist.

@@ -106,6 +106,7 @@ func (s *Store) Ports() record.Store {
 		Drafts:      drafts{db},
 		Artifacts:   artifacts{db},
 		Deployments: deployments{db},
+		Projects:    projects{db},
 		History:     history{db},
 		Runs:        newRuns(db),
 		Journal:     journal{db},

@@ -35,29 +35,31 @@ const (
 )
 
 func (s triggers) Put(ctx context.Context, t record.Trigger) error {
+	return s.db.write(ctx, func(tx *tx) error { return putTrigger(tx, t) })
+}
+
+func putTrigger(tx *tx, t record.Trigger) error {
 	statement := updateTrigger
 	if t.Revision == 0 {
 		statement = insertTrigger
 		t.Revision = 1
 	}
-	return s.db.write(ctx, func(tx *tx) error {
-		if err := tx.flushFirings(); err != nil {
-			return err
-		}
-		if err := get(tx, `SELECT 1 FROM deployments WHERE id = $1`, args{t.Deployment}, new(int)); err != nil {
-			return orNotFound(err, "deployment", t.Deployment)
-		}
-		written, err := tx.execChanged(statement,
-			t.ID, t.Deployment, t.Revision, optionalTime(t.DueAt), t.Cron, t.Timezone, t.Secret, t.SkipMissed,
-			t.AllowOverlap, t.Paused, optionalTime(t.UpdatedAt), t.UpdatedBy, t.Input, needsValue(t.Needs), t.Settings)
-		if err != nil {
-			return err
-		}
-		if !written {
-			return triggerChanged(t.ID)
-		}
-		return replaceFiles(tx, triggerHolder(t.ID), record.FileIDs(t.Input))
-	})
+	if err := tx.flushFirings(); err != nil {
+		return err
+	}
+	if err := get(tx, `SELECT 1 FROM deployments WHERE id = $1`, args{t.Deployment}, new(int)); err != nil {
+		return orNotFound(err, "deployment", t.Deployment)
+	}
+	written, err := tx.execChanged(statement,
+		t.ID, t.Deployment, t.Revision, optionalTime(t.DueAt), t.Cron, t.Timezone, t.Secret, t.SkipMissed,
+		t.AllowOverlap, t.Paused, optionalTime(t.UpdatedAt), t.UpdatedBy, t.Input, needsValue(t.Needs), t.Settings)
+	if err != nil {
+		return err
+	}
+	if !written {
+		return triggerChanged(t.ID)
+	}
+	return replaceFiles(tx, triggerHolder(t.ID), record.FileIDs(t.Input))
 }
 
 func (s triggers) Reject(ctx context.Context, id string, at time.Time, reason string) error {
@@ -92,18 +94,23 @@ func (s triggers) List(ctx context.Context, deployment string, page record.Page)
 }
 
 func (s triggers) Delete(ctx context.Context, id string) error {
-	return s.db.write(ctx, func(tx *tx) error {
-		if err := tx.flushFirings(); err != nil {
-			return err
-		}
-		if err := tx.execOne(`DELETE FROM triggers WHERE id = $1`, id); err != nil {
-			return orNotFound(err, "trigger", id)
-		}
-		if err := releaseFiles(tx, triggerHolder(id)); err != nil {
-			return err
-		}
-		return tx.exec(`DELETE FROM firings WHERE trigger_id = $1`, id)
-	})
+	return s.db.write(ctx, func(tx *tx) error { return deleteTrigger(tx, id) })
+}
+
+func deleteTrigger(tx *tx, id string) error {
+	if err := tx.flushFirings(); err != nil {
+		return err
+	}
+	if err := tx.execOne(`DELETE FROM triggers WHERE id = $1`, id); err != nil {
+		return orNotFound(err, "trigger", id)
+	}
+	if err := releaseFiles(tx, triggerHolder(id)); err != nil {
+		return err
+	}
+	if err := deleteClaim(tx, "trigger", id); err != nil {
+		return err
+	}
+	return tx.exec(`DELETE FROM firings WHERE trigger_id = $1`, id)
 }
 
 const dueTriggers = `SELECT id, deployment, due_at FROM triggers WHERE due_at <= $1 ORDER BY due_at`

@@ -50,6 +50,8 @@ type Store struct {
 	Deliveries Deliveries
 	// History is nil in a store that keeps neither the history of deployments nor their vars.
 	History History
+	// Projects is nil in a store to which no project can be applied.
+	Projects Projects
 }
 
 // The errors of the ports, which are wrapped with their details.
