@@ -36,6 +36,8 @@ func draftOperations() []Operation {
 			"Edit a draft with a JSON Patch, such as a diagnostic's fix. It is checked again.", (*WorkflowApi).patchDraft),
 		operation("draft.validate", Viewer, reads,
 			"Check a draft against the sources as they are now.", (*WorkflowApi).validateDraft),
+		operation("draft.check", Viewer, reads,
+			"Check a workflow, and store nothing.", (*WorkflowApi).checkDocument),
 		operation("draft.inspect", Viewer, reads,
 			"Show a draft's workflow and diagnostics.", (*WorkflowApi).inspectDraft),
 		operation("draft.list", Viewer, reads,
@@ -248,6 +250,23 @@ func (a *WorkflowApi) validateDraft(ctx context.Context, r byID) (draftReply, er
 		return draftReply{}, err
 	}
 	return newDraftReply(draft, checked), nil
+}
+
+type checkRequest struct {
+	Workflow json.RawMessage `json:"workflow" wf:"positional"`
+}
+
+type checkReply struct {
+	Valid bool `json:"valid"`
+	reply.Findings
+}
+
+func (a *WorkflowApi) checkDocument(ctx context.Context, r checkRequest) (checkReply, error) {
+	checked, err := checkWorkflow(ctx, a.library, r.Workflow)
+	if err != nil {
+		return checkReply{}, err
+	}
+	return checkReply{Valid: checked.Valid(), Findings: reply.Found(checked.Diagnostics)}, nil
 }
 
 func (a *WorkflowApi) inspectDraft(ctx context.Context, r inspectRequest) (draftReply, error) {

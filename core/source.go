@@ -26,6 +26,8 @@ func sourceOperations() []Operation {
 			"List a source's resources, without content.", (*WorkflowApi).listResources),
 		operation("source.prompts", Viewer, reads,
 			"List a source's prompts.", (*WorkflowApi).listPrompts),
+		operation("source.contracts", Viewer, reads,
+			"Give a source's contracts as a lock file holds them.", (*WorkflowApi).listContracts),
 		operation("source.read", Author, reads,
 			"Read the text of a source's resource.", (*WorkflowApi).readResource),
 		operation("source.add", Admin, writes,

@@ -141,7 +141,8 @@ func TestEveryProtocolVersionIsServedAsAsked(t *testing.T) {
 func TestToolsFollowTheTable(t *testing.T) {
 	tools := connect(t, "", echo, mcpfront.Options{}).tools()
 	offered := slices.DeleteFunc(slices.Clone(core.Operations()), func(op core.Operation) bool {
-		return op.Role == core.Admin || op.Name == "run.rerun_many" || op.Name == "run.cancel_many"
+		return op.Role == core.Admin || op.Name == "run.rerun_many" || op.Name == "run.cancel_many" ||
+			slices.Contains([]string{"draft.check", "source.contracts"}, op.Name)
 	})
 	if len(tools) != len(offered) || tools["run_start"] == nil {
 		t.Fatalf("%d tools for %d operations", len(tools), len(offered))

@@ -46,9 +46,13 @@ func (f *Front) newServer() *mcp.Server {
 	return server
 }
 
-// isDefaultTool leaves out the admin tools, and those for many runs at once. An author seldom needs them, and every agent reads the list.
+// projectOperations serve the commands that work on a project's files.
+var projectOperations = []string{"draft.check", "source.contracts"}
+
+// isDefaultTool leaves out the admin tools, those for many runs at once, and those for projects.
+// An author seldom needs them, and every agent reads the list.
 func isDefaultTool(op core.Operation) bool {
-	return op.Role < core.Admin && !strings.HasSuffix(op.Name, "_many")
+	return op.Role < core.Admin && !strings.HasSuffix(op.Name, "_many") && !slices.Contains(projectOperations, op.Name)
 }
 
 // recoverPanics is needed because handlers run on the SDK's goroutines, where a

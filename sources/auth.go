@@ -95,3 +95,12 @@ func (e *entry) hideSecrets(result capability.Result) capability.Result {
 	}
 	return result
 }
+
+// HideInContracts returns the JSON of a source's contracts without that source's secrets.
+func (c *Catalog) HideInContracts(id string, contracts json.RawMessage) json.RawMessage {
+	e := c.table()[id]
+	if e == nil {
+		return contracts
+	}
+	return e.auth.HideInContracts(contracts)
+}

@@ -71,7 +71,7 @@ func (s *screen) rest() string {
 	return strings.ReplaceAll(s.unread, "\r\n", "\n")
 }
 
-func project(t *testing.T, files map[string]string) string {
+func folderWith(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
 	for name, text := range files {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
@@ -97,7 +97,7 @@ const askingWorkflow = `{
 
 func TestEveryTableFitsAndDataStaysText(t *testing.T) {
 	t.Parallel()
-	dir := project(t, map[string]string{"ask.json": askingWorkflow, "wrong.json": strings.Replace(askingWorkflow, "constant", "constnat", 1)})
+	dir := folderWith(t, map[string]string{"ask.json": askingWorkflow, "wrong.json": strings.Replace(askingWorkflow, "constant", "constnat", 1)})
 	show := func(columns int, line string) string {
 		t.Helper()
 		text := ownEscapes.ReplaceAllString(onTerminal(t, dir, columns, nil, append([]string{"wf"}, strings.Fields(line)...)...).rest(), "")
@@ -149,7 +149,7 @@ func TestColourIsForTerminalsThatWantIt(t *testing.T) {
 
 func TestProgressStaysOnOneLineAndCtrlCSaysHowToGoOn(t *testing.T) {
 	t.Parallel()
-	dir := project(t, map[string]string{"nap.json": `{"name": "nap", "steps": [{"id": "first", "value": 1}, {"id": "nap", "sleep": "1h"}]}`})
+	dir := folderWith(t, map[string]string{"nap.json": `{"name": "nap", "steps": [{"id": "first", "value": 1}, {"id": "nap", "sleep": "1h"}]}`})
 	s := onTerminal(t, dir, 60, []string{"NO_COLOR=1"}, "wf", "publish", "nap.json", "--input", "{}")
 	s.until("\r\x1b\\[Kwaiting ")
 	line := "waiting " + strings.TrimSuffix(s.until("\r"), "\r")
@@ -174,7 +174,7 @@ func TestTabCompletesInEachShell(t *testing.T) {
 			if _, err := exec.LookPath(name); err != nil && os.Getenv("CI") != "true" {
 				t.Skip("needs " + name)
 			}
-			dir := project(t, map[string]string{"my flow.json": "", "some.json": ""})
+			dir := folderWith(t, map[string]string{"my flow.json": "", "some.json": ""})
 			s := onTerminal(t, dir, 200, nil, append([]string{name}, strings.Fields(shell.options)...)...)
 			s.typeIn(shell.setup + "; printf '<%s>' ready\n")
 			s.until("<ready>")

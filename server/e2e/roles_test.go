@@ -19,8 +19,8 @@ import (
 
 // leastRoles is written out, so that whoever adds an operation or lowers its role has to say so here.
 var leastRoles = map[core.Role]string{
-	core.Viewer: `guide status source.list source.inspect source.resources source.prompts cap.list cap.inspect
-		draft.validate draft.inspect draft.list artifact.list artifact.inspect artifact.graph deploy.inspect deploy.list
+	core.Viewer: `guide status source.list source.inspect source.resources source.prompts source.contracts cap.list cap.inspect
+		draft.validate draft.check draft.inspect draft.list artifact.list artifact.inspect artifact.graph deploy.inspect deploy.list
 		run.inspect run.list run.trace trigger.list trigger.inspect event.list`,
 	core.Operator: `deploy.validate run.start run.resume run.cancel run.rerun run.rerun_many run.cancel_many
 		trigger.pause trigger.resume trigger.replay event.send`,

@@ -97,7 +97,7 @@ func (i *Item) Contract(form string) *Contract {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.contracts[form] == nil {
-		i.contracts[form] = i.newContract(form, i.schemas())
+		i.contracts[form] = i.newContract(form, i.Schemas())
 	}
 	return i.contracts[form]
 }
@@ -114,10 +114,11 @@ func (i *Item) Peek() *Contract {
 	if kept != nil {
 		return kept
 	}
-	return i.newContract(i.Form, i.schemas())
+	return i.newContract(i.Form, i.Schemas())
 }
 
-func (i *Item) schemas() capability.Schemas {
+// Schemas builds the schemas if they are deferred.
+func (i *Item) Schemas() capability.Schemas {
 	if i.Deferred != nil {
 		return i.Deferred.Build()
 	}

@@ -24,7 +24,7 @@ func (o *Offer) findRelaxedRules() []diag.Diagnostic {
 		if item.Deferred == nil {
 			contract = item.Contract(item.Form)
 		} else {
-			schemas := item.schemas()
+			schemas := item.Schemas()
 			surveyedBytes += len(schemas.Input) + len(schemas.Output)
 			ofSource = diag.AppendNew(ofSource, schemas.Warnings...)
 			contract = item.newContract(item.Form, schemas)

@@ -86,10 +86,32 @@ func (a *Access) HideSecrets(text string) string {
 	return text
 }
 
+// annotations are the keys of a contract whose values constrain nothing.
+var annotations = []string{"description", "title", "default", "example", "examples"}
+
+// HideInContracts is HideOutput for capabilities' contracts. From their annotations it also takes the values of the
+// settings' variables. Elsewhere such a value may be a name or a member of an enum, which the check must see.
+func (a *Access) HideInContracts(contracts json.RawMessage) json.RawMessage {
+	isAnnotation := func(at jsontext.Pointer) bool {
+		isKeyword := slices.Contains(annotations, at.LastToken()) && at.Parent().LastToken() != "properties"
+		return isKeyword || at.Parent().LastToken() == "examples"
+	}
+	return hideJSONAt(a.HideOutput(contracts), a.Hide, func(d *jsontext.Decoder) bool {
+		kind, length := d.StackIndex(d.StackDepth())
+		isKey := kind == '{' && length%2 == 1
+		return !isKey && isAnnotation(d.StackPointer())
+	})
+}
+
 // hideJSON applies hide to each string, key and number, and copies the bytes
 // between them. It looks at strings as they read, however they are escaped. If
 // nothing is hidden, it returns value itself.
 func hideJSON(value []byte, hide func(string) string) []byte {
+	return hideJSONAt(value, hide, func(*jsontext.Decoder) bool { return true })
+}
+
+// hideJSONAt is hideJSON for some tokens. Before it hides one, it asks chosen, with the decoder that has just read it.
+func hideJSONAt(value []byte, hide func(string) string, chosen func(*jsontext.Decoder) bool) []byte {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(value),
 		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var out []byte
@@ -101,7 +123,7 @@ func hideJSON(value []byte, hide func(string) string) []byte {
 			break
 		}
 		hidden, changed := hideToken(token, hide)
-		if !changed {
+		if !changed || !chosen(decoder) {
 			continue
 		}
 		start := previousEnd + bytes.IndexFunc(value[previousEnd:], startsToken)

@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -122,4 +123,17 @@ func Encode(value any) json.RawMessage {
 		panic(err)
 	}
 	return bytes.TrimSpace(b.Bytes())
+}
+
+// At returns the value at a JSON Pointer, or nil.
+func At(data json.RawMessage, pointer string) json.RawMessage {
+	for token := range jsontext.Pointer(pointer).Tokens() {
+		list := List(data)
+		if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(list) {
+			data = list[i]
+		} else {
+			data = Parse(data).Get(token)
+		}
+	}
+	return data
 }

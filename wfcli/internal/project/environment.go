@@ -34,10 +34,10 @@ func (p *Project) mergeEnvironment(document json.RawMessage, name string) {
 		Environments map[string]writtenEntries `json:"environments"`
 	}
 	_ = json.Unmarshal(document, &written)
+	p.Environments = slices.Sorted(maps.Keys(written.Environments))
 	environment, exists := written.Environments[name]
 	if name != "" && !exists {
-		known := slices.Sorted(maps.Keys(written.Environments))
-		p.report("/environments", "there is no environment %q%s", name, diag.Hint(name, known))
+		p.report("/environments", "there is no environment %q%s", name, diag.Hint(name, p.Environments))
 		return
 	}
 	at := string(jsontext.Pointer("/environments").AppendToken(name))

@@ -29,6 +29,8 @@ type Project struct {
 	Dir  string
 	Name string
 	Entries
+	// Environments has the names of all environments, sorted.
+	Environments []string
 	// Workflows has each file once. A workflow comes after its subworkflows, and after those that
 	// its start steps name, unless they start each other. Older versions come before the current one.
 	Workflows []*Workflow
