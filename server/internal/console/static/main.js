@@ -1,10 +1,11 @@
 // Shows the page that the address names.
 
 import { base, go, segments } from "./lib/address.js";
-import { Refusal, session, updateSession } from "./lib/api.js";
+import { asRefusal, Refusal, session, updateSession } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { exact } from "./lib/json.js";
 import { outage } from "./lib/live.js";
+import { must } from "./lib/must.js";
 import { refreshTimes, sentence } from "./lib/words.js";
 import { approvalsPage } from "./pages/approvals.js";
 import { changesPage } from "./pages/changes.js";
@@ -18,67 +19,107 @@ import { sourcesPage } from "./pages/sources.js";
 import { topBar } from "./parts/shell.js";
 import { button, heading, link } from "./parts/widgets.js";
 
-/** @typedef {import("./lib/dom.js").Child} Child */
+/** @import { Child } from "./lib/dom.js" */
+
+/** @typedef {(signal: AbortSignal, id: string) => Promise<Child>} Page the signal aborts when the page is left */
 
 /**
- * The second segment of a path is an id. The signal aborts when the page is left.
- * @type {Map<string, (signal: AbortSignal, id: string) => Promise<Child>>}
+ * The pages by their path, whose second segment is an id.
+ * @type {Record<string, Page>}
  */
-const pages = new Map([
-  ["", homePage], ["runs", homePage], ["runs/*", runPage], ["approvals", approvalsPage],
-  ["deployments", deploymentsPage], ["deployments/*", deploymentPage], ["deployments/*/changes", changesPage],
-  ["drafts", draftsPage], ["drafts/*", draftPage], ["triggers/*", triggerPage], ["sources", sourcesPage], ["sign-in", signInPage],
-]);
+const routes = {
+  "": homePage,
+  runs: homePage,
+  "runs/*": runPage,
+  approvals: approvalsPage,
+  deployments: deploymentsPage,
+  "deployments/*": deploymentPage,
+  "deployments/*/changes": changesPage,
+  drafts: draftsPage,
+  "drafts/*": draftPage,
+  "triggers/*": triggerPage,
+  sources: sourcesPage,
+  "sign-in": signInPage,
+};
+const pages = new Map(Object.entries(routes));
 
 const bar = h("div.bar-content");
 const main = h("main");
+/** @type {AbortController | undefined} */
 let visit;
 
-/** @param {AbortSignal} signal @returns {Promise<Child>} */
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Child>}
+ */
 async function content(signal) {
-  if (!exact) throw new Refusal({ code: "browser", message: "This browser is too old: it would round large numbers. Please update it." });
+  if (!exact) {
+    throw new Refusal({
+      code: "browser",
+      message: "This browser is too old: it would round large numbers. Please update it.",
+    });
+  }
   if (session.role === "none") await updateSession("GET");
   const path = segments();
   fill(bar, topBar(path[0] ?? ""));
-  const page = session.role === "none" ? signInPage : pages.get(path.map((segment, i) => (i === 1 ? "*" : segment)).join("/"));
+  const route = path.map((segment, i) => (i === 1 ? "*" : segment)).join("/");
+  const page = session.role === "none" ? signInPage : pages.get(route);
   if (!page) throw new Refusal({ code: "not_found", message: "There is no page at this address." });
   return page(signal, path[1]);
 }
 
-/** @param {Error} error @returns {Child} */
+/**
+ * @param {Error} error
+ * @returns {Child}
+ */
 function failure(error) {
   if (!(error instanceof Refusal || error instanceof URIError)) reportError(error);
+  const isMissing = asRefusal(error, "not_found");
   return [
-    heading({ title: error.code === "not_found" ? "Not found" : "This page can't be shown", below: h("p.text", sentence(error.message)) }),
-    h("p", error.code === "not_found" ? link([], "Go to the overview") : button("Try again", show)),
+    heading({
+      title: isMissing ? "Not found" : "This page can't be shown",
+      below: h("p.text", sentence(error.message)),
+    }),
+    h("p", isMissing ? link([], "Go to the overview") : button("Try again", show)),
   ];
 }
 
 /** Leaves the last page, and draws the one at the address once it has its data. */
 async function show() {
-  const first = !visit;
+  const isFirstPage = !visit;
   visit?.abort();
-  const { signal } = (visit = new AbortController());
+  visit = new AbortController();
+  const { signal } = visit;
   main.ariaBusy = "true";
   const page = await content(signal).catch(failure);
   if (signal.aborted) return;
   fill(outage);
-  fill(main, page).ariaBusy = null;
-  const title = main.querySelector("h1");
+  fill(main, page);
+  main.ariaBusy = null;
+  const title = must(main.querySelector("h1"));
   document.title = `${title.textContent} · wf`;
   scrollTo(0, 0);
-  (main.querySelector("[data-first]") ?? (first ? null : title))?.focus({ preventScroll: true });
+  const firstField = main.querySelector("[data-first]");
+  if (firstField instanceof HTMLElement) firstField.focus({ preventScroll: true });
+  else if (!isFirstPage) title.focus({ preventScroll: true });
 }
 
-/** Follows a link within the console without loading it anew. @param {MouseEvent} event */
+/**
+ * Follows a link within the console without loading it anew.
+ * @param {MouseEvent} event
+ */
 function followLink(event) {
-  const anchor = event.target.closest("a[href]");
-  if (!anchor?.pathname.startsWith(`${base}/`) || anchor.hasAttribute("download") || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  const anchor = event.target instanceof Element && event.target.closest("a[href]");
+  if (!(anchor instanceof HTMLAnchorElement)) return;
+  const leadsToPage = anchor.pathname.startsWith(`${base}/`) && !anchor.hasAttribute("download");
+  const hasModifier = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+  if (!leadsToPage || hasModifier) return;
   event.preventDefault();
   go(anchor.href);
 }
 
-fill(document.body, button("Skip to the page", () => main.querySelector("h1")?.focus(), "skip"), h("header.top", bar), outage, main);
+const skipLink = button("Skip to the page", () => main.querySelector("h1")?.focus(), "skip");
+fill(document.body, skipLink, h("header.top", bar), outage, main);
 document.addEventListener("click", followLink);
 addEventListener("popstate", show);
 setInterval(refreshTimes, 20_000);

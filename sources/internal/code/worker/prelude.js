@@ -3,10 +3,9 @@
 (() => {
   "use strict";
 
-  /** @type {{wfLog: (line: string) => boolean, wfEnd: (how: string, text: string, stack: string) => void}} */
   const { wfLog, wfEnd } = globalThis;
-  delete globalThis.wfLog;
-  delete globalThis.wfEnd;
+  Reflect.deleteProperty(globalThis, "wfLog");
+  Reflect.deleteProperty(globalThis, "wfEnd");
   const { parse, stringify, rawJSON } = JSON;
 
   // More than the worker keeps of a line or a message.
@@ -16,9 +15,9 @@
   const fits64Bits = (n) => n >= -(2n ** 63n) && n < 2n ** 64n;
 
   /** @param {string} _key @param {unknown} value @param {{source?: string}} context @returns {unknown} */
-  function reviveBigInt(_key, value, context) {
-    const isLongInteger = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context.source);
-    return isLongInteger && fits64Bits(BigInt(context.source)) ? BigInt(context.source) : value;
+  function reviveBigInt(_key, value, { source = "" }) {
+    const isLongInteger = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
+    return isLongInteger && fits64Bits(BigInt(source)) ? BigInt(source) : value;
   }
 
   /** The objects and lists around the value that is being written, outermost first. @type {{key: string, value: object}[]} */
@@ -39,6 +38,9 @@
   /** @param {object} value @returns {string} such as "Map" */
   const classOf = (value) => Object.prototype.toString.call(value).slice("[object ".length, -1);
 
+  /** @param {object} value @returns {value is Iterable<unknown>} */
+  const isIterable = (value) => Symbol.iterator in value;
+
   /**
    * The replacer for a result. It keeps holders up to date.
    * @this {Record<string, unknown>} @param {string} key @param {unknown} value @returns {unknown}
@@ -52,7 +54,7 @@
 
   /**
    * Refuses what JSON.stringify would turn into null or {} without a word.
-   * @param {Record<string, unknown>} holder @param {string} key @param {any} value @returns {unknown}
+   * @param {Record<string, unknown>} holder @param {string} key @param {unknown} value @returns {unknown}
    */
   function toJSONValue(holder, key, value) {
     switch (typeof value) {
@@ -74,11 +76,11 @@
     if (Array.isArray(value) || classOf(value) === "Object") return value;
     if (value instanceof Map) return Object.fromEntries(value);
     if (value instanceof Promise) return refuse(key, "a Promise; await it");
-    if (Symbol.iterator in value) return Array.from(value);
+    if (isIterable(value)) return Array.from(value);
     return refuse(key, `of the class ${classOf(value)}`);
   }
 
-  /** The replacer for the log, which refuses nothing. @param {string} _key @param {any} value @returns {unknown} */
+  /** The replacer for the log, which refuses nothing. @param {string} _key @param {unknown} value @returns {unknown} */
   function toShown(_key, value) {
     if (typeof value === "bigint") return rawJSON(String(value));
     if (value instanceof Map) return Object.fromEntries(value);
@@ -112,7 +114,8 @@
     try {
       result = await code(parse(input, hasLongNumber ? reviveBigInt : undefined));
     } catch (error) {
-      wfEnd("threw", show(error), String(error?.stack));
+      const hasStack = typeof error === "object" && error !== null && "stack" in error;
+      wfEnd("threw", show(error), String(hasStack ? error.stack : undefined));
       return;
     }
     try {

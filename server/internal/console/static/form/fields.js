@@ -8,8 +8,19 @@ import { controlFor } from "./controls.js";
 import { Mistake } from "./mistake.js";
 import { propertiesOf, simplify } from "./schema.js";
 
-/** @typedef {import("./schema.js").Schema} Schema */
-/** @typedef {{label: string, within?: string, required: boolean, root: unknown, asWritten?: boolean, initial?: unknown, depth: number}} Place */
+/** @import { Child } from "../lib/dom.js" */
+/** @import { Schema } from "./schema.js" */
+
+/**
+ * @typedef {object} Place where a field stands in its form
+ * @property {string} label
+ * @property {string} [within] the label of the group around it
+ * @property {boolean} required
+ * @property {unknown} root the schema that references point into
+ * @property {boolean} [asWritten] whether the schema's keys are in their author's order
+ * @property {unknown} [initial]
+ * @property {number} depth
+ */
 /** @typedef {Map<string, (message: string) => void>} Complaints shows a message at the field with that JSON Pointer */
 /** @typedef {{element: HTMLElement, read: (path: string, complaints: Complaints) => unknown}} Field */
 
@@ -17,6 +28,7 @@ import { propertiesOf, simplify } from "./schema.js";
 const maxOpenDepth = 4;
 
 /**
+ * Returns the field, group or list that a schema calls for.
  * @param {unknown} given the field's schema
  * @param {Place} place
  * @returns {Field}
@@ -24,43 +36,78 @@ const maxOpenDepth = 4;
 export function fieldFor(given, place) {
   const schema = simplify(given, place.root);
   const here = { ...place, label: schema.title ?? place.label, initial: place.initial ?? schema.default ?? undefined };
-  if (schema.type === "array" && !schema.enum && !schema.prefixItems && !Array.isArray(schema.items)) return list(schema, here);
+  const isTuple = schema.prefixItems || Array.isArray(schema.items);
+  if (schema.type === "array" && !schema.enum && !isTuple) return list(schema, here);
   if (schema.type !== "object" || propertiesOf(schema).length === 0) return single(schema, here);
   const needed = here.required && !schema.nullable && here.depth < maxOpenDepth;
   return needed ? framed(schema, here, group(schema, here)) : optionalGroup(schema, here);
 }
 
-/** @param {Schema} schema @param {Place} place @returns {Field} the fields of an object, without a frame */
+/**
+ * @param {Schema} schema
+ * @param {Place} place
+ * @returns {Field} the fields of an object, without a frame
+ */
 export function group(schema, { label, root, asWritten, initial, depth }) {
   const within = depth > 0 ? label : undefined;
-  const fields = propertiesOf(schema, asWritten).map(({ name, schema: inner, required }) =>
-    [name, fieldFor(inner, { label: title(name), within, required, root, asWritten, initial: own(initial, name), depth: depth + 1 })]);
+  const members = propertiesOf(schema, asWritten).map(({ name, schema: inner, required }) => {
+    const place = {
+      label: title(name),
+      within,
+      required,
+      root,
+      asWritten,
+      initial: own(initial, name),
+      depth: depth + 1,
+    };
+    return { name, field: fieldFor(inner, place) };
+  });
   return {
-    element: h("div.stack", fields.map(([, field]) => field.element)),
-    read: (path, complaints) => Object.fromEntries(fields.map(([name, field]) => [name, field.read(below(path, name), complaints)])),
+    element: h(
+      "div.stack",
+      members.map(({ field }) => field.element),
+    ),
+    read: (path, complaints) =>
+      Object.fromEntries(members.map(({ name, field }) => [name, field.read(below(path, name), complaints)])),
   };
 }
 
-/** @param {Schema} schema @param {Place} place @returns {import("../lib/dom.js").Child} */
-const caption = (schema, place) => [
-  place.within && h("span.within", `${place.within} › `), place.label,
-  (!place.required || schema.nullable || emptyOf(schema)) && place.initial === undefined && h("span.optional", " optional"),
-];
+/**
+ * @param {Schema} schema
+ * @param {Place} place
+ * @returns {Child}
+ */
+function caption(schema, place) {
+  const mayStayEmpty = !place.required || schema.nullable || emptyOf(schema) !== undefined;
+  return [
+    place.within && h("span.within", `${place.within} › `),
+    place.label,
+    mayStayEmpty && place.initial === undefined && h("span.optional", " optional"),
+  ];
+}
 
-/** @param {Schema} schema @returns {object | undefined} an empty object or list, if that is what no entry stands for */
+/**
+ * @param {Schema} schema
+ * @returns {object | undefined} an empty object or list, if that is what no entry stands for
+ */
 function emptyOf(schema) {
   if (schema.nullable || schema.enum) return undefined;
-  if (schema.type === "array") return schema.minItems > 0 ? undefined : [];
+  if (schema.type === "array") return schema.minItems ? undefined : [];
   return schema.type === "object" && propertiesOf(schema).length === 0 && !schema.minProperties ? {} : undefined;
 }
 
-/** @param {Schema} schema @param {Place} place @returns {Field} */
+/**
+ * @param {Schema} schema
+ * @param {Place} place
+ * @returns {Field}
+ */
 function single(schema, place) {
   const needed = place.required && !schema.nullable && !emptyOf(schema);
   const control = controlFor(schema, place.initial, needed);
   const id = newID();
   const hint = [schema.description, control.hint].filter(Boolean).join(" ");
   const mistake = h("p.mistake", { id: `${id}-mistake` });
+  /** @param {string} message */
   const complain = (message) => {
     fill(mistake, message);
     control.element.ariaInvalid = message ? "true" : null;
@@ -68,7 +115,7 @@ function single(schema, place) {
   set(control.element, { id, "aria-required": String(needed), "aria-describedby": `${id}-hint ${id}-mistake` });
   const label = h("label", { for: id }, caption(schema, place));
   const help = h("p.hint", { id: `${id}-hint` }, hint);
-  const isBox = control.element.type === "checkbox";
+  /** @type {Field["read"]} */
   const read = (path, complaints) => {
     complaints.set(path, complain);
     complain("");
@@ -78,22 +125,53 @@ function single(schema, place) {
       return value === undefined && place.required ? (emptyOf(schema) ?? null) : value;
     } catch (error) {
       if (!(error instanceof Mistake)) throw error;
-      return complain(error.message);
+      complain(error.message);
+      return undefined;
     }
   };
-  return { element: isBox ? h("div.field", h("div.check", control.element, label), help, mistake) : h("div.field", label, help, control.element, mistake), read };
+  const parts =
+    control.element.type === "checkbox"
+      ? [h("div.check", control.element, label), help]
+      : [label, help, control.element];
+  return { element: h("div.field", parts, mistake), read };
 }
 
-/** @param {Schema} schema @param {Place} place @param {Field} inner @returns {Field} */
+/**
+ * @param {Schema} schema
+ * @param {Place} place
+ * @param {Field} inner
+ * @returns {Field}
+ */
 function framed(schema, place, inner) {
-  return { ...inner, element: h("fieldset", h("legend", caption(schema, place)), schema.description && h("p.hint", schema.description), inner.element) };
+  return {
+    ...inner,
+    element: h(
+      "fieldset",
+      h("legend", caption(schema, place)),
+      schema.description && h("p.hint", schema.description),
+      inner.element,
+    ),
+  };
 }
 
-/** @param {Schema} schema @param {Place} place @returns {Field} */
+/**
+ * @param {Schema} schema
+ * @param {Place} place
+ * @returns {Field}
+ */
 function list(schema, place) {
-  const initial = Array.isArray(place.initial) ? place.initial : Array(Math.min(schema.minItems ?? 0, place.depth < maxOpenDepth ? 5 : 0)).fill(undefined);
+  const blankRows = Math.min(schema.minItems ?? 0, place.depth < maxOpenDepth ? 5 : 0);
+  const initial = Array.isArray(place.initial) ? place.initial : Array.from({ length: blankRows });
   const rows = repeated(place.label, initial, schema.maxItems ?? Infinity, (value) =>
-    fieldFor(schema.items, { ...place, label: `${place.label} item`, required: true, initial: value, depth: 1 + place.depth }));
+    fieldFor(schema.items, {
+      ...place,
+      label: `${place.label} item`,
+      required: true,
+      initial: value,
+      depth: 1 + place.depth,
+    }),
+  );
+  /** @type {Field["read"]} */
   const read = (path, complaints) => {
     const items = rows.fields().map((field, i) => field.read(below(path, i), complaints));
     return items.length > 0 || place.required || place.initial !== undefined ? items : undefined;
@@ -101,9 +179,15 @@ function list(schema, place) {
   return framed(schema, place, { element: rows.element, read });
 }
 
-/** @param {Schema} schema @param {Place} place @returns {Field} */
+/**
+ * @param {Schema} schema
+ * @param {Place} place
+ * @returns {Field}
+ */
 function optionalGroup(schema, place) {
-  const rows = repeated(place.label, place.initial === undefined ? [] : [place.initial], 1, (initial) => group(schema, { ...place, initial }));
+  const initialRows = place.initial === undefined ? [] : [place.initial];
+  const rows = repeated(place.label, initialRows, 1, (initial) => group(schema, { ...place, initial }));
+  /** @type {Field["read"]} */
   const read = (path, complaints) => rows.fields()[0]?.read(path, complaints) ?? (place.required ? null : undefined);
   return framed(schema, place, { element: rows.element, read });
 }
@@ -117,7 +201,12 @@ function optionalGroup(schema, place) {
  * @returns {{element: HTMLElement, fields: () => Field[]}}
  */
 function repeated(label, initial, most, make) {
+  /** @type {Set<Field>} */
   const fields = new Set();
+  /**
+   * @param {unknown} [value]
+   * @returns {HTMLElement}
+   */
   const add = (value) => {
     const field = make(value);
     const remove = () => {
@@ -126,12 +215,21 @@ function repeated(label, initial, most, make) {
       adder.hidden = false;
       adder.focus();
     };
-    const row = h("div.repeated", field.element, set(button("Remove", remove, "link"), { "aria-label": `Remove from ${label}` }));
+    const row = h(
+      "div.repeated",
+      field.element,
+      set(button("Remove", remove, "link"), { "aria-label": `Remove from ${label}` }),
+    );
     adder.before(row);
-    adder.hidden = fields.add(field).size >= most;
+    fields.add(field);
+    adder.hidden = fields.size >= most;
     return row;
   };
-  const adder = set(button("Add", () => add().querySelector("input, select, textarea, button").focus(), "small"), { "aria-label": `Add to ${label}` });
+  const addAndFocus = () => {
+    const control = add().querySelector("input, select, textarea, button");
+    if (control instanceof HTMLElement) control.focus();
+  };
+  const adder = set(button("Add", addAndFocus, "small"), { "aria-label": `Add to ${label}` });
   const element = h("div.rows", adder);
   for (const value of initial) add(value);
   return { element, fields: () => [...fields] };

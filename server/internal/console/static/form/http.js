@@ -1,17 +1,19 @@
 // The result of an HTTP call, as a person can fill it in.
 
-import { simplify } from "./schema.js";
+import { isSchema, simplify } from "./schema.js";
 
 const parts = ["status", "headers", "body"];
 const successes = Array.from({ length: 100 }, (_, i) => 200 + i);
 
 /**
- * @param {any} root the schema of a call's result
- * @returns {unknown} it with labels, hints and a status of success if it is that of an HTTP reply, else as it is
+ * Adds labels, hints and a status of success to the schema of an HTTP reply. Any other is returned as it is.
+ * @param {unknown} root the schema of a call's result
+ * @returns {unknown}
  */
 export function explainReply(root) {
-  const [status, headers, body] = parts.map((name) => root?.properties?.[name]);
-  if (!status || !headers || !body || !parts.every((name) => root.required?.includes(name))) return root;
+  if (!isSchema(root) || !parts.every((name) => root.required?.includes(name))) return root;
+  const [status, headers, body] = parts.map((name) => root.properties?.[name]);
+  if (!status || !headers || !body) return root;
   const { type, enum: allowed, minimum = 0, maximum = Infinity } = simplify(status, root);
   const success = successes.find((code) => code >= minimum && code <= maximum && (allowed?.includes(code) ?? true));
   if (type !== "integer" || !success) return root;
@@ -22,7 +24,12 @@ export function explainReply(root) {
     ...root,
     properties: {
       ...properties,
-      status: { ...status, title: "HTTP status", description: `${success} stands for success. Leave it unless you know better.`, default: success },
+      status: {
+        ...status,
+        title: "HTTP status",
+        description: `${success} stands for success. Leave it unless you know better.`,
+        default: success,
+      },
       headers: { ...headers, title: "HTTP headers", description: "Needed only if a later step reads them." },
       body: { ...body, title: "Reply", nullable: isOpen },
     },

@@ -1,18 +1,23 @@
 // Places a graph's nodes. A route never leaves its block, so dagre lays out each block
 // by itself, from the inside out, and a block is one large node to the block around it.
 
+import { must } from "../lib/must.js";
 import { Graph, layout } from "../third_party/dagre.esm.js";
 
-/** @typedef {{id: string, kind: string, label: string, parent?: string, detail?: string, if?: string, path?: string}} GraphNode */
-/** @typedef {{from: string, to: string, label?: string, outcome?: string, jump?: string, skip?: boolean}} GraphEdge */
-/** @typedef {{summary: string, bare_summary?: string, purpose: string, icon?: string, blocks?: string[], asks_person?: boolean}} StepKind */
-/** @typedef {{nodes: GraphNode[], edges: GraphEdge[], kinds: Record<string, StepKind>}} WorkflowGraph */
+/** @typedef {{x: number, y: number}} Point */
 /** @typedef {{width: number, height: number}} Size */
-/** @typedef {{edge: GraphEdge, text: string}} Exit an edge that is written in its step */
-/** @typedef {Size & {node: GraphNode, exits: Exit[], x: number, y: number, head: number, inner?: Block}} Box x and y are its centre */
-/** @typedef {Size & {edge: GraphEdge, points: {x: number, y: number}[], x?: number, y?: number}} Line its size and place are its label's */
+/** @typedef {{edge: wf.GraphEdge, text: string}} Exit an edge that is written in its step */
+/**
+ * A node at its place. Its x and y are its centre, and head is its height without the block inside it.
+ * @typedef {Size & Point & {node: wf.GraphNode, exits: Exit[], head: number, inner?: Block}} Box
+ */
+/** @typedef {Partial<Size & Point> & {edge: wf.GraphEdge, points: Point[]}} Line its size and place are its label's */
 /** @typedef {Size & {boxes: Box[], lines: Line[]}} Block */
-/** @typedef {{node: (node: GraphNode, exits: Exit[], holds: boolean) => Size, label: (text: string) => Size}} Measure */
+/**
+ * @typedef {object} Measure
+ * @property {(node: wf.GraphNode, exits: Exit[], holds: boolean) => Size} node
+ * @property {(text: string) => Size} label
+ */
 
 /** The room between a block and the frame around it. */
 export const padding = 14;
@@ -21,56 +26,82 @@ const longBlock = 40;
 const longJump = 5;
 
 /**
- * @param {WorkflowGraph} graph
+ * Gives every node and edge its place, and returns the outermost block.
+ * @param {wf.Graph} graph
  * @param {Measure} measure
  * @returns {Block}
  */
 export function place({ nodes, edges }, measure) {
   const children = Map.groupBy(nodes, (node) => node.parent);
   const leaving = Map.groupBy(edges, (edge) => edge.from);
+  /**
+   * @param {wf.GraphNode} node
+   * @param {Exit[]} [exits]
+   * @returns {Box}
+   */
   const boxOf = (node, exits = []) => {
-    const head = measure.node(node, exits, children.has(node.id));
-    if (!children.has(node.id)) return { node, exits, ...head, head: head.height };
-    const inner = block(children.get(node.id));
-    return { node, exits, inner, head: head.height, width: Math.max(head.width, inner.width + 2 * padding), height: head.height + inner.height + padding };
+    const members = children.get(node.id);
+    const head = measure.node(node, exits, members !== undefined);
+    const box = { node, exits, x: 0, y: 0, ...head, head: head.height };
+    if (!members) return box;
+    const inner = blockOf(members);
+    const width = Math.max(head.width, inner.width + 2 * padding);
+    const height = head.height + inner.height + padding;
+    return { ...box, inner, width, height };
   };
-  const block = (members) => {
-    const { exits, lines } = shorten(members, members.flatMap((node) => leaving.get(node.id) ?? []));
-    return arrange(members.map((node) => boxOf(node, exits.get(node.id))), lines, measure);
+  /**
+   * @param {wf.GraphNode[]} members
+   * @returns {Block}
+   */
+  const blockOf = (members) => {
+    const edgesWithin = members.flatMap((node) => leaving.get(node.id) ?? []);
+    const { exits, lines } = shorten(members, edgesWithin);
+    const boxes = members.map((node) => boxOf(node, exits.get(node.id)));
+    return arrange(boxes, lines, measure);
   };
-  return block(children.get(undefined));
+  return blockOf(children.get(undefined) ?? []);
 }
 
 /**
  * In a long block, a far jump is written in its step, not drawn: a hundred lines to one
  * handler are slow to lay out and can't be followed. Each target keeps its nearest line.
- * @param {GraphNode[]} members
- * @param {GraphEdge[]} edges
- * @returns {{exits: Map<string, Exit[]>, lines: GraphEdge[]}}
+ * @param {wf.GraphNode[]} members
+ * @param {wf.GraphEdge[]} edges
+ * @returns {{exits: Map<string, Exit[]>, lines: wf.GraphEdge[]}}
  */
 function shorten(members, edges) {
   const index = new Map(members.map((node, i) => [node.id, i]));
-  const span = (edge) => Math.abs(index.get(edge.to) - index.get(edge.from));
   const arriving = Map.groupBy(edges, (edge) => edge.to);
-  const isFar = (edge) => members.length > longBlock && span(edge) > longJump && arriving.get(edge.to).some((other) => span(other) < span(edge));
-  const exits = edges.filter(isFar).map((edge) => ({ edge, text: `→ ${members[index.get(edge.to)].label}${edge.label ? ` (${edge.label})` : ""}` }));
+  /** @param {wf.GraphEdge} edge */
+  const span = (edge) => Math.abs(must(index.get(edge.to)) - must(index.get(edge.from)));
+  /** @param {wf.GraphEdge} edge */
+  const isFar = (edge) => {
+    if (members.length <= longBlock || span(edge) <= longJump) return false;
+    return must(arriving.get(edge.to)).some((other) => span(other) < span(edge));
+  };
+  const exits = edges.filter(isFar).map((edge) => {
+    const target = members[must(index.get(edge.to))].label;
+    return { edge, text: edge.label ? `→ ${target} (${edge.label})` : `→ ${target}` };
+  });
   return { exits: Map.groupBy(exits, (exit) => exit.edge.from), lines: edges.filter((edge) => !isFar(edge)) };
 }
 
 /**
  * @param {Box[]} boxes which dagre gives their x and y
- * @param {GraphEdge[]} edges
+ * @param {wf.GraphEdge[]} edges
  * @param {Measure} measure
  * @returns {Block}
  */
 function arrange(boxes, edges, measure) {
-  const graph = new Graph({ multigraph: true }).setGraph({ nodesep: edges.length > 0 ? 24 : padding, edgesep: 18, ranksep: 30 });
+  const graph = new Graph({ multigraph: true });
+  graph.setGraph({ nodesep: edges.length > 0 ? 24 : padding, edgesep: 18, ranksep: 30 });
   // Numbers stand in for ids, which dagre uses as the keys of plain objects.
   const keys = new Map(boxes.map((box, i) => [box.node.id, `n${i}`]));
-  for (const box of boxes) graph.setNode(keys.get(box.node.id), box);
+  for (const box of boxes) graph.setNode(must(keys.get(box.node.id)), box);
   const lines = edges.map((edge, i) => {
-    const line = { edge, labelpos: "c", weight: edge.label ? 1 : 4, ...(edge.label && measure.label(edge.label)) };
-    graph.setEdge(keys.get(edge.from), keys.get(edge.to), line, `e${i}`);
+    const labelSize = edge.label ? measure.label(edge.label) : {};
+    const line = { edge, points: [], labelpos: "c", weight: edge.label ? 1 : 4, ...labelSize };
+    graph.setEdge(must(keys.get(edge.from)), must(keys.get(edge.to)), line, `e${i}`);
     return line;
   });
   layout(graph);

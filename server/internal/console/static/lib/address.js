@@ -3,14 +3,21 @@
 /** The path at which the console is served, without a slash at its end. */
 export const base = new URL("../..", import.meta.url).pathname.slice(0, -1);
 
+/** @typedef {Record<string, string | number | undefined>} Query */
+
 /**
+ * Returns the address of a page of the console.
  * @param {string[]} segments
- * @param {Record<string, unknown>} [query] those without a value are left out
+ * @param {Query} [query] those without a value are left out
  * @returns {string}
  */
 export function href(segments, query = {}) {
-  const search = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value)));
-  return `${base}/${segments.map(encodeURIComponent).join("/")}${search && "?"}${search}`;
+  const path = `${base}/${segments.map(encodeURIComponent).join("/")}`;
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    if (value) search.set(name, String(value));
+  }
+  return search.size > 0 ? `${path}?${search}` : path;
 }
 
 /** @returns {string[]} the segments of the page's path, below the base */
@@ -24,10 +31,11 @@ export const param = (name) => new URLSearchParams(location.search).get(name) ??
 
 /**
  * Writes choices into the query, so that a reload or a link finds them.
- * @param {Record<string, unknown>} changes
+ * @param {Query} changes
  */
 export function remember(changes) {
-  history.replaceState(null, "", href(segments(), { ...Object.fromEntries(new URLSearchParams(location.search)), ...changes }));
+  const current = Object.fromEntries(new URLSearchParams(location.search));
+  history.replaceState(null, "", href(segments(), { ...current, ...changes }));
 }
 
 /** Shows the page that the address names, afresh. */
@@ -35,7 +43,10 @@ export function reload() {
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
-/** @param {string} address */
+/**
+ * Shows another page, and adds it to the history.
+ * @param {string} address
+ */
 export function go(address) {
   history.pushState(null, "", address);
   reload();

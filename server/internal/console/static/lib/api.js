@@ -4,12 +4,20 @@ import { base, reload } from "./address.js";
 import { parse, stringify } from "./json.js";
 import { size } from "./words.js";
 
-/** @typedef {{code: string, severity: string, path: string, step?: string, message: string}} Diagnostic */
-/** @typedef {{path: string, bytes: number, preview: string}} Omission */
+/** @import { StoredFile } from "./json.js" */
+
+/**
+ * @typedef {object} Cause why an operation couldn't be done
+ * @property {string} code
+ * @property {string} message
+ * @property {wf.Diagnostic[]} [diagnostics]
+ * @property {wf.NextAction[]} [next_actions]
+ */
+/** @typedef {{name: string, role: string, signed_in: boolean, operations: string[], max_file_bytes: number}} Session */
 
 /** An operation that couldn't be done. */
 export class Refusal extends Error {
-  /** @param {{code: string, message: string, diagnostics?: Diagnostic[], next_actions?: {params: Record<string, any>}[]}} cause */
+  /** @param {Cause} cause */
   constructor({ code, message, diagnostics = [], next_actions = [] }) {
     super(message);
     this.code = code;
@@ -18,35 +26,57 @@ export class Refusal extends Error {
   }
 }
 
-/** Who is calling, and which operations their role allows. */
+/**
+ * Returns an error if it is a Refusal with that code.
+ * @param {unknown} error
+ * @param {string} code
+ * @returns {Refusal | undefined}
+ */
+export const asRefusal = (error, code) => (error instanceof Refusal && error.code === code ? error : undefined);
+
+/**
+ * Who is calling, and which operations their role allows.
+ * @type {Session}
+ */
 export const session = { name: "", role: "none", signed_in: false, operations: [], max_file_bytes: 0 };
 
 const roles = ["viewer", "operator", "author", "admin"];
 
-/** @param {string} operation @returns {boolean} */
+/**
+ * Reports whether the caller's role allows an operation.
+ * @param {wf.Operation} operation
+ */
 export const can = (operation) => session.operations.includes(operation);
 
-/** @param {string} role @returns {boolean} whether the caller's role includes it */
+/**
+ * Reports whether the caller's role includes another.
+ * @param {string} role
+ */
 export const hasRole = (role) => roles.indexOf(session.role) >= roles.indexOf(role);
 
 /**
+ * @template Reply what the route answers, which is taken on trust
  * @param {string} method
  * @param {string} path
  * @param {unknown} [body] a File is sent as it is, and anything else as JSON
- * @returns {Promise<any>}
+ * @returns {Promise<Reply>}
  */
 async function send(method, path, body) {
-  const content = body instanceof File ? { body } : { headers: { "Content-Type": "application/json" }, body: stringify(body) };
-  let response, text;
+  const content =
+    body instanceof File ? { body } : { headers: { "Content-Type": "application/json" }, body: stringify(body) };
+  let response;
+  let text;
   try {
     response = await fetch(base + path, { method, ...content });
     text = await response.text();
   } catch {
     throw new Refusal({ code: "unreachable", message: "The server can't be reached." });
   }
-  if (response.headers.get("Content-Type") === "application/json") return parse(text);
+  if (response.headers.get("Content-Type") === "application/json") return /** @type {Reply} */ (parse(text));
   const code = response.status === 401 ? "signed_out" : "unreachable";
-  throw new Refusal({ code, message: response.status < 500 ? text.trim().slice(0, 300) : `The server answered with status ${response.status}.` });
+  const message =
+    response.status < 500 ? text.trim().slice(0, 300) : `The server answered with status ${response.status}.`;
+  throw new Refusal({ code, message });
 }
 
 /**
@@ -55,48 +85,62 @@ async function send(method, path, body) {
  * @param {string} [token]
  */
 export async function updateSession(method, token) {
-  Object.assign(session, await send(method, "/session", token === undefined ? undefined : { token }));
+  const body = token === undefined ? undefined : { token };
+  Object.assign(session, await send(method, "/session", body));
 }
 
 /**
- * @param {string} operation
- * @param {Record<string, unknown>} [params]
- * @returns {Promise<any>} the reply
+ * Calls an operation. If the server no longer knows the caller, the sign-in page is shown.
+ * @template {wf.Operation} Name
+ * @param {Name} operation
+ * @param {wf.Params<Name>} params
+ * @returns {Promise<wf.Reply<Name>>}
  * @throws {Refusal}
  */
-export async function call(operation, params = {}) {
-  const { result, error } = await send("POST", "/rpc", { jsonrpc: "2.0", id: 1, method: operation, params }).catch((refusal) => {
-    if (refusal.code === "signed_out" && session.role !== "none") {
+export async function call(operation, params) {
+  /** @type {{result: wf.Reply<Name>, error?: Cause & {data?: Cause}}} */
+  let response;
+  try {
+    response = await send("POST", "/rpc", { jsonrpc: "2.0", id: 1, method: operation, params });
+  } catch (error) {
+    if (asRefusal(error, "signed_out") && session.role !== "none") {
       Object.assign(session, { name: "", role: "none", signed_in: false, operations: [] });
       reload();
     }
-    throw refusal;
-  });
-  if (error) throw new Refusal(error.data ?? error);
-  return result;
+    throw error;
+  }
+  if (response.error) throw new Refusal(response.error.data ?? response.error);
+  return response.result;
 }
 
 /**
+ * Stores a file on the server.
  * @param {File} file
- * @returns {Promise<unknown>} the value that stands for the stored file
+ * @returns {Promise<StoredFile>} the value that stands for it
  * @throws {Refusal}
  */
 export async function upload(file) {
   if (file.size > session.max_file_bytes) {
-    throw new Refusal({ code: "too_large", message: `This file has ${size(file.size)}, and the server takes up to ${size(session.max_file_bytes)} (max_file_bytes).` });
+    const limit = size(session.max_file_bytes);
+    const message = `This file has ${size(file.size)}, and the server takes up to ${limit} (max_file_bytes).`;
+    throw new Refusal({ code: "too_large", message });
   }
+  /** @type {StoredFile | {error: Cause}} */
   const reply = await send("POST", `/files?${new URLSearchParams({ name: file.name })}`, file);
-  if (reply.error) throw new Refusal(reply.error);
+  if ("error" in reply) throw new Refusal(reply.error);
   return reply;
 }
 
 /**
- * @param {string} operation one that lists
- * @param {Record<string, unknown>} [params]
- * @returns {Promise<any[]>} the items of all its pages
+ * Returns the items of all the pages of a list.
+ * @template {wf.Listing} Name
+ * @param {Name} operation
+ * @param {wf.Params<Name>} params
+ * @returns {Promise<wf.Reply<Name>["items"][number][]>}
  */
-export async function listAll(operation, params = {}) {
+export async function listAll(operation, params) {
   const items = [];
+  /** @type {string | undefined} */
   let cursor;
   do {
     const page = await call(operation, { ...params, limit: 1000, cursor });
@@ -107,8 +151,9 @@ export async function listAll(operation, params = {}) {
 }
 
 /**
- * @param {{truncated?: Omission[]}} reply
- * @param {string} path
- * @returns {Omission | undefined} what stands for the value there, if that was too large to send
+ * Returns what stands for a reply's value, if that was too large to send.
+ * @param {wf.Bounds} reply
+ * @param {string} path the value's JSON Pointer
+ * @returns {wf.Omission | undefined}
  */
 export const omission = (reply, path) => reply.truncated?.find((left) => left.path === path);

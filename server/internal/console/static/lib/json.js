@@ -4,17 +4,28 @@
 export const exact = "rawJSON" in JSON;
 
 /**
+ * Parses JSON as JSON.parse does, but for long integers.
  * @param {string} text
- * @returns {any}
+ * @returns {unknown}
  */
 export function parse(text) {
-  if (!/\d{16}/.test(text)) return JSON.parse(text);
-  return JSON.parse(text, (_, value, { source }) =>
-    typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value,
-  );
+  const hasLongNumber = /\d{16}/.test(text);
+  return hasLongNumber ? JSON.parse(text, reviveBigInt) : JSON.parse(text);
 }
 
 /**
+ * @param {string} _key
+ * @param {unknown} value
+ * @param {{source?: string}} context
+ * @returns {unknown}
+ */
+function reviveBigInt(_key, value, { source = "" }) {
+  const isLongInteger = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
+  return isLongInteger ? BigInt(source) : value;
+}
+
+/**
+ * Writes JSON as JSON.stringify does, and a BigInt as its digits.
  * @param {unknown} value
  * @param {number} [indent]
  * @returns {string}
@@ -24,8 +35,9 @@ export function stringify(value, indent) {
 }
 
 /**
+ * Reports whether a value is a JSON object, and so neither null nor a list.
  * @param {unknown} value
- * @returns {value is Record<string, any>}
+ * @returns {value is Record<string, unknown>}
  */
 export const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
@@ -38,24 +50,54 @@ export const isObject = (value) => typeof value === "object" && value !== null &
 export function isFile(value) {
   if (!isObject(value) || value.kind !== "file" || Object.keys(value).length !== 6) return false;
   const hasTexts = [value.id, value.name, value.content_type, value.sha256].every((text) => typeof text === "string");
-  return hasTexts && typeof value.size === "number" && /^[\w-]+$/.test(value.id);
+  return hasTexts && typeof value.size === "number" && /^[\w-]+$/.test(String(value.id));
 }
 
 /**
  * Reads a member whose name is data, and so may be "constructor".
- * @param {any} object
+ * @param {unknown} object
  * @param {string} key
- * @returns {any}
+ * @returns {unknown}
  */
-export const own = (object, key) => (object != null && Object.hasOwn(object, key) ? object[key] : undefined);
+export function own(object, key) {
+  if (object === null || object === undefined) return undefined;
+  return Object.getOwnPropertyDescriptor(object, key)?.value;
+}
 
 /**
+ * Returns what stands at a place in a value, or undefined.
  * @param {unknown} value
  * @param {string} pointer a JSON Pointer
- * @returns {any} what stands there, or undefined
+ * @returns {unknown}
  */
 export function at(value, pointer) {
-  return pointer.split("/").slice(1).reduce((v, token) => own(v, token.replaceAll("~1", "/").replaceAll("~0", "~")), value);
+  let found = value;
+  for (const token of pointer.split("/").slice(1)) {
+    found = own(found, token.replaceAll("~1", "/").replaceAll("~0", "~"));
+  }
+  return found;
+}
+
+/**
+ * Returns the text at a place in a value, or undefined if none is there.
+ * @param {unknown} value
+ * @param {string} pointer
+ * @returns {string | undefined}
+ */
+export function textAt(value, pointer) {
+  const found = at(value, pointer);
+  return typeof found === "string" ? found : undefined;
+}
+
+/**
+ * Returns the list at a place in a value, or an empty one.
+ * @param {unknown} value
+ * @param {string} pointer
+ * @returns {unknown[]}
+ */
+export function listAt(value, pointer) {
+  const found = at(value, pointer);
+  return Array.isArray(found) ? found : [];
 }
 
 /**

@@ -2,19 +2,36 @@
 
 import { number } from "./words.js";
 
+/** @typedef {{agent: string, turn: number, isTurn: boolean, tool?: number, inner?: string}} AgentPart */
+
 /**
+ * Splits the address of a part of an agent. For any other address it returns undefined.
  * @param {string} address such as help.turn[0], help.turn[0].answer, help.turn[0].tool[1], or one inside that tool call
- * @returns {{agent: string, turn: number, isTurn: boolean, tool?: number, inner?: string} | undefined} undefined if it is no part of an agent
+ * @returns {AgentPart | undefined}
  */
 export function partOfAgent(address) {
-  const [, agent, turn, tool, inner, answer] = /^(.+)\.turn\[(\d+)\](?:\.tool\[(\d+)\](?:\.(.+))?|(\.answer))?$/.exec(address) ?? [];
-  return agent ? { agent, turn: Number(turn), isTurn: !tool && !answer, tool: tool ? Number(tool) : undefined, inner } : undefined;
+  const match = /^(.+)\.turn\[(\d+)\](?:\.tool\[(\d+)\](?:\.(.+))?|(\.answer))?$/.exec(address);
+  if (!match) return undefined;
+  const [, agent, turn, tool, inner, answer] = match;
+  return { agent, turn: Number(turn), isTurn: !tool && !answer, tool: tool ? Number(tool) : undefined, inner };
 }
 
-/** @param {string[]} places from the innermost @returns {string} */
+/**
+ * Returns an address without its item and pass numbers.
+ * @param {string} address
+ */
+export const stepIDOf = (address) => address.replace(/\[\d+\]|#\d+/g, "");
+
+/**
+ * @param {string[]} places from the innermost
+ * @returns {string}
+ */
 const nested = (...places) => places.filter(Boolean).join(", in ");
 
-/** @param {NonNullable<ReturnType<typeof partOfAgent>>} part @returns {{name: string, within: string}} */
+/**
+ * @param {AgentPart} part
+ * @returns {{name: string, within: string}}
+ */
 function placeInAgent({ agent, turn, isTurn, tool, inner }) {
   const { name, within } = placeOf(agent);
   const part = tool === undefined ? "the answer" : `tool call ${number(tool + 1)}`;
@@ -26,8 +43,10 @@ function placeInAgent({ agent, turn, isTurn, tool, inner }) {
 }
 
 /**
+ * Names the step at an address, and says where it ran.
  * @param {string} address such as orders[1].order or invoices.page[2]
- * @returns {{name: string, within: string}} such as "order" and "item 2 of orders"; within is "" for a step that runs once
+ * @returns {{name: string, within: string}} such as "order" and "item 2 of orders";
+ *   within is "" for a step that runs once
  */
 export function placeOf(address) {
   const [, paged, page] = /^(.+)\.page\[(\d+)\]$/.exec(address) ?? [];
@@ -37,13 +56,20 @@ export function placeOf(address) {
   }
   const part = partOfAgent(address);
   if (part) return placeInAgent(part);
-  const levels = [...address.matchAll(/([^[#]+)(?:#(\d+))?(?:\[(\d+)\])?\.?/g)].map(([, name, pass, index]) =>
-    ({ name, turns: [index && `item ${number(Number(index) + 1)}`, pass && `pass ${number(Number(pass))}`].filter(Boolean) }));
-  const { name = address, turns = [] } = levels.pop() ?? {};
-  return { name, within: [...turns, ...levels.reverse().map((level) => [...level.turns, level.name].join(" of "))].join(", in ") };
+  const levels = [...address.matchAll(/([^[#]+)(?:#(\d+))?(?:\[(\d+)\])?\.?/g)].map(([, name, pass, index]) => {
+    const counters = [index && `item ${number(Number(index) + 1)}`, pass && `pass ${number(Number(pass))}`];
+    return { name, counters: counters.filter(Boolean) };
+  });
+  const innermost = levels.pop() ?? { name: address, counters: [] };
+  const outer = levels.reverse().map((level) => [...level.counters, level.name].join(" of "));
+  return { name: innermost.name, within: [...innermost.counters, ...outer].join(", in ") };
 }
 
-/** @param {string} address @returns {string} such as "order, in item 2 of orders" */
+/**
+ * Writes an address for a person.
+ * @param {string} address
+ * @returns {string} such as "order, in item 2 of orders"
+ */
 export function placeInWords(address) {
   const { name, within } = placeOf(address);
   return within ? `${name}, in ${within}` : name;

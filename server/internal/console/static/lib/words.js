@@ -2,22 +2,38 @@
 
 import { h } from "./dom.js";
 
-/** @param {number} n @returns {string} */
+/**
+ * Writes a number with commas between its thousands.
+ * @param {number} n
+ * @returns {string} such as "1,200"
+ */
 export const number = (n) => n.toLocaleString("en");
 
-/** @param {number} n @param {string} one @param {string} [many] @returns {string} such as "2 steps" */
+/**
+ * Writes a number and its noun.
+ * @param {number} n
+ * @param {string} one
+ * @param {string} [many]
+ * @returns {string} such as "2 steps"
+ */
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
 
-/** @param {number} bytes @returns {string} */
+/**
+ * Writes a size in decimal units.
+ * @param {number} bytes
+ * @returns {string} such as "12 kB"
+ */
 export function size(bytes) {
   if (bytes < 1e3) return count(bytes, "byte");
   if (bytes < 1e6) return `${Math.round(bytes / 1e3)} kB`;
   return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 }
 
-/** @typedef {{input_tokens: number, output_tokens: number, cost?: number}} Usage */
-
-/** @param {Usage} usage @returns {string} such as "1,200 tokens in, 80 out, cost 0.0048"; a price names no currency */
+/**
+ * Writes what models have used.
+ * @param {wf.Usage} usage
+ * @returns {string} such as "1,200 tokens in, 80 out, cost 0.0048"; a price names no currency
+ */
 export function usageInWords({ input_tokens: input, output_tokens: output, cost }) {
   const tokens = `${count(input, "token")} in, ${number(output)} out`;
   if (!cost) return tokens;
@@ -25,15 +41,28 @@ export function usageInWords({ input_tokens: input, output_tokens: output, cost 
   return `${tokens}, cost ${cost.toLocaleString("en", digits)}`;
 }
 
-/** @param {string} text @returns {string} it with a capital, unless it starts with a name such as "a.b" or "a_b" */
+/**
+ * Makes a message start as a sentence does.
+ * @param {string} text
+ * @returns {string} it with a capital, unless it starts with a name such as "a.b" or "a_b"
+ */
 export const sentence = (text) => text.replace(/^\p{Ll}(?=[\p{Ll}']*(\s|$))/u, (first) => first.toUpperCase());
 
-/** @param {string} name such as "idle_days" or "idleDays" @returns {string} "Idle days" */
+/**
+ * Makes a label of a name.
+ * @param {string} name such as "idle_days" or "idleDays"
+ * @returns {string} "Idle days"
+ */
 export function title(name) {
-  return sentence(name.replace(/(?<=\p{Ll})\p{Lu}(?=\p{Ll})/gu, (capital) => ` ${capital.toLowerCase()}`).replaceAll("_", " ").trim()) || name;
+  const spaced = name.replace(/(?<=\p{Ll})\p{Lu}(?=\p{Ll})/gu, (capital) => ` ${capital.toLowerCase()}`);
+  return sentence(spaced.replaceAll("_", " ").trim()) || name;
 }
 
-/** @param {number} ms @returns {string} */
+/**
+ * Writes a duration in at most two units.
+ * @param {number} ms
+ * @returns {string} such as "2 min 5 s"
+ */
 export function duration(ms) {
   const seconds = Math.round(ms / 1000);
   if (ms < 1) return "<1 ms";
@@ -44,21 +73,39 @@ export function duration(ms) {
   return `${Math.floor(seconds / 86400)} d ${Math.floor(seconds / 3600) % 24} h`;
 }
 
-/** @param {string} stamp @returns {string} in the reader's time zone, which it names */
+/**
+ * Writes a date and time in full.
+ * @param {string} stamp
+ * @returns {string} in the reader's time zone, which it names
+ */
 export const moment = (stamp) => new Date(stamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
 
 const relativeFormat = new Intl.RelativeTimeFormat("en");
 
-/** @param {string} stamp @returns {string} such as "5 minutes ago" */
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const secondsByUnit = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+];
+
+/**
+ * @param {string} stamp
+ * @returns {string} such as "5 minutes ago"
+ */
 function relative(stamp) {
   const seconds = (Date.parse(stamp) - Date.now()) / 1000;
-  for (const [unit, length] of [["day", 86400], ["hour", 3600], ["minute", 60]]) {
+  for (const [unit, length] of secondsByUnit) {
     if (Math.abs(seconds) >= length) return relativeFormat.format(Math.round(seconds / length), unit);
   }
   return seconds > 2 ? "in under a minute" : "just now";
 }
 
-/** @param {string} stamp @returns {HTMLElement} a relative time, which refreshTimes keeps true */
+/**
+ * Shows how long ago a time is, with the full time as its tooltip.
+ * @param {string} stamp
+ * @returns {HTMLElement} a relative time, which refreshTimes keeps true
+ */
 export const when = (stamp) => h("time", { datetime: stamp, title: moment(stamp) }, relative(stamp));
 
 /** Rewrites every relative time on the page. */
@@ -66,7 +113,11 @@ export function refreshTimes() {
   for (const time of document.querySelectorAll("time")) time.textContent = relative(time.dateTime);
 }
 
-/** @param {string} [name] a run's started_by @returns {string} */
+/**
+ * Names what started a run.
+ * @param {string} [name] a run's started_by
+ * @returns {string} who or what that is, in words
+ */
 export function starter(name = "") {
   return name === "on_attention" ? "an alert" : name.replace(/^trigger:/, "trigger ");
 }

@@ -4,8 +4,9 @@ import { schemaForm } from "../form/form.js";
 import { explorer, loadArtifact, markFindings } from "../graph/explorer.js";
 import { call, can, listAll } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { stringify } from "../lib/json.js";
+import { own, stringify } from "../lib/json.js";
 import { keepFresh, redraw } from "../lib/live.js";
+import { must } from "../lib/must.js";
 import { when } from "../lib/words.js";
 import { diagnostics } from "../parts/diagnostics.js";
 import { runTable } from "../parts/runs.js";
@@ -15,9 +16,14 @@ import { captioned } from "../parts/value.js";
 import { action, attempt, card, empty, heading, inline, link, notice } from "../parts/widgets.js";
 import { goToRun } from "../run/actions.js";
 
-/** @typedef {import("../lib/dom.js").Child} Child */
+/** @import { Child } from "../lib/dom.js" */
 
-/** @param {AbortSignal} signal @param {string} id @returns {Promise<Child>} */
+/**
+ * Shows a deployment. Only its recent runs are live.
+ * @param {AbortSignal} signal
+ * @param {string} id
+ * @returns {Promise<Child>}
+ */
 export async function deploymentPage(signal, id) {
   const deployment = await call("deploy.inspect", { id, full: true });
   const runs = h("div");
@@ -30,78 +36,125 @@ export async function deploymentPage(signal, id) {
     }),
   ]);
   const view = explorer(artifact);
-  const [state, findings, bindings, checked] = [h("span"), h("div"), h("div"), h("div", { role: "status" })];
+  const state = h("span");
+  const findings = h("div");
+  const bindings = h("div");
+  const checked = h("div", { role: "status" });
+  /** @param {wf.DeploymentReply} verdict */
   const drawHealth = async (verdict) => {
     const reveal = markFindings(view, artifact.graph, verdict.diagnostics);
     fill(state, badge(verdict.status));
-    fill(findings, verdict.diagnostics.length > 0 && card(verdict.status === "runnable" ? "Worth knowing" : "Why it can't run", diagnostics(verdict, reveal)));
-    fill(bindings, bindingList(verdict.bindings, await listAll("source.list")));
+    const title = verdict.status === "runnable" ? "Worth knowing" : "Why it can't run";
+    fill(findings, verdict.diagnostics.length > 0 && card(title, diagnostics(verdict, reveal)));
+    const sources = await listAll("source.list", {});
+    fill(bindings, bindingList(verdict.bindings, sources));
   };
   const check = async () => {
     const verdict = await call("deploy.validate", { id });
     await drawHealth(verdict);
-    fill(checked, verdict.diagnostics.length === 0 && notice("ok", "Its sources answer, and are as the workflow expects them."));
+    fill(
+      checked,
+      verdict.diagnostics.length === 0 && notice("ok", "Its sources answer, and are as the workflow expects them."),
+    );
   };
   await drawHealth(deployment);
   return [
     heading({
-      title: id, above: link(["deployments"], "Deployments"), beside: state,
+      title: id,
+      above: link(["deployments"], "Deployments"),
+      beside: state,
       below: [artifact.description && h("p.text", artifact.description), factsOf(deployment, artifact.versions)],
       actions: can("deploy.validate") && action("Check its sources", checked, check),
     }),
-    checked, findings,
-    h("div.pair.columns",
-      can("run.start") && card("Start a run", startForm(id, artifact.workflow.input_schema)),
-      h("div.stack.wide",
+    checked,
+    findings,
+    h(
+      "div.pair.columns",
+      can("run.start") && card("Start a run", startForm(id, own(artifact.workflow, "input_schema"))),
+      h(
+        "div.stack.wide",
         card("Sources", bindings),
-        card("Triggers", triggers.length > 0 ? h("ul.lines", triggers.map((trigger) => triggerItem(trigger))) : h("p.body.muted", "None: it runs only when it is started.")),
-        deployment.state && h("div.card.body.whole", captioned("Remembered between runs", deployment.state)))),
+        card("Triggers", triggerList(triggers)),
+        Boolean(deployment.state) && h("div.card.body.whole", captioned("Remembered between runs", deployment.state)),
+      ),
+    ),
     view.element,
     card({ title: "Recent runs", tools: link([], "All its runs", { deployment: id }) }, runs),
   ];
 }
 
-/** A trigger is shown on its deployment's page. @param {AbortSignal} signal @param {string} id @returns {Promise<Child>} */
+/**
+ * A trigger is shown on its deployment's page.
+ * @param {AbortSignal} signal
+ * @param {string} id
+ * @returns {Promise<Child>}
+ */
 export async function triggerPage(signal, id) {
-  return deploymentPage(signal, (await call("trigger.inspect", { id })).deployment);
-}
-
-/** @param {any} deployment @param {number[]} versions of its artifact @returns {Child} */
-function factsOf({ id, artifact, version, updated_at: at, updated_by: by, tool_name: tool }, versions) {
-  return inline(
-    `${artifact}, version ${version}${version < versions.at(-1) ? ` (the latest is ${versions.at(-1)})` : ""}`,
-    ["deployed ", when(at), by && ` by ${by}`],
-    tool && ["offered to agents as ", h("code", tool)],
-    versions.length > 1 && link(["deployments", id, "changes"], "Compare versions"));
+  const trigger = await call("trigger.inspect", { id });
+  return deploymentPage(signal, trigger.deployment);
 }
 
 /**
- * @param {{logical_source: string, concrete_source: string}[]} bindings
- * @param {{id: string, status: string}[]} sources
+ * @param {wf.TriggerItem[]} triggers
+ * @returns {HTMLElement}
+ */
+function triggerList(triggers) {
+  if (triggers.length === 0) return h("p.body.muted", "None: it runs only when it is started.");
+  const items = triggers.map((trigger) => triggerItem(trigger));
+  return h("ul.lines", items);
+}
+
+/**
+ * @param {wf.DeploymentReply} deployment
+ * @param {number[]} versions of its artifact
+ * @returns {Child}
+ */
+function factsOf({ id, artifact, version, updated_at: at, updated_by: by, tool_name: tool }, versions) {
+  const latest = must(versions.at(-1));
+  return inline(
+    `${artifact}, version ${version}${version < latest ? ` (the latest is ${latest})` : ""}`,
+    ["deployed ", when(at), by && ` by ${by}`],
+    tool && ["offered to agents as ", h("code", tool)],
+    versions.length > 1 && link(["deployments", id, "changes"], "Compare versions"),
+  );
+}
+
+/**
+ * @param {wf.RecordBinding[]} bindings
+ * @param {wf.SourceInfo[]} sources
  * @returns {Child}
  */
 function bindingList(bindings, sources) {
   if (bindings.length === 0) return h("p.body.muted", "None is connected to it.");
-  return h("ul.lines", bindings.map(({ logical_source: logical, concrete_source: concrete }) => {
+  const items = bindings.map(({ logical_source: logical, concrete_source: concrete }) => {
     const status = sources.find((source) => source.id === concrete)?.status;
-    return h("li.row.spread",
-      h("span", link(["sources"], concrete, { source: concrete }), logical !== concrete && h("span.muted", ` stands in for ${logical}`)),
-      status ? badge(status) : badge("unavailable", "Missing"));
-  }));
+    const alias = logical !== concrete && h("span.muted", ` stands in for ${logical}`);
+    const name = h("span", link(["sources"], concrete, { source: concrete }), alias);
+    return h("li.row.spread", name, status ? badge(status) : badge("unavailable", "Missing"));
+  });
+  return h("ul.lines", items);
 }
 
-/** @param {string} deployment @param {unknown} schema @returns {HTMLElement} */
+/**
+ * @param {string} deployment
+ * @param {unknown} schema
+ * @returns {HTMLElement}
+ */
 function startForm(deployment, schema) {
   const fields = schemaForm(schema, "Input", "/input", true);
   const errors = h("div");
   const start = h("button.primary", "Start run");
   // One key for each input, so that pressing again after a lost reply starts no second run.
+  /** @type {Map<string, string>} */
   const keys = new Map();
+  /** @param {unknown} input */
   const send = async (input) => {
     const written = stringify(input);
     if (!keys.has(written)) keys.set(written, `console-${crypto.getRandomValues(new BigUint64Array(2)).join("-")}`);
-    goToRun(await call("run.start", { deployment, input, idempotency_key: keys.get(written), wait_seconds: 0 }));
+    const started = await call("run.start", { deployment, input, idempotency_key: keys.get(written), wait_seconds: 0 });
+    goToRun(started);
   };
+  /** @param {SubmitEvent} event */
   const submit = (event) => {
     event.preventDefault();
     attempt(start, errors, () => fields.submit(send));

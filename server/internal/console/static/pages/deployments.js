@@ -6,18 +6,34 @@ import { when } from "../lib/words.js";
 import { badge } from "../parts/status.js";
 import { empty, heading, link, table } from "../parts/widgets.js";
 
-/** @returns {Promise<import("../lib/dom.js").Child>} */
+/** @import { Child } from "../lib/dom.js" */
+
+/**
+ * Lists every deployment.
+ * @returns {Promise<Child>}
+ */
 export async function deploymentsPage() {
-  const [deployments, artifacts] = await Promise.all([listAll("deploy.list"), listAll("artifact.list")]);
+  const [deployments, artifacts] = await Promise.all([listAll("deploy.list", {}), listAll("artifact.list", {})]);
   const descriptions = new Map(artifacts.map(({ id, description }) => [id, description]));
-  const rows = deployments.map((d) => [
-    [link(["deployments", d.id], h("strong", d.id)), h("span.clamp", descriptions.get(d.artifact))],
-    badge(d.status), d.version, d.bindings.map((binding) => binding.concrete_source).join(", "), when(d.updated_at),
+  const rows = deployments.map(({ id, artifact, status, version, bindings, updated_at: updatedAt }) => [
+    [link(["deployments", id], h("strong", id)), h("span.clamp", descriptions.get(artifact))],
+    badge(status),
+    version,
+    bindings.map((binding) => binding.concrete_source).join(", "),
+    when(updatedAt),
   ]);
   return [
     heading({ title: "Deployments", below: "Workflows that are set up to run." }),
-    h("div.card", rows.length > 0
-      ? table(["Deployment", "Status", "Version", "Sources", "Changed"], rows)
-      : empty("No deployments yet", "Ask your agent to publish a workflow, or run ", h("code", "wf publish workflow.json"), ".")),
+    h(
+      "div.card",
+      rows.length > 0
+        ? table(["Deployment", "Status", "Version", "Sources", "Changed"], rows)
+        : empty(
+            "No deployments yet",
+            "Ask your agent to publish a workflow, or run ",
+            h("code", "wf publish workflow.json"),
+            ".",
+          ),
+    ),
   ];
 }

@@ -21,12 +21,14 @@ import { runSteps } from "../run/steps.js";
 import { Timeline } from "../run/timeline.js";
 import { mayHaveUndo, undoNotices } from "../run/undo.js";
 
-/** @typedef {import("../lib/dom.js").Child} Child */
+/** @import { Child } from "../lib/dom.js" */
+/** @import { Answered } from "../run/answers.js" */
 
 /** A busy run can move without its summary changing, so its tally is read at least this often. */
 const tallyAge = 3000;
 
 /**
+ * Shows a run, and follows it until it ends.
  * @param {AbortSignal} signal
  * @param {string} id
  * @returns {Promise<Child>}
@@ -34,72 +36,136 @@ const tallyAge = 3000;
 export async function runPage(signal, id) {
   let run = await inspectRun(id);
   const artifact = await loadArtifactOf(run);
-  const [state, facts, actions, errors] = [h("span.row", { role: "status" }), h("div"), h("div.row"), h("div")];
-  const [verdict, output, input] = [h("div.stack"), h("div.card.body.whole"), h("div.card.body.whole.input")];
-  const head = heading({ title: runName(run), above: [link([], "Runs"), " / ", h("code", id)], beside: state, below: facts, actions });
+  const state = h("span.row", { role: "status" });
+  const facts = h("div");
+  const actions = h("div.row");
+  const errors = h("div");
+  const verdict = h("div.stack");
+  const output = h("div.card.body.whole");
+  const input = h("div.card.body.whole.input");
+  const head = heading({
+    title: runName(run),
+    above: [link([], "Runs"), " / ", h("code", id)],
+    beside: state,
+    below: facts,
+    actions,
+  });
   const timeline = new Timeline(run);
   const steps = artifact && runSteps(artifact, timeline);
   const settle = async () => {
     await refresh();
-    if (document.activeElement === document.body) head.querySelector("h1").focus();
+    if (document.activeElement === document.body) head.querySelector("h1")?.focus();
   };
   const questions = approvals(settle, false);
 
-  const [answers, readAnswers] = [h("div.stack.answers"), answerReader(id, artifact?.graph)];
+  const answers = h("div.stack.answers");
+  const readAnswers = answerReader(id, artifact?.graph);
+  /** @type {Answered[]} */
   let answered = [];
+
+  const fetchOutput = async () => (await call("run.inspect", { id, full: true })).output;
+  const fetchInput = async () => (await call("run.trace", { id, tally: true, full: true })).input;
+  const cancelRun = async () => {
+    await cancel(run, mayHaveUndo(artifact?.graph));
+    await settle();
+  };
+  const mainAction = () => {
+    if (hasEnded(run.status)) return can("run.rerun") && artifact && action("Run again", errors, () => rerun(run));
+    return can("run.cancel") && action("Cancel run", errors, cancelRun);
+  };
 
   const drawState = () => redraw(state, [run.status, answered], () => stateOf(run, answered));
   const drawSummary = () => {
     drawState();
     redraw(facts, [run.status, run.waiting_for, run.wake_at, run.usage], () => factsOf(run));
-    redraw(actions, hasEnded(run.status), () => hasEnded(run.status)
-      ? can("run.rerun") && artifact && action("Run again", errors, () => rerun(run))
-      : can("run.cancel") && action("Cancel run", errors, () => cancel(run, mayHaveUndo(artifact?.graph)).then(settle)));
-    redraw(verdict, [run.error, run.diagnostics, run.undoing, run.undone, run.not_undone], () => [verdictOf(run, steps?.show), undoNotices(run)]);
-    redraw(output, run.status === "completed", () => run.status === "completed" &&
-      captioned("Output", run.output, omission(run, "/output"), async () => (await call("run.inspect", { id, full: true })).output));
+    redraw(actions, hasEnded(run.status), mainAction);
+    redraw(verdict, [run.error, run.diagnostics, run.undoing, run.undone, run.not_undone], () => [
+      verdictOf(run, steps?.show),
+      undoNotices(run),
+    ]);
+    redraw(
+      output,
+      run.status === "completed",
+      () => run.status === "completed" && captioned("Output", run.output, omission(run, "/output"), fetchOutput),
+    );
     questions.update([{ ...run, drawable: artifact }]);
   };
   const drawTally = async () => {
     const seen = run;
-    let tally = await call("run.trace", { id, tally: true, full: artifact?.graph.nodes.length > 100 });
+    const isLarge = artifact !== undefined && artifact.graph.nodes.length > 100;
+    let tally = await call("run.trace", { id, tally: true, full: isLarge });
     if (omission(tally, "/steps")) tally = await call("run.trace", { id, tally: true, full: true });
-    steps?.update(seen, tally.steps);
-    redraw(input, true, () => captioned("The run's input", tally.input, omission(tally, "/input"), async () => (await call("run.trace", { id, tally: true, full: true })).input));
-    answered = await readAnswers(tally.steps);
+    const tallies = tally.steps ?? [];
+    steps?.update(seen, tallies);
+    redraw(input, true, () => captioned("The run's input", tally.input, omission(tally, "/input"), fetchInput));
+    answered = await readAnswers(tallies);
     redraw(answers, answered, () => answerNotices(answered));
     drawState();
   };
 
-  let shown, shownAt, first = true;
+  let isFirstRefresh = true;
+  /** Where the run stood when its trace was last read. */
+  let shownPosition = "";
+  let shownAt = 0;
   const refresh = await keepFresh(signal, 700, async () => {
     // The page is shown before the trace is read, which takes a while for a long run.
-    if (first) return (first = false), drawSummary();
-    if (shown) run = await inspectRun(id);
+    if (isFirstRefresh) {
+      isFirstRefresh = false;
+      drawSummary();
+      return true;
+    }
+    if (shownPosition) run = await inspectRun(id);
     drawSummary();
-    const place = `${run.status} ${run.trace_count} ${run.wake_at} ${run.interrupts.map((interrupt) => interrupt.id)}`;
-    if (place !== shown || (run.status === "running" && performance.now() - shownAt > tallyAge)) {
+    const position = positionOf(run);
+    const isTallyOld = run.status === "running" && performance.now() - shownAt > tallyAge;
+    if (position !== shownPosition || isTallyOld) {
       await Promise.all([timeline.update(run), drawTally()]);
-      [shown, shownAt] = [place, performance.now()];
+      shownPosition = position;
+      shownAt = performance.now();
     }
     return !hasEnded(run.status);
   });
   refresh();
-  const body = steps?.element ?? h("div.stack.wide", notice("skipped", `Version ${run.version} of ${run.artifact} has been deleted, so its steps can't be drawn.`));
+  const body = steps?.element ?? deletedNotice(run);
   body.classList.add("of-run");
   body.prepend(h("div.stack.wide.news", verdict, questions.element, answers, output));
   body.append(input);
-  const children = mayHaveChildren(artifact?.graph) && await childRuns(signal, id, () => !hasEnded(run.status));
+  const children = mayHaveChildren(artifact?.graph) && (await childRuns(signal, id, () => !hasEnded(run.status)));
   return [head, errors, body, children, timeline.element];
 }
 
-/** @param {any} run @param {import("../run/answers.js").Answered[]} answered @returns {Child} a run that was told no doesn't look like a success */
+/**
+ * @param {wf.Run} run
+ * @returns {string} a text that changes when the run has moved
+ */
+function positionOf(run) {
+  const questions = run.interrupts.map((interrupt) => interrupt.id);
+  return `${run.status} ${run.trace_count} ${run.wake_at} ${questions}`;
+}
+
+/**
+ * @param {wf.Run} run
+ * @returns {HTMLElement} what stands in for its graph
+ */
+function deletedNotice({ artifact, version }) {
+  const message = `Version ${version} of ${artifact} has been deleted, so its steps can't be drawn.`;
+  return h("div.stack.wide", notice("skipped", message));
+}
+
+/**
+ * @param {wf.Run} run
+ * @param {Answered[]} answered
+ * @returns {Child} a run that was told no doesn't look like a success
+ */
 function stateOf({ status }, answered) {
   const refused = refusalBadge(answered);
   return [refused && status === "completed" ? badge("stopped", "Completed") : badge(status), refused];
 }
 
-/** @param {any} run @returns {Child} */
+/**
+ * @param {wf.Run} run
+ * @returns {Child}
+ */
 function factsOf(run) {
   return inline(
     link(["deployments", run.deployment], `${run.artifact}, version ${run.version}`),
@@ -108,19 +174,31 @@ function factsOf(run) {
     run.usage && usageInWords(run.usage),
     ...(run.waiting_for ?? []).map((wait) => waitInWords(wait, run)),
     run.rerun_of && link(["runs", run.rerun_of], "repeats an earlier run"),
-    run.parent && link(["runs", run.parent], "started from another run"));
+    run.parent && link(["runs", run.parent], "started from another run"),
+  );
 }
 
 /**
- * @param {{kind: string, until?: string, source?: string, event?: string, key?: string, run?: string, passed_over?: string}} wait one of the run's waiting_for
- * @param {{status: string, wake_at?: string}} run
+ * @param {wf.Wait} wait one of the run's waiting_for
+ * @param {wf.Run} run
  * @returns {Child}
  */
 function waitInWords({ kind, until, source, event, key, run: ahead, passed_over: passedOver }, run) {
-  if (kind === "turn") return ["waits for its turn", key && [" with the key ", h("code", key)], ahead && [", behind ", link(["runs", ahead], "another run")]];
+  if (kind === "turn") {
+    return [
+      "waits for its turn",
+      key && [" with the key ", h("code", key)],
+      ahead && [", behind ", link(["runs", ahead], "another run")],
+    ];
+  }
   if (event) {
-    return ["waits for the event ", h("code", event), key && [" with the key ", h("code", key)], until && [", and times out ", when(until)],
-      passedOver && `; it has passed over ${passedOver}`];
+    return [
+      "waits for the event ",
+      h("code", event),
+      key && [" with the key ", h("code", key)],
+      until && [", and times out ", when(until)],
+      passedOver && `; it has passed over ${passedOver}`,
+    ];
   }
   if (source) return ["waits for the source ", link(["sources"], source)];
   if (kind === "memory") return "waits for free memory";
@@ -130,13 +208,31 @@ function waitInWords({ kind, until, source, event, key, run: ahead, passed_over:
   return [run.status === "waiting" ? "goes on " : "has a step that goes on ", when(time)];
 }
 
-/** @param {any} run @param {(address: string) => void} [showStep] @returns {Child} */
+/**
+ * @param {wf.Run} run
+ * @param {(address: string) => void} [showStep]
+ * @returns {Child}
+ */
 function verdictOf({ status, error, diagnostics: found }, showStep) {
   return [
     status === "cancelled" && error && notice("cancelled", `${sentence(error.message)}.`),
-    status === "failed" && notice("failed",
-      h("strong", error.step ? `It failed at ${placeInWords(error.step)}` : "It failed"), failureText(error.message),
-      h("p.small", inline(h("code", error.code), error.step && showStep && button("Show the step", () => showStep(error.step), "link")))),
+    status === "failed" && error && failureNotice(error, showStep),
     found.length > 0 && card("Warnings at its start", diagnostics({ diagnostics: found })),
   ];
+}
+
+/**
+ * @param {wf.JournalFailure} error
+ * @param {(address: string) => void} [showStep]
+ * @returns {HTMLElement}
+ */
+function failureNotice({ step, code, message }, showStep) {
+  const stepButton = step && showStep && button("Show the step", () => showStep(step), "link");
+  const headline = step ? `It failed at ${placeInWords(step)}` : "It failed";
+  return notice(
+    "failed",
+    h("strong", headline),
+    failureText(message),
+    h("p.small", inline(h("code", code), stepButton)),
+  );
 }

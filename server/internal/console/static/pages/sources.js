@@ -7,66 +7,142 @@ import { keepFresh, redraw } from "../lib/live.js";
 import { count, sentence } from "../lib/words.js";
 import { capabilityItem } from "../parts/capability.js";
 import { badge } from "../parts/status.js";
-import { action, attempt, button, card, choice, empty, heading, searchField, table } from "../parts/widgets.js";
+import {
+  action,
+  attempt,
+  button,
+  card,
+  choice,
+  empty,
+  heading,
+  optionsOf,
+  searchField,
+  table,
+} from "../parts/widgets.js";
 
-/** @typedef {import("../lib/dom.js").Child} Child */
+/** @import { Child } from "../lib/dom.js" */
 
 const pageSize = 25;
 const kinds = new Map([
-  ["mcp", "MCP server"], ["python", "Python"], ["openapi", "HTTP API"], ["http", "Plain HTTP"], ["smtp", "Mail server"],
+  ["mcp", "MCP server"],
+  ["python", "Python"],
+  ["openapi", "HTTP API"],
+  ["http", "Plain HTTP"],
+  ["smtp", "Mail server"],
   ["model", "Model"],
 ]);
 
-/** @param {AbortSignal} signal @returns {Promise<Child>} */
+/** @param {wf.SourceInfo} source */
+const isBuiltIn = (source) => source.origin === "platform";
+
+/**
+ * Lists the sources, live, above the search.
+ * @param {AbortSignal} signal
+ * @returns {Promise<Child>}
+ */
 export async function sourcesPage(signal) {
-  const [list, errors] = [h("div.card"), h("div")];
-  let sources;
-  const reconnect = (id) => set(action("Refresh", errors, async () => {
-    await call("source.refresh", { id });
-    await Promise.all([refresh(), catalog.search()]);
-  }, "small"), { "aria-label": `Refresh ${id}`, "data-key": id });
+  const list = h("div.card");
+  const errors = h("div");
+  /** @type {wf.SourceInfo[]} */
+  let sources = [];
+  /**
+   * @param {string} id
+   * @returns {HTMLElement}
+   */
+  const refreshButton = (id) => {
+    const reconnect = async () => {
+      await call("source.refresh", { id });
+      await Promise.all([refresh(), catalog.search()]);
+    };
+    return set(action("Refresh", errors, reconnect, "small"), { "aria-label": `Refresh ${id}`, "data-key": id });
+  };
   const refresh = await keepFresh(signal, 5000, async () => {
-    sources = (await listAll("source.list")).sort((a, b) => (a.origin === "platform") - (b.origin === "platform"));
-    redraw(list, sources, () => table(["Source", "Status", "Kind", "Offers", ""], sources.map((source) => [
-      [h("strong", source.id), h("span.clamp", source.description ?? [source.server, source.account].filter(Boolean).join(", ")),
-        (source.diagnostics ?? []).slice(0, 3).map((d) => h(d.severity === "error" ? "p.small.text.mistake" : "p.small.text.muted", sentence(d.message)))],
-      badge(source.status),
-      source.origin === "platform" ? "Built in" : (kinds.get(source.kind) ?? sentence(source.kind)),
-      count(source.capability_count, "capability", "capabilities"),
-      can("source.refresh") && source.origin !== "platform" && source.status !== "disabled" && reconnect(source.id),
-    ])));
+    sources = await listAll("source.list", {});
+    sources.sort((a, b) => Number(isBuiltIn(a)) - Number(isBuiltIn(b)));
+    redraw(list, sources, () => {
+      const rows = sources.map((source) => sourceRow(source, refreshButton));
+      return table(["Source", "Status", "Kind", "Offers", ""], rows);
+    });
   });
-  const catalog = capabilities(sources.map(({ id }) => id), signal);
+  const catalog = capabilities(
+    sources.map(({ id }) => id),
+    signal,
+  );
   catalog.search();
-  return [heading({ title: "Sources", below: "The tools and services that workflows can call." }), errors, list, catalog.element];
+  return [
+    heading({ title: "Sources", below: "The tools and services that workflows can call." }),
+    errors,
+    list,
+    catalog.element,
+  ];
 }
 
-/** @param {string[]} ids of the sources @param {AbortSignal} signal @returns {{element: HTMLElement, search: () => Promise<void>}} */
+/**
+ * @param {wf.SourceInfo} source
+ * @param {(id: string) => HTMLElement} refreshButton
+ * @returns {Child[]}
+ */
+function sourceRow(source, refreshButton) {
+  const description = source.description ?? [source.server, source.account].filter(Boolean).join(", ");
+  const findings = (source.diagnostics ?? [])
+    .slice(0, 3)
+    .map(({ severity, message }) =>
+      h(severity === "error" ? "p.small.text.mistake" : "p.small.text.muted", sentence(message)),
+    );
+  const mayRefresh = can("source.refresh") && !isBuiltIn(source) && source.status !== "disabled";
+  return [
+    [h("strong", source.id), h("span.clamp", description), findings],
+    badge(source.status),
+    isBuiltIn(source) ? "Built in" : (kinds.get(source.kind) ?? sentence(source.kind)),
+    count(source.capability_count, "capability", "capabilities"),
+    mayRefresh && refreshButton(source.id),
+  ];
+}
+
+/**
+ * @param {string[]} ids of the sources
+ * @param {AbortSignal} signal
+ * @returns {{element: HTMLElement, search: () => Promise<void>}}
+ */
 function capabilities(ids, signal) {
-  const [results, errors, pager] = [h("div.catalog"), h("div"), h("footer.pager")];
+  const results = h("div.catalog");
+  const errors = h("div");
+  const pager = h("footer.pager");
   const filter = { query: param("query"), source: param("source") };
   let searches = 0;
-  const load = (cursor) => attempt(h("div"), errors, async () => {
-    const turn = ++searches;
+  /** @param {string} [cursor] without it, the results are replaced */
+  const fetchPage = async (cursor) => {
+    searches++;
+    const thisSearch = searches;
     if (!cursor) remember(filter);
     const source = filter.source || undefined;
     const page = await call("cap.list", { query: filter.query, source, limit: pageSize, cursor }).catch((error) => {
-      if (turn === searches && !cursor) [results, pager].forEach((part) => fill(part));
+      if (thisSearch === searches && !cursor) {
+        fill(results);
+        fill(pager);
+      }
       throw error;
     });
-    if (turn !== searches) return;
+    if (thisSearch !== searches) return;
     const items = page.items.map((item) => capabilityItem(item, source));
     if (cursor) results.append(...items);
     else fill(results, items.length > 0 ? items : empty("Nothing matches", "Try other words for what you want done."));
     fill(pager, page.next_cursor && button("Show more", () => load(page.next_cursor), "small"));
-    if (cursor) items[0]?.querySelector("summary").focus();
-  });
-  const search = async () => signal.aborted || load();
+    if (cursor) items[0]?.querySelector("summary")?.focus();
+  };
+  /**
+   * @param {string} [cursor]
+   * @returns {Promise<void>}
+   */
+  const load = (cursor) => attempt(h("div"), errors, () => fetchPage(cursor));
+  const search = async () => {
+    if (!signal.aborted) await load();
+  };
   const field = searchField("Search the capabilities", "Search, such as “read a file”", filter.query, (text) => {
     filter.query = text;
     search();
   });
-  const menu = choice("Source", [["", "All sources"], ...ids.map((id) => [id, id])], filter.source, (id) => {
+  const menu = choice("Source", optionsOf("All sources", ids), filter.source, (id) => {
     filter.source = id;
     search();
   });

@@ -5,8 +5,6 @@ import { count, sentence } from "../lib/words.js";
 import { icon } from "./status.js";
 import { button, inline } from "./widgets.js";
 
-/** @typedef {import("../lib/api.js").Diagnostic} Diagnostic */
-
 /** What the codes of drift mean to an owner. */
 const meanings = new Map([
   ["source_drift", "A source has changed in a way that breaks this workflow"],
@@ -17,22 +15,32 @@ const meanings = new Map([
   ["auth_missing", "A source lacks its credentials"],
 ]);
 
-/** @param {Diagnostic} diagnostic @returns {string} its status */
+/**
+ * Returns the status that a diagnostic is shown with.
+ * @param {wf.Diagnostic} diagnostic
+ * @returns {string} its status
+ */
 export const severity = (diagnostic) => (diagnostic.severity === "error" ? "problem" : "warning");
 
 /**
- * @param {{diagnostics: Diagnostic[], more_diagnostics?: number}} reply
- * @param {(diagnostic: Diagnostic) => (() => void) | undefined} [reveal] gives what shows a diagnostic's step
+ * Lists a reply's diagnostics, and counts those that it leaves out.
+ * @param {wf.Findings} reply
+ * @param {(diagnostic: wf.Diagnostic) => (() => void) | undefined} [reveal] gives what shows a diagnostic's step
  * @returns {HTMLElement}
  */
 export function diagnostics(reply, reveal) {
-  return h("ul.findings",
-    reply.diagnostics.map((d) => {
-      const showStep = d.step && reveal?.(d);
-      const step = showStep ? button(`Step ${d.step}`, showStep, "link") : d.step && `Step ${d.step}`;
-      return h("li", icon(severity(d)),
-        h("div", meanings.has(d.code) && h("strong", meanings.get(d.code)), h("p.text", sentence(d.message)),
-          h("p.small.muted", inline(d.severity === "error" ? "Problem" : "Warning", step, h("code", d.code)))));
-    }),
-    reply.more_diagnostics && h("li.muted", `And ${count(reply.more_diagnostics, "more finding")}.`));
+  const items = reply.diagnostics.map((diagnostic) => {
+    const { code, message, step } = diagnostic;
+    const showStep = step && reveal?.(diagnostic);
+    const place = showStep ? button(`Step ${step}`, showStep, "link") : step && `Step ${step}`;
+    const facts = inline(diagnostic.severity === "error" ? "Problem" : "Warning", place, h("code", code));
+    const meaning = meanings.get(code);
+    const words = h("div", meaning && h("strong", meaning), h("p.text", sentence(message)), h("p.small.muted", facts));
+    return h("li", icon(severity(diagnostic)), words);
+  });
+  return h(
+    "ul.findings",
+    items,
+    reply.more_diagnostics && h("li.muted", `And ${count(reply.more_diagnostics, "more finding")}.`),
+  );
 }

@@ -1,12 +1,18 @@
 // An error's message, with the JSON that it quotes folded away.
 
 import { set } from "../lib/dom.js";
-import { parse } from "../lib/json.js";
+import { parse, textAt } from "../lib/json.js";
 import { sentence } from "../lib/words.js";
 import { captioned, text } from "./value.js";
 import { disclosure } from "./widgets.js";
 
+/** @import { Child } from "../lib/dom.js" */
+
+/** Where an API's error usually has its reason. */
+const reasonPointers = ["/message", "/detail", "/error/message", "/error", "/title"];
+
 /**
+ * Separates a message's words from the data that it quotes.
  * @param {string} message which may end in JSON, whole or cut short
  * @returns {{words: string, data?: unknown}} words end in the reason that the data gives, if it gives one
  */
@@ -15,7 +21,7 @@ export function splitMessage(message) {
   if (!quoted) return { words: message };
   try {
     const data = parse(quoted);
-    const reason = [data.message, data.detail, data.error?.message, data.error, data.title].find((each) => typeof each === "string" && each);
+    const reason = reasonPointers.map((pointer) => textAt(data, pointer)).find(Boolean);
     return { words: reason ? `${words}: ${reason}` : words, data };
   } catch {
     return { words, data: quoted };
@@ -23,12 +29,20 @@ export function splitMessage(message) {
 }
 
 /**
+ * Shows a message's words, with its data folded below them.
  * @param {string} message
- * @param {HTMLElement | false} [more] a fuller account, which is shown in place of the quoted data
- * @returns {import("../lib/dom.js").Child}
+ * @param {Child} [more] a fuller account, which is shown in place of the quoted data
+ * @returns {Child}
  */
 export function failureText(message, more) {
   const { words, data } = splitMessage(message);
   const details = more || (data !== undefined && captioned("What came back", data));
-  return [text("p.text", sentence(words)), details && set(disclosure("More about the error", () => details), { class: "aside" })];
+  return [
+    text("p.text", sentence(words)),
+    details &&
+      set(
+        disclosure("More about the error", () => details),
+        { class: "aside" },
+      ),
+  ];
 }

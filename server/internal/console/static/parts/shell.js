@@ -6,19 +6,47 @@ import { h } from "../lib/dom.js";
 import { outage } from "../lib/live.js";
 import { action, link } from "./widgets.js";
 
-const sections = [["", "Overview"], ["approvals", "Approvals"], ["deployments", "Deployments"], ["drafts", "Drafts"], ["sources", "Sources"]];
-const parents = new Map([["runs", ""], ["triggers", "deployments"]]);
+/** @import { Child } from "../lib/dom.js" */
 
-/** @param {string} current the first segment of the page's path @returns {import("../lib/dom.js").Child} */
+const sections = [
+  ["", "Overview"],
+  ["approvals", "Approvals"],
+  ["deployments", "Deployments"],
+  ["drafts", "Drafts"],
+  ["sources", "Sources"],
+];
+const parents = new Map([
+  ["runs", ""],
+  ["triggers", "deployments"],
+]);
+
+/**
+ * Returns the bar's content for the current session.
+ * @param {string} current the first segment of the page's path
+ * @returns {Child}
+ */
 export function topBar(current) {
-  const brand = h("a.brand", { href: href([]) }, h("img", { src: `${base}/static/icon.svg`, alt: "", width: 24, height: 24 }), "wf");
+  const brand = h(
+    "a.brand",
+    { href: href([]) },
+    h("img", { src: `${base}/static/icon.svg`, alt: "", width: 24, height: 24 }),
+    "wf",
+  );
   if (session.role === "none") return brand;
-  return [
-    brand,
-    h("nav", { "aria-label": "Sections" }, sections.map(([path, label]) =>
-      h("a", { href: href([path]), "aria-current": path === (parents.get(current) ?? current) && "page" }, label))),
-    h("div.row.who", session.signed_in
-      ? [h("span.muted", session.name === session.role ? session.name : `${session.name} · ${session.role}`), action("Sign out", outage, () => updateSession("DELETE").then(reload), "link")]
-      : link(["sign-in"], "Admin sign-in")),
-  ];
+  const currentSection = parents.get(current) ?? current;
+  const links = sections.map(([path, label]) =>
+    h("a", { href: href([path]), "aria-current": path === currentSection && "page" }, label),
+  );
+  return [brand, h("nav", { "aria-label": "Sections" }, links), h("div.row.who", account())];
+}
+
+/** @returns {Child} who is signed in, or the way to sign in */
+function account() {
+  if (!session.signed_in) return link(["sign-in"], "Admin sign-in");
+  const signOut = async () => {
+    await updateSession("DELETE");
+    reload();
+  };
+  const who = session.name === session.role ? session.name : `${session.name} · ${session.role}`;
+  return [h("span.muted", who), action("Sign out", outage, signOut, "link")];
 }

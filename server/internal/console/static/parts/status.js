@@ -1,7 +1,6 @@
 // What each status is called, and how it looks. A shape always goes with the colour.
 
 import { h, svg } from "../lib/dom.js";
-import { own } from "../lib/json.js";
 import { placeInWords } from "../lib/place.js";
 import { title } from "../lib/words.js";
 
@@ -17,7 +16,10 @@ const marks = {
   none: "",
 };
 
-/** Each is a label, a tone and a mark. */
+/**
+ * Each is a label, a tone and a mark.
+ * @type {Record<string, [string, string, keyof typeof marks]>}
+ */
 const statuses = {
   queued: ["Queued", "quiet", "clock"],
   running: ["Running", "busy", "play"],
@@ -60,25 +62,43 @@ const statuses = {
 };
 
 /**
+ * Returns how a status is shown. One that isn't listed, such as a step's own outcome, looks neutral.
  * @param {string} status
  * @returns {{label: string, tone: string, mark: string}}
  */
 export function look(status) {
-  const [label, tone, mark] = own(statuses, status) ?? [title(status), "quiet", "none"];
+  if (!Object.hasOwn(statuses, status)) return { label: title(status), tone: "quiet", mark: marks.none };
+  const [label, tone, mark] = statuses[status];
   return { label, tone, mark: marks[mark] };
 }
 
-/** @param {string} status @returns {SVGElement} */
+/**
+ * Draws a status's shape, which screen readers skip.
+ * @param {string} status
+ * @returns {SVGElement}
+ */
 export function icon(status) {
   const { tone, mark } = look(status);
-  return svg(`svg.icon.${tone}`, { viewBox: "0 0 16 16", width: 16, height: 16, "aria-hidden": "true", "data-status": status },
-    svg("circle", { cx: 8, cy: 8, r: 7.5 }), svg("path", { d: mark }));
+  return svg(
+    `svg.icon.${tone}`,
+    { viewBox: "0 0 16 16", width: 16, height: 16, "aria-hidden": "true", "data-status": status },
+    svg("circle", { cx: 8, cy: 8, r: 7.5 }),
+    svg("path", { d: mark }),
+  );
 }
 
-/** @param {string} status @param {string} [label] @returns {HTMLElement} */
+/**
+ * Shows a status as its icon and label.
+ * @param {string} status
+ * @param {string} [label]
+ * @returns {HTMLElement}
+ */
 export const badge = (status, label = look(status).label) => h(`span.badge.${look(status).tone}`, icon(status), label);
 
-/** @param {string} status a run's @returns {boolean} */
+/**
+ * Reports whether a run's status is final.
+ * @param {string} status
+ */
 export const hasEnded = (status) => ["completed", "failed", "cancelled"].includes(status);
 
 /** The outcomes that are no success. Every other is a step's own. */
@@ -88,10 +108,17 @@ export const failures = ["error", "timeout", "in_doubt"];
 export const refusals = ["rejected", "declined", "denied"];
 
 /**
- * @param {{message: string, step?: string, reason?: string, in_doubt?: boolean, notify_error?: string, more_interrupts?: number}} item of status's attention
+ * @param {wf.AttentionItem} item
  * @returns {string} where the problem is and why, without what a headline says or what is meant for an agent
  */
-export function summary({ message, step, reason, in_doubt: inDoubt, notify_error: notifyError, more_interrupts: more }) {
+export function summary({
+  message,
+  step,
+  reason,
+  in_doubt: inDoubt,
+  notify_error: notifyError,
+  more_interrupts: more,
+}) {
   if (!step) return reason ?? message;
   const place = `Step ${placeInWords(step)}${more ? ` and ${more} more` : ""}`;
   if (inDoubt) return `${place}: its call may or may not have taken effect.`;

@@ -6,7 +6,9 @@ import { isFile, isObject, own, stringify } from "../lib/json.js";
 import { count, number, size } from "../lib/words.js";
 import { action, button, disclosure } from "./widgets.js";
 
-/** @typedef {import("../lib/dom.js").Child} Child */
+/** @import { Child } from "../lib/dom.js" */
+/** @import { StoredFile } from "../lib/json.js" */
+
 /** @typedef {{left: number}} Budget how many more values may be drawn before the nested ones are folded */
 
 const firstItems = 20;
@@ -16,10 +18,15 @@ const moreCharacters = 100_000;
 const maxColumns = 6;
 const maxOpenDepth = 3;
 
-/** @param {unknown} value @returns {boolean} */
-const isNested = (value) => typeof value === "object" && value !== null && Object.keys(value).length > 0 && !isFile(value);
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown> | unknown[]} whether it has members to show
+ */
+const isNested = (value) =>
+  typeof value === "object" && value !== null && Object.keys(value).length > 0 && !isFile(value);
 
 /**
+ * Shows any value. What is deep, or exceeds the budget, is folded.
  * @param {unknown} value
  * @param {Budget} [budget]
  * @param {number} [depth]
@@ -30,56 +37,100 @@ export function show(value, budget = { left: 200 }, depth = 0) {
   if (isFile(value)) return download(value);
   if (!isNested(value)) return scalar(value);
   if (budget.left < 0 || depth > maxOpenDepth) {
-    return disclosure(Array.isArray(value) ? count(value.length, "item") : count(Object.keys(value).length, "field"), () => show(value));
+    const summary = Array.isArray(value) ? count(value.length, "item") : count(Object.keys(value).length, "field");
+    return disclosure(summary, () => show(value));
   }
-  const inner = (v) => show(v, budget, depth + 1);
-  if (isObject(value)) {
+  /** @param {unknown} member */
+  const inner = (member) => show(member, budget, depth + 1);
+  if (!Array.isArray(value)) {
     const list = h("dl.fields");
-    return inParts(list, list, Object.entries(value), budget, ([key, v]) => h("div", { class: isNested(v) && "nested" }, h("dt", key),
-      h("dd", key.endsWith("_schema") ? show(v, { left: 0 }) : inner(v))));
+    return inParts(list, list, Object.entries(value), budget, ([key, member]) => {
+      const shown = key.endsWith("_schema") ? show(member, { left: 0 }) : inner(member);
+      return h("div", { class: isNested(member) && "nested" }, h("dt", key), h("dd", shown));
+    });
   }
   const columns = columnsOf(value);
   if (!columns) {
     const list = h(value.some(isNested) ? "ol.items" : "ul.items");
-    return inParts(list, list, value, budget, (v) => h("li", inner(v)));
+    return inParts(list, list, value, budget, (item) => h("li", inner(item)));
   }
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      columns.map((key) => h("th", { scope: "col" }, key)),
+    ),
+  );
   const body = h("tbody");
-  const grid = h("div.scroll", h("table.grid", h("thead", h("tr", columns.map((key) => h("th", { scope: "col" }, key)))), body));
-  return inParts(grid, body, value, budget, (row) => h("tr", columns.map((key) => h("td", Object.hasOwn(row, key) && inner(own(row, key))))));
+  const grid = h("div.scroll", h("table.grid", head, body));
+  return inParts(grid, body, value, budget, (row) => {
+    const cells = columns.map((key) => own(row, key));
+    return h(
+      "tr",
+      cells.map((cell) => h("td", cell !== undefined && inner(cell))),
+    );
+  });
 }
 
-/** @param {import("../lib/json.js").StoredFile} file @returns {HTMLElement} */
+/**
+ * @param {StoredFile} file
+ * @returns {HTMLElement}
+ */
 function download(file) {
-  return h("span.text", h("a", { href: href(["files", file.id]), download: true }, file.name || "file"), h("span.muted", ` (${size(file.size)})`));
+  return h(
+    "span.text",
+    h("a", { href: href(["files", file.id]), download: true }, file.name || "file"),
+    h("span.muted", ` (${size(file.size)})`),
+  );
 }
 
-/** @param {unknown} value @returns {Child} */
+/**
+ * @param {unknown} value
+ * @returns {Child}
+ */
 function scalar(value) {
   if (typeof value === "boolean") return h("span.word", value ? "Yes" : "No");
   if (value === null || value === undefined) return h("span.absent", "nothing");
-  if (value === "" || typeof value === "object") return h("span.absent", "empty");
-  return typeof value === "string" ? text("span.text", value) : numeral(value);
+  if (typeof value === "number" || typeof value === "bigint") return numeral(value);
+  return typeof value === "string" && value !== "" ? text("span.text", value) : h("span.absent", "empty");
 }
 
-/** @param {number | bigint} value @returns {HTMLElement} a fraction to 15 digits, past which arithmetic leaves noise */
+/**
+ * @param {number | bigint} value
+ * @returns {HTMLElement} a fraction to 15 digits, past which arithmetic leaves noise
+ */
 function numeral(value) {
-  const shown = typeof value === "number" && !Number.isInteger(value) && Math.abs(value) < 1e12 ? Number(value.toPrecision(15)) : value;
+  const isFraction = typeof value === "number" && !Number.isInteger(value) && Math.abs(value) < 1e12;
+  const shown = isFraction ? Number(value.toPrecision(15)) : value;
   return h("span.number", { title: shown !== value && value }, String(shown));
 }
 
-/** @param {string} selector @param {string} whole @returns {HTMLElement} the text's start, and a way to the rest */
+/**
+ * @param {string} selector
+ * @param {string} whole
+ * @returns {HTMLElement} the text's start, and a way to the rest
+ */
 export function text(selector, whole) {
   const element = h(selector);
+  /**
+   * @param {number} length
+   * @returns {HTMLElement}
+   */
   const upTo = (length) => {
     const rest = whole.length - length;
-    const more = rest > 0 && button(`Show more (${count(rest, "character")})`, () => upTo(length + moreCharacters), "link");
+    const more =
+      rest > 0 && button(`Show more (${count(rest, "character")})`, () => upTo(length + moreCharacters), "link");
     return fill(element, whole.slice(0, length), more && ["… ", more]);
   };
   return upTo(firstCharacters);
 }
 
-/** @param {unknown[]} list @returns {string[] | undefined} the keys, if it is a list of small flat objects */
+/**
+ * @param {unknown[]} list
+ * @returns {string[] | undefined} the keys, if it is a list of small flat objects
+ */
 function columnsOf(list) {
+  /** @type {Set<string>} */
   const keys = new Set();
   for (const row of list) {
     if (!isObject(row) || isFile(row) || Object.values(row).some(isNested)) return undefined;
@@ -100,16 +151,18 @@ function columnsOf(list) {
  * @returns {Child}
  */
 function inParts(frame, parent, entries, budget, draw) {
+  /** @param {number} n */
   const add = (n) => {
     const shown = parent.children.length;
     parent.append(...entries.slice(shown, shown + n).map(draw));
     more.hidden = shown + n >= entries.length;
     fill(more, `Show more (${number(entries.length - shown - n)} left)`);
   };
-  const more = button("", () => {
+  const addMore = () => {
     budget.left = 5 * moreItems;
     add(moreItems);
-  }, "link");
+  };
+  const more = button("", addMore, "link");
   add(firstItems);
   return [frame, !more.hidden && more];
 }
@@ -118,23 +171,32 @@ function inParts(frame, parent, entries, budget, draw) {
  * A value under a caption, with a switch to its JSON.
  * @param {string} caption
  * @param {unknown} value
- * @param {import("../lib/api.js").Omission} [omitted] says that the value was too large to come along
+ * @param {wf.Omission} [omitted] says that the value was too large to come along
  * @param {() => Promise<unknown>} [load] fetches such a value
  * @returns {HTMLElement}
  */
 export function captioned(caption, value, omitted, load) {
   const block = h("div.value");
-  if (omitted) {
+  if (omitted && load) {
     const errors = h("div");
     const fetchIt = async () => {
       const loaded = captioned(caption, await load());
       block.replaceWith(loaded);
-      loaded.querySelector("button").focus();
+      loaded.querySelector("button")?.focus();
     };
-    return fill(block, h("div.caption", h("h3", caption)), h("p.muted", `This is large (${size(omitted.bytes)}). `, action("Show it", errors, fetchIt, "link")), errors);
+    return fill(
+      block,
+      h("div.caption", h("h3", caption)),
+      h("p.muted", `This is large (${size(omitted.bytes)}). `, action("Show it", errors, fetchIt, "link")),
+      errors,
+    );
   }
   const body = h("div", show(value));
-  const toggle = h("button.link", { type: "button", "aria-pressed": "false", "aria-label": `${caption} as JSON` }, "JSON");
+  const toggle = h(
+    "button.link",
+    { type: "button", "aria-pressed": "false", "aria-label": `${caption} as JSON` },
+    "JSON",
+  );
   toggle.addEventListener("click", () => {
     toggle.ariaPressed = String(toggle.ariaPressed === "false");
     fill(body, toggle.ariaPressed === "true" ? text("pre", stringify(value ?? null, 2)) : show(value));

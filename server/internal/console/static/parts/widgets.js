@@ -6,9 +6,19 @@ import { fill, h, newID, set } from "../lib/dom.js";
 import { sentence } from "../lib/words.js";
 import { icon, look } from "./status.js";
 
-/** @typedef {import("../lib/dom.js").Child} Child */
+/** @import { Query } from "../lib/address.js" */
+/** @import { Child } from "../lib/dom.js" */
 
-/** @param {string[]} segments @param {Child} text @param {Record<string, unknown>} [query] @returns {HTMLElement} */
+/** @typedef {{title: Child, tools: Child}} CardHead */
+/** @typedef {[value: string | number, text: string]} Option */
+
+/**
+ * Links to a page of the console.
+ * @param {string[]} segments
+ * @param {Child} text
+ * @param {Query} [query]
+ * @returns {HTMLElement}
+ */
 export const link = (segments, text, query) => h("a", { href: href(segments, query) }, text);
 
 /**
@@ -16,29 +26,65 @@ export const link = (segments, text, query) => h("a", { href: href(segments, que
  * @returns {HTMLElement} the head of a page
  */
 export function heading({ title, above, beside, below, actions }) {
-  return h("header.heading",
-    h("div.heading-text",
+  return h(
+    "header.heading",
+    h(
+      "div.heading-text",
       above && h("p.crumbs", above),
       h("div.row", h("h1", { tabindex: -1 }, title), beside),
-      below && h("div.lead", below)),
-    actions && h("div.row", actions));
+      below && h("div.lead", below),
+    ),
+    actions && h("div.row", actions),
+  );
 }
 
-/** @param {Child | {title: Child, tools: Child}} head @param {...Child} body @returns {HTMLElement} */
+/**
+ * @param {Child | CardHead} head
+ * @returns {head is CardHead}
+ */
+const hasTools = (head) => head?.constructor === Object;
+
+/**
+ * Frames a section under its title.
+ * @param {Child | CardHead} head
+ * @param {...Child} body
+ * @returns {HTMLElement}
+ */
 export function card(head, ...body) {
-  const { title, tools } = head.constructor === Object ? head : { title: head };
+  const { title, tools } = hasTools(head) ? head : { title: head };
   const id = newID();
-  return h("section.card", { "aria-labelledby": id }, h("header", h("h2", { id }, title), tools && h("div.row", tools)), body);
+  return h(
+    "section.card",
+    { "aria-labelledby": id },
+    h("header", h("h2", { id }, title), tools && h("div.row", tools)),
+    body,
+  );
 }
 
-/** @param {string} title @param {...Child} hint @returns {HTMLElement} what stands in for an empty list */
+/**
+ * @param {string} title
+ * @param {...Child} hint
+ * @returns {HTMLElement} what stands in for an empty list
+ */
 export const empty = (title, ...hint) => h("div.empty", h("strong", title), hint.length > 0 && h("p", hint));
 
-/** @param {string} status @param {...Child} body @returns {HTMLElement} */
+/**
+ * Shows a message in the colour of a status.
+ * @param {string} status
+ * @param {...Child} body
+ * @returns {HTMLElement}
+ */
 export const notice = (status, ...body) => h(`div.notice.${look(status).tone}`, icon(status), h("div", body));
 
-/** @param {Child[]} parts @returns {HTMLElement} them on one line, set apart */
-export const inline = (...parts) => h("span.inline", parts.filter(Boolean).map((part) => h("span", part)));
+/**
+ * @param {Child[]} parts
+ * @returns {HTMLElement} them on one line, set apart
+ */
+export const inline = (...parts) =>
+  h(
+    "span.inline",
+    parts.filter(Boolean).map((part) => h("span", part)),
+  );
 
 /**
  * A table that becomes a list on a narrow screen.
@@ -47,12 +93,18 @@ export const inline = (...parts) => h("span.inline", parts.filter(Boolean).map((
  * @returns {HTMLElement}
  */
 export function table(columns, rows) {
-  return h("table.list",
-    h("thead", h("tr", columns.map((name) => h("th", { scope: "col" }, name)))),
-    h("tbody", rows.map((cells) => h("tr", cells.map((cell, i) => h("td", { "data-column": columns[i] }, cell))))));
+  const headers = columns.map((name) => h("th", { scope: "col" }, name));
+  /** @param {Child[]} cells */
+  const row = (cells) =>
+    h(
+      "tr",
+      cells.map((cell, i) => h("td", { "data-column": columns[i] }, cell)),
+    );
+  return h("table.list", h("thead", h("tr", headers)), h("tbody", rows.map(row)));
 }
 
 /**
+ * Folds something away. If drawing it is refused, the next opening tries again.
  * @param {Child} summary
  * @param {() => Child | Promise<Child>} draw called when it is first opened
  * @returns {HTMLDetailsElement}
@@ -72,7 +124,11 @@ export function disclosure(summary, draw) {
   return details;
 }
 
-/** @param {unknown} error a Refusal; any other is a bug, and is thrown on @returns {HTMLElement} */
+/**
+ * Shows why something couldn't be done.
+ * @param {unknown} error a Refusal; any other is a bug, and is thrown on
+ * @returns {HTMLElement}
+ */
 export function refusal(error) {
   if (!(error instanceof Refusal)) throw error;
   return set(notice("error", sentence(error.message)), { role: "alert" });
@@ -98,15 +154,32 @@ export async function attempt(control, errors, work) {
   }
 }
 
-/** @param {string} label @param {(event: Event) => unknown} click @param {string} [kind] a class @returns {HTMLButtonElement} */
+/**
+ * Makes a button that submits no form.
+ * @param {string} label
+ * @param {(event: MouseEvent) => unknown} click
+ * @param {string} [kind] a class
+ * @returns {HTMLButtonElement}
+ */
 export const button = (label, click, kind = "plain") => h(`button.${kind}`, { type: "button", click }, label);
 
-/** @param {string} label @param {HTMLElement} errors @param {() => Promise<unknown>} work @param {string} [kind] @returns {HTMLButtonElement} */
-export const action = (label, errors, work, kind) => button(label, (event) => attempt(event.currentTarget, errors, work), kind);
+/**
+ * Makes a button that does its work through attempt.
+ * @param {string} label
+ * @param {HTMLElement} errors
+ * @param {() => Promise<unknown>} work
+ * @param {string} [kind]
+ * @returns {HTMLButtonElement}
+ */
+export function action(label, errors, work, kind) {
+  const control = button(label, () => attempt(control, errors, work), kind);
+  return control;
+}
 
 const typingPause = 200;
 
 /**
+ * Makes a field that searches as one types.
  * @param {string} label
  * @param {string} placeholder
  * @param {string} value
@@ -115,6 +188,7 @@ const typingPause = 200;
  */
 export function searchField(label, placeholder, value, change) {
   const field = h("input", { type: "search", placeholder, "aria-label": label, value });
+  /** @type {number | undefined} */
   let timer;
   field.addEventListener("input", () => {
     clearTimeout(timer);
@@ -124,14 +198,31 @@ export function searchField(label, placeholder, value, change) {
 }
 
 /**
+ * Returns the options of a filter: one for all, whose value is "", and one for each name.
+ * @param {string} all
+ * @param {Iterable<string>} names
+ * @returns {Option[]}
+ */
+export function optionsOf(all, names) {
+  /** @type {Option[]} */
+  const named = [...names].map((name) => [name, name]);
+  return [["", all], ...named];
+}
+
+/**
+ * Makes a menu, whose label only screen readers get.
  * @param {string} label
- * @param {[string | number, string][]} options each a value and its text
+ * @param {Option[]} options
  * @param {string | number} chosen
  * @param {(value: string) => void} change
  * @returns {HTMLSelectElement}
  */
 export function choice(label, options, chosen, change) {
-  const select = h("select", { "aria-label": label, change: () => change(String(options[select.selectedIndex][0])) },
-    options.map(([value, text]) => h("option", { selected: String(value) === String(chosen) }, text)));
+  const items = options.map(([value, text]) => h("option", { selected: String(value) === String(chosen) }, text));
+  const select = h("select", { "aria-label": label }, items);
+  select.addEventListener("change", () => {
+    const [value] = options[select.selectedIndex];
+    change(String(value));
+  });
   return select;
 }

@@ -3,61 +3,85 @@
 import { call } from "../lib/api.js";
 import { fill, h, set } from "../lib/dom.js";
 import { redraw } from "../lib/live.js";
-import { partOfAgent, placeOf } from "../lib/place.js";
+import { must } from "../lib/must.js";
+import { partOfAgent, placeOf, stepIDOf } from "../lib/place.js";
 import { count, usageInWords } from "../lib/words.js";
 import { disclosure, inline, refusal } from "../parts/widgets.js";
 import { readAttempts } from "./attempt.js";
 import { Conversation } from "./conversation.js";
 import { executions } from "./progress.js";
 
-/** @typedef {import("./progress.js").Tally} Tally */
+/** @import { Attempt } from "./attempt.js" */
 
 /**
  * The part of a step's panel for an agent. Of an agent that runs several times, it shows the conversation
  * that the run asks about or has failed in, and else the latest.
- * @param {import("../graph/layout.js").GraphNode} step
- * @returns {{element: HTMLElement, update: (run: any, byStep: Map<string, Tally>) => void}} update is for an agent that has had a turn
+ * @param {wf.GraphNode} step
+ * @returns {{element: HTMLElement, update: (run: wf.Run, byStep: Map<string, wf.Tally>) => void}}
+ *   update is for an agent that has had a turn
  */
 export function agentPanel(step) {
   const counts = h("p.small.muted");
   const body = h("div.stack");
   const errors = h("div");
+  /** @type {Conversation | undefined} */
   let conversation;
   let updates = 0;
 
+  /**
+   * @param {wf.Run} run
+   * @param {wf.Tally} turns
+   */
   const show = async (run, turns) => {
-    const update = ++updates;
+    updates++;
+    const thisUpdate = updates;
     const [latest] = await readAttempts(run.id, { from: turns.last_seq, limit: 1 });
-    if (update !== updates) return;
-    const address = addressInFocus(run, step) ?? partOfAgent(latest.step).agent;
-    const isBeingRead = conversation && body.matches(":hover, :focus-within");
-    if (address !== conversation?.address && !isBeingRead) {
+    if (thisUpdate !== updates) return;
+    const address = addressInFocus(run, step) ?? must(partOfAgent(latest.step)).agent;
+    const isBeingRead = body.matches(":hover, :focus-within");
+    if (!conversation || (address !== conversation.address && !isBeingRead)) {
       conversation = new Conversation(run.id, address, turns.last_seq);
       const { within } = placeOf(address);
       fill(body, within && h("h3", `The conversation of ${within}`), conversation.element);
     }
     await conversation.update(run);
   };
+  /**
+   * @param {wf.Run} run
+   * @param {Map<string, wf.Tally>} byStep
+   */
   const update = (run, byStep) => {
-    const turns = byStep.get(`${step.id}.turn`);
+    const turns = must(byStep.get(`${step.id}.turn`));
     const tools = byStep.get(`${step.id}.turn.tool`);
     redraw(counts, [turns, tools], () =>
-      inline(count(executions(turns), "turn"), tools?.count > 0 && count(executions(tools), "tool call"), turns.usage && usageInWords(turns.usage)));
-    show(run, turns).then(() => fill(errors), (error) => fill(errors, refusal(error)));
+      inline(
+        count(executions(turns), "turn"),
+        tools && tools.count > 0 && count(executions(tools), "tool call"),
+        turns.usage && usageInWords(turns.usage),
+      ),
+    );
+    show(run, turns).then(
+      () => fill(errors),
+      (error) => fill(errors, refusal(error)),
+    );
   };
   return { element: h("div.stack", counts, body, errors), update };
 }
 
-/** @param {any} run @param {import("../graph/layout.js").GraphNode} step @returns {string | undefined} */
+/**
+ * @param {wf.Run} run
+ * @param {wf.GraphNode} step
+ * @returns {string | undefined}
+ */
 function addressInFocus(run, step) {
   const places = [run.error, ...run.interrupts].map((place) => place?.step ?? "");
   const agents = places.map((address) => partOfAgent(address)?.agent ?? address);
-  return agents.find((address) => address.replace(/\[\d+\]|#\d+/g, "") === step.id);
+  return agents.find((address) => stepIDOf(address) === step.id);
 }
 
 /**
  * @param {string} id the run's
- * @param {import("./attempt.js").Attempt} item of the timeline
+ * @param {Attempt} item of the timeline
  * @returns {HTMLElement | undefined} for a turn, the way to its whole conversation, also in a subworkflow
  */
 export function conversationAround(id, item) {

@@ -11,8 +11,9 @@ import { card } from "../parts/widgets.js";
 const runsPerPage = 10;
 
 /**
- * The graph lacks the steps of a subworkflow and the tools of an agent, so any of those may start a run.
- * @param {import("../graph/layout.js").WorkflowGraph} [graph]
+ * Reports whether a workflow may start runs. The graph lacks the steps of a subworkflow and
+ * the tools of an agent, so any of those may.
+ * @param {wf.Graph} [graph]
  * @returns {boolean}
  */
 export function mayHaveChildren(graph) {
@@ -30,7 +31,9 @@ export async function childRuns(signal, parent, mayStartMore) {
   const list = h("div");
   const pager = h("footer.pager");
   const element = h("div", { hidden: true }, card("Runs that it started", list, pager));
+  /** @type {string[]} */
   let cursors = [];
+  /** @param {string[]} to */
   const turn = (to) => {
     cursors = to;
     refresh();

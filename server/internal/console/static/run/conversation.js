@@ -2,13 +2,14 @@
 
 import { arrange, h } from "../lib/dom.js";
 import { stringify } from "../lib/json.js";
+import { must } from "../lib/must.js";
 import { partOfAgent } from "../lib/place.js";
 import { action } from "../parts/widgets.js";
 import { readAttempts } from "./attempt.js";
 import { blocksOf } from "./turns.js";
 
-/** @typedef {import("./attempt.js").Attempt} Attempt */
-/** @typedef {{status: string, trace_count: number, interrupts: import("../parts/approval.js").Interrupt[]}} Run */
+/** @import { Attempt } from "./attempt.js" */
+/** @import { Passage } from "./turns.js" */
 
 /** How many items of the trace one page has. */
 const pageSize = 40;
@@ -16,7 +17,7 @@ const pageSize = 40;
 /** It holds the conversation's first item, and all its items in one range of the trace, which grows at both ends. */
 export class Conversation {
   #id;
-  /** @type {Run} */
+  /** @type {wf.Run | undefined} */
   #run;
   /** @type {Attempt | undefined} */
   #first;
@@ -26,7 +27,10 @@ export class Conversation {
   #to;
   #hasLater = false;
   #queue = Promise.resolve();
-  /** The elements that are shown, by their data. One that stays keeps what the reader has opened. */
+  /**
+   * The elements that are shown, by their data. One that stays keeps what the reader has opened.
+   * @type {Map<string, HTMLElement>}
+   */
   #drawn = new Map();
   #errors = h("div");
   #earlier = action("Show earlier turns", this.#errors, () => this.#read(() => this.#readEarlier()), "small");
@@ -45,7 +49,11 @@ export class Conversation {
     this.#to = this.#from;
   }
 
-  /** @param {Run} run as it now stands @returns {Promise<void>} */
+  /**
+   * Reads what is new, and draws it.
+   * @param {wf.Run} run as it now stands
+   * @returns {Promise<void>}
+   */
   update(run) {
     return this.#read(async () => {
       this.#run = run;
@@ -55,14 +63,22 @@ export class Conversation {
     });
   }
 
-  /** Reads one at a time, and draws after each. @param {() => Promise<void>} read @returns {Promise<void>} */
+  /**
+   * Reads one at a time, and draws after each.
+   * @param {() => Promise<void>} read
+   * @returns {Promise<void>}
+   */
   #read(read) {
     const done = this.#queue.then(read).then(() => this.#draw());
     this.#queue = done.catch(() => {}); // The caller shows the failure.
     return done;
   }
 
-  /** @param {number} from @param {number} limit @returns {Promise<Attempt[]>} */
+  /**
+   * @param {number} from
+   * @param {number} limit
+   * @returns {Promise<Attempt[]>}
+   */
   #attempts(from, limit) {
     return readAttempts(this.#id, { within: this.address, from, limit });
   }
@@ -79,7 +95,7 @@ export class Conversation {
 
   /** @param {number} limit */
   async #readLater(limit) {
-    const searched = this.#run.trace_count;
+    const searched = must(this.#run).trace_count;
     const found = await this.#attempts(this.#to, limit + 1);
     this.#hasLater = found.length > limit;
     this.#items.push(...found.slice(0, limit));
@@ -89,7 +105,7 @@ export class Conversation {
   /** Other steps' items may lie between the agent's, so it looks ever further back until it finds a turn. */
   async #readEarlier() {
     for (let span = pageSize; this.#hasEarlier(); span *= 2) {
-      const from = Math.max(this.#from - span, this.#first.seq);
+      const from = Math.max(this.#from - span, must(this.#first).seq);
       const found = await this.#attempts(from, this.#from - from);
       const earlier = found.filter((item) => item.seq < this.#from);
       this.#items.unshift(...earlier);
@@ -100,16 +116,27 @@ export class Conversation {
 
   #draw() {
     const { opening, rest } = blocksOf({
-      id: this.#id, run: this.#run, address: this.address, first: this.#first, items: this.#items, reachesEnd: !this.#hasLater,
+      id: this.#id,
+      run: must(this.#run),
+      address: this.address,
+      first: this.#first,
+      items: this.#items,
+      reachesEnd: !this.#hasLater,
     });
+    /** @type {Map<string, HTMLElement>} */
     const drawn = new Map();
+    /** @param {Passage} passage */
     const elementOf = ({ data, draw }) => {
       const key = stringify(data);
-      drawn.set(key, this.#drawn.get(key) ?? draw());
-      return drawn.get(key);
+      const element = this.#drawn.get(key) ?? draw();
+      drawn.set(key, element);
+      return element;
     };
-    const elements = [...opening.map(elementOf), this.#hasEarlier() && this.#earlier, ...rest.map(elementOf), this.#hasLater && this.#later, this.#errors];
-    arrange(this.element, elements.filter(Boolean));
+    const elements = opening.map(elementOf);
+    if (this.#hasEarlier()) elements.push(this.#earlier);
+    elements.push(...rest.map(elementOf));
+    if (this.#hasLater) elements.push(this.#later);
+    arrange(this.element, [...elements, this.#errors]);
     this.#drawn = drawn;
   }
 }

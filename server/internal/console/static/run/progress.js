@@ -2,69 +2,89 @@
 
 import { isStep } from "../graph/kinds.js";
 import { own } from "../lib/json.js";
+import { must } from "../lib/must.js";
+import { stepIDOf } from "../lib/place.js";
 import { failures, refusals } from "../parts/status.js";
 
-/**
- * @typedef {object} Tally
- * @property {string} step
- * @property {number} count
- * @property {Record<string, number>} outcomes
- * @property {number} [retries]
- * @property {number} [settled]
- * @property {number} [stopped]
- * @property {Record<string, number>} [jumps]
- * @property {import("../lib/words.js").Usage} [usage]
- * @property {number} last_seq
- * @property {string} [last_outcome]
- * @property {Record<string, number>} [active]
- */
-/** @typedef {import("../graph/layout.js").GraphEdge} GraphEdge */
+/** @import { Mark } from "../graph/draw.js" */
 
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 
-/** @param {Record<string, number>} [counts] @returns {number} */
+/**
+ * Adds up a tally's counts.
+ * @param {Record<string, number>} [counts]
+ * @returns {number}
+ */
 export const sum = (counts = {}) => Object.values(counts).reduce((a, b) => a + b, 0);
 
-/** @param {Tally} tally @returns {number} its items, without those of the events that a wait has passed over */
+/**
+ * @param {wf.Tally} tally
+ * @returns {number} its items, without those of the events that a wait has passed over
+ */
 const attempts = (tally) => tally.count - (tally.outcomes.passed_over ?? 0);
 
-/** @param {Tally} tally @returns {string[]} its outcomes that are no success; an undo's include a person's answers */
+/**
+ * @param {wf.Tally} tally
+ * @returns {string[]} its outcomes that are no success; an undo's include a person's answers
+ */
 const setbacks = (tally) => (tally.step?.endsWith(".undo") ? [...failures, "retry", "skip"] : failures);
 
-/** @param {Tally} tally @returns {number} */
-export const successes = (tally) => attempts(tally) - setbacks(tally).reduce((n, outcome) => n + (tally.outcomes[outcome] ?? 0), 0);
+/**
+ * @param {wf.Tally} tally
+ * @returns {number} how often the step succeeded
+ */
+export const successes = (tally) =>
+  attempts(tally) - setbacks(tally).reduce((n, outcome) => n + (tally.outcomes[outcome] ?? 0), 0);
 
-/** @param {Tally} tally @returns {number} how often the step ran, however many items each time took */
+/**
+ * @param {wf.Tally} tally
+ * @returns {number} how often the step ran, however many items each time took
+ */
 export const executions = (tally) => attempts(tally) - (tally.retries ?? 0) - (tally.settled ?? 0);
 
-/** @param {Tally} tally @returns {number} the executions that failed in the end */
-const lostCauses = (tally) => Math.max(executions(tally) - successes(tally) - (tally.stopped ?? 0), 0);
+/**
+ * @param {wf.Tally} tally
+ * @returns {number} the executions that failed in the end
+ */
+const finalFailures = (tally) => Math.max(executions(tally) - successes(tally) - (tally.stopped ?? 0), 0);
 
-/** @param {Tally} tally @returns {string} */
+/**
+ * @param {wf.Tally} tally
+ * @returns {string} one status for all the step's executions
+ */
 export function statusOf(tally) {
   const active = ["running", "interrupted", "waiting"].find((status) => tally.active?.[status]);
   if (active) return active;
-  if (lostCauses(tally) > 0) return successes(tally) > 0 ? "mixed" : tally.last_outcome;
+  if (finalFailures(tally) > 0) return successes(tally) > 0 ? "mixed" : (tally.last_outcome ?? "error");
   if (tally.stopped) return tally.last_outcome === "in_doubt" ? "in_doubt" : "stopped";
   return refusals.find((outcome) => tally.outcomes[outcome] === tally.count) ?? "ok";
 }
 
-/** @param {GraphEdge} edge @param {Tally} tally of the step that it leaves @returns {boolean} */
+/**
+ * @param {wf.GraphEdge} edge
+ * @param {wf.Tally} tally of the step that it leaves
+ * @returns {boolean}
+ */
 function follows(edge, tally) {
   if (edge.skip) return false;
-  if (edge.jump) return own(tally.jumps, edge.jump) > 0;
-  const times = own(tally.outcomes, edge.outcome) ?? 0;
-  return failures.includes(edge.outcome) ? times > 0 && lostCauses(tally) > (tally.active?.waiting ?? 0) : times > sum(tally.jumps);
+  if (edge.jump) return Boolean(own(tally.jumps, edge.jump));
+  if (!edge.outcome) return false;
+  const times = Number(own(tally.outcomes, edge.outcome) ?? 0);
+  if (!failures.includes(edge.outcome)) return times > sum(tally.jumps);
+  return times > 0 && finalFailures(tally) > (tally.active?.waiting ?? 0);
 }
 
 /**
- * @param {import("../graph/layout.js").WorkflowGraph} graph
- * @param {Map<string, Tally>} tallies by step
+ * Returns the mark of each node, and the edges that the run has taken.
+ * @param {wf.Graph} graph
+ * @param {Map<string, wf.Tally>} tallies by step
  * @param {string} status the run's
- * @returns {{marks: Map<string, import("../graph/draw.js").Mark>, taken: Set<GraphEdge>}}
+ * @returns {{marks: Map<string, Mark>, taken: Set<wf.GraphEdge>}}
  */
 export function progress({ nodes, edges }, tallies, status) {
+  /** @type {Map<string, Mark>} */
   const marks = new Map();
+  /** @type {Set<wf.GraphEdge>} */
   const taken = new Set();
   const byID = new Map(nodes.map((node) => [node.id, node]));
   const leaving = Map.groupBy(edges, (edge) => edge.from);
@@ -75,40 +95,51 @@ export function progress({ nodes, edges }, tallies, status) {
     if (!tally || !isStep(node)) continue;
     const times = executions(tally);
     marks.set(node.id, { status: statusOf(tally), note: times > 1 ? `×${compact.format(times)}` : "" });
-    for (const edge of leaving.get(node.id) ?? []) if (follows(edge, tally)) taken.add(edge);
+    for (const edge of leaving.get(node.id) ?? []) {
+      if (follows(edge, tally)) taken.add(edge);
+    }
   }
   // A cancel leaves no item for the blocks and subworkflows that it cuts short.
   for (const inner of tallies.keys()) {
-    for (const { index } of inner.matchAll(/\./g)) if (!marks.has(inner.slice(0, index))) marks.set(inner.slice(0, index), { status: "stopped" });
+    for (const { index } of inner.matchAll(/\./g)) {
+      const outer = inner.slice(0, index);
+      if (!marks.has(outer)) marks.set(outer, { status: "stopped" });
+    }
   }
   if (status !== "queued") {
     marks.set("$start", { status: "ok" });
-    taken.add(leaving.get("$start")[0]);
+    taken.add(must(leaving.get("$start"))[0]);
   }
 
   // A step with an "if" was skipped where the run came to it and it left no item.
   const reached = new Set([...taken].map((edge) => edge.to));
   for (const [parent, steps] of blocks) {
-    const entered = steps.some((step) => marks.has(step.id)) || (marks.get(parent)?.status === "ok" && byID.get(parent).kind === "steps");
+    const isInEndedGroup =
+      parent !== undefined && marks.get(parent)?.status === "ok" && byID.get(parent)?.kind === "steps";
+    const entered = isInEndedGroup || steps.some((step) => marks.has(step.id));
     for (const [i, step] of steps.entries()) {
       if (marks.has(step.id)) continue;
       const skipped = step.if && (reached.has(step.id) || (i === 0 && entered));
       marks.set(step.id, { status: skipped ? "skipped" : "unreached" });
       const ways = skipped ? (leaving.get(step.id) ?? []) : [];
-      const round = ways.find((edge) => edge.skip) ?? ways.find((edge) => edge.outcome);
-      if (round) reached.add(round.to) && taken.add(round);
+      const bypass = ways.find((edge) => edge.skip) ?? ways.find((edge) => edge.outcome);
+      if (!bypass) continue;
+      reached.add(bypass.to);
+      taken.add(bypass);
     }
   }
-  for (const node of nodes) if (node.kind === "end" && reached.has(node.id)) marks.set(node.id, { status: "ok" });
+  for (const node of nodes) {
+    if (node.kind === "end" && reached.has(node.id)) marks.set(node.id, { status: "ok" });
+  }
   return { marks, taken };
 }
 
 /**
- * @param {import("../graph/layout.js").WorkflowGraph} graph
+ * @param {wf.Graph} graph
  * @param {string} address such as each[3].fetch, which may be inside a subworkflow
- * @returns {import("../graph/layout.js").GraphNode | undefined} the innermost step that the graph has of it
+ * @returns {wf.Step | undefined} the innermost step that the graph has of it
  */
 export function stepAt(graph, address) {
-  const id = `${address.replace(/\[\d+\]|#\d+/g, "")}.`;
-  return graph.nodes.findLast((node) => isStep(node) && id.startsWith(`${node.id}.`));
+  const id = `${stepIDOf(address)}.`;
+  return graph.nodes.filter(isStep).findLast((step) => id.startsWith(`${step.id}.`));
 }

@@ -6,6 +6,7 @@ import { can } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { at } from "../lib/json.js";
 import { redraw } from "../lib/live.js";
+import { must } from "../lib/must.js";
 import { placeOf } from "../lib/place.js";
 import { count, number, title, usageInWords } from "../lib/words.js";
 import { badge, hasEnded } from "../parts/status.js";
@@ -17,85 +18,152 @@ import { attemptDetails, readAttempts, verdictOf } from "./attempt.js";
 import { progress, stepAt, successes, sum } from "./progress.js";
 import { itemsUnderWay } from "./under-way.js";
 
-/** @typedef {import("./progress.js").Tally} Tally */
-/** @typedef {import("../graph/layout.js").GraphNode} GraphNode */
+/** @import { Mark } from "../graph/draw.js" */
+/** @import { Drawable } from "../graph/explorer.js" */
+/** @import { Child } from "../lib/dom.js" */
+/** @import { Attempt } from "./attempt.js" */
+/** @import { Timeline } from "./timeline.js" */
 
 /**
- * @param {import("../graph/explorer.js").Drawable} artifact
- * @param {import("./timeline.js").Timeline} timeline
- * @returns {{element: HTMLElement, update: (run: any, tallies: Tally[]) => void, show: (address: string) => void}}
+ * How a run stood at an update.
+ * @typedef {{run: wf.Run, byStep: Map<string, wf.Tally>, marks: Map<string, Mark>}} Standing
+ */
+
+/**
+ * Draws a run's graph. Its panel follows the run until the reader chooses a step.
+ * @param {Drawable} artifact
+ * @param {Timeline} timeline
+ * @returns {{element: HTMLElement, update: (run: wf.Run, tallies: wf.Tally[]) => void, show: (address: string) => void}}
  */
 export function runSteps(artifact, timeline) {
   const { graph } = artifact;
   const facts = h("div.stack");
   const working = h("div");
   const latest = h("div.stack");
-  let run, byStep, marks, shownSeq, picked, agent;
+  /** @type {Standing | undefined} */
+  let standing;
+  /**
+   * The trace item that the panel shows.
+   * @type {number | undefined}
+   */
+  let shownSeq;
+  /**
+   * The step that the panel last opened by itself.
+   * @type {wf.Step | undefined}
+   */
+  let followed;
+  /** @type {ReturnType<typeof agentPanel> | undefined} */
+  let agent;
 
-  const describe = (step) => {
+  /**
+   * @param {wf.Run} run
+   * @param {wf.Tally | undefined} tally
+   */
+  const drawLatest = (run, tally) => {
+    if (!tally?.count) {
+      shownSeq = undefined;
+      return;
+    }
+    const seq = tally.last_seq;
+    // A busy step would otherwise replace what is being read, several times a second.
+    const isBeingRead = shownSeq !== undefined && tally.active && latest.matches(":hover, :focus-within");
+    if (seq === shownSeq || isBeingRead) return;
+    shownSeq = seq;
+    readAttempts(run.id, { from: seq, limit: 1 }).then(
+      ([attempt]) => {
+        if (seq === shownSeq) fill(latest, resultHeading(attempt, tally), attemptDetails(run.id, attempt));
+      },
+      (error) => fill(latest, refusal(error)),
+    );
+  };
+  /**
+   * @param {wf.Step} step
+   * @param {Standing} standing
+   */
+  const drawPanel = (step, { run, byStep, marks }) => {
     const tally = byStep.get(step.id);
-    const { status } = marks.get(step.id);
+    const { status } = must(marks.get(step.id));
     const pages = pagesOf(artifact, step, byStep);
-    redraw(facts, [step.id, status, tally, pages, run.status], () => [stepFacts(run, step, status, tally, timeline), pages && pageFacts(pages, timeline)]);
+    redraw(facts, [step.id, status, tally, pages, run.status], () => [
+      stepFacts(run, step, status, tally, timeline),
+      pages && pageFacts(pages, timeline),
+    ]);
     redraw(working, [step.id, tally], () => {
       const line = h("p");
-      itemsUnderWay(run.id, artifact, step, byStep).then((items) => fill(line, items && h("strong", `Under way: ${items}`)), (error) => fill(line, refusal(error)));
+      itemsUnderWay(run.id, artifact, step, byStep).then(
+        (items) => fill(line, items && h("strong", `Under way: ${items}`)),
+        (error) => fill(line, refusal(error)),
+      );
       return tally?.active && line;
     });
-    if (agent && byStep.get(`${step.id}.turn`)?.count > 0) return agent.update(run, byStep);
-    const seq = tally?.count > 0 ? tally.last_seq : undefined;
-    // A busy step would otherwise replace what is being read, several times a second.
-    if (seq === shownSeq || (shownSeq !== undefined && tally.active && latest.matches(":hover, :focus-within"))) return;
-    shownSeq = seq;
-    if (seq === undefined) return;
-    readAttempts(run.id, { from: seq, limit: 1 }).then(
-      ([attempt]) => seq === shownSeq && fill(latest, resultHeading(attempt, tally), attemptDetails(run.id, attempt)),
-      (error) => fill(latest, refusal(error)));
+    const hasTurns = Boolean(byStep.get(`${step.id}.turn`)?.count);
+    if (agent && hasTurns) agent.update(run, byStep);
+    else drawLatest(run, tally);
   };
   const view = explorer(artifact, (step) => {
     shownSeq = undefined;
     fill(latest);
-    agent = step.kind === "agent" && agentPanel(step);
-    if (marks) describe(step);
-    return [facts, working, agent && agent.element, latest];
+    agent = step.kind === "agent" ? agentPanel(step) : undefined;
+    if (standing) drawPanel(step, standing);
+    return [facts, working, agent?.element, latest];
   });
 
-  const update = (now, tallies) => {
-    run = now;
-    byStep = new Map(tallies.map((tally) => [tally.step, tally]));
-    const found = progress(graph, byStep, run.status);
-    marks = found.marks;
-    view.mark(marks, found.taken);
+  /**
+   * @param {wf.Run} run
+   * @param {wf.Tally[]} tallies
+   */
+  const update = (run, tallies) => {
+    const byStep = new Map(tallies.map((tally) => [tally.step, tally]));
+    const { marks, taken } = progress(graph, byStep, run.status);
+    standing = { run, byStep, marks };
+    view.mark(marks, taken);
     const focus = focusOf(graph, run, byStep);
-    // The panel follows the run until the reader chooses a step.
-    if (focus && focus !== picked && view.chosen() === picked && !view.panel.matches(":focus-within")) {
-      picked = focus;
+    const chosen = view.chosen();
+    const isFollowing = chosen === followed && !view.panel.matches(":focus-within");
+    if (isFollowing && focus && focus !== followed) {
+      followed = focus;
       view.open(focus, true);
-    } else if (view.chosen()) describe(view.chosen());
+    } else if (chosen) {
+      drawPanel(chosen, standing);
+    }
   };
-  return { element: view.element, update, show: (address) => stepAt(graph, address) && view.choose(stepAt(graph, address)) };
+  /** @param {string} address */
+  const show = (address) => {
+    const step = stepAt(graph, address);
+    if (step) view.choose(step);
+  };
+  return { element: view.element, update, show };
 }
 
 /**
- * @param {import("../graph/explorer.js").Drawable} artifact
- * @param {GraphNode} step
- * @param {Map<string, Tally>} byStep
- * @returns {Tally | undefined} that of the step's pages, if it has any; in a block, `page` may be a step's own id
+ * @param {Drawable} artifact
+ * @param {wf.GraphNode} step
+ * @param {Map<string, wf.Tally>} byStep
+ * @returns {wf.Tally | undefined} that of the step's pages, if it has any; in a block, `page` may be a step's own id
  */
 function pagesOf({ workflow }, step, byStep) {
   return at(workflow, `${step.path}/pages`) ? byStep.get(`${step.id}.page`) : undefined;
 }
 
-/** @param {Tally} pages @param {import("./timeline.js").Timeline} timeline @returns {HTMLElement} */
+/**
+ * @param {wf.Tally} pages
+ * @param {Timeline} timeline
+ * @returns {HTMLElement}
+ */
 function pageFacts(pages, timeline) {
-  return h("div.row",
-    h("span.small.muted", inline(`${count(successes(pages), "page")} fetched`, pages.retries && count(pages.retries, "retry", "retries"))),
-    pages.count > 0 && button("List the pages", () => timeline.showOnly({ step: pages.step }), "small"));
+  return h(
+    "div.row",
+    h(
+      "span.small.muted",
+      inline(`${count(successes(pages), "page")} fetched`, pages.retries && count(pages.retries, "retry", "retries")),
+    ),
+    pages.count > 0 && button("List the pages", () => timeline.showOnly({ step: pages.step }), "small"),
+  );
 }
 
 /**
- * @param {import("./attempt.js").Attempt} attempt
- * @param {Tally} tally
+ * @param {Attempt} attempt
+ * @param {wf.Tally} tally
  * @returns {HTMLElement | false} whose result it is, unless the step has only the one
  */
 function resultHeading(attempt, tally) {
@@ -105,42 +173,59 @@ function resultHeading(attempt, tally) {
 }
 
 /**
- * @param {import("../graph/layout.js").WorkflowGraph} graph
- * @param {any} run
- * @param {Map<string, Tally>} byStep
- * @returns {GraphNode | undefined} where the run failed, or stands, or ended
+ * @param {wf.Graph} graph
+ * @param {wf.Run} run
+ * @param {Map<string, wf.Tally>} byStep
+ * @returns {wf.Step | undefined} where the run failed, or stands, or ended
  */
 function focusOf(graph, run, byStep) {
   const address = run.error?.step ?? run.interrupts[0]?.step;
   if (address) return stepAt(graph, address);
-  const begun = graph.nodes.filter((node) => isStep(node) && byStep.has(node.id));
-  const seq = (step) => byStep.get(step.id).last_seq;
-  return begun.findLast((step) => byStep.get(step.id).active) ?? begun.sort((a, b) => seq(a) - seq(b)).at(-1);
+  const begun = graph.nodes.filter(isStep).filter((step) => byStep.has(step.id));
+  /** @param {wf.Step} step */
+  const tallyOf = (step) => must(byStep.get(step.id));
+  const active = begun.findLast((step) => tallyOf(step).active);
+  return active ?? begun.sort((a, b) => tallyOf(a).last_seq - tallyOf(b).last_seq).at(-1);
 }
 
 /**
- * @param {any} run
- * @param {GraphNode} step
+ * @param {wf.Run} run
+ * @param {wf.GraphNode} step
  * @param {string} status
- * @param {Tally | undefined} tally
- * @param {import("./timeline.js").Timeline} timeline
- * @returns {import("../lib/dom.js").Child}
+ * @param {wf.Tally | undefined} tally
+ * @param {Timeline} timeline
+ * @returns {Child}
  */
 function stepFacts(run, step, status, tally, timeline) {
+  const skipReason = status === "skipped" && h("p.muted", "Its condition didn't hold: ", h("code", step.if));
+  if (!tally) return [h("div.row", badge(status)), skipReason];
+
   const errors = h("div");
-  const failed = tally?.outcomes.error ?? 0;
-  const under = sum(tally?.active);
-  const several = tally?.count + under > 1;
-  const named = tally ? ownOutcomes(tally) : [];
+  const failed = tally.outcomes.error ?? 0;
+  const underWay = sum(tally.active);
+  const named = tally.outcomes.ok ? [] : ownOutcomes(tally);
+  const label = status === "ok" && named.length === 1 ? title(named[0]) : undefined;
+  const counts = inline(
+    named.length > 0 ? outcomeCounts(tally) : `${number(successes(tally))} succeeded`,
+    underWay > 0 && `${number(underWay)} under way`,
+    tally.retries && count(tally.retries, "retry", "retries"),
+    tally.usage && `in all ${usageInWords(tally.usage)}`,
+  );
+  const buttons = [
+    tally.count > 1 && button(`List all ${number(tally.count)}`, () => timeline.showOnly({ step: step.id }), "small"),
+    tally.count > 1 &&
+      failed > 0 &&
+      button(
+        `List the ${number(failed)} failed`,
+        () => timeline.showOnly({ step: step.id, outcome: "error" }),
+        "small",
+      ),
+    hasEnded(run.status) && can("run.rerun") && action("Run again from here", errors, () => rerun(run, step), "small"),
+  ];
   return [
-    h("div.row", badge(status, status === "ok" && named.length === 1 && !tally.outcomes.ok ? title(named[0]) : undefined), several && h("span.small.muted", inline(
-      named.length > 0 && !tally.outcomes.ok ? outcomeCounts(tally) : `${number(successes(tally))} succeeded`,
-      under > 0 && `${number(under)} under way`, tally.retries && count(tally.retries, "retry", "retries"), tally.usage && `in all ${usageInWords(tally.usage)}`))),
-    status === "skipped" && h("p.muted", "Its condition didn't hold: ", h("code", step.if)),
-    tally?.count > 0 && h("div.row",
-      tally.count > 1 && button(`List all ${number(tally.count)}`, () => timeline.showOnly({ step: step.id }), "small"),
-      tally.count > 1 && failed > 0 && button(`List the ${number(failed)} failed`, () => timeline.showOnly({ step: step.id, outcome: "error" }), "small"),
-      hasEnded(run.status) && can("run.rerun") && action("Run again from here", errors, () => rerun(run, step), "small")),
+    h("div.row", badge(status, label), tally.count + underWay > 1 && h("span.small.muted", counts)),
+    skipReason,
+    tally.count > 0 && h("div.row", buttons),
     errors,
   ];
 }

@@ -2,6 +2,7 @@
 
 import { arrange, fill, h, set, svg } from "../lib/dom.js";
 import { redraw } from "../lib/live.js";
+import { must } from "../lib/must.js";
 import { partOfAgent, placeOf } from "../lib/place.js";
 import { duration, number } from "../lib/words.js";
 import { hasEnded, icon, look } from "../parts/status.js";
@@ -9,13 +10,21 @@ import { attempt, button, card, choice, disclosure, empty } from "../parts/widge
 import { conversationAround } from "./agent.js";
 import { attemptDetails, readAttempts, verdictOf } from "./attempt.js";
 
-/** @typedef {import("./attempt.js").Attempt} Attempt */
+/** @import { Option } from "../parts/widgets.js" */
+/** @import { Attempt } from "./attempt.js" */
+
 /** @typedef {{step?: string, outcome?: string}} Filter */
 
 const pageSize = 50;
 /** Times are cut to the millisecond, so on a finer scale steps would seem to overlap. */
 const shortestSpan = 50;
-const outcomes = [["", "All outcomes"], ["error", "Failed"], ["timeout", "Timed out"], ["in_doubt", "In doubt"]];
+/** @type {Option[]} */
+const outcomes = [
+  ["", "All outcomes"],
+  ["error", "Failed"],
+  ["timeout", "Timed out"],
+  ["in_doubt", "In doubt"],
+];
 
 /** It follows a live run's last page until the reader turns a page or opens a row. */
 export class Timeline {
@@ -23,29 +32,38 @@ export class Timeline {
   /** @type {Filter} */
   #filter = {};
   #from = 0;
-  /** Where the earlier pages of a filtered trace began. */
+  /**
+   * Where the earlier pages of a filtered trace began.
+   * @type {number[]}
+   */
   #earlier = [];
   #following;
   /** @type {Attempt[]} one more than the page shows, if another page follows */
   #attempts = [];
   #loads = 0;
+  /** @type {Map<number, HTMLElement>} by the item's seq */
   #rows = new Map();
   #list = h("div.timeline");
   #tools = h("div.row");
   #errors = h("div");
   #pager = h("footer.pager");
 
-  /** @param {import("../parts/runs.js").Run} run */
+  /** @param {wf.Run} run */
   constructor(run) {
     this.#run = run;
     this.#following = run.status !== "completed";
     this.element = card({ title: "Timeline", tools: this.#tools }, this.#errors, this.#list, this.#pager);
-    this.#list.addEventListener("click", () => (this.#following = false));
+    this.#list.addEventListener("click", () => {
+      this.#following = false;
+    });
     this.#drawTools();
     this.#list.ariaBusy = "true";
   }
 
-  /** @param {import("../parts/runs.js").Run} run as it now stands */
+  /**
+   * Reads the page again, unless it is full and so can't change.
+   * @param {wf.Run} run as it now stands
+   */
   async update(run) {
     this.#run = run;
     if (this.#following) this.#from = this.#lastPage();
@@ -53,11 +71,14 @@ export class Timeline {
     else this.#drawPager();
   }
 
-  /** @param {Filter} filter */
+  /**
+   * Narrows the timeline, and scrolls to it.
+   * @param {Filter} filter
+   */
   async showOnly(filter) {
     const loaded = this.#narrow(filter);
     this.#drawTools();
-    this.#tools.querySelector("select").focus();
+    this.#tools.querySelector("select")?.focus();
     await loaded;
     this.element.scrollIntoView({ block: "start" });
   }
@@ -79,7 +100,10 @@ export class Timeline {
     return Math.max(this.#run.trace_count - pageSize, 0);
   }
 
-  /** @param {number} from @param {boolean} [following] */
+  /**
+   * @param {number} from
+   * @param {boolean} [following]
+   */
   #turn(from, following = false) {
     this.#from = from;
     this.#following = following;
@@ -88,9 +112,10 @@ export class Timeline {
   }
 
   async #load() {
-    const turn = ++this.#loads;
+    this.#loads++;
+    const thisLoad = this.#loads;
     const attempts = await readAttempts(this.#run.id, { ...this.#filter, from: this.#from, limit: pageSize + 1 });
-    if (turn !== this.#loads) return;
+    if (thisLoad !== this.#loads) return;
     this.#attempts = attempts;
     this.#list.ariaBusy = null;
     this.#drawRows(attempts.slice(0, pageSize));
@@ -99,58 +124,107 @@ export class Timeline {
 
   #drawTools() {
     const { step, outcome } = this.#filter;
-    fill(this.#tools,
-      step && set(button(`Only ${step} ✕`, () => this.showOnly({ outcome: this.#filter.outcome }), "small"), { "aria-label": `Show all steps, not only ${step}` }),
-      choice("Outcome", outcomes, outcome ?? "", (chosen) => this.#narrow({ step, outcome: chosen || undefined })));
+    fill(
+      this.#tools,
+      step &&
+        set(
+          button(`Only ${step} ✕`, () => this.showOnly({ outcome: this.#filter.outcome }), "small"),
+          { "aria-label": `Show all steps, not only ${step}` },
+        ),
+      choice("Outcome", outcomes, outcome ?? "", (chosen) => this.#narrow({ step, outcome: chosen || undefined })),
+    );
   }
 
   /** @param {Attempt[]} shown */
   #drawRows(shown) {
     this.#rows = new Map(shown.map((item) => [item.seq, this.#rows.get(item.seq) ?? row(this.#run.id, item)]));
     const start = Math.min(...shown.map((item) => Date.parse(item.started_at)));
-    const length = Math.max(shortestSpan, ...shown.map((item) => Date.parse(item.started_at) + item.duration_ms - start));
+    const length = Math.max(
+      shortestSpan,
+      ...shown.map((item) => Date.parse(item.started_at) + item.duration_ms - start),
+    );
     for (const item of shown) {
       const width = Math.max((100 * item.duration_ms) / length, 1);
       const x = Math.min((100 * (Date.parse(item.started_at) - start)) / length, 100 - width);
-      set(this.#rows.get(item.seq).querySelector("rect"), { x: `${x}%`, width: `${width}%` });
+      const bar = must(this.#rows.get(item.seq)?.querySelector("rect"));
+      set(bar, { x: `${x}%`, width: `${width}%` });
     }
-    const nothing = this.#isFiltered() ? "Nothing matches" : hasEnded(this.#run.status) ? "No step ran" : "No step has ended yet";
-    arrange(this.#list, shown.length > 0 ? [...this.#rows.values()] : [empty(nothing)]);
+    arrange(this.#list, shown.length > 0 ? [...this.#rows.values()] : [empty(this.#whyEmpty())]);
+  }
+
+  /** @returns {string} */
+  #whyEmpty() {
+    if (this.#isFiltered()) return "Nothing matches";
+    return hasEnded(this.#run.status) ? "No step ran" : "No step has ended yet";
   }
 
   #drawPager() {
-    const [from, total, filtered] = [this.#from, this.#run.trace_count, this.#isFiltered()];
+    const from = this.#from;
+    const total = this.#run.trace_count;
+    const filtered = this.#isFiltered();
     const next = this.#attempts[pageSize]?.seq;
     const first = filtered ? this.#earlier.length * pageSize : from;
     const last = first + Math.min(this.#attempts.length, pageSize);
-    const turner = (label, possible, turn) => set(button(label, () => possible && turn(), "small"), { "aria-disabled": String(!possible) });
+    const earlier = () => this.#turn(filtered ? (this.#earlier.pop() ?? 0) : Math.max(from - pageSize, 0));
     const later = () => {
       this.#earlier.push(from);
       return this.#turn(next);
     };
-    redraw(this.#pager, [from, total, filtered, next, first, last], () => (from > 0 || next !== undefined) && [
-      h("span.muted", `${number(first + 1)}–${number(last)}`, !filtered && ` of ${number(Math.max(total, last))}`),
-      h("div.row",
-        turner("First", from > 0, () => this.#narrow(this.#filter)),
-        turner("Earlier", from > 0, () => this.#turn(filtered ? this.#earlier.pop() : Math.max(from - pageSize, 0))),
-        turner("Later", next !== undefined, later),
-        !filtered && turner("Latest", next !== undefined, () => this.#turn(this.#lastPage(), true))),
-    ]);
+    redraw(
+      this.#pager,
+      [from, total, filtered, next, first, last],
+      () =>
+        (from > 0 || next !== undefined) && [
+          h("span.muted", `${number(first + 1)}–${number(last)}`, !filtered && ` of ${number(Math.max(total, last))}`),
+          h(
+            "div.row",
+            pageButton("First", from > 0, () => this.#narrow(this.#filter)),
+            pageButton("Earlier", from > 0, earlier),
+            pageButton("Later", next !== undefined, later),
+            !filtered && pageButton("Latest", next !== undefined, () => this.#turn(this.#lastPage(), true)),
+          ),
+        ],
+    );
   }
 }
 
-/** @param {string} id the run's @param {Attempt} item @returns {HTMLElement} */
+/**
+ * One that can't be used isn't disabled, so that it keeps the focus.
+ * @param {string} label
+ * @param {boolean} possible
+ * @param {() => unknown} turn
+ * @returns {HTMLElement}
+ */
+function pageButton(label, possible, turn) {
+  const click = () => {
+    if (possible) turn();
+  };
+  return set(button(label, click, "small"), { "aria-disabled": String(!possible) });
+}
+
+/**
+ * @param {string} id the run's
+ * @param {Attempt} item
+ * @returns {HTMLElement}
+ */
 function row(id, item) {
   const { status, label } = verdictOf(item);
   const { name, within } = placeOf(item.step);
   const part = partOfAgent(item.step);
   const tool = part?.tool !== undefined && !part.inner && item.use;
-  return disclosure([
+  const summary = [
     icon(status),
-    h("span.what", h("strong", { title: item.step }, name), within && h("span.muted", ` in ${within}`), tool && h("span.muted", ` (${tool})`),
-      item.attempt > 1 && h("span.muted", `${within && ","} attempt ${item.attempt}`), item.copied && h("span.muted", " reused")),
+    h(
+      "span.what",
+      h("strong", { title: item.step }, name),
+      within && h("span.muted", ` in ${within}`),
+      tool && h("span.muted", ` (${tool})`),
+      item.attempt > 1 && h("span.muted", `${within && ","} attempt ${item.attempt}`),
+      item.copied && h("span.muted", " reused"),
+    ),
     h("span.outcome", label),
     svg(`svg.bar.${look(status).tone}`, { height: 8, "aria-hidden": "true" }, svg("rect", { height: 8, rx: 3 })),
     h("span.took", duration(item.duration_ms)),
-  ], () => h("div.stack", attemptDetails(id, item), conversationAround(id, item)));
+  ];
+  return disclosure(summary, () => h("div.stack", attemptDetails(id, item), conversationAround(id, item)));
 }
