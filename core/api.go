@@ -91,6 +91,11 @@ func New(opts Options) *WorkflowApi {
 	if !opts.Background {
 		return a
 	}
+	if servers := a.store.Servers; servers != nil {
+		if err := servers.Join(); err != nil {
+			a.log.Warn("other processes will report that no server is running", "error", err)
+		}
+	}
 	a.chores.Go(func() { a.calls.Expire(ctx) })
 	a.chores.Go(func() { a.files.Expire(ctx, a.store.Cluster) })
 	a.chores.Go(func() { a.admitter.ExpireChildKeys(ctx, a.log) })
@@ -171,6 +176,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		MaxExpressionCost: func() int { return a.limits().MaxExpressionCost },
 	}
 	a.attention = &attention.Finder{
+		Serving:         opts.Background,
 		Store:           a.store,
 		Admitter:        a.admitter,
 		OnAttention:     opts.OnAttention,

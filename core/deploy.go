@@ -2,6 +2,8 @@ package core
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/reply"
+	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
 
@@ -22,11 +25,15 @@ const maxUsersShown = 20
 func deployOperations() []Operation {
 	return []Operation{
 		operation("deploy.save", Author, writes,
-			"Deploy an artifact version, with a binding for each source that it needs.", (*WorkflowApi).saveDeployment),
+			"Deploy an artifact version, with a binding for each source. Omitted bindings and vars stay.", (*WorkflowApi).saveDeployment),
+		operation("deploy.history", Viewer, reads,
+			"List what a deployment has been, the latest first, with when and by whom.", (*WorkflowApi).deploymentHistory),
+		operation("deploy.rollback", Author, writes,
+			"Return a deployment to an earlier entry of its history, with its bindings and vars.", (*WorkflowApi).rollBack),
 		operation("deploy.validate", Operator, reads,
 			"Refresh a deployment's sources, and say whether it can run.", (*WorkflowApi).validateDeployment),
 		operation("deploy.inspect", Viewer, reads,
-			"Show a deployment's bindings, status, input schema and stored state.", (*WorkflowApi).inspectDeployment),
+			"Show a deployment's bindings, vars, status, input schema and stored state.", (*WorkflowApi).inspectDeployment),
 		operation("deploy.state", Author, destroys,
 			"Show the state that a deployment keeps between runs, or set or clear its properties.", (*WorkflowApi).deploymentState),
 		operation("deploy.list", Viewer, reads,
@@ -65,6 +72,8 @@ func newDeploymentItem(ready admit.Readiness) deploymentItem {
 type deploymentReply struct {
 	deploymentItem
 	reply.Findings
+	Vars        jsontext.Value `json:"vars,omitzero"`
+	VarsSchema  jsontext.Value `json:"vars_schema,omitzero"`
 	InputSchema jsontext.Value `json:"input_schema,omitzero"`
 	State       jsontext.Value `json:"state,omitzero"`
 	reply.Bounds
@@ -81,6 +90,7 @@ func (a *WorkflowApi) newDeploymentReply(ready admit.Readiness, warnings []diag.
 	out := deploymentReply{
 		deploymentItem: newDeploymentItem(ready),
 		Findings:       reply.Found(slices.Concat(ready.Diagnostics, own, warnings)),
+		Vars:           ready.Deployment.Vars,
 	}
 	if ready.CanRun() {
 		out.Suggest("run.start", startParams(ready), "run it")
@@ -142,6 +152,7 @@ type saveDeploymentRequest struct {
 	Artifact string           `json:"artifact"`
 	Version  int              `json:"version,omitzero" wf:"min=1" jsonschema:"Default: the latest"`
 	Bindings []record.Binding `json:"bindings,omitzero"`
+	Vars     json.RawMessage  `json:"vars,omitzero"`
 	Tool     bool             `json:"tool,omitzero" jsonschema:"Also offer it as the MCP tool flow_<id>"`
 }
 
@@ -161,11 +172,39 @@ func (a *WorkflowApi) saveDeployment(ctx context.Context, r saveDeploymentReques
 		return deploymentReply{}, err
 	}
 	d.Artifact = artifact.ArtifactRef
+	earlier, err := a.store.Deployments.Get(ctx, r.ID)
+	if err != nil && !errors.Is(err, record.ErrNotFound) {
+		return deploymentReply{}, err
+	}
+	if r.Bindings == nil {
+		d.Bindings = earlier.Bindings
+	}
+	d.Vars, err = a.planVars(ctx, r.Vars, earlier, artifact.Program.Workflow)
+	if err != nil {
+		return deploymentReply{}, err
+	}
 	ready, err := a.deploy(ctx, d)
 	if err != nil {
 		return deploymentReply{}, err
 	}
 	return a.newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d)), nil
+}
+
+// planVars returns the vars to store: those given, or for nil the earlier deployment's. They fit the workflow.
+func (a *WorkflowApi) planVars(ctx context.Context, given []byte, earlier record.Deployment, w *workflow.Workflow) ([]byte, error) {
+	vars, err := a.decoder.Vars(ctx, given, earlier.Vars, w)
+	if vars != nil && a.store.History == nil {
+		return nil, diag.Errorf(diag.Unavailable, "this store can't keep a deployment's vars")
+	}
+	return vars, err
+}
+
+// checkReplaceable refuses the work of a newer wf, since this one can't tell what it would undo by replacing it.
+func (a *WorkflowApi) checkReplaceable(ctx context.Context, d record.Deployment) error {
+	if _, err := a.library.Artifact(ctx, d.Artifact); feature.IsMissing(err) {
+		return err
+	}
+	return nil
 }
 
 // deploy stores a deployment, whether or not it can run, and then judges it against its live sources.
@@ -215,6 +254,9 @@ func (a *WorkflowApi) inspectDeployment(ctx context.Context, r inspectRequest) (
 	if ready.Artifact != nil {
 		out.InputSchema = out.Bound("/input_schema", ready.Artifact.Program.Input.JSON(), r.Full)
 		out.State = out.Bound("/state", ready.State.JSON(), r.Full)
+		if vars := ready.Artifact.Program.Vars; vars != nil {
+			out.VarsSchema = out.Bound("/vars_schema", vars.JSON(), r.Full)
+		}
 	}
 	return out, nil
 }
@@ -269,8 +311,8 @@ func (a *WorkflowApi) deleteDeployment(ctx context.Context, r deleteRequest) (de
 	if err != nil {
 		return deleteReply{}, err
 	}
-	if _, err := a.library.Artifact(ctx, d.Artifact); feature.IsMissing(err) {
-		return deleteReply{}, err // A newer wf may keep more for it than this one would delete.
+	if err := a.checkReplaceable(ctx, d); err != nil {
+		return deleteReply{}, err
 	}
 	triggers, err := a.store.Triggers.List(ctx, d.ID, record.Page{Limit: maxUsersShown})
 	if err != nil {

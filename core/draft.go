@@ -104,9 +104,10 @@ func (a *WorkflowApi) checkedDraft(ctx context.Context, id string) (record.Draft
 	return draft, checked, nil
 }
 
-// putDraft stores a document as a draft. It gives record.ErrConflict unless the stored revision is the expected one.
-func putDraft(ctx context.Context, drafts record.Drafts, id string, document []byte, expect int) (record.Draft, error) {
-	draft := record.Draft{ID: id, Workflow: document, UpdatedAt: time.Now(), UpdatedBy: PrincipalOf(ctx).Name}
+// putDraft stores a draft as the caller's. It gives record.ErrConflict unless the stored revision is the expected one.
+func putDraft(ctx context.Context, drafts record.Drafts, draft record.Draft, expect int) (record.Draft, error) {
+	draft.UpdatedAt = time.Now()
+	draft.UpdatedBy = PrincipalOf(ctx).Name
 	revision, err := drafts.Put(ctx, draft, expect)
 	if err != nil {
 		return record.Draft{}, err
@@ -155,7 +156,7 @@ func (a *WorkflowApi) createDraft(ctx context.Context, r createDraftRequest) (dr
 	if err != nil {
 		return draftReply{}, err
 	}
-	draft, err := putDraft(ctx, a.store.Drafts, r.ID, document, noRevision)
+	draft, err := putDraft(ctx, a.store.Drafts, record.Draft{ID: r.ID, Workflow: document}, noRevision)
 	if errors.Is(err, record.ErrConflict) {
 		refusal := diag.Errorf(diag.Conflict, "there is a draft %q already; patch it, delete it, or take another id", r.ID)
 		return draftReply{}, reply.Advise(refusal, "draft.inspect", reply.Params{"id": r.ID}, "see what it holds")
@@ -225,7 +226,7 @@ func (a *WorkflowApi) patchDraft(ctx context.Context, r patchDraftRequest) (draf
 	if err != nil {
 		return draftReply{}, err
 	}
-	patched, err := putDraft(ctx, a.store.Drafts, r.ID, document, r.Revision)
+	patched, err := putDraft(ctx, a.store.Drafts, record.Draft{ID: r.ID, Workflow: document}, r.Revision)
 	if errors.Is(err, record.ErrConflict) { // Another caller has changed or deleted the draft meanwhile.
 		current, err := lookup.Draft(ctx, a.store.Drafts, r.ID)
 		if err != nil {

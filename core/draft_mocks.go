@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/feature"
+	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/machine"
@@ -17,6 +19,7 @@ import (
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
 
@@ -29,6 +32,7 @@ const (
 type testRequest struct {
 	byID
 	Input  json.RawMessage `json:"input,omitzero" wf:"loose"`
+	Vars   json.RawMessage `json:"vars,omitzero"`
 	Mocks  json.RawMessage `json:"mocks,omitzero" jsonschema:"{step id: {output, outcome, error}}, or a list of those for a loop"`
 	Replay string          `json:"replay,omitzero" jsonschema:"A run whose input and results stand in"`
 	unbounded
@@ -95,9 +99,16 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 		return testReply{}, err
 	}
 
+	start := journal.Start{Input: value.Encode(input), State: replayed.State, Values: replayed.Values}
+	vars, err := a.varsOfTest(ctx, r.Vars, replayed.Vars, checked.Workflow)
+	if err != nil {
+		return testReply{}, err
+	}
+	start.SetVars(vars)
+
 	rehearsal := replay.Rehearsal{
 		Program:   set.Program,
-		Start:     a.driver.WithRules(journal.Start{Input: value.Encode(input), State: replayed.State, Values: replayed.Values}),
+		Start:     a.driver.WithRules(start),
 		Mock:      set.Next,
 		CallLocal: a.driver.CallLocal,
 	}
@@ -109,6 +120,23 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 	out.showResult(result, r.Full)
 	out.suggestNext(result, r)
 	return out, nil
+}
+
+// varsOfTest returns the given vars, else the replayed run's, else those that a publish would keep.
+func (a *WorkflowApi) varsOfTest(ctx context.Context, given, replayed []byte, w *workflow.Workflow) (any, error) {
+	earlier := replayed
+	if w.Vars != nil && given == nil && replayed == nil {
+		deployed, err := a.store.Deployments.Get(ctx, workflow.DefaultDeployment(w.Name))
+		if err != nil && !errors.Is(err, record.ErrNotFound) {
+			return nil, err
+		}
+		earlier = deployed.Vars
+	}
+	checked, err := a.decoder.Vars(ctx, given, earlier, w)
+	if err != nil {
+		return nil, err
+	}
+	return inputs.VarsOfRun(checked, w)
 }
 
 // replayInto gives the mocks an earlier run's results, and returns what that run started with.
@@ -211,6 +239,9 @@ func (r testRequest) withMockFor(step string) reply.Params {
 	params := reply.Params{"id": r.ID, "mocks": "<as before, and one for " + step + ">"}
 	if r.Input != nil {
 		params["input"] = sameInput(r.Input)
+	}
+	if r.Vars != nil {
+		params["vars"] = sameInput(r.Vars)
 	}
 	if r.Replay != "" {
 		params["replay"] = r.Replay

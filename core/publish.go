@@ -7,10 +7,11 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/contracts"
-	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/persisted"
 	"github.com/wf/wf/core/internal/reply"
@@ -32,6 +33,7 @@ type publishRequest struct {
 	Draft      string           `json:"draft,omitzero" jsonschema:"In place of workflow"`
 	Deployment string           `json:"deployment,omitzero" jsonschema:"Default: <name>.default"`
 	Bindings   []record.Binding `json:"bindings,omitzero" jsonschema:"Default: as before, else each source to itself"`
+	Vars       json.RawMessage  `json:"vars,omitzero" jsonschema:"Default: as before"`
 	Tool       *bool            `json:"tool,omitzero" jsonschema:"Also offer it as the MCP tool flow_<deployment>"`
 	DryRun     bool             `json:"dry_run,omitzero" jsonschema:"Only check; store and run nothing"`
 	starting
@@ -48,6 +50,7 @@ type publishReply struct {
 	Status     string            `json:"status,omitzero"`
 	ToolName   string            `json:"tool_name,omitzero"`
 	Bindings   []record.Binding  `json:"bindings,omitzero"`
+	Vars       jsontext.Value    `json:"vars,omitzero"`
 	Run        *reply.RunSummary `json:"run,omitzero"`
 	reply.Advice
 }
@@ -108,20 +111,6 @@ func (a *WorkflowApi) publish(ctx context.Context, r publishRequest) (publishRep
 	return out, nil
 }
 
-// keepAsDraft stores an invalid workflow, so that the caller can patch it and need
-// not send it again. It never overwrites the draft of the workflow's name, which may be somebody's work.
-func keepAsDraft(ctx context.Context, drafts record.Drafts, name string, document []byte) (record.Draft, error) {
-	const spareSuffix = ".publish"
-	if !workflow.IsName(name + spareSuffix) {
-		name = "untitled"
-	}
-	draft, err := putDraft(ctx, drafts, name, document, noRevision)
-	if errors.Is(err, record.ErrConflict) {
-		return putDraft(ctx, drafts, name+spareSuffix, document, record.AnyRevision)
-	}
-	return draft, err
-}
-
 // forDraft returns the parameters that repeat the request for a draft.
 func (r publishRequest) forDraft(draft string) reply.Params {
 	params := reply.Params{"draft": draft}
@@ -130,6 +119,9 @@ func (r publishRequest) forDraft(draft string) reply.Params {
 	}
 	if r.Bindings != nil {
 		params["bindings"] = r.Bindings
+	}
+	if r.Vars != nil {
+		params["vars"] = sameInput(r.Vars)
 	}
 	if r.Tool != nil {
 		params["tool"] = *r.Tool
@@ -159,7 +151,7 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, valid 
 	if err := checkStoredState(ctx, a.states, d.ID, valid); err != nil {
 		return publishReply{}, err
 	}
-	out := publishReply{Valid: true, Findings: reply.Found(valid.Diagnostics), Deployment: d.ID, Bindings: d.Bindings}
+	out := publishReply{Valid: true, Findings: reply.Found(valid.Diagnostics), Deployment: d.ID, Bindings: d.Bindings, Vars: d.Vars}
 	if r.DryRun {
 		out.Findings = reply.Found(slices.Concat(a.linkWarnings(valid.Needs), valid.Diagnostics))
 		return out, nil
@@ -173,7 +165,9 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, valid 
 	if err != nil {
 		return publishReply{}, err
 	}
-	deployed := a.newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d))
+	removeLeftDrafts(ctx, a.store.Drafts, valid.Name, r.Draft)
+	warnings := slices.Concat(triggerWarnings(ctx, a.triggers, d), parentWarnings(ctx, a.store.Parents, d.Artifact))
+	deployed := a.newDeploymentReply(ready, warnings)
 	out.Findings = reply.Found(slices.Concat(deployed.Diagnostics, valid.Diagnostics))
 	out.Artifact = d.Artifact.ID
 	out.Version = d.Artifact.Version
@@ -216,16 +210,20 @@ func (a *WorkflowApi) planDeployment(
 		return record.Deployment{}, err
 	}
 	if err == nil {
-		// This wf can't tell what it would undo by replacing the work of a newer one.
-		if _, err := a.library.Artifact(ctx, earlier.Artifact); feature.IsMissing(err) {
+		if err := a.checkReplaceable(ctx, earlier); err != nil {
 			return record.Deployment{}, err
 		}
+	}
+	vars, err := a.planVars(ctx, r.Vars, earlier, valid.Workflow)
+	if err != nil {
+		return record.Deployment{}, err
 	}
 
 	stillNeeded := slices.DeleteFunc(earlier.Bindings, func(b record.Binding) bool { return !mayNeed(valid.Program, b) })
 	d := record.Deployment{
 		ID:       id,
 		Bindings: completeBindings(valid.Required, slices.Concat(r.Bindings, stillNeeded)),
+		Vars:     vars,
 		Tool:     earlier.Tool,
 	}
 	if r.Tool != nil {
@@ -235,6 +233,22 @@ func (a *WorkflowApi) planDeployment(
 		return record.Deployment{}, err
 	}
 	return d, nil
+}
+
+// parentWarnings names the deployments that go on running an older version of an artifact as a
+// subworkflow. The publish stands without them, so it ignores the store's errors.
+func parentWarnings(ctx context.Context, parents record.Parents, published record.ArtifactRef) []diag.Diagnostic {
+	if parents == nil || published.Version == 1 {
+		return nil
+	}
+	uses, _ := parents.UsingOlder(ctx, published, maxUsersShown)
+	var warnings []diag.Diagnostic
+	for _, use := range uses {
+		warnings = append(warnings, diag.Warning(diag.NewerVersion, "",
+			"%s still runs version %d of %s as a subworkflow; to use version %d, publish %s again, and then any workflow that runs it",
+			use.Deployment, use.Version, published.ID, published.Version, use.Parent))
+	}
+	return warnings
 }
 
 // checkLogicalSources refuses a binding whose logical source looks misspelled. The

@@ -72,7 +72,7 @@ func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.
 	if err != nil {
 		return admit.Request{}, err
 	}
-	d := record.Deployment{ID: old.Deployment, Artifact: old.Artifact, Bindings: old.Bindings}
+	d := record.Deployment{ID: old.Deployment, Artifact: old.Artifact, Bindings: old.Bindings, Vars: recalled.Vars}
 	if r.Latest {
 		d, err = lookup.Deployment(ctx, a.store.Deployments, old.Deployment)
 		if err != nil {

@@ -29,6 +29,8 @@ func (r starting) admitRequest(ctx context.Context, deployment string) admit.Req
 
 type startRequest struct {
 	Deployment string `json:"deployment" wf:"positional"`
+	// Version, if given, must be the deployed one.
+	Version int `json:"version,omitzero" wf:"min=1"`
 	starting
 }
 
@@ -36,7 +38,9 @@ func (a *WorkflowApi) startRun(ctx context.Context, r startRequest) (reply.RunSu
 	if err := admit.CheckCallerKey(r.IdempotencyKey); err != nil {
 		return reply.RunSummary{}, err
 	}
-	return a.admitForCaller(ctx, r.admitRequest(ctx, r.Deployment), r.view())
+	run := r.admitRequest(ctx, r.Deployment)
+	run.Version = r.Version
+	return a.admitForCaller(ctx, run, r.view())
 }
 
 // admitForCaller starts a run, or finds the one that has its key, and shows it after the request's wait.
@@ -52,6 +56,8 @@ func (a *WorkflowApi) admitForCaller(ctx context.Context, run admit.Request, vie
 			err = lookup.DeploymentNotFound(ctx, a.store.Deployments, run.Deployment)
 		case admit.BadInput:
 			err = reply.Advise(refusal, "run.start", startParams(refusal.Readiness), "start it with input that fits")
+		case admit.OtherVersion:
+			err = reply.Advise(refusal, "deploy.inspect", reply.Params{"id": run.Deployment}, "see what is deployed")
 		case admit.KeyReused:
 			err = keyReused(refusal)
 		}

@@ -65,9 +65,10 @@ func (r traceRequest) paramsFrom(seq int) reply.Params {
 type traceReply struct {
 	reply.Page
 	TraceCount int `json:"trace_count"`
-	// Steps and Input are given only for a tally.
+	// Steps, Input and Vars are given only for a tally.
 	Steps jsontext.Value `json:"steps,omitzero"`
 	Input jsontext.Value `json:"input,omitzero"`
+	Vars  jsontext.Value `json:"vars,omitzero"`
 	reply.Bounds
 	reply.Advice
 }
@@ -145,6 +146,7 @@ func tallyRun(ctx context.Context, journals replay.Reader, run record.Run, r tra
 	}
 	out.Steps = out.Bound("/steps", steps, r.Full)
 	out.Input = out.Bound("/input", tally.Input, r.Full)
+	out.Vars = out.Bound("/vars", tally.Vars, r.Full)
 	return out, nil
 }
 

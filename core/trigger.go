@@ -132,18 +132,34 @@ type listTriggersRequest struct {
 	reply.PageRequest
 }
 
-func (a *WorkflowApi) listTriggers(ctx context.Context, r listTriggersRequest) (reply.Page, error) {
+type triggerList struct {
+	reply.Page
+	Diagnostics []diag.Diagnostic `json:"diagnostics,omitzero"`
+}
+
+type listedTrigger struct {
+	triggerItem
+	// Diagnostics has the first way in which the trigger doesn't fit its deployment. trigger.inspect has all.
+	Diagnostics []diag.Diagnostic `json:"diagnostics,omitzero"`
+}
+
+func (a *WorkflowApi) listTriggers(ctx context.Context, r listTriggersRequest) (triggerList, error) {
 	triggers, err := a.store.Triggers.List(ctx, r.Deployment, r.StorePage())
 	if err != nil {
-		return reply.Page{}, err
+		return triggerList{}, err
 	}
-	return reply.Fill(r.PageRequest, triggers, func(t record.Trigger) (any, string, error) {
+	page, err := reply.Fill(r.PageRequest, triggers, func(t record.Trigger) (any, string, error) {
 		firings, err := a.store.Triggers.Firings(ctx, t.ID, listedFirings)
 		if err != nil {
 			return nil, "", err
 		}
-		return a.newTriggerItem(ctx, t, firings), t.ID, nil
+		item := listedTrigger{triggerItem: a.newTriggerItem(ctx, t, firings), Diagnostics: a.firstMisfit(ctx, t.ID)}
+		return item, t.ID, nil
 	})
+	if err != nil {
+		return triggerList{}, err
+	}
+	return triggerList{Page: page, Diagnostics: a.serverWarnings(ctx, triggers...)}, nil
 }
 
 type inspectTriggerRequest struct {

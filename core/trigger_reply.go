@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/trigger"
@@ -154,11 +153,8 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	} else if err := a.triggers.CheckSecret(ctx, t); err != nil {
 		problems = append(problems, diag.Warning(diag.AuthMissing, "/webhook", "%v", err))
 	}
-	if err := a.triggers.CheckInput(ctx, t, d); err != nil {
-		problems = append(problems, reply.AsError(err).Diagnostics...)
-	} else {
-		problems = append(problems, a.triggers.TemplateProblems(ctx, t, d)...)
-	}
+	problems = append(problems, misfits(ctx, a.triggers, t, d)...)
+	problems = append(problems, a.serverWarnings(ctx, t)...)
 	problems = append(problems, a.triggers.FormWarnings(ctx, t, d)...)
 	if t.Cron == "" && a.webhookPath == "" {
 		problems = append(problems, diag.Warning(diag.InvalidConfig, "/"+out.Kind,
@@ -174,22 +170,4 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	}
 	out.Suggest("run.list", reply.Params{"deployment": d.ID}, "see its runs; triggers fire only while a server is up")
 	return out, nil
-}
-
-// triggerWarnings tells whoever changes a deployment which of its first triggers
-// have input that no longer fits. The change stands without them, so it ignores the store's errors.
-func triggerWarnings(ctx context.Context, triggers *trigger.Service, d record.Deployment) []diag.Diagnostic {
-	listed, _ := triggers.Store.Triggers.List(ctx, d.ID, record.Page{Limit: reply.MaxDiagnostics})
-	var warnings []diag.Diagnostic
-	for _, each := range listed {
-		t, err := triggers.Store.Triggers.Get(ctx, each.ID) // A list leaves the input out.
-		if err != nil {
-			continue
-		}
-		if err := triggers.CheckInput(ctx, t, d); err != nil && !feature.IsMissing(err) {
-			warnings = append(warnings, diag.Warning(diag.InvalidValue, "/input_schema",
-				"save the trigger %s again: %s", t.ID, reply.AsError(err).Message))
-		}
-	}
-	return warnings
 }

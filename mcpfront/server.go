@@ -49,9 +49,15 @@ func (f *Front) newServer() *mcp.Server {
 // projectOperations serve the commands that work on a project's files.
 var projectOperations = []string{"draft.check", "source.contracts"}
 
-// isDefaultTool leaves out the admin tools, those for many runs at once, and those for projects.
+// historyOperations are for whoever looks after a release.
+var historyOperations = []string{"deploy.history", "deploy.rollback"}
+
+// isDefaultTool leaves out the admin tools, and those for many runs at once, for projects and for a history.
 // An author seldom needs them, and every agent reads the list.
 func isDefaultTool(op core.Operation) bool {
+	if slices.Contains(historyOperations, op.Name) {
+		return false
+	}
 	return op.Role < core.Admin && !strings.HasSuffix(op.Name, "_many") && !slices.Contains(projectOperations, op.Name)
 }
 

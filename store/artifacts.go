@@ -187,3 +187,16 @@ func artifactNotFound(ref record.ArtifactRef) error {
 	}
 	return fmt.Errorf("artifact %q version %d: %w", ref.ID, ref.Version, record.ErrNotFound)
 }
+
+// UsingOlder implements record.Parents.
+func (s artifacts) UsingOlder(ctx context.Context, ref record.ArtifactRef, limit int) ([]record.SubworkflowUse, error) {
+	const query = `WITH RECURSIVE ancestors (id, version, parent, pinned) AS (
+			SELECT parent, parent_version, parent, child_version FROM artifact_parents WHERE child = $1 AND child_version < $2
+			UNION SELECT p.parent, p.parent_version, a.parent, a.pinned
+				FROM ancestors a JOIN artifact_parents p ON p.child = a.id AND p.child_version = a.version)
+		SELECT d.id, a.parent, a.pinned FROM ancestors a JOIN deployments d ON d.artifact = a.id AND d.version = a.version
+		WHERE d.artifact <> $1 ORDER BY d.id, a.parent, a.pinned LIMIT CAST($3 AS BIGINT)`
+	return list(s.db.read(ctx), query, args{ref.ID, ref.Version, limit}, func(use *record.SubworkflowUse) []any {
+		return []any{&use.Deployment, &use.Parent, &use.Version}
+	})
+}

@@ -113,6 +113,8 @@ type ownership interface {
 	clusterPorts(polling *owners) (record.Owners, record.Cluster)
 	// turns is nil where there can be no Cluster.
 	turns() record.Turns
+	// servers is nil where there is a Cluster, whose nodes are the servers.
+	servers() record.Servers
 }
 
 // administration is what the operator's commands need.

@@ -75,6 +75,8 @@ func (b postgresBackend) clusterPorts(polling *owners) (record.Owners, record.Cl
 
 func (b postgresBackend) turns() record.Turns { return b.Turns() }
 
+func (postgresBackend) servers() record.Servers { return nil }
+
 // keyFile returns none, because the nodes share no disk.
 func (postgresBackend) keyFile() string { return "" }
 

@@ -21,11 +21,12 @@ type sqliteBackend struct {
 	*sqlite.File
 	// Locks touches no file until a run is owned, so it costs the other roles nothing.
 	*sqlite.Locks
+	serverLocks *sqlite.Servers
 }
 
 // Close gives up the owner's lock last, when this process can write nothing more.
 func (b sqliteBackend) Close() error {
-	return errors.Join(b.File.Close(), b.Locks.Close())
+	return errors.Join(b.File.Close(), b.serverLocks.Close(), b.Locks.Close())
 }
 
 // AnnounceRelease does nothing, because the processes on a file poll it.
@@ -39,6 +40,8 @@ func (sqliteBackend) clusterPorts(polling *owners) (record.Owners, record.Cluste
 }
 
 func (sqliteBackend) turns() record.Turns { return nil }
+
+func (b sqliteBackend) servers() record.Servers { return b.serverLocks }
 
 func (b sqliteBackend) keyFile() string {
 	return keyFileBeside(b.Name())

@@ -129,7 +129,7 @@ func openFile(ctx context.Context, realPath string) (*fileDatabase, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := newDatabase(sqliteBackend{File: file, Locks: sqlite.NewLocks(realPath)})
+	db := newDatabase(sqliteBackend{File: file, Locks: sqlite.NewLocks(realPath), serverLocks: sqlite.NewServers(realPath)})
 	return &fileDatabase{database: db, file: file}, nil
 }
 

@@ -108,6 +108,7 @@ func (s *Store) Ports() record.Store {
 		Deployments: deployments{db},
 		Projects:    projects{db},
 		History:     history{db},
+		Parents:     artifacts{db},
 		Runs:        newRuns(db),
 		Journal:     journal{db},
 		Snapshots:   snapshots{db},
@@ -129,6 +130,7 @@ func (s *Store) Ports() record.Store {
 		Alerts:      alerts{db},
 		Secrets:     secrets{s.dbs[roleAuth]},
 		Cluster:     cluster,
+		Servers:     db.backend.servers(),
 		Turns:       db.backend.turns(),
 		Features:    &db.features,
 	}

@@ -37,8 +37,11 @@ const SettingRemoved = "setting_removed"
 // MockUnused is the code of draft.test's warning of a mock that no step has taken.
 const MockUnused = "mock_unused"
 
-// NewerVersion is the code of a rerun's warning that its deployment has a later version of the workflow.
+// NewerVersion is the code of a warning that a rerun, or the parent of a subworkflow, doesn't use the later version.
 const NewerVersion = "newer_version"
+
+// NoServer is the code of a warning that no server is running to fire a schedule.
+const NoServer = "no_server"
 
 // The codes of a deployment's check, and of sources.
 const (

@@ -52,6 +52,10 @@ type Store struct {
 	History History
 	// Projects is nil in a store to which no project can be applied.
 	Projects Projects
+	// Parents is nil in a store on which a publish doesn't warn of parents that stay on an older subworkflow.
+	Parents Parents
+	// Servers is nil in a store with a Cluster, and in one that can't tell whether a server is running.
+	Servers Servers
 }
 
 // The errors of the ports, which are wrapped with their details.

@@ -20,14 +20,18 @@ import (
 // leastRoles is written out, so that whoever adds an operation or lowers its role has to say so here.
 var leastRoles = map[core.Role]string{
 	core.Viewer: `guide status source.list source.inspect source.resources source.prompts source.contracts cap.list cap.inspect
-		draft.validate draft.check draft.inspect draft.list artifact.list artifact.inspect artifact.graph deploy.inspect deploy.list
+		draft.validate draft.check draft.inspect draft.list artifact.list artifact.inspect artifact.graph deploy.inspect deploy.list deploy.history
 		run.inspect run.list run.trace trigger.list trigger.inspect event.list`,
 	core.Operator: `deploy.validate run.start run.resume run.cancel run.rerun run.rerun_many run.cancel_many
 		trigger.pause trigger.resume trigger.replay event.send`,
 	core.Author: `source.refresh source.read cap.call cap.result draft.create draft.patch draft.test draft.save draft.delete
-		artifact.delete deploy.save deploy.state deploy.delete publish run.delete trigger.save trigger.delete`,
+		artifact.delete deploy.save deploy.rollback deploy.state deploy.delete publish run.delete trigger.save trigger.delete`,
 	core.Admin: `source.add source.enable source.disable source.delete store.backup auth.set auth.list auth.delete auth.login`,
 }
+
+// withAdminTools are the operations of lower roles that MCP offers only together with the admin tools.
+var withAdminTools = strings.Fields(`run.rerun_many run.cancel_many deploy.history deploy.rollback
+	draft.check source.contracts`)
 
 func pinnedRoles(t *testing.T) map[string]core.Role {
 	pinned := map[string]core.Role{}
@@ -205,7 +209,7 @@ func (m member) walkTools(front string, session *mcp.ClientSession, offered core
 	}
 	for tool, operation := range operations {
 		least := m.pinned[operation]
-		isOffered := offered == core.Admin || least <= offered && !strings.HasSuffix(tool, "_many")
+		isOffered := offered == core.Admin || least <= offered && !slices.Contains(withAdminTools, operation)
 		if m.role > 0 && listed[tool] != (isOffered && least <= m.role) {
 			m.Errorf("%s lists %s: %v", front, tool, listed[tool])
 		}

@@ -81,6 +81,11 @@ func (a *Admitter) startStored(ctx context.Context, request Request, deployment 
 	if first, err := a.FindRepeat(ctx, deployment.ID, request.Key); err != nil || first.Repeated {
 		return first, err
 	}
+	if !request.acceptsVersionOf(deployment) {
+		cause := diag.Errorf(diag.Conflict, "%s has %s version %d deployed, not version %d",
+			deployment.ID, deployment.Artifact.ID, deployment.Artifact.Version, request.Version)
+		return Result{}, &Refusal{Reason: OtherVersion, Cause: cause}
+	}
 	ready, err := a.judgeFor(ctx, request, deployment)
 	if err != nil {
 		return Result{}, err
@@ -106,7 +111,7 @@ func (a *Admitter) startJudged(ctx context.Context, request Request) (Result, er
 // It never refuses a request, because the stored deployment may accept it.
 func (a *Admitter) startCached(ctx context.Context, request Request) (Result, error) {
 	cached, ok := a.cached.Load(request.Deployment)
-	if !ok {
+	if !ok || !request.acceptsVersionOf(cached.(record.Deployment)) {
 		return Result{}, errNotCached
 	}
 	ready, err := a.judgeFirst(ctx, request, cached.(record.Deployment))
@@ -130,10 +135,15 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 		return Result{}, err
 	}
 	program := ready.Artifact.Program
+	vars, err := inputs.VarsOfRun(ready.Deployment.Vars, program.Workflow)
+	if err != nil {
+		return Result{}, err
+	}
+	head := headScope{input: input, vars: vars}
 	run := newRun(request, ready.Deployment)
 	run.IfCurrent = ifCurrent
-	start := newStart(request, ready, input)
-	a.giveTitle(&run, &start, program.Title, input)
+	start := newStart(request, ready, head)
+	a.giveTitle(&run, &start, program.Title, head)
 	ready.State.GiveTo(&run, &start)
 	run.InputFiles = inputs.FileIDs(input, program.Input)
 	if rerun := request.Rerun; rerun != nil {
@@ -142,7 +152,7 @@ func (a *Admitter) create(ctx context.Context, request Request, ready Readiness,
 			return Result{}, err
 		}
 	}
-	if err := a.makeTakeTurns(&run, &start, ready, input); err != nil {
+	if err := a.makeTakeTurns(&run, &start, ready, head); err != nil {
 		return Result{}, err
 	}
 
@@ -222,7 +232,7 @@ func newRun(request Request, deployment record.Deployment) record.Run {
 }
 
 // newStart returns what the first event of the run's journal holds.
-func newStart(request Request, ready Readiness, input any) journal.Start {
+func newStart(request Request, ready Readiness, head headScope) journal.Start {
 	var start journal.Start
 	if request.Rerun != nil {
 		start = request.Rerun.recalled
@@ -232,7 +242,8 @@ func newStart(request Request, ready Readiness, input any) journal.Start {
 	if isScheduled {
 		start.ScheduledAt = journal.TimeOf(request.Firing.DueAt)
 	}
-	start.Input = value.Encode(input)
+	start.Input = value.Encode(head.input)
+	start.SetVars(head.vars)
 	start.Warnings = ready.Diagnostics
 	return start
 }

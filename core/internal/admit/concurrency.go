@@ -5,6 +5,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
@@ -12,7 +13,7 @@ import (
 
 // makeTakeTurns gives a new run its key, if its workflow has "concurrency". The start then has no
 // persisted state, since the run reads that when its turn comes.
-func (a *Admitter) makeTakeTurns(run *record.Run, start *journal.Start, ready Readiness, input any) error {
+func (a *Admitter) makeTakeTurns(run *record.Run, start *journal.Start, ready Readiness, scope headScope) error {
 	concurrency := ready.Artifact.Program.Concurrency
 	if concurrency == nil {
 		return nil
@@ -28,7 +29,7 @@ func (a *Admitter) makeTakeTurns(run *record.Run, start *journal.Start, ready Re
 		return nil
 	}
 	var cause *diag.Error
-	start.TurnKey, cause = keyText(a.evalHead(concurrency.Key, input))
+	start.TurnKey, cause = keyText(a.evalHead(concurrency.Key, scope))
 	if cause != nil {
 		return &Refusal{Reason: BadInput, Cause: cause, Readiness: ready}
 	}
@@ -37,11 +38,15 @@ func (a *Admitter) makeTakeTurns(run *record.Run, start *journal.Start, ready Re
 
 // CheckTurnKey returns the error with which the key of a program's "concurrency" refuses an input, if it does.
 // The input must have its defaults.
-func (a *Admitter) CheckTurnKey(program *check.Program, input any) error {
+func (a *Admitter) CheckTurnKey(d record.Deployment, program *check.Program, input any) error {
 	if program.Concurrency == nil || program.Concurrency.Key == nil {
 		return nil
 	}
-	_, cause := keyText(a.evalHead(program.Concurrency.Key, input))
+	vars, err := inputs.VarsOfRun(d.Vars, program.Workflow)
+	if err != nil {
+		return err
+	}
+	_, cause := keyText(a.evalHead(program.Concurrency.Key, headScope{input: input, vars: vars}))
 	if cause == nil {
 		return nil
 	}

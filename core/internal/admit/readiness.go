@@ -36,7 +36,7 @@ func (r Readiness) CanRun() bool {
 
 // Refusal returns the error for a deployment that can't run.
 func (r Readiness) Refusal() *Refusal {
-	cause := diag.Errorf(diag.Unavailable, "the deployment %s can't run: %s", r.Deployment.ID, r.errors()[0].Message)
+	cause := diag.Errorf(diag.Unavailable, "the deployment %s can't run: %s", r.Deployment.ID, r.Errors()[0].Message)
 	return &Refusal{Reason: NotRunnable, Cause: cause, Readiness: r}
 }
 
@@ -53,8 +53,8 @@ func (r Readiness) Has(codes ...string) bool {
 	return slices.ContainsFunc(r.Diagnostics, func(d diag.Diagnostic) bool { return slices.Contains(codes, d.Code) })
 }
 
-// errors returns, in a new slice, the diagnostics that keep the deployment from running.
-func (r Readiness) errors() []diag.Diagnostic {
+// Errors returns, in a new slice, the diagnostics that keep the deployment from running.
+func (r Readiness) Errors() []diag.Diagnostic {
 	var found []diag.Diagnostic
 	for _, d := range r.Diagnostics {
 		if d.Severity == diag.SeverityError {
@@ -111,7 +111,7 @@ func (a *Admitter) KnownProblems(ctx context.Context, deployment record.Deployme
 		return []diag.Diagnostic{diag.Problem(reply.AsError(err).Code, "", "%v", err)}
 	}
 	// The verdict calls every source without a listing unreachable. Only those that are known to be down count.
-	otherProblems := slices.DeleteFunc(ready.errors(), IsSourceDown)
+	otherProblems := slices.DeleteFunc(ready.Errors(), IsSourceDown)
 	return append(otherProblems, sourcesDown...)
 }
 

@@ -16,6 +16,8 @@ type Request struct {
 	// Judged is a deployment that the caller has judged already. It is run as it
 	// is given, whatever the store now holds under its id.
 	Judged *Readiness
+	// Version, unless it is 0, is the only version of its artifact that the stored deployment may have.
+	Version int
 
 	Input Input
 	// Key makes a repeated request return the first run. The zero Key never does.
@@ -44,6 +46,10 @@ type Request struct {
 // isUnattended reports whether the request comes from a trigger, an alert or a start step, and not from a caller.
 func (r Request) isUnattended() bool {
 	return r.Firing != nil || r.Alert != "" || r.child != nil
+}
+
+func (r Request) acceptsVersionOf(d record.Deployment) bool {
+	return r.Version == 0 || r.Version == d.Artifact.Version
 }
 
 // Result is the run that a request has led to.
@@ -125,6 +131,8 @@ const (
 	KeyReused
 	// Skipped means that the run's "concurrency" key is at its limit, and the workflow wants no further run then.
 	Skipped
+	// OtherVersion means that the deployment doesn't have the request's Version.
+	OtherVersion
 )
 
 // Refusal is the error for a request that can't become a run as things stand. Nothing has been written.

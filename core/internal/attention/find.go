@@ -64,6 +64,8 @@ type Source struct {
 type Finder struct {
 	Store    record.Store
 	Admitter *admit.Admitter
+	// Serving says that this process fires schedules.
+	Serving bool
 	// OnAttention is the deployment that alerts go to, or "" if there is none.
 	OnAttention string
 	// NewTriggerCheck returns, for one Find, a function that says why a trigger can't fire in this process.
@@ -91,6 +93,7 @@ var kinds = []struct {
 	{"unrunnable", survey.unrunnableDeployments, "deploy.validate", "see what it lacks"},
 	{"source", survey.unavailableSources, "source.refresh", "try the source again once its cause is fixed"},
 	{"trigger", survey.stuckTriggers, "trigger.inspect", "see its firings"},
+	{"no_server", survey.schedulesWithoutServer, "", ""},
 	{"alerts", survey.waitingAlerts, "deploy.inspect", "see the deployment that alerts go to"},
 	{"node", survey.silentNodes, "", ""},
 }

@@ -110,7 +110,8 @@ type itemReads struct {
 
 // Read implements expr.ReadEnv.
 func (r *itemReads) Read(variable string, path schema.Path) {
-	isFixed := variable == "input" || variable == "run"
+	isVars := variable == workflow.VarsVariable && r.c.Vars != nil
+	isFixed := variable == "input" || variable == "run" || isVars
 	if variable == "steps" && len(path) > 0 {
 		read := r.c.ByID[path[0].Key]
 		isFixed = read != nil && blockOf(r.loop, read.Block) == nil

@@ -66,6 +66,9 @@ func (p place) Variable(name string) *schema.Type {
 	if v, owner := p.stepVariable(name); v != nil {
 		return v.typeOf(p.c, owner)
 	}
+	if name == workflow.VarsVariable {
+		return p.c.varsType()
+	}
 	return nil
 }
 
@@ -89,6 +92,9 @@ func (p place) stepVariable(name string) (*variable, *workflow.Step) {
 // Variables returns the names of all variables here, for hints.
 func (p place) Variables() []string {
 	names := []string{"input", "state", "steps", "errors", "run"}
+	if p.c.Vars != nil {
+		names = append(names, workflow.VarsVariable)
+	}
 	for _, v := range p.own {
 		names = append(names, v.name)
 	}

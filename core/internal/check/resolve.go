@@ -36,6 +36,7 @@ func (c *checker) addChild(s *workflow.Step, child *Program) {
 	c.Needs = append(c.Needs, child.Needs...)
 	c.TakesSources = c.TakesSources || child.TakesSources
 	c.Persists = c.Persists || child.Persists
+	c.checkVarsOfChild(s, child)
 
 	depth := s.Block.Depth() + 1 + child.depth
 	c.depth = max(c.depth, depth)

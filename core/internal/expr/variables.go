@@ -23,7 +23,8 @@ var foreignConstants = map[string]string{
 
 // variableAdvice holds the names that authors expect to exist, with what to do in their place.
 var variableAdvice = map[string]string{
-	"env":     "a workflow takes its settings as input",
+	"env":     `a workflow takes its settings as input, or declares them in "vars_schema"`,
+	"vars":    `it exists in a workflow that has a "vars_schema"`,
 	"secrets": "secrets belong to a source's auth record",
 	"Date":    "the time comes from a step that uses wf.std.now",
 	"JSON":    "write json.parse(text) or json.encode(value)",
@@ -96,7 +97,7 @@ func (y *typer) meantVariable(name string, names []string) string {
 	if slices.Contains(y.env.StepIDs(), name) {
 		return "steps." + name
 	}
-	for _, variable := range []string{"input", "state"} {
+	for _, variable := range []string{"input", "state", "vars"} {
 		if t := y.env.Variable(variable); t != nil && t.Props[name] != nil {
 			return variable + "." + name
 		}

@@ -15,6 +15,8 @@ import (
 // config has changed or wf has been upgraded.
 type Start struct {
 	Input jsontext.Value `json:"input"`
+	// Vars are the deployment's, with their defaults. Only a run of a workflow with a "vars_schema" has them.
+	Vars jsontext.Value `json:"vars,omitzero"`
 	// State is the deployment's persisted state, unless StateVersion refers to that.
 	State jsontext.Value `json:"state,omitzero"`
 	// StateVersion stands for a large state. An entry with it needs feature.StateVersions.
@@ -54,6 +56,14 @@ type StateVersion struct {
 	Hash string `json:"hash"`
 }
 
+// SetVars takes nil for a workflow that has no vars.
+func (s *Start) SetVars(vars any) {
+	s.Vars = nil
+	if vars != nil {
+		s.Vars = value.Encode(vars)
+	}
+}
+
 // RefersToState reports whether the run's state is stored apart from its journal.
 func (s *Start) RefersToState() bool { return s.StateVersion.Chain != "" }
 
@@ -76,7 +86,7 @@ func (s *Start) DecodeValues() (err error) {
 	return err
 }
 
-// DecodeState reads the JSON of a persisted state. It returns nil for none.
+// DecodeState reads the JSON of a persisted state, or of vars. It returns nil for none.
 func DecodeState(data []byte) (map[string]any, error) {
 	if len(data) == 0 {
 		return nil, nil

@@ -29,6 +29,8 @@ const (
 type invocation struct {
 	program *check.Program
 	input   any
+	// vars is nil unless the program has a "vars_schema".
+	vars map[string]any
 	// namespace goes before the keys of its persisted state. It is empty for the run's own workflow.
 	namespace string
 }

@@ -242,6 +242,10 @@ func (m *Machine) begin(start *journal.Start) error {
 	if err != nil {
 		return err
 	}
+	vars, err := journal.DecodeState(start.Vars)
+	if err != nil {
+		return err
+	}
 	if err := start.DecodeValues(); err != nil {
 		return err
 	}
@@ -254,7 +258,7 @@ func (m *Machine) begin(start *journal.Start) error {
 	}
 	m.root = &frame{
 		block:      m.program.Body,
-		invocation: &invocation{program: m.program, input: input},
+		invocation: &invocation{program: m.program, input: input, vars: vars},
 		results:    &results{},
 		state:      &state{limits: &m.limits, start: start},
 	}

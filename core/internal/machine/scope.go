@@ -30,6 +30,10 @@ func (s *scope) Variable(name string) (any, bool) {
 		return s.wholeState(), true
 	case "steps", "errors":
 		return s.allResults(name), true
+	case workflow.VarsVariable:
+		if invocation := s.frame.invocation; invocation.program.Vars != nil {
+			return invocation.vars, true
+		}
 	}
 	if v, isLocal := s.locals[name]; isLocal {
 		return v, true

@@ -20,14 +20,30 @@ func (t *task) runSubworkflow(program *check.Program) *journal.Failure {
 	if issues := program.Input.ValidateIn(t.machine().limits.dialect(), input); len(issues) > 0 {
 		return journal.Failuref(journal.CodeInvalidInput, "the input of %s is not valid: %s", program.Name, schema.Summary(issues))
 	}
+	vars, failure := t.varsFor(program)
+	if failure != nil {
+		return failure
+	}
 	t.runChild(&frame{
 		block:      program.Body,
 		prefix:     t.address + ".",
-		invocation: &invocation{program: program, input: input, namespace: namespaceOf(program)},
+		invocation: &invocation{program: program, input: input, vars: vars, namespace: namespaceOf(program)},
 		results:    &results{},
 		state:      t.frame.state.forkForSubworkflow(),
 	})
 	return nil
+}
+
+// varsFor returns those of the caller's vars that a subworkflow takes, with its own defaults.
+func (t *task) varsFor(program *check.Program) (map[string]any, *journal.Failure) {
+	if program.Vars == nil {
+		return nil, nil
+	}
+	vars, _ := program.Vars.Type.WithDefaults(program.OwnVars(t.frame.invocation.vars)).(map[string]any)
+	if issues := program.Vars.ValidateIn(t.machine().limits.dialect(), vars); len(issues) > 0 {
+		return nil, journal.Failuref(journal.CodeInvalidInput, "the vars of %s are not valid: %s", program.Name, schema.Summary(issues))
+	}
+	return vars, nil
 }
 
 func namespaceOf(subworkflow *check.Program) string {

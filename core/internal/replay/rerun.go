@@ -41,7 +41,7 @@ func (r Reader) Recall(ctx context.Context, run record.Run, from string) (start 
 		}
 	}
 	earlier := m.Start()
-	start = journal.Start{Input: earlier.Input, ScheduledAt: earlier.ScheduledAt, Past: h.past(earlier.Past)}
+	start = journal.Start{Input: earlier.Input, Vars: earlier.Vars, ScheduledAt: earlier.ScheduledAt, Past: h.past(earlier.Past)}
 	start.Events = m.EventsForRerun()
 	return start, h.reachedFrom, nil
 }

@@ -14,8 +14,8 @@ import (
 
 // Tally sums up a run's whole trace.
 type Tally struct {
-	// Input is the run's.
-	Input jsontext.Value
+	// Input and Vars are the run's.
+	Input, Vars jsontext.Value
 	// Steps has each step that has begun, sorted. It is never nil.
 	Steps []*StepTally
 }
@@ -52,7 +52,7 @@ func (r Reader) Tally(ctx context.Context, run record.Run) (Tally, error) {
 		return Tally{}, err
 	}
 	m.VisitActiveSteps(progress.tallies().addActive)
-	return Tally{Input: m.Start().Input, Steps: progress.tallies().sorted()}, nil
+	return Tally{Input: m.Start().Input, Vars: m.Start().Vars, Steps: progress.tallies().sorted()}, nil
 }
 
 // tallyWithoutReplay needs no program, so it works after the run's artifact has been deleted.
@@ -65,7 +65,7 @@ func (r Reader) tallyWithoutReplay(ctx context.Context, run record.Run) (Tally, 
 	if err != nil {
 		return Tally{}, err
 	}
-	return Tally{Input: start.Input, Steps: progress.tallies().sorted()}, nil
+	return Tally{Input: start.Input, Vars: start.Vars, Steps: progress.tallies().sorted()}, nil
 }
 
 // stepTallies is keyed by address without item and pass numbers.

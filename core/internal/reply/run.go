@@ -79,8 +79,9 @@ type RunSummary struct {
 	// FailedItems counts the items that have failed under "on_error": "continue".
 	FailedItems int `json:"failed_items,omitzero"`
 
-	// Only run.inspect gives these three.
+	// Only run.inspect gives these four.
 	Input   jsontext.Value `json:"input,omitzero"`
+	Vars    jsontext.Value `json:"vars,omitzero"`
 	Answers []Answer       `json:"answers,omitzero"`
 	Reruns  []Rerun        `json:"reruns,omitzero"`
 

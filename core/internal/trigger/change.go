@@ -192,7 +192,7 @@ func (s *Service) inputToStore(ctx context.Context, d record.Deployment, given [
 		return nil, inputs.Mismatch(d.Artifact.ID, issues)
 	}
 	if !isWebhook {
-		if err := s.Admitter.CheckTurnKey(artifact.Program, wanted.Type.WithDefaults(input)); err != nil {
+		if err := s.Admitter.CheckTurnKey(d, artifact.Program, wanted.Type.WithDefaults(input)); err != nil {
 			return nil, err
 		}
 	}

@@ -68,7 +68,7 @@ func (s *Service) checkFixedFields(ctx context.Context, d record.Deployment, inp
 	if reads.hasOpenField {
 		return nil
 	}
-	return s.Admitter.CheckTurnKey(program, wanted.WithDefaults(fixed))
+	return s.Admitter.CheckTurnKey(d, program, wanted.WithDefaults(fixed))
 }
 
 // formReads is an expr.ReadEnv that finds out whether a template of the input reads a field that a visitor fills in.

@@ -4,7 +4,7 @@ import "github.com/wf/wf/core/internal/expr"
 
 // Concurrency bounds a deployment's unfinished runs that have the same key.
 type Concurrency struct {
-	// Key sees only the input. It is nil where all runs have the same key.
+	// Key sees only the input and vars. It is nil where all runs have the same key.
 	Key   *expr.Template
 	Limit int
 	// Skips and Replaces say what one run too many does. With neither, it is queued.

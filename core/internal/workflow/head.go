@@ -2,7 +2,7 @@ package workflow
 
 import "github.com/wf/wf/core/internal/expr"
 
-// The templates of a document's head are evaluated before a run exists, and so see only its input.
+// The templates of a document's head are evaluated before a run exists, and so see only its input and vars.
 
 var titleKey = key{
 	name:    "title",

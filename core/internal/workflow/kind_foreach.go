@@ -52,7 +52,8 @@ func init() {
 func readForeach(p *parser, o *object, s *Step) {
 	s.Template = o.template("foreach")
 	s.As = cmp.Or(o.text("as"), "item")
-	if !schema.IsName(s.As) || slices.Contains(reservedNames, s.As) {
+	hidesVars := s.As == VarsVariable && p.workflow.Vars != nil
+	if !schema.IsName(s.As) || hidesVars || slices.Contains(reservedNames, s.As) {
 		p.problem(o.at("as"), `%q can't name the item; take a plain word, such as "row"`, s.As)
 	}
 	s.Concurrency = o.count("concurrency", 1)

@@ -8,12 +8,14 @@ import (
 // Workflow is a parsed document. It is not modified after Parse.
 type Workflow struct {
 	Name, Description string
-	// Title names a run, and sees only its input. It may be nil.
+	// Title names a run, and sees only its input and vars. It may be nil.
 	Title *expr.Template
 	// Concurrency is nil where the runs take no turns.
 	Concurrency *Concurrency
 	// Input accepts anything where the document has no input_schema.
 	Input *schema.Schema
+	// Vars is nil where the document has no vars_schema.
+	Vars *schema.Schema
 	// Output is nil where the document has no output_schema.
 	Output *schema.Schema
 	State  State

@@ -26,6 +26,7 @@ var documentObject = newObjectType("document", "a workflow", []key{
 		aliases: []string{"parameters"},
 		forms:   []string{fileFeature, refByIDFeature},
 	},
+	varsSchemaKey,
 	stateSchemaKey,
 	{name: "output_schema", doc: "JSON Schema of the output. Default: inferred.", schema: jsonSchemaSchema},
 	{name: "check_formats", doc: "Refuse a string that breaks a format, such as email, of this workflow's schemas.", schema: booleanSchema},
@@ -70,6 +71,7 @@ func Parse(doc any, maxSteps int) (*Workflow, []diag.Diagnostic) {
 		w.Title = o.textTemplate("title")
 		w.Concurrency = readConcurrency(p, o)
 		p.checksFormats, _ = o.boolean("check_formats")
+		w.Vars = readVarsSchema(o)
 		w.Body = p.block(o, nil)
 	}
 	w.Input = cmp.Or(o.schema("input_schema"), schema.Any)

@@ -18,6 +18,7 @@ var keyAdvice = map[string]string{
 	"continue-on-error": `; a failure is routed with "next": {"error": "<step>"}`,
 	"while":             `; a loop is a step with an "if" whose "next" points back`,
 	"catch":             `; a failure is routed with "next": {"error": "<step>"}`,
+	"vars":              `; declare a deployment's settings in "vars_schema", and give their values to publish`,
 	"type":              `; a step's kind is its key, as in "use": "source.capability"`,
 }
 
