@@ -49,6 +49,25 @@ func TestAFormStartsOneRunForEachSubmission(t *testing.T) {
 	})
 }
 
+func TestAFormClosesWhenALaterVersionRenamesItsFixedField(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		deployment := r.publish(hookFlow)
+		form := r.schedule("ask", deployment, `"form": true, "input": {"channel": "ops"}`)
+		r.publish(strings.ReplaceAll(hookFlow, "channel", "room"))
+		_, err := r.api.OpenForm(t.Context(), addressOf(form))
+		if err == nil || diag.AsError(err).Code != diag.Unavailable {
+			t.Errorf("opening gives %v", err)
+		}
+		const input = `{"ref": "a", "room": "mine"}`
+		if got := r.submit(form, "visit", input); got != diag.Unavailable {
+			t.Errorf("a submission gives %s", got)
+		}
+
+		r.schedule("ask", deployment, `"form": true, "input": {"room": "ops"}`)
+		r.settled(r.submit(form, "visit", input), "completed").is("/output/room", `"ops"`)
+	})
+}
+
 func TestAFormsAddressIsASecretThatLastsUntilItIsRotated(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		want := func(got, prefix string) {

@@ -56,8 +56,7 @@ func (s *Service) checkFixedFields(ctx context.Context, d record.Deployment, inp
 	program := artifact.Program
 	wanted := program.Input.Type
 	fixed := fixedFields(input)
-	hasFields := len(wanted.Props) > 0
-	if issues := wanted.UnknownFields(fixed); hasFields && len(issues) > 0 {
+	if issues := strayFields(wanted, fixed); len(issues) > 0 {
 		return inputs.Mismatch(d.Artifact.ID, issues)
 	}
 	if program.Concurrency == nil || program.Concurrency.Key == nil {
@@ -69,6 +68,22 @@ func (s *Service) checkFixedFields(ctx context.Context, d record.Deployment, inp
 		return nil
 	}
 	return s.Admitter.CheckTurnKey(d, program, wanted.WithDefaults(fixed))
+}
+
+// strayFields reports the keys of a form's input that name no field. A schema without fields takes any key.
+func strayFields(wanted *schema.Type, fixed map[string]any) []schema.Issue {
+	if len(wanted.Props) == 0 {
+		return nil
+	}
+	return wanted.UnknownFields(fixed)
+}
+
+// requireFixedFields closes a form whose fixed field a later version has renamed, so that no visitor fills in the new one.
+func requireFixedFields(form record.Trigger, wanted *schema.Type) error {
+	if len(strayFields(wanted, fixedFields(form.Input))) == 0 {
+		return nil
+	}
+	return diag.Errorf(diag.Unavailable, "the form %s is closed: its input names a field that %s doesn't have; save the trigger again", form.ID, form.Deployment)
 }
 
 // formReads is an expr.ReadEnv that finds out whether a template of the input reads a field that a visitor fills in.
@@ -167,6 +182,9 @@ func (s *Service) OpenForm(ctx context.Context, address string) (Form, error) {
 	if err != nil {
 		return Form{}, err
 	}
+	if err := requireFixedFields(form, artifact.Program.Input.Type); err != nil {
+		return Form{}, err
+	}
 	// The document has the fields in their author's order, which the program has lost.
 	var document struct {
 		InputSchema json.RawMessage `json:"input_schema"`
@@ -194,7 +212,12 @@ func (s *Service) SubmitForm(ctx context.Context, address, visit string, submitt
 	if form.Paused {
 		return "", diag.Errorf(diag.Conflict, "the form %s is paused", form.ID)
 	}
+	var closed error
 	input := admit.BuiltInput(func(wanted *schema.Schema) (any, error) {
+		closed = requireFixedFields(form, wanted.Type)
+		if closed != nil {
+			return nil, closed
+		}
 		input, err := s.Decoder.Decode(submitted, wanted)
 		if fields, isObject := input.(map[string]any); isObject {
 			maps.Copy(fields, fixedFields(form.Input))
@@ -204,6 +227,9 @@ func (s *Service) SubmitForm(ctx context.Context, address, visit string, submitt
 	request := admit.Request{Deployment: form.Deployment, Input: input, Key: admit.SubmissionKey(form.ID, visit, submitted)}
 	firing := record.Firing{Trigger: form.ID}
 	run, err := s.startRun(ctx, request, firing)
+	if closed != nil {
+		return "", closed
+	}
 	refusal, refused := errors.AsType[*admit.Refusal](err)
 	if !refused || refusal.Reason == admit.BadInput {
 		return run, err
