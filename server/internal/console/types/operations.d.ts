@@ -92,6 +92,7 @@ declare namespace wf {
         full?: boolean;
         idempotency_key?: string;
         input?: unknown;
+        version?: number;
         wait_seconds?: number;
       };
       reply: RunSummary;
@@ -180,7 +181,7 @@ declare namespace wf {
         deployment?: string;
         limit?: number;
       };
-      reply: With<Page, "items", TriggerItem[]>;
+      reply: With<TriggerList, "items", TriggerItem[]>;
     };
     "trigger.inspect": {
       params: {
@@ -299,6 +300,8 @@ declare namespace wf {
   }
 
   interface DeploymentReply extends DeploymentItem, Findings, Bounds, Advice {
+    vars?: unknown;
+    vars_schema?: unknown;
     input_schema?: unknown;
     state?: unknown;
   }
@@ -526,6 +529,7 @@ declare namespace wf {
     usage?: JournalUsage;
     failed_items?: number;
     input?: unknown;
+    vars?: unknown;
     answers?: Answer[];
     reruns?: Rerun[];
     output?: unknown;
@@ -594,6 +598,7 @@ declare namespace wf {
     trace_count: number;
     steps?: unknown;
     input?: unknown;
+    vars?: unknown;
   }
 
   interface TriggerItem extends Updated {
@@ -610,6 +615,10 @@ declare namespace wf {
     url?: string;
     firings: FiringItem[];
     last_rejection?: RejectionItem;
+  }
+
+  interface TriggerList extends Page {
+    diagnostics?: Diagnostic[];
   }
 
   interface TriggerReply extends TriggerItem, TriggerSettings, Findings, Bounds, Advice {
