@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/journal"
@@ -33,7 +34,9 @@ type testRequest struct {
 	byID
 	Input  json.RawMessage `json:"input,omitzero" wf:"loose"`
 	Vars   json.RawMessage `json:"vars,omitzero"`
-	Mocks  json.RawMessage `json:"mocks,omitzero" jsonschema:"{step id: {output, outcome, error}}, or a list of those for a loop"`
+	State  json.RawMessage `json:"state,omitzero"`
+	Run    json.RawMessage `json:"run,omitzero"`
+	Mocks  json.RawMessage `json:"mocks,omitzero" jsonschema:"{step id: {output, outcome, error}}, or lists for a loop"`
 	Replay string          `json:"replay,omitzero" jsonschema:"A run whose input and results stand in"`
 	unbounded
 }
@@ -53,6 +56,8 @@ type testReply struct {
 	Calls []testCall `json:"calls"`
 	// Log has the first lines that code steps have logged.
 	Log []string `json:"log,omitzero"`
+	// Unreached has the ids of the steps that have not begun. Only a full reply has it.
+	Unreached []string `json:"unreached,omitzero"`
 	reply.Findings
 	reply.Bounds
 	reply.Advice
@@ -76,50 +81,68 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 		return out, nil
 	}
 
-	given, _ := value.Decode(r.Mocks) // It is absent, or an object: the parameters have been checked.
-	byStep, _ := given.(map[string]any)
-	set, err := mocks.Read(checked.Program, byStep)
+	set, err := mocks.Read(checked.Program, r.Mocks)
 	if err != nil {
 		return testReply{}, err
 	}
-	var replayed journal.Start
-	if r.Replay != "" {
-		replayed, err = a.replayInto(ctx, set, r.Replay)
-		if err != nil {
-			return testReply{}, err
-		}
-	}
-	var input any
-	if r.Input == nil {
-		input, err = a.decoder.FromStore(replayed.Input, checked.Input, checked.Name)
-	} else {
-		input, err = a.decoder.FromCaller(r.Input, checked.Input, checked.Name)
-	}
+	replayed, err := a.replayInto(ctx, set, r.Replay)
 	if err != nil {
 		return testReply{}, err
 	}
-
-	start := journal.Start{Input: value.Encode(input), State: replayed.State, Values: replayed.Values}
-	vars, err := a.varsOfTest(ctx, r.Vars, replayed.Vars, checked.Workflow)
+	rehearsal, err := a.newRehearsal(ctx, set.Program, r, replayed)
 	if err != nil {
 		return testReply{}, err
 	}
-	start.SetVars(vars)
-
-	rehearsal := replay.Rehearsal{
-		Program:   set.Program,
-		Start:     a.driver.WithRules(start),
-		Mock:      set.Next,
-		CallLocal: a.driver.CallLocal,
-	}
+	rehearsal.Mock = set.Next
 	result, err := rehearsal.Run(ctx)
 	if err != nil {
 		return testReply{}, err
 	}
 	out.Findings = reply.Found(slices.Concat(checked.Diagnostics, set.Unused()))
 	out.showResult(result, r.Full)
+	if r.Full {
+		out.Unreached = mocks.Unreached(set.Program, result)
+	}
 	out.suggestNext(result, r)
 	return out, nil
+}
+
+// newRehearsal checks what a test starts with, which goes before what a replayed run started with. The caller sets its Mock.
+func (a *WorkflowApi) newRehearsal(ctx context.Context, program *check.Program, r testRequest, replayed journal.Start) (replay.Rehearsal, error) {
+	var input any
+	var err error
+	if r.Input == nil {
+		input, err = a.decoder.FromStore(replayed.Input, program.Input, program.Name)
+	} else {
+		input, err = a.decoder.FromCaller(r.Input, program.Input, program.Name)
+	}
+	if err != nil {
+		return replay.Rehearsal{}, err
+	}
+	run, err := mocks.ReadRun(r.Run)
+	if err != nil {
+		return replay.Rehearsal{}, err
+	}
+	start := journal.Start{Input: value.Encode(input), State: replayed.State, Values: replayed.Values, ScheduledAt: run.ScheduledAt}
+	if r.State != nil {
+		if err := mocks.CheckState(program, r.State); err != nil {
+			return replay.Rehearsal{}, err
+		}
+		start.TakeStateOf(&journal.Start{State: jsontext.Value(r.State)})
+	}
+	vars, err := a.varsOfTest(ctx, r.Vars, replayed.Vars, program.Workflow)
+	if err != nil {
+		return replay.Rehearsal{}, err
+	}
+	start.SetVars(vars)
+	return replay.Rehearsal{
+		Program:     program,
+		Start:       a.driver.WithRules(start),
+		RunID:       run.ID,
+		StartedAt:   run.StartedAt,
+		WholeInputs: r.Full,
+		CallLocal:   a.driver.CallLocal,
+	}, nil
 }
 
 // varsOfTest returns the given vars, else the replayed run's, else those that a publish would keep.
@@ -139,21 +162,29 @@ func (a *WorkflowApi) varsOfTest(ctx context.Context, given, replayed []byte, w 
 	return inputs.VarsOfRun(checked, w)
 }
 
-// replayInto gives the mocks an earlier run's results, and returns what that run started with.
+// replayInto gives the mocks an earlier run's results, and returns what that run started with. The id "" names no run.
 func (a *WorkflowApi) replayInto(ctx context.Context, set *mocks.Set, id string) (journal.Start, error) {
+	if id == "" {
+		return journal.Start{}, nil
+	}
 	run, err := lookup.Run(ctx, a.store.Runs, id)
 	if err != nil {
 		return journal.Start{}, err
 	}
-	_, err = lookup.Artifact(ctx, a.library, run.Artifact)
+	return a.readForReplay(ctx, run, set.Replay)
+}
+
+// readForReplay gives each item of a run's whole trace to add, and returns what the run started with.
+func (a *WorkflowApi) readForReplay(ctx context.Context, run record.Run, add func(replay.Traced)) (journal.Start, error) {
+	_, err := lookup.Artifact(ctx, a.library, run.Artifact)
 	if feature.IsMissing(err) {
 		return journal.Start{}, err
 	}
 	if err != nil {
-		return journal.Start{}, diag.Errorf(diag.NotFound, "the run %s can't be replayed: %v", id, err)
+		return journal.Start{}, diag.Errorf(diag.NotFound, "the run %s can't be replayed: %v", run.ID, err)
 	}
 	err = a.journals.WholeTrace(ctx, run, 0, func(item replay.Traced) bool {
-		set.Replay(item)
+		add(item)
 		return true
 	})
 	if err != nil {
@@ -223,6 +254,8 @@ func (out *testReply) suggestNext(result replay.Rehearsed, r testRequest) {
 	switch {
 	case result.Status == machine.Completed:
 		suggestPublish(&out.Advice, r.ID)
+	case result.Error == nil && len(result.Interrupts) == 0:
+		out.Suggest("draft.inspect", reply.Params{"id": r.ID}, "see the step that waits for ever")
 	case result.Error == nil && result.Interrupts[0].Kind == machine.KindUndoFailed:
 		out.Suggest("draft.inspect", reply.Params{"id": r.ID}, "see the undo that failed")
 	case result.Error == nil:
@@ -242,6 +275,12 @@ func (r testRequest) withMockFor(step string) reply.Params {
 	}
 	if r.Vars != nil {
 		params["vars"] = sameInput(r.Vars)
+	}
+	if r.State != nil {
+		params["state"] = sameInput(r.State)
+	}
+	if r.Run != nil {
+		params["run"] = sameInput(r.Run)
 	}
 	if r.Replay != "" {
 		params["replay"] = r.Replay

@@ -28,6 +28,8 @@ func runOperations() []Operation {
 			"List or search runs, newest first.", (*WorkflowApi).listRuns),
 		operation("run.trace", Viewer, reads,
 			"Show a run's steps, each with its input and output or error.", (*WorkflowApi).traceRun),
+		operation("run.export", Author, reads,
+			"Write a run as a test, with its results as mocks.", (*WorkflowApi).exportRun),
 		operation("run.resume", Operator, writes,
 			"Answer a run's open interrupt, and wait a while for the run.", (*WorkflowApi).resumeRun),
 		operation("run.cancel", Operator, writes,

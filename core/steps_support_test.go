@@ -118,6 +118,9 @@ func stepsCases(t *testing.T, cases []stepsCase) {
 				if c.trace != "" {
 					stepsTrace(h, run, c.trace)
 				}
+				if c.limits.MaxRunBytes == 0 { // A test has no journal.
+					exportPasses(h, run.text("/id"))
+				}
 				if c.failure == "" {
 					run.is("/status", `"completed"`).is("/output", c.output)
 				} else {

@@ -13,6 +13,7 @@ import (
 func newApp(operations []core.Operation) *cli.App {
 	root := &cli.Command{HelpName: "wf"}
 	mount(root, "init", initCommand())
+	mount(root, "test", testCommand())
 	for _, op := range operations {
 		mount(root, op.Name, operationCommand(op))
 	}
@@ -78,6 +79,9 @@ var commonParams = map[string]string{
 
 // operationCommand makes arguments of an operation's positional parameters, and flags of the others.
 func operationCommand(op core.Operation) *cli.Command {
+	if op.Name == exportRunOperation {
+		return exportRunCommand()
+	}
 	command := &cli.Command{
 		Usage:  op.Description,
 		Action: action(func(s *session) error { return s.operate(op) }),

@@ -7,12 +7,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/wf/wf/sources"
 	"github.com/wf/wf/wfcli/internal/object"
+	"github.com/wf/wf/wfcli/internal/project"
+	"github.com/wf/wf/wfcli/internal/testfile"
 )
 
 //go:embed starter/*.json starter/*.py
@@ -38,6 +41,8 @@ func starterFiles() []starterFile {
 		embedded("wf.config.json", "the store and the sources", ""),
 		embedded("workflow.json", "a workflow", ""),
 		embedded("input.json", "its input", "workflow.json"),
+		embedded("workflow.test.json", "its test", "workflow.json"),
+		embedded("wf.project.json", "what is deployed", "workflow.json"),
 		embedded("nodes.py", "Python steps; switch them on in the config", "wf.config.json"),
 		{
 			name:    "wf_authoring.py",
@@ -66,7 +71,7 @@ type fileReport struct {
 
 func initCommand() *cli.Command {
 	return &cli.Command{
-		Usage: "Start a project: a config, and a workflow and input that run as they are. " +
+		Usage: "Start a project: a config, a project file, and a workflow with an input and a test. " +
 			"No file is overwritten.",
 		ArgsUsage:   "[DIR]",
 		Description: "DIR: Made if need be (default: the working directory)",
@@ -85,7 +90,7 @@ func (s *session) initProject() error {
 	var files []fileReport
 	isUsers := map[string]bool{}
 	for _, f := range starterFiles() {
-		if isUsers[f.goesWith] {
+		if isUsers[f.goesWith] || f.isThereAsYAML(dir) {
 			continue
 		}
 		report, err := f.create(dir)
@@ -107,19 +112,32 @@ func (s *session) initProject() error {
 // create writes the file, unless something in dir has its name.
 func (f starterFile) create(dir string) (fileReport, error) {
 	path := filepath.Join(dir, f.name)
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	err := createFile(path, f.text)
 	if errors.Is(err, fs.ErrExist) {
 		return f.reportExisting(path), nil
 	}
+	return fileReport{File: f.name, Status: "created", Note: f.purpose}, err
+}
+
+// createFile writes a new file. Its error is fs.ErrExist if something has that path, be it a link.
+func createFile(path, text string) error {
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return fileReport{}, err
+		return err
 	}
-	_, writeErr := out.WriteString(f.text)
+	_, writeErr := out.WriteString(text)
 	if err := errors.Join(writeErr, out.Close()); err != nil {
 		_ = os.Remove(path) // A second try would keep the half-written file.
-		return fileReport{}, err
+		return err
 	}
-	return fileReport{File: f.name, Status: "created", Note: f.purpose}, nil
+	return nil
+}
+
+// isThereAsYAML reports whether the user has a project file or a test in YAML, beside which this one would be a second.
+func (f starterFile) isThereAsYAML(dir string) bool {
+	mayBeYAML := slices.Contains(project.FileNames, f.name) || testfile.IsTest(f.name)
+	stem := filepath.Join(dir, strings.TrimSuffix(f.name, ".json"))
+	return mayBeYAML && (exists(stem+".yaml") || exists(stem+".yml"))
 }
 
 func (f starterFile) reportExisting(path string) fileReport {

@@ -37,6 +37,9 @@ const SettingRemoved = "setting_removed"
 // MockUnused is the code of draft.test's warning of a mock that no step has taken.
 const MockUnused = "mock_unused"
 
+// NotReproduced is the code of run.export's warning that its test doesn't repeat the run.
+const NotReproduced = "not_reproduced"
+
 // NewerVersion is the code of a warning that a rerun, or the parent of a subworkflow, doesn't use the later version.
 const NewerVersion = "newer_version"
 

@@ -125,13 +125,11 @@ func withoutWait(waits []*EventWait, w *EventWait) []*EventWait {
 	return slices.Delete(waits, i, i+1)
 }
 
-// FirstEventWait returns the oldest open wait for an event, or nil.
-func (m *Machine) FirstEventWait() *EventWait {
-	if len(m.events.open) == 0 {
-		return nil
-	}
-	return m.events.open[0]
-}
+// IsOpen reports whether the step still waits.
+func (w *EventWait) IsOpen() bool { return w.task.eventWait == w }
+
+// EventWaits returns the open waits for events, oldest first. The caller must not modify the list.
+func (m *Machine) EventWaits() []*EventWait { return m.events.open }
 
 // AwaitsEvents reports whether a step waits for an event.
 func (m *Machine) AwaitsEvents() bool { return len(m.events.open) > 0 }

@@ -88,7 +88,16 @@ func New(program *check.Program, id string, bindings map[string]string) *Machine
 // Apply takes a new event, and returns the entry that records it.
 // An event that the machine doesn't await is an error, and changes nothing.
 func (m *Machine) Apply(event journal.Event) (*journal.Entry, error) {
-	m.tracer = tracer{mode: traceBounded}
+	return m.apply(event, traceBounded)
+}
+
+// ApplyTraced is Apply with no value left out of the entry's trace.
+func (m *Machine) ApplyTraced(event journal.Event) (*journal.Entry, error) {
+	return m.apply(event, traceWhole)
+}
+
+func (m *Machine) apply(event journal.Event, mode traceMode) (*journal.Entry, error) {
+	m.tracer = tracer{mode: mode}
 	if err := m.take(&event); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,17 @@ import (
 
 // placeholderPrefix makes a placeholder a valid URL that leads nowhere.
 const placeholderPrefix = "https://approval-link.invalid/"
+
+// testLinkTag ends every placeholder of a test, which has no links, so that a test can expect it.
+const testLinkTag = "test"
+
+// realPlaceholder matches the placeholder of a real run, also after url.encode.
+var realPlaceholder = regexp.MustCompile(`(approval-link\.invalid(?:/|%2F))[0-9a-f]{32}`)
+
+// WithTestLinks returns a text of a real run with the placeholders that a test would have in it.
+func WithTestLinks(text []byte) []byte {
+	return realPlaceholder.ReplaceAll(text, []byte("${1}"+testLinkTag))
+}
 
 // notice is one execution of a "notify".
 type notice struct {
@@ -59,7 +71,10 @@ func (t *task) startNotice() {
 	m := t.machine()
 	question := t.interrupt
 	question.Notifies = true
-	placeholder := placeholderPrefix + hashOf([]any{m.start.LinkKey, question.ID})
+	placeholder := placeholderPrefix + testLinkTag
+	if isTest := m.start.LinkKey == ""; !isTest {
+		placeholder = placeholderPrefix + hashOf([]any{m.start.LinkKey, question.ID})
+	}
 	n := &notice{asker: t, link: Link{Interrupt: question.ID, Placeholder: placeholder}}
 
 	input := t.input.(map[string]any)

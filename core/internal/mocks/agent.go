@@ -23,7 +23,7 @@ func readerOfPart(root *check.Program, key string) mockReader {
 	if match == nil {
 		return nil
 	}
-	program, step := findStep(root, match[1], map[*check.Program]bool{})
+	program, step := findStep(programAt(root, key), match[1], map[*check.Program]bool{})
 	if step == nil || step.Kind != workflow.Agent {
 		return nil
 	}

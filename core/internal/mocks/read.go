@@ -18,10 +18,11 @@ import (
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
+	"github.com/wf/wf/internal/duration"
 )
 
 var mockSchema, _ = schema.Parse([]byte(`{"type": "object", "additionalProperties": false, "properties": {
-	"output": {}, "outcome": {"type": "string"},
+	"output": {}, "outcome": {"type": "string"}, "after": {"type": "string"},
 	"error": {"type": ["string", "object"], "additionalProperties": false,
 		"properties": {"code": {"type": "string"}, "message": {"type": "string"}, "data": {}}}}}`))
 
@@ -32,7 +33,9 @@ var lastStep = regexp.MustCompile(`([^.#]+)(#\d+)?(\.page\[\d+\])?$`)
 var lastUndo = regexp.MustCompile(`([^.#]+)(#\d+)?\.undo(\.page\[\d+\])?$`)
 
 // Read takes mocks by a step's id or address. It doesn't modify the program. Its error is a *diag.Error.
-func Read(program *check.Program, given map[string]any) (*Set, error) {
+func Read(program *check.Program, data []byte) (*Set, error) {
+	decoded, _ := value.Decode(data) // It is absent, or an object: the parameters have been checked.
+	given, _ := decoded.(map[string]any)
 	own := *program
 	own.Contracts = maps.Clone(program.Contracts)
 	own.Children = maps.Clone(program.Children)
@@ -63,12 +66,40 @@ func readerOf(program *check.Program, step *workflow.Step) mockReader {
 	return func(given any) (*replay.Mock, []schema.Issue) { return readMock(program, step, given) }
 }
 
+// never is the "after" of a result that doesn't come.
+const never = "never"
+
+// withDelay returns a reader that also takes a mock's "after".
+func withDelay(read mockReader) mockReader {
+	return func(given any) (*replay.Mock, []schema.Issue) {
+		fields, _ := given.(map[string]any)
+		text, isDelayed := fields["after"].(string)
+		if !isDelayed {
+			return read(given)
+		}
+		if text == never && len(fields) == 1 {
+			return &replay.Mock{After: replay.Never}, nil
+		}
+		after, err := duration.Parse(text)
+		if err != nil || after < 0 {
+			const message = `"after" is a length of time, such as "30s" or "2d", or else "never" in a mock that has no other key`
+			return nil, []schema.Issue{{Path: "/after", Code: diag.InvalidValue, Message: message}}
+		}
+		mock, issues := read(given)
+		if mock != nil {
+			mock.After = after
+		}
+		return mock, issues
+	}
+}
+
 // read takes what is given under one key: a mock, or a list of them.
 func (set *Set) read(key string, given any) []schema.Issue {
 	read, issues := set.readerFor(key)
 	if read == nil {
 		return issues
 	}
+	read = withDelay(read)
 	list, _ := given.([]any)
 	if len(list) == 0 {
 		mock, issues := read(given)
@@ -91,7 +122,7 @@ func (set *Set) readerFor(key string) (mockReader, []schema.Issue) {
 		return read, nil
 	}
 	id := set.stepIDOf(key)
-	program, step := findStep(set.Program, id, map[*check.Program]bool{})
+	program, step := findStep(programAt(set.Program, key), id, map[*check.Program]bool{})
 	if step == nil {
 		return nil, []schema.Issue{{Code: diag.UnknownStep, Message: set.whyUnknown(key, id)}}
 	}
@@ -102,8 +133,8 @@ func (set *Set) readerFor(key string) (mockReader, []schema.Issue) {
 		turnAgentIntoCall(program, step)
 	}
 	isCall := program.Contracts[step] != nil && program.Children[step] == nil
-	if !isCall && !awaitsPayload(step) {
-		const message = "only a call, an interrupt, a wait or, by its id, a subworkflow or an agent of the draft takes a mock"
+	if !isCall && !awaitsPayload(step) && step.Kind != workflow.Code {
+		const message = "only a call, a code step, an interrupt, a wait or, by its id, a subworkflow or an agent of the draft takes a mock"
 		return nil, []schema.Issue{{Code: diag.InvalidValue, Message: message}}
 	}
 	return readerOf(program, step), nil
@@ -254,7 +285,7 @@ func checkOutput(program *check.Program, step *workflow.Step, output any) []sche
 	if step.Kind == workflow.Wait {
 		return step.OutputSchema.Validate(step.OutputSchema.Type.WithDefaults(output))
 	}
-	contract := program.Contracts[step]
+	contract := cmp.Or(program.Contracts[step], check.CodeContract)
 	issues := contract.Output.Validate(output)
 	if len(issues) > 0 && contract.Lenient {
 		issues = program.BrokenReads(step, contract, output)

@@ -55,11 +55,11 @@ func (s *series) endsInDoubt() bool {
 }
 
 // Next is a replay.Mocker. A mock for the address goes before one for the id, and both go before the earlier run.
-func (set *Set) Next(address string, step *workflow.Step, use *check.Contract) *replay.Mock {
-	if given := cmp.Or(set.given[address], set.givenByID(step)); given != nil {
+func (set *Set) Next(attempt replay.Attempt) *replay.Mock {
+	if given := cmp.Or(set.given[attempt.Address], set.givenByID(attempt.Step)); given != nil {
 		return given.next()
 	}
-	if replayed := set.replayed[address]; replayed != nil && replayed.isOf(use) {
+	if replayed := set.replayed[attempt.Address]; replayed != nil && replayed.isOf(attempt.Use) {
 		return replayed.next()
 	}
 	return nil
@@ -120,6 +120,9 @@ func mockOf(attempt replay.Traced) *replay.Mock {
 		case journal.CodeCancelled, journal.CodeCrashed, journal.CodeInvalidInput, journal.CodeExpression:
 			return nil
 		}
+	}
+	if attempt.Caused && event.Kind == journal.Returned {
+		return &replay.Mock{Outcome: attempt.Outcome, Error: event.Error} // The trace's message may add why it was not retried.
 	}
 	return &replay.Mock{Outcome: attempt.Outcome, Output: output, Error: attempt.Error}
 }

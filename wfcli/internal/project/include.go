@@ -10,7 +10,7 @@ func None() *Project { return &Project{Dir: "."} }
 // Include returns the workflow at a path from the working directory. If the project
 // doesn't have that file, it gains it, and the subworkflows that lie beside it.
 func (p *Project) Include(path string) (*Workflow, error) {
-	file, err := relativeTo(p.Dir, path)
+	file, err := RelativeTo(p.Dir, path)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +28,8 @@ func (p *Project) Include(path string) (*Workflow, error) {
 	return w, nil
 }
 
-func relativeTo(dir, path string) (string, error) {
+// RelativeTo returns the path that leads from a folder to a file. Both are given from the working directory.
+func RelativeTo(dir, path string) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return "", err

@@ -71,11 +71,11 @@ func Find(dir string) (string, error) {
 // The error for a project file that is wrong is of the type [Mistakes]. A workflow file
 // that can't be parsed is no error of Load: see Workflow.Unreadable.
 func Load(path, environment string) (*Project, error) {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}
-	document, mistake := text.parse()
+	document, mistake := text.Parse()
 	if mistake != nil {
 		return nil, Mistakes{*mistake}
 	}
@@ -133,7 +133,8 @@ func (p *Project) report(pointer, format string, args ...any) {
 	p.mistakes = append(p.mistakes, p.At(pointer, fmt.Sprintf(format, args...)))
 }
 
-func readText(path string) (Text, error) {
+// ReadText reads a file of a project. It refuses one that is too large.
+func ReadText(path string) (Text, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return Text{}, err
@@ -149,8 +150,8 @@ func readText(path string) (Text, error) {
 	return Text{Path: path, Bytes: data}, nil
 }
 
-// parse returns the file as plain JSON.
-func (t Text) parse() (json.RawMessage, *Mistake) {
+// Parse returns the file as plain JSON.
+func (t Text) Parse() (json.RawMessage, *Mistake) {
 	document, err := jsonfile.ToJSON(t.Path, t.Bytes)
 	if wrong, ok := errors.AsType[*jsonfile.Error](err); ok {
 		return nil, &Mistake{File: t.Path, Line: wrong.Line, Column: max(wrong.Column, 1), Message: wrong.Cause}

@@ -115,12 +115,12 @@ func (p *Project) read(file string) (*Workflow, error) {
 	if known := p.Workflow(file); known != nil {
 		return known, nil
 	}
-	text, err := readText(filepath.Join(p.Dir, filepath.FromSlash(file)))
+	text, err := ReadText(filepath.Join(p.Dir, filepath.FromSlash(file)))
 	if err != nil {
 		return nil, err
 	}
 	w := &Workflow{Text: text, File: file}
-	w.Document, w.Unreadable = text.parse()
+	w.Document, w.Unreadable = text.Parse()
 	var document map[string]any
 	_ = json.Unmarshal(w.Document, &document) // The check reports what is no workflow.
 	w.Name, _ = document["name"].(string)

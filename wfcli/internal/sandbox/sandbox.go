@@ -102,6 +102,9 @@ func (s *Sandbox) Invoke(ctx context.Context, operation string, params json.RawM
 	return reply, err
 }
 
+// Files has the sandbox's stored files, which an input may refer to.
+func (s *Sandbox) Files() capability.Files { return s.engine.Files() }
+
 // params are those of an operation.
 type params = map[string]any
 
