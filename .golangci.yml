@@ -51,6 +51,7 @@ linters:
             - cmp
             - container/heap
             - crypto/sha256
+            - encoding/binary
             - encoding/hex
             - errors
             - fmt
@@ -72,6 +73,7 @@ linters:
             - github.com/wf/wf/core/internal/snapshot
             - github.com/wf/wf/core/internal/value
             - github.com/wf/wf/core/internal/workflow
+            - github.com/wf/wf/internal/tracing
         replay:
           # It reads, so it knows neither the driver nor the sources.
           files: ["${base-path}/core/internal/replay/**", "!$test"]
@@ -108,6 +110,7 @@ linters:
             - github.com/wf/wf/core/internal/replay
             - github.com/wf/wf/core/internal/value
             - github.com/wf/wf/internal/linktoken
+            - github.com/wf/wf/internal/tracing
         inside-core:
           files: ["${base-path}/core/internal/**", "!$test"]
           deny:

@@ -149,6 +149,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Alert:       alerts.ForRun,
 		WebhookURL:  opts.webhookURL,
 		OnUsage:     opts.reportUsage,
+		Tracer:      opts.Tracer,
 		CheckAnswer: a.checkUnlistedAnswer,
 	})
 	a.events = events.Service{Store: a.store.Events, Wake: a.driver.Poll, Log: a.log}

@@ -10,6 +10,7 @@ import (
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/internal/memlimit"
+	"github.com/wf/wf/internal/tracing"
 )
 
 // Options is what a WorkflowApi is built from. It closes neither Store nor Catalog.
@@ -39,6 +40,8 @@ type Options struct {
 	// OnUsage, if set, is told what each call of a model has consumed, also one that failed or that belongs
 	// to no run. It must be quick, and safe for concurrent use.
 	OnUsage func(source string, usage Usage)
+	// Tracer, if set, is given the spans of runs. Package server sets it, from the OTEL_* variables.
+	Tracer tracing.Tracer
 }
 
 // Usage is what one call of a model has consumed.

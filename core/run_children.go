@@ -9,6 +9,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/internal/tracing"
 )
 
 // startStepInput is what the machine sends for a start step.
@@ -29,6 +30,7 @@ func (a *WorkflowApi) startChild(ctx context.Context, call capability.Call) (any
 	if err := json.Unmarshal(call.Input, &in); err != nil {
 		return nil, err
 	}
+	ctx = tracing.WithParent(ctx, tracing.ParseParent(call.TraceParent, call.TraceState))
 	id, created, err := a.admitter.StartChild(ctx, admit.Child{
 		Deployment: in.Deployment,
 		Input:      in.Input,

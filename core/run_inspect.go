@@ -37,7 +37,7 @@ func (a *WorkflowApi) inspectRun(ctx context.Context, r inspectRunRequest) (repl
 func (a *WorkflowApi) historyOf(ctx context.Context, run record.Run) (*reply.History, error) {
 	// A run whose journal is damaged can still be inspected, without its input.
 	start, _ := a.journals.StartOf(ctx, run)
-	history := &reply.History{Input: start.Input, Vars: start.Vars}
+	history := &reply.History{Input: start.Input, Vars: start.Vars, TraceID: start.Trace.ExportedID()}
 	for run.Status.Ended() && len(history.Reruns) < maxRerunsListed {
 		var err error
 		run, err = a.admitter.NextRerun(ctx, run)

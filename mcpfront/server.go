@@ -14,6 +14,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/tracing"
 )
 
 // toolRoles has the least role of each operation's tool. It has no flow tools.
@@ -39,6 +40,7 @@ func (f *Front) newServer() *mcp.Server {
 	server.AddReceivingMiddleware(
 		f.recoverPanics,
 		f.identifyCaller,
+		joinCallersTrace,
 		f.sessions.recordOpened,
 		f.findTool(roles),
 		f.hideForbiddenTools(roles),
@@ -83,6 +85,24 @@ func (f *Front) recoverPanics(next mcp.MethodHandler) mcp.MethodHandler {
 func (f *Front) identifyCaller(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		return next(core.WithPrincipal(ctx, f.opts.Caller(headerOf(request))), method, request)
+	}
+}
+
+// joinCallersTrace takes a tool call's traceparent from its _meta, or else from its HTTP request.
+// It replaces the context's, which in a session is that of the request that opened it.
+func joinCallersTrace(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		call, _ := request.GetParams().(*mcp.CallToolParamsRaw)
+		if call == nil {
+			return next(ctx, method, request)
+		}
+		traceparent, _ := call.Meta[tracing.ParentKey].(string)
+		tracestate, _ := call.Meta[tracing.StateKey].(string)
+		parent := tracing.ParseParent(traceparent, tracestate)
+		if !parent.Exists() {
+			parent = tracing.FromHeader(headerOf(request).Values)
+		}
+		return next(tracing.WithParent(ctx, parent), method, request)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/sourcegraph/jsonrpc2"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/tracing"
 )
 
 // ErrUnreachable is in the chain of an error when no wf server got the request,
@@ -142,6 +143,8 @@ func (c *Client) newRequest(ctx context.Context, method string, body io.Reader) 
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
+	parent := tracing.ParentOf(ctx)
+	tracing.Inject(parent.String(), parent.State, request.Header.Set)
 	return request, nil
 }
 

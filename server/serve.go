@@ -104,7 +104,7 @@ type host struct {
 
 func (s *Server) newHost(e *endpoint, policy access.Policy) *host {
 	routes := s.routes(e.transports, policy)
-	httpServer := s.timeouts.httpServer(s.guard(policy, e.host, routes))
+	httpServer := s.timeouts.httpServer(s.joinCallersTrace(s.guard(policy, e.host, routes)))
 	httpServer.ErrorLog = slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn)
 	return &host{Server: httpServer, routes: routes, takesWebhooks: slices.ContainsFunc(e.transports, isWebhook)}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/server/internal/logs"
 	"github.com/wf/wf/server/internal/metrics"
+	"github.com/wf/wf/server/internal/otlp"
 	"github.com/wf/wf/sources"
 	"github.com/wf/wf/store"
 )
@@ -46,6 +47,8 @@ type Server struct {
 	api      *core.WorkflowApi
 	metrics  *metrics.Metrics
 	timeouts timeouts
+	// exporter is nil unless runs are traced.
+	exporter *otlp.Exporter
 	// webhookPort is the port on which the webhook transport listens, or 0 until it does.
 	webhookPort atomic.Int64
 
@@ -60,7 +63,7 @@ type Server struct {
 	endGrace  context.CancelFunc
 	// draining is set once drainOnce has been called.
 	draining atomic.Bool
-	// releaseOnce closes the sources and then the store.
+	// releaseOnce sends the last spans, and closes the sources and then the store.
 	releaseOnce func() error
 }
 
@@ -102,7 +105,7 @@ func prepare(ctx context.Context, cfg *config.Config, opts Options) (*Server, er
 		_ = s.store.Close() // Nothing was written, and err is the cause.
 		return nil, err
 	}
-	s.releaseOnce = sync.OnceValue(func() error { return errors.Join(s.catalog.Close(), s.store.Close()) })
+	s.releaseOnce = sync.OnceValue(s.release)
 
 	joinsCluster := opts.Background && s.store.Ports().Cluster != nil
 	if joinsCluster {
@@ -131,6 +134,7 @@ func (s *Server) start(opts Options) {
 		WebhookPath:    webhookTransport(s.cfg).Path,
 		WebhookURL:     s.webhookURL,
 		OnUsage:        s.metrics.AddUsage,
+		Tracer:         s.startTracing(),
 	})
 	s.closing, s.setClosing = context.WithCancel(context.Background())
 	grace, endGrace := context.WithCancel(context.Background())
@@ -166,6 +170,11 @@ func (s *Server) Close(ctx context.Context) error {
 	s.serving.Lock() // This waits until every Serve has returned.
 	defer s.serving.Unlock()
 	return errors.Join(err, s.releaseOnce())
+}
+
+func (s *Server) release() error {
+	s.stopTracing()
+	return errors.Join(s.catalog.Close(), s.store.Close())
 }
 
 // drain closes the API, and cuts off the calls that are still in flight when grace ends.

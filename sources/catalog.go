@@ -154,6 +154,19 @@ func (c *Catalog) Call(ctx context.Context, id string, call capability.Call) cap
 	return e.send(ctx, call.Run, func() capability.Result { return e.source.Call(ctx, call) })
 }
 
+// Model returns the "api" and the "model" of a model source, and two empty texts for any other id. It doesn't block.
+func (c *Catalog) Model(id string) (api, name string) {
+	e := c.table()[id]
+	if e == nil {
+		return "", ""
+	}
+	model, isModel := e.source.(family.Model)
+	if !isModel {
+		return "", ""
+	}
+	return model.Model()
+}
+
 // EndRun closes the run's own sessions, in the background.
 func (c *Catalog) EndRun(run string) {
 	c.preparations.cancel(run) // It comes first, so that none opens a session afterwards.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core"
+	"github.com/wf/wf/internal/tracing"
 	"github.com/wf/wf/rpcfront"
 	"github.com/wf/wf/server"
 	"github.com/wf/wf/server/config"
@@ -40,12 +41,13 @@ func (s *session) open(opts server.Options) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx := joinCallersTrace(s.cli.Context)
 	address, timeout, isRemote := s.remote(cfg)
 	if !isRemote {
-		return openLocal(s.cli.Context, cfg, opts)
+		return openLocal(ctx, cfg, opts)
 	}
 	token, kind := tokenFor(cfg, address)
-	ctx, cancel := context.WithCancel(s.cli.Context)
+	ctx, cancel := context.WithCancel(ctx)
 	client := rpcfront.NewClient(address, rpcfront.ClientOptions{Token: token, Timeout: timeout})
 	return &target{
 		Invoker: client,
@@ -57,6 +59,11 @@ func (s *session) open(opts server.Options) (*target, error) {
 			return nil
 		},
 	}, nil
+}
+
+// joinCallersTrace makes the runs that a command starts part of the trace in $TRACEPARENT, as that of a CI job.
+func joinCallersTrace(ctx context.Context) context.Context {
+	return tracing.WithParent(ctx, tracing.ParseParent(os.Getenv("TRACEPARENT"), os.Getenv("TRACESTATE")))
 }
 
 // remote returns the server that the flags and the config name, if they name one.

@@ -16,6 +16,9 @@ type Call struct {
 	// Run and Step are the run's id and the step's address. Together they are a
 	// key that stays the same over retries. Both are empty outside a run.
 	Run, Step string
+	// TraceParent and TraceState are the W3C Trace Context of the call's span, for a source to pass
+	// on as traceparent and tracestate. Both are empty unless the run is traced.
+	TraceParent, TraceState string
 	// Resumed says that this run has called this source before, so that a source
 	// which keeps a session for each run can tell a lost one from a first call.
 	Resumed bool

@@ -31,6 +31,7 @@ var measures = []measure{
 	{name: "code", take: codeSteps},
 	{name: "growth", take: growth},
 	{name: "titles", take: titles},
+	{name: "tracing", take: tracingCost},
 	{name: "search", take: searches},
 	{name: "trace", take: longTrace},
 	{name: "parked", take: parked},

@@ -57,6 +57,8 @@ type spec struct {
 	// program is the build of this command that the child runs. Empty means this one.
 	// It is only for the parent, and is not sent.
 	program string
+	// env is added to the child's environment.
+	env []string
 }
 
 // encode returns the value of childVariable that makes this program such a child.

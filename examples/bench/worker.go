@@ -33,6 +33,7 @@ func (b *bench) start(s spec, wrapper ...string) (*worker, error) {
 	line := slices.Concat(wrapper, []string{s.program})
 	cmd := exec.CommandContext(b.ctx, line[0], line[1:]...)
 	cmd.Env = append(os.Environ(), childVariable+"="+s.encode())
+	cmd.Env = append(cmd.Env, s.env...)
 	cmd.Stderr = os.Stderr
 	in, err := cmd.StdinPipe()
 	if err != nil {

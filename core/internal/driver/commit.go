@@ -118,8 +118,12 @@ func (r *run) write(c record.Commit, writes *machine.StateWrites) error {
 	for {
 		// Nothing cancels a commit: a result that has come must be stored, even during a halt.
 		err := r.driver.states.Commit(context.Background(), c, r.row.Deployment, writes)
+		if err == nil {
+			r.exportSpans(&c)
+			return nil
+		}
 		isRefused := errors.Is(err, record.ErrConflict) || errors.Is(err, record.ErrNotFound)
-		if err == nil || isRefused || r.isNew {
+		if isRefused || r.isNew {
 			return err
 		}
 		c.Snapshot = nil // The commit may fit on the disk without it.

@@ -67,6 +67,7 @@ func (r *run) startCall(call *sentCall) (send func() callResult) {
 	d := r.driver
 	ctx := &callContext{parent: d.ctx, deadline: time.Now().Add(call.timeout)}
 	call.ctx = ctx
+	r.passTraceOn(call.checkedCall)
 	r.inFlight[call.Call] = call
 	return func() callResult {
 		defer ctx.cancel()

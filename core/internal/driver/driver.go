@@ -17,6 +17,7 @@ import (
 	"github.com/wf/wf/core/internal/persisted"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/tracing"
 )
 
 // Sources is how a Driver reaches capabilities. Its methods are called concurrently.
@@ -71,6 +72,8 @@ type Config struct {
 	WebhookURL func() string
 	// OnUsage, if set, is told what each call of a model has consumed. It is called from many goroutines.
 	OnUsage func(source string, usage journal.Usage)
+	// Tracer, if set, is given the spans of runs.
+	Tracer tracing.Tracer
 	// SnapshotInterval is that of replay.Reader. Only tests set it.
 	SnapshotInterval int
 	// CheckAnswer turns an answer into the event that resumes the run, or refuses it. Only Driver.Answer needs it.

@@ -171,6 +171,9 @@ func (r *run) loop(first func() error) (err error) {
 // setMachine gives the run a machine that stands where its journal ends.
 func (r *run) setMachine(m *machine.Machine) {
 	m.SetPace(r.paceEvent)
+	if r.driver.config.Tracer != nil {
+		m.CollectSpans()
+	}
 	r.machine = m
 }
 

@@ -116,7 +116,9 @@ func (s *simulation) run(from moment) *world {
 		Programs:         w, Sources: w, Clock: w.now, Serve: s.random.IntN(2) == 0,
 		Limits: driver.Limits{Run: journal.Limits{ValueBytes: 1 << 24, Depth: 200, Steps: 10_000, Cost: 1 << 24}, RunBytes: 1 << 30, ActiveRuns: 10},
 		Logger: slog.New(slog.DiscardHandler),
+		Tracer: w,
 	})
+	defer s.wantOneTreeOfSpans(w)
 	defer func() { s.check(e.Close(s.t.Context())) }()
 	row, err := from.row, error(nil)
 	if row.ID == "" {

@@ -21,6 +21,7 @@ import (
 func (d *Driver) Start(
 	ctx context.Context, row record.Run, program *check.Program, start journal.Start, wait time.Duration,
 ) (record.Run, error) {
+	start.Trace = d.newTrace(ctx)
 	if err := d.addWorker(); err != nil {
 		// A webhook's sender may not try again, and a start step must not fail because of a stop.
 		if row.Firing != nil || row.ChildKey != nil {

@@ -34,6 +34,9 @@ func (d *Driver) storeForNextOwner(row record.Run, program *check.Program, start
 	now := d.now()
 	r := d.makeRun(d.newRow(row, now), false)
 	r.machine = replay.NewMachine(program, r.row)
+	if d.config.Tracer != nil {
+		r.machine.CollectSpans()
+	}
 	r.isNew = true
 	if err := r.begin(now, d.WithRules(start), program); err != nil {
 		return row, err

@@ -18,6 +18,7 @@ import (
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/tracing"
 )
 
 // moment is all that outlives a crash: one run in a store, and what its calls have done.
@@ -33,6 +34,9 @@ type moment struct {
 	events  sentEvents
 	// inOrder has the addresses in effects, in the order in which they took effect.
 	inOrder []string
+	// spans has those that were exported. LostSpans says that a crash came between a commit and its export.
+	spans     []tracing.StepSpan
+	lostSpans bool
 }
 
 // world is the store and the sources of a simulated engine, each with random delays.
@@ -55,12 +59,15 @@ type world struct {
 	faults []string
 	// arrivals counts the events by when they came.
 	arrivals map[string]int
+	// passedOn has the span that each call has named to its source.
+	passedOn []tracing.SpanID
 }
 
 func (m moment) clone(at time.Time) moment {
 	m.at, m.entries, m.effects, m.refused = at, slices.Clip(m.entries), maps.Clone(m.effects), maps.Clone(m.refused)
 	m.events = m.events.clone()
 	m.inOrder = slices.Clip(m.inOrder)
+	m.spans = slices.Clip(m.spans)
 	return m
 }
 
@@ -99,7 +106,9 @@ func (w *world) Commit(_ context.Context, c record.Commit) (err error) {
 	if c.Persist != nil {
 		w.state, err = c.Persist(w.state)
 	}
-	w.cuts = append(w.cuts, w.clone(w.now()))
+	committed := w.clone(w.now())
+	committed.lostSpans = true
+	w.cuts = append(w.cuts, committed)
 	return err
 }
 
@@ -209,6 +218,7 @@ func (w *world) Call(ctx context.Context, _ string, call capability.Call) capabi
 	if call.Capability == "local" {
 		return result
 	}
+	w.notePassedOn(call)
 	if call.Capability == workflow.ChatCapability {
 		w.wantUnfinished(call.Step)
 		result.Output = simReply(call)

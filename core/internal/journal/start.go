@@ -41,6 +41,8 @@ type Start struct {
 	// TurnKey is what the "key" of the workflow's "concurrency" has given.
 	TakesTurns bool   `json:"takes_turns,omitzero"`
 	TurnKey    string `json:"turn_key,omitzero"`
+	// Trace is set if the process that created the run exports traces.
+	Trace *Trace `json:"trace,omitzero"`
 	// Past holds, for a rerun, what the earlier runs did at each address, and the marks of final.go.
 	Past map[string]PastStep `json:"past,omitzero"`
 	// Confirmed lets a rerun repeat an effect.

@@ -60,7 +60,7 @@ func (t *task) correctAnswer(problem *journal.Failure) *journal.Failure {
 	}
 	c.corrections++
 	// The problem gets a trace item, from which a replay takes its words.
-	verdict := &task{frame: t.frame, step: t.step, address: t.address + c.turnSuffix() + ".answer", attempt: 1, startedAt: t.machine().now}
+	verdict := &task{frame: t.frame, step: t.step, address: t.address + c.turnSuffix() + ".answer", attempt: 1, startedAt: t.machine().now, owner: t}
 	verdict.recordAttempt(workflow.Error, nil, problem, nil)
 	correction := map[string]any{"role": "user", "content": "Error: " + problem.Message + ". Answer again, with only JSON that fits the schema."}
 	c.add(correction)

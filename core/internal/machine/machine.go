@@ -71,6 +71,7 @@ type Machine struct {
 	failedItems int
 
 	tracer   tracer   `snapshot:"-"`
+	spans    spans    `snapshot:"-"`
 	observer Observer `snapshot:"-"`
 
 	// These measure the load that the run puts on its process (load.go). They change no result.

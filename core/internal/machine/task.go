@@ -210,10 +210,12 @@ func (t *task) cancel() {
 		for _, child := range t.children.liveInOrder() {
 			child.cancel()
 		}
+		t.endSpan(workflow.Error, t.machine().failure, nil) // The step gets no trace item, but the spans inside it need their parent.
 	case t.parts != nil:
 		for _, part := range t.parts.live {
 			part.cancel()
 		}
+		t.endSpan(workflow.Error, t.machine().failure, nil)
 	case t.hasCallInFlight():
 		t.cancelCallInFlight()
 	case t.call == nil:

@@ -82,6 +82,7 @@ func (t *task) recordAttempt(outcome string, output any, failure *journal.Failur
 	if m.tracer.mode == traceOff {
 		return
 	}
+	t.endSpan(outcome, failure, cause)
 	item := journal.Item{
 		Step:    t.address,
 		Attempt: t.attempt,
@@ -117,6 +118,7 @@ func (t *task) traceFailedSet(failure *journal.Failure) {
 	if item == nil {
 		return
 	}
+	t.machine().failLatestSpan(failure)
 	item.Outcome = workflow.Error
 	item.Error = failure
 	item.Jump = ""

@@ -79,11 +79,12 @@ type RunSummary struct {
 	// FailedItems counts the items that have failed under "on_error": "continue".
 	FailedItems int `json:"failed_items,omitzero"`
 
-	// Only run.inspect gives these four.
+	// Only run.inspect gives these five. TraceID is that of the run's OpenTelemetry trace.
 	Input   jsontext.Value `json:"input,omitzero"`
 	Vars    jsontext.Value `json:"vars,omitzero"`
 	Answers []Answer       `json:"answers,omitzero"`
 	Reruns  []Rerun        `json:"reruns,omitzero"`
+	TraceID string         `json:"trace_id,omitzero"`
 
 	Output     jsontext.Value      `json:"output,omitzero"`
 	Error      *journal.Failure    `json:"error,omitzero"`

@@ -8,6 +8,7 @@ import (
 // History is what run.inspect shows beyond a run's row.
 type History struct {
 	Input, Vars []byte
+	TraceID     string
 	// Reruns has the runs that follow this one in its chain of reruns, oldest first.
 	Reruns []record.Run
 }
@@ -31,6 +32,7 @@ type Answer struct {
 func (s *RunSummary) addHistory(history *History, answers []machine.Answer, full bool) {
 	s.Input = s.Bound("/input", history.Input, full)
 	s.Vars = s.Bound("/vars", history.Vars, full)
+	s.TraceID = history.TraceID
 	for _, run := range history.Reruns {
 		s.Reruns = append(s.Reruns, Rerun{ID: run.ID, Status: string(run.Status), StartedAt: Timestamp(run.StartedAt)})
 	}

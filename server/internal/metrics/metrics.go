@@ -26,6 +26,8 @@ type Metrics struct {
 	commitDuration prometheus.Histogram
 	commitErrors   prometheus.Counter
 	entriesRead    prometheus.Counter
+	spansExported  prometheus.Counter
+	spansDropped   prometheus.Counter
 }
 
 // New returns metrics at zero.
@@ -69,6 +71,14 @@ func New() *Metrics {
 			Name: "wf_journal_entries_read_total",
 			Help: "Journal entries that were read to wake runs, or to show them.",
 		}),
+		spansExported: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "wf_spans_exported_total",
+			Help: "Spans that the OpenTelemetry collector has taken.",
+		}),
+		spansDropped: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "wf_spans_dropped_total",
+			Help: "Spans that were lost, because the collector was down, was too slow or refused them.",
+		}),
 	}
 	// Each series starts at zero, or else Prometheus's increase() would miss its first event.
 	for _, status := range statuses {
@@ -104,6 +114,12 @@ func (m *Metrics) AddUsage(source string, usage core.Usage) {
 	m.tokens.WithLabelValues(source, "input").Add(float64(usage.InputTokens))
 	m.tokens.WithLabelValues(source, "output").Add(float64(usage.OutputTokens))
 	m.cost.WithLabelValues(source).Add(usage.Cost)
+}
+
+// AddSpans counts spans that have reached the collector, and spans that never will.
+func (m *Metrics) AddSpans(exported, dropped int) {
+	m.spansExported.Add(float64(exported))
+	m.spansDropped.Add(float64(dropped))
 }
 
 // Journal wraps next to time its commits, and to count the runs that they start and end, and the entries read.

@@ -21,6 +21,7 @@ func (m *Metrics) Handler(runs record.Runs, catalog core.Catalog) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
 		m.runsStarted, m.runs, m.stepDuration, m.stepErrors, m.tokens, m.cost, m.commitDuration, m.commitErrors, m.entriesRead,
+		m.spansExported, m.spansDropped,
 		gauges{runs: runs, catalog: catalog},
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),

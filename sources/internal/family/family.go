@@ -133,6 +133,12 @@ type Preparer interface {
 	Prepare(ctx context.Context, run string) *capability.Failure
 }
 
+// Model is a source whose calls go to one model.
+type Model interface {
+	// Model returns the API that the source speaks, and the model's name. It doesn't block.
+	Model() (api, name string)
+}
+
 // RunKeeper is a source that keeps something for each run. Neither method blocks.
 type RunKeeper interface {
 	// Keeps reports whether the run has a session of its own, which the trouble

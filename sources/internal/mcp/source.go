@@ -12,6 +12,7 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/tracing"
 	"github.com/wf/wf/sources/internal/family"
 )
 
@@ -84,6 +85,7 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 	}
 	if call.Run != "" {
 		params.Meta = sdk.Meta{"wf/run": call.Run, "wf/step": call.Step}
+		tracing.Inject(call.TraceParent, call.TraceState, func(key, value string) { params.Meta[key] = value })
 	}
 	sl := s.slotOf(call.Run)
 	if sl.perRun {

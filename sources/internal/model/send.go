@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/tracing"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/settings"
 	"github.com/wf/wf/sources/internal/web"
@@ -101,6 +102,7 @@ func (c *call) postAuthorized(ctx context.Context, to *url.URL, body []byte, rea
 
 func (c *call) headerWith(credential *auth.Credential) http.Header {
 	header := c.target.header.Clone()
+	tracing.Inject(c.asked.TraceParent, c.asked.TraceState, header.Set)
 	isKey := credential.Token != "" && !credential.IsOAuth
 	if isKey && c.api.keyHeader != "" {
 		header.Set(c.api.keyHeader, credential.Token)

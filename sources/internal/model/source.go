@@ -89,6 +89,14 @@ func (s *source) Validate(context.Context) []diag.Diagnostic {
 	return problems
 }
 
+// Model implements family.Model. The name is empty if its variables can't be expanded.
+func (s *source) Model() (api, name string) {
+	if target, problems := s.endpoint(); problems == nil {
+		name = target.model
+	}
+	return s.config.API, name
+}
+
 // Call may send several requests, since a request to a model has no effect but its cost.
 func (s *source) Call(ctx context.Context, asked capability.Call) capability.Result {
 	target, problems := s.endpoint()

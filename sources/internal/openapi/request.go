@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/internal/tracing"
 	"github.com/wf/wf/sources/internal/upload"
 	"github.com/wf/wf/sources/internal/web"
 )
@@ -92,6 +93,7 @@ func (op *apiOperation) defaultHeader(call capability.Call) http.Header {
 	if call.Run != "" || slices.ContainsFunc(op.parameters, isKey) {
 		header.Set(idempotencyKey, idempotencyKeyOf(call))
 	}
+	tracing.Inject(call.TraceParent, call.TraceState, header.Set)
 	return header
 }
 
