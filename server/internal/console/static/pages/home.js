@@ -203,12 +203,7 @@ function statusChips(counts, filter, narrow) {
       "aria-pressed": String(filter.status === status),
       "data-key": label,
     };
-    return h(
-      "button.chip",
-      attributes,
-      label,
-      status && showsCounts && h("span.muted", ` ${number(counts[status] ?? 0)}`),
-    );
+    return h("button.chip", attributes, label, status && showsCounts && h("span.muted", ` ${number(counts[status])}`));
   };
   const present = runStatuses.filter((status) => counts[status] > 0 || status === filter.status);
   return present.length > 0 && [chip(undefined, "All"), present.map((status) => chip(status, look(status).label))];
