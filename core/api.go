@@ -35,6 +35,7 @@ import (
 type WorkflowApi struct {
 	store       record.Store
 	catalog     Catalog
+	reloader    Reloader
 	log         *slog.Logger
 	manual      fs.FS
 	webhookPath string
@@ -73,6 +74,7 @@ func New(opts Options) *WorkflowApi {
 		catalog:     opts.Catalog,
 		log:         cmp.Or(opts.Logger, slog.Default()),
 		manual:      opts.Manual,
+		reloader:    opts.Reloader,
 		webhookPath: opts.WebhookPath,
 		webhookURL:  opts.webhookURL,
 		operations:  map[string]Operation{},

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/wf/wf/core/capability"
@@ -41,6 +42,44 @@ type SourceRegistry interface {
 	AddSource(ctx context.Context, spec SourceSpec) error
 	EnableSource(ctx context.Context, id string, enabled bool) error
 	DeleteSource(ctx context.Context, id string) error
+}
+
+// UpdatingCatalog is a Catalog that can show a source's settings, and replace those of a stored one.
+type UpdatingCatalog interface {
+	// SourceSettings returns a source as the config file writes it, with a mark in
+	// place of all that may be a secret. It returns nil for a source that has no settings.
+	SourceSettings(ctx context.Context, id string) (json.RawMessage, error)
+	// TrySource refuses what UpdateSource would, and changes nothing. It starts a
+	// second copy of the source with the new settings, and returns how that fared.
+	TrySource(ctx context.Context, spec SourceSpec) (SourceTrial, error)
+	// UpdateSource replaces a stored source, and doesn't start it. Calls in flight finish on the old one.
+	UpdateSource(ctx context.Context, spec SourceSpec) error
+}
+
+// SourceTrial is what a source would be under other settings.
+type SourceTrial struct {
+	Info SourceInfo
+	// Listing is nil if the source would be down or disabled, and Err then says why.
+	Listing *capability.Listing
+	Err     error
+}
+
+// CheckingCatalog is a Catalog that can check a source more finely than a Refreshed listing does.
+type CheckingCatalog interface {
+	// CheckSource is a Refreshed listing that leaves the code or the document in service as it is.
+	// It returns the edit that a refresh would load, if there is one.
+	CheckSource(ctx context.Context, id string) (*SourceEdit, error)
+	// PingSource connects to the server of a source whose listing needs none, such as an HTTP API.
+	// It sends no request. A failure makes the source unavailable. Any other source passes.
+	PingSource(ctx context.Context, id string) error
+}
+
+// SourceEdit is a change to a source's code or document that is not in service.
+type SourceEdit struct {
+	// What names what has changed, such as "ops.py".
+	What string
+	// Listing is what the source would offer. It is nil if only running the edited code would tell.
+	Listing *capability.Listing
 }
 
 // ResourceCatalog is a Catalog that can read its sources' resources.
@@ -112,4 +151,6 @@ type SourceInfo struct {
 	Resources    int               `json:"resource_count"`
 	Prompts      int               `json:"prompt_count"`
 	Diagnostics  []diag.Diagnostic `json:"diagnostics"`
+	// Checked says what the status rests on, for a source that can be ready without word from its server.
+	Checked string `json:"-"`
 }

@@ -31,7 +31,7 @@ func deployOperations() []Operation {
 		operation("deploy.rollback", Author, writes,
 			"Return a deployment to an earlier entry of its history, with its bindings and vars.", (*WorkflowApi).rollBack),
 		operation("deploy.validate", Operator, reads,
-			"Refresh a deployment's sources, and say whether it can run.", (*WorkflowApi).validateDeployment),
+			"Check a deployment's sources, and say whether it can run.", (*WorkflowApi).validateDeployment),
 		operation("deploy.inspect", Viewer, reads,
 			"Show a deployment's bindings, vars, status, input schema and stored state.", (*WorkflowApi).inspectDeployment),
 		operation("deploy.state", Author, destroys,
@@ -101,8 +101,8 @@ func (a *WorkflowApi) newDeploymentReply(ready admit.Readiness, warnings []diag.
 
 // judgeToShow judges a deployment for a reply that shows it. One whose artifact
 // needs a newer wf is shown too: it is unrunnable, and its verdict has no Artifact.
-func (a *WorkflowApi) judgeToShow(ctx context.Context, d record.Deployment, f Freshness) (admit.Readiness, error) {
-	ready, err := a.admitter.Judge(ctx, d, lister(a.catalog, f))
+func (a *WorkflowApi) judgeToShow(ctx context.Context, d record.Deployment, list contracts.Lister) (admit.Readiness, error) {
+	ready, err := a.admitter.Judge(ctx, d, list)
 	if feature.IsMissing(err) {
 		problem := diag.Problem(diag.NeedsNewerWf, "/artifact", "%v", err)
 		return admit.Readiness{Deployment: d, Diagnostics: []diag.Diagnostic{problem}}, nil
@@ -222,22 +222,17 @@ func (a *WorkflowApi) validateDeployment(ctx context.Context, r byID) (deploymen
 	if err != nil {
 		return deploymentReply{}, err
 	}
-	var failedRefreshes []diag.Diagnostic
-	for _, binding := range d.Bindings {
-		if _, err := a.catalog.Listing(ctx, binding.Concrete, Refreshed); err != nil {
-			warning := diag.Warning(diag.SourceUnavailable, "/bindings", "the refresh failed: %v", err)
-			failedRefreshes = append(failedRefreshes, warning)
-		}
-	}
-	ready, err := a.judgeToShow(ctx, d, Live)
+	checks := a.checkSourcesOf(ctx, d)
+	ready, err := a.judgeToShow(ctx, d, checks.lister(a.catalog))
 	if err != nil {
 		return deploymentReply{}, err
 	}
 	out := a.newDeploymentReply(ready, triggerWarnings(ctx, a.triggers, d))
 	// A source whose refresh fails may go on serving what it had, and then the verdict doesn't mention it.
 	if ready.CanRun() {
-		out.Diagnostics = append(out.Diagnostics, failedRefreshes...)
+		out.Diagnostics = append(out.Diagnostics, checks.failures...)
 	}
+	out.Diagnostics = append(out.Diagnostics, checks.edits...)
 	return out, nil
 }
 
@@ -246,7 +241,7 @@ func (a *WorkflowApi) inspectDeployment(ctx context.Context, r inspectRequest) (
 	if err != nil {
 		return deploymentReply{}, err
 	}
-	ready, err := a.judgeToShow(ctx, d, Cached)
+	ready, err := a.judgeToShow(ctx, d, lister(a.catalog, Cached))
 	if err != nil {
 		return deploymentReply{}, err
 	}
@@ -275,7 +270,7 @@ func (a *WorkflowApi) listDeployments(ctx context.Context, r listDeploymentsRequ
 		return reply.Page{}, err
 	}
 	return reply.Fill(r.PageRequest, deployments, func(d record.Deployment) (any, string, error) {
-		ready, err := a.judgeToShow(ctx, d, Cached)
+		ready, err := a.judgeToShow(ctx, d, lister(a.catalog, Cached))
 		if err != nil {
 			return nil, "", err
 		}

@@ -60,6 +60,7 @@ var table = sync.OnceValue(func() []Operation {
 	return slices.Concat(
 		guideOperations(),
 		statusOperations(),
+		configOperations(),
 		storeOperations(),
 		sourceOperations(),
 		capOperations(),
@@ -138,6 +139,8 @@ func (o Operation) withAdvice(err *diag.Error) *diag.Error {
 		return reply.Advise(err, "guide", reply.Params{"topic": err.Code}, "read what this means")
 	case err.Code == diag.InUse:
 		return reply.Advise(err, "deploy.list", reply.Params{}, "see what uses it")
+	case noun == "config":
+		return reply.Advise(err, o.Name, reply.Params{}, "try again once the cause is fixed")
 	case o.Name == "status":
 		return reply.Advise(err, "status", reply.Params{}, "try again once the cause is fixed")
 	case isFault || noun == "store":

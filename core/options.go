@@ -33,6 +33,8 @@ type Options struct {
 	// WebhookURL, if set, returns the whole URL of WebhookPath as senders reach it, without a slash at its end.
 	// It returns "" if that is not known. It must be quick, and safe for concurrent use.
 	WebhookURL func() string
+	// Reloader, if set, does the work of config.reload.
+	Reloader Reloader
 	// Manual holds guide.md, language.md and diagnostics.md, which the guide operation reads.
 	Manual fs.FS
 	// Logger defaults to slog.Default().

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
@@ -32,6 +33,8 @@ func sourceOperations() []Operation {
 			"Read the text of a source's resource.", (*WorkflowApi).readResource),
 		operation("source.add", Admin, writes,
 			"Add a source, written as in the config file, and keep it across restarts.", (*WorkflowApi).addSource),
+		operation("source.update", Admin, writes,
+			"Replace a stored source, and report the deployments that this breaks.", (*WorkflowApi).updateSource),
 		operation("source.enable", Admin, writes,
 			"Enable a stored source.", setSourceEnabled(true)),
 		operation("source.disable", Admin, writes,
@@ -43,6 +46,8 @@ func sourceOperations() []Operation {
 
 type sourceReply struct {
 	SourceInfo
+	// Checked is SourceInfo.Checked, for an operation that has just tried the source.
+	Checked string `json:"checked,omitzero"`
 	reply.Advice
 }
 
@@ -68,18 +73,62 @@ func findSource(ctx context.Context, catalog Catalog, id string) (SourceInfo, er
 	return sources[i], nil
 }
 
-func (a *WorkflowApi) inspectSource(ctx context.Context, r byID) (sourceReply, error) {
-	return a.describeSource(ctx, r.ID, Cached)
+type inspectSourceReply struct {
+	sourceReply
+	// Settings are only for an admin.
+	Settings json.RawMessage `json:"settings,omitzero"`
 }
 
+func (a *WorkflowApi) inspectSource(ctx context.Context, r byID) (inspectSourceReply, error) {
+	described, err := a.describeSource(ctx, r.ID, Cached)
+	if err != nil {
+		return inspectSourceReply{}, err
+	}
+	out := inspectSourceReply{sourceReply: described}
+	if catalog, ok := a.catalog.(UpdatingCatalog); ok && PrincipalOf(ctx).Role >= Admin {
+		out.Settings, err = catalog.SourceSettings(ctx, r.ID)
+	}
+	return out, err
+}
+
+// refreshSource reads the source's entry in the config again, but only for an admin: an entry may name any program.
 func (a *WorkflowApi) refreshSource(ctx context.Context, r byID) (sourceReply, error) {
-	return a.describeSource(ctx, r.ID, Refreshed)
+	isAdmin := PrincipalOf(ctx).Role >= Admin
+	var reloadErr error
+	if isAdmin && a.reloader != nil {
+		reloadErr = a.reloader.ReloadSource(ctx, r.ID)
+	}
+	if _, err := a.catalog.Listing(ctx, r.ID, Refreshed); err == nil {
+		_ = a.pingSource(ctx, r.ID) // The source's status has the outcome.
+	}
+	out, err := a.describeChecked(ctx, r.ID, Known)
+	if err != nil || out.Origin != OriginConfig {
+		return out, err
+	}
+	if reloadErr != nil {
+		warning := diag.Warning(diag.InvalidConfig, "", "the source keeps its earlier settings: %v", reloadErr)
+		out.Diagnostics = append(out.Diagnostics, warning)
+	}
+	if !isAdmin && out.Status == SourceUnavailable {
+		out.Suggest("config.reload", reply.Params{}, "if the fix is in the config file, have an admin read that again")
+	}
+	return out, nil
+}
+
+// describeChecked is describeSource for an operation that tries the source.
+func (a *WorkflowApi) describeChecked(ctx context.Context, id string, freshness Freshness) (sourceReply, error) {
+	out, err := a.describeSource(ctx, id, freshness)
+	out.Checked = out.SourceInfo.Checked
+	return out, err
 }
 
 // describeSource reaches the source as far as freshness says. A source that is
 // down is no error: the reply has its status and the cause.
 func (a *WorkflowApi) describeSource(ctx context.Context, id string, freshness Freshness) (sourceReply, error) {
-	offer, _ := a.library.Offer(ctx, id, lister(a.catalog, freshness))
+	var offer *contracts.Offer
+	if listing, _ := a.catalog.Listing(ctx, id, freshness); listing != nil {
+		offer = a.library.OfferOf(id, listing)
+	}
 	info, err := findSource(ctx, a.catalog, id)
 	if err != nil {
 		return sourceReply{}, err
@@ -167,7 +216,7 @@ func (a *WorkflowApi) addSource(ctx context.Context, r addSourceRequest) (source
 		return sourceReply{}, err
 	}
 	if !r.Idle {
-		return a.describeSource(ctx, spec.ID, Refreshed)
+		return a.describeChecked(ctx, spec.ID, Refreshed)
 	}
 	info, err := findSource(ctx, a.catalog, spec.ID)
 	if err != nil {
@@ -228,9 +277,7 @@ func mayBeStored(ctx context.Context, registry record.Registry, id string) bool 
 
 // checkSourceUnused gives in_use while a deployment, or a run that has not ended, is bound to a source.
 func checkSourceUnused(ctx context.Context, store record.Store, id string) error {
-	deployments, err := selectDeployments(ctx, store.Deployments, func(d record.Deployment) bool {
-		return slices.ContainsFunc(d.Bindings, func(b record.Binding) bool { return b.Concrete == id })
-	})
+	deployments, err := deploymentsBoundTo(ctx, store.Deployments, id)
 	if err != nil {
 		return err
 	}

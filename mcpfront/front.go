@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -58,6 +59,9 @@ type Front struct {
 	sessions sessions
 	flows    flows
 	poller   poller
+	streams  streams
+	// maxRequestBytes begins as that of opts, and Reload changes it.
+	maxRequestBytes atomic.Int64
 
 	// mu guards closing, so that no request is added to requests once Close waits for them.
 	mu       sync.Mutex
@@ -76,6 +80,7 @@ func New(api core.Invoker, opts Options) *Front {
 		opts.Caller = func(http.Header) core.Principal { return core.Principal{Role: core.Author} }
 	}
 	f := &Front{api: api, opts: opts, sessions: newSessions()}
+	f.maxRequestBytes.Store(int64(opts.MaxRequestBytes))
 	f.closed, f.setClosed = context.WithCancel(context.Background())
 	f.server = sync.OnceValue(f.newServer)
 	f.stateful = f.streamable(false)
@@ -109,7 +114,12 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := f.untilClosed(r.Context())
 	defer cancel()
 	r = r.WithContext(ctx)
-	if !limitBody(w, r, int64(f.opts.MaxRequestBytes)) {
+	if isStream {
+		forget := f.streams.add(r, cancel)
+		defer forget()
+		f.endIfRefused(r, cancel) // A reload may have come since the server let the request in.
+	}
+	if !limitBody(w, r, f.maxRequestBytes.Load()) {
 		return
 	}
 	if f.opts.Stateless || r.Header.Get("Mcp-Protocol-Version") >= firstSessionless {

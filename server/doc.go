@@ -24,6 +24,11 @@
 // file, and a server that can't listen touches no run. Serve does steps 1, 2, 4
 // and 5 in the same order; its Server has been at work since Open.
 //
+// # Reload
+//
+// config.reload and SIGHUP read the file again (reload.go). The catalog replaces the sources that
+// have changed, the API takes the new limits, and each listener gets new handlers (host.go).
+//
 // # Stop
 //
 // The API drains first, for up to the config's shutdown_grace. Only a listener that

@@ -11,10 +11,10 @@ import (
 
 // withPublicPages adds the pages for people without an account to the handler of webhooks.
 // A page's path has several segments, where a webhook's has one.
-func (s *Server) withPublicPages(webhooks http.Handler) http.Handler {
+func (s *Server) withPublicPages(webhooks http.Handler, maxRequestBytes int) http.Handler {
 	site := public.New(public.Options{
 		Files:          s.api.Files(),
-		MaxUploadBytes: int64(s.cfg.Server.Limits.WithDefaults().MaxRequestBytes),
+		MaxUploadBytes: int64(maxRequestBytes),
 		Log:            s.logger,
 	})
 	kinds := map[string]http.Handler{

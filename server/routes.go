@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/mcpfront"
 	"github.com/wf/wf/rpcfront"
@@ -31,16 +32,22 @@ type route struct {
 	subtree bool
 	// public lets requests reach the route under the host of server.public_url too.
 	public bool
-	// close, if not nil, ends what the front keeps between requests, such as sessions.
-	close func(context.Context) error
+}
+
+// frontSetup is what a listener's routes are built from, at the start and at each reload.
+type frontSetup struct {
+	policy access.Policy
+	// limits have their defaults filled in.
+	limits    core.Limits
+	mcpFronts map[string]*mcpfront.Front
 }
 
 // routes returns the handlers of the transports that share a listener. "/" leads to the
 // console, and files are served beside JSON-RPC, unless a transport has that path.
-func (s *Server) routes(transports []config.Transport, policy access.Policy) routes {
+func (s *Server) routes(transports []config.Transport, setup frontSetup) routes {
 	all := routes{"/healthz": {Handler: http.HandlerFunc(s.serveHealth)}}
 	for _, t := range transports {
-		all[t.Path] = s.route(t, policy)
+		all[t.Path] = s.route(t, setup)
 		if _, taken := all["/"]; t.Kind == config.UIHTTP && !taken {
 			home := url.URL{Path: t.Path + "/"}
 			all["/"] = route{Handler: http.RedirectHandler(home.String(), http.StatusFound)}
@@ -49,17 +56,17 @@ func (s *Server) routes(transports []config.Transport, policy access.Policy) rou
 	for _, t := range transports {
 		path := rpcfront.FilesPath(t.Path)
 		if _, taken := all[path]; t.Kind == config.RPCHTTP && !taken {
-			all[path] = route{Handler: access.SignedIn(stripPrefix(path, s.transfers()), s.logger), subtree: true}
+			all[path] = route{Handler: access.SignedIn(stripPrefix(path, s.transfers(setup.limits)), s.logger), subtree: true}
 		}
 	}
 	return all
 }
 
 // transfers returns the handler of uploads and downloads.
-func (s *Server) transfers() transfer.Handler {
+func (s *Server) transfers(limits core.Limits) transfer.Handler {
 	return transfer.Handler{
 		Files:        s.api.Files(),
-		MaxBytes:     s.cfg.Server.Limits.WithDefaults().MaxFileBytes,
+		MaxBytes:     limits.MaxFileBytes,
 		StallTimeout: s.timeouts.request,
 	}
 }
@@ -70,41 +77,43 @@ func (s *Server) openFile(ctx context.Context, id string) (capability.File, io.R
 
 // route builds the front of one transport. It requires a bearer token, except of
 // the console, which has a cookie, and of webhooks, which have their own secrets.
-func (s *Server) route(t config.Transport, policy access.Policy) route {
+func (s *Server) route(t config.Transport, setup frontSetup) route {
 	api := logs.Operations(s.api, s.logger)
-	limit := s.cfg.Server.Limits.MaxRequestBytes
+	limit := setup.limits.MaxRequestBytes
 	var r route
 	switch t.Kind {
 	case config.UIHTTP:
 		front := console.Handler(console.Options{
 			API:             api,
 			Base:            t.Path,
-			Lookup:          policy.Lookup,
-			NeedsToken:      policy.NeedsToken(),
+			Lookup:          setup.policy.Lookup,
+			NeedsToken:      setup.policy.NeedsToken(),
 			MaxRequestBytes: limit,
-			Transfers:       s.transfers(),
+			Transfers:       s.transfers(setup.limits),
 		})
 		return route{Handler: front, subtree: true}
 	case config.WebhookHTTP:
-		return route{Handler: stripPrefix(t.Path, s.withPublicPages(webhook.Handler(s.api, limit))), subtree: true, public: true}
+		return route{Handler: stripPrefix(t.Path, s.withPublicPages(webhook.Handler(s.api, limit), limit)), subtree: true, public: true}
 	case config.RPCHTTP:
 		r.Handler = rpcfront.Handler(api, rpcfront.Options{MaxRequestBytes: limit})
 	case config.MCPHTTP:
-		front := mcpfront.New(api, mcpfront.Options{
-			Admin:           t.Admin,
-			Stateless:       t.Stateless,
-			Caller:          policy.Caller,
-			MaxRequestBytes: limit,
-			OpenFile:        s.openFile,
-			Logger:          s.logger,
-		})
-		r.Handler = front
-		r.close = front.Close
+		r.Handler = setup.mcpFronts[t.Path]
 	case config.MetricsHTTP:
 		r.Handler = s.metrics.Handler(s.store.Ports().Runs, s.catalog)
 	}
 	r.Handler = access.SignedIn(r.Handler, s.logger)
 	return r
+}
+
+// newMCPFront returns a front that names each caller by the policy in force at that moment.
+func (s *Server) newMCPFront(t config.Transport) *mcpfront.Front {
+	return mcpfront.New(logs.Operations(s.api, s.logger), mcpfront.Options{
+		Admin:     t.Admin,
+		Stateless: t.Stateless,
+		Caller:    func(header http.Header) core.Principal { return s.reloader.policy.Load().Caller(header) },
+		OpenFile:  s.openFile,
+		Logger:    s.logger,
+	})
 }
 
 // stripPrefix is http.StripPrefix for a prefix that clients may spell with escapes.

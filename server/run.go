@@ -21,7 +21,8 @@ const lastCommitsTimeout = 2 * time.Second
 
 // Run is a server's whole life, for a main function. It logs to stderr, where
 // it prints the URLs once they answer, and stops as Serve does when ctx ends.
-// If SIGINT or SIGTERM comes after that, it cuts off the calls in flight and returns an error
+// SIGHUP reloads the config.
+// If SIGINT or SIGTERM comes after ctx has ended, it cuts off the calls in flight and returns an error
 // within two seconds. The process must then exit: the store is safe against that as against a crash.
 func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 	cfg, err := cfg.Resolved()
@@ -29,11 +30,15 @@ func Run(ctx context.Context, cfg *config.Config, stderr io.Writer) error {
 		return err
 	}
 	stderr = &lockedWriter{to: stderr}
+	// A SIGHUP that comes during the start waits here, where it would otherwise end the process.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	graceCut, cutGrace := context.WithCancel(context.Background())
 	defer cutGrace()
 	done := make(chan error, 1)
 	go func() {
-		err := run(ctx, graceCut, cfg, stderr)
+		err := run(ctx, graceCut, cfg, stderr, hangups)
 		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 			err = nil // Being stopped while starting is no failure.
 		}
@@ -72,7 +77,7 @@ func awaitStop(cfg *config.Config, stderr io.Writer, done <-chan error, cutGrace
 
 // run starts a server in the order that the package's comment gives, and serves until ctx ends.
 // The end of graceCut ends the shutdown's grace before its time.
-func run(ctx, graceCut context.Context, cfg *config.Config, stderr io.Writer) error {
+func run(ctx, graceCut context.Context, cfg *config.Config, stderr io.Writer, hangups <-chan os.Signal) error {
 	logger := logs.New(cfg.Server.Log, stderr)
 	endpoints, err := planEndpoints(ctx, cfg, logger)
 	if err != nil {
@@ -87,12 +92,18 @@ func run(ctx, graceCut context.Context, cfg *config.Config, stderr io.Writer) er
 		return errors.Join(err, s.releaseOnce())
 	}
 	s.noteWebhookPort(endpoints)
+	s.reloader.policy.Store(&endpoints.policy)
 	s.start(opts)
 	context.AfterFunc(graceCut, s.endGrace)
 
+	serving, endServing := context.WithCancel(ctx)
+	var reloading sync.WaitGroup
+	reloading.Go(func() { s.reloadOnSignal(serving, hangups) })
 	err = s.serve(ctx, endpoints, func(urls []string) {
 		logs.Announce(cfg.Server.Log, stderr, "wf is serving "+strings.Join(urls, " "))
 	})
+	endServing()
+	reloading.Wait()
 	return errors.Join(err, s.Close(graceCut))
 }
 

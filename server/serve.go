@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wf/wf/internal/duration"
-	"github.com/wf/wf/server/internal/access"
 )
 
 // answerGrace is how long callers have to take their answers once the API has drained.
@@ -31,15 +28,27 @@ func (s *Server) Serve(ctx context.Context, ready func(urls []string)) error {
 	if s.closing.Err() != nil {
 		return errors.New("the server is closed")
 	}
-	endpoints, err := planEndpoints(ctx, s.cfg, s.logger)
+	endpoints, err := s.listen(ctx)
 	if err != nil {
-		return err
-	}
-	if err := endpoints.listen(ctx); err != nil {
 		return err
 	}
 	s.noteWebhookPort(endpoints)
 	return s.serve(ctx, endpoints, ready)
+}
+
+// listen opens the endpoints under the tokens in force. No reload comes between reading those and storing their policy.
+func (s *Server) listen(ctx context.Context) (*endpoints, error) {
+	s.reloader.mu.Lock()
+	defer s.reloader.mu.Unlock()
+	endpoints, err := planEndpoints(ctx, new(s.reloader.inForce), s.logger)
+	if err != nil {
+		return nil, err
+	}
+	if err := endpoints.listen(ctx); err != nil {
+		return nil, err
+	}
+	s.reloader.policy.Store(&endpoints.policy)
+	return endpoints, nil
 }
 
 // serve answers requests on endpoints that listen, and closes them when it returns.
@@ -49,7 +58,7 @@ func (s *Server) serve(ctx context.Context, endpoints *endpoints, ready func(url
 	group, ctx := errgroup.WithContext(ctx)
 	var hosts []*host
 	for _, e := range endpoints.all {
-		h := s.newHost(e, endpoints.policy)
+		h := s.newHost(e)
 		hosts = append(hosts, h)
 		group.Go(func() error {
 			if err := h.Serve(e.listener); !errors.Is(err, http.ErrServerClosed) {
@@ -93,32 +102,4 @@ func (s *Server) stop(hosts []*host) {
 	answerTimer := time.AfterFunc(answerGrace, cutOff)
 	defer answerTimer.Stop()
 	stopping.Wait()
-}
-
-// host is the HTTP server of one endpoint.
-type host struct {
-	*http.Server
-	routes        routes
-	takesWebhooks bool
-}
-
-func (s *Server) newHost(e *endpoint, policy access.Policy) *host {
-	routes := s.routes(e.transports, policy)
-	httpServer := s.timeouts.httpServer(s.joinCallersTrace(s.guard(policy, e.host, routes)))
-	httpServer.ErrorLog = slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn)
-	return &host{Server: httpServer, routes: routes, takesWebhooks: slices.ContainsFunc(e.transports, isWebhook)}
-}
-
-// stop lets requests finish until ctx ends, and then drops their connections.
-// The errors that it ignores say only that ctx did end.
-func (h *host) stop(ctx context.Context) {
-	var fronts sync.WaitGroup
-	for _, route := range h.routes {
-		if route.close != nil {
-			fronts.Go(func() { _ = route.close(ctx) })
-		}
-	}
-	_ = h.Shutdown(ctx)
-	_ = h.Close()
-	fronts.Wait()
 }

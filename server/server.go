@@ -49,6 +49,7 @@ type Server struct {
 	timeouts timeouts
 	// exporter is nil unless runs are traced.
 	exporter *otlp.Exporter
+	reloader *reloader
 	// webhookPort is the port on which the webhook transport listens, or 0 until it does.
 	webhookPort atomic.Int64
 
@@ -100,6 +101,7 @@ func prepare(ctx context.Context, cfg *config.Config, opts Options) (*Server, er
 		metrics:  metrics.New(),
 		timeouts: defaultTimeouts,
 	}
+	s.reloader = &reloader{server: s, inForce: *cfg}
 	s.catalog, err = s.openCatalog(ctx, opts)
 	if err != nil {
 		_ = s.store.Close() // Nothing was written, and err is the cause.
@@ -129,6 +131,7 @@ func (s *Server) start(opts Options) {
 		Retention:      retention,
 		EventRetention: eventRetention,
 		Logger:         s.logger,
+		Reloader:       s.reloader,
 		Manual:         docs.Pages(),
 		OnAttention:    s.cfg.Server.OnAttention,
 		WebhookPath:    webhookTransport(s.cfg).Path,

@@ -43,10 +43,15 @@ func (s *Server) openCatalog(ctx context.Context, opts Options) (*sources.Catalo
 		return run.Status.Ended()
 	}
 	catalog, err := sources.New(ctx, setup)
+	return catalog, withLines(s.cfg, err)
+}
+
+// withLines adds the file and the lines to the catalog's refusal of a config. It leaves any other error, and nil, as it is.
+func withLines(cfg *config.Config, err error) error {
 	if refused, ok := errors.AsType[*diag.Error](err); ok && diag.HasErrors(refused.Diagnostics) {
-		return nil, s.cfg.Refusal(refused.Diagnostics) // This adds the file and the lines.
+		return cfg.Refusal(refused.Diagnostics)
 	}
-	return catalog, err
+	return err
 }
 
 // requireStoreKey keeps a node that can't read the auth records out of a

@@ -28,7 +28,7 @@ func Validate(ctx context.Context, opts Options) []diag.Diagnostic {
 	if err != nil {
 		problems = append(problems, diag.Problem(diag.InvalidConfig, sourcesPath, "%v", err))
 	}
-	entries := c.fixed.sorted()
+	entries := c.fixedTable().sorted()
 	found := make([][]diag.Diagnostic, len(entries))
 	var wg sync.WaitGroup
 	for i, e := range entries {
@@ -60,12 +60,11 @@ func build(ctx context.Context, opts Options) (*Catalog, []diag.Diagnostic, erro
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	opts.ConfigName = cmp.Or(opts.ConfigName, "the config")
 	opts.MaxValueBytes = core.Limits{MaxValueBytes: opts.MaxValueBytes}.WithDefaults().MaxValueBytes
-	c := &Catalog{opts: opts, vault: auth.NewVault(opts.Secrets, opts.KeyFile), fixed: table{}}
+	c := &Catalog{opts: opts, vault: auth.NewVault(opts.Secrets, opts.KeyFile)}
 	c.code = code.New(opts.MaxValueBytes)
-	problems := c.addConfigSources()
-	c.addPlatformSources()
-	problems = append(problems, c.addCustomSources()...)
-	c.all.Store(&c.fixed)
+	fixed, problems := c.newFixedTable(opts.Specs)
+	c.fixed.Store(&fixed)
+	c.all.Store(&fixed)
 	if opts.Registry == nil {
 		return c, problems, nil
 	}
@@ -74,24 +73,32 @@ func build(ctx context.Context, opts Options) (*Catalog, []diag.Diagnostic, erro
 		return c, problems, err
 	}
 	if !opts.AllowDuplicates {
-		problems = append(problems, c.findStoredDuplicates(rows)...)
+		problems = append(problems, c.findStoredDuplicates(fixed, rows)...)
 	}
 	return c, problems, nil
 }
 
-func (c *Catalog) addConfigSources() []diag.Diagnostic {
+// newFixedTable makes an entry for each source that is not a stored one. The diagnostics point into the config file.
+func (c *Catalog) newFixedTable(specs []core.SourceSpec) (table, []diag.Diagnostic) {
+	fixed := table{}
+	problems := c.addConfigSources(fixed, specs)
+	c.addPlatformSources(fixed)
+	return fixed, append(problems, c.addCustomSources(fixed)...)
+}
+
+func (c *Catalog) addConfigSources(fixed table, specs []core.SourceSpec) []diag.Diagnostic {
 	var problems []diag.Diagnostic
-	for i, spec := range c.opts.Specs {
+	for i, spec := range specs {
 		e, found := c.entryFromSpec(spec, core.OriginConfig)
 		e.configPath = fmt.Sprintf("%s/%d", sourcesPath, i)
-		if first := c.fixed[e.id]; first != nil && e.id != "" {
+		if first := fixed[e.id]; first != nil && e.id != "" {
 			found = append(found, diag.Problem(diag.InvalidConfig, "/id",
 				"the source id %q is used twice in %s: at %s and at %s",
 				e.id, c.opts.ConfigName, first.configPath, e.configPath))
 			_ = e.close()
 		} else {
-			found = append(found, findDuplicates(e, c.fixed)...)
-			c.fixed[e.id] = e
+			found = append(found, findDuplicates(e, fixed)...)
+			fixed[e.id] = e
 		}
 		problems = append(problems, withPathPrefix(e.configPath, found)...)
 	}
@@ -100,12 +107,12 @@ func (c *Catalog) addConfigSources() []diag.Diagnostic {
 
 // addPlatformSources comes after the config's, which may list a platform source
 // to disable or describe it.
-func (c *Catalog) addPlatformSources() {
+func (c *Catalog) addPlatformSources(fixed table) {
 	for _, id := range platformIDs {
-		e := c.fixed[id]
+		e := fixed[id]
 		if e == nil {
 			e = c.newEntry(id, kindStdlib, core.OriginPlatform)
-			c.fixed[id] = e
+			fixed[id] = e
 		}
 		if e.kind != kindStdlib {
 			continue // The config gave the id to another kind, which checkID has reported.
@@ -113,13 +120,14 @@ func (c *Catalog) addPlatformSources() {
 		source, description := c.newPlatformSource(id)
 		e.origin = core.OriginPlatform
 		e.source = source
-		e.limits = core.SourceLimits{}
-		e.Description = cmp.Or(e.Description, description)
+		written := e.profile.Load()
+		written.limits = core.SourceLimits{}
+		written.Description = cmp.Or(written.Description, description)
 		e.state.Store(&state{ready: true})
 	}
 }
 
-func (c *Catalog) addCustomSources() []diag.Diagnostic {
+func (c *Catalog) addCustomSources(fixed table) []diag.Diagnostic {
 	var problems []diag.Diagnostic
 	for _, id := range slices.Sorted(maps.Keys(c.opts.Custom)) {
 		if found := checkID(id, kindGo); found != nil {
@@ -127,14 +135,14 @@ func (c *Catalog) addCustomSources() []diag.Diagnostic {
 				"a source that the program adds: %s", found[0].Message))
 			continue
 		}
-		if other := c.fixed[id]; other != nil {
+		if other := fixed[id]; other != nil {
 			problems = append(problems, diag.Problem(diag.InvalidConfig, other.configPath+"/id",
 				"the source id %q is used twice: in %s, and by a source that the program adds", id, c.opts.ConfigName))
 			continue
 		}
 		e := c.newEntry(id, kindGo, core.OriginConfig)
 		e.source = c.opts.Custom[id]
-		c.fixed[id] = e
+		fixed[id] = e
 	}
 	return problems
 }

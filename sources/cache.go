@@ -25,7 +25,9 @@ type cachedState struct {
 
 func cacheKey(id string) string { return "source/" + id }
 
-func (e *entry) usesCache() bool { return e.opts.Cache != nil && e.origin != core.OriginPlatform }
+func (e *entry) usesCache() bool {
+	return e.opts.Cache != nil && e.origin != core.OriginPlatform && !e.isTrial && !e.isRetired()
+}
 
 // fingerprint changes with whatever may make the id mean another server.
 func (e *entry) fingerprint() string {

@@ -59,8 +59,8 @@ type Catalog struct {
 	vault *auth.Vault
 	// code runs the code steps. It is in no table, so that nothing lists it or finds it by name.
 	code *code.Source
-	// fixed holds all but the stored sources, and never changes after New.
-	fixed table
+	// fixed holds all but the stored sources. Only Reload replaces it, under mu.
+	fixed atomic.Pointer[table]
 	// all holds the fixed and the stored sources. It is replaced whole, under mu,
 	// so that a lookup takes no lock.
 	all atomic.Pointer[table]
@@ -68,9 +68,11 @@ type Catalog struct {
 	registryReadAt atomic.Pointer[time.Time]
 
 	// mu is held while the registry is read, so that an older table never replaces
-	// a newer one. It guards closed, after which closing gets no more goroutines.
+	// a newer one. It guards retired, and closed, after which closing gets no more goroutines.
 	mu     sync.Mutex
 	closed bool
+	// retired has the entries that have left the table, and wait for their calls in flight.
+	retired []*entry
 	// closing has a goroutine for each entry that has left the table and is being closed.
 	closing sync.WaitGroup
 
@@ -80,6 +82,8 @@ type Catalog struct {
 var _ interface {
 	core.Catalog
 	core.SourceRegistry
+	core.UpdatingCatalog
+	core.CheckingCatalog
 	core.ResourceCatalog
 	core.SessionCatalog
 	core.PreparingCatalog
@@ -93,6 +97,8 @@ func (t table) sorted() []*entry {
 }
 
 func (c *Catalog) table() table { return *c.all.Load() }
+
+func (c *Catalog) fixedTable() table { return *c.fixed.Load() }
 
 // New returns a Catalog, and starts and reaches no source. It refuses bad Specs
 // with a *diag.Error whose diagnostics point into the config file.
@@ -123,22 +129,32 @@ func (c *Catalog) Sources(ctx context.Context) ([]core.SourceInfo, error) {
 // Listing returns what a source offers, as fresh as the caller asks, with all its
 // schemas built. It returns the same pointer for as long as nothing has changed.
 func (c *Catalog) Listing(ctx context.Context, id string, freshness core.Freshness) (*capability.Listing, error) {
-	e, err := c.usableEntry(ctx, id)
+	e, index, err := c.currentListing(ctx, id, freshness)
 	if err != nil {
 		return nil, err
 	}
-	index, err := e.listing(ctx, freshness)
-	return e.completer.complete(index), err
+	return e.completer.complete(index), nil
 }
 
 // Index is Listing without the cost of the schemas that a source has deferred: see
 // capability.Deferred. The schemas of a large OpenAPI document take seconds to build.
 func (c *Catalog) Index(ctx context.Context, id string, freshness core.Freshness) (*capability.Listing, error) {
-	e, err := c.usableEntry(ctx, id)
-	if err != nil {
-		return nil, err
+	_, index, err := c.currentListing(ctx, id, freshness)
+	return index, err
+}
+
+// currentListing returns a source's entry and its index. If the entry is replaced meanwhile, it asks the new one.
+func (c *Catalog) currentListing(ctx context.Context, id string, freshness core.Freshness) (*entry, *capability.Listing, error) {
+	for {
+		e, err := c.usableEntry(ctx, id)
+		if err != nil {
+			return nil, nil, err
+		}
+		index, err := e.listing(ctx, freshness)
+		if !e.isRetired() || ctx.Err() != nil {
+			return e, index, err
+		}
 	}
-	return e.listing(ctx, freshness)
 }
 
 // Call calls a capability of the source id, and connects first if need be. It
@@ -147,10 +163,11 @@ func (c *Catalog) Call(ctx context.Context, id string, call capability.Call) cap
 	if id == capability.CodeSource {
 		return c.code.Call(ctx, call)
 	}
-	e, err := c.usableEntry(ctx, id)
+	e, err := c.entryForCall(ctx, id)
 	if err != nil {
 		return unsent(err)
 	}
+	defer e.calls.RUnlock()
 	return e.send(ctx, call.Run, func() capability.Result { return e.source.Call(ctx, call) })
 }
 
@@ -191,9 +208,9 @@ func (c *Catalog) discard() {
 func (c *Catalog) closeEntries(chosen func(*entry) bool) error {
 	c.mu.Lock()
 	c.closed = true
+	entries := slices.Concat(c.table().sorted(), c.retired)
 	c.mu.Unlock()
 
-	entries := c.table().sorted()
 	errs := make([]error, len(entries))
 	var wg sync.WaitGroup
 	for i, e := range entries {

@@ -1,9 +1,9 @@
 // Package sources is the catalog: every source of capabilities that a server
 // has, with its health and its listing.
 //
-// A source comes from one of four places. The platform's are always there. The
-// config's and those that a Go program adds (Options.Custom) are fixed at New.
-// Stored ones live in a registry, and change while the server runs.
+// A source comes from one of four places. The platform's are always there. So are
+// those that a Go program adds (Options.Custom). The config's change only with Reload,
+// and these three together are called fixed. Stored ones live in a registry, which other processes may change.
 //
 // The code that speaks to a source is its family, a package under internal. The
 // catalog wraps each source in an entry, which adds what every family needs:
@@ -16,7 +16,8 @@
 //   - prepare.go: how a source and a run's session are made ready before a call.
 //   - health.go: how an entry learns that its source is up or down.
 //   - build.go and spec.go: how settings become entries.
-//   - registry.go: stored sources.
+//   - registry.go and update.go: stored sources. reload.go: the config's.
+//   - replace.go: how a changed source takes over from the old one.
 //   - families.go: the table of families. Package internal/family has their contract.
 //
 // # Invariants
@@ -25,13 +26,13 @@
 //   - The catalog never repeats a call. One that it refuses is capability.Unsent,
 //     and one whose source panics is capability.Unanswered.
 //   - Every result loses the source's secrets before it leaves the catalog.
-//   - An entry's settings never change. A changed source gets a new entry, and
-//     the old one is closed.
+//   - The settings that a source was made from never change. A changed source gets a
+//     new entry, and the old one is closed once its calls in flight have ended.
 //
 // # Concurrency
 //
 // The table of entries and each entry's state are immutable values behind atomic
-// pointers, so a call to a healthy source takes none of the catalog's locks,
+// pointers, so a call to a healthy source waits for none of the catalog's locks,
 // unless it is the one in a second that reads the registry. Catalog.mu and
 // entry.mu order those who replace them.
 //

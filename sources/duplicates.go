@@ -16,10 +16,10 @@ import (
 
 // findStoredDuplicates finds the fixed sources that repeat a stored one, by its id
 // or by its server and account.
-func (c *Catalog) findStoredDuplicates(rows []record.StoredSource) []diag.Diagnostic {
+func (c *Catalog) findStoredDuplicates(fixed table, rows []record.StoredSource) []diag.Diagnostic {
 	var problems []diag.Diagnostic
 	for _, row := range rows {
-		if e := c.fixed[row.ID]; e != nil {
+		if e := fixed[row.ID]; e != nil {
 			problems = append(problems, diag.Problem(diag.InvalidConfig, cmp.Or(e.configPath, sourcesPath),
 				"the source id %q is used twice: in %s, and in the store's source registry; "+
 					"rename it here, or run: wf --local source delete %s --yes",
@@ -28,7 +28,7 @@ func (c *Catalog) findStoredDuplicates(rows []record.StoredSource) []diag.Diagno
 	}
 	stored := maps.Clone(c.table())
 	maps.DeleteFunc(stored, func(_ string, e *entry) bool { return e.origin != core.OriginStore })
-	for _, e := range c.fixed.sorted() {
+	for _, e := range fixed.sorted() {
 		problems = append(problems, withPathPrefix(e.configPath, findDuplicates(e, stored))...)
 	}
 	return problems
@@ -38,12 +38,14 @@ func (c *Catalog) findStoredDuplicates(rows []record.StoredSource) []diag.Diagno
 // account. To be identical is an error. Otherwise a warning says which settings
 // differ, without their values, which may be secrets.
 func findDuplicates(e *entry, others table) []diag.Diagnostic {
-	if e.Server == "" && e.Account == "" {
+	own := e.profile.Load()
+	if own.Server == "" && own.Account == "" {
 		return nil
 	}
 	var problems []diag.Diagnostic
 	for _, other := range others.sorted() {
-		if other.Server != e.Server || other.Account != e.Account {
+		theirs := other.profile.Load()
+		if theirs.Server != own.Server || theirs.Account != own.Account {
 			continue
 		}
 		keys := differingSettings(e, other)
@@ -65,6 +67,10 @@ func differingSettings(a, b *entry) []string {
 		return []string{"kind"}
 	}
 	return differingKeys("", decodeSettings(a.settings), decodeSettings(b.settings))
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	return reflect.DeepEqual(decodeSettings(a), decodeSettings(b))
 }
 
 // decodeSettings keeps the digits of numbers.

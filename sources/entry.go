@@ -17,16 +17,12 @@ import (
 // entry is one source in the table. A changed source gets a new entry.
 type entry struct {
 	// The fields of this group never change once the entry is in a table.
-	commonSettings
 	id      string
 	kind    string
 	origin  string
 	enabled bool
-	limits  core.SourceLimits
-	// configPath points to a source of the config in that file. storedSpec is a
-	// stored source as the registry has it.
+	// configPath points to a source of the config, in the file that the entry was made from.
 	configPath string
-	storedSpec json.RawMessage
 	// settings are all but the common ones, with "auth" among them.
 	settings json.RawMessage
 	// auth is never nil, even for a source without that setting.
@@ -36,7 +32,20 @@ type entry struct {
 	invalid []diag.Diagnostic
 	// cacheListing says that the listing is kept across restarts. See family.ListingCacher.
 	cacheListing bool
-	opts         *Options
+	// isTrial says that the entry is never put in a table.
+	isTrial bool
+	opts    *Options
+
+	// profile is replaced when settings change that the source itself never sees.
+	profile atomic.Pointer[profile]
+
+	// calls is read-locked by each call in flight. Catalog.retire locks it, for good.
+	calls sync.RWMutex
+	// inService ends when the entry leaves the table.
+	inService  context.Context
+	endService context.CancelFunc
+	// closesAtOnce says that the entry has left the table, and waits for no call.
+	closesAtOnce atomic.Bool
 
 	// authStamp is the auth record's stamp at the last use.
 	authStamp atomic.Pointer[string]
@@ -63,13 +72,23 @@ type entry struct {
 	close func() error
 }
 
+// profile is the part of an entry that can change while its source keeps its process and
+// its sessions. Nobody modifies one once its entry is in a table.
+type profile struct {
+	commonSettings
+	limits core.SourceLimits
+	// spec is the whole source as it was written. It is nil if neither the config nor the registry has it.
+	spec json.RawMessage
+}
+
 // newEntry returns an enabled entry that has no source yet.
 func (c *Catalog) newEntry(id, kind, origin string) *entry {
 	e := &entry{id: id, kind: kind, origin: origin, enabled: true, opts: &c.opts}
-	e.limits.OutageWait = defaultOutageWait
+	e.profile.Store(&profile{limits: core.SourceLimits{OutageWait: defaultOutageWait}})
 	e.state.Store(&state{})
 	e.auth, _ = auth.New(nil, nil)
 	e.life, e.end = context.WithCancel(context.Background())
+	e.inService, e.endService = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.shutDown)
 	return e
 }
@@ -97,14 +116,15 @@ func (e *entry) info(ctx context.Context) core.SourceInfo {
 	if cause == nil {
 		cause = s.Cause
 	}
+	written := e.profile.Load()
 	info := core.SourceInfo{
 		ID:           e.id,
 		Kind:         e.kind,
 		Origin:       e.origin,
 		Status:       core.SourceIdle,
-		Description:  e.Description,
-		Server:       e.Server,
-		Account:      e.Account,
+		Description:  written.Description,
+		Server:       written.Server,
+		Account:      written.Account,
 		AuthRecord:   e.auth.Record(),
 		Capabilities: s.Counts[0],
 		Resources:    s.Counts[1],
@@ -119,6 +139,7 @@ func (e *entry) info(ctx context.Context) core.SourceInfo {
 		info.Diagnostics = append(info.Diagnostics, cause...)
 	case e.isUp():
 		info.Status = core.SourceReady
+		info.Checked = e.describeCheck(s)
 	}
 	if s.Listing != nil {
 		info.Diagnostics = append(info.Diagnostics, s.Listing.Diagnostics...)

@@ -65,8 +65,8 @@ func (e *entry) existsError() *diag.Error {
 	err := diag.Errorf(diag.Conflict, "the %s already has a source %q", e.origin, e.id)
 	switch e.origin {
 	case core.OriginStore:
-		err.Message += "; to change it, delete it and add it again"
-		err.NextActions = e.nextAction("source.delete", "delete it; its auth record stays")
+		err.Message += "; source.update changes it"
+		err.NextActions = e.nextAction("source.inspect", "see its settings")
 	case core.OriginConfig:
 		err.Message += "; to change it, edit " + e.opts.ConfigName
 	}

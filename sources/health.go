@@ -30,6 +30,8 @@ type state struct {
 
 	// ready says that the source answered this process last time.
 	ready bool
+	// pinged says what the latest ping has checked, if it has passed.
+	pinged string
 	// backoff is the length of the latest pause, and retryAt its end.
 	backoff time.Duration
 	retryAt time.Time

@@ -48,6 +48,10 @@ func (e *entry) cachedListing(ctx context.Context) (*capability.Listing, error) 
 	if inCache && !e.isUp() {
 		return s.Listing, nil
 	}
+	// To list an HTTP API again would make it ready, and prove nothing about its server.
+	if _, isPinger := e.source.(family.Pinger); isPinger && s.Listing != nil && s.Cause != nil {
+		return s.Listing, nil
+	}
 	if inCache || s.backoff > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, cachedListingTimeout-e.attemptAge())
@@ -77,14 +81,23 @@ func (e *entry) refreshedListing(ctx context.Context) (*capability.Listing, erro
 	if err != nil {
 		return nil, err
 	}
-	err = e.auth.TryToken(ctx)
+	if err := e.tryToken(ctx); err != nil {
+		return nil, err
+	}
+	return listing, nil
+}
+
+// tryToken makes the source unavailable if it can't get its OAuth token.
+func (e *entry) tryToken(ctx context.Context) error {
+	err := e.auth.TryToken(ctx)
 	switch {
 	case err == nil:
-		return listing, nil
+		return nil
 	case ctx.Err() != nil:
-		return nil, e.gaveUpError()
+		return e.gaveUpError()
 	default:
-		return e.recordOutcome(nil, err)
+		_, err = e.recordOutcome(nil, err)
+		return err
 	}
 }
 

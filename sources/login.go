@@ -75,7 +75,7 @@ func (c *Catalog) FinishLogin(ctx context.Context, id, callback string) (string,
 	if e.auth.Configured() {
 		return recordID, nil
 	}
-	spec := withAuthRecord(e.storedSpec, recordID)
+	spec := withAuthRecord(e.profile.Load().spec, recordID)
 	err = c.changeStored(ctx, id, func(r record.Registry) error { return r.SetSpec(ctx, id, spec) })
 	return recordID, err
 }

@@ -22,7 +22,7 @@ func (c *Catalog) Prepared(id, run string) (core.SourceLimits, bool) {
 	if e == nil {
 		return core.SourceLimits{}, true
 	}
-	return e.limits, e.prepared(run)
+	return e.profile.Load().limits, e.prepared(run)
 }
 
 func (e *entry) prepared(run string) bool {
@@ -41,10 +41,24 @@ func (e *entry) prepared(run string) bool {
 func (c *Catalog) Prepare(ctx context.Context, id, run string) *capability.Failure {
 	ctx, done := c.preparations.begin(ctx, run)
 	defer done()
-	e, err := c.usableEntry(ctx, id)
-	if err != nil {
-		return unsent(err).Error
+	for {
+		e, err := c.usableEntry(ctx, id)
+		if err != nil {
+			return unsent(err).Error
+		}
+		failure := e.prepare(ctx, run)
+		if !e.isRetired() || ctx.Err() != nil {
+			return failure
+		}
 	}
+}
+
+// prepare stops waiting when the entry is retired, since the call will go to its successor.
+func (e *entry) prepare(ctx context.Context, run string) *capability.Failure {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stopWatching := context.AfterFunc(e.inService, cancel)
+	defer stopWatching()
 	result := e.send(ctx, run, func() capability.Result {
 		if preparer, ok := e.source.(family.Preparer); ok {
 			return capability.Result{Delivery: capability.Unsent, Error: preparer.Prepare(ctx, run)}

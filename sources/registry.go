@@ -26,26 +26,39 @@ func (c *Catalog) AddSource(ctx context.Context, spec core.SourceSpec) error {
 		return other.existsError()
 	}
 	// This entry only checks the spec. The one that serves is made from the stored row.
-	trial, problems := c.entryFromSpec(spec, core.OriginStore)
-	_ = trial.close()
-	if diag.HasErrors(problems) {
-		return errorFromProblems(diag.InvalidParams, withPathPrefix("/source", problems))
-	}
-	if problems := findDuplicates(trial, c.table()); diag.HasErrors(problems) {
-		return errorFromProblems(diag.Conflict, withPathPrefix("/source", problems))
-	}
-	raw, err := json.Marshal(spec)
+	trial, err := c.trialEntry(spec)
 	if err != nil {
-		return diag.AsError(err)
+		return err
 	}
+	_ = trial.close()
 	return c.changeStored(ctx, spec.ID, func(r record.Registry) error {
-		return r.Add(ctx, record.StoredSource{ID: spec.ID, Spec: raw, Enabled: trial.enabled})
+		return r.Add(ctx, record.StoredSource{ID: spec.ID, Spec: trial.profile.Load().spec, Enabled: trial.enabled})
 	})
+}
+
+// trialEntry checks the spec of a source that is to be stored, and returns an entry that is in no table.
+// The caller closes it. The diagnostics of its error point into the parameter "source".
+func (c *Catalog) trialEntry(spec core.SourceSpec) (*entry, error) {
+	trial, problems := c.entryFromSpec(spec, core.OriginStore)
+	trial.isTrial = true
+	problems = append(problems, findHiddenMarks(trial.profile.Load().spec)...)
+	code := diag.InvalidParams
+	if !diag.HasErrors(problems) {
+		others := maps.Clone(c.table())
+		delete(others, spec.ID)
+		problems = findDuplicates(trial, others)
+		code = diag.Conflict
+	}
+	if diag.HasErrors(problems) {
+		_ = trial.close()
+		return nil, errorFromProblems(code, withPathPrefix("/source", problems))
+	}
+	return trial, nil
 }
 
 // EnableSource turns a stored source on or off. To turn it off ends its sessions and children.
 func (c *Catalog) EnableSource(ctx context.Context, id string, enabled bool) error {
-	if c.fixed[id] != nil {
+	if c.fixedTable()[id] != nil {
 		return c.notStoredError(id)
 	}
 	return c.changeStored(ctx, id, func(r record.Registry) error { return r.SetEnabled(ctx, id, enabled) })
@@ -68,7 +81,7 @@ func (c *Catalog) DeleteSource(ctx context.Context, id string) error {
 }
 
 // changeStored writes to the registry, and then makes the table match it. If that
-// replaces or removes the source's entry, it waits until the old one has closed.
+// replaces or removes the source's entry, it waits until the old one has closed, unless that has calls to finish.
 func (c *Catalog) changeStored(ctx context.Context, id string, write func(record.Registry) error) error {
 	if c.opts.Registry == nil {
 		return diag.Errorf(diag.Unavailable, "this server has no source registry")
@@ -87,15 +100,15 @@ func (c *Catalog) changeStored(ctx context.Context, id string, write func(record
 	if err := c.syncRegistry(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
-	if before != nil && before != c.table()[id] {
-		_ = before.close()
+	if before != nil {
+		before.awaitPromptClose()
 	}
 	return nil
 }
 
 // notStoredError says why an id that is not in the registry can't be changed.
 func (c *Catalog) notStoredError(id string) error {
-	e := c.fixed[id]
+	e := c.fixedTable()[id]
 	switch {
 	case e == nil:
 		return c.notFoundError(id)
@@ -105,7 +118,7 @@ func (c *Catalog) notStoredError(id string) error {
 		return diag.Errorf(diag.Forbidden, "the source %q is part of the server's program, and can't be changed", id)
 	default:
 		return diag.Errorf(diag.Forbidden,
-			"the source %q comes from %s: change it there, and restart", id, c.opts.ConfigName)
+			"the source %q comes from %s: change it there, and run: wf config reload", id, c.opts.ConfigName)
 	}
 }
 
@@ -145,37 +158,43 @@ func (c *Catalog) syncRegistry(ctx context.Context) error {
 func (c *Catalog) readRegistry(ctx context.Context) ([]record.StoredSource, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	rows, err := c.storedRows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.replaceTable(c.nextTable(c.fixedTable(), rows))
+	return rows, nil
+}
+
+// storedRows reads the registry, if there is one. The caller holds mu, and goes on to replace the table.
+func (c *Catalog) storedRows(ctx context.Context) ([]record.StoredSource, error) {
 	if c.closed {
 		return nil, diag.Errorf(diag.Unavailable, "the server is stopping")
+	}
+	if c.opts.Registry == nil {
+		return nil, nil
 	}
 	c.registryReadAt.Store(new(time.Now()))
 	rows, err := c.opts.Registry.List(ctx)
 	if err != nil {
 		return nil, registryError(err)
 	}
-	old := c.table()
-	next := c.nextTable(old, rows)
-	c.all.Store(&next)
-	for id, e := range old {
-		if next[id] != e {
-			c.closing.Go(func() { _ = e.close() })
-		}
-	}
 	return rows, nil
 }
 
 // nextTable returns the fixed sources and the stored ones. A source that is
 // unchanged keeps its old entry, and so its session.
-func (c *Catalog) nextTable(old table, rows []record.StoredSource) table {
-	next := maps.Clone(c.fixed)
+func (c *Catalog) nextTable(fixed table, rows []record.StoredSource) table {
+	old := c.table()
+	next := maps.Clone(fixed)
 	for _, row := range rows {
-		if c.fixed[row.ID] != nil {
+		if fixed[row.ID] != nil {
 			continue // A fixed source hides a stored one.
 		}
 		e := old[row.ID]
-		unchanged := e != nil && e.enabled == row.Enabled && bytes.Equal(e.storedSpec, row.Spec)
+		unchanged := e != nil && e.origin == core.OriginStore && e.enabled == row.Enabled && bytes.Equal(e.profile.Load().spec, row.Spec)
 		if !unchanged {
-			e = c.entryFromRow(row)
+			e = successor(e, c.entryFromRow(row))
 		}
 		next[row.ID] = e
 	}
@@ -189,7 +208,7 @@ func (c *Catalog) entryFromRow(row record.StoredSource) *entry {
 	_ = json.Unmarshal(row.Spec, &spec) // A spec that can't be read has no kind, which is reported.
 	spec.ID = row.ID
 	e, problems := c.entryFromSpec(spec, core.OriginStore)
-	e.storedSpec = row.Spec
+	e.profile.Load().spec = row.Spec
 	e.enabled = row.Enabled
 	if diag.HasErrors(problems) {
 		_ = e.close()

@@ -47,10 +47,11 @@ func resourceError(failure *capability.Failure) *diag.Error {
 
 // readResource reads as the given run, which is empty outside one. wf.source reads through it too.
 func (c *Catalog) readResource(ctx context.Context, id, run, uri string, maxChars int) capability.Result {
-	e, err := c.usableEntry(ctx, id)
+	e, err := c.entryForCall(ctx, id)
 	if err != nil {
 		return unsent(err)
 	}
+	defer e.calls.RUnlock()
 	reader, ok := e.source.(family.ResourceReader)
 	if !ok {
 		return capability.Failed(capability.Unsent, diag.NotFound, "the source %q has no resources", id)

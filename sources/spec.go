@@ -30,6 +30,7 @@ type commonSettings struct {
 // refuses the spec. The diagnostics point into the spec.
 func (c *Catalog) entryFromSpec(spec core.SourceSpec, origin string) (*entry, []diag.Diagnostic) {
 	e := c.newEntry(spec.ID, spec.Kind, origin)
+	e.profile.Load().spec, _ = json.Marshal(spec) // It fails only on settings that splitSettings reports.
 	problems := checkID(spec.ID, spec.Kind)
 	problems = append(problems, e.splitSettings(spec.Settings)...)
 	problems = append(problems, c.makeSource(e)...)
@@ -81,8 +82,9 @@ func (e *entry) splitSettings(raw json.RawMessage) []diag.Diagnostic {
 	// Neither can fail, since the values have just been decoded.
 	e.settings, _ = json.Marshal(others)
 	commonJSON, _ := json.Marshal(common)
-	problems = append(problems, jsonfile.Decode(commonJSON, &e.commonSettings)...)
-	e.enabled = e.Enabled == nil || *e.Enabled
+	written := e.profile.Load()
+	problems = append(problems, jsonfile.Decode(commonJSON, &written.commonSettings)...)
+	e.enabled = written.Enabled == nil || *written.Enabled
 	if len(problems) > 0 {
 		return problems // A limit of the wrong type looks empty, and would be reported again.
 	}
@@ -91,15 +93,16 @@ func (e *entry) splitSettings(raw json.RawMessage) []diag.Diagnostic {
 
 // parseLimits sets the entry's limits, if its settings have any.
 func (e *entry) parseLimits() []diag.Diagnostic {
-	if e.Limits == nil {
+	written := e.profile.Load()
+	if written.Limits == nil {
 		return nil
 	}
 	if e.kind == kindStdlib {
 		return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/limits", `a platform source takes no "limits"`)}
 	}
-	limits, problems := e.Limits.parse()
+	limits, problems := written.Limits.parse()
 	if len(problems) == 0 {
-		e.limits = limits
+		written.limits = limits
 	}
 	return problems
 }

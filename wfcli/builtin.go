@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -21,7 +22,7 @@ func mountBuiltinCommands(root *cli.Command) {
 	mountFileCommands(root)
 	mount(root, "source.import", importCommand())
 	mount(root, "store.copy", copyStoreCommand())
-	mount(root, "serve", simpleCommand((*session).serve, "Run the server until Ctrl-C or SIGTERM."))
+	mount(root, "serve", serveCommand())
 	mount(root, "mcp", simpleCommand((*session).serveMCP,
 		"Serve MCP on standard input and output, for a client that starts it."))
 	mount(root, "config.validate", simpleCommand((*session).validateConfig,
@@ -44,10 +45,28 @@ func simpleCommand(do func(*session) error, usage string) *cli.Command {
 	}
 }
 
+func serveCommand() *cli.Command {
+	command := simpleCommand((*session).serve, "Run the server until Ctrl-C or SIGTERM. SIGHUP reloads its config.")
+	command.Flags = []cli.Flag{
+		&cli.IntFlag{Name: "port", Usage: "Serve every transport on this `PORT`; 0 takes a free one", DefaultText: "the config's"},
+	}
+	return command
+}
+
 func (s *session) serve() error {
 	cfg, err := s.configForStore()
 	if err != nil {
 		return err
+	}
+	if s.cli.IsSet("port") {
+		port := s.cli.Int("port")
+		if port < 0 || port > math.MaxUint16 {
+			return s.usagef("--port must be between 0 and 65535, not %d", port)
+		}
+		cfg, err = cfg.WithPort(port)
+		if err != nil {
+			return err
+		}
 	}
 	ctx, release := untilSignal(s.cli.Context)
 	defer release()

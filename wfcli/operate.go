@@ -33,6 +33,11 @@ func (s *session) operate(op core.Operation) error {
 		s.text = true
 		params = params.With("full", json.RawMessage("true")) // A diagram that is cut short is of no use.
 	}
+	if op.Name == "config.reload" {
+		if err := s.aimAtServer(); err != nil {
+			return s.reportSetupError(err)
+		}
+	}
 	// Deleting a stored source is how a clash with the config's is fixed.
 	t, err := s.open(server.Options{AllowDuplicateSources: op.Name == "source.delete"})
 	if err != nil {

@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"os/user"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"time"
 
@@ -75,6 +77,28 @@ func (s *session) remote(cfg *config.Config) (address string, timeout time.Durat
 	}
 	configuredTimeout := time.Duration(configured.TimeoutSeconds * float64(time.Second))
 	return cmp.Or(s.url, configured.URL), cmp.Or(s.timeout, configuredTimeout, defaultTimeout), true
+}
+
+// aimAtServer is for an operation that means nothing in this process. If no server is named, it names the config's own.
+func (s *session) aimAtServer() error {
+	if s.local {
+		return s.usagef("this is for a running server; a local command reads the config each time")
+	}
+	cfg, err := s.config()
+	if err != nil {
+		return err
+	}
+	if _, _, isRemote := s.remote(cfg); isRemote {
+		return nil
+	}
+	for _, t := range cfg.Server.Transports {
+		isPlainRPC := t.Kind == config.RPCHTTP && cfg.Server.TLS == (config.TLS{})
+		if isPlainRPC && config.IsLoopback(t.Host) && *t.Port != 0 {
+			s.url = "http://" + net.JoinHostPort(t.Host, strconv.Itoa(*t.Port)) + t.Path
+			return nil
+		}
+	}
+	return s.usagef("name the server with --url, or send its process SIGHUP")
 }
 
 // openLocal runs the engine in this process. The user is an admin there, as anyone who can open the store is.

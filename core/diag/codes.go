@@ -49,6 +49,7 @@ const NoServer = "no_server"
 // The codes of a deployment's check, and of sources.
 const (
 	SourceChanged     = "source_changed"
+	SourceEdited      = "source_edited"
 	SourceDrift       = "source_drift"
 	BindingMissing    = "binding_missing"
 	BindingUnused     = "binding_unused"

@@ -21,11 +21,13 @@ type Access struct {
 	AllowedHosts []string `json:"allowed_hosts,omitempty"`
 }
 
-// Token gives a name and a role to the bearer of what the server's variable TokenEnv holds.
+// Token gives a name and a role to the bearer of what the server's variable TokenEnv, or the file TokenFile, holds.
 type Token struct {
 	Name     string `json:"name"`
 	Role     string `json:"role"`
-	TokenEnv string `json:"token_env"`
+	TokenEnv string `json:"token_env,omitempty"`
+	// TokenFile is read again at each reload. A running server can't be given a new variable.
+	TokenFile string `json:"token_file,omitempty"`
 }
 
 // TLS makes every listener serve HTTPS, from PEM files.
@@ -47,8 +49,9 @@ func IsLoopback(host string) bool {
 var callerRoles = []string{core.Viewer.String(), core.Operator.String(), core.Author.String(), core.Admin.String()}
 
 func (r *resolver) access(a Access, at string) Access {
+	a.Tokens = slices.Clone(a.Tokens)
 	for i, t := range a.Tokens {
-		r.token(t, a.Tokens[:i], fmt.Sprintf("%s/tokens/%d", at, i))
+		a.Tokens[i] = r.token(t, a.Tokens[:i], fmt.Sprintf("%s/tokens/%d", at, i))
 	}
 	if len(a.AllowedHosts) > 0 && len(a.Tokens) == 0 {
 		r.report(at+"/allowed_hosts",
@@ -65,7 +68,7 @@ func (r *resolver) access(a Access, at string) Access {
 	return a
 }
 
-func (r *resolver) token(t Token, earlier []Token, at string) {
+func (r *resolver) token(t Token, earlier []Token, at string) Token {
 	nameTaken := slices.ContainsFunc(earlier, func(other Token) bool { return other.Name == t.Name })
 	if strings.TrimSpace(t.Name) == "" {
 		r.report(at, `"name" is missing; runs and saves record it`)
@@ -77,7 +80,15 @@ func (r *resolver) token(t Token, earlier []Token, at string) {
 	} else if core.RoleNamed(t.Role) == 0 {
 		r.report(at+"/role", "unknown role %q%s", t.Role, diag.Hint(t.Role, callerRoles))
 	}
-	r.variable(t.TokenEnv, at, "token_env", "WF_TOKEN_CI")
+	switch {
+	case t.TokenFile == "":
+		r.variable(t.TokenEnv, at, "token_env", "WF_TOKEN_CI")
+	case t.TokenEnv != "":
+		r.report(at, `a token takes either "token_env" or "token_file"`)
+	default:
+		t.TokenFile = r.absolute(t.TokenFile, at+"/token_file")
+	}
+	return t
 }
 
 // isPlainHost accepts a name or an address with an optional port, and no wildcard.

@@ -38,6 +38,8 @@ type Config struct {
 	text string
 	// legacy says that text is in the legacy shape.
 	legacy bool
+	// port, if not nil, replaces that of every transport.
+	port *int
 }
 
 // Client is the part that the wf command reads.

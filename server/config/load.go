@@ -47,6 +47,10 @@ func read(path string) (*Config, error) {
 	if err != nil {
 		return nil, unreadable(fmt.Errorf("can't read the config: %w", err))
 	}
+	return parse(path, text)
+}
+
+func parse(path string, text []byte) (*Config, error) {
 	value, err := jsonfile.ToJSON(path, text)
 	if err != nil {
 		return nil, unreadable(err)

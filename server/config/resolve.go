@@ -32,7 +32,7 @@ func (c *Config) Resolved() (*Config, error) {
 	out.Client.Target = r.target(c.Client.Target, "/client/target")
 	out.Server.Store = r.store(c.Server.Store, "/server/store")
 	out.Server.Stores = r.roles(c.Server.Stores, "/server/stores")
-	out.Server.Transports = r.transports(c.Server.Transports, "/server/transports")
+	out.Server.Transports = r.transports(c.Server.Transports, c.port, "/server/transports")
 	out.Server.Limits = r.limits(c.Server.Limits, "/server/limits")
 	out.Server.Access = r.access(c.Server.Access, "/server/access")
 	out.Server.TLS = r.tls(c.Server.TLS, "/server/tls")

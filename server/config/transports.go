@@ -22,7 +22,8 @@ var defaultPaths = map[string]string{
 	MetricsHTTP: "/metrics",
 }
 
-func (r *resolver) transports(written []Transport, at string) []Transport {
+// transports gives each the port, if that is not nil.
+func (r *resolver) transports(written []Transport, port *int, at string) []Transport {
 	if len(written) == 0 {
 		written = []Transport{
 			{Kind: RPCHTTP},
@@ -39,6 +40,7 @@ func (r *resolver) transports(written []Transport, at string) []Transport {
 		if !r.kind(t.Kind, at, slices.Sorted(maps.Keys(defaultPaths))...) {
 			continue
 		}
+		t.Port = cmp.Or(port, t.Port)
 		t = r.transport(t, at)
 		endpoint := net.JoinHostPort(t.Host, strconv.Itoa(*t.Port)) + t.Path
 		if first, ok := servedBy[endpoint]; ok {

@@ -26,7 +26,7 @@ var leastRoles = map[core.Role]string{
 		trigger.pause trigger.resume trigger.replay event.send`,
 	core.Author: `source.refresh source.read cap.call cap.result draft.create draft.patch draft.test draft.save draft.delete
 		artifact.delete deploy.save deploy.rollback deploy.state deploy.delete publish run.export run.delete trigger.save trigger.delete`,
-	core.Admin: `source.add source.enable source.disable source.delete store.backup auth.set auth.list auth.delete auth.login`,
+	core.Admin: `config.reload source.add source.update source.enable source.disable source.delete store.backup auth.set auth.list auth.delete auth.login`,
 }
 
 // withAdminTools are the operations of lower roles that MCP offers only together with the admin tools.

@@ -41,8 +41,13 @@ func (l *Library) Offer(ctx context.Context, source string, list Lister) (*Offer
 	if err != nil {
 		return nil, err
 	}
+	return l.OfferOf(source, listing), nil
+}
+
+// OfferOf is Offer for a listing that the caller has already.
+func (l *Library) OfferOf(source string, listing *capability.Listing) *Offer {
 	if known := l.Known(source); known != nil && known.Listing == listing {
-		return known, nil
+		return known
 	}
 	offer := newOffer(source, listing)
 	l.mu.Lock()
@@ -51,7 +56,7 @@ func (l *Library) Offer(ctx context.Context, source string, list Lister) (*Offer
 		l.offers = map[string]*Offer{}
 	}
 	l.offers[source] = offer
-	return offer, nil
+	return offer
 }
 
 func newOffer(source string, listing *capability.Listing) *Offer {

@@ -1,11 +1,17 @@
 package access
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
@@ -32,7 +38,7 @@ func Local(adminToken string) Policy {
 	return Policy{principals: map[[sha256.Size]byte]core.Principal{digest(adminToken): admin}}
 }
 
-// FromEnv reads the tokens of a resolved config from the environment. No problem's message shows a token.
+// FromEnv reads the tokens of a resolved config from the environment and from their files. No problem's message shows a token.
 func FromEnv(cfg config.Access) (Policy, []diag.Diagnostic) {
 	p := Policy{
 		principals:   map[[sha256.Size]byte]core.Principal{},
@@ -41,16 +47,54 @@ func FromEnv(cfg config.Access) (Policy, []diag.Diagnostic) {
 	}
 	var problems []diag.Diagnostic
 	for i, t := range cfg.Tokens {
-		token := strings.TrimSpace(os.Getenv(t.TokenEnv))
-		if problem := p.tokenProblem(token); problem != "" {
-			at := fmt.Sprintf("/server/access/tokens/%d/token_env", i)
-			problems = append(problems, diag.Problem(diag.InvalidConfig, at,
-				"$%s %s; make a token with: openssl rand -hex 24", t.TokenEnv, problem))
+		token, key, err := p.readToken(t)
+		if err != nil {
+			at := fmt.Sprintf("/server/access/tokens/%d/%s", i, key)
+			problems = append(problems, diag.Problem(diag.InvalidConfig, at, "%v; make a token with: openssl rand -hex 24", err))
 			continue
 		}
 		p.principals[digest(token)] = core.Principal{Name: t.Name, Role: core.RoleNamed(t.Role)}
 	}
 	return p, problems
+}
+
+// readToken returns a token that can be added to the policy, and the key that says where it is kept.
+func (p Policy) readToken(t config.Token) (token, key string, err error) {
+	key = "token_env"
+	place := "$" + t.TokenEnv
+	token = os.Getenv(t.TokenEnv)
+	if t.TokenFile != "" {
+		key = "token_file"
+		place = "the file"
+		token, err = readTokenFile(t.TokenFile)
+		if err != nil {
+			return "", key, err
+		}
+	}
+	token = strings.TrimSpace(token)
+	if problem := p.tokenProblem(token); problem != "" {
+		return "", key, fmt.Errorf("%s %s", place, problem)
+	}
+	return token, key, nil
+}
+
+// readTokenFile takes a file as Windows saves it too. Its error leaves out the path, which may be a token in the wrong place.
+func readTokenFile(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return "", fmt.Errorf("the file can't be read: %w", withPath.Err)
+	}
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return "", fmt.Errorf("the file can't be read: %w", err)
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return "", errors.New("the file is empty")
+	}
+	return string(text), nil
 }
 
 // tokenProblem says why a token can't be added to the policy, or returns "".

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
@@ -79,6 +80,20 @@ type Validator interface {
 type Refresher interface {
 	// Refresh makes the next List current.
 	Refresh(ctx context.Context) error
+}
+
+// EditFinder is a Refresher whose Refresh puts edited code, or an edited document, into service.
+type EditFinder interface {
+	// FindEdit returns what Refresh would load, or nil if that is in service already.
+	// It is called after a List has succeeded. It changes nothing, and runs no edited code.
+	FindEdit(ctx context.Context) (*core.SourceEdit, error)
+}
+
+// Pinger is a source over HTTP whose listing needs no server, and which has no request that is sure to be harmless.
+type Pinger interface {
+	// Ping connects to the server, and says what that has and hasn't checked. It is called
+	// after a List has succeeded, by wf source refresh, wf source update and wf deploy validate.
+	Ping(ctx context.Context) (checked string, err error)
 }
 
 // Prober is a source whose listing needs no server, and which can test its server without an effect.

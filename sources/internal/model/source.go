@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
+	"github.com/wf/wf/sources/internal/settings"
 	"github.com/wf/wf/sources/internal/web"
 )
 
@@ -95,6 +97,19 @@ func (s *source) Model() (api, name string) {
 		name = target.model
 	}
 	return s.config.API, name
+}
+
+// Ping connects to the server of base_url. A request would have a cost.
+func (s *source) Ping(ctx context.Context) (string, error) {
+	target, problems := s.endpoint()
+	if problems != nil {
+		return "", errors.New(problems[0].Message)
+	}
+	checked, err := web.Ping(ctx, target.baseURL)
+	if err != nil {
+		return "", errors.New(settings.HideHost(err.Error(), cmp.Or(s.config.BaseURL, s.api.defaultURL)))
+	}
+	return checked, nil
 }
 
 // Call may send several requests, since a request to a model has no effect but its cost.

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"crypto/sha256"
 	"net/http"
 	"net/url"
 	"sync/atomic"
@@ -16,6 +17,8 @@ type api struct {
 	// listing defers its schemas, which schemas builds.
 	listing capability.Listing
 	schemas *schemaBuilder
+	// digest is that of the spec, with its overlay and the files that it refers to.
+	digest [sha256.Size]byte
 	// operations has the API operations by the names of their capabilities.
 	operations map[string]*apiOperation
 	// schemes has the spec's security schemes that wf can use, by id.

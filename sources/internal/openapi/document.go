@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/url"
@@ -38,6 +39,16 @@ type document struct {
 type referencedFile struct {
 	value any
 	err   error
+}
+
+// digest covers the spec, and the files that have been read for its $refs.
+func (d *document) digest() [sha256.Size]byte {
+	hash := sha256.New()
+	hash.Write(d.text)
+	for _, name := range sortedKeys(d.files) {
+		_, _ = fmt.Fprint(hash, name, d.files[name].value) // Maps are printed in the order of their keys.
+	}
+	return [sha256.Size]byte(hash.Sum(nil))
 }
 
 // parseDocument parses a spec in JSON or YAML, and checks its version.

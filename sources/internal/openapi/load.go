@@ -45,6 +45,7 @@ func (s *source) load(ctx context.Context) (*api, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.digest = doc.digest()
 	a.listing.Diagnostics = append(overlayWarnings, a.listing.Diagnostics...)
 	s.hideSecretsIn(a.listing.Diagnostics)
 	return a, nil

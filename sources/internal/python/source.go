@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
@@ -128,6 +130,16 @@ func (s *source) Refresh(ctx context.Context) error {
 	// A refresh that is under way may have read the files before the caller's edit, so don't join it.
 	s.starts.Forget(startToRefresh)
 	return s.startIf(ctx, startToRefresh, func() bool { return true }, s.load)
+}
+
+// FindEdit names a file that differs from what the workers have imported. It has no listing, since to import code is to run it.
+func (s *source) FindEdit(context.Context) (*core.SourceEdit, error) {
+	for _, file := range filesOf(s.snapshot().workers) {
+		if file.hasChanged() {
+			return &core.SourceEdit{What: "the file " + filepath.Base(file.Path)}, nil
+		}
+	}
+	return nil, nil
 }
 
 // startIf runs start if it is needed, once for all who ask for the same reason at the same time.
