@@ -27,7 +27,7 @@ type reloader struct {
 
 	// mu is held through a reload, and guards the fields below.
 	mu sync.Mutex
-	// inForce is Server.cfg with the access and the limits of the latest reload.
+	// inForce is Server.cfg with the sources, the access and the limits of the latest reload.
 	inForce config.Config
 	hosts   []*host
 }
@@ -72,6 +72,7 @@ func (r *reloader) reload(ctx context.Context) (core.ConfigChanges, error) {
 	}
 
 	changes.Settings, changes.NeedsRestart = r.compare(file.Server)
+	r.inForce.Server.Sources = file.Server.Sources
 	r.inForce.Server.Access = file.Server.Access
 	r.inForce.Server.Limits = file.Server.Limits
 	s.api.SetLimits(file.Server.Limits)
@@ -133,7 +134,11 @@ func (r *reloader) ReloadSource(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(file.Server.Sources, func(spec core.SourceSpec) bool { return spec.ID == id }) {
+	hasID := func(spec core.SourceSpec) bool { return spec.ID == id }
+	if !slices.ContainsFunc(file.Server.Sources, hasID) {
+		if slices.ContainsFunc(r.inForce.Server.Sources, hasID) {
+			return diag.Errorf(diag.NotFound, "%s doesn't have it any more, and config.reload removes it", file.Path)
+		}
 		return nil
 	}
 	changes, err := s.catalog.Reload(ctx, file.Server.Sources, id)

@@ -84,6 +84,8 @@ func TestAnyNodeAnswersForTheWholeService(t *testing.T) {
 		}
 		a.Call("auth.set", `{"id": "key", "record": {"kind": "bearer", "token": "the-second-token"}}`)
 		harness.Eventually(t, "the new token", sends("the-second-token"))
+		a.Call("source.update", `{"source": `+strings.Replace(ledger.source("stored"), "{", `{"headers": {"Authorization": "Bearer updated"}, `, 1)+`}`)
+		harness.Eventually(t, "the new settings", sends("updated"))
 	})
 	t.Run("a node with another key stays out", func(t *testing.T) {
 		p := ledger.project(t, `{"kind": "postgres", "url_env": "WF_DATABASE_URL"}`)

@@ -87,10 +87,7 @@ func readTokenFile(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return "", fmt.Errorf("the file can't be read: %w", err)
-	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // These decoders never fail.
 	if len(bytes.TrimSpace(text)) == 0 {
 		return "", errors.New("the file is empty")
 	}

@@ -57,5 +57,5 @@ func TestAddingASourceAgainSaysHowToChangeIt(t *testing.T) {
 	f := openPlain(t, `"base_url": %q`, u.URL)
 	source := fmt.Sprintf(`{"kind": "http", "id": "crm", "base_url": %q}`, u.URL)
 	f.do("source.add", `{"source": %s}`, source).want("refused", "null")
-	f.do("source.add", `{"source": %s}`, source).want("refused", "~delete it and add it again")
+	f.do("source.add", `{"source": %s}`, source).want("refused", "~source.update changes it")
 }
