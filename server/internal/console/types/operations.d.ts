@@ -555,6 +555,7 @@ declare namespace wf {
   }
 
   interface SourceReply extends SourceInfo, Advice {
+    checked?: string;
   }
 
   interface StatusReply extends Advice {
