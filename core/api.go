@@ -124,16 +124,7 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Files:    a.files,
 	}
 	a.calls = calllog.Log{Calls: a.store.Calls, Logger: a.log}
-	a.library = &contracts.Library{
-		Sources:     func(ctx context.Context) ([]contracts.Source, error) { return sourceIDs(ctx, a.catalog) },
-		Cached:      lister(a.catalog, Cached),
-		Call:        a.catalog.Call,
-		Artifacts:   a.store.Artifacts,
-		Deployments: a.store.Deployments,
-		Shapes:      a.store.Cache,
-		MaxSteps:    func() int { return a.limits().MaxWorkflowSteps },
-		Serving:     opts.Background,
-	}
+	a.library = a.newLibrary(opts.Background)
 	h := &host{catalog: a.catalog, library: a.library, files: a.files, log: a.log}
 	h.storeCalls = map[string]storeCall{check.StartSource: a.startChild, check.EventSource: a.sendEventFromStep}
 	a.states = persisted.NewKeeper(a.store, h)
@@ -155,7 +146,32 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		CheckAnswer: a.checkUnlistedAnswer,
 	})
 	a.events = events.Service{Store: a.store.Events, Wake: a.driver.Poll, Log: a.log}
-	a.admitter = &admit.Admitter{
+	a.admitter = a.newAdmitter()
+	a.triggers = a.newTriggers(alerts)
+	a.attention = &attention.Finder{
+		Serving:         opts.Background,
+		Store:           a.store,
+		Admitter:        a.admitter,
+		OnAttention:     opts.OnAttention,
+		NewTriggerCheck: a.triggers.NewCheck,
+	}
+}
+
+func (a *WorkflowApi) newLibrary(serving bool) *contracts.Library {
+	return &contracts.Library{
+		Sources:     func(ctx context.Context) ([]contracts.Source, error) { return sourceIDs(ctx, a.catalog) },
+		Cached:      lister(a.catalog, Cached),
+		Call:        a.catalog.Call,
+		Artifacts:   a.store.Artifacts,
+		Deployments: a.store.Deployments,
+		Shapes:      a.store.Cache,
+		MaxSteps:    func() int { return a.limits().MaxWorkflowSteps },
+		Serving:     serving,
+	}
+}
+
+func (a *WorkflowApi) newAdmitter() *admit.Admitter {
+	return &admit.Admitter{
 		Store:    a.store,
 		Library:  a.library,
 		Driver:   a.driver,
@@ -165,7 +181,10 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 		Live:     lister(a.catalog, Live),
 		Known:    lister(a.catalog, Known),
 	}
-	a.triggers = &trigger.Service{
+}
+
+func (a *WorkflowApi) newTriggers(alerts *attention.Alerts) *trigger.Service {
+	return &trigger.Service{
 		Store:    a.store,
 		Library:  a.library,
 		Admitter: a.admitter,
@@ -178,13 +197,26 @@ func (a *WorkflowApi) wire(opts Options, alerts *attention.Alerts) {
 
 		MaxExpressionCost: func() int { return a.limits().MaxExpressionCost },
 	}
-	a.attention = &attention.Finder{
-		Serving:         opts.Background,
-		Store:           a.store,
-		Admitter:        a.admitter,
-		OnAttention:     opts.OnAttention,
-		NewTriggerCheck: a.triggers.NewCheck,
+}
+
+// onStore returns an API that saves and judges definitions in another store, such as a stage. It can run nothing.
+func (a *WorkflowApi) onStore(store record.Store) *WorkflowApi {
+	other := &WorkflowApi{
+		store:       store,
+		catalog:     a.catalog,
+		log:         a.log,
+		webhookPath: a.webhookPath,
+		webhookURL:  a.webhookURL,
+		decoder:     a.decoder,
+		driver:      a.driver,
+		states:      a.states,
+		attention:   a.attention,
 	}
+	other.currentLimits.Store(a.limits())
+	other.library = other.newLibrary(a.library.Serving)
+	other.admitter = other.newAdmitter()
+	other.triggers = other.newTriggers(nil)
+	return other
 }
 
 // Invoke checks the caller's role and the parameters, then does the operation.

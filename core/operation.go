@@ -68,6 +68,7 @@ var table = sync.OnceValue(func() []Operation {
 		artifactOperations(),
 		deployOperations(),
 		publishOperations(),
+		projectOperations(),
 		runOperations(),
 		graphOperations(),
 		triggerOperations(),
@@ -145,7 +146,7 @@ func (o Operation) withAdvice(err *diag.Error) *diag.Error {
 		return reply.Advise(err, "status", reply.Params{}, "try again once the cause is fixed")
 	case isFault || noun == "store":
 		return reply.Advise(err, "status", reply.Params{}, "see how the store and the sources are")
-	case noun == "publish":
+	case noun == "publish" || noun == "project":
 		return reply.Advise(err, "deploy.list", reply.Params{}, "see how things stand")
 	}
 	return reply.Advise(err, noun+".list", reply.Params{}, "see how things stand")

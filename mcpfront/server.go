@@ -49,7 +49,7 @@ func (f *Front) newServer() *mcp.Server {
 }
 
 // projectOperations serve the commands that work on a project's files.
-var projectOperations = []string{"draft.check", "source.contracts", "run.export"}
+var projectOperations = []string{"draft.check", "source.contracts", "run.export", "project.apply", "project.export"}
 
 // historyOperations are for whoever looks after a release.
 var historyOperations = []string{"deploy.history", "deploy.rollback"}

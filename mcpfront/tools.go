@@ -38,7 +38,7 @@ func toolOf(op core.Operation) *mcp.Tool {
 // toolHandler is a raw handler, because the SDK's typed ones round large integers.
 func (f *Front) toolHandler(op core.Operation) mcp.ToolHandler {
 	writesDeployment := strings.HasPrefix(op.Name, "deploy.") && !op.ReadOnly
-	mayChangeFlows := writesDeployment || op.Name == "publish"
+	mayChangeFlows := writesDeployment || op.Name == "publish" || op.Name == "project.apply"
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		if mayChangeFlows {
 			defer f.refreshFlows(ctx)

@@ -22,6 +22,8 @@ func mountBuiltinCommands(root *cli.Command) {
 	mountFileCommands(root)
 	mount(root, "source.import", importCommand())
 	mount(root, "store.copy", copyStoreCommand())
+	mount(root, "apply", applyCommand())
+	mount(root, "export", exportCommand())
 	mount(root, "serve", serveCommand())
 	mount(root, "mcp", simpleCommand((*session).serveMCP,
 		"Serve MCP on standard input and output, for a client that starts it."))

@@ -25,7 +25,8 @@ var leastRoles = map[core.Role]string{
 	core.Operator: `deploy.validate run.start run.resume run.cancel run.rerun run.rerun_many run.cancel_many
 		trigger.pause trigger.resume trigger.replay event.send`,
 	core.Author: `source.refresh source.read cap.call cap.result draft.create draft.patch draft.test draft.save draft.delete
-		artifact.delete deploy.save deploy.rollback deploy.state deploy.delete publish run.export run.delete trigger.save trigger.delete`,
+		artifact.delete deploy.save deploy.rollback deploy.state deploy.delete publish run.export run.delete trigger.save trigger.delete
+		project.apply project.export`,
 	core.Admin: `config.reload source.add source.update source.enable source.disable source.delete store.backup auth.set auth.list auth.delete auth.login`,
 }
 

@@ -27,6 +27,7 @@ func TestThePublicSurfaceIsKept(t *testing.T) {
 	for name, describe := range map[string]func(*testing.T) []string{
 		"go": goSurface, "operations": operationSurface, "commands": commandSurface, "codes": codeSurface,
 		"config":   func(t *testing.T) []string { return fileSurface(t, "config.schema.json") },
+		"project":  func(t *testing.T) []string { return fileSurface(t, "project.schema.json") },
 		"workflow": func(t *testing.T) []string { return fileSurface(t, "workflow.schema.json") },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -12,6 +12,9 @@ import (
 
 // DeploymentInput implements check.DeploymentFinder.
 func (c *draftCatalog) DeploymentInput(id string) (*schema.Schema, *check.Miss) {
+	if input := c.library.PlannedInputs[id]; input != nil {
+		return input, nil
+	}
 	deployment, err := c.library.Deployments.Get(c.ctx, id)
 	if errors.Is(err, record.ErrNotFound) {
 		return nil, c.unknownDeployment(id)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/record"
 )
 
@@ -32,6 +33,8 @@ type Library struct {
 	Artifacts record.Artifacts
 	// Deployments has those that the start steps of a draft name.
 	Deployments record.Deployments
+	// PlannedInputs has, by id, the input schemas of deployments that are about to be saved. They come before Deployments.
+	PlannedInputs map[string]*schema.Schema
 	// Shapes keeps what has been learned of outputs that have no schema.
 	Shapes record.Cache
 	// MaxSteps returns the most steps that a draft or a recipe may have. It doesn't apply to a stored artifact.

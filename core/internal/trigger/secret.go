@@ -149,3 +149,20 @@ func (s *Service) HasSealedSecrets(ctx context.Context) (bool, error) {
 	triggers, err := s.Store.Triggers.List(ctx, "", record.Page{})
 	return slices.ContainsFunc(triggers, isSealed), err
 }
+
+// DescribeSecret says what to do about a trigger's secret on a server that gets the trigger without it.
+// It returns "" for a trigger that has none.
+func DescribeSecret(trigger record.Trigger) string {
+	settings := readSettings(trigger)
+	switch {
+	case IsForm(trigger):
+		return "the form gets a new address, which its visitors need"
+	case settings.SecretEnv != "":
+		return fmt.Sprintf("set $%s on the server to the webhook's secret", settings.SecretEnv)
+	case settings.SecretIsGiven:
+		return `put the sender's secret in a variable of the server, and name that in "secret_env"`
+	case trigger.Secret != "":
+		return "the webhook gets a new secret, which the apply shows once, and which its sender needs"
+	}
+	return ""
+}

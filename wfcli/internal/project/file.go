@@ -13,9 +13,9 @@ type File struct {
 	Schema string `json:"$schema,omitzero"`
 	Name   string `json:"name"`
 	// Workflows lists the files that no deployment names, such as subworkflows.
-	Workflows []string `json:"workflows,omitzero"`
+	Workflows []string `json:"workflows,omitempty"`
 	// Versions gives a workflow file the number by which a step's "version" names it.
-	Versions map[string]int `json:"versions,omitzero"`
+	Versions map[string]int `json:"versions,omitempty"`
 	Entries
 	Environments map[string]Entries `json:"environments,omitzero"`
 }

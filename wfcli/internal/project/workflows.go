@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/core/record"
 )
 
 // Workflow is a workflow file of a project.
@@ -29,8 +31,10 @@ type Workflow struct {
 	// Version is the file's number in "versions", or 0.
 	Version int
 
-	// subworkflows has the names that its steps run, and started the ids of the deployments that they start.
-	subworkflows, started []string
+	// subworkflows are those that its steps run, with the version 0 where a step gives none.
+	subworkflows []record.ArtifactRef
+	// started has the ids of the deployments that its steps start.
+	started []string
 }
 
 // Workflow returns the workflow of a Deployment.Workflow, or nil.
@@ -96,7 +100,8 @@ func (p *Project) readNamed(file, at string) *Workflow {
 
 // readSubworkflows looks beside a workflow for each subworkflow that the project lacks, in a file of its name.
 func (p *Project) readSubworkflows(parent *Workflow) {
-	for _, name := range parent.subworkflows {
+	for _, child := range parent.subworkflows {
+		name := child.ID
 		for _, extension := range []string{".json", ".yaml", ".yml"} {
 			isKnown := slices.ContainsFunc(p.named(name), func(w *Workflow) bool { return w.Version == 0 })
 			if isKnown || strings.ContainsAny(name, `/\`) {
@@ -138,7 +143,8 @@ func (w *Workflow) noteReferences(value any) {
 		}
 	case map[string]any:
 		if name, ok := value["workflow"].(string); ok {
-			w.subworkflows = append(w.subworkflows, name)
+			version, _ := value["version"].(float64)
+			w.subworkflows = append(w.subworkflows, record.ArtifactRef{ID: name, Version: int(version)})
 		}
 		if id, ok := value["start"].(string); ok {
 			w.started = append(w.started, id)
@@ -176,9 +182,12 @@ func (p *Project) checkNames() {
 // needed returns the workflows that must be saved before one: its older versions, and its subworkflows.
 func (p *Project) needed(w *Workflow) []*Workflow {
 	needed := slices.DeleteFunc(p.named(w.Name), func(other *Workflow) bool { return other.rank() >= w.rank() })
-	for _, name := range w.subworkflows {
-		if name != w.Name {
-			needed = append(needed, p.named(name)...)
+	for _, child := range w.subworkflows {
+		for _, file := range p.named(child.ID) {
+			isLater := child.Version > 0 && file.rank() > child.Version
+			if child.ID != w.Name && !isLater {
+				needed = append(needed, file)
+			}
 		}
 	}
 	return needed
