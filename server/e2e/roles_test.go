@@ -32,7 +32,7 @@ var leastRoles = map[core.Role]string{
 
 // withAdminTools are the operations of lower roles that MCP offers only together with the admin tools.
 var withAdminTools = strings.Fields(`run.rerun_many run.cancel_many deploy.history deploy.rollback
-	draft.check source.contracts`)
+	draft.check source.contracts run.export project.apply project.export`)
 
 func pinnedRoles(t *testing.T) map[string]core.Role {
 	pinned := map[string]core.Role{}
