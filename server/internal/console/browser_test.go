@@ -79,6 +79,8 @@ addEventListener("click", (event) => {
 	event.preventDefault();
 	event.stopPropagation();
 }, true);
+// The guard on buttons goes by an event's time. So the person has read everything, unless hurry has set pressedAt.
+Object.defineProperty(Event.prototype, "timeStamp", {get: () => window.pressedAt ?? Infinity});
 window.calls = () => performance.getEntriesByType("resource").filter((r) => r.name.endsWith("/rpc")).length;`
 
 func (s *site) browse() *tab {
@@ -183,6 +185,18 @@ func (p *tab) click(target string) {
 		}
 	}
 	p.t.Fatalf("no click reaches %s", target)
+}
+
+// hurry stops the person's clock: they have seen the page as it is now, and nothing that appears, moves
+// or changes from here on, however long the test takes. The function that it returns lets them catch up.
+func (p *tab) hurry() (catchUp func()) {
+	p.t.Helper()
+	eval[bool](p, `import(new URL("lib/guard.js", document.querySelector("script").src)).then((guard) => {
+		guard.observeAll();
+		window.pressedAt = performance.now() + 600.01;
+		return true;
+	})`)
+	return func() { eval[bool](p, "delete window.pressedAt") }
 }
 
 func (p *tab) press(keys string) { p.t.Helper(); p.do(chromedp.KeyEvent(keys)) }

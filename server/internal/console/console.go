@@ -72,7 +72,11 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (c *console) serveAsVisitor(next http.Handler, w http.ResponseWriter, r *http.Request) {
 	who := c.visitorOf(r)
 	if who.Role < core.Viewer {
-		http.Error(w, "sign in first", http.StatusUnauthorized)
+		http.Error(w, "you need to sign in first", http.StatusUnauthorized)
+		return
+	}
+	if shown := r.Header.Get(visitorHeader); shown != "" && shown != who.id() {
+		http.Error(w, "this browser's sign-in has changed since the page was shown", http.StatusPreconditionFailed)
 		return
 	}
 	ctx := core.WithPrincipal(r.Context(), who.Principal)

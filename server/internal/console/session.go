@@ -12,6 +12,9 @@ import (
 
 const (
 	cookieName = "wf_console"
+	// visitorHeader holds the id of the visitor whom the page shows. Another tab can change the
+	// cookie at any time, and a request must not then be made in the other person's name.
+	visitorHeader = "Wf-Visitor"
 	// maxTokenBytes keeps the cookie within the 4,096 bytes that browsers store.
 	maxTokenBytes = 2048
 )
@@ -20,6 +23,11 @@ const (
 type visitor struct {
 	core.Principal
 	signedIn bool
+}
+
+// id tells visitors apart, in characters that a header can hold. It is no secret, and grants nothing.
+func (v visitor) id() string {
+	return v.Role.String() + ":" + url.QueryEscape(v.Name)
 }
 
 // visitorOf needs no stored session: the cookie holds the token itself, so every
@@ -107,6 +115,7 @@ func usesHTTPS(r *http.Request) bool {
 
 func (c *console) writeVisitor(w http.ResponseWriter, who visitor) {
 	reply := map[string]any{
+		"visitor":    who.id(),
 		"name":       who.Name,
 		"role":       who.Role.String(),
 		"signed_in":  who.signedIn,

@@ -107,6 +107,8 @@ func TestTheCookieIsSafeFromOtherSitesAndGoodOnEveryNode(t *testing.T) {
 		"what no page calls":      {s.send("POST", "/rpc", rpc("source.add"), admin), 200, "doesn't serve"},
 		"with no cookie":          {s.send("POST", "/rpc", rpc("status")), 401, "sign in"},
 		"with a made-up cookie":   {s.send("POST", "/rpc", rpc("status"), "Cookie: wf_console=YWRtaW4"), 401, "sign in"},
+		"as the page shows":       {s.send("POST", "/rpc", rpc("status"), viewer, "Wf-Visitor: viewer:the-viewer"), 200, `"name":"the-viewer"`},
+		"as someone else":         {s.send("POST", "/rpc", rpc("status"), admin, "Wf-Visitor: viewer:the-viewer"), 412, "sign-in has changed"},
 		"by GET":                  {s.send("GET", "/rpc", "", admin), 405, "POST"},
 		"from another origin":     {s.send("POST", "/rpc", rpc("status"), admin, "Origin: https://elsewhere.example"), 403, ""},
 		"from a sibling site":     {s.send("POST", "/rpc", rpc("status"), admin, "Sec-Fetch-Site: same-site"), 403, ""},

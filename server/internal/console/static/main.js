@@ -4,6 +4,7 @@ import { base, go, segments } from "./lib/address.js";
 import { asRefusal, Refusal, session, updateSession } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { exact } from "./lib/json.js";
+import { forgetKept } from "./lib/kept.js";
 import { outage } from "./lib/live.js";
 import { must } from "./lib/must.js";
 import { refreshTimes, sentence } from "./lib/words.js";
@@ -16,6 +17,7 @@ import { homePage } from "./pages/home.js";
 import { runPage } from "./pages/run.js";
 import { signInPage } from "./pages/sign-in.js";
 import { sourcesPage } from "./pages/sources.js";
+import { receipts } from "./parts/change.js";
 import { topBar } from "./parts/shell.js";
 import { button, heading, link } from "./parts/widgets.js";
 
@@ -47,6 +49,7 @@ const bar = h("div.bar-content");
 const main = h("main");
 /** @type {AbortController | undefined} */
 let visit;
+let shownPath = "";
 
 /**
  * @param {AbortSignal} signal
@@ -90,6 +93,8 @@ async function show() {
   visit?.abort();
   visit = new AbortController();
   const { signal } = visit;
+  if (location.pathname !== shownPath) forgetKept();
+  shownPath = location.pathname;
   main.ariaBusy = "true";
   const page = await content(signal).catch(failure);
   if (signal.aborted) return;
@@ -119,7 +124,7 @@ function followLink(event) {
 }
 
 const skipLink = button("Skip to the page", () => main.querySelector("h1")?.focus(), "skip");
-fill(document.body, skipLink, h("header.top", bar), outage, main);
+fill(document.body, skipLink, h("header.top", bar), outage, main, receipts);
 document.addEventListener("click", followLink);
 addEventListener("popstate", show);
 setInterval(refreshTimes, 20_000);

@@ -13,9 +13,17 @@ import { size } from "./words.js";
  * @property {wf.Diagnostic[]} [diagnostics]
  * @property {wf.NextAction[]} [next_actions]
  */
-/** @typedef {{name: string, role: string, signed_in: boolean, operations: string[], max_file_bytes: number}} Session */
+/**
+ * @typedef {object} Session
+ * @property {string} visitor stands for the name and the role in each request, which is refused if the cookie differs
+ * @property {string} name
+ * @property {string} role
+ * @property {boolean} signed_in
+ * @property {string[]} operations
+ * @property {number} max_file_bytes
+ */
 
-/** An operation that couldn't be done. */
+/** An operation that couldn't be done. With the code unreachable, no reply came, so it may have been done. */
 export class Refusal extends Error {
   /** @param {Cause} cause */
   constructor({ code, message, diagnostics = [], next_actions = [] }) {
@@ -38,7 +46,7 @@ export const asRefusal = (error, code) => (error instanceof Refusal && error.cod
  * Who is calling, and which operations their role allows.
  * @type {Session}
  */
-export const session = { name: "", role: "none", signed_in: false, operations: [], max_file_bytes: 0 };
+export const session = { visitor: "", name: "", role: "none", signed_in: false, operations: [], max_file_bytes: 0 };
 
 const roles = ["viewer", "operator", "author", "admin"];
 
@@ -59,25 +67,44 @@ export const hasRole = (role) => roles.indexOf(session.role) >= roles.indexOf(ro
  * @param {string} method
  * @param {string} path
  * @param {unknown} [body] a File is sent as it is, and anything else as JSON
+ * @param {AbortSignal} [signal]
  * @returns {Promise<Reply>}
  */
-async function send(method, path, body) {
-  const content =
-    body instanceof File ? { body } : { headers: { "Content-Type": "application/json" }, body: stringify(body) };
+async function send(method, path, body, signal) {
+  const isFile = body instanceof File;
+  const headers = { "Wf-Visitor": session.visitor, ...(!isFile && { "Content-Type": "application/json" }) };
   let response;
   let text;
   try {
-    response = await fetch(base + path, { method, ...content });
+    response = await fetch(base + path, { method, headers, signal, body: isFile ? body : stringify(body) });
     text = await response.text();
+    if (response.headers.get("Content-Type") === "application/json") return /** @type {Reply} */ (parse(text));
   } catch {
     throw new Refusal({ code: "unreachable", message: "The server can't be reached." });
   }
-  if (response.headers.get("Content-Type") === "application/json") return /** @type {Reply} */ (parse(text));
-  const code = response.status === 401 ? "signed_out" : "unreachable";
-  const message =
-    response.status < 500 ? text.trim().slice(0, 300) : `The server answered with status ${response.status}.`;
-  throw new Refusal({ code, message });
+  const { status } = response;
+  // A proxy may answer so after it has passed the request on.
+  if (status < 400 || status >= 500) {
+    throw new Refusal({ code: "unreachable", message: `The server answered with status ${status}.` });
+  }
+  throw new Refusal({ code: codesByStatus.get(status) ?? "refused", message: text.trim().slice(0, 300) });
 }
+
+const codesByStatus = new Map([
+  [401, "signed_out"],
+  [412, "other_visitor"],
+]);
+
+/**
+ * Reports whether a request was refused because the browser's sign-in is not the one that the page shows.
+ * @param {unknown} error
+ * @returns {error is Refusal}
+ */
+export const isSignInChange = (error) => Boolean(asRefusal(error, "signed_out") ?? asRefusal(error, "other_visitor"));
+
+/** Tells the console's other tabs of a sign-in or a sign-out, since they share the cookie. */
+const otherTabs = new BroadcastChannel(`wf session ${base}`);
+otherTabs.addEventListener("message", followSession);
 
 /**
  * Reads the session (GET), signs in (POST) or signs out (DELETE).
@@ -87,26 +114,35 @@ async function send(method, path, body) {
 export async function updateSession(method, token) {
   const body = token === undefined ? undefined : { token };
   Object.assign(session, await send(method, "/session", body));
+  if (method !== "GET") otherTabs.postMessage("changed");
+}
+
+/** Draws the page anew if the cookie has become someone else's. If that can't be read, the next call finds it out. */
+async function followSession() {
+  /** @type {Session} */
+  const current = await send("GET", "/session").catch(() => session);
+  if (current.visitor === session.visitor) return;
+  Object.assign(session, current);
+  reload();
 }
 
 /**
- * Calls an operation. If the server no longer knows the caller, the sign-in page is shown.
+ * Calls an operation as the person whom the page shows. If the cookie is no longer theirs, the call is refused
+ * and the page follows the cookie. An operation that changes something goes through sendChange.
  * @template {wf.Operation} Name
  * @param {Name} operation
  * @param {wf.Params<Name>} params
+ * @param {AbortSignal} [signal] ends the wait for the reply
  * @returns {Promise<wf.Reply<Name>>}
  * @throws {Refusal}
  */
-export async function call(operation, params) {
+export async function call(operation, params, signal) {
   /** @type {{result: wf.Reply<Name>, error?: Cause & {data?: Cause}}} */
   let response;
   try {
-    response = await send("POST", "/rpc", { jsonrpc: "2.0", id: 1, method: operation, params });
+    response = await send("POST", "/rpc", { jsonrpc: "2.0", id: 1, method: operation, params }, signal);
   } catch (error) {
-    if (asRefusal(error, "signed_out") && session.role !== "none") {
-      Object.assign(session, { name: "", role: "none", signed_in: false, operations: [] });
-      reload();
-    }
+    if (isSignInChange(error)) await followSession();
     throw error;
   }
   if (response.error) throw new Refusal(response.error.data ?? response.error);

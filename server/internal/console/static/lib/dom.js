@@ -122,18 +122,3 @@ export function newID() {
   ids++;
   return `e${ids}`;
 }
-
-/**
- * Makes an element's children those of the list, and leaves alone the ones that stay,
- * which so keep their focus and what was typed into them.
- * @param {Element} parent
- * @param {Element[]} children
- */
-export function arrange(parent, children) {
-  for (const old of [...parent.children]) {
-    if (!children.includes(old)) old.remove();
-  }
-  children.forEach((child, i) => {
-    if (parent.children[i] !== child) parent.insertBefore(child, parent.children[i] ?? null);
-  });
-}

@@ -3,8 +3,10 @@
 import { schemaForm } from "../form/form.js";
 import { explainReply } from "../form/http.js";
 import { call, can, hasRole, session } from "../lib/api.js";
-import { arrange, h, newID } from "../lib/dom.js";
+import { h, newID } from "../lib/dom.js";
+import { guarded } from "../lib/guard.js";
 import { at, own, textAt } from "../lib/json.js";
+import { keyedList } from "../lib/list.js";
 import { partOfAgent, placeInWords } from "../lib/place.js";
 import { count, title, when } from "../lib/words.js";
 import { stepAt } from "../run/progress.js";
@@ -19,7 +21,8 @@ import { action, attempt, button, inline, link, notice } from "./widgets.js";
 
 /** @typedef {wf.Run & {drawable?: Drawable}} Asking */
 /** @typedef {(run: Asking, answer: string) => Promise<unknown>} OnAnswered is given the answer in words */
-/** @typedef {{element: HTMLElement, update: (interrupt: wf.Interrupt) => void}} Card */
+/** @typedef {{run: Asking, interrupt: wf.Interrupt}} Question */
+/** @typedef {{element: HTMLElement, update: (question: Question) => void}} Card */
 /** @typedef {(outcome: string, payload?: unknown) => Promise<void>} Answer */
 
 const maxPerRun = 10;
@@ -32,26 +35,19 @@ const maxPerRun = 10;
  */
 export function approvals(answered, namesRuns) {
   const element = h("div.stack.wide");
-  /** @type {Map<string, Card>} */
-  let cards = new Map();
+  const updateCards = keyedList(element, {
+    /** @param {Question} question */
+    key: ({ run, interrupt }) => `${run.id} ${interrupt.id}`,
+    draw: ({ run, interrupt }) => approval(run, interrupt, answered, namesRuns),
+    appends: true,
+  });
   /** @param {Asking[]} runs */
   const update = (runs) => {
-    const questions = runs.flatMap((run) =>
-      run.interrupts.slice(0, maxPerRun).map((interrupt) => ({ key: `${run.id} ${interrupt.id}`, run, interrupt })),
-    );
-    const openKeys = new Set(questions.map(({ key }) => key));
-    // A new card goes last, so that it moves no button under the reader's pointer.
-    cards = new Map([...cards].filter(([key]) => openKeys.has(key)));
-    for (const { key, run, interrupt } of questions) {
-      const card = cards.get(key) ?? approval(run, interrupt, answered, namesRuns);
-      cards.set(key, card);
-      card.update(interrupt);
-    }
-    const elements = [...cards.values()].map((card) => card.element);
+    const questions = runs.flatMap((run) => run.interrupts.slice(0, maxPerRun).map((interrupt) => ({ run, interrupt })));
     const total = runs.reduce((sum, run) => sum + run.interrupts.length + (run.more_interrupts ?? 0), 0);
     const left = total - questions.length;
-    if (left > 0) elements.push(h("p.muted", `${count(left, "more question")} will appear as you answer these.`));
-    arrange(element, elements);
+    const more = left > 0 ? [h("p.muted", `${count(left, "more question")} will appear as you answer these.`)] : [];
+    updateCards(questions, ...more);
   };
   return { element, update };
 }
@@ -80,7 +76,7 @@ function approval(run, interrupt, answered, namesRun) {
   const [question, subject] = questionOf(interrupt);
   const warning = h("div", { hidden: true });
   /** @type {Card["update"]} */
-  const update = ({ notify_error: failure }) => {
+  const update = ({ interrupt: { notify_error: failure } }) => {
     if (!failure || !warning.hidden) return;
     warning.hidden = false;
     warning.append(
@@ -172,8 +168,7 @@ const noFields = {
 };
 
 /**
- * No button is the form's default, so that Enter in a field approves nothing. Nor does the
- * second half of a double click, which may land on the card that has moved up.
+ * No button is the form's default, so that Enter in a field approves nothing.
  * @param {Form} form
  * @param {string[]} outcomes those that send this form
  * @param {wf.Interrupt} interrupt
@@ -189,11 +184,8 @@ function answerForm(form, outcomes, interrupt, answer) {
   const outcomeButton = (outcome) => {
     const isPayloadOptional = interrupt.payload_optional?.includes(outcome);
     const submit = () => form.submit((payload) => answer(outcome, payload), isPayloadOptional);
-    /** @param {MouseEvent} event */
-    const click = (event) => {
-      if (event.detail < 2) attempt(buttons, errors, submit);
-    };
-    return button(verbs.get(outcome) ?? title(outcome), click, outcome === interrupt.outcomes[0] ? "primary" : "plain");
+    const kind = outcome === interrupt.outcomes[0] ? "primary" : "plain";
+    return guarded(button(verbs.get(outcome) ?? title(outcome), () => attempt(buttons, errors, submit), kind));
   };
   const buttons = h("div.row", outcomes.map(outcomeButton));
   return h("div.stack.answer", form.element, errors, buttons);

@@ -2,6 +2,7 @@
 
 import { asRefusal, call } from "../lib/api.js";
 import { h, newID } from "../lib/dom.js";
+import { guarded } from "../lib/guard.js";
 import { sentence } from "../lib/words.js";
 import { button } from "./widgets.js";
 
@@ -17,8 +18,8 @@ export function confirm({ title, body, yes, no = "Go back", kind = "primary" }) 
   const dialog = h("dialog", { "aria-labelledby": id });
   const buttons = h(
     "div.row.end",
-    button(no, () => dialog.close()),
-    button(yes, () => dialog.close("yes"), kind),
+    guarded(button(no, () => dialog.close())),
+    guarded(button(yes, () => dialog.close("yes"), kind)),
   );
   dialog.append(h("div.stack", h("h2", { id }, title), body, buttons));
   const leave = () => dialog.close();

@@ -3,6 +3,7 @@
 import { href } from "../lib/address.js";
 import { Refusal } from "../lib/api.js";
 import { fill, h, newID, set } from "../lib/dom.js";
+import { guarded } from "../lib/guard.js";
 import { sentence } from "../lib/words.js";
 import { icon, look } from "./status.js";
 
@@ -155,7 +156,7 @@ export async function attempt(control, errors, work) {
 }
 
 /**
- * Makes a button that submits no form.
+ * Makes a button that submits no form. One that has an effect must be guarded, as an action is.
  * @param {string} label
  * @param {(event: MouseEvent) => unknown} click
  * @param {string} [kind] a class
@@ -164,7 +165,7 @@ export async function attempt(control, errors, work) {
 export const button = (label, click, kind = "plain") => h(`button.${kind}`, { type: "button", click }, label);
 
 /**
- * Makes a button that does its work through attempt.
+ * Makes a guarded button that does its work through attempt.
  * @param {string} label
  * @param {HTMLElement} errors
  * @param {() => Promise<unknown>} work
@@ -173,7 +174,7 @@ export const button = (label, click, kind = "plain") => h(`button.${kind}`, { ty
  */
 export function action(label, errors, work, kind) {
   const control = button(label, () => attempt(control, errors, work), kind);
-  return control;
+  return guarded(control);
 }
 
 const typingPause = 200;

@@ -1,7 +1,8 @@
 // An agent's conversation, read from the trace: how it began, its latest turns, and more of them on request.
 
-import { arrange, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { stringify } from "../lib/json.js";
+import { keyedList } from "../lib/list.js";
 import { must } from "../lib/must.js";
 import { partOfAgent } from "../lib/place.js";
 import { action } from "../parts/widgets.js";
@@ -27,15 +28,15 @@ export class Conversation {
   #to;
   #hasLater = false;
   #queue = Promise.resolve();
-  /**
-   * The elements that are shown, by their data. One that stays keeps what the reader has opened.
-   * @type {Map<string, HTMLElement>}
-   */
-  #drawn = new Map();
   #errors = h("div");
   #earlier = action("Show earlier turns", this.#errors, () => this.#read(() => this.#readEarlier()), "small");
   #later = action("Show later turns", this.#errors, () => this.#read(() => this.#readLater(pageSize)), "small");
   element = h("div.conversation");
+  #updatePassages = keyedList(this.element, {
+    /** @param {Passage} passage */
+    key: ({ data }) => stringify(data),
+    draw: ({ draw }) => ({ element: draw() }),
+  });
 
   /**
    * @param {string} id the run's
@@ -123,20 +124,8 @@ export class Conversation {
       items: this.#items,
       reachesEnd: !this.#hasLater,
     });
-    /** @type {Map<string, HTMLElement>} */
-    const drawn = new Map();
-    /** @param {Passage} passage */
-    const elementOf = ({ data, draw }) => {
-      const key = stringify(data);
-      const element = this.#drawn.get(key) ?? draw();
-      drawn.set(key, element);
-      return element;
-    };
-    const elements = opening.map(elementOf);
-    if (this.#hasEarlier()) elements.push(this.#earlier);
-    elements.push(...rest.map(elementOf));
-    if (this.#hasLater) elements.push(this.#later);
-    arrange(this.element, [...elements, this.#errors]);
-    this.#drawn = drawn;
+    const earlier = this.#hasEarlier() ? [{ data: "earlier", draw: () => this.#earlier }] : [];
+    const later = this.#hasLater ? [this.#later] : [];
+    this.#updatePassages([...opening, ...earlier, ...rest], ...later, this.#errors);
   }
 }

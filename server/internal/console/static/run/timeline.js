@@ -1,7 +1,8 @@
 // A run's trace, a page at a time, each attempt with a bar for when it ran.
 
-import { arrange, fill, h, set, svg } from "../lib/dom.js";
+import { fill, h, set, svg } from "../lib/dom.js";
 import { redraw } from "../lib/live.js";
+import { keyedList } from "../lib/list.js";
 import { must } from "../lib/must.js";
 import { partOfAgent, placeOf } from "../lib/place.js";
 import { duration, number } from "../lib/words.js";
@@ -14,6 +15,8 @@ import { attemptDetails, readAttempts, verdictOf } from "./attempt.js";
 /** @import { Attempt } from "./attempt.js" */
 
 /** @typedef {{step?: string, outcome?: string}} Filter */
+
+/** @typedef {{item: Attempt, bar: {x: string, width: string}}} Timed an item, and where its bar is */
 
 const pageSize = 50;
 /** Times are cut to the millisecond, so on a finer scale steps would seem to overlap. */
@@ -41,9 +44,15 @@ export class Timeline {
   /** @type {Attempt[]} one more than the page shows, if another page follows */
   #attempts = [];
   #loads = 0;
-  /** @type {Map<number, HTMLElement>} by the item's seq */
-  #rows = new Map();
   #list = h("div.timeline");
+  #updateRows = keyedList(this.#list, {
+    /** @param {Timed} timed */
+    key: ({ item }) => item.seq,
+    draw: ({ item }) => {
+      const element = row(this.#run.id, item);
+      return { element, update: ({ bar }) => set(must(element.querySelector("rect")), bar) };
+    },
+  });
   #tools = h("div.row");
   #errors = h("div");
   #pager = h("footer.pager");
@@ -137,19 +146,18 @@ export class Timeline {
 
   /** @param {Attempt[]} shown */
   #drawRows(shown) {
-    this.#rows = new Map(shown.map((item) => [item.seq, this.#rows.get(item.seq) ?? row(this.#run.id, item)]));
     const start = Math.min(...shown.map((item) => Date.parse(item.started_at)));
     const length = Math.max(
       shortestSpan,
       ...shown.map((item) => Date.parse(item.started_at) + item.duration_ms - start),
     );
-    for (const item of shown) {
+    const timed = shown.map((item) => {
       const width = Math.max((100 * item.duration_ms) / length, 1);
       const x = Math.min((100 * (Date.parse(item.started_at) - start)) / length, 100 - width);
-      const bar = must(this.#rows.get(item.seq)?.querySelector("rect"));
-      set(bar, { x: `${x}%`, width: `${width}%` });
-    }
-    arrange(this.#list, shown.length > 0 ? [...this.#rows.values()] : [empty(this.#whyEmpty())]);
+      return { item, bar: { x: `${x}%`, width: `${width}%` } };
+    });
+    if (timed.length > 0) this.#updateRows(timed);
+    else this.#updateRows([], empty(this.#whyEmpty()));
   }
 
   /** @returns {string} */

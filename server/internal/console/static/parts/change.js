@@ -1,0 +1,122 @@
+// The one way in which a page changes something on the server, and says what came of it.
+
+import { asRefusal, call, isSignInChange, Refusal } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { sentence } from "../lib/words.js";
+import { button, notice } from "./widgets.js";
+
+/** @import { Child } from "../lib/dom.js" */
+
+/**
+ * @template Reply
+ * @typedef {object} Change
+ * @property {string} what names it at the start of a sentence, such as "Your answer"
+ * @property {(reply: Reply) => Child} [done] says that it has counted. It may throw a Refusal, if the reply is one.
+ *   Without it, only a change whose reply was lost leaves a receipt.
+ * @property {"repeat" | (() => Promise<Reply | undefined>)} findOut is used if the reply is lost. A function reads the
+ *   server's state, and returns a reply if the change has counted. "repeat" sends it again, which is right only if
+ *   it can't count twice, as with an idempotency_key.
+ * @property {HTMLElement} [receipt] holds the receipt, in place of the foot of the window
+ */
+
+/** The receipts at the foot of the window. They stay when another page is shown. */
+export const receipts = h("div.receipts", { role: "status" });
+
+/** A reply that takes longer than this counts as lost. All times are in milliseconds. */
+const replyTimeout = 60_000;
+/** The pauses between the attempts to find out. After the last, only the person starts another. */
+const pauses = [1000, 2000, 4000, 8000, 15_000];
+
+/**
+ * Sends a change as the person whom the page shows, and leaves a receipt that lasts until the next change.
+ * If the reply is lost, the receipt says that it may have counted, and the promise is pending until that is known.
+ * @template {wf.Operation} Name
+ * @param {Name} operation
+ * @param {wf.Params<Name>} params
+ * @param {Change<wf.Reply<Name>>} change
+ * @returns {Promise<wf.Reply<Name>>} the change has counted
+ * @throws {Refusal} it has not, which the caller shows. The code is not_counted if findOut has found no sign of it,
+ *   and other_visitor or signed_out if the browser's sign-in is not the page's.
+ */
+export async function sendChange(operation, params, { what, done, findOut, receipt }) {
+  const place = receipt ?? h("div.receipt");
+  const send = () => call(operation, params, AbortSignal.timeout(replyTimeout));
+  clearReceipts();
+  fill(place);
+  try {
+    const reply = await send();
+    if (done) showReceipt(place, notice("ok", done(reply)));
+    return reply;
+  } catch (error) {
+    // The page is being drawn anew, so only the foot of the window can say this.
+    if (isSignInChange(error)) {
+      showReceipt(h("div.receipt"), notice("warning", `${what} was not used: ${error.message}.`));
+    }
+    if (!asRefusal(error, "unreachable")) throw error;
+  }
+  try {
+    const reply = await untilKnown(place, what, findOut === "repeat" ? send : findOut);
+    if (reply === undefined) {
+      const message = `${what} got no reply, and the server shows no sign of it. You can send it again.`;
+      throw new Refusal({ code: "not_counted", message });
+    }
+    showReceipt(place, notice("ok", done?.(reply) ?? `${what} has counted.`));
+    return reply;
+  } catch (error) {
+    // The control that sent it may be gone by now, and with it the place for a refusal.
+    const isForReceipt = !receipt && error instanceof Refusal;
+    if (isForReceipt) showReceipt(place, notice("warning", sentence(error.message)));
+    else fill(place);
+    throw error;
+  }
+}
+
+/**
+ * Says that a change may have counted, and asks until the server answers.
+ * @template Reply
+ * @param {HTMLElement} place
+ * @param {string} what
+ * @param {() => Promise<Reply>} ask
+ * @returns {Promise<Reply>}
+ */
+async function untilKnown(place, what, ask) {
+  let wake = () => {};
+  const doubt = notice(
+    "in_doubt",
+    h("strong", `${what} may have counted`),
+    h("p", "The server's reply was lost. This will say what became of it. ", button("Check now", () => wake(), "link")),
+  );
+  showReceipt(place, doubt, true);
+  for (let attempts = 0; ; attempts++) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (!asRefusal(error, "unreachable") && !isSignInChange(error)) throw error;
+    }
+    await new Promise((resolve) => {
+      wake = () => resolve(undefined);
+      if (attempts < pauses.length) setTimeout(resolve, pauses[attempts]);
+    });
+  }
+}
+
+/**
+ * @param {HTMLElement} place the caller's, or one that goes to the foot of the window
+ * @param {HTMLElement} message
+ * @param {boolean} [isPending] such a receipt can't be dismissed, and outlasts the next change
+ */
+function showReceipt(place, message, isPending = false) {
+  fill(place, message);
+  place.toggleAttribute("data-pending", isPending);
+  if (!place.classList.contains("receipt")) return;
+  if (!isPending) message.append(button("Dismiss", () => place.remove(), "link"));
+  if (!place.isConnected) receipts.append(place);
+}
+
+/** Removes the receipts of settled changes from the foot of the window. */
+export function clearReceipts() {
+  for (const settled of receipts.querySelectorAll(".receipt:not([data-pending])")) settled.remove();
+}
+
+/** @returns {string} an idempotency_key that no other request has */
+export const newKey = () => `console-${crypto.getRandomValues(new BigUint64Array(2)).join("-")}`;
