@@ -41,7 +41,7 @@ var encodedFields = map[string]map[string]any{
 	"run.list":       {"items": []reply.RunRow{}},
 	"run.trace":      {"items": []traceItem{}, "steps": []replay.StepTally{}},
 	"source.list":    {"items": []SourceInfo{}},
-	"trigger.list":   {"items": []triggerItem{}},
+	"trigger.list":   {"items": []listedTrigger{}},
 }
 
 func TestTheConsolesTypeReferenceIsCurrent(t *testing.T) {

@@ -133,3 +133,16 @@ func TestAStoreWithoutHistoryTakesNoVars(t *testing.T) {
 	id := h.publish(`{"name": "plain", "steps": [{"id": "a", "value": 1}]}`)
 	h.refused("deploy.rollback", object{"id": id}, diag.Unavailable, "no history")
 }
+
+func TestAFileInVarsLastsAsLongAsTheHistory(t *testing.T) {
+	r := crashSetUp(t)
+	const flow = `{"name": "w", "vars_schema": {"properties": {"logo": {"$ref": "wf:file"}}}, "steps": [{"id": "a", "value": 1}]}`
+	logo := r.storeFile("logo")
+	withLogo := publishing(flow, string(encode(object{"logo": logo})))
+	r.do("publish", withLogo)
+	r.do("publish", publishing(flow, `{}`))
+	r.wantAfterAWeek("logo", logo.ID)
+	r.do("deploy.delete", object{"id": "w.default", "confirm": true})
+	r.wantAfterAWeek("not_found", logo.ID)
+	r.refused("publish", withLogo, diag.InvalidParams, "a file in the vars")
+}

@@ -16,7 +16,7 @@ func (f *fixture) everything() []any {
 	found := []any{
 		must(f.Drafts.Get(ctx, "draft")), must(f.Artifacts.Get(ctx, report)), must(f.Deployments.List(ctx, all)), must(f.Runs.Count(ctx)),
 		must(f.Registry.List(ctx)), must(f.Secrets.List(ctx)), must(f.Triggers.Get(ctx, "t")), must(f.Requests.Pending(ctx)), must(f.Calls.Get(ctx, "c")),
-		must(f.States.Read(ctx, "chain", 0, 0)),
+		must(f.States.Read(ctx, "chain", 0, 0)), must(f.History.List(ctx, "d", 0, 9)),
 	}
 	for _, id := range ids(f.Runs.List(ctx, record.RunFilter{}, all)) {
 		found = append(found, f.run(id), f.entries(id, 0), must(f.Snapshots.Get(ctx, id)))
@@ -41,7 +41,7 @@ func TestACopyHasEverythingAndGoesOn(t *testing.T) {
 			f.create("asked", parked(record.Interrupted))
 			ok(t, errors.Join(
 				errOf(f.Drafts.Put(ctx, record.Draft{ID: "draft", Workflow: binary}, 0)),
-				f.Deployments.Put(ctx, record.Deployment{ID: "d", Artifact: report, Tool: true}),
+				f.Deployments.Put(ctx, record.Deployment{ID: "d", Artifact: report, Tool: true, Vars: binary}),
 				f.Registry.Add(ctx, record.StoredSource{ID: "s", Spec: binary, Enabled: true}),
 				f.Secrets.Put(ctx, record.Secret{ID: "a", Sealed: binary, UpdatedAt: noon}),
 				f.Triggers.Put(ctx, record.Trigger{ID: "t", Deployment: "d", Paused: true, Input: binary, Needs: future}),

@@ -20,8 +20,10 @@ import (
 	"github.com/wf/wf/store/internal/sqlite"
 )
 
-// format4Rows is a run and a trigger as format 4 stored them.
+// format4Rows is a deployment, a run and a trigger as format 4 stored them.
 const format4Rows = `
+	INSERT INTO deployments (id, artifact, version, tool, updated_by, bindings)
+		VALUES ('older', 'report', 1, TRUE, 'ada', '[{"logical_source":"a","concrete_source":"b"}]');
 	INSERT INTO runs (id, epoch, status, ready_at, deployment, artifact, version, started_by, rerun_of, input_hash, bindings)
 		VALUES ('old', 1, 'queued', 1, 'd', 'report', 1, 'ada', '', '', '[]');
 	INSERT INTO triggers (id, deployment, revision, cron, timezone, secret, skip_missed, allow_overlap, paused, updated_by)

@@ -181,7 +181,7 @@ declare namespace wf {
         deployment?: string;
         limit?: number;
       };
-      reply: With<TriggerList, "items", TriggerItem[]>;
+      reply: With<TriggerList, "items", ListedTrigger[]>;
     };
     "trigger.inspect": {
       params: {
@@ -397,6 +397,10 @@ declare namespace wf {
     input_tokens: number;
     output_tokens: number;
     cost?: number;
+  }
+
+  interface ListedTrigger extends TriggerItem {
+    diagnostics?: Diagnostic[];
   }
 
   interface MachineBrief {
