@@ -158,7 +158,7 @@ func TestAScheduleThatCannotRunAlertsOnceEachTimeItBreaks(t *testing.T) {
 		r.publish(alertFlow)
 		r.schedule("t", "tick.default", `"cron": "@every 1s"`)
 		for range 2 {
-			r.do("deploy.save", `{"id": "tick.default", "artifact": "tick"}`) // without its binding
+			r.do("deploy.save", `{"id": "tick.default", "artifact": "tick", "bindings": []}`)
 			elapse(4 * time.Second)
 			r.publish(tickFlow)
 			elapse(2 * time.Second)
@@ -207,7 +207,7 @@ func TestAlertsWaitForAServerAndForTheirDeployment(t *testing.T) {
 		elapse(11 * time.Second)
 		held("2 waiting: no server")
 
-		r.do("deploy.save", `{"id": "alert.default", "artifact": "alert"}`)
+		r.do("deploy.save", `{"id": "alert.default", "artifact": "alert", "bindings": []}`)
 		r.beside(func(o *core.Options) { o.Background = true })
 		elapse(time.Second)
 		held("2 waiting: the workflow uses")

@@ -216,7 +216,7 @@ func TestABadTriggerIsRefused(t *testing.T) {
 func TestAFiringThatCannotRunIsRecordedAndTheNextIsTried(t *testing.T) {
 	triggerTest(t, func(t *testing.T, r *crashRig) {
 		r.schedule("t", "tick.default", `"cron": "@every 1s", "input": {"count": 1}`)
-		r.do("deploy.save", `{"id": "tick.default", "artifact": "tick"}`)
+		r.do("deploy.save", `{"id": "tick.default", "artifact": "tick", "bindings": []}`)
 		elapse(time.Second)
 		r.trigger("t").is("/diagnostics/0/code", `"binding_missing"`).says("/firings/0/reason", "has no binding")
 		wantEach(t, r.do("status", `{}`).items("/attention"), "/kind", "unrunnable trigger")

@@ -72,7 +72,7 @@ func TestAWebhooksSecretLastsUntilItIsRotated(t *testing.T) {
 		r.do("trigger.pause", `{"id": "t"}`)
 		want(second, diag.Conflict)
 		r.do("trigger.resume", `{"id": "t"}`)
-		r.do("deploy.save", `{"id": "tick.default", "artifact": "tick"}`)
+		r.do("deploy.save", `{"id": "tick.default", "artifact": "tick", "bindings": []}`)
 		want(second, diag.Unavailable)
 		wantEach(t, r.trigger("t").items("/firings"), "/outcome", "unrunnable skipped started started")
 		r.schedule("t", "tick.default", `"cron": "@daily"`)

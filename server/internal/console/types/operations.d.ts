@@ -536,6 +536,7 @@ declare namespace wf {
     vars?: unknown;
     answers?: Answer[];
     reruns?: Rerun[];
+    trace_id?: string;
     output?: unknown;
     error?: JournalFailure;
     interrupts: MachineInterrupt[];
