@@ -64,7 +64,10 @@ func (r *running) openStream(name string) io.Reader {
 	request.Header.Set("Accept", "text/event-stream")
 	request.Header.Set("Mcp-Session-Id", opened.header.Get("Mcp-Session-Id"))
 	request.Close = true
-	response := must(bearer{&http.Transport{}, tokenOf(name)}.RoundTrip(request))
+	response, err := bearer{&http.Transport{}, tokenOf(name)}.RoundTrip(request)
+	if err != nil {
+		r.t.Fatal(err)
+	}
 	r.t.Cleanup(func() { response.Body.Close() })
 	if response.StatusCode != http.StatusOK {
 		r.t.Fatalf("the stream got %s", response.Status)
