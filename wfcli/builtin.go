@@ -20,6 +20,8 @@ import (
 func mountBuiltinCommands(root *cli.Command) {
 	mountAuthCommands(root)
 	mountFileCommands(root)
+	mount(root, "check", checkCommand())
+	mount(root, "lock", lockCommand())
 	mount(root, "source.import", importCommand())
 	mount(root, "store.copy", copyStoreCommand())
 	mount(root, "apply", applyCommand())

@@ -106,7 +106,9 @@ func (w *workspace) withLive(fallback *sandbox.Lock, use func(*sandbox.Live) err
 	if err != nil {
 		return err
 	}
-	err = use(sandbox.NewLive(t.ctx, t, fallback))
+	live := sandbox.NewLive(t.ctx, t, fallback)
+	err = use(live)
+	live.Close()
 	return errors.Join(err, t.close())
 }
 

@@ -43,6 +43,7 @@ var measures = []measure{
 	{name: "files", take: largeFile},
 	{name: "idle", take: idle},
 	{name: "cli", take: capList},
+	{name: "check", take: projectCheck},
 	{name: "postgres", take: onPostgres},
 	{name: "nodes", take: nodes},
 	{name: "openapi", take: largeDocuments, isOptIn: true},

@@ -58,9 +58,11 @@ func (c *checker) warnOfQuotedExpression(s *workflow.Step) {
 		isString := text[0] == '"' || text[0] == '\''
 		if expression := wfExpression().FindString(text); isString && expression != "" {
 			line := strings.Count(code[:span[0]], "\n") + 1
-			c.report(s, diag.Warning(diag.LiteralReference, pathOfLine(s, line),
+			d := diag.Warning(diag.LiteralReference, "",
 				`line %d: %s in quotes is plain text, since the code is no template; give values under "input", and read them from input`,
-				line, expression))
+				line, expression)
+			d.Path, d.Character = placeOfLine(s, line)
+			c.report(s, d)
 			return
 		}
 	}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
@@ -50,7 +51,9 @@ func compileCode(c *checker, s *workflow.Step) {
 	}
 	code := s.Script().Text
 	if mistake := compiler.Compile(code); mistake != nil {
-		c.report(s, diag.Problem(diag.CodeSyntax, pathOfLine(s, mistake.Line), "%s", mistake.Message))
+		d := diag.Problem(diag.CodeSyntax, "", "%s", mistake.Message)
+		d.Path, d.Character = placeOfLine(s, mistake.Line)
+		c.report(s, d)
 	} else if !strings.Contains(code, "return") {
 		c.report(s, diag.Problem(diag.CodeSyntax, s.KindPath(),
 			`the code has no "return"; it is the body of a function, as in "return input.a + 1"`))
@@ -59,16 +62,31 @@ func compileCode(c *checker, s *workflow.Step) {
 	}
 }
 
-// pathOfLine points to the item that holds a line, if the code is written as a list.
-func pathOfLine(s *workflow.Step, line int) string {
-	lastLine := 0
+// placeOfLine points to the string that holds a line, which is an item if the code is written
+// as a list. It also returns the line's first character in a string of several lines, and else 0.
+func placeOfLine(s *workflow.Step, line int) (path string, character int) {
+	linesBefore := 0
 	for i, item := range s.Script().Items {
-		lastLine += strings.Count(item, "\n") + 1
-		if line > 0 && line <= lastLine {
-			return value.Index(s.KindPath(), i)
+		lines := strings.Count(item, "\n") + 1
+		if line > 0 && line <= linesBefore+lines {
+			return value.Index(s.KindPath(), i), startOfLine(item, line-linesBefore)
 		}
+		linesBefore += lines
 	}
-	return s.KindPath()
+	if len(s.Script().Items) > 0 {
+		return s.KindPath(), 0
+	}
+	return s.KindPath(), startOfLine(s.Script().Text, line)
+}
+
+// startOfLine skips the line's indentation. It returns 0 for a text that has one line, or not that line.
+func startOfLine(text string, line int) int {
+	lines := strings.SplitAfter(text, "\n")
+	if len(lines) == 1 || line < 1 || line > len(lines) {
+		return 0
+	}
+	rest := strings.TrimLeft(strings.Join(lines[line-1:], ""), " \t")
+	return utf8.RuneCountInString(text[:len(text)-len(rest)]) + 1
 }
 
 func codeOutput(_ *checker, s *workflow.Step) *schema.Type {

@@ -25,6 +25,8 @@ type problem struct {
 	workaround string
 	// edit corrects the expression's text. It is nil if no correction is clear.
 	edit *edit
+	// character is the diagnostic's Character.
+	character int
 	// times counts the places in the expression that have this problem.
 	times int
 }
@@ -40,6 +42,7 @@ func (p *problem) isError() bool { return !p.isWarning }
 func (p *problem) diagnostic(path string) diag.Diagnostic {
 	d := diag.Problem(p.code, path, "%s", p.message)
 	d.Workaround = p.workaround
+	d.Character = p.character
 	if p.isWarning {
 		d.Severity = diag.SeverityWarning
 	}

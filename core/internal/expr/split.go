@@ -35,21 +35,25 @@ func split(s, path string) ([]Part, []diag.Diagnostic) {
 
 		code, length, closed := scanCode(s[codeStart:])
 		if !closed {
-			parts = append(parts, Part{Text: s[open:], Expr: &Expr{}})
-			problems = append(problems, diag.Problem(diag.ExpressionSyntax, path,
-				`column %d: this "${" is never closed; look for a missing "}" or quote, or write "$${" for the plain text`,
-				column(s, open)))
+			parts = append(parts, Part{Text: s[open:], Expr: &Expr{}, start: open})
+			problems = append(problems, syntaxErrorAt(path, column(s, open),
+				`this "${" is never closed; look for a missing "}" or quote, or write "$${" for the plain text`))
 			break
 		}
 		e, mistake := parse(code)
 		if mistake != nil && len(problems) < maxSyntaxErrors {
-			problems = append(problems, diag.Problem(diag.ExpressionSyntax, path,
-				"column %d: %s", column(s, codeStart)+mistake.offset, mistake.message))
+			problems = append(problems, syntaxErrorAt(path, column(s, codeStart)+mistake.offset, mistake.message))
 		}
 		at = codeStart + length + len("}")
-		parts = append(parts, Part{Text: s[open:at], Expr: e})
+		parts = append(parts, Part{Text: s[open:at], Expr: e, start: open})
 	}
 	return parts, problems
+}
+
+func syntaxErrorAt(path string, column int, message string) diag.Diagnostic {
+	d := diag.Problem(diag.ExpressionSyntax, path, "column %d: %s", column, message)
+	d.Character = column
+	return d
 }
 
 // column turns an offset in bytes into a position in characters, counted from 1.

@@ -34,6 +34,9 @@ type Part struct {
 	Text string
 	// Expr is nil for plain text.
 	Expr *Expr
+
+	// start is the offset of an expression in its string.
+	start int
 }
 
 // Parse reads the template v, which stands at path. An expression that doesn't

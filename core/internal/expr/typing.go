@@ -91,6 +91,9 @@ func (t *Template) checkText(env Env) []diag.Diagnostic {
 				`%s may be null, and the text would then say "null"; read it with .? to write nothing, or add .orValue(…)`,
 				part.Text)
 		}
+		for _, p := range y.problems {
+			p.character = column(t.Source.(string), part.start)
+		}
 		problems = append(problems, y.problems...)
 	}
 	return append(t.diagnostics(problems, env), t.checkEscapedAmount(env)...)

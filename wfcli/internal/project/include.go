@@ -19,6 +19,10 @@ func (p *Project) Include(path string) (*Workflow, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.Path = path // Messages name it as the user did.
+	if w.Unreadable != nil {
+		w.Unreadable.File = path
+	}
 	for i := known; i < len(p.Workflows); i++ { // The list grows.
 		p.readSubworkflows(p.Workflows[i])
 	}

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/wf/wf/core/jsonfile"
 )
@@ -154,7 +159,18 @@ func ReadText(path string) (Text, error) {
 func (t Text) Parse() (json.RawMessage, *Mistake) {
 	document, err := jsonfile.ToJSON(t.Path, t.Bytes)
 	if wrong, ok := errors.AsType[*jsonfile.Error](err); ok {
-		return nil, &Mistake{File: t.Path, Line: wrong.Line, Column: max(wrong.Column, 1), Message: wrong.Cause}
+		return nil, &Mistake{File: t.Path, Line: wrong.Line, Column: t.columnOf(wrong), Message: wrong.Cause}
 	}
 	return document, nil
+}
+
+// columnOf counts in characters what a parser's error counts in bytes.
+func (t Text) columnOf(wrong *jsonfile.Error) int {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), t.Bytes) // These decoders never fail.
+	lines := bytes.Split(text, []byte("\n"))
+	if wrong.Column < 1 || wrong.Line < 1 || wrong.Line > len(lines) {
+		return 1
+	}
+	line := lines[wrong.Line-1]
+	return 1 + utf8.RuneCount(line[:min(wrong.Column-1, len(line))])
 }

@@ -18,7 +18,10 @@ import (
 type Live struct {
 	api core.Invoker
 	// ctx is for api. It is kept here because a deferred schema is built without one.
-	ctx context.Context
+	ctx    context.Context
+	cancel context.CancelFunc
+	// asking has a goroutine for each wait for a listing.
+	asking sync.WaitGroup
 	// fallback has the contracts to take for a source that the server lacks or can't reach.
 	fallback *Lock
 
@@ -26,28 +29,36 @@ type Live struct {
 	used *Lock
 	// listings has a function for each source, which asks the server at its first call.
 	listings map[string]func() (*capability.Listing, error)
-	// kept says, for each source that was taken from the fallback, why.
-	kept map[string]string
-	err  error
+	// unverified has the error of each source that gave no contracts.
+	unverified map[string]string
+	err        error
 }
 
-// NewLive returns a Live that calls api with ctx. The fallback may be nil.
+// NewLive returns a Live that calls api with ctx. The fallback may be nil. The caller must Close it.
 func NewLive(ctx context.Context, api core.Invoker, fallback *Lock) *Live {
+	ctx, cancel := context.WithCancel(ctx)
 	return &Live{
-		api:      api,
-		ctx:      ctx,
-		fallback: cmp.Or(fallback, NewLock()),
-		used:     NewLock(),
-		listings: map[string]func() (*capability.Listing, error){},
-		kept:     map[string]string{},
+		api:        api,
+		cancel:     cancel,
+		ctx:        ctx,
+		fallback:   cmp.Or(fallback, NewLock()),
+		used:       NewLock(),
+		listings:   map[string]func() (*capability.Listing, error){},
+		unverified: map[string]string{},
 	}
 }
 
-// Used returns what the checks so far have used. The sandboxes must have been closed.
+// Close stops waiting for the sources that have not answered. The sandboxes must have been closed.
+func (l *Live) Close() {
+	l.cancel()
+	l.asking.Wait()
+}
+
+// Used returns what the checks so far have used. Call it after Close.
 func (l *Live) Used() *Lock { return l.used }
 
-// Kept says, in order, why each source was taken from the fallback. The sandboxes must have been closed.
-func (l *Live) Kept() []string { return slices.Sorted(maps.Values(l.kept)) }
+// Unverified says, in order, why each source that gave no contracts gave none. Call it after Close.
+func (l *Live) Unverified() []string { return slices.Sorted(maps.Values(l.unverified)) }
 
 func (l *Live) sourceIDs(context.Context) ([]string, error) {
 	ids := slices.Collect(maps.Keys(l.fallback.Sources))
@@ -73,22 +84,36 @@ func (l *Live) sourceIDs(context.Context) ([]string, error) {
 	}
 }
 
-func (l *Live) listing(_ context.Context, id string) (*capability.Listing, error) {
+func (l *Live) listing(ctx context.Context, id string) (*capability.Listing, error) {
 	l.mu.Lock()
 	if l.listings[id] == nil {
 		l.listings[id] = sync.OnceValues(func() (*capability.Listing, error) { return l.fetchListing(id) })
 	}
 	fetch := l.listings[id]
 	l.mu.Unlock()
-	return fetch()
+
+	// A sandbox that is closed stops waiting, and the next one still gets the answer.
+	answered := make(chan struct{})
+	l.asking.Go(func() {
+		_, _ = fetch()
+		close(answered)
+	})
+	select {
+	case <-answered:
+		return fetch()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // fetchListing defers every schema. So the schemas that are built are those in use.
 func (l *Live) fetchListing(id string) (*capability.Listing, error) {
 	fetch := func(name string) (capability.Capability, error) { return l.fetchCapability(id, name) }
 	listing, err := call[*capability.Listing](l.ctx, l.api, "source.contracts", params{"id": id})
+	if err != nil {
+		l.note(func() { l.unverified[id] = err.Error() })
+	}
 	if earlier := l.fallback.Sources[id]; err != nil && earlier != nil && !earlier.Unreachable {
-		l.note(func() { l.kept[id] = err.Error() })
 		fetch = func(name string) (capability.Capability, error) { return earlier.Capabilities[name].named(name), nil }
 		listing, err = l.fallback.listing(l.ctx, id)
 	}

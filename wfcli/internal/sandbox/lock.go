@@ -26,6 +26,9 @@ const (
 	lockVersion = 1
 )
 
+// ErrDamaged is in the chain of the error for a lock file that can't be read, such as one with a merge conflict.
+var ErrDamaged = errors.New("run wf lock to write the file again")
+
 // Lock is the content of a lock file: what a project's workflows use of the world outside their files.
 // configs/lock.schema.json describes the same keys.
 type Lock struct {
@@ -99,7 +102,7 @@ func NewLock() *Lock {
 func ParseLock(path string, data []byte) (*Lock, error) {
 	document, err := jsonfile.ToJSON(path, data)
 	if err != nil {
-		return nil, fmt.Errorf("%w; run wf lock to write it again", err)
+		return nil, fmt.Errorf("%w; %w", err, ErrDamaged)
 	}
 	if version, _ := strconv.Atoi(string(object.Parse(document).Get("version"))); version > lockVersion {
 		return nil, diag.Errorf(diag.NeedsNewerWf,
@@ -108,7 +111,7 @@ func ParseLock(path string, data []byte) (*Lock, error) {
 	lock := NewLock()
 	if problems := jsonfile.Decode(document, lock); len(problems) > 0 {
 		line := jsonfile.Line(path, data, problems[0].Path)
-		return nil, fmt.Errorf("%s:%d: %s; run wf lock to write it again", path, line, problems[0].Message)
+		return nil, fmt.Errorf("%s:%d: %s; %w", path, line, problems[0].Message, ErrDamaged)
 	}
 	maps.DeleteFunc(lock.Sources, func(_ string, source *lockedSource) bool { return source == nil })
 	return lock, nil
@@ -119,6 +122,26 @@ func (l *Lock) Encode() []byte {
 	text := jsontext.Value(object.Encode(l))
 	_ = text.Format(jsontext.ReorderRawObjects(true), jsontext.WithIndent("  ")) // It is JSON that has been parsed or written.
 	return append(text, '\n')
+}
+
+// Keep adds the entries that only an earlier lock has.
+func (l *Lock) Keep(earlier *Lock) {
+	for id, source := range l.Sources {
+		if other := earlier.Sources[id]; other != nil && !source.Unreachable {
+			addMissing(source.Capabilities, other.Capabilities)
+		}
+	}
+	addMissing(l.Sources, earlier.Sources)
+	addMissing(l.Workflows, earlier.Workflows)
+	addMissing(l.Deployments, earlier.Deployments)
+}
+
+func addMissing[V any](to, from map[string]V) {
+	for key, value := range from {
+		if _, exists := to[key]; !exists {
+			to[key] = value
+		}
+	}
 }
 
 // Changes describes, in order, each entry in which a newer lock differs from this one.

@@ -3,10 +3,12 @@ package sandbox
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/wfcli/internal/object"
@@ -51,6 +53,10 @@ func (s *Sandbox) Check(ctx context.Context, document json.RawMessage) (Checked,
 	document = withVersionsInNames(document)
 	for {
 		checked, err := call[Checked](ctx, s, "draft.check", params{"workflow": document})
+		if refusal, ok := errors.AsType[*diag.Error](err); ok && isAboutDocument(refusal) {
+			message := strings.TrimPrefix(refusal.Message, "invalid parameters: ")
+			return Checked{Diagnostics: []diag.Diagnostic{diag.Problem(diag.InvalidDocument, "", "%s", message)}}, nil
+		}
 		if err != nil {
 			return Checked{}, err
 		}
@@ -64,6 +70,11 @@ func (s *Sandbox) Check(ctx context.Context, document json.RawMessage) (Checked,
 			return checked, nil
 		}
 	}
+}
+
+// isAboutDocument is true for the refusal of a document that is no object, or that exceeds a limit.
+func isAboutDocument(refusal *diag.Error) bool {
+	return refusal.Code == diag.InvalidParams || refusal.Code == diag.TooLarge
 }
 
 // reference is what a step names: a subworkflow, or else a deployment.

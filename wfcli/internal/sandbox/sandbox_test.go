@@ -2,9 +2,12 @@ package sandbox
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/wf/wf/server/config"
 )
@@ -62,5 +65,47 @@ func TestWorkflowsNameEachOther(t *testing.T) {
 		if checked.Valid != (want == "") || !checked.Valid && !strings.Contains(checked.Diagnostics[0].Message, want) {
 			t.Errorf("%s\ngot %+v\nwant %q", steps, checked.Diagnostics, want)
 		}
+	}
+}
+
+func TestALockFitsItsSchemaAndReadsBack(t *testing.T) {
+	schemaText, err := os.ReadFile("../../../configs/lock.schema.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(schemaText, &schema); err != nil {
+		t.Fatal(err)
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	some := json.RawMessage(`{"type": "integer", "maximum": 9007199254740993}`)
+	lock := NewLock()
+	lock.Schema = "lock.schema.json"
+	lock.Workflows["child@2"] = some
+	lock.Deployments["other.default"] = some
+	lock.Sources["down"] = &lockedSource{Unreachable: true}
+	lock.Sources["crm"] = &lockedSource{ErrorDataSchema: some, Capabilities: map[string]contract{"get": {
+		Description: "Gets <it>.", InputSchema: some, OutputSchema: some, Outcomes: []string{"ok"},
+		Idempotent: true, Lenient: true, Form: "json", Workflow: some,
+	}}}
+	text := lock.Encode()
+	var decoded any
+	if err := errors.Join(json.Unmarshal(text, &decoded), resolved.Validate(decoded)); err != nil {
+		t.Error(err)
+	}
+
+	asGitOnWindowsWritesIt := "\ufeff" + strings.ReplaceAll(string(text), "\n", "\r\n")
+	read, err := ParseLock(LockName, []byte(asGitOnWindowsWritesIt))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if changes := read.Changes(lock); len(changes) > 0 || string(read.Encode()) != string(text) {
+		t.Errorf("%v in\n%s", changes, read.Encode())
+	}
+	if _, err := ParseLock(LockName, []byte(`{"version": 2, "other": 1}`)); err == nil || !strings.Contains(err.Error(), "upgrade wf") {
+		t.Errorf("a newer format gave %v", err)
 	}
 }

@@ -310,6 +310,7 @@ declare namespace wf {
     code: string;
     severity: string;
     path: string;
+    character?: number;
     step?: string;
     message: string;
     fix?: PatchOp[];
