@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"fmt"
+	"maps"
 	"testing"
 
 	"github.com/wf/wf/core/diag"
@@ -105,12 +106,30 @@ func TestTwoStartsWithOneKeyMakeOneRun(t *testing.T) {
 }
 
 func TestOfTwoRerunsOneWins(t *testing.T) {
-	crashRounds(t, func(t *testing.T, a, b *crashRig, _ int) {
+	crashRounds(t, func(t *testing.T, a, b *crashRig, round int) {
 		rerun := object{"id": a.failed(`{"id": "a", "use": "s.hold"}`), "wait_seconds": 0}
-		results := crashRace(a.racer("run.rerun", rerun), b.racer("run.rerun", rerun))
+		other := maps.Clone(rerun)
+		if round%2 == 1 {
+			other["idempotency_key"] = "other"
+		}
+		results := crashRace(a.racer("run.rerun", rerun), b.racer("run.rerun", other))
 		winner := crashWinner(t, results, diag.Conflict, diag.ConfirmationRequired)
 		a.next().finish()
 		a.settled(results[winner].text("/id"), "completed")
+	})
+}
+
+func TestTwoRerunsWithOneKeyAreOne(t *testing.T) {
+	crashRounds(t, func(t *testing.T, a, b *crashRig, _ int) {
+		id := a.failed(`{"id": "a", "use": "s.hold"}`)
+		rerun := object{"id": id, "idempotency_key": "once", "confirm": true, "wait_seconds": 0}
+		results := crashRace(a.racer("run.rerun", rerun), b.racer("run.rerun", rerun))
+		started := results[0].text("/id")
+		if started == "" || started != results[1].text("/id") {
+			t.Fatalf("%s %s beside %s %s", results[0].code, results[0].raw, results[1].code, results[1].raw)
+		}
+		a.next().finish()
+		a.settled(started, "completed")
 	})
 }
 

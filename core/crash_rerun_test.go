@@ -116,6 +116,24 @@ func TestARerunOfACallInDoubtNeedsConfirming(t *testing.T) {
 	r.settled(again, "completed")
 }
 
+func TestARerunWithAKeyStartsOnce(t *testing.T) {
+	r := crashSetUp(t)
+	id := r.failed(`{"id": "a", "use": "s.hold"}`)
+	var started []string
+	for _, key := range []string{"first", "second"} {
+		rerun := r.rerun(object{"id": id, "idempotency_key": key})
+		r.next().fail()
+		r.settled(rerun, "failed")
+		started = append(started, rerun)
+	}
+	for i, key := range []string{"first", "second"} {
+		if again := r.rerun(object{"id": id, "idempotency_key": key, "confirm": true}); again != started[i] {
+			t.Errorf("the key %q gives %s, and gave %s", key, again, started[i])
+		}
+	}
+	r.wantCalls("a a a")
+}
+
 func TestASecondRerunKnowsOfTheFirst(t *testing.T) {
 	r := crashSetUp(t)
 	first := r.failed(crashRerunSteps)

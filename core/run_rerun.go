@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,17 +26,27 @@ type rerunRequest struct {
 	Input    json.RawMessage `json:"input,omitzero" wf:"loose" jsonschema:"A corrected input, whole"`
 	FromStep string          `json:"from_step,omitzero" jsonschema:"Reuse nothing from this step or address on"`
 	Latest   bool            `json:"latest,omitzero" jsonschema:"Use the deployment as it is now"`
+	// IdempotencyKey is looked for among the reruns that have followed the run.
+	IdempotencyKey string `json:"idempotency_key,omitzero" jsonschema:"A repeat returns the first rerun"`
 	confirmed
 	waiting
 }
 
 func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (reply.RunSummary, error) {
+	if err := admit.CheckCallerKey(r.IdempotencyKey); err != nil {
+		return reply.RunSummary{}, err
+	}
 	old, err := findSupportedRun(ctx, a.store.Runs, r.ID)
 	if err != nil {
 		return reply.RunSummary{}, err
 	}
-	request, err := a.planRerun(ctx, r, old)
-	if err != nil {
+	request, planErr := a.planRerun(ctx, r, old)
+	// The key is looked for after the plan is made. A rerun that starts later still then collides with the plan's Key.
+	first, err := a.admitter.FindRepeatedRerun(ctx, old, r.IdempotencyKey)
+	if first.Repeated {
+		return a.awaitRun(ctx, first.Run.ID, r.wait(), r.view())
+	}
+	if err := cmp.Or(err, planErr); err != nil {
 		return reply.RunSummary{}, err
 	}
 	if !request.Judged.CanRun() {
@@ -53,7 +64,10 @@ func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (reply.RunSumma
 
 func (a *WorkflowApi) startRerun(ctx context.Context, request admit.Request) (record.Run, error) {
 	result, err := a.admitter.Start(ctx, request)
-	if result.Repeated || errors.Is(err, record.ErrConflict) {
+	refused, isRefused := errors.AsType[*admit.Refusal](err)
+	hasOtherKey := isRefused && refused.Reason == admit.KeyReused
+	isUnkeyedRepeat := result.Repeated && request.Rerun.CallerKey == ""
+	if hasOtherKey || isUnkeyedRepeat || errors.Is(err, record.ErrConflict) {
 		old := request.Rerun.Of
 		refusal := diag.Errorf(diag.Conflict, "another rerun of %s has just started", old.ID)
 		return record.Run{}, reply.Advise(refusal,
@@ -100,6 +114,7 @@ func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.
 	}
 	persistsAgain := program.Persists && rerun.AnyCompleted
 	rerun.Confirmed = r.Confirm
+	rerun.CallerKey = r.IdempotencyKey
 	rerun.Approve = func(repeats []string) error { return r.approve(rerun, repeats, persistsAgain) }
 	input := admit.StoredInput(recalled.Input)
 	if r.Input != nil {
@@ -219,6 +234,9 @@ func (r rerunRequest) params() reply.Params {
 	}
 	if r.FromStep != "" {
 		params["from_step"] = r.FromStep
+	}
+	if r.IdempotencyKey != "" {
+		params["idempotency_key"] = r.IdempotencyKey
 	}
 	return params
 }

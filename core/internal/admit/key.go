@@ -72,6 +72,16 @@ func rerunKey(after string) Key {
 	return Key{name: ownKey + "after " + after}
 }
 
+// hashRerunKey returns the inputHash of a rerun. Its key's name is its place in the chain,
+// so the caller's idempotency_key is stored here, where it tells a repeated request from another.
+func hashRerunKey(callerKey string) string {
+	if callerKey == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(callerKey))
+	return hex.EncodeToString(sum[:])
+}
+
 // hashInput is the same for the same JSON, however it is written.
 func hashInput(input []byte) string {
 	decoded, err := value.Decode(params.Unquote(input))

@@ -23,6 +23,8 @@ type Rerun struct {
 	// AnyCompleted says that Of, or a rerun after it, has completed.
 	AnyCompleted bool
 
+	// CallerKey is the request's idempotency_key, if it has one.
+	CallerKey string
 	// Confirmed lets the new run repeat an effect that shows only while it runs.
 	Confirmed bool
 	// Approve must be set. It is called just before the run is created, with the
@@ -77,13 +79,37 @@ func (a *Admitter) NextRerun(ctx context.Context, run record.Run) (record.Run, e
 	return a.Store.Runs.ByKey(ctx, run.Deployment, rerunKey(run.ID).name)
 }
 
+// FindRepeatedRerun returns the run with that idempotency_key among those that follow a run in its chain,
+// with Repeated set, or else the zero Result.
+func (a *Admitter) FindRepeatedRerun(ctx context.Context, run record.Run, callerKey string) (Result, error) {
+	if callerKey == "" {
+		return Result{}, nil
+	}
+	wanted := hashRerunKey(callerKey)
+	for {
+		next, err := a.NextRerun(ctx, run)
+		if errors.Is(err, record.ErrNotFound) {
+			return Result{}, nil
+		}
+		if err != nil {
+			return Result{}, err
+		}
+		if next.InputHash == wanted {
+			return Result{Run: next, Repeated: true}, nil
+		}
+		run = next
+	}
+}
+
 // SuspectEffects is replay.SuspectEffects for all that the chain has done.
 func (r *Rerun) SuspectEffects() (effects, handlers []string) {
 	return replay.SuspectEffects(r.recalled.Past)
 }
 
-// Key returns the key that the request must have. A Repeated result then means
-// that another rerun has started since NewRerun.
+// Key returns the key that the request must have. If another rerun has started since NewRerun,
+// the result is Repeated if that has the same CallerKey, and else a refusal with KeyReused.
 func (r *Rerun) Key() Key {
-	return rerunKey(r.Last.ID)
+	key := rerunKey(r.Last.ID)
+	key.inputHash = hashRerunKey(r.CallerKey)
+	return key
 }

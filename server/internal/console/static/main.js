@@ -17,7 +17,7 @@ import { homePage } from "./pages/home.js";
 import { runPage } from "./pages/run.js";
 import { signInPage } from "./pages/sign-in.js";
 import { sourcesPage } from "./pages/sources.js";
-import { receipts } from "./parts/change.js";
+import { clearReceipts, receipts } from "./parts/change.js";
 import { topBar } from "./parts/shell.js";
 import { button, heading, link } from "./parts/widgets.js";
 
@@ -120,6 +120,7 @@ function followLink(event) {
   const hasModifier = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
   if (!leadsToPage || hasModifier) return;
   event.preventDefault();
+  clearReceipts();
   go(anchor.href);
 }
 

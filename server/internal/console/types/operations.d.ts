@@ -160,6 +160,7 @@ declare namespace wf {
         from_step?: string;
         full?: boolean;
         id: string;
+        idempotency_key?: string;
         input?: unknown;
         latest?: boolean;
         wait_seconds?: number;

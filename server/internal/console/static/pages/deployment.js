@@ -1,20 +1,19 @@
 // One deployment: whether it can run, the form that starts it, and what it is made of.
 
-import { schemaForm } from "../form/form.js";
 import { explorer, loadArtifact, markFindings } from "../graph/explorer.js";
 import { call, can, listAll } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { own, stringify } from "../lib/json.js";
+import { own } from "../lib/json.js";
 import { keepFresh, redraw } from "../lib/live.js";
 import { must } from "../lib/must.js";
 import { when } from "../lib/words.js";
 import { diagnostics } from "../parts/diagnostics.js";
 import { runTable } from "../parts/runs.js";
+import { startForm } from "../parts/start.js";
 import { badge } from "../parts/status.js";
 import { triggerItem } from "../parts/triggers.js";
 import { captioned } from "../parts/value.js";
-import { action, attempt, card, empty, heading, inline, link, notice } from "../parts/widgets.js";
-import { goToRun } from "../run/actions.js";
+import { action, card, empty, heading, inline, link, notice } from "../parts/widgets.js";
 
 /** @import { Child } from "../lib/dom.js" */
 
@@ -70,7 +69,7 @@ export async function deploymentPage(signal, id) {
     findings,
     h(
       "div.pair.columns",
-      can("run.start") && card("Start a run", startForm(id, own(artifact.workflow, "input_schema"))),
+      can("run.start") && card("Start a run", startForm(deployment, own(artifact.workflow, "input_schema"))),
       h(
         "div.stack.wide",
         card("Sources", bindings),
@@ -133,31 +132,4 @@ function bindingList(bindings, sources) {
     return h("li.row.spread", name, status ? badge(status) : badge("unavailable", "Missing"));
   });
   return h("ul.lines", items);
-}
-
-/**
- * @param {string} deployment
- * @param {unknown} schema
- * @returns {HTMLElement}
- */
-function startForm(deployment, schema) {
-  const fields = schemaForm(schema, "Input", "/input", true);
-  const errors = h("div");
-  const start = h("button.primary", "Start run");
-  // One key for each input, so that pressing again after a lost reply starts no second run.
-  /** @type {Map<string, string>} */
-  const keys = new Map();
-  /** @param {unknown} input */
-  const send = async (input) => {
-    const written = stringify(input);
-    if (!keys.has(written)) keys.set(written, `console-${crypto.getRandomValues(new BigUint64Array(2)).join("-")}`);
-    const started = await call("run.start", { deployment, input, idempotency_key: keys.get(written), wait_seconds: 0 });
-    goToRun(started);
-  };
-  /** @param {SubmitEvent} event */
-  const submit = (event) => {
-    event.preventDefault();
-    attempt(start, errors, () => fields.submit(send));
-  };
-  return h("form.stack.body", { novalidate: true, submit }, fields.element, errors, h("div.row", start));
 }

@@ -6,6 +6,7 @@ import { fill, h, set } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
 import { count, sentence } from "../lib/words.js";
 import { capabilityItem } from "../parts/capability.js";
+import { sendChange } from "../parts/change.js";
 import { badge } from "../parts/status.js";
 import {
   action,
@@ -51,7 +52,7 @@ export async function sourcesPage(signal) {
    */
   const refreshButton = (id) => {
     const reconnect = async () => {
-      await call("source.refresh", { id });
+      await sendChange("source.refresh", { id }, { what: `Refreshing ${id}`, findOut: "repeat" });
       await Promise.all([refresh(), catalog.search()]);
     };
     return set(action("Refresh", errors, reconnect, "small"), { "aria-label": `Refresh ${id}`, "data-key": id });

@@ -43,7 +43,9 @@ export function approvals(answered, namesRuns) {
   });
   /** @param {Asking[]} runs */
   const update = (runs) => {
-    const questions = runs.flatMap((run) => run.interrupts.slice(0, maxPerRun).map((interrupt) => ({ run, interrupt })));
+    const questions = runs.flatMap((run) =>
+      run.interrupts.slice(0, maxPerRun).map((interrupt) => ({ run, interrupt })),
+    );
     const total = runs.reduce((sum, run) => sum + run.interrupts.length + (run.more_interrupts ?? 0), 0);
     const left = total - questions.length;
     const more = left > 0 ? [h("p.muted", `${count(left, "more question")} will appear as you answer these.`)] : [];

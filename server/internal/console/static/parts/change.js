@@ -1,7 +1,8 @@
 // The one way in which a page changes something on the server, and says what came of it.
 
-import { asRefusal, call, isSignInChange, Refusal } from "../lib/api.js";
+import { asRefusal, call, isSignInChange, Refusal, session } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { must } from "../lib/must.js";
 import { sentence } from "../lib/words.js";
 import { button, notice } from "./widgets.js";
 
@@ -19,16 +20,18 @@ import { button, notice } from "./widgets.js";
  * @property {HTMLElement} [receipt] holds the receipt, in place of the foot of the window
  */
 
-/** The receipts at the foot of the window. They stay when another page is shown. */
+/** The receipts at the foot of the window. One that is pending stays on every page. */
 export const receipts = h("div.receipts", { role: "status" });
 
 /** A reply that takes longer than this counts as lost. All times are in milliseconds. */
 const replyTimeout = 60_000;
-/** The pauses between the attempts to find out. After the last, only the person starts another. */
-const pauses = [1000, 2000, 4000, 8000, 15_000];
+const firstPause = 1000;
+const longestPause = 15_000;
+/** After so many, only the person repeats a change, so that it doesn't take effect long after they have given up. */
+const maxRepeats = 5;
 
 /**
- * Sends a change as the person whom the page shows, and leaves a receipt that lasts until the next change.
+ * Sends a change as the person whom the page shows, and leaves a receipt that lasts until the next change or link.
  * If the reply is lost, the receipt says that it may have counted, and the promise is pending until that is known.
  * @template {wf.Operation} Name
  * @param {Name} operation
@@ -40,7 +43,12 @@ const pauses = [1000, 2000, 4000, 8000, 15_000];
  */
 export async function sendChange(operation, params, { what, done, findOut, receipt }) {
   const place = receipt ?? h("div.receipt");
-  const send = () => call(operation, params, AbortSignal.timeout(replyTimeout));
+  const from = location.pathname;
+  const sender = session.visitor;
+  const send = async () => {
+    if (session.visitor !== sender) throw new Refusal({ code: "other_visitor", message: "someone else is signed in" });
+    return call(operation, params, AbortSignal.timeout(replyTimeout));
+  };
   clearReceipts();
   fill(place);
   try {
@@ -50,12 +58,12 @@ export async function sendChange(operation, params, { what, done, findOut, recei
   } catch (error) {
     // The page is being drawn anew, so only the foot of the window can say this.
     if (isSignInChange(error)) {
-      showReceipt(h("div.receipt"), notice("warning", `${what} was not used: ${error.message}.`));
+      showReceipt(h("div.receipt"), notice("warning", `${what} has not counted: ${error.message}.`));
     }
     if (!asRefusal(error, "unreachable")) throw error;
   }
   try {
-    const reply = await untilKnown(place, what, findOut === "repeat" ? send : findOut);
+    const reply = await untilKnown(place, what, findOut === "repeat" ? send : findOut, findOut === "repeat");
     if (reply === undefined) {
       const message = `${what} got no reply, and the server shows no sign of it. You can send it again.`;
       throw new Refusal({ code: "not_counted", message });
@@ -63,13 +71,25 @@ export async function sendChange(operation, params, { what, done, findOut, recei
     showReceipt(place, notice("ok", done?.(reply) ?? `${what} has counted.`));
     return reply;
   } catch (error) {
-    // The control that sent it may be gone by now, and with it the place for a refusal.
-    const isForReceipt = !receipt && error instanceof Refusal;
-    if (isForReceipt) showReceipt(place, notice("warning", sentence(error.message)));
-    else fill(place);
+    // The caller shows why, but the person may have left its page by now.
+    const hasLeft = location.pathname !== from;
+    if (hasLeft && error instanceof Refusal) {
+      const why = sentence(error.message);
+      showReceipt(h("div.receipt"), notice("warning", h("strong", `${what} has not counted`), h("p", why)));
+    }
+    fill(place);
+    place.removeAttribute("data-pending");
     throw error;
   }
 }
+
+/**
+ * Reports whether a failed attempt to find out about a change leaves it as doubtful as it was.
+ * @param {unknown} error
+ * @returns {boolean}
+ */
+const settlesNothing = (error) =>
+  isSignInChange(error) || ["unreachable", "unavailable", "internal"].some((code) => asRefusal(error, code));
 
 /**
  * Says that a change may have counted, and asks until the server answers.
@@ -77,25 +97,26 @@ export async function sendChange(operation, params, { what, done, findOut, recei
  * @param {HTMLElement} place
  * @param {string} what
  * @param {() => Promise<Reply>} ask
+ * @param {boolean} isRepeat whether ask sends the change again
  * @returns {Promise<Reply>}
  */
-async function untilKnown(place, what, ask) {
+async function untilKnown(place, what, ask, isRepeat) {
   let wake = () => {};
-  const doubt = notice(
-    "in_doubt",
-    h("strong", `${what} may have counted`),
-    h("p", "The server's reply was lost. This will say what became of it. ", button("Check now", () => wake(), "link")),
-  );
-  showReceipt(place, doubt, true);
+  const plan = isRepeat ? "It is being sent again, and can't count twice." : "This will say what became of it.";
+  const askNow = button(isRepeat ? "Try now" : "Check now", () => wake(), "link");
+  const doubt = [h("strong", `${what} may have counted`), h("p", `The server's reply was lost. ${plan} `, askNow)];
+  showReceipt(place, notice("in_doubt", doubt), true);
   for (let attempts = 0; ; attempts++) {
     try {
       return await ask();
     } catch (error) {
-      if (!asRefusal(error, "unreachable") && !isSignInChange(error)) throw error;
+      if (!settlesNothing(error)) throw error;
     }
     await new Promise((resolve) => {
       wake = () => resolve(undefined);
-      if (attempts < pauses.length) setTimeout(resolve, pauses[attempts]);
+      const pause = Math.min(firstPause * 2 ** attempts, longestPause);
+      if (!isRepeat || attempts < maxRepeats) setTimeout(resolve, pause);
+      else fill(must(askNow.parentElement), "The server still doesn't answer. It can't count twice. ", askNow);
     });
   }
 }

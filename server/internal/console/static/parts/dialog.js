@@ -1,12 +1,21 @@
 // Asks before something that can't be taken back.
 
-import { asRefusal, call } from "../lib/api.js";
+import { asRefusal } from "../lib/api.js";
 import { h, newID } from "../lib/dom.js";
 import { guarded } from "../lib/guard.js";
 import { sentence } from "../lib/words.js";
+import { sendChange } from "./change.js";
 import { button } from "./widgets.js";
 
 /** @import { Child } from "../lib/dom.js" */
+/** @import { Change } from "./change.js" */
+
+/**
+ * @typedef {object} Confirmation
+ * @property {string} yes the label of the button that goes ahead
+ * @property {(offered: wf.NextAction["params"]) => Child} [advise]
+ *   adds to the question, from the parameters that the server suggests
+ */
 
 /**
  * Asks a question in a modal dialog.
@@ -36,18 +45,17 @@ export function confirm({ title, body, yes, no = "Go back", kind = "primary" }) 
 }
 
 /**
- * Calls an operation, and asks first if the server says that it needs a confirmation.
+ * Sends a change, and asks first if the server says that it needs a confirmation.
  * @template {wf.Operation} Name
  * @param {Name} operation
  * @param {wf.Params<Name>} params
- * @param {string} yes the label of the button that goes ahead
- * @param {(offered: wf.NextAction["params"]) => Child} [advise]
- *   adds to the question, from the parameters that the server suggests
+ * @param {Change<wf.Reply<Name>>} change
+ * @param {Confirmation} confirmation
  * @returns {Promise<wf.Reply<Name> | undefined>} the reply, or undefined if the person has declined
  */
-export async function callOrConfirm(operation, params, yes, advise) {
+export async function sendOrConfirm(operation, params, change, { yes, advise }) {
   try {
-    return await call(operation, params);
+    return await sendChange(operation, params, change);
   } catch (error) {
     const refused = asRefusal(error, "confirmation_required");
     if (!refused) throw error;
@@ -56,6 +64,6 @@ export async function callOrConfirm(operation, params, yes, advise) {
       .replace("are not idempotent", "may not be safe to repeat");
     const body = [h("p.text", sentence(risk)), advise?.(refused.nextActions[0].params)];
     const agreed = await confirm({ title: "This may not be safe", body, yes, kind: "danger" });
-    return agreed ? call(operation, { ...params, confirm: true }) : undefined;
+    return agreed ? sendChange(operation, { ...params, confirm: true }, change) : undefined;
   }
 }

@@ -2,8 +2,10 @@
 
 import { call, can } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { stringify } from "../lib/json.js";
 import { moment, sentence, when } from "../lib/words.js";
-import { callOrConfirm } from "./dialog.js";
+import { sendChange } from "./change.js";
+import { sendOrConfirm } from "./dialog.js";
 import { badge, icon, look } from "./status.js";
 import { captioned } from "./value.js";
 import { action, disclosure, inline, link } from "./widgets.js";
@@ -39,6 +41,47 @@ function cause({ kind, cron = "", timezone, path, url }) {
 
 /**
  * @param {string} id the trigger's
+ * @param {boolean} paused
+ * @returns {Promise<wf.TriggerItem>}
+ */
+function setPaused(id, paused) {
+  return sendChange(paused ? "trigger.pause" : "trigger.resume", { id }, {
+    what: `${paused ? "Pausing" : "Resuming"} ${id}`,
+    done: () => `You ${paused ? "paused" : "resumed"} ${id}.`,
+    findOut: async () => {
+      const trigger = await call("trigger.inspect", { id });
+      return (trigger.status === "paused") === paused ? trigger : undefined;
+    },
+  });
+}
+
+/**
+ * A replay whose reply is lost has counted if a new firing has the same request.
+ * @param {string} id the trigger's
+ * @param {number} firing
+ * @param {unknown} request the firing's
+ * @returns {Promise<unknown>} undefined if the person has declined
+ */
+async function replayDelivery(id, firing, request) {
+  const firings = async () => (await call("trigger.inspect", { id })).firings;
+  const newest = Math.max(firing, ...(await firings()).map((each) => each.firing ?? 0));
+  const findOut = async () => {
+    for (const { firing: later = 0, outcome, run, reason } of await firings()) {
+      if (later <= newest) continue;
+      const kept = await call("trigger.inspect", { id, firing: later, full: true });
+      if (stringify(kept.request) === stringify(request)) return { id, outcome, run, reason };
+    }
+    return undefined;
+  };
+  /** @param {wf.ReplayDeliveryReply} reply */
+  const done = ({ outcome, run, reason }) =>
+    inline("You replayed the delivery", run ? link(["runs", run], look(outcome).label) : look(outcome).label, reason);
+  const change = { what: "Replaying the delivery", done, findOut };
+  return sendOrConfirm("trigger.replay", { id, firing }, change, { yes: "Replay anyway" });
+}
+
+/**
+ * @param {string} id the trigger's
  * @param {number} firing
  * @param {() => Promise<unknown>} refresh
  * @returns {Promise<HTMLElement>}
@@ -47,8 +90,7 @@ async function keptRequest(id, firing, refresh) {
   const errors = h("div");
   const { request } = await call("trigger.inspect", { id, firing, full: true });
   const replay = async () => {
-    const replayed = await callOrConfirm("trigger.replay", { id, firing }, "Replay anyway");
-    if (replayed) await refresh();
+    if (await replayDelivery(id, firing, request)) await refresh();
   };
   return h(
     "div.stack.tight",
@@ -89,7 +131,7 @@ export function triggerItem(trigger, into = h("li.stack.tight")) {
   const isPaused = trigger.status === "paused";
   const operation = isPaused ? "trigger.resume" : "trigger.pause";
   const toggle = async () => {
-    triggerItem(await call(operation, { id: trigger.id }), into);
+    triggerItem(await setPaused(trigger.id, !isPaused), into);
     into.querySelector("button")?.focus();
   };
   const refresh = async () => {

@@ -1,10 +1,12 @@
 // Cancelling a run, and running it again.
 
-import { go, href } from "../lib/address.js";
-import { call, Refusal } from "../lib/api.js";
+import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { textAt } from "../lib/json.js";
-import { callOrConfirm, confirm } from "../parts/dialog.js";
+import { sendChange } from "../parts/change.js";
+import { confirm } from "../parts/dialog.js";
+import { runName } from "../parts/runs.js";
+import { startRerun } from "./start.js";
 
 /**
  * Asks, and cancels the run.
@@ -24,7 +26,13 @@ export async function cancel(run, mayHaveUndo) {
     no: "Let it run",
     kind: "danger",
   });
-  if (agreed) await call("run.cancel", { id: run.id, undo: undo.checked });
+  if (!agreed) return;
+  const findOut = async () => {
+    const now = await call("run.inspect", { id: run.id });
+    return now.status === "cancelled" || now.cancelled_by ? now : undefined;
+  };
+  const change = { what: "Cancelling the run", done: () => `You cancelled ${runName(run)}.`, findOut };
+  await sendChange("run.cancel", { id: run.id, undo: undo.checked }, change);
 }
 
 /**
@@ -47,20 +55,8 @@ export async function rerun(run, from) {
   ];
   const agreed = await confirm({ title: "Run it again?", body, yes: "Run again" });
   if (!agreed) return;
-  const params = { id: run.id, from_step: from?.label, latest: latest.checked, wait_seconds: 0 };
-  const started = await callOrConfirm("run.rerun", params, "Run again anyway", (offered) => {
+  await startRerun({ id: run.id, from_step: from?.label, latest: latest.checked }, (offered) => {
     const earlier = offered.confirm ? undefined : textAt(offered, "/from_step");
     return earlier && h("p", "If that was undone, run it again from the step ", h("strong", earlier), " instead.");
   });
-  if (started) goToRun(started);
-}
-
-/**
- * Shows the run that was started.
- * @param {wf.RunSummary} reply of a start or a rerun
- * @throws {Refusal} if the deployment can't run
- */
-export function goToRun({ id, diagnostics }) {
-  if (!id) throw new Refusal({ code: "unrunnable", message: `Nothing was started: ${diagnostics[0].message}` });
-  go(href(["runs", id]));
 }
