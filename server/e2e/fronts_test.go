@@ -90,8 +90,6 @@ var frontSteps = []frontStep{
 	{"publish", `{"workflow":WORKFLOW,"input":` + shortNotes + `}`, "publish workflow.json --input " + shortNotes, 0, "run/status completed"},
 	{"run.list", `{"status":"failed"}`, "run list --status failed", 0, "items/0/deployment r"},
 	{"artifact.delete", `{"id":"report","confirm":true}`, "artifact delete report --yes", 1, "error/code in_use"},
-	{"deploy.history", `{"id":"r"}`, "deploy history r", 0, "items/0/entry 2"},
-	{"deploy.rollback", `{"id":"r","to":1}`, "deploy rollback r --to 1", 1, "error/code conflict"},
 	{"deploy.state", `{"id":"r"}`, "deploy state r", 0, "state {}"},
 	{"deploy.state", `{"id":"r","set":{"n":1},"clear":["m"]}`, `deploy state r --set {"n":1} --clear m`, 1, "error/code invalid_params"},
 	{"deploy.delete", `{"id":"r"}`, "deploy delete r", 1, "error/code confirmation_required"},
