@@ -225,6 +225,12 @@ func readMock(program *check.Program, step *workflow.Step, given any) (*replay.M
 		return readAnswer(program, step, outcome, fields)
 	}
 	output := outputOf(fields)
+	if _, hasOutput := fields["output"]; !hasOutput && program.Contracts[step] != nil {
+		// A function that returns nothing still has an output, such as {"result": null}.
+		if only, isOnly := program.Contracts[step].Output.Type.OnlyValue(); isOnly {
+			output = only
+		}
+	}
 	if step.Kind == workflow.Agent {
 		output = asAgentOutput(output)
 	}
