@@ -95,3 +95,16 @@ func TestAMockCanTakeTime(t *testing.T) {
 		h.do("draft.test", `{"id": "idle", "mocks": {"paid": {"after": "never"}}}`).is("/status", `"waiting"`)
 	})
 }
+
+func TestAnExportHasNoApprovalLink(t *testing.T) {
+	triggerTest(t, func(t *testing.T, r *crashRig) {
+		id := r.finish(r.deploy("w", notifyingStep("", tellStep("send"))))
+		token := r.tokens()[0]
+		r.answerByLink(token, "yes")
+		r.settled(id, "completed")
+		exported := exportPasses(r.host, id).is("/expect/calls/0/input/text", `"Pay? https://approval-link.invalid/test"`)
+		if strings.Contains(string(exported.raw), token) {
+			t.Errorf("the test has the link: %s", exported.raw)
+		}
+	}, withLinks)
+}
