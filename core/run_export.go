@@ -86,7 +86,7 @@ func (a *WorkflowApi) exportRun(ctx context.Context, r byID) (exportRunReply, er
 		out.Diagnostics = []diag.Diagnostic{diag.Warning(diag.NotReproduced, "", "the test doesn't repeat the run: %s", problem)}
 	}
 	encoded, err := reply.Marshal(export.test)
-	out.Case = machine.WithTestLinks(encoded)
+	out.Case = mocks.WithTestLinks(encoded)
 	return out, err
 }
 
@@ -122,7 +122,7 @@ func (a *WorkflowApi) readForExport(ctx context.Context, run record.Run) (*runEx
 	expect.Status = run.Status
 	if run.Status == record.Completed {
 		output, _ := value.Decode(detail.Output) // No output is null.
-		expect.Output = machine.WithTestLinks(value.Encode(output))
+		expect.Output = mocks.WithTestLinks(value.Encode(output))
 	}
 	if run.Status == record.Failed && detail.Error != nil {
 		expect.Error = &expectedFailure{Code: detail.Error.Code, Step: detail.Error.Step}

@@ -25,7 +25,7 @@ import (
 func testCommand() *cli.Command {
 	return &cli.Command{
 		Usage:       "Run the cases in *.test.json and *.test.yaml files, with mocks in place of the sources. Nothing real is called.",
-		ArgsUsage:   "[FILE...]",
+		ArgsUsage:   "[FILE…]",
 		Description: "FILE: A test file, or a folder to search (default: the project's folder, or else the working directory)",
 		Flags:       []cli.Flag{newValueFlag("junit", "FILE", "Also write the results to this file, as JUnit XML")},
 		Action:      action((*session).test),

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,16 +19,8 @@ import (
 // placeholderPrefix makes a placeholder a valid URL that leads nowhere.
 const placeholderPrefix = "https://approval-link.invalid/"
 
-// testLinkTag ends every placeholder of a test, which has no links, so that a test can expect it.
-const testLinkTag = "test"
-
-// realPlaceholder matches the placeholder of a real run, also after url.encode.
-var realPlaceholder = regexp.MustCompile(`(approval-link\.invalid(?:/|%2F))[0-9a-f]{32}`)
-
-// WithTestLinks returns a text of a real run with the placeholders that a test would have in it.
-func WithTestLinks(text []byte) []byte {
-	return realPlaceholder.ReplaceAll(text, []byte("${1}"+testLinkTag))
-}
+// TestLinkTag ends every placeholder of a test, which has no links, so that a test can expect it.
+const TestLinkTag = "test"
 
 // notice is one execution of a "notify".
 type notice struct {
@@ -71,7 +62,7 @@ func (t *task) startNotice() {
 	m := t.machine()
 	question := t.interrupt
 	question.Notifies = true
-	placeholder := placeholderPrefix + testLinkTag
+	placeholder := placeholderPrefix + TestLinkTag
 	if isTest := m.start.LinkKey == ""; !isTest {
 		placeholder = placeholderPrefix + hashOf([]any{m.start.LinkKey, question.ID})
 	}

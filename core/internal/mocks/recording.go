@@ -48,7 +48,7 @@ func (r *Recording) Add(attempt replay.Traced) {
 		return
 	}
 	if attempt.Use != "" {
-		r.inputs[attempt.Step] = machine.WithTestLinks(attempt.Input)
+		r.inputs[attempt.Step] = WithTestLinks(attempt.Input)
 	}
 	if attempt.Caused {
 		r.latest = max(attempt.Event.At, r.latest+1) // Results keep their order, also within one microsecond.
@@ -73,6 +73,14 @@ func (r *Recording) SameCallsIn(trace []journal.Item) bool {
 		}
 	}
 	return len(missing) == 0
+}
+
+// realPlaceholder matches the placeholder of a real run, also after url.encode.
+var realPlaceholder = regexp.MustCompile(`(approval-link\.invalid(?:/|%2F))[0-9a-f]{32}`)
+
+// WithTestLinks returns a text of a real run with the placeholders that a test would have in it.
+func WithTestLinks(text []byte) []byte {
+	return realPlaceholder.ReplaceAll(text, []byte("${1}"+machine.TestLinkTag))
 }
 
 // Writer answers one rehearsal from a Recording, and writes down each mock that it gives.
@@ -179,7 +187,7 @@ func (w *Writer) Mocks() (jsontext.Value, error) {
 		}
 		object = append(object, slices.Concat(value.Encode(address), []byte(":"), encoded)...)
 	}
-	return machine.WithTestLinks(append(object, '}')), nil
+	return WithTestLinks(append(object, '}')), nil
 }
 
 // Lenient returns a copy of an artifact's program in which an output may break its schema where nothing reads it.

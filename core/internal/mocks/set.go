@@ -1,5 +1,6 @@
 // Package mocks holds the results that stand in for a workflow's calls and interrupts
 // in draft.test. They are given by the caller, and held to the real schemas, or else taken from an earlier run.
+// recording.go goes the other way, and writes the mocks that repeat a run, for run.export.
 package mocks
 
 import (
