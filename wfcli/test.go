@@ -43,7 +43,7 @@ func (s *session) test() error {
 	if err != nil {
 		return s.reportSetupError(err)
 	}
-	if err := s.printTestReport(report); err != nil {
+	if err := s.printEither(report, report.Text()); err != nil {
 		return err
 	}
 	if path := s.cli.String("junit"); path != "" {
@@ -222,14 +222,6 @@ func (r suiteRunner) storeFile(ctx context.Context, path string) (json.RawMessag
 	defer content.Close()
 	stored, err := r.box.Files().Put(ctx, filepath.Base(path), "", content)
 	return object.Encode(stored), err
-}
-
-func (s *session) printTestReport(report *testfile.Report) error {
-	if !s.text {
-		return s.print(object.Encode(report), nil)
-	}
-	_, err := os.Stdout.WriteString(report.Text())
-	return err
 }
 
 func writeJUnit(path string, report *testfile.Report) error {
