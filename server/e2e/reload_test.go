@@ -127,6 +127,9 @@ func TestABrokenConfigChangesNothingAndSIGHUPReloads(t *testing.T) {
 	before := r.who("py").String()
 	r.Call("source.add", `{"idle": true, "source": `+r.ledger.source("stored")+`}`)
 	edited := r.python("py", "new", "")
+	r.configure(sourcesMember(edited, "{}"))
+	r.Signal(syscall.SIGHUP)
+	r.AwaitLog("the config was not reloaded")
 	for members, cause := range map[string]string{
 		sourcesMember(edited) + `, "limits": {`:                                                                  "wf.config.json:2",
 		sourcesMember(edited, `{"kind": "python", "id": "x"}`):                                                   "wf.config.json:2: /server/sources/1/module",
@@ -138,8 +141,6 @@ func TestABrokenConfigChangesNothingAndSIGHUPReloads(t *testing.T) {
 		_, err := r.Try("config.reload", nil)
 		wantText(t, fmt.Sprint(err), cause)
 	}
-	r.Signal(syscall.SIGHUP)
-	r.AwaitLog("the config was not reloaded")
 	wantText(t, r.who("py").String(), before)
 
 	r.configure(sourcesMember(edited))
