@@ -30,6 +30,10 @@ type Issue struct {
 	Want *Type
 	// Found is the type that is there, where that is all that is known of the value.
 	Found *Type
+
+	// within, if set, finds a more exact place below Path. Only a refusal asks for it, since the search takes
+	// time, and since Path is part of messages that a replay depends on.
+	within func() string
 }
 
 // String gives the issue with its place, as in "items[2].id: expected integer, found string".
@@ -157,7 +161,11 @@ func Summary(issues []Issue) string {
 func Refusal(what, path string, issues []Issue) *diag.Error {
 	err := diag.Errorf(diag.InvalidParams, "%s: %s", what, Summary(issues))
 	for _, issue := range issues {
-		err.Diagnostics = append(err.Diagnostics, diag.Problem(issue.Code, path+issue.Path, "%s", issue.Message))
+		place := path + issue.Path
+		if issue.within != nil {
+			place += issue.within()
+		}
+		err.Diagnostics = append(err.Diagnostics, diag.Problem(issue.Code, place, "%s", issue.Message))
 	}
 	return err
 }

@@ -130,7 +130,12 @@ func (s *Schema) ValidateIn(d Dialect, v any) []Issue {
 		return nil
 	}
 	message := libraryPrefix.ReplaceAllString(err.Error(), "")
-	return []Issue{{Code: diag.InvalidValue, Message: value.Preview([]byte(message), 300)}}
+	failsAlike := func(part any) bool {
+		other := resolved.Validate(part)
+		return other != nil && other.Error() == err.Error()
+	}
+	within := func() string { return locate(v, failsAlike) }
+	return []Issue{{Code: diag.InvalidValue, Message: value.Preview([]byte(message), 300), within: within}}
 }
 
 // validateFields applies the rules of the added fields' schemas that a Type doesn't capture.

@@ -344,7 +344,10 @@ func (f *field) Help() string {
 	} else if f.isDateTime() {
 		parts = append(parts, "A date and time, such as 2030-01-31T09:00:00Z.")
 	}
-	if f.Control == jsonControl && f.shape.kind != "" {
+	if len(f.shape.variants) > 0 {
+		parts = append(parts, "One of: "+strings.Join(f.shape.variants, ", ")+".")
+	}
+	if f.Control == jsonControl && !f.shape.allows("string") {
 		parts = append(parts, `JSON, such as {"name": "value"} or [1, 2].`)
 	}
 	return strings.TrimSpace(strings.Join(parts, " "))

@@ -70,7 +70,8 @@ func (v *formView) read() json.RawMessage {
 	for _, problem := range rules.Diagnostics(value) {
 		// Each field knows whether it is needed. Only Submit can judge the whole, to which it adds defaults and omitted fields.
 		isOfWhole := problem.Path == "" && v.Root.Control == groupControl
-		if problem.Code != diag.MissingInput && !isOfWhole {
+		isKnownToField := problem.Code == diag.MissingInput && v.seen[v.holderPath(problem.Path)].Control != jsonControl
+		if !isKnownToField && !isOfWhole {
 			v.blame(problem.Path, problem.Message)
 		}
 	}
@@ -80,17 +81,26 @@ func (v *formView) read() json.RawMessage {
 	return value
 }
 
-// blame shows a message at the innermost field that holds a path, unless that has a mistake already.
-func (v *formView) blame(path, message string) {
+// holderPath returns the path of the innermost field that holds a path.
+func (v *formView) holderPath(path string) string {
 	for path != "" && v.seen[path] == nil {
 		path = string(jsontext.Pointer(path).Parent())
 	}
-	f := v.seen[path]
-	if f == v.Root && f.Control == groupControl {
+	return path
+}
+
+// blame shows a message at the innermost field that holds a path, unless that has a mistake already.
+func (v *formView) blame(path, message string) {
+	holder := v.holderPath(path)
+	f := v.seen[holder]
+	switch {
+	case f == v.Root && f.Control == groupControl:
 		v.Mistakes = append(v.Mistakes, sentence(message))
-		return
+	case f.Control == jsonControl && holder != path:
+		f.Mistake = cmp.Or(f.Mistake, sentence("at "+path[len(holder):]+": "+message))
+	default:
+		f.Mistake = cmp.Or(f.Mistake, f.mistakeInWords(message))
 	}
-	f.Mistake = cmp.Or(f.Mistake, f.mistakeInWords(message))
 }
 
 // HasMistakes reports whether the form or any of its fields has one.

@@ -18,6 +18,10 @@ type shape struct {
 	// kind is the one type that is allowed besides null, or "file". It is "" if there are several.
 	kind     string
 	nullable bool
+	// types are those that are allowed. It is nil if the schema doesn't limit them.
+	types []any
+	// variants are the titles of a union's members, unless these are constants.
+	variants []string
 	// choices are the allowed values other than null, if the schema lists them.
 	choices []any
 	// choiceTitles has the titles of those that have one, by their JSON.
@@ -80,8 +84,7 @@ func (s *shape) merge(schema any) {
 
 // mergeUnion reads "this or null" as this, and a union of constants as their list. It leaves any other open.
 func (s *shape) mergeUnion(members []any) {
-	var present, constants []any
-	titles := map[string]string{}
+	var present []any
 	for _, member := range members {
 		given, _ := member.(object)
 		if get[string](given, "type") == "null" {
@@ -89,16 +92,55 @@ func (s *shape) mergeUnion(members []any) {
 			continue
 		}
 		present = append(present, member)
-		if only := given.values["const"]; only != nil {
-			constants = append(constants, only)
-			titles[encode(only, "")] = get[string](given, "title")
+	}
+	if len(present) == 0 {
+		return
+	}
+	if first, _ := present[0].(object); len(present) == 1 && first.values["const"] == nil {
+		s.merge(first)
+		return
+	}
+	variants := make([]shape, len(present))
+	for i, member := range present {
+		variants[i] = s.child(member)
+		s.nullable = s.nullable || variants[i].nullable
+	}
+	if slices.ContainsFunc(variants, func(variant shape) bool { return variant.choices == nil }) {
+		s.mergeVariants(variants)
+	} else {
+		s.mergeChoices(variants)
+	}
+}
+
+// mergeChoices lists the values of a union's members. A member that has only one gives it its title.
+func (s *shape) mergeChoices(members []shape) {
+	s.choices = nil
+	s.choiceTitles = map[string]string{}
+	for _, member := range members {
+		s.choices = append(s.choices, member.choices...)
+		maps.Copy(s.choiceTitles, member.choiceTitles)
+		if len(member.choices) == 1 {
+			s.choiceTitles[encode(member.choices[0], "")] = get[string](member.object, "title")
 		}
 	}
-	if len(present) == 1 {
-		s.merge(present[0])
-	} else if len(present) > 1 && len(constants) == len(present) {
-		s.choices = constants
-		s.choiceTitles = titles
+}
+
+// mergeVariants notes the titles and the types of a union's members.
+func (s *shape) mergeVariants(members []shape) {
+	var types []any
+	isLimited := true
+	for _, member := range members {
+		if title := get[string](member.object, "title"); title != "" {
+			s.variants = append(s.variants, title)
+		}
+		types = append(types, member.types...)
+		if member.kind != "" {
+			types = append(types, member.kind)
+		}
+		isLimited = isLimited && (member.types != nil || member.kind != "")
+	}
+	if isLimited {
+		s.types = types
 	}
 }
 
@@ -106,7 +148,9 @@ func (s *shape) mergeType(given any) {
 	switch given := given.(type) {
 	case string:
 		s.kind = given
+		s.types = []any{given}
 	case []any:
+		s.types = given
 		named := slices.DeleteFunc(slices.Clone(given), func(name any) bool { return name == "null" })
 		s.nullable = len(named) < len(given)
 		if len(named) == 1 {
@@ -156,6 +200,15 @@ func (s shape) allowsThreeDecimals() bool {
 	step, hasStep := s.number("multipleOf")
 	isHundredths := hasStep && math.Round(step*100)/100 == step
 	return s.kind != "integer" && !isHundredths
+}
+
+// allows reports whether the schema takes values of a type.
+func (s shape) allows(name string) bool {
+	has := func(name string) bool { return slices.Contains(s.types, any(name)) }
+	if s.types == nil {
+		return s.kind == "" || s.kind == name
+	}
+	return has(name) || name == "integer" && has("number") || name == "null" && s.nullable
 }
 
 // allowsAnything reports whether the schema says nothing of a value's type.

@@ -202,6 +202,14 @@ func TestEachKindOfFieldIsReadBack(t *testing.T) {
 		{`{"type": "array", "items": {"type": "string"}}`, "", `[]`},
 		{`{"type": "object"}`, `{"a": [1]}`, `{"a":[1]}`},
 		{`{}`, "words", `"words"`},
+		{`{}`, "12e3", `"12e3"`},
+		{`{}`, "1.5e3", `"1.5e3"`},
+		{`{}`, "12.50", `12.50`},
+		{`{}`, "123456789012345678901234", `"123456789012345678901234"`},
+		{`{"type": ["string", "integer"]}`, "12", `12`},
+		{`{"type": ["string", "integer"]}`, "1.5", `"1.5"`},
+		{`{"anyOf": [{"type": "string"}, {"type": "array"}]}`, "true", `"true"`},
+		{`{"type": ["boolean", "number"]}`, "12e3", `12e3`},
 		{`{"$ref": "#"}`, `{"v": null}`, `{"v":null}`},
 	} {
 		t.Run(c.schema, func(t *testing.T) {
@@ -326,6 +334,9 @@ func TestAMistakeSaysHowToCorrectIt(t *testing.T) {
 		{`{"type": "string", "pattern": "^\\d{5}$", "examples": ["10115"]}`, "x", "Write it as in this example: 10115"},
 		{`{"type": "string", "pattern": "^\\d{5}$", "description": "Five digits."}`, "x", "Write it as described: Five digits."},
 		{`{"type": "string", "pattern": "^a$"}`, "x", "Must match ^a$."},
+		{`{"type": "object", "additionalProperties": {"type": "integer"}}`, `{"a": "x"}`, "At /a: expected integer, found string."},
+		{`{"type": "object", "additionalProperties": {"required": ["n"]}}`, `{"a": {}}`, `At /a: the required field "n" (any) is missing.`},
+		{`{"type": "object", "additionalProperties": {"uniqueItems": true}}`, `{"a": [1, 1]}`, "At /a: uniqueItems: array items 1 and 0 are equal."},
 	} {
 		v := visit(t, formOf(`{"properties": {"v": `+c.schema+`}}`))
 		v.press("Send", "0/v", c.typed)
@@ -333,10 +344,21 @@ func TestAMistakeSaysHowToCorrectIt(t *testing.T) {
 	}
 }
 
+func TestAListShowsItsOwnMistakes(t *testing.T) {
+	v := visit(t, formOf(`{"properties": {"tags": {"type": "array", "items": {"type": "string"}, "minItems": 2, "uniqueItems": true}}}`))
+	v.press("Send", "0/tags/0", "a")
+	v.wantMistakes("Tags: Must have at least 2 item(s), not 1.")
+	v.press("Add another")
+	v.press("Send", "0/tags/1", "a")
+	v.wantMistakes("Tags: Tags 1 and Tags 2 are the same. Each must differ.")
+}
+
 func TestChoicesShowTheirTitles(t *testing.T) {
-	const size = `{"oneOf": [{"const": "s", "title": "Small"}, {"const": "l"}]}`
-	v := visit(t, formOf(`{"properties": {"one": `+size+`, "many": {"type": "array", "items": `+size+`}}}`))
-	if got := v.texts("option + option, .check"); !slices.Equal(got, []string{"Small", "l", " Small", " l"}) {
+	const size = `{"oneOf": [{"$ref": "#/$defs/small"}, {"const": "l"}]}`
+	v := visit(t, formOf(`{"$defs": {"small": {"enum": ["s"], "title": "Small"}}, "properties": {
+		"one": `+size+`, "many": {"type": "array", "items": `+size+`},
+		"to": {"oneOf": [{"type": "string", "title": "Name"}, {"type": "integer", "title": "Number"}]}}}`))
+	if got := v.texts("option + option, .check, .hint"); !slices.Equal(got, []string{"Small", "l", " Small", " l", "One of: Name, Number."}) {
 		t.Errorf("the choices are %q", got)
 	}
 }

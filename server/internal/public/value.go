@@ -1,6 +1,7 @@
 package public
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -88,12 +89,24 @@ func (f *field) readGroup(path string, seen fieldsByPath) any {
 }
 
 // readRows leaves the empty rows out, which is how a person removes one.
+// It finds a repeated row itself, since the validator would count from 0, and without the empty rows.
 func (f *field) readRows(path string, seen fieldsByPath) any {
 	var items []any
+	labels := map[string]string{} // It has the label of each item's row, by the item's JSON.
 	for _, row := range f.Fields {
-		if !row.isUntouched() {
-			items = append(items, row.read(path+"/"+strconv.Itoa(len(items)), seen))
+		if row.isUntouched() {
+			continue
 		}
+		item := row.read(path+"/"+strconv.Itoa(len(items)), seen)
+		items = append(items, item)
+		if item == nil || !get[bool](f.shape.object, "uniqueItems") {
+			continue
+		}
+		written := encode(item, "")
+		if earlier, isRepeated := labels[written]; isRepeated {
+			f.Mistake = cmp.Or(f.Mistake, fmt.Sprintf("%s and %s are the same. Each must differ.", earlier, row.Label))
+		}
+		labels[written] = row.Label
 	}
 	if items == nil {
 		return nil
@@ -182,14 +195,39 @@ func (f *field) readNumber(text string) any {
 	return nil
 }
 
-// readJSON takes what is not JSON as a string, if the schema allows one and it doesn't look like an attempt at JSON.
+// readJSON takes a text as it is, if the schema allows a string and the text is not meant as JSON.
 func (f *field) readJSON(text string) any {
-	if jsontext.Value(text).IsValid() {
-		return json.RawMessage(text)
+	isDefault := slices.Equal(f.Texts, f.textsOf(f.shape.values["default"]))
+	if f.shape.allows("string") && !isDefault && !f.shape.isMeantAsJSON(text) {
+		return text
 	}
-	if f.shape.kind != "" || strings.ContainsAny(text[:1], "[{") {
+	if !jsontext.Value(text).IsValid() {
 		f.Mistake = "This isn't valid JSON."
 		return nil
 	}
-	return text
+	return json.RawMessage(text)
+}
+
+// isMeantAsJSON tells JSON from text, where both are allowed. A code such as 12e3 or 007 is text. The console has this rule too.
+func (s shape) isMeantAsJSON(text string) bool {
+	switch {
+	case text[0] == '{':
+		return s.allows("object")
+	case text[0] == '[':
+		return s.allows("array")
+	case !jsontext.Value(text).IsValid():
+		return false
+	case text[0] == '"':
+		return true
+	case text == "true", text == "false":
+		return s.allows("boolean")
+	case text == "null":
+		return s.allows("null")
+	case strings.Contains(text, "."):
+		n, _ := strconv.ParseFloat(text, 64)
+		withoutZeros := strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+		return s.allows("number") && strconv.FormatFloat(n, 'f', -1, 64) == withoutZeros
+	}
+	whole, _ := strconv.ParseInt(text, 10, 64)
+	return s.allows("integer") && strconv.FormatInt(whole, 10) == text
 }

@@ -1,9 +1,12 @@
 // The control for each kind of single value.
 
 import { h } from "../lib/dom.js";
-import { parse, stringify } from "../lib/json.js";
+import { stringify } from "../lib/json.js";
 import { fileChooser } from "./file.js";
+import { formatMistake } from "./formats.js";
 import { Mistake } from "./mistake.js";
+import { openField } from "./open.js";
+import { timePicker } from "./time.js";
 
 /** @import { Schema } from "./schema.js" */
 
@@ -12,6 +15,7 @@ import { Mistake } from "./mistake.js";
  * @property {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} element
  * @property {() => unknown} read gives undefined if it is empty, and throws a Mistake
  * @property {string} [hint]
+ * @property {HTMLElement} [frame] holds the element and what goes with it
  */
 
 /**
@@ -30,12 +34,22 @@ export function controlFor(schema, initial, required) {
     case "number":
       return numeric(schema, initial);
     case "string":
-      return textual(schema, initial);
+      return suitsTimePicker(schema, initial) ? timePicker(initial) : textual(schema, initial);
     case "file":
       return fileChooser(initial);
     default:
-      return jsonField(schema, initial);
+      return openField(schema, initial);
   }
+}
+
+/**
+ * @param {Schema} schema
+ * @param {unknown} initial
+ * @returns {initial is string | undefined} false for a first value that is no time, which the picker would hide
+ */
+function suitsTimePicker({ format }, initial) {
+  if (format !== "date-time") return false;
+  return initial === undefined || (typeof initial === "string" && !formatMistake(format, initial));
 }
 
 /**
@@ -55,8 +69,7 @@ function optionLabel(value) {
  */
 function menu(values, initial, titles) {
   const options = values.map((value) => {
-    // A user's schema may have a key "enumTitles" of its own.
-    const title = titles instanceof Map && titles.get(value);
+    const title = titles?.get(stringify(value));
     return h("option", { selected: stringify(value) === stringify(initial) }, title || optionLabel(value));
   });
   const element = h("select", h("option", "Choose…"), options);
@@ -83,6 +96,7 @@ function numeric({ type, minimum, maximum, multipleOf }, initial) {
   const read = () => {
     const typed = element.value.trim().replace(/^\+/, "").replace("−", "-");
     if (typed === "") return undefined;
+    if (typeof initial === "number" && typed === String(initial)) return initial; // A large float stays one.
     if (/^-?\d+$/.test(typed)) return BigInt(typed);
     if (!allowsThreeDecimals && /^-?[1-9]\d{0,2}\.\d{3}$/.test(typed)) {
       throw new Mistake(
@@ -118,34 +132,11 @@ function textual({ format = "" }, initial) {
   const element = type ? h("input", { type, autocomplete: "off" }) : h("textarea", { rows: 1 });
   element.value = String(initial ?? "");
   const untouched = element.value; // A control rewrites line ends, so this may differ from initial.
+  const mayBeEmpty = typeof initial === "string" && !formatMistake(format, "");
   const read = () => {
     if (element.validity.badInput) throw new Mistake("This isn't complete.");
-    if (element.value === untouched) return initial;
-    if (element.value !== "") return element.value;
-    return typeof initial === "string" ? "" : undefined;
+    if (element.value === "") return mayBeEmpty ? "" : undefined;
+    return element.value === untouched ? initial : element.value;
   };
-  return { element, read, hint: format === "date-time" ? "A date and time, such as 2030-01-31T09:00:00Z." : "" };
-}
-
-/**
- * A value whose shape the schema leaves open.
- * @param {Schema} schema
- * @param {unknown} initial
- * @returns {Control}
- */
-function jsonField({ type }, initial) {
-  const element = h("textarea.code", { rows: 2, spellcheck: "false" });
-  element.value = initial === undefined ? "" : stringify(initial, 2);
-  const read = () => {
-    if (element.value.trim() === "") return undefined;
-    try {
-      return parse(element.value);
-    } catch (error) {
-      if (!(error instanceof Error)) throw error;
-      const isMeantAsJSON = type || /^\s*[[{]/.test(element.value);
-      if (isMeantAsJSON) throw new Mistake(`This isn't valid JSON: ${error.message}`);
-      return element.value;
-    }
-  };
-  return { element, read, hint: type ? 'JSON, such as {"name": "value"}.' : "Text, a number, or JSON." };
+  return { element, read };
 }

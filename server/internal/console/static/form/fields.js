@@ -1,12 +1,13 @@
 // Labelled fields, and the groups and lists that hold them.
 
 import { fill, h, newID, set } from "../lib/dom.js";
-import { below, own } from "../lib/json.js";
-import { title } from "../lib/words.js";
+import { below, own, stringify } from "../lib/json.js";
+import { count, title } from "../lib/words.js";
 import { button } from "../parts/widgets.js";
 import { controlFor } from "./controls.js";
+import { formatMistake } from "./formats.js";
 import { Mistake } from "./mistake.js";
-import { propertiesOf, simplify } from "./schema.js";
+import { propertiesOf, resembles, simplify } from "./schema.js";
 
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Schema } from "./schema.js" */
@@ -35,9 +36,19 @@ const maxOpenDepth = 4;
  */
 export function fieldFor(given, place) {
   const schema = simplify(given, place.root);
-  const here = { ...place, label: schema.title ?? place.label, initial: place.initial ?? schema.default ?? undefined };
-  const isTuple = schema.prefixItems || Array.isArray(schema.items);
-  if (schema.type === "array" && !schema.enum && !isTuple) return list(schema, here);
+  return fieldOf(schema, { ...place, label: schema.title ?? place.label });
+}
+
+/**
+ * @param {Schema} schema
+ * @param {Place} place
+ * @returns {Field}
+ */
+function fieldOf(schema, place) {
+  const here = withFirstValue(schema, place);
+  if (hasTitledVariants(schema)) return variantChooser(schema, here);
+  const itemsVary = schema.prefixItems || Array.isArray(schema.items) || (schema.variants && !schema.items);
+  if (schema.type === "array" && !schema.enum && !itemsVary) return list(schema, here);
   if (schema.type !== "object" || propertiesOf(schema).length === 0) return single(schema, here);
   const needed = here.required && !schema.nullable && here.depth < maxOpenDepth;
   return needed ? framed(schema, here, group(schema, here)) : optionalGroup(schema, here);
@@ -46,11 +57,92 @@ export function fieldFor(given, place) {
 /**
  * @param {Schema} schema
  * @param {Place} place
+ * @returns {Place} with the default if it has no first value. A null is shown as an empty field, which then stands for it.
+ */
+function withFirstValue(schema, place) {
+  if (place.initial === null && schema.nullable) return { ...place, initial: undefined, required: true };
+  if (place.initial === null && (!schema.type || schema.enum)) return place;
+  return { ...place, initial: place.initial ?? schema.default ?? undefined };
+}
+
+/**
+ * @param {Schema} schema
+ * @returns {boolean} whether it is nothing but a choice between schemas that have titles
+ */
+export function hasTitledVariants(schema) {
+  const { variants = [] } = schema;
+  const canBeFilled = variants.every((variant) => variant.title && (variant.type || variant.enum));
+  return variants.length > 1 && canBeFilled && !schema.enum && propertiesOf(schema).length === 0;
+}
+
+/**
+ * A menu of the variants' titles, and below it the fields of the one that is chosen.
+ * @param {Schema} schema
+ * @param {Place} place
+ * @returns {Field}
+ */
+function variantChooser(schema, place) {
+  const { variants = [], description, nullable } = schema;
+  const { initial, root } = place;
+  const first = initial === undefined ? -1 : variants.findIndex((variant) => resembles(initial, variant, root));
+  if (initial !== undefined && first < 0) return single(schema, place);
+  const menuSchema = {
+    description,
+    nullable,
+    enum: [...variants.keys()],
+    enumTitles: new Map(variants.map((variant, i) => [String(i), variant.title ?? ""])),
+  };
+  const menu = single(menuSchema, { ...place, initial: first < 0 ? undefined : first });
+  /** @type {Field[]} those that have been chosen, which keep their entries while another is */
+  const fields = [];
+  const slot = h("div");
+  const chosen = () => {
+    const index = (menu.element.querySelector("select")?.selectedIndex ?? 0) - 1;
+    if (index < 0) return undefined;
+    fields[index] ??= variantField(variants[index], { ...place, initial: index === first ? initial : undefined });
+    return fields[index];
+  };
+  const showChosen = () => fill(slot, chosen()?.element);
+  set(menu.element, { change: showChosen });
+  showChosen();
+  /** @type {Field["read"]} */
+  const read = (path, complaints) => {
+    const withoutChoice = menu.read(path, complaints);
+    const field = chosen();
+    return field ? field.read(path, complaints) : withoutChoice;
+  };
+  return { element: h("div.variant", menu.element, slot), read };
+}
+
+/**
+ * @param {unknown} value
+ * @returns {Field} one that asks nothing
+ */
+const settled = (value) => ({ element: h("div", { hidden: true }), read: () => value });
+
+/**
+ * @param {Schema} variant
+ * @param {Place} place
+ * @returns {Field} without controls for the constants that the choice of the variant has settled
+ */
+function variantField(variant, place) {
+  const here = { ...place, label: variant.title ?? place.label, required: true };
+  if (variant.enum?.length === 1) return settled(variant.enum[0]);
+  if (variant.type !== "object" || propertiesOf(variant).length === 0) return fieldOf(variant, here);
+  return group(variant, here, true);
+}
+
+/**
+ * @param {Schema} schema
+ * @param {Place} place
+ * @param {boolean} [hidesConstants] whether a required field that has only one value gets it unasked
  * @returns {Field} the fields of an object, without a frame
  */
-export function group(schema, { label, root, asWritten, initial, depth }) {
+export function group(schema, { label, root, asWritten, initial, depth }, hidesConstants) {
   const within = depth > 0 ? label : undefined;
   const members = propertiesOf(schema, asWritten).map(({ name, schema: inner, required }) => {
+    const allowed = hidesConstants && required ? simplify(inner, root).enum : undefined;
+    if (allowed?.length === 1) return { name, field: settled(allowed[0]) };
     const place = {
       label: title(name),
       within,
@@ -91,7 +183,7 @@ function caption(schema, place) {
  * @returns {object | undefined} an empty object or list, if that is what no entry stands for
  */
 function emptyOf(schema) {
-  if (schema.nullable || schema.enum) return undefined;
+  if (schema.nullable || schema.enum || (schema.variants && !schema.items)) return undefined;
   if (schema.type === "array") return schema.minItems ? undefined : [];
   return schema.type === "object" && propertiesOf(schema).length === 0 && !schema.minProperties ? {} : undefined;
 }
@@ -122,6 +214,8 @@ function single(schema, place) {
     try {
       const value = control.read();
       if (value === undefined && needed) throw new Mistake("This is needed.");
+      const wrongFormat = typeof value === "string" && !schema.enum && formatMistake(schema.format, value);
+      if (wrongFormat) throw new Mistake(wrongFormat);
       return value === undefined && place.required ? (emptyOf(schema) ?? null) : value;
     } catch (error) {
       if (!(error instanceof Mistake)) throw error;
@@ -132,26 +226,34 @@ function single(schema, place) {
   const parts =
     control.element.type === "checkbox"
       ? [h("div.check", control.element, label), help]
-      : [label, help, control.element];
+      : [label, help, control.frame ?? control.element];
   return { element: h("div.field", parts, mistake), read };
 }
 
 /**
+ * Gives a group or a list its legend, and a place for what is wrong with it as a whole.
  * @param {Schema} schema
  * @param {Place} place
  * @param {Field} inner
  * @returns {Field}
  */
 function framed(schema, place, inner) {
-  return {
-    ...inner,
-    element: h(
-      "fieldset",
-      h("legend", caption(schema, place)),
-      schema.description && h("p.hint", schema.description),
-      inner.element,
-    ),
+  const mistake = h("p.mistake", { id: newID(), tabindex: -1 });
+  const element = h(
+    "fieldset",
+    { "aria-describedby": mistake.id },
+    h("legend", caption(schema, place)),
+    schema.description && h("p.hint", schema.description),
+    mistake,
+    inner.element,
+  );
+  /** @type {Field["read"]} */
+  const read = (path, complaints) => {
+    complaints.set(path, (message) => fill(mistake, message));
+    fill(mistake);
+    return inner.read(path, complaints);
   };
+  return { element, read };
 }
 
 /**
@@ -160,7 +262,8 @@ function framed(schema, place, inner) {
  * @returns {Field}
  */
 function list(schema, place) {
-  const blankRows = Math.min(schema.minItems ?? 0, place.depth < maxOpenDepth ? 5 : 0);
+  const needed = place.required && !schema.nullable;
+  const blankRows = Math.min(schema.minItems ?? 0, needed && place.depth < maxOpenDepth ? 5 : 0);
   const initial = Array.isArray(place.initial) ? place.initial : Array.from({ length: blankRows });
   const rows = repeated(place.label, initial, schema.maxItems ?? Infinity, (value) =>
     fieldFor(schema.items, {
@@ -174,9 +277,32 @@ function list(schema, place) {
   /** @type {Field["read"]} */
   const read = (path, complaints) => {
     const items = rows.fields().map((field, i) => field.read(below(path, i), complaints));
-    return items.length > 0 || place.required || place.initial !== undefined ? items : undefined;
+    const standsForNone = items.length === 0 && !needed && (place.initial === undefined || schema.minItems);
+    if (standsForNone) return place.required ? null : undefined;
+    const mistake = listMistake(schema, items);
+    if (mistake) complaints.get(path)?.(mistake);
+    return items;
   };
   return framed(schema, place, { element: rows.element, read });
+}
+
+/**
+ * @param {Schema} schema
+ * @param {unknown[]} items undefined for one that has a mistake of its own
+ * @returns {string | undefined}
+ */
+function listMistake({ minItems = 0, uniqueItems }, items) {
+  if (items.length < minItems) return `This needs at least ${count(minItems, "item")}.`;
+  if (!uniqueItems) return undefined;
+  /** @type {Map<string, number>} */
+  const numbers = new Map();
+  for (const [index, item] of items.entries()) {
+    if (item === undefined) continue;
+    const written = stringify(item);
+    if (numbers.has(written)) return `Items ${numbers.get(written)} and ${index + 1} are the same. Each must differ.`;
+    numbers.set(written, index + 1);
+  }
+  return undefined;
 }
 
 /**

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { isFile, isObject } from "../lib/json.js";
 import { sentence } from "../lib/words.js";
 import { confirm } from "../parts/dialog.js";
-import { fieldFor, group } from "./fields.js";
+import { fieldFor, group, hasTitledVariants } from "./fields.js";
 import { uploadChosen } from "./file.js";
 import { propertiesOf, simplify } from "./schema.js";
 
@@ -31,7 +31,7 @@ import { propertiesOf, simplify } from "./schema.js";
  */
 export function schemaForm(given, label, parameter, asWritten, initial) {
   const { element, read } = rootField(given, label, asWritten, initial);
-  const firstInvalid = () => element.querySelector("[aria-invalid]");
+  const firstInvalid = () => element.querySelector("[aria-invalid], fieldset > .mistake:not(:empty)");
   const focusInvalid = () => {
     const invalid = firstInvalid();
     if (!(invalid instanceof HTMLElement)) return;
@@ -75,13 +75,33 @@ export function schemaForm(given, label, parameter, asWritten, initial) {
         await send(undefined);
         return;
       }
-      for (const { path, message } of refused.diagnostics) complaints.get(path)?.(sentence(message));
+      const isShownAtFields = blame(refused.diagnostics, complaints);
       focusInvalid();
-      const isShownAtFields = firstInvalid() && refused.diagnostics.every(({ path }) => complaints.has(path));
       if (!isShownAtFields) throw error;
     }
   };
   return { element, submit };
+}
+
+/**
+ * Shows each of the server's findings at the innermost field that holds its place.
+ * @param {wf.Diagnostic[]} diagnostics
+ * @param {Complaints} complaints
+ * @returns {boolean} whether there are any, and each has a field
+ */
+function blame(diagnostics, complaints) {
+  const byField = Map.groupBy(diagnostics, ({ path }) => {
+    let holder = path;
+    while (holder && !complaints.has(holder)) holder = holder.replace(/\/?[^/]*$/, "");
+    return holder;
+  });
+  for (const [holder, found] of byField) {
+    const messages = found.map(({ path, message }) =>
+      path === holder ? sentence(message) : `At ${path.slice(holder.length)}: ${message}`,
+    );
+    complaints.get(holder)?.(messages.join("; "));
+  }
+  return byField.size > 0 && [...byField.keys()].every((holder) => complaints.has(holder));
 }
 
 /**
@@ -114,6 +134,7 @@ function entriesIn(element) {
 function rootField(root, label, asWritten, initial) {
   const schema = simplify(root, root);
   const place = { label, required: true, root, asWritten, depth: 0 };
+  if (hasTitledVariants(schema)) return fieldFor(root, { ...place, initial });
   if ((schema.type ?? "object") !== "object" || schema.enum) {
     const isForOtherFields = isObject(initial) && !isFile(initial); // It fills the form of another outcome.
     const field = fieldFor(root, { ...place, initial: isForOtherFields ? undefined : initial });

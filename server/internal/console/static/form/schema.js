@@ -1,6 +1,6 @@
 // Reads a JSON Schema as far as a form needs to. The server does the validating.
 
-import { at, isObject, own, textAt } from "../lib/json.js";
+import { at, isFile, isObject, own, stringify } from "../lib/json.js";
 
 /**
  * @typedef {object} Keywords those that forms read
@@ -9,7 +9,9 @@ import { at, isObject, own, textAt } from "../lib/json.js";
  * @property {unknown} [default]
  * @property {unknown} [const]
  * @property {unknown[]} [enum]
- * @property {Map<unknown, string | undefined>} [enumTitles] ours: the titles of a oneOf's constants
+ * @property {Map<string, string>} [enumTitles] ours: the titles of a oneOf's constants, by their JSON
+ * @property {Schema[]} [variants] ours: the members of a oneOf or anyOf, but for null, if there are several
+ * @property {string[]} [types] ours: the types that are allowed, if the schema limits them
  * @property {boolean} [nullable] ours: whether null is allowed too
  * @property {string} [format]
  * @property {number | bigint} [minimum]
@@ -19,6 +21,7 @@ import { at, isObject, own, textAt } from "../lib/json.js";
  * @property {unknown[]} [prefixItems]
  * @property {number} [minItems]
  * @property {number} [maxItems]
+ * @property {boolean} [uniqueItems]
  * @property {Record<string, unknown>} [properties]
  * @property {unknown} [additionalProperties]
  * @property {string[]} [required]
@@ -43,6 +46,9 @@ export const isSchema = (schema) => isObject(schema);
 
 const maxHops = 16;
 
+/** A union that holds itself is followed only this far, since each hop multiplies the work. */
+const maxUnionHops = 6;
+
 /**
  * Follows $ref, merges allOf, and reads "this or null" as this with nullable set.
  * @param {unknown} given
@@ -54,30 +60,94 @@ export function simplify(given, root, hops = 0) {
   if (!isSchema(given) || hops > maxHops) return {};
   // A workflow's own text has the $ref, and the server's copy of a schema has the mark.
   if (given.$ref === "wf:file" || own(given, "x-wf-file")) {
-    return { ...given, type: "file", properties: undefined, required: [] };
+    return { ...given, type: "file", types: ["file"], properties: undefined, required: [] };
   }
-  const { $ref, allOf, anyOf, oneOf, ...rest } = given;
-  const parts = [...(allOf ?? [])];
-  if (typeof $ref === "string" && $ref.startsWith("#")) parts.push(at(root, decodeURIComponent($ref.slice(1))));
-  const variants = anyOf ?? oneOf ?? [];
-  const present = variants.filter((variant) => own(variant, "type") !== "null");
-  if (present.length === 1) parts.push(present[0]);
-  const constants = present.map((variant) => own(variant, "const"));
-  if (constants.length > 1 && !constants.includes(undefined)) {
-    rest.enum = constants;
-    rest.enumTitles = new Map(present.map((variant, i) => [constants[i], textAt(variant, "/title")]));
-  }
+  // A user's schema may have keys with the names of ours.
+  const { $ref, allOf, anyOf, oneOf, enumTitles: _titles, variants: _variants, types: _types, ...rest } = given;
+  /** @param {unknown} part */
+  const inner = (part) => simplify(part, root, hops + 1);
+  const parts = (allOf ?? []).map(inner);
+  if (typeof $ref === "string" && $ref.startsWith("#")) parts.push(inner(at(root, decodeURIComponent($ref.slice(1)))));
+  const members = anyOf ?? oneOf;
+  if (members && hops < maxUnionHops) parts.push(union(members.map(inner)));
 
-  const simplified = parts.map((part) => simplify(part, root, hops + 1));
-  const merged = [...simplified, rest].reduce(merge, {});
-  const types = [merged.type ?? []].flat();
-  const named = types.filter((type) => type !== "null");
-  const nullable = merged.nullable || present.length < variants.length || named.length < types.length;
+  /** @type {WrittenSchema[]} */
+  const layers = [...parts, rest];
+  const merged = layers.reduce(merge, {});
+  const types = rest.type ? [rest.type].flat() : merged.types;
+  const named = types?.filter((type) => type !== "null") ?? [];
+  const nullable = merged.nullable || types?.includes("null");
   /** @type {Schema} */
-  const schema = { ...merged, nullable, type: named.length === 1 ? named[0] : undefined };
-  if (types.length === 0 && schema.properties) schema.type = "object";
+  const schema = { ...merged, nullable, types, type: named.length === 1 ? named[0] : undefined };
+  if (!types && schema.properties) schema.type = "object";
   if (schema.const !== undefined) schema.enum = [schema.const];
   return schema;
+}
+
+/**
+ * Reads "this or null" as this, and a union of constants as their list. Any other has its variants.
+ * @param {Schema[]} members
+ * @returns {Schema}
+ */
+function union(members) {
+  const present = members.filter(({ types }) => String(types) !== "null");
+  const nullable = members.some((member) => member.nullable);
+  if (present.length === 1 && present[0].const === undefined) return { ...present[0], nullable };
+  if (present.length > 0 && present.every((member) => member.enum)) {
+    const values = present.flatMap((member) => member.enum ?? []);
+    return { nullable, enum: values, enumTitles: new Map(present.flatMap(titlesOf)) };
+  }
+  const types = members.map((member) => member.types ?? (member.type ? [member.type] : member.enum?.map(typeOf)));
+  const isLimited = types.every((names) => names !== undefined);
+  return { nullable, variants: present, types: isLimited ? [...new Set(types.flat())] : undefined };
+}
+
+/**
+ * @param {Schema} member
+ * @returns {[string, string][]} the JSON and the title of each of its values that has one
+ */
+function titlesOf({ enum: values = [], enumTitles = new Map(), title }) {
+  return values.length === 1 && title ? [[stringify(values[0]), title]] : [...enumTitles];
+}
+
+/**
+ * @param {unknown} value
+ * @returns {string} its type, as a schema names it
+ */
+function typeOf(value) {
+  if (value === null) return "null";
+  if (Array.isArray(value)) return "array";
+  return typeof value === "bigint" || Number.isInteger(value) ? "integer" : typeof value;
+}
+
+/**
+ * Reports whether a schema takes values of a type.
+ * @param {Schema} schema
+ * @param {string} type
+ * @returns {boolean}
+ */
+export function allows({ type: only, types = only ? [only] : undefined, nullable }, type) {
+  if (!types || (type === "null" && nullable)) return true;
+  return types.includes(type) || (type === "integer" && types.includes("number"));
+}
+
+/**
+ * Reports whether a value looks like one of a schema: by its type, and an object by its constants and required fields.
+ * @param {unknown} value
+ * @param {Schema} schema
+ * @param {unknown} root
+ * @returns {boolean}
+ */
+export function resembles(value, schema, root) {
+  if (schema.enum) return schema.enum.some((allowed) => stringify(allowed) === stringify(value));
+  if (schema.type === "file") return isFile(value);
+  if (!allows(schema, typeOf(value))) return false;
+  if (!isObject(value)) return true;
+  return propertiesOf(schema).every(({ name, schema: given, required }) => {
+    const member = own(value, name);
+    const inner = simplify(given, root);
+    return member === undefined ? !required : member === null || !inner.enum || resembles(member, inner, root);
+  });
 }
 
 /**
@@ -87,6 +157,7 @@ export function simplify(given, root, hops = 0) {
  */
 function merge(a, b) {
   const both = { ...a, ...b, required: [a.required, b.required].filter((names) => Array.isArray(names)).flat() };
+  both.types = b.types ?? a.types;
   if (a.properties && b.properties) both.properties = { ...a.properties, ...b.properties };
   return both;
 }

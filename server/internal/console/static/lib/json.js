@@ -25,13 +25,39 @@ function reviveBigInt(_key, value, { source = "" }) {
 }
 
 /**
- * Writes JSON as JSON.stringify does, and a BigInt as its digits.
+ * Writes JSON as JSON.stringify does, but each number as the server does.
  * @param {unknown} value
  * @param {number} [indent]
  * @returns {string}
  */
 export function stringify(value, indent) {
-  return JSON.stringify(value, (_, v) => (typeof v === "bigint" ? JSON.rawJSON(String(v)) : v), indent);
+  return JSON.stringify(value, (_, member) => spellNumber(member), indent);
+}
+
+/**
+ * Writes a BigInt as its digits, and a large float with an exponent, so that it is read back as a float.
+ * @param {unknown} value
+ * @returns {unknown} what JSON.stringify is to write for it
+ */
+function spellNumber(value) {
+  if (typeof value === "bigint") return JSON.rawJSON(String(value));
+  if (typeof value !== "number" || value === 0 || !Number.isFinite(value)) return value;
+  const needsExponent = Math.abs(value) < 1e-6 || Math.abs(value) > 2 ** 53;
+  return needsExponent ? JSON.rawJSON(value.toExponential().replace(/e-(\d)$/, "e-0$1")) : value;
+}
+
+// Characters that can't be seen, or that reorder the text around them. In JSON, only a string can have one.
+const invisible = /(?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/**
+ * Writes JSON for people: indented, and with an escape for each invisible character. A page shows it unchanged.
+ * @param {unknown} value
+ * @returns {string}
+ */
+export function readable(value) {
+  /** @param {string} unit */
+  const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return stringify(value, 2).replace(invisible, (character) => character.split("").map(escape).join(""));
 }
 
 /**

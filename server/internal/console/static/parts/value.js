@@ -2,8 +2,9 @@
 
 import { href } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
-import { isFile, isObject, own, stringify } from "../lib/json.js";
+import { isFile, isObject, own, readable } from "../lib/json.js";
 import { count, number, size } from "../lib/words.js";
+import { takeButtons } from "./take.js";
 import { action, button, disclosure } from "./widgets.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -15,7 +16,8 @@ const firstItems = 20;
 const moreItems = 200;
 const firstCharacters = 1500;
 const moreCharacters = 100_000;
-const maxColumns = 6;
+const longText = 200;
+const maxColumns = 20;
 const maxOpenDepth = 3;
 
 /**
@@ -46,7 +48,8 @@ export function show(value, budget = { left: 200 }, depth = 0) {
     const list = h("dl.fields");
     return inParts(list, list, Object.entries(value), budget, ([key, member]) => {
       const shown = key.endsWith("_schema") ? show(member, { left: 0 }) : inner(member);
-      return h("div", { class: isNested(member) && "nested" }, h("dt", key), h("dd", shown));
+      const tools = isDocument(member) && toolsBelow(key, member);
+      return h("div", { class: isNested(member) && "nested" }, h("dt", key), h("dd", shown, tools));
     });
   }
   const columns = columnsOf(value);
@@ -54,23 +57,63 @@ export function show(value, budget = { left: 200 }, depth = 0) {
     const list = h(value.some(isNested) ? "ol.items" : "ul.items");
     return inParts(list, list, value, budget, (item) => h("li", inner(item)));
   }
-  const head = h(
-    "thead",
-    h(
-      "tr",
-      columns.map((key) => h("th", { scope: "col" }, key)),
-    ),
-  );
   const body = h("tbody");
-  const grid = h("div.scroll", h("table.grid", head, body));
-  return inParts(grid, body, value, budget, (row) => {
-    const cells = columns.map((key) => own(row, key));
-    return h(
-      "tr",
-      cells.map((cell) => h("td", cell !== undefined && inner(cell))),
-    );
+  return inParts(grid(columns, body), body, value, budget, (row) => {
+    const cells = columns.map((key) => {
+      const cell = own(row, key);
+      return h("td", { "data-column": key }, cell !== undefined && inner(cell));
+    });
+    return h("tr", cells);
   });
 }
+
+/**
+ * Frames a table so that no column is out of sight unnoticed. If it is too wide, the frame gets the class
+ * "overflows": a phone then shows each row as a list of fields, and a wider screen says that there is more.
+ * @param {string[]} columns
+ * @param {HTMLElement} body
+ * @returns {HTMLElement}
+ */
+function grid(columns, body) {
+  const headers = columns.map((key) => h("th", { scope: "col" }, key));
+  const scroller = h("div.scroll", h("table.grid", h("thead", h("tr", headers)), body));
+  const frame = h("div.table", h("p.hint", `Scroll sideways to see all ${count(columns.length, "column")}.`), scroller);
+  let measuredWidth = 0;
+  const measure = () => {
+    if (frame.clientWidth !== measuredWidth) frame.classList.remove("overflows");
+    measuredWidth = frame.clientWidth;
+    if (scroller.scrollWidth > scroller.clientWidth) frame.classList.add("overflows");
+  };
+  // An observer must not resize what it observes before the next frame.
+  new ResizeObserver(() => requestAnimationFrame(measure)).observe(frame);
+  return frame;
+}
+
+/**
+ * @param {unknown} value
+ * @returns {boolean} whether it is a text that one may want by itself, such as a report
+ */
+const isDocument = (value) => typeof value === "string" && (value.length > longText || value.includes("\n"));
+
+/**
+ * @param {string} name
+ * @param {unknown} value
+ * @returns {Child} Copy and Download, for below a value that has no caption
+ */
+function toolsBelow(name, value) {
+  const errors = h("div");
+  const buttons = takeButtons(name, () => value, errors);
+  return [h("div.tools.below", buttons), errors];
+}
+
+/**
+ * A value that needs no caption where it stands, with Copy and Download below it.
+ * @param {string} name what screen readers call it, and its file
+ * @param {unknown} value
+ * @param {Budget} [budget]
+ * @returns {HTMLElement}
+ */
+export const uncaptioned = (name, value, budget) => h("div.value", show(value, budget), toolsBelow(name, value));
 
 /**
  * @param {StoredFile} file
@@ -108,21 +151,23 @@ function numeral(value) {
 /**
  * @param {string} selector
  * @param {string} whole
+ * @param {number} [first] how many characters to show at first
  * @returns {HTMLElement} the text's start, and a way to the rest
  */
-export function text(selector, whole) {
+export function text(selector, whole, first = firstCharacters) {
   const element = h(selector);
   /**
    * @param {number} length
    * @returns {HTMLElement}
    */
   const upTo = (length) => {
-    const rest = whole.length - length;
+    const start = whole.slice(0, length).replace(/[\ud800-\udbff]$/, ""); // Half a character can't be shown.
+    const rest = whole.length - start.length;
     const more =
       rest > 0 && button(`Show more (${count(rest, "character")})`, () => upTo(length + moreCharacters), "link");
-    return fill(element, whole.slice(0, length), more && ["… ", more]);
+    return fill(element, start, more && ["… ", more]);
   };
-  return upTo(firstCharacters);
+  return upTo(first);
 }
 
 /**
@@ -168,7 +213,7 @@ function inParts(frame, parent, entries, budget, draw) {
 }
 
 /**
- * A value under a caption, with a switch to its JSON.
+ * A value under a caption, with Copy, Download and a switch to its JSON.
  * @param {string} caption
  * @param {unknown} value
  * @param {wf.Omission} [omitted] says that the value was too large to come along
@@ -176,30 +221,55 @@ function inParts(frame, parent, entries, budget, draw) {
  * @returns {HTMLElement}
  */
 export function captioned(caption, value, omitted, load) {
-  const block = h("div.value");
-  if (omitted && load) {
-    const errors = h("div");
-    const fetchIt = async () => {
-      const loaded = captioned(caption, await load());
-      block.replaceWith(loaded);
-      loaded.querySelector("button")?.focus();
-    };
-    return fill(
-      block,
-      h("div.caption", h("h3", caption)),
-      h("p.muted", `This is large (${size(omitted.bytes)}). `, action("Show it", errors, fetchIt, "link")),
-      errors,
-    );
-  }
-  const body = h("div", show(value));
+  if (omitted && load) return onRequest(caption, omitted, load);
+  const errors = h("div");
+  const body = h("div.shown", show(value));
   const toggle = h(
     "button.link",
     { type: "button", "aria-pressed": "false", "aria-label": `${caption} as JSON` },
     "JSON",
   );
+  const showsJSON = () => toggle.ariaPressed === "true";
   toggle.addEventListener("click", () => {
-    toggle.ariaPressed = String(toggle.ariaPressed === "false");
-    fill(body, toggle.ariaPressed === "true" ? text("pre", stringify(value ?? null, 2)) : show(value));
+    toggle.ariaPressed = String(!showsJSON());
+    fill(body, showsJSON() ? text("pre", readable(value ?? null), moreCharacters) : show(value));
   });
-  return fill(block, h("div.caption", h("h3", caption), toggle), body);
+  const buttons = takeButtons(caption, () => value, errors, showsJSON);
+  return h("div.value", captionLine(caption, [buttons, toggle]), errors, body);
+}
+
+/**
+ * @param {string} caption
+ * @param {Child} tools
+ * @returns {HTMLElement}
+ */
+const captionLine = (caption, tools) => h("div.caption", h("h3", caption), h("div.tools", tools));
+
+/**
+ * A large value, which is fetched once: when it is first shown, copied or downloaded.
+ * @param {string} caption
+ * @param {wf.Omission} omitted
+ * @param {() => Promise<unknown>} load
+ * @returns {HTMLElement}
+ */
+function onRequest(caption, omitted, load) {
+  /** @type {unknown} */
+  let value;
+  const get = async () => {
+    value ??= await load();
+    return value;
+  };
+  const showIt = async () => {
+    const loaded = captioned(caption, await get());
+    block.replaceWith(loaded);
+    loaded.querySelector("button")?.focus();
+  };
+  const errors = h("div");
+  const block = h(
+    "div.value",
+    captionLine(caption, takeButtons(caption, get, errors)),
+    h("p.muted", `This is large (${size(omitted.bytes)}). `, action("Show it", errors, showIt, "link")),
+    errors,
+  );
+  return block;
 }

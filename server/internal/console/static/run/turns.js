@@ -7,7 +7,7 @@ import { partOfAgent } from "../lib/place.js";
 import { duration, number, usageInWords } from "../lib/words.js";
 import { failureText } from "../parts/failure.js";
 import { hasEnded, icon, look } from "../parts/status.js";
-import { captioned, show } from "../parts/value.js";
+import { captioned, show, uncaptioned } from "../parts/value.js";
 import { disclosure, inline, notice } from "../parts/widgets.js";
 import { answerInWords } from "./answers.js";
 import { attemptDetails, attemptPart, verdictOf } from "./attempt.js";
@@ -96,7 +96,7 @@ const message = (kind, who, ...body) => h(`div.message.${kind}`, h("div.who-says
  * @param {unknown} content
  * @returns {Child}
  */
-const said = (content) => Boolean(content) && h("div", show(content));
+const said = (content) => Boolean(content) && uncaptioned("Message", content);
 
 const speakers = new Map([
   ["system", "System"],
@@ -132,7 +132,7 @@ function toModel(id, turn) {
  * @returns {Child}
  */
 function givenMessage(given, who) {
-  if (!who) return h("div.value", show(given));
+  if (!who) return uncaptioned("Message", given);
   const kind = own(given, "role") === "user" ? "user" : "system";
   const files = own(given, "files");
   const calls = own(given, "tool_calls");
@@ -141,7 +141,7 @@ function givenMessage(given, who) {
     h("h3", who),
     said(own(given, "content")),
     Boolean(files) && show(files),
-    Boolean(calls) && h("div.value", show(calls)),
+    Boolean(calls) && uncaptioned("Tool calls", calls),
   );
 }
 
@@ -178,7 +178,7 @@ function replyOf(id, turn, end) {
   if (turn.error) return notice(verdictOf(turn).status, failureText(turn.error.message));
   if (turn.omitted("/output")) return attemptPart(id, turn, "What the model said", "/output");
   const value = own(end?.output, "value");
-  return value === undefined ? said(at(turn.output, "/message/content")) : h("div.value", show(value));
+  return value === undefined ? said(at(turn.output, "/message/content")) : uncaptioned("Answer", value);
 }
 
 /**
