@@ -1,6 +1,6 @@
 // The control for each kind of single value.
 
-import { h } from "../lib/dom.js";
+import { h, set } from "../lib/dom.js";
 import { stringify } from "../lib/json.js";
 import { fileChooser } from "./file.js";
 import { formatMistake } from "./formats.js";
@@ -130,7 +130,13 @@ const inputTypes = new Map([
 function textual({ format = "" }, initial) {
   const type = inputTypes.get(format);
   const element = type ? h("input", { type, autocomplete: "off" }) : h("textarea", { rows: 1 });
-  element.value = String(initial ?? "");
+  const first = String(initial ?? "");
+  element.value = first;
+  const isDroppedByPicker = type === "date" && element.value !== first;
+  if (isDroppedByPicker) {
+    set(element, { type: "text" });
+    element.value = first;
+  }
   const untouched = element.value; // A control rewrites line ends, so this may differ from initial.
   const mayBeEmpty = typeof initial === "string" && !formatMistake(format, "");
   const read = () => {
