@@ -51,6 +51,8 @@ type field struct {
 	Focused bool
 
 	shape shape
+	// initial is the value that it held at first.
+	initial any
 	// key is its name in the object that has it, and required says that this must have it, if only as null or [].
 	key      string
 	required bool
@@ -84,6 +86,7 @@ func newField(s shape, at place) *field {
 		Label:    cmp.Or(get[string](s.object, "title"), at.label),
 		Hint:     get[string](s.object, "description"),
 		shape:    s,
+		initial:  at.initial,
 		required: at.required,
 	}
 	f.Needed = at.required && !s.nullable && s.values["default"] == nil && f.emptyValue() == nil

@@ -197,8 +197,8 @@ func (f *field) readNumber(text string) any {
 
 // readJSON takes a text as it is, if the schema allows a string and the text is not meant as JSON.
 func (f *field) readJSON(text string) any {
-	isDefault := slices.Equal(f.Texts, f.textsOf(f.shape.values["default"]))
-	if f.shape.allows("string") && !isDefault && !f.shape.isMeantAsJSON(text) {
+	isUnchanged := slices.Equal(f.Texts, f.textsOf(f.initial))
+	if f.shape.allows("string") && !isUnchanged && !f.shape.isMeantAsJSON(text) {
 		return text
 	}
 	if !jsontext.Value(text).IsValid() {

@@ -57,7 +57,7 @@ function fieldOf(schema, place) {
 /**
  * @param {Schema} schema
  * @param {Place} place
- * @returns {Place} with the default if it has no first value. A null is shown as an empty field, which then stands for it.
+ * @returns {Place} with the default if it has no first value. For a null, the field is empty and stands for it.
  */
 function withFirstValue(schema, place) {
   if (place.initial === null && schema.nullable) return { ...place, initial: undefined, required: true };

@@ -37,7 +37,7 @@ function hintBesideText(schema) {
 }
 
 /**
- * Tells JSON from text, where both are allowed. A code such as 12e3 or 007 is text. The public pages have this rule too.
+ * Tells JSON from text, where both are allowed. A code such as 12e3 or 007 is text, as on the public pages.
  * @param {string} typed
  * @param {Schema} schema
  * @returns {boolean}

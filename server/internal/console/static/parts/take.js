@@ -3,7 +3,7 @@
 
 import { fill, h, set } from "../lib/dom.js";
 import { readable } from "../lib/json.js";
-import { action } from "./widgets.js";
+import { attempt, button } from "./widgets.js";
 
 /** How long "Copied" stays, in milliseconds. */
 const receiptTime = 3000;
@@ -41,11 +41,16 @@ export function takeButtons(name, get, errors, wantsJSON = () => false) {
     const words = name.toLowerCase().match(/[\p{L}\p{N}_']+/gu) ?? ["value"];
     save(`${words.join("-").replaceAll("'", "")}.${extension}`, content);
   };
-  return [
-    receipt,
-    set(action("Copy", errors, copy, "link"), { "aria-label": `Copy: ${name}` }),
-    set(action("Download", errors, download, "link"), { "aria-label": `Download: ${name}` }),
-  ];
+  /**
+   * It changes nothing on the server, and so has no guard.
+   * @param {string} label
+   * @param {() => Promise<void>} work
+   */
+  const tool = (label, work) => {
+    const control = button(label, () => attempt(control, errors, work), "link");
+    return set(control, { "aria-label": `${label}: ${name}` });
+  };
+  return [receipt, tool("Copy", copy), tool("Download", download)];
 }
 
 /**

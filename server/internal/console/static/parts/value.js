@@ -16,6 +16,7 @@ const firstItems = 20;
 const moreItems = 200;
 const firstCharacters = 1500;
 const moreCharacters = 100_000;
+const briefText = 12;
 const longText = 200;
 const maxColumns = 20;
 const maxOpenDepth = 3;
@@ -61,7 +62,8 @@ export function show(value, budget = { left: 200 }, depth = 0) {
   return inParts(grid(columns, body), body, value, budget, (row) => {
     const cells = columns.map((key) => {
       const cell = own(row, key);
-      return h("td", { "data-column": key }, cell !== undefined && inner(cell));
+      const isBrief = typeof cell === "string" && cell.length <= briefText; // A date, say, is not wrapped.
+      return h("td", { "data-column": key, class: isBrief && "brief" }, cell !== undefined && inner(cell));
     });
     return h("tr", cells);
   });

@@ -6,7 +6,7 @@ import { textAt } from "../lib/json.js";
 import { placeInWords } from "../lib/place.js";
 import { number, title, when } from "../lib/words.js";
 import { badge, failures, refusals } from "../parts/status.js";
-import { show, text } from "../parts/value.js";
+import { text, uncaptioned } from "../parts/value.js";
 import { inline, notice } from "../parts/widgets.js";
 import { readAttempts } from "./attempt.js";
 
@@ -122,7 +122,7 @@ function answerNotice({ step, outcome, by, copied, input, output, started_at: as
     refusals.includes(outcome) ? outcome : "ok",
     h("strong", answerInWords({ outcome, by, copied })),
     question && h("p", text("span.text", question)),
-    Object.keys(output ?? {}).length > 0 && h("div.value", show(output, { left: 20 })),
+    Object.keys(output ?? {}).length > 0 && uncaptioned("Answer", output, { left: 20 }),
     h("p.small.muted", inline(`Step ${placeInWords(step)}`, !copied && when(answeredAt), among)),
   );
 }
