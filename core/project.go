@@ -41,7 +41,7 @@ type projectDeployment struct {
 	// Artifact and Version name a projectWorkflow.
 	Artifact string           `json:"artifact"`
 	Version  int              `json:"version,omitzero"`
-	Bindings []record.Binding `json:"bindings,omitzero"`
+	Bindings []record.Binding `json:"bindings,omitempty"`
 	Vars     json.RawMessage  `json:"vars,omitzero"`
 	Tool     bool             `json:"tool,omitzero"`
 }
