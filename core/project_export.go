@@ -120,6 +120,11 @@ func (e *exporter) addDeployments(ctx context.Context) error {
 		if err := e.addArtifact(ctx, d.Artifact); err != nil {
 			return err
 		}
+		artifact, err := e.api.library.Artifact(ctx, d.Artifact)
+		if err != nil {
+			return err
+		}
+		d.Bindings = slices.DeleteFunc(d.Bindings, func(b record.Binding) bool { return !mayNeed(artifact.Program, b) })
 		e.out.Deployments = append(e.out.Deployments, projectDeployment{
 			ID: d.ID, Artifact: d.Artifact.ID, Version: d.Artifact.Version, Bindings: d.Bindings, Vars: d.Vars, Tool: d.Tool,
 		})

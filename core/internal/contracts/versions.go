@@ -15,19 +15,23 @@ import (
 // Outline is a document that has been parsed and not checked. It may have any mistake.
 type Outline struct {
 	*workflow.Workflow
-	document []byte
+	document    []byte
+	isMalformed bool
 }
 
 // OutlineOf never fails: it leaves the mistakes to Library.Check.
 func OutlineOf(document []byte) Outline {
 	decoded, _ := value.Decode(document)
-	parsed, _ := workflow.Parse(decoded, math.MaxInt)
-	return Outline{Workflow: parsed, document: document}
+	parsed, problems := workflow.Parse(decoded, math.MaxInt)
+	return Outline{Workflow: parsed, document: document, isMalformed: diag.HasErrors(problems)}
 }
 
 // Renumber returns the document with other versions of its subworkflows. A step whose
 // subworkflow is a key of versions gets that key's value. In both, 0 stands for a step without "version".
 func (o Outline) Renumber(versions map[record.ArtifactRef]int) ([]byte, error) {
+	if o.isMalformed {
+		return o.document, nil // An edit might hide the mistake from the check.
+	}
 	var edits []diag.PatchOp
 	for step := range o.StepsAndParts() {
 		version, isGiven := versions[record.ArtifactRef{ID: step.Workflow, Version: step.Version}]
