@@ -103,7 +103,8 @@ type projectNote struct {
 // any definition has changed meanwhile. It then plans again, unless this project was applied.
 func (a *WorkflowApi) applyProject(ctx context.Context, r applyRequest) (applyReply, error) {
 	if err := checkID("project", r.Name); err != nil {
-		return applyReply{}, err
+		problem := diag.Problem(diag.InvalidValue, "/name", "%v", err)
+		return applyReply{Name: r.Name, Findings: reply.Found([]diag.Diagnostic{problem})}, nil
 	}
 	if a.store.Projects == nil {
 		return applyReply{}, diag.Errorf(diag.Unavailable, "this store can't apply a project")
