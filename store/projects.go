@@ -14,13 +14,13 @@ type projects struct{ db *database }
 
 func (s projects) Base(ctx context.Context, project string) (record.ProjectBase, error) {
 	q := s.db.read(ctx)
-	base := record.ProjectBase{LastVersions: map[string]int{}}
-	// The revision comes first. So a release that ends during these reads has raised it by the next Base.
-	_, err := find(q, `SELECT latest FROM serials WHERE kind = 'project' AND id = $1`, args{project}, &base.Revision)
+	// The stamp comes first, so that it is out of date if a release comes between any of these reads.
+	stamp, err := definitionsStamp(q)
 	if err != nil {
-		return base, err
+		return record.ProjectBase{}, err
 	}
-	base.Stamp, err = definitionsStamp(q)
+	base := record.ProjectBase{Stamp: stamp, LastVersions: map[string]int{}}
+	_, err = find(q, `SELECT latest FROM serials WHERE kind = 'project' AND id = $1`, args{project}, &base.Revision)
 	if err != nil {
 		return base, err
 	}

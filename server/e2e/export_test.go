@@ -74,6 +74,7 @@ func TestAnExportGivesAnEmptyServerTheSameArtifacts(t *testing.T) {
 	}
 
 	clone.Env = []string{"SOURCE_CRM_HEADERS_X_KEY=other", "EU_KEY=other"}
+	clone.WF("check").Reply(t, 0)
 	clone.WF("apply", "--yes").Reply(t, 0).Want(t, "applied", "true")
 	clone.WF("apply").Reply(t, 0).Want(t, "changes", "[]", "breaks", "[]")
 	const hashes = `SELECT group_concat(id || ' ' || version || ' ' || hash, ', ') FROM (SELECT * FROM artifacts
