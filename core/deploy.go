@@ -129,7 +129,7 @@ func inputHint(artifact *contracts.Artifact) any {
 func suggestDeploymentFix(advice *reply.Advice, ready admit.Readiness) {
 	d := ready.Deployment
 	if ready.Has(diag.BindingMissing) {
-		params := deployParams(d.ID, d.Artifact, completeBindings(ready.Artifact.Sources, d.Bindings))
+		params := deployParams(d, ready.Artifact.Sources)
 		advice.Suggest("deploy.save", params, "bind each missing source to itself, or to another")
 	}
 	if ready.Has(diag.SourceUnavailable, diag.AuthMissing) {
@@ -143,8 +143,14 @@ func suggestDeploymentFix(advice *reply.Advice, ready admit.Readiness) {
 }
 
 // deployParams returns the parameters of deploy.save.
-func deployParams(id string, artifact record.ArtifactRef, bindings []record.Binding) reply.Params {
-	return reply.Params{"id": id, "artifact": artifact.ID, "version": artifact.Version, "bindings": bindings}
+// deployParams returns the parameters with which deploy.save writes d. They bind each required source that has no binding to itself.
+func deployParams(d record.Deployment, required []string) reply.Params {
+	bindings := completeBindings(required, d.Bindings)
+	params := reply.Params{"id": d.ID, "artifact": d.Artifact.ID, "version": d.Artifact.Version, "bindings": bindings}
+	if d.Tool {
+		params["tool"] = true
+	}
+	return params
 }
 
 type saveDeploymentRequest struct {

@@ -164,13 +164,10 @@ func (a *WorkflowApi) checkRestorable(ctx context.Context, entry record.HistoryE
 
 // paramsToRestore returns the parameters with which deploy.save keeps nothing of the present deployment.
 func paramsToRestore(d record.Deployment) reply.Params {
-	params := deployParams(d.ID, d.Artifact, completeBindings(nil, d.Bindings))
+	params := deployParams(d, nil)
 	params["vars"] = reply.Params{}
 	if d.Vars != nil {
 		params["vars"] = jsontext.Value(d.Vars)
-	}
-	if d.Tool {
-		params["tool"] = true
 	}
 	return params
 }

@@ -46,6 +46,14 @@ func TestTheHistoryListsEachChangeOnce(t *testing.T) {
 	h.do("deploy.history", theApp).is("/items/0/entry", `1`)
 }
 
+func TestSavingADraftSuggestsTheBindingsThatAreDeployed(t *testing.T) {
+	t.Parallel()
+	h, _ := newReleaseHost(t, 1)
+	h.do("draft.create", object{"id": "app", "workflow": encode(release(2))})
+	h.do("draft.save", `{"id": "app"}`).
+		is("/next_actions/0/params/version", `2`).is("/next_actions/0/params/bindings/0/concrete_source", `"live"`)
+}
+
 func TestEachRollbackGoesFurtherBack(t *testing.T) {
 	t.Parallel()
 	h, live := newReleaseHost(t, 3)

@@ -314,9 +314,23 @@ func (a *WorkflowApi) saveDraft(ctx context.Context, r byID) (draftReply, error)
 	out.Artifact = saved.ID
 	out.Version = saved.Version
 	out.Advice = reply.Advice{} // The advice so far was about the draft.
-	params := deployParams(workflow.DefaultDeployment(saved.ID), saved, completeBindings(checked.Required, nil))
-	out.Suggest("deploy.save", params, "deploy it, with each source bound to itself")
+	a.suggestDeploying(ctx, &out.Advice, saved, checked.Required)
 	return out, nil
+}
+
+// suggestDeploying gives the deploy.save that changes nothing of the default deployment but its version.
+func (a *WorkflowApi) suggestDeploying(ctx context.Context, advice *reply.Advice, saved record.ArtifactRef, required []string) {
+	id := workflow.DefaultDeployment(saved.ID)
+	earlier, err := a.store.Deployments.Get(ctx, id)
+	if err != nil && !errors.Is(err, record.ErrNotFound) {
+		return // The artifact is saved, and advice that might undo a binding is worse than none.
+	}
+	params := deployParams(record.Deployment{ID: id, Artifact: saved, Bindings: earlier.Bindings, Tool: earlier.Tool}, required)
+	why := "deploy it, with each source bound to itself"
+	if len(earlier.Bindings) > 0 {
+		why = "deploy it, with the bindings that it has"
+	}
+	advice.Suggest("deploy.save", params, why)
 }
 
 func (a *WorkflowApi) deleteDraft(ctx context.Context, r deleteRequest) (deleteReply, error) {
