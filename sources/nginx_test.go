@@ -3,87 +3,27 @@
 package sources_test
 
 import (
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
-	"net"
 	"net/http"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/internal/nginxtest"
 )
 
-// nginxConfig takes an address, the upstream's URL and more settings. nginx
-// then writes only to its own folder.
-const nginxConfig = `
-daemon off;
-pid nginx.pid;
-error_log stderr;
-events {}
-http {
-	access_log off;
-	client_body_temp_path temp;
-	proxy_temp_path temp;
-	fastcgi_temp_path temp;
-	uwsgi_temp_path temp;
-	scgi_temp_path temp;
-	server {
-		listen %s ssl http2;
-		ssl_certificate tls.pem;
-		ssl_certificate_key tls.pem;
+// behindNginx runs nginx with TLS and HTTP/2 before a handler, and returns its URL.
+func behindNginx(t *testing.T, settings string, handler http.HandlerFunc) string {
+	return nginxtest.Start(t, trustedCertificate(), fmt.Sprintf(`
 		proxy_http_version 1.1;
 		proxy_buffering off;
 		proxy_set_header X-Protocol $server_protocol;
 		location / { proxy_pass %s; }
-		%s
-	}
-}
-`
-
-// behindNginx runs nginx with TLS and HTTP/2 before a handler, and returns its URL.
-func behindNginx(t *testing.T, settings string, handler http.HandlerFunc) string {
-	program, err := exec.LookPath("nginx")
-	if err != nil {
-		program, err = exec.LookPath("/usr/sbin/nginx")
-	}
-	need(t, "nginx", err)
-
-	// nginx inherits the socket, so no other test can take the port, and requests wait until it is up.
-	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
-	defer listener.Close()
-	socket := must(listener.File())
-	defer socket.Close()
-
-	dir := t.TempDir()
-	certificate := trustedCertificate()
-	key := must(x509.MarshalPKCS8PrivateKey(certificate.PrivateKey))
-	keyPair := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
-	must(0, os.WriteFile(filepath.Join(dir, "tls.pem"), keyPair, 0o600))
-	config := fmt.Appendf(nil, nginxConfig, listener.Addr(), serveHandler(t, handler), settings)
-	must(0, os.WriteFile(filepath.Join(dir, "nginx.conf"), config, 0o600))
-
-	cmd := exec.Command(program, "-p", dir, "-c", "nginx.conf", "-e", "stderr")
-	cmd.Env = []string{"NGINX=3;"}
-	cmd.ExtraFiles = []*os.File{socket}
-	cmd.Stderr = t.Output()
-	must(0, cmd.Start())
-	t.Cleanup(func() {
-		_ = cmd.Process.Signal(syscall.SIGTERM) // It ends its worker first.
-		_ = cmd.Wait()
-	})
-	// Handing the socket over has made it block, which nginx doesn't expect.
-	must(0, syscall.SetNonblock(int(socket.Fd()), true))
-	return fmt.Sprint("https://", listener.Addr())
+		%s`, serveHandler(t, handler), settings))
 }
 
 // bothFamilies serves effectServer at /mcp, and effectSpec at every other path.

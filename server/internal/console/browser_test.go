@@ -18,6 +18,9 @@ import (
 
 const patience = 2 * time.Minute
 
+// publicName is the only host name that the browser resolves. It leads to this machine.
+const publicName = "wf.test"
+
 // chromium is the one browser of these tests, started at first use. Without one on PATH, its context is nil.
 var (
 	stopChromium = func() {}
@@ -28,7 +31,7 @@ var (
 		}
 		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 			chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
+			chromedp.Flag("host-resolver-rules", "MAP "+publicName+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 			chromedp.Flag("disable-back-forward-cache", true)) // A page from that cache sends no load event to wait for.
 		allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 		ctx, stop := chromedp.NewContext(allocator)
@@ -92,7 +95,15 @@ func (s *site) browse() *tab {
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
+	return s.openTab(browser, chromedp.WithNewBrowserContext())
+}
+
+// newTab opens another tab with the same cookies.
+func (p *tab) newTab() *tab { return p.site.openTab(p.ctx) }
+
+func (s *site) openTab(parent context.Context, options ...chromedp.ContextOption) *tab {
+	t := s.t
+	ctx, closeTab := chromedp.NewContext(parent, options...)
 	p := &tab{t: t, ctx: ctx, site: s}
 	p.do(chromedp.EmulateViewport(1280, 900))
 	must(chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: helpers}))
@@ -141,14 +152,17 @@ func (p *tab) open(path string, targets ...string) {
 	p.see(append([]string{"h1"}, targets...)...)
 }
 
-// until waits for a condition. The page leaves no event for it, so it is polled.
+// polling takes a time limit and a condition, and gives whether that came true. The page leaves no event for it.
+const polling = `new Promise((resolve) => {
+	const end = performance.now() + %d;
+	const look = () => (%s) ? resolve(true) : performance.now() > end ? resolve(false) : setTimeout(look, 30);
+	look();
+})`
+
+// until waits for a condition.
 func (p *tab) until(condition string) {
 	p.t.Helper()
-	if !eval[bool](p, `new Promise((resolve) => {
-		const end = performance.now() + %d;
-		const look = () => (%s) ? resolve(true) : performance.now() > end ? resolve(false) : setTimeout(look, 30);
-		look();
-	})`, patience.Milliseconds(), condition) {
+	if !eval[bool](p, polling, patience.Milliseconds(), condition) {
 		p.t.Fatalf("never true: %s\nThe page has:\n%.3000s", condition, eval[string](p, "document.body.innerText"))
 	}
 }

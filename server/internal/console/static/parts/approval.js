@@ -6,6 +6,7 @@ import { call, can, hasRole, session } from "../lib/api.js";
 import { h, newID } from "../lib/dom.js";
 import { guarded } from "../lib/guard.js";
 import { at, own, textAt } from "../lib/json.js";
+import { keeper } from "../lib/kept.js";
 import { keyedList } from "../lib/list.js";
 import { partOfAgent, placeInWords } from "../lib/place.js";
 import { count, title, when } from "../lib/words.js";
@@ -26,6 +27,12 @@ import { action, attempt, button, inline, link, notice } from "./widgets.js";
 /** @typedef {(outcome: string, payload?: unknown) => Promise<void>} Answer */
 
 const maxPerRun = 10;
+
+/**
+ * An unsent answer outlasts a change of who is signed in.
+ * @type {(key: string, make: () => Form) => Form}
+ */
+const keptForm = keeper();
 
 /**
  * The open questions of some runs. A card stays as it is, with what was typed, while its question is open.
@@ -72,7 +79,9 @@ function approval(run, interrupt, answered, namesRun) {
   const controls = () => {
     const isAllowed = can("run.resume") && hasRole(interrupt.role);
     if (!isAllowed) return h("p.muted", `Answering needs the role ${interrupt.role}, and yours is ${session.role}.`);
-    return inDoubt ? doubtForm(interrupt, answer) : answerForms(interrupt, answer, writtenInterrupt(run, interrupt));
+    const key = `${run.id} ${interrupt.id}`;
+    if (inDoubt) return doubtForm(key, interrupt, answer);
+    return answerForms(key, interrupt, answer, writtenInterrupt(run, interrupt));
   };
   const id = newID();
   const [question, subject] = questionOf(interrupt);
@@ -137,12 +146,13 @@ const hasContent = (value) => value != null && (typeof value !== "object" || Obj
 
 /**
  * One form for all outcomes, or one for each if they have their own schemas.
+ * @param {string} key the question's
  * @param {wf.Interrupt} interrupt
  * @param {Answer} answer
  * @param {unknown} [written] the step's "interrupt", whose keys are in their author's order
  * @returns {HTMLElement | HTMLElement[]}
  */
-function answerForms(interrupt, answer, written) {
+function answerForms(key, interrupt, answer, written) {
   const { outcomes, outcome_schemas: schemas } = interrupt;
   if (interrupt.kind === "undo_failed") return answerForm(noFields, outcomes, interrupt, answer);
   /**
@@ -152,12 +162,13 @@ function answerForms(interrupt, answer, written) {
   const formOf = (schema, asWritten) =>
     schemaForm(asWritten ?? schema, "Answer", "/payload", Boolean(asWritten), interrupt.defaults);
   if (!schemas) {
-    return answerForm(formOf(interrupt.resume_schema, own(written, "resume_schema")), outcomes, interrupt, answer);
+    const form = keptForm(key, () => formOf(interrupt.resume_schema, own(written, "resume_schema")));
+    return answerForm(form, outcomes, interrupt, answer);
   }
   return outcomes.map((outcome) => {
     const schema = own(schemas, outcome);
     const asWritten = own(own(written, "outcomes"), outcome);
-    const form = hasContent(schema) ? formOf(schema, asWritten) : noFields;
+    const form = hasContent(schema) ? keptForm(`${key} ${outcome}`, () => formOf(schema, asWritten)) : noFields;
     return answerForm(form, [outcome], interrupt, answer);
   });
 }
@@ -251,12 +262,13 @@ const doubtAnswers = [
 ];
 
 /**
+ * @param {string} key the question's
  * @param {wf.Interrupt} interrupt
  * @param {Answer} answer
  * @returns {HTMLElement}
  */
-function doubtForm(interrupt, answer) {
-  const result = schemaForm(explainReply(interrupt.resume_schema), "Result", "/payload");
+function doubtForm(key, interrupt, answer) {
+  const result = keptForm(key, () => schemaForm(explainReply(interrupt.resume_schema), "Result", "/payload"));
   const resultPart = h("fieldset", { hidden: true }, h("legend", "The call's result"), result.element);
   const errors = h("div");
   const name = newID();
