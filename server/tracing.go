@@ -2,7 +2,6 @@ package server
 
 import (
 	"net/http"
-	"os"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/internal/tracing"
@@ -12,19 +11,21 @@ import (
 // startTracing returns nil unless the OTEL_* variables ask for traces. A mistake in them
 // is only a warning, since they may be set for a whole machine, and meant for another program.
 func (s *Server) startTracing() tracing.Tracer {
-	settings, err := otlp.ReadSettings(os.Getenv)
+	settings, err := otlp.ReadSettings()
+	if settings != nil {
+		s.exporter, err = otlp.New(settings, otlp.Options{
+			Version: core.Version(),
+			Logger:  s.logger,
+			ModelOf: s.catalog.Model,
+			Count:   s.metrics.AddSpans,
+		})
+	}
 	if err != nil {
 		s.logger.Warn("tracing is off", "error", err)
 	}
-	if settings == nil {
+	if s.exporter == nil {
 		return nil
 	}
-	s.exporter = otlp.New(settings, otlp.Options{
-		Version: core.Version(),
-		Logger:  s.logger,
-		ModelOf: s.catalog.Model,
-		Count:   s.metrics.AddSpans,
-	})
 	return s.exporter
 }
 

@@ -1,9 +1,8 @@
-// Package otlp sends the spans of runs to an OpenTelemetry collector, as OTLP over HTTP or gRPC.
+// Package otlp sends the spans of runs to an OpenTelemetry collector.
 //
-// [ReadSettings] reads the standard variables. An [Exporter] encodes each span as it comes (encode.go), and adds it to a
-// bounded queue (exporter.go). One goroutine sends that in batches (send.go). So a run never waits
-// for the collector: when the queue is full, spans are dropped and counted.
+// OpenTelemetry's own clients make the requests, and read most of the standard variables. [ReadSettings] reads the rest.
+// An [Exporter] only adds spans to a bounded queue (exporter.go), from which one goroutine encodes (encode.go)
+// and sends them in batches. So a run never waits for the collector: when the queue is full, spans are dropped and counted.
 //
-// It writes the few protobuf messages itself. OpenTelemetry's SDK would bring gRPC
-// into every wf command, traced or not: see "Cost" in docs/tracing.md.
+// The SDK's tracer is not used, because a span's id and times come from the journal, and not from the process that ends it.
 package otlp

@@ -1,127 +1,155 @@
 package otlp
 
 import (
-	"maps"
+	"context"
+	"crypto/rand"
 	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/resource"
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/wf/wf/internal/tracing"
 )
 
 // docs/tracing.md lists the attributes. Those that begin with gen_ai follow OpenTelemetry's conventions for GenAI.
 
-// beginSpan adds what every span has. The caller adds attributes, and passes the result to end.
-func (m *message) beginSpan(run *tracing.Run, span *tracing.Span, name string, kind uint64) (start int) {
-	start = m.begin(scopeSpansSpans)
-	m.attributes = spanAttributes
-	m.bytes(spanTraceID, run.Trace[:])
-	m.bytes(spanID, span.ID[:])
-	if run.State != "" {
-		m.text(spanTraceState, run.State)
+// encoder turns the spans of one request into OTLP's messages.
+type encoder struct {
+	modelOf ModelLookup
+	// attributes are those set for the next span.
+	attributes []*commonpb.KeyValue
+	// texts lets the spans share equal attributes, as most of theirs are.
+	texts map[[2]string]*commonpb.KeyValue
+}
+
+func newEncoder(modelOf ModelLookup) *encoder {
+	return &encoder{modelOf: modelOf, texts: map[[2]string]*commonpb.KeyValue{}}
+}
+
+func (e *encoder) set(key string, value *commonpb.AnyValue) {
+	e.attributes = append(e.attributes, &commonpb.KeyValue{Key: key, Value: value})
+}
+
+func (e *encoder) setInt(key string, n int64) {
+	e.set(key, &commonpb.AnyValue{Value: &commonpb.AnyValue_IntValue{IntValue: n}})
+}
+
+// setText leaves an empty text out.
+func (e *encoder) setText(key, text string) {
+	if text == "" {
+		return
 	}
-	if span.Parent != (tracing.SpanID{}) {
-		m.bytes(spanParentID, span.Parent[:])
+	shared := e.texts[[2]string{key, text}]
+	if shared == nil {
+		shared = textAttribute(key, text)
+		e.texts[[2]string{key, text}] = shared
 	}
-	m.text(spanName, name)
-	m.varint(spanKind, kind)
+	e.attributes = append(e.attributes, shared)
+}
+
+func textAttribute(key, text string) *commonpb.KeyValue {
+	return &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: text}}}
+}
+
+// span returns a span with the attributes that have been set, and with those that every span has.
+func (e *encoder) span(run *tracing.Run, span *tracing.Span, name string, kind tracepb.Span_SpanKind) *tracepb.Span {
 	const nanosPerMicro = 1000
-	m.fixed64(spanStart, uint64(span.Start)*nanosPerMicro)
-	m.fixed64(spanEnd, uint64(max(span.Start, span.End))*nanosPerMicro) // The clocks of two nodes may differ.
+	e.setText("error.type", span.ErrorCode)
+	e.setText("wf.run.id", run.ID)
+	encoded := &tracepb.Span{
+		TraceId:           run.Trace[:],
+		SpanId:            span.ID[:],
+		TraceState:        run.State,
+		Name:              name,
+		Kind:              kind,
+		StartTimeUnixNano: uint64(span.Start) * nanosPerMicro,
+		EndTimeUnixNano:   uint64(max(span.Start, span.End)) * nanosPerMicro, // The clocks of two nodes may differ.
+		Attributes:        slices.Clone(e.attributes),
+	}
+	e.attributes = e.attributes[:0]
+	if span.Parent != (tracing.SpanID{}) {
+		encoded.ParentSpanId = span.Parent[:]
+	}
 	if span.ErrorCode != "" {
-		status := m.begin(spanStatus)
-		m.text(statusMessage, span.ErrorCode)
-		m.varint(statusCode, statusError)
-		m.end(status)
+		encoded.Status = &tracepb.Status{Code: tracepb.Status_STATUS_CODE_ERROR, Message: span.ErrorCode}
 	}
-	m.setText("error.type", span.ErrorCode)
-	m.setText("wf.run.id", run.ID)
-	return start
+	return encoded
 }
 
-func (m *message) runSpan(run *tracing.Run, span *tracing.RunSpan) {
-	start := m.beginSpan(run, &span.Span, "run "+span.Deployment, kindInternal)
-	m.setText("wf.run.status", span.Status)
-	m.setText("wf.run.parent", span.ParentRun)
-	m.setText("wf.run.rerun_of", span.RerunOf)
-	m.setText("wf.deployment", span.Deployment)
-	m.setText("wf.workflow", span.Workflow)
-	m.setInt("wf.workflow.version", int64(span.Version))
-	m.end(start)
+func (e *encoder) runSpan(run *tracing.Run, span *tracing.RunSpan) *tracepb.Span {
+	e.setText("wf.run.status", span.Status)
+	e.setText("wf.run.parent", span.ParentRun)
+	e.setText("wf.run.rerun_of", span.RerunOf)
+	e.setText("wf.deployment", span.Deployment)
+	e.setText("wf.workflow", span.Workflow)
+	e.setInt("wf.workflow.version", int64(span.Version))
+	return e.span(run, &span.Span, "run "+span.Deployment, tracepb.Span_SPAN_KIND_INTERNAL)
 }
 
-func (m *message) stepSpan(run *tracing.Run, span *tracing.StepSpan, modelOf ModelLookup) {
-	var kind uint64 = kindInternal
+func (e *encoder) stepSpan(run *tracing.Run, span *tracing.StepSpan) *tracepb.Span {
+	kind := tracepb.Span_SPAN_KIND_INTERNAL
 	if span.IsSent {
-		kind = kindClient
+		kind = tracepb.Span_SPAN_KIND_CLIENT
 	}
-	start := m.beginSpan(run, &span.Span, span.Name, kind)
-	m.setText("wf.step.address", span.Address)
-	m.setText("wf.step.kind", span.Kind)
-	m.setText("wf.step.outcome", span.Outcome)
+	e.setText("wf.step.address", span.Address)
+	e.setText("wf.step.kind", span.Kind)
+	e.setText("wf.step.outcome", span.Outcome)
 	if span.Attempt > 1 {
-		m.setInt("wf.step.attempt", int64(span.Attempt))
+		e.setInt("wf.step.attempt", int64(span.Attempt))
 	}
 	if span.Copied {
-		m.setTrue("wf.step.copied")
+		e.set("wf.step.copied", &commonpb.AnyValue{Value: &commonpb.AnyValue_BoolValue{BoolValue: true}})
 	}
-	m.setText("wf.source", span.Source)
-	m.setText("wf.capability", span.Capability)
-	m.setText("gen_ai.tool.name", span.Tool)
+	e.setText("wf.source", span.Source)
+	e.setText("wf.capability", span.Capability)
+	e.setText("gen_ai.tool.name", span.Tool)
 	switch {
 	case span.IsModelCall:
-		m.modelCall(span, modelOf)
+		e.setModelCall(span)
 	case span.Tool != "":
-		m.setText("gen_ai.operation.name", "execute_tool")
+		e.setText("gen_ai.operation.name", "execute_tool")
 	case span.IsAgent:
-		m.setText("gen_ai.operation.name", "invoke_agent")
-		m.setText("gen_ai.agent.name", span.Name)
+		e.setText("gen_ai.operation.name", "invoke_agent")
+		e.setText("gen_ai.agent.name", span.Name)
 	}
-	m.end(start)
+	return e.span(run, &span.Span, span.Name, kind)
 }
 
-func (m *message) modelCall(span *tracing.StepSpan, modelOf ModelLookup) {
+func (e *encoder) setModelCall(span *tracing.StepSpan) {
 	operation := "chat"
 	if span.Capability == "embed" {
 		operation = "embeddings"
 	}
-	m.setText("gen_ai.operation.name", operation)
-	provider, model := modelOf(span.Source)
-	m.setText("gen_ai.provider.name", provider)
-	m.setText("gen_ai.request.model", model)
+	e.setText("gen_ai.operation.name", operation)
+	provider, model := e.modelOf(span.Source)
+	e.setText("gen_ai.provider.name", provider)
+	e.setText("gen_ai.request.model", model)
 	if span.Usage == (tracing.Usage{}) {
 		return
 	}
-	m.setInt("gen_ai.usage.input_tokens", span.Usage.InputTokens)
-	m.setInt("gen_ai.usage.output_tokens", span.Usage.OutputTokens)
+	e.setInt("gen_ai.usage.input_tokens", span.Usage.InputTokens)
+	e.setInt("gen_ai.usage.output_tokens", span.Usage.OutputTokens)
 	if span.Usage.Cost > 0 {
-		m.setFloat("wf.usage.cost", span.Usage.Cost)
+		e.set("wf.usage.cost", &commonpb.AnyValue{Value: &commonpb.AnyValue_DoubleValue{DoubleValue: span.Usage.Cost}})
 	}
 }
 
-// request adds an ExportTraceServiceRequest, whose spans are encoded already.
-func (m *message) request(resource map[string]string, version string, spans []byte) {
-	resourceSpans := m.begin(requestResourceSpans)
-	described := m.begin(resourceSpansResource)
-	m.attributes = resourceAttributes
-	for _, key := range slices.Sorted(maps.Keys(resource)) {
-		m.setText(key, resource[key])
+// describeProcess returns the resource of all spans. The variables come last, and so replace wf's own attributes.
+func describeProcess(ctx context.Context, version string) (*resourcepb.Resource, error) {
+	own := resource.WithAttributes(
+		attribute.String("service.name", "wf"),
+		attribute.String("service.version", version),
+		attribute.String("service.instance.id", rand.Text()))
+	described, err := resource.New(ctx, own, resource.WithHost(), resource.WithFromEnv())
+	if err != nil {
+		return nil, err
 	}
-	m.end(described)
-
-	scopeSpans := m.begin(resourceSpansScopeSpans)
-	scope := m.begin(scopeSpansScope)
-	m.text(scopeName, "wf")
-	m.text(scopeVersion, version)
-	m.end(scope)
-	m.data = append(m.data, spans...)
-	m.end(scopeSpans)
-	m.end(resourceSpans)
-}
-
-// rejectedSpans reads an ExportTraceServiceResponse. One that says nothing, or can't be read, has rejected none.
-func rejectedSpans(response []byte) uint64 {
-	partialSuccess, _ := protowire.ConsumeBytes(fieldOf(response, responsePartialSuccess))
-	count, _ := protowire.ConsumeVarint(fieldOf(partialSuccess, partialSuccessRejected))
-	return count
+	encoded := &resourcepb.Resource{}
+	for _, each := range described.Attributes() {
+		encoded.Attributes = append(encoded.Attributes, textAttribute(string(each.Key), each.Value.AsString()))
+	}
+	return encoded, nil
 }

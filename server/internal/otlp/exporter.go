@@ -8,13 +8,17 @@ import (
 	"sync"
 	"time"
 
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+
 	"github.com/wf/wf/internal/tracing"
 )
 
 const (
-	// A batch is sent at once when it has batchBytes, which is well below what gRPC and proxies accept by default.
-	batchBytes = 256 << 10
-	// maxBatches bounds the queue, to 8 MiB or about 35,000 spans. The spans of whole runs may fill one more, since they say most.
+	// A batch is sent at once when it has batchSpans, which keeps a request well below what gRPC and proxies accept by default.
+	batchSpans = 1024
+	// maxBatches bounds the queue. The spans of whole runs may fill one more, since they say most.
 	maxBatches = 32
 	// closeTimeout is the longest that the collector can delay the end of the process.
 	closeTimeout = 2 * time.Second
@@ -39,7 +43,7 @@ type Options struct {
 type Exporter struct {
 	opts     Options
 	settings *Settings
-	sender   *sender
+	resource *resourcepb.Resource
 
 	// hasSpans and hasFullBatch wake the goroutine that sends. Closing makes it send what is left, and halt makes it drop that.
 	hasSpans     chan struct{}
@@ -51,27 +55,38 @@ type Exporter struct {
 	// mu guards the fields below.
 	mu sync.Mutex
 	// queue is oldest first. New spans go into its last batch.
-	queue []*batch
-	// spare is the memory of a batch that has been sent.
-	spare    []byte
+	queue    []*batch
 	warnedAt time.Time
 }
 
-// batch is the encoded spans of one request.
+// batch is the spans of one request.
 type batch struct {
-	message
-	spans int
+	steps []queued[tracing.StepSpan]
+	runs  []queued[tracing.RunSpan]
 }
 
-func (b *batch) isFull() bool { return len(b.data) >= batchBytes }
+type queued[Span any] struct {
+	run  tracing.Run
+	span Span
+}
+
+func (b *batch) size() int    { return len(b.steps) + len(b.runs) }
+func (b *batch) isFull() bool { return b.size() >= batchSpans }
 
 // New returns an Exporter. It doesn't connect before it has a span.
-func New(settings *Settings, opts Options) *Exporter {
+func New(settings *Settings, opts Options) (*Exporter, error) {
+	resource, err := describeProcess(context.Background(), opts.Version)
+	if err != nil {
+		return nil, err
+	}
+	if err := settings.client.Start(context.Background()); err != nil {
+		return nil, err
+	}
 	ctx, halt := context.WithCancel(context.Background())
 	e := &Exporter{
 		opts:         opts,
 		settings:     settings,
-		sender:       newSender(settings, opts.Version),
+		resource:     resource,
 		hasSpans:     make(chan struct{}, 1),
 		hasFullBatch: make(chan struct{}, 1),
 		closing:      make(chan struct{}),
@@ -79,7 +94,7 @@ func New(settings *Settings, opts Options) *Exporter {
 		done:         make(chan struct{}),
 	}
 	go e.sendUntilClosed(ctx)
-	return e
+	return e, nil
 }
 
 // Close sends the spans that are left, for at most closeTimeout. Call it once, after the last run has left the process.
@@ -89,7 +104,7 @@ func (e *Exporter) Close() {
 	close(e.closing)
 	<-e.done
 	e.halt()
-	e.sender.transport.CloseIdleConnections()
+	_ = e.settings.client.Stop(context.Background()) // No request is under way, so this only closes connections.
 }
 
 // Samples implements tracing.Tracer.
@@ -99,34 +114,40 @@ func (e *Exporter) Samples(trace tracing.TraceID, caller tracing.Parent) bool {
 
 // ExportSteps implements tracing.Tracer.
 func (e *Exporter) ExportSteps(run tracing.Run, steps []tracing.StepSpan) {
-	e.enqueue(len(steps), maxBatches, func(m *message, i int) { m.stepSpan(&run, &steps[i], e.opts.ModelOf) })
+	e.enqueue(len(steps), maxBatches, func(b *batch, i int) {
+		if b.steps == nil {
+			b.steps = make([]queued[tracing.StepSpan], 0, batchSpans)
+		}
+		b.steps = append(b.steps, queued[tracing.StepSpan]{run, steps[i]})
+	})
 }
 
 // ExportRun implements tracing.Tracer.
 func (e *Exporter) ExportRun(run tracing.Run, span tracing.RunSpan) {
-	e.enqueue(1, maxBatches+1, func(m *message, _ int) { m.runSpan(&run, &span) })
+	e.enqueue(1, maxBatches+1, func(b *batch, _ int) {
+		b.runs = append(b.runs, queued[tracing.RunSpan]{run, span})
+	})
 }
 
 var errQueueFull = errors.New("the queue is full, because the collector takes spans more slowly than runs make them")
 
-// enqueue encodes as many of count spans as a queue of that many batches can hold, and drops the rest.
-func (e *Exporter) enqueue(count, batches int, encode func(m *message, i int)) {
+// enqueue adds as many of count spans as a queue of that many batches can hold, and drops the rest.
+func (e *Exporter) enqueue(count, batches int, add func(b *batch, i int)) {
 	e.mu.Lock()
-	queued := 0
-	for ; queued < count; queued++ {
+	added := 0
+	for ; added < count; added++ {
 		b := e.openBatch(batches)
 		if b == nil {
 			break
 		}
-		encode(&b.message, queued)
-		b.spans++
+		add(b, added)
 		if b.isFull() {
 			signal(e.hasFullBatch)
 		}
 	}
 	e.mu.Unlock()
-	if queued < count {
-		e.drop(count-queued, errQueueFull)
+	if added < count {
+		e.drop(count-added, errQueueFull)
 	}
 }
 
@@ -138,8 +159,7 @@ func (e *Exporter) openBatch(batches int) *batch {
 	if len(e.queue) >= batches {
 		return nil
 	}
-	b := &batch{message: message{data: e.spare}}
-	e.spare = nil
+	b := &batch{}
 	e.queue = append(e.queue, b)
 	signal(e.hasSpans)
 	return b
@@ -162,7 +182,7 @@ func (e *Exporter) drop(spans int, cause error) {
 	}
 	e.mu.Unlock()
 	if isDue {
-		e.opts.Logger.Warn("spans were dropped", "collector", e.settings.url.Host, "error", cause)
+		e.opts.Logger.Warn("spans were dropped", "error", cause)
 	}
 }
 
@@ -194,20 +214,11 @@ func (e *Exporter) sendOldest(ctx context.Context, onlyIfFull bool) bool {
 	if b == nil {
 		return false
 	}
-	rejected, err := e.sender.sendWithRetries(ctx, b.data, e.closing)
-	switch {
-	case err != nil:
-		e.drop(b.spans, err)
-	case rejected > 0:
-		dropped := int(min(rejected, uint64(b.spans)))
-		e.opts.Count(b.spans-dropped, 0)
-		e.drop(dropped, errors.New("the collector has rejected some spans of a request"))
-	default:
-		e.opts.Count(b.spans, 0)
+	if err := e.settings.client.UploadTraces(ctx, e.encode(b)); err != nil {
+		e.drop(b.size(), err)
+	} else {
+		e.opts.Count(b.size(), 0)
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.spare = b.data[:0]
 	return true
 }
 
@@ -224,4 +235,17 @@ func (e *Exporter) takeOldest(onlyIfFull bool) *batch {
 	}
 	e.queue = slices.Delete(e.queue, 0, 1)
 	return oldest
+}
+
+func (e *Exporter) encode(b *batch) []*tracepb.ResourceSpans {
+	encoder := newEncoder(e.opts.ModelOf)
+	spans := make([]*tracepb.Span, 0, b.size())
+	for i := range b.steps {
+		spans = append(spans, encoder.stepSpan(&b.steps[i].run, &b.steps[i].span))
+	}
+	for i := range b.runs {
+		spans = append(spans, encoder.runSpan(&b.runs[i].run, &b.runs[i].span))
+	}
+	scope := &tracepb.ScopeSpans{Scope: &commonpb.InstrumentationScope{Name: "wf", Version: e.opts.Version}, Spans: spans}
+	return []*tracepb.ResourceSpans{{Resource: e.resource, ScopeSpans: []*tracepb.ScopeSpans{scope}}}
 }

@@ -1,12 +1,9 @@
 package otlp
 
 import (
-	"context"
 	"encoding/pem"
 	"errors"
-	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,6 +16,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+
 	"github.com/wf/wf/internal/tracing"
 )
 
@@ -28,17 +27,17 @@ type counted struct {
 	exported, dropped atomic.Int64
 }
 
-func newCounted(t testing.TB, variables string) *counted {
-	settings, err := settingsOf(variables)
-	if err != nil {
-		t.Fatal(err)
-	}
+func newCounted(t *testing.T, settings *Settings) *counted {
 	c := &counted{}
 	count := func(exported, dropped int) {
 		c.exported.Add(int64(exported))
 		c.dropped.Add(int64(dropped))
 	}
-	c.Exporter = New(settings, Options{Logger: slog.New(slog.DiscardHandler), Count: count})
+	var err error
+	c.Exporter, err = New(settings, Options{Logger: slog.New(slog.DiscardHandler), Count: count})
+	if err != nil {
+		t.Fatal(err)
+	}
 	return c
 }
 
@@ -53,41 +52,24 @@ func (c *counted) want(t *testing.T, exported, dropped int64) {
 	}
 }
 
-// pipeListener has one connection in memory, so that a server works on the clock of synctest.
-type pipeListener struct {
-	net.Listener
-	accept func() net.Conn
-}
+// inMemory answers requests without a connection, so that they run on the clock of synctest. With no handler, the collector is down.
+type inMemory http.HandlerFunc
 
-func (l pipeListener) Accept() (net.Conn, error) {
-	if conn := l.accept(); conn != nil {
-		return conn, nil
+func (handler inMemory) RoundTrip(r *http.Request) (*http.Response, error) {
+	if handler == nil {
+		return nil, errors.New("no route to host")
 	}
-	return nil, io.EOF
+	response := httptest.NewRecorder()
+	handler(response, r)
+	if err := r.Context().Err(); err != nil {
+		return nil, err
+	}
+	return response.Result(), nil
 }
 
-func (pipeListener) Close() error { return nil }
-
-// answeredBy returns an exporter whose requests go to the handler. With none, the collector is down.
 func answeredBy(t *testing.T, handler http.HandlerFunc) *counted {
-	c := newCounted(t, "*ENDPOINT=http://collector.test")
-	c.sender.transport.Proxy = nil
-	c.sender.transport.DialContext = func(context.Context, string, string) (net.Conn, error) {
-		if handler == nil {
-			return nil, errors.New("connection refused")
-		}
-		client, server := net.Pipe()
-		conns := make(chan net.Conn, 1)
-		conns <- server
-		close(conns)
-		readsFirst := func(w http.ResponseWriter, r *http.Request) {
-			_, _ = io.Copy(io.Discard, r.Body)
-			handler(w, r)
-		}
-		_ = http.Serve(pipeListener{accept: func() net.Conn { return <-conns }}, http.HandlerFunc(readsFirst))
-		return client, nil
-	}
-	return c
+	client := otlptracehttp.NewClient(otlptracehttp.WithHTTPClient(&http.Client{Transport: inMemory(handler), Timeout: 10 * time.Second}))
+	return newCounted(t, &Settings{client: client, delay: defaultDelay})
 }
 
 func pass(d time.Duration) {
@@ -142,8 +124,6 @@ func TestLostSpansAreCounted(t *testing.T) {
 		"down":    {nil, time.Minute, 5},
 		"refused": {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }, defaultDelay, 5},
 		"hanging": {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, 2 * time.Minute, 5},
-		"partly":  {func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte{0x0a, 2, 0x08, 2}) }, defaultDelay, 2},
-		"garbled": {func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte{0x0a, 99}) }, defaultDelay, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -190,7 +170,11 @@ func TestHeadersGoToACollectorWithItsOwnCertificate(t *testing.T) {
 		t.Fatal(err)
 	}
 	for protocol, dropped := range map[string]int64{"http/protobuf": 0, "grpc": 1} {
-		c := newCounted(t, "OTEL_BSP_SCHEDULE_DELAY=0 *HEADERS=authorization=Basic%20a+b== *ENDPOINT="+collector.URL+" *CERTIFICATE="+authority+" *PROTOCOL="+protocol)
+		settings, err := settingsOf(t, "OTEL_BSP_SCHEDULE_DELAY=0 *HEADERS=authorization=Basic%20a+b== *ENDPOINT="+collector.URL+" *CERTIFICATE="+authority+" *PROTOCOL="+protocol)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c := newCounted(t, settings)
 		ended := make(chan struct{})
 		count := c.opts.Count
 		c.opts.Count = func(exported, dropped int) {
@@ -207,15 +191,4 @@ func TestHeadersGoToACollectorWithItsOwnCertificate(t *testing.T) {
 	if got := strings.Join(keys, ", "); got != "Basic a+b==, Basic a+b==" {
 		t.Errorf("the collector got %q", got)
 	}
-}
-
-func BenchmarkEncodingASpan(b *testing.B) {
-	run := tracing.Run{ID: "run_0123456789abcdefghjk"}
-	span := tracing.StepSpan{Name: "fetch", Address: "fetch", Kind: "use", Outcome: "ok", Source: "shop", Capability: "getOrder"}
-	var m message
-	for b.Loop() {
-		m.data = m.data[:0]
-		m.stepSpan(&run, &span, nil)
-	}
-	b.ReportMetric(float64(len(m.data)), "bytes/span")
 }

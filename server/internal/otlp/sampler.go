@@ -3,6 +3,7 @@ package otlp
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -17,29 +18,29 @@ type sampler struct {
 	ratio float64
 }
 
-func (e *environment) sampler() sampler {
+func readSampler() (sampler, error) {
 	const name = "OTEL_TRACES_SAMPLER"
-	rule, followsCaller := strings.CutPrefix(cmp.Or(e.keyword(name), "parentbased_always_on"), "parentbased_")
-	s := sampler{followsCaller: followsCaller}
+	rule, followsCaller := strings.CutPrefix(cmp.Or(keyword(name), "parentbased_always_on"), "parentbased_")
 	switch rule {
 	case "always_off":
+		return sampler{followsCaller: followsCaller}, nil
 	case "always_on":
-		s.ratio = 1
+		return sampler{followsCaller: followsCaller, ratio: 1}, nil
 	case "traceidratio":
-		s.ratio = e.ratio(name + "_ARG")
-	default:
-		e.refuse(name, `is %q, and must be always_on, always_off or traceidratio, with or without "parentbased_" before it`, e.get(name))
+		ratio, err := readRatio(name + "_ARG")
+		return sampler{followsCaller: followsCaller, ratio: ratio}, err
 	}
-	return s
+	return sampler{}, fmt.Errorf(`%s is %q, and must be always_on, always_off or traceidratio, with or without "parentbased_" before it`,
+		name, variable(name))
 }
 
-func (e *environment) ratio(name string) float64 {
-	text := cmp.Or(e.get(name), "1")
+func readRatio(name string) (float64, error) {
+	text := cmp.Or(variable(name), "1")
 	ratio, err := strconv.ParseFloat(text, 64)
 	if isInRange := ratio >= 0 && ratio <= 1; err != nil || !isInRange {
-		e.refuse(name, "is %q, and must be a number from 0 to 1", text)
+		return 0, fmt.Errorf("%s is %q, and must be a number from 0 to 1", name, text)
 	}
-	return ratio
+	return ratio, nil
 }
 
 // samples reads the trace's id as OpenTelemetry's SDK for Go does, so that both keep the same traces.
