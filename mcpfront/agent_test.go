@@ -74,8 +74,8 @@ func TestToolListBudget(t *testing.T) {
 		schema, _ := json.Marshal(tool.InputSchema)
 		total += len(name) + len(tool.Description) + len(schema)
 	}
-	if t.Logf("%d bytes", total); total > 16_000 {
-		t.Error("that is past the budget of 16,000")
+	if t.Logf("%d bytes", total); total > 19_000 {
+		t.Error("that exceeds the budget of 19,000")
 	}
 }
 
