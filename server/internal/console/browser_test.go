@@ -83,6 +83,7 @@ addEventListener("click", (event) => {
 	event.stopPropagation();
 }, true);
 // The guard on buttons goes by an event's time. So the person has read everything, unless hurry has set pressedAt.
+window.realTimeStamp = Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp");
 Object.defineProperty(Event.prototype, "timeStamp", {get: () => window.pressedAt ?? Infinity});
 window.calls = () => performance.getEntriesByType("resource").filter((r) => r.name.endsWith("/rpc")).length;`
 

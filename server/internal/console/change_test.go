@@ -14,6 +14,7 @@ func (s *site) wantRuns(count int) {
 }
 
 // cutAt breaks the page's connection at its next call of an operation, before or after the server has got that.
+// It stays broken for that operation, and for those that inspect a run or a trigger.
 // The function that it returns waits for the page to say that it is in doubt, and restores the connection.
 func (p *tab) cutAt(operation string, arrives bool) (restore func()) {
 	p.t.Helper()
@@ -21,7 +22,9 @@ func (p *tab) cutAt(operation string, arrives bool) (restore func()) {
 		window.connected ??= fetch;
 		let isCut = false;
 		window.fetch = async (url, request) => {
-			if (!isCut && !request.body?.includes?.('"method":%q')) return connected(url, request);
+			const {method = ""} = JSON.parse(request.body ?? "{}");
+			const isAffected = method == %q || isCut && ["run.inspect", "trigger.inspect"].includes(method);
+			if (!isAffected) return connected(url, request);
 			if (!isCut && %t) await connected(url, request);
 			isCut = true;
 			throw new TypeError("the connection is cut");
@@ -45,8 +48,11 @@ func TestALostReplyIsFollowedUp(t *testing.T) {
 	restore := p.cutAt("run.start", true)
 	p.click("button|Start run")
 	p.see(".receipt|Starting the run may have counted")
-	p.click("button|Start run")
 	p.inspect("lost-reply")
+	p.click("nav a|Deployments")
+	p.click("tbody a|pay.default")
+	p.click("button|Start run")
+	p.see("[role=alert]|You have sent the same before")
 	restore()
 	p.see(".receipt|You started a run of", step("ask", "interrupted"))
 	s.wantRuns(1)
@@ -152,6 +158,7 @@ func TestEveryTabFollowsASignIn(t *testing.T) {
 	starting.see(".receipt|has not counted: this browser's sign-in has changed", ".who|the-operator")
 	s.wantRuns(1)
 
+	answering.click("nav a|Approvals") // This tab finds it out with its next call.
 	answering.see(".who|the-operator")
 	answering.click("button|Approve")
 	answering.until(`all("button|Approve").length == 0`)

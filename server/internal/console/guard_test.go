@@ -77,6 +77,7 @@ func TestAButtonThatHasChangedTakesNoClick(t *testing.T) {
 		{`pay.textContent = "Pay twice"`, 0},
 		{`pay.dataset.meaning = "another order"`, 0},
 		{`const d = document.body.appendChild(document.createElement("dialog")); d.showModal(); observeAll(); d.remove()`, 0},
+		{`const r = document.querySelector(".receipts"); r.style = "position: fixed; inset: 0; width: auto"; observeAll(); r.style = ""`, 0},
 	} {
 		p.hurry()
 		eval[int](p, `import("/ui/static/lib/guard.js").then(({observeAll}) => { %s; return window.paid = 0 })`, c.change)
@@ -85,6 +86,10 @@ func TestAButtonThatHasChangedTakesNoClick(t *testing.T) {
 			t.Errorf("after %s, a click acts %d times", c.change, paid)
 		}
 	}
+
+	// By the browser's own clock, a press counts in the end.
+	eval[bool](p, `(Object.defineProperty(Event.prototype, "timeStamp", realTimeStamp), true)`)
+	p.until("(pay.click(), paid > 0)")
 }
 
 func TestAKeyedListKeepsItsRows(t *testing.T) {

@@ -110,20 +110,21 @@ otherTabs.addEventListener("message", followSession);
  * Reads the session (GET), signs in (POST) or signs out (DELETE).
  * @param {"GET" | "POST" | "DELETE"} method
  * @param {string} [token]
+ * @returns {Promise<boolean>} whether the visitor is another than the page showed
  */
 export async function updateSession(method, token) {
   const body = token === undefined ? undefined : { token };
-  Object.assign(session, await send(method, "/session", body));
+  /** @type {Session} */
+  const current = await send(method, "/session", body);
+  const hasChanged = current.visitor !== session.visitor;
+  Object.assign(session, current);
   if (method !== "GET") otherTabs.postMessage("changed");
+  return hasChanged;
 }
 
 /** Draws the page anew if the cookie has become someone else's. If that can't be read, the next call finds it out. */
 async function followSession() {
-  /** @type {Session} */
-  const current = await send("GET", "/session").catch(() => session);
-  if (current.visitor === session.visitor) return;
-  Object.assign(session, current);
-  reload();
+  if (await updateSession("GET").catch(() => false)) reload();
 }
 
 /**

@@ -5,7 +5,8 @@
  * @property {string} meaning
  * @property {number} shownAt since when it has been shown with that meaning
  * @property {DOMRect} box
- * @property {number} placedAt since when it has been in that box, too
+ * @property {boolean} isExposed whether its middle is in the window, with nothing on top
+ * @property {number} placedAt since when it has been in that box, too, and as exposed
  */
 
 /** How long a control must have stayed as it is, in milliseconds. A slow double tap takes 500. */
@@ -21,7 +22,7 @@ let isKeyHeld = false;
 /**
  * Guards a button that has an effect. Its listeners and its form get no press:
  *   - just after it has appeared, come out from under a dialog, or changed its text or its data-meaning;
- *   - by pointer, just after it has moved on the screen;
+ *   - by pointer, just after it has moved on the screen, or come out from under anything else;
  *   - from the second half of a double click, or from a key that is held down.
  * The button blinks instead. Set data-meaning if what it does can change while its text stays.
  * @template {HTMLElement} Control
@@ -73,15 +74,22 @@ function observe(control) {
   const now = performance.now();
   const meaning = `${control.textContent} ${control.getAttribute("data-meaning")}`;
   const box = control.getBoundingClientRect();
+  const isExposed = control.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
   let sighting = sightings.get(control);
   if (sighting?.meaning !== meaning) {
-    sighting = { meaning, shownAt: now, box, placedAt: now };
-  } else if (Math.hypot(box.x - sighting.box.x, box.y - sighting.box.y) > harmlessShift) {
-    sighting = { ...sighting, box, placedAt: now };
+    sighting = { meaning, shownAt: now, box, isExposed, placedAt: now };
+  } else if (isExposed !== sighting.isExposed || distance(box, sighting.box) > harmlessShift) {
+    sighting = { ...sighting, box, isExposed, placedAt: now };
   }
   sightings.set(control, sighting);
   return sighting;
 }
+
+/**
+ * @param {DOMRect} from
+ * @param {DOMRect} to
+ */
+const distance = (from, to) => Math.hypot(to.x - from.x, to.y - from.y);
 
 /** Notes how all guarded controls are shown now. No event says that an element has moved, so a timer calls this. */
 export function observeAll() {

@@ -2,6 +2,7 @@
 
 import { asRefusal, call, isSignInChange, Refusal, session } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { stringify } from "../lib/json.js";
 import { must } from "../lib/must.js";
 import { sentence } from "../lib/words.js";
 import { button, notice } from "./widgets.js";
@@ -23,6 +24,12 @@ import { button, notice } from "./widgets.js";
 /** The receipts at the foot of the window. One that is pending stays on every page. */
 export const receipts = h("div.receipts", { role: "status" });
 
+/**
+ * The changes that are not settled, as JSON. Their buttons may have been drawn anew, and so no longer be busy.
+ * @type {Set<string>}
+ */
+const unsettled = new Set();
+
 /** A reply that takes longer than this counts as lost. All times are in milliseconds. */
 const replyTimeout = 60_000;
 const firstPause = 1000;
@@ -39,9 +46,30 @@ const maxRepeats = 5;
  * @param {Change<wf.Reply<Name>>} change
  * @returns {Promise<wf.Reply<Name>>} the change has counted
  * @throws {Refusal} it has not, which the caller shows. The code is not_counted if findOut has found no sign of it,
- *   and other_visitor or signed_out if the browser's sign-in is not the page's.
+ *   unsettled if the same change is still under way, and other_visitor or signed_out if the sign-in has changed.
  */
-export async function sendChange(operation, params, { what, done, findOut, receipt }) {
+export async function sendChange(operation, params, change) {
+  const request = stringify([operation, { ...params, idempotency_key: "", confirm: true }]);
+  if (unsettled.has(request)) {
+    const message = "You have sent the same before, and it may have counted. Wait until that is known.";
+    throw new Refusal({ code: "unsettled", message });
+  }
+  unsettled.add(request);
+  try {
+    return await sendAndSettle(operation, params, change);
+  } finally {
+    unsettled.delete(request);
+  }
+}
+
+/**
+ * @template {wf.Operation} Name
+ * @param {Name} operation
+ * @param {wf.Params<Name>} params
+ * @param {Change<wf.Reply<Name>>} change
+ * @returns {Promise<wf.Reply<Name>>}
+ */
+async function sendAndSettle(operation, params, { what, done, findOut, receipt }) {
   const place = receipt ?? h("div.receipt");
   const from = location.pathname;
   const sender = session.visitor;
@@ -116,7 +144,7 @@ async function untilKnown(place, what, ask, isRepeat) {
       wake = () => resolve(undefined);
       const pause = Math.min(firstPause * 2 ** attempts, longestPause);
       if (!isRepeat || attempts < maxRepeats) setTimeout(resolve, pause);
-      else fill(must(askNow.parentElement), "The server still doesn't answer. It can't count twice. ", askNow);
+      else fill(must(askNow.parentElement), "It won't be sent again unless you ask, and can't count twice. ", askNow);
     });
   }
 }

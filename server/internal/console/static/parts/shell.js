@@ -4,6 +4,7 @@ import { base, href, reload } from "../lib/address.js";
 import { session, updateSession } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { outage } from "../lib/live.js";
+import { clearReceipts } from "./change.js";
 import { action, link } from "./widgets.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -44,8 +45,8 @@ export function topBar(current) {
 function account() {
   if (!session.signed_in) return link(["sign-in"], "Admin sign-in");
   const signOut = async () => {
-    await updateSession("DELETE");
-    reload();
+    clearReceipts();
+    if (await updateSession("DELETE")) reload();
   };
   const who = session.name === session.role ? session.name : `${session.name} · ${session.role}`;
   return [h("span.muted", who), action("Sign out", outage, signOut, "link")];

@@ -71,7 +71,7 @@ function replacementNotice(version, wasSent) {
   const message = notice(
     "warning",
     h("strong", `Version ${version} was deployed while this form was open`),
-    h("p", wasSent && "Nothing was started. ", "These are its fields. Check them before you start the run."),
+    h("p", wasSent && "Nothing was started. ", "Check the new version's fields before you start the run."),
   );
   return set(message, { role: "alert" });
 }
