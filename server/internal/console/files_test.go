@@ -43,13 +43,13 @@ func TestTheBrowserEnforcesThePolicy(t *testing.T) {
 func TestTheEmbeddedDagreIsThePinnedPackages(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
-	for _, file := range must(os.ReadDir("static/third_party")) {
-		published, err := os.ReadFile("../../../.ci/npm/node_modules/@dagrejs/dagre/dist/" + file.Name())
+	for _, name := range []string{"dagre.esm.js", "dagre.esm.js.LEGAL.txt"} {
+		published, err := os.ReadFile("../../../.ci/npm/node_modules/@dagrejs/dagre/dist/" + name)
 		if err != nil {
 			skipWithout(t, "npm ci --prefix .ci/npm", err)
 		}
-		if s.send("GET", "/static/third_party/"+file.Name(), "").body != string(published) {
-			t.Errorf("%s differs from the package's; copy it again", file.Name())
+		if s.send("GET", "/static/third_party/"+name, "").body != string(published) {
+			t.Errorf("%s differs from the package's; copy it again", name)
 		}
 	}
 }
