@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"strings"
 	"time"
@@ -96,13 +97,44 @@ func (a *WorkflowApi) listRuns(ctx context.Context, r listRunsRequest) (reply.Pa
 	if err != nil {
 		return reply.Page{}, err
 	}
+	latestReruns := map[string]reply.Rerun{}
 	page, err := reply.Fill(r.PageRequest, found.Hits, func(hit search.Hit) (any, string, error) {
-		return reply.RunRow{RunItem: reply.NewRunItem(hit.Run), Brief: replay.BriefOf(hit.Run)}, hit.Cursor, nil
+		row := reply.RunRow{RunItem: reply.NewRunItem(hit.Run), Brief: replay.BriefOf(hit.Run)}
+		// Other runs are seldom rerun, and a list of them is spared a query for each.
+		leftWorkUndone := hit.Status.Ended() && (hit.Status != record.Completed || row.FailedItems > 0)
+		var err error
+		if leftWorkUndone {
+			row.LatestRerun, err = a.latestRerun(ctx, hit.Run, latestReruns)
+		}
+		return row, hit.Cursor, err
 	})
 	if page.NextCursor == "" {
 		page.NextCursor = found.Next
 	}
 	return page, err
+}
+
+// latestRerun returns the end of a run's chain of reruns, or the zero Rerun if it has not been rerun.
+// Known holds earlier answers by run, so that a page of one long chain follows it only once.
+func (a *WorkflowApi) latestRerun(ctx context.Context, of record.Run, known map[string]reply.Rerun) (reply.Rerun, error) {
+	var latest reply.Rerun
+	for run := of; run.Status.Ended(); {
+		if end := known[run.ID]; end.ID != "" {
+			latest = end
+			break
+		}
+		next, err := a.admitter.NextRerun(ctx, run)
+		if errors.Is(err, record.ErrNotFound) {
+			break
+		}
+		if err != nil {
+			return reply.Rerun{}, err
+		}
+		latest = reply.NewRerun(next)
+		run = next
+	}
+	known[of.ID] = latest
+	return latest, nil
 }
 
 // matchingRuns yields every run that matches, once and without its Detail. It reads the store a page at a

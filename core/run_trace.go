@@ -29,11 +29,33 @@ type traceRequest struct {
 	// Within is an address. It selects that step's items and those of all inside it, such as an agent's turns.
 	Within  string `json:"within,omitzero"`
 	Outcome string `json:"outcome,omitzero"`
+	Failed  bool   `json:"failed,omitzero" jsonschema:"Only last attempts that failed"`
 	Tally   bool   `json:"tally,omitzero" jsonschema:"Counts by step, and the run's input"`
 	unbounded
 }
 
-// selects reports whether an item passes the request's filters.
+// selector returns the test of all the request's filters.
+func (r traceRequest) selector(ctx context.Context, journals replay.Reader, run record.Run) (func(replay.Traced) bool, error) {
+	if !r.Failed {
+		return r.selects, nil
+	}
+	// Only the rest of the trace says whether an attempt was its step's last.
+	failedAt := map[string]int{}
+	err := journals.Trace(ctx, run, r.From, func(item replay.Traced) bool {
+		if item.Error != nil && item.Error.Code != journal.CodeCancelled {
+			failedAt[item.Step] = item.Seq
+		} else {
+			delete(failedAt, item.Step)
+		}
+		return true
+	})
+	return func(item replay.Traced) bool {
+		seq, hasFailed := failedAt[item.Step]
+		return hasFailed && seq == item.Seq && r.selects(item)
+	}, err
+}
+
+// selects reports whether an item passes the filters that need no other item.
 func (r traceRequest) selects(item replay.Traced) bool {
 	if r.Outcome != "" && item.Outcome != r.Outcome {
 		return false
@@ -58,6 +80,9 @@ func (r traceRequest) paramsFrom(seq int) reply.Params {
 	}
 	if r.Outcome != "" {
 		params["outcome"] = r.Outcome
+	}
+	if r.Failed {
+		params["failed"] = true
 	}
 	return params
 }
@@ -102,7 +127,11 @@ func (a *WorkflowApi) traceRun(ctx context.Context, r traceRequest) (traceReply,
 	if r.Tally {
 		return tallyRun(ctx, a.journals, run, r)
 	}
-	page := newTracePage(run, r)
+	selects, err := r.selector(ctx, a.journals, run)
+	if err != nil {
+		return traceReply{}, err
+	}
+	page := newTracePage(run, r, selects)
 	if err := a.journals.Trace(ctx, run, r.From, page.add); err != nil {
 		return traceReply{}, err
 	}
@@ -112,7 +141,7 @@ func (a *WorkflowApi) traceRun(ctx context.Context, r traceRequest) (traceReply,
 	}
 
 	// The journal doesn't hold large inputs. Replaying the run from its start works them out.
-	page = newTracePage(run, r)
+	page = newTracePage(run, r, selects)
 	err = a.journals.WholeTrace(ctx, run, r.From, page.add)
 	if errors.Is(err, record.ErrNotFound) {
 		return traceReply{}, diag.Errorf(diag.NotFound,
@@ -127,10 +156,10 @@ func (a *WorkflowApi) traceRun(ctx context.Context, r traceRequest) (traceReply,
 
 func tallyRun(ctx context.Context, journals replay.Reader, run record.Run, r traceRequest) (traceReply, error) {
 	selectsPage := r.From != 0 || r.Limit != 0
-	filters := r.Step != "" || r.Within != "" || r.Outcome != ""
+	filters := r.Step != "" || r.Within != "" || r.Outcome != "" || r.Failed
 	if selectsPage || filters {
 		return traceReply{}, diag.Errorf(diag.InvalidParams,
-			"a tally is of the whole run, so it takes no from, limit, step, within or outcome")
+			"a tally is of the whole run, so it takes no from, limit, step, within, outcome or failed")
 	}
 	tally, err := journals.Tally(ctx, run)
 	if err != nil {
@@ -153,6 +182,7 @@ func tallyRun(ctx context.Context, journals replay.Reader, run record.Run, r tra
 // tracePage fills one page with the items that the engine yields.
 type tracePage struct {
 	request  traceRequest
+	selects  func(replay.Traced) bool
 	maxItems int
 
 	out traceReply
@@ -163,9 +193,10 @@ type tracePage struct {
 	err         error
 }
 
-func newTracePage(run record.Run, r traceRequest) *tracePage {
+func newTracePage(run record.Run, r traceRequest, selects func(replay.Traced) bool) *tracePage {
 	return &tracePage{
 		request:  r,
+		selects:  selects,
 		maxItems: min(cmp.Or(r.Limit, defaultTraceLimit), reply.MaxPageItems),
 		out:      traceReply{TraceCount: run.TraceCount},
 		next:     r.From,
@@ -174,7 +205,7 @@ func newTracePage(run record.Run, r traceRequest) *tracePage {
 
 // add takes the trace's next item, and reports whether the page wants more.
 func (p *tracePage) add(traced replay.Traced) bool {
-	if !p.request.selects(traced) {
+	if !p.selects(traced) {
 		p.next = traced.Seq + 1
 		return true
 	}

@@ -37,6 +37,8 @@ func TestTraceIsTalliedAndFiltered(t *testing.T) {
 	first := h.do("run.trace", object{"id": id, "step": "each.put", "outcome": "error", "limit": 1}).is("/items/0/seq", "2")
 	h.do("run.trace", first.at("/next_actions/0/params")).is("/items/0/seq", "3").is("/items/1", "null").is("/next_actions", "null")
 	h.do("run.trace", object{"id": id, "step": "each[2].put", "full": true}).is("/items/0/seq", "4").is("/items/1/seq", "5").is("/items/2", "null")
+	// Neither the first attempt, nor the doubt that was settled, nor the cancelled question has failed for good.
+	h.do("run.trace", object{"id": id, "failed": true}).is("/items/0/seq", "3").is("/items/1", "null")
 	h.refused("run.trace", object{"id": id, "tally": true, "from": 2}, diag.InvalidParams, "whole run")
 }
 

@@ -41,6 +41,14 @@ type Item struct {
 	NotifyError string `json:"notify_error,omitzero"`
 	// MoreInterrupts counts the run's other open interrupts.
 	MoreInterrupts int `json:"more_interrupts,omitzero"`
+
+	// ErrorCode is a failure's. Failures are alike if they have the same deployment, step and code.
+	ErrorCode string `json:"error_code,omitzero"`
+	// Alike counts the earlier failures that are like this one. MoreAlike says that there may be more than were counted.
+	Alike     int  `json:"alike,omitzero"`
+	MoreAlike bool `json:"more_alike,omitzero"`
+	// Repeat marks a failure that an earlier item's Alike counts. It has no ErrorCode of its own.
+	Repeat bool `json:"repeat,omitzero"`
 }
 
 // Report is all that needs a person now.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/journal"
@@ -16,9 +15,6 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
-// maxFailuresRead bounds the work of one Find.
-const maxFailuresRead = 200
-
 func (s survey) runsAwaitingAnswer(ctx context.Context) ([]Item, error) {
 	runs, err := s.Store.Runs.List(ctx, record.RunFilter{Asking: true}, record.Page{Limit: maxItems + 1})
 	if err != nil {
@@ -27,24 +23,11 @@ func (s survey) runsAwaitingAnswer(ctx context.Context) ([]Item, error) {
 	return s.itemsOfRuns(ctx, runs)
 }
 
-func (s survey) recentFailures(ctx context.Context) ([]Item, error) {
-	runs, err := s.Store.Runs.List(ctx, record.RunFilter{Status: record.Failed}, record.Page{Limit: maxFailuresRead})
-	if err != nil {
-		return nil, err
-	}
-	runs = slices.DeleteFunc(runs, func(run record.Run) bool { return time.Since(run.UpdatedAt) > recently })
-	slices.SortStableFunc(runs, func(a, b record.Run) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
-	return s.itemsOfRuns(ctx, runs)
-}
-
 // itemsOfRuns reads each listed run whole. It leaves out one that has been
 // rerun, or that has been deleted or has moved on since it was listed.
 func (s survey) itemsOfRuns(ctx context.Context, runs []record.Run) ([]Item, error) {
 	var items []Item
 	for _, listed := range runs {
-		if len(items) > maxItems {
-			break
-		}
 		if listed.Status.Ended() && s.hasBeenRerun(ctx, listed) {
 			continue
 		}
@@ -88,6 +71,7 @@ func describeRun(run record.Run) Item {
 
 func (item *Item) describeFailure(failure *journal.Failure) {
 	item.Step = failure.Step
+	item.ErrorCode = failure.Code
 	item.Reason = failure.Message
 	item.Message = "failed"
 	if item.Step != "" {

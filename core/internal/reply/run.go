@@ -62,6 +62,8 @@ func NewRunItem(run record.Run) RunItem {
 type RunRow struct {
 	RunItem
 	machine.Brief
+	// LatestRerun ends the chain of reruns of a run that has failed, was cancelled or has failed items.
+	LatestRerun Rerun `json:"latest_rerun,omitzero"`
 }
 
 // RunSummary is the reply of every operation that starts, changes or shows one

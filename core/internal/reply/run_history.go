@@ -20,6 +20,11 @@ type Rerun struct {
 	StartedAt string `json:"started_at"`
 }
 
+// NewRerun shows a run as the rerun of another.
+func NewRerun(run record.Run) Rerun {
+	return Rerun{ID: run.ID, Status: string(run.Status), StartedAt: Timestamp(run.StartedAt)}
+}
+
 // Answer is a machine.Answer as a reply shows it.
 type Answer struct {
 	Step    string `json:"step"`
@@ -34,7 +39,7 @@ func (s *RunSummary) addHistory(history *History, answers []machine.Answer, full
 	s.Vars = s.Bound("/vars", history.Vars, full)
 	s.TraceID = history.TraceID
 	for _, run := range history.Reruns {
-		s.Reruns = append(s.Reruns, Rerun{ID: run.ID, Status: string(run.Status), StartedAt: Timestamp(run.StartedAt)})
+		s.Reruns = append(s.Reruns, NewRerun(run))
 	}
 	for _, answer := range answers {
 		s.Answers = append(s.Answers, Answer{

@@ -17,6 +17,7 @@ var pageOperations = []string{
 	"deploy.list", "deploy.inspect", "deploy.validate",
 	"trigger.list", "trigger.inspect", "trigger.pause", "trigger.resume", "trigger.replay",
 	"run.start", "run.inspect", "run.list", "run.trace", "run.resume", "run.cancel", "run.rerun",
+	"run.rerun_many", "run.cancel_many",
 }
 
 // pagesOnly is an Invoker of pageOperations alone. It passes their replies and errors on unchanged.

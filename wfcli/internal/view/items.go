@@ -19,6 +19,7 @@ var titles = map[string]string{
 	"required_sources": "sources",
 	"at":               "time",
 	"last_answer":      "answer",
+	"latest_rerun":     "rerun",
 	"error_code":       "error",
 }
 
@@ -40,7 +41,7 @@ func (p Printer) items(list []json.RawMessage) []string {
 		if row == nil {
 			return p.block(object.Encode(list))
 		}
-		rows = append(rows, latestOnly(tidy(answerFirst(row))))
+		rows = append(rows, latestOnly(tidy(answerFirst(withRerunStatus(row)))))
 	}
 	if allFirstAttempts(rows) {
 		for i, row := range rows {
@@ -58,6 +59,15 @@ func (p Printer) items(list []json.RawMessage) []string {
 		out = append(out, p.note("Columns left out: "+strings.Join(dropped, ", "))...)
 	}
 	return out
+}
+
+// withRerunStatus makes a column of a run's latest rerun.
+func withRerunStatus(row object.Object) object.Object {
+	rerun := row.Get("latest_rerun")
+	if rerun == nil {
+		return row
+	}
+	return row.With("latest_rerun", object.Parse(rerun).Get("status"))
 }
 
 func allFirstAttempts(rows []object.Object) bool {

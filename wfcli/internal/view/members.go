@@ -149,6 +149,9 @@ func (p Printer) attention(list []json.RawMessage) []string {
 	for _, part := range []string{"step", "reason", "in_doubt", "notify_error", "more_interrupts"} {
 		list = withoutMember(list, part)
 	}
+	// The first of a group of failures counts the others.
+	list = slices.DeleteFunc(list, func(item json.RawMessage) bool { return object.Parse(item).Get("repeat") != nil })
+	list = withoutMember(list, "error_code")
 	return p.titled("Needs attention:", p.inset(2).items(list))
 }
 

@@ -125,6 +125,7 @@ declare namespace wf {
     };
     "run.trace": {
       params: {
+        failed?: boolean;
         from?: number;
         full?: boolean;
         id: string;
@@ -166,6 +167,44 @@ declare namespace wf {
         wait_seconds?: number;
       };
       reply: RunSummary;
+    };
+    "run.rerun_many": {
+      params: {
+        asking?: boolean;
+        confirm?: boolean;
+        deployment?: string;
+        error_code?: string;
+        ids?: string[];
+        in?: string;
+        latest?: boolean;
+        limit?: number;
+        parent?: string;
+        query?: string;
+        since?: string;
+        status?: string;
+        until?: string;
+        version?: number;
+      };
+      reply: ManyReply;
+    };
+    "run.cancel_many": {
+      params: {
+        asking?: boolean;
+        confirm?: boolean;
+        deployment?: string;
+        error_code?: string;
+        ids?: string[];
+        in?: string;
+        limit?: number;
+        parent?: string;
+        query?: string;
+        since?: string;
+        status?: string;
+        undo?: boolean;
+        until?: string;
+        version?: number;
+      };
+      reply: ManyReply;
     };
     "artifact.graph": {
       params: {
@@ -253,6 +292,10 @@ declare namespace wf {
     in_doubt?: boolean;
     notify_error?: string;
     more_interrupts?: number;
+    error_code?: string;
+    alike?: number;
+    more_alike?: boolean;
+    like?: string;
   }
 
   interface AuthorStep {
@@ -437,6 +480,13 @@ declare namespace wf {
     more_not_undone?: number;
   }
 
+  interface ManyReply {
+    done: number;
+    skipped: SkippedRun[];
+    started?: string[];
+    remaining?: string[];
+  }
+
   interface NextAction {
     operation: string;
     params: Record<string, unknown>;
@@ -526,6 +576,7 @@ declare namespace wf {
   }
 
   interface RunRow extends RunItem, MachineBrief {
+    latest_rerun?: Rerun;
   }
 
   interface RunSummary extends RunItem, MachineUndoSummary, Findings, Bounds, Advice {
@@ -544,6 +595,12 @@ declare namespace wf {
     interrupts: MachineInterrupt[];
     more_interrupts?: number;
     waiting_for?: Wait[];
+  }
+
+  interface SkippedRun {
+    id: string;
+    code: string;
+    reason: string;
   }
 
   interface SourceInfo {
