@@ -60,8 +60,7 @@ func (a *WorkflowApi) rerunMany(ctx context.Context, r rerunManyRequest) (manyRe
 		return manyReply{}, err
 	}
 	if !r.Confirm {
-		return manyReply{}, r.require("run.rerun_many", paramsOf(r), "rerun %s, and skip each that would need confirm by itself%s",
-			selected.describe(r.Status, r.Limit), a.warnOfReplacing(ctx, versions, r.Latest))
+		return manyReply{}, r.askToConfirm(selected, a.warnOfReplacing(ctx, versions, r.Latest))
 	}
 
 	slices.SortStableFunc(selected.ids, func(x, y string) int {
@@ -71,6 +70,17 @@ func (a *WorkflowApi) rerunMany(ctx context.Context, r rerunManyRequest) (manyRe
 	result, err := a.forEachRun(ctx, selected.ids, r.Limit, batch.rerun)
 	result.Started = batch.started
 	return result, err
+}
+
+// askToConfirm returns the refusal that counts the runs. A warning is also a diagnostic, for a client with its own words.
+func (r rerunManyRequest) askToConfirm(selected selection, warning string) error {
+	what := fmt.Sprintf("rerun %s, and skip each that would need confirm by itself", selected.describe(r.Status, r.Limit))
+	if warning == "" {
+		return r.require("run.rerun_many", paramsOf(r), "%s", what)
+	}
+	refusal := diag.AsError(r.require("run.rerun_many", paramsOf(r), "%s; %s", what, warning))
+	refusal.Diagnostics = []diag.Diagnostic{diag.Warning(diag.ConfirmationRequired, "", "%s", warning)}
+	return refusal
 }
 
 // awaitsRerun reports whether a run has ended, and has not been rerun.
@@ -126,7 +136,7 @@ func (a *WorkflowApi) warnOfReplacing(ctx context.Context, versions map[deployed
 	if len(replacing) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(`; in %s, "concurrency" says to replace, so a rerun cancels and undoes a run of its key that is under way, even another rerun`,
+	return fmt.Sprintf(`in %s, "concurrency" says to replace, so a rerun cancels and undoes a run of its key that is under way, even another rerun`,
 		reply.Shorten(strings.Join(value.Keys(replacing), ", ")))
 }
 

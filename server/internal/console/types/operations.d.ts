@@ -295,7 +295,7 @@ declare namespace wf {
     error_code?: string;
     alike?: number;
     more_alike?: boolean;
-    like?: string;
+    repeat?: boolean;
   }
 
   interface AuthorStep {

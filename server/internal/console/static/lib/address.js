@@ -38,6 +38,15 @@ export function remember(changes) {
   history.replaceState(null, "", href(segments(), { ...current, ...changes }));
 }
 
+/**
+ * Writes choices into the query as remember does, in a new entry of the history, so that Back undoes them.
+ * @param {Query} changes
+ */
+export function advance(changes) {
+  history.pushState(null, "");
+  remember(changes);
+}
+
 /** Shows the page that the address names, afresh. */
 export function reload() {
   dispatchEvent(new PopStateEvent("popstate"));

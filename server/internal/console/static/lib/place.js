@@ -23,6 +23,12 @@ export function partOfAgent(address) {
 export const stepIDOf = (address) => address.replace(/\[\d+\]|#\d+/g, "");
 
 /**
+ * Returns the address of the step that a page or a part of an agent belongs to. Any other address stays as it is.
+ * @param {string} address
+ */
+export const wholeStepOf = (address) => partOfAgent(address)?.agent ?? address.replace(/\.page\[\d+\]$/, "");
+
+/**
  * @param {string[]} places from the innermost
  * @returns {string}
  */

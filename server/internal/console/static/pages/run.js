@@ -6,7 +6,7 @@ import { inspectRun } from "../lib/asking.js";
 import { h } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
 import { placeInWords } from "../lib/place.js";
-import { sentence, starter, usageInWords, when } from "../lib/words.js";
+import { count, sentence, starter, usageInWords, when } from "../lib/words.js";
 import { approvals } from "../parts/approval.js";
 import { diagnostics } from "../parts/diagnostics.js";
 import { failureText } from "../parts/failure.js";
@@ -17,6 +17,7 @@ import { action, button, card, heading, inline, link, notice } from "../parts/wi
 import { cancel, rerun } from "../run/actions.js";
 import { answerNotices, answerReader, refusalBadge } from "../run/answers.js";
 import { childRuns, mayHaveChildren } from "../run/children.js";
+import { mayHaveNewsOfReruns, rerunNotice } from "../run/reruns.js";
 import { runSteps } from "../run/steps.js";
 import { Timeline } from "../run/timeline.js";
 import { mayHaveUndo, undoNotices } from "../run/undo.js";
@@ -26,9 +27,11 @@ import { mayHaveUndo, undoNotices } from "../run/undo.js";
 
 /** A busy run can move without its summary changing, so its tally is read at least this often. */
 const tallyAge = 3000;
+/** Of a run that has ended only the reruns change, so it is read this seldom. */
+const endedRunAge = 3000;
 
 /**
- * Shows a run, and follows it until it ends.
+ * Shows a run, and follows it until it ends, and then its reruns.
  * @param {AbortSignal} signal
  * @param {string} id
  * @returns {Promise<Child>}
@@ -41,8 +44,10 @@ export async function runPage(signal, id) {
   const actions = h("div.row");
   const errors = h("div");
   const verdict = h("div.stack");
+  const reruns = h("div");
+  const failedItems = h("div");
   const output = h("div.card.body.whole");
-  const input = h("div.card.body.whole.input");
+  const input = h("div.card.body.stack.whole.input");
   const head = heading({
     title: runName(run),
     above: [link([], "Runs"), " / ", h("code", id)],
@@ -64,7 +69,9 @@ export async function runPage(signal, id) {
   let answered = [];
 
   const fetchOutput = async () => (await call("run.inspect", { id, full: true })).output;
-  const fetchInput = async () => (await call("run.trace", { id, tally: true, full: true })).input;
+  const fetchStart = () => call("run.trace", { id, tally: true, full: true });
+  const fetchInput = async () => (await fetchStart()).input;
+  const fetchVars = async () => (await fetchStart()).vars;
   const cancelRun = async () => {
     await cancel(run, mayHaveUndo(artifact?.graph));
     await settle();
@@ -74,11 +81,17 @@ export async function runPage(signal, id) {
     return can("run.cancel") && action("Cancel run", errors, cancelRun);
   };
 
-  const drawState = () => redraw(state, [run.status, answered], () => stateOf(run, answered));
+  const drawState = () =>
+    redraw(state, [run.status, run.failed_items, answered], () => [
+      stateOf(run, answered),
+      run.failed_items && badge("mixed", `${count(run.failed_items, "item")} failed`),
+    ]);
   const drawSummary = () => {
     drawState();
     redraw(facts, [run.status, run.waiting_for, run.wake_at, run.usage], () => factsOf(run));
     redraw(actions, hasEnded(run.status), mainAction);
+    redraw(reruns, run.reruns, () => rerunNotice(run));
+    redraw(failedItems, [run.failed_items, run.status], () => failedItemsNotice(run, timeline));
     redraw(verdict, [run.error, run.diagnostics, run.undoing, run.undone, run.not_undone], () => [
       verdictOf(run, steps?.show),
       undoNotices(run),
@@ -97,7 +110,11 @@ export async function runPage(signal, id) {
     if (omission(tally, "/steps")) tally = await call("run.trace", { id, tally: true, full: true });
     const tallies = tally.steps ?? [];
     steps?.update(seen, tallies);
-    redraw(input, true, () => captioned("The run's input", tally.input, omission(tally, "/input"), fetchInput));
+    const hasVars = Object.keys(tally.vars ?? {}).length > 0 || omission(tally, "/vars");
+    redraw(input, true, () => [
+      captioned("The run's input", tally.input, omission(tally, "/input"), fetchInput),
+      hasVars && captioned("The vars that it started with", tally.vars, omission(tally, "/vars"), fetchVars),
+    ]);
     answered = await readAnswers(tallies);
     redraw(answers, answered, () => answerNotices(answered));
     drawState();
@@ -107,6 +124,7 @@ export async function runPage(signal, id) {
   /** Where the run stood when its trace was last read. */
   let shownPosition = "";
   let shownAt = 0;
+  let inspectedAt = 0;
   const refresh = await keepFresh(signal, 700, async () => {
     // The page is shown before the trace is read, which takes a while for a long run.
     if (isFirstRefresh) {
@@ -114,7 +132,11 @@ export async function runPage(signal, id) {
       drawSummary();
       return true;
     }
-    if (shownPosition) run = await inspectRun(id);
+    if (shownPosition) {
+      if (hasEnded(run.status) && performance.now() - inspectedAt < endedRunAge) return true;
+      run = await inspectRun(id);
+    }
+    inspectedAt = performance.now();
     drawSummary();
     const position = positionOf(run);
     const isTallyOld = run.status === "running" && performance.now() - shownAt > tallyAge;
@@ -123,12 +145,12 @@ export async function runPage(signal, id) {
       shownPosition = position;
       shownAt = performance.now();
     }
-    return !hasEnded(run.status);
+    return !hasEnded(run.status) || mayHaveNewsOfReruns(run);
   });
   refresh();
   const body = steps?.element ?? deletedNotice(run);
   body.classList.add("of-run");
-  body.prepend(h("div.stack.wide.news", verdict, questions.element, answers, output));
+  body.prepend(h("div.stack.wide.news", reruns, verdict, failedItems, questions.element, answers, output));
   body.append(input);
   const children = mayHaveChildren(artifact?.graph) && (await childRuns(signal, id, () => !hasEnded(run.status)));
   return [head, errors, body, children, timeline.element];
@@ -175,6 +197,7 @@ function factsOf(run) {
     ...(run.waiting_for ?? []).map((wait) => waitInWords(wait, run)),
     run.rerun_of && link(["runs", run.rerun_of], "repeats an earlier run"),
     run.parent && link(["runs", run.parent], "started from another run"),
+    run.trace_id && ["trace ", h("code", run.trace_id)],
   );
 }
 
@@ -219,6 +242,22 @@ function verdictOf({ status, error, diagnostics: found }, showStep) {
     status === "failed" && error && failureNotice(error, showStep),
     found.length > 0 && card("Warnings at its start", diagnostics({ diagnostics: found })),
   ];
+}
+
+/**
+ * @param {wf.Run} run
+ * @param {Timeline} timeline
+ * @returns {Child} what a run that goes on after failed items would otherwise hide
+ */
+function failedItemsNotice({ failed_items: failed, status }, timeline) {
+  if (!failed) return undefined;
+  const listButton = button("List the failures", () => timeline.showOnly({ outcome: "failed" }), "link");
+  const verb = hasEnded(status) ? "went" : "goes";
+  return notice(
+    "mixed",
+    h("strong", `${count(failed, "item")} failed`),
+    h("p", `The run ${verb} on without ${failed === 1 ? "it" : "them"}. `, listButton),
+  );
 }
 
 /**

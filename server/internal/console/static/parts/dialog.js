@@ -59,11 +59,16 @@ export async function sendOrConfirm(operation, params, change, { yes, advise }) 
   } catch (error) {
     const refused = asRefusal(error, "confirmation_required");
     if (!refused) throw error;
-    const risk = refused.message
-      .replace(/; confirm it$/, ".")
-      .replace("are not idempotent", "may not be safe to repeat");
-    const body = [h("p.text", sentence(risk)), advise?.(refused.nextActions[0].params)];
+    const body = [h("p.text", riskInWords(refused.message)), advise?.(refused.nextActions[0].params)];
     const agreed = await confirm({ title: "This may not be safe", body, yes, kind: "danger" });
     return agreed ? sendChange(operation, { ...params, confirm: true }, change) : undefined;
   }
 }
+
+/**
+ * Rewrites for a person why the server wants a confirmation.
+ * @param {string} message
+ * @returns {string}
+ */
+export const riskInWords = (message) =>
+  sentence(message.replace(/; confirm it$/, ".").replace("are not idempotent", "may not be safe to repeat"));

@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { count, duration, starter, when } from "../lib/words.js";
-import { badge } from "./status.js";
+import { badge, look } from "./status.js";
 import { button, link, table } from "./widgets.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -20,30 +20,49 @@ export const runName = (run) => run.title ?? run.deployment ?? "";
  */
 export const took = (run) => (run.ended_at ? duration(Date.parse(run.ended_at) - Date.parse(run.started_at)) : "");
 
+const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/**
+ * @param {wf.Stored} run
+ * @returns {string} in the reader's time zone
+ */
+export const startTime = (run) => dateAndTime.format(new Date(run.started_at));
+
+export const runColumns = ["Run", "Status", "Started", "Took", "By"];
+
+/**
+ * @param {wf.ListedRun} run
+ * @returns {Child[]} what it has in each of runColumns
+ */
+export const runCells = (run) => [
+  runLink(run),
+  [badge(run.status), remarks(run), run.latest_rerun && h("div.small", rerunLink(run.latest_rerun))],
+  [h("div.date", startTime(run)), h("div.small", when(run.started_at))],
+  took(run),
+  starter(run.started_by),
+];
+
 /**
  * Lists runs, each with a link to its page.
  * @param {wf.ListedRun[]} runs
  * @returns {HTMLElement}
  */
-export function runTable(runs) {
-  const rows = runs.map((run) => [
-    runLink(run),
-    [badge(run.status), remarks(run)],
-    when(run.started_at),
-    took(run),
-    starter(run.started_by),
-  ]);
-  return table(["Run", "Status", "Started", "Took", "By"], rows);
-}
+export const runTable = (runs) => table(runColumns, runs.map(runCells));
 
 /**
  * @param {wf.ListedRun} run
  * @returns {HTMLElement}
  */
-function runLink(run) {
+export function runLink(run) {
   const detail = run.title ? run.deployment : run.id.slice(-6);
   return link(["runs", run.id], [h("strong", runName(run)), " ", h("code.muted", detail)]);
 }
+
+/**
+ * @param {wf.Rerun} rerun
+ * @returns {HTMLElement}
+ */
+const rerunLink = ({ id, status }) => link(["runs", id], `Rerun: ${look(status).label.toLowerCase()}`);
 
 /**
  * @param {wf.ListedRun} run

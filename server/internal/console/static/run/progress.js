@@ -46,7 +46,7 @@ export const executions = (tally) => attempts(tally) - (tally.retries ?? 0) - (t
  * @param {wf.Tally} tally
  * @returns {number} the executions that failed in the end
  */
-const finalFailures = (tally) => Math.max(executions(tally) - successes(tally) - (tally.stopped ?? 0), 0);
+export const finalFailures = (tally) => Math.max(executions(tally) - successes(tally) - (tally.stopped ?? 0), 0);
 
 /**
  * @param {wf.Tally} tally

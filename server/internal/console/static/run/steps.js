@@ -7,7 +7,7 @@ import { fill, h } from "../lib/dom.js";
 import { at } from "../lib/json.js";
 import { redraw } from "../lib/live.js";
 import { must } from "../lib/must.js";
-import { placeOf } from "../lib/place.js";
+import { placeInWords, placeOf } from "../lib/place.js";
 import { count, number, title, usageInWords } from "../lib/words.js";
 import { badge, hasEnded } from "../parts/status.js";
 import { action, button, inline, refusal } from "../parts/widgets.js";
@@ -15,7 +15,8 @@ import { rerun } from "./actions.js";
 import { agentPanel } from "./agent.js";
 import { outcomeCounts, ownOutcomes } from "./answers.js";
 import { attemptDetails, readAttempts, verdictOf } from "./attempt.js";
-import { progress, stepAt, successes, sum } from "./progress.js";
+import { failedAddressIn, readFailure } from "./failed.js";
+import { finalFailures, progress, stepAt, successes, sum } from "./progress.js";
 import { itemsUnderWay } from "./under-way.js";
 
 /** @import { Mark } from "../graph/draw.js" */
@@ -43,10 +44,10 @@ export function runSteps(artifact, timeline) {
   /** @type {Standing | undefined} */
   let standing;
   /**
-   * The trace item that the panel shows.
-   * @type {number | undefined}
+   * Changes when the panel must show another trace item.
+   * @type {string | undefined}
    */
-  let shownSeq;
+  let shownKey;
   /**
    * The step that the panel last opened by itself.
    * @type {wf.Step | undefined}
@@ -57,22 +58,21 @@ export function runSteps(artifact, timeline) {
 
   /**
    * @param {wf.Run} run
+   * @param {wf.Step} step
    * @param {wf.Tally | undefined} tally
    */
-  const drawLatest = (run, tally) => {
+  const drawResult = (run, step, tally) => {
     if (!tally?.count) {
-      shownSeq = undefined;
+      shownKey = undefined;
       return;
     }
-    const seq = tally.last_seq;
+    const key = `${tally.last_seq} ${hasEnded(run.status)}`;
     // A busy step would otherwise replace what is being read, several times a second.
-    const isBeingRead = shownSeq !== undefined && tally.active && latest.matches(":hover, :focus-within");
-    if (seq === shownSeq || isBeingRead) return;
-    shownSeq = seq;
-    readAttempts(run.id, { from: seq, limit: 1 }).then(
-      ([attempt]) => {
-        if (seq === shownSeq) fill(latest, resultHeading(attempt, tally), attemptDetails(run.id, attempt));
-      },
+    const isBeingRead = shownKey !== undefined && tally.active && latest.matches(":hover, :focus-within");
+    if (key === shownKey || isBeingRead) return;
+    shownKey = key;
+    readResult(run, graph, step, tally).then(
+      (result) => key === shownKey && fill(latest, result),
       (error) => fill(latest, refusal(error)),
     );
   };
@@ -98,10 +98,10 @@ export function runSteps(artifact, timeline) {
     });
     const hasTurns = Boolean(byStep.get(`${step.id}.turn`)?.count);
     if (agent && hasTurns) agent.update(run, byStep);
-    else drawLatest(run, tally);
+    else drawResult(run, step, tally);
   };
   const view = explorer(artifact, (step) => {
-    shownSeq = undefined;
+    shownKey = undefined;
     fill(latest);
     agent = step.kind === "agent" ? agentPanel(step) : undefined;
     if (standing) drawPanel(step, standing);
@@ -162,6 +162,23 @@ function pageFacts(pages, timeline) {
 }
 
 /**
+ * Shows where a step has failed, and else its latest result.
+ * @param {wf.Run} run
+ * @param {wf.Graph} graph
+ * @param {wf.Step} step
+ * @param {wf.Tally} tally
+ * @returns {Promise<Child>}
+ */
+async function readResult(run, graph, step, tally) {
+  const [latest] = await readAttempts(run.id, { from: tally.last_seq, limit: 1 });
+  const failure = await readFailure(run, graph, tally, latest);
+  if (!failure) return [resultHeading(latest, tally), attemptDetails(run.id, latest)];
+  const attempt = failure.attempt > 1 && `, on attempt ${failure.attempt}`;
+  const isPlain = failure.step === step.id && !attempt;
+  return [!isPlain && h("h3", `It failed at ${placeInWords(failure.step)}`, attempt), attemptDetails(run.id, failure)];
+}
+
+/**
  * @param {Attempt} attempt
  * @param {wf.Tally} tally
  * @returns {HTMLElement | false} whose result it is, unless the step has only the one
@@ -201,26 +218,26 @@ function stepFacts(run, step, status, tally, timeline) {
   if (!tally) return [h("div.row", badge(status)), skipReason];
 
   const errors = h("div");
-  const failed = tally.outcomes.error ?? 0;
+  const failed = finalFailures(tally);
+  // An attempt that is being retried can't be told from a last one.
+  const failedCount = `${number(failed)} failed${tally.active ? " so far" : ""}`;
   const underWay = sum(tally.active);
   const named = tally.outcomes.ok ? [] : ownOutcomes(tally);
   const label = status === "ok" && named.length === 1 ? title(named[0]) : undefined;
   const counts = inline(
     named.length > 0 ? outcomeCounts(tally) : `${number(successes(tally))} succeeded`,
+    failed > 0 && failedCount,
     underWay > 0 && `${number(underWay)} under way`,
     tally.retries && count(tally.retries, "retry", "retries"),
     tally.usage && `in all ${usageInWords(tally.usage)}`,
   );
+  const rerunFromHere = () => rerun(run, { step, address: failedAddressIn(run, step) });
   const buttons = [
     tally.count > 1 && button(`List all ${number(tally.count)}`, () => timeline.showOnly({ step: step.id }), "small"),
     tally.count > 1 &&
       failed > 0 &&
-      button(
-        `List the ${number(failed)} failed`,
-        () => timeline.showOnly({ step: step.id, outcome: "error" }),
-        "small",
-      ),
-    hasEnded(run.status) && can("run.rerun") && action("Run again from here", errors, () => rerun(run, step), "small"),
+      button(`List the ${failedCount}`, () => timeline.showOnly({ step: step.id, outcome: "failed" }), "small"),
+    hasEnded(run.status) && can("run.rerun") && action("Run again from here", errors, rerunFromHere, "small"),
   ];
   return [
     h("div.row", badge(status, label), tally.count + underWay > 1 && h("span.small.muted", counts)),

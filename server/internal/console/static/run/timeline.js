@@ -14,7 +14,7 @@ import { attemptDetails, readAttempts, verdictOf } from "./attempt.js";
 /** @import { Option } from "../parts/widgets.js" */
 /** @import { Attempt } from "./attempt.js" */
 
-/** @typedef {{step?: string, outcome?: string}} Filter */
+/** @typedef {{step?: string, outcome?: string}} Filter the outcome "failed" stands for last attempts that failed */
 
 /** @typedef {{item: Attempt, bar: {x: string, width: string}}} Timed an item, and where its bar is */
 
@@ -24,7 +24,8 @@ const shortestSpan = 50;
 /** @type {Option[]} */
 const outcomes = [
   ["", "All outcomes"],
-  ["error", "Failed"],
+  ["failed", "Failed for good"],
+  ["error", "Every error"],
   ["timeout", "Timed out"],
   ["in_doubt", "In doubt"],
 ];
@@ -123,7 +124,9 @@ export class Timeline {
   async #load() {
     this.#loads++;
     const thisLoad = this.#loads;
-    const attempts = await readAttempts(this.#run.id, { ...this.#filter, from: this.#from, limit: pageSize + 1 });
+    const { step, outcome } = this.#filter;
+    const filter = outcome === "failed" ? { step, failed: true } : { step, outcome };
+    const attempts = await readAttempts(this.#run.id, { ...filter, from: this.#from, limit: pageSize + 1 });
     if (thisLoad !== this.#loads) return;
     this.#attempts = attempts;
     this.#list.ariaBusy = null;

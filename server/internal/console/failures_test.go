@@ -1,0 +1,140 @@
+package console_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// charges posts to eight channels side by side. The sixth fails, and the last two end after it.
+const charges = `{"name": "charges", "title": "March charges", "steps": [
+	{"id": "each", "foreach": ["c1", "c2", "c3", "c4", "c5", "gone", "c7", "c8"], "concurrency": 8, "steps": [
+		{"id": "charge", "use": "helpdesk.post_message", "input": {"channel": "${item}", "text": "order ${index + 1}"}}]}]}`
+
+func TestAFailedItemIsShownAndRunAgain(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.publish(charges)
+	id := s.run("charges", `{}`)
+	s.publish(strings.Replace(charges, `"gone"`, `"c6"`, 1))
+	p := s.browse()
+	p.open("/runs/"+id, ".notice|It failed at charge, in item 6 of each")
+	p.click(".step[data-step=each] text")
+	p.click("button|Show the step")
+	p.see(".panel h3|item 6 of each", ".panel dd|order 6", ".panel .notice|has been archived", ".panel|1 failed")
+
+	// The version that the person has agreed to is the one that runs.
+	p.click("button|Run again from here")
+	p.see("dialog strong|charge, in item 6 of each", "dialog label:has(:checked)|Use version 2")
+	p.inspect("rerun-from-item")
+	s.publish(strings.Replace(charges, `"gone"`, `"sixth"`, 1))
+	p.click("dialog button|Run again")
+	p.see("[role=alert]|another version has been deployed")
+
+	before := s.desk.posts.Load()
+	p.click("button|Run again from here")
+	p.click("dialog button|Run again")
+	p.see(".heading .badge|Completed", ".heading a|version 3")
+	if posts := s.desk.posts.Load() - before; posts != 1 {
+		t.Errorf("the rerun posted %d messages, want only item 6's", posts)
+	}
+	link := `a[href$="` + p.runID() + `"]`
+	p.click("a|repeats an earlier run")
+	p.see(".heading .badge|Failed", ".reruns "+link, ".reruns .badge|Completed")
+	p.inspect("run-rerun")
+	p.open("/?status=failed", "td "+link+"|Rerun: completed")
+}
+
+func TestASubworkflowsFailedStepIsShownAndRunAgain(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.publish(`{"name": "ship", "steps": [{"id": "book", "use": "helpdesk.post_message", "input": {"channel": "carrier"}},
+		{"id": "tell", "use": "helpdesk.post_message", "input": {"channel": "gone", "text": "It has shipped"}}]}`)
+	s.publish(`{"name": "order", "steps": [{"id": "send", "workflow": "ship"}]}`)
+	id := s.run("order", `{}`)
+	p := s.browse()
+	p.open("/runs/" + id)
+	p.click("button|Show the step")
+	p.see(".panel h3|It failed at send.tell", ".panel dd|It has shipped")
+	p.click("button|Run again from here")
+	p.click("dialog button|Run again")
+	p.see("a|repeats an earlier run", ".heading .badge|Failed")
+	if posts := s.desk.posts.Load(); posts != 3 {
+		t.Errorf("%d messages were posted, want one booking and two tries to tell", posts)
+	}
+
+	// A rerun by someone else shows while the page is open.
+	s.do("run.rerun", `{"id": %q}`, p.runID())
+	p.see(".reruns .badge|Failed")
+}
+
+func TestFailedItemsAreCountedOnce(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.publish(`{"name": "mail", "vars_schema": {"type": "object", "properties": {"sender": {"type": "string", "default": "billing desk"}}}, "steps": [
+		{"id": "each", "foreach": "${lists.range(30)}", "on_error": "continue", "steps": [
+			{"id": "post", "use": "helpdesk.post_message", "retry": {"attempts": 2, "backoff": "1ms"},
+				"input": {"channel": "${item == 3 || item == 17 ? 'gone' : 'open'}"}}]}]}`)
+	p := s.browse()
+	p.open("/runs/"+s.run("mail", `{}`), ".heading .badge|2 items failed", ".notice|went on without them", ".input dd|billing desk")
+	p.click(`.step[data-step="each.post"]`)
+	p.see(".panel|28 succeeded", ".panel h3|post, in item 4 of each, on attempt 2")
+	p.click("button|List the 2 failed")
+	p.until(`all(".timeline summary").length == 2`)
+	p.see(".timeline summary|item 4 of each, attempt 2", ".timeline summary|item 18 of each, attempt 2")
+	p.inspect("run-failed-items")
+	p.open("/", "td|2 items failed")
+}
+
+func TestManyRunsAreRerunAndCancelled(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	const order = `{"name": "order", "title": "Order ${input.n}", "input_schema": {"type": "object", "additionalProperties": true}, "steps": [
+		{"id": "charge", "if": "${input.n == 7}", "use": "helpdesk.post_message", "input": {"channel": "cards"}},
+		{"id": "stock", "fail": "no stock"}]}`
+	s.publish(`{"name": "quiet", "steps": [{"id": "f", "fail": "the disk is full"}]}`)
+	s.publish(order)
+	s.run("quiet", `{}`)
+	var ids []string
+	for n := range 24 {
+		ids = append(ids, s.run("order", fmt.Sprintf(`{"n": %d}`, n)))
+	}
+	s.do("run.rerun", `{"id": %q}`, ids[0])
+	// Order 7's charge has another input in this version, so its rerun needs a confirmation of its own.
+	fixed := strings.NewReplacer(`"fail": "no stock"`, `"sleep": "24h"`, "cards", "bank").Replace(order)
+	s.publish(fixed)
+
+	p := s.browse()
+	p.open("/", ".attention a|24 runs of order.default failed alike", ".attention a|the disk is full")
+	p.until(`all(".attention > li").length == 2`)
+	p.click("a|List them")
+	p.see(".chip|Only failed")
+	p.click("label|Select these runs")
+	p.see("label|20 selected")
+	p.inspect("home-selected")
+	p.click("button|Select all that match")
+	p.click("button|Rerun…")
+	p.see("dialog h2|Rerun 24 runs?", "dialog li|Order 23", "dialog p|Left out: 1 already rerun.")
+	p.click("dialog label|newest version")
+	p.inspect("many-preview")
+	unseen := s.do("run.start", `{"deployment": "order.default", "version": 1, "input": {"n": 99}, "wait_seconds": 300}`).ID
+	p.click("dialog button|Rerun 24 runs")
+	p.see(".report|23 of 24 runs rerun, 1 skipped", `.report li:has(a[href$="`+ids[7]+`"])|may not be safe to repeat`, "td a|Rerun: waiting")
+	p.see(`tr:has(a[href$="` + unseen + `"]):not(:has(.small a))`)
+	p.inspect("many-report")
+	p.click("button|Dismiss")
+
+	p.click(".chip|Waiting")
+	p.until(`all("tbody .badge|Waiting").length == 20`)
+	p.click(`[aria-label="Select Order 23"]`)
+	p.click(`[aria-label="Select Order 21"]`)
+	p.lacks("button|Rerun…")
+	p.click("button|Cancel…")
+	p.click("dialog button|Cancel 2 runs")
+	p.see(".report|2 of 2 runs cancelled")
+	p.click(".chip|Cancelled")
+	p.until(`all("tbody strong").map((e) => e.innerText).join() == "Order 23,Order 21"`)
+	if posts := s.desk.posts.Load(); posts != 1 {
+		t.Errorf("%d charges were made, want 1", posts)
+	}
+}
