@@ -134,7 +134,10 @@ func TestRerunManySaysThatItReplacesRuns(t *testing.T) {
 	r.deployKeyed(`"when_full": "replace", `, fail)
 	r.settled(r.beginFor("ann"), "failed")
 	r.deployKeyed("", fail)
-	r.refused("run.rerun_many", object{}, diag.ConfirmationRequired, "in turns.default", "a rerun cancels and undoes")
+	refusal := r.refused("run.rerun_many", object{}, diag.ConfirmationRequired, "in turns.default", "a rerun cancels and undoes")
+	if len(refusal.Diagnostics) != 1 {
+		t.Errorf("the refusal has the diagnostics %v, want that warning", refusal.Diagnostics)
+	}
 	r.refused("run.rerun_many", object{"latest": true}, diag.ConfirmationRequired, "by itself; confirm it")
 }
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// charges posts to eight channels side by side. The sixth fails, and the last two end after it.
+// charges posts to eight channels side by side. The sixth fails.
 const charges = `{"name": "charges", "title": "March charges", "steps": [
 	{"id": "each", "foreach": ["c1", "c2", "c3", "c4", "c5", "gone", "c7", "c8"], "concurrency": 8, "steps": [
 		{"id": "charge", "use": "helpdesk.post_message", "input": {"channel": "${item}", "text": "order ${index + 1}"}}]}]}`
@@ -78,12 +78,19 @@ func TestFailedItemsAreCountedOnce(t *testing.T) {
 	p := s.browse()
 	p.open("/runs/"+s.run("mail", `{}`), ".heading .badge|2 items failed", ".notice|went on without them", ".input dd|billing desk")
 	p.click(`.step[data-step="each.post"]`)
-	p.see(".panel|28 succeeded", ".panel h3|post, in item 4 of each, on attempt 2")
+	p.see(".panel|28 succeeded", ".panel h3|post, in item 4 of each", ".panel p|attempt 2")
 	p.click("button|List the 2 failed")
 	p.until(`all(".timeline summary").length == 2`)
 	p.see(".timeline summary|item 4 of each, attempt 2", ".timeline summary|item 18 of each, attempt 2")
 	p.inspect("run-failed-items")
-	p.open("/", "td|2 items failed")
+
+	p.click("button|Run again from here")
+	p.click("dialog button|Run again")
+	p.see("a|repeats an earlier run", ".heading .badge|Completed")
+	if posts := s.desk.posts.Load(); posts != 32+4 {
+		t.Errorf("%d messages were posted, want 32 and the attempts of the two failed items", posts)
+	}
+	p.open("/", "td|2 items failed", "td a|Rerun: completed")
 }
 
 func TestManyRunsAreRerunAndCancelled(t *testing.T) {
@@ -105,10 +112,10 @@ func TestManyRunsAreRerunAndCancelled(t *testing.T) {
 	s.publish(fixed)
 
 	p := s.browse()
-	p.open("/", ".attention a|24 runs of order.default failed alike", ".attention a|the disk is full")
+	p.open("/", ".attention a|24 runs of order.default failed in the same way", ".attention a|the disk is full")
 	p.until(`all(".attention > li").length == 2`)
-	p.click("a|List them")
-	p.see(".chip|Only failed")
+	p.click("a|List failures like these")
+	p.see(".chip|Error code: failed")
 	p.click("label|Select these runs")
 	p.see("label|20 selected")
 	p.inspect("home-selected")
@@ -117,7 +124,9 @@ func TestManyRunsAreRerunAndCancelled(t *testing.T) {
 	p.see("dialog h2|Rerun 24 runs?", "dialog li|Order 23", "dialog p|Left out: 1 already rerun.")
 	p.click("dialog label|newest version")
 	p.inspect("many-preview")
-	unseen := s.do("run.start", `{"deployment": "order.default", "version": 1, "input": {"n": 99}, "wait_seconds": 300}`).ID
+	s.publish(order)
+	unseen := s.run("order", `{"n": 99}`)
+	s.publish(fixed)
 	p.click("dialog button|Rerun 24 runs")
 	p.see(".report|23 of 24 runs rerun, 1 skipped", `.report li:has(a[href$="`+ids[7]+`"])|may not be safe to repeat`, "td a|Rerun: waiting")
 	p.see(`tr:has(a[href$="` + unseen + `"]):not(:has(.small a))`)

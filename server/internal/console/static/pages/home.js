@@ -83,7 +83,7 @@ function failureNoticeOf(item) {
   if (alike === 0) return { ...common, headline: `${runName(item)} failed`, address: href(["runs", id]) };
   return {
     ...common,
-    headline: `${mayBeMore ? "At least " : ""}${number(alike + 1)} runs of ${deployment} failed alike`,
+    headline: `${mayBeMore ? "At least " : ""}${number(alike + 1)} runs of ${deployment} failed in the same way`,
     address: href(["runs", id]),
     groupAddress: href([], { status: "failed", deployment, error_code: code }),
   };
@@ -131,7 +131,7 @@ function attentionRow(item) {
   return h(
     "li",
     h(address ? "a" : "div", { href: address }, icon(status), words, item.at && when(item.at)),
-    groupAddress && h("a.all", { href: groupAddress }, "List them"),
+    groupAddress && h("a.all", { href: groupAddress }, "List failures like these"),
   );
 }
 

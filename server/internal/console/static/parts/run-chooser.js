@@ -95,8 +95,9 @@ export function runChooser(filter, refresh) {
         update(run);
       },
       keep: () => {
-        if (!box.checked) rows.delete(first.id);
-        return box.checked;
+        const stays = box.checked && !takesAllMatching;
+        if (!stays) rows.delete(first.id);
+        return stays;
       },
     };
   };

@@ -10,7 +10,7 @@ import { button, choice, optionsOf, searchField } from "./widgets.js";
 /** @import { Option } from "./widgets.js" */
 
 /** @typedef {Pick<wf.Params<"run.list">, (typeof filterNames)[number]>} Filter */
-/** @typedef {(change: Filter) => void} Narrow */
+/** @typedef {(change: Filter, isTyping?: boolean) => void} Narrow */
 
 const filterNames = /** @type {const} */ (["query", "deployment", "status", "error_code", "since", "until"]);
 const runStatuses = ["interrupted", "running", "waiting", "queued", "failed", "completed", "cancelled"];
@@ -39,7 +39,7 @@ export const filterInAddress = () =>
  */
 export function filterControls(filter, deployments, narrow) {
   const search = searchField("Search the runs", "Search titles and inputs", filter.query ?? "", (text) =>
-    narrow({ query: text.trim() || undefined }),
+    narrow({ query: text.trim() || undefined }, true),
   );
   search.maxLength = maxQueryLength;
 
@@ -53,7 +53,7 @@ export function filterControls(filter, deployments, narrow) {
 
   const since = timeField(filter.since);
   const until = timeField(filter.until);
-  const narrowToPeriod = () => narrow({ since: timeIn(since), until: timeIn(until) });
+  const narrowToPeriod = () => narrow({ since: timeIn(since), until: timeIn(until) }, true);
   const period = h(
     "div.row.period",
     { change: narrowToPeriod },
@@ -80,8 +80,8 @@ export function filterControls(filter, deployments, narrow) {
 function timeField(stamp = "") {
   const field = h("input", { type: "datetime-local", max: "9999-12-31T23:59" });
   if (!/^\d{4}-\d\d-\d\d/.test(stamp)) return field;
-  const isLocalToDate = /:\d\d(\.\d+)?$/.test(stamp) && !/[+-]\d\d:\d\d$/.test(stamp);
-  const time = new Date(isLocalToDate ? `${stamp}Z` : stamp); // For run.list, a time without an offset is in UTC.
+  const lacksOffset = /:\d\d(\.\d+)?$/.test(stamp) && !/[+-]\d\d:\d\d$/.test(stamp);
+  const time = new Date(lacksOffset ? `${stamp}Z` : stamp); // For run.list, a time without an offset is in UTC.
   field.valueAsNumber = time.getTime() - time.getTimezoneOffset() * 60_000;
   return field;
 }
@@ -115,9 +115,10 @@ export function statusChips(counts, filter, narrow) {
     const total = status && showsCounts && h("span.muted", ` ${number(counts[status])}`);
     return h("button.chip", attributes, label, total);
   };
+  const code = filter.error_code;
   const present = runStatuses.filter((status) => counts[status] > 0 || status === filter.status);
   return [
     present.length > 0 && [chip(undefined, "All"), present.map((status) => chip(status, look(status).label))],
-    filter.error_code && button(`Only ${filter.error_code} ✕`, () => narrow({ error_code: undefined }), "chip"),
+    code && button(`Error code: ${code} ✕`, () => narrow({ error_code: undefined }), "chip"),
   ];
 }

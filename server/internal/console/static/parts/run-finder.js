@@ -42,9 +42,9 @@ export function runFinder(deployments, refresh) {
     refresh();
   };
   /** @type {Narrow} */
-  const narrow = (change) => {
+  const narrow = (change, isTyping) => {
     filter = { ...filter, ...change };
-    turnPage([], Boolean(change.query));
+    turnPage([], isTyping);
   };
   /** @param {wf.Reply<"run.list">} page */
   const draw = ({ items, next_cursor: next }) => {

@@ -41,7 +41,7 @@ export async function cancel(run, mayHaveUndo) {
 /**
  * @typedef {object} Start where a rerun begins
  * @property {wf.GraphNode} step
- * @property {string} [address] where the run failed, if that is in the step
+ * @property {string} [address] where it failed, which may be in one item or further inside
  */
 
 /**

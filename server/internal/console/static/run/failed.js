@@ -8,15 +8,17 @@ import { finalFailures, stepAt } from "./progress.js";
 /** @import { Attempt } from "./attempt.js" */
 
 /**
- * Returns the address at which a run failed, if that is the step's or lies inside it.
+ * Returns where a rerun from a step goes on: where the run failed, if that is in the step, and else its first failure.
  * @param {wf.Run} run
- * @param {wf.GraphNode} step
- * @returns {string | undefined}
+ * @param {wf.Graph} graph
+ * @param {wf.Tally} tally the step's
+ * @returns {Promise<string | undefined>} an address, unless nothing has failed there
  */
-export function failedAddressIn({ status, error }, step) {
-  if (status !== "failed" || !error?.step) return undefined;
-  const address = wholeStepOf(error.step);
-  return `${stepIDOf(address)}.`.startsWith(`${step.id}.`) ? address : undefined;
+export async function failedAddressIn(run, graph, tally) {
+  const ofRun = run.status === "failed" ? run.error?.step : undefined;
+  if (ofRun && `${stepIDOf(ofRun)}.`.startsWith(`${tally.step}.`)) return wholeStepOf(ofRun);
+  const failure = await readFailure(run, graph, tally);
+  return failure && wholeStepOf(failure.step);
 }
 
 /**
@@ -24,7 +26,7 @@ export function failedAddressIn({ status, error }, step) {
  * @param {wf.Run} run
  * @param {wf.Graph} graph
  * @param {wf.Tally} tally the step's
- * @param {Attempt} latest the step's
+ * @param {Attempt} [latest] the step's, which may save a search of the trace
  * @returns {Promise<Attempt | undefined>} undefined while the run goes on, since an attempt may yet be retried
  */
 export async function readFailure(run, graph, tally, latest) {
@@ -36,7 +38,7 @@ export async function readFailure(run, graph, tally, latest) {
   const ownAddress = (error) => (error?.step && stepAt(graph, error.step)?.id === tally.step ? error.step : undefined);
   /** @param {string} step an address, or an id */
   const firstFailureOf = async (step) => {
-    const isLatest = latest.step === step && latest.error;
+    const isLatest = latest?.step === step && latest.error;
     return isLatest ? latest : (await readAttempts(run.id, { step, failed: true, from: 0, limit: 1 })).at(0);
   };
 

@@ -85,7 +85,7 @@ export function runSteps(artifact, timeline) {
     const { status } = must(marks.get(step.id));
     const pages = pagesOf(artifact, step, byStep);
     redraw(facts, [step.id, status, tally, pages, run.status], () => [
-      stepFacts(run, step, status, tally, timeline),
+      stepFacts(run, graph, step, status, tally, timeline),
       pages && pageFacts(pages, timeline),
     ]);
     redraw(working, [step.id, tally], () => {
@@ -173,9 +173,8 @@ async function readResult(run, graph, step, tally) {
   const [latest] = await readAttempts(run.id, { from: tally.last_seq, limit: 1 });
   const failure = await readFailure(run, graph, tally, latest);
   if (!failure) return [resultHeading(latest, tally), attemptDetails(run.id, latest)];
-  const attempt = failure.attempt > 1 && `, on attempt ${failure.attempt}`;
-  const isPlain = failure.step === step.id && !attempt;
-  return [!isPlain && h("h3", `It failed at ${placeInWords(failure.step)}`, attempt), attemptDetails(run.id, failure)];
+  const heading = failure.step !== step.id && h("h3", `It failed at ${placeInWords(failure.step)}`);
+  return [heading, attemptDetails(run.id, failure)];
 }
 
 /**
@@ -207,13 +206,14 @@ function focusOf(graph, run, byStep) {
 
 /**
  * @param {wf.Run} run
+ * @param {wf.Graph} graph
  * @param {wf.GraphNode} step
  * @param {string} status
  * @param {wf.Tally | undefined} tally
  * @param {Timeline} timeline
  * @returns {Child}
  */
-function stepFacts(run, step, status, tally, timeline) {
+function stepFacts(run, graph, step, status, tally, timeline) {
   const skipReason = status === "skipped" && h("p.muted", "Its condition didn't hold: ", h("code", step.if));
   if (!tally) return [h("div.row", badge(status)), skipReason];
 
@@ -231,7 +231,7 @@ function stepFacts(run, step, status, tally, timeline) {
     tally.retries && count(tally.retries, "retry", "retries"),
     tally.usage && `in all ${usageInWords(tally.usage)}`,
   );
-  const rerunFromHere = () => rerun(run, { step, address: failedAddressIn(run, step) });
+  const rerunFromHere = async () => rerun(run, { step, address: await failedAddressIn(run, graph, tally) });
   const buttons = [
     tally.count > 1 && button(`List all ${number(tally.count)}`, () => timeline.showOnly({ step: step.id }), "small"),
     tally.count > 1 &&
