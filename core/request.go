@@ -19,7 +19,7 @@ type byID struct {
 
 // unbounded lets a caller ask for the large values that a reply leaves out.
 type unbounded struct {
-	Full bool `json:"full,omitzero" jsonschema:"Include values over 16 KiB"`
+	Full bool `json:"full,omitzero" jsonschema:"Also values over 16 KiB"`
 }
 
 // confirmed is part of each request that may destroy or repeat something.

@@ -27,8 +27,8 @@ type runFilters struct {
 	Version    int    `json:"version,omitzero" wf:"min=1"`
 	Status     string `json:"status,omitzero" wf:"enum=queued|running|waiting|interrupted|completed|failed|cancelled"`
 	ErrorCode  string `json:"error_code,omitzero"`
-	Asking     bool   `json:"asking,omitzero" jsonschema:"Only runs with an open interrupt, also beside a busy branch"`
-	Parent     string `json:"parent,omitzero" jsonschema:"Only runs that this run started"`
+	Asking     bool   `json:"asking,omitzero" jsonschema:"Only runs with an open interrupt"`
+	Parent     string `json:"parent,omitzero" jsonschema:"The run that started them"`
 	Since      string `json:"since,omitzero" jsonschema:"A time, or an age such as 2h"`
 	Until      string `json:"until,omitzero"`
 }

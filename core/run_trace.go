@@ -29,7 +29,7 @@ type traceRequest struct {
 	// Within is an address. It selects that step's items and those of all inside it, such as an agent's turns.
 	Within  string `json:"within,omitzero"`
 	Outcome string `json:"outcome,omitzero"`
-	Failed  bool   `json:"failed,omitzero" jsonschema:"Only last attempts that failed"`
+	Failed  bool   `json:"failed,omitzero" jsonschema:"Only final failures"`
 	Tally   bool   `json:"tally,omitzero" jsonschema:"Counts by step, and the run's input"`
 	unbounded
 }

@@ -54,3 +54,15 @@ func TestARunsPageWithRealMCPAndHTTPSources(t *testing.T) {
 		t.Errorf("the shop got %d charges, want 2", sent)
 	}
 }
+
+func TestATracedRunShowsItsTraceID(t *testing.T) {
+	collector := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(collector.Close)
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.URL)
+	s := serve(t, "")
+	s.publish(`{"name": "w", "steps": [{"id": "v", "value": 1}]}`)
+	p := s.browse()
+	p.open("/runs/" + s.run("w", `{}`))
+	p.until(`/trace [0-9a-f]{32}/.test(all(".heading")[0].innerText)`)
+	p.inspect("run-traced")
+}

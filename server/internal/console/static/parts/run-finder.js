@@ -44,6 +44,7 @@ export function runFinder(deployments, refresh) {
   /** @type {Narrow} */
   const narrow = (change, isTyping) => {
     filter = { ...filter, ...change };
+    redraw(pager, undefined, () => undefined); // Its cursors belong to the old filter.
     turnPage([], isTyping);
   };
   /** @param {wf.Reply<"run.list">} page */
