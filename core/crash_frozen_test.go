@@ -67,6 +67,7 @@ func crashFreeze(t *testing.T, dir string) {
 	freezeFiles(r)
 	freezeSteps(r)
 	freezeSenders(r)
+	freezeProjects(r)
 	r.do("source.add", `{"source": {"kind": "mcp", "id": "stored", "enabled": false, "transport": {"kind": "stdio", "command": "some-mcp-server"}}}`)
 	r.do("draft.create", `{"id": "half", "workflow": {"name": "half", "steps": [{"id": "a", "use": "nothing.yet"}]}}`)
 	r.deploy("child", `{"id": "read", "use": "s.read", "input": {"n": "${input.n}"}}`)
@@ -129,12 +130,17 @@ func crashThaw(t *testing.T, dir string, toPostgres bool) {
 		thawRuns(r, `"completed": 8, "failed": 3`)
 		thawUnattended(r)
 	default:
+		ended := `"completed": 21, "failed": 4`
+		if filepath.Base(dir) != "v7" {
+			thawProjects(r)
+			ended = `"completed": 22, "failed": 4`
+		}
 		thawSteps(r)
 		thawSenders(r)
 		thawFiles(r)
 		thawLarge(r)
 		thawPages(r)
-		thawRuns(r, `"completed": 21, "failed": 4`)
+		thawRuns(r, ended)
 		thawUnattended(r)
 	}
 }
