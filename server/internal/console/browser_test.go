@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
@@ -192,6 +193,8 @@ func (p *tab) lacks(targets ...string) {
 // click presses the mouse near a target's top. If the page has moved meanwhile, the click is dropped and made again.
 func (p *tab) click(target string) {
 	p.t.Helper()
+	// A tab that is behind another draws no frames, and the mouse would wait seconds for one.
+	must(chromedp.Call(p.ctx, page.BringToFront, cdp.Empty{}))
 	for range 20 {
 		p.until("aim(" + quote(target) + ")")
 		point := eval[[]float64](p, "point")

@@ -50,6 +50,7 @@ const main = h("main");
 /** @type {AbortController | undefined} */
 let visit;
 let shownPath = "";
+let shownVisitor = "";
 
 /**
  * @param {AbortSignal} signal
@@ -96,11 +97,15 @@ async function show() {
   if (location.pathname !== shownPath) forgetKept();
   shownPath = location.pathname;
   main.ariaBusy = "true";
+  // The last page stays until the next has its data. If it was drawn for someone else, it must not act meanwhile.
+  main.inert = session.visitor !== shownVisitor;
   const page = await content(signal).catch(failure);
   if (signal.aborted) return;
   fill(outage);
   fill(main, page);
   main.ariaBusy = null;
+  main.inert = false;
+  shownVisitor = session.visitor;
   const title = must(main.querySelector("h1"));
   document.title = `${title.textContent} · wf`;
   scrollTo(0, 0);
