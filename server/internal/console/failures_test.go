@@ -31,12 +31,11 @@ func TestAFailedItemIsShownAndRunAgain(t *testing.T) {
 	p.click("dialog button|Run again")
 	p.see("[role=alert]|another version has been deployed")
 
-	before := s.desk.posts.Load()
 	p.click("button|Run again from here")
 	p.click("dialog button|Run again")
 	p.see(".heading .badge|Completed", ".heading a|version 3")
-	if posts := s.desk.posts.Load() - before; posts != 1 {
-		t.Errorf("the rerun posted %d messages, want only item 6's", posts)
+	if posts := s.desk.posts.Load(); posts != 9 {
+		t.Errorf("%d messages were posted, want one for each item and a second for item 6", posts)
 	}
 	link := `a[href$="` + p.runID() + `"]`
 	p.click("a|repeats an earlier run")
@@ -146,4 +145,45 @@ func TestManyRunsAreRerunAndCancelled(t *testing.T) {
 	if posts := s.desk.posts.Load(); posts != 1 {
 		t.Errorf("%d charges were made, want 1", posts)
 	}
+}
+
+func TestActingOnManyCanBeStoppedAndSurvivesALostReply(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.publish(`{"name": "nap", "steps": [{"id": "nap", "sleep": "24h"}]}`)
+	for range 13 {
+		s.do("run.start", `{"deployment": "nap.default", "wait_seconds": 0}`)
+	}
+	p := s.browse()
+	p.open("/")
+	// The reply to the first batch is held until window.go is called, and is lost if that is given true.
+	holdBatch := func() {
+		eval[bool](p, `(window.online ??= fetch, window.go = undefined, window.fetch = async (url, options) => {
+			const reply = await online(url, options);
+			if (!options.body?.includes('"confirm":true')) return reply;
+			window.fetch = online;
+			if (await new Promise((resolve) => window.go = resolve)) throw new TypeError("lost");
+			return reply;
+		}, true)`)
+	}
+	cancelAll := func(count string) {
+		holdBatch()
+		p.click("label|Select these runs")
+		p.click("button|Cancel…")
+		p.click("dialog button|Cancel " + count)
+		p.until("window.go")
+	}
+	cancelAll("13 runs")
+	p.see(".report progress")
+	p.inspect("many-progress")
+	p.click(".report button|Stop")
+	eval[bool](p, "(go(false), true)")
+	p.see(".report|10 of 13 runs cancelled, stopped with 3 left")
+	p.click(".report button|Dismiss")
+	p.until(`all("tbody .badge|Cancelled").length == 10`)
+
+	cancelAll("3 runs")
+	eval[bool](p, "(go(true), true)")
+	p.see(".report p|A reply was lost")
+	p.until(`all("tbody .badge|Cancelled").length == 13`)
 }

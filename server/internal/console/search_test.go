@@ -52,7 +52,7 @@ func TestBackReturnsToTheSameSearchAndPage(t *testing.T) {
 	back()
 	showsRows(2)
 
-	p.enter(`[aria-label="Started"]`, "Last hour")
+	p.enter(`[aria-label="Started"]`, "L") // Last hour
 	p.until(`location.search == "?query=order&since=1h"`)
 	showsRows(20)
 	p.open("/?until=2001-02-03T04:05:00Z", ".empty|No run matches")

@@ -117,6 +117,7 @@ async function carryOut(bulk, request, runs) {
   let done = 0;
   /** @type {wf.SkippedRun[]} */
   const skipped = [];
+  let wasReplyLost = false;
   let isStopped = false;
   const stop = () => {
     isStopped = true;
@@ -132,9 +133,13 @@ async function carryOut(bulk, request, runs) {
   let failure;
   try {
     while (ids.length > 0 && !isStopped) {
+      const batch = { ...request, ids, limit, confirm: true };
       // The server passes over a run that is done, so a batch can be sent twice.
-      const change = { what: "The last batch", findOut: /** @type {const} */ ("repeat"), receipt };
-      const reply = await sendChange(bulk.operation, { ...request, ids, limit, confirm: true }, change);
+      const findOut = () => {
+        wasReplyLost = true;
+        return call(bulk.operation, batch);
+      };
+      const reply = await sendChange(bulk.operation, batch, { what: "The last batch", findOut, receipt });
       done += reply.done;
       skipped.push(...reply.skipped);
       ids = reply.remaining ?? [];
@@ -153,6 +158,7 @@ async function carryOut(bulk, request, runs) {
     rest.length > 0 ? "warning" : "ok",
     h("strong", [headline(), ...rest].join(", ")),
     failure,
+    wasReplyLost && h("p", `A reply was lost. The runs that had been ${bulk.done} by then are listed as skipped.`),
     skipped.length > 0 && skippedLines(skipped, runs),
   );
   result.append(button("Dismiss", () => report.remove(), "link"));

@@ -96,7 +96,7 @@ function planInWords(run, start) {
  */
 function latestInWords(run, { artifact, version }) {
   if (artifact !== run.artifact) return `Use version ${version} of ${artifact}, which is deployed now`;
-  if (version !== run.version) return `Use version ${version}, which is deployed now. This run had ${run.version}.`;
+  if (version !== run.version) return `Use version ${version}, which is deployed now, instead of ${run.version}`;
   return `Use the sources and vars that the deployment has now. Its version is still ${version}.`;
 }
 

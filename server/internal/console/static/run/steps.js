@@ -34,7 +34,11 @@ import { itemsUnderWay } from "./under-way.js";
  * Draws a run's graph. Its panel follows the run until the reader chooses a step.
  * @param {Drawable} artifact
  * @param {Timeline} timeline
- * @returns {{element: HTMLElement, update: (run: wf.Run, tallies: wf.Tally[]) => void, show: (address: string) => void}}
+ * @returns {{
+ *   element: HTMLElement,
+ *   update: (run: wf.Run, tallies: wf.Tally[]) => void,
+ *   show: (address: string) => void,
+ * }}
  */
 export function runSteps(artifact, timeline) {
   const { graph } = artifact;
