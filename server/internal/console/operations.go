@@ -14,6 +14,7 @@ import (
 var pageOperations = []string{
 	"status", "source.list", "source.refresh", "cap.list", "cap.inspect",
 	"draft.list", "draft.inspect", "artifact.list", "artifact.inspect", "artifact.graph",
+	"draft.create", "draft.patch",
 	"deploy.list", "deploy.inspect", "deploy.validate",
 	"trigger.list", "trigger.inspect", "trigger.pause", "trigger.resume", "trigger.replay",
 	"run.start", "run.inspect", "run.list", "run.trace", "run.resume", "run.cancel", "run.rerun",

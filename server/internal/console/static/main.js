@@ -39,6 +39,7 @@ const routes = {
   "deployments/*/changes": changesPage,
   drafts: draftsPage,
   "drafts/*": draftPage,
+  "drafts/*/edit": async (signal, id) => (await import("./editor/page.js")).editorPage(signal, id),
   "triggers/*": triggerPage,
   sources: sourcesPage,
   "sign-in": signInPage,

@@ -36,6 +36,30 @@ declare namespace wf {
       };
       reply: CapInspectReply;
     };
+    "draft.create": {
+      params: {
+        artifact?: string;
+        capability?: string;
+        from_calls?: string[];
+        id: string;
+        version?: number;
+        workflow?: unknown;
+      };
+      reply: DraftReply;
+    };
+    "draft.patch": {
+      params: {
+        id: string;
+        patch: {
+          from?: string;
+          op: string;
+          path: string;
+          value?: unknown;
+        }[];
+        revision: number;
+      };
+      reply: DraftReply;
+    };
     "draft.inspect": {
       params: {
         full?: boolean;

@@ -3,14 +3,42 @@
 /** Whether this browser can do that. */
 export const exact = "rawJSON" in JSON;
 
+/** A key of digits, which an object would list before its other keys. While it is parsed, it has one more "#". */
+const numericKey = /(?<=[{,]\s*)"(#*\d+)"(?=\s*:)/g;
+
 /**
- * Parses JSON as JSON.parse does, but for long integers.
+ * Parses JSON as JSON.parse does, but keeps long integers and the order of all keys.
  * @param {string} text
  * @returns {unknown}
  */
 export function parse(text) {
+  if (/"\d+"\s*:/.test(text)) return JSON.parse(text.replace(numericKey, '"#$1"'), reviveInOrder);
   const hasLongNumber = /\d{16}/.test(text);
   return hasLongNumber ? JSON.parse(text, reviveBigInt) : JSON.parse(text);
+}
+
+/**
+ * @param {string} key
+ * @param {unknown} value
+ * @param {{source?: string}} context
+ * @returns {unknown}
+ */
+function reviveInOrder(key, value, context) {
+  if (!isObject(value)) return reviveBigInt(key, value, context);
+  return objectOf(Object.entries(value).map(([name, member]) => [name.replace(/^#(?=#*\d+$)/, ""), member]));
+}
+
+/**
+ * Makes an object as Object.fromEntries does, but one that lists keys such as "404" in the given order too.
+ * @param {[string, unknown][]} entries
+ * @returns {Record<string, unknown>}
+ */
+export function objectOf(entries) {
+  const object = Object.fromEntries(entries);
+  const order = new Set(entries.map(([key]) => key));
+  const listed = Object.keys(object);
+  if ([...order].every((key, i) => key === listed[i])) return object;
+  return new Proxy(object, { ownKeys: () => [...order.union(new Set(Object.keys(object)))] });
 }
 
 /**
@@ -20,8 +48,8 @@ export function parse(text) {
  * @returns {unknown}
  */
 function reviveBigInt(_key, value, { source = "" }) {
-  const isLongInteger = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
-  return isLongInteger ? BigInt(source) : value;
+  const isLongInteger = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+(\.0+)?$/.test(source);
+  return isLongInteger ? BigInt(source.split(".")[0]) : value;
 }
 
 /**

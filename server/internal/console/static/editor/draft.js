@@ -1,0 +1,306 @@
+// The draft that is being edited. Every part of the editor reads and changes it through a Draft.
+//
+// An edit shows in the document at once, and is saved in the background. The diagnostics and the graph come from
+// the server, so they follow a moment later. A step may shift meanwhile: address it with pointerTo, not by its path.
+
+import { isStep } from "../graph/kinds.js";
+import { call, Refusal } from "../lib/api.js";
+import { at } from "../lib/json.js";
+import { apply, equal, idOf, resolve, stepsOf } from "./document.js";
+import { mergeOrAsk } from "./merge.js";
+import { keepHistory, keepUnsaved, keptHistory, keptUnsaved } from "./storage.js";
+import { Sync } from "./sync.js";
+
+/** @import { Clash, Side } from "./merge.js" */
+
+/** @typedef {"document" | "diagnostics" | "graph" | "selection" | "status"} Topic */
+/** @typedef {"edit" | "undo" | "server"} Cause of a change: a call of edit, an undo or a redo, or the server's news */
+/** @typedef {{label: string, before: unknown, after: unknown, group?: string}} Entry an edit that can be undone */
+/** @typedef {(clashes: Clash[], occasion: "patch" | "doubt" | "undo") => Promise<Side[]>} Ask */
+
+const maxHistory = 200;
+
+/**
+ * Opens a draft, with the edits that this tab had not saved, and follows it until the signal aborts.
+ * @param {string} id
+ * @param {Ask} ask lets the person decide clashes
+ * @param {AbortSignal} signal
+ * @returns {Promise<Draft>}
+ */
+export async function openDraft(id, ask, signal) {
+  const [stored, graph] = await Promise.all([call("draft.inspect", { id, full: true }), fetchGraph(id)]);
+  return new Draft(stored, graph, ask, signal);
+}
+
+/**
+ * @param {string} id
+ * @returns {Promise<wf.Graph>}
+ */
+async function fetchGraph(id) {
+  const { nodes = [], edges = [], kinds } = await call("artifact.graph", { draft: id, full: true });
+  return { nodes, edges, kinds };
+}
+
+export class Draft {
+  /** @type {Set<{topics: Topic[], listener: (cause: Cause) => void}>} */
+  #subscribers = new Set();
+  /**
+   * The id of the selected step in the workflow, or of its node if it has none of its own.
+   * @type {string | undefined}
+   */
+  #selection;
+  #isFetchingGraph = false;
+  #isGraphStale = false;
+  #sync;
+  #history;
+  #ask;
+
+  /**
+   * @param {wf.DraftReply} stored
+   * @param {wf.Graph} graph
+   * @param {Ask} ask
+   * @param {AbortSignal} signal
+   */
+  constructor(stored, graph, ask, signal) {
+    this.id = stored.id;
+    /** Aborts when the page is left. */
+    this.signal = signal;
+    /** The latest graph. It stays the same object while edits leave it as it is. */
+    this.graph = graph;
+    this.#ask = ask;
+    this.#history = keptHistory(this.id);
+    this.#sync = new Sync(stored, keptUnsaved(this.id), { ask, tell: (topic) => this.#hear(topic) }, signal);
+    const keep = () => keepHistory(this.id, this.#history);
+    addEventListener("pagehide", keep, { signal });
+    signal.addEventListener("abort", keep);
+    this.#sync.start();
+  }
+
+  /** The whole workflow, with all edits. It must not be modified. Build objects for it with objectOf. */
+  get document() {
+    return this.#sync.state.document;
+  }
+
+  /** The last revision that the server is known to have. */
+  get revision() {
+    return this.#sync.state.revision;
+  }
+
+  /** What the check has found in that revision. */
+  get findings() {
+    return this.#sync.findings;
+  }
+
+  get diagnostics() {
+    return this.findings.diagnostics;
+  }
+
+  get status() {
+    return this.#sync.status;
+  }
+
+  /** Why the status is "refused". */
+  get reason() {
+    return this.#sync.reason;
+  }
+
+  /** Whether the server has all edits. The diagnostics are then about the document as it is. */
+  get isSaved() {
+    return equal(this.#sync.state.base, this.document) && this.#sync.state.sent === undefined;
+  }
+
+  /**
+   * Waits until the server has all edits, as a test or a publication must.
+   * @returns {Promise<number>} the revision
+   * @throws {Refusal} if the server has refused them
+   */
+  async saved() {
+    await this.#sync.save();
+    if (!this.isSaved) throw new Refusal({ code: "refused", message: this.reason || "The draft isn't saved." });
+    return this.revision;
+  }
+
+  /**
+   * @param {string} pointer a JSON Pointer, which may begin with "/steps/@id"
+   * @returns {unknown} undefined if nothing is there
+   */
+  read(pointer) {
+    return at(this.document, this.resolve(pointer));
+  }
+
+  /**
+   * @param {string} pointer which may begin with "/steps/@id"
+   * @returns {string} the plain JSON Pointer, as diagnostics have it
+   */
+  resolve(pointer) {
+    return resolve(this.document, pointer);
+  }
+
+  /**
+   * @param {wf.Step} step
+   * @returns {string} a pointer that stays right when steps shift, if the step has an id of its own
+   */
+  pointerTo(step) {
+    return hasOwnID(step) ? `/steps/@${step.label}` : step.path;
+  }
+
+  /**
+   * Changes the draft. Call it for each keystroke: edits that come faster than the server answers make one patch.
+   * @param {wf.PatchOp[]} operations an "add" makes the objects on its way that are missing
+   * @param {string} label says what an undo takes back, such as "Change the timeout"
+   * @param {string} [group] edits of one group that follow each other are undone together, as typing in a field is
+   * @throws {Refusal} if the operations don't fit the document
+   */
+  edit(operations, label, group) {
+    const before = this.document;
+    const after = apply(before, operations);
+    if (equal(before, after)) return;
+    const { undo, redo } = this.#history;
+    const last = undo.at(-1);
+    if (group !== undefined && last?.group === group && last.after === before) last.after = after;
+    else undo.push({ label, before, after, group });
+    if (undo.length > maxHistory) undo.shift();
+    redo.length = 0;
+    this.#change(after, "edit");
+  }
+
+  /**
+   * @param {"undo" | "redo"} way
+   * @returns {string | undefined} the label of the edit that it would take back or make again
+   */
+  next(way) {
+    return this.#history[way].at(-1)?.label;
+  }
+
+  /**
+   * Takes back the last edit, or the last undo. What others have changed since then stays, unless the person says so.
+   * @param {"undo" | "redo"} way
+   */
+  async travel(way) {
+    const entry = this.#history[way].at(-1);
+    if (!entry) return;
+    await mergeOrAsk(
+      () => ({ base: entry.after, mine: entry.before, theirs: this.document }),
+      (clashes) => this.#ask(clashes, "undo"),
+      (after) => {
+        this.#history[way] = this.#history[way].filter((other) => other !== entry);
+        this.#history[way === "undo" ? "redo" : "undo"].push({ label: entry.label, before: this.document, after });
+        this.#change(after, "undo");
+      },
+    );
+  }
+
+  /**
+   * Selects a step. One that has just been added is selected as soon as the graph has it.
+   * @param {wf.Step | string | undefined} step or its id in the workflow; undefined selects the workflow itself
+   */
+  select(step) {
+    const selection = typeof step === "object" ? keyOf(step) : step;
+    if (selection === this.#selection) return;
+    this.#selection = selection;
+    this.#tell("selection", "edit");
+  }
+
+  /** @returns {wf.Step | undefined} the selected step, with the path that it has in the document */
+  get selected() {
+    const step = this.graph.nodes.filter(isStep).find((node) => keyOf(node) === this.#selection);
+    const pointer = step && this.pointerTo(step);
+    if (!step || !pointer || this.read(pointer) === undefined) return undefined;
+    return { ...step, path: this.resolve(pointer) };
+  }
+
+  /**
+   * Calls a listener after each change of one of the topics. "selection" is also told when the selected step
+   * appears in the graph or is gone.
+   * @param {Topic[]} topics
+   * @param {(cause: Cause) => void} listener
+   * @param {AbortSignal} [signal] ends that before the page is left
+   */
+  on(topics, listener, signal) {
+    const subscriber = { topics, listener };
+    this.#subscribers.add(subscriber);
+    signal?.addEventListener("abort", () => this.#subscribers.delete(subscriber));
+  }
+
+  /** The node that "selection" was last told of. */
+  #shownID = "";
+
+  /**
+   * @param {Topic} topic
+   * @param {Cause} cause
+   */
+  #tell(topic, cause) {
+    if (this.signal.aborted) return;
+    const selectedID = this.selected?.id ?? "";
+    const topics = selectedID === this.#shownID ? [topic] : ["selection", topic];
+    this.#shownID = selectedID;
+    for (const subscriber of [...this.#subscribers]) {
+      const isInterested = subscriber.topics.some((wanted) => topics.includes(wanted));
+      if (isInterested && this.#subscribers.has(subscriber)) subscriber.listener(cause);
+    }
+  }
+
+  /**
+   * @param {unknown} document
+   * @param {Cause} cause
+   */
+  #change(document, cause) {
+    const before = this.document;
+    this.#sync.state.document = document;
+    this.#followRename(before);
+    this.#keep();
+    this.#sync.save();
+    this.#tell("document", cause);
+  }
+
+  /**
+   * Keeps a step selected whose id has changed.
+   * @param {unknown} before
+   */
+  #followRename(before) {
+    const was = stepsOf(before).get(this.#selection ?? "");
+    if (!was || stepsOf(this.document).has(this.#selection ?? "")) return;
+    const id = idOf(at(this.document, was.path));
+    if (id !== undefined && !stepsOf(before).has(id)) this.#selection = id;
+  }
+
+  #keep() {
+    if (!this.signal.aborted) keepUnsaved(this.id, this.isSaved ? undefined : this.#sync.state);
+  }
+
+  /** @param {Topic} topic */
+  #hear(topic) {
+    this.#keep();
+    this.#tell(topic, "server");
+    if (topic === "diagnostics") this.#refreshGraph();
+  }
+
+  async #refreshGraph() {
+    this.#isGraphStale = true;
+    if (this.#isFetchingGraph) return;
+    this.#isFetchingGraph = true;
+    while (this.#isGraphStale && !this.signal.aborted) {
+      this.#isGraphStale = false;
+      const graph = await fetchGraph(this.id).catch(() => undefined);
+      if (!graph) {
+        await new Promise((resolve) => setTimeout(resolve, graphRetryPause));
+        this.#isGraphStale = true;
+      } else if (!equal(graph, this.graph)) {
+        this.graph = graph;
+        this.#tell("graph", "server");
+      }
+    }
+    this.#isFetchingGraph = false;
+  }
+}
+
+const graphRetryPause = 2000;
+
+/**
+ * Reports whether the workflow knows a step by its label. An undo, and a step whose id is missing or taken, has none.
+ * @param {wf.Step} step
+ */
+export const hasOwnID = (step) => /\/steps\/\d+$/.test(step.path) && step.id.split(".").at(-1) === step.label;
+
+/** @param {wf.Step} step */
+const keyOf = (step) => (hasOwnID(step) ? step.label : step.id);
