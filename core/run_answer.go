@@ -3,12 +3,14 @@ package core
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/driver"
 	"github.com/wf/wf/core/internal/journal"
+	"github.com/wf/wf/core/internal/lookup"
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
@@ -103,6 +105,29 @@ func (a *WorkflowApi) checkAnswer(ctx context.Context, interrupt *machine.Interr
 		Output:  value.Encode(payload),
 		By:      caller.Name,
 	}, nil
+}
+
+// nameEarlierAnswer replaces the refusal of an answer that came second with one that says who came first.
+// Any other refusal stays as it is, and so does this one if the journal can't be read.
+func (a *WorkflowApi) nameEarlierAnswer(ctx context.Context, refusal error, r resumeRequest) error {
+	if reply.AsError(refusal).Code != diag.Conflict || r.Interrupt == "" {
+		return refusal
+	}
+	run, err := lookup.Run(ctx, a.store.Runs, r.ID) // The other answer may have come since the row was read.
+	if err != nil {
+		return refusal
+	}
+	earlier, err := a.journals.AnswerTo(ctx, run, r.Interrupt)
+	if err != nil || earlier == nil {
+		return refusal
+	}
+	what := strconv.Quote(earlier.Outcome)
+	if earlier.By != "" {
+		what += " by " + earlier.By
+	}
+	conflict := diag.Errorf(diag.Conflict,
+		"the interrupt %q is not open: it was already answered %s, so this answer was not used", r.Interrupt, what)
+	return refuseAnswer(conflict, run.ID)
 }
 
 func refuseAnswer(cause error, run string) *diag.Error {

@@ -31,7 +31,7 @@ func (a *WorkflowApi) resumeRun(ctx context.Context, r resumeRequest) (reply.Run
 		return reply.RunSummary{}, err
 	}
 	if err := a.answerRun(ctx, run, r.answerBy(PrincipalOf(ctx))); err != nil {
-		return reply.RunSummary{}, err
+		return reply.RunSummary{}, a.nameEarlierAnswer(ctx, err, r)
 	}
 	return a.awaitRun(ctx, run.ID, r.wait(), r.view())
 }

@@ -219,3 +219,29 @@ func TestARunShowsItsInputAnswersRerunsAndFailedItems(t *testing.T) {
 	r.inspect(large).is("/input", "null").is("/truncated/0/path", `"/input"`)
 	r.do("run.inspect", object{"id": large, "full": true}).is("/input/n", "2")
 }
+
+func TestAListCountsOpenQuestionsAndRejections(t *testing.T) {
+	t.Parallel()
+	r := crashSetUp(t)
+	r.publish(titledFlow("Refunds ${input.n}", `{"id": "each", "foreach": [1, 2, 3], "concurrency": 3, "steps": [
+		{"id": "ask", "interrupt": {"outcomes": ["approved", "rejected"]}, "next": {"rejected": "$end"}}]}`))
+	id := r.startWith(object{"n": 1}).text("/id")
+	r.do("run.list", `{}`).is("/items/0/open_interrupts", "3").is("/items/0/rejections", "null")
+	answer := func(interrupt, outcome string) object {
+		return object{"id": id, "interrupt": interrupt, "outcome": outcome}
+	}
+	r.do("run.resume", answer("i2", "rejected"))
+	r.do("run.list", `{}`).is("/items/0/open_interrupts", "2")
+	const tooLate = `already answered "rejected" by tester, so this answer was not used`
+	r.refused("run.resume", answer("i2", "approved"), diag.Conflict, tooLate)
+	r.restart()
+	r.do("run.resume", answer("i1", "approved"))
+	r.do("run.resume", answer("i3", "approved")).is("/status", `"completed"`).is("/rejections", "1")
+	r.refused("run.resume", answer("i2", "approved"), diag.Conflict, tooLate)
+	r.do("run.list", `{}`).is("/items/0/open_interrupts", "null").is("/items/0/rejections", "1")
+	r.inspect(id).is("/answers/0/interrupt", `"i2"`)
+
+	cancelled := r.startWith(object{"n": 2}).text("/id")
+	r.do("run.cancel", object{"id": cancelled})
+	r.do("run.list", `{}`).is("/items/0/status", `"cancelled"`).is("/items/0/open_interrupts", "null")
+}

@@ -25,6 +25,8 @@ type interrupts struct {
 	lastAnsweredBy string
 	// answers has the latest ones, oldest first.
 	answers []Answer
+	// rejections counts all the answers that were a no.
+	rejections int
 	// failedNotices has the ids of those whose "notify" has failed, in that order.
 	failedNotices []string
 }
@@ -172,7 +174,7 @@ func (t *task) closeInterrupt() {
 func (t *task) resumed(answer *journal.Event, payload any) {
 	m := t.machine()
 	m.interrupts.lastAnsweredBy = answer.By
-	m.interrupts.noteAnswer(Answer{Step: t.interrupt.Step, Outcome: answer.Outcome, By: answer.By, At: m.now})
+	m.interrupts.noteAnswer(Answer{Interrupt: t.interrupt.ID, Step: t.interrupt.Step, Outcome: answer.Outcome, By: answer.By, At: m.now})
 	if t.interrupt.Kind == KindInDoubt {
 		t.settleDoubt(answer, payload)
 		return

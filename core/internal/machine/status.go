@@ -96,6 +96,8 @@ type Detail struct {
 	// failed under "on_error": "continue". Older rows lack both.
 	Answers     []Answer `json:"answers,omitempty"`
 	FailedItems int      `json:"failed_items,omitzero"`
+	// Rejections counts the answers that were a no. Older rows lack it.
+	Rejections int `json:"rejections,omitzero"`
 	// Usage is the total of the run's calls of models.
 	Usage journal.Usage `json:"usage,omitzero"`
 	UndoSummary
@@ -128,6 +130,7 @@ func (m *Machine) Detail() Detail {
 		Asked:          m.interrupts.counts.Opened,
 		ResumedBy:      m.interrupts.lastAnsweredBy,
 		Answers:        m.interrupts.answers,
+		Rejections:     m.interrupts.rejections,
 		FailedItems:    m.failedItems,
 		CancelledBy:    m.cancelledBy,
 		Usage:          m.usage,

@@ -26,11 +26,17 @@ func DetailOf(run record.Run) (machine.Detail, error) {
 	return detail, nil
 }
 
-// BriefOf returns what a list shows of a run's detail. It is zero for an older row, and for a damaged one.
+// BriefOf returns what a list shows of a run's detail. An older row, and a damaged one, tell only whether they ask.
 func BriefOf(run record.Run) machine.Brief {
 	var brief machine.Brief
 	if len(run.Brief) == 0 || journal.Unmarshal(run.Brief, &brief) != nil {
-		return machine.Brief{}
+		brief = machine.Brief{}
+	}
+	// A stored brief outlasts the last question, since an empty one isn't written.
+	if run.Asking {
+		brief.OpenInterrupts = max(brief.OpenInterrupts, 1)
+	} else {
+		brief.OpenInterrupts = 0
 	}
 	return brief
 }

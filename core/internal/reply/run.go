@@ -78,6 +78,8 @@ type RunSummary struct {
 	// Usage is the total of the run's calls of models. A run that has made none has none.
 	Usage journal.Usage `json:"usage,omitzero"`
 	machine.UndoSummary
+	// Rejections counts the answers that were rejected, declined or denied.
+	Rejections int `json:"rejections,omitzero"`
 	// FailedItems counts the items that have failed under "on_error": "continue".
 	FailedItems int `json:"failed_items,omitzero"`
 
@@ -151,6 +153,7 @@ func Summarize(run record.Run, detail machine.Detail, view View) (RunSummary, er
 		CancelledBy: detail.CancelledBy,
 		Usage:       detail.Usage,
 		UndoSummary: detail.UndoSummary,
+		Rejections:  detail.Rejections,
 		FailedItems: detail.FailedItems,
 		WaitingFor:  newWaits(detail.WaitingFor),
 		Findings:    Found(detail.Warnings),

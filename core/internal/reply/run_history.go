@@ -27,11 +27,12 @@ func NewRerun(run record.Run) Rerun {
 
 // Answer is a machine.Answer as a reply shows it.
 type Answer struct {
-	Step    string `json:"step"`
-	Outcome string `json:"outcome"`
-	By      string `json:"by,omitzero"`
-	At      string `json:"at"`
-	Copied  bool   `json:"copied,omitzero"`
+	Interrupt string `json:"interrupt,omitzero"`
+	Step      string `json:"step"`
+	Outcome   string `json:"outcome"`
+	By        string `json:"by,omitzero"`
+	At        string `json:"at"`
+	Copied    bool   `json:"copied,omitzero"`
 }
 
 func (s *RunSummary) addHistory(history *History, answers []machine.Answer, full bool) {
@@ -43,11 +44,12 @@ func (s *RunSummary) addHistory(history *History, answers []machine.Answer, full
 	}
 	for _, answer := range answers {
 		s.Answers = append(s.Answers, Answer{
-			Step:    answer.Step,
-			Outcome: answer.Outcome,
-			By:      answer.By,
-			At:      Timestamp(answer.At.Time()),
-			Copied:  answer.Copied,
+			Interrupt: answer.Interrupt,
+			Step:      answer.Step,
+			Outcome:   answer.Outcome,
+			By:        answer.By,
+			At:        Timestamp(answer.At.Time()),
+			Copied:    answer.Copied,
 		})
 	}
 }

@@ -20,6 +20,7 @@ var titles = map[string]string{
 	"at":               "time",
 	"last_answer":      "answer",
 	"latest_rerun":     "rerun",
+	"open_interrupts":  "questions",
 	"error_code":       "error",
 }
 

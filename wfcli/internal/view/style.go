@@ -1,6 +1,9 @@
 package view
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // style is the parameter of a terminal's "select graphic rendition".
 type style string
@@ -30,6 +33,9 @@ var statusMembers = []string{"status", "outcome", "valid", "severity", "kind"}
 func statusStyle(name, text string) style {
 	if !slices.Contains(statusMembers, name) {
 		return plain
+	}
+	if strings.HasPrefix(text, completedBut) {
+		return yellow
 	}
 	switch text {
 	case "completed", "ready", "runnable", "ok", "true", "active", "created":

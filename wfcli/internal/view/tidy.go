@@ -11,7 +11,7 @@ import (
 // tidy drops the members that say nothing or repeat another, and shortens times and bindings.
 func tidy(o object.Object) object.Object {
 	var kept object.Object
-	for _, m := range o {
+	for _, m := range withRejections(o) {
 		repeatsSchema := m.Name == "resume_schema" && o.Get("outcome_schemas") != nil
 		if saysNothing(m) || repeatsID(m, o) || repeatsSchema {
 			continue
@@ -20,6 +20,19 @@ func tidy(o object.Object) object.Object {
 		kept = append(kept, m)
 	}
 	return kept
+}
+
+// completedBut begins the status of a run that has completed, although someone has said no.
+const completedBut = "completed, "
+
+// withRejections moves a completed run's rejections into its status, which no narrow table leaves out.
+func withRejections(run object.Object) object.Object {
+	count := run.Get("rejections")
+	if count == nil || run.Text("status") != "completed" {
+		return run
+	}
+	status := completedBut + string(count) + " rejected"
+	return run.With("rejections", nil).With("status", object.Encode(status))
 }
 
 // saysNothing reports whether a member is empty, unless its being empty is news.

@@ -282,6 +282,7 @@ declare namespace wf {
   }
 
   interface Answer {
+    interrupt?: string;
     step: string;
     outcome: string;
     by?: string;
@@ -475,7 +476,9 @@ declare namespace wf {
   interface MachineBrief {
     error_code?: string;
     last_answer?: string;
+    rejections?: number;
     failed_items?: number;
+    open_interrupts?: number;
   }
 
   interface MachineInterrupt {
@@ -608,6 +611,7 @@ declare namespace wf {
     resumed_by?: string;
     cancelled_by?: string;
     usage?: JournalUsage;
+    rejections?: number;
     failed_items?: number;
     input?: unknown;
     vars?: unknown;
