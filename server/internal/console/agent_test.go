@@ -61,7 +61,7 @@ func TestAnAgentsConversationReadsAsOne(t *testing.T) {
 	p.inspect("agent-asking")
 	p.click(".approval button|Approve")
 	p.see(".tool-call|Approved by")
-	p.until(`all(".approval").length == 1`)
+	p.until(`all(".approval:not(.closed)").length == 1`)
 	p.enter("label|Reason", "The refund is still open.")
 	p.click(".approval button|Reject")
 	p.see(".tool-call|The refund is still open.", ".conversation p|The model is answering")

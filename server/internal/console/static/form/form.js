@@ -61,8 +61,12 @@ export function schemaForm(given, label, parameter, asWritten, initial) {
     /** @type {Complaints} */
     const complaints = new Map();
     const value = read(parameter, complaints);
+    const sendNothing = () => {
+      for (const complain of complaints.values()) complain("");
+      return send(undefined);
+    };
     if (firstInvalid()) {
-      if (optional && (await mayLeaveOut())) await send(undefined);
+      if (optional && (await mayLeaveOut())) await sendNothing();
       else focusInvalid();
       return;
     }
@@ -72,7 +76,7 @@ export function schemaForm(given, label, parameter, asWritten, initial) {
       const refused = asRefusal(error, "invalid_params");
       if (!refused) throw error;
       if (optional && (await mayLeaveOut())) {
-        await send(undefined);
+        await sendNothing();
         return;
       }
       const isShownAtFields = blame(refused.diagnostics, complaints);

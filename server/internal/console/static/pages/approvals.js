@@ -2,15 +2,17 @@
 
 import { loadArtifactOf } from "../graph/explorer.js";
 import { askingRuns } from "../lib/asking.js";
-import { fill, h } from "../lib/dom.js";
-import { keepFresh } from "../lib/live.js";
-import { approvals } from "../parts/approval.js";
-import { runName } from "../parts/runs.js";
-import { empty, heading, link, notice } from "../parts/widgets.js";
+import { h } from "../lib/dom.js";
+import { keepFresh, redraw } from "../lib/live.js";
+import { count, number } from "../lib/words.js";
+import { button, empty, heading } from "../parts/widgets.js";
+import { approvals } from "../question/list.js";
 
 /** @import { Drawable } from "../graph/explorer.js" */
 /** @import { Child } from "../lib/dom.js" */
-/** @import { Asking, OnAnswered } from "../parts/approval.js" */
+/** @import { Asking } from "../question/card.js" */
+
+const runsAtOnce = 20;
 
 /**
  * Lists the open questions of all runs, live.
@@ -18,7 +20,7 @@ import { empty, heading, link, notice } from "../parts/widgets.js";
  * @returns {Promise<Child>}
  */
 export async function approvalsPage(signal) {
-  const receipt = h("div", { role: "status", tabindex: -1 });
+  const total = h("span");
   const none = h(
     "div.card",
     empty(
@@ -26,11 +28,12 @@ export async function approvalsPage(signal) {
       "When a workflow asks a person, or isn't sure that a call went through, it appears here.",
     ),
   );
-  const more = h(
-    "p.muted",
-    "More runs wait, and appear as you answer these. ",
-    link([], "List them all", { status: "interrupted" }),
-  );
+  const more = h("div.row");
+  let limit = runsAtOnce;
+  const showMore = () => {
+    limit += runsAtOnce;
+    return refresh();
+  };
   /** @type {Map<string, Promise<Drawable | undefined>>} */
   const drawables = new Map();
   /**
@@ -47,30 +50,35 @@ export async function approvalsPage(signal) {
       throw error;
     }
   };
-  let find = askingRuns();
-  /** @type {OnAnswered} */
-  const acknowledge = async (run, answer) => {
-    fill(
-      receipt,
-      notice("ok", `Your answer to ${runName(run)} was sent: ${answer}. `, link(["runs", run.id], "See the run")),
-    );
-    receipt.focus();
-    find = askingRuns(); // An answer may leave no trace item yet.
-    await refresh();
-  };
-  const questions = approvals(acknowledge, true);
+  const find = askingRuns();
+  const questions = approvals(() => refresh(), true);
   const refresh = await keepFresh(signal, 4000, async () => {
-    const found = await find();
+    const found = await find(limit);
     questions.update(await Promise.all(found.runs.map(withWorkflow)));
-    none.hidden = found.runs.length > 0;
-    more.hidden = !found.more;
+    redraw(total, found.questions, () => totalInWords(found.questions));
+    redraw(more, found.moreRuns, () => found.moreRuns > 0 && moreRuns(found.moreRuns, showMore));
+    none.hidden = found.questions > 0;
   });
-  return h(
-    "div.stack.wide.narrow",
-    heading({ title: "Approvals", below: "Runs that wait for a person's answer." }),
-    receipt,
-    questions.element,
-    none,
-    more,
-  );
+  return h("div.stack.wide.narrow", heading({ title: "Approvals", below: total }), questions.element, none, more);
+}
+
+/**
+ * @param {number} questions
+ * @returns {string} it fits on one line, so that a new count moves no card
+ */
+function totalInWords(questions) {
+  if (questions === 0) return "No question waits.";
+  return questions === 1 ? "1 question waits." : `${number(questions)} questions wait, oldest first.`;
+}
+
+/**
+ * @param {number} runs how many aren't shown
+ * @param {() => unknown} showMore
+ * @returns {Child}
+ */
+function moreRuns(runs, showMore) {
+  return [
+    button(`Show ${Math.min(runs, runsAtOnce)} more`, showMore),
+    h("span.muted", `${count(runs, "more run waits", "more runs wait")} for an answer.`),
+  ];
 }

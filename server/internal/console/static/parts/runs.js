@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { count, duration, starter, when } from "../lib/words.js";
-import { badge, look } from "./status.js";
+import { look, refusals, runBadges } from "./status.js";
 import { button, link, table } from "./widgets.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -36,7 +36,7 @@ export const runColumns = ["Run", "Status", "Started", "Took", "By"];
  */
 export const runCells = (run) => [
   runLink(run),
-  [badge(run.status), remarks(run), run.latest_rerun && h("div.small", rerunLink(run.latest_rerun))],
+  [runBadges(run), remarks(run), run.latest_rerun && h("div.small", rerunLink(run.latest_rerun))],
   [h("div.date", startTime(run)), h("div.small", when(run.started_at))],
   took(run),
   starter(run.started_by),
@@ -70,7 +70,7 @@ const rerunLink = ({ id, status }) => link(["runs", id], `Rerun: ${look(status).
  */
 function remarks({ last_answer: answer, failed_items: failed = 0 }) {
   const said = [
-    answer && answer !== "ok" && `last answer: ${answer}`,
+    answer && !["ok", ...refusals].includes(answer) && `last answer: ${answer}`,
     failed > 0 && `${count(failed, "item")} failed`,
   ].filter(Boolean);
   return said.length > 0 && h("div.small.muted", said.join(", "));

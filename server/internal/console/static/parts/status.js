@@ -2,7 +2,7 @@
 
 import { h, svg } from "../lib/dom.js";
 import { placeInWords } from "../lib/place.js";
-import { title } from "../lib/words.js";
+import { number, title } from "../lib/words.js";
 
 const marks = {
   tick: "M4.5 8.3l2.4 2.4 4.6-5",
@@ -106,6 +106,18 @@ export const failures = ["error", "timeout", "in_doubt"];
 
 /** The outcomes of a step's own that are a no. */
 export const refusals = ["rejected", "declined", "denied"];
+
+/**
+ * Shows a run's status, and that it was told no, if it was. Such a run doesn't look like a success.
+ * @param {{status: string, rejections?: number, last_answer?: string}} run
+ * @returns {HTMLElement}
+ */
+export function runBadges({ status, rejections = 0, last_answer: last = "" }) {
+  const endsWithNo = refusals.includes(last);
+  if (rejections === 0 && !endsWithNo) return badge(status);
+  const no = endsWithNo && rejections <= 1 ? badge(last) : badge("rejected", `${number(rejections)} rejected`);
+  return h("span.badges", status === "completed" ? badge("stopped", "Completed") : badge(status), no);
+}
 
 /**
  * @param {wf.AttentionItem} item

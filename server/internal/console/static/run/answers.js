@@ -4,10 +4,11 @@ import { isStep, kindOf } from "../graph/kinds.js";
 import { h } from "../lib/dom.js";
 import { textAt } from "../lib/json.js";
 import { placeInWords } from "../lib/place.js";
-import { number, title, when } from "../lib/words.js";
+import { number, when } from "../lib/words.js";
 import { badge, failures, refusals } from "../parts/status.js";
 import { text, uncaptioned } from "../parts/value.js";
 import { inline, notice } from "../parts/widgets.js";
+import { answerInWords } from "../question/outcomes.js";
 import { readAttempts } from "./attempt.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -98,16 +99,6 @@ export function answerNotices(answered) {
     const among = tally.count > maxAnswers && `the latest of ${outcomeCounts(tally)}`;
     return attempts.map((attempt) => answerNotice(attempt, among));
   });
-}
-
-/**
- * Says what was answered, and by whom.
- * @param {{outcome: string, by?: string, copied?: boolean}} answer
- * @returns {string} such as "Approved by ann"
- */
-export function answerInWords({ outcome, by, copied }) {
-  const who = copied ? "in the earlier run" : `by ${by || "someone who wasn't signed in"}`;
-  return `${outcome === "ok" ? "Answered" : title(outcome)} ${who}`;
 }
 
 /**

@@ -9,7 +9,7 @@ import { failureText } from "../parts/failure.js";
 import { hasEnded, icon, look } from "../parts/status.js";
 import { captioned, show, uncaptioned } from "../parts/value.js";
 import { disclosure, inline, notice } from "../parts/widgets.js";
-import { answerInWords } from "./answers.js";
+import { answerInWords } from "../question/outcomes.js";
 import { attemptDetails, attemptPart, verdictOf } from "./attempt.js";
 
 /** @import { Child } from "../lib/dom.js" */
