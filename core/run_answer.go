@@ -107,7 +107,7 @@ func (a *WorkflowApi) checkAnswer(ctx context.Context, interrupt *machine.Interr
 	}, nil
 }
 
-// nameEarlierAnswer replaces the refusal of an answer that came second with one that says who came first.
+// nameEarlierAnswer adds who came first to the refusal of an answer that came second.
 // Any other refusal stays as it is, and so does this one if the journal can't be read.
 func (a *WorkflowApi) nameEarlierAnswer(ctx context.Context, refusal error, r resumeRequest) error {
 	if reply.AsError(refusal).Code != diag.Conflict || r.Interrupt == "" {
@@ -126,7 +126,7 @@ func (a *WorkflowApi) nameEarlierAnswer(ctx context.Context, refusal error, r re
 		what += " by " + earlier.By
 	}
 	conflict := diag.Errorf(diag.Conflict,
-		"the interrupt %q is not open: it was already answered %s, so this answer was not used", r.Interrupt, what)
+		"the question was already answered %s, so this answer was not used: %s", what, reply.AsError(refusal).Message)
 	return refuseAnswer(conflict, run.ID)
 }
 
