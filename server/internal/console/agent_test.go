@@ -62,8 +62,8 @@ func TestAnAgentsConversationReadsAsOne(t *testing.T) {
 	p.click(".approval button|Approve")
 	p.see(".tool-call|Approved by")
 	p.until(`all(".approval:not(.closed)").length == 1`)
-	p.enter("label|Reason", "The refund is still open.")
-	p.click(".approval button|Reject")
+	p.enter(".approval:not(.closed) label|Reason", "The refund is still open.")
+	p.click(".approval:not(.closed) button|Reject")
 	p.see(".tool-call|The refund is still open.", ".conversation p|The model is answering")
 	close(mayAnswer)
 

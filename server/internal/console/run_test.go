@@ -52,7 +52,8 @@ func TestStartWatchApproveAndRead(t *testing.T) {
 	p.until(fmt.Sprintf("calls() > %d", asked+1)) // What was typed outlasts a refresh.
 	p.click("button|Approve")
 	p.see(".heading .badge|Completed", taken("ask", "each"), taken("tell", "$end"), ".whole td|4590", ".whole dd|Fine by me.", ".timeline summary|close in item 3 of each")
-	p.lacks(".approval", "button|Cancel run")
+	p.until(`all(".approval").length == 0`)
+	p.lacks("button|Cancel run")
 	s.wantOutput(p.runID(), `{"closed":[{"id":4182},{"id":4407},{"id":4590}],"comment":"Fine by me."}`)
 
 	p.click(".step[data-step=find]")
