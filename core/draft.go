@@ -60,6 +60,7 @@ type draftReply struct {
 	Artifact string         `json:"artifact,omitzero"`
 	Version  int            `json:"version,omitzero"`
 	Workflow jsontext.Value `json:"workflow,omitzero"`
+	Graph    *draftGraph    `json:"graph,omitzero"`
 	reply.Bounds
 	reply.Advice
 }
@@ -205,6 +206,7 @@ type patchDraftRequest struct {
 	byID
 	Revision int            `json:"revision" wf:"min=1" jsonschema:"The draft's, as you last saw it"`
 	Patch    []diag.PatchOp `json:"patch" jsonschema:"RFC 6902; /steps/@read/input addresses the step read"`
+	withGraph
 }
 
 func (a *WorkflowApi) patchDraft(ctx context.Context, r patchDraftRequest) (draftReply, error) {
@@ -237,7 +239,9 @@ func (a *WorkflowApi) patchDraft(ctx context.Context, r patchDraftRequest) (draf
 	if err != nil {
 		return draftReply{}, err
 	}
-	return newDraftReply(patched, checked), nil
+	out := newDraftReply(patched, checked)
+	out.Graph = r.graphOf(checked)
+	return out, nil
 }
 
 func staleRevision(draft record.Draft, given int) error {
@@ -270,13 +274,19 @@ func (a *WorkflowApi) checkDocument(ctx context.Context, r checkRequest) (checkR
 	return checkReply{Valid: checked.Valid(), Findings: reply.Found(checked.Diagnostics)}, nil
 }
 
-func (a *WorkflowApi) inspectDraft(ctx context.Context, r inspectRequest) (draftReply, error) {
+type inspectDraftRequest struct {
+	inspectRequest
+	withGraph
+}
+
+func (a *WorkflowApi) inspectDraft(ctx context.Context, r inspectDraftRequest) (draftReply, error) {
 	draft, checked, err := a.checkedDraft(ctx, r.ID)
 	if err != nil {
 		return draftReply{}, err
 	}
 	out := newDraftReply(draft, checked)
 	out.Workflow = out.Bound("/workflow", draft.Workflow, r.Full)
+	out.Graph = r.graphOf(checked)
 	return out, nil
 }
 
@@ -286,14 +296,17 @@ type draftItem struct {
 	reply.Updated
 }
 
+func newDraftItem(d record.Draft) draftItem {
+	return draftItem{ID: d.ID, Revision: d.Revision, Updated: reply.UpdatedOn(d.UpdatedAt, d.UpdatedBy)}
+}
+
 func (a *WorkflowApi) listDrafts(ctx context.Context, r reply.PageRequest) (reply.Page, error) {
 	drafts, err := a.store.Drafts.List(ctx, r.StorePage())
 	if err != nil {
 		return reply.Page{}, err
 	}
 	return reply.Fill(r, drafts, func(d record.Draft) (any, string, error) {
-		item := draftItem{ID: d.ID, Revision: d.Revision, Updated: reply.UpdatedOn(d.UpdatedAt, d.UpdatedBy)}
-		return item, d.ID, nil
+		return newDraftItem(d), d.ID, nil
 	})
 }
 

@@ -65,6 +65,7 @@ var table = sync.OnceValue(func() []Operation {
 		sourceOperations(),
 		capOperations(),
 		draftOperations(),
+		editingOperations(),
 		artifactOperations(),
 		deployOperations(),
 		publishOperations(),

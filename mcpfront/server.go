@@ -54,10 +54,13 @@ var projectOperations = []string{"draft.check", "source.contracts", "run.export"
 // historyOperations are for whoever looks after a release.
 var historyOperations = []string{"deploy.history", "deploy.rollback"}
 
-// isDefaultTool leaves out the admin tools, and those for many runs at once, for projects and for a history.
+// editorOperations serve an editor, such as the console's.
+var editorOperations = []string{"draft.rename_steps", "draft.revision", "draft.language"}
+
+// isDefaultTool leaves out the admin tools, and those for many runs at once, for projects, for a history and for editors.
 // An author seldom needs them, and every agent reads the list.
 func isDefaultTool(op core.Operation) bool {
-	if slices.Contains(historyOperations, op.Name) {
+	if slices.Contains(historyOperations, op.Name) || slices.Contains(editorOperations, op.Name) {
 		return false
 	}
 	return op.Role < core.Admin && !strings.HasSuffix(op.Name, "_many") && !slices.Contains(projectOperations, op.Name)

@@ -58,6 +58,7 @@ func (c *checker) checkFixedInput(call *workflow.Step, want *schema.Type) {
 		t, rest := call.Input.Reach(issue.Path)
 		return issue.Code == diag.MissingInput && rest == "" && isOpenToModel(call.Input, t)
 	}
+	c.probe.noteWanted(call.Input, want)
 	issues := slices.DeleteFunc(slices.Clone(schema.Assign(given, want)), isLeftToModel)
 	c.reportIssues(p, call.Input, issues, "input")
 	c.noteSources(given, want, 0)

@@ -114,6 +114,7 @@ func (c *checker) checkDefaults(s *workflow.Step) {
 			`"defaults" fills the fields of the answer, and it has none; declare them in "resume_schema", or in a schema in "outcomes"`))
 		return
 	}
+	c.probe.noteWanted(s.Defaults, want)
 	issues := slices.DeleteFunc(slices.Clone(schema.Assign(found, want)), func(issue schema.Issue) bool {
 		return issue.Code == diag.MissingInput
 	})

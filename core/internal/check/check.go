@@ -29,6 +29,8 @@ type checker struct {
 	errorTypes map[*workflow.Step]*schema.Type
 	// templates lists the keys of types, in the order in which they were typed.
 	templates []*expr.Template
+	// probe is nil except in ScopeAt.
+	probe *probe
 
 	diagnostics []diag.Diagnostic
 	// reported holds the keys of the problems that must not be reported twice.
@@ -44,16 +46,7 @@ type checker struct {
 // It returns a Program also where there are errors, so that a draft can be drawn.
 func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Program, []diag.Diagnostic) {
 	c := newChecker(w, parsed, catalog)
-	for _, s := range w.Steps {
-		c.resolve(s)
-	}
-	c.buildFlow()
-	for _, s := range w.Steps {
-		c.checkStep(s)
-	}
-	c.checkHeadTemplate(w.Title)
-	c.checkConcurrency()
-	c.checkWorkflowOutput()
+	c.checkAll()
 	c.findIgnoredOutcomes()
 	c.findUndoMistakes()
 	c.findCutTables()
@@ -68,6 +61,20 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(c.rank(a), c.rank(b)))
 	})
 	return c.Program, c.diagnostics
+}
+
+// checkAll makes the three passes.
+func (c *checker) checkAll() {
+	for _, s := range c.Steps {
+		c.resolve(s)
+	}
+	c.buildFlow()
+	for _, s := range c.Steps {
+		c.checkStep(s)
+	}
+	c.checkHeadTemplate(c.Title)
+	c.checkConcurrency()
+	c.checkWorkflowOutput()
 }
 
 func newChecker(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) *checker {

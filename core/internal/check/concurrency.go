@@ -13,7 +13,9 @@ func (c *checker) checkConcurrency() {
 	}
 	key := c.Concurrency.Key
 	found := c.checkHeadTemplate(key)
-	c.reportIssues(place{}, key, schema.Assign(found, schema.Join(schema.StringType, schema.NumberType)), "concurrency.key")
+	want := schema.Join(schema.StringType, schema.NumberType)
+	c.probe.noteWanted(key, want)
+	c.reportIssues(place{}, key, schema.Assign(found, want), "concurrency.key")
 }
 
 // warnOfUnusedConcurrency is for a subworkflow, which is part of its caller's run and so takes no turn of its own.

@@ -11,7 +11,8 @@
 //     A step's output is typed when something first reads it (outputs.go).
 //
 // [Program.BrokenReads] asks a further question of the same templates: which parts of a call's
-// output the workflow reads (reads.go).
+// output the workflow reads (reads.go). [ScopeAt] watches the same passes, to tell an editor what
+// can be read at one place (scope.go).
 //
 // One mistake gives one diagnostic. Whatever is wrong or unknown gets the dynamic type,
 // which fits everything, and a wrong route is left out of the graph. The check calls no

@@ -43,7 +43,9 @@ func (c *checker) checkHeadTemplate(t *expr.Template) *schema.Type {
 	if t == nil {
 		return nil
 	}
-	found, isOptional, problems := t.Type(beforeRun{input: c.Input.Filled(), vars: c.varsType()})
+	env := beforeRun{input: c.Input.Filled(), vars: c.varsType()}
+	c.probe.notePlace(t, env)
+	found, isOptional, problems := t.Type(env)
 	for _, d := range problems {
 		c.report(nil, d)
 	}

@@ -36,6 +36,7 @@ func switchFlow(c *checker, f *stepFlow) {
 		test = notTaken
 	}
 	addEnd(test, f.results)
+	c.flow.caseEnds[f.step] = f.caseEnds
 }
 
 func checkSwitch(c *checker, s *workflow.Step) {

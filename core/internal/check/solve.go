@@ -26,6 +26,8 @@ type flow struct {
 	loops map[*workflow.Block]bool
 	// failures has the edges of each step's routed failures.
 	failures map[*workflow.Step][]edge
+	// caseEnds has the stepFlow.caseEnds of each step that has cases.
+	caseEnds map[*workflow.Step][]*node
 
 	// numbers gives each fact its number in a factSet.
 	numbers map[expr.Fact]int
@@ -43,6 +45,7 @@ func newFlow(steps int) *flow {
 		exits:    map[*workflow.Block][]*workflow.Step{},
 		loops:    map[*workflow.Block]bool{},
 		failures: map[*workflow.Step][]edge{},
+		caseEnds: map[*workflow.Step][]*node{},
 		numbers:  map[expr.Fact]int{},
 		about:    map[expr.Fact][]int{},
 		premises: map[expr.Fact][]expr.Fact{},

@@ -22,7 +22,9 @@ func (c *checker) checkSet(s *workflow.Step) {
 			c.reportUnknownStateKey(s, key)
 			continue
 		}
-		c.reportIssues(here, t, schema.Assign(written, writableType(v, written)), "state."+key)
+		want := writableType(v, written)
+		c.probe.noteWanted(t, want)
+		c.reportIssues(here, t, schema.Assign(written, want), "state."+key)
 	}
 }
 

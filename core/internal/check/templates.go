@@ -26,6 +26,9 @@ func (c *checker) typeOf(p place, t *expr.Template) templateType {
 	}
 	// This entry ends the recursion if a loop makes the template depend on itself.
 	c.types[t] = templateType{typ: schema.DynType}
+	if c.probe != nil { // Otherwise p would be copied to the heap for nothing.
+		c.probe.notePlace(t, p)
+	}
 	typ, optional, problems := t.Type(p)
 	found := templateType{typ: typ, optional: optional, place: p}
 	c.types[t] = found
@@ -58,6 +61,7 @@ func (c *checker) checkAnyValue(p place, t *expr.Template) {
 
 // assign checks that a template fits the type wanted. Subject names it in messages.
 func (c *checker) assign(p place, t *expr.Template, want *schema.Type, subject string) {
+	c.probe.noteWanted(t, want)
 	c.reportIssues(p, t, schema.Assign(c.valueOf(p, t), want), subject)
 }
 
@@ -76,6 +80,7 @@ func (c *checker) checkCondition(p place, t *expr.Template, key string) {
 		c.reportText(p, t, schema.BoolType, key)
 		return
 	}
+	c.probe.noteWanted(t, schema.BoolType)
 	found := c.valueOf(p, t).NonNull() // An absent or null condition is false.
 	issues := schema.Assign(found, schema.BoolType)
 	for i, issue := range issues {

@@ -55,7 +55,8 @@ func checkPages(c *checker, s *workflow.Step, input *schema.Type) {
 	if pages.While != nil {
 		c.checkCondition(c.onPage(s, pages.While), pages.While, "pages.while")
 	}
-	if pages.Next != nil && pages.While != nil { // Without the guards in "while", its reads would give warnings.
+	// Without the guards in "while", the reads in "next" would give warnings. A probe reports none.
+	if pages.Next != nil && (pages.While != nil || c.probe != nil) {
 		c.checkNextPage(s, input)
 	}
 }
@@ -68,6 +69,7 @@ func (c *checker) checkPageItems(s *workflow.Step) {
 		c.reportText(p, items, anyList, "pages.items")
 		return
 	}
+	c.probe.noteWanted(items, anyList)
 	found := c.valueOf(p, items).NonNull() // Null counts as no items.
 	issues := schema.Assign(found, anyList)
 	for i := range issues {
@@ -106,6 +108,7 @@ func (c *checker) checkNextPage(s *workflow.Step, want *schema.Type) {
 	if contract := c.Contracts[s]; contract != nil && contract.IsHTTP() && patch.Props[workflow.LinkField] != nil {
 		patch = c.checkLink(p, next, patch)
 	}
+	c.probe.noteWanted(next, want)
 	c.checkNextPath(s)
 	c.noteSources(patch, want, 0)
 

@@ -34,17 +34,17 @@ func (d *Draft) Valid() bool { return !diag.HasErrors(d.Diagnostics) }
 // Check parses and checks a document. Its mistakes are the draft's diagnostics. The
 // error is for a document that is not JSON or exceeds a limit, or for a failure of the store.
 func (l *Library) Check(ctx context.Context, document []byte) (*Draft, error) {
-	decoded, err := value.Decode(document)
+	decoded, err := DecodeDocument(document)
 	if err != nil {
-		return nil, diag.Errorf(diag.InvalidParams, "the workflow is not JSON that wf can hold: %v", err)
+		return nil, err
 	}
 	finder, err := l.Finder(ctx)
 	if err != nil {
 		return nil, err
 	}
-	parsed, problems := workflow.Parse(decoded, l.MaxSteps())
-	if len(problems) == 1 && problems[0].Code == diag.TooLarge {
-		return nil, diag.Errorf(diag.TooLarge, "%s", problems[0].Message)
+	parsed, problems, err := l.Parse(decoded)
+	if err != nil {
+		return nil, err
 	}
 	catalog := newDraftCatalog(finder)
 	program, diagnostics := check.Check(parsed, problems, catalog)
@@ -58,6 +58,24 @@ func (l *Library) Check(ctx context.Context, document []byte) (*Draft, error) {
 		document:    document,
 		used:        catalog.used,
 	}, nil
+}
+
+// DecodeDocument decodes the JSON of a workflow. Its error is for the user.
+func DecodeDocument(document []byte) (any, error) {
+	decoded, err := value.Decode(document)
+	if err != nil {
+		return nil, diag.Errorf(diag.InvalidParams, "the workflow is not JSON that wf can hold: %v", err)
+	}
+	return decoded, nil
+}
+
+// Parse reads a decoded document, and returns its mistakes. The error is for one that exceeds a limit.
+func (l *Library) Parse(decoded any) (*workflow.Workflow, []diag.Diagnostic, error) {
+	parsed, problems := workflow.Parse(decoded, l.MaxSteps())
+	if len(problems) == 1 && problems[0].Code == diag.TooLarge {
+		return nil, nil, diag.Errorf(diag.TooLarge, "%s", problems[0].Message)
+	}
+	return parsed, problems, nil
 }
 
 // Resolve returns an item's contract. That of a recipe comes from its workflow, which may fail its check.

@@ -20,7 +20,8 @@
 // come with an edit, from which fix.go makes the diagnostic's patch.
 //
 // A [ReadFinder] walks the same trees backwards, to find which parts of the variables
-// a template reads (reads.go, read_paths.go).
+// a template reads (reads.go, read_paths.go). [Complete] asks the typer what may follow in an
+// unfinished expression (complete.go, cursor.go), and rename.go rewrites the ids of steps.
 //
 // # Plan
 //

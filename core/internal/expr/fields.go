@@ -16,6 +16,10 @@ import (
 
 // access types a.b, a.?b, a[k] and a[?k]. Inside has(), every part of the chain may be absent.
 func (y *typer) access(e ast.Expr, a access, insideHas bool) *schema.Type {
+	if y.completer != nil && a.name == cursorName {
+		y.completer.suggest(y, a.operand, insideHas)
+		return failed
+	}
 	variable := a.operand.AsIdent()
 	if isKeyedByStep(variable) && a.named && y.local(variable) == nil {
 		return optionalIf(a.optional, y.step(variable, a.name, insideHas || a.optional))

@@ -29,6 +29,8 @@ type typer struct {
 	keysOf map[string]string
 	// hasNonJSON says that some part is an optional, a time, a duration or bytes.
 	hasNonJSON bool
+	// completer is set only while an unfinished expression is completed.
+	completer *completer
 
 	problems    []*problem
 	lastProblem *problem

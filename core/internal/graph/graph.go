@@ -76,6 +76,21 @@ type Kind struct {
 	AsksPerson  bool     `json:"asks_person,omitzero"`
 }
 
+// KindName returns the Node.Kind of a step of that kind.
+func KindName(kind workflow.Kind) string { return cmp.Or(string(kind), plainKind) }
+
+// KindOf describes a kind that is drawn with a look, which is its own unless the step is broken.
+func KindOf(d *workflow.Description, look *workflow.Look) Kind {
+	return Kind{
+		Summary:     look.Summary,
+		BareSummary: look.BareSummary,
+		Purpose:     look.Purpose,
+		Icon:        look.Icon,
+		Blocks:      d.Blocks,
+		AsksPerson:  d.AsksPerson,
+	}
+}
+
 type builder struct {
 	Graph
 	program *check.Program

@@ -61,7 +61,7 @@ func (g *builder) addStep(s *workflow.Step, parent, id string) {
 	d := s.Description()
 	n := Node{
 		ID:     id,
-		Kind:   cmp.Or(string(s.Kind), plainKind),
+		Kind:   KindName(s.Kind),
 		Label:  cmp.Or(shorten(s.ID), "(no id)"),
 		Parent: parent,
 		If:     shorten(workflow.TemplateText(s.If)),
@@ -76,14 +76,7 @@ func (g *builder) addStep(s *workflow.Step, parent, id string) {
 		n.look = brokenLook
 	}
 	g.Nodes = append(g.Nodes, n)
-	g.Kinds[n.Kind] = Kind{
-		Summary:     n.look.Summary,
-		BareSummary: n.look.BareSummary,
-		Purpose:     n.look.Purpose,
-		Icon:        n.look.Icon,
-		Blocks:      d.Blocks,
-		AsksPerson:  d.AsksPerson,
-	}
+	g.Kinds[n.Kind] = KindOf(d, n.look)
 	g.addChildren(s, id)
 	if s.Undo != nil {
 		branchID := id + ".$" + workflow.UndoName

@@ -14,6 +14,9 @@ const maxNameLength = 128
 // NameRule says what IsName accepts.
 const NameRule = `up to 128 letters, digits, "_", "-" and ".", starting with a letter, a digit or "_"`
 
+// idRule says what isID accepts.
+const idRule = `a step's id is up to 128 of A-Z, a-z, 0-9, "_" and "-", and starts with a letter or "_"`
+
 // IsName reports whether s can be the id of a draft, an artifact or a deployment.
 func IsName(s string) bool {
 	first, _ := utf8.DecodeRuneInString(s)

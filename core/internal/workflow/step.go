@@ -113,7 +113,7 @@ func (p *parser) readID(o *object, s *Step) {
 		return
 	}
 	if !isID(id) {
-		p.problem(o.at("id"), `a step's id is up to 128 of A-Z, a-z, 0-9, "_" and "-", and starts with a letter or "_"`)
+		p.problem(o.at("id"), idRule)
 	}
 	p.workflow.ByID[id] = s
 }

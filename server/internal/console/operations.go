@@ -15,6 +15,7 @@ var pageOperations = []string{
 	"status", "source.list", "source.refresh", "cap.list", "cap.inspect",
 	"draft.list", "draft.inspect", "artifact.list", "artifact.inspect", "artifact.graph",
 	"draft.create", "draft.patch",
+	"draft.scope", "draft.rename_steps", "draft.revision", "draft.language", "draft.test", "cap.call", "publish",
 	"deploy.list", "deploy.inspect", "deploy.validate",
 	"trigger.list", "trigger.inspect", "trigger.pause", "trigger.resume", "trigger.replay",
 	"run.start", "run.inspect", "run.list", "run.trace", "run.resume", "run.cancel", "run.rerun",

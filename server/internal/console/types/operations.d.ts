@@ -36,6 +36,15 @@ declare namespace wf {
       };
       reply: CapInspectReply;
     };
+    "cap.call": {
+      params: {
+        full?: boolean;
+        input?: unknown;
+        name: string;
+        source?: string;
+      };
+      reply: CallReply;
+    };
     "draft.create": {
       params: {
         artifact?: string;
@@ -49,6 +58,7 @@ declare namespace wf {
     };
     "draft.patch": {
       params: {
+        graph?: boolean;
         id: string;
         patch: {
           from?: string;
@@ -63,6 +73,7 @@ declare namespace wf {
     "draft.inspect": {
       params: {
         full?: boolean;
+        graph?: boolean;
         id: string;
       };
       reply: DraftReply;
@@ -73,6 +84,47 @@ declare namespace wf {
         limit?: number;
       };
       reply: With<Page, "items", DraftItem[]>;
+    };
+    "draft.test": {
+      params: {
+        full?: boolean;
+        id: string;
+        input?: unknown;
+        mocks?: unknown;
+        replay?: string;
+        run?: unknown;
+        state?: unknown;
+        vars?: unknown;
+      };
+      reply: TestReply;
+    };
+    "draft.scope": {
+      params: {
+        cursor?: number;
+        id?: string;
+        path: string;
+        text?: string;
+        workflow?: unknown;
+      };
+      reply: ScopeReply;
+    };
+    "draft.rename_steps": {
+      params: {
+        id?: string;
+        steps: unknown;
+        workflow?: unknown;
+      };
+      reply: RenameReply;
+    };
+    "draft.revision": {
+      params: {
+        id: string;
+      };
+      reply: DraftItem;
+    };
+    "draft.language": {
+      params: Record<string, never>;
+      reply: LanguageReply;
     };
     "artifact.list": {
       params: {
@@ -109,6 +161,25 @@ declare namespace wf {
         tools?: boolean;
       };
       reply: With<Page, "items", DeploymentItem[]>;
+    };
+    "publish": {
+      params: {
+        bindings?: {
+          concrete_source: string;
+          logical_source: string;
+        }[];
+        deployment?: string;
+        draft?: string;
+        dry_run?: boolean;
+        full?: boolean;
+        idempotency_key?: string;
+        input?: unknown;
+        tool?: boolean;
+        vars?: unknown;
+        wait_seconds?: number;
+        workflow?: unknown;
+      };
+      reply: PublishReply;
     };
     "run.start": {
       params: {
@@ -334,9 +405,23 @@ declare namespace wf {
     truncated?: JournalOmission[];
   }
 
+  interface CallReply extends CalllogResult, Bounds, Advice {
+  }
+
   interface CallerItem {
     name?: string;
     role: string;
+  }
+
+  interface CalllogResult {
+    call?: string;
+    name: string;
+    outcome: string;
+    output?: unknown;
+    error?: JournalFailure;
+    warnings?: Diagnostic[];
+    duration_ms: number;
+    session_reopened?: boolean;
   }
 
   interface CapInspectReply extends CapItem, Bounds {
@@ -385,6 +470,13 @@ declare namespace wf {
     fix?: PatchOp[];
   }
 
+  interface DraftGraph {
+    nodes: GraphNode[];
+    edges: GraphEdge[];
+    kinds: Record<string, GraphKind>;
+    outcomes: Record<string, string[]>;
+  }
+
   interface DraftItem extends Updated {
     id: string;
     revision: number;
@@ -397,6 +489,21 @@ declare namespace wf {
     artifact?: string;
     version?: number;
     workflow?: unknown;
+    graph?: DraftGraph;
+  }
+
+  interface ExprCompletion {
+    word?: string;
+    replaces?: string;
+    items: ExprSuggestion[];
+  }
+
+  interface ExprSuggestion {
+    label: string;
+    insert: string;
+    kind: string;
+    type: string;
+    optional?: boolean;
   }
 
   interface Findings {
@@ -467,6 +574,11 @@ declare namespace wf {
     input_tokens: number;
     output_tokens: number;
     cost?: number;
+  }
+
+  interface LanguageReply {
+    schema: unknown;
+    kinds: StepKind[];
   }
 
   interface ListedTrigger extends TriggerItem {
@@ -545,6 +657,20 @@ declare namespace wf {
     value?: unknown;
   }
 
+  interface PublishReply extends Findings, Advice {
+    valid: boolean;
+    draft?: string;
+    revision?: number;
+    artifact?: string;
+    version?: number;
+    deployment?: string;
+    status?: string;
+    tool_name?: string;
+    bindings?: RecordBinding[];
+    vars?: unknown;
+    run?: RunSummary;
+  }
+
   interface RecordArtifactRef {
     artifact: string;
     version: number;
@@ -558,6 +684,10 @@ declare namespace wf {
   interface RejectionItem {
     at: string;
     reason: string;
+  }
+
+  interface RenameReply extends WorkflowRenaming {
+    revision?: number;
   }
 
   interface ReplayDeliveryReply extends Advice {
@@ -625,6 +755,10 @@ declare namespace wf {
     waiting_for?: Wait[];
   }
 
+  interface ScopeReply extends ExprCompletion {
+    wanted: string;
+  }
+
   interface SkippedRun {
     id: string;
     code: string;
@@ -661,9 +795,37 @@ declare namespace wf {
     runs: Record<string, number>;
   }
 
+  interface StepKind extends GraphKind {
+    name: string;
+    schema: unknown;
+    failures: string[];
+    always_fails?: boolean;
+    branches?: boolean;
+  }
+
   interface StoreItem {
     kind: string;
     location: string;
+  }
+
+  interface TestCall {
+    step: string;
+    use: string;
+    input?: unknown;
+  }
+
+  interface TestReply extends MachineUndoSummary, Findings, Bounds, Advice {
+    draft: string;
+    valid: boolean;
+    status?: string;
+    output?: unknown;
+    error?: JournalFailure;
+    interrupts: MachineInterrupt[];
+    path: string[];
+    trace_count: number;
+    calls: TestCall[];
+    log?: string[];
+    unreached?: string[];
   }
 
   interface TraceItem {
@@ -746,5 +908,10 @@ declare namespace wf {
     key?: string;
     passed_over?: string;
     run?: string;
+  }
+
+  interface WorkflowRenaming {
+    patch: PatchOp[];
+    unsure?: string[];
   }
 }
