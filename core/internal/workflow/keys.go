@@ -7,6 +7,8 @@ type key struct {
 	doc string
 	// schema is the JSON Schema of the value, for editors. The parser makes its own checks.
 	schema string
+	// form says how the console's editor asks for the value.
+	form formField
 	// required tells editors that the object must have the key.
 	required bool
 	// aliases are other workflow languages' names for the key. They are errors, with a fix.
@@ -71,6 +73,7 @@ var (
 		name:    "description",
 		doc:     "What it is for, in words for people.",
 		schema:  stringSchema,
+		form:    formField{label: "Note", hint: "What it is for, in your own words."},
 		aliases: []string{"name", "title"},
 	}
 	stepsKey = key{
@@ -83,23 +86,30 @@ var (
 		name:    "output",
 		doc:     "A template, evaluated when the block ends. Default: the output of the step that ends it.",
 		schema:  templateSchema,
+		form:    formField{hint: "What the block gives. Default: the output of its last step.", isCommon: true},
 		aliases: []string{"return", "result"},
 	}
 	inputKey = key{
 		name:    "input",
 		doc:     "A template: the input of the capability, the subworkflow, the code or the new run.",
 		schema:  templateSchema,
+		form:    formField{control: inputControl, isCommon: true},
 		aliases: []string{"with", "args", "arguments", "params", "parameters"},
 	}
 	timeoutKey = key{
 		name:   "timeout",
 		doc:    `How long the step may take, such as "30s", "1h30m" or "2d", or a template.`,
 		schema: durationSchema,
+		form:   formField{label: "Time limit", hint: "How long the step may take, such as 30s, 1h30m or 2d."},
 	}
 	outputSchemaKey = key{
 		name:   "output_schema",
 		doc:    "A JSON Schema of the step's output. It is laid over a capability's own.",
 		schema: jsonSchemaSchema,
+		form: formField{
+			label: "Fields of the output",
+			hint:  "Later steps can rely on them, and the step fails if its output differs.",
+		},
 	}
 )
 

@@ -43,25 +43,61 @@ const (
 var requestKeys = []string{"system", "prompt", "messages", "files", "max_tokens", "temperature"}
 
 var agentObject = newObjectType("agent", `"agent"`, []key{
-	{name: "model", doc: "The id of a model source.", schema: stringSchema, required: true, aliases: []string{"llm", "source", "use"}},
-	{name: "system", doc: "The instructions: a template.", schema: stringSchema, aliases: []string{"instructions", "system_prompt"}},
-	{name: "prompt", doc: "The task or the question: a template.", schema: stringSchema, aliases: []string{"input", "task", "message"}},
+	{
+		name:     "model",
+		doc:      "The id of a model source.",
+		schema:   stringSchema,
+		required: true,
+		aliases:  []string{"llm", "source", "use"},
+		form:     formField{hint: "A source of the kind model.", control: modelControl},
+	},
+	{
+		name:    "system",
+		doc:     "The instructions: a template.",
+		schema:  stringSchema,
+		aliases: []string{"instructions", "system_prompt"},
+		form: formField{
+			label:    "Instructions",
+			hint:     "They hold for the whole conversation.",
+			control:  proseControl,
+			isCommon: true,
+		},
+	},
+	{
+		name:    "prompt",
+		doc:     "The task or the question: a template.",
+		schema:  stringSchema,
+		aliases: []string{"input", "task", "message"},
+		form:    formField{hint: "The task or the question.", control: proseControl, isCommon: true},
+	},
 	{
 		name:    "messages",
 		doc:     `A conversation to continue, such as an earlier agent's "messages". A "prompt" is added to its end.`,
 		schema:  `{"type": ["string", "array"]}`,
+		form:    formField{control: expressionControl},
 		aliases: []string{"history"},
 	},
-	{name: "files", doc: `Stored files that go with "prompt".`, schema: `{"type": ["string", "array"]}`},
+	{
+		name:   "files",
+		doc:    `Stored files that go with "prompt".`,
+		schema: `{"type": ["string", "array"]}`,
+		form:   formField{control: expressionControl},
+	},
 	{
 		name:   "tools",
 		doc:    "What the model may call: the names of capabilities, or objects.",
 		schema: `{"type": "array", "items": {"anyOf": [` + stringSchema + `, ` + toolObject.ref() + `]}}`,
+		form:   formField{hint: "What the model may call.", control: toolsControl, isCommon: true},
 	},
 	{
-		name:    "schema",
-		doc:     `JSON Schema of the answer, which is then the output's "value".`,
-		schema:  jsonSchemaSchema,
+		name:   "schema",
+		doc:    `JSON Schema of the answer, which is then the output's "value".`,
+		schema: jsonSchemaSchema,
+		form: formField{
+			label:    "Fields of the answer",
+			hint:     "Later steps read them under value. Without any, the answer is text.",
+			isCommon: true,
+		},
 		aliases: []string{"output_schema", "response_format"},
 	},
 	{
@@ -72,8 +108,18 @@ var agentObject = newObjectType("agent", `"agent"`, []key{
 	},
 	{name: "max_total_tokens", doc: "The step fails if the model has no answer after this many tokens in all.", schema: countSchema},
 	{name: "max_result_bytes", doc: "The model gets only this much of a tool's result. Default: 32768.", schema: countSchema},
-	{name: "max_tokens", doc: "The longest reply in one turn.", schema: `{"type": ["integer", "string"]}`},
-	{name: "temperature", doc: "How much the model's replies vary.", schema: `{"type": ["number", "string"]}`},
+	{
+		name:   "max_tokens",
+		doc:    "The longest reply in one turn.",
+		schema: `{"type": ["integer", "string"]}`,
+		form:   formField{control: expressionControl},
+	},
+	{
+		name:   "temperature",
+		doc:    "How much the model's replies vary.",
+		schema: `{"type": ["number", "string"]}`,
+		form:   formField{control: expressionControl},
+	},
 	{name: "turn_timeout", doc: `How long one turn may take. Default: "5m".`, schema: durationSchema},
 })
 

@@ -22,6 +22,7 @@ func init() {
 		key: key{
 			doc:     `The body of a JavaScript function of "input", as a string or a list of lines. It is not a template.`,
 			schema:  `{"type": ["string", "array"], "items": ` + stringSchema + `}`,
+			form:    formField{hint: "JavaScript that reads input, and returns the step's output.", control: codeControl},
 			aliases: []string{"script", "js", "javascript", "jsCode"},
 		},
 		otherKeys: []key{inputKey, timeoutKey, outputSchemaKey},

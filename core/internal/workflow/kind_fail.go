@@ -7,8 +7,12 @@ const Fail Kind = "fail"
 
 func init() {
 	register(&Description{
-		Kind:        Fail,
-		key:         key{doc: "Fails the block with this message.", schema: templateSchema},
+		Kind: Fail,
+		key: key{
+			doc:    "Fails the block with this message.",
+			schema: templateSchema,
+			form:   formField{label: "Message", control: proseControl},
+		},
 		read:        readFail,
 		AlwaysFails: true,
 		Look: Look{

@@ -19,15 +19,27 @@ func init() {
 		key: key{
 			doc:     "A list: the steps run once for each item.",
 			schema:  `{"type": ["string", "array"]}`,
+			form:    formField{label: "For each of", control: expressionControl},
 			aliases: []string{"loop"},
 		},
 		otherKeys: []key{
-			{name: "as", doc: "The name of a foreach's item. Default: item.", schema: stringSchema},
-			{name: "concurrency", doc: "How many items run at once.", schema: countSchema},
+			{
+				name:   "as",
+				doc:    "The name of a foreach's item. Default: item.",
+				schema: stringSchema,
+				form:   formField{label: "Name of the item", hint: "Default: item."},
+			},
+			{
+				name:   "concurrency",
+				doc:    "How many items run at once.",
+				schema: countSchema,
+				form:   formField{label: "Items at once", hint: "Default: 1."},
+			},
 			{
 				name:   "on_error",
 				doc:    "Whether a foreach goes on after a failed item.",
 				schema: `{"enum": ["fail", "continue"]}`,
+				form:   formField{label: "If an item fails", hint: "Default: fail."},
 			},
 			stepsKey,
 			outputKey,

@@ -13,6 +13,7 @@ func init() {
 		key: key{
 			doc:     "Branches that run side by side.",
 			schema:  `{"type": "object", "additionalProperties": ` + branchObject.ref() + `}`,
+			form:    formField{label: "Branches"},
 			aliases: []string{"branches"},
 		},
 		objects:  []*objectType{branchObject},

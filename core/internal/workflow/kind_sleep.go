@@ -14,9 +14,13 @@ const Sleep Kind = "sleep"
 type untilTime struct{}
 
 var sleepObject = newObjectType("sleep", `"sleep", if not a duration,`, []key{{
-	name:     "until",
-	doc:      `When to go on, such as "2027-03-28T09:00:00+02:00", or a template. A time that has passed doesn't wait.`,
-	schema:   stringSchema,
+	name:   "until",
+	doc:    `When to go on, such as "2027-03-28T09:00:00+02:00", or a template. A time that has passed doesn't wait.`,
+	schema: stringSchema,
+	form: formField{
+		hint:    "Such as 2027-03-28T09:00:00+02:00. A time that has passed doesn't wait.",
+		control: templateControl,
+	},
 	required: true,
 	aliases:  []string{"at", "time", "till"},
 }})
@@ -25,8 +29,13 @@ func init() {
 	register(&Description{
 		Kind: Sleep,
 		key: key{
-			doc:     `How long to wait, such as "30s", "1h30m" or "2d", or a template. Or {"until": a time}.`,
-			schema:  `{"anyOf": [` + durationSchema + `, ` + sleepObject.ref() + `]}`,
+			doc:    `How long to wait, such as "30s", "1h30m" or "2d", or a template. Or {"until": a time}.`,
+			schema: `{"anyOf": [` + durationSchema + `, ` + sleepObject.ref() + `]}`,
+			form: formField{
+				label:   "Wait",
+				hint:    "For a time such as 30s, 1h30m or 2d, or until a moment.",
+				control: templateControl,
+			},
 			aliases: []string{"delay"},
 		},
 		objects: []*objectType{sleepObject},

@@ -17,13 +17,22 @@ var startKey = key{
 	name:    "key",
 	doc:     "A template that gives text or a number. A key that has started a run of the deployment before starts none.",
 	schema:  templateSchema,
+	form:    formField{hint: "A key that has started a run of the deployment before starts none."},
 	aliases: []string{"idempotency_key"},
 }
 
 func init() {
 	register(&Description{
-		Kind:      Start,
-		key:       key{doc: "The id of the deployment of which to start a separate run.", schema: stringSchema},
+		Kind: Start,
+		key: key{
+			doc:    "The id of the deployment of which to start a separate run.",
+			schema: stringSchema,
+			form: formField{
+				label:   "Deployment",
+				hint:    "The deployment of which to start a separate run.",
+				control: deploymentControl,
+			},
+		},
 		otherKeys: []key{inputKey, startKey},
 		read:      readStart,
 		Look: Look{

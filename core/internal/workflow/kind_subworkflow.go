@@ -3,12 +3,21 @@ package workflow
 // Subworkflow is the kind of a step that runs a saved workflow as part of this run.
 const Subworkflow Kind = "workflow"
 
-var versionKey = key{name: "version", doc: "The subworkflow's. Default: the latest.", schema: countSchema}
+var versionKey = key{
+	name:   "version",
+	doc:    "The subworkflow's. Default: the latest.",
+	schema: countSchema,
+	form:   formField{hint: "Default: the latest."},
+}
 
 func init() {
 	register(&Description{
-		Kind:      Subworkflow,
-		key:       key{doc: "A saved workflow's id.", schema: stringSchema},
+		Kind: Subworkflow,
+		key: key{
+			doc:    "A saved workflow's id.",
+			schema: stringSchema,
+			form:   formField{hint: "The saved workflow to run.", control: workflowControl},
+		},
 		otherKeys: []key{inputKey, versionKey},
 		read:      readSubworkflow,
 		Look: Look{

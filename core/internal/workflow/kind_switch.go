@@ -31,12 +31,14 @@ var caseObject = newObjectType("case", "a case", []key{
 		name:    "when",
 		doc:     "Only the last case may leave it out.",
 		schema:  conditionSchema,
+		form:    formField{hint: "The last case may have no condition, and then takes the rest.", isCommon: true},
 		aliases: []string{"if", "condition"},
 	},
 	{
 		name:    "next",
 		doc:     `Where the case jumps: a step of the switch's block, or "$end".`,
 		schema:  stringSchema,
+		form:    formField{label: "Jump to", hint: "In place of steps of its own.", control: targetControl},
 		aliases: nextAliases,
 	},
 	stepsKey,
@@ -49,6 +51,7 @@ func init() {
 		key: key{
 			doc:     "The first case that matches jumps or runs its steps.",
 			schema:  `{"type": "array", "items": ` + caseObject.ref() + `}`,
+			form:    formField{label: "Cases"},
 			aliases: []string{"cases"},
 		},
 		objects: []*objectType{caseObject},

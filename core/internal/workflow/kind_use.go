@@ -33,6 +33,7 @@ var (
 		name:   "idempotent",
 		doc:    "Whether sending the call twice does no harm. Default: the source's word.",
 		schema: booleanSchema,
+		form:   formField{label: "Safe to repeat"},
 	}
 )
 
@@ -42,6 +43,7 @@ func init() {
 		key: key{
 			doc:     "The capability to call.",
 			schema:  useSchema,
+			form:    formField{label: "Capability", control: capabilityControl},
 			aliases: []string{"tool", "capability", "call", "action", "run"},
 		},
 		otherKeys: []key{

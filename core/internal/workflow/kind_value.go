@@ -6,7 +6,11 @@ const Value Kind = "value"
 func init() {
 	register(&Description{
 		Kind: Value,
-		key:  key{doc: "A template, whose value is the step's output.", schema: templateSchema},
+		key: key{
+			doc:    "A template, whose value is the step's output.",
+			schema: templateSchema,
+			form:   formField{hint: "What this step gives to later ones."},
+		},
 		read: func(_ *parser, o *object, s *Step) { s.Template = o.template("value") },
 		Look: Look{
 			Summary: "works out a value",

@@ -23,9 +23,28 @@ type Awaited struct {
 }
 
 var waitObject = newObjectType("wait", `"wait"`, []key{
-	{name: "event", doc: "The event's name. It is not a template.", schema: stringSchema, required: true, aliases: []string{"name", "signal", "for"}},
-	{name: "key", doc: "What the event is about, such as an order's id: a template.", schema: templateSchema, aliases: []string{"id", "match"}},
-	{name: "schema", doc: "JSON Schema of the payload. An event that doesn't fit is passed over.", schema: jsonSchemaSchema, aliases: []string{"output_schema", "payload"}},
+	{
+		name:     "event",
+		doc:      "The event's name. It is not a template.",
+		schema:   stringSchema,
+		required: true,
+		aliases:  []string{"name", "signal", "for"},
+		form:     formField{hint: "The event's name."},
+	},
+	{
+		name:    "key",
+		doc:     "What the event is about, such as an order's id: a template.",
+		schema:  templateSchema,
+		aliases: []string{"id", "match"},
+		form:    formField{hint: "What the event is about, such as an order's id.", isCommon: true},
+	},
+	{
+		name:    "schema",
+		doc:     "JSON Schema of the payload. An event that doesn't fit is passed over.",
+		schema:  jsonSchemaSchema,
+		aliases: []string{"output_schema", "payload"},
+		form:    formField{label: "Fields of the payload", hint: "An event that doesn't fit is passed over."},
+	},
 	{name: "since", doc: `How long before the run's start the event may have been sent, such as "1h".`, schema: durationSchema},
 	timeoutKey,
 })

@@ -6,9 +6,12 @@ const InterruptVariable = "interrupt"
 var notifyObject = newObjectType("notify", `"notify"`, []key{required(stepsKey)})
 
 var notifyKey = key{
-	name:    "notify",
-	doc:     `A block that runs while the question is open. Its calls can send "interrupt.url", a link to answer with.`,
-	schema:  notifyObject.ref(),
+	name:   "notify",
+	doc:    `A block that runs while the question is open. Its calls can send "interrupt.url", a link to answer with.`,
+	schema: notifyObject.ref(),
+	form: formField{
+		hint: "Steps that run while the question is open. They can send interrupt.url, a link to answer with.",
+	},
 	aliases: []string{"notification", "on_open"},
 }
 

@@ -34,24 +34,28 @@ var retryObject = newObjectType("retry", `"retry"`, []key{
 		name:    "attempts",
 		doc:     "In all. Default: 3.",
 		schema:  countSchema,
+		form:    formField{isCommon: true},
 		aliases: []string{"retries", "max_attempts", "max"},
 	},
 	{
 		name:    "backoff",
 		doc:     `The wait after the first failure, which then doubles. Default: "1s".`,
 		schema:  durationSchema,
+		form:    formField{label: "First wait", isCommon: true},
 		aliases: []string{"delay"},
 	},
 	{
 		name:    "max_backoff",
 		doc:     `The longest wait. Default: "1h".`,
 		schema:  durationSchema,
+		form:    formField{label: "Longest wait"},
 		aliases: []string{"max_delay", "max_interval", "max_wait"},
 	},
 	{
 		name:    "if",
 		doc:     `A condition on "error", the attempt's failure. Default: any failure is retried.`,
 		schema:  conditionSchema,
+		form:    formField{label: "Retry only if", isCommon: true},
 		aliases: []string{"when", "on", "while", "condition"},
 	},
 })

@@ -34,21 +34,42 @@ type Tool struct {
 }
 
 var toolObject = newObjectType("tool", "a tool", []key{
-	{name: "use", doc: "The capability to call.", schema: useSchema, aliases: []string{"tool", "capability", "call"}},
-	{name: "workflow", doc: "A saved workflow's id.", schema: stringSchema},
+	{
+		name:    "use",
+		doc:     "The capability to call.",
+		schema:  useSchema,
+		aliases: []string{"tool", "capability", "call"},
+		form:    formField{label: "Capability", control: capabilityControl, isCommon: true},
+	},
+	{
+		name:   "workflow",
+		doc:    "A saved workflow's id.",
+		schema: stringSchema,
+		form:   formField{hint: "A saved workflow to call, in place of a capability.", control: workflowControl},
+	},
 	versionKey,
 	{name: "name", doc: "What the model calls it. Default: the capability's or the workflow's name.", schema: stringSchema, aliases: []string{"id"}},
 	{name: "description", doc: "Tells the model what it is for. Default: the capability's or the workflow's.", schema: stringSchema},
 	{
-		name:    "input",
-		doc:     "Templates for the fields that the model neither sees nor can change.",
-		schema:  `{"type": "object"}`,
+		name:   "input",
+		doc:    "Templates for the fields that the model neither sees nor can change.",
+		schema: `{"type": "object"}`,
+		form: formField{
+			label:   "Fixed input",
+			hint:    "The model neither sees nor can change these fields.",
+			control: fixedInputControl,
+		},
 		aliases: []string{"with", "args", "arguments", "fixed"},
 	},
 	{
-		name:    "approve",
-		doc:     `Whether a person must approve a call: true, or a condition on "call.input".`,
-		schema:  conditionSchema,
+		name:   "approve",
+		doc:    `Whether a person must approve a call: true, or a condition on "call.input".`,
+		schema: conditionSchema,
+		form: formField{
+			label:    "Needs approval",
+			hint:     "Whether a person must approve a call. A condition can read call.input.",
+			isCommon: true,
+		},
 		aliases: []string{"approval", "confirm", "needs_approval", "require_approval"},
 	},
 	roleKey,

@@ -14,9 +14,13 @@ const UndoName = "undo"
 const UndoFeature = stepScope + "." + UndoName
 
 var undoKey = key{
-	name:    UndoName,
-	doc:     "A step without an id, which takes this one back if a block around it fails later.",
-	schema:  `{"$ref": "#/$defs/undo"}`,
+	name:   UndoName,
+	doc:    "A step without an id, which takes this one back if a block around it fails later.",
+	schema: `{"$ref": "#/$defs/undo"}`,
+	form: formField{
+		hint:    "Takes this step back if the run, or a block around it, fails later.",
+		control: stepControl,
+	},
 	aliases: []string{"compensate", "compensation", "rollback"},
 }
 
