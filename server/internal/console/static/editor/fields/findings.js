@@ -1,0 +1,94 @@
+// Shows diagnostics where they belong, each with its fix as a button.
+
+import { h, newID, set } from "../../lib/dom.js";
+import { stringify, tokensOf } from "../../lib/json.js";
+import { keyedList } from "../../lib/list.js";
+import { sentence } from "../../lib/words.js";
+import { severity } from "../../parts/diagnostics.js";
+import { icon } from "../../parts/status.js";
+import { action } from "../../parts/widgets.js";
+
+/** @import { Draft } from "../draft.js" */
+
+/** @typedef {Set<wf.Diagnostic>} Unclaimed those that no field shows yet. Inner fields take theirs first. */
+
+/**
+ * @param {string} path
+ * @param {string} outer
+ */
+export const isWithin = (path, outer) => path === outer || path.startsWith(`${outer}/`);
+
+/**
+ * Returns the place of a diagnostic. That of a missing field is the object, but its fix names the field.
+ * @param {wf.Diagnostic} diagnostic
+ * @returns {string}
+ */
+function placeOf({ path, fix = [] }) {
+  return fix.length === 1 && fix[0].op === "add" && isWithin(fix[0].path, path) ? fix[0].path : path;
+}
+
+/**
+ * Takes the diagnostics at a path and below it.
+ * @param {Unclaimed} unclaimed
+ * @param {string} path
+ * @returns {wf.Diagnostic[]}
+ */
+export function claim(unclaimed, path) {
+  const claimed = [...unclaimed].filter((diagnostic) => isWithin(placeOf(diagnostic), path));
+  for (const diagnostic of claimed) unclaimed.delete(diagnostic);
+  return claimed;
+}
+
+const maxPreview = 90;
+
+/**
+ * @param {wf.PatchOp[]} fix
+ * @returns {string} what it does, in a few words
+ */
+function describeFix(fix) {
+  if (fix.length > 1) return `Makes ${fix.length} changes.`;
+  const [{ op, path, value }] = fix;
+  const name = tokensOf(path).at(-1);
+  if (op === "remove") return `Removes ${name}.`;
+  if (value === undefined) return `Moves it to ${name}.`;
+  const text = typeof value === "string" && value !== "" ? value : stringify(value);
+  const preview = text.length > maxPreview ? `${text.slice(0, maxPreview)}…` : text;
+  return op === "add" ? `Sets ${name} to ${preview}` : `Changes it to ${preview}`;
+}
+
+/** @param {wf.Diagnostic} diagnostic */
+const keyOf = ({ path, message, fix }) => stringify([path, message, fix]);
+
+/**
+ * Applies a fix, unless what has been typed since has outdated it.
+ * @param {Draft} draft
+ * @param {wf.Diagnostic} diagnostic
+ */
+async function applyFix(draft, diagnostic) {
+  if (!draft.isSaved) await draft.saved();
+  const current = draft.diagnostics.find((other) => keyOf(other) === keyOf(diagnostic));
+  if (current?.fix) draft.edit(current.fix, "Apply a fix");
+}
+
+/**
+ * Makes a list of diagnostics. One that stays keeps its element, and so the focus.
+ * @param {Draft} draft
+ * @param {() => void} refocus moves the focus away from a fix's button, which is about to go
+ * @returns {{element: HTMLElement, show: (diagnostics: wf.Diagnostic[]) => void}}
+ */
+export function findingList(draft, refocus) {
+  const element = h("ul.found", { id: newID(), "aria-live": "polite" });
+  /** @param {wf.Diagnostic} diagnostic */
+  const draw = (diagnostic) => {
+    const errors = h("div");
+    const fix = async () => {
+      await applyFix(draft, diagnostic);
+      refocus();
+    };
+    const preview = diagnostic.fix && h("span.muted", { id: newID() }, describeFix(diagnostic.fix));
+    const offer = preview && h("p.fix", set(action("Fix", errors, fix, "small"), { "aria-describedby": preview.id }), preview);
+    const words = h("div", h("p.text", sentence(diagnostic.message)), offer, errors);
+    return { element: h(diagnostic.severity === "error" ? "li.bad" : "li.warn", icon(severity(diagnostic)), words) };
+  };
+  return { element, show: keyedList(element, { key: keyOf, draw }) };
+}
