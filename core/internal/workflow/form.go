@@ -73,19 +73,20 @@ func controlOf(k key) control {
 // any step. "kinds" has those of each kind, in the order in which a step's kind is looked for.
 // Each key has an "x-wf-control", and an "x-wf-common" if it is to stay in view.
 func FormSchema() string {
-	defs := []string{`"duration": ` + stringSchema}
+	defs := []string{`"duration": ` + stringSchema, `"steps": {"type": "array"}`}
 	for _, t := range kinds.objectTypes() {
-		defs = append(defs, strconv.Quote(t.name)+": "+formOf(t.keys))
+		defs = append(defs, strconv.Quote(t.name)+": "+formOf(t.name, t.keys))
 	}
 	var forms []string
 	for _, d := range kinds.byPrecedence {
 		keys := append([]key{required(d.key)}, d.otherKeys...)
-		forms = append(forms, strconv.Quote(string(d.Kind))+": "+formOf(keys))
+		forms = append(forms, strconv.Quote(string(d.Kind))+": "+formOf(stepScope, keys))
 	}
-	return braced([]string{`"common": ` + formOf(commonKeys), `"kinds": ` + braced(forms), `"$defs": ` + braced(defs)})
+	return braced([]string{`"common": ` + formOf(stepScope, commonKeys), `"kinds": ` + braced(forms), `"$defs": ` + braced(defs)})
 }
 
-func formOf(keys []key) string {
+// formOf returns the schema of an object. The noun is for buttons, as in "Add case".
+func formOf(noun string, keys []key) string {
 	var members []string
 	names := []string{}
 	for _, k := range keys {
@@ -109,6 +110,7 @@ func formOf(keys []key) string {
 	}
 	return braced([]string{
 		`"type": "object"`,
+		`"x-wf-noun": ` + strconv.Quote(noun),
 		`"required": [` + strings.Join(names, ", ") + `]`,
 		`"properties": ` + braced(members),
 		`"additionalProperties": false`,

@@ -57,6 +57,7 @@ import { claim, findingList } from "./findings.js";
  * @property {(origin: Origin) => unknown} [convert] keeps what it can of another mode's value
  * @property {(value: string) => string} [textOf] gives the text that is shown for a string
  * @property {unknown} [blank] stands for no entry in a field that stays. Default: "".
+ * @property {boolean} [needsValue] whether it can't stand for an empty field
  * @property {boolean} [isFallback] whether it is offered only for a value that no other mode holds
  */
 
@@ -157,7 +158,7 @@ export function entry(slot, spec, modes) {
     if (!equal(value, shown)) {
       shown = value;
       origin = undefined;
-      const fits = value === undefined || mode.holds(value);
+      const fits = value === undefined ? !mode.needsValue : mode.holds(value);
       if (!fits) mode = modeFor(modes, value);
       if (!fits || !control.update) control = draw();
     }

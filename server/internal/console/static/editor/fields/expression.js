@@ -95,7 +95,7 @@ export function templateBox({ slot, spec, value, change }) {
     text: typeof value === "string" ? value : "",
     label: spec.label,
     placeholder: typeof spec.schema.default === "string" ? spec.schema.default : "",
-    hasLines: spec.isProse,
+    hasLines: spec.isProse || String(value).includes("\n"),
     brackets: ["{"],
     complete: completionAt(slot, ""),
     extension: markExpressions,

@@ -2,7 +2,7 @@
 
 import { propertiesOf, simplify } from "../../form/schema.js";
 import { fill, h } from "../../lib/dom.js";
-import { isObject, listAt, own } from "../../lib/json.js";
+import { isObject, listAt, objectOf, own, textAt } from "../../lib/json.js";
 import { count, title } from "../../lib/words.js";
 import { focusIn } from "./entry.js";
 import { isWithin } from "./findings.js";
@@ -17,6 +17,12 @@ import { entriesOf } from "./slot.js";
 
 /** An object with up to so many fields shows them all, unless its schema says which are common. */
 const fewFields = 5;
+
+/**
+ * @param {unknown} schema
+ * @returns {string} the control that the server names for a key of the workflow language, or else ""
+ */
+export const controlOf = (schema) => textAt(schema, "/x-wf-control") ?? "";
 
 /**
  * Returns the spec of something within a field, which keeps what holds for all of the field.
@@ -38,9 +44,10 @@ export function specWithin({ root, strings, fieldFor }, label, schema) {
 export function membersOf(slot, spec) {
   const properties = propertiesOf(spec.schema);
   const [firstAlternative] = listAt(spec.schema, "/x-wf-one-of");
-  const saysWhichAreCommon = properties.some(({ schema }) => own(schema, "x-wf-control"));
-  const showsAll = properties.length <= (saysWhichAreCommon ? 1 : fewFields);
-  return properties.map(({ name, schema, required }) => {
+  const saysWhichAreCommon = properties.some(({ schema }) => controlOf(schema));
+  const showsAll = !saysWhichAreCommon && properties.length <= fewFields;
+  const asked = properties.filter(({ schema }) => controlOf(schema) !== "graph");
+  return asked.map(({ name, schema, required }) => {
     const inner = specWithin(spec, title(name), schema);
     return {
       name,
@@ -126,14 +133,17 @@ export function arranged(members, rows, noun, fieldFor) {
 }
 
 /**
- * Returns the value of a new row: the least that has its schema's shape.
+ * Returns the value of a new row: the least that has its schema's shape, with empty blocks of steps.
  * @param {Spec} spec
  * @returns {unknown}
  */
-export function blankOf({ schema }) {
+export function blankOf({ schema, root }) {
   if (schema.type === "array") return [];
   if (schema.type !== "object") return "";
-  return schema.properties && own(schema.properties, "steps") && own(schema.properties.steps, "x-wf-control") ? { steps: [] } : {};
+  const blocks = propertiesOf(schema).filter(
+    (property) => controlOf(property.schema) === "graph" && simplify(property.schema, root).type === "array",
+  );
+  return objectOf(blocks.map(({ name }) => [name, []]));
 }
 
 /**
@@ -144,14 +154,14 @@ export function blankOf({ schema }) {
  * @param {string} [noun]
  * @returns {Field}
  */
-export function otherMembers(slot, spec, fieldFor, noun = "field") {
+export function otherMembers(slot, spec, fieldFor, noun) {
   const { additionalProperties } = spec.schema;
   const reserved = propertiesOf(spec.schema).map(({ name }) => name);
   const inner = specWithin(spec, "Value", additionalProperties);
   const goesWhenEmpty = !spec.isRequired && !spec.stays;
   return memberRows(slot, {
     label: spec.label,
-    noun,
+    noun: noun ?? textAt(inner.schema, "/x-wf-noun") ?? "field",
     reserved,
     blank: additionalProperties === false ? undefined : blankOf(inner),
     draw: (member, { caption, tools }) => fieldFor(member, { ...inner, stays: true, caption, tools }),
@@ -170,10 +180,9 @@ export function otherMembers(slot, spec, fieldFor, noun = "field") {
  * @returns {Control}
  */
 export function objectControl(slot, spec, fieldFor) {
-  const members = membersOf(slot, spec);
   const build = () => arranged(membersOf(slot, spec), [otherMembers(slot, spec, fieldFor)], "field", fieldFor);
   const isNeeded = spec.isSection || spec.stays || (spec.isRequired && slot.path.split("/").length < maxOpenDepth);
-  return members.length === 0 || isNeeded ? build() : optional(slot, spec.label, blankOf(spec), build);
+  return propertiesOf(spec.schema).length === 0 || isNeeded ? build() : optional(slot, spec.label, blankOf(spec), build);
 }
 
 /** Past this depth in the document, even a required object is drawn on request, so a schema that holds itself ends. */

@@ -4,7 +4,7 @@ import { controlFor } from "../../form/controls.js";
 import { Mistake } from "../../form/mistake.js";
 import { allows, propertiesOf, resembles } from "../../form/schema.js";
 import { h, set } from "../../lib/dom.js";
-import { isObject, parse, stringify } from "../../lib/json.js";
+import { isObject, parse, stringify, textAt } from "../../lib/json.js";
 import { title } from "../../lib/words.js";
 import { entry } from "./entry.js";
 import { expressionBox, templateBox } from "./expression.js";
@@ -128,6 +128,7 @@ const nullMode = {
   holds: (value) => value === null,
   draw: () => ({ element: h("p.absent", "null") }),
   convert: () => null,
+  needsValue: true,
 };
 
 /**
@@ -147,16 +148,16 @@ export function objectMode(schema, name = "Fields") {
 
 /**
  * @param {Schema} schema
- * @param {string} [noun] with its article
+ * @param {string} [noun]
  * @returns {Mode}
  */
-export function listMode(schema, noun = "an item") {
+export function listMode(schema, noun) {
   /** @type {Mode["draw"]} */
   const draw = ({ slot, spec }) => {
     const item = specWithin(spec, `${spec.label} item`, schema.items);
     return itemRows(slot, {
       label: spec.label,
-      noun,
+      noun: noun ?? textAt(item.schema, "/x-wf-noun") ?? "item",
       blank: blankOf(item),
       stays: spec.stays || spec.isRequired,
       draw: (place, parts) => (spec.fieldFor ?? valueField)(place, { ...item, stays: true, ...parts }),

@@ -88,7 +88,7 @@ export function memberRows(slot, { label, noun, blank, reserved = [], draw, stor
       rows.set(to, row);
       /** @type {[string, unknown][]} */
       const renamed = entries().map(([key, value]) => [key === from ? to : key, value]);
-      write(renamed, { label: `Rename a ${noun} of ${label}`, group: id, from, to });
+      write(renamed, { label: `Rename ${noun} of ${label}`, group: id, from, to });
     });
     input.addEventListener("change", () => {
       input.value = name;
@@ -105,10 +105,10 @@ export function memberRows(slot, { label, noun, blank, reserved = [], draw, stor
     return row;
   }
 
-  const add = adder(`Add a ${noun}`, label, () => {
+  const add = adder(`Add ${noun}`, label, () => {
     let name = noun;
     for (let n = 2; isTaken(name); n++) name = `${noun}_${n}`;
-    write([...entries(), [name, blank]], { label: `Add a ${noun} to ${label}`, to: name });
+    write([...entries(), [name, blank]], { label: `Add ${noun} to ${label}`, to: name });
     focusIn(rows.get(name)?.field.element);
   });
   add.hidden = blank === undefined;
@@ -127,7 +127,7 @@ export function memberRows(slot, { label, noun, blank, reserved = [], draw, stor
 /**
  * @typedef {object} ItemOptions
  * @property {string} label
- * @property {string} noun with its article, such as "an item"
+ * @property {string} noun such as "item"
  * @property {unknown} blank the value of a new item
  * @property {boolean} [stays] whether an empty list is kept, and not removed
  * @property {(slot: Slot, parts: {caption: Child, tools: Child}) => Field} draw
@@ -167,7 +167,7 @@ export function itemRows(slot, { label, noun, blank, stays, draw }) {
     };
     const number = h("span.ordinal");
     const up = tool("↑", "Move this up", moveUp);
-    const parts = { caption: number, tools: [up, tool("×", `Remove ${noun}`, remove)] };
+    const parts = { caption: number, tools: [up, tool("×", `Remove this ${noun}`, remove)] };
     return { id: newID(), place, number, up, field: draw(slot.child(() => place.index), parts) };
   }
 

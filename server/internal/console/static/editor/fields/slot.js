@@ -23,6 +23,11 @@ export class Slot {
     return this.draft.resolve(this.#locate());
   }
 
+  /** The slot that this one is a child of. */
+  get parent() {
+    return this.#within?.parent;
+  }
+
   /** @returns {unknown} undefined if nothing is there */
   read() {
     return this.draft.read(this.#locate());
