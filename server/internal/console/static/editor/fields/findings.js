@@ -1,7 +1,7 @@
 // Shows diagnostics where they belong, each with its fix as a button.
 
 import { h, newID, set } from "../../lib/dom.js";
-import { stringify, tokensOf } from "../../lib/json.js";
+import { stringify } from "../../lib/json.js";
 import { keyedList } from "../../lib/list.js";
 import { sentence } from "../../lib/words.js";
 import { severity } from "../../parts/diagnostics.js";
@@ -48,7 +48,7 @@ const maxPreview = 90;
 function describeFix(fix) {
   if (fix.length > 1) return `Makes ${fix.length} changes.`;
   const [{ op, path, value }] = fix;
-  const name = tokensOf(path).at(-1);
+  const name = path.split("/").at(-1);
   if (op === "remove") return `Removes ${name}.`;
   if (value === undefined) return `Moves it to ${name}.`;
   const text = typeof value === "string" && value !== "" ? value : stringify(value);
