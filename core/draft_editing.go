@@ -144,6 +144,8 @@ type languageReply struct {
 	Schema jsontext.Value `json:"schema"`
 	// Kinds are in the order of the manual.
 	Kinds []stepKind `json:"kinds"`
+	// Form has the same keys with the labels and controls of the console's editor.
+	Form jsontext.Value `json:"form"`
 }
 
 // stepKind describes a kind of step.
@@ -161,7 +163,7 @@ type stepKind struct {
 }
 
 func (*WorkflowApi) describeLanguage(context.Context, struct{}) (languageReply, error) {
-	out := languageReply{Schema: jsontext.Value(workflow.DocumentSchema())}
+	out := languageReply{Schema: jsontext.Value(workflow.DocumentSchema()), Form: jsontext.Value(workflow.FormSchema())}
 	for _, kind := range workflow.Kinds() {
 		d := workflow.Describe(kind)
 		out.Kinds = append(out.Kinds, stepKind{

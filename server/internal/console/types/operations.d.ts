@@ -579,6 +579,7 @@ declare namespace wf {
   interface LanguageReply {
     schema: unknown;
     kinds: StepKind[];
+    form: unknown;
   }
 
   interface ListedTrigger extends TriggerItem {

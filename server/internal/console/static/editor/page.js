@@ -1,17 +1,19 @@
 // The editor's page: a toolbar, the graph, and beside it a panel for the selected step or for the workflow.
 
+import { kindOf } from "../graph/kinds.js";
 import { param, remember } from "../lib/address.js";
-import { can, Refusal } from "../lib/api.js";
+import { call, can, Refusal } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { captioned } from "../parts/value.js";
 import { empty } from "../parts/widgets.js";
 import { canvas } from "./canvas.js";
 import { clashDialog } from "./clash.js";
 import { openDraft } from "./draft.js";
+import { stepForm } from "./step.js";
 import { toolbar } from "./toolbar.js";
 
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Draft } from "./draft.js" */
+/** @import { Language } from "./step.js" */
 
 /**
  * @param {AbortSignal} signal
@@ -20,7 +22,7 @@ import { toolbar } from "./toolbar.js";
  */
 export async function editorPage(signal, id) {
   if (!can("draft.patch")) throw new Refusal({ code: "forbidden", message: "Editing needs the role author." });
-  const draft = await openDraft(id, clashDialog(signal), signal);
+  const [draft, language] = await Promise.all([openDraft(id, clashDialog(signal), signal), call("draft.language", {})]);
   draft.select(param("step") || undefined);
   draft.on(["selection"], () => remember({ step: draft.selected?.label }));
   addEventListener("beforeunload", (event) => draft.status === "offline" && !draft.isSaved && event.preventDefault(), {
@@ -28,15 +30,16 @@ export async function editorPage(signal, id) {
   });
   /** @type {Child[]} */
   const actions = [];
-  return h("div.editor", toolbar(draft, actions), h("div.workspace", canvas(draft), sidePanel(draft)));
+  return h("div.editor", toolbar(draft, actions), h("div.workspace", canvas(draft), sidePanel(draft, language)));
 }
 
 /**
  * Draws the panel anew for each selection. What is in it follows the draft by itself, until its signal aborts.
  * @param {Draft} draft
+ * @param {Language} language
  * @returns {HTMLElement}
  */
-function sidePanel(draft) {
+function sidePanel(draft, language) {
   const element = h("aside.side", { "aria-label": "Settings", tabindex: -1 });
   let shown = new AbortController();
   const draw = () => {
@@ -44,7 +47,7 @@ function sidePanel(draft) {
     shown = new AbortController();
     const signal = AbortSignal.any([draft.signal, shown.signal]);
     const step = draft.selected;
-    fill(element, step ? stepSide(draft, step, signal) : workflowSide(draft, signal));
+    fill(element, step ? stepSide(draft, language, step, signal) : workflowSide(draft, signal));
   };
   draft.on(["selection"], draw);
   draw();
@@ -53,12 +56,14 @@ function sidePanel(draft) {
 
 /**
  * @param {Draft} draft
+ * @param {Language} language
  * @param {wf.Step} step
- * @param {AbortSignal} _signal
+ * @param {AbortSignal} signal
  * @returns {Child}
  */
-function stepSide(draft, step, _signal) {
-  return h("div.body", captioned("As it is written", draft.read(step.path)));
+function stepSide(draft, language, step, signal) {
+  const head = h("header", h("h2", step.label), h("p.small.muted", kindOf(draft.graph, step).purpose));
+  return h("div.body.stack", head, stepForm(draft, language, step, signal));
 }
 
 /**
