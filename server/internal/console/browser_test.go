@@ -83,6 +83,9 @@ addEventListener("click", (event) => {
 	event.preventDefault();
 	event.stopPropagation();
 }, true);
+// chromedp sends a key's character even if its keydown was prevented, which no keyboard does.
+addEventListener("keydown", (event) => window.lastKey = event, true);
+addEventListener("keypress", (event) => window.lastKey?.defaultPrevented && event.preventDefault(), true);
 // The guard on buttons goes by an event's time. So the person has read everything, unless hurry has set pressedAt.
 window.realTimeStamp = Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp");
 Object.defineProperty(Event.prototype, "timeStamp", {get: () => window.pressedAt ?? Infinity});

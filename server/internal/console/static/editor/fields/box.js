@@ -61,6 +61,9 @@ export const codeTheme = [
   }),
 ];
 
+/** In milliseconds. Enter takes a suggestion as soon as it is shown. */
+const delays = { activateOnTypingDelay: 30, interactionDelay: 0 };
+
 const boxTheme = EditorView.theme({
   ".cm-scroller": { maxHeight: "22rem" },
   ".cm-content": { minHeight: "var(--box-height, 0)", padding: "0.42rem 0" },
@@ -102,7 +105,7 @@ export class CodeBox extends HTMLElement {
       EditorView.updateListener.of((update) => update.docChanged && change(update.state.doc.toString())),
       history(),
       closeBrackets(),
-      complete ? autocompletion({ override: [complete], icons: false, activateOnTypingDelay: 30 }) : [],
+      complete ? autocompletion({ override: [complete], icons: false, ...delays }) : [],
       keymap.of([...enter, ...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap]),
       example ? placeholder(example) : [],
       codeTheme,

@@ -3,7 +3,7 @@
 import { controlFor } from "../../form/controls.js";
 import { Mistake } from "../../form/mistake.js";
 import { allows, propertiesOf, resembles } from "../../form/schema.js";
-import { h, set } from "../../lib/dom.js";
+import { fill, h, set } from "../../lib/dom.js";
 import { isObject, parse, stringify, textAt } from "../../lib/json.js";
 import { title } from "../../lib/words.js";
 import { entry } from "./entry.js";
@@ -43,8 +43,10 @@ export function constantControl(schema, { spec, value, change }) {
     }
   };
   element.addEventListener("input", () => change(read()));
-  const { default: fallback } = spec.schema;
-  if (fallback !== undefined) set(control.element, { placeholder: typeof fallback === "string" ? fallback : stringify(fallback) });
+  const { default: preset } = spec.schema;
+  const presetText = typeof preset === "string" ? preset : stringify(preset);
+  if (!(control.element instanceof HTMLSelectElement)) set(control.element, { placeholder: presetText });
+  else if (presetText) fill(control.element.options[0], `Default: ${presetText}`);
   return { element, input: control.element };
 }
 
