@@ -20,8 +20,18 @@ import {
 /** @import { CompletionSource } from "@codemirror/autocomplete" */
 /** @import { Extension } from "@codemirror/state" */
 
-/** The page's style sheets don't reach into a shadow root, but its variables do. */
-export const codeTheme = [
+/** When Chromium itself types over coloured text, it makes an inline style, which the policy refuses. */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || !data || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
+/** What each editor of the console needs. The page's style sheets don't reach a shadow root, but its variables do. */
+export const consoleSetup = [
+  typeOverSelection,
   syntaxHighlighting(classHighlighter),
   EditorView.theme({
     "&.cm-focused": { outline: "none" },
@@ -108,7 +118,7 @@ export class CodeBox extends HTMLElement {
       complete ? autocompletion({ override: [complete], icons: false, ...delays }) : [],
       keymap.of([...enter, ...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap]),
       example ? placeholder(example) : [],
-      codeTheme,
+      consoleSetup,
       boxTheme,
       extension,
     ];
