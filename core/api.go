@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -40,6 +41,7 @@ type WorkflowApi struct {
 	manual      fs.FS
 	webhookPath string
 	webhookURL  func() string
+	retention   time.Duration
 	operations  map[string]Operation
 
 	// currentLimits has its defaults filled in. A reload of the config replaces it.
@@ -77,6 +79,7 @@ func New(opts Options) *WorkflowApi {
 		reloader:    opts.Reloader,
 		webhookPath: opts.WebhookPath,
 		webhookURL:  opts.webhookURL,
+		retention:   opts.Retention,
 		operations:  map[string]Operation{},
 		underWay:    semaphore.NewWeighted(allOperations),
 		deliveries:  semaphore.NewWeighted(allOperations),

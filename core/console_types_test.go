@@ -36,6 +36,7 @@ var encodedFields = map[string]map[string]any{
 	"artifact.graph": {"nodes": []graph.Node{}, "edges": []graph.Edge{}},
 	"artifact.list":  {"items": []artifactItem{}},
 	"cap.list":       {"items": []capItem{}},
+	"deploy.history": {"items": []historyItem{}},
 	"deploy.list":    {"items": []deploymentItem{}},
 	"draft.list":     {"items": []draftItem{}},
 	"run.list":       {"items": []reply.RunRow{}},

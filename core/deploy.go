@@ -30,6 +30,8 @@ func deployOperations() []Operation {
 			"List what a deployment has been, the latest first, with when and by whom.", (*WorkflowApi).deploymentHistory),
 		operation("deploy.rollback", Author, writes,
 			"Return a deployment to an earlier entry of its history, with its bindings and vars.", (*WorkflowApi).rollBack),
+		operation("deploy.stats", Viewer, reads,
+			"Count a deployment's runs over time, with their durations and model cost.", (*WorkflowApi).deploymentStats),
 		operation("deploy.validate", Operator, reads,
 			"Check a deployment's sources, and say whether it can run.", (*WorkflowApi).validateDeployment),
 		operation("deploy.inspect", Viewer, reads,

@@ -79,7 +79,8 @@ func (a *WorkflowApi) historyEntry(ctx context.Context, id string, number int) (
 
 type rollbackRequest struct {
 	byID
-	To int `json:"to,omitzero" wf:"min=1" jsonschema:"An entry of deploy.history. Default: one further back with each call"`
+	To       int `json:"to,omitzero" wf:"min=1" jsonschema:"An entry of deploy.history. Default: one further back with each call"`
+	IfLatest int `json:"if_latest,omitzero" wf:"min=1" jsonschema:"Refuse unless this entry is still the latest"`
 }
 
 type rollbackReply struct {
@@ -104,7 +105,12 @@ func (a *WorkflowApi) rollBack(ctx context.Context, r rollbackRequest) (rollback
 	}
 	d := target.Deployment
 	d.Restores = target.Number
+	d.IfLatest = r.IfLatest
 	ready, err := a.deploy(ctx, d)
+	if errors.Is(err, record.ErrConflict) {
+		return rollbackReply{}, seeHistory(r.ID,
+			diag.Errorf(diag.Conflict, "%s is left as it is, since entry %d is not the latest in its history", r.ID, r.IfLatest))
+	}
 	if err != nil {
 		return rollbackReply{}, err
 	}

@@ -200,3 +200,12 @@ func TestAScheduleWithoutAServerIsReported(t *testing.T) {
 	local.do("trigger.pause", object{"id": "yearly"})
 	expectWarning(`null`)
 }
+
+func TestARollbackActsOnlyOnTheHistoryThatWasSeen(t *testing.T) {
+	t.Parallel()
+	h, _ := newReleaseHost(t, 3)
+	h.refused("deploy.rollback", `{"id": "app.default", "to": 1, "if_latest": 2}`, diag.Conflict)
+	h.do("deploy.inspect", theApp).is("/version", `3`)
+	h.do("deploy.rollback", `{"id": "app.default", "to": 1, "if_latest": 3}`).is("/version", `1`)
+	h.refused("deploy.rollback", `{"id": "app.default", "to": 1, "if_latest": 3}`, diag.Conflict)
+}

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"maps"
@@ -19,8 +20,9 @@ import (
 
 type stateRequest struct {
 	byID
-	Set   json.RawMessage `json:"set,omitzero" jsonschema:"{property: new value}"`
-	Clear []string        `json:"clear,omitzero" jsonschema:"Properties to return to their defaults"`
+	Set     json.RawMessage `json:"set,omitzero" jsonschema:"{property: new value}"`
+	Clear   []string        `json:"clear,omitzero" jsonschema:"Properties to return to their defaults"`
+	IfState json.RawMessage `json:"if_state,omitzero" jsonschema:"Refuse unless what you change is still as in this"`
 	unbounded
 }
 
@@ -59,8 +61,18 @@ func (a *WorkflowApi) changeState(ctx context.Context, d record.Deployment, r st
 	if err != nil {
 		return err
 	}
+	seen, err := decodeProperties("if_state", r.IfState)
+	if err != nil {
+		return err
+	}
+	changed := slices.Concat(value.Keys(set), r.Clear)
 	declared := value.Keys(machine.PersistedVariables(artifact.Program))
 	return a.states.Update(ctx, d.ID, func(stored map[string]any) (map[string]any, error) {
+		for _, key := range changed {
+			if r.IfState != nil && !haveSameProperty(stored, seen, key) {
+				return nil, diag.Errorf(diag.Conflict, "the state is left as it is, since its %q differs from that in if_state", key)
+			}
+		}
 		// An earlier version of the workflow may have stored keys that this one doesn't declare.
 		known := slices.Concat(declared, value.Keys(stored))
 		next := map[string]any{}
@@ -76,16 +88,40 @@ func (a *WorkflowApi) changeState(ctx context.Context, d record.Deployment, r st
 	})
 }
 
-// checkedStateValues returns the request's "set", if a run of the program could have stored it.
-func (a *WorkflowApi) checkedStateValues(program *check.Program, r stateRequest) (map[string]any, error) {
-	if r.Set == nil {
+// decodeProperties reads the parameter of that name, which is an object or absent.
+func decodeProperties(name string, data []byte) (map[string]any, error) {
+	if data == nil {
 		return nil, nil
 	}
-	given, err := value.Decode(r.Set)
+	given, err := value.Decode(data)
 	if err != nil {
-		return nil, diag.Errorf(diag.InvalidParams, `"set" can't be read: %v`, err)
+		return nil, diag.Errorf(diag.InvalidParams, "%q can't be read: %v", name, err)
 	}
-	set, _ := given.(map[string]any)
+	properties, _ := given.(map[string]any)
+	return properties, nil
+}
+
+// haveSameProperty reports whether two states lack the key, or have the same value for it.
+// It takes 5.0 for 5, since a client in JavaScript can't send back the one that it was given.
+func haveSameProperty(a, b map[string]any, key string) bool {
+	canonical := func(state map[string]any) jsontext.Value {
+		v, has := state[key]
+		if !has {
+			return nil
+		}
+		text := jsontext.Value(value.Encode(v))
+		_ = text.Canonicalize(jsontext.CanonicalizeRawInts(false)) // An error leaves the text as it is.
+		return text
+	}
+	return bytes.Equal(canonical(a), canonical(b))
+}
+
+// checkedStateValues returns the request's "set", if a run of the program could have stored it.
+func (a *WorkflowApi) checkedStateValues(program *check.Program, r stateRequest) (map[string]any, error) {
+	set, err := decodeProperties("set", r.Set)
+	if err != nil || set == nil {
+		return nil, err
+	}
 	variables := machine.PersistedVariables(program)
 	limits := machine.Limits{Limits: a.limits().forDriver().Run}
 	for _, key := range value.Keys(set) {

@@ -192,3 +192,18 @@ func TestALargeStateThatWasStoredWholeGoesOn(t *testing.T) {
 	h.do("run.resume", object{"id": waiting}).is("/output", `[2001, false]`)
 	h.startSeen(object{"id": "waiting"}).is("/output", `[2001, true]`)
 }
+
+func TestAChangeOfStateLeavesWhatARunWroteMeanwhile(t *testing.T) {
+	t.Parallel()
+	for _, count := range []int{1, 5000} { // The second is a large state.
+		h := newSeenHost(t, count)
+		change := func(members string) string { return `{"id": "seen.default", ` + members + `}` }
+		h.startSeen(object{"id": "a"})
+		h.refused("deploy.state", change(`"set": {"runs": 1}, "if_state": {}`), diag.Conflict)
+		h.refused("deploy.state", change(`"clear": ["runs"], "if_state": {"runs": 100}`), diag.Conflict)
+		h.refused("deploy.state", change(`"set": {"runs": 1, "seen": []}, "if_state": {"runs": 101, "seen": []}`), diag.Conflict)
+		h.do("deploy.state", change(`"clear": ["runs"], "if_state": {"runs": 101.0, "seen": []}`))
+		h.do("deploy.state", change(`"set": {"runs": 1}, "if_state": {}, "full": true`)).
+			is("/state/runs", `1`).is(fmt.Sprint("/state/seen/", count), `"a"`)
+	}
+}

@@ -71,16 +71,25 @@ func firstIDAt(name, when string) (string, error) {
 	if when == "" {
 		return "", nil
 	}
+	at, err := parseTimeOrAge(name, when, time.Now())
+	if err != nil {
+		return "", err
+	}
+	return driver.FirstIDAt(at), nil
+}
+
+// parseTimeOrAge reads the parameter of that name, and counts an age back from now.
+func parseTimeOrAge(name, when string, now time.Time) (time.Time, error) {
 	if age, err := duration.Parse(when); err == nil && age >= 0 {
-		return driver.FirstIDAt(time.Now().Add(-age)), nil
+		return now.Add(-age), nil
 	}
 	at, err := timetext.Parse(when, time.UTC)
 	if err != nil {
-		return "", diag.Errorf(diag.InvalidParams,
+		return time.Time{}, diag.Errorf(diag.InvalidParams,
 			`%s must be a time such as "2027-03-28" or "2027-03-28T14:30:00+02:00", or an age such as "2h" or "7d", not %q`,
 			name, reply.Shorten(when))
 	}
-	return driver.FirstIDAt(at), nil
+	return at, nil
 }
 
 type listRunsRequest struct {

@@ -52,7 +52,7 @@ func (f *Front) newServer() *mcp.Server {
 var projectOperations = []string{"draft.check", "source.contracts", "run.export", "project.apply", "project.export"}
 
 // historyOperations are for whoever looks after a release.
-var historyOperations = []string{"deploy.history", "deploy.rollback"}
+var historyOperations = []string{"deploy.history", "deploy.rollback", "deploy.stats"}
 
 // editorOperations serve an editor, such as the console's.
 var editorOperations = []string{"draft.rename_steps", "draft.revision", "draft.language"}

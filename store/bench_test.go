@@ -126,6 +126,7 @@ func BenchmarkGrowth(b *testing.B) {
 		"run":        func(f *fixture) error { return f.tenSteps(fmt.Sprintf("s%09d", next.Add(1)), binary) },
 		"list":       func(f *fixture) error { return errOf(f.Runs.List(ctx, record.RunFilter{}, page)) },
 		"deployment": func(f *fixture) error { return errOf(f.Runs.List(ctx, record.RunFilter{Deployment: name(3)}, page)) },
+		"digests":    func(f *fixture) error { return errOf(f.Digests.List(ctx, name(3), page)) },
 		"count":      func(f *fixture) error { return errOf(f.Runs.Count(ctx)) },
 		"poll": func(f *fixture) error {
 			return errors.Join(errOf(f.Owners.ReleaseOrphans(ctx)), errOf(f.Owners.ClaimDue(ctx, noon, 9)),

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/wf/wf/core/record"
@@ -36,6 +37,9 @@ func addToHistory(tx *tx, d record.Deployment) error {
 	latest, err := listHistory(tx, d.ID, 0, 1)
 	if err != nil {
 		return err
+	}
+	if d.IfLatest != 0 && (len(latest) == 0 || latest[0].Number != d.IfLatest) {
+		return fmt.Errorf("%w: entry %d is not the latest in the history of %s", record.ErrConflict, d.IfLatest, d.ID)
 	}
 	number := 1
 	if len(latest) > 0 {

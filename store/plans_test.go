@@ -53,6 +53,7 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 		"List":            {lists(record.RunFilter{}), []string{"runs_by_id (id<?)"}},
 		"List status":     {lists(record.RunFilter{Status: record.Failed}), []string{"runs_by_status (status=? AND id<?)"}},
 		"List deployment": {lists(record.RunFilter{Deployment: "d"}), []string{byBoth}},
+		"Digests":         {func(f *fixture) error { return errOf(f.Digests.List(ctx, "d", record.Page{Limit: 5})) }, []string{byBoth}},
 		"List both":       {lists(record.RunFilter{Deployment: "d", Status: record.Failed}), []string{byBoth}},
 		"List asking":     {lists(record.RunFilter{Deployment: "d", Status: record.Failed, Asking: true}), []string{"runs_asking (id<?)"}},
 		"List parent":     {lists(record.RunFilter{Parent: "p", Deployment: "d", Status: record.Failed, Asking: true}), []string{"runs_by_parent (parent=? AND id<?)"}},

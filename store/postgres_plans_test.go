@@ -29,6 +29,7 @@ func TestNoOperationReadsMuchOfALargePostgreSQLStore(t *testing.T) {
 			errOf(f.Runs.List(ctx, record.RunFilter{Deployment: "rare", Status: record.Completed}, page)),
 			errOf(f.Runs.List(ctx, record.RunFilter{Deployment: "d", Status: record.Completed, Asking: true}, page)),
 			errOf(f.Runs.List(ctx, record.RunFilter{Parent: "p", Deployment: "d"}, page)), errOf(f.Children.CountUnfinished(ctx, "p")),
+			errOf(f.Digests.List(ctx, "d", page)), errOf(f.Digests.List(ctx, "rare", page)),
 			errOf(f.Runs.Count(ctx)), errOf(f.Runs.Using(ctx, "s")), f.Requests.Post(ctx, record.Request{ID: tag, Run: keyed.ID}),
 			errOf(f.Requests.Pending(ctx)), errOf(f.Owners.NextDue(ctx)), errOf(f.Owners.ClaimDue(ctx, time.Now(), 5)),
 			f.commit(record.Commit{Run: keyed.ID, Epoch: 2, State: new(parked(record.Interrupted))}), errOf(f.Owners.Claim(ctx, keyed.ID)),

@@ -108,6 +108,7 @@ func (s *Store) Ports() record.Store {
 		Deployments: deployments{db},
 		Projects:    projects{db},
 		History:     history{db},
+		Digests:     digests{db},
 		Parents:     artifacts{db},
 		Runs:        newRuns(db),
 		Journal:     journal{db},

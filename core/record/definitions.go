@@ -96,6 +96,9 @@ type Deployment struct {
 	Vars []byte
 	// Restores is the number of the HistoryEntry that a rollback returns to, or 0. Only History reads it back.
 	Restores int
+	// IfLatest, unless 0, guards a write to a store that has History: ErrConflict
+	// unless that is the number of the latest HistoryEntry. It is not stored.
+	IfLatest int
 }
 
 // SameAs reports whether two deployments have the same artifact, bindings, vars and Tool.

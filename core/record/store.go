@@ -46,6 +46,8 @@ type Store struct {
 	Places Places
 	// Search is nil in a store on which run.list takes no query.
 	Search Search
+	// Digests is nil in a store on which deploy.stats fails.
+	Digests Digests
 	// Deliveries is nil in a store that keeps no requests of webhooks.
 	Deliveries Deliveries
 	// History is nil in a store that keeps neither the history of deployments nor their vars.

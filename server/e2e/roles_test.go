@@ -20,7 +20,7 @@ import (
 // leastRoles is written out, so that whoever adds an operation or lowers its role has to say so here.
 var leastRoles = map[core.Role]string{
 	core.Viewer: `guide status source.list source.inspect source.resources source.prompts source.contracts cap.list cap.inspect
-		draft.validate draft.check draft.inspect draft.list artifact.list artifact.inspect artifact.graph deploy.inspect deploy.list deploy.history
+		draft.validate draft.check draft.inspect draft.list artifact.list artifact.inspect artifact.graph deploy.inspect deploy.list deploy.history deploy.stats
 		draft.scope draft.rename_steps draft.revision draft.language
 		run.inspect run.list run.trace trigger.list trigger.inspect event.list`,
 	core.Operator: `deploy.validate run.start run.resume run.cancel run.rerun run.rerun_many run.cancel_many
@@ -32,7 +32,7 @@ var leastRoles = map[core.Role]string{
 }
 
 // withAdminTools are the operations of lower roles that MCP offers only together with the admin tools.
-var withAdminTools = strings.Fields(`run.rerun_many run.cancel_many deploy.history deploy.rollback
+var withAdminTools = strings.Fields(`run.rerun_many run.cancel_many deploy.history deploy.rollback deploy.stats
 	draft.rename_steps draft.revision draft.language
 	draft.check source.contracts run.export project.apply project.export`)
 

@@ -16,7 +16,7 @@ var pageOperations = []string{
 	"draft.list", "draft.inspect", "artifact.list", "artifact.inspect", "artifact.graph",
 	"draft.create", "draft.patch",
 	"draft.scope", "draft.rename_steps", "draft.revision", "draft.language", "draft.test", "cap.call", "publish",
-	"deploy.list", "deploy.inspect", "deploy.validate",
+	"deploy.list", "deploy.inspect", "deploy.validate", "deploy.history", "deploy.rollback", "deploy.state", "deploy.stats",
 	"trigger.list", "trigger.inspect", "trigger.pause", "trigger.resume", "trigger.replay",
 	"run.start", "run.inspect", "run.list", "run.trace", "run.resume", "run.cancel", "run.rerun",
 	"run.rerun_many", "run.cancel_many",

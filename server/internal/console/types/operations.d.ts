@@ -141,6 +141,31 @@ declare namespace wf {
       };
       reply: ArtifactReply;
     };
+    "deploy.history": {
+      params: {
+        cursor?: string;
+        id: string;
+        limit?: number;
+      };
+      reply: With<Page, "items", HistoryItem[]>;
+    };
+    "deploy.rollback": {
+      params: {
+        id: string;
+        if_latest?: number;
+        to?: number;
+      };
+      reply: RollbackReply;
+    };
+    "deploy.stats": {
+      params: {
+        every?: string;
+        id: string;
+        since?: string;
+        until?: string;
+      };
+      reply: StatsReply;
+    };
     "deploy.validate": {
       params: {
         id: string;
@@ -153,6 +178,16 @@ declare namespace wf {
         id: string;
       };
       reply: DeploymentReply;
+    };
+    "deploy.state": {
+      params: {
+        clear?: string[];
+        full?: boolean;
+        id: string;
+        if_state?: unknown;
+        set?: unknown;
+      };
+      reply: StateReply;
     };
     "deploy.list": {
       params: {
@@ -557,6 +592,16 @@ declare namespace wf {
     kinds: Record<string, GraphKind>;
   }
 
+  interface HistoryItem extends RecordArtifactRef {
+    entry: number;
+    bindings: RecordBinding[];
+    vars?: unknown;
+    tool?: boolean;
+    rollback_to?: number;
+    at: string;
+    by?: string;
+  }
+
   interface JournalFailure {
     code: string;
     message: string;
@@ -719,6 +764,10 @@ declare namespace wf {
     started_at: string;
   }
 
+  interface RollbackReply extends DeploymentReply {
+    rollback_to: number;
+  }
+
   interface RunItem extends RecordArtifactRef {
     id?: string;
     title?: string;
@@ -783,6 +832,34 @@ declare namespace wf {
 
   interface SourceReply extends SourceInfo, Advice {
     checked?: string;
+  }
+
+  interface StateReply extends Bounds {
+    id: string;
+    state?: unknown;
+  }
+
+  interface StatsFigures extends JournalUsage {
+    completed: number;
+    failed: number;
+    cancelled: number;
+    unfinished: number;
+    median_ms?: number;
+    p95_ms?: number;
+  }
+
+  interface StatsInterval extends StatsFigures {
+    since: string;
+  }
+
+  interface StatsReply extends Advice {
+    id: string;
+    since: string;
+    until: string;
+    partial?: string;
+    covered_since?: string;
+    total: StatsFigures;
+    items: StatsInterval[];
   }
 
   interface StatusReply extends Advice {
