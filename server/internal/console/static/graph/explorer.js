@@ -3,7 +3,7 @@
 import { param, remember } from "../lib/address.js";
 import { asRefusal, call } from "../lib/api.js";
 import { fill, h, set } from "../lib/dom.js";
-import { at, isObject } from "../lib/json.js";
+import { at, isObject, keysOf } from "../lib/json.js";
 import { severity } from "../parts/diagnostics.js";
 import { captioned } from "../parts/value.js";
 import { card, disclosure, empty } from "../parts/widgets.js";
@@ -11,6 +11,7 @@ import { isStep, kindOf } from "./kinds.js";
 import { graphView } from "./view.js";
 
 /** @import { Child } from "../lib/dom.js" */
+/** @import { Locate } from "../parts/diagnostics.js" */
 /** @import { Mark } from "./draw.js" */
 /** @import { GraphView } from "./view.js" */
 
@@ -83,7 +84,7 @@ function without(value, [key, ...rest]) {
  * @param {wf.Step} step
  * @returns {Record<string, unknown>}
  */
-export function definitionOf({ graph, workflow }, step) {
+function definitionOf({ graph, workflow }, step) {
   let definition = without(at(workflow, step.path), ["id"]);
   for (const path of kindOf(graph, step).blocks ?? []) definition = without(definition, path.split("/"));
   if (!isObject(definition)) return {};
@@ -127,11 +128,11 @@ export function explorer({ graph, workflow }, more) {
 /**
  * Marks the steps that diagnostics are about.
  * @param {Explorer} view
- * @param {wf.Graph} graph
+ * @param {Drawable} drawable
  * @param {wf.Diagnostic[]} diagnostics errors first
- * @returns {(diagnostic: wf.Diagnostic) => (() => void) | undefined} gives what shows a diagnostic's step
+ * @returns {Locate} finds the place of one of them
  */
-export function markFindings(view, graph, diagnostics) {
+export function markFindings(view, { graph, workflow }, diagnostics) {
   const steps = graph.nodes.filter(isStep);
   /** @param {wf.Diagnostic} diagnostic */
   const stepOf = (diagnostic) => {
@@ -146,7 +147,14 @@ export function markFindings(view, graph, diagnostics) {
   }
   view.mark(marks);
   return (diagnostic) => {
+    if (!diagnostics.includes(diagnostic)) return undefined;
     const step = stepOf(diagnostic);
-    return step && (() => view.choose(step));
+    const keys = keysOf(workflow, diagnostic.path);
+    const isInStep = step && `${diagnostic.path}/`.startsWith(`${step.path}/`);
+    return {
+      step: step && { name: step.label, show: () => view.choose(step) },
+      keys: isInStep ? keys.slice(keysOf(workflow, step.path).length) : keys,
+      written: at(workflow, diagnostic.path),
+    };
   };
 }

@@ -125,11 +125,28 @@ export function own(object, key) {
  * @returns {unknown}
  */
 export function at(value, pointer) {
-  let found = value;
-  for (const token of pointer.split("/").slice(1)) {
-    found = own(found, token.replaceAll("~1", "/").replaceAll("~0", "~"));
-  }
-  return found;
+  return tokensOf(pointer).reduce(own, value);
+}
+
+/** @param {string} pointer */
+function tokensOf(pointer) {
+  const [, ...tokens] = pointer.split("/");
+  return tokens.map((token) => token.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+/**
+ * Returns the keys that lead to a place in a value. One that is an index in a list is a number.
+ * @param {unknown} value
+ * @param {string} pointer
+ * @returns {(string | number)[]}
+ */
+export function keysOf(value, pointer) {
+  let holder = value;
+  return tokensOf(pointer).map((token) => {
+    const isIndex = Array.isArray(holder) && /^\d+$/.test(token);
+    holder = own(holder, token);
+    return isIndex ? Number(token) : token;
+  });
 }
 
 /**

@@ -34,12 +34,27 @@ export function size(bytes) {
  * @param {wf.Usage} usage
  * @returns {string} such as "1,200 tokens in, 80 out, cost 0.0048"; a price names no currency
  */
-export function usageInWords({ input_tokens: input, output_tokens: output, cost }) {
+export function usageInWords({ input_tokens: input, output_tokens: output, cost: amount }) {
   const tokens = `${count(input, "token")} in, ${number(output)} out`;
-  if (!cost) return tokens;
-  const digits = cost < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
-  return `${tokens}, cost ${cost.toLocaleString("en", digits)}`;
+  return amount ? `${tokens}, cost ${cost(amount)}` : tokens;
 }
+
+/**
+ * Writes what models have cost.
+ * @param {number} amount
+ * @returns {string} such as "0.0048" or "12.50"
+ */
+export function cost(amount) {
+  const digits = amount < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  return amount.toLocaleString("en", digits);
+}
+
+/**
+ * Names a place in a value.
+ * @param {(string | number)[]} keys a number is an index
+ * @returns {string} such as "output › lines › item 2"
+ */
+export const keysInWords = (keys) => keys.map((key) => (typeof key === "number" ? `item ${key + 1}` : key)).join(" › ");
 
 /**
  * Makes a message start as a sentence does.

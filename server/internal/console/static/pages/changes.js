@@ -1,18 +1,18 @@
 // What differs between two versions of a deployment's workflow.
 
-import { compare } from "../graph/compare.js";
+import { changeItem } from "../compare/view.js";
+import { compareWorkflows } from "../compare/workflows.js";
 import { loadArtifact } from "../graph/explorer.js";
+import { isStep } from "../graph/kinds.js";
 import { graphView } from "../graph/view.js";
 import { param, remember } from "../lib/address.js";
 import { call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { must } from "../lib/must.js";
 import { count } from "../lib/words.js";
-import { badge } from "../parts/status.js";
-import { show } from "../parts/value.js";
 import { attempt, card, choice, empty, heading, link } from "../parts/widgets.js";
 
-/** @import { Difference } from "../graph/compare.js" */
+/** @import { Mark } from "../graph/draw.js" */
 /** @import { Drawable } from "../graph/explorer.js" */
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Option } from "../parts/widgets.js" */
@@ -70,48 +70,27 @@ export async function changesPage(_, id) {
  * @returns {HTMLElement}
  */
 function comparison(older, newer, same) {
-  const { changes, settings } = compare(older, newer);
-  if (changes.length + settings.length === 0) {
+  const changes = compareWorkflows(older.workflow, newer.workflow);
+  if (changes.length === 0) {
     if (same) return h("div.card", empty("Choose two different versions"));
-    const reason = "They differ only in what its sources offered when each was saved.";
+    const reason = "They differ only in the order of keys, or in what its sources offered when each was saved.";
     return h("div.card", empty("The workflow is the same in both", reason));
   }
-  const items = new Map(
-    changes.map(({ status, step, differences }) => {
-      const head = h("div.row", badge(status), h("strong", step.label));
-      return [step, h("li.stack.tight", { tabindex: -1 }, head, differenceList(differences))];
-    }),
-  );
+  const items = changes.map(changeItem);
   const view = graphView(newer.graph, (step) => {
     view.select(step.id);
-    items.get(step)?.focus();
+    const innermost = changes.findLastIndex(({ path }) => path && `${step.path}/`.startsWith(`${path}/`));
+    items[innermost]?.focus();
   });
-  const drawn = changes.filter(({ status }) => status !== "removed");
-  view.mark(new Map(drawn.map(({ step, status }) => [step.id, { status }])));
-  const whole =
-    settings.length > 0 &&
-    h(
-      "li.stack.tight",
-      h("div.row", badge("changed"), h("strong", "The workflow as a whole")),
-      differenceList(settings),
-    );
-  const total = changes.length + (whole ? 1 : 0);
-  return h("div.pair.columns", card(count(total, "change"), h("ul.lines", [...items.values()], whole)), view.element);
-}
-
-/**
- * @param {Difference[]} differences
- * @returns {HTMLElement}
- */
-function differenceList(differences) {
-  /**
-   * @param {"del" | "ins"} tag
-   * @param {string} word
-   * @param {unknown} value
-   */
-  const side = (tag, word, value) => value !== undefined && h(tag, h("span.side", word), h("div", show(value)));
-  const rows = differences.map(({ setting, before, after }) =>
-    h("div", setting && h("dt", setting), h("dd", side("del", "was", before), side("ins", "now", after))),
-  );
-  return h("dl.differences", rows);
+  // A step that came with a new case or block has no change of its own.
+  const oldNames = new Set(older.graph.nodes.filter(isStep).map((step) => step.label));
+  const statuses = new Map(changes.map(({ path, status }) => [path, status]));
+  /** @type {Map<string, Mark>} */
+  const marks = new Map();
+  for (const step of newer.graph.nodes.filter(isStep)) {
+    const status = oldNames.has(step.label) ? statuses.get(step.path) : "added";
+    if (status) marks.set(step.id, { status });
+  }
+  view.mark(marks);
+  return h("div.pair.columns", card(count(changes.length, "change"), h("ul.lines", items)), view.element);
 }

@@ -1,84 +1,85 @@
-// One deployment: whether it can run, the form that starts it, and what it is made of.
+// One deployment: whether it can run, the form that starts it, how its runs go, and what it is made of.
 
+import { health } from "../deployment/health.js";
+import { historyCard } from "../deployment/history.js";
+import { stateCard } from "../deployment/state.js";
+import { statsCard } from "../deployment/stats.js";
 import { explorer, loadArtifact, markFindings } from "../graph/explorer.js";
+import { reload } from "../lib/address.js";
 import { call, can, listAll } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { own } from "../lib/json.js";
+import { h } from "../lib/dom.js";
+import { at, isObject, own } from "../lib/json.js";
 import { keepFresh, redraw } from "../lib/live.js";
-import { must } from "../lib/must.js";
 import { when } from "../lib/words.js";
-import { diagnostics } from "../parts/diagnostics.js";
 import { runTable } from "../parts/runs.js";
 import { startForm } from "../parts/start.js";
-import { badge } from "../parts/status.js";
-import { triggerItem } from "../parts/triggers.js";
+import { triggerList } from "../parts/triggers.js";
 import { captioned } from "../parts/value.js";
-import { action, card, empty, heading, inline, link, notice } from "../parts/widgets.js";
+import { button, card, empty, heading, inline, link, notice } from "../parts/widgets.js";
 
 /** @import { Child } from "../lib/dom.js" */
 
 /**
- * Shows a deployment. Only its recent runs are live.
+ * Shows a deployment, live. Only the start form and the graph stay with the version that the page was opened on.
  * @param {AbortSignal} signal
  * @param {string} id
  * @returns {Promise<Child>}
  */
 export async function deploymentPage(signal, id) {
-  const deployment = await call("deploy.inspect", { id, full: true });
-  const runs = h("div");
-  const [artifact, triggers] = await Promise.all([
-    loadArtifact(deployment.artifact, deployment.version),
-    listAll("trigger.list", { deployment: id }),
-    keepFresh(signal, 4000, async () => {
-      const { items } = await call("run.list", { deployment: id, limit: 5 });
-      redraw(runs, items, () => (items.length > 0 ? runTable(items) : empty("No runs yet")));
-    }),
-  ]);
+  const opened = await call("deploy.inspect", { id });
+  const artifact = await loadArtifact(opened.artifact, opened.version);
   const view = explorer(artifact);
-  const state = h("span");
-  const findings = h("div");
-  const bindings = h("div");
-  const checked = h("div", { role: "status" });
-  /** @param {wf.DeploymentReply} verdict */
-  const drawHealth = async (verdict) => {
-    const reveal = markFindings(view, artifact.graph, verdict.diagnostics);
-    fill(state, badge(verdict.status));
-    const title = verdict.status === "runnable" ? "Worth knowing" : "Why it can't run";
-    fill(findings, verdict.diagnostics.length > 0 && card(title, diagnostics(verdict, reveal)));
-    const sources = await listAll("source.list", {});
-    fill(bindings, bindingList(verdict.bindings, sources));
+  /** @param {wf.DeploymentReply} deployment */
+  const isAsOpened = (deployment) => deployment.artifact === opened.artifact && deployment.version === opened.version;
+  /** @param {wf.DeploymentReply} deployment */
+  const mark = (deployment) => markFindings(view, artifact, isAsOpened(deployment) ? deployment.diagnostics : []);
+
+  /** @type {() => Promise<void>} */
+  const refresh = () => refreshNow();
+  const condition = health(id, mark, refresh);
+  const history = historyCard(id, refresh);
+  const state = stateCard(id, artifact.workflow, refresh);
+  const triggers = triggerList(refresh);
+  const facts = h("div");
+  const replaced = h("div", { role: "status" });
+  const vars = h("div.card.body.whole");
+  const runs = h("div");
+  const update = async () => {
+    const [deployment, sources, listed, recent] = await Promise.all([
+      call("deploy.inspect", { id, full: state.wantsAll() }),
+      listAll("source.list", {}),
+      listAll("trigger.list", { deployment: id }),
+      call("run.list", { deployment: id, limit: 5 }),
+      history.update(),
+    ]);
+    condition.update(deployment, sources);
+    state.update(deployment);
+    triggers.update(listed);
+    redraw(facts, deployment.updated_at, () => factsOf(deployment, artifact.versions));
+    redraw(replaced, deployment.updated_at, () => !isAsOpened(deployment) && replacedNotice(deployment, opened));
+    redraw(vars, deployment.updated_at, () => varsOf(deployment, isAsOpened(deployment) && artifact.workflow));
+    redraw(runs, recent.items, () => (recent.items.length > 0 ? runTable(recent.items) : empty("No runs yet")));
   };
-  const check = async () => {
-    const verdict = await call("deploy.validate", { id });
-    await drawHealth(verdict);
-    fill(
-      checked,
-      verdict.diagnostics.length === 0 && notice("ok", "Its sources answer, and are as the workflow expects them."),
-    );
-  };
-  await drawHealth(deployment);
+  const [refreshNow, stats] = await Promise.all([keepFresh(signal, 4000, update), statsCard(signal, id)]);
+  const start = can("run.start") && card("Start a run", startForm(opened, own(artifact.workflow, "input_schema")));
   return [
     heading({
       title: id,
       above: link(["deployments"], "Deployments"),
-      beside: state,
-      below: [artifact.description && h("p.text", artifact.description), factsOf(deployment, artifact.versions)],
-      actions: can("deploy.validate") && action("Check its sources", checked, check),
+      beside: condition.status,
+      below: [artifact.description && h("p.text", artifact.description), facts],
+      actions: condition.checkButton,
     }),
-    checked,
-    findings,
+    replaced,
+    condition.findings,
+    stats,
     h(
       "div.pair.columns",
-      can("run.start") && card("Start a run", startForm(deployment, own(artifact.workflow, "input_schema"))),
-      h(
-        "div.stack.wide",
-        card("Sources", bindings),
-        card("Triggers", triggerList(triggers)),
-        Boolean(deployment.state) && h("div.card.body.whole", captioned("Remembered between runs", deployment.state)),
-      ),
+      h("div.stack.wide", start, vars, state.element, history.element),
+      h("div.stack.wide", card("Triggers", triggers.element), condition.sources),
     ),
-    view.element,
     card({ title: "Recent runs", tools: link([], "All its runs", { deployment: id }) }, runs),
+    view.element,
   ];
 }
 
@@ -94,13 +95,32 @@ export async function triggerPage(signal, id) {
 }
 
 /**
- * @param {wf.TriggerItem[]} triggers
+ * @param {wf.DeploymentReply} deployment
+ * @param {wf.DeploymentReply} opened
  * @returns {HTMLElement}
  */
-function triggerList(triggers) {
-  if (triggers.length === 0) return h("p.body.muted", "None: it runs only when it is started.");
-  const items = triggers.map((trigger) => triggerItem(trigger));
-  return h("ul.lines", items);
+function replacedNotice(deployment, opened) {
+  return notice(
+    "warning",
+    h("strong", `${deployment.artifact}, version ${deployment.version}, is deployed now`),
+    h("p", `The form and the steps below are those of version ${opened.version}. `, button("Update", reload, "link")),
+  );
+}
+
+/**
+ * @param {wf.DeploymentReply} deployment
+ * @param {unknown} workflow its own, if the page has that
+ * @returns {Child} the vars as a run reads them
+ */
+function varsOf({ vars }, workflow) {
+  const declared = at(workflow, "/vars_schema/properties");
+  const given = isObject(vars) ? vars : {};
+  const defaults = Object.entries(isObject(declared) ? declared : {})
+    .map(([name, schema]) => ({ name, value: own(schema, "default") }))
+    .filter(({ name, value }) => value !== undefined && !Object.hasOwn(given, name));
+  const all = { ...given, ...Object.fromEntries(defaults.map(({ name, value }) => [name, value])) };
+  const names = defaults.map(({ name }) => name).join(", ");
+  return Object.keys(all).length > 0 && [captioned("Vars", all), names && h("p.hint", `Left at the default: ${names}`)];
 }
 
 /**
@@ -109,27 +129,11 @@ function triggerList(triggers) {
  * @returns {Child}
  */
 function factsOf({ id, artifact, version, updated_at: at, updated_by: by, tool_name: tool }, versions) {
-  const latest = must(versions.at(-1));
+  const latest = Math.max(version, ...versions);
   return inline(
     `${artifact}, version ${version}${version < latest ? ` (the latest is ${latest})` : ""}`,
     ["deployed ", when(at), by && ` by ${by}`],
     tool && ["offered to agents as ", h("code", tool)],
-    versions.length > 1 && link(["deployments", id, "changes"], "Compare versions"),
+    versions.some((each) => each !== version) && link(["deployments", id, "changes"], "Compare versions"),
   );
-}
-
-/**
- * @param {wf.RecordBinding[]} bindings
- * @param {wf.SourceInfo[]} sources
- * @returns {Child}
- */
-function bindingList(bindings, sources) {
-  if (bindings.length === 0) return h("p.body.muted", "None is connected to it.");
-  const items = bindings.map(({ logical_source: logical, concrete_source: concrete }) => {
-    const status = sources.find((source) => source.id === concrete)?.status;
-    const alias = logical !== concrete && h("span.muted", ` stands in for ${logical}`);
-    const name = h("span", link(["sources"], concrete, { source: concrete }), alias);
-    return h("li.row.spread", name, status ? badge(status) : badge("unavailable", "Missing"));
-  });
-  return h("ul.lines", items);
 }

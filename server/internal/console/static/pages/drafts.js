@@ -42,8 +42,9 @@ export async function draftsPage() {
  */
 export async function draftPage(_, id) {
   const [draft, graph] = await Promise.all([call("draft.inspect", { id, full: true }), loadGraph({ draft: id })]);
-  const view = explorer({ graph, workflow: draft.workflow });
-  const reveal = markFindings(view, graph, draft.diagnostics);
+  const drawable = { graph, workflow: draft.workflow };
+  const view = explorer(drawable);
+  const locate = markFindings(view, drawable, draft.diagnostics);
   const problems = draft.diagnostics.filter(({ severity }) => severity === "error").length;
   const description = textAt(draft.workflow, "/description");
   return [
@@ -56,7 +57,7 @@ export async function draftPage(_, id) {
       below: [description !== undefined && h("p.text", description), `Revision ${draft.revision}`],
     }),
     draft.diagnostics.length > 0
-      ? card("What the check found", diagnostics(draft, reveal))
+      ? card("What the check found", diagnostics(draft, locate))
       : notice("ok", "The check found nothing wrong. It can be published."),
     view.element,
   ];

@@ -7,6 +7,7 @@ import { keepFresh, redraw } from "../lib/live.js";
 import { count, sentence } from "../lib/words.js";
 import { capabilityItem } from "../parts/capability.js";
 import { sendChange } from "../parts/change.js";
+import { confirm } from "../parts/dialog.js";
 import { badge } from "../parts/status.js";
 import {
   action,
@@ -16,6 +17,7 @@ import {
   choice,
   empty,
   heading,
+  notice,
   optionsOf,
   searchField,
   table,
@@ -43,19 +45,21 @@ const isBuiltIn = (source) => source.origin === "platform";
  */
 export async function sourcesPage(signal) {
   const list = h("div.card");
-  const errors = h("div");
+  const outcome = h("div", { role: "status" });
   /** @type {wf.SourceInfo[]} */
   let sources = [];
   /**
-   * @param {string} id
+   * @param {wf.SourceInfo} source
    * @returns {HTMLElement}
    */
-  const refreshButton = (id) => {
+  const refreshButton = ({ id, kind }) => {
     const reconnect = async () => {
-      await sendChange("source.refresh", { id }, { what: `Refreshing ${id}`, findOut: "repeat" });
+      if (kind === "python" && !(await mayLoadCode(id))) return;
+      const reply = await sendChange("source.refresh", { id }, { what: `Refreshing ${id}`, findOut: "repeat" });
       await Promise.all([refresh(), catalog.search()]);
+      fill(outcome, outcomeOf(reply));
     };
-    return set(action("Refresh", errors, reconnect, "small"), { "aria-label": `Refresh ${id}`, "data-key": id });
+    return set(action("Refresh", outcome, reconnect, "small"), { "aria-label": `Refresh ${id}`, "data-key": id });
   };
   const refresh = await keepFresh(signal, 5000, async () => {
     sources = await listAll("source.list", {});
@@ -72,15 +76,43 @@ export async function sourcesPage(signal) {
   catalog.search();
   return [
     heading({ title: "Sources", below: "The tools and services that workflows can call." }),
-    errors,
+    outcome,
     list,
     catalog.element,
   ];
 }
 
 /**
+ * @param {string} id a Python source's
+ * @returns {Promise<boolean>}
+ */
+function mayLoadCode(id) {
+  const body = h("p", "Its Python files are read as they are now. Every later call runs that code, with any edits.");
+  return confirm({ title: `Load the code of ${id}?`, body, yes: "Load it" });
+}
+
+/**
+ * Says what has come of a refresh. Only its reply tells of a config that could not be read again.
+ * @param {wf.SourceReply} source
+ * @returns {HTMLElement}
+ */
+function outcomeOf({ id, status, diagnostics, checked, capability_count: offered, next_actions: advice = [] }) {
+  const works = status !== "unavailable";
+  const headline = works ? `${id} offers ${count(offered, "capability", "capabilities")}` : `${id} doesn't work`;
+  const needsAdmin = advice.some(({ operation }) => operation === "config.reload");
+  const isClean = works && !diagnostics.some(({ code }) => code === "invalid_config");
+  return notice(
+    isClean ? "ok" : "warning",
+    h("strong", `Refreshed: ${headline}`),
+    !isClean && diagnostics.map(({ message }) => h("p.text", sentence(message))),
+    checked && h("p", sentence(checked)),
+    needsAdmin && h("p", "Its settings were not read again. If you have fixed them in the config, refresh as an admin."),
+  );
+}
+
+/**
  * @param {wf.SourceInfo} source
- * @param {(id: string) => HTMLElement} refreshButton
+ * @param {(source: wf.SourceInfo) => HTMLElement} refreshButton
  * @returns {Child[]}
  */
 function sourceRow(source, refreshButton) {
@@ -96,7 +128,7 @@ function sourceRow(source, refreshButton) {
     badge(source.status),
     isBuiltIn(source) ? "Built in" : (kinds.get(source.kind) ?? sentence(source.kind)),
     count(source.capability_count, "capability", "capabilities"),
-    mayRefresh && refreshButton(source.id),
+    mayRefresh && refreshButton(source),
   ];
 }
 

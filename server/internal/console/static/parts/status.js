@@ -58,6 +58,7 @@ const statuses = {
   warning: ["Warning", "warn", "bang"],
   added: ["Added", "good", "plus"],
   removed: ["Removed", "bad", "dash"],
+  moved: ["Moved", "busy", "play"],
   changed: ["Changed", "warn", "bang"],
 };
 

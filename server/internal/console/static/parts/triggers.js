@@ -1,16 +1,19 @@
 // What starts a deployment by itself.
 
 import { call, can } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { h, set } from "../lib/dom.js";
 import { stringify } from "../lib/json.js";
+import { keyedList } from "../lib/list.js";
+import { redraw } from "../lib/live.js";
 import { moment, sentence, when } from "../lib/words.js";
 import { sendChange } from "./change.js";
 import { sendOrConfirm } from "./dialog.js";
 import { badge, icon, look } from "./status.js";
 import { captioned } from "./value.js";
-import { action, disclosure, inline, link } from "./widgets.js";
+import { action, disclosure, inline, link, notice } from "./widgets.js";
 
 /** @import { Child } from "../lib/dom.js" */
+/** @import { Row } from "../lib/list.js" */
 
 const days = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
@@ -32,7 +35,7 @@ function inWords(cron) {
  * @returns {Child}
  */
 function cause({ kind, cron = "", timezone, path, url }) {
-  if (kind === "webhook") return ["When a request arrives at ", h("code", url ?? path)];
+  if (kind === "webhook") return ["When a request arrives at ", h("code.address", url ?? path)];
   if (kind === "form") {
     return ["When this form is sent", path && [": ", url ? h("a", { href: url }, url) : h("code", path)]];
   }
@@ -121,40 +124,66 @@ function firingLine(id, { at, outcome, run, reason, firing }, refresh) {
 }
 
 /**
- * Shows a trigger, its latest firings, and the button that pauses or resumes it.
- * @param {wf.TriggerItem} trigger
- * @param {HTMLElement} [into] the element that shows it already
- * @returns {HTMLElement}
+ * Makes a list of triggers, each with its latest firings and the button that pauses or resumes it.
+ * @param {() => Promise<unknown>} refresh has update called
+ * @returns {{element: HTMLElement, update: (triggers: wf.ListedTrigger[]) => void}}
  */
-export function triggerItem(trigger, into = h("li.stack.tight")) {
+export function triggerList(refresh) {
+  const element = h("ul.lines");
+  const none = h("li.muted", "None: it runs only when it is started.");
+  const show = keyedList(element, {
+    key: (/** @type {wf.ListedTrigger} */ { id }) => id,
+    draw: ({ id }) => triggerRow(id, refresh),
+  });
+  return { element, update: (triggers) => (triggers.length > 0 ? show(triggers) : show([], none)) };
+}
+
+/**
+ * @param {string} id the trigger's
+ * @param {() => Promise<unknown>} refresh
+ * @returns {Row<wf.ListedTrigger>}
+ */
+function triggerRow(id, refresh) {
+  const head = h("div.row.spread");
+  const about = h("div.stack.tight");
+  const firings = h("ul.firings");
   const errors = h("div");
-  const isPaused = trigger.status === "paused";
-  const operation = isPaused ? "trigger.resume" : "trigger.pause";
-  const toggle = async () => {
-    triggerItem(await setPaused(trigger.id, !isPaused), into);
-    into.querySelector("button")?.focus();
+  const showFirings = keyedList(firings, {
+    key: (/** @type {wf.FiringItem} */ firing) => stringify(firing),
+    draw(firing) {
+      const element = firingLine(id, firing, refresh);
+      // A delivery that is being read stays, however many come after it.
+      return { element, keep: () => element.querySelector("details[open]") !== null };
+    },
+  });
+  /** @param {wf.ListedTrigger} trigger */
+  const update = (trigger) => {
+    const isPaused = trigger.status === "paused";
+    const misfit = trigger.diagnostics?.at(0);
+    const toggle = () => setPaused(id, !isPaused).then(refresh);
+    redraw(head, [isPaused, Boolean(misfit)], () => [
+      h("div.row", h("strong", id), misfit && !isPaused ? badge("warning", "Needs a fix") : badge(trigger.status)),
+      can(isPaused ? "trigger.resume" : "trigger.pause") &&
+        set(action(isPaused ? "Resume" : "Pause", errors, toggle, "small"), { "data-key": "toggle" }),
+    ]);
+    redraw(about, { ...trigger, firings: null }, () => describe(trigger));
+    showFirings(trigger.firings);
   };
-  const refresh = async () => {
-    triggerItem(await call("trigger.inspect", { id: trigger.id }), into);
-    into.querySelector("summary")?.focus();
-  };
-  /** @param {wf.FiringItem} firing */
-  const line = (firing) => firingLine(trigger.id, firing, refresh);
-  const [next] = isPaused ? [] : (trigger.next_times ?? []);
-  const [last, ...earlier] = trigger.firings ?? [];
+  return { element: h("li.stack.tight", head, about, firings, errors), update };
+}
+
+/**
+ * @param {wf.ListedTrigger} trigger
+ * @returns {Child}
+ */
+function describe(trigger) {
+  const next = trigger.next_times?.at(0);
   const rejection = trigger.last_rejection;
-  return fill(
-    into,
-    h(
-      "div.row.spread",
-      h("div.row", h("strong", trigger.id), badge(trigger.status)),
-      can(operation) && action(isPaused ? "Resume" : "Pause", errors, toggle, "small"),
-    ),
+  const misfit = trigger.diagnostics?.at(0);
+  return [
     h("p", cause(trigger)),
+    misfit && notice("warning", h("strong", "It doesn't fit the deployed version"), h("p", sentence(misfit.message))),
     next && h("p.small.muted", "Next ", when(next), `: ${moment(next)}`),
     rejection && h("p.small.muted", "A request was rejected ", when(rejection.at), `: ${rejection.reason}`),
-    last && h("ul.firings", line(last)),
-    earlier.length > 0 && disclosure("Earlier", () => h("ul.firings", earlier.map(line))),
-    errors,
-  );
+  ];
 }
