@@ -69,6 +69,7 @@ export function historyCard(id, refresh) {
  * @returns {Promise<wf.HistoryItem[]>} the latest first
  */
 async function latestEntries(id, count) {
+  /** @type {wf.HistoryItem[]} */
   const entries = [];
   /** @type {string | undefined} */
   let cursor;
