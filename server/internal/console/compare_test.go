@@ -10,8 +10,6 @@ import (
 	"testing"
 )
 
-type object = map[string]any
-
 func encode(v any) string { return string(must(json.Marshal(v))) }
 
 // generator makes workflows, and edits of them, from a seed.

@@ -11,9 +11,9 @@ import (
 
 // dunning counts its runs in its state. Its blanks are for the input's schema and for a number of days.
 const dunning = `{"name": "dunning", "description": "Remind those who haven't paid.", "input_schema": {%s},
-	"vars_schema": {"properties": {"channel": {"type": "string"}, "limit": {"type": "integer", "default": 500}}},
+	"vars_schema": {"required": ["channel"], "properties": {"channel": {"type": "string"}, "limit": {"type": "integer", "default": 500}}},
 	"state_schema": {"properties": {"sent": {"type": "integer", "default": 0, "reducer": "add", "persist": true},
-		"seen": {"type": "array", "persist": true, "max_items": 10000}}},
+		"seen": {"type": "array", "persist": true}}},
 	"steps": [{"id": "grace", "value": {"days": %d}}, {"id": "post", "use": "helpdesk.post_message",
 		"input": {"channel": "${vars.channel}"}, "set": {"sent": 1}}]}`
 
@@ -106,15 +106,14 @@ func TestARollbackIsShownFirstAndActsOnTheHistoryThatWasSeen(t *testing.T) {
 func TestADeploymentsRunsAreShownOverTime(t *testing.T) {
 	t.Parallel()
 	model := modeltest.Start(t, func(*modeltest.Request) modeltest.Reply { return modeltest.Reply{Text: "Hi.", InputTokens: 1000} })
-	source := strings.Replace(model.Source("ai", modeltest.OpenAI), "{", `{"price": {"input": 250, "output": 0},`, 1)
-	s := serve(t, `"retention": "240h", "sources": [`+source+`],`)
+	s := serve(t, `"retention": "240h", "sources": [`+model.Source("ai", modeltest.OpenAI)+`],`)
 	s.publish(`{"name": "greet", "steps": [{"id": "write", "use": "ai.generate", "input": {"prompt": "Say hello."}},
 		{"id": "post", "use": "helpdesk.post_message", "input": {"channel": "${input.channel}"}}]}`)
 	for _, channel := range []string{"a", "b", "gone"} {
 		s.run("greet", `{"channel": "`+channel+`"}`)
 	}
 	p := s.browse()
-	p.open("/deployments/greet.default", ".legend|2 completed", ".legend|1 failed", "figure|95% of the completed", ".headline|0.75", ".chart rect.bad")
+	p.open("/deployments/greet.default", ".legend|2 completed", ".legend|1 failed", "figure|95% of the completed", "figure:has(.chart)|Model cost", "figure|3,000 tokens in", ".chart rect.bad")
 	p.lacks(".notice|complete only from")
 	p.enter(`[aria-label="Period"]`, "Last 30")
 	p.see(".notice|complete only from")

@@ -145,7 +145,7 @@ func TestFullPages(t *testing.T) {
 	p.inspect("draft")
 
 	p.open("/sources", "tr|calendar-server-not-installed", ".catalog summary|wf.std.parse_csv")
-	p.enter("input[type=search]", "open tickets")
+	p.put("input[type=search]", "open tickets") // Typed slowly, its first word would start a search of its own.
 	p.until(`all(".catalog summary|wf.std.uuid").length == 0`)
 	p.click(".catalog summary|helpdesk.list_tickets")
 	p.see("p|Safe to repeat", "dd|Only those idle for longer.")
@@ -153,7 +153,7 @@ func TestFullPages(t *testing.T) {
 
 	tools := helpdeskTools()
 	tools[0].InputSchema = []byte(`{"type": "object", "required": ["team", "region"], "properties": {"team": {"type": "string"}, "region": {"type": "string"}}}`)
-	p.open("/deployments/weekly_report.default", ".badge|Ready", "dd|1")
+	p.open("/deployments/weekly_report.default", ".badge|Ready", ".value .number|1")
 	s.desk.offer(tools...)
 	p.click("button|Check its sources")
 	p.see(".badge|Can't run", "li|changed in a way that breaks", "li|region", step("gather.billing.billing_tickets", "problem"))

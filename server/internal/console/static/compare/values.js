@@ -134,11 +134,11 @@ function gapsOf(list, kept, moved) {
 function pairsInGap(before, after, froms, tos) {
   let best = { shared: 0, i: 0, j: 0 };
   if (froms.length * tos.length <= maxPairsWeighed) {
-    const newLeaves = tos.map((to) => new Set(leavesOf(after[to])));
+    const newLeaves = tos.map((to) => new Set(leavesOf(after[to]).map(({ text }) => text)));
     for (const [i, from] of froms.entries()) {
       const oldLeaves = leavesOf(before[from]);
       for (const [j, leaves] of newLeaves.entries()) {
-        const shared = oldLeaves.filter((leaf) => leaves.has(leaf)).length;
+        const shared = oldLeaves.reduce((sum, { text, weight }) => (leaves.has(text) ? sum + weight : sum), 0);
         if (shared > best.shared) best = { shared, i, j };
       }
     }
@@ -152,12 +152,15 @@ function pairsInGap(before, after, froms, tos) {
 }
 
 /**
+ * Lists a value's scalars, each with its key. A deeper one weighs less, so that a case is known by its condition first.
  * @param {unknown} value
  * @param {string} [key] the one that it stands under
- * @returns {string[]} each scalar in it, with its key
+ * @param {number} [weight]
+ * @returns {{text: string, weight: number}[]}
  */
-function leavesOf(value, key = "") {
-  if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, key));
-  if (isObject(value)) return Object.entries(value).flatMap(([name, member]) => leavesOf(member, name));
-  return [`${key}:${stringify(value)}`];
+function leavesOf(value, key = "", weight = 1) {
+  if (!isObject(value) && !Array.isArray(value)) return [{ text: `${key}:${stringify(value)}`, weight }];
+  const members = Object.entries(value);
+  const share = weight / members.length / 2;
+  return members.flatMap(([name, member]) => leavesOf(member, Array.isArray(value) ? key : name, share));
 }
