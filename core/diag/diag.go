@@ -24,7 +24,7 @@ type Diagnostic struct {
 	// Path is a JSON Pointer into the subject.
 	Path string `json:"path"`
 	// Character says where the problem is within the string at Path, counted from 1. It is 0 if that is not known.
-	Character int `json:"character,omitempty"`
+	Character int `json:"character,omitzero"`
 	// Step is the id of the step that has the problem, if it is in one.
 	Step string `json:"step,omitempty"`
 	// Message says what is wrong and what to do. Its words may change in any release.

@@ -89,9 +89,8 @@ func TestARollbackIsShownFirstAndActsOnTheHistoryThatWasSeen(t *testing.T) {
 
 	p.click(`[aria-label="Roll back to entry 1"]`)
 	p.see("dialog del|7")
-	restore := p.cutAt("deploy.rollback", true)
+	p.cutAt("deploy.rollback", true) // The history can still be read, and says what came of it.
 	p.click("dialog button|Roll back")
-	restore()
 	p.see(".receipt|back to entry 1", ".entry:has(.badge)|rolled back to entry 1", ".heading|version 1", "dd|#billing")
 	p.lacks(`[aria-label="Roll back to entry 1"]`)
 

@@ -23,6 +23,7 @@ func TestAHalfWrittenDraftIsShown(t *testing.T) {
 		"output": {"lines": [1, "Total: ${steps.summ}"]}}}`)
 	p := s.browse()
 	p.open("/drafts/half", ".findings li|In output › lines › item 2, at character", ".excerpt|Total: ${steps.summ}", ".findings li|In use")
+	p.lacks(".findings li|character 0")
 	p.click("button|Step call")
 	p.see(".panel h2|Step call", ".panel dt|use")
 	p.inspect("draft-half-written")

@@ -23,7 +23,7 @@ export function changeItem({ status, step, move, differences }) {
     "li.stack.tight",
     { tabindex: -1 },
     h("div.row", badge(status), h("strong", step ?? "The workflow as a whole")),
-    move && h("dl.differences", row("Its place", side("del", "was", move.from), side("ins", "now", move.to))),
+    move && h("dl.differences", row("Its place", side("del", "from", move.from), side("ins", "to", move.to))),
     differenceList(differences),
   );
 }
@@ -46,7 +46,7 @@ function differenceRow({ place, before, after, movedFrom }) {
   if (after === undefined) return row(name, side("del", "removed", json(before)));
   const areTexts = typeof before === "string" && typeof after === "string";
   const [was, now] = areTexts ? markedTexts(before, after) : [json(before), json(after)];
-  return row(name, side("del", "was", was), side("ins", "now", now));
+  return row(name, side("del", "from", was), side("ins", "to", now));
 }
 
 /**

@@ -76,9 +76,10 @@ function propertyRow(id, first, refresh) {
   const update = (current) => {
     property = current;
     const { name, stored, initial } = current;
+    const shown = stored === undefined ? initial : stored;
     redraw(view, current, () => [
-      captioned(name, stored === undefined ? initial : stored),
-      stored === undefined && h("p.small.muted", "Nothing is stored yet, so a run starts with its default."),
+      shown === undefined ? h("h3", name) : captioned(name, shown),
+      stored === undefined && h("p.hint", "Nothing is stored yet.", initial !== undefined && " This is its default."),
       can("deploy.state") && h("div", editButton),
     ]);
   };

@@ -8,7 +8,7 @@ import { explorer, loadArtifact, markFindings } from "../graph/explorer.js";
 import { reload } from "../lib/address.js";
 import { call, can, listAll } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { at, isObject, own } from "../lib/json.js";
+import { isObject, own } from "../lib/json.js";
 import { keepFresh, redraw } from "../lib/live.js";
 import { when } from "../lib/words.js";
 import { runTable } from "../parts/runs.js";
@@ -57,7 +57,7 @@ export async function deploymentPage(signal, id) {
     triggers.update(listed);
     redraw(facts, deployment.updated_at, () => factsOf(deployment, artifact.versions));
     redraw(replaced, deployment.updated_at, () => !isAsOpened(deployment) && replacedNotice(deployment, opened));
-    redraw(vars, deployment.updated_at, () => varsOf(deployment, isAsOpened(deployment) && artifact.workflow));
+    redraw(vars, deployment.updated_at, () => varsOf(deployment));
     redraw(runs, recent.items, () => (recent.items.length > 0 ? runTable(recent.items) : empty("No runs yet")));
   };
   const [refreshNow, stats] = await Promise.all([keepFresh(signal, 4000, update), statsCard(signal, id)]);
@@ -75,8 +75,8 @@ export async function deploymentPage(signal, id) {
     stats,
     h(
       "div.pair.columns",
-      h("div.stack.wide", start, vars, state.element, history.element),
-      h("div.stack.wide", card("Triggers", triggers.element), condition.sources),
+      h("div.stack.wide", start, vars, state.element),
+      h("div.stack.wide", card("Triggers", triggers.element), condition.sources, history.element),
     ),
     card({ title: "Recent runs", tools: link([], "All its runs", { deployment: id }) }, runs),
     view.element,
@@ -109,11 +109,10 @@ function replacedNotice(deployment, opened) {
 
 /**
  * @param {wf.DeploymentReply} deployment
- * @param {unknown} workflow its own, if the page has that
  * @returns {Child} the vars as a run reads them
  */
-function varsOf({ vars }, workflow) {
-  const declared = at(workflow, "/vars_schema/properties");
+function varsOf({ vars, vars_schema: varsSchema }) {
+  const declared = own(varsSchema, "properties");
   const given = isObject(vars) ? vars : {};
   const defaults = Object.entries(isObject(declared) ? declared : {})
     .map(([name, schema]) => ({ name, value: own(schema, "default") }))

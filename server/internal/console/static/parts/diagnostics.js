@@ -56,11 +56,11 @@ export function diagnostics(reply, locate) {
  * @returns {HTMLElement}
  */
 function finding(diagnostic, location) {
-  const { code, message, step, character = 0 } = diagnostic;
+  const { code, message, step, character } = diagnostic;
   const drawn = location?.step;
   const inStep = drawn ? button(`Step ${drawn.name}`, drawn.show, "link") : step && `Step ${step}`;
   const keys = keysInWords(location?.keys ?? []);
-  const place = keys && ["In ", h("code", keys), character > 0 && `, at character ${character}`];
+  const place = keys && ["In ", h("code", keys), character !== undefined && `, at character ${character}`];
   const facts = inline(diagnostic.severity === "error" ? "Problem" : "Warning", inStep, place, h("code", code));
   const written = location?.written;
   const isScalar = written !== undefined && typeof written !== "object";
