@@ -106,7 +106,7 @@ function outcomeOf({ id, status, diagnostics, checked, capability_count: offered
     h("strong", `Refreshed: ${headline}`),
     !isClean && diagnostics.map(({ message }) => h("p.text", sentence(message))),
     checked && h("p", sentence(checked)),
-    needsAdmin && h("p", "Its settings were not read again. If you have fixed them in the config, refresh as an admin."),
+    needsAdmin && h("p", "Its settings were not read again. After a fix in the config, refresh as an admin."),
   );
 }
 
