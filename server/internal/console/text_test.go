@@ -57,10 +57,12 @@ func TestMarkupAndEscapesStayText(t *testing.T) {
 	p.see("pre|<img src=x")
 	shows()
 
-	for path, selector := range map[string]string{"/": ".attention", "/deployments": "td", "/deployments/odd.default/changes": "ins", "/drafts/odd": ".step"} {
+	for path, selector := range map[string]string{"/": ".attention", "/deployments": "td", "/drafts/odd": ".step"} {
 		p.open(path)
 		shows(selector)
 	}
+	p.open("/deployments/odd.default/changes", `ins|<img src=x onerror=alert(1)></text><b>&amp;\u001b[31m\u0000\u009b\u202e`)
+	shows()
 	p.open("/sources?source=helpdesk")
 	p.click(".catalog summary|<i>odd</i>")
 	shows(".catalog summary", ".catalog dt", ".catalog dd")

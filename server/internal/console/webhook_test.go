@@ -24,7 +24,7 @@ func TestADeliveryIsShownAndReplayed(t *testing.T) {
 	p.click("button|Replay")
 	p.see(".firings a|Started", ".firings li|A replay of the firing 1")
 	p.click("summary|Delivery")
-	p.click("button|Replay")
+	p.click(".firings > :first-child button|Replay")
 	p.see("dialog|already started the run")
 	p.click("button|Replay anyway")
 	p.see(".firings li|A replay of the firing 2")
