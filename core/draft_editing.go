@@ -153,6 +153,10 @@ type stepKind struct {
 	// Name is as in a graph's node. It is also the key that gives a step this kind.
 	Name string `json:"name"`
 	graph.Kind
+	// Title is its name for people.
+	Title string `json:"title"`
+	// Starter is a new step of this kind. A call has none, since cap.inspect gives one for each capability.
+	Starter jsontext.Value `json:"starter,omitzero"`
 	// Schema is that of an object with the kind's own key, and then the other keys that only some kinds have.
 	Schema jsontext.Value `json:"schema"`
 	// Failures lists the outcomes with which such a step can fail.
@@ -166,14 +170,19 @@ func (*WorkflowApi) describeLanguage(context.Context, struct{}) (languageReply, 
 	out := languageReply{Schema: jsontext.Value(workflow.DocumentSchema()), Form: jsontext.Value(workflow.FormSchema())}
 	for _, kind := range workflow.Kinds() {
 		d := workflow.Describe(kind)
-		out.Kinds = append(out.Kinds, stepKind{
+		described := stepKind{
 			Name:        graph.KindName(kind),
 			Kind:        graph.KindOf(d, &d.Look),
+			Title:       d.Title,
 			Schema:      jsontext.Value(d.Schema()),
 			Failures:    append([]string{workflow.Error}, d.Failures...),
 			AlwaysFails: d.AlwaysFails,
 			Branches:    d.Branches,
-		})
+		}
+		if d.Starter != "" {
+			described.Starter = jsontext.Value(d.Starter)
+		}
+		out.Kinds = append(out.Kinds, described)
 	}
 	return out, nil
 }

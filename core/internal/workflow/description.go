@@ -41,6 +41,11 @@ type Description struct {
 	// AsksPerson says that the step ends with a person's answer.
 	AsksPerson bool
 
+	// Title is the kind's name in the editor's search.
+	Title string
+	// Starter is the JSON of a new step of this kind. It is empty for a call, which starts from its capability.
+	Starter string
+
 	Look Look
 	docs kindDocs
 }

@@ -37,11 +37,27 @@ func TestEveryDescriptionIsComplete(t *testing.T) {
 		}
 	}
 	// An object that no description lists would have features that this wf doesn't claim.
-	generated := decode(t, documentSchema())
-	for _, rest := range strings.Split(documentSchema(), `"$ref": "#`)[1:] {
+	generated := decode(t, DocumentSchema())
+	for _, rest := range strings.Split(DocumentSchema(), `"$ref": "#`)[1:] {
 		pointer, _, _ := strings.Cut(rest, `"`)
 		if _, err := value.At(generated, pointer); err != nil {
 			t.Errorf("no description lists %s in its objects", pointer)
+		}
+	}
+}
+
+func TestEveryKindHasAStarterOfThatKind(t *testing.T) {
+	for _, kind := range Kinds() {
+		d := Describe(kind)
+		if d.Title == "" {
+			t.Errorf("%q needs a Title", kind)
+		}
+		if kind == Use {
+			continue
+		}
+		w, _ := parseSteps(t, d.Starter)
+		if len(w.Body.Steps) != 1 || w.Body.Steps[0].Kind != kind {
+			t.Errorf("the Starter of %q is no step of that kind: %s", kind, d.Starter)
 		}
 	}
 }
@@ -134,7 +150,7 @@ func TestOneDescriptionIsEnoughForANewKind(t *testing.T) {
 		}
 	}
 	for _, pointer := range []string{"/$defs/zigzag/properties/turns", "/$defs/step/properties/as/anyOf/1/minimum"} {
-		if _, err := value.At(decode(t, documentSchema()), pointer); err != nil {
+		if _, err := value.At(decode(t, DocumentSchema()), pointer); err != nil {
 			t.Errorf("the schema lacks %s", pointer)
 		}
 	}

@@ -132,6 +132,8 @@ func init() {
 		read:      readAgent,
 		Blocks:    []string{"agent/tools/*/notify/steps"},
 		Failures:  []string{TimedOut, InDoubt},
+		Title:     "AI agent",
+		Starter:   `{"id": "agent", "agent": {"model": "", "prompt": ""}}`,
 		Look: Look{
 			Detail:      agentDetail,
 			Summary:     "asks {detail}",

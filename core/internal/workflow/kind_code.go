@@ -27,6 +27,8 @@ func init() {
 		},
 		otherKeys: []key{inputKey, timeoutKey, outputSchemaKey},
 		read:      readCode,
+		Title:     "Run code",
+		Starter:   `{"id": "code", "code": "return {};", "input": {}}`,
 		Look: Look{
 			Summary: "runs code",
 			Purpose: "Runs a few lines of JavaScript.",

@@ -15,6 +15,8 @@ func init() {
 		},
 		read:        readFail,
 		AlwaysFails: true,
+		Title:       "Stop with an error",
+		Starter:     `{"id": "stop", "fail": "This can't go on."}`,
 		Look: Look{
 			Detail:  templateDetail,
 			Summary: "stops with an error",

@@ -44,8 +44,10 @@ func init() {
 			stepsKey,
 			outputKey,
 		},
-		read:   readForeach,
-		Blocks: []string{"steps"},
+		read:    readForeach,
+		Blocks:  []string{"steps"},
+		Title:   "Loop over a list",
+		Starter: `{"id": "each", "foreach": "${[]}", "steps": []}`,
 		Look: Look{
 			Detail:  templateDetail,
 			Summary: "for each of {detail}",

@@ -11,6 +11,8 @@ func init() {
 		read:      readGroup,
 		Blocks:    []string{"steps"},
 		Failures:  []string{TimedOut},
+		Title:     "Group steps",
+		Starter:   `{"id": "group", "steps": []}`,
 		Look: Look{
 			Summary: "a group of steps",
 			Purpose: "Runs its steps as one.",

@@ -71,6 +71,9 @@ func init() {
 		successes:  func(s *Step) []string { return s.Outcomes },
 		Failures:   []string{TimedOut},
 		AsksPerson: true,
+		Title:      "Ask a person for approval",
+		Starter: `{"id": "ask", "interrupt": {"message": "Do you approve?", "outcomes": ["approved", "rejected"]},
+			"next": {"rejected": "$end"}}`,
 		Look: Look{
 			Detail:  templateDetail,
 			Summary: "asks a person",

@@ -20,6 +20,8 @@ func init() {
 		read:     readParallel,
 		Blocks:   []string{"parallel/*/steps"},
 		Branches: true,
+		Title:    "Run in parallel",
+		Starter:  `{"id": "both", "parallel": {"first": {"steps": []}, "second": {"steps": []}}}`,
 		Look: Look{
 			Summary: "side by side",
 			Purpose: "Runs its branches at the same time.",

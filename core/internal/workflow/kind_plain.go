@@ -12,7 +12,9 @@ const Plain Kind = ""
 
 func init() {
 	register(&Description{
-		Kind: Plain,
+		Kind:    Plain,
+		Title:   "Set state, or jump",
+		Starter: `{"id": "remember", "set": {}}`,
 		Look: Look{
 			Detail:      writtenKeys,
 			Summary:     "remembers {detail}",

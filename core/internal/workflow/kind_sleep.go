@@ -40,6 +40,8 @@ func init() {
 		},
 		objects: []*objectType{sleepObject},
 		read:    readSleep,
+		Title:   "Pause for a time",
+		Starter: `{"id": "pause", "sleep": "1m"}`,
 		Look: Look{
 			Detail:  sleepDetail,
 			Summary: "waits {detail}",

@@ -35,6 +35,8 @@ func init() {
 		},
 		otherKeys: []key{inputKey, startKey},
 		read:      readStart,
+		Title:     "Start a separate run",
+		Starter:   `{"id": "start", "start": "", "input": {}}`,
 		Look: Look{
 			Detail:  func(s *Step) string { return s.Child().Deployment },
 			Summary: "starts {detail}",

@@ -20,6 +20,8 @@ func init() {
 		},
 		otherKeys: []key{inputKey, versionKey},
 		read:      readSubworkflow,
+		Title:     "Run another workflow",
+		Starter:   `{"id": "run_workflow", "workflow": "", "input": {}}`,
 		Look: Look{
 			Detail:  func(s *Step) string { return s.Workflow },
 			Summary: "runs {detail}",

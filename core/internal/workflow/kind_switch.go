@@ -57,6 +57,8 @@ func init() {
 		objects: []*objectType{caseObject},
 		read:    readSwitch,
 		Blocks:  []string{"switch/*/steps"},
+		Title:   "Branch: if, else",
+		Starter: `{"id": "choose", "switch": [{"when": "${true}", "steps": []}, {"steps": []}]}`,
 		Look: Look{
 			Summary: "chooses a way",
 			Purpose: "Takes the first case whose condition holds.",

@@ -64,6 +64,7 @@ func init() {
 		// Only the capability's contract knows them.
 		successes: func(*Step) []string { return nil },
 		Failures:  []string{InDoubt},
+		Title:     "Call a capability",
 		Look: Look{
 			Detail:  func(s *Step) string { return s.Capability.String() },
 			Summary: DetailMark,

@@ -11,7 +11,9 @@ func init() {
 			schema: templateSchema,
 			form:   formField{hint: "What this step gives to later ones."},
 		},
-		read: func(_ *parser, o *object, s *Step) { s.Template = o.template("value") },
+		read:    func(_ *parser, o *object, s *Step) { s.Template = o.template("value") },
+		Title:   "Work out a value",
+		Starter: `{"id": "value", "value": ""}`,
 		Look: Look{
 			Summary: "works out a value",
 			Purpose: "Works out a value from what came before.",

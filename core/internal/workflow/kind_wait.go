@@ -57,6 +57,8 @@ func init() {
 		objects:   []*objectType{waitObject},
 		read:      readWait,
 		Failures:  []string{TimedOut},
+		Title:     "Wait for an event",
+		Starter:   `{"id": "wait", "wait": {"event": "done", "key": "${run.id}", "timeout": "1d"}}`,
 		Look: Look{
 			Detail:  func(s *Step) string { return s.Awaited().Event },
 			Summary: "waits for {detail}",

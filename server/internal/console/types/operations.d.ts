@@ -875,6 +875,8 @@ declare namespace wf {
 
   interface StepKind extends GraphKind {
     name: string;
+    title: string;
+    starter?: unknown;
     schema: unknown;
     failures: string[];
     always_fails?: boolean;

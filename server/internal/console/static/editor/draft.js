@@ -6,12 +6,14 @@
 import { isStep } from "../graph/kinds.js";
 import { call, Refusal } from "../lib/api.js";
 import { at } from "../lib/json.js";
+import { must } from "../lib/must.js";
 import { apply, equal, idOf, resolve, stepsOf } from "./document.js";
 import { mergeOrAsk } from "./merge.js";
 import { keepHistory, keepUnsaved, keptHistory, keptUnsaved } from "./storage.js";
 import { Sync } from "./sync.js";
 
 /** @import { Clash, Side } from "./merge.js" */
+/** @import { Owner } from "./sync.js" */
 
 /** @typedef {"document" | "diagnostics" | "graph" | "selection" | "status"} Topic */
 /** @typedef {"edit" | "undo" | "server"} Cause of a change: a call of edit, an undo or a redo, or the server's news */
@@ -28,17 +30,7 @@ const maxHistory = 200;
  * @returns {Promise<Draft>}
  */
 export async function openDraft(id, ask, signal) {
-  const [stored, graph] = await Promise.all([call("draft.inspect", { id, full: true }), fetchGraph(id)]);
-  return new Draft(stored, graph, ask, signal);
-}
-
-/**
- * @param {string} id
- * @returns {Promise<wf.Graph>}
- */
-async function fetchGraph(id) {
-  const { nodes = [], edges = [], kinds } = await call("artifact.graph", { draft: id, full: true });
-  return { nodes, edges, kinds };
+  return new Draft(await call("draft.inspect", { id, full: true, graph: true }), ask, signal);
 }
 
 export class Draft {
@@ -49,27 +41,40 @@ export class Draft {
    * @type {string | undefined}
    */
   #selection;
-  #isFetchingGraph = false;
-  #isGraphStale = false;
+  /**
+   * The id of a step that is to be selected once the graph has it.
+   * @type {string | undefined}
+   */
+  #awaited;
+  /** The node that "selection" was last told of. */
+  #shownID = "";
+  /** The document as it was when the selection last followed it. */
+  #followed;
   #sync;
   #history;
   #ask;
 
   /**
    * @param {wf.DraftReply} stored
-   * @param {wf.Graph} graph
    * @param {Ask} ask
    * @param {AbortSignal} signal
    */
-  constructor(stored, graph, ask, signal) {
+  constructor(stored, ask, signal) {
     this.id = stored.id;
     /** Aborts when the page is left. */
     this.signal = signal;
     /** The latest graph. It stays the same object while edits leave it as it is. */
-    this.graph = graph;
+    this.graph = must(stored.graph);
+    /** What the check has found in the last revision. */
+    this.findings = findingsOf(stored);
+    /** The workflow that the graph and the findings are about. */
+    this.graphDocument = stored.workflow;
     this.#ask = ask;
     this.#history = keptHistory(this.id);
-    this.#sync = new Sync(stored, keptUnsaved(this.id), { ask, tell: (topic) => this.#hear(topic) }, signal);
+    /** @type {Owner} */
+    const owner = { ask, tell: this.#hear.bind(this), checked: this.#takeCheck.bind(this) };
+    this.#sync = new Sync(stored, keptUnsaved(this.id), owner, signal);
+    this.#followed = this.#sync.state.document;
     const keep = () => keepHistory(this.id, this.#history);
     addEventListener("pagehide", keep, { signal });
     signal.addEventListener("abort", keep);
@@ -84,11 +89,6 @@ export class Draft {
   /** The last revision that the server is known to have. */
   get revision() {
     return this.#sync.state.revision;
-  }
-
-  /** What the check has found in that revision. */
-  get findings() {
-    return this.#sync.findings;
   }
 
   get diagnostics() {
@@ -118,6 +118,11 @@ export class Draft {
     await this.#sync.save();
     if (!this.isSaved) throw new Refusal({ code: "refused", message: this.reason || "The draft isn't saved." });
     return this.revision;
+  }
+
+  /** Stores the document anew, if the status is "deleted". */
+  restore() {
+    return this.#sync.restore();
   }
 
   /**
@@ -196,9 +201,11 @@ export class Draft {
    */
   select(step) {
     const selection = typeof step === "object" ? keyOf(step) : step;
-    if (selection === this.#selection) return;
+    const isDrawn = selection === undefined || this.graph.nodes.filter(isStep).some((node) => keyOf(node) === selection);
+    this.#awaited = isDrawn ? undefined : selection;
+    if (!isDrawn) return;
     this.#selection = selection;
-    this.#tell("selection", "edit");
+    this.#tell([], "edit");
   }
 
   /** @returns {wf.Step | undefined} the selected step, with the path that it has in the document */
@@ -222,17 +229,14 @@ export class Draft {
     signal?.addEventListener("abort", () => this.#subscribers.delete(subscriber));
   }
 
-  /** The node that "selection" was last told of. */
-  #shownID = "";
-
   /**
-   * @param {Topic} topic
+   * @param {Topic[]} changed
    * @param {Cause} cause
    */
-  #tell(topic, cause) {
+  #tell(changed, cause) {
     if (this.signal.aborted) return;
     const selectedID = this.selected?.id ?? "";
-    const topics = selectedID === this.#shownID ? [topic] : ["selection", topic];
+    const topics = selectedID === this.#shownID ? changed : ["selection", ...changed];
     this.#shownID = selectedID;
     for (const subscriber of [...this.#subscribers]) {
       const isInterested = subscriber.topics.some((wanted) => topics.includes(wanted));
@@ -245,19 +249,17 @@ export class Draft {
    * @param {Cause} cause
    */
   #change(document, cause) {
-    const before = this.document;
     this.#sync.state.document = document;
-    this.#followRename(before);
+    this.#followRename();
     this.#keep();
     this.#sync.save();
-    this.#tell("document", cause);
+    this.#tell(["document"], cause);
   }
 
-  /**
-   * Keeps a step selected whose id has changed.
-   * @param {unknown} before
-   */
-  #followRename(before) {
+  /** Keeps a step selected whose id has changed. */
+  #followRename() {
+    const before = this.#followed;
+    this.#followed = this.document;
     const was = stepsOf(before).get(this.#selection ?? "");
     if (!was || stepsOf(this.document).has(this.#selection ?? "")) return;
     const id = idOf(at(this.document, was.path));
@@ -270,31 +272,37 @@ export class Draft {
 
   /** @param {Topic} topic */
   #hear(topic) {
+    this.#followRename();
     this.#keep();
-    this.#tell(topic, "server");
-    if (topic === "diagnostics") this.#refreshGraph();
+    this.#tell([topic], "server");
   }
 
-  async #refreshGraph() {
-    this.#isGraphStale = true;
-    if (this.#isFetchingGraph) return;
-    this.#isFetchingGraph = true;
-    while (this.#isGraphStale && !this.signal.aborted) {
-      this.#isGraphStale = false;
-      const graph = await fetchGraph(this.id).catch(() => undefined);
-      if (!graph) {
-        await new Promise((resolve) => setTimeout(resolve, graphRetryPause));
-        this.#isGraphStale = true;
-      } else if (!equal(graph, this.graph)) {
-        this.graph = graph;
-        this.#tell("graph", "server");
-      }
+  /**
+   * @param {wf.DraftReply} reply
+   * @param {unknown} document
+   */
+  #takeCheck(reply, document) {
+    const graph = must(reply.graph);
+    const hasNewGraph = !equal(graph, this.graph);
+    const findings = findingsOf(reply);
+    const hasNews = hasNewGraph || !equal(findings, this.findings) || !equal(document, this.graphDocument);
+    this.findings = findings;
+    this.graphDocument = document;
+    if (hasNewGraph) this.graph = graph;
+    if (this.#awaited !== undefined && graph.nodes.some((node) => node.label === this.#awaited)) {
+      this.#selection = this.#awaited;
+      this.#awaited = undefined;
     }
-    this.#isFetchingGraph = false;
+    this.#keep();
+    if (hasNews) this.#tell(hasNewGraph ? ["graph", "diagnostics"] : ["diagnostics"], "server");
   }
 }
 
-const graphRetryPause = 2000;
+/**
+ * @param {wf.DraftReply} reply
+ * @returns {wf.Findings & {valid: boolean}}
+ */
+const findingsOf = ({ valid, diagnostics, more_diagnostics }) => ({ valid, diagnostics, more_diagnostics });
 
 /**
  * Reports whether the workflow knows a step by its label. An undo, and a step whose id is missing or taken, has none.

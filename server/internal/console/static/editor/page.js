@@ -30,7 +30,8 @@ export async function editorPage(signal, id) {
   });
   /** @type {Child[]} */
   const actions = [];
-  return h("div.editor", toolbar(draft, actions), h("div.workspace", canvas(draft), sidePanel(draft, language)));
+  const side = sidePanel(draft, language);
+  return h("div.editor", toolbar(draft, actions), h("div.workspace", canvas(draft, language.kinds, side), side));
 }
 
 /**

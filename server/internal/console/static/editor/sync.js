@@ -20,7 +20,8 @@ import { merge, mergeOrAsk } from "./merge.js";
  */
 /**
  * @typedef {object} Owner
- * @property {(topic: "document" | "diagnostics" | "status") => void} tell
+ * @property {(topic: "document" | "status") => void} tell
+ * @property {(reply: wf.DraftReply, document: unknown) => void} checked takes what the server says of a document
  * @property {(clashes: Clash[], occasion: "patch" | "doubt") => Promise<Side[]>} ask
  */
 
@@ -41,6 +42,8 @@ export class Sync {
   /** @type {Promise<void> | undefined} */
   #work;
   #wake = () => {};
+  /** When the draft was written, as of the last time that it was compared whole. */
+  #comparedAt = "";
 
   /**
    * @param {wf.DraftReply} stored
@@ -52,8 +55,6 @@ export class Sync {
     this.id = stored.id;
     this.owner = owner;
     this.signal = signal;
-    /** @type {wf.Findings & {valid: boolean}} */
-    this.findings = stored;
     /** @type {Unsaved} */
     this.state = unsaved ?? { revision: stored.revision, base: stored.workflow, document: stored.workflow };
     this.#isInDoubt = this.state.sent !== undefined;
@@ -89,26 +90,28 @@ export class Sync {
   }
 
   #inspect() {
-    return call("draft.inspect", { id: this.id, full: true }, AbortSignal.timeout(replyTimeout));
-  }
-
-  /** @param {wf.DraftReply} reply */
-  #takeFindings({ valid, diagnostics, more_diagnostics }) {
-    this.findings = { valid, diagnostics, more_diagnostics };
-    this.owner.tell("diagnostics");
+    return call("draft.inspect", { id: this.id, full: true, graph: true }, AbortSignal.timeout(replyTimeout));
   }
 
   async #poll() {
     if (this.#work) return;
-    const { revision } = this.state;
-    const stored = await this.#inspect().catch(() => undefined);
-    if (this.#work || this.state.revision !== revision) return;
-    if (!stored || !this.#isBase(stored) || this.status === "deleted") {
-      this.#isBehind = true;
-      this.save();
-    } else if (!equal(stored.diagnostics, this.findings.diagnostics)) {
-      this.#takeFindings(stored); // A source has changed.
-    }
+    const { id } = this;
+    const stored = await call("draft.revision", { id }, AbortSignal.timeout(replyTimeout)).catch(() => undefined);
+    // The revision alone doesn't tell, since the draft may have been deleted and made again.
+    if (this.#work || (stored?.revision === this.state.revision && stored.updated_at === this.#comparedAt)) return;
+    this.#comparedAt = stored?.updated_at ?? "";
+    this.#isBehind = true;
+    this.save();
+  }
+
+  /** Stores the document as a new draft, after the old one has been deleted. */
+  async restore() {
+    const { state } = this;
+    const workflow = state.document;
+    const { revision } = await call("draft.create", { id: this.id, workflow });
+    Object.assign(state, { revision, base: workflow });
+    this.#forgetSent();
+    await this.save();
   }
 
   async #saveAll() {
@@ -143,7 +146,7 @@ export class Sync {
     const { state } = this;
     state.sent ??= state.document;
     this.#show(this.status === "offline" ? "offline" : "saving");
-    const params = { id: this.id, revision: state.revision, patch: diff(state.base, state.sent) };
+    const params = { id: this.id, revision: state.revision, patch: diff(state.base, state.sent), graph: true };
     const couldArrive = navigator.onLine;
     let reply;
     try {
@@ -160,7 +163,7 @@ export class Sync {
     state.revision = reply.revision;
     state.base = state.sent;
     this.#forgetSent();
-    this.#takeFindings(reply);
+    this.owner.checked(reply, state.base);
   }
 
   #forgetSent() {
@@ -172,10 +175,6 @@ export class Sync {
     const { state } = this;
     const stored = await this.#inspect();
     const theirs = stored.workflow;
-    if (this.#isBase(stored)) {
-      this.#isBehind = false;
-      return;
-    }
     const base = (await this.#hasCounted(stored)) ? state.sent : state.base;
     await mergeOrAsk(
       () => ({ base, mine: state.document, theirs }),
@@ -190,7 +189,7 @@ export class Sync {
           state.document = merged;
           this.owner.tell("document");
         }
-        this.#takeFindings(stored);
+        this.owner.checked(stored, theirs);
       },
     );
   }

@@ -4,12 +4,12 @@ import { fill, set, svg, visible } from "../lib/dom.js";
 import { must } from "../lib/must.js";
 import { failures, icon, look } from "../parts/status.js";
 import { iconPath, isStep, summary } from "./kinds.js";
-import { padding, place } from "./layout.js";
+import { place } from "./layout.js";
 
 /** @import { Block, Box, Line, Measure, Point } from "./layout.js" */
 
 /** @typedef {{status: string, note?: string}} Mark */
-/** @typedef {{element: SVGElement, mark: (mark?: Mark) => void}} DrawnNode */
+/** @typedef {{element: SVGElement, box: Box, mark: (mark?: Mark) => void}} DrawnNode */
 /**
  * @typedef {object} Drawing
  * @property {wf.Graph} graph
@@ -18,9 +18,11 @@ import { padding, place } from "./layout.js";
  * @property {number} height
  * @property {Map<string, DrawnNode>} nodes by id
  * @property {Map<wf.GraphEdge, SVGElement>} edges
+ * @property {Map<wf.GraphEdge, Line>} lines the edges that are drawn, and not written in their step
  */
 
 const margin = 20;
+const padding = 14;
 const textLeft = 36;
 const noteRoom = 44;
 const maxText = 210;
@@ -74,7 +76,9 @@ const linesOf = (graph, step) => [summary(graph, step), step.if ? `only if ${ste
  * @param {wf.Graph} graph
  * @returns {Measure}
  */
-const measureOf = (graph) => ({
+export const measureOf = (graph) => ({
+  gap: 30,
+  padding,
   node(node, exits, holds) {
     if (!isStep(node)) {
       return { width: Math.min(widthOf(node.label, smallFont), maxLabel) + 28, height: holds ? 32 : 26 };
@@ -96,10 +100,11 @@ const measureOf = (graph) => ({
 /**
  * Lays a graph out and draws it, with no step marked.
  * @param {wf.Graph} graph
+ * @param {Measure} [measure]
  * @returns {Drawing}
  */
-export function draw(graph) {
-  const block = place(graph, measureOf(graph));
+export function draw(graph, measure = measureOf(graph)) {
+  const block = place(graph, measure);
   const width = block.width + 2 * margin;
   const height = block.height + 2 * margin;
   const element = svg("svg.graph", {
@@ -108,9 +113,21 @@ export function draw(graph) {
     "aria-label": "The workflow's steps",
   });
   /** @type {Drawing} */
-  const drawing = { graph, element, width, height, nodes: new Map(), edges: new Map() };
+  const drawing = { graph, element, width, height, nodes: new Map(), edges: new Map(), lines: new Map() };
   fill(element, drawBlock(block, margin, margin, drawing));
   return drawing;
+}
+
+/**
+ * Draws a step whose texts have changed, in the place that it has. It is then unmarked.
+ * @param {Drawing} drawing
+ * @param {wf.GraphNode} node
+ */
+export function redrawStep(drawing, node) {
+  const { element, box } = must(drawing.nodes.get(node.id));
+  const drawn = drawStep({ ...box, node }, drawing);
+  element.replaceWith(drawn.element);
+  drawing.nodes.set(node.id, drawn);
 }
 
 /**
@@ -124,6 +141,7 @@ function drawBlock(block, x, y, drawing) {
   const lines = block.lines.map((line) => {
     const element = drawLine(line);
     drawing.edges.set(line.edge, element);
+    drawing.lines.set(line.edge, line);
     return element;
   });
   const boxes = block.boxes.map((box) => {
@@ -144,7 +162,8 @@ function drawBlock(block, x, y, drawing) {
  * @param {Drawing} drawing
  * @returns {DrawnNode}
  */
-function drawStep({ node, exits, width, height, inner }, drawing) {
+function drawStep(box, drawing) {
+  const { node, exits, width, height, inner } = box;
   const room = width - textLeft - 12;
   const lines = [...linesOf(drawing.graph, node), ...exits.map((exit) => exit.text)];
   const texts = lines.map((line, i) => svg("text", { x: textLeft, y: 39 + 16 * i }, fit(line, smallFont, room)));
@@ -179,7 +198,7 @@ function drawStep({ node, exits, width, height, inner }, drawing) {
     fill(note, given?.note);
   };
   mark();
-  return { element, mark };
+  return { element, box, mark };
 }
 
 /**
@@ -187,14 +206,15 @@ function drawStep({ node, exits, width, height, inner }, drawing) {
  * @param {Box} box
  * @returns {DrawnNode}
  */
-function drawMarker({ node, width, height, inner }) {
+function drawMarker(box) {
+  const { node, width, height, inner } = box;
   const element = svg(
     inner ? "g.branch" : "g.marker",
     svg("title", node.label),
     svg("rect", { width, height, rx: inner ? 8 : 13 }),
     svg("text", { x: inner ? padding : width / 2, y: inner ? 20 : 17 }, fit(node.label, smallFont, width - 26)),
   );
-  return { element, mark: (given) => element.classList.toggle("taken", given !== undefined) };
+  return { element, box, mark: (given) => element.classList.toggle("taken", given !== undefined) };
 }
 
 /**

@@ -17,10 +17,9 @@ import { Graph, layout } from "../third_party/dagre.esm.js";
  * @typedef {object} Measure
  * @property {(node: wf.GraphNode, exits: Exit[], holds: boolean) => Size} node
  * @property {(text: string) => Size} label
+ * @property {number} gap the room between a step and the next
+ * @property {number} padding the room between a block and the frame around it
  */
-
-/** The room between a block and the frame around it. */
-export const padding = 14;
 
 const longBlock = 40;
 const longJump = 5;
@@ -45,8 +44,8 @@ export function place({ nodes, edges }, measure) {
     const box = { node, exits, x: 0, y: 0, ...head, head: head.height };
     if (!members) return box;
     const inner = blockOf(members);
-    const width = Math.max(head.width, inner.width + 2 * padding);
-    const height = head.height + inner.height + padding;
+    const width = Math.max(head.width, inner.width + 2 * measure.padding);
+    const height = head.height + inner.height + measure.padding;
     return { ...box, inner, width, height };
   };
   /**
@@ -94,7 +93,7 @@ function shorten(members, edges) {
  */
 function arrange(boxes, edges, measure) {
   const graph = new Graph({ multigraph: true });
-  graph.setGraph({ nodesep: edges.length > 0 ? 24 : padding, edgesep: 18, ranksep: 30 });
+  graph.setGraph({ nodesep: edges.length > 0 ? 24 : measure.padding, edgesep: 18, ranksep: measure.gap });
   // Numbers stand in for ids, which dagre uses as the keys of plain objects.
   const keys = new Map(boxes.map((box, i) => [box.node.id, `n${i}`]));
   for (const box of boxes) graph.setNode(must(keys.get(box.node.id)), box);

@@ -11,6 +11,7 @@ import { h } from "../lib/dom.js";
 import { isObject, own } from "../lib/json.js";
 import { keepFresh, redraw } from "../lib/live.js";
 import { when } from "../lib/words.js";
+import { editDeploymentButton } from "../parts/edit.js";
 import { runTable } from "../parts/runs.js";
 import { startForm } from "../parts/start.js";
 import { triggerList } from "../parts/triggers.js";
@@ -62,14 +63,16 @@ export async function deploymentPage(signal, id) {
   };
   const [refreshNow, stats] = await Promise.all([keepFresh(signal, 4000, update), statsCard(signal, id)]);
   const start = can("run.start") && card("Start a run", startForm(opened, own(artifact.workflow, "input_schema")));
+  const editErrors = h("div");
   return [
     heading({
       title: id,
       above: link(["deployments"], "Deployments"),
       beside: condition.status,
       below: [artifact.description && h("p.text", artifact.description), facts],
-      actions: condition.checkButton,
+      actions: [condition.checkButton, editDeploymentButton(deployment, artifact.workflow, editErrors)],
     }),
+    editErrors,
     replaced,
     condition.findings,
     stats,

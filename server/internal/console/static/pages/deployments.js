@@ -3,6 +3,7 @@
 import { listAll } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/words.js";
+import { newWorkflowButton } from "../parts/edit.js";
 import { badge } from "../parts/status.js";
 import { empty, heading, link, table } from "../parts/widgets.js";
 
@@ -23,7 +24,7 @@ export async function deploymentsPage() {
     when(updatedAt),
   ]);
   return [
-    heading({ title: "Deployments", below: "Workflows that are set up to run." }),
+    heading({ title: "Deployments", below: "Workflows that are set up to run.", actions: newWorkflowButton() }),
     h(
       "div.card",
       rows.length > 0

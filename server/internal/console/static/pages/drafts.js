@@ -6,6 +6,7 @@ import { h } from "../lib/dom.js";
 import { textAt } from "../lib/json.js";
 import { count, when } from "../lib/words.js";
 import { diagnostics } from "../parts/diagnostics.js";
+import { editDraftButton, newWorkflowButton } from "../parts/edit.js";
 import { badge } from "../parts/status.js";
 import { card, empty, heading, link, notice, table } from "../parts/widgets.js";
 
@@ -24,7 +25,11 @@ export async function draftsPage() {
     draft.updated_by,
   ]);
   return [
-    heading({ title: "Drafts", below: "Workflows that are still being written. Nothing here runs." }),
+    heading({
+      title: "Drafts",
+      below: "Workflows that are still being written. Nothing here runs.",
+      actions: newWorkflowButton(),
+    }),
     h(
       "div.card",
       rows.length > 0
@@ -55,6 +60,7 @@ export async function draftPage(_, id) {
         ? badge("valid")
         : badge("problem", draft.more_diagnostics ? "Has problems" : count(problems, "problem")),
       below: [description !== undefined && h("p.text", description), `Revision ${draft.revision}`],
+      actions: editDraftButton(id),
     }),
     draft.diagnostics.length > 0
       ? card("What the check found", diagnostics(draft, locate))
