@@ -3,8 +3,10 @@ package core
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
@@ -49,13 +51,13 @@ type reloadReply struct {
 	// Changed is false if the server goes on exactly as before.
 	Changed bool `json:"changed"`
 	ConfigChanges
-	// Breaks has the deployments of the changed sources that are known to be unable to run.
+	// Breaks has the deployments of the changed sources that can't run.
 	Breaks []brokenDeployment `json:"breaks,omitzero"`
 	reply.Findings
 	reply.Advice
 }
 
-// reloadConfig starts no source, as the start of a server doesn't.
+// reloadConfig tries the sources that are new or changed, so that a mistake shows before a run meets it.
 func (a *WorkflowApi) reloadConfig(ctx context.Context, _ struct{}) (reloadReply, error) {
 	if a.reloader == nil {
 		return reloadReply{}, diag.Errorf(diag.Unavailable, "this server has no config to read again")
@@ -72,8 +74,13 @@ func (a *WorkflowApi) reloadConfig(ctx context.Context, _ struct{}) (reloadReply
 	for _, id := range changes.Sources.Removed {
 		a.library.Forget(id)
 	}
-	if untried := slices.Concat(changes.Sources.Changed, changes.Sources.Added); len(untried) > 0 {
-		out.Suggest("source.refresh", reply.Params{"id": untried[0]}, "try a source with its new settings")
+	tried := slices.Concat(changes.Sources.Changed, changes.Sources.Added)
+	trials := a.trySources(ctx, tried)
+	for i, id := range tried {
+		if info, _ := findSource(ctx, a.catalog, id); trials[i].Err != nil && info.Status != SourceDisabled {
+			out.Diagnostics = append(out.Diagnostics, contracts.Unreachable(trials[i].Err, ""))
+			out.Suggest("source.refresh", reply.Params{"id": id}, "try again once the cause is fixed")
+		}
 	}
 	deployments, err := deploymentsBoundTo(ctx, a.store.Deployments, sources...)
 	if err != nil {
@@ -82,7 +89,32 @@ func (a *WorkflowApi) reloadConfig(ctx context.Context, _ struct{}) (reloadReply
 		out.Diagnostics = append(out.Diagnostics, warning)
 	}
 	out.Breaks = findBroken(deployments, func(d record.Deployment) []diag.Diagnostic {
+		for i, id := range tried {
+			if !isBoundTo(d, id) {
+				continue
+			}
+			if problems := a.problemsWith(ctx, d, id, trials[i]); len(problems) > 0 {
+				return problems
+			}
+		}
 		return a.admitter.KnownProblems(ctx, d)
 	})
 	return out, nil
+}
+
+// trySources tries all at once, since each that is down may take seconds. A trial has no Info.
+func (a *WorkflowApi) trySources(ctx context.Context, ids []string) []SourceTrial {
+	trials := make([]SourceTrial, len(ids))
+	var group sync.WaitGroup
+	for i, id := range ids {
+		group.Go(func() {
+			trial := &trials[i]
+			trial.Err = a.reachSource(ctx, id)
+			if trial.Err == nil {
+				trial.Listing, trial.Err = a.catalog.Listing(ctx, id, Known)
+			}
+		})
+	}
+	group.Wait()
+	return trials
 }

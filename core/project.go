@@ -51,7 +51,7 @@ type applyRequest struct {
 	Environment string `json:"environment,omitzero"`
 	projectContent
 	Prune    bool `json:"prune,omitzero" jsonschema:"Delete the deployments and triggers that the project has applied before and lacks"`
-	TakeOver bool `json:"take_over,omitzero" jsonschema:"Also change what belongs to another project"`
+	TakeOver bool `json:"take_over,omitzero" jsonschema:"Also change what belongs to another project or environment"`
 	Revision *int `json:"revision,omitzero" wf:"min=0" jsonschema:"That of a plan: refuse if the project has been applied since"`
 	confirmed
 }
@@ -69,6 +69,8 @@ type applyReply struct {
 	Breaks []projectNote `json:"breaks"`
 	// Prunable is what prune would delete.
 	Prunable []projectItem `json:"prunable,omitzero"`
+	// StillPaused has the project's triggers that stay as a person has paused them.
+	StillPaused []projectItem `json:"still_paused,omitzero"`
 	reply.Findings
 }
 

@@ -14,6 +14,8 @@ import (
 )
 
 type exportReply struct {
+	// Name is that of the project which has applied all of it, if there is one.
+	Name string `json:"name,omitzero"`
 	projectContent
 	// Sources are those that the workflows name or are bound to.
 	Sources []string `json:"sources"`
@@ -24,7 +26,7 @@ type exportReply struct {
 // exportProject gives each artifact's latest version, and the older ones that are deployed or run as subworkflows.
 func (a *WorkflowApi) exportProject(ctx context.Context, _ struct{}) (exportReply, error) {
 	e := &exporter{api: a, seen: map[record.ArtifactRef]bool{}}
-	for _, add := range []func(context.Context) error{e.addLatest, e.addDeployments, e.addTriggers} {
+	for _, add := range []func(context.Context) error{e.addLatest, e.addDeployments, e.addTriggers, e.addName} {
 		if err := add(ctx); err != nil {
 			return exportReply{}, err
 		}
@@ -43,6 +45,8 @@ type exporter struct {
 	// artifacts has subworkflows before their parents.
 	artifacts []record.Artifact
 	seen      map[record.ArtifactRef]bool
+	// entries has the deployments and the triggers.
+	entries []projectItem
 }
 
 func (e *exporter) supply(kind, id, format string, args ...any) {
@@ -131,6 +135,7 @@ func (e *exporter) addDeployments(ctx context.Context) error {
 		for _, b := range d.Bindings {
 			e.out.Sources = append(e.out.Sources, b.Concrete)
 		}
+		e.entries = append(e.entries, projectItem{kindDeployment, d.ID})
 		e.noteFiles(kindDeployment, d.ID, d.Vars)
 		state, err := e.api.states.Current(ctx, d.ID)
 		if err != nil {
@@ -162,10 +167,39 @@ func (e *exporter) addTriggers(ctx context.Context) error {
 			return err
 		}
 		e.out.Triggers = append(e.out.Triggers, encoded)
+		e.entries = append(e.entries, projectItem{kindTrigger, t.ID})
 		e.noteFiles(kindTrigger, t.ID, t.Input)
 		if missing := trigger.DescribeSecret(t); missing != "" {
 			e.supply(kindTrigger, t.ID, "%s", missing)
 		}
+	}
+	return nil
+}
+
+// addName finds the project that owns everything. A workflow may have no owner, since only a new version claims one.
+func (e *exporter) addName(ctx context.Context) error {
+	if e.api.store.Projects == nil {
+		return nil
+	}
+	base, err := e.api.store.Projects.Base(ctx, "")
+	if err != nil {
+		return err
+	}
+	ownerOf := map[projectItem]string{}
+	for _, claim := range base.Claims {
+		ownerOf[projectItem{claim.Kind, claim.ID}] = claim.Project
+	}
+	var owners []string
+	for _, item := range e.entries {
+		owners = append(owners, ownerOf[item])
+	}
+	for _, artifact := range e.artifacts {
+		if owner := ownerOf[projectItem{kindWorkflow, artifact.ID}]; owner != "" {
+			owners = append(owners, owner)
+		}
+	}
+	if len(slices.Compact(owners)) == 1 {
+		e.out.Name = owners[0]
 	}
 	return nil
 }

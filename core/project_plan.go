@@ -43,16 +43,19 @@ type planner struct {
 	changes            []projectChange
 	breaks             []projectNote
 	prunable           []projectItem
+	stillPaused        []projectItem
 	problems, warnings []diag.Diagnostic
 }
 
 func newPlanner(a *WorkflowApi, r applyRequest, base record.ProjectBase) *planner {
 	s := stage.New(a.store, base.LastVersions)
+	staged := a.onStore(s.Store)
+	staged.library.KeepAll = true // Each phase goes through all of the project's artifacts.
 	return &planner{
 		request:  r,
 		base:     base,
 		live:     a,
-		staged:   a.onStore(s.Store),
+		staged:   staged,
 		stage:    s,
 		versions: map[record.ArtifactRef]int{},
 		release:  record.Release{Project: r.Name, Stamp: base.Stamp},
@@ -84,6 +87,7 @@ func (p *planner) reply() applyReply {
 		out.Changes = p.changes
 		out.Breaks = p.breaks
 		out.Prunable = p.prunable
+		out.StillPaused = p.stillPaused
 	}
 	return out
 }
@@ -153,7 +157,9 @@ func (p *planner) refuse(at string, err error) error {
 func (p *planner) record(at string, change projectChange) {
 	ours := record.Claim{Kind: change.Kind, ID: change.ID, Project: p.request.Name, Environment: p.request.Environment}
 	earlier := p.claimOn(change.projectItem)
-	if earlier != ours && !slices.Contains(p.release.Claims, ours) {
+	// Two environments may share something for as long as they agree on it.
+	isShared := change.Action == "" && p.isOfOtherEnvironment(earlier) && !p.request.TakeOver
+	if earlier != ours && !isShared && !slices.Contains(p.release.Claims, ours) {
 		p.release.Claims = append(p.release.Claims, ours)
 		if change.Action != actionCreate {
 			p.checkOwner(at, earlier)
@@ -176,9 +182,22 @@ func (p *planner) claimOn(item projectItem) record.Claim {
 	return record.Claim{}
 }
 
+// isOfOtherEnvironment is false for what was applied with no environment, which any may adopt.
+func (p *planner) isOfOtherEnvironment(claim record.Claim) bool {
+	return claim.Project == p.request.Name && claim.Environment != "" && claim.Environment != p.request.Environment
+}
+
 func (p *planner) checkOwner(at string, claim record.Claim) {
-	isForeign := claim.Project != "" && claim.Project != p.request.Name
-	if isForeign && !p.request.TakeOver {
+	if p.request.TakeOver {
+		return
+	}
+	// A workflow's new version changes nothing that the other environment runs.
+	if p.isOfOtherEnvironment(claim) && claim.Kind != kindWorkflow {
+		p.note(at, diag.Problem(diag.Conflict, "",
+			"the %s %s was applied here with the environment %s; check the server and --env, or change it with --take-over",
+			claim.Kind, claim.ID, claim.Environment))
+	}
+	if claim.Project != "" && claim.Project != p.request.Name {
 		p.note(at, diag.Problem(diag.Conflict, "", "the %s %s belongs to the project %s; rename it, or take it over with --take-over",
 			claim.Kind, claim.ID, claim.Project))
 	}

@@ -15,7 +15,7 @@ func (p *planner) prune(ctx context.Context) error {
 	for _, claim := range p.base.Claims {
 		item := projectItem{claim.Kind, claim.ID}
 		// Two environments may share a server.
-		isOurs := claim.Project == p.request.Name && (claim.Environment == "" || claim.Environment == p.request.Environment)
+		isOurs := claim.Project == p.request.Name && !p.isOfOtherEnvironment(claim)
 		if !isOurs || claim.Kind == kindWorkflow || p.has(item) {
 			continue
 		}

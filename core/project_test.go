@@ -142,3 +142,45 @@ func TestAnAuthorKeepsASecretEnvAndNamesNone(t *testing.T) {
 		}
 	}
 }
+
+// dailyIn returns the parameters that apply only the schedule, with more keys, in an environment.
+func dailyIn(environment string, more object) object {
+	daily := object{"id": "daily", "deployment": "greet.default", "cron": "@daily"}
+	maps.Copy(daily, more)
+	return shopProject(object{"environment": environment, "triggers": []object{daily}})
+}
+
+func TestChangingWhatAnotherEnvironmentAppliedNeedsTakeOver(t *testing.T) {
+	h, _ := echoHost(t)
+	h.do("project.apply", dailyIn("", nil))
+	h.do("project.apply", dailyIn("production", nil)).is("/changes/0/action", `"adopt"`)
+	h.do("project.apply", dailyIn("staging", nil)).is("/valid", "true").is("/changes", "[]")
+	for _, environment := range []string{"staging", ""} {
+		h.do("project.apply", dailyIn(environment, object{"cron": "@hourly"})).is("/valid", "false").is("/diagnostics/0/code", `"conflict"`)
+	}
+	h.do("trigger.inspect", `{"id": "daily"}`).is("/cron", `"@daily"`)
+
+	forced := dailyIn("staging", object{"cron": "@hourly"})
+	forced["take_over"] = true
+	h.do("project.apply", forced).is("/applied", "true")
+	h.do("project.apply", dailyIn("production", nil)).is("/valid", "false")
+}
+
+func TestAnApplyEndsItsOwnPauseAndKeepsAPersons(t *testing.T) {
+	h, _ := echoHost(t)
+	const daily = `{"id": "daily"}`
+	const stillPaused = `[{"kind": "trigger", "id": "daily"}]`
+	h.do("project.apply", dailyIn("", object{"paused": true}))
+	h.do("project.apply", dailyIn("", object{"paused": true, "cron": "@hourly"}))
+	h.do("project.apply", dailyIn("", object{"cron": "@hourly"})).is("/changes/0/details", `["paused: true -> none"]`)
+	h.do("trigger.inspect", daily).is("/status", `"active"`)
+
+	// A person's pause stays, whether it comes before the file's or after it.
+	h.do("trigger.pause", daily)
+	h.do("project.apply", dailyIn("", object{"paused": true}))
+	h.do("project.apply", dailyIn("", nil)).is("/changes", "[]").is("/still_paused", stillPaused)
+	h.do("project.apply", dailyIn("", object{"paused": false})).is("/applied", "true")
+	h.do("project.apply", dailyIn("", object{"paused": true})).is("/applied", "true")
+	h.do("trigger.pause", daily)
+	h.do("project.apply", dailyIn("", nil)).is("/changes", "[]").is("/still_paused", stillPaused)
+}

@@ -17,7 +17,7 @@ import (
 // projectTrigger is a trigger as a project has it.
 type projectTrigger struct {
 	saveTriggerRequest
-	// Paused is nil for a trigger that stays as an operator has left it.
+	// Paused is nil for a trigger that is paused only if a person has paused it.
 	Paused *bool `json:"paused,omitzero"`
 }
 
@@ -88,12 +88,7 @@ func (p *planner) planTrigger(ctx context.Context, at string, wanted projectTrig
 	if err != nil {
 		return err
 	}
-	if wanted.Paused != nil {
-		if _, err := p.staged.triggers.SetPaused(ctx, wanted.ID, *wanted.Paused, PrincipalOf(ctx).Name); err != nil {
-			return err
-		}
-	}
-	after, err := p.staged.store.Triggers.Get(ctx, wanted.ID)
+	after, err := p.planPause(ctx, before, wanted)
 	if err != nil {
 		return err
 	}
@@ -115,4 +110,19 @@ func (p *planner) planTrigger(ctx context.Context, at string, wanted projectTrig
 	after.Revision = before.Revision
 	p.release.Triggers = append(p.release.Triggers, after)
 	return nil
+}
+
+// planPause returns the saved trigger with the pause that it is to have. A pause that
+// an apply has made lasts while the project asks for it. Only "paused": false ends a person's.
+func (p *planner) planPause(ctx context.Context, before record.Trigger, wanted projectTrigger) (record.Trigger, error) {
+	isPausedByPerson := before.Paused && !before.PausedByApply
+	paused := isPausedByPerson
+	if wanted.Paused != nil {
+		paused = *wanted.Paused
+	} else if isPausedByPerson {
+		p.stillPaused = append(p.stillPaused, projectItem{kindTrigger, wanted.ID})
+	}
+	after, err := p.staged.triggers.SetPaused(ctx, wanted.ID, paused, PrincipalOf(ctx).Name)
+	after.PausedByApply = paused && !isPausedByPerson
+	return after, err
 }

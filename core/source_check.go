@@ -26,6 +26,14 @@ func (a *WorkflowApi) pingSource(ctx context.Context, id string) error {
 	return nil
 }
 
+// reachSource starts a source and connects to its server. Unlike a refresh, it loads no edited code into a process that runs.
+func (a *WorkflowApi) reachSource(ctx context.Context, id string) error {
+	if _, err := a.checkSource(ctx, id); err != nil {
+		return err
+	}
+	return a.pingSource(ctx, id)
+}
+
 // sourceChecks is what came of checking the sources of a deployment.
 type sourceChecks struct {
 	// failures has a warning for each check that failed. The source may go on serving what it had.

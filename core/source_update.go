@@ -52,6 +52,8 @@ func (a *WorkflowApi) updateSource(ctx context.Context, r updateSourceRequest) (
 		before[d.ID] = a.admitter.KnownProblems(ctx, d)
 	}
 
+	earlier, _ := catalog.SourceSettings(ctx, spec.ID) // The update reports a source that is missing.
+
 	var out updateSourceReply
 	var trial SourceTrial
 	if r.DryRun {
@@ -65,10 +67,21 @@ func (a *WorkflowApi) updateSource(ctx context.Context, r updateSourceRequest) (
 	if err != nil {
 		return updateSourceReply{}, err
 	}
+	if hasAuth(earlier) && !hasAuth(spec.Settings) {
+		warning := diag.Warning(diag.SettingRemoved, "/source/auth",
+			`the update leaves out "auth", so the source loses its credential; an update replaces every setting`)
+		out.Diagnostics = append(slices.Clone(out.Diagnostics), warning)
+	}
 	out.Breaks = findBroken(deployments, func(d record.Deployment) []diag.Diagnostic {
 		return withoutKnown(a.problemsWith(ctx, d, spec.ID, trial), before[d.ID])
 	})
 	return out, nil
+}
+
+func hasAuth(settings json.RawMessage) bool {
+	var source struct{ Auth any }
+	_ = json.Unmarshal(settings, &source) // Settings that are missing have none.
+	return source.Auth != nil
 }
 
 // replaceSource updates a source, and then tries it.
@@ -76,10 +89,7 @@ func (a *WorkflowApi) replaceSource(ctx context.Context, catalog UpdatingCatalog
 	if err := catalog.UpdateSource(ctx, spec); err != nil {
 		return sourceReply{}, err
 	}
-	// A refresh would also load edited code into a source that has kept its process.
-	if _, err := a.checkSource(ctx, spec.ID); err == nil {
-		_ = a.pingSource(ctx, spec.ID) // The source's status has the outcome.
-	}
+	_ = a.reachSource(ctx, spec.ID) // The source's status has the outcome.
 	return a.describeChecked(ctx, spec.ID, Known)
 }
 
@@ -129,7 +139,9 @@ func findBroken(deployments []record.Deployment, problemsOf func(record.Deployme
 
 // deploymentsBoundTo returns, ordered by id, the deployments that are bound to any of the sources.
 func deploymentsBoundTo(ctx context.Context, deployments record.Deployments, sources ...string) ([]record.Deployment, error) {
-	return selectDeployments(ctx, deployments, func(d record.Deployment) bool {
-		return slices.ContainsFunc(d.Bindings, func(b record.Binding) bool { return slices.Contains(sources, b.Concrete) })
-	})
+	return selectDeployments(ctx, deployments, func(d record.Deployment) bool { return isBoundTo(d, sources...) })
+}
+
+func isBoundTo(d record.Deployment, sources ...string) bool {
+	return slices.ContainsFunc(d.Bindings, func(b record.Binding) bool { return slices.Contains(sources, b.Concrete) })
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -153,7 +154,11 @@ func (a *WorkflowApi) describeTrigger(ctx context.Context, t record.Trigger, max
 	} else if err := a.triggers.CheckSecret(ctx, t); err != nil {
 		problems = append(problems, diag.Warning(diag.AuthMissing, "/webhook", "%v", err))
 	}
-	problems = append(problems, misfits(ctx, a.triggers, t, d)...)
+	unfit := misfits(ctx, a.triggers, t, d)
+	problems = append(problems, unfit...)
+	if !slices.ContainsFunc(unfit, isAboutInput) { // That may be about the same key.
+		problems = append(problems, a.triggers.UndeclaredInput(ctx, t, d)...)
+	}
 	problems = append(problems, a.serverWarnings(ctx, t)...)
 	problems = append(problems, a.triggers.FormWarnings(ctx, t, d)...)
 	if t.Cron == "" && a.webhookPath == "" {

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/attention"
@@ -52,6 +53,8 @@ func misfits(ctx context.Context, triggers *trigger.Service, t record.Trigger, d
 	}
 	return problems
 }
+
+func isAboutInput(d diag.Diagnostic) bool { return strings.HasPrefix(d.Path, "/input") }
 
 // firstMisfit returns at most one warning. It has none for a trigger that can't be read, as after a delete.
 func (a *WorkflowApi) firstMisfit(ctx context.Context, id string) []diag.Diagnostic {

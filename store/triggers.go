@@ -12,25 +12,25 @@ type triggers struct{ db *database }
 
 // triggerColumns goes with triggerFields. It leaves out the input, which may be large.
 const triggerColumns = `id, deployment, revision, due_at, last_due, last_run, cron, timezone, secret,
-	skip_missed, allow_overlap, paused, updated_at, updated_by, needs, settings, rejected_at, rejection`
+	skip_missed, allow_overlap, paused, updated_at, updated_by, needs, settings, rejected_at, rejection, paused_by_apply`
 
 func triggerFields(t *record.Trigger) []any {
 	return []any{
 		&t.ID, &t.Deployment, &t.Revision, timeColumn{&t.DueAt}, timeColumn{&t.LastDue}, &t.LastRun,
 		&t.Cron, &t.Timezone, &t.Secret, &t.SkipMissed, &t.AllowOverlap, &t.Paused,
 		timeColumn{&t.UpdatedAt}, &t.UpdatedBy, needsColumn{&t.Needs}, &t.Settings,
-		timeColumn{&t.RejectedAt}, bytesColumn{&t.Rejection},
+		timeColumn{&t.RejectedAt}, bytesColumn{&t.Rejection}, &t.PausedByApply,
 	}
 }
 
 // These take the same parameters. Neither changes a row if another write came first.
 const (
 	insertTrigger = `INSERT INTO triggers (id, deployment, revision, due_at, cron, timezone, secret,
-			skip_missed, allow_overlap, paused, updated_at, updated_by, input, needs, settings)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) ON CONFLICT DO NOTHING`
+			skip_missed, allow_overlap, paused, updated_at, updated_by, input, needs, settings, paused_by_apply)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) ON CONFLICT DO NOTHING`
 	updateTrigger = `UPDATE triggers SET deployment = $2, revision = revision + 1, due_at = $4, cron = $5,
 			timezone = $6, secret = $7, skip_missed = $8, allow_overlap = $9, paused = $10,
-			updated_at = $11, updated_by = $12, input = $13, needs = $14, settings = $15, passed = 0
+			updated_at = $11, updated_by = $12, input = $13, needs = $14, settings = $15, paused_by_apply = $16, passed = 0
 		WHERE id = $1 AND revision = $3`
 )
 
@@ -52,7 +52,7 @@ func putTrigger(tx *tx, t record.Trigger) error {
 	}
 	written, err := tx.execChanged(statement,
 		t.ID, t.Deployment, t.Revision, optionalTime(t.DueAt), t.Cron, t.Timezone, t.Secret, t.SkipMissed,
-		t.AllowOverlap, t.Paused, optionalTime(t.UpdatedAt), t.UpdatedBy, t.Input, needsValue(t.Needs), t.Settings)
+		t.AllowOverlap, t.Paused, optionalTime(t.UpdatedAt), t.UpdatedBy, t.Input, needsValue(t.Needs), t.Settings, t.PausedByApply)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func applyCommand() *cli.Command {
 		&cli.StringFlag{Name: "env", Usage: "Merge this environment of the project file"},
 		&cli.BoolFlag{Name: "yes", Usage: "Make the changes"},
 		&cli.BoolFlag{Name: "prune", Usage: "Delete the deployments and triggers that the project has applied before and lacks"},
-		&cli.BoolFlag{Name: "take-over", Usage: "Also change what belongs to another project"},
+		&cli.BoolFlag{Name: "take-over", Usage: "Also change what belongs to another project or environment"},
 		&cli.IntFlag{Name: "revision", Usage: "That of a plan: refuse if the project has been applied since"},
 	}
 	return command
@@ -81,6 +81,13 @@ func (s *session) apply() error {
 	if s.cli.IsSet("revision") {
 		params.Revision = new(s.cli.Int("revision"))
 	}
+	if err := s.aimAtEnvironment(p); err != nil {
+		return err
+	}
+	cfg, err := s.config()
+	if err != nil {
+		return s.reportSetupError(err)
+	}
 	t, err := s.open(server.Options{})
 	if err != nil {
 		return s.reportSetupError(err)
@@ -91,7 +98,7 @@ func (s *session) apply() error {
 	if result.err != nil {
 		return s.reportCallError(result)
 	}
-	return errors.Join(s.printPlan(p, result.reply), result.closeErr)
+	return errors.Join(s.printPlan(p, s.nameTarget(cfg), result.reply), result.closeErr)
 }
 
 // loadProjectToApply reads the project that the working directory is in. Every workflow of it is JSON.

@@ -12,13 +12,16 @@ import (
 	"github.com/wf/wf/wfcli/internal/view"
 )
 
-// plan is the reply of project.apply.
+// plan is the reply of project.apply, and its target.
 type plan struct {
+	target targetName
+
 	Name, Environment string
 	Valid, Applied    bool
 	Revision          int
 	Changes           []plannedChange
 	Breaks, Prunable  []itemNote
+	StillPaused       []itemNote `json:"still_paused"`
 	Diagnostics       []placedDiagnostic
 	More              int `json:"more_diagnostics"`
 }
@@ -44,8 +47,8 @@ type placedDiagnostic struct {
 }
 
 // printPlan gives each diagnostic its place in the project's files. It returns errReported for a plan that isn't valid.
-func (s *session) printPlan(p *project.Project, reply json.RawMessage) error {
-	var shown plan
+func (s *session) printPlan(p *project.Project, where targetName, reply json.RawMessage) error {
+	shown := plan{target: where}
 	if err := json.Unmarshal(reply, &shown); err != nil {
 		return err
 	}
@@ -57,7 +60,8 @@ func (s *session) printPlan(p *project.Project, reply json.RawMessage) error {
 	if s.text {
 		err = printLines(shown.lines())
 	} else {
-		err = s.print(object.Parse(reply).With("diagnostics", object.Encode(shown.Diagnostics)).JSON(), nil)
+		placed := object.Parse(reply).With("diagnostics", object.Encode(shown.Diagnostics))
+		err = s.print(placed.With("target", object.Encode(where)).JSON(), nil)
 	}
 	if err == nil && !shown.Valid {
 		return errReported
@@ -93,6 +97,7 @@ func (p plan) lines() []string {
 		changes,
 		noteLines("What this affects:", p.Breaks),
 		noteLines("Not in the project any more; --prune deletes:", p.Prunable),
+		noteLines("Stays paused, as a person has paused it; wf trigger resume ends that:", p.StillPaused),
 		diagnostics,
 		[]string{p.verdict()},
 	)
@@ -117,6 +122,7 @@ func (p plan) verdict() string {
 	if p.Environment != "" {
 		name += " (" + p.Environment + ")"
 	}
+	name += " on " + p.target.String()
 	changes := fmt.Sprintf("%d changes", len(p.Changes))
 	if len(p.Changes) == 1 {
 		changes = "1 change"

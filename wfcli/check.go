@@ -114,6 +114,9 @@ func (s *session) reportCheckError(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return s.printError(diag.Errorf(diag.Unavailable, "stopped before the check was done"))
 	}
+	if _, isUsage := errors.AsType[*usageError](err); isUsage {
+		return err
+	}
 	return errors.Join(s.reportSetupError(fmt.Errorf("%w%s", err, hintFor(err, adminToken))), err)
 }
 

@@ -48,6 +48,7 @@ func (c *checker) run(ctx context.Context, withUpstream func(*workspace, func(sa
 	if err != nil || len(environments) == 0 {
 		return err
 	}
+	c.warnOfUnlisted(environments)
 	return withUpstream(environments[0].workspace, func(upstream sandbox.Upstream) error {
 		for _, group := range groupBySameWorkflows(environments) {
 			err := group[0].inSandbox(ctx, upstream, group[0].Project, func(box *sandbox.Sandbox) error {
@@ -171,8 +172,9 @@ func (c *checker) checkGroup(ctx context.Context, box *sandbox.Sandbox, group []
 		return nil
 	}
 	c.warnOfText(group[0].Text, "")
+	sound := map[string]bool{}
 	for _, env := range group {
-		if err := c.checkEntries(ctx, box, env, verdicts); err != nil {
+		if err := c.checkEntries(ctx, box, env, verdicts, sound); err != nil {
 			return err
 		}
 	}
@@ -209,23 +211,30 @@ func (c *checker) warnOfText(file project.Text, env string) {
 }
 
 // checkEntries checks the deployments and triggers of the valid workflows.
-func (c *checker) checkEntries(ctx context.Context, box *sandbox.Sandbox, env environment, verdicts map[string]sandbox.Checked) error {
+// It skips a deployment whose settings are in sound, and adds those in which it finds nothing.
+func (c *checker) checkEntries(
+	ctx context.Context, box *sandbox.Sandbox, env environment, verdicts map[string]sandbox.Checked, sound map[string]bool,
+) error {
 	// origins maps the pointer of an entry in the plan to its pointer in the project.
 	origins := map[string]string{}
 	var deployments []sandbox.Deployment
 	var triggers []project.Trigger
-	invalid := map[string]bool{}
+	var planned []string
+	skipped := map[string]bool{}
 	for i, d := range env.Deployments {
 		verdict := verdicts[d.Workflow]
-		invalid[d.ID] = !verdict.Valid
-		if verdict.Valid && hasSettings(env.Project, d) {
+		settings := settingsOf(env.Project, d)
+		isKnown := sound[settings] && !d.Tool // A tool's name may clash with another's.
+		skipped[d.ID] = !verdict.Valid || isKnown
+		if !skipped[d.ID] && hasSettings(env.Project, d) {
+			planned = append(planned, settings)
 			origins[fmt.Sprintf("/deployments/%d", len(deployments))] = fmt.Sprintf("/deployments/%d", i)
 			version := env.Workflow(d.Workflow).Version
 			deployments = append(deployments, sandbox.Deployment{Deployment: d, Document: verdict.Document, Version: version})
 		}
 	}
 	for i, t := range env.Triggers {
-		if !invalid[t.Deployment] {
+		if !skipped[t.Deployment] {
 			origins[fmt.Sprintf("/triggers/%d", len(triggers))] = fmt.Sprintf("/triggers/%d", i)
 			triggers = append(triggers, t)
 		}
@@ -233,6 +242,9 @@ func (c *checker) checkEntries(ctx context.Context, box *sandbox.Sandbox, env en
 	diagnostics, err := box.Plan(ctx, env.Name, deployments, triggers)
 	if err != nil {
 		return err
+	}
+	for _, settings := range planned {
+		sound[settings] = len(diagnostics) == 0
 	}
 	for _, d := range diagnostics {
 		for entry := jsontext.Pointer(d.Path); entry != ""; entry = entry.Parent() {
@@ -244,6 +256,17 @@ func (c *checker) checkEntries(ctx context.Context, box *sandbox.Sandbox, env en
 		c.note(findingIn(env.Text, d), env.name)
 	}
 	return nil
+}
+
+// settingsOf returns a text that is equal in the environments in which a deployment and its triggers are.
+func settingsOf(p *project.Project, d project.Deployment) string {
+	entries := project.Entries{Deployments: []project.Deployment{d}}
+	for _, t := range p.Triggers {
+		if t.Deployment == d.ID {
+			entries.Triggers = append(entries.Triggers, t)
+		}
+	}
+	return string(object.Encode(entries))
 }
 
 // plainID matches ids that are valid beyond doubt.

@@ -1,6 +1,7 @@
 package wfcli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -32,6 +33,7 @@ func exportCommand() *cli.Command {
 
 // exported is the reply of project.export.
 type exported struct {
+	Name string
 	projectContent
 	Sources []string
 	Supply  []itemNote
@@ -88,7 +90,8 @@ func projectName(dir string) string {
 }
 
 // readForExport returns the text of each file by its path, and what the files lack.
-func readForExport(t *target, name string) (map[string][]byte, []itemNote, error) {
+// The project gets defaultName unless one project owns everything.
+func readForExport(t *target, defaultName string) (map[string][]byte, []itemNote, error) {
 	reply, err := t.call("project.export", fields{})
 	if err != nil {
 		return nil, nil, err
@@ -101,7 +104,11 @@ func readForExport(t *target, name string) (map[string][]byte, []itemNote, error
 	if err != nil {
 		return nil, nil, err
 	}
-	files := projectFiles(name, content.projectContent)
+	if content.Name == "" {
+		supply = append(supply, itemNote{Kind: "project", ID: defaultName, Message: "no one project owns everything here, " +
+			"so this one has the folder's name; once it is applied, a project of another name needs --take-over there"})
+	}
+	files := projectFiles(cmp.Or(content.Name, defaultName), content.projectContent)
 	config := object.Object{}.With("version", object.Encode(1)).With("server", object.Encode(fields{"sources": sources}))
 	files["wf.config.json"] = indented(config.JSON())
 	files[".gitignore"] = []byte(".wf_store/\n")

@@ -77,6 +77,9 @@ func (s *session) updateLock(ctx context.Context, sel *selection, mayWrite bool)
 	c := newChecker(s, sel)
 	err := c.run(ctx, func(w *workspace, use func(sandbox.Upstream) error) error {
 		report.File = w.lockPath()
+		if err := w.session.aimAtEnvironment(w.Project); err != nil {
+			return err
+		}
 		var err error
 		earlier, err = w.readLock()
 		willReplace := mayWrite && errors.Is(err, sandbox.ErrDamaged)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wf/wf/core"
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/server"
 	"github.com/wf/wf/wfcli/internal/object"
@@ -140,12 +141,25 @@ func isNegative(op core.Operation, reply object.Object) bool {
 	if strings.HasPrefix(op.Name, "run.") && !waitsOnRun(op) {
 		return false // Reading or ending a run succeeds whatever became of the run.
 	}
+	if op.Name == "source.update" || op.Name == "config.reload" {
+		return reportsDamage(reply)
+	}
 	isInvalid := string(reply.Get("valid")) == "false"
 	callFailed := op.Name == "cap.call" && reply.Get("error") != nil
 	if isInvalid || callFailed {
 		return true
 	}
 	return hasNegativeStatus(op, reply) || hasNegativeStatus(op, runOf(op, reply))
+}
+
+// reportsDamage reports whether a change of sources breaks a deployment, or leaves a source with an error.
+func reportsDamage(reply object.Object) bool {
+	var report struct {
+		Breaks      []json.RawMessage
+		Diagnostics []diag.Diagnostic
+	}
+	_ = json.Unmarshal(reply.JSON(), &report) // Both operations give these types.
+	return len(report.Breaks) > 0 || diag.HasErrors(report.Diagnostics)
 }
 
 // hasNegativeStatus looks at the status of a deployment or a run.

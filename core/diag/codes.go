@@ -31,7 +31,7 @@ const (
 	UndoneTwice         = "undone_twice"
 )
 
-// SettingRemoved is the code of trigger.save's warning that the trigger had a setting which the save leaves out.
+// SettingRemoved is the code of the warning that a trigger or a source had a setting which its replacement leaves out.
 const SettingRemoved = "setting_removed"
 
 // MockUnused is the code of draft.test's warning of a mock that no step has taken.

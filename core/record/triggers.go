@@ -13,6 +13,8 @@ type Trigger struct {
 	// Cron is empty for a webhook, and Secret for a schedule.
 	Cron, Timezone, Secret           string
 	SkipMissed, AllowOverlap, Paused bool
+	// PausedByApply says that a project file has asked for the pause, and no person.
+	PausedByApply bool
 	// DueAt is the earliest time that has not been dealt with; zero for none.
 	DueAt     time.Time
 	UpdatedAt time.Time

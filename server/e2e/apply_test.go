@@ -131,3 +131,22 @@ func TestAppliesOfOnePlanInSeveralProcessesHaveOneWinner(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEnvironmentWithAURLGoesToItsServer(t *testing.T) {
+	t.Parallel()
+	production := harness.New(t, `{"version": 1, "server": {}}`)
+	server := production.Serve()
+	server.Call("publish", `{"workflow": {"name": "shared", "steps": [{"id": "a", "value": 1}]}}`)
+	address := production.URL("/rpc")
+
+	checkout := harness.New(t, `{}`)
+	checkout.Env = []string{"WF_TOKEN=" + production.AdminToken()}
+	checkout.Write("w.json", `{"name": "w", "steps": [{"id": "a", "workflow": "shared"}]}`)
+	checkout.Write("wf.project.json", `{"name": "shop", "deployments": [{"id": "w.default", "workflow": "w.json"}],
+		"environments": {"production": {"url": "`+address+`"}}}`)
+	checkout.WF("lock", "--env", "production").Reply(t, 0).Want(t, "written", "true")
+	checkout.WF("apply", "--env", "production", "--yes").Reply(t, 0).Want(t, "applied", "true", "target/url", address)
+	server.Call("deploy.inspect", `{"id": "w.default"}`)
+	checkout.WF("apply", "--env", "production", "--url", address).Reply(t, 0).Want(t, "changes", "[]")
+	checkout.WF("apply", "--url", address+"?key=s3cret").Reply(t, 0).Want(t, "target/url", address)
+}

@@ -106,7 +106,7 @@ func TestAReloadReplacesOnlyWhatChangedAndLetsCallsFinish(t *testing.T) {
 
 	r.configure(`"retention": "30d", "limits": {"max_depth": 50, "max_value_bytes": 1000000}, ` + sourcesMember(
 		r.python("new", "x", ""), r.python("edited", "new", ""), r.python("same", "x", `, "limits": {"rate": "99/s"}`)))
-	r.project.WF("config", "reload").Reply(t, 0).Want(t, "changed", "true",
+	r.project.WF("config", "reload").Reply(t, 1).Want(t, "changed", "true",
 		"sources", `{"added":["new"],"changed":["edited","same"],"removed":["gone"]}`,
 		"settings", `["server.limits.max_depth"]`,
 		"needs_restart", `["server.retention","server.limits.max_value_bytes"]`,
@@ -120,6 +120,34 @@ func TestAReloadReplacesOnlyWhatChangedAndLetsCallsFinish(t *testing.T) {
 	awaitExit(t, ended.At("output/a/pid"))
 	r.await(lastCall).Want(t, "status", "failed", "error/step", "b")
 	r.Call("config.reload", nil).Want(t, "changed", "false", "needs_restart/0", "server.retention")
+}
+
+func TestAChangeThatBreaksASourceSaysSoAndFails(t *testing.T) {
+	r := serveReloading(t, func(r reloading) string { return sourcesMember(r.python("py", "x", "")) })
+	node{Server: r.Server}.publish(t, "w", `{"id": "a", "use": "py.who"}`, "")
+	r.project.Write("less.py", strings.Replace(whoModule, "[who, hold]", "[hold]", 1))
+	withModule := func(id, module string) string { return strings.Replace(r.python(id, "x", ""), "ops", module, 1) }
+	reload := func(status int, sources ...string) harness.Value {
+		r.configure(sourcesMember(sources...))
+		return r.project.WF("config", "reload").Reply(t, status)
+	}
+	misspelt := reload(1, withModule("py", "opps")).Want(t, "breaks/0/deployment", "w.default")
+	wantText(t, misspelt.At("diagnostics/0/message").String(), `"py"`, "opps")
+	reload(1, withModule("py", "less")).Want(t, "breaks/0/diagnostics/0/code", "capability_missing")
+	reload(0, withModule("py", "ops"), r.python("off", "x", `, "enabled": false`)).Want(t, "breaks", "null")
+	reload(1, withModule("py", "ops"), withModule("unused", "opps")).Want(t, "breaks", "null")
+
+	update := func(status int, source string, flags ...string) harness.Value {
+		command := []string{"source", "update", "--url", r.project.URL("/rpc"), "--source", source}
+		return r.project.WF(append(command, flags...)...).Reply(t, status)
+	}
+	r.Call("source.add", `{"idle": true, "source": `+withModule("stored", "ops")+`}`)
+	update(1, withModule("stored", "opps"), "--dry-run")
+	update(1, withModule("stored", "opps"))
+	api := fmt.Sprintf(`{"kind": "http", "id": "api", "base_url": %q`, r.ledger.url)
+	r.Call("source.add", `{"idle": true, "source": `+api+`, "auth": {"kind": "env", "name": "API_KEY"}}}`)
+	update(0, api+"}").Want(t, "diagnostics/0/code", "setting_removed")
+	update(0, api+"}").Want(t, "diagnostics", "[]")
 }
 
 func TestABrokenConfigChangesNothingAndSIGHUPReloads(t *testing.T) {

@@ -58,7 +58,7 @@ func (l *Library) keepCompiled(ref record.ArtifactRef, a *Artifact) {
 		l.compiled = map[record.ArtifactRef]*Artifact{}
 	}
 	for other := range l.compiled {
-		if len(l.compiled) < maxCompiled {
+		if l.KeepAll || len(l.compiled) < maxCompiled {
 			break
 		}
 		delete(l.compiled, other)

@@ -41,13 +41,15 @@ type Library struct {
 	MaxSteps func() int
 	// Serving says that the process outlasts an operation, so that a source can go on starting after a search.
 	Serving bool
+	// KeepAll lifts the bound on compiled artifacts, for a library that lasts for one operation.
+	KeepAll bool
 
 	mu sync.RWMutex
 	// offers holds the latest offer of each source, by its id.
 	offers map[string]*Offer
 	// late holds the sources that didn't answer the latest search in time.
 	late map[string]bool
-	// compiled holds at most maxCompiled artifacts.
+	// compiled holds at most maxCompiled artifacts, unless KeepAll is set.
 	compiled map[record.ArtifactRef]*Artifact
 	// soundCode holds the hashes of at most maxSoundCode texts that compile.
 	soundCode map[[sha256.Size]byte]bool

@@ -92,6 +92,7 @@ func (s *Service) SetPaused(ctx context.Context, id string, paused bool, by stri
 			return lookup.TriggerNotFound(ctx, s.Store.Triggers, id)
 		}
 		trigger.Paused = paused
+		trigger.PausedByApply = false
 		return nil
 	})
 }

@@ -54,12 +54,15 @@ func (i invoker) Invoke(ctx context.Context, operation string, params json.RawMe
 	}
 	if known && i.log.Enabled(ctx, level) {
 		who := core.PrincipalOf(ctx)
-		i.log.Log(ctx, level, operation,
-			"id", cmp.Or(subject(params), subject(reply)),
+		about := []any{"id", cmp.Or(subject(params), subject(reply))}
+		if operation == "project.apply" {
+			about = aboutApply(params, reply)
+		}
+		i.log.Log(ctx, level, operation, append(about,
 			"by", who.Name,
 			"role", who.Role.String(),
 			"result", result,
-			"ms", time.Since(began).Milliseconds())
+			"ms", time.Since(began).Milliseconds())...)
 	}
 	return reply, err
 }
@@ -72,4 +75,21 @@ func subject(object json.RawMessage) string {
 	}
 	_ = json.Unmarshal(object, &about) // A member of another type is left empty.
 	return fmt.Sprintf("%.200s", cmp.Or(about.ID, about.Deployment, about.Source.ID))
+}
+
+// aboutApply returns the attributes of a project.apply. They tell a plan from an apply, and say whether anything has changed.
+func aboutApply(params, reply json.RawMessage) []any {
+	var request struct {
+		Name, Environment string
+		Confirm           bool
+	}
+	var outcome struct{ Applied bool }
+	_ = json.Unmarshal(params, &request) // A member of another type is left empty.
+	_ = json.Unmarshal(reply, &outcome)  // There is no reply beside an error.
+	return []any{
+		"id", fmt.Sprintf("%.200s", request.Name),
+		"environment", fmt.Sprintf("%.200s", request.Environment),
+		"plan", !request.Confirm,
+		"applied", outcome.Applied,
+	}
 }

@@ -28,3 +28,21 @@ func TestTheDefaultLogShowsThatANewerWfIsNeeded(t *testing.T) {
 		}
 	}
 }
+
+// replying answers every operation with itself.
+type replying string
+
+func (reply replying) Invoke(context.Context, string, json.RawMessage) (json.RawMessage, error) {
+	return []byte(reply), nil
+}
+
+func TestTheLogTellsAPlanFromAnApply(t *testing.T) {
+	for confirm, want := range map[string]string{"true": "plan=false applied=true", "false": "plan=true applied=false"} {
+		var log strings.Builder
+		api := logs.Operations(replying(`{"applied": `+confirm+`}`), slog.New(slog.NewTextHandler(&log, nil)))
+		_, _ = api.Invoke(t.Context(), "project.apply", []byte(`{"name": "shop", "environment": "qa", "confirm": `+confirm+`}`))
+		if !strings.Contains(log.String(), "id=shop environment=qa "+want) {
+			t.Errorf("with confirm %s, the log is %q", confirm, log.String())
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -46,6 +47,23 @@ func (p *Project) mergeEnvironment(document json.RawMessage, name string) {
 		Triggers:    p.mergeList("/triggers", written.Triggers, at, environment.Triggers),
 	})
 	jsonfile.Decode(merged, &p.Entries) // Each part has been decoded before.
+}
+
+// setURL takes an environment's "url". Its messages don't repeat the text, which may hold a secret.
+func (p *Project) setURL(environment, text string) {
+	if text == "" {
+		return
+	}
+	at := string(jsontext.Pointer("/environments").AppendToken(environment).AppendToken("url"))
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+		p.report(at, `"url" must be a server's URL, such as https://wf.example.com`)
+	case u.User != nil || u.RawQuery != "":
+		p.report(at, `a project file holds no secret, so "url" has no user and no query; put the token in $WF_TOKEN`)
+	default:
+		p.URL = text
+	}
 }
 
 // mergeList applies each of an environment's entries to the one that has its id, or else adds it to the list.

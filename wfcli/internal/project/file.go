@@ -17,7 +17,14 @@ type File struct {
 	// Versions gives a workflow file the number by which a step's "version" names it.
 	Versions map[string]int `json:"versions,omitempty"`
 	Entries
-	Environments map[string]Entries `json:"environments,omitzero"`
+	Environments map[string]Environment `json:"environments,omitzero"`
+}
+
+// Environment is a value of "environments".
+type Environment struct {
+	// URL is that of the environment's server, or "".
+	URL string `json:"url,omitzero"`
+	Entries
 }
 
 // Entries is the part of a project that an environment can change.
@@ -58,7 +65,7 @@ type Trigger struct {
 	Reply       json.RawMessage `json:"reply,omitzero"`
 	Methods     []string        `json:"methods,omitzero"`
 	Event       json.RawMessage `json:"event,omitzero"`
-	// Paused is nil for a trigger that stays as an operator has left it.
+	// Paused is nil for a trigger that is paused only if a person has paused it.
 	Paused *bool `json:"paused,omitzero"`
 }
 

@@ -34,6 +34,8 @@ type Project struct {
 	Dir  string
 	Name string
 	Entries
+	// URL is that of the environment's server, or "".
+	URL string
 	// Environments has the names of all environments, sorted.
 	Environments []string
 	// Workflows has each file once. A workflow comes after its subworkflows, and after those that
@@ -97,6 +99,7 @@ func Load(path, environment string) (*Project, error) {
 		p.report("", `a project needs a "name"`)
 	}
 	p.mergeEnvironment(document, environment)
+	p.setURL(environment, file.Environments[environment].URL)
 	if len(p.mistakes) > 0 {
 		return nil, p.mistakes
 	}

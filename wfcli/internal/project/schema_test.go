@@ -31,9 +31,10 @@ func TestTheSchemaHasTheKeysOfTheFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	for part, want := range map[*jsonschema.Schema][]string{
-		&schema:                   keysOf[File](t),
-		schema.Defs["deployment"]: keysOf[Deployment](t),
-		schema.Defs["trigger"]:    keysOf[Trigger](t),
+		&schema: keysOf[File](t),
+		schema.Properties["environments"].AdditionalProperties: keysOf[Environment](t),
+		schema.Defs["deployment"]:                              keysOf[Deployment](t),
+		schema.Defs["trigger"]:                                 keysOf[Trigger](t),
 	} {
 		if diff := cmp.Diff(want, slices.Sorted(maps.Keys(part.Properties))); diff != "" {
 			t.Error(diff)

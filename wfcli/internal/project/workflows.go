@@ -197,7 +197,10 @@ func (p *Project) needed(w *Workflow) []*Workflow {
 func (p *Project) startedBy(w *Workflow) []*Workflow {
 	var started []*Workflow
 	for _, d := range p.Deployments {
-		if target := p.Workflow(d.Workflow); target != nil && slices.Contains(w.started, d.ID) {
+		if !slices.Contains(w.started, d.ID) {
+			continue
+		}
+		if target := p.Workflow(d.Workflow); target != nil {
 			started = append(started, target)
 		}
 	}

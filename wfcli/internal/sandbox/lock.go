@@ -241,6 +241,6 @@ func (l *Lock) explainUnknown(d *diag.Diagnostic, use json.RawMessage) {
 	d.Fix = nil
 	d.Message = fmt.Sprintf("the capability %q is not in %s; run wf lock to add it", name, LockName)
 	if near := diag.Nearest(name, locked); len(near) > 0 {
-		d.Message += fmt.Sprintf(", or did you mean %q?", near[0])
+		d.Message += fmt.Sprintf(", or did you mean %q? --fix leaves it, as the lock file has only the capabilities in use", near[0])
 	}
 }

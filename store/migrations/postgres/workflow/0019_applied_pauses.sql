@@ -1,0 +1,2 @@
+-- Whether a trigger's pause comes from a project file. See record.Trigger.
+ALTER TABLE triggers ADD COLUMN paused_by_apply BOOLEAN NOT NULL DEFAULT FALSE;
