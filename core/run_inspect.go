@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
 )
@@ -47,7 +48,7 @@ func (a *WorkflowApi) historyOf(ctx context.Context, run record.Run) (*reply.His
 		if err != nil {
 			return nil, err
 		}
-		history.Reruns = append(history.Reruns, run)
+		history.Reruns = append(history.Reruns, reply.NewRerun(run, replay.BriefOf(run)))
 	}
 	return history, nil
 }

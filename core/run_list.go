@@ -139,7 +139,7 @@ func (a *WorkflowApi) latestRerun(ctx context.Context, of record.Run, known map[
 		if err != nil {
 			return reply.Rerun{}, err
 		}
-		latest = reply.NewRerun(next)
+		latest = reply.NewRerun(next, replay.BriefOf(next))
 		run = next
 	}
 	known[of.ID] = latest

@@ -244,4 +244,8 @@ func TestAListCountsOpenQuestionsAndRejections(t *testing.T) {
 	cancelled := r.startWith(object{"n": 2}).text("/id")
 	r.do("run.cancel", object{"id": cancelled})
 	r.do("run.list", `{}`).is("/items/0/status", `"cancelled"`).is("/items/0/open_interrupts", "null")
+	rerun := r.do("run.rerun", object{"id": cancelled}).text("/id")
+	r.do("run.resume", object{"id": rerun, "interrupt": "i1", "outcome": "rejected"})
+	r.inspect(cancelled).is("/reruns/0/rejections", "1")
+	r.do("run.list", `{"status": "cancelled"}`).is("/items/0/latest_rerun/rejections", "1")
 }

@@ -10,19 +10,20 @@ type History struct {
 	Input, Vars []byte
 	TraceID     string
 	// Reruns has the runs that follow this one in its chain of reruns, oldest first.
-	Reruns []record.Run
+	Reruns []Rerun
 }
 
 // Rerun is a later run of the same chain.
 type Rerun struct {
-	ID        string `json:"id"`
-	Status    string `json:"status"`
-	StartedAt string `json:"started_at"`
+	ID         string `json:"id"`
+	Status     string `json:"status"`
+	StartedAt  string `json:"started_at"`
+	Rejections int    `json:"rejections,omitzero"`
 }
 
 // NewRerun shows a run as the rerun of another.
-func NewRerun(run record.Run) Rerun {
-	return Rerun{ID: run.ID, Status: string(run.Status), StartedAt: Timestamp(run.StartedAt)}
+func NewRerun(run record.Run, brief machine.Brief) Rerun {
+	return Rerun{ID: run.ID, Status: string(run.Status), StartedAt: Timestamp(run.StartedAt), Rejections: brief.Rejections}
 }
 
 // Answer is a machine.Answer as a reply shows it.
@@ -39,9 +40,7 @@ func (s *RunSummary) addHistory(history *History, answers []machine.Answer, full
 	s.Input = s.Bound("/input", history.Input, full)
 	s.Vars = s.Bound("/vars", history.Vars, full)
 	s.TraceID = history.TraceID
-	for _, run := range history.Reruns {
-		s.Reruns = append(s.Reruns, NewRerun(run))
-	}
+	s.Reruns = history.Reruns
 	for _, answer := range answers {
 		s.Answers = append(s.Answers, Answer{
 			Interrupt: answer.Interrupt,

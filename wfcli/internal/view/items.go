@@ -68,7 +68,7 @@ func withRerunStatus(row object.Object) object.Object {
 	if rerun == nil {
 		return row
 	}
-	return row.With("latest_rerun", object.Parse(rerun).Get("status"))
+	return row.With("latest_rerun", withRejections(object.Parse(rerun)).Get("status"))
 }
 
 func allFirstAttempts(rows []object.Object) bool {

@@ -762,6 +762,7 @@ declare namespace wf {
     id: string;
     status: string;
     started_at: string;
+    rejections?: number;
   }
 
   interface RollbackReply extends DeploymentReply {

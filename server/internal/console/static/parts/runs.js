@@ -62,7 +62,9 @@ export function runLink(run) {
  * @param {wf.Rerun} rerun
  * @returns {HTMLElement}
  */
-const rerunLink = ({ id, status }) => link(["runs", id], `Rerun: ${look(status).label.toLowerCase()}`);
+function rerunLink({ id, status, rejections }) {
+  return link(["runs", id], [`Rerun: ${look(status).label.toLowerCase()}`, rejections && `, ${rejections} rejected`]);
+}
 
 /**
  * @param {wf.ListedRun} run

@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { count, when } from "../lib/words.js";
-import { badge } from "../parts/status.js";
+import { runBadges } from "../parts/status.js";
 import { link, notice } from "../parts/widgets.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -25,10 +25,11 @@ export function mayHaveNewsOfReruns({ status, failed_items: failedItems, reruns 
 export function rerunNotice({ reruns = [] }) {
   const latest = reruns.at(-1);
   if (!latest) return undefined;
-  const lines = reruns.map(({ id, status, started_at: startedAt }, i) => {
+  const lines = reruns.map((rerun, i) => {
     const name = reruns.length > 1 ? `Rerun ${i + 1}` : "See the rerun";
-    return h("li.row", link(["runs", id], name), badge(status), h("span.small.muted", when(startedAt)));
+    return h("li.row", link(["runs", rerun.id], name), runBadges(rerun), h("span.small.muted", when(rerun.started_at)));
   });
   const times = reruns.length > 1 && ` ${count(reruns.length, "time")}`;
-  return notice(latest.status, h("strong", "It was run again", times), h("ul.reruns", lines.reverse()));
+  const tone = latest.status === "completed" && latest.rejections ? "rejected" : latest.status;
+  return notice(tone, h("strong", "It was run again", times), h("ul.reruns", lines.reverse()));
 }
