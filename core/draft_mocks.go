@@ -32,12 +32,13 @@ const (
 
 type testRequest struct {
 	byID
-	Input  json.RawMessage `json:"input,omitzero" wf:"loose"`
-	Vars   json.RawMessage `json:"vars,omitzero"`
-	State  json.RawMessage `json:"state,omitzero"`
-	Run    json.RawMessage `json:"run,omitzero"`
-	Mocks  json.RawMessage `json:"mocks,omitzero" jsonschema:"{step id: {output, outcome, error}}, or lists for a loop"`
-	Replay string          `json:"replay,omitzero" jsonschema:"A run whose input and results stand in"`
+	Input   json.RawMessage `json:"input,omitzero" wf:"loose"`
+	Vars    json.RawMessage `json:"vars,omitzero"`
+	State   json.RawMessage `json:"state,omitzero"`
+	Run     json.RawMessage `json:"run,omitzero"`
+	Mocks   json.RawMessage `json:"mocks,omitzero" jsonschema:"{step id: {output, outcome, error}}, or lists for a loop"`
+	Replay  string          `json:"replay,omitzero" jsonschema:"A run whose input and results stand in"`
+	Samples bool            `json:"samples,omitzero"`
 	unbounded
 }
 
@@ -58,6 +59,9 @@ type testReply struct {
 	Log []string `json:"log,omitzero"`
 	// Unreached has the ids of the steps that have not begun. Only a full reply has it.
 	Unreached []string `json:"unreached,omitzero"`
+	// Samples and MissingMock are given if samples are asked for.
+	Samples     replay.Samples `json:"samples,omitzero"`
+	MissingMock *missingMock   `json:"missing_mock,omitzero"`
 	reply.Findings
 	reply.Bounds
 	reply.Advice
@@ -94,6 +98,9 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 		return testReply{}, err
 	}
 	rehearsal.Mock = set.Next
+	if r.Samples {
+		rehearsal.Samples = replay.Samples{}
+	}
 	result, err := rehearsal.Run(ctx)
 	if err != nil {
 		return testReply{}, err
@@ -102,6 +109,10 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 	out.showResult(result, r.Full)
 	if r.Full {
 		out.Unreached = mocks.Unreached(set.Program, result)
+	}
+	if r.Samples {
+		out.Samples = rehearsal.Samples
+		out.MissingMock = missingMockOf(result)
 	}
 	out.suggestNext(result, r)
 	return out, nil
@@ -213,7 +224,7 @@ func (out *testReply) showResult(result replay.Rehearsed, full bool) {
 		}
 		callFits := len(out.Calls) < maxCallsShown && inputBytes < journal.MaxShown
 		if item.Use != "" && !isRefused(item) && (full || callFits) {
-			out.addCall(testCall{Step: item.Step, Use: item.Use, Input: item.Input}, item.Omitted)
+			out.addCall(testCall{Step: item.Step, Use: item.Use, Input: item.Input}, item.Omitted, full)
 			inputBytes += len(item.Input)
 		}
 	}
@@ -239,11 +250,13 @@ func (out *testReply) showLog(lines []string, full bool) {
 	}
 }
 
-// addCall shows a call. If the trace has left out its input, the reply says so.
-func (out *testReply) addCall(call testCall, omitted []journal.Omission) {
+// addCall shows a call. If its input is left out, the reply says so.
+func (out *testReply) addCall(call testCall, omitted []journal.Omission, full bool) {
+	path := "/calls/" + strconv.Itoa(len(out.Calls)) + "/input"
+	call.Input = out.Bound(path, call.Input, full)
 	for _, omission := range omitted {
 		if omission.Path == "/input" {
-			omission.Path = "/calls/" + strconv.Itoa(len(out.Calls)) + "/input"
+			omission.Path = path
 			out.Truncated = append(out.Truncated, omission)
 		}
 	}

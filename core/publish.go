@@ -31,6 +31,7 @@ func publishOperations() []Operation {
 type publishRequest struct {
 	Workflow   json.RawMessage  `json:"workflow,omitzero" wf:"positional"`
 	Draft      string           `json:"draft,omitzero" jsonschema:"In place of workflow"`
+	Revision   int              `json:"revision,omitzero" wf:"min=1"`
 	Deployment string           `json:"deployment,omitzero" jsonschema:"Default: <name>.default"`
 	Bindings   []record.Binding `json:"bindings,omitzero" jsonschema:"Default: as before, else each source to itself"`
 	Vars       json.RawMessage  `json:"vars,omitzero" jsonschema:"Default: as before"`
@@ -65,6 +66,9 @@ func (r publishRequest) check() error {
 	if hasWorkflow == hasDraft {
 		return diag.Errorf(diag.InvalidParams, "give exactly one of workflow and draft")
 	}
+	if r.Revision != 0 && !hasDraft {
+		return diag.Errorf(diag.InvalidParams, "revision goes with draft")
+	}
 	hasRunOptions := r.IdempotencyKey != "" || r.WaitSeconds != nil
 	if hasRunOptions && !r.wantsRun() {
 		return diag.Errorf(diag.InvalidParams,
@@ -87,6 +91,9 @@ func (a *WorkflowApi) publish(ctx context.Context, r publishRequest) (publishRep
 	}
 	if err != nil {
 		return publishReply{}, err
+	}
+	if r.Revision != 0 && r.Revision != draft.Revision {
+		return publishReply{}, staleRevision(draft, r.Revision)
 	}
 	if checked.Valid() {
 		return a.publishValid(ctx, r, checked)

@@ -35,6 +35,8 @@ type Attempt struct {
 	Step    *workflow.Step
 	// Use is nil for an interrupt or a wait.
 	Use *check.Contract
+	// Input is that of a call.
+	Input any
 	// At is the time on the rehearsal's clock.
 	At journal.Time
 }
@@ -53,7 +55,9 @@ type Rehearsal struct {
 	StartedAt journal.Time
 	// WholeInputs keeps the input of each call in the trace, however large it is.
 	WholeInputs bool
-	Mock        Mocker
+	// Samples, unless it is nil, gets the latest attempt of each step.
+	Samples Samples
+	Mock    Mocker
 	// CallLocal makes a call that has no mock and touches nothing outside wf.
 	CallLocal func(ctx context.Context, m *machine.Machine, call *machine.Call) journal.Event
 }
@@ -65,6 +69,8 @@ type Rehearsed struct {
 	Trace []journal.Item
 	// Log has what code steps have logged, each line after its step's address.
 	Log []string
+	// Unmocked is the latest attempt that had no mock, or nil.
+	Unmocked *Attempt
 }
 
 // Run rehearses the workflow.
@@ -77,7 +83,7 @@ func (r Rehearsal) Run(ctx context.Context) (Rehearsed, error) {
 	for event != nil {
 		if event.Kind == journal.Aborted && r.Program.HasUndo() {
 			// The test is at fault and not the workflow, and undos would only hide that.
-			return Rehearsed{Status: machine.Failed, Detail: machine.Detail{Error: event.Error}, Trace: trace, Log: log}, nil
+			return Rehearsed{Status: machine.Failed, Detail: machine.Detail{Error: event.Error}, Trace: trace, Log: log, Unmocked: events.unmocked}, nil
 		}
 		event.At = max(event.At, m.Now())
 		items, err := r.apply(m, *event)
@@ -93,13 +99,13 @@ func (r Rehearsal) Run(ctx context.Context) (Rehearsed, error) {
 		}
 		event = events.next(ctx)
 	}
-	return Rehearsed{Status: m.Status(), Detail: withAllInterrupts(m.Detail(), m), Trace: trace, Log: log}, nil
+	return Rehearsed{Status: m.Status(), Detail: withAllInterrupts(m.Detail(), m), Trace: trace, Log: log, Unmocked: events.unmocked}, nil
 }
 
 // apply gives the machine an event, and returns the trace items that follow from it.
 func (r Rehearsal) apply(m *machine.Machine, event journal.Event) ([]journal.Item, error) {
 	apply := m.Apply
-	if r.WholeInputs {
+	if r.WholeInputs || r.Samples != nil {
 		apply = m.ApplyTraced
 	}
 	entry, err := apply(event)
@@ -109,6 +115,7 @@ func (r Rehearsal) apply(m *machine.Machine, event journal.Event) ([]journal.Ite
 	// Only the inputs of calls are read, and a long test must not hold every other value.
 	for i := range entry.Trace {
 		item := &entry.Trace[i]
+		r.Samples.add(*item, event)
 		item.Output = nil
 		if item.Use == "" {
 			item.Input = nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/value"
@@ -20,6 +19,8 @@ type mockEvents struct {
 	// lastTried is the id of the newest interrupt that has been tried. Each is tried once, since seeking a mock uses it up.
 	lastTried  string
 	triedWaits map[*machine.EventWait]bool
+	// unmocked is the latest attempt that had no mock.
+	unmocked *Attempt
 	// delayed has the results of mocks with an After, the earliest first.
 	delayed []delayedResult
 }
@@ -69,8 +70,13 @@ func (e *mockEvents) nextImmediate(ctx context.Context) *journal.Event {
 	return nil
 }
 
-func (e *mockEvents) mockFor(address string, step *workflow.Step, use *check.Contract) *Mock {
-	return e.Mock(Attempt{Address: address, Step: step, Use: use, At: e.machine.Now()})
+func (e *mockEvents) mockFor(attempt Attempt) *Mock {
+	attempt.At = e.machine.Now()
+	mock := e.Mock(attempt)
+	if mock == nil {
+		e.unmocked = &attempt
+	}
+	return mock
 }
 
 // resultOf returns nil if the call's result is delayed.
@@ -78,7 +84,7 @@ func (e *mockEvents) resultOf(ctx context.Context, call *machine.Call) *journal.
 	if failure := call.CheckInput(call.Pinned); failure != nil {
 		return &journal.Event{Kind: journal.Returned, Step: call.Address, Delivery: journal.Unsent, Error: failure}
 	}
-	mock := e.mockFor(call.Address, call.Step, call.Pinned)
+	mock := e.mockFor(Attempt{Address: call.Address, Step: call.Step, Use: call.Pinned, Input: call.Input})
 	if mock == nil && (call.Pinned.Local || call.IsCode()) {
 		return new(e.CallLocal(ctx, e.machine, call))
 	}
@@ -141,7 +147,7 @@ func (e *mockEvents) answerTo(open machine.Interrupt) *journal.Event {
 	if open.Kind != machine.KindStep {
 		return nil
 	}
-	mock := e.mockFor(open.Step, e.machine.StepThatAsks(open.ID), nil)
+	mock := e.mockFor(Attempt{Address: open.Step, Step: e.machine.StepThatAsks(open.ID)})
 	if mock == nil {
 		return nil
 	}
@@ -167,7 +173,7 @@ func (e *mockEvents) answerTo(open machine.Interrupt) *journal.Event {
 // eventFor ends a wait, or the rehearsal. It returns nil if the event is delayed.
 func (e *mockEvents) eventFor(wait *machine.EventWait) *journal.Event {
 	step := wait.Step()
-	mock := e.mockFor(wait.Address(), step, nil)
+	mock := e.mockFor(Attempt{Address: wait.Address(), Step: step})
 	if mock != nil && mock.After == Never {
 		return e.nowOrAfter(Never, nil, wait.IsOpen)
 	}

@@ -93,6 +93,7 @@ declare namespace wf {
         mocks?: unknown;
         replay?: string;
         run?: unknown;
+        samples?: boolean;
         state?: unknown;
         vars?: unknown;
       };
@@ -209,6 +210,7 @@ declare namespace wf {
         full?: boolean;
         idempotency_key?: string;
         input?: unknown;
+        revision?: number;
         tool?: boolean;
         vars?: unknown;
         wait_seconds?: number;
@@ -672,6 +674,14 @@ declare namespace wf {
     remaining?: string[];
   }
 
+  interface MissingMock {
+    step: string;
+    key: string;
+    output_schema: unknown;
+    use?: string;
+    input?: unknown;
+  }
+
   interface NextAction {
     operation: string;
     params: Record<string, unknown>;
@@ -742,6 +752,16 @@ declare namespace wf {
     run?: string;
     event?: string;
     reason?: string;
+  }
+
+  interface ReplaySample {
+    step: string;
+    count: number;
+    use?: string;
+    input?: unknown;
+    outcome: string;
+    output?: unknown;
+    error?: JournalFailure;
   }
 
   interface ReplayStepTally {
@@ -907,6 +927,8 @@ declare namespace wf {
     calls: TestCall[];
     log?: string[];
     unreached?: string[];
+    samples?: Record<string, ReplaySample>;
+    missing_mock?: MissingMock;
   }
 
   interface TraceItem {
