@@ -8,7 +8,11 @@ import { empty } from "../parts/widgets.js";
 import { canvas } from "./canvas.js";
 import { clashDialog } from "./clash.js";
 import { openDraft } from "./draft.js";
+import { publishButton } from "./publish.js";
 import { stepForm } from "./step.js";
+import { testDrawer } from "./test/drawer.js";
+import { sampleSection } from "./test/sample.js";
+import { Tester } from "./test/tester.js";
 import { toolbar } from "./toolbar.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -28,19 +32,22 @@ export async function editorPage(signal, id) {
   addEventListener("beforeunload", (event) => draft.status === "offline" && !draft.isSaved && event.preventDefault(), {
     signal,
   });
-  /** @type {Child[]} */
-  const actions = [];
-  const side = sidePanel(draft, language);
-  return h("div.editor", toolbar(draft, actions), h("div.workspace", canvas(draft, language.kinds, side), side));
+  const tester = new Tester(draft);
+  const test = testDrawer(tester);
+  const actions = [test.toggle, publishButton(draft)];
+  const side = sidePanel(draft, language, tester);
+  const workspace = h("div.workspace", canvas(draft, language.kinds, side), test.element, side);
+  return h("div.editor", toolbar(draft, actions), workspace);
 }
 
 /**
  * Draws the panel anew for each selection. What is in it follows the draft by itself, until its signal aborts.
  * @param {Draft} draft
  * @param {Language} language
+ * @param {Tester} tester
  * @returns {HTMLElement}
  */
-function sidePanel(draft, language) {
+function sidePanel(draft, language, tester) {
   const element = h("aside.side", { "aria-label": "Settings", tabindex: -1 });
   let shown = new AbortController();
   const draw = () => {
@@ -49,6 +56,7 @@ function sidePanel(draft, language) {
     const signal = AbortSignal.any([draft.signal, shown.signal]);
     const step = draft.selected;
     fill(element, step ? stepSide(draft, language, step, signal) : workflowSide(draft, signal));
+    if (step) element.append(sampleSection(tester, step, signal));
   };
   draft.on(["selection"], draw);
   draw();

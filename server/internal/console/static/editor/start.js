@@ -23,16 +23,22 @@ function whileOnPage() {
  */
 const ifFound = (reply) => reply.catch((error) => (asRefusal(error, "not_found") ? undefined : Promise.reject(error)));
 
-/** @param {string} id */
-const open = (id) => go(href(["drafts", id, "edit"]));
+/**
+ * @param {string} id
+ * @param {string} [deployment] the one that the draft is tested on and published to
+ */
+const open = (id, deployment) => go(href(["drafts", id, "edit"], { deployment }));
 
-/** @param {wf.Params<"draft.create">} params */
-async function createAndOpen(params) {
+/**
+ * @param {wf.Params<"draft.create">} params
+ * @param {string} [deployment]
+ */
+async function createAndOpen(params, deployment) {
   const { id } = params;
   const findOut = () => ifFound(call("draft.inspect", { id }));
   await sendChange("draft.create", params, { what: "The new draft", findOut });
   forget(id);
-  open(id);
+  open(id, deployment);
 }
 
 /** Asks for a name, and opens an empty workflow. */
@@ -51,17 +57,17 @@ export function newWorkflow() {
 
 /**
  * Opens a draft of a published workflow. If its draft holds other work, the person chooses between that and a new one.
- * @param {{artifact: string, version: number}} deployed
+ * @param {{id: string, artifact: string, version: number}} deployed
  * @param {unknown} workflow as that version has it
  */
-export async function editDeployed({ artifact, version }, workflow) {
+export async function editDeployed({ id: deployment, artifact, version }, workflow) {
   const existing = await ifFound(call("draft.inspect", { id: artifact, full: true }));
-  if (!existing) return createAndOpen({ id: artifact, artifact, version });
-  if (equal(existing.workflow, workflow)) return open(artifact);
+  if (!existing) return createAndOpen({ id: artifact, artifact, version }, deployment);
+  if (equal(existing.workflow, workflow)) return open(artifact, deployment);
   const startAnother = async () => {
     let n = 2;
     while (await ifFound(call("draft.revision", { id: `${artifact}-${n}` }))) n++;
-    await createAndOpen({ id: `${artifact}-${n}`, artifact, version });
+    await createAndOpen({ id: `${artifact}-${n}`, artifact, version }, deployment);
   };
   const errors = h("div");
   showDialog(
@@ -72,7 +78,7 @@ export async function editDeployed({ artifact, version }, workflow) {
     h(
       "div.row.end",
       action(`New draft from version ${version}`, errors, startAnother),
-      action("Continue that draft", errors, async () => open(artifact), "primary"),
+      action("Continue that draft", errors, async () => open(artifact, deployment), "primary"),
     ),
   );
 }

@@ -1,4 +1,4 @@
-// What a tab keeps of a draft across a reload: the edits that the server lacks, and those that can be undone.
+// What a tab keeps of a draft across a reload: the edits that the server lacks, those that can be undone, and its test.
 
 import { base } from "../lib/address.js";
 import { parse, stringify } from "../lib/json.js";
@@ -6,6 +6,7 @@ import { apply, diff } from "./document.js";
 
 /** @import { Entry } from "./draft.js" */
 /** @import { Unsaved } from "./sync.js" */
+/** @import { Setup } from "./test/tester.js" */
 
 /** @typedef {{undo: Entry[], redo: Entry[]}} History */
 
@@ -42,6 +43,15 @@ export const keepUnsaved = (id, unsaved) => write("unsaved", id, unsaved);
 
 /** @param {string} id */
 export const keptUnsaved = (id) => /** @type {Unsaved | undefined} */ (read("unsaved", id));
+
+/**
+ * @param {string} id
+ * @param {Setup} setup
+ */
+export const keepSetup = (id, setup) => write("test", id, setup);
+
+/** @param {string} id */
+export const keptSetup = (id) => /** @type {Setup | undefined} */ (read("test", id));
 
 /** @typedef {{label: string, before: wf.PatchOp[], after: wf.PatchOp[]}} PackedEntry */
 
@@ -86,4 +96,5 @@ export function keptHistory(id) {
 export function forget(id) {
   write("unsaved", id, undefined);
   write("history", id, undefined);
+  write("test", id, undefined);
 }

@@ -20,7 +20,7 @@ export const editDraftButton = (id) =>
   can("draft.patch") && button("Edit", () => go(href(["drafts", id, "edit"])), "primary");
 
 /**
- * @param {{artifact: string, version: number}} deployment
+ * @param {{id: string, artifact: string, version: number}} deployment
  * @param {unknown} workflow
  * @param {HTMLElement} errors
  * @returns {Child}

@@ -60,7 +60,7 @@ function writtenInterrupt({ drawable }, interrupt) {
  * @param {unknown} [written] the step's "interrupt", whose keys are in their author's order
  * @returns {HTMLElement | HTMLElement[]}
  */
-function answerForms(key, interrupt, answer, written) {
+export function answerForms(key, interrupt, answer, written) {
   const { outcomes, outcome_schemas: schemas } = interrupt;
   if (interrupt.kind === "undo_failed") return answerForm(noFields, outcomes, interrupt, answer);
   /**
