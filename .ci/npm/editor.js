@@ -15,7 +15,8 @@ export {
 export { lintGutter, lintKeymap, setDiagnostics } from "@codemirror/lint";
 export { Annotation, Compartment, EditorState, Prec, Transaction } from "@codemirror/state";
 export {
-  Decoration, drawSelection, EditorView, highlightActiveLine, keymap, lineNumbers, placeholder, tooltips,
+  Decoration, drawSelection, EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers, placeholder,
+  tooltips,
 } from "@codemirror/view";
 export { classHighlighter, tags } from "@lezer/highlight";
 export { select } from "d3-selection";

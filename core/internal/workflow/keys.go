@@ -86,7 +86,7 @@ var (
 		name:    "output",
 		doc:     "A template, evaluated when the block ends. Default: the output of the step that ends it.",
 		schema:  templateSchema,
-		form:    formField{hint: "What the block gives. Default: the output of its last step.", isCommon: true},
+		form:    formField{hint: "What the block gives. Default: the output of its last step."},
 		aliases: []string{"return", "result"},
 	}
 	inputKey = key{

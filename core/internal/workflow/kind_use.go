@@ -43,7 +43,7 @@ func init() {
 		key: key{
 			doc:     "The capability to call.",
 			schema:  useSchema,
-			form:    formField{label: "Capability", control: capabilityControl},
+			form:    formField{label: "Capability", hint: "Type to search the sources.", control: capabilityControl},
 			aliases: []string{"tool", "capability", "call", "action", "run"},
 		},
 		otherKeys: []key{

@@ -141,6 +141,7 @@ func withTokens() string {
 type reply struct {
 	ID, Status string
 	Valid      bool
+	Revision   int
 	Output     json.RawMessage
 	Items      []reply
 }

@@ -6,7 +6,7 @@ import { at, below, isObject, own } from "../lib/json.js";
 import { stepsOf } from "./document.js";
 import { keyField } from "./fields/controls.js";
 import { dependent, entry, focusIn, live } from "./fields/entry.js";
-import { claim, findingList } from "./fields/findings.js";
+import { claim, findingList, isWithin } from "./fields/findings.js";
 import { arranged, blankOf, controlOf, membersOf, otherMembers } from "./fields/group.js";
 import { withFallbacks } from "./fields/modes.js";
 import { entriesOf, Slot, withMembers } from "./fields/slot.js";
@@ -104,6 +104,18 @@ function undoField(language, slot, spec) {
 }
 
 /**
+ * @param {Draft} draft
+ * @param {wf.Step} step
+ * @returns {string} a pointer that stays right when steps shift. That of an undo begins at the step that it undoes.
+ */
+function lastingPointer(draft, step) {
+  const around = [...stepsOf(draft.document)].findLast(([, { path }]) => isWithin(step.path, path));
+  if (!around || around[0].includes("/")) return step.path;
+  const [id, { path }] = around;
+  return `/steps/@${id}${step.path.slice(path.length)}`;
+}
+
+/**
  * Makes a step's form. The step's diagnostics that belong to no field are at its top.
  * @param {Draft} draft
  * @param {Language} language
@@ -112,7 +124,7 @@ function undoField(language, slot, spec) {
  * @returns {HTMLElement}
  */
 export function stepForm(draft, language, step, signal) {
-  const pointer = draft.pointerTo(step);
+  const pointer = lastingPointer(draft, step);
   const slot = new Slot(draft, () => pointer);
   const fields = dependent(
     slot,

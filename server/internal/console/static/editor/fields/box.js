@@ -9,6 +9,7 @@ import {
   defaultKeymap,
   EditorState,
   EditorView,
+  highlightSpecialChars,
   history,
   historyKeymap,
   keymap,
@@ -32,6 +33,7 @@ const typeOverSelection = EditorView.domEventHandlers({
 /** What each editor of the console needs. The page's style sheets don't reach a shadow root, but its variables do. */
 export const consoleSetup = [
   typeOverSelection,
+  highlightSpecialChars(),
   syntaxHighlighting(classHighlighter),
   EditorView.theme({
     "&.cm-focused": { outline: "none" },
@@ -131,6 +133,7 @@ export class CodeBox extends HTMLElement {
     const parent = h("div");
     this.#root.replaceChildren(parent);
     this.view = new EditorView({ state: this.#state, parent, root: this.#root });
+    this.view.contentDOM.ariaDescribedByElements = this.ariaDescribedByElements;
   }
 
   disconnectedCallback() {

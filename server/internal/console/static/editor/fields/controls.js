@@ -30,6 +30,12 @@ import {
 const asTemplate = (spec) => ({ ...spec, strings: "template", fieldFor: undefined });
 
 /** @type {FieldMaker} */
+function proseField(slot, spec) {
+  const schema = { ...spec.schema, type: "string" };
+  return valueField(slot, asTemplate({ ...spec, schema, isProse: true }));
+}
+
+/** @type {FieldMaker} */
 function expressionField(slot, given) {
   const types = given.schema.types?.filter((type) => type !== "string" && type !== "null");
   const spec = asTemplate({ ...given, schema: { ...given.schema, types, nullable: false } });
@@ -65,11 +71,12 @@ function outcomesField(slot, spec) {
     name: "Names",
     convert: ({ value }) => (isObject(value) ? Object.keys(value) : undefined),
   };
+  const schemas = { ...spec, schema: { additionalProperties: { type: "object" } } };
   /** @type {Mode} */
   const forms = {
     name: "Each with its own form",
     holds: isObject,
-    draw: () => otherMembers(slot, { ...spec, schema: { additionalProperties: { type: "object" } } }, schemaEntry, "outcome"),
+    draw: () => otherMembers(slot, schemas, schemaEntry, "outcome"),
     convert: ({ value }) => (Array.isArray(value) ? objectOf(value.map((name) => [String(name), {}])) : undefined),
   };
   return entry(slot, spec, withFallbacks([names, forms], spec));
@@ -104,7 +111,7 @@ const only = (mode) => (slot, spec) => entry(slot, spec, withFallbacks([mode], s
 /** @type {Record<string, FieldMaker>} */
 const controls = {
   template: (slot, spec) => valueField(slot, asTemplate(spec)),
-  prose: (slot, spec) => valueField(slot, asTemplate({ ...spec, isProse: true, schema: { ...spec.schema, type: "string" } })),
+  prose: proseField,
   expression: expressionField,
   condition: expressionField,
   schema: schemaEntry,

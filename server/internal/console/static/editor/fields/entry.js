@@ -6,7 +6,7 @@
 import { Mistake } from "../../form/mistake.js";
 import { fill, h, newID, set } from "../../lib/dom.js";
 import { equal } from "../document.js";
-import { claim, findingList } from "./findings.js";
+import { claim, claimMissing, findingList } from "./findings.js";
 
 /** @import { Schema } from "../../form/schema.js" */
 /** @import { Child } from "../../lib/dom.js" */
@@ -66,7 +66,8 @@ import { claim, findingList } from "./findings.js";
  * @param {Element | null | undefined} element
  */
 export function focusIn(element) {
-  const control = element?.querySelector("input, textarea, wf-code, select:not(.mode)") ?? element?.querySelector("button");
+  const field = element?.querySelector("input, textarea, wf-code, select:not(.mode)");
+  const control = field ?? element?.querySelector("button");
   if (control instanceof HTMLElement) control.focus();
   if (control instanceof HTMLInputElement) control.select();
 }
@@ -91,7 +92,7 @@ function modeFor(modes, value) {
  */
 export function entry(slot, spec, modes) {
   const id = newID();
-  const label = h("label", { for: id, id: `${id}-label` }, spec.label);
+  const label = h("label", { for: id }, spec.label);
   const menu = h("select.mode", { "aria-label": `How to give ${spec.label}` });
   const body = h("div.entry-body");
   const hint = h("p.hint", { id: `${id}-hint` }, spec.schema.description);
@@ -129,9 +130,10 @@ export function entry(slot, spec, modes) {
   function draw() {
     const made = mode.draw({ slot, spec, value: shown === "" ? undefined : shown, change });
     const describedBy = `${mistake.id} ${findings.element.id} ${hint.id}`;
-    if (made.input) set(made.input, { id, "aria-describedby": describedBy, "aria-label": spec.caption ? spec.label : null });
+    const ownLabel = spec.caption ? spec.label : null;
+    if (made.input) set(made.input, { id, "aria-describedby": describedBy, "aria-label": ownLabel });
     set(element, { role: made.input ? null : "group", "aria-label": made.input ? null : spec.label });
-    element.classList.toggle("holder", !made.input);
+    element.classList.toggle("nesting", !made.input);
     offered = modes.filter((other) => !other.isFallback || other === mode);
     fill(menu, offered.map((other) => h("option", { selected: other === mode }, other.name)));
     menu.hidden = offered.length < 2;
@@ -165,6 +167,7 @@ export function entry(slot, spec, modes) {
     control.update?.(unclaimed);
     if (!unclaimed) return;
     const found = claim(unclaimed, slot.path);
+    if (value === undefined) found.push(...claimMissing(unclaimed, slot.path));
     findings.show(found);
     control.point?.(found);
     if (control.input) control.input.ariaInvalid = found.some(({ severity }) => severity === "error") ? "true" : null;

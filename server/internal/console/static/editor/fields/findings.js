@@ -39,6 +39,21 @@ export function claim(unclaimed, path) {
   return claimed;
 }
 
+/**
+ * Takes the diagnostics that say that a required field is missing. Their path is that of the object around it.
+ * @param {Unclaimed} unclaimed
+ * @param {string} path the field's
+ * @returns {wf.Diagnostic[]}
+ */
+export function claimMissing(unclaimed, path) {
+  const claimed = [...unclaimed].filter(({ code, path: object, message }) => {
+    const name = path.slice(object.length + 1);
+    return code === "missing_input" && isWithin(path, object) && message.includes(stringify(name));
+  });
+  for (const diagnostic of claimed) unclaimed.delete(diagnostic);
+  return claimed;
+}
+
 const maxPreview = 90;
 
 /**
@@ -85,8 +100,9 @@ export function findingList(draft, refocus) {
       await applyFix(draft, diagnostic);
       refocus();
     };
-    const preview = diagnostic.fix && h("span.muted", { id: newID() }, describeFix(diagnostic.fix));
-    const offer = preview && h("p.fix", set(action("Fix", errors, fix, "small"), { "aria-describedby": preview.id }), preview);
+    const preview = h("span.muted", { id: newID() }, diagnostic.fix && describeFix(diagnostic.fix));
+    const fixer = set(action("Fix", errors, fix, "small"), { "aria-describedby": preview.id });
+    const offer = diagnostic.fix && h("p.fix", fixer, preview);
     const words = h("div", h("p.text", sentence(diagnostic.message)), offer, errors);
     return { element: h(diagnostic.severity === "error" ? "li.bad" : "li.warn", icon(severity(diagnostic)), words) };
   };

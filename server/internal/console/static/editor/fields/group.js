@@ -18,6 +18,12 @@ import { entriesOf } from "./slot.js";
 /** An object with up to so many fields shows them all, unless its schema says which are common. */
 const fewFields = 5;
 
+/** These optional fields of a request or a message are used too often to be folded away. */
+const usualNames = ["query", "body", "subject", "text"];
+
+/** Past this depth in the document, even a required object is drawn on request, so a schema that holds itself ends. */
+const maxOpenDepth = 16;
+
 /**
  * @param {unknown} schema
  * @returns {string} the control that the server names for a key of the workflow language, or else ""
@@ -43,17 +49,20 @@ export function specWithin({ root, strings, fieldFor }, label, schema) {
  */
 export function membersOf(slot, spec) {
   const properties = propertiesOf(spec.schema);
+  // Of the fields of which one is required, such as a model's prompt and messages, the first is the usual one.
   const [firstAlternative] = listAt(spec.schema, "/x-wf-one-of");
   const saysWhichAreCommon = properties.some(({ schema }) => controlOf(schema));
   const showsAll = !saysWhichAreCommon && properties.length <= fewFields;
   const asked = properties.filter(({ schema }) => controlOf(schema) !== "graph");
-  return asked.map(({ name, schema, required }) => {
+  const leading = asked.filter(({ name }) => name === firstAlternative);
+  return [...new Set([...leading, ...asked])].map(({ name, schema, required }) => {
     const inner = specWithin(spec, title(name), schema);
+    const isUsual = name === firstAlternative || usualNames.includes(name) || own(schema, "x-wf-common") === true;
     return {
       name,
       slot: slot.child(name),
       spec: { ...inner, label: inner.schema.title ?? inner.label, isRequired: required },
-      isCommon: showsAll || required || name === firstAlternative || own(schema, "x-wf-common") === true,
+      isCommon: showsAll || required || isUsual,
     };
   });
 }
@@ -126,10 +135,12 @@ export function arranged(members, rows, noun, fieldFor) {
   const summarize = () => {
     const given = rest.filter(({ slot }) => slot.read() !== undefined).map(({ spec }) => spec.label);
     const more = count(rest.length, `more ${noun}`);
-    return given.length > 0 ? `${more}. Set: ${given.join(", ")}` : more;
+    if (given.length > 0) return `${more}. Set: ${given.join(", ")}`;
+    return `${more}: ${rest.map(({ spec }) => spec.label).join(", ")}`;
   };
   const paths = () => rest.map(({ slot }) => slot.path);
-  return stacked([...fieldsOf(inView), ...rows, folded(summarize, paths, () => stacked(fieldsOf(rest)))]);
+  const fold = folded(summarize, paths, () => stacked(fieldsOf(rest)));
+  return stacked([...fieldsOf(inView), ...rows, fold]);
 }
 
 /**
@@ -182,11 +193,9 @@ export function otherMembers(slot, spec, fieldFor, noun) {
 export function objectControl(slot, spec, fieldFor) {
   const build = () => arranged(membersOf(slot, spec), [otherMembers(slot, spec, fieldFor)], "field", fieldFor);
   const isNeeded = spec.isSection || spec.stays || (spec.isRequired && slot.path.split("/").length < maxOpenDepth);
-  return propertiesOf(spec.schema).length === 0 || isNeeded ? build() : optional(slot, spec.label, blankOf(spec), build);
+  const hasOnlyRows = propertiesOf(spec.schema).length === 0;
+  return hasOnlyRows || isNeeded ? build() : optional(slot, spec.label, blankOf(spec), build);
 }
-
-/** Past this depth in the document, even a required object is drawn on request, so a schema that holds itself ends. */
-const maxOpenDepth = 16;
 
 /**
  * Makes a button that adds an object, and in its place the object's fields and a button that removes it.

@@ -43,6 +43,11 @@ export function constantControl(schema, { spec, value, change }) {
     }
   };
   element.addEventListener("input", () => change(read()));
+  // As in the other boxes, a new line in a short text takes Shift+Enter.
+  const isShortText = control.element instanceof HTMLTextAreaElement && !spec.isProse && !String(value).includes("\n");
+  element.addEventListener("keydown", (event) => {
+    if (isShortText && event.key === "Enter" && !event.shiftKey) event.preventDefault();
+  });
   const { default: preset } = spec.schema;
   const presetText = typeof preset === "string" ? preset : stringify(preset);
   if (!(control.element instanceof HTMLSelectElement)) set(control.element, { placeholder: presetText });
@@ -211,9 +216,10 @@ export function modesOf(spec) {
   const constants = variants
     ? [...variants.flatMap((variant) => modesOfOne(variant, spec, true)), ...(schema.nullable ? [nullMode] : [])]
     : modesOfOne(schema, spec, false);
-  const distinct = constants.filter(
-    (mode, i) => mode.holds({}) || mode.name === "Choice" || constants.findIndex(({ name }) => name === mode.name) === i,
-  );
+  // Variants that are objects or choices differ even if they have the same name.
+  /** @type {(mode: Mode, i: number) => boolean} */
+  const isNew = (mode, i) => constants.findIndex(({ name }) => name === mode.name) === i;
+  const distinct = constants.filter((mode, i) => isNew(mode, i) || mode.holds({}) || mode.name === "Choice");
   return spec.strings === "template" ? [...distinct, expressionMode] : distinct;
 }
 

@@ -10,6 +10,7 @@ import { entriesOf } from "./slot.js";
 
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Field } from "./entry.js" */
+/** @import { Unclaimed } from "./findings.js" */
 /** @import { Slot } from "./slot.js" */
 
 /**
@@ -31,7 +32,7 @@ export const adder = (text, label, click) => set(button(text, click, "adder"), {
 
 /**
  * @param {HTMLElement} list
- * @returns {(rows: {id: string, field: Field}[], unclaimed?: Parameters<Field["update"]>[0]) => void}
+ * @returns {(rows: {id: string, field: Field}[], unclaimed?: Unclaimed) => void} what shows rows in it, up to date
  */
 function rowsIn(list) {
   /** @type {(rows: {id: string, field: Field}[]) => void} */
@@ -168,7 +169,8 @@ export function itemRows(slot, { label, noun, blank, stays, draw }) {
     const number = h("span.ordinal");
     const up = tool("↑", "Move this up", moveUp);
     const parts = { caption: number, tools: [up, tool("×", `Remove this ${noun}`, remove)] };
-    return { id: newID(), place, number, up, field: draw(slot.child(() => place.index), parts) };
+    const item = slot.child(() => place.index);
+    return { id: newID(), place, number, up, field: draw(item, parts) };
   }
 
   const add = adder(`Add ${noun}`, label, () => {
@@ -190,7 +192,7 @@ export function itemRows(slot, { label, noun, blank, stays, draw }) {
     rows.forEach((row, i) => {
       row.place.index = i;
       row.up.hidden = i === 0;
-      fill(row.number, i + 1);
+      if (row.number.textContent !== String(i + 1)) fill(row.number, i + 1);
     });
     show(rows, unclaimed);
   };

@@ -2,7 +2,7 @@
 
 import { simplify } from "../../form/schema.js";
 import { fill, h, set } from "../../lib/dom.js";
-import { at, isObject, listAt, own } from "../../lib/json.js";
+import { isObject, listAt, own } from "../../lib/json.js";
 import { dependent, focusIn } from "./entry.js";
 import { claim, findingList } from "./findings.js";
 import { folded, membersOf, otherMembers, stacked } from "./group.js";
@@ -20,6 +20,12 @@ import { entriesOf, withMembers } from "./slot.js";
  * @property {Spec["strings"]} strings never "template"
  * @property {Record<string, unknown>} [keywords] the schemas of more keywords that an outermost field may have
  */
+
+/**
+ * @param {Context} context
+ * @returns {Context} that of what is nested in a field
+ */
+const inner = ({ label, strings }) => ({ label, strings });
 
 /** @type {Map<string, Record<string, unknown>>} the keywords of each type that the menu has, by its name there */
 const types = new Map([
@@ -98,11 +104,12 @@ function typeMenu(slot, label, current) {
 function contents(slot, context, current, goesWhenEmpty) {
   return dependent(slot, current, (type) => {
     if (type === "Fields") return propertyRows(slot, context, goesWhenEmpty);
-    if (type === "List") return schemaRow(slot.child("items"), { ...context, keywords: undefined }, h("span.ordinal", "Each item"));
+    if (type === "List") return schemaRow(slot.child("items"), inner(context), h("span.ordinal", "Each item"));
     if (type !== "Choice") return stacked([]);
     const isText = listAt(slot.read(), "/enum").every((choice) => typeof choice === "string");
-    const schema = { type: "array", items: isText ? { type: "string" } : {} };
-    return valueField(slot.child("enum"), { label: "Choices", schema, root: {}, strings: context.strings, stays: true });
+    const schema = { type: "array", items: { type: isText ? "string" : undefined, "x-wf-noun": "choice" } };
+    const { strings } = context;
+    return valueField(slot.child("enum"), { label: "Choices", schema, root: {}, strings, stays: true });
   });
 }
 
@@ -119,7 +126,7 @@ function details(slot, { strings, keywords }, current) {
   const shownElsewhere = () => (current() === otherType ? [] : ["type", ...(ownKeywords[current()] ?? [])]);
   const names = () => entriesOf(slot.read()).flatMap(([name]) => (shownElsewhere().includes(name) ? [] : [name]));
   const summarize = () => (names().length > 0 ? `More. Set: ${names().join(", ")}` : "More");
-  const shape = () => withMembers({}, { type: at(slot.read(), "/type"), enum: at(slot.read(), "/enum") });
+  const shape = () => withMembers({}, { type: own(slot.read(), "type"), enum: own(slot.read(), "enum") });
   const build = () => {
     const properties = { description: { type: "string" }, default: shape(), ...keywords };
     /** @type {Spec} */
@@ -143,7 +150,7 @@ function details(slot, { strings, keywords }, current) {
 function schemaRow(slot, context, caption, tools) {
   const current = () => typeOf(slot.read());
   const menu = typeMenu(slot, "Type", current);
-  const body = stacked([contents(slot, { ...context, keywords: undefined }, current), details(slot, context, current)]);
+  const body = stacked([contents(slot, inner(context), current), details(slot, context, current)]);
   const findings = findingList(slot.draft, () => focusIn(element));
   const head = h("div.entry-head", h("div.entry-caption", caption), menu.element, tools);
   const element = h("div.schema-row", head, findings.element, body.element);
@@ -172,8 +179,10 @@ function propertyRows(slot, context, goesWhenEmpty) {
     blank: { type: "string" },
     store: (properties, { label, group, from, to }) => {
       const names = required().flatMap((name) => (name === from ? (to ?? []) : [name]));
-      const schema = withMembers(slot.read() ?? { type: "object" }, { properties, required: unlessEmpty(names) });
-      const isEmpty = entriesOf(properties).length === 0 && Object.keys(schema).every((key) => ["type", "properties"].includes(key));
+      const base = entriesOf(slot.read()).length > 0 ? slot.read() : { type: "object" };
+      const schema = withMembers(base, { properties, required: unlessEmpty(names) });
+      const saysMore = Object.keys(schema).some((keyword) => keyword !== "type" && keyword !== "properties");
+      const isEmpty = entriesOf(properties).length === 0 && !saysMore;
       slot.write(goesWhenEmpty && isEmpty ? undefined : schema, label, group);
     },
     draw: (property, { name, caption, tools }) => {
@@ -183,7 +192,8 @@ function propertyRows(slot, context, goesWhenEmpty) {
         const names = box.checked ? [...others, name()] : others;
         slot.child("required").write(unlessEmpty(names), `Make ${name()} ${box.checked ? "required" : "optional"}`);
       };
-      const row = schemaRow(property, context, caption, [h("label.tick", set(box, { change: toggle }), "Required"), tools]);
+      const tick = h("label.tick", set(box, { change: toggle }), "Required");
+      const row = schemaRow(property, context, caption, [tick, tools]);
       /** @type {Field["update"]} */
       const update = (unclaimed) => {
         box.checked = required().includes(name());
@@ -205,10 +215,11 @@ export function schemaMode(keywords) {
     /** @type {Context} */
     const context = { label: spec.label, strings: spec.strings === "plain" ? "plain" : "escaped", keywords };
     // Most schemas are of objects, so an empty one invites fields.
-    const current = () => (entriesOf(slot.read()).length === 0 && slot.read() !== false ? "Fields" : typeOf(slot.read()));
+    const isBlank = () => entriesOf(slot.read()).length === 0 && slot.read() !== false;
+    const current = () => (isBlank() ? "Fields" : typeOf(slot.read()));
     const menu = typeMenu(slot, `Type of ${spec.label}`, current);
     const fields = contents(slot, context, current, !spec.stays && !spec.isRequired);
-    const more = details(slot, { ...context, keywords: undefined }, current);
+    const more = details(slot, inner(context), current);
     const whole = h("div.schema-whole", h("label.tick", "As a whole", menu.element), more.element);
     /** @type {Field["update"]} */
     const update = (unclaimed) => {

@@ -27,7 +27,7 @@ function nameMode(suggest) {
   /** @type {Mode["draw"]} */
   const draw = ({ slot, value, change }) => {
     const list = h("datalist", { id: newID() });
-    const input = h("input", { list: list.id, autocomplete: "off", spellcheck: "false", placeholder: "Choose or type" });
+    const input = h("input", { list: list.id, autocomplete: "off", spellcheck: "false", placeholder: "Choose…" });
     input.value = String(value ?? "");
     const refresh = async () => {
       const typed = input.value;
@@ -84,7 +84,7 @@ export const targetMode = nameMode(async (_typed, slot) => {
   return [...ids.map((name) => ({ name })), { name: "$end", description: "The end of the block" }];
 });
 
-/** @typedef {{input: unknown, output?: unknown}} Contract the schemas of what is called */
+/** @typedef {{input: unknown, output?: unknown, description?: string}} Contract that of what is called */
 
 /**
  * @param {Record<string, unknown>} callee the keys of a step or a tool that say what it calls
@@ -94,7 +94,7 @@ async function fetchContract({ use, workflow, version, start }) {
   const name = typeof use === "string" ? use : textAt(use, "/capability");
   if (name) {
     const capability = await call("cap.inspect", { name, source: textAt(use, "/source"), full: true });
-    return { input: capability.input_schema, output: capability.output_schema };
+    return { input: capability.input_schema, output: capability.output_schema, description: capability.description };
   }
   if (typeof workflow === "string" && workflow) {
     const params = { id: workflow, version: typeof version === "number" ? version : undefined, full: true };
@@ -143,7 +143,7 @@ const proseNames = /\/(prompt|system|message|text|body|content|html|description)
  * @param {Contract} contract
  * @returns {Spec} that of the input
  */
-function inputSpec(slot, spec, { input: root, output }) {
+function inputSpec(slot, spec, { input: root, output, description }) {
   const schema = simplify(root, root);
   const typedBy = entriesOf(own(output, "properties")).flatMap(([, field]) => textAt(field, "/x-wf-typed-by") ?? []);
   /** @type {FieldMaker} */
@@ -153,7 +153,7 @@ function inputSpec(slot, spec, { input: root, output }) {
     return valueField(member, { ...inner, isProse: inner.schema.type === "string" && proseNames.test(member.path) });
   };
   const type = schema.types || schema.variants || schema.enum ? schema.type : "object";
-  return { ...spec, root, schema: { ...schema, type, description: undefined }, strings: "template", fieldFor };
+  return { ...spec, root, schema: { ...schema, type, description }, strings: "template", fieldFor };
 }
 
 /** @type {FieldMaker} */
