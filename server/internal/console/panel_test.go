@@ -35,11 +35,19 @@ func (p *tab) stores(pointer, want string) {
 	}
 }
 
-// offers waits until the focused field's completion has, or its selected option is, what the selector finds.
+// offers waits until the focused field's completion has an option that matches a selector and shows a text.
 func (p *tab) offers(selector, text string) {
 	p.t.Helper()
 	p.until(fmt.Sprintf(`[...document.activeElement.shadowRoot?.querySelectorAll(%s) ?? []].some((e) => e.textContent.includes(%s))`,
 		quote(".cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled) "+selector), quote(text)))
+}
+
+// giveAs chooses from a field's menu. Typing several letters into a menu would depend on their timing.
+func (p *tab) giveAs(label, mode string) {
+	p.t.Helper()
+	menu := named("How to give " + label)
+	p.see(menu)
+	eval[bool](p, `(([e]) => (e.value = %s, e.dispatchEvent(new Event("change"))))(all(%s))`, quote(mode), quote(menu))
 }
 
 func named(label string) string { return fmt.Sprintf("[aria-label=%q]", label) }
@@ -58,9 +66,6 @@ func TestAStepsFieldsTakeConstantsAndExpressions(t *testing.T) {
 
 	p.enter("label|Team", "Team ${input.te")
 	p.offers("[aria-selected]", "teamstring")
-	if *shots != "" {
-		p.photograph("panel-completion")
-	}
 	p.press("\r}!")
 	p.stores("/steps/0/input", `{"team": "Team ${input.team}!"}`)
 
@@ -150,7 +155,7 @@ func TestEveryKindOfStepHasAForm(t *testing.T) {
 	show("script", "Code")
 	p.enter("label|Code", "const a = 2\rreturn `${a}`")
 	p.enter(".step-form summary|more settings", "\r")
-	p.enter(named("How to give Undo"), "Calls")
+	p.giveAs("Undo", "Calls a capability of a source")
 	p.enter("label|Capability", "helpdesk.list_tickets")
 	p.enter("label|Team", "ops")
 	p.stores("/steps/9", fmt.Sprintf(`{"id": "script", "code": ["const a = 2", %s], "input": {"n": 1},
@@ -163,7 +168,7 @@ func TestEveryKindOfStepHasAForm(t *testing.T) {
 
 	show("send", "Path")
 	p.enter(named("Add field: Query"), "\rlimit\tN\t10")
-	p.enter(named("How to give Body"), "Fie")
+	p.giveAs("Body", "Fields")
 	p.enter(named("Add field: Body"), "\rteam\t\t${input.team}")
 	p.stores("/steps/12/input", `{"path": "/notes", "query": {"limit": 10}, "body": {"team": "${input.team}"}}`)
 	p.inspect("panel-http")

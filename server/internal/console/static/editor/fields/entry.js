@@ -99,8 +99,11 @@ export function entry(slot, spec, modes) {
   const mistake = h("p.mistake", { id: `${id}-mistake`, "aria-live": "polite" });
   const findings = findingList(slot.draft, () => focusIn(body));
   const caption = spec.caption ?? [label, spec.isRequired && !spec.stays && h("span.needed", "required")];
-  const head = h("div.entry-head", h("div.entry-caption", caption), menu, spec.tools);
-  const element = h(spec.isSection ? "div.entry.section" : "div.entry", head, body, mistake, findings.element, hint);
+  const head = h("div.entry-head", h("div.entry-caption", caption), menu);
+  // Tab leads from a row's name to its value, and only then to the button that removes it.
+  const tools = spec.tools && h("div.entry-tools", spec.tools);
+  const parts = [head, body, mistake, findings.element, hint, tools];
+  const element = h(spec.isSection ? "div.entry.section" : "div.entry", parts);
 
   /** The value that the control stands for. */
   let shown = slot.read();
