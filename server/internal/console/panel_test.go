@@ -167,6 +167,7 @@ func TestEveryKindOfStepHasAForm(t *testing.T) {
 	p.stores("/steps/1/value", `{"10": "$${HOME}", "1": [true, null], "count": "${size(steps.list.tickets)}"}`)
 
 	show("send", "Path")
+	p.enter("label|Path", "/notes")
 	p.enter(named("Add field: Query"), "\rlimit\tN\t10")
 	p.giveAs("Body", "Fields")
 	p.enter(named("Add field: Body"), "\rteam\t\t${input.team}")

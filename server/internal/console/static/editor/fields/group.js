@@ -19,7 +19,7 @@ import { entriesOf } from "./slot.js";
 const fewFields = 5;
 
 /** These optional fields of a request or a message are used too often to be folded away. */
-const usualNames = ["query", "body", "subject", "text"];
+const usualNames = ["path", "query", "subject", "body", "text"];
 
 /** Past this depth in the document, even a required object is drawn on request, so a schema that holds itself ends. */
 const maxOpenDepth = 16;
@@ -54,7 +54,11 @@ export function membersOf(slot, spec) {
   const saysWhichAreCommon = properties.some(({ schema }) => controlOf(schema));
   const showsAll = !saysWhichAreCommon && properties.length <= fewFields;
   const asked = properties.filter(({ schema }) => controlOf(schema) !== "graph");
-  const leading = asked.filter(({ name }) => name === firstAlternative);
+  const leading = [
+    ...asked.filter(({ name }) => name === firstAlternative),
+    ...asked.filter(({ required }) => required),
+    ...usualNames.flatMap((usual) => asked.filter(({ name }) => name === usual)),
+  ];
   return [...new Set([...leading, ...asked])].map(({ name, schema, required }) => {
     const inner = specWithin(spec, title(name), schema);
     const isUsual = name === firstAlternative || usualNames.includes(name) || own(schema, "x-wf-common") === true;
