@@ -29,6 +29,10 @@ func editingOperations() []Operation {
 			"Show a draft's revision, without checking it.", (*WorkflowApi).draftRevision),
 		operation("draft.language", Viewer, reads,
 			"Show the JSON Schema of a workflow, and describe each kind of step.", (*WorkflowApi).describeLanguage),
+		operation("draft.from_text", Viewer, reads,
+			"Read a workflow from JSON or YAML text, as from a file. It stores nothing.", (*WorkflowApi).readWorkflowText),
+		operation("draft.to_yaml", Viewer, reads,
+			"Write a workflow as YAML.", (*WorkflowApi).writeWorkflowYAML),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/lookup"
@@ -28,6 +29,8 @@ func triggerOperations() []Operation {
 			"List triggers, with next times and recent firings.", (*WorkflowApi).listTriggers),
 		operation("trigger.inspect", Viewer, reads,
 			"Show a trigger's input and firings.", (*WorkflowApi).inspectTrigger),
+		operation("trigger.next_times", Viewer, reads,
+			"Show when a schedule would fire. It stores nothing.", (*WorkflowApi).previewSchedule),
 		operation("trigger.pause", Operator, writes,
 			"Stop a trigger from firing.", setTriggerPaused(true)),
 		operation("trigger.resume", Operator, writes,
@@ -70,14 +73,44 @@ func (r saveTriggerRequest) check() error {
 			"verify, secret, secret_env, if, map, key, wait_seconds, reply, methods and event go with webhook: true")
 	}
 	if isSchedule {
-		if _, err := schedule.Parse(r.Cron, r.Timezone); err != nil {
-			return diag.Errorf(diag.InvalidParams, "%v", err)
-		}
-		if err := schedule.CheckSteps(r.Cron); err != nil {
-			return diag.Errorf(diag.InvalidParams, "%v", err)
+		if _, err := parseNewSchedule(r.Cron, r.Timezone); err != nil {
+			return err
 		}
 	}
 	return checkID("trigger", r.ID)
+}
+
+// parseNewSchedule is stricter than the reading of a stored schedule.
+func parseNewSchedule(cron, timezone string) (schedule.Schedule, error) {
+	parsed, err := schedule.Parse(cron, timezone)
+	if err == nil {
+		err = schedule.CheckSteps(cron)
+	}
+	if err != nil {
+		return schedule.Schedule{}, diag.Errorf(diag.InvalidParams, "%v", err)
+	}
+	return parsed, nil
+}
+
+type nextTimesRequest struct {
+	Cron     string `json:"cron" jsonschema:"5 fields, @daily or @every 90s"`
+	Timezone string `json:"timezone,omitzero" jsonschema:"Default UTC"`
+}
+
+type nextTimesReply struct {
+	NextTimes []string `json:"next_times"`
+}
+
+func (*WorkflowApi) previewSchedule(_ context.Context, r nextTimesRequest) (nextTimesReply, error) {
+	parsed, err := parseNewSchedule(r.Cron, r.Timezone)
+	if err != nil {
+		return nextTimesReply{}, err
+	}
+	var out nextTimesReply
+	for at := parsed.First(time.Now()); !at.IsZero() && len(out.NextTimes) < shownTimes; at = parsed.Next(at) {
+		out.NextTimes = append(out.NextTimes, reply.Timestamp(at))
+	}
+	return out, nil
 }
 
 func (a *WorkflowApi) saveTrigger(ctx context.Context, r saveTriggerRequest) (triggerReply, error) {

@@ -143,6 +143,7 @@ func TestToolsFollowTheTable(t *testing.T) {
 	offered := slices.DeleteFunc(slices.Clone(core.Operations()), func(op core.Operation) bool {
 		return op.Role == core.Admin || op.Name == "run.rerun_many" || op.Name == "run.cancel_many" ||
 			slices.Contains([]string{"draft.rename_steps", "draft.revision", "draft.language"}, op.Name) ||
+			slices.Contains([]string{"draft.from_text", "draft.to_yaml", "trigger.next_times"}, op.Name) ||
 			op.Name == "deploy.history" || op.Name == "deploy.rollback" || op.Name == "deploy.stats" ||
 			slices.Contains([]string{"draft.check", "source.contracts", "run.export", "project.apply", "project.export"}, op.Name)
 	})

@@ -55,7 +55,7 @@ var projectOperations = []string{"draft.check", "source.contracts", "run.export"
 var historyOperations = []string{"deploy.history", "deploy.rollback", "deploy.stats"}
 
 // editorOperations serve an editor, such as the console's.
-var editorOperations = []string{"draft.rename_steps", "draft.revision", "draft.language"}
+var editorOperations = []string{"draft.rename_steps", "draft.revision", "draft.language", "draft.from_text", "draft.to_yaml", "trigger.next_times"}
 
 // isDefaultTool leaves out the admin tools, and those for many runs at once, for projects, for a history and for editors.
 // An author seldom needs them, and every agent reads the list.

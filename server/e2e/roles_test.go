@@ -21,7 +21,7 @@ import (
 var leastRoles = map[core.Role]string{
 	core.Viewer: `guide status source.list source.inspect source.resources source.prompts source.contracts cap.list cap.inspect
 		draft.validate draft.check draft.inspect draft.list artifact.list artifact.inspect artifact.graph deploy.inspect deploy.list deploy.history deploy.stats
-		draft.scope draft.rename_steps draft.revision draft.language
+		draft.scope draft.rename_steps draft.revision draft.language draft.from_text draft.to_yaml trigger.next_times
 		run.inspect run.list run.trace trigger.list trigger.inspect event.list`,
 	core.Operator: `deploy.validate run.start run.resume run.cancel run.rerun run.rerun_many run.cancel_many
 		trigger.pause trigger.resume trigger.replay event.send`,
@@ -33,7 +33,7 @@ var leastRoles = map[core.Role]string{
 
 // withAdminTools are the operations of lower roles that MCP offers only together with the admin tools.
 var withAdminTools = strings.Fields(`run.rerun_many run.cancel_many deploy.history deploy.rollback deploy.stats
-	draft.rename_steps draft.revision draft.language
+	draft.rename_steps draft.revision draft.language draft.from_text draft.to_yaml trigger.next_times
 	draft.check source.contracts run.export project.apply project.export`)
 
 func pinnedRoles(t *testing.T) map[string]core.Role {

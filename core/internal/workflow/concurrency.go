@@ -15,18 +15,21 @@ var concurrencyObject = newObjectType("concurrency", `"concurrency"`, []key{
 	{
 		name:    "key",
 		doc:     `A template of the input, such as "${input.customer}". Default: the same for all runs.`,
+		form:    formField{hint: "Made from the inputs, such as the customer. If it is empty, all runs have the same key.", control: templateControl, isCommon: true},
 		schema:  stringSchema,
 		aliases: []string{"group", "by", "per"},
 	},
 	{
 		name:    "limit",
 		doc:     "How many runs with the same key may be under way. Default: 1.",
+		form:    formField{isCommon: true},
 		schema:  countSchema,
 		aliases: []string{"max", "max_runs"},
 	},
 	{
 		name:    "when_full",
 		doc:     `Whether one more run waits for its turn, is not started, or cancels and undoes the oldest. Default: "queue".`,
+		form:    formField{isCommon: true},
 		schema:  `{"enum": ["queue", "skip", "replace"]}`,
 		aliases: []string{"policy", "strategy", "on_limit", "on_full"},
 	},

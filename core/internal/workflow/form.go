@@ -69,12 +69,12 @@ func controlOf(k key) control {
 	return constantControl
 }
 
-// FormSchema returns the JSON Schemas from which the console makes a step's form. "common" has the keys of
-// any step. "kinds" has those of each kind, in the order in which a step's kind is looked for.
+// FormSchema returns the JSON Schemas from which the console makes its forms. "workflow" has the document's keys, and
+// "common" those of any step. "kinds" has those of each kind, in the order in which a step's kind is looked for.
 // Each key has an "x-wf-control", and an "x-wf-common" if it is to stay in view.
 func FormSchema() string {
 	defs := []string{`"duration": ` + stringSchema, `"steps": {"type": "array"}`}
-	for _, t := range kinds.objectTypes() {
+	for _, t := range append(kinds.objectTypes(), concurrencyObject, stateObject) {
 		defs = append(defs, strconv.Quote(t.name)+": "+formOf(t.name, t.keys))
 	}
 	var forms []string
@@ -82,7 +82,12 @@ func FormSchema() string {
 		keys := append([]key{required(d.key)}, d.otherKeys...)
 		forms = append(forms, strconv.Quote(string(d.Kind))+": "+formOf(stepScope, keys))
 	}
-	return braced([]string{`"common": ` + formOf(stepScope, commonKeys), `"kinds": ` + braced(forms), `"$defs": ` + braced(defs)})
+	return braced([]string{
+		`"common": ` + formOf(stepScope, commonKeys),
+		`"kinds": ` + braced(forms),
+		`"workflow": ` + formOf(documentObject.name, documentObject.keys),
+		`"$defs": ` + braced(defs),
+	})
 }
 
 // formOf returns the schema of an object. The noun is for buttons, as in "Add case".

@@ -7,6 +7,7 @@ import "github.com/wf/wf/core/internal/expr"
 var titleKey = key{
 	name:    "title",
 	doc:     `A template of the input that names each run, such as "Order ${input.order}". Runs can be found by it.`,
+	form:    formField{label: "Title of a run", hint: "Names each run in lists and approvals. It can read the inputs.", control: templateControl, isCommon: true},
 	schema:  stringSchema,
 	aliases: []string{"run-name", "run_name"},
 }

@@ -118,3 +118,9 @@ func required(k key) key {
 	k.required = true
 	return k
 }
+
+// withForm returns a copy of a shared key, for an object whose form asks for it in its own way.
+func withForm(k key, form formField) key {
+	k.form = form
+	return k
+}

@@ -12,27 +12,34 @@ var documentObject = newObjectType("document", "a workflow", []key{
 	{
 		name:     "name",
 		doc:      "The artifact's id.",
+		form:     formField{hint: "It is published under this name. Another name makes another workflow."},
 		schema:   `{"type": "string", "maxLength": 128}`,
 		required: true,
 		aliases:  []string{"id"},
 	},
-	descriptionKey,
+	withForm(descriptionKey, formField{isCommon: true}),
 	titleKey,
 	concurrencyKey,
 	{
 		name:    "input_schema",
 		doc:     "JSON Schema of a run's input.",
+		form:    formField{label: "Inputs", hint: "What a run is started with. Steps read them as input.", isCommon: true},
 		schema:  jsonSchemaSchema,
 		aliases: []string{"parameters"},
 		forms:   []string{fileFeature, refByIDFeature},
 	},
 	varsSchemaKey,
 	stateSchemaKey,
-	{name: "output_schema", doc: "JSON Schema of the output. Default: inferred.", schema: jsonSchemaSchema},
+	{
+		name:   "output_schema",
+		doc:    "JSON Schema of the output. Default: inferred.",
+		schema: jsonSchemaSchema,
+		form:   formField{label: "Fields of the output", hint: "The output is checked against them. Without them, its type is inferred."},
+	},
 	{name: "check_formats", doc: "Refuse a string that breaks a format, such as email, of this workflow's schemas.", schema: booleanSchema},
 	required(stepsKey),
-	outputKey,
-	{name: "$schema", doc: "Where an editor finds this schema.", schema: stringSchema},
+	withForm(outputKey, formField{hint: "What a run gives. If it is empty, that is the output of the last step.", isCommon: true}),
+	{name: "$schema", doc: "Where an editor finds this schema.", schema: stringSchema, form: formField{label: "Schema address"}},
 })
 
 // parser holds what one call of Parse has found so far.

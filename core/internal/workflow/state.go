@@ -48,6 +48,7 @@ var stateObject = newObjectType("state", "a state property", []key{
 	{
 		name:   "persist",
 		doc:    `Keep it from run to run. With true it is stored when the run completes, and with "step" at each write.`,
+		form:   formField{label: "Keep from run to run", hint: `With Yes it is stored when the run completes, and with "step" at each write.`},
 		schema: `{"anyOf": [{"type": "boolean"}, {"enum": ["step"]}]}`,
 		forms:  []string{persistStepFeature},
 	},
@@ -57,6 +58,12 @@ var stateObject = newObjectType("state", "a state property", []key{
 var stateSchemaKey = key{
 	name: "state_schema",
 	doc:  "JSON Schema of the run's memory.",
+	form: formField{
+		label:    "State",
+		hint:     "What steps write and read as state. Under More, a field can be kept from run to run.",
+		control:  schemaControl,
+		isCommon: true,
+	},
 	schema: `{"type": "object", "properties": {"properties": {"type": "object", "additionalProperties": ` +
 		stateObject.ref() + `}}}`,
 }

@@ -11,6 +11,7 @@ const VarsVariable = "vars"
 var varsSchemaKey = key{
 	name:   "vars_schema",
 	doc:    `JSON Schema of the settings that each deployment gives, which templates read as "vars".`,
+	form:   formField{label: "Vars", hint: "Settings that each deployment gives. Steps read them as vars.", isCommon: true},
 	schema: jsonSchemaSchema,
 }
 

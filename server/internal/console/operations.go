@@ -18,6 +18,7 @@ var pageOperations = []string{
 	"draft.scope", "draft.rename_steps", "draft.revision", "draft.language", "draft.test", "cap.call", "publish",
 	"deploy.list", "deploy.inspect", "deploy.validate", "deploy.history", "deploy.rollback", "deploy.state", "deploy.stats",
 	"trigger.list", "trigger.inspect", "trigger.pause", "trigger.resume", "trigger.replay",
+	"trigger.save", "trigger.delete", "trigger.next_times", "draft.from_text", "draft.to_yaml",
 	"run.start", "run.inspect", "run.list", "run.trace", "run.resume", "run.cancel", "run.rerun",
 	"run.rerun_many", "run.cancel_many",
 }

@@ -127,6 +127,20 @@ declare namespace wf {
       params: Record<string, never>;
       reply: LanguageReply;
     };
+    "draft.from_text": {
+      params: {
+        format: string;
+        text: string;
+      };
+      reply: FromTextReply;
+    };
+    "draft.to_yaml": {
+      params: {
+        id?: string;
+        workflow?: unknown;
+      };
+      reply: YamlReply;
+    };
     "artifact.list": {
       params: {
         cursor?: string;
@@ -347,6 +361,31 @@ declare namespace wf {
       };
       reply: With<With<GraphReply, "edges", GraphEdge[]>, "nodes", GraphNode[]>;
     };
+    "trigger.save": {
+      params: {
+        cron?: string;
+        deployment: string;
+        event?: unknown;
+        form?: boolean;
+        id: string;
+        if?: string;
+        input?: unknown;
+        key?: string;
+        map?: unknown;
+        methods?: string[];
+        missed?: string;
+        overlap?: string;
+        reply?: unknown;
+        rotate?: boolean;
+        secret?: string;
+        secret_env?: string;
+        timezone?: string;
+        verify?: string;
+        wait_seconds?: number;
+        webhook?: boolean;
+      };
+      reply: TriggerReply;
+    };
     "trigger.list": {
       params: {
         cursor?: string;
@@ -362,6 +401,13 @@ declare namespace wf {
         id: string;
       };
       reply: TriggerReply;
+    };
+    "trigger.next_times": {
+      params: {
+        cron: string;
+        timezone?: string;
+      };
+      reply: NextTimesReply;
     };
     "trigger.pause": {
       params: {
@@ -382,6 +428,13 @@ declare namespace wf {
         id: string;
       };
       reply: ReplayDeliveryReply;
+    };
+    "trigger.delete": {
+      params: {
+        confirm?: boolean;
+        id: string;
+      };
+      reply: DeleteReply;
     };
   }
 
@@ -481,6 +534,11 @@ declare namespace wf {
     diagnostics?: Diagnostic[];
   }
 
+  interface DeleteReply {
+    id: string;
+    deleted: boolean;
+  }
+
   interface DeploymentItem extends RecordArtifactRef, Updated {
     id: string;
     deployment: string;
@@ -557,6 +615,12 @@ declare namespace wf {
     reason?: string;
   }
 
+  interface FromTextReply {
+    workflow?: unknown;
+    mistake?: LineRemark;
+    warnings?: LineRemark[];
+  }
+
   interface GraphEdge {
     from: string;
     to: string;
@@ -629,6 +693,11 @@ declare namespace wf {
     form: unknown;
   }
 
+  interface LineRemark {
+    line: number;
+    message: string;
+  }
+
   interface ListedTrigger extends TriggerItem {
     diagnostics?: Diagnostic[];
   }
@@ -686,6 +755,10 @@ declare namespace wf {
     operation: string;
     params: Record<string, unknown>;
     why: string;
+  }
+
+  interface NextTimesReply {
+    next_times: string[];
   }
 
   interface NodeItem {
@@ -1016,5 +1089,9 @@ declare namespace wf {
   interface WorkflowRenaming {
     patch: PatchOp[];
     unsure?: string[];
+  }
+
+  interface YamlReply {
+    text: string;
   }
 }

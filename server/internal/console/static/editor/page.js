@@ -4,16 +4,20 @@ import { kindOf } from "../graph/kinds.js";
 import { param, remember } from "../lib/address.js";
 import { call, can, Refusal } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { empty } from "../parts/widgets.js";
 import { canvas } from "./canvas.js";
 import { clashDialog } from "./clash.js";
 import { openDraft } from "./draft.js";
 import { publishButton } from "./publish.js";
 import { stepForm } from "./step.js";
+<<<<<<< HEAD
 import { testDrawer } from "./test/drawer.js";
 import { sampleSection } from "./test/sample.js";
 import { Tester } from "./test/tester.js";
+=======
+import { TextView } from "./text/view.js";
+>>>>>>> b60078d (Add the editor's text view, and forms for the workflow and its triggers)
 import { toolbar } from "./toolbar.js";
+import { workflowPanel } from "./workflow.js";
 
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Draft } from "./draft.js" */
@@ -32,12 +36,21 @@ export async function editorPage(signal, id) {
   addEventListener("beforeunload", (event) => draft.status === "offline" && !draft.isSaved && event.preventDefault(), {
     signal,
   });
+<<<<<<< HEAD
   const tester = new Tester(draft);
   const test = testDrawer(tester);
   const actions = [test.toggle, publishButton(draft)];
   const side = sidePanel(draft, language, tester);
   const workspace = h("div.workspace", canvas(draft, language.kinds, side), test.element, side);
   return h("div.editor", toolbar(draft, actions), workspace);
+=======
+  /** @type {Child[]} */
+  const actions = [];
+  const side = sidePanel(draft, language);
+  const graph = h("div.workspace", canvas(draft, language.kinds, side), side);
+  const text = new TextView(draft, graph);
+  return h("div.editor", toolbar(draft, [text.switcher, actions]), graph, text.element);
+>>>>>>> b60078d (Add the editor's text view, and forms for the workflow and its triggers)
 }
 
 /**
@@ -55,8 +68,12 @@ function sidePanel(draft, language, tester) {
     shown = new AbortController();
     const signal = AbortSignal.any([draft.signal, shown.signal]);
     const step = draft.selected;
+<<<<<<< HEAD
     fill(element, step ? stepSide(draft, language, step, signal) : workflowSide(draft, signal));
     if (step) element.append(sampleSection(tester, step, signal));
+=======
+    fill(element, step ? stepSide(draft, language, step, signal) : workflowPanel(draft, language, signal));
+>>>>>>> b60078d (Add the editor's text view, and forms for the workflow and its triggers)
   };
   draft.on(["selection"], draw);
   draw();
@@ -73,13 +90,4 @@ function sidePanel(draft, language, tester) {
 function stepSide(draft, language, step, signal) {
   const head = h("header", h("h2", step.label), h("p.small.muted", kindOf(draft.graph, step).purpose));
   return h("div.body.stack", head, stepForm(draft, language, step, signal));
-}
-
-/**
- * @param {Draft} _draft
- * @param {AbortSignal} _signal
- * @returns {Child}
- */
-function workflowSide(_draft, _signal) {
-  return empty("Choose a step", "Its settings appear here.");
 }

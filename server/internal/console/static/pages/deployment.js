@@ -40,7 +40,7 @@ export async function deploymentPage(signal, id) {
   const condition = health(id, mark, refresh);
   const history = historyCard(id, refresh);
   const state = stateCard(id, artifact.workflow, refresh);
-  const triggers = triggerList(refresh);
+  const triggers = triggerList(id, refresh);
   const facts = h("div");
   const replaced = h("div", { role: "status" });
   const vars = h("div.card.body.whole");
@@ -70,7 +70,7 @@ export async function deploymentPage(signal, id) {
       above: link(["deployments"], "Deployments"),
       beside: condition.status,
       below: [artifact.description && h("p.text", artifact.description), facts],
-      actions: [condition.checkButton, editDeploymentButton(deployment, artifact.workflow, editErrors)],
+      actions: [condition.checkButton, editDeploymentButton(opened, artifact.workflow, editErrors)],
     }),
     editErrors,
     replaced,

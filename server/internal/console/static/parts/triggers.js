@@ -9,6 +9,7 @@ import { moment, sentence, when } from "../lib/words.js";
 import { sendChange } from "./change.js";
 import { sendOrConfirm } from "./dialog.js";
 import { badge, icon, look } from "./status.js";
+import { triggerAdders, triggerTools } from "./trigger-tools.js";
 import { captioned } from "./value.js";
 import { action, disclosure, inline, link, notice } from "./widgets.js";
 
@@ -124,14 +125,16 @@ function firingLine(id, { at, outcome, run, reason, firing }, refresh) {
 }
 
 /**
- * Makes a list of triggers, each with its latest firings and the button that pauses or resumes it.
+ * Makes a list of triggers, each with its latest firings and its buttons.
+ * @param {string} deployment
  * @param {() => Promise<unknown>} refresh has update called
  * @returns {{element: HTMLElement, update: (triggers: wf.ListedTrigger[]) => void}}
  */
-export function triggerList(refresh) {
-  const element = h("ul.lines");
+export function triggerList(deployment, refresh) {
+  const list = h("ul.lines");
+  const element = h("div.trigger-list", list, triggerAdders(deployment, refresh));
   const none = h("li.muted", "None: it runs only when it is started.");
-  const show = keyedList(element, {
+  const show = keyedList(list, {
     key: (/** @type {wf.ListedTrigger} */ { id }) => id,
     draw: ({ id }) => triggerRow(id, refresh),
   });
@@ -147,6 +150,7 @@ function triggerRow(id, refresh) {
   const head = h("div.row.spread");
   const about = h("div.stack.tight");
   const firings = h("ul.firings");
+  const tools = h("p.row.small");
   const errors = h("div");
   const showFirings = keyedList(firings, {
     key: (/** @type {wf.FiringItem} */ firing) => stringify(firing),
@@ -168,8 +172,9 @@ function triggerRow(id, refresh) {
     ]);
     redraw(about, { ...trigger, firings: null }, () => describe(trigger));
     showFirings(trigger.firings);
+    redraw(tools, trigger.kind, () => triggerTools(trigger, errors, refresh));
   };
-  return { element: h("li.stack.tight", head, about, firings, errors), update };
+  return { element: h("li.stack.tight", head, about, firings, tools, errors), update };
 }
 
 /**

@@ -86,6 +86,24 @@ async function applyFix(draft, diagnostic) {
 }
 
 /**
+ * Makes the button for a diagnostic's fix, if it has one.
+ * @param {Draft} draft
+ * @param {wf.Diagnostic} diagnostic
+ * @param {() => void} refocus moves the focus away from the button, which is about to go
+ * @returns {HTMLElement[]}
+ */
+export function fixOffer(draft, diagnostic, refocus) {
+  if (!diagnostic.fix) return [];
+  const errors = h("div");
+  const fix = async () => {
+    await applyFix(draft, diagnostic);
+    refocus();
+  };
+  const preview = h("span.muted", { id: newID() }, describeFix(diagnostic.fix));
+  return [h("p.fix", set(action("Fix", errors, fix, "small"), { "aria-describedby": preview.id }), preview), errors];
+}
+
+/**
  * Makes a list of diagnostics. One that stays keeps its element, and so the focus.
  * @param {Draft} draft
  * @param {() => void} refocus moves the focus away from a fix's button, which is about to go
@@ -95,15 +113,7 @@ export function findingList(draft, refocus) {
   const element = h("ul.found", { id: newID(), "aria-live": "polite" });
   /** @param {wf.Diagnostic} diagnostic */
   const draw = (diagnostic) => {
-    const errors = h("div");
-    const fix = async () => {
-      await applyFix(draft, diagnostic);
-      refocus();
-    };
-    const preview = h("span.muted", { id: newID() }, diagnostic.fix && describeFix(diagnostic.fix));
-    const fixer = set(action("Fix", errors, fix, "small"), { "aria-describedby": preview.id });
-    const offer = diagnostic.fix && h("p.fix", fixer, preview);
-    const words = h("div", h("p.text", sentence(diagnostic.message)), offer, errors);
+    const words = h("div", h("p.text", sentence(diagnostic.message)), fixOffer(draft, diagnostic, refocus));
     return { element: h(diagnostic.severity === "error" ? "li.bad" : "li.warn", icon(severity(diagnostic)), words) };
   };
   return { element, show: keyedList(element, { key: keyOf, draw }) };
