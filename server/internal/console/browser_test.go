@@ -46,7 +46,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func skipWithout(t *testing.T, what string, err error) {
+func skipWithout(t testing.TB, what string, err error) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatalf("%s is needed: %v", what, err)
@@ -56,7 +56,7 @@ func skipWithout(t *testing.T, what string, err error) {
 
 // tab is a page of a site, with cookies of its own. Whatever reaches its console fails the test.
 type tab struct {
-	t    *testing.T
+	t    testing.TB
 	ctx  context.Context
 	site *site
 	// expected are the texts of the console messages that the test provokes.

@@ -104,9 +104,8 @@ func TestAWorkflowIsBuiltByKeyboard(t *testing.T) {
 	p.pressWith(chromedp.ModifierAlt, kb.ArrowDown)
 	p.see(`.edge[data-from="list_tickets"][data-to="pause_2"] .tip`)
 	p.press("r")
-	p.enter("label|On error", "Go to each_2")
 	p.inspect("editor-routes")
-	p.press(kb.Escape)
+	p.routeErrorTo("each_2")
 	p.hasSaved("my_flow", `[`+list+`, {'id': 'pause_2', 'sleep': '1m', 'next': {'error': 'each_2'}},
 		{'id': 'ask', `+question+`, 'next': {'rejected': '$end', 'approved': 'each'}},
 		{'id': 'each', 'foreach': '${[]}', 'steps': [{'id': 'pause', 'sleep': '1m'}]}, {'id': 'each_2', 'foreach': '${[]}', 'steps': []}]`)

@@ -86,7 +86,7 @@ func (d *helpdesk) Call(ctx context.Context, call capability.Call) capability.Re
 
 // site is a real server that hosts the console.
 type site struct {
-	t    *testing.T
+	t    testing.TB
 	api  core.Invoker
 	desk *helpdesk
 	dir  string
@@ -94,9 +94,9 @@ type site struct {
 }
 
 // serve starts a server whose config has these members of "server", each followed by a comma.
-func serve(t *testing.T, members string) *site { return serveAt(t, "/ui", members) }
+func serve(t testing.TB, members string) *site { return serveAt(t, "/ui", members) }
 
-func serveAt(t *testing.T, base, members string) *site {
+func serveAt(t testing.TB, base, members string) *site {
 	t.Helper()
 	s := &site{t: t, desk: &helpdesk{}, dir: t.TempDir()}
 	s.desk.offer(helpdeskTools()...)

@@ -119,7 +119,9 @@ export class Commands {
     const { draft } = this;
     const path = draft.pointerTo(step);
     const value = routed(draft.read(path), outcome, this.#traitsOf(step).first, target);
-    draft.edit([{ op: "replace", path, value }], `Route ${outcome} of ${step.label}`);
+    const label = `Route ${outcome} of ${step.label}`;
+    // The arrow keys choose each target of a menu in turn.
+    draft.edit([{ op: "replace", path, value }], label, label);
   }
 
   /**
@@ -133,7 +135,8 @@ export class Commands {
     const inside = draft.graph.nodes.filter(isStep).filter((node) => `${node.id}.`.startsWith(`${step.id}.`));
     const ids = inside.filter(hasOwnID).map((node) => node.label);
     const taken = takenIDs(draft.document);
-    const steps = Object.fromEntries(ids.filter((id) => stepsOf(workflow).has(id)).map((id) => [id, freeID(id, taken)]));
+    const copied = ids.filter((id) => stepsOf(workflow).has(id));
+    const steps = Object.fromEntries(copied.map((id) => [id, freeID(id, taken)]));
     const { patch } = await call("draft.rename_steps", { workflow, steps });
     const traits = this.#traitsOf(step);
     this.insert({ after, outcome: traits.first }, { step: at(apply(workflow, patch), "/steps/0"), traits });

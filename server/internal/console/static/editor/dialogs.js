@@ -3,7 +3,7 @@
 import { h, newID, set } from "../lib/dom.js";
 import { isObject, own } from "../lib/json.js";
 import { attempt, button, choice } from "../parts/widgets.js";
-import { idOf } from "./document.js";
+import { equal, idOf } from "./document.js";
 import { end, placeOf, targetOf } from "./structure.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -91,9 +91,15 @@ export function routeOutcomes(commands, step) {
   });
   const done = button("Done", () => dialog.close(), "primary");
   const dialog = showDialog(draft.signal, `Where ${step.label} leads`, fields, h("div.row.end", done));
-  // The menus would be out of date, and a choice would overwrite what the person hasn't seen.
+  // After someone else's change to these routes, a choice would overwrite what the person hasn't seen.
   const shown = new AbortController();
-  const closeIfChanged = () => draft.read(`${draft.pointerTo(step)}/next`) === next || dialog.close();
-  draft.on(["document"], (cause) => cause === "server" && closeIfChanged(), shown.signal);
+  let known = next;
+  /** @param {string} cause */
+  const closeIfChanged = (cause) => {
+    const current = draft.read(`${draft.pointerTo(step)}/next`);
+    if (cause === "server" && !equal(current, known)) dialog.close();
+    known = current;
+  };
+  draft.on(["document"], closeIfChanged, shown.signal);
   dialog.addEventListener("close", () => shown.abort());
 }

@@ -1,7 +1,7 @@
 // A workflow as a value that is never modified. A change makes a new one, which shares what has stayed.
 
 import { Refusal } from "../lib/api.js";
-import { at, below, isObject, objectOf, own } from "../lib/json.js";
+import { at, below, isObject, objectOf, own, tokensOf } from "../lib/json.js";
 
 /**
  * Reports whether two values are the same JSON, with their keys in the same order.
@@ -73,12 +73,6 @@ export function resolve(document, pointer) {
  * @throws {Refusal} with the code conflict, if a place isn't there or a test fails
  */
 export const apply = (document, operations) => operations.reduce(applyOne, document);
-
-/** @param {string} pointer */
-function tokensOf(pointer) {
-  const [, ...tokens] = pointer.split("/");
-  return tokens.map((token) => token.replaceAll("~1", "/").replaceAll("~0", "~"));
-}
 
 /** @returns {Refusal} */
 const misfit = () => new Refusal({ code: "conflict", message: "This edit doesn't fit the draft, which has changed." });

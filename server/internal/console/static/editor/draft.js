@@ -23,6 +23,12 @@ import { Sync } from "./sync.js";
 const maxHistory = 200;
 
 /**
+ * A draft goes on saving after its page is left, but only the one that was opened last may write the tab's storage.
+ * @type {Map<string, Draft>}
+ */
+const lastOpened = new Map();
+
+/**
  * Opens a draft, with the edits that this tab had not saved, and follows it until the signal aborts.
  * @param {string} id
  * @param {Ask} ask lets the person decide clashes
@@ -70,6 +76,7 @@ export class Draft {
     /** The workflow that the graph and the findings are about. */
     this.graphDocument = stored.workflow;
     this.#ask = ask;
+    lastOpened.set(this.id, this);
     this.#history = keptHistory(this.id);
     /** @type {Owner} */
     const owner = { ask, tell: this.#hear.bind(this), checked: this.#takeCheck.bind(this) };
@@ -201,7 +208,8 @@ export class Draft {
    */
   select(step) {
     const selection = typeof step === "object" ? keyOf(step) : step;
-    const isDrawn = selection === undefined || this.graph.nodes.filter(isStep).some((node) => keyOf(node) === selection);
+    const steps = this.graph.nodes.filter(isStep);
+    const isDrawn = selection === undefined || steps.some((node) => keyOf(node) === selection);
     this.#awaited = isDrawn ? undefined : selection;
     if (!isDrawn) return;
     this.#selection = selection;
@@ -210,7 +218,9 @@ export class Draft {
 
   /** @returns {wf.Step | undefined} the selected step, with the path that it has in the document */
   get selected() {
-    const step = this.graph.nodes.filter(isStep).find((node) => keyOf(node) === this.#selection);
+    const selection = this.#selection;
+    const named = this.graph.nodes.filter((node) => node.label === selection || node.id === selection);
+    const step = named.filter(isStep).find((node) => keyOf(node) === selection);
     const pointer = step && this.pointerTo(step);
     if (!step || !pointer || this.read(pointer) === undefined) return undefined;
     return { ...step, path: this.resolve(pointer) };
@@ -267,7 +277,7 @@ export class Draft {
   }
 
   #keep() {
-    if (!this.signal.aborted) keepUnsaved(this.id, this.isSaved ? undefined : this.#sync.state);
+    if (lastOpened.get(this.id) === this) keepUnsaved(this.id, this.isSaved ? undefined : this.#sync.state);
   }
 
   /** @param {Topic} topic */

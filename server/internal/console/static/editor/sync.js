@@ -5,6 +5,7 @@
 
 import { asRefusal, call, isSignInChange, Refusal } from "../lib/api.js";
 import { keepFresh } from "../lib/live.js";
+import { settlesNothing } from "../parts/change.js";
 import { diff, equal } from "./document.js";
 import { merge, mergeOrAsk } from "./merge.js";
 
@@ -124,7 +125,7 @@ export class Sync {
         await (this.#isBehind ? this.#pull() : this.#push());
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        if (!isPassing(error)) {
+        if (!settlesNothing(error)) {
           this.reason = error.message;
           outcome = error.code === "not_found" ? "deleted" : "refused";
           break;
@@ -156,7 +157,7 @@ export class Sync {
         this.#isBehind = true;
         return;
       }
-      if (isPassing(error)) this.#isInDoubt ||= couldArrive && !isSignInChange(error);
+      if (settlesNothing(error)) this.#isInDoubt ||= couldArrive && !isSignInChange(error);
       else this.#forgetSent();
       throw error;
     }
@@ -222,10 +223,3 @@ export class Sync {
     return sides;
   }
 }
-
-/**
- * Reports whether the same request may succeed later.
- * @param {unknown} error
- */
-const isPassing = (error) =>
-  isSignInChange(error) || ["unreachable", "unavailable", "internal"].some((code) => asRefusal(error, code));

@@ -34,6 +34,11 @@ export class Viewport {
       if (!event.ctrlKey && !event.metaKey) this.pan(-event.deltaX, -event.deltaY);
     };
     element.addEventListener("wheel", panByWheel, { passive: false });
+    let width = 0;
+    new ResizeObserver(() => {
+      if (width > 0 && element.clientWidth > 0) this.pan((element.clientWidth - width) / 2, 0);
+      width = element.clientWidth || width;
+    }).observe(element);
     // The browser scrolls to what it finds in the page. That becomes a pan.
     element.addEventListener("scroll", () => {
       this.pan(-element.scrollLeft, -element.scrollTop);

@@ -128,8 +128,8 @@ export function at(value, pointer) {
   return tokensOf(pointer).reduce(own, value);
 }
 
-/** @param {string} pointer */
-function tokensOf(pointer) {
+/** @param {string} pointer a JSON Pointer */
+export function tokensOf(pointer) {
   const [, ...tokens] = pointer.split("/");
   return tokens.map((token) => token.replaceAll("~1", "/").replaceAll("~0", "~"));
 }

@@ -116,7 +116,7 @@ async function sendAndSettle(operation, params, { what, done, findOut, receipt }
  * @param {unknown} error
  * @returns {boolean}
  */
-const settlesNothing = (error) =>
+export const settlesNothing = (error) =>
   isSignInChange(error) || ["unreachable", "unavailable", "internal"].some((code) => asRefusal(error, code));
 
 /**
