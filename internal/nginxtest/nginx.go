@@ -40,7 +40,7 @@ http {
 
 // Start runs nginx with TLS and HTTP/2 until the test ends, and returns its URL. The settings go into its
 // server block. Without nginx the test is skipped, except in CI.
-func Start(t *testing.T, certificate tls.Certificate, settings string) string {
+func Start(t testing.TB, certificate tls.Certificate, settings string) string {
 	t.Helper()
 	check := func(err error) {
 		t.Helper()
@@ -80,7 +80,7 @@ func Start(t *testing.T, certificate tls.Certificate, settings string) string {
 	return fmt.Sprint("https://", listener.Addr())
 }
 
-func find(t *testing.T) string {
+func find(t testing.TB) string {
 	t.Helper()
 	program, err := exec.LookPath("nginx")
 	if err != nil {

@@ -1,10 +1,10 @@
 // The draft's graph as it is drawn: it follows the draft, and has one stop for the Tab key.
 
 import { draw, measureOf, redrawStep } from "../graph/draw.js";
+import { markFindings } from "../graph/explorer.js";
 import { isStep, summary } from "../graph/kinds.js";
 import { fill, set } from "../lib/dom.js";
 import { must } from "../lib/must.js";
-import { severity } from "../parts/diagnostics.js";
 import { equal } from "./document.js";
 import { drawHandles, withSlots } from "./spots.js";
 
@@ -34,6 +34,11 @@ export class Board {
    * @type {Stop[]}
    */
   stops = [];
+  /**
+   * Says where a diagnostic is.
+   * @type {ReturnType<typeof markFindings> | undefined}
+   */
+  locate;
   /** @type {Drawing | undefined} */
   #drawing;
   /** @type {Handle[]} */
@@ -93,16 +98,6 @@ export class Board {
     if (this.viewport.element.isConnected) this.viewport.reveal(this.elementOf(selected));
   }
 
-  /**
-   * @param {wf.Diagnostic} diagnostic
-   * @returns {wf.Step | undefined} the innermost step that it is about
-   */
-  stepOf(diagnostic) {
-    const steps = this.draft.graph.nodes.filter(isStep);
-    const innermost = steps.findLast((step) => `${diagnostic.path}/`.startsWith(`${step.path}/`));
-    return innermost ?? steps.find((step) => step.label === diagnostic.step);
-  }
-
   #currentStop() {
     const named = this.stops.find((stop) => nameOf(stop) === this.#current);
     return named ?? this.stops.find((stop) => !isHandle(stop)) ?? this.stops.at(0);
@@ -160,14 +155,14 @@ export class Board {
   }
 
   #mark() {
-    /** @type {Map<string, Mark>} */
-    const marks = new Map();
-    for (const diagnostic of this.draft.diagnostics) {
-      const step = this.stepOf(diagnostic);
-      if (step && marks.get(step.id)?.status !== "problem") marks.set(step.id, { status: severity(diagnostic) });
-    }
-    for (const id of this.#marked.union(marks)) this.#drawing?.nodes.get(id)?.mark(marks.get(id));
-    this.#marked = new Set(marks.keys());
+    const { draft } = this;
+    /** @param {Map<string, Mark>} marks */
+    const mark = (marks) => {
+      for (const id of this.#marked.union(marks)) this.#drawing?.nodes.get(id)?.mark(marks.get(id));
+      this.#marked = new Set(marks.keys());
+    };
+    const drawable = { graph: draft.graph, workflow: draft.graphDocument };
+    this.locate = markFindings({ mark, choose: (step) => draft.select(step) }, drawable, draft.diagnostics);
   }
 }
 

@@ -21,8 +21,6 @@ export function findings(board) {
   const summary = h("summary");
   const list = h("div");
   const element = h("details.bar.checked", summary, list);
-  /** @param {wf.Diagnostic} diagnostic */
-  const reveal = (diagnostic) => board.stepOf(diagnostic) && (() => draft.select(board.stepOf(diagnostic)));
   const update = () => {
     const { diagnostics: all, more_diagnostics: more } = draft.findings;
     const problems = all.filter(({ severity }) => severity === "error").length;
@@ -33,7 +31,7 @@ export function findings(board) {
     redraw(summary, words, () => [icon(status), words || "No problems"]);
     if (!element.open) return;
     redraw(list, [all, more], () => {
-      return all.length > 0 ? diagnostics(draft.findings, reveal) : h("p.body.muted", "It can be published.");
+      return all.length > 0 ? diagnostics(draft.findings, board.locate) : h("p.body.muted", "It can be published.");
     });
   };
   draft.on(["diagnostics"], update);

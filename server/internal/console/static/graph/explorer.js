@@ -127,7 +127,7 @@ export function explorer({ graph, workflow }, more) {
 
 /**
  * Marks the steps that diagnostics are about.
- * @param {Explorer} view
+ * @param {Pick<Explorer, "mark" | "choose">} view
  * @param {Drawable} drawable
  * @param {wf.Diagnostic[]} diagnostics errors first
  * @returns {Locate} finds the place of one of them
