@@ -9,13 +9,10 @@ import { clashDialog } from "./clash.js";
 import { openDraft } from "./draft.js";
 import { publishButton } from "./publish.js";
 import { stepForm } from "./step.js";
-<<<<<<< HEAD
 import { testDrawer } from "./test/drawer.js";
 import { sampleSection } from "./test/sample.js";
 import { Tester } from "./test/tester.js";
-=======
 import { TextView } from "./text/view.js";
->>>>>>> b60078d (Add the editor's text view, and forms for the workflow and its triggers)
 import { toolbar } from "./toolbar.js";
 import { workflowPanel } from "./workflow.js";
 
@@ -36,21 +33,14 @@ export async function editorPage(signal, id) {
   addEventListener("beforeunload", (event) => draft.status === "offline" && !draft.isSaved && event.preventDefault(), {
     signal,
   });
-<<<<<<< HEAD
   const tester = new Tester(draft);
   const test = testDrawer(tester);
   const actions = [test.toggle, publishButton(draft)];
   const side = sidePanel(draft, language, tester);
   const workspace = h("div.workspace", canvas(draft, language.kinds, side), test.element, side);
-  return h("div.editor", toolbar(draft, actions), workspace);
-=======
-  /** @type {Child[]} */
-  const actions = [];
-  const side = sidePanel(draft, language);
-  const graph = h("div.workspace", canvas(draft, language.kinds, side), side);
-  const text = new TextView(draft, graph);
-  return h("div.editor", toolbar(draft, [text.switcher, actions]), graph, text.element);
->>>>>>> b60078d (Add the editor's text view, and forms for the workflow and its triggers)
+  const text = new TextView(draft, workspace);
+  test.toggle.addEventListener("click", () => text.open(false), { capture: true }); // Its drawer is below the graph.
+  return h("div.editor", toolbar(draft, [text.switcher, actions]), workspace, text.element);
 }
 
 /**
@@ -68,12 +58,8 @@ function sidePanel(draft, language, tester) {
     shown = new AbortController();
     const signal = AbortSignal.any([draft.signal, shown.signal]);
     const step = draft.selected;
-<<<<<<< HEAD
-    fill(element, step ? stepSide(draft, language, step, signal) : workflowSide(draft, signal));
-    if (step) element.append(sampleSection(tester, step, signal));
-=======
     fill(element, step ? stepSide(draft, language, step, signal) : workflowPanel(draft, language, signal));
->>>>>>> b60078d (Add the editor's text view, and forms for the workflow and its triggers)
+    if (step) element.append(sampleSection(tester, step, signal));
   };
   draft.on(["selection"], draw);
   draw();

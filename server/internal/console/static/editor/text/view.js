@@ -64,9 +64,9 @@ export class TextView {
   #sheet = h("div.text-sheet");
   #news = h("div", { role: "status" });
   #list = h("ul.found.at-lines");
-  #unsaved = button("Text not saved", () => this.#open(true), "link");
-  #graphButton = button("Graph", () => this.#open(false), "small");
-  #textButton = button("Text", () => this.#open(true), "small");
+  #unsaved = button("Text not saved", () => this.open(true), "link");
+  #graphButton = button("Graph", () => this.open(false), "small");
+  #textButton = button("Text", () => this.open(true), "small");
   #yamlButton = button("YAML", () => this.#session.choose("yaml"), "small");
   #jsonButton = button("JSON", () => this.#session.choose("json"), "small");
   #draft;
@@ -99,11 +99,11 @@ export class TextView {
     addEventListener("beforeunload", (event) => this.#session.isAhead && event.preventDefault(), { signal });
     // The text can be marked only once it is on the page.
     new ResizeObserver(() => this.#update()).observe(this.#sheet);
-    this.#open(param("view") === "text");
+    this.open(param("view") === "text");
   }
 
   /** @param {boolean} asText */
-  #open(asText) {
+  open(asText) {
     this.element.hidden = !asText;
     this.#graph.hidden = asText;
     this.#textButton.ariaPressed = String(asText);
