@@ -104,6 +104,12 @@ func TestAStepsFieldsTakeConstantsAndExpressions(t *testing.T) {
 	p.click(named("Remove this field"))
 	p.enter("label|Team", kb.Backspace)
 	p.see(".entry:has(> .entry-head .needed) > .found|team")
+
+	s.do("draft.patch", `{"id": "d", "revision": %d, "patch": [{"op": "add", "path": "/steps/0", "value": {"id": "outer", "steps": []}},
+		{"op": "move", "from": "/steps/2", "path": "/steps/0/steps/0"}]}`, s.do("draft.inspect", `{"id": "d"}`).Revision)
+	p.see(`.step[data-step="outer.list"]`)
+	p.press("ops")
+	p.stores("/steps/0/steps/0/input/team", `"ops"`)
 }
 
 func TestEveryKindOfStepHasAForm(t *testing.T) {

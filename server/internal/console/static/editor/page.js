@@ -53,7 +53,13 @@ export async function editorPage(signal, id) {
 function sidePanel(draft, language, tester) {
   const element = h("aside.side", { "aria-label": "Settings", tabindex: -1 });
   let shown = new AbortController();
+  /** @type {string | undefined} */
+  let shownPointer;
   const draw = () => {
+    const pointer = draft.selected && draft.pointerTo(draft.selected);
+    // Someone has moved the step, or renamed one around it. That must not disturb typing.
+    if (pointer && pointer === shownPointer && element.contains(document.activeElement)) return;
+    shownPointer = pointer;
     shown.abort();
     shown = new AbortController();
     const signal = AbortSignal.any([draft.signal, shown.signal]);
