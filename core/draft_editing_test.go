@@ -99,6 +99,16 @@ func TestScopeListsWhatCanBeReadAtAPlace(t *testing.T) {
 	h.refused("draft.scope", object{"id": "d", "path": "/output", "cursor": 1}, diag.InvalidParams, "0 characters")
 }
 
+func TestScopeOffersTheFieldsThatARealCallHasShown(t *testing.T) {
+	h := newHost(t, map[string]capability.Source{"t": newSource(tool{name: "get", do: answer(`{"total": 3}`)})})
+	question := object{"workflow": json.RawMessage(`{"steps": [{"id": "a", "use": "t.get"}]}`), "path": "/output", "text": "${steps.a."}
+	if values, _ := offered(h.do("draft.scope", question)); values != nil {
+		t.Errorf("before a call: %q", values)
+	}
+	h.do("cap.call", object{"name": "t.get"})
+	h.do("draft.scope", question).is("/items/0/insert", `".total"`)
+}
+
 // randomWorkflow returns a document in which each expression is a constant, and its catalog.
 func randomWorkflow(g *checkGenerator) (string, checkCatalog) {
 	output := g.object(2)

@@ -10,6 +10,7 @@ import (
 )
 
 // ScopeAt returns what the check knows at a JSON Pointer of a document. The place need not hold anything yet.
+// An output that its schema leaves open has the shape that it has been seen with.
 func (l *Library) ScopeAt(ctx context.Context, document []byte, path string) (*check.Scope, error) {
 	decoded, err := DecodeDocument(document)
 	if err != nil {
@@ -28,7 +29,10 @@ func (l *Library) ScopeAt(ctx context.Context, document []byte, path string) (*c
 		return nil, err
 	}
 	catalog := newDraftCatalog(finder)
-	scope := check.ScopeAt(parsed, withoutCompiler{catalog}, exact)
+	// The first check finds each step's capability, and so the shapes that its outputs have had.
+	program, _ := check.Check(parsed, nil, withoutCompiler{learnedCatalog{draftCatalog: catalog}})
+	seen := l.seenOutputs(ctx, &Draft{Program: program, used: catalog.used})
+	scope := check.ScopeAt(parsed, withoutCompiler{learnedCatalog{draftCatalog: catalog, seen: seen}}, exact)
 	if err := errors.Join(catalog.err, ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -40,4 +44,7 @@ func (l *Library) ScopeAt(ctx context.Context, document []byte, path string) (*c
 }
 
 // withoutCompiler spares a check the compiling of code steps, which changes no type.
-type withoutCompiler struct{ check.Catalog }
+type withoutCompiler struct{ learnedCatalog }
+
+// Compile implements check.Compiler.
+func (withoutCompiler) Compile(string) *check.SyntaxError { return nil }

@@ -15,6 +15,7 @@ func TestADraftIsTestedWithoutACallUnlessOneIsAskedFor(t *testing.T) {
 	p.enter(".drawer label|Team", "billing")
 	p.click("button|Run the test")
 	p.see(".outcome|The test needs a result for find", ".outcome|billing", ".sample|has not come to this step")
+	p.see(step("find", "waiting"))
 	p.inspect("editor-test-missing")
 	p.click(".outcome button|Call it for real")
 	p.see("dialog|real effects", "dialog|helpdesk.list_tickets", "dialog .sent|billing")
@@ -33,6 +34,7 @@ func TestADraftIsTestedWithoutACallUnlessOneIsAskedFor(t *testing.T) {
 	p.enter(".outcome label|Message id", "9007199254740993")
 	p.click(".outcome button|Go on with this result")
 	p.see(".outcome|The test ran to the end", ".outcome|fine", ".sample|9007199254740993", ".sample|entered by you")
+	p.see(step("each.close", "ok"))
 	p.inspect("editor-test-done")
 	if posts := s.desk.posts.Load(); posts != 0 {
 		t.Fatalf("%d messages were posted", posts)

@@ -57,6 +57,7 @@ export class Board {
     this.draft = draft;
     this.viewport = viewport;
     draft.on(["diagnostics"], () => this.#update());
+    draft.on(["marks"], () => this.#mark());
     draft.on(["selection"], () => this.showSelection());
     this.#update();
   }
@@ -156,8 +157,9 @@ export class Board {
 
   #mark() {
     const { draft } = this;
-    /** @param {Map<string, Mark>} marks */
-    const mark = (marks) => {
+    /** @param {Map<string, Mark>} findings go before the marks of a test */
+    const mark = (findings) => {
+      const marks = new Map([...draft.marks, ...findings]);
       for (const id of this.#marked.union(marks)) this.#drawing?.nodes.get(id)?.mark(marks.get(id));
       this.#marked = new Set(marks.keys());
     };

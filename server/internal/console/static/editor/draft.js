@@ -12,10 +12,11 @@ import { mergeOrAsk } from "./merge.js";
 import { keepHistory, keepUnsaved, keptHistory, keptUnsaved } from "./storage.js";
 import { Sync } from "./sync.js";
 
+/** @import { Mark } from "../graph/draw.js" */
 /** @import { Clash, Side } from "./merge.js" */
 /** @import { Owner } from "./sync.js" */
 
-/** @typedef {"document" | "diagnostics" | "graph" | "selection" | "status"} Topic */
+/** @typedef {"document" | "diagnostics" | "graph" | "selection" | "status" | "marks"} Topic */
 /** @typedef {"edit" | "undo" | "server"} Cause of a change: a call of edit, an undo or a redo, or the server's news */
 /** @typedef {{label: string, before: unknown, after: unknown, group?: string}} Entry an edit that can be undone */
 /** @typedef {(clashes: Clash[], occasion: "patch" | "doubt" | "undo") => Promise<Side[]>} Ask */
@@ -40,6 +41,11 @@ export async function openDraft(id, ask, signal) {
 }
 
 export class Draft {
+  /**
+   * How each step has fared in a test, by the id of its node.
+   * @type {Map<string, Mark>}
+   */
+  marks = new Map();
   /** @type {Set<{topics: Topic[], listener: (cause: Cause) => void}>} */
   #subscribers = new Set();
   /**
@@ -214,6 +220,12 @@ export class Draft {
     if (!isDrawn) return;
     this.#selection = selection;
     this.#tell([], "edit");
+  }
+
+  /** @param {Map<string, Mark>} marks */
+  mark(marks) {
+    this.marks = marks;
+    this.#tell(["marks"], "server");
   }
 
   /** @returns {wf.Step | undefined} the selected step, with the path that it has in the document */

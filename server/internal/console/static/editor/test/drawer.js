@@ -8,7 +8,7 @@ import { redraw } from "../../lib/live.js";
 import { moment } from "../../lib/words.js";
 import { look } from "../../parts/status.js";
 import { attempt, button, choice } from "../../parts/widgets.js";
-import { resultKey, resultView } from "./result.js";
+import { marksOf, resultKey, resultView } from "./result.js";
 
 /** @import { Form } from "../../form/form.js" */
 /** @import { Child } from "../../lib/dom.js" */
@@ -33,10 +33,11 @@ export function testDrawer(tester) {
     element.hidden = !isOpen;
     set(toggle, { "aria-expanded": String(isOpen) });
     (isOpen ? title : toggle).focus();
+    mark();
     if (isOpen) start.open();
   };
   const toggle = set(
-    button("Test", () => show(true)),
+    button("Test", () => show(element.hidden !== false)),
     { "aria-expanded": "false", "aria-controls": id },
   );
   const close = button("Close", () => show(false), "small");
@@ -46,11 +47,16 @@ export function testDrawer(tester) {
     h("header.row.spread", h("div.row", title, h("span.small.muted", "Nothing real is called.")), close),
     h("div.halves", h("div.start", start.element), h("div.stack", result, standIns)),
   );
+  const mark = () => tester.draft.mark(element.hidden ? new Map() : marksOf(tester));
   const draw = () => {
+    mark();
     const hadFocus = element.contains(document.activeElement);
-    redraw(result, resultKey(tester), () => resultView(tester));
+    redraw(result, resultKey(tester), () => {
+      result.parentElement?.scrollTo(0, 0);
+      return resultView(tester);
+    });
     redraw(standIns, tester.standIns, () => standInList(tester));
-    if (hadFocus && !element.contains(document.activeElement)) result.focus();
+    if (hadFocus && !element.contains(document.activeElement)) result.focus({ preventScroll: true });
   };
   tester.on(draw, tester.draft.signal);
   draw();

@@ -14,6 +14,7 @@ import { answerForms } from "../../question/forms.js";
 import { problemsFirst } from "../problems.js";
 import { callForReal } from "./real-call.js";
 
+/** @import { Mark } from "../../graph/draw.js" */
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Origin, StandIn, Tester } from "./tester.js" */
 
@@ -50,6 +51,27 @@ export function resultKey({ result, obstacle }) {
   if (obstacle) return obstacle instanceof Refusal ? obstacle.message : obstacle.diagnostics;
   const questions = result?.interrupts.map((interrupt) => ({ ...interrupt, expires_at: "" }));
   return [result?.status, result?.missing_mock ?? result?.error, questions, result?.output, result?.trace_count];
+}
+
+/**
+ * @param {Tester} tester
+ * @returns {Map<string, Mark>} how each step has fared, by the id of its node
+ */
+export function marksOf(tester) {
+  const { result, obstacle } = tester;
+  /** @type {Map<string, Mark>} */
+  const marks = new Map();
+  if (!result || obstacle) return marks;
+  for (const [id, { outcome, count: times, error }] of Object.entries(result.samples ?? {})) {
+    const wasCutShort = result.missing_mock && ["cancelled", "mock_missing"].includes(error?.code ?? "");
+    const status = error || outcome === "skipped" ? outcome : "ok";
+    if (!wasCutShort) marks.set(id, { status, note: times > 1 ? `×${times}` : undefined });
+  }
+  for (const stop of [result.missing_mock, ...result.interrupts]) {
+    const step = stop && tester.stepAt(stop.step);
+    if (step) marks.set(step.id, { status: stop === result.missing_mock ? "waiting" : "interrupted" });
+  }
+  return marks;
 }
 
 /**
@@ -117,11 +139,11 @@ function question(tester, interrupt) {
     notice(
       "interrupted",
       h("strong", "The test asks at ", stepLink(tester, interrupt.step)),
-      h("p", "Your answer counts only in tests, and nobody is notified."),
+      h("p", "Your answer counts only in tests."),
     ),
     text("p.text", interrupt.message),
-    interrupt.request !== undefined && captioned("Request", interrupt.request),
     answerForms(formKey, interrupt, answer, written),
+    interrupt.request !== undefined && captioned("Request", interrupt.request),
   ];
 }
 
