@@ -264,3 +264,13 @@ func TestATestGivesSamplesAndSaysWhichMockIsMissing(t *testing.T) {
 		t.Errorf("the test has called %v", calls)
 	}
 }
+
+func TestTheMissingMockOfAModelHasTheSchemaOfItsAnswer(t *testing.T) {
+	extract := tool{name: "extract", output: `{"type": "object", "required": ["value", "usage"],
+		"properties": {"value": {"x-wf-typed-by": "schema"}, "usage": {"type": "object", "x-wf-usage": true}}}`}
+	h := newHost(t, map[string]capability.Source{"ai": newSource(extract)})
+	h.do("draft.create", object{"id": "d", "workflow": json.RawMessage(`{"steps": [
+		{"id": "triage", "use": "ai.extract", "input": {"schema": {"type": "boolean"}}}]}`)})
+	h.do("draft.test", object{"id": "d", "samples": true}).
+		is("/missing_mock/output_schema/required", `["value"]`).is("/missing_mock/output_schema/properties", `{"value": {"type": "boolean"}}`)
+}

@@ -3,6 +3,7 @@ package core
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/schema"
@@ -37,17 +38,31 @@ func missingMockOf(result replay.Rehearsed) *missingMock {
 	case attempt.Use == nil:
 		out.OutputSchema = jsontext.Value(step.OutputSchema.JSON())
 		return out
-	case step.OutputSchema != nil:
-		out.OutputSchema = value.Encode(schema.Overlay(attempt.Use.Output.Type, step.OutputSchema.Type).Doc())
-	default:
-		out.OutputSchema = jsontext.Value(attempt.Use.Output.JSON())
 	}
+	out.OutputSchema = callMockSchema(step, attempt.Use)
 	if step.Pages != nil {
 		out.Key = attempt.Address // One mock for all pages would never end.
 	}
 	out.Use = attempt.Use.String()
 	out.Input = value.Encode(attempt.Input)
 	return out
+}
+
+// callMockSchema has what the step says of the output, such as the schema that a model's answer fits.
+// It leaves out a model's usage, which a mock need not give.
+func callMockSchema(step *workflow.Step, contract *check.Contract) jsontext.Value {
+	if step.OutputSchema == nil && !contract.ReportsUsage() {
+		return jsontext.Value(contract.Output.JSON()) // Unlike the type, this has the titles and descriptions.
+	}
+	output := contract.Output.Type
+	if step.OutputSchema != nil {
+		output = schema.Overlay(output, step.OutputSchema.Type)
+	}
+	if !contract.ReportsUsage() {
+		return value.Encode(output.Doc())
+	}
+	whole, _ := schema.New(output.Doc())
+	return value.Encode(whole.Without(schema.Mask{check.UsageField: nil}))
 }
 
 // agentMockSchema has the least that the mock of a whole agent gives.
