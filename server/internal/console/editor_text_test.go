@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/chromedp/chromedp/kb"
 )
 
 // sheet is the editor of the text view, as a script reaches it.
@@ -33,7 +31,7 @@ func TestTheTextViewEditsTheSameDraft(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
 	const values = `{"9": 9223372036854775807, "1": "007", "n": 1}`
-	s.do("draft.create", `{"id": "d", "workflow": {"name": "d", "steps": [{"id": "first", "value": %s}, {"id": "b", "value": "${steps.first.n}"}]}}`, values)
+	s.do("draft.create", `{"id": "d", "workflow": {"name": "d", "steps": [{"id": "first", "value": %s}, {"id": "z", "value": "${steps.first.n}"}]}}`, values)
 	p := s.browse()
 	p.open("/drafts/d/edit")
 	p.click(".toolbar button|Text")
@@ -52,7 +50,7 @@ func TestTheTextViewEditsTheSameDraft(t *testing.T) {
 	// A text that can't be read outlasts the page, and joins what a colleague has changed meanwhile.
 	p.see(saved)
 	before := s.storedDraft("d")
-	p.typeOver("id: b", "id: 'last")
+	p.typeOver("z", "'")
 	p.see(".text-side|can't be read yet", ".toolbar|Text not saved")
 	p.inspect("editor-text-unread")
 	s.do("draft.patch", `{"id": "d", "revision": %d, "patch": [{"op": "add", "path": "/description", "value": "Theirs"}]}`, before.Revision)
@@ -63,12 +61,12 @@ func TestTheTextViewEditsTheSameDraft(t *testing.T) {
 	if now := s.storedDraft("d"); now.Revision != before.Revision+1 {
 		t.Errorf("a text that can't be read has been sent: %s", now.Workflow)
 	}
-	p.typeOver("'last", "last")
+	p.typeOver("'", "last")
 	p.textHas("description: Theirs")
 	p.stores("/steps/1/id", `"last"`)
 
 	p.click(".text-side button|JSON")
-	p.typeOver(`"n": 1`, `"m": 2`+kb.End)
+	p.typeOver(`"n": 1`, `"m": 2`)
 	p.see(".at-lines li|Line 14")
 	p.stores("/steps/0/value", `{"9": 9223372036854775807, "1": "0012", "m": 2}`)
 	p.click("button|Undo")

@@ -18,6 +18,7 @@ func TestTheWorkflowAsAWholeHasAForm(t *testing.T) {
 	p.enter("label|Description", "Counts")
 	p.enter(named("Add field: Inputs"), "\rteam\t\t ")
 	p.enter("label|Title of a run", "For ${input.taem}")
+	p.see(saved, ".entry .found|taem")
 	p.click(".entry button|Fix")
 	p.enter(named("Add field: Vars"), "\rlimit\tW")
 	p.enter(named("Add field: State"), "\rcount\tW\t\t\t\r")
