@@ -7,8 +7,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/wf/wf/internal/modeltest"
 )
 
@@ -71,7 +69,6 @@ func TestAWorkflowIsBuiltTestedPublishedAndRun(t *testing.T) {
 	p.click(node("each.generate"))
 	p.see(".sample|We are sorry")
 	if *shots != "" {
-		p.do(chromedp.EmulateViewport(1280, 840))
 		p.photograph("editor-manual")
 	}
 

@@ -26,8 +26,9 @@ async function edit({ deployment, kind, id }, refresh) {
  */
 export function triggerAdders(deployment, refresh) {
   const errors = h("div");
-  const adders = kinds.map((kind) => action(`Add a ${kind}`, errors, () => edit({ deployment, kind }, refresh), "small"));
-  return can("trigger.save") && h("div.body.stack.tight.trigger-adders", h("div.row", adders), errors);
+  /** @param {string} kind */
+  const adder = (kind) => action(`Add a ${kind}`, errors, () => edit({ deployment, kind }, refresh), "small");
+  return can("trigger.save") && h("div.body.stack.tight.trigger-adders", h("div.row", kinds.map(adder)), errors);
 }
 
 /**

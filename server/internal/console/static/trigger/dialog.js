@@ -72,7 +72,8 @@ export async function editTrigger(deployment, kind, id) {
     if (kind === "schedule" && saved.diagnostics.length === 0) return dialog.close();
     if (saved.secret) dialog.setAttribute("closedby", "none");
     const done = guarded(button("Done", () => dialog.close(), "primary"));
-    fill(dialog, h("div.stack", fill(title, `The ${kind} ${saved.id} is saved`), outcome(saved), h("div.row.end", done)));
+    fill(title, `The ${kind} ${saved.id} is saved`);
+    fill(dialog, h("div.stack", title, outcome(saved), h("div.row.end", done)));
     done.focus();
   };
   form.addEventListener("submit", (event) => {
@@ -105,7 +106,8 @@ function triggerFields(deployment, kind, before, inputSchema) {
   const asked = inputNames(inputSchema);
   const askedSchema = schedule ? inputSchema : partOf(inputSchema);
   const inputFields = asked.length > 0 ? schemaForm(askedSchema, "Input", "/input", true, before?.input) : undefined;
-  const inputPart = inputFields && h("fieldset", h("legend", "Input"), h("p.hint", inputHints.get(kind)), inputFields.element);
+  const inputHint = h("p.hint", inputHints.get(kind));
+  const inputPart = inputFields && h("fieldset", h("legend", "Input"), inputHint, inputFields.element);
 
   /** @type {(chosen: unknown, input: unknown) => Params} */
   const paramsOf = (chosen, input) => {
@@ -177,7 +179,7 @@ function outcome(saved) {
   };
   const secretNote = saved.secret
     ? notice("warning", "Copy the secret now. It is shown only this once.")
-    : h("p.hint", "A secret is shown only by the save that makes it. If you lack it, change the webhook to make a new one.");
+    : h("p.hint", "A secret is shown only by the save that makes it. Change the webhook to make a new one.");
   const needsSecret = saved.kind === "webhook" && saved.verify !== "none";
   return [
     copyable("Address", saved.url ?? saved.path),

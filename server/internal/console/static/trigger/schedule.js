@@ -59,7 +59,7 @@ export function scheduleFields({ cron = "0 9 * * *", timezone = Intl.DateTimeFor
   const zones = h("datalist", { id: newID() }, Intl.supportedValuesOf("timeZone").map((name) => h("option", name)));
   const zone = h("input", { value: timezone, list: zones.id, autocomplete: "off" });
   const timeField = labelled("At", time);
-  const expressionField = labelled("Cron expression", expression, "Minute, hour, day, month and weekday; or @every 90s.");
+  const expressionField = labelled("Cron expression", expression, "Minute, hour, day, month and weekday.");
   const next = h("div.next-times.small", { "aria-live": "polite" });
   const read = () => ({ cron: expression.value.trim(), timezone: zone.value.trim() || "UTC" });
 
@@ -89,7 +89,8 @@ async function nextTimes(schedule) {
   if (schedule.cron === "") return h("p.mistake", "Say when it is to run.");
   try {
     const { next_times: times } = await call("trigger.next_times", schedule);
-    const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "short", timeZone: schedule.timezone });
+    const timeZone = schedule.timezone;
+    const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "short", timeZone });
     return [h("strong", "Next times"), h("ul", times.map((time) => h("li", clock.format(new Date(time)))))];
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

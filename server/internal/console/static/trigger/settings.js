@@ -40,7 +40,8 @@ const scheduleSettings = {
  * @param {unknown} inputSchema
  * @returns {string[]}
  */
-export const inputNames = (inputSchema) => propertiesOf(simplify(inputSchema, inputSchema), true).map(({ name }) => name);
+export const inputNames = (inputSchema) =>
+  propertiesOf(simplify(inputSchema, inputSchema), true).map(({ name }) => name);
 
 /**
  * @param {wf.TriggerReply | undefined} trigger
@@ -83,7 +84,8 @@ function webhookSettings(trigger, names) {
 export function settingsOf(kind, trigger, inputSchema) {
   if (kind === "schedule") return scheduleSettings;
   if (kind === "webhook") return webhookSettings(trigger, inputNames(inputSchema));
-  return trigger ? { rotate: { title: "Make a new address, and end the old one", type: "boolean", default: false } } : {};
+  const rotate = { title: "Make a new address, and end the old one", type: "boolean", default: false };
+  return trigger ? { rotate } : {};
 }
 
 /**

@@ -119,6 +119,8 @@ export class TextView {
     this.#unsaved.hidden = !session.isAhead || !(session.mistake || session.isOffline);
     this.#yamlButton.ariaPressed = String(session.format === "yaml");
     this.#jsonButton.ariaPressed = String(session.format === "json");
+    this.#yamlButton.disabled = Boolean(session.mistake);
+    this.#jsonButton.disabled = Boolean(session.mistake);
     if (this.element.hidden) return;
     redraw(this.#news, [session.isOffline, Boolean(session.mistake)], () => this.#explain());
     const view = session.text.base === undefined ? undefined : this.#showText();
@@ -134,7 +136,7 @@ export class TextView {
   #explain() {
     const session = this.#session;
     if (session.isOffline) {
-      return notice("warning", "The server, which reads and writes the text, doesn't answer. This tab keeps your text.");
+      return notice("warning", "The server, which reads the text, doesn't answer. This tab keeps your text.");
     }
     if (!session.mistake) return undefined;
     return notice(
