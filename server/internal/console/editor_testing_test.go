@@ -1,6 +1,11 @@
 package console_test
 
-import "testing"
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+)
 
 func TestADraftIsTestedWithoutACallUnlessOneIsAskedFor(t *testing.T) {
 	t.Parallel()
@@ -12,6 +17,7 @@ func TestADraftIsTestedWithoutACallUnlessOneIsAskedFor(t *testing.T) {
 	p.see(".sample [role=alert]|Run a test first")
 
 	p.click(".toolbar button|Test")
+	p.see(".drawer button:not([aria-busy])|Run the test")
 	p.enter(".drawer label|Team", "billing")
 	p.click("button|Run the test")
 	p.see(".outcome|The test needs a result for find", ".outcome|billing", ".sample|has not come to this step")
@@ -61,7 +67,7 @@ func TestADraftIsTestedWithoutACallUnlessOneIsAskedFor(t *testing.T) {
 func TestPublishingShowsTheChangesAndPublishesOnlyThose(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
-	s.do("publish", `{"deployment": "notify.staging", "bindings": [{"logical_source": "helpdesk", "concrete_source": "helpdesk"}],
+	s.do("publish", `{"deployment": "notify.staging",
 		"input": {"team": "billing"}, "wait_seconds": 300, "workflow": {"name": "notify",
 		"input_schema": {"type": "object", "required": ["team"], "properties": {"team": {"type": "string"}}},
 		"steps": [{"id": "tell", "use": "helpdesk.post_message", "input": {"channel": "${input.team}", "text": "Hello"}}]}}`)
@@ -79,6 +85,7 @@ func TestPublishingShowsTheChangesAndPublishesOnlyThose(t *testing.T) {
 
 	patch(2, `{"op": "add", "path": "/vars_schema", "value": {"type": "object", "required": ["greeting"], "properties": {"greeting": {"type": "string"}}}}`)
 	p.click(".toolbar button|Test")
+	p.see(".drawer button:not([aria-busy])|Run the test")
 	p.enter(".drawer label|Greeting", "Good day")
 	p.click("button|Run the test")
 	p.see(".outcome|The test ran to the end", ".sample|Good day", ".sample|77031")
@@ -95,4 +102,31 @@ func TestPublishingShowsTheChangesAndPublishesOnlyThose(t *testing.T) {
 	if posts := s.desk.posts.Load(); posts != 1 {
 		t.Errorf("%d messages were posted", posts)
 	}
+}
+
+func TestARealCallAndAPublishKeepToTheDeploymentsSources(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	for _, id := range []string{"live", "sandbox"} {
+		upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, "answer of "+id)
+		}))
+		t.Cleanup(upstream.Close)
+		s.do("source.add", `{"source": {"kind": "http", "id": %q, "base_url": %q}}`, id, upstream.URL)
+	}
+	s.publish(`{"name": "w", "steps": [{"id": "get", "use": "live.get", "input": {"path": "/x"}}]}`)
+	s.do("deploy.save", `{"id": "w.trial", "artifact": "w", "version": 1, "bindings": [{"logical_source": "live", "concrete_source": "sandbox"}]}`)
+	p := s.browse()
+	p.open("/deployments/w.trial")
+	p.click("button|Edit")
+	p.click(".toolbar button|Test")
+	p.click(".outcome button|Call it for real")
+	p.see("dialog|sandbox.get")
+	p.click("dialog button|Call it for real")
+	p.see(".outcome|answer of sandbox")
+
+	p.click(".toolbar button|Publish")
+	p.see("dialog|Nothing changes")
+	p.click("dialog button|Publish to w.trial")
+	p.see(".receipt|is published to w.trial", "main|stands in for live")
 }
