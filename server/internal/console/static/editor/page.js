@@ -30,9 +30,9 @@ export async function editorPage(signal, id) {
   const [draft, language] = await Promise.all([openDraft(id, clashDialog(signal), signal), call("draft.language", {})]);
   draft.select(param("step") || undefined);
   draft.on(["selection"], () => remember({ step: draft.selected?.label }));
-  addEventListener("beforeunload", (event) => draft.status === "offline" && !draft.isSaved && event.preventDefault(), {
-    signal,
-  });
+  /** @param {Event} event */
+  const warnIfUnsaved = (event) => draft.isSaved || draft.status === "saving" || event.preventDefault();
+  addEventListener("beforeunload", warnIfUnsaved, { signal });
   const tester = new Tester(draft);
   const test = testDrawer(tester);
   const actions = [test.toggle, publishButton(draft)];
