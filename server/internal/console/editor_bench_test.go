@@ -10,7 +10,8 @@ import (
 )
 
 // timeNextEdit sets the promise "timed": the milliseconds from the next key until the changed count of problems is laid out.
-const timeNextEdit = `(window.timed = new Promise((resolve) => {
+const timeNextEdit = `(window.timed = new Promise((resolve, reject) => {
+	setTimeout(reject, 30000, "the count of problems hasn't changed");
 	let pressed;
 	addEventListener("keydown", () => pressed = performance.now(), {capture: true, once: true});
 	const observer = new MutationObserver(() => {

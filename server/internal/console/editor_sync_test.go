@@ -86,7 +86,10 @@ func TestTheEditorLosesNothingWithoutAConnection(t *testing.T) {
 	p.press(kb.Delete)
 	p.see(offline)
 	p.routeError("a", "b")
-	eval[bool](p, `(addEventListener("beforeunload", (event) => event.stopImmediatePropagation(), true), true)`)
+	if eval[bool](p, `dispatchEvent(new Event("beforeunload", {cancelable: true}))`) {
+		t.Error("the page doesn't warn of its unsaved edits")
+	}
+	eval[bool](p, `(BeforeUnloadEvent.prototype.preventDefault = () => {}, true)`) // Nobody could answer that warning here.
 	p.open("/drafts/d/edit")
 	const edited = `[{'id': 'first', 'value': 0}, {'id': 'a', 'value': 1, 'next': {'error': 'b'}}, ` + b
 	p.hasSaved("d", edited)
