@@ -62,6 +62,6 @@ func BenchmarkEditorDiagnostics(b *testing.B) {
 	b.ReportMetric(median(patches), "ms/patch")
 	b.ReportMetric(ratio, "edit/patch")
 	if ratio > target {
-		b.Errorf("an edit takes %.1f times as long as its patch, and the target is %d", ratio, target)
+		b.Errorf("an edit takes %.1f ms and its patch %.1f ms; the target is a ratio of %d", median(edits), median(patches), target)
 	}
 }

@@ -89,7 +89,7 @@ export class Board {
   }
 
   showSelection() {
-    const selected = this.stops.find((stop) => nameOf(stop) === this.draft.selected?.id);
+    const selected = this.#stopNamed(this.draft.selected?.id);
     const previous = this.viewport.sheet.querySelector("[aria-current]");
     if (previous) set(previous, { "aria-current": null });
     if (!selected) return;
@@ -99,17 +99,23 @@ export class Board {
     if (this.viewport.element.isConnected) this.viewport.reveal(this.elementOf(selected));
   }
 
+  /** @param {string | undefined} name */
+  #stopNamed(name) {
+    return this.stops.find((stop) => nameOf(stop) === name);
+  }
+
   #currentStop() {
-    const named = this.stops.find((stop) => nameOf(stop) === this.#current);
+    const named = this.#stopNamed(this.#current);
     return named ?? this.stops.find((stop) => !isHandle(stop)) ?? this.stops.at(0);
   }
 
   /** @param {Stop} stop */
   #makeCurrent(stop) {
+    this.#current = nameOf(stop);
     const previous = this.viewport.sheet.querySelector('[tabindex="0"]');
+    if (previous === this.elementOf(stop)) return;
     if (previous) set(previous, { tabindex: -1 });
     set(this.elementOf(stop), { tabindex: 0 });
-    this.#current = nameOf(stop);
   }
 
   /** Lays the graph out only if its shape has changed. Else it draws the steps whose texts have. */
@@ -134,7 +140,7 @@ export class Board {
     this.stops = readingOrder(graph, this.#handles);
     this.#mark();
 
-    const selected = this.stops.find((stop) => nameOf(stop) === this.draft.selected?.id);
+    const selected = this.#stopNamed(this.draft.selected?.id);
     if (selected) set(this.elementOf(selected), { "aria-current": "true" });
     const current = this.#currentStop();
     if (!current) return;

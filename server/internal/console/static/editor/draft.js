@@ -62,6 +62,11 @@ export class Draft {
   #shownID = "";
   /** The document as it was when the selection last followed it. */
   #followed;
+  /**
+   * What the tab's storage was last given, or null before that.
+   * @type {unknown}
+   */
+  #kept = null;
   #sync;
   #history;
   #ask;
@@ -289,7 +294,10 @@ export class Draft {
   }
 
   #keep() {
-    if (lastOpened.get(this.id) === this) keepUnsaved(this.id, this.isSaved ? undefined : this.#sync.state);
+    const unsaved = this.isSaved ? undefined : { ...this.#sync.state };
+    if (lastOpened.get(this.id) !== this || equal(unsaved, this.#kept)) return;
+    this.#kept = unsaved;
+    keepUnsaved(this.id, unsaved);
   }
 
   /** @param {Topic} topic */
