@@ -104,8 +104,9 @@ function startForm(tester) {
     event.preventDefault();
     attempt(run, errors, test);
   };
+  const fields = [source, input.element, vars.element];
   return {
-    element: h("form.stack", { novalidate: true, submit }, source, input.element, vars.element, errors, h("div.row.go", run)),
+    element: h("form.stack", { novalidate: true, submit }, fields, errors, h("div.row.go", run)),
     open: () => attempt(run, errors, open),
   };
 }
