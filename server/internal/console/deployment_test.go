@@ -79,27 +79,27 @@ func TestARollbackIsShownFirstAndActsOnTheHistoryThatWasSeen(t *testing.T) {
 	s.publishDunning("", 30, "#billing")
 	s.publishDunning("", 14, "#sandbox")
 	p := s.browse()
-	p.openWithoutPolls("/deployments/dunning.default", ".entry|changed the version and vars")
+	p.openWithoutPolls("/deployments/dunning.default", ".history-entry|changed the version and vars")
 	p.click(`[aria-label="Roll back to entry 1"]`)
 	p.see("dialog del|#sandbox", "dialog ins|#billing", "dialog dt|value › days", "dialog ins|30")
 	p.inspect("rollback")
 	s.publishDunning("", 7, "#sandbox")
 	p.click("dialog button|Roll back")
-	p.see("[role=alert]|Nothing was rolled back", ".entry:has(.badge)|version 3")
+	p.see("[role=alert]|Nothing was rolled back", ".history-entry:has(.badge)|version 3")
 
 	p.click(`[aria-label="Roll back to entry 1"]`)
 	p.see("dialog del|7")
 	p.cutAt("deploy.rollback", true) // The history can still be read, and says what came of it.
 	p.click("dialog button|Roll back")
-	p.see(".receipt|back to entry 1", ".entry:has(.badge)|rolled back to entry 1", ".heading|version 1", "dd|#billing")
+	p.see(".receipt|back to entry 1", ".history-entry:has(.badge)|rolled back to entry 1", ".heading|version 1", "dd|#billing")
 	p.lacks(`[aria-label="Roll back to entry 1"]`)
 
 	s.publishDunning("", 2, "#billing")
 	s.publishDunning("", 1, "#billing")
-	p.open("/deployments/dunning.default", ".entry|Entry 6")
-	p.lacks(".entry|Entry 1")
+	p.open("/deployments/dunning.default", ".history-entry|Entry 6")
+	p.lacks(".history-entry|Entry 1")
 	p.click("button|Show earlier ones")
-	p.see(".entry|Entry 1")
+	p.see(".history-entry|Entry 1")
 }
 
 func TestADeploymentsRunsAreShownOverTime(t *testing.T) {

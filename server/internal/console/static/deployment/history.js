@@ -33,7 +33,7 @@ export function historyCard(id, refresh) {
   let entries = [];
   /** @param {wf.HistoryItem} entry */
   const draw = (entry) => {
-    const element = h("li.row.spread.entry");
+    const element = h("li.row.spread.history-entry");
     const goBack = () => rollBack(id, entries[0], entry).finally(refresh);
     const update = () => {
       const isLatest = entry.entry === entries[0].entry;
