@@ -43,7 +43,10 @@ export class Sync {
   /** @type {Promise<void> | undefined} */
   #work;
   #wake = () => {};
-  /** When the draft was written, as of the last time that it was compared whole. */
+  /**
+   * When the draft was written, as of the last time that it was compared whole. It is undefined after a patch.
+   * @type {string | undefined}
+   */
   #comparedAt = "";
 
   /**
@@ -98,6 +101,7 @@ export class Sync {
     if (this.#work) return;
     const { id } = this;
     const stored = await call("draft.revision", { id }, AbortSignal.timeout(replyTimeout)).catch(() => undefined);
+    if (!this.#work && stored?.revision === this.state.revision) this.#comparedAt ??= stored.updated_at;
     // The revision alone doesn't tell, since the draft may have been deleted and made again.
     if (this.#work || (stored?.revision === this.state.revision && stored.updated_at === this.#comparedAt)) return;
     this.#comparedAt = stored?.updated_at ?? "";
@@ -163,6 +167,7 @@ export class Sync {
     }
     state.revision = reply.revision;
     state.base = state.sent;
+    this.#comparedAt = undefined;
     this.#forgetSent();
     this.owner.checked(reply, state.base);
   }
