@@ -74,7 +74,10 @@ func TestTriggersAreMadeAndChangedInForms(t *testing.T) {
 	deliver := func(method string) int {
 		request := must(http.NewRequestWithContext(t.Context(), method, address, strings.NewReader(`{"group": "ops"}`)))
 		request.Header.Set("Authorization", "Bearer "+secret)
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
 		_ = response.Body.Close()
 		return response.StatusCode
 	}
