@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
@@ -60,7 +61,13 @@ func (a *WorkflowApi) rerunMany(ctx context.Context, r rerunManyRequest) (manyRe
 		return manyReply{}, err
 	}
 	if !r.Confirm {
-		return manyReply{}, r.askToConfirm(selected, a.warnOfReplacing(ctx, versions, r.Latest))
+		refusal := diag.AsError(r.askToConfirm(selected, a.warnOfReplacing(ctx, versions, r.Latest)))
+		skips, err := a.foreseeSkips(ctx, r)
+		if err != nil {
+			return manyReply{}, err
+		}
+		refusal.Diagnostics = append(refusal.Diagnostics, skips...)
+		return manyReply{}, refusal
 	}
 
 	slices.SortStableFunc(selected.ids, func(x, y string) int {
@@ -81,6 +88,31 @@ func (r rerunManyRequest) askToConfirm(selected selection, warning string) error
 	refusal := diag.AsError(r.require("run.rerun_many", paramsOf(r), "%s; %s", what, warning))
 	refusal.Diagnostics = []diag.Diagnostic{diag.Warning(diag.ConfirmationRequired, "", "%s", warning)}
 	return refusal
+}
+
+// maxForeseenRuns keeps a preview quick, since each of its runs is replayed.
+const maxForeseenRuns = 100
+
+// foreseeSkips returns a warning, at its place in ids, for each named run that would be skipped. It starts nothing.
+func (a *WorkflowApi) foreseeSkips(ctx context.Context, r rerunManyRequest) ([]diag.Diagnostic, error) {
+	ids := r.IDs[:min(len(r.IDs), maxForeseenRuns)]
+	batch := rerunBatch{api: a, latest: r.Latest, isPreview: true, unrunnable: map[string]error{}}
+	result, err := a.forEachRun(ctx, ids, r.Limit, batch.rerun)
+	const room = reply.MaxDiagnostics - 2 // The rest is for the warnings of the request as a whole.
+	if len(result.Skipped) > room {
+		ids = ids[:slices.Index(ids, result.Skipped[room].ID)]
+		result.Skipped = result.Skipped[:room]
+	}
+	var warnings []diag.Diagnostic
+	if len(ids) < len(r.IDs) {
+		warnings = append(warnings, diag.Warning(diag.ConfirmationRequired, "",
+			"only the first %d runs have been checked, so some of the others may be skipped", len(ids)))
+	}
+	for _, run := range result.Skipped {
+		path := fmt.Sprintf("/ids/%d", slices.Index(r.IDs, run.ID))
+		warnings = append(warnings, diag.Warning(run.Code, path, "%s", run.Reason))
+	}
+	return warnings, err
 }
 
 // awaitsRerun reports whether a run has ended, and has not been rerun.
@@ -145,6 +177,8 @@ type rerunBatch struct {
 	api     *WorkflowApi
 	latest  bool
 	started []string
+	// isPreview stops each rerun just before it is created.
+	isPreview bool
 	// unrunnable remembers the deployments that can't run, since a source that is down may be slow to say so.
 	unrunnable map[string]error
 }
@@ -175,11 +209,26 @@ func (b *rerunBatch) rerun(ctx context.Context, old record.Run) error {
 	if last := request.Rerun.Last; last.ID != old.ID { // Another caller has come in between.
 		return diag.Errorf(diag.Conflict, "it has been rerun as %s", last.ID)
 	}
+	if b.isPreview {
+		return b.preview(ctx, request)
+	}
 	run, err := b.api.startRerun(ctx, request)
 	if err != nil {
 		return err
 	}
 	b.started = append(b.started, run.ID)
+	return nil
+}
+
+var errWouldStart = errors.New("the rerun would start")
+
+// preview returns the error that starting the rerun would give, as far as that shows before it is created.
+func (b *rerunBatch) preview(ctx context.Context, request admit.Request) error {
+	approve := request.Rerun.Approve
+	request.Rerun.Approve = func(repeats []string) error { return cmp.Or(approve(repeats), errWouldStart) }
+	if _, err := b.api.startRerun(ctx, request); !errors.Is(err, errWouldStart) {
+		return err
+	}
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/lookup"
-	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
@@ -29,10 +27,20 @@ type rerunRequest struct {
 	// IdempotencyKey is looked for among the reruns that have followed the run.
 	IdempotencyKey string `json:"idempotency_key,omitzero" jsonschema:"A repeat returns the first rerun"`
 	confirmed
+	Warning string `json:"warning,omitzero" jsonschema:"From a refusal: confirm only what it warned of"`
 	waiting
 }
 
 func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (reply.RunSummary, error) {
+	summary, err := a.tryRerun(ctx, r)
+	if r.Warning != "" && err != nil && reply.AsError(err).Code == diag.Conflict {
+		// Another rerun may have come first. A second plan knows of it, and so gives the new warning.
+		return a.tryRerun(ctx, r)
+	}
+	return summary, err
+}
+
+func (a *WorkflowApi) tryRerun(ctx context.Context, r rerunRequest) (reply.RunSummary, error) {
 	if err := admit.CheckCallerKey(r.IdempotencyKey); err != nil {
 		return reply.RunSummary{}, err
 	}
@@ -112,10 +120,9 @@ func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.
 	if program.HasUndo() {
 		rerun.PrepareUndos(program)
 	}
-	persistsAgain := program.Persists && rerun.AnyCompleted
 	rerun.Confirmed = r.Confirm
 	rerun.CallerKey = r.IdempotencyKey
-	rerun.Approve = func(repeats []string) error { return r.approve(rerun, repeats, persistsAgain) }
+	rerun.Approve = func(repeats []string) error { return r.approve(rerun, risksOf(rerun, program, repeats)) }
 	input := admit.StoredInput(recalled.Input)
 	if r.Input != nil {
 		input = admit.CallerInput(r.Input)
@@ -169,58 +176,6 @@ func (a *WorkflowApi) recall(ctx context.Context, old record.Run, fromStep strin
 	role := PrincipalOf(ctx).Role
 	maps.DeleteFunc(recalled.Past, func(_ string, past journal.PastStep) bool { return RoleNamed(past.Role) > role })
 	return recalled, nil
-}
-
-// approve asks for a confirmation if the rerun may do something a second time, or build on what has been undone.
-// It names every risk, since one confirmation accepts them all.
-func (r rerunRequest) approve(rerun *admit.Rerun, repeats []string, persistsAgain bool) error {
-	last := rerun.Last
-	suspects, handlers := rerun.SuspectEffects()
-	var risks []string
-	if !last.Status.Ended() {
-		risks = append(risks, fmt.Sprintf("run beside the earlier rerun %s, which is %s and may make the same calls", last.ID, last.Status))
-	}
-	if len(suspects) > 0 {
-		risks = append(risks, fmt.Sprintf("reuse the results of %s, which %s may have undone after an error",
-			listAddresses(suspects), listAddresses(handlers)))
-	}
-	if len(repeats) > 0 {
-		risks = append(risks, "send again calls that are not idempotent and had succeeded or were in doubt: "+listAddresses(repeats))
-	}
-	stale := slices.DeleteFunc(slices.Clone(rerun.StaleEffects), func(address string) bool {
-		_, isNamed := slices.BinarySearchFunc(repeats, address, machine.CompareAddresses)
-		return isNamed
-	})
-	if len(stale) > 0 {
-		risks = append(risks, "make undone steps again, and then repeat calls that are not idempotent and had used their results: "+listAddresses(stale))
-	}
-	if rerun.HasUndo && len(repeats)+len(stale) > 0 {
-		risks = append(risks, "leave the earlier effects of those calls as they are, since the new run will not undo them")
-	}
-	if persistsAgain {
-		risks = append(risks, "write to the deployment's persisted state again, as a completed run has already")
-	}
-	if len(risks) == 0 || r.Confirm {
-		return nil
-	}
-
-	refusal := diag.AsError(r.require("run.rerun", r.params(), "%s", strings.Join(risks, "; and ")))
-	if len(suspects) > 0 {
-		// The safe way comes first. It has no confirm, so that the caller is shown which calls it repeats.
-		params := r.params()
-		params["from_step"] = suspects[0]
-		redo := diag.NextAction{Operation: "run.rerun", Params: params, Why: "if that was undone, do it again"}
-		refusal.NextActions = slices.Insert(refusal.NextActions, 0, redo)
-	}
-	if last.ID == r.ID {
-		return refusal
-	}
-	return reply.Advise(refusal, "run.inspect", reply.Params{"id": last.ID},
-		"see the latest rerun of this run; a rerun of that one reuses its results")
-}
-
-func listAddresses(addresses []string) string {
-	return reply.Shorten(strings.Join(addresses, ", "))
 }
 
 // params returns the parameters that ask for the same rerun.

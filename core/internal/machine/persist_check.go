@@ -70,3 +70,17 @@ func PersistedVariables(root *check.Program) map[string]*workflow.Var {
 	visit(root, "")
 	return variables
 }
+
+// RecountedVariables returns, sorted, the keys of the persisted variables in which a copied step's write
+// counts a second time, if the run that it is copied from has completed.
+func RecountedVariables(program *check.Program) []string {
+	variables := PersistedVariables(program)
+	var keys []string
+	for _, key := range value.Keys(variables) {
+		v := variables[key]
+		if accumulates := v.Reducer == workflow.Add || v.Reducer == workflow.Append; accumulates && !v.PersistEachStep {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}

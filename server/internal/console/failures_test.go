@@ -92,6 +92,32 @@ func TestFailedItemsAreCountedOnce(t *testing.T) {
 	p.open("/", "td|2 items failed", "td a|Rerun: completed")
 }
 
+func TestAYesCoversOnlyTheWarningThatWasShown(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	const bill = `{"name": "bill", "state_schema": {"properties": {"total": {"type": "integer", "reducer": "add", "persist": true}}}, "steps": [
+		{"id": "each", "foreach": ["c1", "gone"], "on_error": "continue", "steps": [
+			{"id": "charge", "use": "helpdesk.post_message", "input": {"channel": "${item}"}, "set": {"total": 10}}]}]}`
+	s.publish(bill)
+	id := s.run("bill", `{}`)
+	s.publish(strings.Replace(bill, "gone", "c2", 1))
+	p := s.browse()
+	p.open("/runs/" + id)
+	p.click("button|Run again")
+	p.click("dialog label|Use version 2")
+	p.click("dialog button|Run again")
+	p.see("dialog p|add to total", "dialog .notice|take what was added twice out of total")
+
+	s.do("run.rerun", `{"id": %q, "latest": true, "confirm": true}`, id)
+	p.click("dialog button|Run again anyway")
+	p.see("dialog .notice|the risks have changed", "dialog p|charge (item 2 of each)", "dialog .reruns .badge|Completed")
+	p.inspect("rerun-warned-again")
+	p.click("dialog a|See the rerun")
+	p.see("a|repeats an earlier run")
+	p.until(`all("dialog").length == 0`)
+	s.wantRuns(2)
+}
+
 func TestManyRunsAreRerunAndCancelled(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
@@ -122,11 +148,12 @@ func TestManyRunsAreRerunAndCancelled(t *testing.T) {
 	p.click("button|Rerun…")
 	p.see("dialog h2|Rerun 24 runs?", "dialog li|Order 23", "dialog p|Left out: 1 already rerun.")
 	p.click("dialog label|newest version")
+	p.see("dialog h2|Rerun 23 of 24 runs?", "dialog .notice|1 run will be skipped", "dialog .notice a|Order 7")
 	p.inspect("many-preview")
 	s.publish(order)
 	unseen := s.run("order", `{"n": 99}`)
 	s.publish(fixed)
-	p.click("dialog button|Rerun 24 runs")
+	p.click("dialog button|Rerun 23 of 24 runs")
 	p.see(".report|23 of 24 runs rerun, 1 skipped", `.report li:has(a[href$="`+ids[7]+`"])|may not be safe to repeat`, "td a|Rerun: waiting")
 	p.see(`tr:has(a[href$="` + unseen + `"]):not(:has(.small a))`)
 	p.inspect("many-report")

@@ -311,6 +311,7 @@ declare namespace wf {
         input?: unknown;
         latest?: boolean;
         wait_seconds?: number;
+        warning?: string;
       };
       reply: RunSummary;
     };

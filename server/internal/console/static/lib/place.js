@@ -80,3 +80,15 @@ export function placeInWords(address) {
   const { name, within } = placeOf(address);
   return within ? `${name}, in ${within}` : name;
 }
+
+/**
+ * Rewrites the addresses in a message of the server that have the number of an item, a pass or a page.
+ * @param {string} message
+ * @returns {string} with "order (item 2 of orders)" for orders[1].order, which stays clear in a list
+ */
+export const withPlacesInWords = (message) =>
+  message.replace(/[\w-]+(?:\[\d+\]|#\d+|\.[\w-]+)*/g, (word) => {
+    if (stepIDOf(word) === word) return word;
+    const { name, within } = placeOf(word);
+    return `${name} (${within})`;
+  });

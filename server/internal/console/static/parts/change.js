@@ -49,7 +49,7 @@ const maxRepeats = 5;
  *   unsettled if the same change is still under way, and other_visitor or signed_out if the sign-in has changed.
  */
 export async function sendChange(operation, params, change) {
-  const request = stringify([operation, { ...params, idempotency_key: "", confirm: true }]);
+  const request = stringify([operation, { ...params, idempotency_key: "", confirm: true, warning: "" }]);
   if (unsettled.has(request)) {
     const message = "You have sent the same before, and it may have counted. Wait until that is known.";
     throw new Refusal({ code: "unsettled", message });

@@ -3,23 +3,25 @@
 import { asRefusal } from "../lib/api.js";
 import { h, newID } from "../lib/dom.js";
 import { guarded } from "../lib/guard.js";
+import { textAt } from "../lib/json.js";
+import { withPlacesInWords } from "../lib/place.js";
 import { sentence } from "../lib/words.js";
 import { sendChange } from "./change.js";
-import { button } from "./widgets.js";
+import { button, notice } from "./widgets.js";
 
+/** @import { Refusal } from "../lib/api.js" */
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Change } from "./change.js" */
 
 /**
  * @typedef {object} Confirmation
  * @property {string} yes the label of the button that goes ahead
- * @property {(offered: wf.NextAction["params"]) => Child} [advise]
- *   adds to the question, from the parameters that the server suggests
+ * @property {(refused: Refusal) => Promise<Child>} [advise] adds to the question
  */
 
 /**
  * Asks a question in a modal dialog.
- * @param {{title: string, body: Child, yes: string, no?: string, kind?: string}} question
+ * @param {{title: Child, body: Child, yes: Child, no?: string, kind?: string}} question
  * @returns {Promise<boolean>} false also for Escape, and when the page is left
  */
 export function confirm({ title, body, yes, no = "Go back", kind = "primary" }) {
@@ -46,6 +48,7 @@ export function confirm({ title, body, yes, no = "Go back", kind = "primary" }) 
 
 /**
  * Sends a change, and asks first if the server says that it needs a confirmation.
+ * A yes covers only the warning that was shown, so the server may have the person asked again.
  * @template {wf.Operation} Name
  * @param {Name} operation
  * @param {wf.Params<Name>} params
@@ -59,9 +62,14 @@ export async function sendOrConfirm(operation, params, change, { yes, advise }) 
   } catch (error) {
     const refused = asRefusal(error, "confirmation_required");
     if (!refused) throw error;
-    const body = [h("p.text", riskInWords(refused.message)), advise?.(refused.nextActions[0].params)];
-    const agreed = await confirm({ title: "This may not be safe", body, yes, kind: "danger" });
-    return agreed ? sendChange(operation, { ...params, confirm: true }, change) : undefined;
+    const body = [
+      h("p.text", riskInWords(refused.message)),
+      refused.diagnostics.map(({ message }) => notice("warning", `${sentence(message)}.`)),
+      await advise?.(refused),
+    ];
+    if (!(await confirm({ title: "This may not be safe", body, yes, kind: "danger" }))) return undefined;
+    const warning = refused.nextActions.map((action) => textAt(action.params, "/warning")).find(Boolean);
+    return sendOrConfirm(operation, { ...params, confirm: true, ...(warning && { warning }) }, change, { yes, advise });
   }
 }
 
@@ -71,4 +79,6 @@ export async function sendOrConfirm(operation, params, change, { yes, advise }) 
  * @returns {string}
  */
 export const riskInWords = (message) =>
-  sentence(message.replace(/; confirm it$/, ".").replace("are not idempotent", "may not be safe to repeat"));
+  sentence(withPlacesInWords(message))
+    .replace(/; confirm it\.?$/, ".")
+    .replaceAll("are not idempotent", "may not be safe to repeat");

@@ -73,8 +73,22 @@ export async function actOnMany(bulk, { runs, hasOlder }, began) {
   const option = h("input", { type: "checkbox" });
   /** @returns {Request} */
   const request = () => ({ ids: due.map((run) => run.id), [bulk.option.name]: option.checked });
-  const warnings = h("div.stack", await warningsOf(bulk, request()));
-  option.addEventListener("change", async () => fill(warnings, await warningsOf(bulk, request()).catch(refusal)));
+  const warnings = h("div.stack");
+  const title = h("span");
+  const yes = h("span");
+  const preview = async () => {
+    const wasChecked = option.checked;
+    const { notices, skipped } = await foresee(bulk, request());
+    if (option.checked !== wasChecked) return;
+    const share = skipped.length > 0 ? `${number(due.length - skipped.length)} of ` : "";
+    const what = `${bulk.label} ${share}${count(due.length, "run")}`;
+    fill(title, `${what}?`);
+    fill(yes, what);
+    const heading = h("strong", `${count(skipped.length, "run")} will be skipped`);
+    fill(warnings, notices, skipped.length > 0 && notice("warning", heading, skippedLines(skipped, due)));
+  };
+  await preview();
+  option.addEventListener("change", () => preview().catch((error) => fill(warnings, refusal(error))));
   const body = [
     h("p", bulk.explanation),
     runLines(due, (run) => [h("strong", runName(run)), " ", h("span.muted", startTime(run))]),
@@ -83,8 +97,7 @@ export async function actOnMany(bulk, { runs, hasOlder }, began) {
     h("label.check", option, bulk.option.label),
     warnings,
   ];
-  const what = `${bulk.label} ${count(due.length, "run")}`;
-  if (!(await confirm({ title: `${what}?`, body, yes: what, kind: bulk.kind }))) return;
+  if (!(await confirm({ title, body, yes, kind: bulk.kind }))) return;
   began();
   await carryOut(bulk, request(), due);
 }
@@ -93,15 +106,22 @@ export async function actOnMany(bulk, { runs, hasOlder }, began) {
  * Asks the server without confirm, which changes nothing.
  * @param {BulkAction} bulk
  * @param {Request} request
- * @returns {Promise<Child>} what else the request would do
+ * @returns {Promise<{notices: Child, skipped: wf.SkippedRun[]}>} what else the request would do, and leave undone
  */
-async function warningsOf({ operation }, request) {
+async function foresee({ operation }, request) {
   try {
     await call(operation, request);
+    return { notices: undefined, skipped: [] };
   } catch (error) {
     const refused = asRefusal(error, "confirmation_required");
     if (!refused) throw error;
-    return refused.diagnostics.map(({ message }) => notice("warning", `${sentence(message)}.`));
+    const general = refused.diagnostics.filter(({ path }) => !path);
+    const ofRuns = refused.diagnostics.filter(({ path }) => path);
+    const idAt = (/** @type {string} */ path) => request.ids[Number(path.slice("/ids/".length))];
+    return {
+      notices: general.map(({ message }) => notice("warning", `${sentence(message)}.`)),
+      skipped: ofRuns.map(({ path, code, message }) => ({ id: idAt(path), code, reason: message })),
+    };
   }
 }
 

@@ -157,7 +157,7 @@ export async function attempt(control, errors, work) {
 
 /**
  * Makes a button that submits no form. One that has an effect must be guarded, as an action is.
- * @param {string} label
+ * @param {Child} label
  * @param {(event: MouseEvent) => unknown} click
  * @param {string} [kind] a class
  * @returns {HTMLButtonElement}

@@ -7,6 +7,7 @@ import { placeInWords } from "../lib/place.js";
 import { sendChange } from "../parts/change.js";
 import { confirm } from "../parts/dialog.js";
 import { runName } from "../parts/runs.js";
+import { rerunNotice } from "./reruns.js";
 import { startRerun } from "./start.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -66,10 +67,23 @@ export async function rerun(run, from) {
   const agreed = await confirm({ title: "Run it again?", body, yes: "Run again" });
   if (!agreed) return;
   if (latest.checked) await requireStillDeployed(run, deployed);
-  await startRerun({ id: run.id, from_step: startOf(), latest: latest.checked }, (offered) => {
-    const earlier = offered.confirm ? undefined : textAt(offered, "/from_step");
-    return earlier && h("p", "If that was undone, run it again from the step ", h("strong", earlier), " instead.");
-  });
+  await startRerun({ id: run.id, from_step: startOf(), latest: latest.checked }, (refused) => advise(run, refused));
+}
+
+/**
+ * Adds to a rerun's warning the safer way, and links to the reruns that there have been.
+ * @param {wf.Run} run
+ * @param {Refusal} refused
+ * @returns {Promise<Child>}
+ */
+async function advise({ id }, { nextActions }) {
+  const offered = nextActions[0].params;
+  const earlier = offered.confirm ? undefined : textAt(offered, "/from_step");
+  const wasRerun = nextActions.some(({ operation }) => operation === "run.inspect");
+  return [
+    earlier && h("p", "If that was undone, run it again from ", h("strong", placeInWords(earlier)), " instead."),
+    wasRerun && rerunNotice(await call("run.inspect", { id })),
+  ];
 }
 
 /**
