@@ -21,7 +21,7 @@ const maxQueryBytes = 500
 
 // runFilters is the part of a request that selects runs. A run must match every filter that is set.
 type runFilters struct {
-	Query      string `json:"query,omitzero" jsonschema:"Text in the title or input"`
+	Query      string `json:"query,omitzero" jsonschema:"Text in the title or input, or an id"`
 	In         string `json:"in,omitzero" wf:"enum=title"`
 	Deployment string `json:"deployment,omitzero"`
 	Version    int    `json:"version,omitzero" wf:"min=1"`

@@ -73,6 +73,11 @@ func TestAQueryIsTextInATitleOrAnInput(t *testing.T) {
 			r.wantListed(object{"query": query, "limit": limit}, want.anywhere...)
 		}
 	}
+	r.wantListed(object{"query": ada[len(ada)-6:]}, ada)
+	mention := r.startWith(object{"order": "C-1", "customer": "Bo", "follows": note}).text("/id")
+	r.wantListed(object{"query": note, "limit": 1}, mention, note)
+	r.wantListed(object{"query": note, "status": "failed"})
+	r.wantListed(object{"query": "run_0" + note[4:]})
 	r.wantListed(object{"query": "Ada", "status": "failed"})
 	r.wantListed(object{"query": "Ada", "deployment": "other"})
 	r.do("run.delete", object{"id": ada, "confirm": true})

@@ -19,7 +19,7 @@ type Filter struct {
 	ErrorCode string
 	// A run's id must be at least FromID, and below BelowID.
 	FromID, BelowID string
-	// Query is text that a run's title or input must have, in any case. OnlyTitles leaves the inputs out.
+	// Query is text that a run's title or input must have, in any case, or the end of its id. OnlyTitles leaves inputs and ids out.
 	Query      string
 	OnlyTitles bool
 }

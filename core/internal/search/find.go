@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,11 @@ type Page struct {
 // positionSeparator stands between a cursor's positions.
 const positionSeparator = "."
 
+// shortIDLength is how much of an id's end the console shows, and the least that finds a run.
+const shortIDLength = 6
+
+var wholeID = regexp.MustCompile(`^run_[0-9a-z]+$`)
+
 // Find returns up to page.Limit hits that follow the cursor page.After. The limit must be positive.
 func Find(ctx context.Context, store record.Store, filter Filter, page record.Page) (Page, error) {
 	if filter.Query != "" && store.Search == nil {
@@ -49,7 +55,7 @@ func Find(ctx context.Context, store record.Store, filter Filter, page record.Pa
 	return merge(scans, page.Limit), nil
 }
 
-// scans returns the one or two scans that together find every match once.
+// scans returns the scans that together find every match once.
 func (m *matcher) scans() []*scan {
 	all := &scan{list: func(ctx context.Context, page record.Page) ([]record.Run, error) {
 		return m.store.Runs.List(ctx, m.stored(), page)
@@ -60,6 +66,12 @@ func (m *matcher) scans() []*scan {
 	all.hasQuery = func(ctx context.Context, run record.Run) (bool, error) {
 		if hasText := m.titleHasText(run); hasText || m.OnlyTitles {
 			return hasText && !m.isFoundByIndex(run), nil
+		}
+		if run.ID == m.text {
+			return false, nil // The scan for the id finds it.
+		}
+		if len(m.text) >= shortIDLength && strings.HasSuffix(run.ID, m.text) {
+			return true, nil
 		}
 		hasText, bytes, err := m.inputHasText(ctx, run)
 		all.cost += inputCost + bytes/bytesPerCost
@@ -78,7 +90,27 @@ func (m *matcher) scans() []*scan {
 	if m.OnlyTitles {
 		return []*scan{indexed}
 	}
-	return []*scan{indexed, all}
+	if !wholeID.MatchString(m.text) {
+		return []*scan{indexed, all}
+	}
+	identified := &scan{
+		list:     m.runWithID,
+		hasQuery: func(_ context.Context, run record.Run) (bool, error) { return !m.titleHasText(run), nil },
+	}
+	return []*scan{indexed, all, identified}
+}
+
+// runWithID lists the run whose id is the query, if there is one.
+func (m *matcher) runWithID(ctx context.Context, page record.Page) ([]record.Run, error) {
+	if page.After != "" && page.After <= m.text {
+		return nil, nil
+	}
+	run, err := m.store.Runs.Get(ctx, m.text)
+	if err != nil {
+		return nil, unlessDeleted(err)
+	}
+	run.Detail = nil
+	return []record.Run{run}, nil
 }
 
 // merge takes the newest hits of the scans.

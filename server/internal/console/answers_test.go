@@ -88,7 +88,7 @@ func TestACardStaysWhenItsQuestionIsClosed(t *testing.T) {
 	p.see(".who|the-operator")
 	p.openWithoutPolls("/approvals", ".lead|6 questions wait")
 	for _, id := range ids[:3] {
-		p.enter(cardOf(id, "label|Cost centre"), "shop")
+		p.enter(cardOf(id, "label|Cost centre"), "typed")
 	}
 	places := func() []float64 {
 		return eval[[]float64](p, `all(".approval").map((card) => Math.round(card.getBoundingClientRect().y + scrollY))`)
@@ -99,31 +99,42 @@ func TestACardStaysWhenItsQuestionIsClosed(t *testing.T) {
 	s.approveAsAgent(ids[0])
 	p.nextPoll()
 	p.see(cardOf(ids[0], ".verdict|Approved by agent"), ".lead|5 questions wait")
+	p.see(cardOf(ids[0], ".value dd|shop"), cardOf(ids[0], "summary|Your form (not sent)"))
+	p.lacks(cardOf(ids[0], "label|Cost centre"))
 	click()
 	p.wantOpenQuestions(5)
 
 	tap := p.restOn(cardOf(ids[1], "button|Approve"))
 	tap()
-	p.see(cardOf(ids[1], ".verdict:focus|Approved by you"), ".lead|4 questions wait")
+	p.see(cardOf(ids[1], ".verdict:focus|Approved by you"), cardOf(ids[1], ".value dd|typed"), ".lead|4 questions wait")
 	tap()
 	p.wantOpenQuestions(4)
 
 	s.approveAsAgent(ids[2])
 	p.click(cardOf(ids[2], "button|Reject"))
 	tooLate := cardOf(ids[2], "[role=alert]|Already approved by agent; your answer was not used")
-	p.see(tooLate)
+	p.see(tooLate, cardOf(ids[2], ".value dd|shop"), cardOf(ids[2], "summary|Your form (not used)"))
 
 	p.click(cardOf(ids[3], "button|Reject")) // Its required field is empty.
 	p.see(cardOf(ids[3], ".verdict|Rejected by you"))
 	s.do("run.cancel", `{"id": %q}`, ids[4])
 	p.nextPoll()
+	if p.count(".approval:not(.closed)") != 1 {
+		t.Error("a cancelled run's card is still open after the count has changed")
+	}
 	p.see(cardOf(ids[4], ".verdict|The run was cancelled"), tooLate, ".lead|1 question waits")
 	if after := places(); !slices.Equal(before, after) {
 		t.Errorf("the cards have moved from %v to %v", before, after)
 	}
+	p.click(cardOf(ids[0], "summary|Your form"))
+	p.until(`all(".closed label|Cost centre")[0]?.value == "typed"`)
 	p.inspect("approvals-closed")
 	p.click("button|Clear the closed questions")
 	p.until(`all(".approval").length == 1`)
+
+	p.do(chromedp.EmulateViewport(375, 750))
+	p.until(`all("button|Approve")[0].getBoundingClientRect().bottom + scrollY < innerHeight`)
+	p.until(`all("nav a").every((link) => link.getBoundingClientRect().right <= all("nav")[0].getBoundingClientRect().right + 1)`)
 
 	s.wantOutput(ids[3], `{}`)
 	p.click("nav a|Overview")

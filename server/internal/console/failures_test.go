@@ -76,11 +76,10 @@ func TestFailedItemsAreCountedOnce(t *testing.T) {
 				"input": {"channel": "${item == 3 || item == 17 ? 'gone' : 'open'}"}}]}]}`)
 	p := s.browse()
 	p.open("/runs/"+s.run("mail", `{}`), ".heading .badge|2 items failed", ".notice|went on without them", ".input dd|billing desk")
-	p.click(`.step[data-step="each.post"]`)
 	p.see(".panel|28 succeeded", ".panel h3|post, in item 4 of each", ".panel p|attempt 2")
 	p.click("button|List the 2 failed")
 	p.until(`all(".timeline summary").length == 2`)
-	p.see(".timeline summary|item 4 of each, attempt 2", ".timeline summary|item 18 of each, attempt 2")
+	p.see(".timeline summary|item 4 of each, attempt 2", ".timeline summary|item 18 of each, attempt 2", ".timeline summary|has been archived")
 	p.inspect("run-failed-items")
 
 	p.click("button|Run again from here")
@@ -89,7 +88,7 @@ func TestFailedItemsAreCountedOnce(t *testing.T) {
 	if posts := s.desk.posts.Load(); posts != 32+4 {
 		t.Errorf("%d messages were posted, want 32 and the attempts of the two failed items", posts)
 	}
-	p.open("/", "td|2 items failed", "td a|Rerun: completed")
+	p.open("/", "td|2 items failed", "td a|Rerun: completed", "td|Repeats")
 }
 
 func TestAYesCoversOnlyTheWarningThatWasShown(t *testing.T) {

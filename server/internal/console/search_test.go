@@ -19,6 +19,7 @@ func TestARunIsFoundByItsTitle(t *testing.T) {
 	p.until(`all("td a|Order").length == 1`)
 	p.click("td a|A-1042")
 	p.see("h1|Order <b>A-1042</b>")
+	p.open("/?query="+p.runID(), "td a|A-1042")
 	p.open("/?query=absent", "main|No run matches")
 }
 

@@ -18,7 +18,7 @@ const maxCapabilities = 40;
  * @param {(added: NewStep) => void} add
  */
 export function pickStep({ draft, kinds }, where, add) {
-  const list = h("div.choices", { id: newID(), role: "listbox", "aria-label": "Steps", tabindex: -1 });
+  const list = h("div.step-choices", { id: newID(), role: "listbox", "aria-label": "Steps", tabindex: -1 });
   const errors = h("div");
   const field = h("input", {
     type: "search",

@@ -54,10 +54,11 @@ export async function approvalsPage(signal) {
   const questions = approvals(() => refresh(), true);
   const refresh = await keepFresh(signal, 4000, async () => {
     const found = await find(limit);
-    questions.update(await Promise.all(found.runs.map(withWorkflow)));
-    redraw(total, found.questions, () => totalInWords(found.questions));
+    const openCards = await questions.update(await Promise.all(found.runs.map(withWorkflow)));
+    const waiting = Math.max(found.questions, openCards);
+    redraw(total, waiting, () => totalInWords(waiting));
     redraw(more, found.moreRuns, () => found.moreRuns > 0 && moreRuns(found.moreRuns, showMore));
-    none.hidden = found.questions > 0;
+    none.hidden = waiting > 0;
   });
   return h("div.stack.wide.narrow", heading({ title: "Approvals", below: total }), questions.element, none, more);
 }

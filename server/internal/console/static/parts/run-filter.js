@@ -38,7 +38,7 @@ export const filterInAddress = () =>
  * @returns {{tools: Child, period: HTMLElement}} period has the fields for two times, and is shown on request
  */
 export function filterControls(filter, deployments, narrow) {
-  const search = searchField("Search the runs", "Search titles and inputs", filter.query ?? "", (text) =>
+  const search = searchField("Search the runs", "Title, input or id", filter.query ?? "", (text) =>
     narrow({ query: text.trim() || undefined }, true),
   );
   search.maxLength = maxQueryLength;

@@ -28,6 +28,9 @@ const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", ti
  */
 export const startTime = (run) => dateAndTime.format(new Date(run.started_at));
 
+/** @param {string} id a run's */
+const shortID = (id) => id.slice(-6);
+
 export const runColumns = ["Run", "Status", "Started", "Took", "By"];
 
 /**
@@ -35,7 +38,7 @@ export const runColumns = ["Run", "Status", "Started", "Took", "By"];
  * @returns {Child[]} what it has in each of runColumns
  */
 export const runCells = (run) => [
-  runLink(run),
+  h("div", runLink(run), run.rerun_of && h("div.small.muted", "Repeats ", h("code", shortID(run.rerun_of)))),
   [runBadges(run), remarks(run), run.latest_rerun && h("div.small", rerunLink(run.latest_rerun))],
   [h("div.date", startTime(run)), h("div.small", when(run.started_at))],
   took(run),
@@ -54,7 +57,7 @@ export const runTable = (runs) => table(runColumns, runs.map(runCells));
  * @returns {HTMLElement}
  */
 export function runLink(run) {
-  const detail = run.title ? run.deployment : run.id.slice(-6);
+  const detail = run.title ? run.deployment : shortID(run.id);
   return link(["runs", run.id], [h("strong", runName(run)), " ", h("code.muted", detail)]);
 }
 

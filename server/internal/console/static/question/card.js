@@ -2,14 +2,15 @@
 
 import { asRefusal, Refusal, session } from "../lib/api.js";
 import { fill, h, newID, set } from "../lib/dom.js";
-import { must } from "../lib/must.js";
+import { isObject } from "../lib/json.js";
 import { placeInWords } from "../lib/place.js";
 import { when } from "../lib/words.js";
 import { sendChange } from "../parts/change.js";
 import { runName } from "../parts/runs.js";
 import { badge, refusals } from "../parts/status.js";
-import { text } from "../parts/value.js";
-import { inline, link, notice } from "../parts/widgets.js";
+import { captioned, text } from "../parts/value.js";
+import { disclosure, inline, link, notice } from "../parts/widgets.js";
+import { attemptPart } from "../run/attempt.js";
 import { findEnding } from "./ending.js";
 import { answerControls } from "./forms.js";
 import { answerInWords } from "./outcomes.js";
@@ -50,10 +51,14 @@ export class Card {
 
   #question;
   #options;
-  #isLookingUp = false;
+  /** @type {Promise<void> | undefined} */
+  #lookup;
+  /** @type {unknown} the payload of this card's own answer, once that has counted */
+  #sent;
   #head = h("div.row.small.muted");
   #warning = h("div", { hidden: true });
   #verdict = h("div.verdict", { role: "status", tabindex: -1 });
+  #values = h("div.stack.tight");
   #controls;
 
   /**
@@ -91,15 +96,19 @@ export class Card {
 
   /** Closes the card if the server says that its question is closed. If the server can't say, the card stays open. */
   async closeIfEnded() {
-    if (this.ending || this.#isLookingUp) return;
-    this.#isLookingUp = true;
+    if (this.ending) return;
+    this.#lookup ??= this.#lookUp();
+    await this.#lookup;
+  }
+
+  async #lookUp() {
     try {
       const { ending } = await findEnding(this.#question);
       if (ending && !this.ending) this.#close(ending);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
     } finally {
-      this.#isLookingUp = false;
+      this.#lookup = undefined;
     }
   }
 
@@ -122,6 +131,7 @@ export class Card {
     try {
       await sendChange("run.resume", params, { what: `Your answer to ${runName(run)}`, findOut });
       this.ownAnswer = "counted";
+      this.#sent = payload;
       this.#close({ how: "answered", answer: { outcome, by } });
     } catch (error) {
       if (!asRefusal(error, "conflict")) throw error;
@@ -137,7 +147,7 @@ export class Card {
   }
 
   /**
-   * Puts the ending in place of the buttons. What was typed can still be read and copied.
+   * Puts the ending in place of the form, whose values would pass for those that counted.
    * @param {Ending} ending
    */
   #close(ending) {
@@ -146,14 +156,44 @@ export class Card {
       // If the card shrank, the next one would move under the pointer.
       this.element.style.minHeight = `${this.element.getBoundingClientRect().height}px`;
       this.element.classList.add("closed");
-      must([...this.#controls.querySelectorAll(".choices")].at(-1)).replaceWith(this.#verdict);
+      const closing = h("div.stack.tight.answer.closing", this.#verdict, this.#values);
+      if (this.#hasFields()) closing.style.setProperty("--room", `${this.#controls.getBoundingClientRect().height}px`);
+      this.#controls.replaceWith(closing);
       this.#controls.disabled = true;
     }
     this.ending = ending;
     this.#drawHead();
     fill(this.#verdict, this.#verdictOf(ending));
+    fill(this.#values, this.#countedValues(ending), this.#unusedForm());
     if (hasFocus) this.#verdict.focus({ preventScroll: true });
     this.#options.closed();
+  }
+
+  /** @returns {boolean} */
+  #hasFields() {
+    return this.#controls.querySelector("input, select, textarea") !== null;
+  }
+
+  /**
+   * @param {Ending} ending
+   * @returns {Child} the values of the answer that counted, if it has any
+   */
+  #countedValues({ item }) {
+    const caption = "What counted";
+    if (!item) return hasValues(this.#sent) && captioned(caption, this.#sent);
+    const isShown = item.omitted("/output") || hasValues(item.output);
+    return isShown && attemptPart(this.#question.run.id, item, caption, "/output");
+  }
+
+  /** @returns {Child} the form, folded away, so that what was typed can still be read and copied */
+  #unusedForm() {
+    if (!this.#hasFields() || (this.ownAnswer === "counted" && this.#sent !== undefined)) return undefined;
+    const fate = { "not used": "not used", unknown: "may have counted", counted: "not sent" };
+    const label = `Your form (${this.ownAnswer ? fate[this.ownAnswer] : "not sent"})`;
+    return set(
+      disclosure(label, () => this.#controls),
+      { class: "aside" },
+    );
   }
 
   /**
@@ -202,6 +242,12 @@ function stateBadge({ kind }, ending) {
   if (ending) return badge("stopped", ending.answer ? "Answered" : "Closed");
   return badge(kind === "in_doubt" ? "in_doubt" : "interrupted");
 }
+
+/**
+ * @param {unknown} payload
+ * @returns {boolean}
+ */
+const hasValues = (payload) => (isObject(payload) ? Object.keys(payload).length > 0 : (payload ?? null) !== null);
 
 const unanswered = new Map([
   ["timeout", "Nobody answered in time"],

@@ -1,13 +1,16 @@
 // Finds out what has become of a question.
 
 import { asRefusal, call } from "../lib/api.js";
+import { readAttempts } from "../run/attempt.js";
 
+/** @import { Attempt } from "../run/attempt.js" */
 /** @import { Question } from "./card.js" */
 
 /**
  * @typedef {object} Ending how a question was closed
  * @property {"answered" | "timeout" | "cancelled" | "deleted" | "closed"} how "closed" is any other way
  * @property {{outcome: string, by?: string}} [answer]
+ * @property {Attempt} [item] the step's, whose output has the answer's values
  */
 
 /**
@@ -42,13 +45,12 @@ export async function findEnding(question) {
  */
 async function endingIn(run, { run: earlier, interrupt }) {
   const answer = run.answers?.find((each) => each.interrupt === interrupt.id);
-  if (answer) return { how: "answered", answer };
-  // A summary has only the latest answers, and no timeouts. An interrupt step's item has both.
+  // A summary has only the latest answers, without their values, and no timeouts. An interrupt step's item has all.
   if (interrupt.kind === "interrupt") {
-    const page = await call("run.trace", { id: run.id, within: interrupt.step, from: earlier.trace_count });
-    const item = page.items.find(({ step }) => step === interrupt.step);
+    const [item] = await readAttempts(run.id, { step: interrupt.step, from: earlier.trace_count, limit: 1 });
     if (item?.outcome === "timeout") return { how: "timeout" };
-    if (item && !item.error) return { how: "answered", answer: item };
+    if (item && !item.error) return { how: "answered", answer: answer ?? item, item };
   }
+  if (answer) return { how: "answered", answer };
   return { how: run.status === "cancelled" ? "cancelled" : "closed" };
 }

@@ -27,7 +27,7 @@ import { hasContent } from "./subject.js";
 const keptForm = keeper();
 
 /**
- * Returns all that answers a question. It ends with an element of the class "choices", which has the last buttons.
+ * Returns all that answers a question. A closed card hides its elements of the class "choices".
  * @param {string} key the question's
  * @param {Question} question
  * @param {Answer} answer

@@ -19,7 +19,8 @@ const maxClosed = 50;
  * until the person clears it, so that no other takes its place under the pointer.
  * @param {() => Promise<unknown>} answered is called after each of the person's answers, to read the runs again
  * @param {boolean} namesRuns whether each card links to its run
- * @returns {{element: HTMLElement, update: (runs: Asking[]) => void}}
+ * @returns {{element: HTMLElement, update: (runs: Asking[]) => Promise<number>}}
+ *   update gives how many cards are open, once those whose questions have gone are closed
  */
 export function approvals(answered, namesRuns) {
   const element = h("div.stack.wide");
@@ -30,6 +31,11 @@ export function approvals(answered, namesRuns) {
    * @type {Set<Card>}
    */
   const closed = new Set();
+  /**
+   * The cards whose questions the runs don't list.
+   * @type {Set<Card>}
+   */
+  const leaving = new Set();
 
   /**
    * @param {Question} question
@@ -43,7 +49,7 @@ export function approvals(answered, namesRuns) {
     };
     const card = new Card(question, { namesRun: namesRuns, closed: noteClosed, answered });
     const keep = () => {
-      card.closeIfEnded();
+      leaving.add(card);
       // The page of a run that has ended lists its answers, and no other question can come.
       const isOver = runs.some(({ id, status }) => id === question.run.id && hasEnded(status));
       if (isOver && card.ownAnswer === "counted") closed.delete(card);
@@ -77,9 +83,12 @@ export function approvals(answered, namesRuns) {
   };
   return {
     element,
-    update(latest) {
+    async update(latest) {
       runs = latest;
+      leaving.clear();
       show();
+      await Promise.all([...leaving].map((card) => card.closeIfEnded()));
+      return element.querySelectorAll(".approval:not(.closed)").length;
     },
   };
 }

@@ -196,7 +196,7 @@ function resultHeading(attempt, tally) {
  * @param {wf.Graph} graph
  * @param {wf.Run} run
  * @param {Map<string, wf.Tally>} byStep
- * @returns {wf.Step | undefined} where the run failed, or stands, or ended
+ * @returns {wf.Step | undefined} where the run failed, or stands, or had failed items, or ended
  */
 function focusOf(graph, run, byStep) {
   const address = run.error?.step ?? run.interrupts[0]?.step;
@@ -205,7 +205,12 @@ function focusOf(graph, run, byStep) {
   /** @param {wf.Step} step */
   const tallyOf = (step) => must(byStep.get(step.id));
   const active = begun.findLast((step) => tallyOf(step).active);
-  return active ?? begun.sort((a, b) => tallyOf(a).last_seq - tallyOf(b).last_seq).at(-1);
+  if (active) return active;
+  const inOrder = begun.toSorted((a, b) => tallyOf(a).last_seq - tallyOf(b).last_seq);
+  // A block ends after its steps, so the first with a failure is the innermost. A rerun from it keeps the other items.
+  const failed = inOrder.filter((step) => finalFailures(tallyOf(step)) > 0);
+  const ofItems = run.failed_items ? (failed.find((step) => step.id.includes(".")) ?? failed.at(0)) : undefined;
+  return ofItems ?? inOrder.at(-1);
 }
 
 /**

@@ -5,7 +5,8 @@ import { redraw } from "../lib/live.js";
 import { keyedList } from "../lib/list.js";
 import { must } from "../lib/must.js";
 import { partOfAgent, placeOf } from "../lib/place.js";
-import { duration, number } from "../lib/words.js";
+import { duration, number, sentence } from "../lib/words.js";
+import { splitMessage } from "../parts/failure.js";
 import { hasEnded, icon, look } from "../parts/status.js";
 import { attempt, button, card, choice, disclosure, empty } from "../parts/widgets.js";
 import { conversationAround } from "./agent.js";
@@ -232,6 +233,7 @@ function row(id, item) {
       tool && h("span.muted", ` (${tool})`),
       item.attempt > 1 && h("span.muted", `${within && ","} attempt ${item.attempt}`),
       item.copied && h("span.muted", " reused"),
+      item.error && h("span.clamp", sentence(splitMessage(item.error.message).words)),
     ),
     h("span.outcome", label),
     svg(`svg.bar.${look(status).tone}`, { height: 8, "aria-hidden": "true" }, svg("rect", { height: 8, rx: 3 })),
