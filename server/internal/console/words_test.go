@@ -141,7 +141,8 @@ func TestFormsKeepTheirOrderAndAnswersAreTold(t *testing.T) {
 	p.wantLabels(".approval", "Cost centre", "Comment", "Tags")
 	p.enter("label|Comment", "We have enough.")
 	p.click("button|Reject")
-	p.click("a|See the run")
+	p.see(".verdict|Rejected by you")
+	p.click(`.approval a[href*="/runs/"]`)
 	p.see(".heading .badge|Completed", ".heading .badge|Rejected", ".answers strong|Rejected by someone who wasn't signed in", ".answers p|Buy six mugs?", ".answers dd|We have enough.",
 		step("ask", "rejected"), ".panel .badge|Rejected")
 	p.lacks(".heading .badge.good")
