@@ -283,3 +283,15 @@ func TestRolesMayBeSplitBetweenPostgreSQLAndFiles(t *testing.T) {
 	equal(t, len(must(restored.Registry.List(ctx))), 1)
 	equal(t, restored.run("r"), f.run("r"))
 }
+
+// On a full disk, a node could not start if its row needed a new page.
+func TestANewNodeReusesTheSpaceOfOldRows(t *testing.T) {
+	url := must(pgtest.Own(t, "autovacuum=off", "fsync=off").Database())
+	f := open(t, onServer(url))
+	ok(t, f.store.Close())
+	direct(t, url, `INSERT INTO nodes (id) VALUES ('gone');`+strings.Repeat(`UPDATE nodes SET commits = commits + 1;`, 20)+`DELETE FROM nodes`)
+	f = f.beside()
+	var pages int
+	ok(t, get(f.store.dbs[roleWorkflow].read(t.Context()), `SELECT pg_relation_size('nodes') / 8192`, nil, &pages))
+	equal(t, pages, 1)
+}
