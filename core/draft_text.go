@@ -17,7 +17,7 @@ import (
 
 type fromTextRequest struct {
 	Text   string `json:"text"`
-	Format string `json:"format" wf:"enum=json|yaml"`
+	Syntax string `json:"syntax" wf:"enum=json|yaml"`
 }
 
 // fromTextReply has either the workflow or the mistake.
@@ -35,7 +35,7 @@ type lineRemark struct {
 
 // readWorkflowText reads a text as wf reads a workflow's file. It doesn't check the workflow.
 func (*WorkflowApi) readWorkflowText(_ context.Context, r fromTextRequest) (fromTextReply, error) {
-	name := "workflow." + r.Format
+	name := "workflow." + r.Syntax
 	document, err := jsonfile.ToJSON(name, []byte(r.Text))
 	if mistake, ok := errors.AsType[*jsonfile.Error](err); ok {
 		return fromTextReply{Mistake: &lineRemark{Line: mistake.Line, Message: mistake.Cause}}, nil

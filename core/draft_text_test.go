@@ -29,7 +29,7 @@ func TestYAMLIsReadBackAsTheSameJSON(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", want, err)
 		}
-		read, err := api.readWorkflowText(t.Context(), fromTextRequest{Text: written.Text, Format: "yaml"})
+		read, err := api.readWorkflowText(t.Context(), fromTextRequest{Text: written.Text, Syntax: "yaml"})
 		if err != nil || string(read.Workflow) != want {
 			t.Fatalf("%s came back as %s (%v, %v) from\n%s", want, read.Workflow, read.Mistake, err, written.Text)
 		}
@@ -48,7 +48,7 @@ func TestTextThatIsNoWorkflowGivesItsLine(t *testing.T) {
 		{"json", "{\n\"name\": a}", 2, "invalid"},
 		{"json", "", 1, "empty"},
 	} {
-		read, err := (&WorkflowApi{}).readWorkflowText(t.Context(), fromTextRequest{Text: c.text, Format: c.format})
+		read, err := (&WorkflowApi{}).readWorkflowText(t.Context(), fromTextRequest{Text: c.text, Syntax: c.format})
 		if err != nil || read.Workflow != nil || read.Mistake.Line != c.line || !strings.Contains(read.Mistake.Message, c.message) {
 			t.Errorf("%q: %+v, %v", c.text, read.Mistake, err)
 		}

@@ -129,7 +129,7 @@ declare namespace wf {
     };
     "draft.from_text": {
       params: {
-        format: string;
+        syntax: string;
         text: string;
       };
       reply: FromTextReply;

@@ -170,7 +170,7 @@ export class TextSession {
  */
 async function readText(text, format) {
   try {
-    return await call("draft.from_text", { text, format });
+    return await call("draft.from_text", { text, syntax: format });
   } catch (error) {
     const mayPass = isSignInChange(error) || ["unreachable", "unavailable"].some((code) => asRefusal(error, code));
     if (mayPass || !(error instanceof Refusal)) throw error;
