@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/url"
@@ -288,9 +289,13 @@ func TestRolesMayBeSplitBetweenPostgreSQLAndFiles(t *testing.T) {
 func TestANewNodeReusesTheSpaceOfOldRows(t *testing.T) {
 	url := must(pgtest.Own(t, "autovacuum=off", "fsync=off").Database())
 	f := open(t, onServer(url))
-	ok(t, f.store.Close())
-	direct(t, url, `INSERT INTO nodes (id) VALUES ('gone');`+strings.Repeat(`UPDATE nodes SET commits = commits + 1;`, 20)+`DELETE FROM nodes`)
-	f = f.beside()
+	for commits := range 16 {
+		for i := range commits {
+			f.save("report", fmt.Sprint(commits, "-", i))
+		}
+		ok(t, f.store.Close())
+		f = f.beside()
+	}
 	var pages int
 	ok(t, get(f.store.dbs[roleWorkflow].read(t.Context()), `SELECT pg_relation_size('nodes') / 8192`, nil, &pages))
 	equal(t, pages, 1)

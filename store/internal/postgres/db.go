@@ -70,7 +70,7 @@ func Open(ctx context.Context, url string, migrate func(Migration) error) (*DB, 
 			return err
 		}
 		// The node joins under the migration lock, so that the next upgrade can't miss it.
-		return db.join(ctx)
+		return db.renewLease(ctx)
 	})
 	if err != nil {
 		db.disconnect()

@@ -24,15 +24,6 @@ const leaseExpired = `(nodes.seen_at < clock_timestamp() - interval '10 seconds'
 	pg_postmaster_start_time() < clock_timestamp() - interval '10 seconds'
 	OR nodes.seen_at < pg_postmaster_start_time() - interval '10 minutes'))`
 
-// join adds this node's row. It reads the table first, since only a read frees the space of rows that
-// are gone. Without that, the row may need a new page, which a full disk can't give.
-func (db *DB) join(ctx context.Context) error {
-	if _, err := db.background.Exec(ctx, `SELECT max(pid) FROM nodes`); err != nil {
-		return err
-	}
-	return db.renewLease(ctx)
-}
-
 func (db *DB) renewLease(ctx context.Context) error {
 	host, _ := os.Hostname() // A node without one still has its id.
 	_, err := db.background.Exec(ctx, `INSERT INTO nodes (id, host, pid, version) VALUES ($1, $2, $3, $4)
