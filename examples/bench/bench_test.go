@@ -33,7 +33,7 @@ func TestEveryMeasureRunsAtTinyScale(t *testing.T) {
 		t.Fatal(err)
 	}
 	targets, _, _ := strings.Cut(out.String(), "\n\n")
-	want := 50
+	want := 51
 	if os.Getenv("CI") == "" {
 		want -= strings.Count(out.String(), "PostgreSQL is not installed")
 	}
