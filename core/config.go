@@ -77,7 +77,11 @@ func (a *WorkflowApi) reloadConfig(ctx context.Context, _ struct{}) (reloadReply
 	tried := slices.Concat(changes.Sources.Changed, changes.Sources.Added)
 	trials := a.trySources(ctx, tried)
 	for i, id := range tried {
-		if info, _ := findSource(ctx, a.catalog, id); trials[i].Err != nil && info.Status != SourceDisabled {
+		if trials[i].Err == nil {
+			continue
+		}
+		info, _ := findSource(ctx, a.catalog, id)
+		if info.Status != SourceDisabled {
 			out.Diagnostics = append(out.Diagnostics, contracts.Unreachable(trials[i].Err, ""))
 			out.Suggest("source.refresh", reply.Params{"id": id}, "try again once the cause is fixed")
 		}

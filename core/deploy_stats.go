@@ -107,7 +107,9 @@ func (a *WorkflowApi) deploymentStats(ctx context.Context, r statsRequest) (stat
 
 // noteCoverage says if the reading has stopped early, or if retention may have deleted runs of the period.
 func (out *statsReply) noteCoverage(period stats.Period, report stats.Report, now time.Time, retention time.Duration) {
-	if keptSince := now.Add(-retention); retention > 0 && keptSince.After(period.Since) && keptSince.After(report.StoppedAt) {
+	keptSince := now.Add(-retention)
+	isCutByRetention := retention > 0 && keptSince.After(period.Since) && keptSince.After(report.StoppedAt)
+	if isCutByRetention {
 		out.Partial = "ended runs are deleted when the server's retention has passed"
 		out.CoveredSince = reply.Timestamp(keptSince)
 		return
