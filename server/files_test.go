@@ -120,6 +120,18 @@ func TestAnUploadLastsWhileItsBytesKeepComing(t *testing.T) {
 	}
 }
 
+func TestASenderThatReadsOnlyAfterSendingGetsTheRefusalOfItsUpload(t *testing.T) {
+	r := start(t, configIn(t, t.TempDir(), `"transports": [{"kind": "rpc_http", "port": 0}], "limits": {"max_file_bytes": 10}`))
+	const size = 16 << 20 // More than the sockets buffer.
+	sender := r.dial("POST /files?name=a HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n")
+	if _, err := fmt.Fprintf(sender, "%x\r\n%s\r\n0\r\n\r\n", size, make([]byte, size)); err != nil {
+		t.Fatal(err)
+	}
+	if text := string(must(io.ReadAll(sender))); !strings.Contains(text, "max_file_bytes") {
+		t.Errorf("the upload got %s", text)
+	}
+}
+
 func TestTheClientFindsFilesBesideItsEndpoint(t *testing.T) {
 	r := start(t, configIn(t, t.TempDir(), `"transports": [{"kind": "rpc_http", "port": 0, "path": "/api/rpc"}], "limits": {"max_file_bytes": 10}`))
 	client := rpcfront.NewClient(r.urls[0], rpcfront.ClientOptions{})

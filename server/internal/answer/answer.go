@@ -2,9 +2,11 @@
 package answer
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"strconv"
 
 	"github.com/wf/wf/core/diag"
 )
@@ -36,12 +38,15 @@ func Error(w http.ResponseWriter, status int, cause *diag.Error) {
 	JSON(w, status, map[string]*diag.Error{"error": cause})
 }
 
-// JSON writes a reply.
+// JSON writes a reply with its length, so that a caller has all of it once it is flushed.
 func JSON(w http.ResponseWriter, status int, reply any) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(reply) // Every reply is made of JSON values.
+	w.Header().Set("Content-Length", strconv.Itoa(body.Len()))
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(reply) // A sender who left has nobody to tell.
+	_, _ = body.WriteTo(w) // A sender who left has nobody to tell.
 }

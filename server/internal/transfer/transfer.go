@@ -82,6 +82,7 @@ func (h Handler) upload(w http.ResponseWriter, r *http.Request) {
 	file, err := h.Files.Put(r.Context(), name, contentType, body)
 	if err != nil {
 		refuse(w, cmp.Or(body.failure, err))
+		body.discardRest()
 		return
 	}
 	answer.JSON(w, http.StatusCreated, file)
@@ -123,6 +124,22 @@ func (b *uploadBody) Read(p []byte) (int, error) {
 			"the upload was cut off after %d bytes, and nothing was stored: %v", b.received, err)
 	}
 	return n, err
+}
+
+// lingerTime is how long a refused sender has to notice the refusal.
+const lingerTime = 2 * time.Second
+
+// discardRest sends the reply, and then reads what the sender still sends. Closing a connection with
+// unread bytes resets it, and the sender would lose the reply. net/http guards against
+// that only for requests without "Expect: 100-continue".
+func (b *uploadBody) discardRest() {
+	if b.failure != nil {
+		return
+	}
+	// If any of this fails, the sender has gone or has had its time.
+	_ = b.connection.Flush()
+	_ = b.connection.SetReadDeadline(time.Now().Add(lingerTime))
+	_, _ = io.Copy(io.Discard, b.body)
 }
 
 func (h Handler) download(w http.ResponseWriter, r *http.Request, id string) {
