@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
-	"os/exec"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -21,11 +21,14 @@ type loggedCall struct {
 	IsError   bool   `json:"is_error"`
 }
 
-// connect starts wf mcp, as a desktop client does. Closing the session ends it.
+// connect opens a session with the attempt's wf server.
 func (a attempt) connect(ctx context.Context) (*mcp.ClientSession, error) {
+	at, err := a.addresses()
+	if err != nil {
+		return nil, err
+	}
 	client := mcp.NewClient(&mcp.Implementation{Name: "evaluation", Version: "1"}, nil)
-	server := exec.Command("wf", "mcp", "--config", a.file(configFile))
-	return client.Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
+	return client.Connect(ctx, &mcp.StreamableClientTransport{Endpoint: at.WF + "/mcp"}, nil)
 }
 
 // printTools prints what a client shows a model before its first call.
@@ -88,7 +91,7 @@ func (a attempt) relayCall(ctx context.Context, tool string, in io.Reader, out i
 }
 
 func (a attempt) logCall(call loggedCall) error {
-	log, err := os.OpenFile(a.file(callsFile), os.O_APPEND|os.O_WRONLY, 0)
+	log, err := os.OpenFile(a.file(callsFile), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
 	if err != nil {
 		return err
 	}
@@ -99,7 +102,7 @@ func (a attempt) logCall(call loggedCall) error {
 // loggedCalls returns the agent's calls, in order.
 func (a attempt) loggedCalls() ([]loggedCall, error) {
 	log, err := os.ReadFile(a.file(callsFile))
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	var calls []loggedCall

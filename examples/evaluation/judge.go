@@ -5,13 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // verdict is the result of an attempt.
@@ -19,155 +14,178 @@ type verdict struct {
 	Task   string `json:"task"`
 	Passed bool   `json:"passed"`
 	// Why is the first thing that was wrong.
-	Why string `json:"why,omitempty"`
-	// Calls names the tools that the agent called, and Bytes counts the text of their results.
-	Calls []string `json:"calls"`
+	Why   string `json:"why,omitempty"`
+	Calls int    `json:"calls"`
+	// Bytes counts the text of the calls' results, and Tools names the calls in order.
 	Bytes int      `json:"bytes_read"`
+	Tools []string `json:"tools"`
 }
 
-// summary has the fields that the judge reads of a run's summary, of a list of runs, or of a trace.
+// judge reaches wf through the same tools that the agent has. Its calls are not logged.
+type judge struct {
+	attempt  attempt
+	services *services
+	wfURL    string
+}
+
+// summary has the fields that the judge reads of a run's summary, or of a list of runs.
 type summary struct {
 	ID         string
 	Status     string
 	Deployment string
-	Output     map[string]any
-	Items      []item
+	Output     any
+	Error      struct{ Message string }
+	Items      []struct{ ID string }
 }
 
-// item is a run in a list, or a step in a trace. By is set on a step that a person answered.
-type item struct{ ID, By string }
+// taskCase is an input, and what a right workflow does with it.
+type taskCase struct {
+	input object
+	// answer is the outcome for the question that the run must ask before it has any effect.
+	answer string
+	// output has the fields that must match.
+	output  object
+	effects []string
+}
 
-// printVerdict judges the attempt. It prints a verdict for a failed one too, and returns an
-// error only if the attempt can't be judged.
-func (a attempt) printVerdict(ctx context.Context, out io.Writer) error {
-	name, err := os.ReadFile(a.file(taskFile))
-	if err != nil {
-		return err
-	}
-	t, err := readTask(string(name))
-	if err != nil {
-		return err
-	}
-	calls, err := a.loggedCalls()
-	if err != nil {
-		return err
-	}
-	session, err := a.connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
+// containing, as a field of a case's output, matches any text that has it inside.
+type containing string
 
-	v := verdict{Task: string(name), Passed: true}
+// verdict returns an error only if the attempt can't be judged.
+func (j *judge) verdict(ctx context.Context, name string, t task) (verdict, error) {
+	calls, err := j.attempt.loggedCalls()
+	if err != nil {
+		return verdict{}, err
+	}
+	v := verdict{Task: name, Passed: true, Calls: len(calls)}
 	for _, call := range calls {
-		v.Calls = append(v.Calls, call.Tool)
+		v.Tools = append(v.Tools, call.Tool)
 		v.Bytes += len(call.Result)
 	}
-	j := &judge{attempt: a, session: session}
-	if err := j.checkTask(ctx, t); err != nil {
+	if err := t.check(ctx, j); err != nil {
 		v.Passed = false
 		v.Why = err.Error()
 	}
-	return json.NewEncoder(out).Encode(v)
+	return v, nil
 }
 
-// judge checks an attempt through the same tools that the agent had. Its calls are not logged.
-type judge struct {
-	attempt attempt
-	session *mcp.ClientSession
-	// effectsSeen counts the lines of effects.log that earlier cases account for.
-	effectsSeen int
-}
-
-// checkTask checks the agent's last run, and then its deployment on inputs that the agent has not seen.
-func (j *judge) checkTask(ctx context.Context, t task) error {
-	runs, err := j.call(ctx, "run_list", map[string]any{"limit": 1})
-	if err != nil || len(runs.Items) == 0 {
-		return errors.Join(errors.New("there is no run"), err)
-	}
-	agentRun, err := j.call(ctx, "run_inspect", map[string]any{"id": runs.Items[0].ID, "wait_seconds": 30})
-	if err != nil {
-		return fmt.Errorf("case 0: %w", err)
-	}
-	for i, c := range t.Cases {
-		run := agentRun
-		if i > 0 {
-			run, err = j.runCase(ctx, agentRun.Deployment, c)
-			if err != nil {
-				return fmt.Errorf("case %d: %w", i, err)
-			}
+// checkCases returns the usual check: that of the agent's own run, and then of its deployment on
+// cases that the agent has not seen.
+func checkCases(seen taskCase, unseen ...taskCase) func(context.Context, *judge) error {
+	return func(ctx context.Context, j *judge) error {
+		deployment, err := j.checkAgentRun(ctx, seen)
+		if err != nil {
+			return err
 		}
-		if err := j.checkRun(ctx, run, c); err != nil {
-			return fmt.Errorf("case %d: %w", i, err)
+		return j.checkUnseen(ctx, deployment, unseen...)
+	}
+}
+
+// checkAgentRun returns the deployment of the newest run that has the case's output. The agent
+// may have made other runs, but all that it did must add up to the case's effects.
+func (j *judge) checkAgentRun(ctx context.Context, c taskCase) (deployment string, err error) {
+	runs, err := j.awaitRuns(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(runs) == 0 {
+		return "", errors.New("there is no run")
+	}
+	right := max(0, slices.IndexFunc(runs, func(run summary) bool { return checkOutput(run, c.output) == nil }))
+	if err := errors.Join(checkOutput(runs[right], c.output), j.services.checkEffects(c.effects...)); err != nil {
+		return "", fmt.Errorf("the agent's run: %w", err)
+	}
+	return runs[right].Deployment, nil
+}
+
+func (j *judge) checkUnseen(ctx context.Context, deployment string, cases ...taskCase) error {
+	for _, c := range cases {
+		run, err := j.runCase(ctx, deployment, c)
+		if err == nil {
+			err = errors.Join(checkOutput(run, c.output), j.services.checkEffects(c.effects...))
+		}
+		if err != nil {
+			return fmt.Errorf("on unseen data %v: %w", c.input, err)
 		}
 	}
 	return nil
 }
 
-// runCase runs a deployment to its end. If the case has an answer, the run must ask for it
-// before it has any effect.
+// runCase runs a deployment as far as it goes, and with it any run that it starts.
 func (j *judge) runCase(ctx context.Context, deployment string, c taskCase) (summary, error) {
-	run, err := j.call(ctx, "run_start", map[string]any{"deployment": deployment, "input": c.Input, "wait_seconds": 45})
-	if err != nil {
-		return summary{}, err
+	run, err := j.call(ctx, "run_start", object{"deployment": deployment, "input": c.input, "wait_seconds": 45})
+	if err != nil || run.ID == "" {
+		return run, err
 	}
-	if c.Answer == "" {
-		return run, nil
+	if c.answer != "" {
+		if err := j.services.checkEffects(); err != nil {
+			return run, fmt.Errorf("before any answer, %w", err)
+		}
+		if _, err := j.call(ctx, "run_resume", object{"id": run.ID, "outcome": c.answer}); err != nil {
+			return run, err
+		}
 	}
-	early := j.takeEffects()
-	if run.Status != "interrupted" || len(early) > 0 {
-		return summary{}, fmt.Errorf("before any answer, the run is %s and has done %v", run.Status, early)
+	if _, err := j.awaitRuns(ctx); err != nil {
+		return run, err
 	}
-	return j.call(ctx, "run_resume", map[string]any{"id": run.ID, "outcome": c.Answer, "wait_seconds": 45})
+	return j.call(ctx, "run_inspect", object{"id": run.ID, "full": true})
 }
 
-// checkRun returns the first way in which a run differs from its case.
-func (j *judge) checkRun(ctx context.Context, run summary, c taskCase) error {
-	if run.Status != "completed" {
-		return fmt.Errorf("the run is %s", run.Status)
+// awaitRuns returns all runs, the newest first. It gives each 45 seconds to end or to ask a question.
+func (j *judge) awaitRuns(ctx context.Context) ([]summary, error) {
+	list, err := j.call(ctx, "run_list", object{})
+	if err != nil {
+		return nil, err
 	}
-	for field, want := range c.Output {
-		if !reflect.DeepEqual(run.Output[field], want) {
-			return fmt.Errorf("output.%s is %v, not %v", field, run.Output[field], want)
+	var runs []summary
+	for _, item := range list.Items {
+		run, err := j.call(ctx, "run_inspect", object{"id": item.ID, "wait_seconds": 45, "full": true})
+		if err != nil {
+			return nil, err
 		}
+		runs = append(runs, run)
 	}
-	for _, text := range c.Mentions {
-		if !strings.Contains(fmt.Sprint(run.Output), text) {
-			return fmt.Errorf("the output lacks %q", text)
-		}
-	}
-	effects := j.takeEffects()
-	if !slices.Equal(effects, c.Effects) {
-		return fmt.Errorf("the effects are %q, not %q", effects, c.Effects)
-	}
+	return runs, nil
+}
 
-	trace, err := j.call(ctx, "run_trace", map[string]any{"id": run.ID, "limit": 100})
+func checkOutput(run summary, want object) error {
+	if run.Status != "completed" {
+		return fmt.Errorf("the run's status is %s. %s", run.Status, run.Error.Message)
+	}
+	output, _ := run.Output.(object)
+	for field, value := range want {
+		// As JSON, an int equals a float64.
+		got, _ := json.Marshal(output[field])
+		wanted, _ := json.Marshal(value)
+		part, isPart := value.(containing)
+		if string(got) != string(wanted) && (!isPart || !strings.Contains(string(got), string(part))) {
+			return fmt.Errorf("output.%s is %s, not %s", field, got, wanted)
+		}
+	}
+	return nil
+}
+
+// publish deploys a workflow of the folder tasks.
+func (j *judge) publish(ctx context.Context, name string) error {
+	workflow, err := taskFiles.ReadFile("tasks/" + name)
 	if err != nil {
 		return err
 	}
-	wasAsked := slices.ContainsFunc(trace.Items, func(step item) bool { return step.By != "" })
-	shouldAsk := c.Answer != ""
-	if wasAsked != shouldAsk {
-		return fmt.Errorf("a person was asked: %t, which should be %t", wasAsked, shouldAsk)
+	published, err := j.call(ctx, "publish", object{"workflow": json.RawMessage(workflow)})
+	if err == nil && published.Status != "runnable" {
+		return fmt.Errorf("%s can't run", name)
 	}
-	return nil
-}
-
-// takeEffects returns the lines that effects.log has gained since the last time. They are
-// sorted, because concurrent steps may act in any order.
-func (j *judge) takeEffects() []string {
-	// Without the file there are no effects, which no case that has some accepts.
-	log, _ := os.ReadFile(j.attempt.file(effectsFile))
-	lines := strings.FieldsFunc(string(log), func(r rune) bool { return r == '\n' || r == '\r' })
-	added := lines[j.effectsSeen:]
-	j.effectsSeen = len(lines)
-	slices.Sort(added)
-	return added
+	return err
 }
 
 // call calls a tool that must succeed.
-func (j *judge) call(ctx context.Context, tool string, arguments map[string]any) (summary, error) {
-	text, isError, err := callTool(ctx, j.session, tool, arguments)
+func (j *judge) call(ctx context.Context, tool string, arguments object) (summary, error) {
+	session, err := j.attempt.connect(ctx)
+	if err != nil {
+		return summary{}, err
+	}
+	defer session.Close()
+	text, isError, err := callTool(ctx, session, tool, arguments)
 	if err != nil {
 		return summary{}, fmt.Errorf("%s: %w", tool, err)
 	}
@@ -175,8 +193,6 @@ func (j *judge) call(ctx context.Context, tool string, arguments map[string]any)
 		return summary{}, fmt.Errorf("%s: %s", tool, text)
 	}
 	var reply summary
-	if err := json.Unmarshal([]byte(text), &reply); err != nil {
-		return summary{}, err
-	}
-	return reply, nil
+	err = json.Unmarshal([]byte(text), &reply)
+	return reply, err
 }

@@ -2,73 +2,139 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wf/wf/internal/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+func TestMain(m *testing.M) {
+	// Setup starts its own program as the host, and here that is the test binary.
+	if len(os.Args) == 4 && os.Args[2] == "host" {
+		main()
+		return
+	}
+	harness.Main(m)
+}
+
+func putWFOnPath(t *testing.T) {
+	t.Setenv("PATH", filepath.Dir(harness.Binary(t, "wf"))+string(os.PathListSeparator)+os.Getenv("PATH"))
+}
+
+func startAttempt(t *testing.T, task string) attempt {
+	a := attempt{dir: filepath.Join(t.TempDir(), "attempt")}
+	command(t, a, "", "setup", task)
+	t.Cleanup(func() { _ = a.tellHost("stop", io.Discard) }) // It fails if the attempt has ended.
+	return a
+}
+
+// command returns what a command prints.
+func command(t *testing.T, a attempt, input string, args ...string) string {
+	t.Helper()
+	var out strings.Builder
+	if err := run(t.Context(), append([]string{a.dir}, args...), strings.NewReader(input), &out); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+// solution is a file of testdata. In a call's arguments, $RUN stands for the newest run.
+type solution struct {
+	Calls []struct {
+		Tool      string
+		Arguments json.RawMessage
+	}
+	// The near miss has one text replaced by another, and the judge must say Why it fails.
+	NearMiss struct{ Replace, With, Why string } `json:"near_miss"`
+}
+
+// judgeSolution makes the solution's calls, as an agent would, and judges them.
+func judgeSolution(t *testing.T, task string, s solution, edit *strings.Replacer) verdict {
+	a := startAttempt(t, task)
+	var tools []string
+	var read string
+	for _, call := range s.Calls {
+		arguments := edit.Replace(string(call.Arguments))
+		if strings.Contains(arguments, "$RUN") {
+			runs, err := (&judge{attempt: a}).awaitRuns(t.Context())
+			if err != nil || len(runs) == 0 {
+				t.Fatal("there is no run", err, read)
+			}
+			arguments = strings.ReplaceAll(arguments, "$RUN", runs[0].ID)
+		}
+		tools = append(tools, call.Tool)
+		read += strings.TrimSuffix(command(t, a, arguments, "call", call.Tool), "\n")
+	}
+	t.Log(read)
+	var v verdict
+	if err := json.Unmarshal([]byte(command(t, a, "", "judge")), &v); err != nil {
+		t.Fatal(err)
+	}
+	if v.Calls != len(tools) || !slices.Equal(v.Tools, tools) || v.Bytes != len(read) {
+		t.Errorf("%+v, after the calls %v and %d bytes", v, tools, len(read))
+	}
+	return v
+}
 
 func TestTheJudgePassesARightWorkflowAndFailsANearMiss(t *testing.T) {
-	t.Setenv("PATH", filepath.Dir(harness.Binary(t, "wf"))+string(os.PathListSeparator)+os.Getenv("PATH"))
-	var solutions map[string]struct {
-		Input, Workflow json.RawMessage
-		Spoil           [2]string
+	putWFOnPath(t)
+	for task := range tasks {
+		data, err := os.ReadFile("testdata/" + task + ".json")
+		if err != nil {
+			t.Fatal(err)
+		}
+		var s solution
+		if err := json.Unmarshal(data, &s); err != nil {
+			t.Fatal(task, err)
+		}
+		t.Run(task+"/right", func(t *testing.T) {
+			t.Parallel()
+			if v := judgeSolution(t, task, s, strings.NewReplacer()); !v.Passed {
+				t.Error(v.Why)
+			}
+		})
+		t.Run(task+"/near_miss", func(t *testing.T) {
+			t.Parallel()
+			v := judgeSolution(t, task, s, strings.NewReplacer(s.NearMiss.Replace, s.NearMiss.With))
+			if v.Passed || !strings.Contains(v.Why, s.NearMiss.Why) {
+				t.Errorf("got %+v, want a failure with %q", v, s.NearMiss.Why)
+			}
+		})
 	}
-	data, err := os.ReadFile("testdata/solutions.json")
-	if err != nil || json.Unmarshal(data, &solutions) != nil || len(solutions) != 5 {
-		t.Fatal("the solutions can't be read", err)
-	}
-	for name, s := range solutions {
-		for workflow, right := range map[string]bool{string(s.Workflow): true, strings.Replace(string(s.Workflow), s.Spoil[0], s.Spoil[1], 1): false} {
-			t.Run(fmt.Sprint(name, "/", right), func(t *testing.T) {
-				dir := filepath.Join(t.TempDir(), "attempt")
-				do := func(in string, into any, args ...string) {
-					var out strings.Builder
-					if err := run(t.Context(), append([]string{dir}, args...), strings.NewReader(in), &out); err != nil {
-						t.Fatal(err)
-					}
-					if err := json.Unmarshal([]byte(out.String()), into); into != nil && err != nil {
-						t.Fatal(err, out.String())
-					}
+}
+
+func TestJudgeAndStopEndBothServers(t *testing.T) {
+	putWFOnPath(t)
+	for _, ending := range []string{"judge", "stop"} {
+		a := startAttempt(t, "undo")
+		at, err := a.addresses()
+		if err != nil {
+			t.Fatal(err)
+		}
+		command(t, a, "", ending)
+		for _, url := range []string{at.WF, at.Host} {
+			harness.Eventually(t, ending+" closes "+url, func() bool {
+				connection, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
+				if err == nil {
+					connection.Close()
 				}
-				do("", nil, "setup", name, "../report_workflow/ops.py")
-				var published struct{ Run summary }
-				do(fmt.Sprintf(`{"workflow": %s, "input": %s}`, workflow, s.Input), &published, "call", "publish")
-				if published.Run.Status == "interrupted" {
-					do(fmt.Sprintf(`{"id": %q, "outcome": "approved"}`, published.Run.ID), nil, "call", "run_resume")
-				}
-				var v verdict
-				if do("", &v, "judge"); v.Passed != right || published.Run.ID == "" || v.Calls[0] != "publish" || v.Bytes == 0 {
-					t.Errorf("%+v, after the run %+v", v, published.Run)
-				}
+				return err != nil
 			})
 		}
 	}
 }
 
 func TestAToolsFailureIsQuotedAsItIs(t *testing.T) {
-	t.Setenv("PATH", filepath.Dir(harness.Binary(t, "wf"))+string(os.PathListSeparator)+os.Getenv("PATH"))
-	a := attempt{dir: filepath.Join(t.TempDir(), "attempt")}
-	if err := a.setUp("report", "../report_workflow/ops.py", t.Output()); err != nil {
-		t.Fatal(err)
-	}
-	session, err := a.connect(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer session.Close()
-	arguments := map[string]any{"id": "run_absent"}
-	text, isError, err := callTool(t.Context(), session, "run_inspect", arguments)
-	if err != nil || !isError {
-		t.Fatalf("an absent run gave %q, %v", text, err)
-	}
-	j := &judge{attempt: a, session: session}
-	if _, err := j.call(t.Context(), "run_inspect", arguments); err == nil || err.Error() != "run_inspect: "+text {
+	putWFOnPath(t)
+	a := startAttempt(t, "undo")
+	text := command(t, a, `{"id": "run_absent"}`, "call", "run_inspect")
+	_, err := (&judge{attempt: a}).call(t.Context(), "run_inspect", object{"id": "run_absent"})
+	if err == nil || err.Error()+"\n" != "run_inspect: "+text {
 		t.Errorf("got %v, want the tool's name and %q", err, text)
 	}
 }
