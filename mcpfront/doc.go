@@ -9,6 +9,7 @@
 //     is the workflow's input schema, rewritten into what clients accept (form.go, inline.go).
 //   - The guide as resources, one prompt, and the server's instructions (guide.go).
 //   - Progress notifications while a call waits for a run (progress.go).
+//   - A form for its user, if it can show one, when that run asks a question (elicit.go, question.go).
 //
 // # The way of a request
 //

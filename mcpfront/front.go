@@ -67,6 +67,9 @@ type Front struct {
 	mu       sync.Mutex
 	closing  bool
 	requests sync.WaitGroup
+	// stopping ends when Close is called, or the input of ServeStdio ends. That withdraws the open forms.
+	stopping    context.Context
+	setStopping context.CancelFunc
 	// closed ends when Close cuts off the calls and streams that are left.
 	closed    context.Context
 	setClosed context.CancelFunc
@@ -81,6 +84,7 @@ func New(api core.Invoker, opts Options) *Front {
 	}
 	f := &Front{api: api, opts: opts, sessions: newSessions()}
 	f.maxRequestBytes.Store(int64(opts.MaxRequestBytes))
+	f.stopping, f.setStopping = context.WithCancel(context.Background())
 	f.closed, f.setClosed = context.WithCancel(context.Background())
 	f.server = sync.OnceValue(f.newServer)
 	f.stateful = f.streamable(false)
@@ -171,6 +175,7 @@ func (f *Front) Close(ctx context.Context) error {
 	f.mu.Lock()
 	f.closing = true
 	f.mu.Unlock()
+	f.setStopping()
 	defer f.setClosed()
 	done := make(chan struct{})
 	go func() {

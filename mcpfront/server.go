@@ -157,17 +157,22 @@ func (f *Front) hideForbiddenTools(roles toolRoles) mcp.Middleware {
 			if !isList {
 				return result, nil
 			}
-			role := core.PrincipalOf(ctx).Role
-			isStdio := headerOf(request) == nil
-			if isStdio {
-				role = min(role, f.grantedRole(ctx))
-			}
+			role := f.roleOf(ctx, request)
 			list.Tools = slices.DeleteFunc(list.Tools, func(tool *mcp.Tool) bool {
 				return cmp.Or(roles[tool.Name], flowRole) > role
 			})
 			return list, nil
 		}
 	}
+}
+
+// roleOf returns the role under which the operations will take a request.
+func (f *Front) roleOf(ctx context.Context, request mcp.Request) core.Role {
+	role := core.PrincipalOf(ctx).Role
+	if isStdio := headerOf(request) == nil; isStdio {
+		return min(role, f.grantedRole(ctx))
+	}
+	return role
 }
 
 // grantedRole asks the API for the caller's role. Behind stdio it may be a remote

@@ -28,6 +28,7 @@ func (f *Front) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) err
 		unanswered:    map[jsonrpc.ID]bool{},
 	}
 	c.changed = sync.NewCond(&c.mu)
+	context.AfterFunc(accepting, f.setStopping) // No answer to a form can be read after that.
 	session, err := f.server().Connect(context.WithoutCancel(ctx), c, nil)
 	if err != nil {
 		return err

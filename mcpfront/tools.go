@@ -71,10 +71,17 @@ func (f *Front) call(
 ) *mcp.CallToolResult {
 	ctx, cancel := f.untilClosed(ctx)
 	defer cancel()
+	if isRetry(request) || mayAskUser(request, operation, params) {
+		return f.callAndAsk(ctx, request, operation, params)
+	}
 	reply, err := f.invokeAndWait(ctx, request, operation, params)
 	if err != nil {
 		return errorResult(diag.AsError(err))
 	}
+	return replyResult(reply)
+}
+
+func replyResult(reply jsontext.Value) *mcp.CallToolResult {
 	reply = withToolNames(reply)
 	return &mcp.CallToolResult{Content: textContent(reply), StructuredContent: json.RawMessage(reply)}
 }
