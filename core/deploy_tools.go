@@ -52,6 +52,8 @@ type toolItem struct {
 	ToolName    string          `json:"tool_name"`
 	Description string          `json:"description,omitzero"`
 	InputSchema json.RawMessage `json:"input_schema"`
+	// OutputSchema is the declared one, to which every run is held. An inferred one promises less.
+	OutputSchema json.RawMessage `json:"output_schema,omitzero"`
 }
 
 // listTools reaches no source, since a front asks for it often. It leaves out a
@@ -75,13 +77,17 @@ func listTools(
 		if err != nil {
 			return reply.Page{}, err
 		}
-		items = append(items, toolItem{
+		item := toolItem{
 			ID:          d.ID,
 			ArtifactRef: d.Artifact,
 			ToolName:    toolName(d),
 			Description: artifact.Description,
 			InputSchema: artifact.Program.Input.JSON(),
-		})
+		}
+		if declared := artifact.Program.Output; declared != nil {
+			item.OutputSchema = declared.JSON()
+		}
+		items = append(items, item)
 	}
 	return reply.Fill(r, items, func(item toolItem) (any, string, error) { return item, item.ID, nil })
 }

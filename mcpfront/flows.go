@@ -32,6 +32,8 @@ type flow struct {
 	Name        string          `json:"tool_name"`
 	Description string          `json:"description"`
 	InputSchema json.RawMessage `json:"input_schema"`
+	// OutputSchema is nil unless the workflow declares one.
+	OutputSchema json.RawMessage `json:"output_schema"`
 }
 
 // flows mirrors the deployments that are tools into the SDK's server, which tells its clients of changes.
@@ -124,18 +126,24 @@ func (f *Front) hasFlow(ctx context.Context, name string) bool {
 	return found
 }
 
-// flowTool returns a tool whose call is run.start, with the arguments as the input.
+// flowTool returns a tool whose call is run.start, with the arguments as the input. Its caller
+// wants the workflow's output, so a run that ends without one is an error, which still holds the summary.
 func (f *Front) flowTool(deployment flow) (*mcp.Tool, mcp.ToolHandler) {
 	form := formOf(deployment.InputSchema)
 	tool := &mcp.Tool{
-		Name:        deployment.Name,
-		Description: cmp.Or(deployment.Description, "Run the workflow "+deployment.ID+"."),
-		InputSchema: json.RawMessage(encode(form.schema)),
+		Name:         deployment.Name,
+		Description:  cmp.Or(deployment.Description, "Run the workflow "+deployment.ID+"."),
+		InputSchema:  json.RawMessage(encode(form.schema)),
+		OutputSchema: json.RawMessage(encode(summarySchema(deployment.OutputSchema))),
 	}
 	handler := func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		params := setMember(jsontext.Value("{}"), "deployment", encode(deployment.ID))
 		params = setMember(params, "input", form.input(argumentsOf(request)))
-		return f.call(ctx, request, "run.start", params), nil
+		result := f.call(ctx, request, "run.start", params)
+		if summary, ok := result.StructuredContent.(json.RawMessage); ok {
+			result.IsError = endedWithoutOutput(jsontext.Value(summary))
+		}
+		return result, nil
 	}
 	return tool, handler
 }

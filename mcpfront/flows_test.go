@@ -27,7 +27,7 @@ func TestFlowToolsHaveSchemasThatClientsTake(t *testing.T) {
 		"anything": {`{}`, `{"type":"object","properties":{}}`, `{"n":9007199254740993}`, `{"n":9007199254740993}`},
 		"loose": {
 			`{"type":"object","additionalProperties":false,"properties":{"a":true,"b":false,"c":{"type":["string","null"]},"d":{"type":"array"}}}`,
-			`{"type":"object","additionalProperties":false,"properties":{"a":{},"b":{"not":{}},"c":{"anyOf":[{"type":"string"},{"type":"null"}]},"d":{"type":"array"}}}`,
+			`{"type":"object","additionalProperties":false,"properties":{"a":{},"b":{"not":{}},"c":{"anyOf":[{"type":"string"},{"type":"null"}]},"d":{"type":"array","items":{}}}}`,
 			`{"a":"[1]","c":"{}","d":"[1]"}`, `{"a":"[1]","c":"{}","d":[1]}`,
 		},
 		"list": {

@@ -21,11 +21,7 @@ type form struct {
 // formOf rewrites a workflow's input schema into one that clients accept: an
 // object at the top, with no union there and no reference anywhere.
 func formOf(inputSchema json.RawMessage) form {
-	var root object
-	decoder := json.NewDecoder(bytes.NewReader(inputSchema))
-	decoder.UseNumber()
-	_ = decoder.Decode(&root) // Without a schema, anything goes.
-	whole := inlined(root)
+	whole := inlined(decodeSchema(inputSchema))
 	if isObject(whole) {
 		return form{schema: flattened(whole)}
 	}
@@ -35,6 +31,15 @@ func formOf(inputSchema json.RawMessage) form {
 		"required":   []any{"input"},
 	}
 	return form{schema: wrapper, wrapped: true}
+}
+
+// decodeSchema keeps the digits of numbers. Without a schema it returns nil, which allows anything.
+func decodeSchema(schema json.RawMessage) object {
+	var root object
+	decoder := json.NewDecoder(bytes.NewReader(schema))
+	decoder.UseNumber()
+	_ = decoder.Decode(&root)
+	return root
 }
 
 // input returns the workflow's input for a call's arguments. Some clients send an object

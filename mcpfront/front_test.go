@@ -154,7 +154,7 @@ func TestToolsFollowTheTable(t *testing.T) {
 		tool := tools[strings.ReplaceAll(op.Name, ".", "_")]
 		hints := tool.Annotations
 		if !regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`).MatchString(tool.Name) || tool.Description == "" || tool.OutputSchema != nil ||
-			hints.ReadOnlyHint != op.ReadOnly || !op.ReadOnly && *hints.DestructiveHint != op.Destroys {
+			hints.ReadOnlyHint != op.ReadOnly || op.Destroys && !*hints.DestructiveHint {
 			t.Errorf("%s: %+v with %+v", op.Name, tool, hints)
 		}
 		properties, _ := tool.InputSchema.(map[string]any)["properties"].(map[string]any)

@@ -22,7 +22,8 @@ type inliner struct {
 	remaining int
 }
 
-// inlined returns a copy of a schema without references or lists of types, which many clients can't handle.
+// inlined returns a copy of a schema without what many clients can't handle:
+// references, lists of types, and arrays that have no "items".
 func inlined(root object) object {
 	in := &inliner{root: root, open: []string{"#"}, remaining: maxInlined}
 	return in.schema(root)
@@ -44,7 +45,7 @@ func (in *inliner) schema(v any) object {
 	if ref, ok := given["$ref"].(string); ok {
 		s = withSiblings(in.target(ref), s)
 	}
-	return withSingleTypes(s)
+	return withItems(withSingleTypes(s))
 }
 
 // keywordValue rewrites the schemas in a keyword's value, if it has any.
@@ -104,10 +105,15 @@ func placeholder(target object) object {
 		return s
 	}
 	s["type"] = target["type"]
-	if allows(s, "array") {
-		s["items"] = object{} // Some clients refuse an array without items.
+	return withItems(withSingleTypes(s))
+}
+
+// withItems gives an array's schema "items" if it has none. VS Code refuses a whole list of tools over one such schema.
+func withItems(s object) object {
+	if s["type"] == "array" && s["items"] == nil {
+		s["items"] = object{}
 	}
-	return withSingleTypes(s)
+	return s
 }
 
 // withSiblings joins a reference's target with the keywords next to the reference.
@@ -116,7 +122,7 @@ func withSiblings(target, siblings object) object {
 	for keyword := range siblings {
 		isAnnotation := keyword == "description" || keyword == "title" || keyword == "default"
 		if target[keyword] != nil && !isAnnotation {
-			return object{"allOf": []any{target, siblings}}
+			return object{"allOf": []any{target, withItems(withSingleTypes(siblings))}}
 		}
 	}
 	maps.Copy(target, siblings)
@@ -136,7 +142,7 @@ func withSingleTypes(s object) object {
 	}
 	var branches []any
 	for _, name := range names {
-		branches = append(branches, object{"type": name})
+		branches = append(branches, withItems(object{"type": name}))
 	}
 	s["anyOf"] = branches
 	return s

@@ -21,11 +21,18 @@ const maxWaitSeconds = 45
 // toolName spells an operation as a tool, since many clients allow no dot in a name.
 func toolName(operation string) string { return strings.ReplaceAll(operation, ".", "_") }
 
+// harmlessWrites lose nothing that is stored, and neither call a capability nor let a run do so.
+// Any other write is marked as destructive, since a capability may do anything.
+var harmlessWrites = []string{
+	"draft.create", "draft.patch", "draft.save", "deploy.save", "deploy.rollback",
+	"source.refresh", "source.disable", "trigger.pause",
+}
+
 // toolOf gives a tool no output schema, since those would outweigh the rest of the list.
 func toolOf(op core.Operation) *mcp.Tool {
 	annotations := &mcp.ToolAnnotations{ReadOnlyHint: op.ReadOnly, IdempotentHint: op.ReadOnly}
 	if !op.ReadOnly {
-		annotations.DestructiveHint = new(op.Destroys)
+		annotations.DestructiveHint = new(!slices.Contains(harmlessWrites, op.Name))
 	}
 	return &mcp.Tool{
 		Name:        toolName(op.Name),
