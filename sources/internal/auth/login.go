@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
 	"golang.org/x/oauth2"
 
 	"github.com/wf/wf/core"
@@ -148,20 +147,20 @@ func (l *login) awaits(source, state string) bool {
 }
 
 // awaitCode gives BeginLogin the address for the browser, and waits for FinishLogin's callback.
-func (l *login) awaitCode(ctx context.Context, args *sdkauth.AuthorizationArgs) (*sdkauth.AuthorizationResult, error) {
-	if !isSecureURL(args.URL) {
+// It returns the callback's query, which has a code and the address's state.
+func (l *login) awaitCode(ctx context.Context, address string) (url.Values, error) {
+	if !isSecureURL(address) {
 		return nil, errors.New("the authorization endpoint is not an https:// address")
 	}
-	l.url, _ = url.Parse(args.URL) // isSecureURL has parsed it.
+	l.url, _ = url.Parse(address) // isSecureURL has parsed it.
 	close(l.urlReady)
 	select {
 	case query := <-l.callback:
-		code := query.Get("code")
-		if code == "" {
+		if query.Get("code") == "" {
 			why := strings.TrimSpace(query.Get("error") + " " + query.Get("error_description"))
 			return nil, fmt.Errorf("the authorization server gave no code: %s", why)
 		}
-		return &sdkauth.AuthorizationResult{Code: code, State: query.Get("state"), Iss: query.Get("iss")}, nil
+		return query, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -1,17 +1,21 @@
 package auth
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
-	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 )
+
+var errNotRegistered = errors.New("failed to register a client")
 
 // Challenge is a server's answer to a request without a credential. As a Provider, it
 // discovers the authorization server from that answer, as MCP specifies.
@@ -29,7 +33,8 @@ func (c Challenge) authorize(ctx context.Context, l *login) error {
 	return nil
 }
 
-// discover runs the SDK's flow, which calls awaitCode and then keepToken.
+// discover finds the authorization server, and runs the authorization code flow there. The SDK's own
+// flow can't be used: it compares addresses letter by letter, and registers a client before it knows the scopes.
 func (l *login) discover(ctx context.Context, challenge Challenge) error {
 	// The SDK's own transport would keep connections open. Without a CheckRedirect,
 	// discovery gets the SDK's guarded redirects.
@@ -38,63 +43,121 @@ func (l *login) discover(ctx context.Context, challenge Challenge) error {
 	client := &http.Client{Timeout: tokenTimeout, Transport: transport}
 	defer client.CloseIdleConnections()
 
-	handler, err := sdkauth.NewAuthorizationCodeHandler(l.handlerConfig(client))
+	offered, err := oauthex.ParseWWWAuthenticate(challenge.Header.Values("WWW-Authenticate"))
+	if err != nil {
+		return fmt.Errorf("can't read the source's WWW-Authenticate header: %w", err)
+	}
+	resource, err := findResource(ctx, client, challenge.URL, paramOf(offered, "resource_metadata"))
 	if err != nil {
 		return err
 	}
-	// The resource goes into the browser's address, so it leaves out the query and
-	// the user, where keys are kept.
-	resource := &url.URL{
-		Scheme:  challenge.URL.Scheme,
-		Host:    challenge.URL.Host,
-		Path:    challenge.URL.Path,
-		RawPath: challenge.URL.RawPath,
+	server, err := findAuthServer(ctx, client, resource.AuthorizationServers[0])
+	if err != nil {
+		return err
 	}
-	refusal := &http.Response{StatusCode: http.StatusUnauthorized, Header: challenge.Header, Body: http.NoBody}
-	return handler.Authorize(ctx, &http.Request{URL: resource}, refusal)
-}
-
-// handlerConfig uses the OAuth client that the user gave, or else has one registered.
-func (l *login) handlerConfig(client *http.Client) *sdkauth.AuthorizationCodeHandlerConfig {
-	config := &sdkauth.AuthorizationCodeHandlerConfig{
-		RedirectURL:              l.RedirectURI,
-		AuthorizationCodeFetcher: l.awaitCode,
-		NewTokenSource:           l.keepToken,
-		RequestRefreshToken:      true,
-		AcceptUnadvertisedIss:    true,
-		Client:                   client,
-	}
-	if len(l.Scopes) > 0 {
-		config.ScopeFilter = func([]string) []string { return l.Scopes }
+	config := &oauth2.Config{
+		ClientID:     l.ClientID,
+		ClientSecret: l.ClientSecret,
+		RedirectURL:  l.RedirectURI,
+		Scopes:       l.scopes(paramOf(offered, "scope"), resource, server),
+		Endpoint: oauth2.Endpoint{
+			AuthURL:   server.AuthorizationEndpoint,
+			TokenURL:  server.TokenEndpoint,
+			AuthStyle: authStyleOf(server.TokenEndpointAuthMethodsSupported...),
+		},
 	}
 	if l.ClientID == "" {
-		config.DynamicClientRegistrationConfig = &sdkauth.DynamicClientRegistrationConfig{
-			Metadata: &oauthex.ClientRegistrationMetadata{
-				ClientName:              "wf",
-				RedirectURIs:            []string{l.RedirectURI},
-				TokenEndpointAuthMethod: "none",
-				GrantTypes:              []string{"authorization_code", "refresh_token"},
-				ResponseTypes:           []string{"code"},
-			},
+		if err := register(ctx, client, server, config); err != nil {
+			return err
 		}
-		return config
 	}
-	config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: l.ClientID}
-	if l.ClientSecret != "" {
-		config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: l.ClientSecret}
-	}
-	return config
+	return l.obtainTokens(context.WithValue(ctx, oauth2.HTTPClient, client), config, server, resource.Resource)
 }
 
-// keepToken is told of the tokens by the SDK's flow.
-func (l *login) keepToken(_ context.Context, config *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+// paramOf returns a parameter of the first challenge that has it.
+func paramOf(challenges []oauthex.Challenge, name string) string {
+	for _, challenge := range challenges {
+		if value := challenge.Params[name]; value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// scopes returns the user's, else the challenge's, else all that the resource lists.
+// It adds the one for a refresh token, where the server has it.
+func (l *login) scopes(challenged string, resource *oauthex.ProtectedResourceMetadata, server *oauthex.AuthServerMeta) []string {
+	const offline = "offline_access"
+	scopes := slices.Clone(l.Scopes)
+	if len(scopes) == 0 {
+		scopes = strings.Fields(cmp.Or(challenged, strings.Join(resource.ScopesSupported, " ")))
+	}
+	if slices.Contains(server.ScopesSupported, offline) && !slices.Contains(scopes, offline) {
+		scopes = append(scopes, offline)
+	}
+	return scopes
+}
+
+// authStyleOf says how a client identifies itself to a token endpoint that takes these methods.
+func authStyleOf(methods ...string) oauth2.AuthStyle {
+	switch {
+	case slices.Contains(methods, "client_secret_post"):
+		return oauth2.AuthStyleInParams
+	case slices.Contains(methods, "client_secret_basic"):
+		return oauth2.AuthStyleInHeader
+	case slices.Contains(methods, "none"):
+		return oauth2.AuthStyleInParams
+	}
+	return oauth2.AuthStyleAutoDetect
+}
+
+// register makes a client for config's scopes, since a server may refuse it any others, and puts it into config.
+func register(ctx context.Context, client *http.Client, server *oauthex.AuthServerMeta, config *oauth2.Config) error {
+	if server.RegistrationEndpoint == "" {
+		return fmt.Errorf("%w: the authorization server offers no registration", errNotRegistered)
+	}
+	registered, err := oauthex.RegisterClient(ctx, server.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
+		ClientName:              "wf",
+		ApplicationType:         "native",
+		RedirectURIs:            []string{config.RedirectURL},
+		TokenEndpointAuthMethod: "none",
+		GrantTypes:              []string{"authorization_code", "refresh_token"},
+		ResponseTypes:           []string{"code"},
+		Scope:                   strings.Join(config.Scopes, " "),
+	}, client)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errNotRegistered, err)
+	}
+	config.ClientID = registered.ClientID
+	config.ClientSecret = registered.ClientSecret
+	config.Endpoint.AuthStyle = authStyleOf(registered.TokenEndpointAuthMethod)
+	return nil
+}
+
+// obtainTokens sends the user to the browser, and trades the code for tokens that are meant for the resource.
+func (l *login) obtainTokens(ctx context.Context, config *oauth2.Config, server *oauthex.AuthServerMeta, resource string) error {
+	verifier := oauth2.GenerateVerifier()
+	forResource := oauth2.SetAuthURLParam("resource", resource)
+	answer, err := l.awaitCode(ctx, config.AuthCodeURL(rand.Text(), oauth2.S256ChallengeOption(verifier), forResource))
+	if err != nil {
+		return err
+	}
+	// RFC 9207: a code from another authorization server must not be sent to this one.
+	issuer := answer.Get("iss")
+	if issuer != server.Issuer && (issuer != "" || server.AuthorizationResponseIssParameterSupported) {
+		return fmt.Errorf("the browser's answer has the issuer %q, and not %q", issuer, server.Issuer)
+	}
+	token, err := config.Exchange(ctx, answer.Get("code"), oauth2.VerifierOption(verifier), forResource)
+	if err != nil {
+		return err
+	}
 	l.result = loginRecord(token, Record{
 		TokenURL:     config.Endpoint.TokenURL,
 		ClientID:     config.ClientID,
 		ClientSecret: config.ClientSecret,
-		Resource:     l.url.Query().Get("resource"),
+		Resource:     resource,
 	})
-	return oauth2.StaticTokenSource(token), nil
+	return nil
 }
 
 // explain words the flow's error. For one that came before the browser, it adds the likely reason.
@@ -107,8 +170,7 @@ func (l *login) explain(err error, challenge Challenge) error {
 		return fmt.Errorf("the source answered HTTP %d to a request without a credential, so it may have no OAuth (%s)",
 			challenge.Status, why)
 	}
-	// The SDK has no error type for a failed registration, so its message is all there is to go by.
-	if l.ClientID == "" && strings.Contains(why, "regist") {
+	if errors.Is(err, errNotRegistered) {
 		why += "; register a client with the provider, and give its id (--client-id)"
 	}
 	return errors.New(why)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/url"
 
-	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
 	"golang.org/x/oauth2"
 
 	"github.com/wf/wf/core/diag"
@@ -39,7 +38,7 @@ func (e Endpoints) authorize(ctx context.Context, l *login) error {
 		config.Scopes = l.Scopes
 	}
 	visit := config.AuthCodeURL(rand.Text(), oauth2.S256ChallengeOption(verifier))
-	answer, err := l.awaitCode(ctx, &sdkauth.AuthorizationArgs{URL: visit})
+	answer, err := l.awaitCode(ctx, visit)
 	if err != nil {
 		return err
 	}
@@ -47,7 +46,7 @@ func (e Endpoints) authorize(ctx context.Context, l *login) error {
 	client := Record{TokenURL: e.TokenURL, ClientID: l.ClientID, ClientSecret: l.ClientSecret}
 	token, err := requestToken(ctx, client, url.Values{
 		"grant_type":    {"authorization_code"},
-		"code":          {answer.Code},
+		"code":          {answer.Get("code")},
 		"code_verifier": {verifier},
 		"redirect_uri":  {l.RedirectURI},
 	})
