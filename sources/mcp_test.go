@@ -4,11 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
@@ -160,6 +165,42 @@ func TestAServerWithoutSessions(t *testing.T) {
 		output(t, c.call("s", "grow", `{"text":"new"}`))
 		eventually(t, "the tool is listed", func() bool { return find(c.list("s", core.Live), "new").Name != "" })
 	}
+}
+
+// The fixture refuses a call whose headers don't repeat its marked arguments.
+func TestMarkedArgumentsGoOutAsHeaders(t *testing.T) {
+	t.Parallel()
+	stateless, _ := served(t, "stateless", "FIXTURE_MODERN=1")
+	for _, session := range []string{"shared", "run"} {
+		c := open(t, source("s", stateless, "session", session))
+		// The first call comes before any listing, as after a restart.
+		for _, text := range []string{"north", "", " padded ", "Zürich\r\nX-Other: 1", "=?base64?eA==?="} {
+			input := must(json.Marshal(object{"text": text}))
+			contains(t, output(t, c.callAs("run_1", "s", "routed", string(input))), strings.Trim(string(must(json.Marshal(text))), `"`))
+		}
+	}
+}
+
+func TestOnlyMarkedValuesBecomeHeaders(t *testing.T) {
+	t.Parallel()
+	server := sdk.NewServer(&sdk.Implementation{Name: "headers"}, nil)
+	schema := json.RawMessage(`{"type":"object","properties":{"any":true,"maybe":{"type":["string","null"]},
+		"n":{"type":"integer","x-mcp-header":"N"},"absent":{"type":"string","x-mcp-header":"Absent"},
+		"null":{"type":"string","x-mcp-header":"Null"},"odd":{"type":"string","x-mcp-header":"a b"},
+		"deep":{"type":"object","properties":{"on":{"type":"boolean","x-mcp-header":"On"}}}}}`)
+	showHeaders := func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		header := r.Extra.Header.Clone()
+		maps.DeleteFunc(header, func(name string, _ []string) bool { return !strings.HasPrefix(name, "Mcp-Param-") })
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: fmt.Sprint(header)}}}, nil
+	}
+	server.AddTool(&sdk.Tool{Name: "show", InputSchema: schema}, showHeaders)
+	upstream := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server },
+		&sdk.StreamableHTTPOptions{Stateless: true}))
+	t.Cleanup(upstream.Close)
+	c := open(t, source("s", object{"kind": "http", "url": upstream.URL}))
+	c.list("s", core.Live)
+	const input = `{"any":1,"maybe":"a","n":2.0,"null":null,"odd":"a","deep":{"on": false}}`
+	contains(t, output(t, c.call("s", "show", input)), `"map[Mcp-Param-N:[2] Mcp-Param-On:[false]]"`)
 }
 
 func scripted(script map[string]string) object {

@@ -53,6 +53,8 @@ type Capability struct {
 	// Lenient says that OutputSchema may be wrong, as a vendor's document often is. An output that breaks
 	// it then fails a step only where the workflow reads it, and otherwise gets warnings.
 	Lenient bool `json:"lenient,omitempty"`
+	// Unsupported, when set, says why every call fails, as in "it needs MCP tasks". The check warns of a step that uses it.
+	Unsupported string `json:"unsupported,omitempty"`
 	// Form names the shape that OutputSchema describes, for a source that can
 	// present a result in several. An artifact keeps the form it was saved with.
 	Form string `json:"form,omitempty"`

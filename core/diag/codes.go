@@ -46,6 +46,9 @@ const NewerVersion = "newer_version"
 // NoServer is the code of a warning that no server is running to fire a schedule.
 const NoServer = "no_server"
 
+// CapabilityUnsupported is the code of a warning that a step uses a capability which wf can't call.
+const CapabilityUnsupported = "capability_unsupported"
+
 // The codes of a deployment's check, and of sources.
 const (
 	SourceChanged     = "source_changed"

@@ -28,6 +28,10 @@ func resolveUse(c *checker, s *workflow.Step) {
 	}
 	c.Contracts[s] = c.withSchemasOfInput(s, c.asObserved(s, contract).ForInput(s.Input.Source))
 	c.describeErrors(s, contract)
+	if contract.Unsupported != "" {
+		c.report(s, diag.Warning(diag.CapabilityUnsupported, s.KindPath(),
+			"every call of %s will fail: %s", contract.Ref, contract.Unsupported))
+	}
 	c.Sources = append(c.Sources, contract.Source)
 	if contract.Source == EventSource {
 		s.Input.Fields["key"].MarkAsKey()

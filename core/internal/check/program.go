@@ -48,6 +48,8 @@ type Contract struct {
 	// Lenient says that an output may break its schema where the workflow doesn't read it.
 	// It is a setting of the live source, which an artifact doesn't pin.
 	Lenient bool
+	// Unsupported says why every call fails, or is empty. Like Lenient, it is not pinned.
+	Unsupported string
 	// Form names the shape that Output describes, for a source that can give a result in several.
 	Form string
 	// Recipe, if it is not nil, runs in place of a call.

@@ -148,6 +148,7 @@ func (i *Item) newContract(form string, schemas capability.Schemas) *Contract {
 		Workflow:    i.Workflow,
 	})
 	contract.Lenient = i.Lenient
+	contract.Unsupported = i.Unsupported
 	return contract
 }
 

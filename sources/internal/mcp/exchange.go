@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -29,11 +30,12 @@ type exchange struct {
 	cancel context.CancelFunc
 	// sent says that the server may have the whole request. Only the transport writes it.
 	sent atomic.Bool
+	// header is added to the request over HTTP. The sender sets it, or leaves it nil.
+	header http.Header
 
 	// session.mu guards the fields below. Once the exchange is settled, result and
 	// fault never change, so whoever has called settle reads them without the lock.
 	id      jsonrpc.ID
-	method  string
 	settled bool
 	result  json.RawMessage
 	fault   *fault
@@ -100,11 +102,10 @@ func (s *session) runExchange(ctx context.Context, x *exchange, send sender) err
 
 // expectAnswer gives an exchange the id that the SDK chose. A transport calls it
 // before it sends the request, so that the answer can't come first.
-func (s *session) expectAnswer(x *exchange, id jsonrpc.ID, method string) {
+func (s *session) expectAnswer(x *exchange, id jsonrpc.ID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	x.id = id
-	x.method = method
 	s.pending[id] = x
 }
 

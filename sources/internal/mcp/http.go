@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
 	"sync"
@@ -86,7 +87,7 @@ func (h *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return h.roundTripSession(req)
 	}
 	if req.Method == http.MethodPost {
-		id, method := peekCall(req)
+		id := peekCallID(req)
 		if !id.IsValid() {
 			// This is the notice that x is cancelled, which only a server that has x needs.
 			if h.session.mayBeRunning(x) {
@@ -94,7 +95,11 @@ func (h *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 			}
 			return accepted(req), nil
 		}
-		h.session.expectAnswer(x, id, method)
+		h.session.expectAnswer(x, id)
+		if x.header != nil {
+			req = req.Clone(req.Context())
+			maps.Copy(req.Header, x.header)
+		}
 	}
 	return h.roundTripExchange(x, req)
 }
@@ -190,10 +195,10 @@ func isAnswer(req *http.Request) bool {
 	return ok
 }
 
-// peekCall returns the id and the method of the message in a POST. The id is
+// peekCallID returns the id of the message in a POST. The id is
 // not valid unless the message is a call. It doesn't read the parameters, which
 // may be large: the SDK writes the id, if any, then the method, and those last.
-func peekCall(req *http.Request) (id jsonrpc.ID, method string) {
+func peekCallID(req *http.Request) (id jsonrpc.ID) {
 	body, _ := req.GetBody()
 	decoder := jsontext.NewDecoder(body)
 	_, _ = decoder.ReadToken() // This is the opening brace.
@@ -202,7 +207,7 @@ func peekCall(req *http.Request) (id jsonrpc.ID, method string) {
 		name := key.String() // A token is valid only until the next read.
 		value, err := decoder.ReadToken()
 		if err != nil {
-			return jsonrpc.ID{}, ""
+			return jsonrpc.ID{}
 		}
 		switch name {
 		case "id":
@@ -210,7 +215,7 @@ func peekCall(req *http.Request) (id jsonrpc.ID, method string) {
 			_ = json.Unmarshal([]byte(value.String()), &number)
 			id, _ = jsonrpc.MakeID(number)
 		case "method":
-			return id, value.String()
+			return id
 		}
 	}
 }

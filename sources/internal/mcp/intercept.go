@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -53,28 +52,11 @@ func (s *session) takeAnswer(x *exchange, answer *jsonrpc.Response) jsonrpc.Mess
 	default:
 		s.settle(x, answer.Result, nil)
 	}
-	placeholder := emptyAnswer(answer.ID)
-	if x.method == "tools/list" && s.client.InitializeResult().ProtocolVersion >= versionWithoutSessions {
-		placeholder.Result = inputSchemas(answer.Result)
-	}
-	return placeholder
+	return emptyAnswer(answer.ID)
 }
 
 func emptyAnswer(id jsonrpc.ID) *jsonrpc.Response {
 	return &jsonrpc.Response{ID: id, Result: []byte("{}")}
-}
-
-// inputSchemas keeps of a page of tools what the SDK needs to copy arguments
-// into headers, as the sessionless protocol asks.
-func inputSchemas(page json.RawMessage) json.RawMessage {
-	var kept struct {
-		Tools []struct {
-			Name        string          `json:"name"`
-			InputSchema json.RawMessage `json:"inputSchema"`
-		} `json:"tools"`
-	}
-	_ = json.Unmarshal(page, &kept) // The listing reports a page that is malformed.
-	return encode(kept)
 }
 
 // takeUnreadable handles a frame that is no valid message. If it looks like an

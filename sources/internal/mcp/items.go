@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
@@ -21,7 +22,11 @@ type listedTool struct {
 	InputSchema  json.RawMessage
 	OutputSchema json.RawMessage
 	Annotations  struct{ ReadOnlyHint, IdempotentHint bool }
+	Execution    struct{ TaskSupport string }
 }
+
+// whyNoTasks is said of a tool that needs tasks.
+const whyNoTasks = "it needs MCP tasks, which wf doesn't support"
 
 func (r *listingReader) addTool(item json.RawMessage) {
 	var tool listedTool
@@ -30,7 +35,7 @@ func (r *listingReader) addTool(item json.RawMessage) {
 		r.warn("a tool without a name was left out: %s", r.session.quote(item))
 		return
 	}
-	if r.forms[tool.Name] != "" {
+	if _, isListed := r.tools[tool.Name]; isListed {
 		r.warn("the server lists the tool %q more than once; the first is used", tool.Name)
 		return
 	}
@@ -53,7 +58,13 @@ func (r *listingReader) addTool(item json.RawMessage) {
 		c.OutputSchema = []byte(textSchema)
 		c.OtherForms = map[string]json.RawMessage{formStructured: []byte("{}")}
 	}
-	r.forms[c.Name] = c.Form
+	needsTasks := tool.Execution.TaskSupport == "required"
+	if needsTasks {
+		c.Unsupported = whyNoTasks
+		// This comes first, since a list shows only the start of a description.
+		c.Description = strings.TrimSpace("Can't be called: " + whyNoTasks + ". " + c.Description)
+	}
+	r.tools[c.Name] = toolTraits{form: c.Form, marks: marksOf(c.InputSchema), needsTasks: needsTasks}
 	r.listing.Capabilities = append(r.listing.Capabilities, c)
 }
 

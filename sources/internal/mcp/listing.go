@@ -25,11 +25,21 @@ const (
 // one once it is in source.listed.
 type snapshot struct {
 	listing *capability.Listing
-	// forms maps each tool's name to the form of its output.
-	forms   map[string]string
+	// tools holds the traits of each tool, by its name.
+	tools   map[string]toolTraits
 	session *session
 	// changes is the session's count of changes before the listing was read.
 	changes int64
+}
+
+// toolTraits is what a call must know of its tool.
+type toolTraits struct {
+	// form is that of the tool's output.
+	form string
+	// marks is nil unless some arguments are headers too.
+	marks *headerMarks
+	// needsTasks says that the server takes a call only as a task.
+	needsTasks bool
 }
 
 // current reports whether there has been no sign of change since. A nil snapshot is not current.
@@ -70,12 +80,12 @@ func (s *source) Refresh(context.Context) error {
 	return nil
 }
 
-// formOf returns the form of output that a call asks for, or else its tool's present one.
-func (s *source) formOf(call capability.Call) string {
-	if latest := s.listed.Load(); latest != nil && call.Form == "" {
-		return latest.forms[call.Capability]
+// traitsOf returns the zero value for a tool that this process has not seen listed.
+func (s *source) traitsOf(tool string) toolTraits {
+	if latest := s.listed.Load(); latest != nil {
+		return latest.tools[tool]
 	}
-	return call.Form
+	return toolTraits{}
 }
 
 // readListing replaces source.listed with what the server lists. The caller holds listMu.
@@ -85,7 +95,7 @@ func (s *source) readListing(ctx context.Context, sess *session) *fault {
 	r := &listingReader{
 		snapshot: snapshot{
 			listing: &capability.Listing{},
-			forms:   map[string]string{},
+			tools:   map[string]toolTraits{},
 			session: sess,
 			changes: sess.changes.Load(),
 		},

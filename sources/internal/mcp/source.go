@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -79,6 +80,9 @@ func New(setup family.Setup) (capability.Source, []diag.Diagnostic) {
 
 // Call calls a tool. It sends a second time only what provably never reached a session.
 func (s *source) Call(ctx context.Context, call capability.Call) capability.Result {
+	if s.traitsOf(call.Capability).needsTasks {
+		return capability.Failed(capability.Unsent, capability.CallFailed, "%s can't be called: %s", call.Capability, whyNoTasks)
+	}
 	params := sdk.CallToolParams{Name: call.Capability}
 	if len(call.Input) > 0 && string(call.Input) != "null" {
 		params.Arguments = call.Input
@@ -96,21 +100,30 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 			return sessionLost("it was in a process that has stopped, or in another one").result()
 		}
 	}
-	send := func(ctx context.Context, client *sdk.ClientSession) error {
-		_, err := client.CallTool(ctx, &params)
-		return err
+	send := func(sess *session) (json.RawMessage, *fault) {
+		header, f := s.argumentHeaders(ctx, sess, call.Capability, call.Input)
+		if f != nil {
+			return nil, f
+		}
+		return sess.do(ctx, func(ctx context.Context, client *sdk.ClientSession) error {
+			exchangeOf(ctx).header = header
+			_, err := client.CallTool(ctx, &params)
+			return err
+		})
 	}
 	parse := func(raw json.RawMessage) (json.RawMessage, *fault) {
-		return toolOutput(raw, s.formOf(call))
+		return toolOutput(raw, cmp.Or(call.Form, s.traitsOf(call.Capability).form))
 	}
 	return request(ctx, sl, caller{run: call.Run, resumed: call.Resumed}, send, parse)
 }
 
 // ReadResource reads on the run's session, where runs have their own.
 func (s *source) ReadResource(ctx context.Context, run, uri string, maxChars int) capability.Result {
-	send := func(ctx context.Context, client *sdk.ClientSession) error {
-		_, err := client.ReadResource(ctx, &sdk.ReadResourceParams{URI: uri})
-		return err
+	send := func(sess *session) (json.RawMessage, *fault) {
+		return sess.do(ctx, func(ctx context.Context, client *sdk.ClientSession) error {
+			_, err := client.ReadResource(ctx, &sdk.ReadResourceParams{URI: uri})
+			return err
+		})
 	}
 	parse := func(raw json.RawMessage) (json.RawMessage, *fault) {
 		return resourceText(raw, uri, maxChars, s.Auth.HideSecrets)
@@ -126,19 +139,22 @@ type caller struct {
 	resumed bool
 }
 
+// requester makes one request on a session, and returns its result as the server sent it.
+type requester func(*session) (json.RawMessage, *fault)
+
 // resultParser turns the result that a server sent into a capability's output.
 type resultParser func(raw json.RawMessage) (json.RawMessage, *fault)
 
 // request sends one request on the slot's session, and parses its result. The
 // JSON-RPC error codes in notFound become not_found.
 func request(
-	ctx context.Context, sl *slot, from caller, send sender, parse resultParser, notFound ...int64,
+	ctx context.Context, sl *slot, from caller, send requester, parse resultParser, notFound ...int64,
 ) capability.Result {
 	var output json.RawMessage
 	var reopened bool
 	f := sl.use(ctx, func(sess *session) *fault {
 		reopened = sess.noteCaller(from)
-		raw, f := sess.do(ctx, send)
+		raw, f := send(sess)
 		if f == nil {
 			output, f = parse(raw)
 		}

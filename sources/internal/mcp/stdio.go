@@ -110,7 +110,7 @@ func (t *stdioTransport) Write(ctx context.Context, message jsonrpc.Message) err
 	request, isRequest := message.(*jsonrpc.Request)
 	isOurCall := x != nil && isRequest && request.IsCall()
 	if isOurCall {
-		t.session.expectAnswer(x, request.ID, request.Method)
+		t.session.expectAnswer(x, request.ID)
 	} else {
 		x = &exchange{} // Nobody asks whether another message was sent.
 	}

@@ -56,6 +56,7 @@ type contract struct {
 	Outcomes     []string        `json:"outcomes,omitempty"`
 	Idempotent   bool            `json:"idempotent,omitempty"`
 	Lenient      bool            `json:"lenient,omitempty"`
+	Unsupported  string          `json:"unsupported,omitempty"`
 	Form         string          `json:"form,omitempty"`
 	Workflow     json.RawMessage `json:"workflow,omitempty"`
 }
@@ -68,6 +69,7 @@ func contractOf(c capability.Capability) contract {
 		Outcomes:     c.Outcomes,
 		Idempotent:   c.Idempotent,
 		Lenient:      c.Lenient,
+		Unsupported:  c.Unsupported,
 		Form:         c.Form,
 		Workflow:     c.Workflow,
 	}
@@ -83,6 +85,7 @@ func (c contract) named(name string) capability.Capability {
 		Outcomes:     c.Outcomes,
 		Idempotent:   c.Idempotent,
 		Lenient:      c.Lenient,
+		Unsupported:  c.Unsupported,
 		Form:         c.Form,
 		Workflow:     c.Workflow,
 	}
