@@ -27,8 +27,7 @@ func mountBuiltinCommands(root *cli.Command) {
 	mount(root, "apply", applyCommand())
 	mount(root, "export", exportCommand())
 	mount(root, "serve", serveCommand())
-	mount(root, "mcp", simpleCommand((*session).serveMCP,
-		"Serve MCP on standard input and output, for a client that starts it."))
+	mount(root, "mcp", mcpCommand())
 	mount(root, "config.validate", simpleCommand((*session).validateConfig,
 		"Check the config and its sources. Needs no server."))
 	mount(root, "config.migrate", simpleCommand((*session).migrateConfig, "Print a legacy config in today's shape."))

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/urfave/cli/v2"
+
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/internal/duration"
 	"github.com/wf/wf/mcpfront"
@@ -18,8 +20,30 @@ import (
 	"github.com/wf/wf/server/config"
 )
 
+func mcpCommand() *cli.Command {
+	command := simpleCommand((*session).serveMCP, "Serve MCP on standard input and output, for a client that starts it.")
+	command.Flags = []cli.Flag{
+		newValueFlag("dir", "FOLDER", "Work as if started in this folder, which is made if it is missing"),
+	}
+	return command
+}
+
+// enterFolder does nothing for an empty path.
+func enterFolder(path string) error {
+	if path == "" {
+		return nil
+	}
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	return os.Chdir(path)
+}
+
 // serveMCP serves MCP on standard input and output, with the engine in this process or at a server.
 func (s *session) serveMCP() error {
+	if err := enterFolder(s.cli.String("dir")); err != nil {
+		return s.usagef("can't work in the folder of --dir: %v", err)
+	}
 	cfg, err := s.config()
 	if err != nil {
 		return err
