@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/docs"
@@ -53,6 +56,44 @@ func TestTheGuideHasItsTopicsAndExplainsCodes(t *testing.T) {
 		}
 	}
 	h.refused("guide", `{"topic": "step_not_reachd"}`, diag.NotFound, `"step_not_reached"`)
+}
+
+func TestOneGuideCallGivesSeveralTopics(t *testing.T) {
+	h, _ := trackerHost(t)
+	const page, paging, money, undo = "# Writing a workflow", "# Read every page of a list", "# Calculate with dates and money", "## Undo"
+	for params, want := range map[string][]string{
+		`{"topics": ["paging", "Dates and money", "dates"]}`: {page, paging, money},
+		`{"topic": "undo_reference, paging"}`:                {undo, paging},
+		`{"topic": "paging", "topics": ["money"]}`:           {paging, money},
+		`{"topics": ["pagng", "money"]}`:                     {page, money, `there is no topic "pagng"`},
+	} {
+		parts := regexp.MustCompile(`(?m)^(# .*|## Undo|## See also|there is no topic "\w+")`)
+		if got := parts.FindAllString(h.do("guide", params).text("/text"), -1); !slices.Equal(got, want) {
+			t.Errorf("%s gave %q", params, got)
+		}
+	}
+	h.refused("guide", `{"topic": "pagng, zzz"}`, diag.NotFound, `"paging"`)
+
+	recipes, _ := fs.Glob(docs.Pages(), "recipes/*.md")
+	for _, name := range recipes {
+		if topic := strings.TrimSuffix(path.Base(name), ".md"); !strings.Contains(core.Operations()[0].Description, " "+topic) {
+			t.Errorf("the description of guide lacks the recipe %s", topic)
+		}
+	}
+}
+
+func TestAWorkflowIsTestedWithoutADraft(t *testing.T) {
+	h, _ := trackerHost(t)
+	const list = `"list": {"output": {"issues": [{"id": 7, "age": 99}]}}`
+	test := func(mocks string) object {
+		return object{"workflow": guideExample(), "input": object{"repo": "r"}, "mocks": mocks}
+	}
+	h.do("draft.test", test(`{`+list+`}`)).is("/status", `"interrupted"`).is("/next_actions/0/params/workflow", `"<the same workflow>"`)
+	h.do("draft.test", test(`{`+list+`, "ask": {}, "close": {}}`)).is("/output/closed", "[7]").is("/next_actions/0/operation", `"publish"`)
+	h.do("draft.test", test(`{"list": {"error": "down"}}`)).is("/status", `"failed"`).is("/next_actions/0/params/workflow", `"<the workflow, fixed>"`)
+	h.do("draft.test", `{"workflow": {"steps": [{"id": "a", "use": "gh.clos"}]}}`).is("/valid", "false").is("/next_actions/0/operation", `"draft.test"`)
+	h.refused("draft.test", `{}`, diag.InvalidParams, "exactly one of id and workflow")
+	h.do("draft.list", `{}`).is("/items", "[]")
 }
 
 func TestCallsBecomeADraft(t *testing.T) {

@@ -31,7 +31,7 @@ const (
 )
 
 type testRequest struct {
-	byID
+	draftOrWorkflow
 	Input   json.RawMessage `json:"input,omitzero" wf:"loose"`
 	Vars    json.RawMessage `json:"vars,omitzero"`
 	State   json.RawMessage `json:"state,omitzero"`
@@ -75,11 +75,19 @@ type testCall struct {
 
 // testDraft runs a draft in memory. Nothing is stored, and no source is called.
 func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, error) {
-	draft, checked, err := a.checkedDraft(ctx, r.ID)
+	draft, err := a.draftOf(ctx, r.draftOrWorkflow)
+	if err != nil {
+		return testReply{}, err
+	}
+	checked, err := checkWorkflow(ctx, a.library, draft.Workflow)
 	if err != nil {
 		return testReply{}, err
 	}
 	out := testReply{Draft: draft.ID, Valid: checked.Valid(), Findings: reply.Found(checked.Diagnostics)}
+	if !out.Valid && r.ID == "" {
+		out.Suggest("draft.test", r.again(fixedWorkflow), "fix the errors, and test it again")
+		return out, nil
+	}
 	if !out.Valid {
 		suggestDraftFix(&out.Advice, draft, out.Diagnostics)
 		return out, nil
@@ -263,26 +271,55 @@ func (out *testReply) addCall(call testCall, omitted []journal.Omission, full bo
 	out.Calls = append(out.Calls, call)
 }
 
+// These stand in a next action for a workflow that is not stored.
+const (
+	sameWorkflow  = "<the same workflow>"
+	fixedWorkflow = "<the workflow, fixed>"
+)
+
 func (out *testReply) suggestNext(result replay.Rehearsed, r testRequest) {
 	switch {
+	case result.Status == machine.Completed && r.ID == "":
+		out.Suggest("publish", reply.Params{"workflow": sameWorkflow}, "save and deploy it; with input, run it too")
 	case result.Status == machine.Completed:
 		suggestPublish(&out.Advice, r.ID)
 	case result.Error == nil && len(result.Interrupts) == 0:
-		out.Suggest("draft.inspect", reply.Params{"id": r.ID}, "see the step that waits for ever")
+		out.suggestLookAt(r, "the step that waits for ever")
 	case result.Error == nil && result.Interrupts[0].Kind == machine.KindUndoFailed:
-		out.Suggest("draft.inspect", reply.Params{"id": r.ID}, "see the undo that failed")
+		out.suggestLookAt(r, "the undo that failed")
 	case result.Error == nil:
 		out.Suggest("draft.test", r.withMockFor(result.Interrupts[0].Step), "test what follows the interrupt")
 	case result.Error.Code == journal.CodeMockMissing:
 		out.Suggest("draft.test", r.withMockFor(result.Error.Step), "test on")
 	default:
-		out.Suggest("draft.inspect", reply.Params{"id": r.ID}, "see the step that failed")
+		out.suggestLookAt(r, "the step that failed")
 	}
+}
+
+func (out *testReply) suggestLookAt(r testRequest, culprit string) {
+	if r.ID == "" {
+		out.Suggest("draft.test", r.again(fixedWorkflow), "fix "+culprit+", unless the test meant that")
+		return
+	}
+	out.Suggest("draft.inspect", reply.Params{"id": r.ID}, "see "+culprit)
 }
 
 // withMockFor returns the parameters that repeat the test with a mock for one more step.
 func (r testRequest) withMockFor(step string) reply.Params {
-	params := reply.Params{"id": r.ID, "mocks": "<as before, and one for " + step + ">"}
+	params := r.again(sameWorkflow)
+	params["mocks"] = "<as before, and one for " + step + ">"
+	return params
+}
+
+// again returns the parameters that repeat the test. If it was of a workflow, the placeholder stands for that.
+func (r testRequest) again(placeholder string) reply.Params {
+	params := reply.Params{"id": r.ID}
+	if r.ID == "" {
+		params = reply.Params{"workflow": placeholder}
+	}
+	if r.Mocks != nil {
+		params["mocks"] = "<as before>"
+	}
 	if r.Input != nil {
 		params["input"] = sameInput(r.Input)
 	}

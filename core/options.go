@@ -35,7 +35,7 @@ type Options struct {
 	WebhookURL func() string
 	// Reloader, if set, does the work of config.reload.
 	Reloader Reloader
-	// Manual holds guide.md, language.md and diagnostics.md, which the guide operation reads.
+	// Manual holds guide.md, language.md, diagnostics.md and the folder recipes, which the guide operation reads.
 	Manual fs.FS
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger

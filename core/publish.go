@@ -282,7 +282,7 @@ func (a *WorkflowApi) planRun(
 		err = a.decoder.CheckFiles(ctx, input, valid.Input, "input")
 	}
 	if err != nil {
-		again := reply.Params{"workflow": "<the same workflow>"}
+		again := reply.Params{"workflow": sameWorkflow}
 		if r.Draft != "" {
 			again = reply.Params{"draft": r.Draft}
 		}

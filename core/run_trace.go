@@ -31,7 +31,7 @@ type traceRequest struct {
 	Outcome string `json:"outcome,omitzero"`
 	Failed  bool   `json:"failed,omitzero" jsonschema:"Only final failures"`
 	Tally   bool   `json:"tally,omitzero" jsonschema:"Counts by step, and the run's input"`
-	unbounded
+	Full    bool   `json:"full,omitzero" jsonschema:"Also values over 16 KiB, and over MCP the HTTP headers"`
 }
 
 // selector returns the test of all the request's filters.

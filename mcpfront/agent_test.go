@@ -69,13 +69,15 @@ func receive[T any](t *testing.T, from <-chan T) T {
 var runID = regexp.MustCompile(`"id":"(run_[^"]+)"`)
 
 func TestToolListBudget(t *testing.T) {
-	total := 0
-	for name, tool := range connectReal(t, "").tools() {
-		schema, _ := json.Marshal(tool.InputSchema)
-		total += len(name) + len(tool.Description) + len(schema)
-	}
-	if t.Logf("%d bytes", total); total > 19_000 {
-		t.Error("that exceeds the budget of 19,000")
+	for budget, opts := range map[int]mcpfront.Options{19_000: {}, 6_000: {CoreTools: true}} {
+		total := 0
+		for name, tool := range connect(t, "", echo, opts).tools() {
+			schema, _ := json.Marshal(tool.InputSchema)
+			total += len(name) + len(tool.Description) + len(schema)
+		}
+		if t.Logf("%d bytes", total); total >= budget {
+			t.Errorf("that exceeds the budget of %d", budget)
+		}
 	}
 }
 

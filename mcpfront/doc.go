@@ -5,6 +5,7 @@
 // # What a client sees
 //
 //   - A tool for each operation that its role may call: run.start is run_start (tools.go).
+//     Which operations are offered at all depends on the toolset (toolset.go).
 //   - A flow_ tool for each deployment that is marked as a tool (flows.go). Its schema
 //     is the workflow's input schema, rewritten into what clients accept (form.go, inline.go).
 //   - The guide as resources, one prompt, and the server's instructions (guide.go).

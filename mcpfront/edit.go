@@ -27,6 +27,12 @@ func member(object jsontext.Value, name string) (found jsontext.Value) {
 	return found
 }
 
+// textOf returns the content of a JSON string, and "" for any other value.
+func textOf(value jsontext.Value) (text string) {
+	_ = json.Unmarshal(value, &text)
+	return text
+}
+
 // setMember returns the object with the member last, or without it if value is nil.
 func setMember(object jsontext.Value, name string, value jsontext.Value) jsontext.Value {
 	var members [][]byte

@@ -85,13 +85,13 @@ func (f *Front) callAndAsk(
 	d := &dialog{front: f, request: request, operation: operation, params: params, began: time.Now()}
 	if isRetry(request) {
 		if err := d.takeRetry(ctx); err != nil {
-			return errorResult(diag.AsError(err))
+			return f.errorResult(diag.AsError(err))
 		}
 		return d.ask(ctx)
 	}
 	reply, err := f.invokeAndWait(ctx, request, operation, params)
 	if err != nil {
-		return errorResult(diag.AsError(err))
+		return f.errorResult(diag.AsError(err))
 	}
 	d.summary = reply
 	if operation == "publish" {
@@ -99,7 +99,7 @@ func (f *Front) callAndAsk(
 		d.Published = json.RawMessage(setMember(reply, "run", nil))
 	}
 	if _, asks := d.nextForm(ctx); !asks {
-		return replyResult(reply)
+		return f.replyResult(reply)
 	}
 	d.Run = d.run().ID
 	return d.ask(ctx)
@@ -154,7 +154,7 @@ func (d *dialog) ask(ctx context.Context) *mcp.CallToolResult {
 	if len(d.Notes) > 0 {
 		reply = setMember(reply, "asked_user", encode(d.Notes))
 	}
-	return replyResult(reply)
+	return d.front.replyResult(reply)
 }
 
 // askInSession doesn't leave this to the SDK, which shows only one form, and loses the run's id if that fails.

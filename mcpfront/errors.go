@@ -22,13 +22,14 @@ func refusal(id jsontext.Value, code int64, cause *diag.Error) []byte {
 
 // protocolError is for a request that reaches no operation. An operation's own error is an errorResult.
 func protocolError(code int64, cause *diag.Error) *jsonrpc.Error {
-	return &jsonrpc.Error{Code: code, Message: cause.Message, Data: encodeError(cause)}
+	return &jsonrpc.Error{Code: code, Message: cause.Message, Data: withToolNames(encodeError(cause))}
 }
 
 // errorResult has text only, because some clients drop the message of an error
 // that has structured content.
-func errorResult(cause *diag.Error) *mcp.CallToolResult {
-	return &mcp.CallToolResult{IsError: true, Content: textContent(encodeError(cause))}
+func (f *Front) errorResult(cause *diag.Error) *mcp.CallToolResult {
+	text := withToolNames(f.withOfferedActions(encodeError(cause)))
+	return &mcp.CallToolResult{IsError: true, Content: textContent(text)}
 }
 
 // encodeError gives an error a next action if it has none, as one from outside core doesn't.
@@ -37,7 +38,7 @@ func encodeError(cause *diag.Error) []byte {
 	if len(shown.NextActions) == 0 {
 		shown.NextActions = []diag.NextAction{defaultNextAction(cause.Code)}
 	}
-	return withToolNames(encode(shown))
+	return encode(shown)
 }
 
 func defaultNextAction(code string) diag.NextAction {

@@ -28,6 +28,8 @@ const (
 type Options struct {
 	// Admin offers the admin tools, to callers whose role is core.Admin. It also adds the tools for many runs at once.
 	Admin bool
+	// CoreTools offers only what writing and running a workflow needs, and the flow tools. It goes before Admin.
+	CoreTools bool
 	// Stateless serves the older protocol versions without sessions too. Their clients
 	// are then not told when the tools change, and can't cancel a call.
 	Stateless bool

@@ -5,16 +5,20 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 )
 
-// instructions enter the model's context in every conversation, so they stay short.
+// instructions enter the model's context in every conversation, so they stay short. They name only tools of the toolset core.
 const instructions = "wf turns tool calls into durable, repeatable workflows. To automate something: " +
-	"1. guide: the language, on one page. 2. cap_list, with a query or a source: what steps can use. " +
+	"1. guide, with the topics that the job needs: the language and its recipes. " +
+	"2. cap_list, with a query or a source: what steps can use. " +
 	"3. publish with workflow and input: it checks, saves and runs, in one call. " +
 	"Diagnostics say what to fix, and next_actions what to call next. " +
 	"To run a workflow that exists, call its flow_ tool, or run_start with an id from deploy_list."
@@ -49,6 +53,9 @@ func (f *Front) addGuide(server *mcp.Server) {
 		MIMEType:    "text/markdown",
 		Description: "A topic of the guide, or a diagnostic's code.",
 	}, f.readGuide)
+	if f.opts.CoreTools {
+		return // The prompt needs the tools for drafts.
+	}
 	server.AddPrompt(&mcp.Prompt{
 		Name:        "make_workflow",
 		Title:       "Make a workflow",
@@ -74,7 +81,39 @@ func (f *Front) readGuide(ctx context.Context, request *mcp.ReadResourceRequest)
 		topics := strings.Join(page.Topics, ", ")
 		page.Text += "\nMore at " + guideURI + "/{topic}: " + topics + ", or a diagnostic's code.\n"
 	}
-	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: page.Text}}}, nil
+	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: f.spellOperations(page.Text)}}}, nil
+}
+
+// dottedName matches a whole name, so that neither wf.event.send nor run.started_at is taken for an operation.
+var dottedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+(\.\w+)*`) })
+
+// spellOperations writes each operation that a text of the manual names, in either spelling, as its tool.
+// One that the front doesn't offer becomes its command, so that an agent doesn't try to call it.
+func (f *Front) spellOperations(text string) string {
+	operations := map[string]core.Operation{}
+	for _, op := range core.Operations() {
+		isPlainWord := !strings.Contains(op.Name, ".")
+		if !isPlainWord {
+			operations[op.Name] = op
+			operations[toolName(op.Name)] = op
+		}
+	}
+	hasCommands := false
+	text = dottedName().ReplaceAllStringFunc(text, func(name string) string {
+		op, isOperation := operations[name]
+		if !isOperation {
+			return name
+		}
+		if f.offers(op) {
+			return toolName(op.Name)
+		}
+		hasCommands = true
+		return commandOf(op.Name)
+	})
+	if hasCommands {
+		text += "\n\nThe wf commands above are not among your tools. If you need one, ask the user to run it."
+	}
+	return text
 }
 
 // query does an operation for the front's own use, and decodes its reply.

@@ -29,7 +29,7 @@ func (f *Front) newServer() *mcp.Server {
 	})
 	roles := toolRoles{}
 	for _, op := range core.Operations() {
-		if isDefaultTool(op) || f.opts.Admin {
+		if f.offers(op) {
 			server.AddTool(toolOf(op), f.toolHandler(op))
 			roles[toolName(op.Name)] = op.Role
 		}
@@ -46,24 +46,6 @@ func (f *Front) newServer() *mcp.Server {
 		f.hideForbiddenTools(roles),
 	)
 	return server
-}
-
-// projectOperations serve the commands that work on a project's files.
-var projectOperations = []string{"draft.check", "source.contracts", "run.export", "project.apply", "project.export"}
-
-// historyOperations are for whoever looks after a release.
-var historyOperations = []string{"deploy.history", "deploy.rollback", "deploy.stats"}
-
-// editorOperations serve an editor, such as the console's.
-var editorOperations = []string{"draft.rename_steps", "draft.revision", "draft.language", "draft.from_text", "draft.to_yaml", "trigger.next_times"}
-
-// isDefaultTool leaves out the admin tools, and those for many runs at once, for projects, for a history and for editors.
-// An author seldom needs them, and every agent reads the list.
-func isDefaultTool(op core.Operation) bool {
-	if slices.Contains(historyOperations, op.Name) || slices.Contains(editorOperations, op.Name) {
-		return false
-	}
-	return op.Role < core.Admin && !strings.HasSuffix(op.Name, "_many") && !slices.Contains(projectOperations, op.Name)
 }
 
 // recoverPanics is needed because handlers run on the SDK's goroutines, where a
@@ -130,17 +112,19 @@ func (f *Front) findTool(roles toolRoles) mcp.Middleware {
 				return next(ctx, method, request)
 			}
 			if _, isOperation := roles[call.Name]; !isOperation && !f.hasFlow(ctx, call.Name) {
-				return nil, unknownTool(call.Name, roles)
+				return nil, f.unknownTool(call.Name, roles)
 			}
 			return next(ctx, method, request)
 		}
 	}
 }
 
-func unknownTool(name string, roles toolRoles) error {
+func (f *Front) unknownTool(name string, roles toolRoles) error {
 	hint := diag.Hint(name, slices.Sorted(maps.Keys(roles)))
 	if strings.HasPrefix(name, flowPrefix) {
 		hint = "; deploy_list shows the deployments, and run_start runs any of them"
+	} else if f.opts.CoreTools {
+		hint = " in the toolset core" + hint
 	}
 	return protocolError(jsonrpc.CodeInvalidParams, diag.Errorf(diag.NotFound, "there is no tool %q%s", name, hint))
 }

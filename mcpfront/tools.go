@@ -83,14 +83,27 @@ func (f *Front) call(
 	}
 	reply, err := f.invokeAndWait(ctx, request, operation, params)
 	if err != nil {
-		return errorResult(diag.AsError(err))
+		return f.errorResult(diag.AsError(err))
 	}
-	return replyResult(reply)
+	return f.replyResult(f.forAgent(operation, params, reply))
 }
 
-func replyResult(reply jsontext.Value) *mcp.CallToolResult {
-	reply = withToolNames(reply)
+func (f *Front) replyResult(reply jsontext.Value) *mcp.CallToolResult {
+	reply = withToolNames(f.withOfferedActions(reply))
 	return &mcp.CallToolResult{Content: textContent(reply), StructuredContent: json.RawMessage(reply)}
+}
+
+// forAgent rewrites the replies of those operations that an agent reads differently.
+func (f *Front) forAgent(operation string, params, reply jsontext.Value) jsontext.Value {
+	switch {
+	case operation == "guide":
+		return editMember(reply, "text", func(text jsontext.Value) jsontext.Value {
+			return encode(f.spellOperations(textOf(text)))
+		})
+	case operation == "run.trace" && !wantsFull(params):
+		return withoutTracedHeaders(reply)
+	}
+	return reply
 }
 
 // invokeAndWait caps the wait for a run, and reports progress during it if the client has asked for that.

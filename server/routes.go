@@ -110,6 +110,7 @@ func (s *Server) newMCPFront(t config.Transport) *mcpfront.Front {
 	return mcpfront.New(logs.Operations(s.api, s.logger), mcpfront.Options{
 		Admin:     t.Admin,
 		Stateless: t.Stateless,
+		CoreTools: t.Toolset == "core",
 		Caller:    func(header http.Header) core.Principal { return s.reloader.policy.Load().Caller(header) },
 		OpenFile:  s.openFile,
 		Logger:    s.logger,

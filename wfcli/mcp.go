@@ -1,6 +1,7 @@
 package wfcli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -24,6 +25,7 @@ func mcpCommand() *cli.Command {
 	command := simpleCommand((*session).serveMCP, "Serve MCP on standard input and output, for a client that starts it.")
 	command.Flags = []cli.Flag{
 		newValueFlag("dir", "FOLDER", "Work as if started in this folder, which is made if it is missing"),
+		newValueFlag("toolset", "NAME", "The tools to offer: default, or core for only what writing and running a workflow needs"),
 	}
 	return command
 }
@@ -44,6 +46,11 @@ func (s *session) serveMCP() error {
 	if err := enterFolder(s.cli.String("dir")); err != nil {
 		return s.usagef("can't work in the folder of --dir: %v", err)
 	}
+	toolset := cmp.Or(s.cli.String("toolset"), "default")
+	if toolset != "default" && toolset != "core" {
+		return s.usagef("--toolset must be default or core, not %q", toolset)
+	}
+	coreTools := toolset == "core"
 	cfg, err := s.config()
 	if err != nil {
 		return err
@@ -54,11 +61,11 @@ func (s *session) serveMCP() error {
 	defer release()
 	address, timeout, isRemote := s.remote(cfg)
 	if !isRemote {
-		return serveLocalMCP(stopped, cfg)
+		return serveLocalMCP(stopped, cfg, coreTools)
 	}
 	// Unlike other commands it never sends the store's admin token: its caller is a model.
 	client := rpcfront.NewClient(address, rpcfront.ClientOptions{Token: tokenFromEnv(), Timeout: timeout})
-	front := stdioFront(client, client, cfg)
+	front := stdioFront(client, client, cfg, coreTools)
 	// Runs go on at the server, so nothing is waited for.
 	unregister := context.AfterFunc(stopped, func() { _ = front.Close(stopped) })
 	defer unregister()
@@ -67,7 +74,7 @@ func (s *session) serveMCP() error {
 
 // serveLocalMCP runs the engine with its background work, as a server does. When
 // stopped or the input ends, calls in flight get the config's shutdown_grace to finish.
-func serveLocalMCP(stopped context.Context, cfg *config.Config) error {
+func serveLocalMCP(stopped context.Context, cfg *config.Config, coreTools bool) error {
 	grace, endGrace := context.WithCancel(context.Background())
 	defer endGrace()
 	t, err := openLocal(grace, cfg, server.Options{Background: true})
@@ -83,14 +90,15 @@ func serveLocalMCP(stopped context.Context, cfg *config.Config) error {
 	// Draining answers the calls that wait for a run. The second drain returns its error.
 	unregister := context.AfterFunc(stopped, func() { _ = drain() })
 	defer unregister()
-	err = stdioFront(t, t.files, cfg).ServeStdio(stopped, os.Stdin, os.Stdout)
+	err = stdioFront(t, t.files, cfg, coreTools).ServeStdio(stopped, os.Stdin, os.Stdout)
 	return errors.Join(err, drain())
 }
 
 // stdioFront treats its client as an author, under the user's name.
-func stdioFront(api core.Invoker, files fileStore, cfg *config.Config) *mcpfront.Front {
+func stdioFront(api core.Invoker, files fileStore, cfg *config.Config, coreTools bool) *mcpfront.Front {
 	caller := core.Principal{Name: userName(), Role: core.Author}
 	return mcpfront.New(api, mcpfront.Options{
+		CoreTools:       coreTools,
 		Caller:          func(http.Header) core.Principal { return caller },
 		MaxRequestBytes: cfg.Server.Limits.MaxRequestBytes,
 		OpenFile:        files.OpenFile,

@@ -115,6 +115,8 @@ type Transport struct {
 	Admin bool `json:"admin,omitempty"`
 	// Stateless serves MCP without sessions, so that any node can take any request.
 	Stateless bool `json:"stateless,omitempty"`
+	// Toolset is "core" to offer over MCP only what writing and running a workflow needs. The default is "default".
+	Toolset string `json:"toolset,omitempty"`
 }
 
 // AdminTokenPath returns the file where a server keeps its admin token, in the

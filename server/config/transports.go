@@ -73,6 +73,15 @@ func (r *resolver) transport(t Transport, at string) Transport {
 	if t.Stateless && t.Kind != MCPHTTP {
 		r.report(at+"/stateless", `only an %s transport takes "stateless"; the others have no sessions`, MCPHTTP)
 	}
+	if !slices.Contains([]string{"", "default", "core"}, t.Toolset) {
+		r.report(at+"/toolset", `"toolset" must be "default" or "core", not %q`, t.Toolset)
+	}
+	if t.Toolset != "" && t.Kind != MCPHTTP {
+		r.report(at+"/toolset", `only an %s transport takes "toolset"; the others have no tools`, MCPHTTP)
+	}
+	if t.Toolset == "core" && t.Admin {
+		r.report(at+"/toolset", `the toolset "core" has no admin tools; for those, add a transport with another "path"`)
+	}
 	return t
 }
 

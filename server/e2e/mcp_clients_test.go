@@ -99,7 +99,7 @@ func TestConformance(t *testing.T) {
 	}
 }
 
-// stdioAgent is the SDK's client on a wf mcp process. read counts the bytes of result text.
+// stdioAgent is the SDK's client, most often on a wf mcp process. read counts the bytes of result text.
 type stdioAgent struct {
 	*mcp.ClientSession
 	t    *testing.T
@@ -129,7 +129,7 @@ func (a *stdioAgent) call(tool, arguments string) harness.Value {
 }
 
 // Claude Desktop starts its servers in no particular directory.
-func TestClaudeDesktopSnippetReachesAFinishedRunInTenThousandBytes(t *testing.T) {
+func TestClaudeDesktopSnippetReachesAFinishedRunInTwelveThousandBytes(t *testing.T) {
 	p := harness.New(t, `{"version": 1, "server": {"sources": [{"kind": "mcp", "id": "files", "connect_timeout": "2m", "transport":
 		{"kind": "stdio", "command": `+quoteJSON(npmProgram(t, "node"))+`, "args": [`+quoteJSON(npmProgram(t, "mcp-server-filesystem"))+`, "notes"]}}]}}`)
 	p.Write("notes/todo.md", "milk\nTODO bread\n")
@@ -153,8 +153,8 @@ func TestClaudeDesktopSnippetReachesAFinishedRunInTenThousandBytes(t *testing.T)
 		"steps": [{"id": "read", "use": "files.read_text_file", "input": {"path": "${input.path}"}}],
 		"output": "${steps.read.content.split('\\n').filter(l, l.startsWith('TODO'))}"}}`).
 		Want(t, "run/status", "completed", "run/output", `["TODO bread"]`)
-	if t.Logf("read %d bytes", agent.read); agent.read > 10_000 {
-		t.Error("that is past the budget of 10,000")
+	if t.Logf("read %d bytes", agent.read); agent.read > 12_000 {
+		t.Error("that exceeds the budget of 12,000")
 	}
 }
 

@@ -93,3 +93,27 @@ func TestWfMCPIsAnAuthorOnEitherTarget(t *testing.T) {
 	}
 	agent.call("run_list", `{}`).Want(t, "code", "unavailable", "next_actions/0/operation", "status")
 }
+
+func TestTheCoreToolsetIsServedOnATransportAndOnStdio(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t, `{"version": 1, "server": {"transports": [{"kind": "rpc_http", "port": 8765},
+		{"kind": "mcp_http", "port": 8765}, {"kind": "mcp_http", "port": 8765, "path": "/mcp-core", "toolset": "core"}]}}`)
+	server := p.Serve()
+	for agent, isCore := range map[*stdioAgent]bool{
+		connectAgent(t, p.URL("/mcp")):                                                          false,
+		connectAgent(t, p.URL("/mcp-core")):                                                     true,
+		startStdioAgent(t, p.Command("wf", "mcp", "--toolset", "core", "--local")):              true,
+		startStdioAgent(t, p.Command("wf", "mcp", "--toolset", "core", "--url", p.URL("/rpc"))): true,
+	} {
+		list, err := agent.ListTools(t.Context(), nil)
+		if err != nil || (len(list.Tools) < 20) != isCore {
+			t.Fatalf("for core %v: %v, %v", isCore, list, err)
+		}
+		agent.call("publish", `{"input": {}, "workflow": {"name": "one", "steps": [{"id": "a", "value": 1}]}}`).Want(t, "run/output", "1")
+	}
+	wantText(t, p.WF("mcp", "--toolset", "small").Stderr, "default or core")
+
+	p.Write(harness.ConfigName, strings.Replace(p.Read(harness.ConfigName), `"toolset": "core"`, `"toolset": "default"`, 1))
+	server.Token = p.AdminToken()
+	server.Call("config.reload", nil).Want(t, "needs_restart", `["server.transports"]`)
+}

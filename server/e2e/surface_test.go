@@ -37,7 +37,7 @@ func TestThePublicSurfaceIsKept(t *testing.T) {
 			if len(now) == 0 {
 				t.Fatal("found nothing")
 			}
-			if broken := without(promised, now); broken != "" {
+			if broken := without(promised, slices.Concat(now, relaxed(promised, now))); broken != "" {
 				t.Errorf("users rely on these, which have gone or changed:\n%s", broken)
 			}
 			if *record {
@@ -50,6 +50,14 @@ func TestThePublicSurfaceIsKept(t *testing.T) {
 			}
 		})
 	}
+}
+
+// relaxed returns the promised lines about objects that have ceased to require any key. That breaks no caller.
+func relaxed(promised, now []string) []string {
+	return slices.DeleteFunc(slices.Clone(promised), func(line string) bool {
+		object, _, requires := strings.Cut(line, " requires [")
+		return !requires || !slices.Contains(now, object+" requires []")
+	})
 }
 
 func without(lines, others []string) string {

@@ -83,7 +83,7 @@ func init() {
 			Shape:   Slanted,
 		},
 		docs: kindDocs{
-			guide:     "`\"interrupt\"` waits for `run_resume {id, outcome, payload}`, and gives the payload, typed by its `resume_schema`. Topic `interrupts`: a schema for each outcome, `defaults`. Topic `notify`: answering by a mailed link.",
+			guide:     "`\"interrupt\"` waits for `run_resume {id, outcome, payload}`, and gives the payload, typed by its `resume_schema` (topic `approval`).",
 			takes:     "a question",
 			output:    "the answer's payload",
 			successes: "its own",

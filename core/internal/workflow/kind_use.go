@@ -73,7 +73,7 @@ func init() {
 			Caption: DetailMark,
 		},
 		docs: kindDocs{
-			guide:     "`\"use\": name, \"input\": {…}`; also `\"timeout\": \"30s\"`, `\"retry\": {\"attempts\": 3}`, and `pages` for a paged list.",
+			guide:     "`\"use\": name, \"input\": {…}`; also `\"timeout\": \"30s\"`, `\"retry\": {\"attempts\": 3}`, and `pages` for a paged list (topic `paging`).",
 			takes:     "a capability",
 			output:    "the capability's; with `pages`, a list",
 			successes: "its own (default `ok`)",

@@ -67,7 +67,7 @@ func init() {
 			Shape:   Slanted,
 		},
 		docs: kindDocs{
-			guide:  "`\"wait\": {\"event\": \"paid\", \"key\": \"${input.id}\", \"timeout\": \"3d\"}` gives the payload of an `event_send` (topic `events`).",
+			guide:  "`\"wait\": {\"event\": \"paid\", \"key\": \"${input.id}\", \"timeout\": \"3d\"}` gives the payload of that event, once it is sent (topic `events`).",
 			takes:  "[an event](events.md#waiting-for-an-event)",
 			output: "its payload",
 		},

@@ -88,7 +88,7 @@ declare namespace wf {
     "draft.test": {
       params: {
         full?: boolean;
-        id: string;
+        id?: string;
         input?: unknown;
         mocks?: unknown;
         replay?: string;
@@ -96,6 +96,7 @@ declare namespace wf {
         samples?: boolean;
         state?: unknown;
         vars?: unknown;
+        workflow?: unknown;
       };
       reply: TestReply;
     };
