@@ -1,19 +1,5 @@
 package core
 
-import (
-	"context"
-
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/core/internal/author"
-	"github.com/wf/wf/core/internal/check"
-	"github.com/wf/wf/core/internal/contracts"
-	"github.com/wf/wf/core/internal/lookup"
-	"github.com/wf/wf/core/internal/reply"
-	"github.com/wf/wf/core/internal/schema"
-)
-
 func capOperations() []Operation {
 	return []Operation{
 		operation("cap.list", Viewer, reads,
@@ -27,114 +13,21 @@ func capOperations() []Operation {
 	}
 }
 
-type capListRequest struct {
-	Source string `json:"source,omitzero"`
-	Query  string `json:"query,omitzero" jsonschema:"Words for what you want done"`
-	reply.PageRequest
-}
-
-type capListReply struct {
-	reply.Page
-	// Diagnostics name the sources whose capabilities are missing from the list.
-	Diagnostics []diag.Diagnostic `json:"diagnostics,omitzero"`
-}
-
-type capItem struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	Signature   string `json:"signature"`
-}
-
-func (a *WorkflowApi) listCapabilities(ctx context.Context, r capListRequest) (capListReply, error) {
-	finder, err := a.library.Finder(ctx)
-	if err != nil {
-		return capListReply{}, err
-	}
-	var items []*contracts.Item
-	var warnings []diag.Diagnostic
-	if r.Source == "" {
-		items, warnings = finder.All()
-	} else {
-		offer, err := a.library.Offer(ctx, r.Source, a.library.Cached)
-		if err != nil {
-			return capListReply{}, err
-		}
-		items = offer.Items
-	}
-	page, err := reply.FillFromAll(r.PageRequest, finder.Rank(items, r.Query), func(item *contracts.Item) any {
-		contract, seen, miss := finder.Preview(item)
-		if miss != nil {
-			return capItem{Name: item.Ref().String(), Description: miss.Message}
-		}
-		return capItem{
-			Name:        contract.String(),
-			Description: author.Brief(contract.Description),
-			Signature:   author.Signature(contract, seen),
-		}
-	})
-	if err != nil {
-		return capListReply{}, err
-	}
-	return capListReply{Page: page, Diagnostics: warnings}, nil
-}
-
 // byName names a capability.
 type byName struct {
 	Name   string `json:"name" wf:"positional" jsonschema:"As cap_list gives it"`
 	Source string `json:"source,omitzero" jsonschema:"Only if two sources give the name"`
 }
 
-type capInspectRequest struct {
-	byName
-	unbounded
+// briefly lets a caller that pays for each byte ask for less.
+type briefly struct {
+	Brief bool `json:"brief,omitzero" jsonschema:"Less to read; the default over MCP"`
 }
 
-type capInspectReply struct {
-	capItem
-	Source       string         `json:"source"`
-	InputSchema  jsontext.Value `json:"input_schema,omitzero"`
-	OutputSchema jsontext.Value `json:"output_schema,omitzero"`
-	// ErrorDataSchema describes errors.<id>.data, if the source does.
-	ErrorDataSchema jsontext.Value `json:"error_data_schema,omitzero"`
-	Outcomes        []string       `json:"outcomes"`
-	Idempotent      bool           `json:"idempotent"`
-	Step            author.Step    `json:"step"`
-	reply.Bounds
-}
-
-func (a *WorkflowApi) inspectCapability(ctx context.Context, r capInspectRequest) (capInspectReply, error) {
-	contract, err := lookup.Capability(ctx, a.library, r.Name, r.Source)
-	if err != nil {
-		return capInspectReply{}, err
-	}
-	out := capInspectReply{
-		capItem: capItem{
-			Name:        contract.String(),
-			Description: contract.Description,
-			Signature:   author.LongSignature(contract, observedOutput(ctx, a.library, contract)),
-		},
-		Source:     contract.Source,
-		Outcomes:   contract.Outcomes,
-		Idempotent: contract.Idempotent,
-		Step:       author.StepFor(contract, r.Source != ""),
-	}
-	out.InputSchema = out.Bound("/input_schema", contract.Input.JSON(), r.Full)
-	out.OutputSchema = out.Bound("/output_schema", contract.Output.JSON(), r.Full)
-	if offer := a.library.Known(contract.Source); offer != nil {
-		out.ErrorDataSchema = jsontext.Value(offer.Listing.ErrorDataSchema)
-	}
-	return out, nil
-}
-
-// observedOutput returns the type that earlier calls of a capability have given, or nil if none is known.
-func observedOutput(ctx context.Context, library *contracts.Library, contract *check.Contract) *schema.Type {
-	offer, err := library.Offer(ctx, contract.Source, library.Cached)
-	if err != nil {
-		return nil
-	}
-	item := offer.Item(contract.Name)
-	if item == nil {
-		return nil
-	}
-	return library.Seen(ctx, item.Contract(contract.Form))
+type capItem struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Signature   string `json:"signature"`
+	// Fields has what the input's schema says of its fields, in a brief reply that lacks that schema.
+	Fields map[string]string `json:"fields,omitzero"`
 }

@@ -142,6 +142,9 @@ func (typeScriptWriter) member(name string, isOptional bool, typeName string) st
 
 func (w typeScriptWriter) replyOf(o Operation) string {
 	replyType := reflect.TypeOf(o.reply).Elem()
+	if o.Name == "cap.inspect" { // The console asks for one name at a time.
+		replyType = reflect.TypeFor[capDetails]()
+	}
 	text := w.typeOf(replyType)
 	encoded := encodedFields[o.Name]
 	for _, name := range slices.Sorted(maps.Keys(encoded)) {

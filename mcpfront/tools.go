@@ -81,7 +81,7 @@ func (f *Front) call(
 	if isRetry(request) || mayAskUser(request, operation, params) {
 		return f.callAndAsk(ctx, request, operation, params)
 	}
-	reply, err := f.invokeAndWait(ctx, request, operation, params)
+	reply, err := f.invokeAndWait(ctx, request, operation, withAgentDefaults(operation, params))
 	if err != nil {
 		return f.errorResult(diag.AsError(err))
 	}
@@ -125,6 +125,18 @@ func (f *Front) invokeAndWait(
 func (f *Front) invoke(ctx context.Context, operation string, params jsontext.Value) (jsontext.Value, error) {
 	reply, err := f.api.Invoke(ctx, operation, json.RawMessage(params))
 	return jsontext.Value(reply), err
+}
+
+// withAgentDefaults asks for the brief form of a capability's list or details, unless the caller has chosen.
+func withAgentDefaults(operation string, params jsontext.Value) jsontext.Value {
+	hasBriefForm := operation == "cap.list" || operation == "cap.inspect"
+	if !hasBriefForm || params.Kind() != jsontext.KindBeginObject {
+		return params
+	}
+	if chosen := member(params, "brief"); chosen != nil && chosen.Kind() != jsontext.KindNull {
+		return params
+	}
+	return setMember(params, "brief", encode(true))
 }
 
 func capWait(wait jsontext.Value) jsontext.Value {

@@ -1,6 +1,7 @@
 package wfcli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -40,7 +41,7 @@ func formOf(p core.Param) form {
 
 // listsIDs reports whether a list may be written as bare ids too, repeated or with commas.
 func listsIDs(p core.Param) bool {
-	return p.Name == "from_calls" || p.Name == "clear" || p.Name == "methods" || p.Name == "ids"
+	return slices.Contains([]string{"from_calls", "clear", "methods", "ids", "names"}, p.Name)
 }
 
 // flagName returns the name of a parameter's flag, without the hyphens before it.

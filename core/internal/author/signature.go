@@ -33,6 +33,16 @@ func LongSignature(c *check.Contract, seen *schema.Type) string {
 	return input + " -> " + output + remarks(c, seen)
 }
 
+// SignatureWithin is a signature that shows as much as fits in about size bytes. The input may take
+// more than the output, and either may take what the other leaves.
+func SignatureWithin(c *check.Contract, seen *schema.Type, size int) string {
+	outputType := cmp.Or(seen, c.Output.Type)
+	output := outputType.Outline(size * 2 / 5)
+	input := c.Input.Type.Outline(size - len(output))
+	output = outputType.Outline(size - len(input))
+	return value.Preview([]byte(input+" -> "+output+remarks(c, seen)), size+briefBytes)
+}
+
 // remarks returns what follows the types in a signature.
 func remarks(c *check.Contract, seen *schema.Type) string {
 	text := ""
@@ -47,13 +57,21 @@ func remarks(c *check.Contract, seen *schema.Type) string {
 
 // Brief cuts a description down to one line, at the end of a sentence where there is one.
 func Brief(description string) string {
-	paragraph, _, _ := strings.Cut(strings.TrimSpace(description), "\n\n")
-	line := strings.Join(strings.Fields(paragraph), " ")
-	if len(line) <= briefBytes {
+	return shorten(strings.Join(strings.Fields(firstParagraph(description)), " "), briefBytes)
+}
+
+func firstParagraph(text string) string {
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(text), "\n\n")
+	return paragraph
+}
+
+// shorten cuts a line at the end of a sentence where there is one.
+func shorten(line string, size int) string {
+	if len(line) <= size {
 		return line
 	}
-	if end := strings.LastIndex(line[:briefBytes], ". "); end > 0 {
+	if end := strings.LastIndex(line[:size], ". "); end > 0 {
 		return line[:end+1]
 	}
-	return value.Preview([]byte(line), briefBytes)
+	return value.Preview([]byte(line), size)
 }

@@ -31,8 +31,8 @@ type Item struct {
 	// contracts holds the contract of each output form that has been asked for.
 	// A source may have thousands of items, so their schemas are parsed only then.
 	contracts map[string]*Contract
-	// terms holds the weight of each word that describes the item, from the first search on.
-	terms map[string]float64
+	// terms is nil until the first search.
+	terms *terms
 }
 
 // Offer returns a source's listing, indexed. It returns the same pointer for as long as list does.

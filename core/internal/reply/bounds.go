@@ -36,13 +36,21 @@ type Bounds struct {
 // Bound returns the value to put at a JSON Pointer in the reply. If the value
 // is too large to show, and full is false, it records that and returns nil.
 func (b *Bounds) Bound(path string, data []byte, full bool) jsontext.Value {
-	if full || len(data) <= journal.MaxShown {
+	if full {
+		return data
+	}
+	return b.BoundTo(path, data, journal.MaxShown, journal.PreviewBytes)
+}
+
+// BoundTo is Bound with limits of the caller's own, for the value and for its preview.
+func (b *Bounds) BoundTo(path string, data []byte, maxBytes, previewBytes int) jsontext.Value {
+	if len(data) <= maxBytes {
 		return data
 	}
 	b.Truncated = append(b.Truncated, journal.Omission{
 		Path:    path,
 		Bytes:   len(data),
-		Preview: value.Preview(data, journal.PreviewBytes),
+		Preview: value.Preview(data, previewBytes),
 	})
 	return nil
 }

@@ -66,6 +66,10 @@ func Fill[T any](request PageRequest, records []T, show func(T) (item any, curso
 	var page Page
 	var lastCursor string
 	for _, each := range records {
+		if len(page.Items) == request.Size() { // Showing a record may be slow.
+			page.NextCursor = lastCursor
+			break
+		}
 		item, cursor, err := show(each)
 		if err != nil {
 			return Page{}, err
@@ -94,6 +98,20 @@ func FillFromAll[T any](request PageRequest, all []T, show func(T) any) (Page, e
 		position++
 		return show(each), strconv.Itoa(position), nil
 	})
+}
+
+// Trim drops items from the end of a page that FillFromAll has made for the request, until they fit
+// in size bytes. It keeps the first, so that every list can be read to its end.
+func (p *Page) Trim(request PageRequest, size int) {
+	start, _ := strconv.Atoi(request.Cursor) // FillFromAll has checked it, and none means 0.
+	for i, item := range p.Items {
+		size -= len(item) + len(",")
+		if size < 0 && i > 0 {
+			p.Items = p.Items[:i]
+			p.NextCursor = strconv.Itoa(start + i)
+			return
+		}
+	}
 }
 
 // AsIs is the show function for a list whose elements are its items already.

@@ -63,9 +63,9 @@ func (t *Type) describe(depth int) string {
 	case t.Kind == Optional:
 		return "optional " + t.Items.describe(depth)
 	case t.Kind == List && depth >= 0 && t.Items.Kind != Never:
-		return t.describeList(depth)
+		return t.listOf(t.Items.describe(depth - 1))
 	case t.Kind == Object && depth > 0:
-		return t.describeObject(depth)
+		return t.describeObject(func(_ string, field *Type) string { return field.describe(depth - 1) })
 	}
 	return kindNames[t.Kind]
 }
@@ -91,8 +91,8 @@ func (t *Type) describeUnion(depth int) string {
 	return strings.Join(parts, "|")
 }
 
-func (t *Type) describeList(depth int) string {
-	items := t.Items.describe(depth - 1)
+// listOf writes a list, given the text for its items.
+func (t *Type) listOf(items string) string {
 	listsValues := t.Items.hasDeclaredEnum() && len(t.Items.Enum) > 1
 	if t.Items.Kind == Union || listsValues {
 		return "(" + items + ")[]"
@@ -100,15 +100,16 @@ func (t *Type) describeList(depth int) string {
 	return items + "[]"
 }
 
-func (t *Type) describeObject(depth int) string {
+// describeObject writes an object's fields, each with the type that describe gives for it.
+func (t *Type) describeObject(describe func(name string, field *Type) string) string {
 	var parts []string
 	for _, name := range t.Names() {
-		parts = append(parts, t.describeField(name, depth))
+		parts = append(parts, t.describeField(name, describe(name, t.Props[name])))
 	}
 	if t.Extra != nil {
 		switch {
 		case t.Extra.Kind != Dyn:
-			parts = append(parts, "*: "+t.Extra.describe(depth-1))
+			parts = append(parts, "*: "+describe("*", t.Extra))
 		case len(parts) == 0:
 			return kindNames[Object]
 		default:
@@ -119,18 +120,22 @@ func (t *Type) describeObject(depth int) string {
 }
 
 // describeField writes one field, such as limit?: integer = 20.
-func (t *Type) describeField(name string, depth int) string {
+func (t *Type) describeField(name, fieldType string) string {
+	text := t.label(name) + ": " + fieldType
+	if v, ok := t.Props[name].Default(); ok && v != nil {
+		text += " = " + value.Preview(value.Encode(v), 30)
+	}
+	return text
+}
+
+// label writes a field's name, with a question mark if it is optional.
+func (t *Type) label(name string) string {
 	label := name
 	if !IsName(name) {
 		label = string(value.Encode(name))
 	}
 	if !t.Required[name] {
 		label += "?"
-	}
-	prop := t.Props[name]
-	label += ": " + prop.describe(depth-1)
-	if v, ok := prop.Default(); ok && v != nil {
-		label += " = " + value.Preview(value.Encode(v), 30)
 	}
 	return label
 }

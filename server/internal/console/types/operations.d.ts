@@ -21,6 +21,7 @@ declare namespace wf {
     };
     "cap.list": {
       params: {
+        brief?: boolean;
         cursor?: string;
         limit?: number;
         query?: string;
@@ -30,11 +31,13 @@ declare namespace wf {
     };
     "cap.inspect": {
       params: {
+        brief?: boolean;
         full?: boolean;
-        name: string;
+        name?: string;
+        names?: string[];
         source?: string;
       };
-      reply: CapInspectReply;
+      reply: CapDetails;
     };
     "cap.call": {
       params: {
@@ -516,7 +519,7 @@ declare namespace wf {
     session_reopened?: boolean;
   }
 
-  interface CapInspectReply extends CapItem, Bounds {
+  interface CapDetails extends CapItem, Bounds {
     source: string;
     input_schema?: unknown;
     output_schema?: unknown;
@@ -530,9 +533,11 @@ declare namespace wf {
     name: string;
     description: string;
     signature: string;
+    fields?: Record<string, string>;
   }
 
   interface CapListReply extends Page {
+    sources?: SourceOverview[];
     diagnostics?: Diagnostic[];
   }
 
@@ -924,6 +929,12 @@ declare namespace wf {
     resource_count: number;
     prompt_count: number;
     diagnostics: Diagnostic[];
+  }
+
+  interface SourceOverview {
+    id: string;
+    capability_count: number;
+    about?: string;
   }
 
   interface SourceReply extends SourceInfo, Advice {
