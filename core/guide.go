@@ -37,6 +37,8 @@ func (a *WorkflowApi) guide(_ context.Context, r guideRequest) (guideReply, erro
 	var texts, unknown []string
 	if r.Topic == "" {
 		texts = append(texts, pages.guide)
+	}
+	if len(r.names()) == 0 {
 		out.Topics = pages.topics()
 	}
 	for _, name := range r.names() {

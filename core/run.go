@@ -27,7 +27,7 @@ func runOperations() []Operation {
 		operation("run.list", Viewer, reads,
 			"List or search runs, newest first.", (*WorkflowApi).listRuns),
 		operation("run.trace", Viewer, reads,
-			"Show each step's input, and output or error.", (*WorkflowApi).traceRun),
+			"Show each step's input, and output or error. It is long without step or failed.", (*WorkflowApi).traceRun),
 		operation("run.export", Author, reads,
 			"Write a run as a test, with its results as mocks.", (*WorkflowApi).exportRun),
 		operation("run.resume", Operator, writes,

@@ -216,7 +216,9 @@ func tryAgents(r *recipeTrial) {
 }
 
 func tryRepair(r *recipeTrial) {
-	r.publish(r.block(0, `/shipments", "body": {"item"`, `/shipments", "body": {"product"`), `{"item": "mug"}`).Want(r, "status", "failed")
+	broken := r.block(0, `/shipments", "body": {"item"`, `/shipments", "body": {"product"`)
+	advice := r.call("publish", harness.Params{"workflow": broken, "input": `{"item": "mug"}`}).Want(r, "run/status", "failed").At("next_actions/0")
+	r.call(advice.At("operation").String(), advice.At("params")).Want(r, "items/0/step", "ship", "items/1", "null")
 	failed := r.agent.call("run_list", `{"status": "failed"}`).Want(r, "items/0/artifact", "sell").At("items/0/id")
 	r.call("run_trace", harness.Params{"id": failed, "failed": true}).Want(r, "items/0/input/body/product", "mug")
 	r.agent.call("artifact_inspect", `{"id": "sell"}`).Want(r, "workflow/steps/1/id", "ship")

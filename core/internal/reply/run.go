@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/record"
@@ -199,7 +200,7 @@ func (s *RunSummary) suggestNext(run record.Run) {
 		s.Suggest("run.inspect", Params{"id": run.ID, "wait_seconds": DefaultWaitSeconds},
 			"wait for it; it goes on without you")
 	case record.Failed:
-		s.Suggest("run.trace", Params{"id": run.ID, "from": max(run.TraceCount-lastSteps, 0)}, "see its last steps")
+		s.suggestTrace(run)
 		s.Suggest("run.rerun", Params{"id": run.ID, "latest": true},
 			"once the cause is fixed, go on without repeating what succeeded")
 	}
@@ -207,6 +208,16 @@ func (s *RunSummary) suggestNext(run record.Run) {
 		s.Suggest("run.inspect", Params{"id": run.ID, "full": true},
 			"fetch what is left out; path fetches a part of the output")
 	}
+}
+
+// suggestTrace points to the end of a failed run. If a call has failed, its own item says why,
+// and the outputs before it, such as the pages of a list, would only be more to read.
+func (s *RunSummary) suggestTrace(run record.Run) {
+	if s.Error != nil && s.Error.Code == capability.CallFailed {
+		s.Suggest("run.trace", Params{"id": run.ID, "step": s.Error.Step}, "see what the failed call sent")
+		return
+	}
+	s.Suggest("run.trace", Params{"id": run.ID, "from": max(run.TraceCount-lastSteps, 0)}, "see its last steps")
 }
 
 // suggestEvent names the event of the run's oldest wait, if it has one.
