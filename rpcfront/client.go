@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
+	"golang.org/x/oauth2"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/internal/tracing"
@@ -39,6 +40,7 @@ const (
 type Client struct {
 	url       string
 	token     string
+	tokens    oauth2.TokenSource
 	timeout   time.Duration
 	transport *http.Transport
 }
@@ -47,6 +49,8 @@ type Client struct {
 type ClientOptions struct {
 	// Token, unless empty, is sent as a bearer token.
 	Token string
+	// Tokens, unless nil, is asked for the token of each request, in place of Token. Its error is the call's.
+	Tokens oauth2.TokenSource
 	// Timeout is how long a call may take beyond what it asks the server to wait; 0 means no limit.
 	Timeout time.Duration
 }
@@ -62,7 +66,7 @@ func NewClient(url string, opts ClientOptions) *Client {
 		IdleConnTimeout:       time.Minute,
 		ExpectContinueTimeout: time.Second,
 	}
-	return &Client{url: url, token: opts.Token, timeout: opts.Timeout, transport: transport}
+	return &Client{url: url, token: opts.Token, tokens: opts.Tokens, timeout: opts.Timeout, transport: transport}
 }
 
 // Close closes the connections that are idle.
@@ -140,8 +144,16 @@ func (c *Client) newRequest(ctx context.Context, method string, body io.Reader) 
 	if err != nil {
 		return nil, diag.Errorf(diag.InvalidParams, "the server's URL is not valid: %v", errors.Unwrap(err))
 	}
-	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
+	token := c.token
+	if c.tokens != nil {
+		current, err := c.tokens.Token()
+		if err != nil {
+			return nil, err
+		}
+		token = current.AccessToken
+	}
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	parent := tracing.ParentOf(ctx)
 	tracing.Inject(parent.String(), parent.State, request.Header.Set)

@@ -37,7 +37,13 @@ func httpError(response *http.Response, body []byte, wanted string) error {
 	}
 	at := response.Request.URL
 	sentToken := response.Request.Header.Get("Authorization") != ""
+	offersSignIn := strings.Contains(response.Header.Get("WWW-Authenticate"), "resource_metadata=")
 	switch status := response.StatusCode; {
+	case status == http.StatusUnauthorized && offersSignIn && !sentToken:
+		return diag.Errorf(diag.Forbidden, "%s needs an access token (401); run 'wf login', or set $WF_TOKEN", at.Redacted())
+	case status == http.StatusUnauthorized && offersSignIn:
+		return diag.Errorf(diag.Forbidden, "%s refused the token (401): %.300q; wf sends $WF_TOKEN, or else the token of 'wf login'",
+			at.Redacted(), bytes.TrimSpace(body))
 	case status == http.StatusUnauthorized && !sentToken:
 		return diag.Errorf(diag.Forbidden,
 			"%s needs an access token (401); wf sends the one in $WF_TOKEN", at.Redacted())

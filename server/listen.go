@@ -61,7 +61,7 @@ func loadSecurity(cfg *config.Config, logger *slog.Logger) (security, []diag.Dia
 			at := fmt.Sprintf("/server/transports/%d/host", i)
 			problems = append(problems, diag.Problem(diag.InvalidConfig, at,
 				"%q is not a loopback address, and callers are not authenticated; "+
-					"list tokens in server.access.tokens, or use 127.0.0.1", t.Host))
+					"list tokens in server.access.tokens, set server.access.oidc, or use 127.0.0.1", t.Host))
 		}
 	}
 	if cfg.Server.TLS == (config.TLS{}) {

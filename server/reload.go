@@ -44,7 +44,7 @@ func (r *reloader) Reload(ctx context.Context) (core.ConfigChanges, error) {
 	}
 	described, _ := json.Marshal(changes) // It has only strings.
 	log.Info("the config was reloaded", "changes", string(described))
-	if changes.NeedsRestart != nil {
+	if len(changes.NeedsRestart) > 0 {
 		log.Warn("some changes of the config need a restart", "keys", strings.Join(changes.NeedsRestart, ", "))
 	}
 	return changes, nil
@@ -98,6 +98,9 @@ func (r *reloader) compare(file config.Server) (changed, needsRestart []string) 
 	changed = slices.DeleteFunc(changed, func(key string) bool { return key == fixedLimit })
 	if !slices.Equal(r.inForce.Server.Access.AllowedHosts, file.Access.AllowedHosts) {
 		changed = append(changed, "server.access.allowed_hosts")
+	}
+	if !reflect.DeepEqual(r.inForce.Server.Access.OIDC, file.Access.OIDC) {
+		changed = append(changed, "server.access.oidc")
 	}
 	needsRestart = slices.DeleteFunc(differingKeys("server.", started, file), func(key string) bool {
 		return slices.Contains([]string{"server.sources", "server.limits", "server.access"}, key)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
+	"github.com/wf/wf/internal/signin"
 	"github.com/wf/wf/mcpfront"
 	"github.com/wf/wf/rpcfront"
 	"github.com/wf/wf/server/config"
@@ -32,6 +33,8 @@ type route struct {
 	subtree bool
 	// public lets requests reach the route under the host of server.public_url too.
 	public bool
+	// takesBearer makes the route a protected resource, in OAuth's terms.
+	takesBearer bool
 }
 
 // frontSetup is what a listener's routes are built from, at the start and at each reload.
@@ -56,10 +59,29 @@ func (s *Server) routes(transports []config.Transport, setup frontSetup) routes 
 	for _, t := range transports {
 		path := rpcfront.FilesPath(t.Path)
 		if _, taken := all[path]; t.Kind == config.RPCHTTP && !taken {
-			all[path] = route{Handler: access.SignedIn(stripPrefix(path, s.transfers(setup.limits)), s.logger), subtree: true}
+			files := stripPrefix(path, s.transfers(setup.limits))
+			all[path] = route{Handler: s.resource(path, setup).SignedIn(files), subtree: true, takesBearer: true}
 		}
 	}
+	if setup.policy.OIDC() != nil {
+		maps.Copy(all, s.metadataRoutes(all, setup))
+	}
 	return all
+}
+
+func (s *Server) resource(path string, setup frontSetup) access.Resource {
+	return access.Resource{Policy: setup.policy, Path: path, PublicURL: s.cfg.Server.PublicURL, Log: s.logger}
+}
+
+// metadataRoutes describe each route that takes bearer tokens, and the server as a whole.
+func (s *Server) metadataRoutes(all routes, setup frontSetup) routes {
+	described := routes{signin.MetadataPath: {Handler: http.HandlerFunc(s.resource("/", setup).ServeMetadata)}}
+	for path, r := range all {
+		if r.takesBearer && path != "/" {
+			described[signin.MetadataPath+path] = route{Handler: http.HandlerFunc(s.resource(path, setup).ServeMetadata)}
+		}
+	}
+	return described
 }
 
 // transfers returns the handler of uploads and downloads.
@@ -80,13 +102,14 @@ func (s *Server) openFile(ctx context.Context, id string) (capability.File, io.R
 func (s *Server) route(t config.Transport, setup frontSetup) route {
 	api := logs.Operations(s.api, s.logger)
 	limit := setup.limits.MaxRequestBytes
-	var r route
+	r := route{takesBearer: true}
 	switch t.Kind {
 	case config.UIHTTP:
 		front := console.Handler(console.Options{
 			API:             api,
 			Base:            t.Path,
 			Lookup:          setup.policy.Lookup,
+			OIDC:            setup.policy.OIDC(),
 			NeedsToken:      setup.policy.NeedsToken(),
 			MaxRequestBytes: limit,
 			Transfers:       s.transfers(setup.limits),
@@ -101,7 +124,7 @@ func (s *Server) route(t config.Transport, setup frontSetup) route {
 	case config.MetricsHTTP:
 		r.Handler = s.metrics.Handler(s.store.Ports().Runs, s.catalog)
 	}
-	r.Handler = access.SignedIn(r.Handler, s.logger)
+	r.Handler = s.resource(t.Path, setup).SignedIn(r.Handler)
 	return r
 }
 

@@ -30,6 +30,10 @@ func Validate(ctx context.Context, cfg *config.Config) []diag.Diagnostic {
 	_, unset := storeConfig(cfg)
 	_, unprotected := loadSecurity(cfg, slog.Default())
 	problems := slices.Concat(unprotected, unset, checkStore(cfg.Server.Store, "/server/store"))
+	if o := cfg.Server.Access.OIDC; o != nil && o.Roles == nil && o.DefaultRole == "" {
+		problems = append(problems, diag.Warning(diag.InvalidConfig, "/server/access/oidc",
+			`everyone who signs in will be refused; give them a role with "roles" or "default_role"`))
+	}
 	for _, role := range slices.Sorted(maps.Keys(cfg.Server.Stores)) {
 		problems = append(problems, checkStore(cfg.Server.Stores[role], "/server/stores/"+role)...)
 	}

@@ -19,16 +19,21 @@ func loginCommand() *cli.Command {
 		Usage:     "Log in to an HTTP API or an MCP server that has OAuth, in a browser.",
 		ArgsUsage: "SOURCE",
 		Action:    action((*session).login),
-		Flags: []cli.Flag{
-			newValueFlag("client-id", "ID", "a client that is registered with the provider (default for an MCP server: register one)"),
-			newValueFlag("client-secret-file", "FILE", "that client's secret; - is standard input"),
+		Flags: append(browserFlags("a client that is registered with the provider (default for an MCP server: register one)"),
 			newValueFlag("scopes", "SCOPES", "separated by spaces or commas (default: those that the source asks for)"),
 			newValueFlag("auth-url", "URL", "the provider's authorization endpoint (default: the source's own)"),
 			newValueFlag("token-url", "URL", "the provider's token endpoint (default: the source's own)"),
-			newValueFlag("redirect-uri", "URL",
-				"where to await the browser (default: http://127.0.0.1:<any port>/callback)"),
-			&cli.BoolFlag{Name: "no-browser", Usage: "only print the address to visit", DisableDefaultText: true},
-		},
+		),
+	}
+}
+
+// browserFlags are those of each command that logs in through a browser.
+func browserFlags(clientUsage string) []cli.Flag {
+	return []cli.Flag{
+		newValueFlag("client-id", "ID", clientUsage),
+		newValueFlag("client-secret-file", "FILE", "that client's secret; - is standard input"),
+		newValueFlag("redirect-uri", "URL", "where to await the browser (default: http://127.0.0.1:<any port>/callback)"),
+		&cli.BoolFlag{Name: "no-browser", Usage: "only print the address to visit", DisableDefaultText: true},
 	}
 }
 

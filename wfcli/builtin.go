@@ -26,6 +26,8 @@ func mountBuiltinCommands(root *cli.Command) {
 	mount(root, "store.copy", copyStoreCommand())
 	mount(root, "apply", applyCommand())
 	mount(root, "export", exportCommand())
+	mount(root, "login", serverLoginCommand())
+	mount(root, "logout", simpleCommand((*session).logoutOfServer, "Delete and revoke the tokens of wf login."))
 	mount(root, "serve", serveCommand())
 	mount(root, "mcp", mcpCommand())
 	mount(root, "config.validate", simpleCommand((*session).validateConfig,

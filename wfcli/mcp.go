@@ -64,7 +64,7 @@ func (s *session) serveMCP() error {
 		return serveLocalMCP(stopped, cfg, coreTools)
 	}
 	// Unlike other commands it never sends the store's admin token: its caller is a model.
-	client := rpcfront.NewClient(address, rpcfront.ClientOptions{Token: tokenFromEnv(), Timeout: timeout})
+	client := rpcfront.NewClient(address, clientOptions(address, tokenFromEnv(), timeout))
 	front := stdioFront(client, client, cfg, coreTools)
 	// Runs go on at the server, so nothing is waited for.
 	unregister := context.AfterFunc(stopped, func() { _ = front.Close(stopped) })

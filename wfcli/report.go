@@ -49,6 +49,8 @@ func hintFor(err error, sent tokenKind) string {
 	switch sent {
 	case noToken:
 		return "; set $WF_TOKEN to a token that has the role"
+	case loginToken:
+		return "; wf sent the token of 'wf login'"
 	case userToken:
 		return "; wf sent the token in $WF_TOKEN"
 	}

@@ -50,7 +50,7 @@ func (s *session) open(opts server.Options) (*target, error) {
 	}
 	token, kind := tokenFor(cfg, address)
 	ctx, cancel := context.WithCancel(ctx)
-	client := rpcfront.NewClient(address, rpcfront.ClientOptions{Token: token, Timeout: timeout})
+	client := rpcfront.NewClient(address, clientOptions(address, token, timeout))
 	return &target{
 		Invoker: client,
 		files:   client,

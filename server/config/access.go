@@ -13,13 +13,16 @@ import (
 	"github.com/wf/wf/core/diag"
 )
 
-// Access says who may call a server. With no Tokens it serves only this machine.
+// Access says who may call a server. With neither Tokens nor OIDC it serves only this machine.
 type Access struct {
 	Tokens []Token `json:"tokens,omitempty"`
+	OIDC   *OIDC   `json:"oidc,omitempty"`
 	// AllowedHosts are the names under which clients reach the server, such as a
 	// proxy's, each with its port if browsers write one.
 	AllowedHosts []string `json:"allowed_hosts,omitempty"`
 }
+
+func (a Access) needsToken() bool { return len(a.Tokens) > 0 || a.OIDC != nil }
 
 // Token gives a name and a role to the bearer of what the server's variable TokenEnv, or the file TokenFile, holds.
 type Token struct {
@@ -53,9 +56,10 @@ func (r *resolver) access(a Access, at string) Access {
 	for i, t := range a.Tokens {
 		a.Tokens[i] = r.token(t, a.Tokens[:i], fmt.Sprintf("%s/tokens/%d", at, i))
 	}
-	if len(a.AllowedHosts) > 0 && len(a.Tokens) == 0 {
+	a.OIDC = r.oidc(a.OIDC, at+"/oidc")
+	if len(a.AllowedHosts) > 0 && !a.needsToken() {
 		r.report(at+"/allowed_hosts",
-			`"allowed_hosts" needs "tokens": without them, whoever reaches the proxy could author workflows`)
+			`"allowed_hosts" needs "tokens" or "oidc": without them, whoever reaches the proxy could author workflows`)
 	}
 	a.AllowedHosts = slices.Clone(a.AllowedHosts)
 	for i, host := range a.AllowedHosts {
@@ -77,8 +81,8 @@ func (r *resolver) token(t Token, earlier []Token, at string) Token {
 	}
 	if t.Role == "" {
 		r.report(at, `"role" is missing%s`, diag.Hint(t.Role, callerRoles))
-	} else if core.RoleNamed(t.Role) == 0 {
-		r.report(at+"/role", "unknown role %q%s", t.Role, diag.Hint(t.Role, callerRoles))
+	} else {
+		r.role(t.Role, at+"/role")
 	}
 	switch {
 	case t.TokenFile == "":

@@ -105,7 +105,7 @@ type Store struct {
 // Transport is one front at one address and path.
 type Transport struct {
 	Kind string `json:"kind"`
-	// Host defaults to 127.0.0.1. One that is not loopback needs Access.Tokens.
+	// Host defaults to 127.0.0.1. One that is not loopback needs Access.Tokens or Access.OIDC.
 	Host string `json:"host,omitempty"`
 	// Port is 8765 if nil, and any free one if 0.
 	Port *int `json:"port,omitempty"`
@@ -139,9 +139,9 @@ func (c *Config) AdminTokenPath() string {
 }
 
 // AdminToken returns the admin token, or "" if no server has made one or this
-// user may not read it. A server with Access.Tokens has none.
+// user may not read it. A server with Access.Tokens or Access.OIDC has none.
 func (c *Config) AdminToken() string {
-	if len(c.Server.Access.Tokens) > 0 {
+	if c.Server.Access.needsToken() {
 		return ""
 	}
 	token, _ := os.ReadFile(c.AdminTokenPath())

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -184,6 +185,9 @@ func TestMistakesInAccessAndPostgresShowNoSecret(t *testing.T) {
 	inEmptyDir(t)
 	token := func(members string) string { return `"access": {"tokens": [{` + members + `}]}` }
 	const good = `"name": "a", "role": "admin", "token_env": "A"`
+	oidc := func(members string) string {
+		return `"access": {"oidc": {"issuer": "https://id.example", "audience": "wf", ` + members + `}}`
+	}
 	hosts := func(host string) string {
 		return `"access": {"tokens": [{` + good + `}], "allowed_hosts": ["` + host + `"]}`
 	}
@@ -196,6 +200,14 @@ func TestMistakesInAccessAndPostgresShowNoSecret(t *testing.T) {
 		{token(good + `, "token": "secret"`), `access/tokens/0/token: unknown key "token"`},
 		{token(good + `}, {` + good), `access/tokens/1/name: two tokens are named "a"`},
 		{`"access": {"allowed_hosts": ["wf.example"]}`, `access/allowed_hosts: "allowed_hosts" needs "tokens"`},
+		{`"access": {"oidc": {"audience": "wf"}}`, `access/oidc: "issuer" is missing`},
+		{`"access": {"oidc": {"issuer": "https://id.example"}}`, `access/oidc: "audience" is missing`},
+		{`"access": {"oidc": {"issuer": "http://id.example", "audience": "wf"}}`, `access/oidc/issuer: "issuer" must be an https URL`},
+		{oidc(`"default_role": "autor"`), `access/oidc/default_role: unknown role "autor"; did you mean "author"?`},
+		{oidc(`"roles": {"claim": "groups", "map": {"/ops": "root"}}`), `access/oidc/roles/map/~1ops: unknown role "root"`},
+		{oidc(`"roles": {"map": {"ops": "admin"}}`), `access/oidc/roles: "claim" is missing`},
+		{oidc(`"scopes": ["openid email"]`), `access/oidc/scopes: a scope is one word`},
+		{oidc(`"client_secret_env": "A"`), `access/oidc: "client_secret_env" needs "client_id"`},
 		{hosts("https://wf.example"), `access/allowed_hosts/0: a host is`},
 		{hosts("*.example"), `access/allowed_hosts/0: a host is`},
 		{hosts(""), `access/allowed_hosts/0: a host is`},
@@ -215,7 +227,7 @@ func TestMistakesInAccessAndPostgresShowNoSecret(t *testing.T) {
 		{`"store": {"url_env": "A"}`, `store/url_env: only a store whose "kind" is "postgres"`},
 	} {
 		_, err := config.Load(write(t, "c.json", `{"server": {`+c[0]+`}}`))
-		if err == nil || !strings.HasPrefix(err.Error(), "c.json:1: /server/"+c[1]) || strings.Contains(err.Error(), "secret") || strings.Contains(err.Error(), "\n") {
+		if err == nil || !strings.HasPrefix(err.Error(), "c.json:1: /server/"+c[1]) || regexp.MustCompile(`\bsecret\b`).MatchString(err.Error()) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s:\n got %v\nwant %s", c[0], err, c[1])
 		}
 	}

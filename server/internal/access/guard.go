@@ -2,7 +2,6 @@ package access
 
 import (
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -16,7 +15,8 @@ import (
 // Guard keeps web pages out of a listener that is bound to boundHost. It refuses
 // a foreign Host, which is a name that was pointed at this machine (DNS
 // rebinding), and a foreign Origin, which is a page that calls across sites.
-// Other requests go to next, with their Caller in the context.
+// Other requests go to next, with their caller in the context. Guard asks no provider, since
+// a webhook's bearer token is not for one: Resource.SignedIn does that.
 func (p Policy) Guard(boundHost string, next http.Handler) http.Handler {
 	// A listener on the network is reached by names that it can't know, and tokens guard it.
 	anyHost := p.needsToken && len(p.allowedHosts) == 0 && !config.IsLoopback(boundHost)
@@ -37,7 +37,7 @@ func (p Policy) Guard(boundHost string, next http.Handler) http.Handler {
 				return
 			}
 		}
-		ctx := core.WithPrincipal(r.Context(), p.Caller(r.Header))
+		ctx := core.WithPrincipal(r.Context(), p.fixedCaller(r.Header))
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
@@ -72,22 +72,4 @@ func (p Policy) isOwnOrigin(written string, host *url.URL) bool {
 	}
 	bothLoopback := config.IsLoopback(origin.Hostname()) && config.IsLoopback(host.Hostname())
 	return bothLoopback && origin.Port() == host.Port()
-}
-
-// SignedIn passes on a request to which Guard has given a role, and answers any other with 401.
-func SignedIn(next http.Handler, log *slog.Logger) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case core.PrincipalOf(r.Context()).Role >= core.Viewer:
-			next.ServeHTTP(w, r)
-		case Bearer(r.Header) == "":
-			w.Header().Set("WWW-Authenticate", `Bearer realm="wf"`)
-			const message = `unauthorized: this server needs the header "Authorization: Bearer TOKEN"`
-			http.Error(w, message, http.StatusUnauthorized)
-		default:
-			log.Info("an unknown token was refused", "path", r.URL.Path, "from", r.RemoteAddr)
-			w.Header().Set("WWW-Authenticate", `Bearer realm="wf", error="invalid_token"`)
-			http.Error(w, "unauthorized: this server knows no such token", http.StatusUnauthorized)
-		}
-	})
 }

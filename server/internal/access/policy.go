@@ -2,6 +2,7 @@ package access
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -20,10 +21,14 @@ import (
 
 const minTokenLength = 16
 
+var errUnknownToken = errors.New("this server knows no such token")
+
 // Policy knows a server's tokens and host names. It never changes once made, so it is safe for concurrent use.
 type Policy struct {
 	// principals is keyed by digest, so that the time of a look-up tells nothing about a token.
 	principals map[[sha256.Size]byte]core.Principal
+	// oidc is nil unless the config has a provider.
+	oidc       *OIDC
 	needsToken bool
 	// allowedHosts are lower-case, and may have a port.
 	allowedHosts []string
@@ -42,10 +47,13 @@ func Local(adminToken string) Policy {
 func FromEnv(cfg config.Access) (Policy, []diag.Diagnostic) {
 	p := Policy{
 		principals:   map[[sha256.Size]byte]core.Principal{},
-		needsToken:   len(cfg.Tokens) > 0,
+		needsToken:   len(cfg.Tokens) > 0 || cfg.OIDC != nil,
 		allowedHosts: cfg.AllowedHosts,
 	}
 	var problems []diag.Diagnostic
+	if cfg.OIDC != nil {
+		p.oidc, problems = newOIDC(*cfg.OIDC)
+	}
 	for i, t := range cfg.Tokens {
 		token, key, err := p.readToken(t)
 		if err != nil {
@@ -121,7 +129,10 @@ func (p Policy) WithHost(host string) Policy {
 // NeedsToken reports whether a caller without a known token may do nothing.
 func (p Policy) NeedsToken() bool { return p.needsToken }
 
-// Lookup returns whose token it is.
+// OIDC returns nil unless the config has a provider.
+func (p Policy) OIDC() *OIDC { return p.oidc }
+
+// Lookup returns whose fixed token it is.
 func (p Policy) Lookup(token string) (core.Principal, bool) {
 	who, known := p.principals[digest(token)]
 	return who, known
@@ -129,6 +140,22 @@ func (p Policy) Lookup(token string) (core.Principal, bool) {
 
 // Caller names who sent a request. A caller who may do nothing has the zero role.
 func (p Policy) Caller(header http.Header) core.Principal {
+	who := p.fixedCaller(header)
+	if who.Role < core.Viewer {
+		who, _ = p.identifyByProvider(context.Background(), Bearer(header))
+	}
+	return who
+}
+
+func (p Policy) identifyByProvider(ctx context.Context, token string) (core.Principal, error) {
+	if p.oidc == nil {
+		return core.Principal{}, errUnknownToken
+	}
+	return p.oidc.Identify(ctx, token)
+}
+
+// fixedCaller is Caller without the provider.
+func (p Policy) fixedCaller(header http.Header) core.Principal {
 	who, known := p.Lookup(Bearer(header))
 	if !known && !p.needsToken {
 		who.Role = core.Author

@@ -3,6 +3,7 @@ package access
 import (
 	"crypto/sha256"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/wf/wf/core"
@@ -15,6 +16,9 @@ func (p Policy) Reloaded(next Policy) (Policy, core.Changes) {
 		return p, core.Changes{} // The admin token stays.
 	}
 	next.needsToken = true
+	if p.oidc != nil && next.oidc != nil && reflect.DeepEqual(p.oidc.cfg, next.oidc.cfg) {
+		next.oidc = p.oidc // It has the provider's keys.
+	}
 	before := p.grants()
 	after := next.grants()
 	var changes core.Changes

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/rpcfront"
+	"github.com/wf/wf/server/internal/access"
 	"github.com/wf/wf/server/internal/transfer"
 )
 
@@ -16,6 +17,8 @@ type Options struct {
 	Base string
 	// Lookup returns whose token it is. It is asked at sign-in and at every request after it.
 	Lookup func(token string) (core.Principal, bool)
+	// OIDC is nil unless the server has a provider.
+	OIDC *access.OIDC
 	// NeedsToken refuses operations until sign-in. Without it, a browser that has
 	// not signed in is the principal of its request's context.
 	NeedsToken bool
@@ -59,6 +62,8 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.serveAsVisitor(c.transfers, w, r)
 	case path == "/session":
 		c.serveSession(w, r)
+	case path == "/session/provider":
+		c.serveProvider(w, r)
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		refuseMethod(w, "GET, HEAD")
 	case strings.HasPrefix(path, "/static/"):
@@ -71,6 +76,9 @@ func (c *console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // serveAsVisitor lets next serve a request as the visitor, in place of the bearer of a token.
 func (c *console) serveAsVisitor(next http.Handler, w http.ResponseWriter, r *http.Request) {
 	who := c.visitorOf(r)
+	if !who.signedIn && r.Method == http.MethodGet {
+		who = c.renew(w, r) // A download's link can't do that and try again, as a script does.
+	}
 	if who.Role < core.Viewer {
 		http.Error(w, "you need to sign in first", http.StatusUnauthorized)
 		return

@@ -6,6 +6,7 @@
 //
 //   - /rpc: JSON-RPC, for only those operations that the pages call (operations.go)
 //   - /session: sign in, sign out, and ask who is signed in (session.go)
+//   - /session/provider: sign in through the OIDC provider (provider.go)
 //   - /files: uploads and downloads, as beside a server's own /rpc
 //   - /static/: the scripts and styles (files.go)
 //   - any other path: page.html, whose script reads the address and draws that page

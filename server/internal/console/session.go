@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	cookieName = "wf_console"
+	// tokenCookie holds a fixed token.
+	tokenCookie = "wf_console"
 	// visitorHeader holds the id of the visitor whom the page shows. Another tab can change the
 	// cookie at any time, and a request must not then be made in the other person's name.
 	visitorHeader = "Wf-Visitor"
@@ -33,9 +34,14 @@ func (v visitor) id() string {
 // visitorOf needs no stored session: the cookie holds the token itself, so every
 // node knows it, and a token that leaves the config ends its sessions.
 func (c *console) visitorOf(r *http.Request) visitor {
-	for _, cookie := range r.CookiesNamed(cookieName) {
+	for _, cookie := range r.CookiesNamed(tokenCookie) {
 		token, _ := base64.RawURLEncoding.DecodeString(cookie.Value) // A damaged cookie gives no known token.
 		if who, known := c.lookup(string(token)); known {
+			return visitor{Principal: who, signedIn: true}
+		}
+	}
+	if c.OIDC != nil {
+		if who, err := c.OIDC.Identify(r.Context(), cookieValue(r, accessCookie)); err == nil {
 			return visitor{Principal: who, signedIn: true}
 		}
 	}
@@ -60,13 +66,17 @@ func (c *console) lookup(token string) (core.Principal, bool) {
 func (c *console) serveSession(w http.ResponseWriter, r *http.Request) {
 	switch r.Method {
 	case http.MethodGet:
-		c.writeVisitor(w, c.visitorOf(r))
+		who := c.visitorOf(r)
+		if !who.signedIn {
+			who = c.renew(w, r)
+		}
+		c.writeVisitor(w, who)
 	case http.MethodPost:
 		c.signIn(w, r)
 	case http.MethodDelete:
-		expired := c.cookie(r, "")
-		expired.MaxAge = -1
-		http.SetCookie(w, expired)
+		c.revoke(r)
+		c.dropCookies(w, r, accessCookie, refreshCookie)
+		c.expireCookie(w, r, tokenCookie)
 		c.writeVisitor(w, c.anonymous(r))
 	default:
 		refuseMethod(w, "GET, POST, DELETE")
@@ -86,16 +96,17 @@ func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "this server knows no such token", http.StatusUnauthorized)
 		return
 	}
-	http.SetCookie(w, c.cookie(r, token))
+	c.dropCookies(w, r, accessCookie, refreshCookie)
+	http.SetCookie(w, c.cookie(r, tokenCookie, base64.RawURLEncoding.EncodeToString([]byte(token))))
 	c.writeVisitor(w, visitor{Principal: who, signedIn: true})
 }
 
 // cookie returns a cookie that lasts until the browser is closed.
-func (c *console) cookie(r *http.Request, token string) *http.Cookie {
+func (c *console) cookie(r *http.Request, name, value string) *http.Cookie {
 	path := url.URL{Path: "/" + strings.TrimPrefix(c.Base, "/")}
 	return &http.Cookie{
-		Name:     cookieName,
-		Value:    base64.RawURLEncoding.EncodeToString([]byte(token)),
+		Name:     name,
+		Value:    value,
 		Path:     path.EscapedPath(),
 		HttpOnly: true,
 		SameSite: http.SameSiteStrictMode,
@@ -103,23 +114,49 @@ func (c *console) cookie(r *http.Request, token string) *http.Cookie {
 	}
 }
 
+// dropCookies ends those of the cookies that the browser has sent.
+func (c *console) dropCookies(w http.ResponseWriter, r *http.Request, names ...string) {
+	for _, name := range names {
+		if cookieValue(r, name) != "" {
+			c.expireCookie(w, r, name)
+		}
+	}
+}
+
+func (c *console) expireCookie(w http.ResponseWriter, r *http.Request, name string) {
+	expired := c.cookie(r, name, "")
+	expired.MaxAge = -1
+	http.SetCookie(w, expired)
+}
+
+// cookieValue returns "" if the request has no such cookie.
+func cookieValue(r *http.Request, name string) string {
+	cookie, err := r.Cookie(name)
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
 // usesHTTPS reports whether the browser's own connection has TLS. Behind a proxy
-// that ends TLS, the browser's Origin shows it even if the proxy adds no header.
+// that ends TLS, the browser's Origin, or for a GET its Referer, shows it even if the proxy adds no header.
 func usesHTTPS(r *http.Request) bool {
 	if r.TLS != nil {
 		return true
 	}
 	return strings.HasPrefix(r.Header.Get("Origin"), "https://") ||
+		strings.HasPrefix(r.Referer(), "https://") ||
 		strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https")
 }
 
 func (c *console) writeVisitor(w http.ResponseWriter, who visitor) {
 	reply := map[string]any{
-		"visitor":    who.id(),
-		"name":       who.Name,
-		"role":       who.Role.String(),
-		"signed_in":  who.signedIn,
-		"operations": allowedTo(who.Role),
+		"visitor":      who.id(),
+		"name":         who.Name,
+		"role":         who.Role.String(),
+		"signed_in":    who.signedIn,
+		"has_provider": c.hasProvider(),
+		"operations":   allowedTo(who.Role),
 		// A browser can't ask before it sends a file, and may miss a refusal that comes meanwhile.
 		"max_file_bytes": c.Transfers.MaxBytes,
 	}

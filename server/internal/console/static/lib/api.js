@@ -19,6 +19,7 @@ import { size } from "./words.js";
  * @property {string} name
  * @property {string} role
  * @property {boolean} signed_in
+ * @property {boolean} has_provider whether the server signs people in through an OIDC provider
  * @property {string[]} operations
  * @property {number} max_file_bytes
  */
@@ -46,7 +47,15 @@ export const asRefusal = (error, code) => (error instanceof Refusal && error.cod
  * Who is calling, and which operations their role allows.
  * @type {Session}
  */
-export const session = { visitor: "", name: "", role: "none", signed_in: false, operations: [], max_file_bytes: 0 };
+export const session = {
+  visitor: "",
+  name: "",
+  role: "none",
+  signed_in: false,
+  has_provider: false,
+  operations: [],
+  max_file_bytes: 0,
+};
 
 const roles = ["viewer", "operator", "author", "admin"];
 
@@ -114,8 +123,42 @@ otherTabs.addEventListener("message", followSession);
  */
 export async function updateSession(method, token) {
   const body = token === undefined ? undefined : { token };
-  /** @type {Session} */
-  const current = await send(method, "/session", body);
+  return exchangeSession(method, "/session", body);
+}
+
+/** @returns {Promise<string>} the provider's address, at which the person signs in */
+export async function beginProviderSignIn() {
+  /** @type {{url: string}} */
+  const { url } = await send("POST", "/session/provider", {});
+  return url;
+}
+
+/** @param {string} callback the query with which the provider has sent the browser back */
+export const finishProviderSignIn = (callback) => exchangeSession("POST", "/session/provider", { callback });
+
+/** @type {Promise<unknown>} */
+let lastTurn = Promise.resolve();
+
+/**
+ * Makes one request for the session at a time, since it may use up a refresh token. That holds across tabs too,
+ * except on a page without HTTPS, which has no locks.
+ * @param {() => Promise<Session>} request
+ * @returns {Promise<Session>}
+ */
+function inTurn(request) {
+  const turn = lastTurn.then(() => navigator.locks?.request(otherTabs.name, request) ?? request());
+  lastTurn = turn.catch(() => {});
+  return turn;
+}
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {unknown} body
+ * @returns {Promise<boolean>} whether the visitor is another than the page showed
+ */
+async function exchangeSession(method, path, body) {
+  const current = await inTurn(() => send(method, path, body));
   const hasChanged = current.visitor !== session.visitor;
   Object.assign(session, current);
   if (method !== "GET") otherTabs.postMessage("changed");
@@ -125,6 +168,26 @@ export async function updateSession(method, token) {
 /** Draws the page anew if the cookie has become someone else's. If that can't be read, the next call finds it out. */
 async function followSession() {
   if (await updateSession("GET").catch(() => false)) reload();
+}
+
+/**
+ * Posts as the person whom the page shows. If their access token has expired, it is renewed and the request sent again.
+ * @template Reply
+ * @param {string} path
+ * @param {unknown} body
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Reply>}
+ */
+async function postAsVisitor(path, body, signal) {
+  const { visitor } = session;
+  try {
+    return await send("POST", path, body, signal);
+  } catch (error) {
+    if (!isSignInChange(error)) throw error;
+    await followSession();
+    if (!session.has_provider || session.visitor !== visitor) throw error;
+    return send("POST", path, body, signal);
+  }
 }
 
 /**
@@ -139,13 +202,7 @@ async function followSession() {
  */
 export async function call(operation, params, signal) {
   /** @type {{result: wf.Reply<Name>, error?: Cause & {data?: Cause}}} */
-  let response;
-  try {
-    response = await send("POST", "/rpc", { jsonrpc: "2.0", id: 1, method: operation, params }, signal);
-  } catch (error) {
-    if (isSignInChange(error)) await followSession();
-    throw error;
-  }
+  const response = await postAsVisitor("/rpc", { jsonrpc: "2.0", id: 1, method: operation, params }, signal);
   if (response.error) throw new Refusal(response.error.data ?? response.error);
   return response.result;
 }
@@ -163,7 +220,7 @@ export async function upload(file) {
     throw new Refusal({ code: "too_large", message });
   }
   /** @type {StoredFile | {error: Cause}} */
-  const reply = await send("POST", `/files?${new URLSearchParams({ name: file.name })}`, file);
+  const reply = await postAsVisitor(`/files?${new URLSearchParams({ name: file.name })}`, file);
   if ("error" in reply) throw new Refusal(reply.error);
   return reply;
 }
