@@ -239,3 +239,11 @@ func TestProgressChangesNeitherTheReplyNorTheCountOfRuns(t *testing.T) {
 		}
 	})
 }
+
+func TestASearchIsBriefUnlessTheCallerSaysOtherwise(t *testing.T) {
+	f := connectReal(t, "")
+	f.want("cap_list", `{"query": "parse csv"}`, `"fields":{`, `"next_cursor":"5"`)
+	if text := f.want("cap_list", `{"query": "parse csv", "brief": false}`, "parse_feed"); strings.Contains(text, `"fields":{`) {
+		t.Errorf("the reply is brief: %s", text)
+	}
+}

@@ -2,6 +2,7 @@ package openapi_test
 
 import (
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -125,7 +126,7 @@ func (h *hits) add(place int) {
 	if place == 0 {
 		h.first++
 	}
-	if place >= 0 {
+	if place >= 0 && place < 3 {
 		h.firstThree++
 	}
 }
@@ -135,10 +136,15 @@ func TestSearchAmong5000Capabilities(t *testing.T) {
 	f := openSearched(t)
 	f.do("cap.list", `{"cursor": "%d"}`, searchedCapabilities-1).want("items/0/name", "~.")
 	var tuning, heldOut hits
+	largest := 0
 	for i, line := range dataLines("search_queries.txt") {
 		query, answers, _ := strings.Cut(line, " => ")
+		reply := must(f.api.Invoke(t.Context(), "cap.list", fmt.Appendf(nil, `{"query": %q, "brief": true}`, query)))
+		largest = max(largest, len(reply))
+		page := value{t: t}
+		must(0, json.Unmarshal(reply, &page.data))
 		var found []string
-		for _, item := range f.do("cap.list", `{"query": %q, "limit": 3}`, query).at("items").list() {
+		for _, item := range page.at("items").list() {
 			found = append(found, strings.Replace(item.at("name").String(), "keto2.", "keto.", 1))
 		}
 		place := slices.IndexFunc(found, func(name string) bool { return slices.Contains(strings.Fields(answers), name) })
@@ -153,4 +159,8 @@ func TestSearchAmong5000Capabilities(t *testing.T) {
 	}
 	t.Logf("tuning: %+v", tuning)
 	t.Logf("held out: %+v", heldOut)
+	t.Logf("the largest reply has %d bytes", largest)
+	if tuning.first < 54 || largest >= 4000 {
+		t.Error("the search has become worse")
+	}
 }
