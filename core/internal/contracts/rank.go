@@ -70,7 +70,7 @@ func (f *Finder) score(items []*Item, text string) map[*Item]float64 {
 			itemsWith[word]++
 		}
 	}
-	q := newQuery(text, items, itemsWith)
+	q := f.newQuery(text, items, itemsWith)
 	scores := make(map[*Item]float64, len(items))
 	for _, item := range items {
 		score := q.score(f.termsOf(item))
@@ -96,13 +96,14 @@ type query struct {
 	action  action
 }
 
-func newQuery(text string, items []*Item, itemsWith map[string]int) query {
+func (f *Finder) newQuery(text string, items []*Item, itemsWith map[string]int) query {
 	asked := lowerWords(text)
 	asked = asked[:min(len(asked), maxQueryWords)]
 	q := query{mentioned: map[string]bool{}, sources: map[string]bool{}}
 	var phrase []string // The words that name no source.
 	for _, word := range asked {
 		named := sourcesNamed(stem(word), items, itemsWith)
+		named = slices.DeleteFunc(named, f.isPlatform) // Their ids are everyday words, such as "file" and "event".
 		for _, source := range named {
 			q.sources[source] = true
 		}
