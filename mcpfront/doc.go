@@ -11,6 +11,7 @@
 //   - The guide as resources, one prompt, and the server's instructions (guide.go).
 //   - Progress notifications while a call waits for a run (progress.go).
 //   - A form for its user, if it can show one, when that run asks a question (elicit.go, question.go).
+//   - An MCP App that shows a run, and the two tools that it calls (app.go).
 //
 // # The way of a request
 //

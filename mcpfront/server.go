@@ -23,6 +23,10 @@ type toolRoles map[string]core.Role
 // newServer returns the SDK's server, which HTTP and stdio share.
 func (f *Front) newServer() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "wf", Version: core.Version()}, &mcp.ServerOptions{
+		Capabilities: &mcp.ServerCapabilities{
+			Logging:    &mcp.LoggingCapabilities{},
+			Extensions: map[string]any{appExtension: object{}},
+		},
 		Instructions: instructions,
 		// The list of tools depends on who asks.
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
@@ -36,6 +40,7 @@ func (f *Front) newServer() *mcp.Server {
 	}
 	f.addGuide(server)
 	f.addFiles(server)
+	f.addApp(server, roles)
 	// A request passes through these in order.
 	server.AddReceivingMiddleware(
 		f.recoverPanics,
@@ -44,6 +49,7 @@ func (f *Front) newServer() *mcp.Server {
 		f.sessions.recordOpened,
 		f.findTool(roles),
 		f.hideForbiddenTools(roles),
+		f.hideAppTools,
 	)
 	return server
 }

@@ -39,6 +39,7 @@ func toolOf(op core.Operation) *mcp.Tool {
 		Description: op.Description,
 		InputSchema: op.InputSchema(),
 		Annotations: annotations,
+		Meta:        appMeta(op.Name),
 	}
 }
 

@@ -71,6 +71,17 @@ export const can = (operation) => session.operations.includes(operation);
  */
 export const hasRole = (role) => roles.indexOf(session.role) >= roles.indexOf(role);
 
+/** @type {((path: string, body: unknown) => Promise<unknown>) | undefined} */
+let carrier;
+
+/**
+ * Sends every request in another way than by HTTP, as the MCP App must.
+ * @param {(path: string, body: unknown) => Promise<unknown>} carry returns what the route would answer
+ */
+export function sendThrough(carry) {
+  carrier = carry;
+}
+
 /**
  * @template Reply what the route answers, which is taken on trust
  * @param {string} method
@@ -80,6 +91,7 @@ export const hasRole = (role) => roles.indexOf(session.role) >= roles.indexOf(ro
  * @returns {Promise<Reply>}
  */
 async function send(method, path, body, signal) {
+  if (carrier) return /** @type {Reply} */ (await carrier(path, body));
   const isFile = body instanceof File;
   const headers = { "Wf-Visitor": session.visitor, ...(!isFile && { "Content-Type": "application/json" }) };
   let response;

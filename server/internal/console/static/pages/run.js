@@ -5,20 +5,18 @@ import { call, can, omission } from "../lib/api.js";
 import { inspectRun } from "../lib/asking.js";
 import { h } from "../lib/dom.js";
 import { keepFresh, redraw } from "../lib/live.js";
-import { placeInWords } from "../lib/place.js";
-import { count, sentence, starter, usageInWords, when } from "../lib/words.js";
-import { diagnostics } from "../parts/diagnostics.js";
-import { failureText } from "../parts/failure.js";
-import { runName, took } from "../parts/runs.js";
+import { count } from "../lib/words.js";
+import { runName } from "../parts/runs.js";
 import { badge, hasEnded } from "../parts/status.js";
 import { captioned } from "../parts/value.js";
-import { action, button, card, heading, inline, link, notice } from "../parts/widgets.js";
+import { action, button, heading, link, notice } from "../parts/widgets.js";
 import { approvals } from "../question/list.js";
 import { cancel, rerun } from "../run/actions.js";
-import { answerNotices, answerReader, refusalBadge } from "../run/answers.js";
+import { answerNotices, answerReader } from "../run/answers.js";
 import { childRuns, mayHaveChildren } from "../run/children.js";
 import { mayHaveNewsOfReruns, rerunNotice } from "../run/reruns.js";
 import { runSteps } from "../run/steps.js";
+import { deletedNotice, factsOf, positionOf, stateOf, verdictOf } from "../run/summary.js";
 import { Timeline } from "../run/timeline.js";
 import { mayHaveUndo, undoNotices } from "../run/undo.js";
 
@@ -158,94 +156,6 @@ export async function runPage(signal, id) {
 
 /**
  * @param {wf.Run} run
- * @returns {string} a text that changes when the run has moved
- */
-function positionOf(run) {
-  const questions = run.interrupts.map((interrupt) => interrupt.id);
-  return `${run.status} ${run.trace_count} ${run.wake_at} ${questions}`;
-}
-
-/**
- * @param {wf.Run} run
- * @returns {HTMLElement} what stands in for its graph
- */
-function deletedNotice({ artifact, version }) {
-  const message = `Version ${version} of ${artifact} has been deleted, so its steps can't be drawn.`;
-  return h("div.stack.wide", notice("skipped", message));
-}
-
-/**
- * @param {wf.Run} run
- * @param {Answered[]} answered
- * @returns {Child} a run that was told no doesn't look like a success
- */
-function stateOf({ status }, answered) {
-  const refused = refusalBadge(answered);
-  return [refused && status === "completed" ? badge("stopped", "Completed") : badge(status), refused];
-}
-
-/**
- * @param {wf.Run} run
- * @returns {Child}
- */
-function factsOf(run) {
-  return inline(
-    link(["deployments", run.deployment], `${run.artifact}, version ${run.version}`),
-    ["started ", when(run.started_at), run.started_by && ` by ${starter(run.started_by)}`],
-    run.ended_at && `took ${took(run)}`,
-    run.usage && usageInWords(run.usage),
-    ...(run.waiting_for ?? []).map((wait) => waitInWords(wait, run)),
-    run.rerun_of && link(["runs", run.rerun_of], "repeats an earlier run"),
-    run.parent && link(["runs", run.parent], "started from another run"),
-    run.trace_id && ["trace ", h("code", run.trace_id)],
-  );
-}
-
-/**
- * @param {wf.Wait} wait one of the run's waiting_for
- * @param {wf.Run} run
- * @returns {Child}
- */
-function waitInWords({ kind, until, source, event, key, run: ahead, passed_over: passedOver }, run) {
-  if (kind === "turn") {
-    return [
-      "waits for its turn",
-      key && [" with the key ", h("code", key)],
-      ahead && [", behind ", link(["runs", ahead], "another run")],
-    ];
-  }
-  if (event) {
-    return [
-      "waits for the event ",
-      h("code", event),
-      key && [" with the key ", h("code", key)],
-      until && [", and times out ", when(until)],
-      passedOver && `; it has passed over ${passedOver}`,
-    ];
-  }
-  if (source) return ["waits for the source ", link(["sources"], source)];
-  if (kind === "memory") return "waits for free memory";
-  if (kind !== "timer") return `waits for ${kind === "answer" ? "an" : "a"} ${kind}`;
-  const time = until ?? run.wake_at;
-  if (!time) return "waits for a timer";
-  return [run.status === "waiting" ? "goes on " : "has a step that goes on ", when(time)];
-}
-
-/**
- * @param {wf.Run} run
- * @param {(address: string) => void} [showStep]
- * @returns {Child}
- */
-function verdictOf({ status, error, diagnostics: found }, showStep) {
-  return [
-    status === "cancelled" && error && notice("cancelled", `${sentence(error.message)}.`),
-    status === "failed" && error && failureNotice(error, showStep),
-    found.length > 0 && card("Warnings at its start", diagnostics({ diagnostics: found })),
-  ];
-}
-
-/**
- * @param {wf.Run} run
  * @param {Timeline} timeline
  * @returns {Child} what a run that goes on after failed items would otherwise hide
  */
@@ -257,21 +167,5 @@ function failedItemsNotice({ failed_items: failed, status }, timeline) {
     "mixed",
     h("strong", `${count(failed, "item")} failed`),
     h("p", `The run ${verb} on without ${failed === 1 ? "it" : "them"}. `, listButton),
-  );
-}
-
-/**
- * @param {wf.JournalFailure} error
- * @param {(address: string) => void} [showStep]
- * @returns {HTMLElement}
- */
-function failureNotice({ step, code, message }, showStep) {
-  const stepButton = step && showStep && button("Show the step", () => showStep(step), "link");
-  const headline = step ? `It failed at ${placeInWords(step)}` : "It failed";
-  return notice(
-    "failed",
-    h("strong", headline),
-    failureText(message),
-    h("p.small", inline(h("code", code), stepButton)),
   );
 }
