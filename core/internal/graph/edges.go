@@ -38,9 +38,10 @@ func (g *builder) edgesOf(s *workflow.Step, prefix, end string) []Edge {
 			add(Edge{Outcome: route.Outcome, Label: shorten(route.Outcome)}, route.Target)
 		}
 	}
-	// A skip leads to the following step. It needs no edge of its own if success does too.
-	succeedsToFollowing := goesOn(s) && g.target(s, firstTarget) == g.target(s, "")
-	if s.If != nil && !succeedsToFollowing {
+	// A skip leads to the following step. It shares the edge of a success that does too,
+	// unless that has a label, which would say that nothing else takes it.
+	sharesEdge := goesOn(s) && label == "" && g.target(s, firstTarget) == g.target(s, "")
+	if s.If != nil && !sharesEdge {
 		add(Edge{Skip: true, Label: "skipped"}, "")
 	}
 	return edges

@@ -54,7 +54,11 @@ async (id, seed, rounds) => {
 
   const documents = [draft.document];
   for (let round = 0; round < rounds; round++) {
-    await (steps().length > 0 ? oneOf(edits) : add)(oneOf(steps()), round);
+    try {
+      await (steps().length > 0 ? oneOf(edits) : add)(oneOf(steps()), round);
+    } catch (error) {
+      if (!/^Swapping| only (says|leads) /.test(error.message)) throw error;
+    }
     if (draft.document !== documents.at(-1)) documents.push(draft.document);
     await draft.saved();
   }

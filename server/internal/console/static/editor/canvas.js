@@ -6,11 +6,12 @@ import { guarded } from "../lib/guard.js";
 import { button, notice, refusal } from "../parts/widgets.js";
 import { Board, isHandle } from "./board.js";
 import { Commands, isInList } from "./commands.js";
-import { askName, routeOutcomes, showDialog } from "./dialogs.js";
+import { askName, showDialog } from "./dialogs.js";
 import { hasOwnID } from "./draft.js";
 import { findings, saveTrouble } from "./findings.js";
 import { Mover } from "./mover.js";
 import { pickStep } from "./picker.js";
+import { routeOutcomes } from "./routes-dialog.js";
 import { Viewport } from "./viewport.js";
 
 /** @import { Stop } from "./board.js" */

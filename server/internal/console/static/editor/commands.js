@@ -5,10 +5,12 @@ import { call } from "../lib/api.js";
 import { at, own, textAt } from "../lib/json.js";
 import { apply, idOf, stepsOf } from "./document.js";
 import { hasOwnID } from "./draft.js";
-import { freeID, insert, move, remove, routed, shift, takenIDs } from "./structure.js";
+import { freeID, routed, takenIDs } from "./routes.js";
+import { insert, itemOf, move, remove, routeSkip, shift } from "./structure.js";
 
 /** @import { Draft } from "./draft.js" */
-/** @import { Describe, Spot, Traits } from "./structure.js" */
+/** @import { Describe, Traits } from "./routes.js" */
+/** @import { Spot } from "./structure.js" */
 
 /** @typedef {{step: unknown, traits: Traits}} NewStep */
 
@@ -46,7 +48,9 @@ export class Commands {
   #traitsOf(step) {
     if (!step) return { first: "ok", goesOn: true, blocks: [] };
     const kind = this.kindOf(step);
-    return { first: this.successesOf(step)[0], goesOn: !kind?.always_fails, blocks: kind?.blocks ?? [] };
+    const [first] = this.successesOf(step);
+    const branches = this.draft.graph.edges.some((edge) => edge.from === step.id && edge.outcome === first && edge.label);
+    return { first, goesOn: !kind?.always_fails, branches, blocks: kind?.blocks ?? [] };
   }
 
   /**
@@ -55,10 +59,10 @@ export class Commands {
    */
   #describer(added) {
     const steps = this.draft.graph.nodes.filter(isStep).filter(hasOwnID);
-    const byID = new Map(steps.map((step) => [step.label, step]));
+    const byID = new Map(steps.map((step) => [step.label, this.#traitsOf(step)]));
     return (step) => {
       const id = idOf(step) ?? "";
-      return added && id === idOf(added.step) ? added.traits : this.#traitsOf(byID.get(id));
+      return added && id === idOf(added.step) ? added.traits : (byID.get(id) ?? this.#traitsOf(undefined));
     };
   }
 
@@ -107,7 +111,7 @@ export class Commands {
    */
   shift(step, by) {
     const { draft } = this;
-    this.#become(shift(draft.document, draft.pointerTo(step), by), `Move ${step.label}`);
+    this.#become(shift(draft.document, draft.pointerTo(step), by, this.#describer()), `Move ${step.label}`);
   }
 
   /**
@@ -122,6 +126,25 @@ export class Commands {
     const label = `Route ${outcome} of ${step.label}`;
     // The arrow keys choose each target of a menu in turn.
     draft.edit([{ op: "replace", path, value }], label, label);
+  }
+
+  /**
+   * @param {wf.Step} step
+   * @returns {ReturnType<typeof itemOf>} where it leads, and its block
+   */
+  routesOf(step) {
+    return itemOf(this.draft.document, this.draft.pointerTo(step), this.#describer());
+  }
+
+  /**
+   * @param {wf.Step} step
+   * @param {string} target where the run goes when it is skipped
+   */
+  routeSkip(step, target) {
+    const { draft } = this;
+    const value = routeSkip(draft.document, draft.pointerTo(step), target, this.#describer());
+    const label = `Route the skip of ${step.label}`;
+    draft.edit([{ op: "replace", path: "", value }], label, label);
   }
 
   /**

@@ -5,7 +5,7 @@ import { set, svg } from "../lib/dom.js";
 import { at, listAt, textAt } from "../lib/json.js";
 import { must } from "../lib/must.js";
 import { isInList } from "./commands.js";
-import { holdersIn } from "./structure.js";
+import { holdersIn } from "./routes.js";
 
 /** @import { Drawing } from "../graph/draw.js" */
 /** @import { Draft } from "./draft.js" */

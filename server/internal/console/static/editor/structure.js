@@ -2,23 +2,17 @@
 // every route that the edit isn't about leads where it led before.
 
 import { Refusal } from "../lib/api.js";
-import { at, below, isObject, listAt, objectOf, own, textAt } from "../lib/json.js";
-import { apply, idOf, resolve, stepsOf } from "./document.js";
+import { at, listAt } from "../lib/json.js";
+import { idOf, resolve } from "./document.js";
+import { Block, canBeSkipped, end, retargeted, routed, targetOf, targetsOf } from "./routes.js";
+
+/** @import { Describe, Item } from "./routes.js" */
 
 /**
- * @typedef {object} Traits what the server says of a step
- * @property {string} first the outcome that goes on to the following step, unless it is routed
- * @property {boolean} goesOn false if it never has that outcome, as a step that always fails
- * @property {string[]} blocks where it holds steps, with "*" for every item or member
- */
-/** @typedef {(step: unknown) => Traits} Describe */
-/**
- * Where a step can be put: first or last in a list, right after a step, or on the route of a step's outcome.
- * The pointers may begin with "/steps/@id".
+ * Where a step can be put: first or last in a list, on the route of a step's outcome, or, with no outcome, on the way
+ * that is taken when that step is skipped. The pointers may begin with "/steps/@id".
  * @typedef {{list: string, end: "first" | "last"} | {after: string, outcome?: string}} Spot
  */
-
-export const end = "$end";
 
 /**
  * @param {unknown} document
@@ -36,103 +30,31 @@ export function placeOf(document, pointer) {
 }
 
 /**
- * Returns the objects in a step that hold a list of steps, or may hold one, such as the cases of a switch.
- * @param {unknown} step
- * @param {string[]} blocks
- * @returns {string[]} pointers from the step; "" is the step itself
- */
-export function holdersIn(step, blocks) {
-  return blocks.flatMap((block) => {
-    let pointers = [""];
-    for (const token of block.split("/").slice(0, -1)) {
-      pointers = pointers.flatMap((pointer) => {
-        const value = at(step, pointer);
-        const keys = token === "*" && typeof value === "object" && value ? Object.keys(value) : [token];
-        return keys.map((key) => below(pointer, key));
-      });
-    }
-    return pointers.filter((pointer) => isObject(at(step, pointer)));
-  });
-}
-
-/**
- * @param {unknown} step
- * @param {string} outcome
- * @param {string} first its first outcome
- * @returns {string | undefined} where the step sends the outcome, if that is routed
- */
-export function targetOf(step, outcome, first) {
-  const next = own(step, "next");
-  if (typeof next === "string") return outcome === first ? next : undefined;
-  return textAt(next, below("", outcome));
-}
-
-/**
- * Returns a step that sends an outcome to a target. It keeps the form of its "next", as far as that can say it.
- * @param {unknown} step
- * @param {string} outcome
- * @param {string} first its first outcome
- * @param {string | undefined} target undefined leaves the outcome unrouted
- * @returns {unknown}
- */
-export function routed(step, outcome, first, target) {
-  if (!isObject(step) || targetOf(step, outcome, first) === target) return step;
-  const { next } = step;
-  /** @type {[string, unknown][]} */
-  let routes = [];
-  if (isObject(next)) routes = Object.entries(next);
-  if (typeof next === "string") routes = [[first, next]];
-  if (target === undefined) routes = routes.filter(([name]) => name !== outcome);
-  else routes.push([outcome, target]);
-  if (routes.length === 0) return apply(step, [{ op: "remove", path: "/next" }]);
-  const isText = !isObject(next) && outcome === first;
-  return apply(step, [{ op: "add", path: "/next", value: isText ? target : objectOf(routes) }]);
-}
-
-/**
- * @param {string} wanted
- * @param {Set<string>} taken gets the result too
- * @returns {string} that id, with a number if it is taken
- */
-export function freeID(wanted, taken) {
-  let id = wanted;
-  for (let n = 2; taken.has(id); n++) id = `${wanted.replace(/_\d+$/, "")}_${n}`;
-  taken.add(id);
-  return id;
-}
-
-/** @param {unknown} document */
-export const takenIDs = (document) => new Set(stepsOf(document).keys());
-
-/**
  * @param {unknown} document
- * @param {string} list
- * @param {unknown[]} steps
- */
-const withSteps = (document, list, steps) => apply(document, [{ op: "add", path: list, value: steps }]);
-
-/** @param {unknown} step */
-const canBeSkipped = (step) => own(step, "if") !== undefined;
-
-/**
- * Reports whether a step's first outcome goes on to whichever step follows it.
- * @param {unknown} step
+ * @param {string} pointer of a step
  * @param {Describe} describe
+ * @returns {{block: Block, item: Item, index: number, isJump: boolean}} for a jump, the item whose skip it routes
  */
-function runsOn(step, describe) {
-  const { first, goesOn } = describe(step);
-  return goesOn && targetOf(step, first, first) === undefined;
+export function itemOf(document, pointer, describe) {
+  const { list, index, steps } = placeOf(document, pointer);
+  const block = new Block(document, list, describe);
+  const own = block.items.find(({ step }) => step === steps[index]);
+  const item = own ?? block.items.find(({ jump }) => jump === idOf(steps[index])) ?? block.start;
+  return { block, item, index: block.items.indexOf(item), isJump: !own };
 }
 
 /**
- * @param {unknown} step
- * @param {string | undefined} target undefined is the following step
- * @param {Describe} describe
- * @returns {unknown} the step, with its first outcome sent there
+ * Is itemOf, for an edit that makes no sense for a jump.
+ * @type {typeof itemOf}
  */
-function leadingTo(step, target, describe) {
-  const { first, goesOn } = describe(step);
-  return goesOn ? routed(step, first, first, target) : step;
+function realItemOf(document, pointer, describe) {
+  const found = itemOf(document, pointer, describe);
+  if (!found.isJump) return found;
+  const { jump, step } = found.item;
+  const message = step
+    ? `${jump} only says where the run goes when ${idOf(step)} is skipped. Change that in the Routes of ${idOf(step)}.`
+    : `${jump} only leads past steps that nothing else leads to. It goes when they are moved or deleted.`;
+  throw new Refusal({ code: "refused", message });
 }
 
 /**
@@ -141,39 +63,89 @@ function leadingTo(step, target, describe) {
  * @param {Spot} spot
  * @param {unknown} given a step whose id is free
  * @param {Describe} describe
+ * @param {string} [skip] where it leads when it is skipped, if not on
  * @returns {unknown}
  */
-export function insert(document, spot, given, describe) {
-  const step = leadingTo(given, undefined, describe);
-  if ("list" in spot) {
-    const steps = listAt(document, resolve(document, spot.list));
-    return withSteps(document, spot.list, spot.end === "first" ? [step, ...steps] : [...steps, step]);
+export function insert(document, spot, given, describe, skip) {
+  const { block, target, index } =
+    "list" in spot ? openEnd(document, spot, idOf(given), describe) : openRoute(document, spot, idOf(given), describe);
+  const { first, goesOn } = describe(given);
+  block.items.splice(index, 0, {
+    step: goesOn ? routed(given, first, first, undefined) : given,
+    onward: goesOn ? target : undefined,
+    skip: canBeSkipped(given) ? (skip ?? target) : undefined,
+  });
+  return block.write();
+}
+
+/** @typedef {{block: Block, target: string | undefined, index: number}} Opening what came next, and a place to stand */
+
+/**
+ * Leads the start of a block, or all that ends it, to a new step.
+ * @param {unknown} document
+ * @param {{list: string, end: "first" | "last"}} spot
+ * @param {string | undefined} id
+ * @param {Describe} describe
+ * @returns {Opening}
+ */
+function openEnd(document, spot, id, describe) {
+  const block = new Block(document, spot.list, describe);
+  if (spot.end === "last") {
+    block.redirect(end, id);
+    return { block, target: end, index: block.items.length };
   }
-  const { list, index, steps } = placeOf(document, spot.after);
-  const { first } = describe(steps[index]);
-  const { outcome } = spot;
-  const target = outcome === undefined ? undefined : targetOf(steps[index], outcome, first);
-  if (outcome === undefined || target === undefined) {
-    return withSteps(document, list, steps.toSpliced(index + 1, 0, step));
+  const target = block.start.skip;
+  block.start.skip = id;
+  return { block, target, index: 0 };
+}
+
+/**
+ * Leads one route of a step to a new step. After an outcome that wasn't routed, such as an error, the block ends.
+ * @param {unknown} document
+ * @param {{after: string, outcome?: string}} spot
+ * @param {string | undefined} id
+ * @param {Describe} describe
+ * @returns {Opening}
+ */
+function openRoute(document, { after, outcome }, id, describe) {
+  const { block, item, index, isJump } = itemOf(document, after, describe);
+  const { first, goesOn, branches } = describe(item.step);
+  if (isJump || outcome === undefined || (outcome === first && !goesOn)) {
+    const target = item.skip ?? block.idAt(index + 1);
+    if (item.skip !== undefined) item.skip = id;
+    return { block, target, index: index + 1 };
   }
 
-  const rerouted = steps.with(index, routed(steps[index], outcome, first, idOf(step)));
-  // It is simplest right before its target, if nothing else gets there by running on.
-  const before = target === end ? steps.length : steps.findIndex((other) => idOf(other) === target);
-  const isOwnWay = before === index + 1 && outcome === first;
-  const isClear = before > index && !canBeSkipped(steps[before - 1]) && !runsOn(steps[before - 1], describe);
-  if (isOwnWay || isClear) return withSteps(document, list, rerouted.toSpliced(before, 0, step));
+  const written = targetOf(item.step, outcome, first);
+  const isImplied = outcome === first && written === undefined;
+  const target = isImplied ? item.onward : (written ?? end);
+  if (isImplied) item.onward = id;
+  else item.step = routed(item.step, outcome, first, id);
+  // A step with one outcome has one line for that and its skip, if they lead to the same place.
+  const takesSkip = outcome === first && !branches && item.skip !== undefined && item.skip === target;
+  if (takesSkip) item.skip = id;
 
-  // Else it follows its source, which must be led past it.
-  const following = idOf(steps[index + 1]) ?? end;
-  const added = [leadingTo(step, target === following ? undefined : target, describe)];
-  if (canBeSkipped(steps[index])) {
-    // A skipped step takes no route, so a step of its own makes that jump.
-    added.unshift({ id: freeID("go_on", takenIDs(document).add(idOf(step) ?? "")), next: following });
-  } else if (runsOn(steps[index], describe)) {
-    rerouted[index] = leadingTo(rerouted[index], following, describe);
-  }
-  return withSteps(document, list, rerouted.toSpliced(index + 1, 0, ...added));
+  // Right before its target it needs no route, but right after its source is better than to come between two others.
+  const before = block.indexOf(target);
+  if (takesSkip || before <= index + 1) return { block, target, index: index + 1 };
+  const { onward, skip } = block.items[before - 1];
+  const savesJump = item.skip !== undefined;
+  const isClear = skip === undefined && (onward === undefined || savesJump);
+  return { block, target, index: isClear ? before : index + 1 };
+}
+
+/**
+ * Says where the run goes when a step is skipped.
+ * @param {unknown} document
+ * @param {string} pointer
+ * @param {string | undefined} target undefined is the following step
+ * @param {Describe} describe
+ * @returns {unknown}
+ */
+export function routeSkip(document, pointer, target, describe) {
+  const { block, item } = realItemOf(document, pointer, describe);
+  item.skip = target;
+  return block.write();
 }
 
 /**
@@ -184,41 +156,17 @@ export function insert(document, spot, given, describe) {
  * @returns {unknown}
  */
 export function remove(document, pointer, describe) {
-  const { list, index, steps } = placeOf(document, pointer);
-  const step = steps[index];
-  const { first } = describe(step);
-  const following = idOf(steps[index + 1]) ?? end;
-  const target = canBeSkipped(step) ? undefined : targetOf(step, first, first);
-  const leadsForward = target === end || steps.slice(index + 1).some((other) => idOf(other) === target);
-  const heir = target !== undefined && leadsForward ? target : following;
-
-  const id = idOf(step);
-  const rest = steps.toSpliced(index, 1);
-  const isOnlyOne = id !== undefined && !rest.some((other) => idOf(other) === id);
-  const kept = isOnlyOne ? rest.map((other) => retargeted(other, (to) => (to === id ? heir : to), describe)) : rest;
-  if (index > 0 && heir !== following && runsOn(kept[index - 1], describe)) {
-    kept[index - 1] = leadingTo(kept[index - 1], heir, describe);
-  }
-  return withSteps(document, list, kept);
-}
-
-/**
- * @param {unknown} step
- * @param {(target: string) => string} change
- * @param {Describe} describe
- * @returns {unknown} the step, with that change to each of its routes and to the jumps of its cases
- */
-function retargeted(step, change, describe) {
-  const next = own(step, "next");
-  const pointers = [
-    ...(isObject(next) ? Object.keys(next).map((outcome) => below("/next", outcome)) : ["/next"]),
-    ...holdersIn(step, describe(step).blocks).filter(Boolean).map((holder) => `${holder}/next`),
-  ];
-  const operations = pointers.flatMap((path) => {
-    const target = textAt(step, path);
-    return target === undefined || change(target) === target ? [] : [{ op: "replace", path, value: change(target) }];
-  });
-  return apply(step, operations);
+  const { block, item, index } = realItemOf(document, pointer, describe);
+  const target = describe(item.step).branches ? block.firstTarget(item) : (item.skip ?? block.firstTarget(item));
+  const leadsForward = block.indexOf(target) > index;
+  block.items.splice(index, 1);
+  // If nothing came after it, the following step takes over, unless that belongs to another route.
+  const following = block.idAt(index);
+  const isAnothers = following !== undefined && block.leadsTo(following);
+  const heir = leadsForward ? target : isAnothers ? end : following;
+  const id = idOf(item.step);
+  if (block.indexOf(id) < 0) block.redirect(id, heir);
+  return block.write();
 }
 
 /**
@@ -230,23 +178,36 @@ function retargeted(step, change, describe) {
  * @returns {unknown}
  */
 export function move(document, pointer, spot, describe) {
-  const { index, steps } = placeOf(document, pointer);
+  const { block, item } = realItemOf(document, pointer, describe);
   const rest = remove(document, pointer, describe);
   const neighbours = "list" in spot ? listAt(rest, resolve(rest, spot.list)) : placeOf(rest, spot.after).steps;
-  const reachable = new Set([steps[index], ...neighbours].map(idOf));
-  const step = retargeted(steps[index], (target) => (reachable.has(target) ? target : end), describe);
-  return insert(rest, spot, step, describe);
+  const reachable = new Set([item.step, ...neighbours].map(idOf));
+  /** @param {string} target */
+  const within = (target) => (reachable.has(target) ? target : end);
+  const hasOwnSkip = describe(item.step).branches && item.skip !== block.firstTarget(item);
+  const skip = hasOwnSkip && item.skip !== undefined ? within(item.skip) : undefined;
+  return insert(rest, spot, retargeted(item.step, within, describe), describe, skip);
 }
 
 /**
- * Swaps a step with the one before or after it, and leaves all routes as they are written.
+ * Swaps a step with the one before or after it.
  * @param {unknown} document
  * @param {string} pointer
  * @param {-1 | 1} by
+ * @param {Describe} describe
  * @returns {unknown}
+ * @throws {Refusal} unless the one simply runs after the other
  */
-export function shift(document, pointer, by) {
-  const { list, index, steps } = placeOf(document, pointer);
-  if (!(index + by in steps)) return document;
-  return withSteps(document, list, steps.with(index, steps[index + by]).with(index + by, steps[index]));
+export function shift(document, pointer, by, describe) {
+  const { block, index } = realItemOf(document, pointer, describe);
+  if (!(index + by in block.items)) return document;
+  const [earlier, later] = block.items.slice(Math.min(index, index + by));
+  const [earlierID, laterID] = [idOf(earlier.step), idOf(later.step)];
+  const { first, goesOn } = describe(later.step);
+  const ways = [earlier.onward, ...targetsOf(earlier.step, describe)].filter((target) => target === laterID);
+  if (block.firstTarget(earlier) !== laterID || ways.length > 1 || !goesOn) {
+    const message = `Swapping ${earlierID} and ${laterID} would change where their routes lead. Use Move instead.`;
+    throw new Refusal({ code: "refused", message });
+  }
+  return move(document, `/steps/@${earlierID}`, { after: `/steps/@${laterID}`, outcome: first }, describe);
 }
