@@ -324,6 +324,8 @@ func checkMistakes() (table [][3]string) {
 	value(`${errors.get.message}`, "step_not_reached", "error outcome")
 	value(`steps.get.price`, "literal_reference fix warning", "${steps.get.price}")
 	value(`{{ steps.get.price }}`, "literal_reference fix warning", "${steps.get.price}")
+	value(`{{ steps.get.price }} for ${input.name}`, "literal_reference fix warning", "${steps.get.price}")
+	step(`{'id':'x','foreach':[1],'as':'n','steps':[{'id':'y','value':'No. {{n}}'}]}`, "literal_reference /steps/1/steps/0/value fix warning", "${n}")
 	value(`={{ $json.title }}`, "literal_reference warning", "${")
 	value(`Total: $${steps.get.price}`, "literal_reference fix warning", "dollar")
 	send(`'txet':'a'`, "unknown_field /steps/1/input/txet fix", "text")

@@ -32,6 +32,7 @@ func checkValid() []string {
 		"SAY(", `{'id':'say','use':'ev.echo','input':{'message':'`, ")END", `'}}`, ")IF(", `'},'if':'`, ")FI", `'}`)
 	all := []string{
 		`{READ},{'id':'copy','use':'fs.write_file','input':{'path':'${input.path}.bak','content':'${steps.read.content}'}}`,
+		`SAY({{ name }} in {{ state }} for ${input.path}, {{ input.nope }} ${´{{ input.path }}´})END`,
 		`{READ},SAY(${steps.read.content.split(´\\n´).filter(l, l.contains(´TODO´)).map(l, l.trim()).join(´; ´)})END`,
 		`{'id':'r','use':'fs.read_text_file','input':{'path':'a','tail':'${input.?tail}','head':'${input.limit}'}}`,
 		`{'id':'r','if':'${has(input.tail) && input.tail != null}','use':'fs.read_text_file','input':{'path':'a','tail':'${input.tail}'}}`,

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/wf/wf/core/diag"
@@ -42,7 +43,7 @@ func (t *Template) Type(env Env) (typ *schema.Type, optional bool, found []diag.
 		// The text was meant to give another value, so its own type would only cause more diagnostics.
 		return schema.DynType, false, warnings
 	}
-	return schema.Constant(t.Source), false, nil
+	return schema.Constant(t.Source), false, t.checkBraces(env)
 }
 
 func (t *Template) typeObject(env Env) (*schema.Type, []diag.Diagnostic) {
@@ -96,7 +97,7 @@ func (t *Template) checkText(env Env) []diag.Diagnostic {
 		}
 		problems = append(problems, y.problems...)
 	}
-	return append(t.diagnostics(problems, env), t.checkEscapedAmount(env)...)
+	return slices.Concat(t.diagnostics(problems, env), t.checkEscapedAmount(env), t.checkBraces(env))
 }
 
 // diagnostics turns the problems of a string into diagnostics, without repeats.
