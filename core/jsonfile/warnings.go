@@ -11,19 +11,26 @@ import (
 )
 
 // Warnings returns the places where a file that [ToJSON] accepts probably doesn't say what was meant.
-// These are YAML comments that were meant as text, as in "title: Issue #${input.number}".
+// These are YAML comments that were meant as text, as in "title: Issue #${input.number}" or "channel: #general".
 // No cause quotes the file.
 func Warnings(name string, data []byte) []*Error {
 	text := toText(data)
-	if !isYAML(name, text) || !bytes.Contains(text, []byte("#${")) {
+	if !isYAML(name, text) || !bytes.Contains(text, []byte("#")) {
 		return nil
 	}
 	var warnings []*Error
 	for _, c := range yamlComments(text) {
-		if bytes.HasPrefix(c.text, []byte("#${")) {
-			const cause = `in YAML, "#${…}" starts a comment, so the rest of the line is dropped; put the whole value in quotes`
-			warnings = append(warnings, &Error{File: name, Line: c.line, Cause: cause, SafeToShow: true})
+		var start string
+		switch {
+		case bytes.HasPrefix(c.text, []byte("#${")):
+			start = `"#${…}"`
+		case c.seemsPartOfText():
+			start = `a "#" after a space`
+		default:
+			continue
 		}
+		cause := "in YAML, " + start + " starts a comment, so the rest of the line is dropped; put the whole value in quotes"
+		warnings = append(warnings, &Error{File: name, Line: c.line, Cause: cause, SafeToShow: true})
 	}
 	return warnings
 }
@@ -32,6 +39,30 @@ func Warnings(name string, data []byte) []*Error {
 type yamlComment struct {
 	line int
 	text []byte
+	// before is the rest of its line.
+	before []byte
+}
+
+// seemsPartOfText reports whether a word follows the "#" at once, and it either ends a text without quotes
+// or stands alone in place of a value. People put a space after the "#" of a comment.
+func (c yamlComment) seemsPartOfText() bool {
+	words := bytes.Fields(c.text)
+	if len(bytes.Trim(words[0], "#")) == 0 {
+		return false
+	}
+	// The line's last value decides. A line that can't be read alone is part of a longer value.
+	documents, err := parseYAML(bytes.TrimSpace(c.before))
+	if err != nil || len(documents) == 0 {
+		return false
+	}
+	last := documents[0]
+	for len(last.Content) > 0 && last.Style != yaml.FlowStyle {
+		last = last.Content[len(last.Content)-1]
+	}
+	if last.Kind != yaml.ScalarNode || last.Style != 0 {
+		return false
+	}
+	return last.Tag == "!!str" || (last.Value == "" && len(words) == 1)
 }
 
 // hashMark is put after a "#", with that one's offset. Its characters are for private use, so no text has them.
@@ -60,7 +91,7 @@ func yamlComments(text []byte) []yamlComment {
 		number++
 		for i, c := range line {
 			if c == '#' && !inValue[lineStart+i] {
-				comments = append(comments, yamlComment{line: number, text: line[i:]})
+				comments = append(comments, yamlComment{line: number, text: line[i:], before: line[:i]})
 				break
 			}
 		}

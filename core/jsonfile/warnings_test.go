@@ -37,3 +37,23 @@ folded: Issue
 		t.Errorf("JSON gave %v", got)
 	}
 }
+
+func TestTextThatYAMLTakesForACommentIsFound(t *testing.T) {
+	for line, want := range map[string]int{
+		"a: Answer in #1 style": 1,
+		"a: #general":           1,
+		"- ${x} is #1":          1,
+		"a: text # a comment":   0,
+		"a: text ## a comment":  0,
+		"a: 'text' #comment":    0,
+		"a: [text] #comment":    0,
+		"a: 3 #tries":           0,
+		"a: #to be done":        0,
+		"a: | #comment":         0,
+		"#a: 1\nb: 2":           0,
+	} {
+		if got := jsonfile.Warnings("w.yaml", []byte(line+"\n")); len(got) != want {
+			t.Errorf("%q gave %v, want %d", line, got, want)
+		}
+	}
+}
