@@ -61,6 +61,7 @@ func TestAnEditLeavesTheOtherRoutesAsTheyAre(t *testing.T) {
 	p.inspect("editor-routes-skip")
 	eval[bool](p, `(([menu]) => (menu.value = "Go to pause", menu.dispatchEvent(new Event("change"))))(all("label|When skipped"))`)
 	p.hasSaved("d", `[{`+ask+`, 'next': {'rejected': '$end', 'approved': 'pause'}}, `+handled+`]`)
+	p.see(".skip-notice|pause runs on approved, and also when ask is skipped")
 
 	p.editSteps("first", `[`+handled+`]`)
 	p.selectStep("pause")

@@ -132,3 +132,39 @@ func TestTheEditorAndAnAgentShareADraft(t *testing.T) {
 	p.decide("Keep theirs")
 	p.hasSaved("d", `[{'id': 'b', 'value': 20, 'next': {'error': 'b'}}, {'id': 'c', 'value': 30}, {'id': 'e', 'value': 4}]`)
 }
+
+func TestAClashDoesNotInterruptTyping(t *testing.T) {
+	t.Parallel()
+	p := serve(t, "").browse()
+	p.editSteps("d", `[{'id': 'ask', 'interrupt': {'message': 'Old'}}]`)
+	agentWrites := func(text string) {
+		p.site.agentPatches(`{"op": "replace", "path": "/steps/0/interrupt/message", "value": "` + text + `"}`)
+	}
+	wantMessage := func(text string) { p.hasSaved("d", `[{'id': 'ask', 'interrupt': {'message': '`+text+`'}}]`) }
+	// The page's clock stands still between these two, so the person counts as typing.
+	startTyping := func() { eval[bool](p, `(performance.now = ((now) => () => now)(performance.now()), true)`) }
+	pause := func() { eval[bool](p, `delete performance.now`) }
+	p.selectStep("ask")
+
+	startTyping()
+	p.enter("label|Message", "Mine")
+	wantMessage("Mine")
+	agentWrites("Theirs")
+	pause()
+	p.see("dialog.clash pre|Mine", "dialog.clash pre|Theirs")
+	p.decide("Take theirs")
+	p.until(`all("label|Message")[0].value == "Theirs"`)
+	wantMessage("Theirs")
+
+	startTyping()
+	reconnect := p.disconnect(false)
+	p.enter("label|Message", "I am")
+	agentWrites("Again")
+	reconnect()
+	p.see(".save-status|Needs your choice")
+	p.press(" typing")
+	pause()
+	p.see("dialog.clash pre|I am typing")
+	p.decide("Keep mine")
+	wantMessage("I am typing")
+}

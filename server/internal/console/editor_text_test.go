@@ -52,6 +52,7 @@ func TestTheTextViewEditsTheSameDraft(t *testing.T) {
 	before := s.storedDraft("d")
 	p.typeOver("z", "'")
 	p.see(".text-side|can't be read yet", ".toolbar|Text not saved")
+	p.lacks(saved)
 	p.inspect("editor-text-unread")
 	s.do("draft.patch", `{"id": "d", "revision": %d, "patch": [{"op": "add", "path": "/description", "value": "Theirs"}]}`, before.Revision)
 	p.click(".toolbar a|Drafts")

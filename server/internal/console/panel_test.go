@@ -152,6 +152,10 @@ func TestEveryKindOfStepHasAForm(t *testing.T) {
 			"notes": {"type": "array", "items": {"type": "string", "enum": ["late"]}}}, "required": ["why"]}}`)
 	p.inspect("panel-form")
 
+	show("triage", "Fields of the answer")
+	p.enter(named("Add field: Fields of the answer"), "\rrisk")
+	p.stores("/steps/2/input/schema/required", `["urgency", "risk"]`)
+
 	show("help", "Tools")
 	p.enter(named("How to give Tool"), "W")
 	p.enter(named("How to give Needs approval"), "Y")

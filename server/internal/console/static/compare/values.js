@@ -65,7 +65,7 @@ function listDifferences(before, after, claim, place) {
  * @param {unknown} value
  * @returns {string} a text that only equal values share
  */
-function canonical(value) {
+export function canonical(value) {
   if (Array.isArray(value)) return `[${value.map(canonical)}]`;
   if (!isObject(value)) return stringify(value);
   const members = Object.keys(value).map((key) => `${stringify(key)}:${canonical(value[key])}`);

@@ -1,7 +1,7 @@
 // Shows differences. Values are written as JSON, so that 5 and "5" don't look alike.
 
 import { h } from "../lib/dom.js";
-import { readable } from "../lib/json.js";
+import { isObject, readable } from "../lib/json.js";
 import { keysInWords } from "../lib/words.js";
 import { badge } from "../parts/status.js";
 import { text } from "../parts/value.js";
@@ -24,8 +24,25 @@ export function changeItem({ status, step, move, differences }) {
     { tabindex: -1 },
     h("div.row", badge(status), h("strong", step ?? "The workflow as a whole")),
     move && h("dl.differences", row("Its place", side("del", "from", move.from), side("ins", "to", move.to))),
-    differenceList(differences),
+    differenceList(status === "added" || status === "removed" ? differences.flatMap(settingsOf) : differences),
   );
+}
+
+/**
+ * Splits a step that was added or removed into its settings.
+ * @param {Difference} difference
+ * @returns {Difference[]}
+ */
+function settingsOf(difference) {
+  const { place } = difference;
+  const side = difference.after === undefined ? "before" : "after";
+  const value = difference[side];
+  /** @type {[string | number, unknown][]} */
+  let members = [];
+  if (isObject(value)) members = Object.entries(value).filter(([key]) => place.length > 0 || key !== "id");
+  if (Array.isArray(value) && value.some(isObject)) members = [...value.entries()];
+  if (members.length === 0) return [difference];
+  return members.flatMap(([key, member]) => settingsOf({ place: [...place, key], [side]: member }));
 }
 
 /**

@@ -2,7 +2,8 @@
 
 import { below, isObject, own, textAt } from "../lib/json.js";
 import { keptInOrder } from "./align.js";
-import { differences } from "./values.js";
+import { blockPaths, withPlainNames } from "./pins.js";
+import { canonical, differences } from "./values.js";
 
 /** @import { Claim, Difference } from "./values.js" */
 
@@ -26,27 +27,17 @@ import { differences } from "./values.js";
 /** @typedef {{steps: Map<string, Step>, blocks: Map<unknown[], string[]>}} Outline each block has its steps' keys */
 
 /**
- * Where a step holds other steps; "*" stands for every item or member. Steps
- * at any other place would be compared too, as part of the step that holds them.
- */
-const blockPaths = [
-  "steps",
-  "parallel/*/steps",
-  "switch/*/steps",
-  "interrupt/notify/steps",
-  "agent/tools/*/notify/steps",
-].map((path) => path.split("/"));
-
-/**
- * Lists the changes, in the newer document's order. Steps are matched by their ids.
+ * Lists the changes, in the newer document's order. Steps are matched by their ids, or else if only those differ.
  * What is added or removed counts once, with all the steps inside it.
- * @param {unknown} older
- * @param {unknown} newer
- * @returns {Change[]} empty only if the documents are equal, apart from the order of keys
+ * @param {unknown} olderAsWritten
+ * @param {unknown} newerAsWritten
+ * @returns {Change[]} empty only if the documents are equal, apart from the order of keys and pinned names
  */
-export function compareWorkflows(older, newer) {
+export function compareWorkflows(olderAsWritten, newerAsWritten) {
+  const [older, newer] = [olderAsWritten, newerAsWritten].map(withPlainNames);
   const before = outlineOf(older);
   const after = outlineOf(newer);
+  matchRenamed(before, after);
   /** The blocks of both documents that have a counterpart. Any other is part of what was added or removed. */
   const paired = new Set();
   /** The keys of the steps that have not moved. */
@@ -84,6 +75,27 @@ export function compareWorkflows(older, newer) {
   }
   if (settings.length > 0) changes.push({ status: "changed", differences: settings });
   return changes;
+}
+
+/**
+ * Gives a step that is gone the key of a new one that differs from it only in its id.
+ * @param {Outline} before
+ * @param {Outline} after
+ */
+function matchRenamed(before, after) {
+  /** @type {(outline: Outline, other: Outline) => Step[]} */
+  const onlyIn = (outline, other) => [...outline.steps.values()].filter(({ key }) => !other.steps.has(key));
+  /** @param {Step} step */
+  const content = ({ definition }) => canonical(isObject(definition) ? { ...definition, id: null } : definition);
+  const added = Map.groupBy(onlyIn(after, before), content);
+  for (const old of onlyIn(before, after)) {
+    const renamed = added.get(content(old))?.shift();
+    const keys = before.blocks.get(old.block);
+    if (!renamed || !keys) continue;
+    keys[keys.indexOf(old.key)] = renamed.key;
+    before.steps.delete(old.key);
+    before.steps.set(renamed.key, { ...old, key: renamed.key });
+  }
 }
 
 /**

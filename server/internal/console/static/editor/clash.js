@@ -29,19 +29,46 @@ const wordings = {
   },
 };
 
+/** In milliseconds: how long after a key someone counts as typing. */
+const typingPause = 1500;
+
 /**
- * Asks in a dialog that only an answer closes. If the page is left, the question comes again with the draft.
+ * Returns what asks about clashes. If the person is typing, it waits for a pause and gives no sides,
+ * since the clashes have changed by then.
  * @param {AbortSignal} signal
  * @returns {Ask}
  */
-export const clashDialog = (signal) => (clashes, occasion) => {
+export function clashDialog(signal) {
+  let typedAt = -Infinity;
+  /** @param {KeyboardEvent} event */
+  const noteTyping = (event) => {
+    const [target] = event.composedPath();
+    if (target instanceof HTMLElement && target.matches(":read-write")) typedAt = performance.now();
+  };
+  addEventListener("keydown", noteTyping, { signal, capture: true });
+  const rest = () => typedAt + typingPause - performance.now();
+  return async (clashes, occasion) => {
+    if (occasion !== "patch" || rest() <= 0) return showClashes(signal, clashes, occasion);
+    while (rest() > 0) await new Promise((resolve) => setTimeout(resolve, rest()));
+    return [];
+  };
+}
+
+/**
+ * Asks in a dialog that only an answer closes. If the page is left, the question comes again with the draft.
+ * @param {AbortSignal} signal
+ * @param {Clash[]} clashes
+ * @param {keyof typeof wordings} occasion
+ * @returns {Promise<Side[]>}
+ */
+function showClashes(signal, clashes, occasion) {
   const wording = wordings[occasion];
   const questions = clashes.map((clash) => question(clash, wording));
   const id = newID();
   const form = h(
     "form.stack",
     { method: "dialog" },
-    h("h2", { id }, wording.title),
+    h("h2", { id, tabindex: -1, autofocus: true }, wording.title), // A late key must choose nothing.
     h("p.muted", wording.lead),
     questions.map(({ element }) => element),
     h("div.row.end", guarded(h("button.primary", "Continue"))),
@@ -61,7 +88,7 @@ export const clashDialog = (signal) => (clashes, occasion) => {
       resolve(questions.map(({ side }) => side()));
     });
   });
-};
+}
 
 /**
  * @param {Clash} clash

@@ -49,7 +49,8 @@ export class Commands {
     if (!step) return { first: "ok", goesOn: true, blocks: [] };
     const kind = this.kindOf(step);
     const [first] = this.successesOf(step);
-    const branches = this.draft.graph.edges.some((edge) => edge.from === step.id && edge.outcome === first && edge.label);
+    const { edges } = this.draft.graph;
+    const branches = edges.some(({ from, outcome, label }) => from === step.id && outcome === first && label);
     return { first, goesOn: !kind?.always_fails, branches, blocks: kind?.blocks ?? [] };
   }
 

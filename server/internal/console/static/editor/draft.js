@@ -46,6 +46,8 @@ export class Draft {
    * @type {Map<string, Mark>}
    */
   marks = new Map();
+  /** Whether the last change of the document was someone else's. */
+  hasFollowed = false;
   /** @type {Set<{topics: Topic[], listener: (cause: Cause) => void}>} */
   #subscribers = new Set();
   /**
@@ -214,6 +216,19 @@ export class Draft {
   }
 
   /**
+   * Lets the person choose between what they are typing and what someone else has put in its place.
+   * @param {() => Clash} current
+   * @returns {Promise<unknown>} the value that stays
+   */
+  async choose(current) {
+    for (;;) {
+      const clash = current();
+      const [side] = await this.#ask([clash], "patch");
+      if (side) return clash[side];
+    }
+  }
+
+  /**
    * Selects a step. One that has just been added is selected as soon as the graph has it.
    * @param {wf.Step | string | undefined} step or its id in the workflow; undefined selects the workflow itself
    */
@@ -262,6 +277,7 @@ export class Draft {
    */
   #tell(changed, cause) {
     if (this.signal.aborted) return;
+    if (changed.includes("document")) this.hasFollowed = cause === "server";
     const selectedID = this.selected?.id ?? "";
     const topics = selectedID === this.#shownID ? changed : ["selection", ...changed];
     this.#shownID = selectedID;

@@ -31,7 +31,7 @@ export function merge(versions, decide) {
 /**
  * Asks about clashes until a merge has none that is undecided.
  * @param {() => Versions} current is read again after each question, since edits may have gone on
- * @param {(clashes: Clash[]) => Promise<Side[]>} ask
+ * @param {(clashes: Clash[]) => Promise<Side[]>} ask gives no sides if it must be asked again
  * @param {(merged: unknown) => void} take is called before anything else can change the versions
  */
 export async function mergeOrAsk(current, ask, take) {
@@ -47,7 +47,7 @@ export async function mergeOrAsk(current, ask, take) {
     });
     if (open.length === 0) return take(merged);
     const sides = await ask(open);
-    decisions.push(...open.map((clash, i) => ({ clash, side: sides[i] })));
+    decisions.push(...sides.map((side, i) => ({ clash: open[i], side })));
   }
 }
 

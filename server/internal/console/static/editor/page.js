@@ -8,6 +8,7 @@ import { canvas } from "./canvas.js";
 import { clashDialog } from "./clash.js";
 import { openDraft } from "./draft.js";
 import { publishButton } from "./publish.js";
+import { skipNotice } from "./routes-dialog.js";
 import { stepForm } from "./step.js";
 import { testDrawer } from "./test/drawer.js";
 import { sampleSection } from "./test/sample.js";
@@ -81,5 +82,5 @@ function sidePanel(draft, language, tester) {
  */
 function stepSide(draft, language, step, signal) {
   const head = h("header", h("h2", step.label), h("p.small.muted", kindOf(draft.graph, step).purpose));
-  return h("div.body.stack", head, stepForm(draft, language, step, signal));
+  return h("div.body.stack", head, skipNotice(draft, step, signal), stepForm(draft, language, step, signal));
 }

@@ -1,6 +1,7 @@
 // "Publish": shows what a draft would change in a deployment, and then publishes exactly that.
 
 import { comparison } from "../compare/comparison.js";
+import { withLatestVersions } from "../compare/pins.js";
 import { schemaForm } from "../form/form.js";
 import { loadArtifact } from "../graph/explorer.js";
 import { go, href } from "../lib/address.js";
@@ -25,6 +26,7 @@ import { problemsFirst } from "./problems.js";
  * @property {string} id the chosen one
  * @property {wf.DeploymentReply} [deployed] absent if it doesn't exist yet
  * @property {Drawable} older what it runs
+ * @property {Drawable} newer what it would run
  * @property {wf.Findings} findings
  * @property {boolean} needsVars whether the vars that it has don't suffice
  */
@@ -42,7 +44,8 @@ export const publishButton = (draft) => button("Publish", () => openDialog(draft
 function openDialog(draft) {
   const titleID = newID();
   const errors = h("div");
-  const body = h("div.stack.plan", h("p.muted", "Looking for what changes…"));
+  const waiting = draft.status === "offline" ? "Waiting for the server to come back…" : "Looking for what changes…";
+  const body = h("div.stack.plan", h("p.muted", waiting));
   const buttons = h("div.row.end");
   const title = h("h2", { id: titleID, tabindex: -1, autofocus: true }, "Publish");
   const dialog = h("dialog.publish", { "aria-labelledby": titleID }, title, body, errors, buttons);
@@ -111,7 +114,8 @@ async function planFor(draft, chosen) {
   const id = chosen && ids.includes(chosen) ? chosen : ids[0];
   const deployed = existing.has(id) ? await call("deploy.inspect", { id, full: true }) : undefined;
   const older = deployed ? await loadArtifact(deployed.artifact, deployed.version) : nothing;
-  const plan = { stored, ids, id, deployed, older, findings: stored, needsVars: false };
+  const newer = { graph: must(stored.graph), workflow: await withLatestVersions(stored.workflow) };
+  const plan = { stored, ids, id, deployed, older, newer, findings: stored, needsVars: false };
   if (!stored.valid) return plan;
   try {
     return { ...plan, findings: await call("publish", { workflow: stored.workflow, deployment: id, dry_run: true }) };
@@ -163,9 +167,9 @@ function destination({ ids, id, deployed }, choose) {
  * @param {Plan} plan
  * @returns {HTMLElement}
  */
-function changes({ stored, older }) {
+function changes({ older, newer }) {
   const ifSame = empty("Nothing changes", "The draft is the same as what is deployed.");
-  return comparison(older, { graph: must(stored.graph), workflow: stored.workflow }, ifSame);
+  return comparison(older, newer, ifSame);
 }
 
 /**

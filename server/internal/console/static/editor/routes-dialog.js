@@ -1,8 +1,9 @@
 // "Routes": says where each outcome of a step leads, and where the run goes when the step is skipped.
 
+import { isStep } from "../graph/kinds.js";
 import { fill, h, newID, set } from "../lib/dom.js";
 import { isObject, own } from "../lib/json.js";
-import { button, choice } from "../parts/widgets.js";
+import { button, choice, notice } from "../parts/widgets.js";
 import { showDialog } from "./dialogs.js";
 import { equal, idOf } from "./document.js";
 import { pickStep } from "./picker.js";
@@ -10,6 +11,7 @@ import { canBeSkipped, end, targetOf } from "./routes.js";
 
 /** @import { Option } from "../parts/widgets.js" */
 /** @import { Commands } from "./commands.js" */
+/** @import { Draft } from "./draft.js" */
 
 /** What becomes of a failure that is not routed, and what it means. */
 const failures = new Map([
@@ -84,4 +86,27 @@ export function routeOutcomes(commands, step) {
   };
   draft.on(["document"], closeIfChanged, shown.signal);
   dialog.addEventListener("close", () => shown.abort());
+}
+
+/**
+ * Says when the step on one outcome's line runs after a skip too, as a payment would that nobody has approved.
+ * @param {Draft} draft
+ * @param {wf.Step} step
+ * @param {AbortSignal} signal
+ * @returns {HTMLElement}
+ */
+export function skipNotice(draft, step, signal) {
+  const element = h("div.skip-notice");
+  const update = () => {
+    const leaving = draft.graph.edges.filter(({ from }) => from === step.id);
+    const skip = leaving.find((edge) => edge.skip);
+    const shared = leaving.find((edge) => edge.outcome && edge.label && edge.to === skip?.to);
+    const target = draft.graph.nodes.find(({ id }) => id === shared?.to);
+    element.hidden = !target || !isStep(target);
+    const words = `${target?.label} runs on ${shared?.label}, and also when ${step.label} is skipped.`;
+    fill(element, !element.hidden && notice("warning", `${words} If it shouldn't, choose another way in Routes.`));
+  };
+  draft.on(["graph"], update, signal);
+  update();
+  return element;
 }

@@ -1,12 +1,13 @@
 // The two ways to a draft to edit: a new workflow, and a copy of a deployment's. Neither touches a draft that exists.
 
+import { withLatestVersions } from "../compare/pins.js";
+import { compareWorkflows } from "../compare/workflows.js";
 import { go, href } from "../lib/address.js";
 import { asRefusal, call, Refusal } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { sendChange } from "../parts/change.js";
 import { action, link } from "../parts/widgets.js";
 import { askName, showDialog } from "./dialogs.js";
-import { equal } from "./document.js";
 import { forget } from "./storage.js";
 
 /** @returns {AbortSignal} aborts when the page is left */
@@ -63,7 +64,8 @@ export function newWorkflow() {
 export async function editDeployed({ id: deployment, artifact, version }, workflow) {
   const existing = await ifFound(call("draft.inspect", { id: artifact, full: true }));
   if (!existing) return createAndOpen({ id: artifact, artifact, version }, deployment);
-  if (equal(existing.workflow, workflow)) return open(artifact, deployment);
+  const changes = compareWorkflows(workflow, await withLatestVersions(existing.workflow));
+  if (changes.length === 0) return open(artifact, deployment);
   const startAnother = async () => {
     let n = 2;
     while (await ifFound(call("draft.revision", { id: `${artifact}-${n}` }))) n++;

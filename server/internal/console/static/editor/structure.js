@@ -173,11 +173,12 @@ export function remove(document, pointer, describe) {
  * Moves a step to a spot outside itself. A route can't leave its block, so in another block its routes end that.
  * @param {unknown} document
  * @param {string} pointer
- * @param {Spot} spot
+ * @param {Spot} chosen
  * @param {Describe} describe
  * @returns {unknown}
  */
-export function move(document, pointer, spot, describe) {
+export function move(document, pointer, chosen, describe) {
+  const spot = withoutJump(document, chosen, describe);
   const { block, item } = realItemOf(document, pointer, describe);
   const rest = remove(document, pointer, describe);
   const neighbours = "list" in spot ? listAt(rest, resolve(rest, spot.list)) : placeOf(rest, spot.after).steps;
@@ -187,6 +188,18 @@ export function move(document, pointer, spot, describe) {
   const hasOwnSkip = describe(item.step).branches && item.skip !== block.firstTarget(item);
   const skip = hasOwnSkip && item.skip !== undefined ? within(item.skip) : undefined;
   return insert(rest, spot, retargeted(item.step, within, describe), describe, skip);
+}
+
+/**
+ * @param {unknown} document
+ * @param {Spot} spot
+ * @param {Describe} describe
+ * @returns {Spot} the same place, not named by a jump, since that may go with the step that is moved
+ */
+function withoutJump(document, spot, describe) {
+  if ("list" in spot) return spot;
+  const { item, isJump } = itemOf(document, spot.after, describe);
+  return isJump && item.step ? { after: `/steps/@${idOf(item.step)}` } : spot;
 }
 
 /**

@@ -1,7 +1,8 @@
 // The field for each control that the server's description of a key can name: see form.go in core/internal/workflow.
 
+import { plainName } from "../../compare/pins.js";
 import { h } from "../../lib/dom.js";
-import { isObject, objectOf, textAt } from "../../lib/json.js";
+import { isObject, objectOf, own } from "../../lib/json.js";
 import { javascriptLanguage } from "../../third_party/editor.esm.js";
 import { CodeBox } from "./box.js";
 import { entry } from "./entry.js";
@@ -88,7 +89,7 @@ function toolsField(slot, spec) {
   const withSettings = item.schema.variants?.find(({ type }) => type === "object") ?? {};
   /** @type {Mode[]} */
   const modes = [
-    { ...capabilityMode, name: "A capability", convert: ({ value }) => textAt(value, "/use") },
+    { ...capabilityMode, name: "A capability", convert: ({ value }) => plainName(own(value, "use")) },
     { ...objectMode(withSettings, "With settings"), convert: ({ text }) => (text ? { use: text } : {}) },
   ];
   /** @type {Mode["draw"]} */

@@ -1,7 +1,7 @@
 // One labelled field of a form: its control, a menu of the ways to give the value, and its diagnostics.
 //
 // A field is built once and then updated. It redraws its control only for a value that it hasn't written itself,
-// so neither a reply nor an edit elsewhere disturbs typing.
+// so neither a reply nor an edit elsewhere disturbs typing. If that value replaces what is being typed, it asks first.
 
 import { Mistake } from "../../form/mistake.js";
 import { fill, h, newID, set } from "../../lib/dom.js";
@@ -113,6 +113,11 @@ export function entry(slot, spec, modes) {
   /** @type {(Origin & {mode: Mode}) | undefined} from before the menu was used, so that going back loses nothing */
   let origin;
   let control = draw();
+  /** Whether the person has typed here, and the focus has stayed. It does while another window is in front. */
+  let isTyping = false;
+  /** @type {{theirs: unknown} | undefined} what has replaced the typing, until the person has chosen */
+  let rival;
+  body.addEventListener("focusout", () => (isTyping &&= !document.hasFocus()));
 
   /** @param {unknown} value */
   function write(value) {
@@ -126,7 +131,21 @@ export function entry(slot, spec, modes) {
     fill(mistake, value instanceof Mistake && value.message);
     if (value instanceof Mistake) return;
     origin = undefined;
+    isTyping = Boolean(control.input?.matches("wf-code, :read-write")) && body.contains(document.activeElement);
     write(value);
+  }
+
+  /** @param {unknown} theirs */
+  async function contest(theirs) {
+    const isAsking = rival !== undefined;
+    rival = { theirs };
+    if (isAsking) return;
+    const chosen = await slot.draft.choose(() => ({ place: [spec.label], mine: shown, theirs: rival?.theirs }));
+    rival = undefined;
+    isTyping = false;
+    if (!element.isConnected) return;
+    slot.write(chosen, `Change ${spec.label}`);
+    update();
   }
 
   /** @returns {Control} */
@@ -160,7 +179,10 @@ export function entry(slot, spec, modes) {
   /** @type {Field["update"]} */
   function update(unclaimed) {
     const value = slot.read();
-    if (!equal(value, shown)) {
+    const isNew = !equal(value, shown);
+    if (isNew && (rival || (isTyping && slot.draft.hasFollowed))) {
+      contest(value);
+    } else if (isNew) {
       shown = value;
       origin = undefined;
       const fits = value === undefined ? !mode.needsValue : mode.holds(value);

@@ -179,6 +179,8 @@ function propertyRows(slot, context, goesWhenEmpty) {
     blank: { type: "string" },
     store: (properties, { label, group, from, to }) => {
       const names = required().flatMap((name) => (name === from ? (to ?? []) : [name]));
+      // Only a model's answer is part of a template. A model may leave out any field that isn't required.
+      if (from === undefined && context.strings === "escaped") names.push(to);
       const base = entriesOf(slot.read()).length > 0 ? slot.read() : { type: "object" };
       const schema = withMembers(base, { properties, required: unlessEmpty(names) });
       const saysMore = Object.keys(schema).some((keyword) => keyword !== "type" && keyword !== "properties");

@@ -1,5 +1,6 @@
 // The fields that depend on what the server has: the names that a step can refer to, and the input that they take.
 
+import { plainName } from "../../compare/pins.js";
 import { simplify } from "../../form/schema.js";
 import { call, listAll, Refusal } from "../../lib/api.js";
 import { fill, h, newID, set } from "../../lib/dom.js";
@@ -57,10 +58,20 @@ async function orNothing(asking) {
   }
 }
 
-export const capabilityMode = nameMode(async (query) => {
+const capabilityName = nameMode(async (query) => {
   const { items } = await call("cap.list", { query: query || undefined, limit: maxSuggestions });
   return items;
 });
+
+/**
+ * A published workflow has each name in two parts. It is shown as one, and stays as it is until it is changed.
+ * @type {Mode}
+ */
+export const capabilityMode = {
+  ...capabilityName,
+  holds: (value) => capabilityName.holds(plainName(value)),
+  draw: (use) => capabilityName.draw({ ...use, value: plainName(use.value) }),
+};
 
 export const workflowMode = nameMode(async () => {
   const items = await listAll("artifact.list", {});

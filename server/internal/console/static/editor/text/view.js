@@ -64,7 +64,7 @@ export class TextView {
   #sheet = h("div.text-sheet");
   #news = h("div", { role: "status" });
   #list = h("ul.found.at-lines");
-  #unsaved = button("Text not saved", () => this.open(true), "link");
+  #unsaved = button("Text not saved", () => this.open(true), "link.text-unsaved");
   #graphButton = button("Graph", () => this.open(false), "small");
   #textButton = button("Text", () => this.open(true), "small");
   #yamlButton = button("YAML", () => this.#session.choose("yaml"), "small");
