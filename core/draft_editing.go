@@ -105,7 +105,23 @@ func (r scopeRequest) textBeforeCursor() (string, error) {
 
 type renameRequest struct {
 	draftOrWorkflow
-	Steps json.RawMessage `json:"steps" jsonschema:"The new id of each, as in {\"old\": \"new\"}"`
+	Steps  json.RawMessage `json:"steps,omitzero" jsonschema:"The new id of each, as in {\"old\": \"new\"}"`
+	Fields json.RawMessage `json:"fields,omitzero" jsonschema:"Of outputs: {step: {old: new}}"`
+}
+
+func (r renameRequest) newNames() (expr.NewNames, error) {
+	var names expr.NewNames
+	switch {
+	case r.Steps == nil && r.Fields == nil:
+		return names, diag.Errorf(diag.InvalidParams, "give steps or fields")
+	case r.Steps != nil && json.Unmarshal(r.Steps, &names.Steps) != nil:
+		return names, diag.Errorf(diag.InvalidParams, `steps must give each step's new id as text, as in {"old": "new"}`)
+	case r.Fields != nil && json.Unmarshal(r.Fields, &names.Fields) != nil:
+		return names, diag.Errorf(diag.InvalidParams, `fields must give each new name as text, as in {"step": {"old": "new"}}`)
+	case len(names.Steps) > 0 && len(names.Fields) > 0:
+		return names, diag.Errorf(diag.InvalidParams, "give steps or fields, and not both")
+	}
+	return names, nil
 }
 
 type renameReply struct {
@@ -115,9 +131,9 @@ type renameReply struct {
 }
 
 func (a *WorkflowApi) renameSteps(ctx context.Context, r renameRequest) (renameReply, error) {
-	var ids map[string]string
-	if json.Unmarshal(r.Steps, &ids) != nil {
-		return renameReply{}, diag.Errorf(diag.InvalidParams, `steps must give each step's new id as text, as in {"old": "new"}`)
+	names, err := r.newNames()
+	if err != nil {
+		return renameReply{}, err
 	}
 	draft, err := a.draftOf(ctx, r.draftOrWorkflow)
 	if err != nil {
@@ -131,7 +147,7 @@ func (a *WorkflowApi) renameSteps(ctx context.Context, r renameRequest) (renameR
 	if err != nil {
 		return renameReply{}, err
 	}
-	renaming, err := parsed.RenameSteps(decoded, ids)
+	renaming, err := parsed.RenameSteps(decoded, names)
 	return renameReply{Revision: draft.Revision, Renaming: renaming}, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -218,6 +219,32 @@ func TestRenamingRewritesOnlyReferences(t *testing.T) {
 	}
 }
 
+func TestRenamingAFieldOfAnOutputRewritesOnlyItsReaders(t *testing.T) {
+	h := newHost(t, nil)
+	rename := func(output, name string) object {
+		document := object{"steps": []any{object{"id": "p", "value": object{"a": 1}}}, "output": output}
+		return object{"workflow": document, "fields": object{"p": object{"a": name}}}
+	}
+	for _, row := range [][3]string{
+		{"b", "${steps.p.a.a + steps.p.ab + steps.q.a + errors.p.a + input.p.a}", "${steps.p.b.a + steps.p.ab + steps.q.a + errors.p.a + input.p.a}"},
+		{"b", `${steps['p'].a + steps.?p.?a + steps[?"p"]['a'] + (steps.p).a}`, `${steps['p'].b + steps.?p.?b + steps[?"p"]['b'] + (steps.p).b}`},
+		{"b", "${has(steps.p) && has(steps.p.a) && 'a' in steps.p && x.all(steps, steps.p.a)}", "${has(steps.p) && has(steps.p.b) && 'b' in steps.p && x.all(steps, steps.p.a)}"},
+		{"b-c", "${has(steps.p.a) ? steps.p.a : 0}", "${('b-c' in steps.p) ? steps.p['b-c'] : 0}"},
+	} {
+		h.do("draft.rename_steps", rename(row[1], row[0])).is("/patch/0/value", strconv.Quote(row[2]))
+	}
+	h.do("draft.rename_steps", rename("${[steps.p].map(x, x.a)}", "b")).is("/unsure", `["/output"]`)
+	h.refused("draft.rename_steps", rename("", "it's"), diag.InvalidParams, "won't do")
+	h.refused("draft.rename_steps", object{"workflow": object{}}, diag.InvalidParams, "give steps or fields")
+}
+
+func TestADiagnosticNamesTheMissingFields(t *testing.T) {
+	send := tool{name: "send", input: `{"type": "object", "required": ["a/b", "to"], "properties": {"a/b": {}, "to": {}, "cc": {}}}`}
+	h := newHost(t, map[string]capability.Source{"t": newSource(send)})
+	h.do("draft.check", object{"workflow": json.RawMessage(`{"name": "w", "steps": [{"id": "s", "use": "t.send", "input": {"cc": 1}}]}`)}).
+		is("/diagnostics/0/path", `"/steps/0/input"`).is("/diagnostics/0/missing", `["a/b", "to"]`)
+}
+
 func TestARenamedDraftKeepsItsRoutes(t *testing.T) {
 	h := hostWithDraft(t, `{"name": "w", "steps": [
 		{"id": "pick", "switch": [{"when": "${has(steps.a)}", "next": "$end"}, {"next": "a"}]},
@@ -256,7 +283,8 @@ func TestATestGivesSamplesAndSaysWhichMockIsMissing(t *testing.T) {
 		{"id": "each", "foreach": [1, 2], "steps": [{"id": "double", "value": "${item * 2}"}]},
 		{"id": "send", "use": "t.send", "input": {"all": "${steps.each}"}, "undo": {"value": 1}}]}`)})
 	stopped := h.do("draft.test", object{"id": "d", "samples": true})
-	stopped.is("/samples/each.double", `{"step": "each[1].double", "count": 2, "outcome": "ok", "output": 4}`)
+	stopped.is("/samples/each.double", `{"step": "each[1].double", "count": 2, "outcome": "ok", "output": 4,
+		"first": {"step": "each[0].double", "outcome": "ok", "output": 2}}`)
 	stopped.is("/missing_mock/key", `"send"`).is("/missing_mock/use", `"t.send"`).is("/missing_mock/input", `{"all": [2, 4]}`)
 	h.do("draft.test", object{"id": "d", "samples": true, "mocks": object{"send": object{"output": object{"id": 7}}}}).
 		is("/samples/send/input", `{"all": [2, 4]}`).is("/samples/send/output", `{"id": 7}`)

@@ -31,6 +31,9 @@ type Diagnostic struct {
 	Message string `json:"message"`
 	// Fix is a patch that draft.patch accepts as it is. It is nil if no fix is clear.
 	Fix []PatchOp `json:"fix,omitempty"`
+	// Missing names the required fields that the object at Path lacks, where a workflow writes that object out.
+	// If one of several fields is required, it names them all.
+	Missing []string `json:"missing,omitempty"`
 
 	// Fields names the fields that the problem is about, where Path doesn't lead
 	// to them: a required one that is missing, for example. It is not in the JSON.

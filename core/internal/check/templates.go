@@ -133,7 +133,7 @@ func (c *checker) reportIssues(p place, root *expr.Template, issues []schema.Iss
 			}
 			issue.Doubt = true
 		}
-		if issue.Code == diag.MissingInput && !issue.Doubt {
+		if isMissing(issue) {
 			missing = append(missing, issue.Message)
 			if isRepeatedNext(issues, i) {
 				continue
@@ -149,7 +149,24 @@ func (c *checker) reportIssues(p place, root *expr.Template, issues []schema.Iss
 		if isWrittenOut {
 			d.Fix = fixFor(t, issue)
 		}
+		if isWrittenOut && isMissing(issue) && t.Parts == nil {
+			d.Missing = missingAt(issue.Path, issues)
+		}
 	}
+}
+
+// isMissing reports whether an issue is that of a required field which is surely absent.
+func isMissing(issue schema.Issue) bool { return issue.Code == diag.MissingInput && !issue.Doubt }
+
+// missingAt names the required fields that the object at a path lacks.
+func missingAt(path string, issues []schema.Issue) []string {
+	var names []string
+	for _, issue := range issues {
+		if issue.Path == path && isMissing(issue) && issue.Field != "" {
+			names = append(names, issue.Field)
+		}
+	}
+	return names
 }
 
 // fieldsOf names the fields that an issue is about: those on its path, and those that any issue at that path names.

@@ -27,7 +27,8 @@ func checkOneOf(c *checker, s *workflow.Step, want *schema.Type) {
 	}
 	choices := strings.Join(quoted, " or ")
 	if !mayHaveOne {
-		c.report(s, diag.Problem(diag.MissingInput, s.Input.Path, "input: %s is required", choices))
+		d := c.report(s, diag.Problem(diag.MissingInput, s.Input.Path, "input: %s is required", choices))
+		d.Missing = want.OneOf
 	}
 	if len(present) > 1 {
 		c.report(s, diag.Problem(diag.InvalidValue, s.Input.Fields[present[1]].Path, "input: give only one of %s", choices))

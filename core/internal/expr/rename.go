@@ -12,9 +12,17 @@ import (
 	"cel.dev/cel-go/common/types"
 )
 
-// RenameSteps returns the text of a string in which each step that its expressions name has its new id.
+// NewNames has new names by the old ones. At most one of its maps has entries.
+type NewNames struct {
+	// Steps has the ids of steps.
+	Steps map[string]string
+	// Fields has those of the fields of a step's output, by the step's id.
+	Fields map[string]map[string]string
+}
+
+// Rename returns the text of a string in which each step and field that its expressions name has its new name.
 // Sure is false if some reference may be left: in an expression that doesn't parse, or as in steps[name].
-func (t *Template) RenameSteps(ids map[string]string) (text string, sure bool) {
+func (t *Template) Rename(names NewNames) (text string, sure bool) {
 	text, _ = t.Source.(string)
 	sure = true
 	for _, part := range slices.Backward(t.Parts) {
@@ -26,7 +34,7 @@ func (t *Template) RenameSteps(ids map[string]string) (text string, sure bool) {
 			continue
 		}
 		code, _, _ := scanCode(part.Text[len("${"):])
-		r := renamer{ids: ids, code: code}
+		r := renamer{names: names, code: code}
 		renamed := r.rewrite()
 		sure = sure && !r.isUnsure
 		if renamed != code {
@@ -38,8 +46,8 @@ func (t *Template) RenameSteps(ids map[string]string) (text string, sure bool) {
 
 // renamer rewrites one expression. The syntax tree says which names are steps, and where they stand.
 type renamer struct {
-	ids  map[string]string
-	code string
+	names NewNames
+	code  string
 
 	positions *ast.SourceInfo
 	splices   []splice
@@ -67,16 +75,16 @@ func (r *renamer) rewrite() string {
 
 // visit takes the names of the variables of the macros around e.
 func (r *renamer) visit(e ast.Expr, locals []string) {
-	isSteps := func(e ast.Expr) bool { return isKeyedByStep(e.AsIdent()) && !slices.Contains(locals, e.AsIdent()) }
+	hasNewKeys := func(e ast.Expr) bool { return r.newKeys(e, locals) != nil }
 	a, isAccess := accessOf(e)
 	name, args, _ := callOf(e)
 	switch {
-	case isAccess && a.named && isSteps(a.operand):
-		r.renameAccess(e, a)
-	case name == operators.In && isSteps(args[1]) && args[0].Kind() == ast.LiteralKind:
-		r.renameLiteral(args[0])
-	case isSteps(e):
+	case hasNewKeys(e): // It is used whole, or with a computed key.
 		r.isUnsure = true
+	case isAccess && a.named && hasNewKeys(a.operand):
+		r.renameAccess(e, a, r.newKeys(a.operand, locals))
+	case name == operators.In && hasNewKeys(args[1]) && args[0].Kind() == ast.LiteralKind:
+		r.renameLiteral(args[0], r.newKeys(args[1], locals))
 	case e.Kind() == ast.ComprehensionKind:
 		c := e.AsComprehension()
 		r.visit(c.IterRange(), locals)
@@ -90,24 +98,47 @@ func (r *renamer) visit(e ast.Expr, locals []string) {
 	}
 }
 
+// newKeys returns the new names of the keys of what e reads: of steps or errors, or of a step's output. It may be nil.
+func (r *renamer) newKeys(e ast.Expr, locals []string) map[string]string {
+	isGlobal := func(e ast.Expr) bool { return !slices.Contains(locals, e.AsIdent()) }
+	if isKeyedByStep(e.AsIdent()) && isGlobal(e) {
+		return r.names.Steps
+	}
+	if a, isRead := readOf(e); isRead && a.named && a.operand.AsIdent() == "steps" && isGlobal(a.operand) {
+		return r.names.Fields[a.name]
+	}
+	return nil
+}
+
+// Patterns for a field after a dot, and for a name in brackets.
+const (
+	afterDot   = "\\.\\s*\\??\\s*(?:\\w+|`[^`]+`)"
+	inBrackets = `\[[^\]]*\]`
+)
+
 var (
-	// dottedField matches a variable and, as its group, the field after it.
-	dottedField = regexp.MustCompile("^\\w+[\\s)]*(\\.\\s*\\??\\s*(?:\\w+|`[^`]+`))")
+	// dottedField matches a variable and, as its group, the field after it. secondField skips one key first.
+	dottedField = regexp.MustCompile(`^\w+[\s)]*(` + afterDot + `)`)
+	secondField = regexp.MustCompile(`^\w+[\s)]*(?:` + afterDot + `|` + inBrackets + `)[\s)]*(` + afterDot + `)`)
 	hasStart    = regexp.MustCompile(`\bhas\s*\(\s*$`)
 	hasEnd      = regexp.MustCompile(`^\s*\)`)
 )
 
-func (r *renamer) renameAccess(e ast.Expr, a access) {
-	id, isRenamed := r.ids[a.name]
+func (r *renamer) renameAccess(e ast.Expr, a access, names map[string]string) {
+	id, isRenamed := names[a.name]
 	if !isRenamed {
 		return
 	}
 	if a.key != nil && e.AsCall().FunctionName() != operators.OptSelect {
-		r.renameLiteral(a.key)
+		r.renameLiteral(a.key, names)
 		return
 	}
-	start := r.offsetOf(a.operand)
-	match := dottedField.FindStringSubmatchIndex(r.code[start:])
+	variable, pattern := a.operand, dottedField
+	if outer, isSecond := accessOf(a.operand); isSecond {
+		variable, pattern = outer.operand, secondField
+	}
+	start := r.offsetOf(variable)
+	match := pattern.FindStringSubmatchIndex(r.code[start:])
 	if match == nil {
 		r.isUnsure = true
 		return
@@ -120,17 +151,18 @@ func (r *renamer) renameAccess(e ast.Expr, a access) {
 	// has() takes no brackets, so the whole test is written in another way.
 	before := hasStart.FindString(r.code[:start])
 	after := hasEnd.FindString(r.code[end:])
-	if before == "" || after == "" {
+	operand := r.code[start : start+match[2]]
+	if before == "" || after == "" || strings.Contains(operand, ")") {
 		r.isUnsure = true
 		return
 	}
-	test := "(" + quoted(id) + " in " + a.operand.AsIdent() + ")"
+	test := "(" + quoted(id) + " in " + strings.TrimSpace(operand) + ")"
 	r.splices = append(r.splices, splice{start: start - len(before), end: end + len(after), text: test})
 }
 
-func (r *renamer) renameLiteral(e ast.Expr) {
+func (r *renamer) renameLiteral(e ast.Expr, names map[string]string) {
 	name, _ := e.AsLiteral().(types.String)
-	id, isRenamed := r.ids[string(name)]
+	id, isRenamed := names[string(name)]
 	if !isRenamed {
 		return
 	}

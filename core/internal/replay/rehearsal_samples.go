@@ -7,12 +7,20 @@ import (
 	"github.com/wf/wf/core/internal/machine"
 )
 
-// Sample is the latest attempt of a step in a rehearsal, with its whole values.
+// Sample is the latest attempt of a step in a rehearsal.
 type Sample struct {
-	// Step is the attempt's address.
-	Step string `json:"step"`
+	SampleAttempt
 	// Count is the number of attempts, over all items and passes.
-	Count   int              `json:"count"`
+	Count int `json:"count"`
+	// First is the first attempt, unless that is the latest.
+	// It is the one at which the rehearsal would have stopped without a mock.
+	First *SampleAttempt `json:"first,omitzero"`
+}
+
+// SampleAttempt is an attempt with its whole values.
+type SampleAttempt struct {
+	// Step is the attempt's address.
+	Step    string           `json:"step"`
 	Use     string           `json:"use,omitzero"`
 	Input   jsontext.Value   `json:"input,omitzero"`
 	Outcome string           `json:"outcome"`
@@ -29,20 +37,24 @@ func (all Samples) add(item journal.Item, event journal.Event) {
 		return
 	}
 	id := machine.StepOf(item.Step)
-	count := 1
-	if earlier := all[id]; earlier != nil {
-		earlier.Count++
-		count = earlier.Count
+	if all[id] == nil {
+		all[id] = &Sample{}
+	}
+	sample := all[id]
+	sample.Count++
+	if sample.Count > 1 {
 		if item.Error != nil && item.Error.Code == journal.CodeCancelled {
 			return // The attempt whose failure has cut this one short says more.
+		}
+		if sample.First == nil {
+			sample.First = new(sample.SampleAttempt)
 		}
 	}
 	if item.Caused {
 		item.Output = event.Output
 	}
-	all[id] = &Sample{
+	sample.SampleAttempt = SampleAttempt{
 		Step:    item.Step,
-		Count:   count,
 		Use:     item.Use,
 		Input:   item.Input,
 		Outcome: item.Outcome,

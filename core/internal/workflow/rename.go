@@ -17,13 +17,16 @@ type Renaming struct {
 	Unsure []string `json:"unsure,omitzero"`
 }
 
-// RenameSteps takes the decoded document from which w was parsed, and the new ids by the old ones.
-// The document may have mistakes. An error is a *diag.Error.
-func (w *Workflow) RenameSteps(doc any, ids map[string]string) (Renaming, error) {
-	if err := w.checkNewIDs(ids); err != nil {
+// RenameSteps takes the decoded document from which w was parsed, and the new names.
+// Of a field, it changes only what reads it. The document may have mistakes. An error is a *diag.Error.
+func (w *Workflow) RenameSteps(doc any, names expr.NewNames) (Renaming, error) {
+	if err := w.checkNewIDs(names.Steps); err != nil {
 		return Renaming{}, err
 	}
-	r := renamer{doc: doc, ids: ids, seen: map[string]bool{}}
+	if err := w.checkNewFields(names.Fields); err != nil {
+		return Renaming{}, err
+	}
+	r := renamer{doc: doc, names: names, seen: map[string]bool{}}
 	for _, s := range w.Steps {
 		r.renameID(s.Path+"/id", s.ID)
 		for _, route := range s.Routes {
@@ -49,7 +52,7 @@ func (w *Workflow) checkNewIDs(ids map[string]string) error {
 		_, isFreed := ids[id]
 		switch s := w.ByID[old]; {
 		case s == nil || s.Block.IsUndo:
-			return diag.Errorf(diag.InvalidParams, "there is no step %q%s", old, diag.Hint(old, value.Keys(w.ByID)))
+			return w.unknownStep(old)
 		case !isID(id):
 			return diag.Errorf(diag.InvalidParams, "%q won't do: %s", id, idRule)
 		case (w.ByID[id] != nil && !isFreed) || slices.Contains(taken, id):
@@ -60,16 +63,34 @@ func (w *Workflow) checkNewIDs(ids map[string]string) error {
 	return nil
 }
 
+func (w *Workflow) checkNewFields(fields map[string]map[string]string) error {
+	for _, id := range value.Keys(fields) {
+		if w.ByID[id] == nil {
+			return w.unknownStep(id)
+		}
+		for _, old := range value.Keys(fields[id]) {
+			if name := fields[id][old]; !isID(name) {
+				return diag.Errorf(diag.InvalidParams, "%q won't do, since a field's new name must be like an id: %s", name, idRule)
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Workflow) unknownStep(id string) error {
+	return diag.Errorf(diag.InvalidParams, "there is no step %q%s", id, diag.Hint(id, value.Keys(w.ByID)))
+}
+
 type renamer struct {
 	Renaming
-	doc any
-	ids map[string]string
+	doc   any
+	names expr.NewNames
 	// seen has the paths that have been replaced, since the parser may read one value twice.
 	seen map[string]bool
 }
 
 func (r *renamer) renameID(path, old string) {
-	if id, isRenamed := r.ids[old]; isRenamed {
+	if id, isRenamed := r.names.Steps[old]; isRenamed {
 		r.replace(path, old, id)
 	}
 }
@@ -78,7 +99,7 @@ func (r *renamer) renameInText(t *expr.Template) {
 	if t.Parts == nil {
 		return
 	}
-	text, sure := t.RenameSteps(r.ids)
+	text, sure := t.Rename(r.names)
 	if !sure {
 		r.Unsure = append(r.Unsure, t.Path)
 	}

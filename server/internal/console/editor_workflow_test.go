@@ -36,15 +36,26 @@ func TestTheWorkflowAsAWholeHasAForm(t *testing.T) {
 	p.inspect("editor-workflow")
 }
 
+// wantHook compares the verify, secret_env, methods, reply and event of the trigger "hook".
+func (p *tab) wantHook(want string) {
+	p.t.Helper()
+	got := eval[string](p, `import("/ui/static/lib/api.js").then(({call}) => call("trigger.inspect", {id: "hook"}))
+		.then(({verify, secret_env, methods, reply, event}) => JSON.stringify([verify, secret_env, methods, reply, event]))`)
+	if got != want {
+		p.t.Errorf("the webhook has %s, want %s", got, want)
+	}
+}
+
 func TestTriggersAreMadeAndChangedInForms(t *testing.T) {
 	t.Parallel()
-	s := serve(t, "")
+	s := serve(t, withTokens())
 	const workflow = `{"name": "d", "steps": [{"id": "a", "value": "${input.team}"}],
 		"input_schema": {"type": "object", "required": ["team"], "properties": {"team": {"type": "string"}, "days": {"type": "integer", "default": 3}}}}`
 	s.publish(workflow)
 	s.do("draft.create", `{"id": "e", "workflow": %s}`, workflow)
 	p := s.browse()
 	p.open("/drafts/e/edit")
+	p.signIn(tokenOf("admin"))
 
 	p.click("button|Add a schedule")
 	p.enter("dialog label|Repeat", "Every Tu")
@@ -97,6 +108,27 @@ func TestTriggersAreMadeAndChangedInForms(t *testing.T) {
 		t.Errorf("after the change, a delivery got %d", status)
 	}
 	p.click("dialog button|Done")
+
+	// The sender's own proof, the methods, the reply and the variable with the secret have fields.
+	p.click(named("Change hook") + ":not([aria-busy])")
+	p.enter("dialog label|Sender", kb.End)
+	p.enter("dialog label|Header with the proof", "X-Proof")
+	p.enter("dialog label|Variable with the secret", "HOOK_SECRET")
+	p.enter("dialog label|Seconds to wait", kb.Backspace)
+	p.enter(named("Add to Methods"), "\rG")
+	p.enter(named("Add to Reply"), "\rN\t201")
+	p.inspect("trigger-webhook-whole")
+	p.click("dialog button|Save")
+	p.click("dialog button|Done")
+	p.wantHook(`[{"header":"X-Proof"},"HOOK_SECRET",["PUT","GET"],{"status":201},null]`)
+
+	p.click(named("Change hook") + ":not([aria-busy])")
+	p.enter("dialog label|The sender's secret", "a secret of the sender")
+	p.enter(named("Remove from Reply"), "\r")
+	p.enter(named("Add to Event"), "\rpaid")
+	p.click("dialog button|Save")
+	p.click("dialog button|Done")
+	p.wantHook(`[{"header":"X-Proof"},null,["PUT","GET"],null,{"name":"paid"}]`)
 
 	p.click("button|Add a form")
 	p.enter("dialog label|Team", "ops")

@@ -37,12 +37,13 @@ func TestATourInFirefox(t *testing.T) {
 			{"id": "pay", "use": "helpdesk.close_ticket", "input": {"id": "${input.order}"}}]}`)
 	const order = "9223372036854775807"
 	const enterKey = "\uE007"
+	const endKey = "\uE010"
 	f := startFirefox(t)
 	f.open(s.url + "/deployments/refund.default")
-	f.enter("label|Access token", tokenOf("operator")+enterKey)
+	f.enter("label|Access token", tokenOf("admin")+enterKey)
 
 	f.click("button|Start run")
-	f.see(".who|the-operator", ".mistake|This is needed")
+	f.see(".who|the-admin", ".mistake|This is needed")
 	f.enter("label|Order", order)
 	f.enter("label|Reason", "l")
 	f.inspect("start")
@@ -61,4 +62,14 @@ func TestATourInFirefox(t *testing.T) {
 	f.click("dialog button|Run again")
 	f.see("a|repeats an earlier run")
 	f.inspect("rerun")
+
+	s.do("draft.create", `{"id": "d", "workflow": {"name": "d", "steps": [{"id": "sum", "value": "${1 + 2}"}]}}`)
+	f.open(s.url + "/drafts/d/edit")
+	f.click(node("sum"))
+	f.enter(".side label|Value", endKey+" +")
+	f.see(step("sum", "problem"), ".entry .found li", ".checked|1 problem")
+	f.inspect("editor")
+	f.enter(".side label|Value", endKey+" 3")
+	f.see(".checked|No problems", saved)
+	s.wantDraft("d", `{"name": "d", "steps": [{"id": "sum", "value": "${1 + 2 + 3}"}]}`)
 }

@@ -115,8 +115,9 @@ declare namespace wf {
     };
     "draft.rename_steps": {
       params: {
+        fields?: unknown;
         id?: string;
-        steps: unknown;
+        steps?: unknown;
         workflow?: unknown;
       };
       reply: RenameReply;
@@ -570,6 +571,7 @@ declare namespace wf {
     step?: string;
     message: string;
     fix?: PatchOp[];
+    missing?: string[];
   }
 
   interface DraftGraph {
@@ -834,9 +836,13 @@ declare namespace wf {
     reason?: string;
   }
 
-  interface ReplaySample {
-    step: string;
+  interface ReplaySample extends ReplaySampleAttempt {
     count: number;
+    first?: ReplaySampleAttempt;
+  }
+
+  interface ReplaySampleAttempt {
+    step: string;
     use?: string;
     input?: unknown;
     outcome: string;

@@ -3,7 +3,7 @@
 import { isStep } from "../graph/kinds.js";
 import { fill, h, set } from "../lib/dom.js";
 import { guarded } from "../lib/guard.js";
-import { button, notice, refusal } from "../parts/widgets.js";
+import { button, refusal } from "../parts/widgets.js";
 import { Board, isHandle } from "./board.js";
 import { Commands, isInList } from "./commands.js";
 import { askName, showDialog } from "./dialogs.js";
@@ -284,8 +284,7 @@ class Canvas {
     this.draft.select(step);
     askName(this.draft.signal, question, async (id) => {
       const unsure = id === step.label ? [] : await this.commands.rename(step, id);
-      if (unsure.length === 0) return;
-      fill(this.#messages, notice("warning", `These expressions may still name ${step.label}: ${unsure.join(", ")}`));
+      if (unsure.length > 0) this.draft.warn(`These expressions may still name ${step.label}: ${unsure.join(", ")}`);
     });
   }
 }

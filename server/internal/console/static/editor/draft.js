@@ -16,7 +16,7 @@ import { Sync } from "./sync.js";
 /** @import { Clash, Side } from "./merge.js" */
 /** @import { Owner } from "./sync.js" */
 
-/** @typedef {"document" | "diagnostics" | "graph" | "selection" | "status" | "marks"} Topic */
+/** @typedef {"document" | "diagnostics" | "graph" | "selection" | "status" | "marks" | "warning"} Topic */
 /** @typedef {"edit" | "undo" | "server"} Cause of a change: a call of edit, an undo or a redo, or the server's news */
 /** @typedef {{label: string, before: unknown, after: unknown, group?: string}} Entry an edit that can be undone */
 /** @typedef {(clashes: Clash[], occasion: "patch" | "doubt" | "undo") => Promise<Side[]>} Ask */
@@ -48,6 +48,8 @@ export class Draft {
   marks = new Map();
   /** Whether the last change of the document was someone else's. */
   hasFollowed = false;
+  /** What the person should know of their last action. The next edit clears it. */
+  warning = "";
   /** @type {Set<{topics: Topic[], listener: (cause: Cause) => void}>} */
   #subscribers = new Set();
   /**
@@ -248,6 +250,12 @@ export class Draft {
     this.#tell(["marks"], "server");
   }
 
+  /** @param {string} warning is shown until the next edit */
+  warn(warning) {
+    this.warning = warning;
+    this.#tell(["warning"], "edit");
+  }
+
   /** @returns {wf.Step | undefined} the selected step, with the path that it has in the document */
   get selected() {
     const selection = this.#selection;
@@ -293,9 +301,11 @@ export class Draft {
    */
   #change(document, cause) {
     this.#sync.state.document = document;
+    if (this.warning) this.warn("");
     this.#followRename();
-    this.#keep();
     this.#sync.save();
+    // A save that begins now keeps the edit along with its patch, and then this has nothing to write.
+    queueMicrotask(() => this.#keep());
     this.#tell(["document"], cause);
   }
 

@@ -1,6 +1,6 @@
 // What lies over the foot of the graph: why edits aren't saved, and all that the check has found.
 
-import { fill, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { redraw } from "../lib/live.js";
 import { count, sentence } from "../lib/words.js";
 import { diagnostics } from "../parts/diagnostics.js";
@@ -42,16 +42,15 @@ export function findings(board) {
 
 /**
  * @param {Draft} draft
- * @returns {HTMLElement} says why the draft isn't saved, while that lasts
+ * @returns {HTMLElement} says why the draft isn't saved, while that lasts, and shows the draft's warning
  */
 export function saveTrouble(draft) {
   const element = h("div", { role: "status" });
-  let shown = "";
   const update = () => {
-    if (shown !== draft.status) fill(element, explain(draft));
-    shown = draft.status;
+    const { status, warning } = draft;
+    redraw(element, [status, warning], () => [explain(draft), warning && notice("warning", warning)]);
   };
-  draft.on(["status"], update);
+  draft.on(["status", "warning"], update);
   update();
   return element;
 }

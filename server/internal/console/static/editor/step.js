@@ -9,6 +9,7 @@ import { dependent, entry, focusIn, live } from "./fields/entry.js";
 import { claim, findingList, isWithin } from "./fields/findings.js";
 import { arranged, blankOf, controlOf, membersOf, otherMembers } from "./fields/group.js";
 import { withFallbacks } from "./fields/modes.js";
+import { followBranches } from "./fields/renames.js";
 import { entriesOf, Slot, withMembers } from "./fields/slot.js";
 
 /** @import { Draft } from "./draft.js" */
@@ -60,6 +61,7 @@ function stepFields(language, slot, kind) {
   const rows = [otherMembers(slot, spec, fieldFor)];
 
   const main = members.find(({ name }) => name === kind);
+  if (main && language.kinds.some(({ name, branches }) => name === kind && branches)) followBranches(main.slot, slot);
   if (main?.spec.schema.properties) {
     const inner = membersOf(main.slot, main.spec);
     /** @type {(member: Member) => boolean} */

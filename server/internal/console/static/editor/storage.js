@@ -18,11 +18,12 @@ import { apply, diff } from "./document.js";
  */
 function write(kind, id, value) {
   const key = `wf ${kind} ${base} ${id}`;
-  sessionStorage.removeItem(key);
+  if (value === undefined) return sessionStorage.removeItem(key);
   try {
-    if (value !== undefined) sessionStorage.setItem(key, stringify(value));
+    sessionStorage.setItem(key, stringify(value));
   } catch {
     // The storage is full. The page still warns before it is closed with unsaved edits.
+    sessionStorage.removeItem(key);
   }
 }
 

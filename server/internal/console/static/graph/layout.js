@@ -23,6 +23,9 @@ import { Graph, layout } from "../third_party/dagre.esm.js";
 
 const longBlock = 40;
 const longJump = 5;
+/** How far a line that leads back to its own step reaches out beside its label, and up and down. */
+const loopReach = 26;
+const loopRise = 13;
 
 /**
  * Gives every node and edge its place, and returns the outermost block.
@@ -98,11 +101,44 @@ function arrange(boxes, edges, measure) {
   const keys = new Map(boxes.map((box, i) => [box.node.id, `n${i}`]));
   for (const box of boxes) graph.setNode(must(keys.get(box.node.id)), box);
   const lines = edges.map((edge, i) => {
+    /** @type {Partial<Size>} */
     const labelSize = edge.label ? measure.label(edge.label) : {};
-    const line = { edge, points: [], labelpos: "c", weight: edge.label ? 1 : 4, ...labelSize };
+    const size = isLoop(edge) ? { width: (labelSize.width ?? 0) + loopReach, height: 2 * loopRise } : labelSize;
+    const line = { edge, points: [], labelpos: "c", weight: edge.label ? 1 : 4, ...size };
     graph.setEdge(must(keys.get(edge.from)), must(keys.get(edge.to)), line, `e${i}`);
     return line;
   });
   layout(graph);
-  return { boxes, lines, width: graph.graph().width, height: graph.graph().height };
+  let { width } = graph.graph();
+  const loops = Map.groupBy(edges.filter(isLoop), (edge) => edge.from);
+  const loopLines = boxes.flatMap((box) => placeLoops(box, loops.get(box.node.id) ?? [], measure));
+  for (const line of loopLines) width = Math.max(width, line.x + line.width / 2 + loopReach);
+  const otherLines = lines.filter(({ edge }) => !isLoop(edge));
+  return { boxes, lines: [...otherLines, ...loopLines], width, height: graph.graph().height };
+}
+
+/** @param {wf.GraphEdge} edge */
+const isLoop = (edge) => edge.from === edge.to;
+
+/**
+ * Places the lines from a step back to itself, at its right. Dagre keeps that room free, but its points miss the step.
+ * @param {Box} box
+ * @param {wf.GraphEdge[]} edges
+ * @param {Measure} measure
+ * @returns {(Line & Size & Point)[]} the outermost first, so that no line crosses a label
+ */
+function placeLoops(box, edges, measure) {
+  const side = box.x + box.width / 2;
+  const y = box.y - box.height / 2 + box.head / 2;
+  let taken = side;
+  const lines = edges.map((edge, i) => {
+    const size = edge.label ? measure.label(edge.label) : { width: 0, height: 0 };
+    const x = taken + loopReach + size.width / 2;
+    taken = x + size.width / 2;
+    const rise = Math.min(loopRise + 4 * i, box.head / 2);
+    const [above, beneath] = [y - rise, y + rise];
+    const points = [{ x: side, y: beneath }, { x, y: beneath }, { x, y }, { x, y: above }, { x: side, y: above }];
+    return { edge, points, x, y, ...size };
+  });
+  return lines.toReversed();
 }

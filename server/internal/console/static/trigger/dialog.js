@@ -4,7 +4,7 @@ import { schemaForm } from "../form/form.js";
 import { asRefusal, call, Refusal } from "../lib/api.js";
 import { fill, h, newID } from "../lib/dom.js";
 import { guarded } from "../lib/guard.js";
-import { isObject, objectOf, own } from "../lib/json.js";
+import { isObject, listAt, objectOf, own } from "../lib/json.js";
 import { sendChange } from "../parts/change.js";
 import { diagnostics } from "../parts/diagnostics.js";
 import { takeButtons } from "../parts/take.js";
@@ -15,9 +15,6 @@ import { bearer, inputNames, partOf, settingsOf } from "./settings.js";
 /** @import { Child } from "../lib/dom.js" */
 
 /** @typedef {wf.Params<"trigger.save">} Params */
-
-/** A save replaces all settings, so these are sent as they were unless the form has a field for them. */
-const keptSettings = ["verify", "secret_env", "map", "reply", "methods", "event"];
 
 const inputHints = new Map([
   ["schedule", "Each run gets this input."],
@@ -111,15 +108,17 @@ function triggerFields(deployment, kind, before, inputSchema) {
 
   /** @type {(chosen: unknown, input: unknown) => Params} */
   const paramsOf = (chosen, input) => {
-    const kept = Object.fromEntries(keptSettings.map((key) => [key, own(before, key)]));
     const entered = Object.fromEntries(Object.keys(properties).map((key) => [key, own(chosen, key)]));
     return {
       id: before?.id ?? name.value.trim(),
       deployment,
       ...(schedule ? schedule.read() : { [kind]: true }),
-      ...kept,
+      map: before?.map, // A save replaces all settings, and the form may have no field for this one.
       ...entered,
       ...(entered.verify === bearer && { verify: undefined }),
+      ...(listAt(entered, "/methods").length === 0 && { methods: undefined }),
+      // A save keeps the variable. Naming it again would be refused beside a new secret.
+      ...(entered.secret_env === before?.secret_env && { secret_env: undefined }),
       input,
     };
   };

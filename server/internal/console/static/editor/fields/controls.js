@@ -3,11 +3,13 @@
 import { plainName } from "../../compare/pins.js";
 import { h } from "../../lib/dom.js";
 import { isObject, objectOf, own } from "../../lib/json.js";
+import { must } from "../../lib/must.js";
 import { javascriptLanguage } from "../../third_party/editor.esm.js";
 import { CodeBox } from "./box.js";
 import { entry } from "./entry.js";
 import { controlOf, otherMembers, specWithin } from "./group.js";
 import { expressionMode, listMode, modesOf, objectMode, valueField, withFallbacks } from "./modes.js";
+import { followOutcomes } from "./renames.js";
 import { itemRows } from "./rows.js";
 import {
   capabilityMode,
@@ -66,6 +68,7 @@ const codeMode = {
 
 /** @type {FieldMaker} */
 function outcomesField(slot, spec) {
+  followOutcomes(slot, must(slot.parent?.parent));
   /** @type {Mode} */
   const names = {
     ...listMode({ items: { type: "string" } }, "outcome"),

@@ -194,8 +194,8 @@ export function entry(slot, spec, modes) {
     const found = claim(unclaimed, slot.path);
     if (value === undefined) found.push(...claimMissing(unclaimed, slot.path));
     findings.show(found);
-    control.point?.(found);
     if (control.input) control.input.ariaInvalid = found.some(({ severity }) => severity === "error") ? "true" : null;
+    control.point?.(found); // It lays the page out, so it comes last.
   }
 
   return { element, update };

@@ -1,7 +1,7 @@
 // Shows diagnostics where they belong, each with its fix as a button.
 
 import { h, newID, set } from "../../lib/dom.js";
-import { stringify } from "../../lib/json.js";
+import { below, stringify } from "../../lib/json.js";
 import { keyedList } from "../../lib/list.js";
 import { sentence } from "../../lib/words.js";
 import { severity } from "../../parts/diagnostics.js";
@@ -46,15 +46,15 @@ export function claim(unclaimed, path) {
  * @returns {wf.Diagnostic[]}
  */
 export function claimMissing(unclaimed, path) {
-  const claimed = [...unclaimed].filter(({ code, path: object, message }) => {
-    const name = path.slice(object.length + 1);
-    return code === "missing_input" && isWithin(path, object) && message.includes(stringify(name));
-  });
+  const claimed = [...unclaimed].filter(({ path: object, missing = [] }) =>
+    missing.some((name) => below(object, name) === path),
+  );
   for (const diagnostic of claimed) unclaimed.delete(diagnostic);
   return claimed;
 }
 
 const maxPreview = 90;
+const outdated = "The fix was not applied, because the draft has changed since it was offered.";
 
 /**
  * @param {wf.PatchOp[]} fix
@@ -75,14 +75,17 @@ function describeFix(fix) {
 const keyOf = ({ path, message, fix }) => stringify([path, message, fix]);
 
 /**
- * Applies a fix, unless what has been typed since has outdated it.
+ * Applies a fix, once the check has seen all that has been typed.
  * @param {Draft} draft
  * @param {wf.Diagnostic} diagnostic
+ * @returns {Promise<boolean>} false if an edit has outdated it
  */
 async function applyFix(draft, diagnostic) {
   if (!draft.isSaved) await draft.saved();
   const current = draft.diagnostics.find((other) => keyOf(other) === keyOf(diagnostic));
-  if (current?.fix) draft.edit(current.fix, "Apply a fix");
+  if (!current?.fix) return false;
+  draft.edit(current.fix, "Apply a fix");
+  return true;
 }
 
 /**
@@ -96,7 +99,8 @@ export function fixOffer(draft, diagnostic, refocus) {
   if (!diagnostic.fix) return [];
   const errors = h("div");
   const fix = async () => {
-    await applyFix(draft, diagnostic);
+    // By the time that a fix proves outdated, its diagnostic is gone from the page, and this button with it.
+    if (!(await applyFix(draft, diagnostic))) draft.warn(outdated);
     refocus();
   };
   const preview = h("span.muted", { id: newID() }, describeFix(diagnostic.fix));

@@ -8,6 +8,11 @@ export class Slot {
   #locate;
   /** @type {{parent: Slot, key: () => string | number} | undefined} */
   #within;
+  /**
+   * Is called after each write to this slot or to one within it, so that it can add to that edit.
+   * @type {((before: unknown, label: string, group?: string) => void) | undefined}
+   */
+  afterWrite;
 
   /**
    * @param {Draft} draft
@@ -51,13 +56,26 @@ export class Slot {
    * @param {string} [group] as for Draft.edit
    */
   write(value, label, group) {
+    const watched = this.#watched();
+    const before = watched?.read();
+    this.#store(value, label, group);
+    watched?.afterWrite?.(before, label, group);
+  }
+
+  /** @returns {Slot | undefined} this slot, or the nearest around it, that has afterWrite */
+  #watched() {
+    return this.afterWrite ? this : this.parent && this.parent.#watched();
+  }
+
+  /** @type {Slot["write"]} */
+  #store(value, label, group) {
     const path = this.#locate();
     if (this.read() !== undefined) {
       this.draft.edit([value === undefined ? { op: "remove", path } : { op: "replace", path, value }], label, group);
     } else if (value === undefined) {
       return;
     } else if (this.#within && !isObject(this.#within.parent.read())) {
-      this.#within.parent.write(objectOf([[String(this.#within.key()), value]]), label, group);
+      this.#within.parent.#store(objectOf([[String(this.#within.key()), value]]), label, group);
     } else {
       this.draft.edit([{ op: "add", path, value }], label, group);
     }

@@ -72,8 +72,15 @@ function ofTest(tester, { samples, missing_mock: missing, interrupts }, step) {
   if (!sample) return h("p.muted", "The test has not come to this step.");
   if (missing && sample.error?.code === "cancelled") return h("p.muted", "The test stopped before this step ended.");
   const origin = tester.standIns.find(({ key }) => key === step.label)?.origin;
-  return values(sample, source, origin && `output: ${origins[origin]}`);
+  return values(attemptToShow(sample), source, origin && `output: ${origins[origin]}`);
 }
+
+/**
+ * A result stands in for every item of a loop, but it was given for the first. So it goes with that one's input.
+ * @param {wf.ReplaySample} sample
+ * @returns {wf.ReplaySampleAttempt} the first attempt, unless the last has failed
+ */
+const attemptToShow = (sample) => (sample.error ? sample : (sample.first ?? sample));
 
 /**
  * @param {Tester} tester
@@ -125,9 +132,11 @@ async function callStep(tester, step) {
   if (missing?.use && tester.stepAt(missing.step)?.id === step.id) {
     return callForReal(tester, { ...missing, use: missing.use });
   }
-  const sample = samples?.[`${step.id}.page`] ?? samples?.[step.id];
+  const page = samples?.[`${step.id}.page`];
+  const whole = samples?.[step.id];
+  const sample = page ?? whole?.first ?? whole;
   if (!sample) throw refuse("The test doesn't come to this step, so it has no input. Open Test to see why.");
   if (!sample.use || sample.input === undefined) throw refuse("This step sends no call of its own in the test.");
-  const key = sample === samples?.[step.id] ? step.label : sample.step;
+  const key = page ? page.step : step.label;
   return callForReal(tester, { step: sample.step, key, use: sample.use, input: sample.input });
 }
