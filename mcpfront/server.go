@@ -24,7 +24,7 @@ type toolRoles map[string]core.Role
 func (f *Front) newServer() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "wf", Version: core.Version()}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{
-			Logging:    &mcp.LoggingCapabilities{},
+			Logging:    &mcp.LoggingCapabilities{}, //nolint:staticcheck // It is the default, which older clients still use.
 			Extensions: map[string]any{appExtension: object{}},
 		},
 		Instructions: instructions,
