@@ -203,7 +203,7 @@ func TestMistakesInAccessAndPostgresShowNoSecret(t *testing.T) {
 		{`"access": {"oidc": {"audience": "wf"}}`, `access/oidc: "issuer" is missing`},
 		{`"access": {"oidc": {"issuer": "https://id.example"}}`, `access/oidc: "audience" is missing`},
 		{`"access": {"oidc": {"issuer": "http://id.example", "audience": "wf"}}`, `access/oidc/issuer: "issuer" must be an https URL`},
-		{oidc(`"default_role": "autor"`), `access/oidc/default_role: unknown role "autor"; did you mean "author"?`},
+		{oidc(`"default_role": "authr"`), `access/oidc/default_role: unknown role "authr"; did you mean "author"?`},
 		{oidc(`"roles": {"claim": "groups", "map": {"/ops": "root"}}`), `access/oidc/roles/map/~1ops: unknown role "root"`},
 		{oidc(`"roles": {"map": {"ops": "admin"}}`), `access/oidc/roles: "claim" is missing`},
 		{oidc(`"scopes": ["openid email"]`), `access/oidc/scopes: a scope is one word`},
