@@ -33,7 +33,8 @@ func (s *session) params(op core.Operation) (object.Object, error) {
 		if err != nil {
 			return nil, err
 		}
-		if value == nil && p.Required {
+		lacksNames := op.Name == "cap.inspect" && p.Positional && !s.cli.IsSet("names") && !s.cli.IsSet("names"+fileSuffix)
+		if value == nil && (p.Required || lacksNames) {
 			return nil, s.usagef("'%s' needs %s", s.cli.Command.HelpName, usageName(p))
 		}
 		if value != nil {
