@@ -291,7 +291,7 @@ func checkMistakes() (table [][3]string) {
 	value(`${Object.keys(input)}`, "unknown_field", "object.keys()")
 	value(`${input.pick([´naem´])}`, "unknown_field warning", `"name"`)
 	value(`${input.ids.sortByDesc()}`, "expression_syntax", "sortByDesc(x, x.n)")
-	value(`${input.name.take(2)}`, "type_mismatch", "any[].take(integer)")
+	value(`${input.name.take(2)}`, "type_mismatch fix", "text.truncate(n)")
 	value(`${number(input.name, ´de´)}`, "invalid_value", "decimal mark")
 	value(`${timestamp(´03/04/2026´)}`, "invalid_value", "ambiguous")
 	with(`'check_formats':true,'output_schema':{'format':'emial'}`, `{'id':'x','value':'a'}`, "invalid_value warning /output_schema/format", `"email"`)

@@ -182,6 +182,9 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, valid 
 	out.ToolName = deployed.ToolName
 	out.Advice = deployed.Advice
 	if !r.wantsRun() {
+		if ready.CanRun() {
+			out.NextActions = slices.Concat(a.rerunOfFailure(ctx, d.ID), out.NextActions)
+		}
 		return out, nil
 	}
 
@@ -195,6 +198,28 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, valid 
 	summary.Advice = reply.Advice{}
 	out.Run = &summary
 	return out, nil
+}
+
+// recentRuns is how many of a deployment's latest runs a publish searches for a failure.
+const recentRuns = 20
+
+// rerunOfFailure returns the action that finishes the latest recent failure which has no rerun, or nil.
+// The publish stands without it, so it ignores the store's errors.
+func (a *WorkflowApi) rerunOfFailure(ctx context.Context, deployment string) []diag.NextAction {
+	runs, _ := a.store.Runs.List(ctx, record.RunFilter{Deployment: deployment}, record.Page{Limit: recentRuns})
+	for _, run := range runs {
+		if run.Status != record.Failed {
+			continue
+		}
+		if _, err := a.admitter.NextRerun(ctx, run); errors.Is(err, record.ErrNotFound) {
+			return []diag.NextAction{{
+				Operation: "run.rerun",
+				Params:    reply.Params{"id": run.ID, "latest": true},
+				Why:       "finish the run that has failed; starting it anew would repeat its effects",
+			}}
+		}
+	}
+	return nil
 }
 
 // planDeployment returns the deployment to store, but for its artifact. What the

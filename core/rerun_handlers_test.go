@@ -127,8 +127,8 @@ func TestARerunTakesACorrectedInput(t *testing.T) {
 
 	r.refused("run.rerun", object{"id": first, "input": object{"to": "Oslo"}}, diag.InvalidParams, "cents")
 	refusal := r.refused("run.rerun", object{"id": first, "input": object{"cents": 6, "to": "Oslo"}}, diag.ConfirmationRequired, ": charge;")
-	if refusal.NextActions[0].Params["input"] == nil {
-		t.Errorf("the refusal offers %v", refusal.NextActions[0].Params)
+	if safe, risky := refusal.NextActions[1].Params, refusal.NextActions[2].Params; safe["confirm"] != nil || risky["input"] == nil {
+		t.Errorf("the refusal offers %v", refusal.NextActions)
 	}
 	second := r.rerun(object{"id": first, "input": object{"cents": 5, "to": "Oslo"}})
 	r.next().fail()

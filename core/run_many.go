@@ -11,6 +11,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/admit"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
@@ -225,7 +226,7 @@ var errWouldStart = errors.New("the rerun would start")
 // preview returns the error that starting the rerun would give, as far as that shows before it is created.
 func (b *rerunBatch) preview(ctx context.Context, request admit.Request) error {
 	approve := request.Rerun.Approve
-	request.Rerun.Approve = func(repeats []string) error { return cmp.Or(approve(repeats), errWouldStart) }
+	request.Rerun.Approve = func(repeats replay.Repeats) error { return cmp.Or(approve(repeats), errWouldStart) }
 	if _, err := b.api.startRerun(ctx, request); !errors.Is(err, errWouldStart) {
 		return err
 	}

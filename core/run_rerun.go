@@ -122,7 +122,7 @@ func (a *WorkflowApi) planRerun(ctx context.Context, r rerunRequest, old record.
 	}
 	rerun.Confirmed = r.Confirm
 	rerun.CallerKey = r.IdempotencyKey
-	rerun.Approve = func(repeats []string) error { return r.approve(rerun, risksOf(rerun, program, repeats)) }
+	rerun.Approve = func(repeats replay.Repeats) error { return r.approve(rerun, risksOf(rerun, program, repeats)) }
 	input := admit.StoredInput(recalled.Input)
 	if r.Input != nil {
 		input = admit.CallerInput(r.Input)

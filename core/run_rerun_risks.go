@@ -11,6 +11,7 @@ import (
 	"github.com/wf/wf/core/internal/admit"
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/machine"
+	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/reply"
 )
 
@@ -21,6 +22,7 @@ type rerunRisks struct {
 	isBeside  bool
 	suspects  []string
 	handlers  []string
+	changed   []string
 	repeats   []string
 	stale     []string
 	hasUndo   bool
@@ -28,12 +30,19 @@ type rerunRisks struct {
 	recounted []string
 }
 
-func risksOf(rerun *admit.Rerun, program *check.Program, repeats []string) rerunRisks {
-	risks := rerunRisks{after: rerun.Last.ID, isBeside: !rerun.Last.Status.Ended(), repeats: repeats, hasUndo: rerun.HasUndo}
+func risksOf(rerun *admit.Rerun, program *check.Program, repeats replay.Repeats) rerunRisks {
+	risks := rerunRisks{
+		after:    rerun.Last.ID,
+		isBeside: !rerun.Last.Status.Ended(),
+		changed:  repeats.Changed,
+		repeats:  repeats.Others,
+		hasUndo:  rerun.HasUndo,
+	}
 	risks.suspects, risks.handlers = rerun.SuspectEffects()
 	risks.stale = slices.DeleteFunc(slices.Clone(rerun.StaleEffects), func(address string) bool {
-		_, isNamed := slices.BinarySearchFunc(repeats, address, machine.CompareAddresses)
-		return isNamed
+		_, isChanged := slices.BinarySearchFunc(risks.changed, address, machine.CompareAddresses)
+		_, isRepeated := slices.BinarySearchFunc(risks.repeats, address, machine.CompareAddresses)
+		return isChanged || isRepeated
 	})
 	if program.Persists && rerun.AnyCompleted {
 		risks.persists = true
@@ -58,13 +67,16 @@ func (k rerunRisks) clauses(rerun *admit.Rerun) []string {
 		clauses = append(clauses, fmt.Sprintf("reuse the results of %s, which %s may have undone after an error",
 			shortList(k.suspects), shortList(k.handlers)))
 	}
+	if len(k.changed) > 0 {
+		clauses = append(clauses, describeChanged(k.changed))
+	}
 	if len(k.repeats) > 0 {
 		clauses = append(clauses, "send again calls that are not idempotent and had succeeded or were in doubt: "+shortList(k.repeats))
 	}
 	if len(k.stale) > 0 {
 		clauses = append(clauses, "make undone steps again, and then repeat calls that are not idempotent and had used their results: "+shortList(k.stale))
 	}
-	if k.hasUndo && len(k.repeats)+len(k.stale) > 0 {
+	if k.hasUndo && len(k.changed)+len(k.repeats)+len(k.stale) > 0 {
 		clauses = append(clauses, "leave the earlier effects of those calls as they are, since the new run will not undo them")
 	}
 	if len(k.recounted) > 0 {
@@ -74,6 +86,14 @@ func (k rerunRisks) clauses(rerun *admit.Rerun) []string {
 		clauses = append(clauses, "write to the deployment's persisted state again, as a completed run has already")
 	}
 	return clauses
+}
+
+func describeChanged(addresses []string) string {
+	if len(addresses) == 1 {
+		return "repeat the effect of 1 call that had succeeded, because its input or capability has changed: " + addresses[0]
+	}
+	return fmt.Sprintf("repeat the effects of %d calls that had succeeded, because their input or capability has changed: %s",
+		len(addresses), shortList(addresses))
 }
 
 // approve asks for a confirmation if there are risks. One that comes with a warning covers only the risks of that warning.
@@ -96,6 +116,10 @@ func (r rerunRequest) approve(rerun *admit.Rerun, risks rerunRisks) error {
 			`once the rerun has completed, take what was added twice out of %s, on the page of the deployment %s or with deploy.state; `+
 				`a variable with "persist": "step" needs no such repair`, shortList(risks.recounted), rerun.Of.Deployment))
 	}
+	if len(risks.changed) > 0 {
+		refusal.NextActions[0].Why = "only if those effects should happen a second time, go ahead"
+		refusal.NextActions = slices.Insert(refusal.NextActions, 0, r.waysToCopy(rerun.Of.Deployment, risks.changed[0])...)
+	}
 	if len(risks.suspects) > 0 {
 		// The safe way comes first. It has no confirm, so that the caller is shown which calls it repeats.
 		params := r.params()
@@ -108,6 +132,25 @@ func (r rerunRequest) approve(rerun *admit.Rerun, risks rerunRisks) error {
 	}
 	return reply.Advise(refusal, "run.inspect", reply.Params{"id": risks.after},
 		"see the latest rerun of this run; a rerun of that one reuses its results")
+}
+
+// waysToCopy returns the next actions that lead to a rerun which copies the changed calls. The first of those has the address.
+func (r rerunRequest) waysToCopy(deployment, address string) []diag.NextAction {
+	actions := []diag.NextAction{{
+		Operation: "run.trace",
+		Params:    reply.Params{"id": r.ID, "within": address},
+		Why:       "see what was sent: a call with the same input as before is copied, and not repeated",
+	}}
+	switch {
+	case r.Input != nil:
+		params := r.params()
+		params["input"] = "<the input, with the earlier values for the calls that had succeeded>"
+		return append(actions, diag.NextAction{Operation: "run.rerun", Params: params, Why: "correct only what has failed"})
+	case r.Latest:
+		params := reply.Params{"workflow": "<the workflow, giving the calls that had succeeded their earlier input>", "deployment": deployment}
+		return append(actions, diag.NextAction{Operation: "publish", Params: params, Why: "change only what has failed, and then rerun"})
+	}
+	return actions
 }
 
 func shortList(names []string) string {

@@ -163,3 +163,22 @@ func decode(t *testing.T, data []byte, into any) {
 		t.Fatal(err)
 	}
 }
+
+func TestAClientThatValidatesAcceptsEachFormOfAWebhookSetting(t *testing.T) {
+	data, _ := json.Marshal(connect(t, "", echo, mcpfront.Options{}).tools()["trigger_save"].InputSchema)
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(data, &schema); err != nil {
+		t.Fatal(err)
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"verify", "map", "reply"} {
+		for _, setting := range []any{"${body}", map[string]any{"header": "X-Signature"}} {
+			if err := resolved.Validate(map[string]any{"id": "t", "deployment": "d", name: setting}); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}

@@ -28,8 +28,8 @@ type Rerun struct {
 	// Confirmed lets the new run repeat an effect that shows only while it runs.
 	Confirmed bool
 	// Approve must be set. It is called just before the run is created, with the
-	// addresses of the effects that the run is known to repeat. Its error is Start's.
-	Approve func(repeats []string) error
+	// effects that the run is known to repeat. Its error is Start's.
+	Approve func(repeats replay.Repeats) error
 
 	// HasUndo says that the new run's workflow has an "undo". StaleEffects is then replay.StaleEffects for it.
 	HasUndo      bool

@@ -50,6 +50,8 @@ func Check(w *workflow.Workflow, parsed []diag.Diagnostic, catalog Catalog) (*Pr
 	c.findIgnoredOutcomes()
 	c.findUndoMistakes()
 	c.findCutTables()
+	c.findCutLists()
+	c.findLateMemory()
 	c.findUnusedLinks()
 	c.reads = sync.OnceValue(c.findReads)
 	c.unreadAnswers = sync.OnceValue(c.findUnreadAnswers)

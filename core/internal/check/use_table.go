@@ -17,7 +17,7 @@ func (c *checker) findCutTables() {
 		if s.Capability.String() != "wf.file.read_table" || s.Pages != nil {
 			continue
 		}
-		if c.inputField(s, "limit") != nil || c.inputField(s, "cursor") != nil || c.readsNextCursor(s) {
+		if c.inputField(s, "limit") != nil || c.inputField(s, "cursor") != nil || c.readsField(s, "next_cursor") {
 			continue
 		}
 		c.report(s, diag.Warning(diag.InvalidValue, s.Path,
@@ -27,13 +27,13 @@ func (c *checker) findCutTables() {
 	}
 }
 
-// readsNextCursor reports whether one expression names both the step and next_cursor.
-func (c *checker) readsNextCursor(s *workflow.Step) bool {
+// readsField reports whether one expression names both the step and the field.
+func (c *checker) readsField(s *workflow.Step, field string) bool {
 	found := mentions{read: map[string]bool{}, tested: map[string]bool{}}
 	for _, root := range c.templates {
 		root.Walk(func(t *expr.Template) {
 			for _, part := range t.Parts {
-				if strings.Contains(part.Text, "next_cursor") {
+				if strings.Contains(part.Text, field) {
 					found.add(part.Text)
 				}
 			}

@@ -62,6 +62,11 @@ func (y *typer) noOverload(c typedCall) *schema.Type {
 	if c.name == "contains" && c.member && c.argTypes[0].Can(schema.List) {
 		return y.fail(diag.TypeMismatch, "contains is for strings; for a list write: item in list")
 	}
+	if c.name == "take" && c.member && c.argTypes[0].Kind == schema.String {
+		y.fail(diag.TypeMismatch, "take is for lists%s", truncateHint)
+		y.suggestEdit(`\.take\(`, ".truncate(")
+		return failed
+	}
 	if c.name == "math.round" && len(c.args) == 2 {
 		y.fail(diag.TypeMismatch, "math.round gives a whole number; for decimal places write round(x, places)")
 		y.suggestEdit(`\bmath\.round\(`, "round(")

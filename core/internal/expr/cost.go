@@ -59,7 +59,7 @@ func bytesWalked(function string, args []ref.Val, result ref.Val) int {
 		return len(text)
 	case "lists.range":
 		return bytesPerUnit * lengthOf(result)
-	case chargeFunction, "slice", "take", operators.Add:
+	case chargeFunction, "slice", "take", "truncate", operators.Add:
 		return byteSize(result, maxWork)
 	case "keys":
 		return bytesPerUnit*lengthOf(args[0]) + byteSize(result, maxWork)

@@ -189,7 +189,23 @@ func explainFailure(err error, limits Limits) error {
 		return limitError("the expression", "max_expression_cost", limits.Cost)
 	}
 	const wrongType = "a value is of the wrong type for its operation"
-	return errors.New(strings.Replace(err.Error(), noOverloadText, wrongType, 1))
+	explained := errors.New(strings.Replace(err.Error(), noOverloadText, wrongType, 1))
+	if hint := HintOf(err); hint != "" {
+		return hintedError{error: explained, hint: hint}
+	}
+	return explained
+}
+
+// hintedError keeps a hint out of an error's message. A workflow can read that message, so it must not change.
+type hintedError struct {
+	error
+	hint string
+}
+
+// HintOf returns what may be added to the message of an error of Eval once no workflow can read it, or "".
+func HintOf(err error) string {
+	hinted, _ := errors.AsType[hintedError](err)
+	return hinted.hint
 }
 
 // activation gives cel-go the variables and the late functions of one evaluation.
@@ -203,6 +219,8 @@ type activation struct {
 	// mismatch is the error of the first call whose arguments had the wrong types, and mismatchedTypes names those.
 	mismatch        *types.Err
 	mismatchedTypes string
+	// cutFailure is the error of the latest call that has failed to shorten a text.
+	cutFailure *types.Err
 }
 
 // CallCost implements cel-go's cost estimator with the meter. That is also the only place at
@@ -217,6 +235,9 @@ func (a *activation) CallCost(function, overload string, args []ref.Val, result 
 		}
 		a.mismatch = failure
 		a.mismatchedTypes = strings.Join(names, " and ")
+	}
+	if hasFailed && triesToTruncate(function, args) {
+		a.cutFailure = failure
 	}
 	return a.meter.CallCost(function, overload, args, result)
 }

@@ -29,6 +29,7 @@ var libraryPromises = [][3]string{
 	{"${{'a': 1, 'b': 2}.omit(['a'].map(k, k))}", `{"b":2}`, "{a?: integer, b?: integer}"},
 	{"${input.o.keys() + {'a': input.?label}.keys()}", `["a","content-type","z"]`, "string[]"},
 	{"${input.o.values()}", "[3,2,1]", "integer[]"},
+	{"${[0, 3, 6, 35].map(n, 'Zürich'.truncate(n))}", `["","Zür","Zürich","Zürich"]`, "string[]"},
 	{"${'É'.lower() + 'é'.upper()}", `"éÉ"`, "string"},
 	{"${[url.encode('a b&c+é'), url.decode('a%20b+%C3%A9')]}", `["a%20b%26c%2B%C3%A9","a b+é"]`, "string[]"},
 	{"${['https://u:p@Example.com:8443/a%20b?q=x+y&q=z&r=5%;#top'].map(url, url.parse(url))[0]}",
@@ -61,6 +62,8 @@ func TestTheLibraryNamesTheCauseOfAFailure(t *testing.T) {
 		"duration('7 days')":    `"7d"`,
 		"duration('--7h')":      `"7d"`,
 		"base64.decode('a*b')":  "base64",
+
+		"'ab'.truncate(-1)": "from zero",
 
 		"timestamp('0000-01-01')":   "years 1 to 9999",
 		"[1, 'a'].sortByDesc(x, x)": "can't sort",
@@ -115,6 +118,15 @@ func TestTheLibraryIsPricedByWhatItWalks(t *testing.T) {
 		template, _ := Parse("${"+code+"}", "")
 		if _, err := template.Eval(scope{input}, Limits{Cost: 1000, Version: Latest}); errors.Is(err, ErrLimit) != isCostly {
 			t.Errorf("%s gives %v", code, err)
+		}
+	}
+}
+
+func TestAFailureToShortenTextHasAHintBesideItsMessage(t *testing.T) {
+	for code, isHinted := range map[string]bool{"'ab'.substring(0, 35) + '.'": true, "dyn('ab').take(35)": true, "'ab'.substring(5)": false} {
+		_, err := evalIn(Latest, code)
+		if err == nil || strings.Contains(err.Error(), "truncate") || strings.Contains(HintOf(err), "truncate") != isHinted {
+			t.Errorf("%s gives %v with the hint %q", code, err, HintOf(err))
 		}
 	}
 }

@@ -24,6 +24,7 @@ func textFunctions() map[string][]cel.FunctionOpt {
 	return map[string][]cel.FunctionOpt{
 		"lower":       {cel.MemberOverload("string_lower", text, cel.StringType, onText(strings.ToLower))},
 		"upper":       {cel.MemberOverload("string_upper", text, cel.StringType, onText(strings.ToUpper))},
+		"truncate":    {cel.MemberOverload("string_truncate", params{cel.StringType, cel.IntType}, cel.StringType, cel.BinaryBinding(truncate))},
 		"html.escape": {cel.Overload("html_escape", text, cel.StringType, onText(html.EscapeString))},
 		"url.encode":  {cel.Overload("url_encode", text, cel.StringType, onText(encodeURLPart))},
 		"url.decode":  {cel.Overload("url_decode", text, cel.StringType, cel.UnaryBinding(decodeURLPart))},
@@ -38,6 +39,36 @@ func textOf(v ref.Val) string { return string(v.(types.String)) }
 
 func onText(change func(string) string) cel.OverloadOpt {
 	return cel.UnaryBinding(func(v ref.Val) ref.Val { return types.String(change(textOf(v))) })
+}
+
+// truncateHint ends the errors of the calls with which authors try to shorten text.
+const truncateHint = "; for at most n characters, write text.truncate(n)"
+
+// triesToTruncate reports whether a call is text.take(n) or text.substring(0, n).
+func triesToTruncate(function string, args []ref.Val) bool {
+	switch function {
+	case "take":
+		return len(args) == 2 && args[0].Type() == types.StringType
+	case "substring":
+		return len(args) == 3 && args[0].Type() == types.StringType && args[1] == types.IntZero
+	}
+	return false
+}
+
+// truncate gives the first characters of a text, or all if it has no more than that. It counts as size does.
+func truncate(v, count ref.Val) ref.Val {
+	text := textOf(v)
+	left := int64(count.(types.Int))
+	if left < 0 {
+		return types.NewErr("truncate takes a count from zero, not %d", left)
+	}
+	for offset := range text {
+		if left == 0 {
+			return types.String(text[:offset])
+		}
+		left--
+	}
+	return v
 }
 
 // encodeURLPart writes a space as %20, which means the same in a path and in a query.

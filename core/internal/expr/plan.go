@@ -75,6 +75,9 @@ func (p *plan) run(scope Scope, meter *Meter) (ref.Val, *cel.EvalDetails, error)
 	if evaluation.mismatch != nil && result == evaluation.mismatch {
 		err = fmt.Errorf("%w; it was given %s", err, evaluation.mismatchedTypes)
 	}
+	if evaluation.cutFailure != nil && result == evaluation.cutFailure {
+		err = hintedError{error: err, hint: truncateHint}
+	}
 	return result, details, err
 }
 

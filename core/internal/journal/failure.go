@@ -13,6 +13,16 @@ type Failure struct {
 	Data    jsontext.Value `json:"data,omitzero"`
 	// Step is the address at which it arose.
 	Step string `json:"step,omitzero"`
+	// Hint is added to Message if the failure ends its run. Until then a workflow can read Message, which must replay the same.
+	Hint string `json:"-"`
+}
+
+// WithHint returns the failure with its Hint at the end of its Message.
+func (f *Failure) WithHint() *Failure {
+	hinted := *f
+	hinted.Message += f.Hint
+	hinted.Hint = ""
+	return &hinted
 }
 
 // The codes of the failures that the engine gives, or treats specially. Sources add their own.

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wf/wf/core/internal/journal"
 )
@@ -38,6 +39,7 @@ func (all *interrupts) noteAnswer(answer Answer) {
 // Its keys are a stored format, and appear in replies.
 type Brief struct {
 	ErrorCode      string `json:"error_code,omitzero"`
+	ErrorMessage   string `json:"error_message,omitzero"`
 	LastAnswer     string `json:"last_answer,omitzero"`
 	Rejections     int    `json:"rejections,omitzero"`
 	FailedItems    int    `json:"failed_items,omitzero"`
@@ -52,6 +54,20 @@ func (d Detail) Brief() Brief {
 	}
 	if d.Error != nil && d.Error.Code != journal.CodeCancelled { // That code only repeats the status.
 		brief.ErrorCode = d.Error.Code
+		brief.ErrorMessage = briefMessage(d.Error)
 	}
 	return brief
+}
+
+// briefMessage returns a failure's step and message on one line. Of a long one it keeps both ends, since the cause often comes last.
+func briefMessage(failure *journal.Failure) string {
+	const keptAtEachEnd = 80
+	text := strings.Join(strings.Fields(failure.Message), " ")
+	if failure.Step != "" {
+		text = failure.Step + ": " + text
+	}
+	if len(text) <= 2*keptAtEachEnd {
+		return text
+	}
+	return strings.ToValidUTF8(text[:keptAtEachEnd]+"…"+text[len(text)-keptAtEachEnd:], "")
 }

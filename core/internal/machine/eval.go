@@ -31,7 +31,7 @@ func (f *frame) evalWith(template *expr.Template, own locals) (result any, _ *jo
 		return nil, journal.Failuref(diag.TooLarge, "%v", err)
 	}
 	if err != nil {
-		return nil, journal.Failuref(journal.CodeExpression, "%v", err)
+		return nil, &journal.Failure{Code: journal.CodeExpression, Message: err.Error(), Hint: expr.HintOf(err)}
 	}
 	bytes, depth := value.Size(v, m.limits.ValueBytes)
 	m.fuel -= bytes / bytesPerStep

@@ -289,7 +289,7 @@ func (m *Machine) end(output any, failure *journal.Failure) {
 		if m.undoing.isCancelling {
 			m.ended = Cancelled
 		}
-		m.failure = failure
+		m.failure = failure.WithHint()
 		return
 	}
 	m.ended = Completed

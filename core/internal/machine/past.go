@@ -104,6 +104,12 @@ func (c *Call) EffectsAtRisk() []string {
 	return addresses
 }
 
+// HasChanged reports whether the earlier run has a result at the call's address, but for another request.
+func (c *Call) HasChanged() bool {
+	past := c.task.pastResult()
+	return past.Hash != "" && past.Hash != c.task.requestHash(c.subject)
+}
+
 // copyPastResult ends the step with the earlier run's result, and reports whether it could.
 // That takes the same request, and a result that still fits the step.
 func (t *task) copyPastResult(of subject) bool {

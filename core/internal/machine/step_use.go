@@ -68,6 +68,10 @@ func (t *task) copyOrOfferCall() {
 	}
 	if !m.start.Confirmed && t.call.EffectsAtRisk() != nil {
 		message := "the earlier run made this call, and it now differs; rerun with confirm to send it"
+		if t.call.HasChanged() {
+			message = "this call's input or capability has changed since the earlier run made it, so sending it would repeat its effect; " +
+				"restore what it sent before, and a rerun copies its result, or rerun with confirm to send it again"
+		}
 		if t.step.IsTurn() {
 			message = "the model is asked anew from here, and may repeat the calls that it made in the earlier run; rerun with confirm to allow that"
 		}

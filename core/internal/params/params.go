@@ -10,6 +10,7 @@
 //	text          a string that may also be given as a number
 //	loose         raw JSON that is offered as an object, but may be any value
 //	string        with loose: it is offered as a string instead
+//	either        with loose: its schema allows both a string and an object
 //	nonempty      if it is given, it can't be null, "", [] or false
 //
 // The rules of an embedded struct apply to each of its fields.
@@ -38,6 +39,8 @@ type Field struct {
 	index []int
 	// raw says that the field is a json.RawMessage, and loose that it need not be an object.
 	raw, loose bool
+	// isEither says that a client which validates must let both a string and an object pass.
+	isEither bool
 	// isText says that a number stands for its text.
 	isText bool
 	// isNonEmpty says that an empty value is a mistake, and doesn't stand for an absent one.
@@ -120,6 +123,8 @@ func (f *Field) addRule(rule string) {
 		f.Positional = true
 	case "loose":
 		f.loose = true
+	case "either":
+		f.isEither = true
 	case "text":
 		f.isText = true
 	case "nonempty":
@@ -163,6 +168,10 @@ func (s *Set) buildSchema(request reflect.Type) json.RawMessage {
 		prop.Minimum = f.minimum
 		prop.Maximum = f.maximum
 		prop.Enum = f.enum
+		if f.isEither { // Some clients refuse a list of types.
+			prop.Type = ""
+			prop.AnyOf = []*jsonschema.Schema{{Type: "string"}, {Type: "object"}}
+		}
 	}
 	if inferred.Properties == nil {
 		inferred.Properties = map[string]*jsonschema.Schema{}

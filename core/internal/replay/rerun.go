@@ -3,10 +3,7 @@ package replay
 import (
 	"context"
 	"maps"
-	"slices"
-	"time"
 
-	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/workflow"
@@ -110,31 +107,4 @@ func (h *history) past(ofEarlierRuns map[string]journal.PastStep) map[string]jou
 		}
 	}
 	return all
-}
-
-// RepeatedEffects returns the addresses of the effects that a rerun is known to
-// repeat. It runs the rerun up to its first calls, and sends none. An effect whose
-// repetition shows only later fails the rerun then, unless the start is confirmed.
-// The start is whole, with its limits and language.
-func RepeatedEffects(program *check.Program, run record.Run, start journal.Start) []string {
-	repeated := map[string]bool{}
-	for address, step := range start.Past {
-		if hasNoResult := step.Hash == ""; step.HadEffect && hasNoResult {
-			repeated[address] = true
-		}
-	}
-
-	start.Confirmed = true // Else the machine would fail at such a call, and not offer it.
-	m := NewMachine(program, run)
-	now := journal.TimeOf(time.Now())
-	_, err := m.Apply(journal.Event{Kind: journal.Started, At: now, Start: &start})
-	for err == nil && m.IsBusy() {
-		_, err = m.Apply(journal.Event{Kind: journal.Continued, At: now})
-	}
-	for _, call := range m.OpenCalls() {
-		for _, address := range call.EffectsAtRisk() {
-			repeated[address] = true
-		}
-	}
-	return slices.SortedFunc(maps.Keys(repeated), machine.CompareAddresses)
 }

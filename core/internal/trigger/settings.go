@@ -20,13 +20,13 @@ import (
 // Settings is what a caller chooses of a webhook, beyond its input and its secret.
 // They are parameters of trigger.save, fields of its reply, and a stored format.
 type Settings struct {
-	Verify      json.RawMessage `json:"verify,omitzero" wf:"loose,string"`
+	Verify      json.RawMessage `json:"verify,omitzero" wf:"loose,string,either"`
 	SecretEnv   string          `json:"secret_env,omitzero"`
 	If          string          `json:"if,omitzero"`
-	Map         json.RawMessage `json:"map,omitzero" wf:"loose"`
+	Map         json.RawMessage `json:"map,omitzero" wf:"loose,either"`
 	Key         string          `json:"key,omitzero"`
 	WaitSeconds float64         `json:"wait_seconds,omitzero" wf:"min=0,max=3600"`
-	Reply       json.RawMessage `json:"reply,omitzero" wf:"loose"`
+	Reply       json.RawMessage `json:"reply,omitzero" wf:"loose,either"`
 	Methods     []string        `json:"methods,omitzero"`
 	Event       json.RawMessage `json:"event,omitzero"`
 }

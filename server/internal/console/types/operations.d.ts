@@ -386,7 +386,7 @@ declare namespace wf {
         secret?: string;
         secret_env?: string;
         timezone?: string;
-        verify?: string;
+        verify?: unknown;
         wait_seconds?: number;
         webhook?: boolean;
       };
@@ -713,6 +713,7 @@ declare namespace wf {
 
   interface MachineBrief {
     error_code?: string;
+    error_message?: string;
     last_answer?: string;
     rejections?: number;
     failed_items?: number;
