@@ -33,9 +33,9 @@ func TestEveryMeasureRunsAtTinyScale(t *testing.T) {
 		t.Fatal(err)
 	}
 	targets, _, _ := strings.Cut(out.String(), "\n\n")
-	want := 51
-	if os.Getenv("CI") == "" {
-		want -= strings.Count(out.String(), "PostgreSQL is not installed")
+	want := 54
+	if os.Getenv("CI") == "" && strings.Contains(out.String(), "PostgreSQL is not installed") {
+		want -= 3
 	}
 	if rows := strings.Count(targets, "\n") - 1; rows != want {
 		t.Errorf("the table has %d rows, want %d:\n%s", rows, want, &out)

@@ -15,7 +15,7 @@ import (
 
 // side is what a child runs: wf, or something that wf is compared with.
 type side struct {
-	// operations has what a load can ask for, by name. Every side has "run".
+	// operations has what a load can ask for, by name.
 	operations map[string]operation
 	// url is set if the side listens.
 	url   string
@@ -76,7 +76,7 @@ func openSide(ctx context.Context, s spec) (*side, error) {
 	case kindFloor:
 		return openFloor(s)
 	case kindDirect:
-		return openDirect(ctx)
+		return openDirect(ctx, s)
 	}
 	return nil, fmt.Errorf("there is no kind of child %q", s.Kind)
 }

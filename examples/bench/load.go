@@ -60,6 +60,27 @@ func (l load) includesCall(nth int, start time.Time) bool {
 	return nth == 1 || time.Since(start) < l.Duration
 }
 
+// atFixedRate begins calls at even intervals, whether or not the earlier ones have returned, and returns their times.
+// Each counts from when the call was due, so a stall shows in all the calls that it holds up.
+func atFixedRate(ctx context.Context, perSecond float64, length time.Duration, do operation) (sample, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	interval := time.Duration(float64(time.Second) / perSecond)
+	times := make(sample, 1+length/interval)
+	start := time.Now()
+	for i := range times {
+		due := start.Add(time.Duration(i) * interval)
+		time.Sleep(time.Until(due))
+		// A sleep may end a millisecond late. To count that would raise the median, and so flatter the tail.
+		began := due.Add(min(time.Since(due), time.Millisecond))
+		group.Go(func() error {
+			err := do(ctx, int(lastSerial.Add(1)))
+			times[i] = milliseconds(time.Since(began))
+			return err
+		})
+	}
+	return times, group.Wait()
+}
+
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 // manyCallers is a round of the measures of throughput: ten-step runs from 64 callers.

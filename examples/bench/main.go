@@ -27,6 +27,7 @@ var measures = []measure{
 	{name: "throughput", take: throughput},
 	{name: "alone", take: alone},
 	{name: "syncs", take: syncs},
+	{name: "orders", take: orders},
 	{name: "mcp", take: mcpCalls},
 	{name: "code", take: codeSteps},
 	{name: "growth", take: growth},

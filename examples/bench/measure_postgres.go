@@ -52,9 +52,8 @@ func (b *bench) compareOnPostgres(wfDatabase, dbosDatabase string) error {
 	dbosRate := sampleOf(results[1], outcome.rate)
 	wfLatency := sampleOf(results[2], outcome.latency)
 	dbosLatency := sampleOf(results[3], outcome.latency)
-	b.report.ratio("PostgreSQL: runs/s, 64 callers", "", wfRate, "DBOS", dbosRate, atLeast(3))
-	b.report.section(fmt.Sprintf("One run alone on PostgreSQL: wf %s, DBOS %s.",
-		wfLatency.format(" ms"), dbosLatency.format(" ms")))
+	b.report.ratio("PostgreSQL: runs/s, 64 callers", "", wfRate, "DBOS", dbosRate, atLeast(8))
+	b.report.ratio("PostgreSQL: one run alone", " ms", wfLatency, "DBOS", dbosLatency, atMost(0.7))
 	return nil
 }
 

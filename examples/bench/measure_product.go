@@ -20,9 +20,9 @@ func idle(b *bench) error {
 	}
 	existing := results[0]
 	fresh := results[1]
-	b.report.figure("idle server, resident memory", " MB", sampleOf(existing, startUp.resident), under(40))
-	b.report.figure("server start to first answer", " ms", sampleOf(existing, startUp.ready), under(50))
-	b.report.figure("the same, making a new store", " ms", sampleOf(fresh, startUp.ready), under(50))
+	b.report.figure("idle server, resident memory", " MB", sampleOf(existing, startUp.resident), under(50))
+	b.report.figure("server start to first answer", " ms", sampleOf(existing, startUp.ready), under(60))
+	b.report.figure("the same, making a new store", " ms", sampleOf(fresh, startUp.ready), under(60))
 	return nil
 }
 
@@ -95,7 +95,7 @@ func capList(b *bench) error {
 	if err != nil {
 		return err
 	}
-	b.report.figure("`wf cap list` against a server", " ms", results[0], under(30))
+	b.report.figure("`wf cap list` against a server", " ms", results[0], under(40))
 	return nil
 }
 

@@ -56,7 +56,7 @@ func throughput(b *bench) error {
 	rate := func(which int) sample { return sampleOf(results[which], outcome.rate) }
 	b.report.ratio("runs/s, 64 callers, embedded", "", rate(sideEmbedded), "DBOS", rate(sideDBOS), atLeast(10))
 	b.report.ratio("runs/s, 64 callers, embedded", "", rate(sideEmbedded), "floor", rate(sideFloor), atLeast(0.5))
-	b.report.ratio("runs/s, 64 callers, over `/rpc`", "", rate(sideOverRPC), "DBOS", rate(sideDBOS), atLeast(7))
+	b.report.ratio("runs/s, 64 callers, over `/rpc`", "", rate(sideOverRPC), "DBOS", rate(sideDBOS), atLeast(18))
 	b.reportCosts("With 64 callers", results)
 	return nil
 }
@@ -68,7 +68,7 @@ func alone(b *bench) error {
 		return err
 	}
 	latency := func(which int) sample { return sampleOf(results[which], outcome.latency) }
-	b.report.ratio("one run alone", " ms", latency(sideEmbedded), "floor", latency(sideFloor), atMost(1.3))
+	b.report.ratio("one run alone", " ms", latency(sideEmbedded), "floor", latency(sideFloor), atMost(1.2))
 	b.report.ratio("one run alone", " ms", latency(sideEmbedded), "DBOS", latency(sideDBOS), under(1))
 	b.reportCosts("With one caller", results)
 	return nil
@@ -87,30 +87,32 @@ func (b *bench) reportCosts(title string, results [][]outcome) {
 	b.report.section(text, rows...)
 }
 
-// mcpCalls compares a run of ten MCP calls with the least that it could cost: the same calls
-// without wf, plus the commits alone.
+// mcpCalls compares a run of ten MCP calls, started over /rpc, with a small client that makes the same calls and commits.
 func mcpCalls(b *bench) error {
-	wf, err := b.startSide(sideEmbedded)
+	entryBytes, err := b.meanEntryBytes()
 	if err != nil {
 		return err
 	}
-	floor, err := b.startSide(sideFloor)
+	wf, err := b.startSide(sideOverRPC)
 	if err != nil {
 		return err
 	}
-	direct, err := b.start(spec{Kind: kindDirect})
+	direct, err := b.start(spec{Kind: kindDirect, EntryBytes: entryBytes})
 	if err != nil {
 		return err
 	}
-	results, err := alternate(b.rounds,
-		wf.round(b.oneCaller("mcp")), floor.round(b.oneCaller("run")), direct.round(b.oneCaller("run")))
+	dbos, err := b.startSide(sideDBOS)
 	if err != nil {
 		return err
 	}
-	throughWF := sampleOf(results[0], outcome.latency)
-	commitsAlone := sampleOf(results[1], outcome.latency)
-	callsAlone := sampleOf(results[2], outcome.latency)
-	b.report.ratio("ten calls to a stdio MCP server", " ms",
-		throughWF, "ten direct calls + eleven commits", commitsAlone.plus(callsAlone), atMost(1.5))
+	l := b.oneCaller("mcp")
+	results, err := alternate(b.rounds, wf.round(l), direct.round(l), dbos.round(l))
+	if err != nil {
+		return err
+	}
+	latency := func(which int) sample { return sampleOf(results[which], outcome.latency) }
+	b.report.ratio("ten calls to a stdio MCP server, over `/rpc`", " ms",
+		latency(0), "the same calls and commits made directly", latency(1), atMost(1.4))
+	b.report.section(fmt.Sprintf("Ten calls to a stdio MCP server take DBOS, embedded, %s.", latency(2).format(" ms")))
 	return nil
 }

@@ -40,9 +40,9 @@ func webhooks(b *bench) error {
 		text, err := rpc.Invoke(ctx, "run.start", fmt.Appendf(nil, `{"deployment": "echo.default", "input": {"n": %d}, "wait_seconds": 0}`, n))
 		return requireRunID(text, err)
 	}
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callers}, Timeout: time.Minute}
+	client := newHTTPClient()
 	defer client.CloseIdleConnections()
-	url := strings.TrimSuffix(server.url, "/rpc") + "/hooks/in"
+	url := strings.TrimSuffix(server.url, "/rpc") + hookPath
 	deliver := func(ctx context.Context, n int) error { return requireRunID(deliverSigned(ctx, client, url, n)) }
 
 	results, err := alternate(b.rounds,
@@ -70,10 +70,8 @@ func deliverSigned(ctx context.Context, client *http.Client, url string, n int) 
 	if err != nil {
 		return nil, err
 	}
-	mac := hmac.New(sha256.New, []byte(webhookSecret))
-	mac.Write(body)
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
+	request.Header.Set("X-Hub-Signature-256", sign(body))
 	request.Header.Set("X-GitHub-Delivery", fmt.Sprint(n))
 	response, err := client.Do(request)
 	if err != nil {
@@ -81,4 +79,11 @@ func deliverSigned(ctx context.Context, client *http.Client, url string, n int) 
 	}
 	defer response.Body.Close()
 	return io.ReadAll(response.Body)
+}
+
+// sign returns the signature that GitHub would send with a body.
+func sign(body []byte) string {
+	mac := hmac.New(sha256.New, []byte(webhookSecret))
+	mac.Write(body)
+	return fmt.Sprintf("sha256=%x", mac.Sum(nil))
 }

@@ -25,7 +25,7 @@ const (
 	// kindDBOS runs the same workflow in DBOS, and kindFloor only makes its commits.
 	kindDBOS  = "dbos"
 	kindFloor = "floor"
-	// kindMCPServer serves a tool over stdio, and kindDirect calls it without wf.
+	// kindMCPServer serves a tool over stdio. kindDirect makes the calls and commits of a real path without an engine.
 	kindMCPServer = "mcp-server"
 	kindDirect    = "direct"
 )
@@ -37,16 +37,16 @@ type spec struct {
 	Name string
 	// Dir holds the child's store. It defaults to a new directory with the child's name.
 	Dir string
-	// URL is the server that an "rpc" child calls, or the model of a "wf" child.
+	// URL is the server that an "rpc" child calls, or else the model or HTTP API that the child's runs call.
 	URL string
-	// Serve makes a "wf" child listen, and Retention is its setting for deleting old runs.
+	// Serve makes a child listen. Retention is a "wf" child's setting for deleting old runs.
 	Serve     bool
 	Retention string
 	// Database is the PostgreSQL URL of a "wf" or "dbos" child. Without it, the child uses SQLite.
 	Database string
 	// MaxActive is the max_active_runs of a "wf" child. Zero means the default.
 	MaxActive int
-	// EntryBytes is the size of a "floor" child's entries, or of the requests of the operation "posts".
+	// EntryBytes is the size of a "floor" or "direct" child's entries, or of the requests of the operation "posts".
 	EntryBytes int
 	// Stored is the number of runs in a filled store, and Items the length of the long trace or of a conversation.
 	Stored int

@@ -33,6 +33,8 @@ func (s sample) quantile(q float64) float64 {
 
 func (s sample) median() float64 { return s.quantile(0.5) }
 
+func (s sample) p99() float64 { return s.quantile(0.99) }
+
 // combine pairs the figures of the same round, which were taken at nearly the same time.
 func (s sample) combine(other sample, operator func(a, b float64) float64) sample {
 	var combined sample
@@ -40,10 +42,6 @@ func (s sample) combine(other sample, operator func(a, b float64) float64) sampl
 		combined = append(combined, operator(s[i], other[i]))
 	}
 	return combined
-}
-
-func (s sample) plus(other sample) sample {
-	return s.combine(other, func(a, b float64) float64 { return a + b })
 }
 
 func (s sample) minus(other sample) sample {

@@ -3,11 +3,15 @@ package main
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
+	"net/http"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 	_ "github.com/dbos-inc/dbos-transact-golang/dbos/driver/sqlite"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // dbosConfig leaves PostgreSQL to DBOS's defaults. On SQLite it hands DBOS a pool, because DBOS
@@ -42,25 +46,41 @@ func openDBOS(ctx context.Context, s spec) (*side, error) {
 	if err != nil {
 		return nil, err
 	}
+	w := &dbosWorkflows{apiURL: s.URL, client: newHTTPClient()}
+	w.session = sync.OnceValues(func() (*mcp.ClientSession, error) { return connectMCP(ctx) })
 	dbos.RegisterWorkflow(engine, tenStepsInDBOS)
+	dbos.RegisterWorkflow(engine, w.callTools)
+	dbos.RegisterWorkflow(engine, w.postOrders)
 	if err := dbos.Launch(engine); err != nil {
 		return nil, err
 	}
-	run := func(_ context.Context, n int) error {
-		handle, err := dbos.RunWorkflow(engine, tenStepsInDBOS, number{N: n})
-		if err != nil {
-			return err
+	tenSteps := func(workflow dbos.Workflow[number, number]) operation {
+		return func(_ context.Context, n int) error {
+			output, err := runInDBOS(engine, workflow, number{N: n})
+			if err != nil {
+				return err
+			}
+			return output.verify(n + steps)
 		}
-		output, err := handle.GetResult()
-		if err != nil {
-			return err
-		}
-		return output.verify(n + steps)
 	}
-	return &side{
-		operations: map[string]operation{"run": run},
+	opened := &side{
+		operations: map[string]operation{"run": tenSteps(tenStepsInDBOS), "mcp": tenSteps(w.callTools)},
 		close:      func() error { return dbos.Shutdown(engine, 10*time.Second) },
-	}, nil
+	}
+	if s.Serve {
+		opened.serveHook(func(_ context.Context, received delivery) (number, error) {
+			return runInDBOS(engine, w.postOrders, received.input, dbos.WithWorkflowID(received.key))
+		})
+	}
+	return opened, nil
+}
+
+func runInDBOS(engine dbos.Context, workflow dbos.Workflow[number, number], input number, options ...dbos.WorkflowOption) (number, error) {
+	handle, err := dbos.RunWorkflow(engine, workflow, input, options...)
+	if err != nil {
+		return number{}, err
+	}
+	return handle.GetResult()
 }
 
 // tenStepsInDBOS does what the workflow "ten" does in wf.
@@ -71,6 +91,44 @@ func tenStepsInDBOS(ctx dbos.Context, value number) (number, error) {
 			return number{}, err
 		}
 		value = next
+	}
+	return value, nil
+}
+
+// dbosWorkflows has the workflows whose steps leave the process.
+type dbosWorkflows struct {
+	apiURL string
+	client *http.Client
+	// session starts the MCP server at its first use. That ends with this process, when its input closes.
+	session func() (*mcp.ClientSession, error)
+}
+
+// callTools does what the workflow "mcp" does in wf.
+func (w *dbosWorkflows) callTools(ctx dbos.Context, value number) (number, error) {
+	session, err := w.session()
+	if err != nil {
+		return number{}, err
+	}
+	for range steps {
+		value, err = dbos.RunAsStep(ctx, func(ctx context.Context) (number, error) { return callNext(ctx, session, value) })
+		if err != nil {
+			return number{}, err
+		}
+	}
+	return value, nil
+}
+
+// postOrders does what the workflow "orders" does in wf. A step's result is the whole reply.
+func (w *dbosWorkflows) postOrders(ctx dbos.Context, value number) (number, error) {
+	post := func(ctx context.Context) (json.RawMessage, error) { return postOrder(ctx, w.client, w.apiURL, value) }
+	for range apiCalls {
+		reply, err := dbos.RunAsStep(ctx, post)
+		if err != nil {
+			return number{}, err
+		}
+		if err := json.Unmarshal(reply, &value); err != nil {
+			return number{}, err
+		}
 	}
 	return value, nil
 }

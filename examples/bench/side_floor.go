@@ -33,15 +33,26 @@ type floorEntry struct {
 }
 
 func openFloor(s spec) (*side, error) {
-	db, err := sql.Open("sqlite", filepath.Join(s.Dir, "floor.db")+durableOptions)
+	f, stop, err := startFloor(s.Dir)
 	if err != nil {
 		return nil, err
+	}
+	data := make([]byte, s.EntryBytes)
+	run := func(_ context.Context, n int) error { return f.run(n, data) }
+	return &side{operations: map[string]operation{"run": run}, close: stop}, nil
+}
+
+// startFloor starts the writing goroutine. The function that it returns stops that, and verifies what it wrote.
+func startFloor(dir string) (*floor, func() error, error) {
+	db, err := sql.Open("sqlite", filepath.Join(dir, "floor.db")+durableOptions)
+	if err != nil {
+		return nil, nil, err
 	}
 	// The statements of a transaction must all use the same connection.
 	db.SetMaxOpenConns(1)
 	f, err := newFloor(db)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	stopped := make(chan error)
 	go func() {
@@ -49,14 +60,11 @@ func openFloor(s spec) (*side, error) {
 		err := f.verify(db)
 		stopped <- errors.Join(err, db.Close())
 	}()
-
-	data := make([]byte, s.EntryBytes)
-	run := func(_ context.Context, n int) error { return f.run(n, data) }
 	stop := func() error {
 		close(f.queue)
 		return <-stopped
 	}
-	return &side{operations: map[string]operation{"run": run}, close: stop}, nil
+	return f, stop, nil
 }
 
 func newFloor(db *sql.DB) (*floor, error) {
@@ -81,14 +89,24 @@ func newFloor(db *sql.DB) (*floor, error) {
 
 // run writes the entries of one run. Each is on disk before the next is queued.
 func (f *floor) run(n int, data []byte) error {
-	done := make(chan error, 1)
-	for seq := range commits {
-		f.queue <- floorEntry{run: n, seq: seq, data: data, done: done}
-		if err := <-done; err != nil {
+	commit := f.journal(n)
+	for range commits {
+		if err := commit(data); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// journal returns a function that writes the next entry of run n, and waits until that is on disk.
+func (f *floor) journal(n int) func(data []byte) error {
+	done := make(chan error, 1)
+	seq := 0
+	return func(data []byte) error {
+		f.queue <- floorEntry{run: n, seq: seq, data: data, done: done}
+		seq++
+		return <-done
+	}
 }
 
 // writeQueue writes groups of entries until the queue is closed.

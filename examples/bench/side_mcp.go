@@ -10,7 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// mcpServerSpec is the child that both wf and the direct side start, and call over stdio.
+// mcpServerSpec is the child that each side starts, and calls over stdio.
 var mcpServerSpec = spec{Kind: kindMCPServer, Name: kindMCPServer}
 
 // serveMCP serves the tool "next" until standard input ends.
@@ -23,8 +23,8 @@ func serveMCP(ctx context.Context) error {
 	return server.Run(ctx, &mcp.StdioTransport{})
 }
 
-// openDirect calls the MCP server on a bare session of the SDK, in the protocol version that wf uses.
-func openDirect(ctx context.Context) (*side, error) {
+// connectMCP starts the MCP server, and returns a bare session of the SDK, in the protocol version that wf uses.
+func connectMCP(ctx context.Context) (*mcp.ClientSession, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -33,22 +33,7 @@ func openDirect(ctx context.Context) (*side, error) {
 	cmd.Env = append(os.Environ(), childVariable+"="+mcpServerSpec.encode())
 	client := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil)
 	options := &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"}
-	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: cmd}, options)
-	if err != nil {
-		return nil, err
-	}
-	run := func(ctx context.Context, n int) error {
-		value := number{N: n}
-		for range steps {
-			next, err := callNext(ctx, session, value)
-			if err != nil {
-				return err
-			}
-			value = next
-		}
-		return value.verify(n + steps)
-	}
-	return &side{operations: map[string]operation{"run": run}, close: session.Close}, nil
+	return client.Connect(ctx, &mcp.CommandTransport{Command: cmd}, options)
 }
 
 func callNext(ctx context.Context, session *mcp.ClientSession, value number) (number, error) {

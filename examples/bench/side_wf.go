@@ -115,6 +115,7 @@ func wfConfig(s spec) (*config.Config, error) {
 		},
 	}
 	if s.URL != "" {
+		cfg.Server.Transports = append(cfg.Server.Transports, config.Transport{Kind: config.WebhookHTTP, Port: new(0)})
 		cfg.Server.Sources = append(cfg.Server.Sources,
 			core.SourceSpec{ID: "ai", Kind: "model", Settings: fmt.Appendf(nil, `{"api": "openai", "model": "mock", "base_url": %q}`, s.URL)},
 			core.SourceSpec{ID: "web", Kind: "http", Settings: fmt.Appendf(nil, `{"base_url": %q}`, s.URL)})

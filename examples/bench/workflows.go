@@ -44,6 +44,7 @@ var workflows = map[string]string{
 	"questions": questionsWorkflow,
 	"agent":     agentWorkflow,
 	"posts":     postsWorkflow,
+	"orders":    ordersWorkflow(),
 }
 
 // chain returns a workflow of ten calls to a capability, each fed by the one before.
