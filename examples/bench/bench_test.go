@@ -33,7 +33,7 @@ func TestEveryMeasureRunsAtTinyScale(t *testing.T) {
 		t.Fatal(err)
 	}
 	targets, _, _ := strings.Cut(out.String(), "\n\n")
-	want := 54
+	want := 56
 	if os.Getenv("CI") == "" && strings.Contains(out.String(), "PostgreSQL is not installed") {
 		want -= 3
 	}

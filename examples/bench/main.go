@@ -42,6 +42,7 @@ var measures = []measure{
 	{name: "answers", take: answers},
 	{name: "agent", take: agentTurns},
 	{name: "files", take: largeFile},
+	{name: "value", take: largeValue},
 	{name: "idle", take: idle},
 	{name: "cli", take: capList},
 	{name: "check", take: projectCheck},
