@@ -27,9 +27,13 @@ var declarationPattern = sync.OnceValue(func() *regexp.Regexp {
 // one that [Choose] gives. If that leaves invalid UTF-8, the body's own XML declaration or meta element names it.
 //
 // A byte that can't be read becomes U+FFFD. If nothing names the body's encoding, that is also an error.
+// A body that is UTF-8 already is not copied.
 func Decode(data []byte, contentType, fallback string) ([]byte, error) {
 	chosen, _ := Choose(bytes.NewReader(data), contentType, fallback) // Reading from memory never fails.
-	if chosen != unicode.UTF8 || hasUTF16Mark(data) || utf8.Valid(data) {
+	if chosen == unicode.UTF8 && utf8.Valid(data) {
+		return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
+	}
+	if chosen != unicode.UTF8 || hasUTF16Mark(data) {
 		return convert(data, chosen), nil
 	}
 	label := labelOf(contentType)

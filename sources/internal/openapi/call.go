@@ -1,11 +1,13 @@
 package openapi
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -200,11 +202,26 @@ func (s *client) readSuccess(ctx context.Context, op *apiOperation, x *exchange,
 	if failed.Error != nil {
 		return failed
 	}
-	output := object{"status": resp.StatusCode, "headers": op.replies.headerValues(resp.Header), "body": body}
+	others := object{"status": resp.StatusCode, "headers": op.replies.headerValues(resp.Header)}
 	if lines := resp.Header.Values("Link"); lines != nil {
-		output["links"] = x.links(lines)
+		others["links"] = x.links(lines)
 	}
-	return capability.Result{Output: encode(output)}
+	output := withBody(others, body)
+	if len(output) > s.setup.MaxValueBytes {
+		output = encode(output) // The body's white space doesn't count.
+	}
+	return capability.Result{Output: output}
+}
+
+// withBody returns the JSON of a body and of at least one other field. A body that is JSON has been
+// checked, and is copied as it is: the encoder would parse it again.
+func withBody(others object, body any) json.RawMessage {
+	text, isRaw := body.(json.RawMessage)
+	if !isRaw {
+		text = encode(body)
+	}
+	members := bytes.TrimPrefix(encode(others), []byte("{"))
+	return slices.Concat([]byte(`{"body":`), text, []byte(","), members)
 }
 
 // readBody returns the body of a 2xx response as a value, or else a result with an Error.

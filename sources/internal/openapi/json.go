@@ -64,6 +64,6 @@ func plainText(v any) string {
 }
 
 // isJSON is lenient about duplicate keys and invalid UTF-8, as encoding/json is.
-func isJSON(text string) bool {
+func isJSON[Text string | []byte](text Text) bool {
 	return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }

@@ -87,17 +87,17 @@ func (r bodyReader) read(body rawBody) (any, error) {
 	case err != nil && sentFormat.isFile():
 		return file, nil
 	case err != nil:
-		return text, err
+		return string(text), err
 	case format.isText(), r.isString && sentFormat != formatJSON:
-		return text, nil
+		return string(text), nil
 	case isJSON(text):
 		return json.RawMessage(text), nil
 	case sentFormat.isFile():
 		return file, nil
 	case sentFormat == formatJSON && !r.isString:
-		return text, errNotJSON
+		return string(text), errNotJSON
 	}
-	return text, nil
+	return string(text), nil
 }
 
 // declaredFormat returns the format of the declared media type that the body has.
@@ -117,12 +117,12 @@ func (r bodyReader) declaredFormat(body rawBody) bodyFormat {
 }
 
 // text decodes the body. The request's first Accept-Charset names the encoding where the server doesn't.
-func (b rawBody) text() (string, error) {
+func (b rawBody) text() ([]byte, error) {
 	firstCharset, _, _ := strings.Cut(b.acceptCharset, ",")
 	text, err := charset.Decode(b.data, b.contentType, baseType(firstCharset))
 	if err != nil {
 		err = fmt.Errorf(`the reply's encoding is unknown: %w. Name it in a header of the input or the source, `+
 			`as in "Accept-Charset": "windows-1252". The reply begins`, err)
 	}
-	return string(text), err
+	return text, err
 }
