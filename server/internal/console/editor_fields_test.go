@@ -36,7 +36,16 @@ func TestReferencesFollowAnOutcomeAndABranchAsTheyAreRenamed(t *testing.T) {
 	p.click("button|Undo")
 	p.stores("/steps/0/next", `{"no": "$end", "later": "ask", "error": "both"}`)
 
-	p.click(node("form"))
+	// The first outcome needs no route only while it is the first.
+	p.click(named("Move this up"))
+	p.stores("/steps/0/next", `{"no": "$end", "later": "ask", "error": "both", "yes": "form"}`)
+	p.click(named("Remove this outcome"))
+	p.stores("/steps/0/next", `{"later": "ask", "error": "both", "yes": "form"}`)
+	p.click("button|Undo")
+	p.stores("/steps/0/interrupt/outcomes", `["no", "yes", "later"]`)
+	p.stores("/steps/0/next/no", `"$end"`)
+
+	p.openPanel("form")
 	p.see(".side h2|form")
 	p.replaceText("no", "never")
 	p.stores("/steps/1/next", `{"never": "$end"}`)

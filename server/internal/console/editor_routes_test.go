@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -79,4 +80,9 @@ func TestAnEditLeavesTheOtherRoutesAsTheyAre(t *testing.T) {
 	p.click(spot("after a"))
 	p.pick("pause", "pause")
 	p.hasSaved("plain", `[{'id': 'a', 'if': '${input.big}', 'value': 1}, {'id': 'pause', 'sleep': '1m'}]`)
+
+	onEveryLine := strings.TrimSuffix(string(must(os.ReadFile("testdata/routes.js"))), ";\n")
+	for _, problem := range eval[[]string](p, "(%s)(100)", onEveryLine) {
+		t.Error(problem)
+	}
 }

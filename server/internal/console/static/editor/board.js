@@ -186,7 +186,7 @@ function roomyMeasure(graph) {
     node(node, exits, holds) {
       const { width, height } = usual.node(node, exits, holds);
       if (node.kind === "slot") return { width: 160, height };
-      return { width: isStep(node) ? stepWidth : width, height: holds ? height + 6 : height };
+      return { width: isStep(node) ? stepWidth : width, height: holds ? height + 14 : height };
     },
     label: (text) => ({ ...usual.label(text), width: usual.label(text).width + 4 }),
   };

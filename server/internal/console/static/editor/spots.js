@@ -114,7 +114,7 @@ export function drawHandles(draft, graph, drawing) {
     const list = first.path.replace(/\/\d+$/, "");
     const isInner = frame && owner && isStep(owner);
     add({
-      element: isInner ? plusOn(first.id, 0.5, -3) : plusAlong(must(leaving.get("$start"))[0]),
+      element: isInner ? plusOn(first.id, 0.5, -11) : plusAlong(must(leaving.get("$start"))[0]),
       spot: { list: isInner ? draft.pointerTo(owner) + list.slice(owner.path.length) : list, end: "first" },
       where: isInner ? `at the start of ${blockName(owner, frame)}` : "at the start",
       node: first.id,

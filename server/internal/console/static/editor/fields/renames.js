@@ -1,8 +1,11 @@
-// Keeps what refers to an outcome or a branch in step with its name, while that is typed.
+// Keeps what refers to an outcome or a branch in step with its name, while that is typed, and with its place.
 
 import { call, Refusal } from "../../lib/api.js";
 import { objectOf, textAt } from "../../lib/json.js";
 import { sentence } from "../../lib/words.js";
+import { idOf } from "../document.js";
+import { end } from "../routes.js";
+import { placeOf } from "../structure.js";
 import { entriesOf } from "./slot.js";
 
 /** @import { Slot } from "./slot.js" */
@@ -44,7 +47,7 @@ function onRename(slot, listener) {
 }
 
 /**
- * Has the route of an outcome follow its name.
+ * Has the route of an outcome follow its name and its place, and go with it.
  * @param {Slot} outcomes
  * @param {Slot} step
  */
@@ -59,6 +62,34 @@ export function followOutcomes(outcomes, step) {
     if (isAnothers || !routes.has(from)) return;
     next.write(objectOf([...routes].map(([name, target]) => [name === from ? to : name, target])), label, group);
   });
+  const followName = outcomes.afterWrite;
+  outcomes.afterWrite = (before, label, group) => {
+    followName?.(before, label, group);
+    const oldNames = namesIn(before);
+    const names = namesIn(outcomes.read());
+    const isRearranged = names.length > 0 && names.every((name) => oldNames.includes(name));
+    const isShorter = names.length < oldNames.length;
+    const isReordered = names[0] !== oldNames[0] && names.includes(oldNames[0]);
+    if (isRearranged && (isShorter || isReordered)) next.write(rearrangedRoutes(step, oldNames, names), label, group);
+  };
+}
+
+/**
+ * @param {Slot} step
+ * @param {string[]} oldNames its outcomes before some were moved or removed
+ * @param {string[]} names
+ * @returns {unknown} its "next", in which each outcome that is left leads where it did. Only the first needs no route.
+ */
+function rearrangedRoutes(step, oldNames, names) {
+  const next = step.child("next").read();
+  const [oldFirst] = oldNames;
+  const routes = new Map(typeof next === "string" ? [[oldFirst, next]] : entriesOf(next));
+  if (names[0] !== oldFirst && !routes.has(oldFirst) && !step.path.endsWith("/undo")) {
+    const { steps, index } = placeOf(step.draft.document, step.path);
+    routes.set(oldFirst, idOf(steps[index + 1]) ?? end);
+  }
+  const kept = [...routes].filter(([name]) => names.includes(name) || !oldNames.includes(name));
+  return kept.length > 0 ? objectOf(kept) : undefined;
 }
 
 /**

@@ -1,5 +1,6 @@
 // A place in the draft that a field reads and writes.
 
+import { newID } from "../../lib/dom.js";
 import { below, isObject, objectOf } from "../../lib/json.js";
 
 /** @import { Draft } from "../draft.js" */
@@ -58,8 +59,9 @@ export class Slot {
   write(value, label, group) {
     const watched = this.#watched();
     const before = watched?.read();
-    this.#store(value, label, group);
-    watched?.afterWrite?.(before, label, group);
+    const together = group ?? (watched && newID()); // One undo takes back what afterWrite adds too.
+    this.#store(value, label, together);
+    watched?.afterWrite?.(before, label, together);
   }
 
   /** @returns {Slot | undefined} this slot, or the nearest around it, that has afterWrite */
