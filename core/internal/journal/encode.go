@@ -10,7 +10,9 @@ import (
 // and reflection would visit all its empty fields. A test fails if a field is missing here.
 func (e *Entry) Encode() []byte {
 	const usualBytes = 320
-	w := objectWriter{data: make([]byte, 0, usualBytes+len(e.Output))}
+	// The room for the trace grows with the output, because growing the buffer would copy that.
+	room := usualBytes + min(len(e.Output)/8, 4*MaxShown)
+	w := objectWriter{data: make([]byte, 0, len(e.Output)+room)}
 	w.open()
 	w.number("v", int64(e.Version))
 	w.rare("needs", e.Needs != nil, e.Needs)

@@ -10,8 +10,16 @@ import (
 
 // Encode returns v as compact JSON with sorted keys, so equal values give equal bytes.
 func Encode(v any) []byte {
-	data, _ := EncodeStart(v, math.MaxInt)
-	return data
+	// A buffer that grows by append leaves several times its final size as garbage.
+	// So a large value is measured first, and then written into a buffer of its size.
+	const largeBytes = 256 << 10
+	start, length := EncodeStart(v, largeBytes)
+	if length <= largeBytes {
+		return start
+	}
+	e := encoder{data: make([]byte, 0, length), limit: length}
+	e.value(v)
+	return e.data
 }
 
 // EncodeStart returns at most limit bytes from the start of Encode(v), and the length of the whole.

@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -25,5 +26,15 @@ func TestTheStartOfAnEncodingIsThatOfTheWhole(t *testing.T) {
 		if length != len(whole) || !bytes.Equal(start, whole[:min(limit, length)]) {
 			t.Fatalf("%d bytes of %s are %s, of %d", limit, whole, start, length)
 		}
+	}
+}
+
+func TestALargeValueIsEncodedIntoABufferOfItsSize(t *testing.T) {
+	const count = 100_000
+	v := map[string]any{"list": slices.Repeat([]any{1.5}, count), "text": strings.Repeat("é\n", count)}
+	want := `{"list":[1.5` + strings.Repeat(",1.5", count-1) + `],"text":"` + strings.Repeat(`é\n`, count) + `"}`
+	got := Encode(v)
+	if string(got) != want || cap(got) != len(want) {
+		t.Errorf("got %d bytes in a buffer of %d, want %d; equal: %t", len(got), cap(got), len(want), string(got) == want)
 	}
 }

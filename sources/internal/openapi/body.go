@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -107,9 +108,12 @@ func (d *document) mayHoldFiles(schema any) bool {
 	return false
 }
 
-// write returns the content of a body, and its Content-Type.
+// write returns the content of a body, and its Content-Type. Only a JSON body may be given a json.RawMessage.
 func (b *requestBody) write(value any, files *upload.Reader) (content upload.Content, contentType string, err error) {
+	raw, isRaw := value.(json.RawMessage)
 	switch {
+	case isRaw:
+		return upload.Bytes(raw), sendableType(b.contentType, typeJSON), nil
 	case b.format == formatJSON:
 		return upload.Bytes(encode(value)), sendableType(b.contentType, typeJSON), nil
 	case b.format == formatBinary, b.format == formatText && upload.IsStored(value):

@@ -184,3 +184,29 @@ paths:
 		want("diagnostics", "[]", "run/status", "completed")
 	f.call("get_json", "{}").want("output/headers/x-total", "9007199254740993")
 }
+
+// A large body is decoded only where the request needs its parts.
+func TestALargeBodyIsSentAsASmallOneIs(t *testing.T) {
+	u := serve(t, nil)
+	described := open(t, u, bodySpec, "")
+	plain := openPlain(t, `"base_url": %q`, u.URL)
+	for _, c := range []struct {
+		source            fixture
+		name, input, want string
+	}{
+		{described, "patch", `{"body": {"a": "*"}}`, `application/merge-patch+json {"a":"*"}`},
+		{described, "json", `{"path": {"id": 1}, "body": ["*"]}`, `application/json ["*"]`},
+		{described, "text", `{"body": "*"}`, `text/csv *`},
+		{described, "form", `{"body": {"a": "*"}}`, `application/x-www-form-urlencoded a=*`},
+		{plain, "post", `{"body": {"text": "*"}, "query": {"a": 1}}`, `application/json {"text":"*"}`},
+		{plain, "post", `{"body": "*"}`, `application/json "*"`},
+		{plain, "post", `{"body": "*", "header": {"content-type": "application/json"}}`, `application/json *`},
+		{plain, "post", `{"body": ["*"], "header": {"content-type": "application/ld+json"}}`, `application/ld+json ["*"]`},
+		{plain, "post", `{"body": {"text": "*"}, "header": {"content-type": "text/csv"}}`, `text/csv *`},
+	} {
+		long := strings.Repeat("x", 20_000)
+		c.source.call(c.name, strings.Replace(c.input, "*", long, 1)).ok()
+		got := u.one(t)
+		same(t, c.input, got.Header.Get("Content-Type")+" "+strings.Replace(got.body, long, "*", 1), c.want)
+	}
+}

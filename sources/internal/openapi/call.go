@@ -51,6 +51,9 @@ func (s *source) Call(ctx context.Context, call capability.Call) capability.Resu
 			"the spec has no API operation %q", call.Capability)
 	}
 	input := inputOf(call)
+	if !op.sendsBodyAsItIs() {
+		decodeBody(input)
+	}
 	// The input's schema has no "url". Only a step's pages.next can give one.
 	if address, isPage := input["url"].(string); isPage {
 		op, err = op.at(address)

@@ -89,14 +89,23 @@ func (r *treeReader) read() (any, error) {
 }
 
 func (r *treeReader) readPart() (*part, error) {
+	text, err := r.readText()
+	if err != nil {
+		return nil, err
+	}
+	p := &part{text: text}
+	r.parts = append(r.parts, p)
+	return p, nil
+}
+
+// readText returns the next value as a slice of the text, which later reads leave valid.
+func (r *treeReader) readText() (json.RawMessage, error) {
 	value, err := r.decoder.ReadValue()
 	if err != nil {
 		return nil, err
 	}
 	end := int(r.decoder.InputOffset())
-	p := &part{text: r.text[end-len(value) : end]}
-	r.parts = append(r.parts, p)
-	return p, nil
+	return r.text[end-len(value) : end], nil
 }
 
 func (r *treeReader) readMembers() (object, error) {

@@ -1,6 +1,8 @@
 package openapi
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -135,6 +137,10 @@ func describeBody(op *apiOperation, given, input object) (err error) {
 		return fmt.Errorf(`give only one of "body", "form" and "multipart", not %q and %q`, fields[0], fields[1])
 	}
 
+	contentType := contentTypeIn(asObject(given["header"]))
+	if !isSentAsItIs(given["body"], contentType) {
+		decodeBody(given)
+	}
 	value := given[fields[0]]
 	input["body"] = value
 	op.bodyField = fields[0]
@@ -145,7 +151,7 @@ func describeBody(op *apiOperation, given, input object) (err error) {
 	case "multipart":
 		body = &requestBody{format: formatMultipart, contentType: typeMultipart, hasFreeFields: true}
 	default:
-		body, err = plainBody(value, contentTypeIn(asObject(given["header"])))
+		body, err = plainBody(value, contentType)
 	}
 	op.bodies = []*requestBody{body}
 	return err
@@ -160,6 +166,13 @@ func formBody(form object) *requestBody {
 		}
 	}
 	return body
+}
+
+// isSentAsItIs reports whether plainBody sends a body that inputOf has left as text without a change.
+func isSentAsItIs(body any, contentType string) bool {
+	raw, _ := body.(json.RawMessage)
+	isText := bytes.HasPrefix(raw, []byte(`"`))
+	return contentType == "" || formatOf(contentType) == formatJSON && !isText
 }
 
 // plainBody says how "body" is sent, given the input's Content-Type, which may be empty.

@@ -35,12 +35,6 @@ type request struct {
 	downloadTo capability.Files
 }
 
-// inputOf returns a call's input. That has been checked, so only an empty one fails to decode.
-func inputOf(call capability.Call) object {
-	decoded, _ := decode(call.Input)
-	return asObject(decoded)
-}
-
 // buildRequest turns a call's input into a request. An error means that the input can't be sent.
 func (a *api) buildRequest(op *apiOperation, call capability.Call, input object, files *upload.Reader) (*request, error) {
 	address, err := a.buildURL(op, input)
