@@ -96,6 +96,23 @@ func TestAWorkflowIsTestedWithoutADraft(t *testing.T) {
 	h.do("draft.list", `{}`).is("/items", "[]")
 }
 
+func TestOneTestRunsSeveralCasesOfAPublishedWorkflow(t *testing.T) {
+	h, _ := trackerHost(t)
+	h.publish(guideExample())
+	test := func(cases string) object {
+		const mocks = `{"list": {"output": {"issues": [{"id": 7, "age": 99}]}}, "ask": {}}`
+		return object{"id": "close_stale", "input": object{"repo": "r"}, "mocks": mocks, "cases": cases}
+	}
+	h.do("draft.test", test(`[{"mocks": {"close": {}}}, {"mocks": {"list": {"error": "down"}}}, {"input": {"repo": "r", "days": 100}, "mocks": {"close": {}}}]`)).
+		is("/cases/0/output/closed", "[7]").is("/cases/1/status", `"failed"`).is("/cases/1/diagnostics", "[]").
+		is("/cases/2/output/closed", "[]").is("/cases/2/diagnostics/0/code", `"mock_unused"`)
+	h.do("draft.test", test(`[{}]`)).is("/cases/0/error/code", `"mock_missing"`).is("/next_actions/0/params/cases", `"<as before>"`)
+	h.refused("draft.test", test(`[{}, {"mock": {}}]`), diag.InvalidParams, "cases[1]")
+	h.refused("draft.test", test(`[7]`), diag.InvalidParams, "must be an object")
+	h.refused("draft.test", test(`[{}`+strings.Repeat(", {}", 20)+`]`), diag.InvalidParams, "at most 20")
+	h.refused("draft.test", `{"id": "other"}`, diag.NotFound, "draft")
+}
+
 func TestCallsBecomeADraft(t *testing.T) {
 	h, source := trackerHost(t)
 	first := h.do("cap.call", `{"name": "gh.list_issues", "input": {"repo": "acme/${app}", "open": true}}`).text("/call")

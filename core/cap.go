@@ -5,7 +5,7 @@ func capOperations() []Operation {
 		operation("cap.list", Viewer, reads,
 			"Find capabilities, best match first, with signatures to write steps from.", (*WorkflowApi).listCapabilities),
 		operation("cap.inspect", Viewer, reads,
-			"Show a capability's whole schemas, and a step that uses it.", (*WorkflowApi).inspectCapability),
+			"Show whole schemas, where a signature isn't enough.", (*WorkflowApi).inspectCapability),
 		operation("cap.call", Author, writes,
 			"Call a capability once, for real. The call is recorded for from_calls.", (*WorkflowApi).callCapability),
 		operation("cap.result", Author, reads,
@@ -21,7 +21,7 @@ type byName struct {
 
 // briefly lets a caller that pays for each byte ask for less.
 type briefly struct {
-	Brief bool `json:"brief,omitzero" jsonschema:"Less to read; the default over MCP"`
+	Brief bool `json:"brief,omitzero" jsonschema:"Default over MCP"`
 }
 
 type capItem struct {

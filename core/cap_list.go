@@ -17,6 +17,10 @@ import (
 const (
 	briefListBytes = 3900
 	briefMatches   = 5
+	// matchesPerNeed takes its place for a query of several needs.
+	matchesPerNeed = 3
+	// A search among at most so many configured capabilities also shows those that don't match.
+	smallCatalogItems = 15
 	// A list of at most so many capabilities is not cut, since that would only cost another call.
 	shortListItems = 40
 	// briefListItems is more than fit in briefListBytes, unless they are tiny.
@@ -32,7 +36,7 @@ const (
 
 type capListRequest struct {
 	Source string `json:"source,omitzero"`
-	Query  string `json:"query,omitzero" jsonschema:"Words for what you want done"`
+	Query  string `json:"query,omitzero" jsonschema:"Each thing you want done, with commas between"`
 	reply.PageRequest
 	briefly
 }
@@ -43,6 +47,8 @@ type capListReply struct {
 	// Sources is on the first page of a list without a query.
 	Sources []sourceOverview `json:"sources,omitzero"`
 	reply.Page
+	// Note says that a brief search has shown all there is.
+	Note string `json:"note,omitzero"`
 	// Diagnostics name the sources whose capabilities are missing from the list.
 	Diagnostics []diag.Diagnostic `json:"diagnostics,omitzero"`
 }
@@ -70,6 +76,10 @@ func (a *WorkflowApi) listCapabilities(ctx context.Context, r capListRequest) (c
 		}
 		items = offer.Items
 	}
+	if r.Brief && r.isSearch() {
+		err = out.fillWithMatches(finder, items, r)
+		return out, err
+	}
 	items = finder.Rank(items, r.Query)
 	if !r.isSearch() && r.Cursor == "" {
 		for _, source := range contracts.Overview(items) {
@@ -86,6 +96,38 @@ func (a *WorkflowApi) listCapabilities(ctx context.Context, r capListRequest) (c
 	return out, err
 }
 
+const wholeCatalogNote = "The configured sources have no other capabilities."
+
+// fillWithMatches is fillBriefly for a search among the items.
+func (out *capListReply) fillWithMatches(finder *contracts.Finder, items []*contracts.Item, r capListRequest) error {
+	rest, err := reply.Marshal(out)
+	if err != nil {
+		return err
+	}
+	needs := max(len(contracts.Needs(r.Query)), 1)
+	limit := max(briefMatches, matchesPerNeed*needs)
+	ranked := finder.Rank(items, r.Query)
+	configured := finder.CountConfigured(items)
+	isSmall := configured > 0 && configured <= smallCatalogItems && r.Source == ""
+	if isSmall {
+		ranked, limit = finder.WithConfigured(ranked, items, max(briefMatches, needs+1))
+	}
+	page := reply.PageRequest{Limit: cmp.Or(r.Limit, limit), Cursor: r.Cursor}
+	out.Page, err = reply.FillFromAll(page, ranked, func(item *contracts.Item) any {
+		if item == ranked[0] {
+			return previewItem(finder, item, bestItem(needs))
+		}
+		return previewItem(finder, item, briefItem)
+	})
+	if r.Limit == 0 {
+		out.Trim(page, briefListBytes-len(rest)-len(wholeCatalogNote))
+	}
+	if isSmall && r.Cursor == "" && len(out.Items) >= limit && len(out.Diagnostics) == 0 {
+		out.Note = wholeCatalogNote
+	}
+	return err
+}
+
 // fillBriefly adds a page that keeps the whole reply within briefListBytes, unless the caller has set a limit.
 func (out *capListReply) fillBriefly(finder *contracts.Finder, items []*contracts.Item, r capListRequest) error {
 	rest, err := reply.Marshal(out)
@@ -97,9 +139,6 @@ func (out *capListReply) fillBriefly(finder *contracts.Finder, items []*contract
 		r.Limit, isCut = briefLimit(finder, items, r)
 	}
 	out.Page, err = reply.FillFromAll(r.PageRequest, items, func(item *contracts.Item) any {
-		if r.isSearch() && item == items[0] {
-			return previewItem(finder, item, bestItem)
-		}
 		return previewItem(finder, item, briefItem)
 	})
 	if isCut {
@@ -113,8 +152,6 @@ func briefLimit(finder *contracts.Finder, items []*contracts.Item, r capListRequ
 	// The platform's own come last, and the overview names them.
 	wanted := cmp.Or(finder.CountConfigured(items), len(items))
 	switch {
-	case r.isSearch():
-		return briefMatches, true
 	case wanted <= shortListItems && r.Cursor != "":
 		return shortListItems, false
 	case wanted <= shortListItems:
@@ -144,21 +181,25 @@ func briefItem(c *check.Contract, seen *schema.Type) capItem {
 	return capItem{
 		Name:        c.String(),
 		Description: author.PlainBrief(c.Description),
-		Signature:   author.SignatureWithin(c, seen, otherSignatureBytes),
+		Signature:   author.ShortSignature(c, seen, otherSignatureBytes),
 	}
 }
 
 // bestItem is to be enough for writing a step. Its signature gets the space that the rest leaves.
-func bestItem(c *check.Contract, seen *schema.Type) capItem {
-	item := capItem{
-		Name:        c.String(),
-		Description: author.Plain(c.Description, bestDescriptionBytes),
-		Fields:      author.FieldNotes(c, bestFieldsBytes),
+// With several needs it takes half as much, so that each need's match still fits.
+func bestItem(needs int) itemForm {
+	shares := min(needs, 2)
+	return func(c *check.Contract, seen *schema.Type) capItem {
+		item := capItem{
+			Name:        c.String(),
+			Description: author.Plain(c.Description, bestDescriptionBytes/shares),
+			Fields:      author.FieldNotes(c, bestFieldsBytes/shares),
+		}
+		size := bestItemBytes/shares - len(item.Description)
+		for path, note := range item.Fields {
+			size -= len(path) + len(note)
+		}
+		item.Signature = author.SignatureWithin(c, seen, min(size, bestSignatureBytes))
+		return item
 	}
-	size := bestItemBytes - len(item.Description)
-	for path, note := range item.Fields {
-		size -= len(path) + len(note)
-	}
-	item.Signature = author.SignatureWithin(c, seen, min(size, bestSignatureBytes))
-	return item
 }

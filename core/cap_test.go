@@ -33,6 +33,28 @@ func TestASearchReadsTheVerbAndKnowsSynonyms(t *testing.T) {
 	}
 }
 
+func TestEachNeedOfAQueryGetsItsMatches(t *testing.T) {
+	const limited = `{"type": "object", "properties": {"day": {"type": "string", "format": "date"},
+		"limit": {"type": "integer", "maximum": 50}, "note": {"type": "string", "maxLength": 5000}}}`
+	tools := []tool{{name: "list_parcels", input: limited, output: `{"type": "object"}`}}
+	for i := range 20 {
+		tools = append(tools, tool{name: fmt.Sprintf("send_customer_letter_%d", i)})
+	}
+	h := newHost(t, map[string]capability.Source{"shop": newSource(tools...)})
+	h.do("cap.list", `{"query": "send a customer letter, parcels,", "brief": true}`).
+		is("/items/0/name", `"shop.send_customer_letter_0"`).is("/items/1/name", `"shop.list_parcels"`).is("/note", "null").
+		is("/items/1/signature", `"{day?: string(date), limit?: integer(max 50), note?: string} -> object"`)
+}
+
+func TestABriefSearchShowsASmallCatalogWhole(t *testing.T) {
+	h := newHost(t, map[string]capability.Source{"shop": newSource(tool{name: "ping"}, tool{name: "list_parcels"})})
+	h.do("cap.list", `{"query": "parcels", "brief": true}`).
+		is("/items/0/name", `"shop.list_parcels"`).is("/items/1/name", `"shop.ping"`).
+		is("/note", `"The configured sources have no other capabilities."`)
+	h.do("cap.list", `{"query": "parcels", "brief": true, "limit": 1}`).is("/note", "null").is("/next_cursor", `"1"`)
+	h.do("cap.list", `{"query": "parcels"}`).is("/items/1", "null")
+}
+
 // hugeHost has 60 capabilities whose schemas are wide, described and cyclic.
 func hugeHost(t *testing.T) *host {
 	var fields []string

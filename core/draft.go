@@ -43,7 +43,7 @@ func draftOperations() []Operation {
 		operation("draft.list", Viewer, reads,
 			"List the drafts.", (*WorkflowApi).listDrafts),
 		operation("draft.test", Author, reads,
-			"Run a draft or a workflow on mocks or a replayed run. Nothing real is called.",
+			"Run a workflow, a draft or an artifact on mocks or a replayed run. Nothing real is called.",
 			(*WorkflowApi).testDraft),
 		operation("draft.save", Author, writes,
 			"Save a valid draft as the next version of its artifact.", (*WorkflowApi).saveDraft),

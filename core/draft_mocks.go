@@ -11,6 +11,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/check"
+	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/internal/feature"
 	"github.com/wf/wf/core/internal/inputs"
 	"github.com/wf/wf/core/internal/journal"
@@ -32,19 +33,27 @@ const (
 
 type testRequest struct {
 	draftOrWorkflow
-	Input   json.RawMessage `json:"input,omitzero" wf:"loose"`
-	Vars    json.RawMessage `json:"vars,omitzero"`
-	State   json.RawMessage `json:"state,omitzero"`
-	Run     json.RawMessage `json:"run,omitzero"`
-	Mocks   json.RawMessage `json:"mocks,omitzero" jsonschema:"{step id: {output, outcome, error}}, or lists for a loop"`
-	Replay  string          `json:"replay,omitzero" jsonschema:"A run whose input and results stand in"`
-	Samples bool            `json:"samples,omitzero"`
+	Input   json.RawMessage   `json:"input,omitzero" wf:"loose"`
+	Vars    json.RawMessage   `json:"vars,omitzero"`
+	State   json.RawMessage   `json:"state,omitzero"`
+	Run     json.RawMessage   `json:"run,omitzero"`
+	Mocks   json.RawMessage   `json:"mocks,omitzero" jsonschema:"{step id: {output, outcome, error}}, or lists for a loop"`
+	Cases   []json.RawMessage `json:"cases,omitzero" jsonschema:"Several tests: [{input, mocks, state}]"`
+	Replay  string            `json:"replay,omitzero" jsonschema:"A run whose results stand in"`
+	Samples bool              `json:"samples,omitzero"`
 	unbounded
 }
 
 type testReply struct {
-	Draft      string              `json:"draft"`
-	Valid      bool                `json:"valid"`
+	Draft string `json:"draft"`
+	Valid bool   `json:"valid"`
+	testResult
+	// Cases has a result for each of the request's cases. The reply's own result then has only the check's diagnostics.
+	Cases []testResult `json:"cases,omitzero"`
+	reply.Advice
+}
+
+type testResult struct {
 	Status     record.Status       `json:"status,omitzero"`
 	Output     jsontext.Value      `json:"output,omitzero"`
 	Error      *journal.Failure    `json:"error,omitzero"`
@@ -64,7 +73,6 @@ type testReply struct {
 	MissingMock *missingMock   `json:"missing_mock,omitzero"`
 	reply.Findings
 	reply.Bounds
-	reply.Advice
 }
 
 type testCall struct {
@@ -75,15 +83,18 @@ type testCall struct {
 
 // testDraft runs a draft in memory. Nothing is stored, and no source is called.
 func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, error) {
-	draft, err := a.draftOf(ctx, r.draftOrWorkflow)
+	draft, err := a.draftToTest(ctx, r.draftOrWorkflow)
 	if err != nil {
 		return testReply{}, err
 	}
+	isPublished := r.ID != draft.ID
+	r.ID = draft.ID // The next actions must not name a draft that doesn't exist.
 	checked, err := checkWorkflow(ctx, a.library, draft.Workflow)
 	if err != nil {
 		return testReply{}, err
 	}
-	out := testReply{Draft: draft.ID, Valid: checked.Valid(), Findings: reply.Found(checked.Diagnostics)}
+	out := testReply{Draft: draft.ID, Valid: checked.Valid()}
+	out.Findings = reply.Found(checked.Diagnostics)
 	if !out.Valid && r.ID == "" {
 		out.Suggest("draft.test", r.again(fixedWorkflow), "fix the errors, and test it again")
 		return out, nil
@@ -93,17 +104,55 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 		return out, nil
 	}
 
-	set, err := mocks.Read(checked.Program, r.Mocks)
+	if len(r.Cases) > 0 {
+		err = a.testCases(ctx, checked.Program, r, &out)
+	} else {
+		err = a.testOnce(ctx, checked, r, &out)
+	}
+	if isPublished {
+		out.NextActions = slices.DeleteFunc(out.NextActions, func(action diag.NextAction) bool { return action.Operation == "publish" })
+	}
+	return out, err
+}
+
+// draftToTest is draftOf, but takes the id of no draft for that of an artifact. Its latest version is then a draft without an id.
+func (a *WorkflowApi) draftToTest(ctx context.Context, r draftOrWorkflow) (record.Draft, error) {
+	draft, err := a.draftOf(ctx, r)
+	if err == nil || reply.AsError(err).Code != diag.NotFound {
+		return draft, err
+	}
+	artifact, artifactErr := lookup.Artifact(ctx, a.library, record.ArtifactRef{ID: r.ID})
+	if artifactErr != nil {
+		return record.Draft{}, err
+	}
+	return record.Draft{Workflow: artifact.Workflow}, nil
+}
+
+// testOnce fills the reply to a request without cases.
+func (a *WorkflowApi) testOnce(ctx context.Context, checked *contracts.Draft, r testRequest, out *testReply) error {
+	shown, result, err := a.rehearse(ctx, checked.Program, r)
 	if err != nil {
-		return testReply{}, err
+		return err
+	}
+	out.testResult = shown
+	out.Findings = reply.Found(slices.Concat(checked.Diagnostics, shown.Diagnostics))
+	out.suggestNext(result, r)
+	return nil
+}
+
+// rehearse runs one test. The diagnostics of its result are those of the mocks.
+func (a *WorkflowApi) rehearse(ctx context.Context, program *check.Program, r testRequest) (testResult, replay.Rehearsed, error) {
+	set, err := mocks.Read(program, r.Mocks)
+	if err != nil {
+		return testResult{}, replay.Rehearsed{}, err
 	}
 	replayed, err := a.replayInto(ctx, set, r.Replay)
 	if err != nil {
-		return testReply{}, err
+		return testResult{}, replay.Rehearsed{}, err
 	}
 	rehearsal, err := a.newRehearsal(ctx, set.Program, r, replayed)
 	if err != nil {
-		return testReply{}, err
+		return testResult{}, replay.Rehearsed{}, err
 	}
 	rehearsal.Mock = set.Next
 	if r.Samples {
@@ -111,9 +160,10 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 	}
 	result, err := rehearsal.Run(ctx)
 	if err != nil {
-		return testReply{}, err
+		return testResult{}, replay.Rehearsed{}, err
 	}
-	out.Findings = reply.Found(slices.Concat(checked.Diagnostics, set.Unused()))
+	var out testResult
+	out.Diagnostics = slices.Concat(set.Unused(), set.Outdated())
 	out.showResult(result, r.Full)
 	if r.Full {
 		out.Unreached = mocks.Unreached(set.Program, result)
@@ -122,8 +172,7 @@ func (a *WorkflowApi) testDraft(ctx context.Context, r testRequest) (testReply, 
 		out.Samples = rehearsal.Samples
 		out.MissingMock = missingMockOf(result)
 	}
-	out.suggestNext(result, r)
-	return out, nil
+	return out, result, nil
 }
 
 // newRehearsal checks what a test starts with, which goes before what a replayed run started with. The caller sets its Mock.
@@ -217,7 +266,7 @@ func (a *WorkflowApi) readForReplay(ctx context.Context, run record.Run, add fun
 	return start, err
 }
 
-func (out *testReply) showResult(result replay.Rehearsed, full bool) {
+func (out *testResult) showResult(result replay.Rehearsed, full bool) {
 	out.Status = record.Status(result.Status)
 	out.TraceCount = len(result.Trace)
 	out.Output = out.Bound("/output", result.Output, full)
@@ -246,7 +295,7 @@ func isRefused(item journal.Item) bool {
 	return item.Error.Code == journal.CodeRejected || item.Error.Code == journal.CodeInvalidInput
 }
 
-func (out *testReply) showLog(lines []string, full bool) {
+func (out *testResult) showLog(lines []string, full bool) {
 	bytes := 0
 	for _, line := range lines {
 		bytes += len(line)
@@ -259,7 +308,7 @@ func (out *testReply) showLog(lines []string, full bool) {
 }
 
 // addCall shows a call. If its input is left out, the reply says so.
-func (out *testReply) addCall(call testCall, omitted []journal.Omission, full bool) {
+func (out *testResult) addCall(call testCall, omitted []journal.Omission, full bool) {
 	path := "/calls/" + strconv.Itoa(len(out.Calls)) + "/input"
 	call.Input = out.Bound(path, call.Input, full)
 	for _, omission := range omitted {
@@ -279,10 +328,8 @@ const (
 
 func (out *testReply) suggestNext(result replay.Rehearsed, r testRequest) {
 	switch {
-	case result.Status == machine.Completed && r.ID == "":
-		out.Suggest("publish", reply.Params{"workflow": sameWorkflow}, "save and deploy it; with input, run it too")
 	case result.Status == machine.Completed:
-		suggestPublish(&out.Advice, r.ID)
+		out.suggestPublishing(r)
 	case result.Error == nil && len(result.Interrupts) == 0:
 		out.suggestLookAt(r, "the step that waits for ever")
 	case result.Error == nil && result.Interrupts[0].Kind == machine.KindUndoFailed:
@@ -294,6 +341,14 @@ func (out *testReply) suggestNext(result replay.Rehearsed, r testRequest) {
 	default:
 		out.suggestLookAt(r, "the step that failed")
 	}
+}
+
+func (out *testReply) suggestPublishing(r testRequest) {
+	if r.ID == "" {
+		out.Suggest("publish", reply.Params{"workflow": sameWorkflow}, "save and deploy it; with input, run it too")
+		return
+	}
+	suggestPublish(&out.Advice, r.ID)
 }
 
 func (out *testReply) suggestLookAt(r testRequest, culprit string) {
@@ -319,6 +374,9 @@ func (r testRequest) again(placeholder string) reply.Params {
 	}
 	if r.Mocks != nil {
 		params["mocks"] = "<as before>"
+	}
+	if r.Cases != nil {
+		params["cases"] = "<as before>"
 	}
 	if r.Input != nil {
 		params["input"] = sameInput(r.Input)

@@ -11,12 +11,12 @@ import (
 func guideOperations() []Operation {
 	// The description names the recipes, so that an agent's first call can ask for them.
 	const description = "Read this first: the workflow language on one page. In the same call, get the recipes that your job needs: " +
-		"paging, polling, undo, dates_and_money, approval, files, memory, webhook, model, agents, repair."
+		"paging, polling, errors, undo, dates_and_money, approval, files, memory, webhook, model, agents, repair."
 	return []Operation{operation("guide", Viewer, reads, description, (*WorkflowApi).guide)}
 }
 
 type guideRequest struct {
-	Topics []string `json:"topics,omitzero" jsonschema:"Recipes or other topics, to add to the page"`
+	Topics []string `json:"topics,omitzero" jsonschema:"To add to the page"`
 	Topic  string   `json:"topic,omitzero" wf:"positional" jsonschema:"Without the page: topics or diagnostic codes, with commas"`
 }
 

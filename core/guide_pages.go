@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -14,6 +15,9 @@ import (
 
 // diagnosticsTopic gives the whole of diagnostics.md.
 const diagnosticsTopic = "diagnostics"
+
+// topicsByKey has the keys of the language that another section quotes more often than their own does.
+var topicsByKey = map[string]string{"next": "routing", "switch": "routing", "fail": "errors"}
 
 // guidePages is the part of the manual that the guide operation serves.
 type guidePages struct {
@@ -113,6 +117,7 @@ func (p *guidePages) find(topic string) string {
 	if topic == diagnosticsTopic {
 		return p.diagnostics
 	}
+	topic = cmp.Or(topicsByKey[topic], topic)
 	best := ""
 	bestScore := 0
 	// Of two that are as relevant, the first wins. So a key of the language leads to its reference.

@@ -15,6 +15,7 @@ import (
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/persisted"
 	"github.com/wf/wf/core/internal/reply"
+	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
 	"github.com/wf/wf/core/record"
 )
@@ -22,7 +23,7 @@ import (
 func publishOperations() []Operation {
 	return []Operation{
 		operation("publish", Author, writes,
-			"Check a workflow (or a draft), save it, deploy it and, given input, run it: all in one call. "+
+			"Check a workflow (or a draft), save it, deploy it and, given input, run it. "+
 				"An invalid one is kept as a draft.",
 			(*WorkflowApi).publish),
 	}
@@ -33,10 +34,10 @@ type publishRequest struct {
 	Draft      string           `json:"draft,omitzero" jsonschema:"In place of workflow"`
 	Revision   int              `json:"revision,omitzero" wf:"min=1"`
 	Deployment string           `json:"deployment,omitzero" jsonschema:"Default: <name>.default"`
-	Bindings   []record.Binding `json:"bindings,omitzero" jsonschema:"Default: as before, else each source to itself"`
+	Bindings   []record.Binding `json:"bindings,omitzero" jsonschema:"Default: as before, else by name"`
 	Vars       json.RawMessage  `json:"vars,omitzero" jsonschema:"Default: as before"`
-	Tool       *bool            `json:"tool,omitzero" jsonschema:"Also offer it as the MCP tool flow_<deployment>"`
-	DryRun     bool             `json:"dry_run,omitzero" jsonschema:"Only check; store and run nothing"`
+	Tool       *bool            `json:"tool,omitzero" jsonschema:"Also offer it as the tool flow_<deployment>"`
+	DryRun     bool             `json:"dry_run,omitzero" jsonschema:"Only check it"`
 	starting
 }
 
@@ -53,6 +54,8 @@ type publishReply struct {
 	Bindings   []record.Binding  `json:"bindings,omitzero"`
 	Vars       jsontext.Value    `json:"vars,omitzero"`
 	Run        *reply.RunSummary `json:"run,omitzero"`
+	// State is what the deployment has persisted once the run has ended, if that is small.
+	State jsontext.Value `json:"state,omitzero"`
 	reply.Advice
 }
 
@@ -197,7 +200,25 @@ func (a *WorkflowApi) publishValid(ctx context.Context, r publishRequest, valid 
 	out.Advice = summary.Advice
 	summary.Advice = reply.Advice{}
 	out.Run = &summary
+	if summary.EndedAt != "" && len(machine.PersistedVariables(valid.Program)) > 0 {
+		out.State = a.smallState(ctx, d.ID)
+	}
 	return out, nil
+}
+
+const maxShownStateBytes = 1000
+
+// smallState returns a deployment's persisted state, or nil if it is large. The publish stands without it,
+// so it ignores the store's errors.
+func (a *WorkflowApi) smallState(ctx context.Context, deployment string) jsontext.Value {
+	state, err := a.states.Current(ctx, deployment)
+	if err != nil {
+		return nil
+	}
+	if data := value.Encode(state.Values); len(data) <= maxShownStateBytes {
+		return data
+	}
+	return nil
 }
 
 // recentRuns is how many of a deployment's latest runs a publish searches for a failure.

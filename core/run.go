@@ -35,7 +35,7 @@ func runOperations() []Operation {
 		operation("run.cancel", Operator, writes,
 			"Cancel a run, and its calls in flight.", (*WorkflowApi).cancelRun),
 		operation("run.rerun", Operator, writes,
-			"Run an ended run again, reusing what succeeded.", (*WorkflowApi).rerun),
+			"Run an ended run again, reusing what succeeded.", (*WorkflowApi).rerunAndCount),
 		operation("run.rerun_many", Operator, writes,
 			"Rerun the failed runs that match, or those of another status, except any that would repeat an effect.", (*WorkflowApi).rerunMany),
 		operation("run.cancel_many", Operator, writes,

@@ -171,7 +171,7 @@ func (a *WorkflowApi) writeMocks(ctx context.Context, export *runExport, isTimed
 	if problem := export.differenceFrom(result); problem != "" {
 		return problem, nil
 	}
-	var shown testReply
+	var shown testResult
 	shown.showResult(result, true)
 	test.Expect.Calls = append([]testCall{}, shown.Calls...) // An empty list asserts that nothing is called.
 	return "", nil

@@ -31,6 +31,48 @@ type rerunRequest struct {
 	waiting
 }
 
+type rerunReply struct {
+	reply.RunSummary
+	// These count the calls so far by their capability: those copied from the earlier run, and the attempts really made.
+	ReusedCalls map[string]int `json:"reused_calls,omitzero"`
+	NewCalls    map[string]int `json:"new_calls,omitzero"`
+}
+
+// maxCountedItems is the longest trace that a rerun reads in order to count its calls.
+const maxCountedItems = 10_000
+
+func (a *WorkflowApi) rerunAndCount(ctx context.Context, r rerunRequest) (rerunReply, error) {
+	summary, err := a.rerun(ctx, r)
+	out := rerunReply{RunSummary: summary}
+	if err == nil && summary.RerunOf != "" && summary.TraceCount <= maxCountedItems {
+		out.ReusedCalls, out.NewCalls = a.countCalls(ctx, summary.ID)
+	}
+	return out, err
+}
+
+// countCalls returns nil if the store fails, since the rerun has started all the same.
+func (a *WorkflowApi) countCalls(ctx context.Context, id string) (reused, made map[string]int) {
+	run, err := lookup.Run(ctx, a.store.Runs, id)
+	if err != nil {
+		return nil, nil
+	}
+	reused = map[string]int{}
+	made = map[string]int{}
+	err = a.journals.Trace(ctx, run, 0, func(item replay.Traced) bool {
+		isCall := item.Use != "" && !isRefused(item.Item)
+		if isCall && item.Copied {
+			reused[item.Use]++
+		} else if isCall {
+			made[item.Use]++
+		}
+		return true
+	})
+	if err != nil {
+		return nil, nil
+	}
+	return reused, made
+}
+
 func (a *WorkflowApi) rerun(ctx context.Context, r rerunRequest) (reply.RunSummary, error) {
 	summary, err := a.tryRerun(ctx, r)
 	if r.Warning != "" && err != nil && reply.AsError(err).Code == diag.Conflict {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -245,5 +246,22 @@ func TestASearchIsBriefUnlessTheCallerSaysOtherwise(t *testing.T) {
 	f.want("cap_list", `{"query": "parse csv"}`, `"fields":{`, `"next_cursor":"5"`)
 	if text := f.want("cap_list", `{"query": "parse csv", "brief": false}`, "parse_feed"); strings.Contains(text, `"fields":{`) {
 		t.Errorf("the reply is brief: %s", text)
+	}
+}
+
+func TestATestedWorkflowIsPublishedByItsKey(t *testing.T) {
+	f := connectReal(t, "")
+	reply := f.want("draft_test", `{"workflow": {"name": "big", "steps": [], "output": 9007199254740993}}`)
+	key := regexp.MustCompile(`\{"tested":"\w+"\}`).FindString(reply)
+	f.want("draft_test", `{"workflow": `+key+`, "cases": [{}]}`, key)
+	f.want("publish", `{"workflow": `+key+`, "input": {}}`, `"output":9007199254740993`)
+	f.want("publish", `{"workflow": `+strconv.Quote(key)+`}`, `"artifact":"big"`)
+	f.want("publish", `{"workflow": `+strings.Replace(key, "}", `, "title": "lost"}`, 1)+`}`, `"valid":false`)
+	connectReal(t, "").want("publish", `{"workflow": `+key+`}`, "not_found", "send the workflow itself")
+}
+
+func TestTheGuideHasNoLinksToPagesThatAnAgentCannotOpen(t *testing.T) {
+	if text := connectReal(t, "").want("guide", `{"topic": "triggers, next"}`, "url` of a page made", "## Routing"); strings.Contains(text, ".md") {
+		t.Error(text)
 	}
 }

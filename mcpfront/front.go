@@ -62,6 +62,7 @@ type Front struct {
 	flows    flows
 	poller   poller
 	streams  streams
+	tested   testedWorkflows
 	// maxRequestBytes begins as that of opts, and Reload changes it.
 	maxRequestBytes atomic.Int64
 

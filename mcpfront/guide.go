@@ -18,7 +18,7 @@ import (
 // instructions enter the model's context in every conversation, so they stay short. They name only tools of the toolset core.
 const instructions = "wf turns tool calls into durable, repeatable workflows. To automate something: " +
 	"1. guide, with the topics that the job needs: the language and its recipes. " +
-	"2. cap_list, with a query or a source: what steps can use. " +
+	"2. cap_list, with one query that names all you need, with commas between: what steps can use. " +
 	"3. publish with workflow and input: it checks, saves and runs, in one call. " +
 	"Diagnostics say what to fix, and next_actions what to call next. " +
 	"To run a workflow that exists, call its flow_ tool, or run_start with an id from deploy_list."
@@ -81,7 +81,20 @@ func (f *Front) readGuide(ctx context.Context, request *mcp.ReadResourceRequest)
 		topics := strings.Join(page.Topics, ", ")
 		page.Text += "\nMore at " + guideURI + "/{topic}: " + topics + ", or a diagnostic's code.\n"
 	}
-	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: f.spellOperations(page.Text)}}}, nil
+	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: f.spellOperations(withoutLinks(page.Text))}}}, nil
+}
+
+var (
+	// pointerToPage matches a sentence that only sends the reader to another page of the manual.
+	pointerToPage = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\s*\[[^\]]+\]\([\w/.-]+\.md[^)]*\) has the (details|rest)\.`)
+	})
+	linkToPage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[([^\]]+)\]\([\w/.-]+\.md[^)]*\)`) })
+)
+
+// withoutLinks takes out the links to the manual's other pages, which an agent can't open.
+func withoutLinks(text string) string {
+	return linkToPage().ReplaceAllString(pointerToPage().ReplaceAllString(text, ""), "$1")
 }
 
 // dottedName matches a whole name, so that neither wf.event.send nor run.started_at is taken for an operation.

@@ -99,8 +99,10 @@ func (f *Front) forAgent(operation string, params, reply jsontext.Value) jsontex
 	switch {
 	case operation == "guide":
 		return editMember(reply, "text", func(text jsontext.Value) jsontext.Value {
-			return encode(f.spellOperations(textOf(text)))
+			return encode(f.spellOperations(withoutLinks(textOf(text))))
 		})
+	case operation == "draft.test":
+		return f.tested.offer(member(params, "workflow"), reply)
 	case operation == "run.trace" && !wantsFull(params):
 		return withoutTracedHeaders(reply)
 	}
@@ -124,6 +126,10 @@ func (f *Front) invokeAndWait(
 }
 
 func (f *Front) invoke(ctx context.Context, operation string, params jsontext.Value) (jsontext.Value, error) {
+	params, err := f.tested.expand(params)
+	if err != nil {
+		return nil, err
+	}
 	reply, err := f.api.Invoke(ctx, operation, json.RawMessage(params))
 	return jsontext.Value(reply), err
 }

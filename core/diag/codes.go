@@ -39,6 +39,9 @@ const SettingRemoved = "setting_removed"
 // MockUnused is the code of draft.test's warning of a mock that no step has taken.
 const MockUnused = "mock_unused"
 
+// ReplayOutdated is the code of draft.test's warning that it has replayed the failure of a call whose input has changed.
+const ReplayOutdated = "replay_outdated"
+
 // NotReproduced is the code of run.export's warning that its test doesn't repeat the run.
 const NotReproduced = "not_reproduced"
 

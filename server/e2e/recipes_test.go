@@ -30,7 +30,7 @@ type recipeTrial struct {
 }
 
 var recipeTrials = map[string]func(*recipeTrial){
-	"paging": tryPaging, "polling": tryPolling, "undo": tryUndo, "dates_and_money": tryDatesAndMoney, "approval": tryApproval,
+	"paging": tryPaging, "polling": tryPolling, "errors": tryErrors, "undo": tryUndo, "dates_and_money": tryDatesAndMoney, "approval": tryApproval,
 	"files": tryFiles, "memory": tryMemory, "webhook": tryWebhook, "model": tryModel, "agents": tryAgents, "repair": tryRepair,
 }
 
@@ -120,11 +120,19 @@ func tryPolling(r *recipeTrial) {
 	r.shop.wantWrites(r.T, "POST /exports")
 }
 
+func tryErrors(r *recipeTrial) {
+	r.call("draft_test", harness.Params{"workflow": r.block(0), "input": `{"item": "mug"}`, "mocks": `{"ship": {"error": "down"}}`}).Want(r, "status", "failed")
+	refused := r.publish(r.block(0), `{"item": "piano"}`).Want(r, "output/shipped", "false")
+	wantText(r.T, refused.At("output/refusal").String(), "no courier")
+	r.publish(r.block(0), `{"item": "mug"}`).Want(r, "output", `{"shipped":true}`)
+}
+
 func tryUndo(r *recipeTrial) {
 	const created = `{"output": {"status": 200, "body": {"id": "x"}}}`
-	mocks := `{"hold": ` + created + `, "charge": ` + created + `, "hold.undo": ` + created + `, "charge.undo": ` + created + `, "ship": {"error": "no courier"}}`
-	r.call("draft_test", harness.Params{"workflow": r.block(0), "input": `{"item": "piano"}`, "mocks": mocks}).
-		Want(r, "output/problem", "no courier", "calls/4/step", "buy.hold.undo", "next_actions/0/operation", "publish")
+	mocks := `{"hold": ` + created + `, "charge": ` + created + `, "hold.undo": ` + created + `, "charge.undo": ` + created + `}`
+	const cases = `[{"mocks": {"ship": {"error": {"message": "no courier", "data": {"status": 422}}}}}, {"mocks": {"ship": {"error": "down"}}}]`
+	r.call("draft_test", harness.Params{"workflow": r.block(0), "input": `{"item": "piano"}`, "mocks": mocks, "cases": cases}).
+		Want(r, "cases/0/output/problem", "no courier", "cases/0/calls/4/step", "buy.hold.undo", "cases/1/status", "failed", "next_actions/0/operation", "publish")
 	r.shop.wantWrites(r.T)
 
 	failed := r.publish(r.block(0), `{"item": "piano"}`).Want(r, "output/shipped", "false")
@@ -164,7 +172,7 @@ func tryFiles(r *recipeTrial) {
 }
 
 func tryMemory(r *recipeTrial) {
-	r.publish(r.block(0), `{}`).Want(r, "output/announced", "[1,2]")
+	r.call("publish", harness.Params{"workflow": r.block(0), "input": `{}`}).Want(r, "run/output/announced", "[1,2]", "state/seen", "[1,2]")
 	r.publish(r.block(0), `{}`).Want(r, "output/announced", "[3]")
 	r.agent.call("deploy_state", `{"id": "new_tickets.default", "clear": ["seen"]}`)
 	r.publish(r.block(0), `{}`).Want(r, "output/announced", "[3,4]")
@@ -222,8 +230,12 @@ func tryRepair(r *recipeTrial) {
 	failed := r.agent.call("run_list", `{"status": "failed"}`).Want(r, "items/0/artifact", "sell").At("items/0/id")
 	r.call("run_trace", harness.Params{"id": failed, "failed": true}).Want(r, "items/0/input/body/product", "mug")
 	r.agent.call("artifact_inspect", `{"id": "sell"}`).Want(r, "workflow/steps/1/id", "ship")
-	r.publish(r.block(0), "")
-	r.call("run_rerun", harness.Params{"id": failed, "latest": true}).Want(r, "output/charge", "c1")
+	r.call("draft_test", harness.Params{"workflow": broken, "replay": failed}).Want(r, "status", "failed", "diagnostics", "[]")
+	r.call("draft_test", harness.Params{"workflow": r.block(0), "replay": failed}).Want(r, "diagnostics/0/code", "replay_outdated")
+	tested := r.call("draft_test", harness.Params{"workflow": r.block(0), "replay": failed, "mocks": `{"ship": {"output": {"status": 200}}}`})
+	r.call("publish", tested.At("next_actions/0/params")).Want(r, "version", "2")
+	const onePost = `{"shop_repair.post":1}`
+	r.call("run_rerun", harness.Params{"id": failed, "latest": true}).Want(r, "output/charge", "c1", "reused_calls", onePost, "new_calls", onePost)
 	r.shop.wantWrites(r.T, `POST /charges {"item":"mug"}`, `POST /shipments {"item":"mug"}`)
 
 	const note = `{"name": "note", "steps": [{"id": "add", "use": "crm.addNote", "input": {"body": {%q: "mug"}}}]}`

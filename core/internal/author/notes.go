@@ -48,7 +48,7 @@ func FieldNotes(c *check.Contract, size int) map[string]string {
 		return nil
 	}
 	fields := describedFields(root)
-	if c.Output.Type.Props["headers"] != nil && c.Output.Type.Props["status"] != nil {
+	if isHTTP(c) {
 		// Every HTTP capability has these two, with the same words.
 		fields = slices.DeleteFunc(fields, func(f schemaAt) bool { return f.path == "download" || f.path == "header" })
 	}

@@ -36,11 +36,33 @@ func LongSignature(c *check.Contract, seen *schema.Type) string {
 // SignatureWithin is a signature that shows as much as fits in about size bytes. The input may take
 // more than the output, and either may take what the other leaves.
 func SignatureWithin(c *check.Contract, seen *schema.Type, size int) string {
-	outputType := cmp.Or(seen, c.Output.Type)
+	return outlineSignature(c.Input.Type, cmp.Or(seen, c.Output.Type), remarks(c, seen), size)
+}
+
+// ShortSignature is SignatureWithin without the optional parts that all HTTP capabilities share, which the guide names.
+func ShortSignature(c *check.Contract, seen *schema.Type, size int) string {
+	if !isHTTP(c) {
+		return SignatureWithin(c, seen, size)
+	}
+	input := c.Input.Type.Omit("download")
+	if header := input.Props["header"]; header != nil && len(header.Props) == 0 {
+		input = input.Omit("header")
+	}
+	output := cmp.Or(seen, c.Output.Type).Omit("headers", "links")
+	return outlineSignature(input, output, remarks(c, seen), size)
+}
+
+// isHTTP reports whether a capability's output is an HTTP reply.
+func isHTTP(c *check.Contract) bool {
+	links := c.Output.Type.Props["links"]
+	return links != nil && links.IsLinks
+}
+
+func outlineSignature(inputType, outputType *schema.Type, remarks string, size int) string {
 	output := outputType.Outline(size * 2 / 5)
-	input := c.Input.Type.Outline(size - len(output))
+	input := inputType.Outline(size - len(output))
 	output = outputType.Outline(size - len(input))
-	return value.Preview([]byte(input+" -> "+output+remarks(c, seen)), size+briefBytes)
+	return value.Preview([]byte(input+" -> "+output+remarks), size+briefBytes)
 }
 
 // remarks returns what follows the types in a signature.

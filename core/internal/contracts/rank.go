@@ -32,14 +32,62 @@ const (
 	exactNameBonus = 1000
 
 	maxQueryWords = 30
+	maxNeeds      = 8
 	// A shorter word of a query would match too much as a start, or as a misspelling.
 	minPrefixLength   = 3
 	minMisspeltLength = 5
 )
 
-// Rank returns the items that match a query, best first. Without a query it
-// returns them all, those of the platform last.
+// Needs returns the parts of a query that commas or semicolons separate, up to maxNeeds of them.
+func Needs(query string) []string {
+	needs := strings.FieldsFunc(query, func(r rune) bool { return r == ',' || r == ';' })
+	needs = slices.DeleteFunc(needs, func(need string) bool { return strings.TrimSpace(need) == "" })
+	return needs[:min(len(needs), maxNeeds)]
+}
+
+// Rank returns the items that match a query, best first. Without a query it returns them all, those of the
+// platform last. The matches of several Needs take turns, so that those of one can't crowd out the others.
 func (f *Finder) Rank(items []*Item, query string) []*Item {
+	whole := f.rankOne(items, query)
+	needs := Needs(query)
+	if len(needs) < 2 || len(whole) == 0 {
+		return whole
+	}
+	// The commas may be those of one sentence, so its best match stays the first.
+	rankings := [][]*Item{whole[:1]}
+	for _, need := range needs {
+		rankings = append(rankings, f.rankOne(items, strings.TrimSpace(need)))
+	}
+	var merged []*Item
+	for place := range len(items) {
+		for _, ranking := range rankings {
+			if place < len(ranking) {
+				merged = append(merged, ranking[place])
+			}
+		}
+	}
+	return distinctItems(merged, whole)
+}
+
+// WithConfigured returns the first few of the matches, then every other item that is not the platform's, and then the rest
+// of the matches. The count is that of the items before that rest.
+func (f *Finder) WithConfigured(matches, items []*Item, few int) (ranked []*Item, count int) {
+	configured := slices.DeleteFunc(slices.Concat(matches, items), func(item *Item) bool { return f.isPlatform(item.Source) })
+	leading := distinctItems(matches[:min(len(matches), few)], configured)
+	return distinctItems(leading, matches), len(leading)
+}
+
+// distinctItems joins lists, and keeps each item only where it first occurs.
+func distinctItems(lists ...[]*Item) []*Item {
+	seen := map[*Item]bool{}
+	return slices.DeleteFunc(slices.Concat(lists...), func(item *Item) bool {
+		isRepeat := seen[item]
+		seen[item] = true
+		return isRepeat
+	})
+}
+
+func (f *Finder) rankOne(items []*Item, query string) []*Item {
 	var scores map[*Item]float64
 	if strings.TrimSpace(query) == "" {
 		scores = f.scoreWithoutQuery(items)

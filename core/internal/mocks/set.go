@@ -24,6 +24,8 @@ type Set struct {
 	// given is keyed by a step's id or address, and replayed by address.
 	given    map[string]*series
 	replayed map[string]*series
+	// outdated has the addresses of the calls whose replayed failure was for another input.
+	outdated []string
 }
 
 // series gives its results in turn, and then the last one again and again.
@@ -32,6 +34,8 @@ type series struct {
 	// use names the capability that gave replayed results. It is empty for an interrupt.
 	use    string
 	isUsed bool
+	// failedInput is that of a replayed call whose last attempt failed, and else nil.
+	failedInput any
 }
 
 func (s *series) next() *replay.Mock {
@@ -61,6 +65,9 @@ func (set *Set) Next(attempt replay.Attempt) *replay.Mock {
 		return given.next()
 	}
 	if replayed := set.replayed[attempt.Address]; replayed != nil && replayed.isOf(attempt.Use) {
+		if !replayed.isUsed && replayed.failedInput != nil && !value.Equal(replayed.failedInput, attempt.Input) {
+			set.outdated = append(set.outdated, attempt.Address)
+		}
 		return replayed.next()
 	}
 	return nil
@@ -73,6 +80,16 @@ func (set *Set) Unused() []diag.Diagnostic {
 		if !set.given[key].isUsed {
 			warnings = append(warnings, diag.Warning(diag.MockUnused, value.Key("/mocks", key), "the test has not used the mock for %s", key))
 		}
+	}
+	return warnings
+}
+
+// Outdated returns a warning for each call that has got an earlier run's failure, though its input is another.
+func (set *Set) Outdated() []diag.Diagnostic {
+	var warnings []diag.Diagnostic
+	for _, address := range set.outdated {
+		warnings = append(warnings, diag.Warning(diag.ReplayOutdated, "/replay",
+			"the failure of %s is the earlier run's, and says nothing of its new input; give the step a mock to test what follows", address))
 	}
 	return warnings
 }
@@ -100,6 +117,10 @@ func (set *Set) Replay(attempt replay.Traced) {
 		set.replayed[attempt.Step] = earlier
 	}
 	earlier.results = append(earlier.results, mock)
+	earlier.failedInput = nil
+	if mock.Error != nil && attempt.Use != "" {
+		earlier.failedInput, _ = value.Decode(attempt.Input) // Without one, nothing is compared.
+	}
 }
 
 // mockOf returns nil for an attempt that says nothing of its source: one that was cut short, deferred, passed over or never sent.

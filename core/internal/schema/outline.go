@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wf/wf/core/internal/value"
 )
 
 const (
@@ -15,6 +17,10 @@ const (
 	minNamesBytes = 60
 	// maxOutlineTries bounds the work for a type with very many parts.
 	maxOutlineTries = 300
+
+	// These are the largest "maximum" and "maxLength" that an outline shows.
+	maxShownNumber = int64(1_000_000)
+	maxShownLength = int64(4096)
 )
 
 // Outline writes the type in one line of at most about size bytes. Describe shows a level of fields wholly or not
@@ -99,7 +105,29 @@ func (o *outline) writePart(t *Type, path string, lists int) string {
 	case t.Kind == Object:
 		return o.writeObject(t, path)
 	}
-	return kindNames[t.Kind]
+	return kindNames[t.Kind] + t.limits()
+}
+
+// limits writes a scalar's format and its upper bound, as in (date) or (max 50).
+// It leaves out a bound that an ordinary value doesn't come near, since some APIs give every field one.
+func (t *Type) limits() string {
+	var parts []string
+	for _, rule := range t.stringRules {
+		if format, isFormat := strings.CutPrefix(rule.description, "format "); isFormat {
+			parts = append(parts, format)
+		}
+	}
+	for _, b := range t.bounds {
+		boundsNumber := b.keyword == "maximum" && t.Kind.Numeric() && atMost(decimal(b.limit), decimal(maxShownNumber))
+		boundsText := b.keyword == "maxLength" && t.Kind == String && atMost(decimal(b.limit), decimal(maxShownLength))
+		if boundsNumber || boundsText {
+			parts = append(parts, "max "+string(value.Encode(b.limit)))
+		}
+	}
+	if parts == nil {
+		return ""
+	}
+	return "(" + strings.Join(parts, ", ") + ")"
 }
 
 func (o *outline) writeEnum(t *Type, path string) string {

@@ -217,3 +217,15 @@ func (t *Type) With(name string, field *Type) *Type {
 	out.Required[name] = true
 	return &out
 }
+
+// Omit returns a copy of an object type without the fields.
+func (t *Type) Omit(names ...string) *Type {
+	out := *t
+	out.Props = maps.Clone(t.Props)
+	out.Required = maps.Clone(t.Required)
+	for _, name := range names {
+		delete(out.Props, name)
+		delete(out.Required, name)
+	}
+	return &out
+}

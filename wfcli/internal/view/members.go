@@ -9,7 +9,7 @@ import (
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
-var proseMembers = []string{"description", "signature", "message", "error", "reason", "note", "last_firing", "says"}
+var proseMembers = []string{"description", "signature", "message", "error", "reason", "note", "last_firing", "says", "about"}
 
 // isProse reports whether a member holds sentences, which may be broken to fit.
 func isProse(name string) bool { return slices.Contains(proseMembers, name) }

@@ -90,6 +90,7 @@ declare namespace wf {
     };
     "draft.test": {
       params: {
+        cases?: unknown[];
         full?: boolean;
         id?: string;
         input?: unknown;
@@ -318,7 +319,7 @@ declare namespace wf {
         wait_seconds?: number;
         warning?: string;
       };
-      reply: RunSummary;
+      reply: RerunReply;
     };
     "run.rerun_many": {
       params: {
@@ -539,6 +540,7 @@ declare namespace wf {
 
   interface CapListReply extends Page {
     sources?: SourceOverview[];
+    note?: string;
     diagnostics?: Diagnostic[];
   }
 
@@ -808,6 +810,7 @@ declare namespace wf {
     bindings?: RecordBinding[];
     vars?: unknown;
     run?: RunSummary;
+    state?: unknown;
   }
 
   interface RecordArtifactRef {
@@ -870,6 +873,11 @@ declare namespace wf {
     status: string;
     started_at: string;
     rejections?: number;
+  }
+
+  interface RerunReply extends RunSummary {
+    reused_calls?: Record<string, number>;
+    new_calls?: Record<string, number>;
   }
 
   interface RollbackReply extends DeploymentReply {
@@ -1008,9 +1016,13 @@ declare namespace wf {
     input?: unknown;
   }
 
-  interface TestReply extends MachineUndoSummary, Findings, Bounds, Advice {
+  interface TestReply extends TestResult, Advice {
     draft: string;
     valid: boolean;
+    cases?: TestResult[];
+  }
+
+  interface TestResult extends MachineUndoSummary, Findings, Bounds {
     status?: string;
     output?: unknown;
     error?: JournalFailure;
