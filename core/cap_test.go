@@ -34,7 +34,7 @@ func TestASearchReadsTheVerbAndKnowsSynonyms(t *testing.T) {
 }
 
 func TestEachNeedOfAQueryGetsItsMatches(t *testing.T) {
-	const limited = `{"type": "object", "properties": {"day": {"type": "string", "format": "date"},
+	const limited = `{"type": "object", "properties": {"day": {"type": "string", "maxLength": 10},
 		"limit": {"type": "integer", "maximum": 50}, "note": {"type": "string", "maxLength": 5000}}}`
 	tools := []tool{{name: "list_parcels", input: limited, output: `{"type": "object"}`}}
 	for i := range 20 {
@@ -43,7 +43,7 @@ func TestEachNeedOfAQueryGetsItsMatches(t *testing.T) {
 	h := newHost(t, map[string]capability.Source{"shop": newSource(tools...)})
 	h.do("cap.list", `{"query": "send a customer letter, parcels,", "brief": true}`).
 		is("/items/0/name", `"shop.send_customer_letter_0"`).is("/items/1/name", `"shop.list_parcels"`).is("/note", "null").
-		is("/items/1/signature", `"{day?: string(date), limit?: integer(max 50), note?: string} -> object"`)
+		is("/items/1/signature", `"{day?: string(max 10), limit?: integer(max 50), note?: string} -> object"`)
 }
 
 func TestABriefSearchShowsASmallCatalogWhole(t *testing.T) {

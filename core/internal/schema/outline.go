@@ -105,29 +105,20 @@ func (o *outline) writePart(t *Type, path string, lists int) string {
 	case t.Kind == Object:
 		return o.writeObject(t, path)
 	}
-	return kindNames[t.Kind] + t.limits()
+	return kindNames[t.Kind] + t.upperBound()
 }
 
-// limits writes a scalar's format and its upper bound, as in (date) or (max 50).
+// upperBound writes the most that a number or a text's length may be, as in (max 50), or returns "".
 // It leaves out a bound that an ordinary value doesn't come near, since some APIs give every field one.
-func (t *Type) limits() string {
-	var parts []string
-	for _, rule := range t.stringRules {
-		if format, isFormat := strings.CutPrefix(rule.description, "format "); isFormat {
-			parts = append(parts, format)
-		}
-	}
+func (t *Type) upperBound() string {
 	for _, b := range t.bounds {
 		boundsNumber := b.keyword == "maximum" && t.Kind.Numeric() && atMost(decimal(b.limit), decimal(maxShownNumber))
 		boundsText := b.keyword == "maxLength" && t.Kind == String && atMost(decimal(b.limit), decimal(maxShownLength))
 		if boundsNumber || boundsText {
-			parts = append(parts, "max "+string(value.Encode(b.limit)))
+			return "(max " + string(value.Encode(b.limit)) + ")"
 		}
 	}
-	if parts == nil {
-		return ""
-	}
-	return "(" + strings.Join(parts, ", ") + ")"
+	return ""
 }
 
 func (o *outline) writeEnum(t *Type, path string) string {
