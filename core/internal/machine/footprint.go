@@ -112,8 +112,8 @@ func (w footprint) ofItems(list reflect.Value, from int) int {
 
 func (w footprint) ofEntries(object reflect.Value) int {
 	bytes := mapBytes + mapEntryBytes*max(object.Len(), minMapEntries)
-	for key, item := range object.Seq2() {
-		bytes += w.of(key) + w.of(item)
+	for entry := object.MapRange(); entry.Next(); { // Seq2 would allocate for each map.
+		bytes += w.of(entry.Key()) + w.of(entry.Value())
 	}
 	return bytes
 }

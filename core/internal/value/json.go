@@ -45,13 +45,18 @@ func Decode(data []byte) (any, error) {
 func Reason(err error) string { return strings.TrimPrefix(err.Error(), "jsontext: ") }
 
 func decode(decoder *jsontext.Decoder) (any, error) {
+	if decoder.PeekKind() == '"' {
+		quoted, err := decoder.ReadValue()
+		if err != nil {
+			return nil, err
+		}
+		return unquote(quoted), nil
+	}
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
 	}
 	switch token.Kind() {
-	case '"':
-		return token.String(), nil
 	case 't', 'f':
 		return token.Bool(), nil
 	case '0':
@@ -103,11 +108,13 @@ func parseNumber(text string) (any, error) {
 	if hasPoint && len(whole) > exactDigits && strings.Trim(fraction, "0") == "" {
 		text = whole
 	}
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return n, nil
-	}
-	if n, err := strconv.ParseUint(text, 10, 64); err == nil {
-		return n, nil
+	if !strings.Contains(text, ".") { // Each attempt that fails allocates an error.
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return n, nil
+		}
+		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
+			return n, nil
+		}
 	}
 	f, err := strconv.ParseFloat(text, 64)
 	if err != nil {
