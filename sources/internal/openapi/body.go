@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/wf/wf/sources/internal/upload"
 )
 
@@ -108,10 +110,14 @@ func (d *document) mayHoldFiles(schema any) bool {
 	return false
 }
 
-// write returns the content of a body, and its Content-Type. Only a JSON body may be given a json.RawMessage.
+// write returns the content of a body, and its Content-Type. A json.RawMessage must be for a JSON body,
+// or a string for a text body.
 func (b *requestBody) write(value any, files *upload.Reader) (content upload.Content, contentType string, err error) {
 	raw, isRaw := value.(json.RawMessage)
 	switch {
+	case isRaw && b.format == formatText:
+		text, err := jsontext.AppendUnquote(nil, raw)
+		return upload.Bytes(text), sendableType(b.contentType, typeText), err
 	case isRaw:
 		return upload.Bytes(raw), sendableType(b.contentType, typeJSON), nil
 	case b.format == formatJSON:
@@ -119,7 +125,7 @@ func (b *requestBody) write(value any, files *upload.Reader) (content upload.Con
 	case b.format == formatBinary, b.format == formatText && upload.IsStored(value):
 		return b.writeFile(value, files)
 	case b.format == formatText:
-		return upload.Bytes([]byte(plainText(value))), sendableType(b.contentType, "text/plain; charset=utf-8"), nil
+		return upload.Bytes([]byte(plainText(value))), sendableType(b.contentType, typeText), nil
 	}
 	if b.isBareUpload {
 		value, err = bareUploadForm(value, files)

@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
@@ -219,12 +220,19 @@ func (s *client) readSuccess(ctx context.Context, op *apiOperation, x *exchange,
 // withBody returns the JSON of a body and of at least one other field. A body that is JSON has been
 // checked, and is copied as it is: the encoder would parse it again.
 func withBody(others object, body any) json.RawMessage {
-	text, isRaw := body.(json.RawMessage)
-	if !isRaw {
-		text = encode(body)
+	start := []byte(`{"body":`)
+	end := encode(others)
+	end[0] = ',' // It replaces the opening brace.
+	switch body := body.(type) {
+	case json.RawMessage:
+		return slices.Concat(start, body, end)
+	case string:
+		// The encoder would copy a long text several times. An eighth more is room for the escapes of most.
+		output := slices.Grow(start, len(body)+len(body)/8+len(`""`)+len(end))
+		output, _ = jsontext.AppendQuote(output, body) // Its one error, invalid UTF-8, is written as U+FFFD.
+		return append(output, end...)
 	}
-	members := bytes.TrimPrefix(encode(others), []byte("{"))
-	return slices.Concat([]byte(`{"body":`), text, []byte(","), members)
+	return slices.Concat(start, encode(body), end)
 }
 
 // readBody returns the body of a 2xx response as a value, or else a result with an Error.

@@ -7,7 +7,7 @@ import (
 )
 
 // Most bodies are sent as the JSON that they come as. Decoding a large one and encoding it again
-// would take many times its size in memory, so it stays text unless the request needs its parts.
+// would take many times its size in memory, so it stays JSON text unless the request needs its parts.
 
 // largeBodyBytes is far more than the reference to a stored file takes, so a large body is never one.
 const largeBodyBytes = 16 << 10
@@ -40,6 +40,15 @@ func decodeBody(input object) {
 	if body, isRaw := input[inBody].(json.RawMessage); isRaw {
 		input[inBody], _ = decodeTree(body)
 	}
+}
+
+// isJSONString reports whether a body is a string, decoded or not.
+func isJSONString(body any) bool {
+	if raw, isRaw := body.(json.RawMessage); isRaw {
+		return raw[0] == '"'
+	}
+	_, isDecoded := body.(string)
+	return isDecoded
 }
 
 // sendsBodyAsItIs reports whether every body of the API operation is sent as JSON, with nothing added.

@@ -24,6 +24,7 @@
 //
 // Start at call.go:
 //
+//   - call_input.go decodes the input, but for a large body that is sent as it is.
 //   - request.go turns the input into an HTTP request, with style.go for the parameters and
 //     body.go for the body, whose media type body_choice.go chooses.
 //   - security.go says where the credential goes, and token_parameter.go fills a parameter that repeats it.

@@ -10,6 +10,7 @@ import (
 // These are the media types that wf treats specially.
 const (
 	typeJSON       = "application/json"
+	typeText       = "text/plain; charset=utf-8"
 	typeForm       = "application/x-www-form-urlencoded"
 	typeMultipart  = "multipart/form-data"
 	typeBytes      = "application/octet-stream"

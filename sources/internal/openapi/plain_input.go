@@ -1,8 +1,6 @@
 package openapi
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -138,7 +136,8 @@ func describeBody(op *apiOperation, given, input object) (err error) {
 	}
 
 	contentType := contentTypeIn(asObject(given["header"]))
-	if !isSentAsItIs(given["body"], contentType) {
+	isJSONOrText := contentType == "" || formatOf(contentType) == formatJSON || isJSONString(given["body"])
+	if !isJSONOrText {
 		decodeBody(given)
 	}
 	value := given[fields[0]]
@@ -168,22 +167,14 @@ func formBody(form object) *requestBody {
 	return body
 }
 
-// isSentAsItIs reports whether plainBody sends a body that inputOf has left as text without a change.
-func isSentAsItIs(body any, contentType string) bool {
-	raw, _ := body.(json.RawMessage)
-	isText := bytes.HasPrefix(raw, []byte(`"`))
-	return contentType == "" || formatOf(contentType) == formatJSON && !isText
-}
-
 // plainBody says how "body" is sent, given the input's Content-Type, which may be empty.
 func plainBody(value any, contentType string) (*requestBody, error) {
-	_, isText := value.(string)
 	switch {
 	case upload.IsStored(value):
 		return &requestBody{format: formatBinary, contentType: typeBytes}, nil
 	case contentType == "":
 		return &requestBody{format: formatJSON, contentType: typeJSON}, nil
-	case isText:
+	case isJSONString(value):
 		return &requestBody{format: formatText, contentType: contentType}, nil
 	case formatOf(contentType) == formatJSON:
 		return &requestBody{format: formatJSON, contentType: contentType}, nil
