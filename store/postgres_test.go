@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/harness"
 	"github.com/wf/wf/internal/pgtest"
 	"github.com/wf/wf/store/internal/postgres"
 )
@@ -146,7 +148,12 @@ type cutter struct {
 	// atCommit is called once, and says whether the commit gets through.
 	atCommit atomic.Pointer[func() bool]
 	refusing atomic.Bool
+	// delay, if set, holds up a commit that gets through, after its sender has been cut off.
+	delay atomic.Pointer[func()]
 }
+
+// preparesCommit finds the name that a connection gives to the statement COMMIT.
+var preparesCommit = regexp.MustCompile(`(stmtcache_\w+)\x00COMMIT\x00`)
 
 func newCutter(t *testing.T, target string) *cutter {
 	address, listener := must(url.Parse(target)), must(net.Listen("tcp", "127.0.0.1:0"))
@@ -171,12 +178,18 @@ func (c *cutter) pass(client, server net.Conn) {
 		_, _ = io.Copy(client, server)
 		close(answered)
 	}()
+	var commitName []byte
 	for buffer := make([]byte, 1<<16); ; {
 		n, err := client.Read(buffer)
-		if bytes.HasSuffix(buffer[:n], []byte("\x00\x0bcommit\x00")) {
+		if match := preparesCommit.FindSubmatch(buffer[:n]); match != nil {
+			commitName = bytes.Clone(match[1])
+		} else if commitName != nil && bytes.Contains(buffer[:n], commitName) {
 			if cut := c.atCommit.Swap(nil); cut != nil {
 				passes := (*cut)()
 				if client.Close(); passes {
+					if delay := c.delay.Load(); delay != nil {
+						(*delay)()
+					}
 					_, _ = server.Write(buffer[:n])
 					<-answered
 				}
@@ -202,6 +215,27 @@ func TestACommitWhoseAnswerIsLostReportsWhatHappened(t *testing.T) {
 	c.atCommit.Store(new(func() bool { return true }))
 	ok(t, f.commit(second))
 	equal(t, c.atCommit.Load() == nil, true)
+	equal(t, len(f.entries("r", 0)), 2)
+}
+
+func TestACommitThatArrivesAfterItsNodeHasAskedIsReportedAsWritten(t *testing.T) {
+	url := pgtest.URL(t)
+	c := newCutter(t, url)
+	f := seeded(t, onServer(c.url))
+	f.create("r", running())
+	asked := make(chan struct{})
+	c.delay.Store(new(func() { <-asked }))
+	c.atCommit.Store(new(func() bool { return true }))
+	outcome := make(chan error, 1)
+	go func() { outcome <- f.commit(record.Commit{Run: "r", Epoch: 1, Entries: entry(1)}) }()
+
+	const isWaiting = `SELECT 1 FROM pg_stat_activity JOIN runs ON application_name = 'wf ' || owner WHERE wait_event = 'advisory'`
+	other := open(t, onServer(url)).store.dbs[roleWorkflow]
+	harness.Eventually(t, "the node to ask about its commit", func() bool {
+		return len(outcome) > 0 || must(exists(other.read(t.Context()), isWaiting))
+	})
+	close(asked)
+	ok(t, <-outcome)
 	equal(t, len(f.entries("r", 0)), 2)
 }
 

@@ -13,7 +13,15 @@ import (
 
 // If the connection drops during COMMIT, the transaction may or may not have been
 // written. Each transaction stores its number in the node's row, so a new
-// connection can find out.
+// connection can find out. It must first wait for the transaction to end, since
+// its last statements and its COMMIT may still be on their way to the server.
+
+// openLockKey is the key of an advisory lock of the node $1. Each of its transactions
+// holds the lock, shared, from its first round trip on.
+const openLockKey = `(hashtextextended($1, 0))`
+
+// inFailedTransaction is the status that a server reports until the rollback.
+const inFailedTransaction = 'E'
 
 // CommitCheckTimeout is how long a commit whose answer was lost keeps trying to
 // learn its outcome. Only tests change it.
@@ -37,6 +45,14 @@ func (db *DB) Outage() error {
 		return *err
 	}
 	return nil
+}
+
+// wasRefused reports whether the error of a commit's round trip proves that nothing was written.
+func (w *writer) wasRefused(err error) bool {
+	if answer := serverError(err); answer != nil && answer.Code == readOnlyState {
+		return true // The connection was closed before the status came: see followPrimary.
+	}
+	return w.conn.PgConn().TxStatus() == inFailedTransaction
 }
 
 // checkFailedCommit returns nil if the commit that failed with cause was written after all.
@@ -76,11 +92,14 @@ func (db *DB) lastCommitWasWritten(ctx context.Context) (bool, error) {
 	return db.wasWritten(ctx, conn, db.writer.commits)
 }
 
-// wasWritten reports whether the commit with that number was written. If its
-// transaction is still open, that holds the row, and FOR UPDATE waits for its end.
+// wasWritten reports whether the commit with that number was written. It waits
+// until the node has no open transaction.
 func (db *DB) wasWritten(ctx context.Context, conn *pgx.Conn, commit int64) (bool, error) {
+	if _, err := conn.Exec(ctx, `SELECT pg_advisory_xact_lock`+openLockKey, db.id); err != nil {
+		return false, err
+	}
 	var written bool
-	err := conn.QueryRow(ctx, `SELECT commits = $2 FROM nodes WHERE id = $1 FOR UPDATE`, db.id, commit).Scan(&written)
+	err := conn.QueryRow(ctx, `SELECT commits = $2 FROM nodes WHERE id = $1`, db.id, commit).Scan(&written)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return false, nil
 	}

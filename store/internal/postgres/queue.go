@@ -113,10 +113,12 @@ func ownerNeededAt(state record.RunState) (at time.Time, needed bool) {
 	return at, true
 }
 
-func (q *queue) insertPending(ctx context.Context, tx pgx.Tx) error {
+func (q *queue) insertPending(tx pgx.Tx) error {
 	if len(q.pending) == 0 {
 		return nil
 	}
+	ctx, cancel := statementContext()
+	defer cancel()
 	_, err := q.inserter.InsertManyTx(ctx, tx, q.pending)
 	q.pending = nil
 	return err

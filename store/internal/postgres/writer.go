@@ -61,21 +61,14 @@ func (db *DB) Begin(exclusive bool) (definitionsChanged, runsTaken bool, err err
 
 func (db *DB) tryBegin(exclusive bool) (definitionsChanged, runsTaken bool, err error) {
 	w := &db.writer
-	ctx, cancel := statementContext()
-	defer cancel()
 	if w.conn == nil {
-		if err := db.connectWriter(ctx); err != nil {
+		if err := db.connectWriter(); err != nil {
 			return false, false, err
 		}
 	}
-	// At this level, each statement sees what was committed while it waited for the lock.
-	w.tx, err = w.conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL READ COMMITTED"})
-	if err != nil {
-		return false, false, err
-	}
 	lastGeneration := w.generation
 	lastEvictions := w.evictions
-	if err := w.lockAndReadCounters(db.id, exclusive); err != nil {
+	if err := w.beginAndReadCounters(db.id, exclusive); err != nil {
 		return false, false, err
 	}
 	definitionsChanged = w.generation != lastGeneration
@@ -87,20 +80,30 @@ func (db *DB) tryBegin(exclusive bool) (definitionsChanged, runsTaken bool, err 
 	return definitionsChanged, runsTaken, nil
 }
 
-// lockAndReadCounters takes the write lock and reads generation and evictions, in one round trip.
-func (w *writer) lockAndReadCounters(node string, exclusive bool) error {
-	lock := `SELECT pg_advisory_xact_lock_shared` + writeLockKey
-	readGeneration := `SELECT n FROM generation`
+// beginAndReadCounters begins, takes the locks, and reads generation and evictions, in one round trip.
+func (w *writer) beginAndReadCounters(node string, exclusive bool) error {
+	const (
+		markOpen  = `pg_advisory_xact_lock_shared` + openLockKey
+		evictions = `coalesce((SELECT deposed FROM nodes WHERE id = $1), -2)`
+	)
+	lock := `SELECT pg_advisory_xact_lock_shared` + writeLockKey + `, ` + markOpen
+	readCounters := `SELECT n, ` + evictions + ` FROM generation`
 	if exclusive {
-		lock = `SELECT pg_advisory_xact_lock` + writeLockKey
-		readGeneration = `UPDATE generation SET n = n + 1 RETURNING n - 1`
+		lock = `SELECT pg_advisory_xact_lock` + writeLockKey + `, ` + markOpen
+		readCounters = `UPDATE generation SET n = n + 1 RETURNING n - 1, ` + evictions
 	}
-	const readEvictions = `SELECT coalesce((SELECT deposed FROM nodes WHERE id = $1), -2)`
+	batch := &pgx.Batch{}
+	// At this level, each statement sees what was committed while it waited for the lock.
+	batch.BeginTx(pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL READ COMMITTED"})
+	batch.Queue(lock, node)
+	batch.Queue(readCounters, node).QueryRow(func(row pgx.Row) error { return row.Scan(&w.generation, &w.evictions) })
+
+	ctx, cancel := statementContext()
+	defer cancel()
+	results := w.conn.SendBatch(ctx, batch)
+	w.tx = results.Tx()
 	w.deferred = &pgx.Batch{}
-	w.deferred.Queue(lock)
-	w.deferred.Queue(readGeneration).QueryRow(func(row pgx.Row) error { return row.Scan(&w.generation) })
-	w.deferred.Queue(readEvictions, node).QueryRow(func(row pgx.Row) error { return row.Scan(&w.evictions) })
-	return w.send()
+	return results.Close()
 }
 
 // statementContext bounds one round trip. No caller's context does, because many
@@ -109,8 +112,10 @@ func statementContext() (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.Background(), statementTimeout)
 }
 
-func (db *DB) connectWriter(ctx context.Context) error {
+func (db *DB) connectWriter() error {
 	w := &db.writer
+	ctx, cancel := statementContext()
+	defer cancel()
 	w.generation = notSeen
 	w.evictions = notSeen
 	conn, err := db.connect(ctx, planSettings)
@@ -183,18 +188,18 @@ func (db *DB) Insert(query string, values []any) (int64, error) {
 // was written unless MayHaveCommitted says so.
 func (db *DB) Commit() error {
 	w := &db.writer
+	if err := db.queue.insertPending(w.tx); err != nil {
+		return err
+	}
 	w.commits++
 	w.deferred.Queue(`INSERT INTO nodes (id, commits) VALUES ($1, $2)
 		ON CONFLICT (id) DO UPDATE SET commits = $2, seen_at = clock_timestamp()`, db.id, w.commits)
-	if err := w.send(); err != nil {
+	// If a statement fails, the server skips those after it.
+	w.deferred.Queue(`COMMIT`)
+	err := w.send()
+	if err != nil && w.wasRefused(err) {
 		return err
 	}
-	ctx, cancel := statementContext()
-	defer cancel()
-	if err := db.queue.insertPending(ctx, w.tx); err != nil {
-		return err
-	}
-	err := w.tx.Commit(ctx)
 	w.tx = nil
 	if err != nil {
 		w.disconnect()
