@@ -72,6 +72,9 @@ type statements interface {
 	Defer(query string, values args) error
 	// Insert returns the column n of the row that it added, or 0 if it added none.
 	Insert(query string, values args) (n int64, err error)
+	// ReserveRunNumber returns a value of runs.n that no other row will get, so that
+	// a run's INSERT can be deferred. It returns 0 where Defer saves nothing.
+	ReserveRunNumber() (int64, error)
 }
 
 // dialect supplies the pieces of SQL that the databases can't share.

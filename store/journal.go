@@ -137,10 +137,13 @@ const (
 	insertRunRow = `INSERT INTO runs (` + newRunColumns + `) VALUES (` + newRunValues + `) ON CONFLICT DO NOTHING`
 	// insertTitledRunRow spares the runs without a title one parameter.
 	insertTitledRunRow = `INSERT INTO runs (` + newRunColumns + `, title) VALUES (` + newRunValues + `, $20) ON CONFLICT DO NOTHING`
-	updateRunRow       = `UPDATE runs SET owner = $1, status = $2, updated_at = $3, wake_at = $4, ready_at = $5,
+	// insertNumberedRunRow fails if the id is in use, and the backend's WrapError makes that an ErrConflict.
+	insertNumberedRunRow = `INSERT INTO runs (` + newRunColumns + `, title, n) VALUES (` + newRunValues + `, nullif($20, ''), $21)`
+
+	updateRunRow = `UPDATE runs SET owner = $1, status = $2, updated_at = $3, wake_at = $4, ready_at = $5,
 		ended_at = $6, asking = $7, detail = $8, needs = $9 WHERE n = $10`
 
-	insertRunParameters = 19
+	insertRunParameters = 21
 	updateRunParameters = 10
 )
 
@@ -161,15 +164,7 @@ func createRun(tx *tx, run *record.Run, owner any) (int64, error) {
 		run.ID, run.Deployment, run.Artifact.ID, run.Artifact.Version, optionalTime(run.StartedAt),
 		run.StartedBy, run.RerunOf, run.InputHash, optionalBytes(run.Key), jsonColumn{run.Bindings})
 	values = tx.appendState(values, &run.RunState, owner)
-	statement := insertRunRow
-	if run.Title != "" {
-		statement = insertTitledRunRow
-		values = append(values, run.Title)
-	}
-	n, err := tx.insert(statement, values...)
-	if errors.Is(err, sql.ErrNoRows) {
-		return 0, duplicateRun(run)
-	}
+	n, err := insertRun(tx, run, values)
 	if err != nil {
 		return 0, err
 	}
@@ -188,6 +183,32 @@ func createRun(tx *tx, run *record.Run, owner any) (int64, error) {
 		tx.ownedRuns[run.ID] = runGuard{n: n, epoch: 1, owned: true, deployment: run.Deployment}
 	}
 	return n, holdChain(tx, n, run.StateChain)
+}
+
+// insertRun is given the values of newRunColumns, and returns the row's number.
+func insertRun(tx *tx, run *record.Run, values args) (int64, error) {
+	// A key may well be in use, which must not cost the group a rollback. And the
+	// runs that take turns do so by their numbers, which reserved ones would mix up.
+	if run.Key == "" && run.Place == nil {
+		n, err := tx.session.ReserveRunNumber()
+		if err != nil {
+			tx.dirty = true
+			return 0, err
+		}
+		if n != 0 {
+			return n, tx.exec(insertNumberedRunRow, append(values, run.Title, n)...)
+		}
+	}
+	statement := insertRunRow
+	if run.Title != "" {
+		statement = insertTitledRunRow
+		values = append(values, run.Title)
+	}
+	n, err := tx.insert(statement, values...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, duplicateRun(run)
+	}
+	return n, err
 }
 
 func duplicateRun(run *record.Run) error {

@@ -29,6 +29,9 @@ func (b sqliteBackend) Close() error {
 	return errors.Join(b.File.Close(), b.serverLocks.Close(), b.Locks.Close())
 }
 
+// ReserveRunNumber reserves none, because Insert costs no more than Defer.
+func (sqliteBackend) ReserveRunNumber() (int64, error) { return 0, nil }
+
 // AnnounceRelease does nothing, because the processes on a file poll it.
 func (sqliteBackend) AnnounceRelease(string, int64, record.RunState) {}
 

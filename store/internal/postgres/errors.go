@@ -14,6 +14,9 @@ import (
 	"github.com/wf/wf/core/record"
 )
 
+// uniqueViolation is an SQLSTATE.
+const uniqueViolation = "23505"
+
 // temporaryStates has the SQLSTATEs, or their classes, of the faults that may pass.
 var temporaryStates = []string{
 	"08",    // the connection
@@ -28,7 +31,8 @@ var temporaryStates = []string{
 }
 
 // WrapError names the database in an error of it, and marks one that may be
-// temporary as record.ErrUnavailable. It returns any other error as it is.
+// temporary as record.ErrUnavailable. A second run with one id is a
+// record.ErrConflict. It returns any other error as it is.
 func (db *DB) WrapError(err error) error {
 	if err == nil || errors.Is(err, record.ErrUnavailable) {
 		return err
@@ -36,10 +40,14 @@ func (db *DB) WrapError(err error) error {
 	if isTemporary(err) {
 		return fmt.Errorf("%w: %s: %s", record.ErrUnavailable, db.name, describe(err))
 	}
-	if serverError(err) != nil {
-		return fmt.Errorf("%s: %s", db.name, describe(err))
+	answer := serverError(err)
+	if answer == nil {
+		return err
 	}
-	return err
+	if answer.Code == uniqueViolation && answer.ConstraintName == "runs_by_id" {
+		return fmt.Errorf("a run with that id exists: %w", record.ErrConflict)
+	}
+	return fmt.Errorf("%s: %s", db.name, describe(err))
 }
 
 // describe returns an error's text on one line. WrapError keeps only the text, so

@@ -23,6 +23,9 @@ type writer struct {
 	generation int64
 	evictions  int64
 
+	// runNumbers has the values of runs.n that this node has reserved and not yet used.
+	runNumbers []int64
+
 	// commits numbers the transactions. Each writes its number in the node's row.
 	commits int64
 	// unknownCommit is the number of a commit whose outcome is still unknown, or 0.
@@ -72,6 +75,10 @@ func (db *DB) tryBegin(exclusive bool) (definitionsChanged, runsTaken bool, err 
 		return false, false, err
 	}
 	definitionsChanged = w.generation != lastGeneration
+	if definitionsChanged {
+		// The sequence may have gone back: with a copy, or with a crash after a rollback.
+		w.runNumbers = nil
+	}
 	nodeRowIsGone := w.evictions < 0
 	runsTaken = w.evictions != lastEvictions || nodeRowIsGone
 	if exclusive {
@@ -181,6 +188,22 @@ func (db *DB) Insert(query string, values []any) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	return n, nil
+}
+
+// ReserveRunNumber returns a value of runs.n that no other row will get. It takes
+// a round trip only now and then, so the numbers of different nodes are in no order.
+func (db *DB) ReserveRunNumber() (int64, error) {
+	const reserve = `SELECT ARRAY(
+		SELECT nextval((SELECT pg_get_serial_sequence('runs', 'n')::regclass)) FROM generate_series(1, 64))`
+	w := &db.writer
+	if len(w.runNumbers) == 0 {
+		if err := db.Query(reserve, nil, func(row Row) error { return row.Scan(&w.runNumbers) }); err != nil {
+			return 0, err
+		}
+	}
+	n := w.runNumbers[0]
+	w.runNumbers = w.runNumbers[1:]
 	return n, nil
 }
 
