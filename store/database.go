@@ -29,8 +29,8 @@ func (db *database) write(ctx context.Context, change func(*tx) error) error {
 }
 
 // writeShared is like write, but the shared writes of other processes may run at
-// the same time. So change may touch only new rows, and runs that this process
-// owns or locks.
+// the same time. So change may touch only new rows, runs that this process
+// owns, and rows that it locks.
 func (db *database) writeShared(ctx context.Context, change func(*tx) error) error {
 	// Where every transaction is exclusive, saying so lets any write join any group.
 	exclusive := !db.backend.HasSharedWrites()

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/wf/wf/core/record"
@@ -35,12 +37,16 @@ func requireScheduleAt(tx *tx, trigger string, advance *record.Advance) error {
 }
 
 func (s triggers) Pass(ctx context.Context, f record.Firing) error {
-	return s.db.write(ctx, func(tx *tx) error {
+	change := func(tx *tx) error {
 		if err := writeFiring(tx, f); err != nil {
 			return err
 		}
 		return raiseAlert(tx, f.Alert)
-	})
+	}
+	if f.Advance == nil {
+		return s.db.writeShared(ctx, change)
+	}
+	return s.db.write(ctx, change)
 }
 
 func writeFiring(tx *tx, f record.Firing) error {
@@ -72,9 +78,12 @@ func advanceSchedule(tx *tx, f record.Firing) error {
 // flushFirings writes the pending firings. They wait for the commit, or for a change
 // of a trigger, so that the deliveries in one group share most of their statements.
 func (t *tx) flushFirings() error {
-	for trigger, firings := range t.pendingFirings {
-		t.dirty = true
-		if err := appendFirings(t, trigger, firings); err != nil {
+	if len(t.pendingFirings) == 0 {
+		return nil
+	}
+	// All processes lock the triggers in this order, so they can't deadlock.
+	for _, trigger := range slices.Sorted(maps.Keys(t.pendingFirings)) {
+		if err := appendFirings(t, trigger, t.pendingFirings[trigger]); err != nil {
 			return err
 		}
 	}
@@ -83,7 +92,12 @@ func (t *tx) flushFirings() error {
 }
 
 // appendFirings adds firings to their trigger's history, and deletes the oldest.
+// The transaction need not be exclusive, because the first statement locks the trigger's row.
 func appendFirings(tx *tx, trigger string, firings []record.Firing) error {
+	count := int64(len(firings))
+	if err := tx.exec(`UPDATE triggers SET fired = fired + $1 WHERE id = $2`, count, trigger); err != nil {
+		return err
+	}
 	var fired, passed int64
 	err := get(tx, `SELECT fired, passed FROM triggers WHERE id = $1`, args{trigger}, &fired, &passed)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -92,34 +106,30 @@ func appendFirings(tx *tx, trigger string, firings []record.Firing) error {
 	if err != nil {
 		return err
 	}
-	for i, f := range firings {
-		fired++
-		firings[i].Number = fired
-		if f.Run == "" && !f.Intended {
-			passed = fired
-		}
-	}
-	if err := tx.exec(`UPDATE triggers SET fired = $1, passed = $2 WHERE id = $3`, fired, passed, trigger); err != nil {
-		return err
-	}
+	number := fired - count
 	lastDropped := fired - keptFirings
-	mayHaveNotTaken := false
+	hasPassed := false
 	for _, f := range firings {
-		startedNothing := f.Run == "" && !f.Intended
-		if f.Number <= lastDropped && !startedNothing {
+		number++
+		if startedNothing := f.Run == "" && !f.Intended; startedNothing {
+			passed = number
+			hasPassed = true
+		} else if number <= lastDropped {
 			continue
 		}
-		mayHaveNotTaken = mayHaveNotTaken || startedNothing
 		err := tx.exec(`INSERT INTO firings (trigger_id, n, due_at, fired_at, outcome, run, reason, request)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-			trigger, f.Number, optionalTime(f.DueAt), optionalTime(f.At), f.Outcome, f.Run, optionalBytes(f.Reason), f.Request)
+			trigger, number, optionalTime(f.DueAt), optionalTime(f.At), f.Outcome, f.Run, optionalBytes(f.Reason), f.Request)
 		if err != nil {
 			return err
 		}
 	}
 	const deleteOld = `DELETE FROM firings WHERE trigger_id = $1 AND n <= $2 AND n <> $3`
-	if !mayHaveNotTaken {
+	if !hasPassed {
 		return tx.exec(deleteOld+` AND NOT `+notTaken, trigger, lastDropped, passed)
+	}
+	if err := tx.exec(`UPDATE triggers SET passed = $1 WHERE id = $2`, passed, trigger); err != nil {
+		return err
 	}
 	return tx.exec(deleteOld+` AND n NOT IN (
 		SELECT n FROM firings WHERE trigger_id = $1 AND `+notTaken+` ORDER BY n DESC LIMIT CAST($4 AS BIGINT))`,

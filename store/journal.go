@@ -35,12 +35,17 @@ func (j journal) Commit(ctx context.Context, c record.Commit) error {
 }
 
 // changesSharedRows reports whether a commit changes a row that other runs may
-// change too: that of a deployment, a trigger or an alert, those of a large state, or the places of its key.
+// change too: that of a deployment, a schedule or an alert, those of a large state, or the places of its key.
 func changesSharedRows(c *record.Commit) bool {
 	if c.Persist != nil || c.LeavesPlace || takesPlace(c) {
 		return true
 	}
-	return c.Create != nil && (c.Create.Firing != nil || c.Create.Alert != "" || c.Create.StateChain != "")
+	run := c.Create
+	if run == nil {
+		return false
+	}
+	advancesSchedule := run.Firing != nil && run.Firing.Advance != nil
+	return advancesSchedule || run.Alert != "" || run.StateChain != ""
 }
 
 // applyCommit does all that may refuse a commit before it writes anything, so

@@ -74,6 +74,15 @@ func TestAStartSeesWhatAnotherProcessRedeployed(t *testing.T) {
 	})
 }
 
+func TestADeliveryDoesNotWaitForTheCommitsOfAnotherNode(t *testing.T) {
+	ctx, f := t.Context(), seeded(t, backends["postgres"](t))
+	delivery := record.Firing{Trigger: f.hourly("t").ID, At: noon}
+	ok(t, f.beside().store.dbs[roleWorkflow].writeShared(ctx, func(*tx) error {
+		return errors.Join(f.fire("r", delivery), f.Triggers.Pass(ctx, delivery))
+	}))
+	equal(t, len(must(f.Triggers.Firings(ctx, "t", 5))), 2)
+}
+
 func TestAnIdThatNoTextColumnHoldsIsNotFound(t *testing.T) {
 	onBackends(t, func(t *testing.T, f *fixture) {
 		for _, id := range []string{"a\x00b", "\xff"} {

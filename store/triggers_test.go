@@ -71,6 +71,27 @@ func TestADueTimeGoesToOneRunAndOnlyWithIt(t *testing.T) {
 	})
 }
 
+func TestDeliveriesToSeveralProcessesAreNumberedWithoutGaps(t *testing.T) {
+	onBackends(t, func(t *testing.T, f *fixture) {
+		ctx, nodes := t.Context(), []*fixture{f, f.beside(), f.beside()}
+		webhooks := []string{f.hourly("a").ID, f.hourly("b").ID}
+		for _, err := range together(120, func(i int) error {
+			firing := record.Firing{Trigger: webhooks[i%2], At: noon, Intended: true}
+			if i%5 == 0 {
+				return nodes[i%3].Triggers.Pass(ctx, firing)
+			}
+			return nodes[i%3].fire(name(i), firing)
+		}) {
+			ok(t, err)
+		}
+		for _, webhook := range webhooks {
+			kept := must(f.Triggers.Firings(ctx, webhook, 100))
+			equal(t, len(kept), keptFirings)
+			equal(t, []int64{kept[0].Number, kept[keptFirings-1].Number}, []int64{60, 41})
+		}
+	})
+}
+
 func TestTheLastRefusedDeliveriesOutlastOtherFirings(t *testing.T) {
 	onBackends(t, func(t *testing.T, f *fixture) {
 		ctx := t.Context()
