@@ -10,6 +10,8 @@
 //   - A node writes through one connection (writer.go). Each transaction takes one
 //     advisory lock, either shared or exclusive. So the commits of all nodes run
 //     at once, and any other write runs alone, as it would on SQLite.
+//     A statement whose result isn't needed goes out with the next one, or with
+//     the COMMIT, so most transactions take two round trips.
 //   - An error of [DB.Commit] means that nothing was written, even if the connection
 //     dropped, because the node then asks the database (lost_commit.go). Only if it
 //     can't ask in time does the outcome stay unknown.
