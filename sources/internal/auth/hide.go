@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -72,10 +73,17 @@ func (a *Access) HideData(value json.RawMessage) json.RawMessage { return hideJS
 
 // HideOutput takes the secrets out of a result, and leaves every other byte as it is.
 func (a *Access) HideOutput(value json.RawMessage) json.RawMessage {
-	if hide := a.hider.Load().inOutput; hide != nil {
-		return hideJSON(value, hide)
+	hide := a.hider.Load().inOutput
+	if hide == nil {
+		return value
 	}
-	return value
+	// Without escapes, each string reads as it is written, so one search of the whole can spare the parsing.
+	if readsAsWritten := !bytes.ContainsRune(value, '\\') && utf8.Valid(value); readsAsWritten {
+		if text := string(value); hide(text) == text {
+			return value
+		}
+	}
+	return hideJSON(value, hide)
 }
 
 // HideSecrets is HideOutput for a text.
