@@ -52,8 +52,11 @@ func (s *session) takeAnswer(x *exchange, answer *jsonrpc.Response) jsonrpc.Mess
 	default:
 		s.settle(x, answer.Result, nil)
 	}
-	return emptyAnswer(answer.ID)
+	return &jsonrpc.Response{ID: answer.ID, Error: errTaken}
 }
+
+// errTaken is the placeholder of an answer. A result would do too, but the SDK allocates 64 KiB to decode one.
+var errTaken = errors.New("the answer has been taken")
 
 func emptyAnswer(id jsonrpc.ID) *jsonrpc.Response {
 	return &jsonrpc.Response{ID: id, Result: []byte("{}")}
