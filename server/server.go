@@ -14,6 +14,7 @@ import (
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/docs"
 	"github.com/wf/wf/internal/duration"
+	"github.com/wf/wf/internal/memlimit"
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/server/internal/logs"
 	"github.com/wf/wf/server/internal/metrics"
@@ -31,6 +32,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Background makes this process adopt orphaned runs, fire timers and take
 	// runs from the queue, from Open on, and log runs. A process that serves should set it.
+	// It also lets the process gather up to 24 MiB of garbage while it is busy, unless
+	// $GOGC or debug.SetGCPercent has set the collector.
 	Background bool
 	// AllowDuplicateSources opens even if a stored source has the id of one in
 	// the config, so that the stored one can be deleted.
@@ -120,6 +123,9 @@ func prepare(ctx context.Context, cfg *config.Config, opts Options) (*Server, er
 
 // start makes the API. With opts.Background, that begins to adopt runs and fire triggers.
 func (s *Server) start(opts Options) {
+	if opts.Background {
+		memlimit.AllowHeadroom()
+	}
 	// Resolved has checked these two, and "" gives 0.
 	retention, _ := duration.Parse(s.cfg.Server.Retention)
 	eventRetention, _ := duration.Parse(s.cfg.Server.EventRetention)

@@ -1,4 +1,4 @@
-// Package memlimit finds out how much memory this process may use.
+// Package memlimit finds out how much memory this process may use, and sets the garbage collector to suit that.
 package memlimit
 
 import (
