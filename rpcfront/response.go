@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/sourcegraph/jsonrpc2"
 
 	"github.com/wf/wf/core/diag"
@@ -15,8 +17,12 @@ import (
 
 // decodeResponse returns the reply or the error in what a server answered.
 func decodeResponse(response *http.Response, body []byte) (json.RawMessage, error) {
-	var decoded jsonrpc2.Response
-	if err := decoded.UnmarshalJSON(body); err != nil {
+	// This is a jsonrpc2.Response, whose own decoder takes several times as long.
+	var decoded struct {
+		Result jsontext.Value  `json:"result"`
+		Error  *jsonrpc2.Error `json:"error"`
+	}
+	if err := jsonv2.Unmarshal(body, &decoded, lenient...); err != nil {
 		return nil, httpError(response, body, "JSON-RPC")
 	}
 	if decoded.Error != nil {
@@ -25,7 +31,7 @@ func decodeResponse(response *http.Response, body []byte) (json.RawMessage, erro
 	if decoded.Result == nil {
 		return nil, httpError(response, body, "JSON-RPC")
 	}
-	return *decoded.Result, nil
+	return json.RawMessage(decoded.Result), nil
 }
 
 // httpError explains an answer that is not what was wanted. It comes from the server's

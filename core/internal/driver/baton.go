@@ -34,12 +34,12 @@ func (r *run) hasOnlyOneCallToWaitFor() bool {
 
 // sendInline makes the call on the run's own goroutine, unless a request is waiting.
 func (r *run) sendInline(call *sentCall) error {
-	send := r.startCall(call)
+	r.startCall(call)
 	if !r.baton.tryBeginInlineCall(call.Call) {
-		r.driver.workers.Go(func() { r.deliverResult(send()) })
+		r.sendInBackground(call)
 		return r.receive()
 	}
-	result := send()
+	result := r.driver.sendStarted(call)
 	if !r.baton.endInlineCall(call.Call) {
 		r.deliverResult(result)
 		return errTakenOver

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"slices"
 	"time"
 
 	"github.com/wf/wf/core/internal/journal"
@@ -11,8 +12,8 @@ import (
 type sentCall struct {
 	*checkedCall
 	clearance
-	// ctx is set once the call is in flight.
-	ctx *callContext
+	// ctx is set up once the call is in flight.
+	ctx callContext
 }
 
 // callResult is the end of a call, on its way back to the run.
@@ -26,13 +27,15 @@ type callResult struct {
 func (r *run) dispatchAndReceive() error {
 	r.cancelAbandonedCalls()
 	outbox := r.outbox
-	r.outbox = nil
 	if len(outbox) == 1 && r.hasOnlyOneCallToWaitFor() {
-		return r.sendInline(outbox[0])
+		call := outbox[0]
+		r.outbox = slices.Delete(outbox, 0, 1) // This keeps the array for the next call.
+		return r.sendInline(call)
 	}
+	r.outbox = nil
 	for _, call := range outbox {
-		send := r.startCall(call)
-		r.driver.workers.Go(func() { r.deliverResult(send()) })
+		r.startCall(call)
+		r.sendInBackground(call)
 	}
 	return r.receive()
 }
@@ -61,21 +64,25 @@ func (r *run) countAsBack(call *sentCall) {
 	r.inputBytes -= len(call.request.Input)
 }
 
-// startCall counts a call as in flight, and starts its timeout. It returns
-// the function that sends it, which any goroutine may run.
-func (r *run) startCall(call *sentCall) (send func() callResult) {
-	d := r.driver
-	ctx := &callContext{parent: d.ctx, deadline: time.Now().Add(call.timeout)}
-	call.ctx = ctx
+// startCall counts a call as in flight, and starts its timeout.
+func (r *run) startCall(call *sentCall) {
+	call.ctx.parent = r.driver.ctx
+	call.ctx.deadline = time.Now().Add(call.timeout)
 	r.passTraceOn(call.checkedCall)
 	r.inFlight[call.Call] = call
-	return func() callResult {
-		defer ctx.cancel()
-		event := d.sendWithin(ctx, call.checkedCall)
-		event.At = d.now()
-		call.turn.endWith(&event)
-		return callResult{call: call.Call, event: event}
-	}
+}
+
+// sendStarted makes a call that startCall has seen. Any goroutine may run it.
+func (d *Driver) sendStarted(call *sentCall) callResult {
+	defer call.ctx.cancel()
+	event := d.sendWithin(&call.ctx, call.checkedCall)
+	event.At = d.now()
+	call.turn.endWith(&event)
+	return callResult{call: call.Call, event: event}
+}
+
+func (r *run) sendInBackground(call *sentCall) {
+	r.driver.workers.Go(func() { r.deliverResult(r.driver.sendStarted(call)) })
 }
 
 // deliverResult is called by a call's goroutine.

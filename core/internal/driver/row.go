@@ -26,7 +26,8 @@ type rowContents struct {
 
 // rowContents returns what a row with that status would show now.
 func (r *run) rowContents(status record.Status) rowContents {
-	waits := r.machine.AppendWaits(nil)
+	var few [2]machine.Wait
+	waits := r.machine.AppendWaits(few[:0])
 	// The machine doesn't know which of its calls are out, and which are held up.
 	if !r.hasCallsOut() {
 		waits = slices.DeleteFunc(waits, func(w machine.Wait) bool { return w.Kind == machine.ForCall })
@@ -39,8 +40,12 @@ func (r *run) rowContents(status record.Status) rowContents {
 	} else if source := r.awaitedSource(); source != "" && status != record.Queued && !status.Ended() {
 		waits = append(waits, machine.Wait{Kind: machine.ForSource, Source: source})
 	}
+	kept := r.rowShows.waits // Most commits wait for the same as the last, and so need no new list.
+	if !slices.Equal(waits, kept) {
+		kept = append([]machine.Wait(nil), waits...)
+	}
 	interrupts := r.machine.InterruptCounts()
-	return rowContents{interrupts: interrupts, waits: waits, asked: interrupts.Opened, usage: r.machine.Usage(), isUndoing: r.machine.IsUndoing()}
+	return rowContents{interrupts: interrupts, waits: kept, asked: interrupts.Opened, usage: r.machine.Usage(), isUndoing: r.machine.IsUndoing()}
 }
 
 // isRowOutdated reports whether the stored row differs from the one that the run has come to.

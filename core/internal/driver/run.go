@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core/internal/machine"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/stack"
 )
 
 // run is a run that this process owns. One goroutine advances it, and alone
@@ -108,6 +109,7 @@ func (d *Driver) newRun(row record.Run, hasSlot bool) *run {
 // advances the run until that ends, is parked or suspended, or is lost to this process.
 func (r *run) own(first func() error) {
 	defer r.driver.workers.Done()
+	stack.Reserve()
 	err := r.loop(first)
 	if errors.Is(err, errTakenOver) {
 		return

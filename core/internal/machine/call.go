@@ -106,7 +106,7 @@ func (m *Machine) NextCall() *Call {
 	if !m.HasReadyCall() {
 		return nil
 	}
-	return m.calls.popReady()
+	return popFirst(&m.calls.ready)
 }
 
 // HasReadyCall reports whether NextCall would return one.
@@ -121,15 +121,8 @@ func (m *Machine) skipStaleCalls() {
 		if head := m.calls.ready[0]; m.Awaits(head) && !head.sent {
 			return
 		}
-		m.calls.popReady()
+		popFirst(&m.calls.ready)
 	}
-}
-
-func (c *calls) popReady() *Call {
-	head := c.ready[0]
-	c.ready[0] = nil // Else the array would keep the call's input alive.
-	c.ready = c.ready[1:]
-	return head
 }
 
 // Awaits reports whether the call's result is still wanted.

@@ -235,13 +235,23 @@ func outputOf(event *journal.Event) (any, error) {
 func (m *Machine) runSteps() {
 	m.fuel = StepsPerEvent
 	for m.fuel > 0 && m.IsBusy() {
-		next := m.runnable[0]
-		m.runnable[0] = nil // Else the array would keep the frame alive.
-		m.runnable = m.runnable[1:]
-		next.advance()
+		popFirst(&m.runnable).advance()
 		m.fuel--
 	}
 	m.fuelUsed += StepsPerEvent - m.fuel
+}
+
+// popFirst takes the oldest item out of a queue. An emptied queue keeps its array, since most hold one item at a time.
+func popFirst[T any](queue *[]*T) *T {
+	items := *queue
+	first := items[0]
+	items[0] = nil // Else the array would keep the item alive.
+	if len(items) == 1 {
+		*queue = items[:0]
+	} else {
+		*queue = items[1:]
+	}
+	return first
 }
 
 func (m *Machine) begin(start *journal.Start) error {

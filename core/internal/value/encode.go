@@ -52,7 +52,8 @@ func (e *encoder) value(v any) {
 		e.data = append(e.data, ']')
 	case map[string]any:
 		e.data = append(e.data, '{')
-		for i, key := range Keys(v) {
+		var few [4]string // A small object's keys need no allocation.
+		for i, key := range appendKeys(few[:0], v) {
 			if i > 0 {
 				e.data = append(e.data, ',')
 			}

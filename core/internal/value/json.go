@@ -12,9 +12,15 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// reader is a decoder with its input. From a bytes.Buffer, a decoder reads without a copy.
+type reader struct {
+	decoder jsontext.Decoder
+	input   bytes.Buffer
+}
+
 var (
-	decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
-	lenient  = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
+	readers = sync.Pool{New: func() any { return new(reader) }}
+	lenient = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 	// emptyInput replaces the input of a pooled decoder, which would keep it alive.
 	emptyInput = bytes.NewReader(nil)
 )
@@ -22,12 +28,15 @@ var (
 // Decode parses one JSON text. Of two equal keys the last wins, and invalid
 // UTF-8 is read as U+FFFD.
 func Decode(data []byte) (any, error) {
-	decoder := decoders.Get().(*jsontext.Decoder)
+	r := readers.Get().(*reader)
+	decoder := &r.decoder
 	defer func() {
 		decoder.Reset(emptyInput)
-		decoders.Put(decoder)
+		r.input = bytes.Buffer{}
+		readers.Put(r)
 	}()
-	decoder.Reset(bytes.NewBuffer(data), lenient...)
+	r.input = *bytes.NewBuffer(data)
+	decoder.Reset(&r.input, lenient...)
 	v, err := decode(decoder)
 	if errors.Is(err, io.EOF) {
 		return nil, errors.New("the text is empty")

@@ -41,7 +41,15 @@ func AsFloat(v any) (f float64, isNumber bool) {
 // Keys returns an object's keys, sorted. wf walks objects in this order
 // wherever the order can be seen, so that a replay gives the same result.
 func Keys[V any](object map[string]V) []string {
-	keys := slices.AppendSeq(make([]string, 0, len(object)), maps.Keys(object))
+	return appendKeys([]string{}, object)
+}
+
+// appendKeys is Keys into an empty slice, whose array it uses if that is large enough.
+func appendKeys[V any](keys []string, object map[string]V) []string {
+	keys = slices.Grow(keys, len(object))
+	for key := range object {
+		keys = append(keys, key)
+	}
 	slices.Sort(keys)
 	return keys
 }

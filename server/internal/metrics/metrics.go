@@ -6,6 +6,7 @@ package metrics
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -28,6 +29,8 @@ type Metrics struct {
 	entriesRead    prometheus.Counter
 	spansExported  prometheus.Counter
 	spansDropped   prometheus.Counter
+	// bySource maps a source's id to its sourceSeries.
+	bySource sync.Map
 }
 
 // New returns metrics at zero.
@@ -101,12 +104,28 @@ func isCounted(status record.Status) bool { return status.Ended() || status == r
 func (m *Metrics) Call(source string, call func() capability.Result) capability.Result {
 	began := time.Now()
 	result := call()
-	m.stepDuration.WithLabelValues(source).Observe(time.Since(began).Seconds())
-	failures := m.stepErrors.WithLabelValues(source) // This starts the series at zero, also after a success.
+	series := m.seriesOf(source)
+	series.duration.Observe(time.Since(began).Seconds())
 	if result.Error != nil {
-		failures.Inc()
+		series.errors.Inc()
 	}
 	return result
+}
+
+// sourceSeries has one source's series. Finding them by their label would cost more than counting a call.
+type sourceSeries struct {
+	duration prometheus.Observer
+	errors   prometheus.Counter
+}
+
+// seriesOf starts both series at zero when it first meets a source.
+func (m *Metrics) seriesOf(source string) sourceSeries {
+	if known, ok := m.bySource.Load(source); ok {
+		return known.(sourceSeries)
+	}
+	series := sourceSeries{duration: m.stepDuration.WithLabelValues(source), errors: m.stepErrors.WithLabelValues(source)}
+	m.bySource.Store(source, series)
+	return series
 }
 
 // AddUsage counts what a call of a model has consumed.
