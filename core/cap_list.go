@@ -96,7 +96,7 @@ func (a *WorkflowApi) listCapabilities(ctx context.Context, r capListRequest) (c
 	return out, err
 }
 
-const wholeCatalogNote = "The configured sources have no other capabilities."
+const wholeCatalogNote = "These are all that the configured sources have. Further pages hold only built-in capabilities."
 
 // fillWithMatches is fillBriefly for a search among the items.
 func (out *capListReply) fillWithMatches(finder *contracts.Finder, items []*contracts.Item, r capListRequest) error {

@@ -50,7 +50,7 @@ func TestABriefSearchShowsASmallCatalogWhole(t *testing.T) {
 	h := newHost(t, map[string]capability.Source{"shop": newSource(tool{name: "ping"}, tool{name: "list_parcels"})})
 	h.do("cap.list", `{"query": "parcels", "brief": true}`).
 		is("/items/0/name", `"shop.list_parcels"`).is("/items/1/name", `"shop.ping"`).
-		is("/note", `"The configured sources have no other capabilities."`)
+		is("/note", `"These are all that the configured sources have. Further pages hold only built-in capabilities."`)
 	h.do("cap.list", `{"query": "parcels", "brief": true, "limit": 1}`).is("/note", "null").is("/next_cursor", `"1"`)
 	h.do("cap.list", `{"query": "parcels"}`).is("/items/1", "null")
 }
