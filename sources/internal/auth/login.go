@@ -14,6 +14,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/signin"
 )
 
 const (
@@ -149,10 +150,10 @@ func (l *login) awaits(source, state string) bool {
 // awaitCode gives BeginLogin the address for the browser, and waits for FinishLogin's callback.
 // It returns the callback's query, which has a code and the address's state.
 func (l *login) awaitCode(ctx context.Context, address string) (url.Values, error) {
-	if !isSecureURL(address) {
+	if !signin.IsSecureURL(address) {
 		return nil, errors.New("the authorization endpoint is not an https:// address")
 	}
-	l.url, _ = url.Parse(address) // isSecureURL has parsed it.
+	l.url, _ = url.Parse(address) // signin.IsSecureURL has parsed it.
 	close(l.urlReady)
 	select {
 	case query := <-l.callback:
