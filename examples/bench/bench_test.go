@@ -1,13 +1,17 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestMain(m *testing.M) {
@@ -95,4 +99,17 @@ func TestRowsAreJudgedByTheMedianRatio(t *testing.T) {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
+}
+
+func TestAFixedRateShowsAStallInEveryCallThatItHoldsUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stallEnds := time.Now().Add(25 * time.Millisecond)
+		times, err := atFixedRate(t.Context(), 100, 40*time.Millisecond, func(context.Context, int) error {
+			time.Sleep(time.Until(stallEnds))
+			return nil
+		})
+		if want := (sample{25, 15, 5, 0, 0}); err != nil || !slices.Equal(times, want) {
+			t.Errorf("the times are %v (%v), want %v", times, err, want)
+		}
+	})
 }

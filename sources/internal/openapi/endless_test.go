@@ -4,6 +4,7 @@ import (
 	"compress/gzip"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -49,4 +50,10 @@ func TestRepliesWithoutEndFailClearly(t *testing.T) {
 
 	f.publish(`{"id": "a", "use": "api.get", "input": {"path": "/stall"}, "timeout": "1s"}`).
 		want("run/error/code", "timeout", "run/error/message", "~began with HTTP 200, and had not ended after 9 bytes")
+}
+
+func TestWhiteSpaceDoesNotPushAnOutputPastItsLimit(t *testing.T) {
+	padded := "[" + strings.Repeat(" ", 199_990) + "1]" // With the status and the headers, it exceeds max_value_bytes.
+	f := openPlain(t, `"base_url": %q`, serve(t, answerJSON(padded)).URL)
+	f.call("get", `{}`).ok().want("output/body", "[1]")
 }
