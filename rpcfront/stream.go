@@ -40,7 +40,7 @@ type postStream struct {
 // others itself, because a Conn disconnects on a message that it can't read.
 func (s *postStream) ReadObject(into any) error {
 	for len(s.pending) > 0 && s.ctx.Err() == nil {
-		stack.Reserve() // The Conn's goroutine is new, and goes on to do the operation.
+		stack.Reserve32K() // The Conn's goroutine is new, and goes on to do the operation.
 		s.current = s.pending[0]
 		s.pending = s.pending[1:]
 		refused := s.checkCurrent()

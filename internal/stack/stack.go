@@ -1,16 +1,19 @@
-// Package stack spares a short-lived goroutine the cost of growing its stack.
+// Package stack spares a short-lived goroutine the cost of growing its stack. Go doubles a stack when it
+// is full, which is in the middle of deep calls, and adjusts every frame each time. A new goroutine has few frames.
 package stack
 
-// Reserve grows a new goroutine's stack to 16 KiB at once. Go would get there by doubling it in the middle of deep
-// calls, and adjust every frame each time.
-//
-//go:noinline
-func Reserve() {
-	var frame [10 << 10]byte
-	keep(frame[:])
-}
+// Reserve16K grows the goroutine's stack to 16 KiB, unless it is larger.
+func Reserve16K() { enterFrame[[10 << 10]byte](nil) }
 
-// keep stops the compiler from dropping the frame.
+// Reserve32K grows the goroutine's stack to 32 KiB, unless it is larger.
+func Reserve32K() { enterFrame[[20 << 10]byte](nil) }
+
+// enterFrame needs room for a Frame, and never touches it: use is always nil, which the compiler can't know.
 //
 //go:noinline
-func keep([]byte) {}
+func enterFrame[Frame any](use func(Frame)) {
+	if use != nil {
+		var frame Frame
+		use(frame)
+	}
+}

@@ -109,7 +109,7 @@ func (d *Driver) newRun(row record.Run, hasSlot bool) *run {
 // advances the run until that ends, is parked or suspended, or is lost to this process.
 func (r *run) own(first func() error) {
 	defer r.driver.workers.Done()
-	stack.Reserve()
+	stack.Reserve16K()
 	err := r.loop(first)
 	if errors.Is(err, errTakenOver) {
 		return
