@@ -52,7 +52,7 @@ func (e *encoder) value(v any) {
 		e.data = append(e.data, ']')
 	case map[string]any:
 		e.data = append(e.data, '{')
-		var few [4]string // A small object's keys need no allocation.
+		var few [16]string // A small object's keys need no allocation.
 		for i, key := range appendKeys(few[:0], v) {
 			if i > 0 {
 				e.data = append(e.data, ',')
