@@ -111,11 +111,13 @@ func appendFirings(tx *tx, trigger string, firings []record.Firing) error {
 	hasPassed := false
 	for _, f := range firings {
 		number++
-		if startedNothing := f.Run == "" && !f.Intended; startedNothing {
+		startedNothing := f.Run == "" && !f.Intended
+		if number <= lastDropped && !startedNothing {
+			continue
+		}
+		if startedNothing {
 			passed = number
 			hasPassed = true
-		} else if number <= lastDropped {
-			continue
 		}
 		err := tx.exec(`INSERT INTO firings (trigger_id, n, due_at, fired_at, outcome, run, reason, request)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,

@@ -36,6 +36,7 @@ func (j journal) Commit(ctx context.Context, c record.Commit) error {
 
 // changesSharedRows reports whether a commit changes a row that other runs may
 // change too: that of a deployment, a schedule or an alert, those of a large state, or the places of its key.
+// A webhook's row doesn't count, since appendFirings locks it.
 func changesSharedRows(c *record.Commit) bool {
 	if c.Persist != nil || c.LeavesPlace || takesPlace(c) {
 		return true
