@@ -161,6 +161,9 @@ type cutter struct {
 	delay atomic.Pointer[func()]
 }
 
+// cancelRequestCode follows the length in a request to cancel a statement.
+const cancelRequestCode = "\x04\xd2\x16\x2e"
+
 // preparesCommit finds the name that a connection gives to the statement COMMIT.
 var preparesCommit = regexp.MustCompile(`(stmtcache_\w+)\x00COMMIT\x00`)
 
@@ -190,6 +193,9 @@ func (c *cutter) pass(client, server net.Conn) {
 	var commitName []byte
 	for buffer := make([]byte, 1<<16); ; {
 		n, err := client.Read(buffer)
+		if n >= 8 && string(buffer[4:8]) == cancelRequestCode {
+			return // pgx sends one when it is cut off, which could stop a commit that is to get through.
+		}
 		if match := preparesCommit.FindSubmatch(buffer[:n]); match != nil {
 			commitName = bytes.Clone(match[1])
 		} else if commitName != nil && bytes.Contains(buffer[:n], commitName) {
