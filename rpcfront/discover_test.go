@@ -23,7 +23,10 @@ func TestDiscoverDescribesEveryParameterOfEveryOperation(t *testing.T) {
 			Params []struct {
 				Name     string
 				Required bool
-				Schema   struct{ Type string }
+				Schema   struct {
+					Type  string
+					AnyOf []struct{ Type string }
+				}
 			}
 		}
 	}
@@ -37,7 +40,8 @@ func TestDiscoverDescribesEveryParameterOfEveryOperation(t *testing.T) {
 		}
 		for j, got := range method.Params {
 			same := func(p core.Param) bool {
-				return p.Name == got.Name && p.Required == got.Required && p.Type == got.Schema.Type
+				allowsType := p.Type == got.Schema.Type || slices.Contains(got.Schema.AnyOf, struct{ Type string }{p.Type})
+				return p.Name == got.Name && p.Required == got.Required && allowsType
 			}
 			if !slices.ContainsFunc(op.Params, same) || j > 0 && got.Required && !method.Params[j-1].Required {
 				t.Errorf("%s: parameter %d is %+v", op.Name, j, got)
