@@ -116,7 +116,7 @@ func (d *Driver) call(
 			event.Warnings, event.Error = machine.CheckContract(event.Decoded, contract)
 		}
 		if event.Error == nil {
-			event.Output = value.Encode(event.Decoded)
+			event.Output = value.EncodeSized(event.Decoded, len(result.Output))
 		}
 		return event
 	}

@@ -31,6 +31,20 @@ func (d *Driver) Wait(ctx context.Context, id string, wait time.Duration) (recor
 	return d.await(ctx, row, w, wait)
 }
 
+// WaitForEnd is Wait for a caller who needs the row only if the run has ended. It
+// doesn't read the store for a run that this server has, since that reports when it leaves.
+func (d *Driver) WaitForEnd(ctx context.Context, id string, wait time.Duration) (row record.Run, hasEnded bool) {
+	w := d.watch(id)
+	defer d.unwatch(w)
+	var err error
+	if d.config.Serve && d.liveRun(id) != nil {
+		row, err = d.await(ctx, record.Run{ID: id, RunState: record.RunState{Status: record.Running}}, w, wait)
+	} else {
+		row, err = d.Wait(ctx, id, wait)
+	}
+	return row, err == nil && row.Status.Ended()
+}
+
 // await is Wait for a row that has been read while w was watching.
 func (d *Driver) await(ctx context.Context, row record.Run, w *watcher, wait time.Duration) (record.Run, error) {
 	if wait <= 0 || d.isSettled(row) {

@@ -56,8 +56,8 @@ func (s *Service) Answer(ctx context.Context, r Receipt) Answer {
 	}
 
 	// The run is on disk whatever goes wrong here, so an error is no reason for the sender to try again.
-	run, err := s.Admitter.Driver.Wait(ctx, r.Run, r.hook.wait)
-	if err != nil || !run.Status.Ended() {
+	run, hasEnded := s.Admitter.Driver.WaitForEnd(ctx, r.Run, r.hook.wait)
+	if !hasEnded {
 		return jsonAnswer(statusAccepted, accepted)
 	}
 	detail, err := replay.DetailOf(run)

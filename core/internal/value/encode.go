@@ -9,15 +9,23 @@ import (
 )
 
 // Encode returns v as compact JSON with sorted keys, so equal values give equal bytes.
-func Encode(v any) []byte {
+func Encode(v any) []byte { return EncodeSized(v, usualBytes) }
+
+// usualBytes is the first size of a buffer for a value of unknown size.
+const usualBytes = 64
+
+// EncodeSized is Encode for a value whose JSON probably takes size bytes, such as one that was just decoded.
+func EncodeSized(v any, size int) []byte {
 	// A buffer that grows by append leaves several times its final size as garbage.
 	// So a large value is measured first, and then written into a buffer of its size.
 	const largeBytes = 256 << 10
-	start, length := EncodeStart(v, largeBytes)
-	if length <= largeBytes {
-		return start
+	e := encoder{data: make([]byte, 0, min(size, largeBytes)), limit: largeBytes}
+	e.value(v)
+	if e.dropped == 0 {
+		return e.data
 	}
-	e := encoder{data: make([]byte, 0, length), limit: length}
+	length := len(e.data) + e.dropped
+	e = encoder{data: make([]byte, 0, length), limit: length}
 	e.value(v)
 	return e.data
 }
@@ -25,7 +33,7 @@ func Encode(v any) []byte {
 // EncodeStart returns at most limit bytes from the start of Encode(v), and the length of the whole.
 // The memory that it takes depends on the limit, which must be positive, and not on v.
 func EncodeStart(v any, limit int) (start []byte, length int) {
-	e := encoder{data: make([]byte, 0, 64), limit: limit}
+	e := encoder{data: make([]byte, 0, usualBytes), limit: limit}
 	e.value(v)
 	return e.data, len(e.data) + e.dropped
 }
