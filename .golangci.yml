@@ -110,6 +110,7 @@ linters:
             - github.com/wf/wf/core/internal/replay
             - github.com/wf/wf/core/internal/value
             - github.com/wf/wf/internal/linktoken
+            - github.com/wf/wf/internal/stack
             - github.com/wf/wf/internal/tracing
         inside-core:
           files: ["${base-path}/core/internal/**", "!$test"]
