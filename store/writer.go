@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"sync"
 )
@@ -11,12 +10,19 @@ import (
 // callers who keep arriving could hold off the commit forever.
 const maxGroup = 512
 
+// gatherJobs is how many jobs the leader lets gather while more are on their way.
+const gatherJobs = 32
+
 // writer groups concurrent writes into one transaction.
 //
 // It has no goroutine, so a write that arrives alone is handed to nobody. The
 // caller that finds the writer idle becomes the leader: it runs its own job and
 // those of the callers who wait, commits, and passes the lead to the first caller
 // who came too late.
+//
+// The callers of one group mostly come back at once with their next write. So the
+// next group stays open until each of them has had a processor, and the leader
+// applies their jobs meanwhile. That needs no timer, since they are all ready to run.
 type writer struct {
 	backend backend
 	// tx is used only by the leader.
@@ -24,8 +30,12 @@ type writer struct {
 
 	mu sync.Mutex
 	// idle is signalled when hasLeader becomes false.
-	idle      sync.Cond
-	waiting   []*writeJob
+	idle sync.Cond
+	// gathered is signalled when hasGathered becomes true.
+	gathered sync.Cond
+	waiting  []*writeJob
+	// resuming counts the callers whose jobs are done, and who have yet to get a processor.
+	resuming  int
 	hasLeader bool
 	closed    bool
 }
@@ -51,6 +61,7 @@ const (
 func newWriter(b backend) *writer {
 	w := &writer{backend: b, tx: newTx(b)}
 	w.idle.L = &w.mu
+	w.gathered.L = &w.mu
 	return w
 }
 
@@ -91,6 +102,7 @@ func (w *writer) enter(job *writeJob) (isLeader bool, err error) {
 	}
 	job.wake = make(chan wakeReason, 1)
 	w.waiting = append(w.waiting, job)
+	w.signalIfGathered()
 	return false, nil
 }
 
@@ -107,8 +119,37 @@ func (w *writer) follow(ctx context.Context, job *writeJob) {
 		reason = <-job.wake
 	}
 	if reason == takeLead {
-		runtime.Gosched() // This lets the last group's callers come back and join the next.
 		w.lead(job)
+	} else {
+		w.addResuming(-1)
+	}
+}
+
+func (w *writer) addResuming(callers int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.resuming += callers
+	w.signalIfGathered()
+}
+
+// hasGathered reports whether the leader should go on. The caller holds mu.
+func (w *writer) hasGathered() bool {
+	return w.resuming == 0 || len(w.waiting) >= gatherJobs
+}
+
+func (w *writer) signalIfGathered() {
+	if w.hasGathered() {
+		w.gathered.Signal()
+	}
+}
+
+// gather leaves the processor to the last group's callers, until enough of them
+// have come back, or all have had the chance.
+func (w *writer) gather() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for !w.hasGathered() {
+		w.gathered.Wait()
 	}
 }
 
@@ -126,7 +167,9 @@ func (w *writer) withdraw(job *writeJob) bool {
 
 // lead commits one group, which begins with the leader's own job.
 func (w *writer) lead(own *writeJob) {
+	w.gather() // Before the transaction, this also gives other processes a chance to write.
 	group := w.commitGroup(own)
+	w.addResuming(len(group) - 1)
 	for _, follower := range group[1:] {
 		follower.wake <- jobDone
 	}
@@ -179,6 +222,7 @@ func (w *writer) applyGroup(group []*writeJob, exclusive bool) ([]*writeJob, err
 		err := w.apply(group[i])
 		isLast := i == len(group)-1
 		if isLast && len(group) < maxGroup {
+			w.gather()
 			group = w.takeWaiting(group, exclusive)
 		}
 		if err != nil {

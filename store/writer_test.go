@@ -27,16 +27,19 @@ func (f *fixture) holdWriter() (awaitQueue func(n int), release func()) {
 		})
 	}()
 	<-held
-	awaitQueue = func(n int) {
-		for queued := -1; queued != n; runtime.Gosched() {
-			db.writer.mu.Lock()
-			queued = len(db.writer.waiting)
-			db.writer.mu.Unlock()
-		}
-	}
+	awaitQueue = func(n int) { awaitWaiting(db.writer, n) }
 	return awaitQueue, func() {
 		close(free)
 		ok(f.t, <-done)
+	}
+}
+
+// awaitWaiting returns once n jobs wait for the writer.
+func awaitWaiting(w *writer, n int) {
+	for queued := -1; queued != n; runtime.Gosched() {
+		w.mu.Lock()
+		queued = len(w.waiting)
+		w.mu.Unlock()
 	}
 }
 
@@ -76,6 +79,43 @@ func TestAFailedCommitSparesItsGroup(t *testing.T) {
 			})
 		})
 	}
+}
+
+// groupSizes notes the number of writes in each group.
+type groupSizes struct {
+	backend
+	sizes []int
+}
+
+func (g *groupSizes) Maintain(writes int) { g.sizes = append(g.sizes, writes) }
+
+func TestAGroupStaysOpenUntilTheLastGroupsCallersHaveResumed(t *testing.T) {
+	onBackends(t, func(t *testing.T, f *fixture) {
+		groups := &groupSizes{backend: f.store.dbs[roleWorkflow].backend}
+		db := newDatabase(groups)
+		db.writer.addResuming(1)
+		applied := make(chan struct{}, gatherJobs+1)
+		var writes sync.WaitGroup
+		write := func() {
+			ok(t, db.write(t.Context(), func(*tx) error {
+				applied <- struct{}{}
+				return nil
+			}))
+		}
+		for range gatherJobs + 1 {
+			writes.Go(write)
+		}
+		for range gatherJobs + 1 {
+			<-applied
+		}
+
+		writes.Go(write)
+		awaitWaiting(db.writer, 1)
+		db.writer.addResuming(-1)
+		writes.Wait()
+		equal(t, groups.sizes, []int{gatherJobs + 2})
+		equal(t, db.writer.resuming, 0)
+	})
 }
 
 func TestAContextEndsACommitOnlyBeforeItIsTakenUp(t *testing.T) {
