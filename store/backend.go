@@ -82,6 +82,9 @@ type dialect interface {
 	// RunIsSupported is a condition on a row of runs: $1, a list of features joined
 	// by commas, has all that the run needs. It always holds if $1 is NULL.
 	RunIsSupported() string
+	// RunMayBeOwned is a condition on a row of runs that holds for all that have an
+	// owner. A query by owner needs it to use an index.
+	RunMayBeOwned() string
 	// RunIDByStatus is the column runs.id, written so that a query which compares
 	// and sorts by it uses the index runs_by_status or runs_asking.
 	RunIDByStatus() string

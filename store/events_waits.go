@@ -91,7 +91,8 @@ func changeEventWaits(tx *tx, run string, changes *record.EventWaits) error {
 
 // WokenRuns begins with the runs of this process, since one event may have woken a million others.
 func (s events) WokenRuns(ctx context.Context) ([]string, error) {
-	const query = `SELECT id FROM runs WHERE owner = $1 AND (SELECT 1 FROM event_waits WHERE run = runs.id AND woken LIMIT 1) IS NOT NULL`
+	query := `SELECT id FROM runs WHERE owner = $1 AND ` + s.db.backend.RunMayBeOwned() + `
+		AND (SELECT 1 FROM event_waits WHERE run = runs.id AND woken LIMIT 1) IS NOT NULL`
 	return list(s.db.read(ctx), query, args{s.db.backend.Self()}, column[string])
 }
 

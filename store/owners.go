@@ -84,7 +84,7 @@ func (o *owners) requireClaimable(tx *tx, id string) error {
 	if !evicted {
 		return conflict("run %q has an owner", id)
 	}
-	_, err = releaseRunsOf(tx, owner.String)
+	_, err = o.releaseRunsOf(tx, owner.String)
 	return err
 }
 
@@ -190,7 +190,7 @@ func (o *owners) ReleaseOrphans(ctx context.Context) (int, error) {
 			if !evicted { // It has come back.
 				continue
 			}
-			count, err := releaseRunsOf(tx, owner)
+			count, err := o.releaseRunsOf(tx, owner)
 			if err != nil {
 				return err
 			}
@@ -205,9 +205,10 @@ func (o *owners) ReleaseOrphans(ctx context.Context) (int, error) {
 }
 
 // releaseRunsOf makes a dead owner's runs due at once, notes the death in each, and counts them.
-func releaseRunsOf(tx *tx, owner string) (int, error) {
+func (o *owners) releaseRunsOf(tx *tx, owner string) (int, error) {
 	clear(tx.ownedRuns)
-	orphans, err := list(tx, `SELECT id, epoch, updated_at FROM runs WHERE owner = $1`, args{owner},
+	ofOwner := `owner = $1 AND ` + o.db.backend.RunMayBeOwned()
+	orphans, err := list(tx, `SELECT id, epoch, updated_at FROM runs WHERE `+ofOwner, args{owner},
 		func(r *record.Run) []any { return []any{&r.ID, &r.Epoch, timeColumn{&r.UpdatedAt}} })
 	if err != nil {
 		return 0, err
@@ -218,7 +219,7 @@ func releaseRunsOf(tx *tx, owner string) (int, error) {
 		tx.announcer.AnnounceRelease(run.ID, run.Epoch, due)
 	}
 	err = tx.exec(`UPDATE runs SET owner = NULL, ready_at = coalesce(updated_at, 0), wake_at = coalesce(updated_at, 0),
-		deaths = deaths + 1, died_alone = $2 WHERE owner = $1`, owner, len(orphans) == 1)
+		deaths = deaths + 1, died_alone = $2 WHERE `+ofOwner, owner, len(orphans) == 1)
 	if err != nil {
 		return 0, err
 	}
@@ -236,8 +237,8 @@ func writeDeaths(tx *tx, run int64, deaths *record.Deaths) error {
 
 // deadOwners returns the other processes that own runs and are not alive.
 func (o *owners) deadOwners(ctx context.Context) ([]string, error) {
-	others, err := list(o.db.read(ctx), `SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL AND owner <> $1`,
-		args{o.db.backend.Self()}, column[string])
+	query := `SELECT DISTINCT owner FROM runs WHERE owner <> $1 AND ` + o.db.backend.RunMayBeOwned()
+	others, err := list(o.db.read(ctx), query, args{o.db.backend.Self()}, column[string])
 	if err != nil {
 		return nil, err
 	}

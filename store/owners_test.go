@@ -118,6 +118,20 @@ func TestRequestsReachTheOwnerAndAreAnsweredOnce(t *testing.T) {
 	})
 }
 
+func TestADeadOwnersRunsAreReleasedWhateverTheirStatus(t *testing.T) {
+	onBackends(t, func(t *testing.T, f *fixture) {
+		unfinished := []record.Status{record.Queued, record.Running, record.Waiting, record.Interrupted}
+		for _, status := range unfinished {
+			dead := f.beside()
+			dead.create(string(status), record.RunState{Status: status, Owned: true})
+			f.create("live "+string(status), record.RunState{Status: status, Owned: true})
+			ok(t, dead.store.Close())
+			equal(t, must(f.Owners.ReleaseOrphans(t.Context())), 1)
+			equal(t, f.run(string(status)).Owned, false)
+		}
+	})
+}
+
 func TestTheDeathsOfARunsOwnersAreCounted(t *testing.T) {
 	onBackends(t, func(t *testing.T, f *fixture) {
 		ctx, first, second := t.Context(), f.beside(), f.beside()

@@ -43,6 +43,7 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 		return func(f *fixture) error { return errOf(f.Runs.List(ctx, filter, record.Page{Limit: 5})) }
 	}
 	const byStatus, byBoth = "runs_by_status (status=?)", "runs_by_deployment (deployment=? AND status=? AND id<?)"
+	const pageByStatus, owned = "runs_by_status (status=? AND id<?)", "runs_owned (owner>?)"
 	for operation, test := range map[string]struct {
 		do   func(*fixture) error
 		want []string
@@ -51,10 +52,11 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 		"Read":            {func(f *fixture) error { return errOf(f.entries("orphan", 0), nil) }, []string{"journal_by_run (run=? AND (traced,seq)>(?,?))"}},
 		"ByKey":           {func(f *fixture) error { return errOf(f.Runs.ByKey(ctx, "d", "k")) }, []string{"runs_by_key (deployment=? AND start_key=?)"}},
 		"List":            {lists(record.RunFilter{}), []string{"runs_by_id (id<?)"}},
-		"List status":     {lists(record.RunFilter{Status: record.Failed}), []string{"runs_by_status (status=? AND id<?)"}},
-		"List deployment": {lists(record.RunFilter{Deployment: "d"}), []string{byBoth}},
-		"Digests":         {func(f *fixture) error { return errOf(f.Digests.List(ctx, "d", record.Page{Limit: 5})) }, []string{byBoth}},
+		"List status":     {lists(record.RunFilter{Status: record.Failed}), []string{pageByStatus}},
+		"List deployment": {lists(record.RunFilter{Deployment: "d"}), []string{byBoth, pageByStatus}},
+		"Digests":         {func(f *fixture) error { return errOf(f.Digests.List(ctx, "d", record.Page{Limit: 5})) }, []string{byBoth, pageByStatus}},
 		"List both":       {lists(record.RunFilter{Deployment: "d", Status: record.Failed}), []string{byBoth}},
+		"List running":    {lists(record.RunFilter{Deployment: "d", Status: record.Running}), []string{pageByStatus}},
 		"List asking":     {lists(record.RunFilter{Deployment: "d", Status: record.Failed, Asking: true}), []string{"runs_asking (id<?)"}},
 		"List parent":     {lists(record.RunFilter{Parent: "p", Deployment: "d", Status: record.Failed, Asking: true}), []string{"runs_by_parent (parent=? AND id<?)"}},
 		"CountUnfinished": {func(f *fixture) error { return errOf(f.Children.CountUnfinished(ctx, "p")) }, []string{"runs_unfinished_by_root (root=?)"}},
@@ -63,7 +65,7 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 		"in use":          {func(f *fixture) error { return errOf(usersOf(t, f.Artifacts.Delete(ctx, report, false)), nil) }, []string{byStatus}},
 		"ClaimDue":        {func(f *fixture) error { return errOf(f.Owners.ClaimDue(ctx, noon, 5)) }, []string{"runs_ready (ready_at>?)", "runs_timers (wake_at>? AND wake_at<?)"}},
 		"NextDue":         {func(f *fixture) error { return errOf(f.Owners.NextDue(ctx)) }, []string{"runs_ready (ready_at>?)", "runs_timers (wake_at>?)"}},
-		"ReleaseOrphans":  {func(f *fixture) error { return errOf(f.Owners.ReleaseOrphans(ctx)) }, []string{"runs_owned (owner=?)", "runs_owned (owner>?)"}},
+		"ReleaseOrphans":  {func(f *fixture) error { return errOf(f.Owners.ReleaseOrphans(ctx)) }, []string{byStatus, owned}},
 		"Pending":         {func(f *fixture) error { return errOf(f.Requests.Pending(ctx)) }, []string{"SCAN requests USING requests_pending"}},
 		"Events": {func(f *fixture) error { return f.useEvents("k") }, []string{
 			"SEARCH event_holders USING PRIMARY KEY (run=?)",
@@ -79,7 +81,8 @@ func TestNoOperationScansRunsThatItDoesNotNeed(t *testing.T) {
 			"SEARCH events USING sqlite_autoindex_events_1 (seq<?)",
 			"SEARCH events USING sqlite_autoindex_events_1 (seq=?)",
 			"SEARCH events USING sqlite_autoindex_events_1 (seq>? AND seq<?)",
-			"runs_owned (owner=?)",
+			byStatus,
+			owned,
 		}},
 		"Places": {func(f *fixture) error { return f.usePlaces("k") }, []string{
 			"SEARCH run_places USING PRIMARY KEY (run=?)",

@@ -15,12 +15,13 @@ type runs struct {
 
 	// These are List's queries, one for each kind of filter. In all of them $1 is
 	// the id to list below, and $2 the limit. Each is written for one index.
-	listAll          string
-	listAsking       string
-	listByStatus     string
-	listByDeployment string
-	listByBoth       string
-	listByParent     string
+	listAll           string
+	listAsking        string
+	listByStatus      string
+	listByDeployment  string
+	listByBoth        string
+	listByBothRunning string
+	listByParent      string
 }
 
 const (
@@ -34,12 +35,17 @@ const (
 	// notEnded names the statuses, so that the index by status applies.
 	notEnded = `status IN ('queued', 'running', 'waiting', 'interrupted')`
 
+	// On SQLite, runs_by_deployment applies only to a query that says notRunning.
+	// The running runs are few, and are picked out of runs_by_status.
+	notRunning          = `status <> 'running'`
+	runningOfDeployment = `deployment = $3 AND status = 'running'`
+
 	// aboveAllIDs sorts after every id.
 	aboveAllIDs = "\U0010FFFF"
 )
 
-var allStatuses = []record.Status{
-	record.Queued, record.Running, record.Waiting, record.Interrupted,
+var statusesButRunning = []record.Status{
+	record.Queued, record.Waiting, record.Interrupted,
 	record.Completed, record.Failed, record.Cancelled,
 }
 
@@ -67,9 +73,10 @@ func newRuns(db *database) *runs {
 		// which leaves the small index of the runs that ask.
 		listAsking: listRunsQuery(
 			byStatus+` < $1 AND asking AND $3 IN ('', deployment) AND $4 IN ('', status)`, byStatus),
-		listByStatus:     listRunsQuery(byStatus+` < $1 AND status = $3`, byStatus),
-		listByDeployment: listRunsQuery(`id IN (`+runIDsOfDeployment(db.backend)+`)`, `id`),
-		listByBoth:       listRunsQuery(byDeployment+` < $1 AND deployment = $3 AND status = $4`, byDeployment),
+		listByStatus:      listRunsQuery(byStatus+` < $1 AND status = $3`, byStatus),
+		listByDeployment:  listRunsQuery(`id IN (`+runIDsOfDeployment(db.backend)+`)`, `id`),
+		listByBoth:        listRunsQuery(byDeployment+` < $1 AND deployment = $3 AND status = $4 AND `+notRunning, byDeployment),
+		listByBothRunning: listRunsQuery(byDeployment+` < $1 AND `+runningOfDeployment, byDeployment),
 		listByParent: listRunsQuery(byDeployment+` < $1 AND parent = $3
 			AND $4 IN ('', deployment) AND $5 IN ('', status) AND (asking OR NOT $6)`, byDeployment),
 	}
@@ -84,9 +91,9 @@ func listRunsQuery(condition, order string) string {
 // the runs of each status, since an index by deployment alone would cost every run
 // one more write.
 func runIDsOfDeployment(d dialect) string {
-	var arms []string
-	for _, status := range allStatuses {
-		arms = append(arms, d.NewestRunIDs(`deployment = $3 AND status = '`+string(status)+`'`))
+	arms := []string{d.NewestRunIDs(runningOfDeployment)}
+	for _, status := range statusesButRunning {
+		arms = append(arms, d.NewestRunIDs(`deployment = $3 AND status = '`+string(status)+`' AND `+notRunning))
 	}
 	return strings.Join(arms, ` UNION ALL `) + ` ORDER BY id DESC LIMIT CAST($2 AS BIGINT)`
 }
@@ -128,6 +135,8 @@ func (s *runs) listQuery(filter record.RunFilter) (string, args) {
 		return s.listByParent, args{filter.Parent, filter.Deployment, status, filter.Asking}
 	case filter.Asking:
 		return s.listAsking, args{filter.Deployment, status}
+	case filter.Deployment != "" && filter.Status == record.Running:
+		return s.listByBothRunning, args{filter.Deployment}
 	case filter.Deployment != "" && status != "":
 		return s.listByBoth, args{filter.Deployment, status}
 	case filter.Deployment != "":

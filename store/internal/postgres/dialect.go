@@ -6,6 +6,9 @@ func (*DB) RunIsSupported() string {
 	return `coalesce(string_to_array(needs, ',') <@ string_to_array($1, ','), TRUE)`
 }
 
+// RunMayBeOwned returns a condition that holds for every run with an owner.
+func (*DB) RunMayBeOwned() string { return `owner IS NOT NULL` }
+
 // The indexes on runs give id three different collations, which all sort alike.
 // By naming one, a query picks its index. Left to choose, PostgreSQL would walk
 // all runs by id.

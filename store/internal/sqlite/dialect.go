@@ -9,6 +9,13 @@ func (*File) RunIsSupported() string {
 		WHERE instr(',' || $1 || ',', ',' || needed.value || ',') = 0))`
 }
 
+// RunMayBeOwned returns a condition that holds for every run with an owner. The
+// index runs_owned leaves out the running runs, so runs_by_status supplies those.
+func (*File) RunMayBeOwned() string {
+	return `n IN (SELECT n FROM runs WHERE status = 'running'
+		UNION ALL SELECT n FROM runs WHERE owner IS NOT NULL AND status <> 'running')`
+}
+
 // RunIDByStatus returns the plain column, since SQLite picks the right index by itself.
 func (*File) RunIDByStatus() string { return `id` }
 

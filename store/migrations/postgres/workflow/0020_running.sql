@@ -1,0 +1,1 @@
+-- Only SQLite's indexes change in this format.
