@@ -255,6 +255,8 @@ func commandLineOf(op core.Operation) []string {
 		switch {
 		case param.Positional && param.Type == "object":
 			args = append(args, "-")
+		case param.Positional && op.Name == "cap.inspect": // It needs this or --names.
+			args = append(args, "none")
 		case !param.Required:
 		case param.Positional:
 			args = append(args, "none")

@@ -153,7 +153,7 @@ func TestManyRunsAreRerunAndCancelled(t *testing.T) {
 	unseen := s.run("order", `{"n": 99}`)
 	s.publish(fixed)
 	p.click("dialog button|Rerun 23 of 24 runs")
-	p.see(".report|23 of 24 runs rerun, 1 skipped", `.report li:has(a[href$="`+ids[7]+`"])|may not be safe to repeat`, "td a|Rerun: waiting")
+	p.see(".report|23 of 24 runs rerun, 1 skipped", `.report li:has(a[href$="`+ids[7]+`"])|would repeat the effect of 1 call`, "td a|Rerun: waiting")
 	p.see(`tr:has(a[href$="` + unseen + `"]):not(:has(.small a))`)
 	p.inspect("many-report")
 	p.click("button|Dismiss")

@@ -133,7 +133,7 @@ func TestFullPages(t *testing.T) {
 	p.see("li .badge|Paused")
 	p.inspect("deployment")
 	p.click("a|Compare versions")
-	p.see("h2|4 changes", "del|24h", "ins|48h", "del|60", "li|Removed\nannounce", step("tell", "added"), step("ask", "changed"))
+	p.see("h2|3 changes", "del|24h", "ins|48h", "del|60", "del|announce", "ins|tell", step("tell", "added"), step("ask", "changed"))
 	p.inspect("changes")
 
 	p.open("/drafts")
