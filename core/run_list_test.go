@@ -81,7 +81,7 @@ func TestAQueryIsTextInATitleOrAnInput(t *testing.T) {
 	r.wantListed(object{"query": "Ada", "status": "failed"})
 	r.wantListed(object{"query": "Ada", "deployment": "other"})
 	r.do("run.delete", object{"id": ada, "confirm": true})
-	r.wantListed(object{"query": "Ada"})
+	r.wantListed(object{"query": "for Ada"}) // "Ada" alone can be a part of the id in mention's input.
 
 	r.refused("run.list", `{"in": "title"}`, diag.InvalidParams, "needs a query")
 	r.refused("run.list", `{"query": " "}`, diag.InvalidParams, "only spaces")
