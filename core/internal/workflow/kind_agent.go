@@ -144,7 +144,7 @@ func init() {
 		docs: kindDocs{
 			guide: "`" + `"agent": {"model": "ai", "system", "prompt", "schema", "tools": ["shop.get", {"use", "input", "approve": true}]}` +
 				"`: a model calls tools, and gives `{text, value, messages}`. It can't change a tool's `input` (topic `agents`). " +
-				"For one answer, `use` a model source's `generate` or `extract` (topic `model`).",
+				"For one reply, `use` a model source's `generate` or `extract` (topic `model`).",
 			takes:  "a model, a prompt and tools",
 			output: "`{text, value, turns, usage, messages}`",
 		},

@@ -30,7 +30,7 @@ func init() {
 		},
 		docs: kindDocs{
 			guide:  "`\"workflow\": name, \"input\": {…}`",
-			takes:  "an artifact's id",
+			takes:  "a workflow's name",
 			output: "that workflow's",
 		},
 	})
