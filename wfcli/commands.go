@@ -1,7 +1,6 @@
 package wfcli
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -65,18 +64,6 @@ func addChild(parent *cli.Command, name string, child *cli.Command) {
 	parent.Subcommands = append(parent.Subcommands, child)
 }
 
-// commonParams describe what the table leaves unsaid, to keep MCP's list of tools short.
-var commonParams = map[string]string{
-	"input":      "The input, as an object",
-	"payload":    "The answer, in the shape of the interrupt's resume_schema, or of its outcome's schema. Default: the interrupt's defaults",
-	"limit":      "How many to show",
-	"cursor":     "Go on where the last page ended",
-	"in":         "Search only the titles, by whole words",
-	"until":      "Only runs that started before this time, or this long ago. A time without an offset is in UTC",
-	"error_code": "Only runs that failed with this code",
-	"confirm":    "Go ahead; without it, the command only says what it would do",
-}
-
 // operationCommand makes arguments of an operation's positional parameters, and flags of the others.
 func operationCommand(op core.Operation) *cli.Command {
 	if op.Name == exportRunOperation {
@@ -111,15 +98,6 @@ func operationCommand(op core.Operation) *cli.Command {
 	command.ArgsUsage = strings.Join(arguments, " ")
 	command.Description = strings.Join(descriptions, "\n")
 	return command
-}
-
-// describeParam returns a parameter's description in help.
-func describeParam(op core.Operation, p core.Param) string {
-	if p.Name == waitParam && waitsOnRun(op) {
-		// The default differs from the operation's, since the command follows the run.
-		return "Wait at most this long (default: until the run ends or is interrupted)"
-	}
-	return cmp.Or(p.Description, commonParams[p.Name])
 }
 
 func commandNames(group *cli.Command) []string {
