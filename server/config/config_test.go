@@ -154,7 +154,7 @@ func TestMistakes(t *testing.T) {
 		server(`"store": {"kind": "sqlite", "url": ":memory:"}`):                                                               `2: /server/store/url: "url" must name a file`,
 		server(`"store": {"kind": "sqlite", "url": "file:a?mode=ro"}`):                                                         `2: /server/store/url: "url" must name a file`,
 		server(`"store": {"kind": "sqlite", "url": "postgres://h/d"}`):                                                         `2: /server/store/url: "url" must name a file`,
-		server(`"stores": {"workflows": {}}`):                                                                                  `2: /server/stores/workflows: unknown role "workflows"; did you mean "workflow"?`,
+		server(`"stores": {"workflows": {}}`):                                                                                  `2: /server/stores/workflows: unknown part of the store "workflows"; did you mean "workflow"?`,
 		server(`"transports": [{}]`):                                                                                           `2: /server/transports/0: "kind" is missing`,
 		server(`"transports": [{"kind": "rpc-http"}]`):                                                                         `2: /server/transports/0/kind: unknown kind "rpc-http"; did you mean "rpc_http"`,
 		server(`"transports": [{"kind": "rpc_http", "port": "80"}]`):                                                           `2: /server/transports/0/port: "port" must be a whole number, not a string`,

@@ -24,7 +24,7 @@ func (r *resolver) roles(written map[string]Store, at jsontext.Pointer) map[stri
 	for _, role := range slices.Sorted(maps.Keys(written)) {
 		at := string(at.AppendToken(role))
 		if !slices.Contains(storeRoles, role) {
-			r.report(at, "unknown role %q%s", role, diag.Hint(role, storeRoles))
+			r.report(at, "unknown part of the store %q%s", role, diag.Hint(role, storeRoles))
 		}
 		resolved[role] = r.store(written[role], at)
 	}
