@@ -6,8 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/core/jsonfile"
 )
 
 func checkFile(t testing.TB, path string) string {
@@ -41,6 +45,57 @@ func TestTheLanguageManualsExamplesGiveTheirOutputs(t *testing.T) {
 				t.Errorf("the manual lacks %s", name)
 			}
 		}
+	}
+}
+
+// shownWorkflows returns the blocks of a page that are whole workflows: those with a name and steps at the top.
+func shownWorkflows(t *testing.T, path string) (workflows []json.RawMessage) {
+	fence := regexp.MustCompile("(?s)```(jsonc?|yaml)\r?\n(.*?)```")
+	startsWithName := regexp.MustCompile(`^\s*(\{\s*"name"|name):`)
+	for _, block := range fence.FindAllStringSubmatch(checkFile(t, path), -1) {
+		language, text := block[1], block[2]
+		document, err := jsonfile.ToJSON("block."+language, []byte(text))
+		if err != nil {
+			// A fragment need not parse, nor a jsonc block, which may leave things out.
+			if language != "jsonc" && startsWithName.MatchString(text) && strings.Contains(text, "steps") {
+				t.Errorf("%s: %v in:\n%s", path, err, text)
+			}
+			continue
+		}
+		var top struct{ Name, Steps json.RawMessage }
+		if json.Unmarshal(document, &top) == nil && top.Name != nil && top.Steps != nil {
+			workflows = append(workflows, document)
+		}
+	}
+	return workflows
+}
+
+func TestEveryWorkflowInTheManualPassesTheCheck(t *testing.T) {
+	var pages []string
+	for _, pattern := range []string{"../*.md", "../docs/*.md", "../docs/recipes/*.md", "../examples/*.md", "../examples/*/*.md"} {
+		matches, _ := filepath.Glob(pattern) // The patterns are well formed.
+		pages = append(pages, matches...)
+	}
+	// A page may use sources and workflows that the reader has, and this host lacks.
+	excused := []string{diag.UnknownCapability, diag.UnknownWorkflow, diag.UnknownDeployment}
+	h, checked := newHost(t, nil), 0
+	for _, page := range pages {
+		if filepath.Base(page) == "tutorial.md" {
+			continue // Its workflow has a mistake on purpose. server/e2e follows that page.
+		}
+		for _, workflow := range shownWorkflows(t, page) {
+			checked++
+			diagnostics, _ := h.do("draft.check", object{"workflow": workflow}).at("/diagnostics").([]any)
+			for _, item := range diagnostics {
+				found := item.(object)
+				if !slices.Contains(excused, found["code"].(string)) {
+					t.Errorf("%s: %s at %s [%s] in:\n%s", page, found["message"], found["path"], found["code"], workflow)
+				}
+			}
+		}
+	}
+	if checked < 30 {
+		t.Errorf("only %d workflows were found", checked)
 	}
 }
 

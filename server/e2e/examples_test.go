@@ -18,6 +18,15 @@ func followReadme(t *testing.T, p *harness.Project) (transcript, func(command st
 	return printed, func(command string) harness.Value { return harness.Parse(t, printed.of(t, command)) }
 }
 
+func TestPayBills(t *testing.T) {
+	t.Parallel()
+	p := harness.Example(t, "pay_bills")
+	_, reply := followReadme(t, p)
+	reply("publish").Want(t, "diagnostics", "[]", "run/output/total", "1570.5", "run/output/workbook/name", "payments.xlsx")
+	asking := reply("run start").Want(t, "interrupts/0/message", "Pay 3 bills, 6370.5 in all?")
+	p.WF("run", "resume", asking.At("id").String(), "--outcome", "approved").Reply(t, 0).Want(t, "output/workbook/name", "payments.xlsx")
+}
+
 func TestTodoDigest(t *testing.T) {
 	t.Parallel()
 	p := harness.Example(t, "todo_digest")

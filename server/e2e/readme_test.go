@@ -47,18 +47,30 @@ func runScript(t *testing.T, dir, script string, env ...string) string {
 
 func TestTheReadmeInstallsAndStartsAProject(t *testing.T) {
 	t.Parallel()
-	bin := t.TempDir()
-	runScript(t, harness.Root(t), readmeCommands(t, "go install "), "GOBIN="+bin)
-	out := runScript(t, t.TempDir(), readmeCommands(t, "wf "), "PATH="+bin, "WF_CONFIG=")
-	wantText(t, out, `"status":"completed"`, `["Hello, Ada!","Hello, Grace!"]`)
+	r := newReader(t)
+	r.home.Write("Library/Application Support/Claude/claude_desktop_config.json", `{"mcpServers": {"notes": {"command": "notes-server"}}}`)
+	r.follow("README.md")
+	wantText(t, r.printed.of(t, "source import"), "notes", "added")
+
+	example := harness.Example(t, "pay_bills")
+	for shown, original := range map[string]string{"pay_bills.yaml": "workflow.yaml", "bills.csv": "bills.csv"} {
+		if r.home.Read("hello/"+shown) != example.Read(original) {
+			t.Errorf("the README's %s is not the example's %s", shown, original)
+		}
+	}
 }
 
-func TestTheReadmesCommandPrintsTheReport(t *testing.T) {
+func TestTheTutorialWorksAsWritten(t *testing.T) {
 	t.Parallel()
-	// A copy of the example's config keeps the store out of the checkout.
-	config := filepath.Join(harness.Example(t, "report_workflow").Dir, harness.ConfigName)
-	out := runScript(t, harness.Root(t), readmeCommands(t, "go run "), "WF_CONFIG="+config)
-	wantText(t, out, "- **Ada**: Automate the refund step (due 2027-01-22)")
+	r := newReader(t)
+	r.follow("docs/tutorial.md")
+
+	// The rest is what the reader's agent does.
+	page := projectFile(t, "docs/tutorial.md")
+	wantText(t, page, clientSnippet(t, "claude_desktop_config.json"), "`http://127.0.0.1:8765/mcp`")
+	agent := connectAgent(t, r.home.URL("/mcp"))
+	agent.call("run_start", `{"deployment": "watch.default", "input": {"page": "healthz"}}`).Want(t, "output", `{"up":true}`)
+	agent.call("run_list", `{"asking": true}`).Want(t, "items/0/started_by", "trigger:shop", "items/1", "null")
 }
 
 func TestCIRunsTheReadmesTestCommand(t *testing.T) {
