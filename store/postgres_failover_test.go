@@ -3,10 +3,12 @@ package store
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/wf/wf/core/record"
 	"github.com/wf/wf/internal/harness"
 	"github.com/wf/wf/internal/pgtest"
+	"github.com/wf/wf/store/internal/postgres"
 )
 
 func TestANodeLeavesAServerThatHasTurnedReadOnly(t *testing.T) {
@@ -55,4 +57,23 @@ func TestAFailoverThatOutlastsTheLeasesCostsNoNodeItsRuns(t *testing.T) {
 	equal(t, errors.Is(errOf(f.Owners.Claim(ctx, "r")), record.ErrConflict), true)
 	// A node that was not cut off goes by the lease.
 	equal(t, must(f.beside().Owners.ReleaseOrphans(ctx)), 1)
+}
+
+func TestACommitThatTheStandbyLacksIsNotAcknowledged(t *testing.T) {
+	defer func(was time.Duration) { postgres.CommitCheckTimeout = was }(postgres.CommitCheckTimeout)
+	postgres.CommitCheckTimeout = 300 * time.Millisecond
+	pair := pgtest.NewPair(t)
+	f := seeded(t, onServer(pair.URL))
+	f.create("r", running())
+
+	pair.StopStandby()
+	outcome := make(chan error, 1)
+	go func() { outcome <- f.commit(record.Commit{Run: "r", Epoch: 1, Entries: entry(1)}) }()
+	harness.Eventually(t, "the commit to end", func() bool {
+		direct(t, pair.URL, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'`)
+		return len(outcome) > 0
+	})
+	pair.StartStandby()
+	is(t, <-outcome, record.ErrUnavailable, "is not known")
+	equal(t, len(f.entries("r", 0)), 2)
 }

@@ -48,6 +48,17 @@ func (p *Pair) MakePrimaryReadOnly() {
 	p.setOnPrimary("default_transaction_read_only", "on")
 }
 
+// StopStandby ends the standby as a crash would. Commits on the primary then wait for it.
+func (p *Pair) StopStandby() {
+	p.standby.Stop()
+}
+
+// StartStandby brings a stopped standby back.
+func (p *Pair) StartStandby() {
+	p.t.Helper()
+	require(p.t, p.standby.Start())
+}
+
 // PromoteStandby returns once the standby takes writes.
 func (p *Pair) PromoteStandby() {
 	p.t.Helper()

@@ -94,19 +94,19 @@ func (db *DB) lastCommitWasWritten(ctx context.Context) (bool, error) {
 
 // wasWritten reports whether the commit with that number was written. It waits
 // until the node has no open transaction.
+//
+// A commit whose connection ended while it waited for a synchronous standby is visible
+// on the primary, and a failover would still lose it. So the question is a write: that
+// returns only when the standby has it, and with it everything written earlier.
 func (db *DB) wasWritten(ctx context.Context, conn *pgx.Conn, commit int64) (bool, error) {
 	if _, err := conn.Exec(ctx, `SELECT pg_advisory_xact_lock`+openLockKey, db.id); err != nil {
 		return false, err
 	}
-	var written bool
-	err := conn.QueryRow(ctx, `SELECT commits = $2 FROM nodes WHERE id = $1`, db.id, commit).Scan(&written)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return false, nil
-	}
+	tag, err := conn.Exec(ctx, `UPDATE nodes SET commits = $2 WHERE id = $1 AND commits = $2`, db.id, commit)
 	if err != nil {
 		return false, err
 	}
-	return written, nil
+	return tag.RowsAffected() > 0, nil
 }
 
 // resolveUnknownCommit runs when the writer has connected again. If a commit that
