@@ -75,6 +75,7 @@ var specificParams = map[string]map[string]string{
 	"run.inspect":     {"wait_seconds": "Wait this long for the run to end or be interrupted"},
 	"run.list":        runFilterParams,
 	"run.rerun_many":  runFilterParams,
+	"run.rerun":       {"confirm": "Go ahead even if that may repeat an effect"},
 	"run.start":       {"version": "Refuse unless this version is the one that is deployed"},
 	"run.trace": {
 		"from":    "Start at the item with this seq",
@@ -82,8 +83,11 @@ var specificParams = map[string]map[string]string{
 		"step":    "Only this step, such as each.fetch, or this address, such as each[3].fetch",
 		"within":  "Only this address and the steps inside it",
 	},
-	"trigger.list":   {"deployment": "Only the triggers of this deployment"},
-	"trigger.replay": {"firing": "The number of the firing, as trigger inspect shows it"},
+	"trigger.list": {"deployment": "Only the triggers of this deployment"},
+	"trigger.replay": {
+		"confirm": "Replay it even if it has already started a run or sent an event",
+		"firing":  "The number of the firing, as trigger inspect shows it",
+	},
 	"trigger.save": {
 		"deployment":   "The deployment to run",
 		"event":        "{name, key}: the webhook sends this event, and starts no run",
