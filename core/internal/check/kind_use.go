@@ -58,6 +58,7 @@ func checkUse(c *checker, s *workflow.Step) {
 	}
 	c.checkInput(s, input)
 	checkOneOf(c, s, input)
+	checkRequestAlternatives(c, s)
 	checkAddress(c, s)
 	checkDownload(c, s)
 	checkRetry(c, s)

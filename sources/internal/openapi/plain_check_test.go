@@ -54,6 +54,25 @@ func TestAddressesInTheCheck(t *testing.T) {
 	}
 }
 
+func TestTheCheckWarnsOfTwoBodiesOrAddresses(t *testing.T) {
+	f := openPlain(t, `"base_url": %q`, serve(t, nil).URL)
+	check := func(method, input string) value {
+		return f.check(fmt.Sprintf(`{"id": "a", "use": "api.%s", "input": %s}`, method, input))
+	}
+	for input, second := range map[string]string{
+		`{"body": 1, "form": {}}`:                        "form",
+		`{"body": null, "multipart": {}}`:                "multipart",
+		`{"form": "${{'a': 1}}", "multipart": {}}`:       "multipart",
+		`{"path": "/a", "url": "https://crm.example/a"}`: "url",
+	} {
+		check("post", input).want("diagnostics/0/code", "invalid_value", "diagnostics/0/severity", "warning",
+			"diagnostics/0/path", "/steps/0/input/"+second, "diagnostics/1", "null")
+	}
+	check("post", `{"path": "/a", "form": {}}`).want("diagnostics/0", "null")
+	check("post", `{"body": "${input.?text}", "form": {}}`).want("diagnostics/0", "null")
+	check("get", `{"body": 1, "form": {}}`).want("diagnostics/1/code", "unknown_field", "diagnostics/2", "null")
+}
+
 func answerByPath(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/deals" {
 		answerJSON(`{"total": 1}`)(w, r)
