@@ -34,18 +34,24 @@ type Attempt struct {
 	Verifier    string
 }
 
-// Register returns the client with the id of a new public client for a program on the user's machine (RFC 7591).
-func (p *Provider) Register(ctx context.Context, c Client, redirectURI string) (Client, error) {
-	if !IsSecureURL(p.published.RegistrationURL) {
-		return Client{}, errors.New("the provider doesn't let clients register themselves")
-	}
-	registered, err := oauthex.RegisterClient(ctx, p.published.RegistrationURL, &oauthex.ClientRegistrationMetadata{
+// Registration describes wf to a provider, as a public client on the user's machine (RFC 7591).
+// It serves both a login to a wf server and a login to a source.
+func Registration(redirectURI string) *oauthex.ClientRegistrationMetadata {
+	return &oauthex.ClientRegistrationMetadata{
 		ClientName:              "wf",
 		ApplicationType:         "native",
 		RedirectURIs:            []string{redirectURI},
 		GrantTypes:              []string{"authorization_code", "refresh_token"},
 		TokenEndpointAuthMethod: "none",
-	}, httpClient())
+	}
+}
+
+// Register returns the client with the id that the provider gives to a new [Registration].
+func (p *Provider) Register(ctx context.Context, c Client, redirectURI string) (Client, error) {
+	if !IsSecureURL(p.published.RegistrationURL) {
+		return Client{}, errors.New("the provider doesn't let clients register themselves")
+	}
+	registered, err := oauthex.RegisterClient(ctx, p.published.RegistrationURL, Registration(redirectURI), httpClient())
 	if err != nil {
 		return Client{}, fmt.Errorf("the provider didn't register a client: %w", err)
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+
+	"github.com/wf/wf/internal/signin"
 )
 
 var errNotRegistered = errors.New("failed to register a client")
@@ -116,15 +118,10 @@ func register(ctx context.Context, client *http.Client, server *oauthex.AuthServ
 	if server.RegistrationEndpoint == "" {
 		return fmt.Errorf("%w: the authorization server offers no registration", errNotRegistered)
 	}
-	registered, err := oauthex.RegisterClient(ctx, server.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
-		ClientName:              "wf",
-		ApplicationType:         "native",
-		RedirectURIs:            []string{config.RedirectURL},
-		TokenEndpointAuthMethod: "none",
-		GrantTypes:              []string{"authorization_code", "refresh_token"},
-		ResponseTypes:           []string{"code"},
-		Scope:                   strings.Join(config.Scopes, " "),
-	}, client)
+	registration := signin.Registration(config.RedirectURL)
+	registration.ResponseTypes = []string{"code"}
+	registration.Scope = strings.Join(config.Scopes, " ")
+	registered, err := oauthex.RegisterClient(ctx, server.RegistrationEndpoint, registration, client)
 	if err != nil {
 		return fmt.Errorf("%w: %w", errNotRegistered, err)
 	}

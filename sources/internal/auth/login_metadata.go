@@ -11,12 +11,12 @@ import (
 
 	sdkauth "github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/wf/wf/internal/signin"
 )
 
 // This file reads the metadata of an MCP server and of its authorization server. Servers and their
 // users differ on whether an address ends in a slash, so both spellings count as the same address.
-
-const resourceMetadataPath = "/.well-known/oauth-protected-resource"
 
 // findResource returns the metadata of the server at an address. named is where its challenge says
 // that is, or empty. A server that has none is its own authorization server, as in MCP 2025-03-26.
@@ -26,7 +26,7 @@ func findResource(
 	// The resource goes into the browser's address, so it leaves out the query and the user, where keys are kept.
 	origin := (&url.URL{Scheme: address.Scheme, Host: address.Host}).String()
 	path := address.EscapedPath()
-	atRoot := origin + resourceMetadataPath
+	atRoot := origin + signin.MetadataPath
 	places := append(spellings(atRoot+path), atRoot)
 	if named != "" {
 		places = slices.Insert(places, 0, named)
