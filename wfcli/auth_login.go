@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/wf/wf/server/config"
+	"github.com/wf/wf/internal/weburl"
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
@@ -69,7 +69,7 @@ func (s *session) login() error {
 		}
 		// The address is handed to a program, which would open a file or an app for another scheme.
 		visit, err := url.Parse(object.Parse(started).Text("url"))
-		if err != nil || !isHTTP(visit) {
+		if err != nil || !weburl.IsHTTP(visit) {
 			return nil, errors.New("the server gave no web address to visit")
 		}
 		s.sendToBrowser(visit.String())
@@ -120,6 +120,6 @@ func (s *session) listenForBrowser() (listener net.Listener, redirect string, er
 }
 
 func isLoopbackRedirect(u *url.URL) bool {
-	canListen := u.Scheme == "http" && u.Port() != "" && config.IsLoopback(u.Hostname())
+	canListen := weburl.IsLoopbackHTTP(u) && u.Port() != ""
 	return canListen && u.RawQuery == ""
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/wf/wf/internal/signin"
+	"github.com/wf/wf/internal/weburl"
 	"github.com/wf/wf/rpcfront"
 	"github.com/wf/wf/wfcli/internal/logins"
 	"github.com/wf/wf/wfcli/internal/object"
@@ -122,7 +123,7 @@ func (s *session) serverForLogin() (address string, timeout time.Duration, err e
 	if !isRemote {
 		return "", 0, s.usagef("name the server with --url; a local command needs no login")
 	}
-	if !signin.IsSecureURL(address) {
+	if !weburl.IsSecure(address) {
 		return "", 0, errors.New("a login needs an https URL, so that its tokens are not sent unencrypted")
 	}
 	return address, timeout, nil

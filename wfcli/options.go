@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/wf/wf/internal/weburl"
 )
 
 // options are the global flags. A zero field leaves the choice to the config.
@@ -58,7 +60,7 @@ func (s *session) wantsText() (bool, error) {
 // parseServerURL gives a URL without a path the default one.
 func (s *session) parseServerURL(text string) (string, error) {
 	u, err := url.Parse(text)
-	if err != nil || u.Host == "" || !isHTTP(u) {
+	if err != nil || u.Host == "" || !weburl.IsHTTP(u) {
 		return "", s.usagef("--url: %q is not a URL such as http://127.0.0.1:8765/rpc", text)
 	}
 	if u.Path == "" {
@@ -66,8 +68,6 @@ func (s *session) parseServerURL(text string) (string, error) {
 	}
 	return u.String(), nil
 }
-
-func isHTTP(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
 
 // parseTimeout takes a bare number as seconds.
 func (s *session) parseTimeout(text string) (time.Duration, error) {

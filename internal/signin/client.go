@@ -14,6 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/wf/wf/internal/weburl"
 )
 
 // Client is an application that is registered with a provider. It signs people in by the code flow, with PKCE.
@@ -48,7 +50,7 @@ func Registration(redirectURI string) *oauthex.ClientRegistrationMetadata {
 
 // Register returns the client with the id that the provider gives to a new [Registration].
 func (p *Provider) Register(ctx context.Context, c Client, redirectURI string) (Client, error) {
-	if !IsSecureURL(p.published.RegistrationURL) {
+	if !weburl.IsSecure(p.published.RegistrationURL) {
 		return Client{}, errors.New("the provider doesn't let clients register themselves")
 	}
 	registered, err := oauthex.RegisterClient(ctx, p.published.RegistrationURL, Registration(redirectURI), httpClient())
@@ -131,7 +133,7 @@ func (p *Provider) Refresh(ctx context.Context, c Client, refreshToken string) (
 
 // Revoke tells the provider to end a refresh token (RFC 7009). It does nothing if the provider has no way to.
 func (p *Provider) Revoke(ctx context.Context, c Client, refreshToken string) error {
-	if refreshToken == "" || !IsSecureURL(p.published.RevocationURL) {
+	if refreshToken == "" || !weburl.IsSecure(p.published.RevocationURL) {
 		return nil
 	}
 	form := url.Values{"token": {refreshToken}, "token_type_hint": {"refresh_token"}, "client_id": {c.ID}}

@@ -8,6 +8,8 @@ import (
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/wf/wf/internal/weburl"
 )
 
 // MetadataPath, followed by a resource's own path, is where a server describes that resource.
@@ -41,7 +43,7 @@ func ReadMetadata(ctx context.Context, endpoint string) (Metadata, error) {
 	switch {
 	case err != nil || len(metadata.Issuers) == 0:
 		return Metadata{}, fmt.Errorf("%s answered %s, and named no provider", address, response.Status)
-	case !IsSecureURL(metadata.Issuers[0]):
+	case !weburl.IsSecure(metadata.Issuers[0]):
 		return Metadata{}, fmt.Errorf("the server's provider %q has no https URL", metadata.Issuers[0])
 	case !SameOrigin(metadata.Resource, endpoint):
 		return Metadata{}, fmt.Errorf("the server asks for a token for another server, %q", metadata.Resource)

@@ -9,13 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/time/rate"
+
+	"github.com/wf/wf/internal/weburl"
 )
 
 // requestTimeout bounds each request to the provider.
@@ -52,7 +53,7 @@ func Discover(ctx context.Context, issuer string) (*Provider, error) {
 		return nil, unavailable(err)
 	}
 	for _, endpoint := range []string{p.published.AuthURL, p.published.TokenURL, p.published.KeysURL} {
-		if endpoint != "" && !IsSecureURL(endpoint) {
+		if endpoint != "" && !weburl.IsSecure(endpoint) {
 			return nil, unavailable(fmt.Errorf("its endpoint %q is not an https URL", endpoint))
 		}
 	}
@@ -110,17 +111,6 @@ func httpClient() *http.Client { return &http.Client{Timeout: requestTimeout} }
 // unavailable shortens its cause, which may quote a whole error page.
 func unavailable(cause error) error {
 	return fmt.Errorf("%w: %.300s", ErrUnavailable, strings.Join(strings.Fields(cause.Error()), " "))
-}
-
-// IsSecureURL reports whether a token may be sent to an address: it is https, or http on this machine.
-func IsSecureURL(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" {
-		return false
-	}
-	ip, _ := netip.ParseAddr(u.Hostname()) // A name gives the zero address.
-	isLocal := ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
-	return u.Scheme == "https" || u.Scheme == "http" && isLocal
 }
 
 // SameOrigin reports whether two URLs have the same scheme, host and port.

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/weburl"
 )
 
 // Access says who may call a server. With neither Tokens nor OIDC it serves only this machine.
@@ -41,13 +41,7 @@ type TLS struct {
 
 // IsLoopback reports whether a host, without a port, can only be this machine.
 // It makes no DNS query.
-func IsLoopback(host string) bool {
-	if strings.EqualFold(host, "localhost") {
-		return true
-	}
-	ip, err := netip.ParseAddr(host)
-	return err == nil && ip.IsLoopback()
-}
+func IsLoopback(host string) bool { return weburl.IsLoopback(host) }
 
 var callerRoles = []string{core.Viewer.String(), core.Operator.String(), core.Author.String(), core.Admin.String()}
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/internal/signin"
+	"github.com/wf/wf/internal/weburl"
 )
 
 // OIDC lets callers in who bring an access token of an OpenID Connect provider.
@@ -40,7 +40,7 @@ func (r *resolver) oidc(written *OIDC, at string) *OIDC {
 	o := *written
 	if o.Issuer == "" {
 		r.report(at, `"issuer" is missing: the provider's URL, such as "https://id.example.com"`)
-	} else if !signin.IsSecureURL(o.Issuer) || strings.ContainsAny(o.Issuer, "?#@ ") {
+	} else if !weburl.IsSecure(o.Issuer) || strings.ContainsAny(o.Issuer, "?#@ ") {
 		r.report(at+"/issuer", `"issuer" must be an https URL with no user or query; http is only for this machine`)
 	} else if issuer, _, isDocument := strings.Cut(o.Issuer, "/.well-known/"); isDocument {
 		r.report(at+"/issuer", `"issuer" is the provider's own URL, without the path of its metadata: %q`, issuer)

@@ -10,6 +10,7 @@ import (
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/internal/duration"
+	"github.com/wf/wf/internal/weburl"
 )
 
 const (
@@ -95,10 +96,7 @@ func (r *resolver) target(t Target, at string) Target {
 
 func isHTTPURL(written string) bool {
 	u, err := url.Parse(written)
-	if err != nil || u.Host == "" {
-		return false
-	}
-	return u.Scheme == "http" || u.Scheme == "https"
+	return err == nil && u.Host != "" && weburl.IsHTTP(u)
 }
 
 func (r *resolver) publicURL(written, at string) string {

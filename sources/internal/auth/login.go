@@ -14,7 +14,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/internal/signin"
+	"github.com/wf/wf/internal/weburl"
 )
 
 const (
@@ -51,7 +51,8 @@ type login struct {
 
 // BeginLogin returns the address that the user must visit.
 func (v *Vault) BeginLogin(ctx context.Context, source string, provider Provider, client core.Login) (string, error) {
-	if !isLoopbackHTTP(client.RedirectURI) {
+	redirect, err := url.Parse(client.RedirectURI)
+	if err != nil || !weburl.IsLoopbackHTTP(redirect) {
 		return "", diag.Errorf(diag.InvalidParams, "redirect_uri must start with http:// and be on a loopback address")
 	}
 	// If the tokens can't be stored, it is better to say so before the user has logged in.
@@ -150,10 +151,10 @@ func (l *login) awaits(source, state string) bool {
 // awaitCode gives BeginLogin the address for the browser, and waits for FinishLogin's callback.
 // It returns the callback's query, which has a code and the address's state.
 func (l *login) awaitCode(ctx context.Context, address string) (url.Values, error) {
-	if !signin.IsSecureURL(address) {
+	if !weburl.IsSecure(address) {
 		return nil, errors.New("the authorization endpoint is not an https:// address")
 	}
-	l.url, _ = url.Parse(address) // signin.IsSecureURL has parsed it.
+	l.url, _ = url.Parse(address) // weburl.IsSecure has parsed it.
 	close(l.urlReady)
 	select {
 	case query := <-l.callback:

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/wf/wf/core/diag"
-	"github.com/wf/wf/internal/signin"
+	"github.com/wf/wf/internal/weburl"
 )
 
 // Endpoints is a Provider whose addresses are known, from an API's document or from the user.
@@ -64,7 +64,7 @@ func (e Endpoints) authorize(ctx context.Context, l *login) error {
 // check finds what would fail the login only after the user has been to the browser.
 func (e Endpoints) check(clientID string) error {
 	for _, address := range []string{e.AuthURL, e.TokenURL, cmp.Or(e.RefreshURL, e.TokenURL)} {
-		if !signin.IsSecureURL(address) {
+		if !weburl.IsSecure(address) {
 			return diag.Errorf(diag.InvalidParams,
 				"a login's addresses must start with https://, or with http:// on a loopback address, "+
 					"and %.200q doesn't; give others with --auth-url and --token-url", address)

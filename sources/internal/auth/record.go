@@ -14,7 +14,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
-	"github.com/wf/wf/internal/signin"
+	"github.com/wf/wf/internal/weburl"
 	"github.com/wf/wf/sources/internal/web"
 )
 
@@ -152,7 +152,7 @@ func (r Record) check() error {
 	if err := r.checkRequired(); err != nil {
 		return err
 	}
-	if r.fetchesTokens() && !signin.IsSecureURL(r.TokenURL) {
+	if r.fetchesTokens() && !weburl.IsSecure(r.TokenURL) {
 		return errors.New(`it needs a "token_url" that starts with https://, or with http:// on a loopback address`)
 	}
 	if strings.Contains(r.User, ":") || strings.ContainsFunc(r.User+r.Password, unicode.IsControl) {

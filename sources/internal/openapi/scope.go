@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wf/wf/internal/weburl"
 	"github.com/wf/wf/sources/internal/web"
 )
 
@@ -152,9 +153,9 @@ func parseHostPattern(entry string) (hostPattern, bool) {
 func (p hostPattern) matches(address *url.URL) bool {
 	port := p.port
 	if port == "" {
-		port = portOf(&url.URL{Scheme: address.Scheme})
+		port = weburl.Port(&url.URL{Scheme: address.Scheme})
 	}
-	if portOf(address) != port {
+	if weburl.Port(address) != port {
 		return false
 	}
 	name := strings.ToLower(address.Hostname())

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/wf/wf/internal/weburl"
 	"github.com/wf/wf/sources/internal/upload"
 	"github.com/wf/wf/sources/internal/web"
 )
@@ -161,18 +162,7 @@ func (x *exchange) redirect(status int, to *url.URL) {
 }
 
 func sameOrigin(a, b *url.URL) bool {
-	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && portOf(a) == portOf(b)
-}
-
-// portOf returns the port of an http or https URL, which may be the default one.
-func portOf(address *url.URL) string {
-	if port := address.Port(); port != "" {
-		return port
-	}
-	if address.Scheme == "https" {
-		return "443"
-	}
-	return "80"
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && weburl.Port(a) == weburl.Port(b)
 }
 
 // readUpTo reads to the end, or fails with errOverLimit if there are more than limit bytes.

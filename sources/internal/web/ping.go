@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -9,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/wf/wf/internal/weburl"
 )
 
 const pingTimeout = 10 * time.Second
@@ -26,12 +27,10 @@ func Ping(ctx context.Context, address *url.URL) (checked string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	dial := new(net.Dialer).DialContext
-	port := "80"
 	if address.Scheme == "https" {
 		dial = new(tls.Dialer).DialContext
-		port = "443"
 	}
-	conn, err := dial(ctx, "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port)))
+	conn, err := dial(ctx, "tcp", net.JoinHostPort(address.Hostname(), weburl.Port(address)))
 	if err != nil {
 		return "", fmt.Errorf("its server takes no connection: %w", err)
 	}

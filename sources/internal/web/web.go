@@ -7,21 +7,18 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+
+	"github.com/wf/wf/internal/weburl"
 )
 
 // ParseURL reads a server's address. Its error follows a setting's name, and
 // doesn't repeat the address, which may hold a secret.
 func ParseURL(address string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || !isWebAddress(u) {
+	if err != nil || !weburl.IsHTTP(u) || u.Hostname() == "" {
 		return nil, errors.New("must be an address that starts with http:// or https://")
 	}
 	return u, nil
-}
-
-func isWebAddress(u *url.URL) bool {
-	isHTTP := u.Scheme == "http" || u.Scheme == "https"
-	return isHTTP && u.Hostname() != ""
 }
 
 // IsHeader reports whether a name and a value can be sent as one header.
