@@ -5,14 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/lazy"
 )
 
 // instructions enter the model's context in every conversation, so they stay short. They name only tools of the toolset core.
@@ -86,10 +85,8 @@ func (f *Front) readGuide(ctx context.Context, request *mcp.ReadResourceRequest)
 
 var (
 	// pointerToPage matches a sentence that only sends the reader to another page of the manual.
-	pointerToPage = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\s*\[[^\]]+\]\([\w/.-]+\.md[^)]*\) has the (details|rest)\.`)
-	})
-	linkToPage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[([^\]]+)\]\([\w/.-]+\.md[^)]*\)`) })
+	pointerToPage = lazy.Regexp(`\s*\[[^\]]+\]\([\w/.-]+\.md[^)]*\) has the (details|rest)\.`)
+	linkToPage    = lazy.Regexp(`\[([^\]]+)\]\([\w/.-]+\.md[^)]*\)`)
 )
 
 // withoutLinks takes out the links to the manual's other pages, which an agent can't open.
@@ -98,7 +95,7 @@ func withoutLinks(text string) string {
 }
 
 // dottedName matches a whole name, so that neither wf.event.send nor run.started_at is taken for an operation.
-var dottedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+(\.\w+)*`) })
+var dottedName = lazy.Regexp(`\w+(\.\w+)*`)
 
 // spellOperations writes each operation that a text of the manual names, in either spelling, as its tool.
 // One that the front doesn't offer becomes its command, so that an agent doesn't try to call it.

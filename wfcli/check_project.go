@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
+	"github.com/wf/wf/internal/lazy"
 	"github.com/wf/wf/wfcli/internal/object"
 	"github.com/wf/wf/wfcli/internal/project"
 	"github.com/wf/wf/wfcli/internal/sandbox"
@@ -270,7 +269,7 @@ func settingsOf(p *project.Project, d project.Deployment) string {
 }
 
 // plainID matches ids that are valid beyond doubt.
-var plainID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.-]{0,99}$`) })
+var plainID = lazy.Regexp(`^\w[\w.-]{0,99}$`)
 
 // hasSettings reports whether a deployment has anything to check besides its workflow.
 // A plan costs several times what that workflow's check does, so the others are left out of it.

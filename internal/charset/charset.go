@@ -5,23 +5,21 @@ package charset
 import (
 	"bytes"
 	"fmt"
-	"regexp"
-	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // declarationBytes is how far into a page a browser looks for its encoding.
 const declarationBytes = 1024
 
 // declarationPattern matches the encoding in an XML declaration, or in an HTML meta element.
-var declarationPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:<\?xml[^>]*\sencoding|<meta\s[^>]*charset)\s*=\s*["']?([\w.:-]+)`)
-})
+var declarationPattern = lazy.Regexp(`(?i)(?:<\?xml[^>]*\sencoding|<meta\s[^>]*charset)\s*=\s*["']?([\w.:-]+)`)
 
 // Decode returns a body as UTF-8, without a byte-order mark. The encoding is that of the mark, else the
 // one that [Choose] gives. If that leaves invalid UTF-8, the body's own XML declaration or meta element names it.

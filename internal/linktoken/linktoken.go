@@ -10,9 +10,9 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // Segment is the part of a link between the URL of the webhook transport and the token. Links that have been sent depend on it.
@@ -41,9 +41,7 @@ func New(key, run, interrupt string) Token {
 
 func (t Token) String() string { return t.Run + "." + t.Interrupt + "." + t.signature }
 
-var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\w{1,64})\.(\w{1,20})\.(` + signaturePrefix + `[0-9a-f]{32})$`)
-})
+var tokenPattern = lazy.Regexp(`^(\w{1,64})\.(\w{1,20})\.(` + signaturePrefix + `[0-9a-f]{32})$`)
 
 // Parse reports false for a text that doesn't have the form of a token. It doesn't check the signature.
 func Parse(text string) (Token, bool) {
@@ -61,9 +59,7 @@ func (t Token) IsSignedWith(key string) bool {
 }
 
 // signaturePattern also matches a signature that has been cut short.
-var signaturePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(signaturePrefix + `[0-9a-f]{1,32}`)
-})
+var signaturePattern = lazy.Regexp(signaturePrefix + `[0-9a-f]{1,32}`)
 
 // Hide takes the signature of every token out of a text. JSON stays valid.
 func Hide(text string) string {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // Parse reads a time such as 2027-03-28T14:30:00+0200, 2027-03-28 14:30, 2027-03-28 or
@@ -33,7 +35,7 @@ func Parse(text string, zone *time.Location) (time.Time, error) {
 		`%.80q is not a valid time like 2027-03-28T14:30:00Z, 2027-03-28 14:30, 2027-03-28 or "Sun, 28 Mar 2027 14:30:00 +0200"`, text)
 }
 
-var dayOrMonthFirst = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d\d?[./-]\d\d?[./-]\d\d`) })
+var dayOrMonthFirst = lazy.Regexp(`^\d\d?[./-]\d\d?[./-]\d\d`)
 
 // spelling is one way to write a date, with the layouts in which time.Parse may read it.
 type spelling struct {

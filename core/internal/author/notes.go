@@ -2,13 +2,12 @@ package author
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/wf/wf/core/internal/check"
 	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/internal/lazy"
 )
 
 const (
@@ -19,9 +18,7 @@ const (
 )
 
 // markupPattern finds the HTML tags that descriptions in OpenAPI documents often have. It leaves a placeholder such as <id>.
-var markupPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`</?(p|a|code|em|strong|b|i|br|ul|li)( [^<>]*)?>`)
-})
+var markupPattern = lazy.Regexp(`</?(p|a|code|em|strong|b|i|br|ul|li)( [^<>]*)?>`)
 
 // Plain returns a description in at most about size bytes, with a line for each paragraph, and without HTML tags.
 func Plain(description string, size int) string {

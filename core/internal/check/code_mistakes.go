@@ -1,30 +1,25 @@
 package check
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/workflow"
+	"github.com/wf/wf/internal/lazy"
 )
 
 // These mistakes compile, and are found in the code's text. That is a guess, so each is only a warning.
 
 var (
 	// textOrComment matches a string, a template literal or a comment.
-	textOrComment = lazyPattern(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "(?s:`(?:[^`\\\\]|\\\\.)*`)" + `|//.*|(?s:/\*.*?\*/)`)
+	textOrComment = lazy.Regexp(`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "(?s:`(?:[^`\\\\]|\\\\.)*`)" + `|//.*|(?s:/\*.*?\*/)`)
 	// wfExpression matches what would be an expression in a template.
-	wfExpression = lazyPattern(`\$\{\s*(?:input|steps|state|errors|run|item)\b[^{}]*\}`)
+	wfExpression = lazy.Regexp(`\$\{\s*(?:input|steps|state|errors|run|item)\b[^{}]*\}`)
 	// inputRead matches where code takes something from input.
-	inputRead = lazyPattern(`(?:^|[^.\w$])input(?:\??\.[\w$]|\[)|\}\s*=\s*input\b`)
+	inputRead = lazy.Regexp(`(?:^|[^.\w$])input(?:\??\.[\w$]|\[)|\}\s*=\s*input\b`)
 	// functionOfInput matches the head of a function of input at the start of a line. One of its groups is the name.
-	functionOfInput = lazyPattern(`(?m)^(?:(?:async )?function (\w+)\s*\(input\b|const (\w+) = (?:async )?\(?input\)? =>)`)
+	functionOfInput = lazy.Regexp(`(?m)^(?:(?:async )?function (\w+)\s*\(input\b|const (\w+) = (?:async )?\(?input\)? =>)`)
 )
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 func (c *checker) warnOfCodeMistakes(s *workflow.Step) {
 	c.warnOfQuotedExpression(s)

@@ -1,20 +1,18 @@
 package check
 
 import (
-	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/workflow"
+	"github.com/wf/wf/internal/lazy"
 )
 
 // stepMention matches where an expression names a step, as in steps.a, errors['a'], steps.?a or has(steps.a).
 // Its groups are the "has(", the variable, the "?" and the id.
-var stepMention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(has\(\s*)?\b(steps|errors)(?:\.|\[)(\??)['"]?(\w+(?:-[A-Za-z]\w*)*)`)
-})
+var stepMention = lazy.Regexp(`(has\(\s*)?\b(steps|errors)(?:\.|\[)(\??)['"]?(\w+(?:-[A-Za-z]\w*)*)`)
 
 // mentions holds the ids of the steps that expressions name.
 type mentions struct {

@@ -1,14 +1,13 @@
 package check
 
 import (
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/expr"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/internal/workflow"
+	"github.com/wf/wf/internal/lazy"
 )
 
 // findCopiedUndo warns where the undo of s is that of another step, whose output it still reads.
@@ -129,7 +128,7 @@ func repeatsInput(input, original *expr.Template) bool {
 }
 
 // optionalRead matches what steps.?a.b.orValue(c) has more than steps.a.b.
-var optionalRead = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\?|\.orValue\([^()]*\)|\s`) })
+var optionalRead = lazy.Regexp(`\?|\.orValue\([^()]*\)|\s`)
 
 // unguarded returns a template's text as it would be if all that it reads were surely there.
 func unguarded(t *expr.Template) string {

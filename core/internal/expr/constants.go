@@ -11,6 +11,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/internal/decimal"
+	"github.com/wf/wf/internal/lazy"
 )
 
 // checkConstants finds a constant pattern, time, duration, decimal mark or format that
@@ -64,7 +65,7 @@ func validateDecimalMark(mark string) error {
 }
 
 // formatClause matches a clause such as %.2f. Its group is the verb, which is empty at the end of the text.
-var formatClause = lazyPattern(`%(?:\.\d+)?(.?)`)
+var formatClause = lazy.Regexp(`%(?:\.\d+)?(.?)`)
 
 // checkFormat checks the verbs of text.format(values), and that there is a value for each.
 func (y *typer) checkFormat(format, values ast.Expr) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // maxHabitBytes is the longest broken expression in which habits are looked for.
@@ -118,7 +120,7 @@ func syntaxHint(text string) string {
 }
 
 // fieldAccess matches ".name" or ".?name". Its groups are the name before it, the "?" and the field. The first two may be empty.
-var fieldAccess = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\w*)\.(\??)([\pL_][\pL\pM\w]*)`) })
+var fieldAccess = lazy.Regexp(`(\w*)\.(\??)([\pL_][\pL\pM\w]*)`)
 
 // fieldNameHint shows how to read the first field whose name has a letter outside ASCII. Without one it returns "".
 func fieldNameHint(code string) string {

@@ -1,36 +1,30 @@
 package expr
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/schema"
+	"github.com/wf/wf/internal/lazy"
 )
 
 // The checks here find plain text that was meant to be an expression.
 
 var (
 	// barePath matches a whole string such as steps.a.total or $input.x.
-	barePath = lazyPattern(`^\$?((?:steps|input|state|errors|item|interrupt)(?:\.\??[A-Za-z_]\w*|\[\d+\])+)$`)
+	barePath = lazy.Regexp(`^\$?((?:steps|input|state|errors|item|interrupt)(?:\.\??[A-Za-z_]\w*|\[\d+\])+)$`)
 	// foreignPath matches the placeholders of other products. Exactly one of its three groups holds the code.
-	foreignPath = lazyPattern(`(?:^=)?\{\{\s*(?:` +
+	foreignPath = lazy.Regexp(`(?:^=)?\{\{\s*(?:` +
 		`\$?((?:steps|inputs?|state|errors|item|run|interrupt)\b[^{}]*?)` + // {{ input.x }}
 		`|(\$(?:json|node|\()[^{}]*?)` + // {{ $json.x }}
 		`)\s*\}\}` +
 		`|\{((?:steps|input|state|item|interrupt)(?:\.\w+)+)\}`) // {input.x}
 	// bracedPath matches {{ invoice.total }}. Its groups are the path and the name that it begins with.
-	bracedPath = lazyPattern(`\{\{\s*(([A-Za-z_]\w*)(?:\.\??[A-Za-z_]\w*|\[\d+\])*)\s*\}\}`)
+	bracedPath = lazy.Regexp(`\{\{\s*(([A-Za-z_]\w*)(?:\.\??[A-Za-z_]\w*|\[\d+\])*)\s*\}\}`)
 	// escapedPath matches $${input.price}.
-	escapedPath = lazyPattern(`\$(\$\{[\w.]+\})`)
+	escapedPath = lazy.Regexp(`\$(\$\{[\w.]+\})`)
 )
-
-// lazyPattern compiles a pattern at first use, which keeps the start of a command fast.
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // checkLiteralReference warns of a string without expressions that was surely meant to have one.
 func (t *Template) checkLiteralReference(env Env) []diag.Diagnostic {

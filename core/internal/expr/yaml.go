@@ -12,6 +12,8 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // maxYAMLBytes is the stock yaml.parse's limit on a text, and on its value as JSON.
@@ -71,7 +73,7 @@ func readYAML(text string) (ref.Val, error) {
 
 var errYAMLTooLarge = fmt.Errorf("the text of yaml.parse, or its value, exceeds the limit of %d bytes", maxYAMLBytes)
 
-var leadingZero = lazyPattern(`^[+-]?0[\d_]`)
+var leadingZero = lazy.Regexp(`^[+-]?0[\d_]`)
 
 // keepAsText makes text of every key, of a date, and of a number with leading zeros, which would lose digits or be read as octal.
 func keepAsText(node *yaml.Node) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/internal/lazy"
 )
 
 // Dialect says what the patterns of a schema mean. A run keeps the dialect that it
@@ -57,11 +58,9 @@ func (d Dialect) translate(source string) string {
 }
 
 // patternToken matches quoted text, an escape, or a class such as [^a-z[:digit:]\]].
-var patternToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]])*\]`)
-})
+var patternToken = lazy.Regexp(`(?s)\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]])*\]`)
 
-var patternEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\\.`) })
+var patternEscape = lazy.Regexp(`(?s)\\.`)
 
 // translateInClass returns what an escape becomes inside a class. That ends with
 // a class or a range, so that a "-" after it stays a plain character.

@@ -3,13 +3,12 @@ package schema
 import (
 	"cmp"
 	"net/netip"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/value"
+	"github.com/wf/wf/internal/lazy"
 )
 
 // checkFormatMarker stands beside each "format" that is checked. So a stored schema, such as an interrupt's, keeps that meaning.
@@ -44,7 +43,7 @@ const (
 
 // matches returns a test of a whole string, in upper or lower case. It compiles the pattern at first use.
 func matches(source string) func(string) bool {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(?:` + source + `)$`) })
+	compiled := lazy.Regexp(`(?i)^(?:` + source + `)$`)
 	return func(s string) bool { return compiled().MatchString(s) }
 }
 

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/wf/wf/core/internal/journal"
 	"github.com/wf/wf/core/internal/replay"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/lazy"
 )
 
 // The HTTP statuses of an Answer.
@@ -145,7 +144,7 @@ var reservedHeaders = []string{
 	"connection", "content-encoding", "content-length", "trailer", "transfer-encoding", "upgrade",
 }
 
-var headerName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9_.-]+$`) })
+var headerName = lazy.Regexp(`^[a-z0-9_.-]+$`)
 
 func checkReplyHeader(name string) error {
 	name = strings.ToLower(name)

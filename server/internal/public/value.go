@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // fieldsByPath has each field that was read, by the JSON Pointer of its value.
@@ -166,12 +166,10 @@ func (f *field) readChosen() any {
 }
 
 // decimalNumber has no comma, which separates thousands for some people and decimals for others.
-var decimalNumber = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
-})
+var decimalNumber = lazy.Regexp(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 
 // groupedNumber matches what is a thousand times as much to those who write a point between thousands.
-var groupedNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-+]?[1-9]\d{0,2}\.\d{3}$`) })
+var groupedNumber = lazy.Regexp(`^[-+]?[1-9]\d{0,2}\.\d{3}$`)
 
 func (f *field) readNumber(text string) any {
 	const maxExactInteger = 1 << 53

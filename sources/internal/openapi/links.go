@@ -4,24 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/wf/wf/internal/lazy"
 	"github.com/wf/wf/sources/internal/web"
 )
 
 var (
 	// linkPattern matches one link of a Link header (RFC 8288): its target, and its parameters.
 	// A comma ends the link unless it is in the target or in quotes.
-	linkPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`<([^>]*)>((?:"(?:[^"\\]|\\.)*"|[^",<])*)`)
-	})
+	linkPattern = lazy.Regexp(`<([^>]*)>((?:"(?:[^"\\]|\\.)*"|[^",<])*)`)
 	// linkParameterPattern matches a parameter's name, and its value with any quotes.
-	linkParameterPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`;\s*([^\s=;]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*)`)
-	})
+	linkParameterPattern = lazy.Regexp(`;\s*([^\s=;]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*)`)
 )
 
 // linksSchema returns the schema of output.links. Its x-wf-links tells the check that the

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // These are the locations of a parameter, which are also the fields of an input.
@@ -23,7 +23,7 @@ var defaultStyles = map[string]string{inPath: "simple", inQuery: "form", inHeade
 
 // placeholderPattern matches {name} in a path or a server's URL. It is compiled at first use,
 // so that a command that calls no HTTP API doesn't pay for it.
-var placeholderPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{([^{}]+)\}`) })
+var placeholderPattern = lazy.Regexp(`\{([^{}]+)\}`)
 
 // parameter says how one value of an input is sent.
 type parameter struct {

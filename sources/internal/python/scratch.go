@@ -11,12 +11,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
-	"sync"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/lazy"
 	"github.com/wf/wf/sources/internal/upload"
 )
 
@@ -40,7 +39,7 @@ type localFile struct {
 }
 
 // extensionPattern matches the only part of a name that reaches a path. Libraries tell a format by it.
-var extensionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.[A-Za-z0-9]{1,10}$`) })
+var extensionPattern = lazy.Regexp(`\.[A-Za-z0-9]{1,10}$`)
 
 func newScratch() *scratch {
 	temp, _ := filepath.Abs(os.TempDir()) // The worker has another working directory.

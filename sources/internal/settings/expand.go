@@ -5,19 +5,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // escaped is how a setting writes a literal "${".
 const escaped = "$${"
 
 // reference matches a ${VAR}, or the escape. It is compiled at first use, to spare the program's start.
-var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
-})
+var reference = lazy.Regexp(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 
 // Expand replaces each ${VAR} with that variable of this process's environment,
 // and $${ with ${. Any other $ stays. The error names the unset variables.

@@ -2,13 +2,14 @@ package std
 
 import (
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 const (
@@ -237,7 +238,7 @@ var (
 		return strings.NewReplacer(" ", "%20", "(", "%28", ")", "%29", "<", "%3C", ">", "%3E", "|", "%7C", `\`, "%5C")
 	})
 	// blockMark matches a word that would start a block. It ends with the character to escape.
-	blockMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(>|(#+|-+|=+|\+|\d+[.)])$)`) })
+	blockMark = lazy.Regexp(`^(>|(#+|-+|=+|\+|\d+[.)])$)`)
 )
 
 // escapeMarkdown makes a page's own text stay text.

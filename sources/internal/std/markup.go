@@ -1,11 +1,10 @@
 package std
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/lazy"
 )
 
 // HTML and XML come from anyone, and their trees take many times the memory of their text.
@@ -29,7 +28,7 @@ func tooManyNodes() error {
 }
 
 // entityPattern matches a reference such as &amp; or &#233;.
-var entityPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#?\w+;`) })
+var entityPattern = lazy.Regexp(`&#?\w+;`)
 
 // oneLine turns each run of white space into one space, and drops it at both ends.
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

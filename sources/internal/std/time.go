@@ -4,15 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	_ "time/tzdata" // Time zones work on machines that have no zone files.
 
 	"github.com/ncruces/go-strftime"
 
+	"github.com/wf/wf/internal/lazy"
 	"github.com/wf/wf/sources/internal/builtin"
 )
 
@@ -155,9 +154,7 @@ func addOffset(t time.Time, offset string) (time.Time, error) {
 }
 
 // offsetPattern has four groups: the sign, the weeks, the days, and the rest for time.ParseDuration.
-var offsetPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([+-]?)(?:(\d{1,5})w)?(?:(\d{1,6})d)?(\d.*)?$`)
-})
+var offsetPattern = lazy.Regexp(`^([+-]?)(?:(\d{1,5})w)?(?:(\d{1,6})d)?(\d.*)?$`)
 
 // parseOffset returns an offset's weeks and days as days, and the rest. Its sign applies to both.
 func parseOffset(offset string) (days int, rest time.Duration, ok bool) {
@@ -186,7 +183,7 @@ func parseOffset(offset string) (days int, rest time.Duration, ok bool) {
 }
 
 // directivePattern matches one strftime directive, with its flag and its modifier.
-var directivePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-:]?[EO]?.?`) })
+var directivePattern = lazy.Regexp(`%[-:]?[EO]?.?`)
 
 // checkFormat refuses what strftime would copy to the output unformatted.
 func checkFormat(format string) error {

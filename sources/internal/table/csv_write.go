@@ -1,11 +1,11 @@
 package table
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // CSVStyle says how CSV is written. Its zero value gives a header, commas and line feeds.
@@ -80,9 +80,7 @@ func needsQuotes(cell string, delimiter rune) bool {
 // formulaStarts are the characters that begin a formula, with their full-width forms.
 const formulaStarts = "=+-@＝＋－＠"
 
-var negativeNumberPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^-(\d+([.,]\d+)*|\.\d+)([eE][+-]?\d+)?$`)
-})
+var negativeNumberPattern = lazy.Regexp(`^-(\d+([.,]\d+)*|\.\d+)([eE][+-]?\d+)?$`)
 
 // isFormula reports whether a spreadsheet might run a cell. It ignores leading blanks and
 // invisible characters, which some spreadsheets trim. A negative number is not a formula.

@@ -3,11 +3,11 @@ package table
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // numberFormat is what a cell's format says about the meaning of its number. A workbook stores a date or
@@ -70,7 +70,7 @@ func builtInFormat(id int) numberFormat {
 
 // literalPattern matches the parts of a format that stand for no value: quoted or escaped text,
 // padding, and a colour, condition or locale in brackets.
-var literalPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]`) })
+var literalPattern = lazy.Regexp(`"[^"]*"|[\\_*].|\[[^\]]*\]`)
 
 // parseFormat reads a format such as dd\.mm\.yyyy or #,##0.00 "EUR".
 func parseFormat(code string) numberFormat {

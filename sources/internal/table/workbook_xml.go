@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // xmlPart streams the elements of a large part. It uses raw tokens, which take half the time of decoding into structs.
@@ -113,7 +113,7 @@ func attribute(element xml.StartElement, name string) string {
 }
 
 // escapePattern matches how a workbook writes a character that XML can't hold, such as _x0007_.
-var escapePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
+var escapePattern = lazy.Regexp(`_x[0-9A-Fa-f]{4}_`)
 
 func unescapeText(text string) string {
 	if !strings.Contains(text, "_x") {

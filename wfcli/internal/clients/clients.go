@@ -5,12 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/wf/wf/internal/lazy"
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
@@ -106,7 +105,7 @@ func freeID(wanted string, taken map[string]bool) string {
 	return id
 }
 
-var notInID = lazyRegexp(`[^\pL\pM\pN_.-]+`)
+var notInID = lazy.Regexp(`[^\pL\pM\pN_.-]+`)
 
 // idOf makes a valid source id of any name.
 func idOf(name string) string {
@@ -117,9 +116,4 @@ func idOf(name string) string {
 		return "imported." + id
 	}
 	return id
-}
-
-// lazyRegexp compiles a pattern on first use, so that other commands don't pay for it at their start.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -5,21 +5,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wf/wf/internal/lazy"
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
 var (
 	// secretName matches the name of a variable, header or flag whose value is likely a secret.
-	secretName = lazyRegexp(`(?i)token|secret|passw|passphrase|credential|cookie|authorization|signature|apikey` +
+	secretName = lazy.Regexp(`(?i)token|secret|passw|passphrase|credential|cookie|authorization|signature|apikey` +
 		`|(^|[^a-z])(key|pass|pwd|pat|auth|dsn|jwt|session)s?($|[^a-z])`)
 	// secretPart matches inside a value that holds a secret among other things.
-	secretPart = lazyRegexp(`(?i)://[^/\s]*:[^/\s]*@` +
+	secretPart = lazy.Regexp(`(?i)://[^/\s]*:[^/\s]*@` +
 		`|(token|secret|password|pwd|key|authorization)"?\s*[=:]\s*[^\s$]` +
 		`|bearer\s+[^\s$]`)
 	// longWord looks like a key if it has a digit too.
-	longWord = lazyRegexp(`[A-Za-z0-9]{20,}`)
+	longWord = lazy.Regexp(`[A-Za-z0-9]{20,}`)
 	// filePath needs a dot, which a key in base64 that starts with a slash doesn't have.
-	filePath = lazyRegexp(`^(~|\.\.?|[A-Za-z]:)?[/\\].*\.`)
+	filePath = lazy.Regexp(`^(~|\.\.?|[A-Za-z]:)?[/\\].*\.`)
 )
 
 // moveSecrets puts the values under the given key in an auth record of the kind, "env" or

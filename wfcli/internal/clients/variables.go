@@ -5,18 +5,20 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 var (
 	// openCodeReference matches {env:NAME} and {file:PATH}.
-	openCodeReference = lazyRegexp(`\{(?:env|file):[^}]+\}`)
+	openCodeReference = lazy.Regexp(`\{(?:env|file):[^}]+\}`)
 	// dollarReference matches the ${…} of the other clients. It may hold another, as in ${DIR:-${HOME}/data}.
-	dollarReference = lazyRegexp(`\$\{(?:\$\{[^{}]*\}|[^{}])+\}`)
+	dollarReference = lazy.Regexp(`\$\{(?:\$\{[^{}]*\}|[^{}])+\}`)
 	// bareReference matches a value that ends in $NAME, which some clients expand and others don't.
-	bareReference = lazyRegexp(`(^|[\s=])\$[A-Z_][A-Z0-9_]+$`)
+	bareReference = lazy.Regexp(`(^|[\s=])\$[A-Z_][A-Z0-9_]+$`)
 
-	variableName = lazyRegexp(`^[A-Za-z_]\w*$`)
-	notInName    = lazyRegexp(`\W+`)
+	variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
+	notInName    = lazy.Regexp(`\W+`)
 )
 
 // translate rewrites a client's text as a source's setting.

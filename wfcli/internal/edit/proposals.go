@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/lazy"
 	"github.com/wf/wf/wfcli/internal/object"
 )
 
@@ -215,7 +214,7 @@ func (d *document) newLine(at int) string {
 }
 
 // plainWord matches a text that needs no quotes in YAML, unless it reads as another type.
-var plainWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][\w.-]*$`) })
+var plainWord = lazy.Regexp(`^[A-Za-z_][\w.-]*$`)
 
 func (d *document) spellKey(name string) string {
 	if d.isYAML && plainWord().MatchString(name) {

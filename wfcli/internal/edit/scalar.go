@@ -2,12 +2,12 @@ package edit
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wf/wf/internal/lazy"
 )
 
 // Position returns the line and the column in a file of one character of the string at a JSON Pointer. All three
@@ -36,9 +36,7 @@ func Position(name string, data []byte, pointer string, character int) (line, co
 func isSpace(r rune) bool { return r == ' ' || r == '\t' || r == '\r' || r == '\n' }
 
 // escape matches an escape in double quotes: a surrogate pair, a code, or one character.
-var escape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?is:\\ud[89ab]..\\u....|(?-i:\\u....|\\U........|\\x..)|\\.)`)
-})
+var escape = lazy.Regexp(`^(?is:\\ud[89ab]..\\u....|(?-i:\\u....|\\U........|\\x..)|\\.)`)
 
 // contentStart returns the offset at which a scalar's first character, or the indentation before it, is written.
 func (d *document) contentStart(n *node) int {
