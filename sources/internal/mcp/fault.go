@@ -13,6 +13,7 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/shorten"
 	"github.com/wf/wf/sources/internal/auth"
 )
 
@@ -112,7 +113,7 @@ func (f *fault) putInDoubt() {
 // message has a bounded length. Data that is no JSON after that is dropped.
 func (f *fault) hidden(hide func(string) string) *fault {
 	safe := *f
-	safe.message = shorten(hide(f.message), maxErrorChars)
+	safe.message = shorten.ToChars(hide(f.message), maxErrorChars)
 	safe.data = []byte(hide(string(f.data)))
 	if !json.Valid(safe.data) {
 		safe.data = nil

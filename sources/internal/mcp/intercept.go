@@ -9,6 +9,7 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/shorten"
 )
 
 // maxQuotedChars bounds what a message quotes of a server's output.
@@ -92,5 +93,5 @@ func (s *session) unreadableFault(in *frame) *fault {
 // quote returns the start of what a server sent, for a message. It hides before
 // it cuts, or half of a secret might stay. For the same reason, data must be whole.
 func (s *session) quote(data []byte) string {
-	return shorten(strings.TrimSpace(s.hide(string(data))), maxQuotedChars)
+	return shorten.ToChars(strings.TrimSpace(s.hide(string(data))), maxQuotedChars)
 }

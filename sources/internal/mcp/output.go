@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/shorten"
 )
 
 // The forms of a tool's output. Artifacts store these names.
@@ -120,29 +121,8 @@ func resourceText(raw json.RawMessage, uri string, maxChars int, hide func(strin
 		texts = append(texts, part.Text+string(part.Blob))
 		out.MIMEType = cmp.Or(out.MIMEType, part.MIMEType)
 	}
-	out.Text, out.Truncated = firstChars(hide(strings.Join(texts, "\n")), maxChars)
+	out.Text, out.Truncated = shorten.FirstChars(hide(strings.Join(texts, "\n")), maxChars)
 	return encode(out), nil
-}
-
-// firstChars returns at most limit characters of text, and whether there were more.
-func firstChars(text string, limit int) (start string, cut bool) {
-	count := 0
-	for offset := range text {
-		if count >= limit {
-			return text[:offset], true
-		}
-		count++
-	}
-	return text, false
-}
-
-// shorten cuts a message to limit characters, and marks the cut.
-func shorten(text string, limit int) string {
-	start, cut := firstChars(text, limit)
-	if cut {
-		return start + "…"
-	}
-	return text
 }
 
 // encode takes values that can't fail to encode. It leaves < and & as they are,

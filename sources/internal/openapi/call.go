@@ -14,6 +14,7 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/shorten"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/upload"
 	"github.com/wf/wf/sources/internal/web"
@@ -325,10 +326,7 @@ func (s *client) quoteBody(body any) string {
 	if text == "" {
 		return ""
 	}
-	if utf8.RuneCountInString(text) > maxQuotedChars {
-		return fmt.Sprintf(": %.*s…", maxQuotedChars, text)
-	}
-	return ": " + text
+	return ": " + shorten.ToChars(text, maxQuotedChars)
 }
 
 // hideInBinary takes secrets out of a binary body that is really text. The catalog hides them

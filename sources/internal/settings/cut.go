@@ -1,6 +1,10 @@
 package settings
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/wf/wf/internal/shorten"
+)
 
 // MinReadBytes is how much of a long text a reader must keep for HideAndCut.
 const MinReadBytes = 32 << 10
@@ -10,22 +14,14 @@ const MinReadBytes = 32 << 10
 // or more may be only the start of a longer one.
 func HideAndCut(text string, limit int, hide func(string) string) string {
 	shown := hide(text)
-	isCut := len(text) >= MinReadBytes
-	if isCut {
+	mayBeIncomplete := len(text) >= MinReadBytes
+	if mayBeIncomplete {
 		// The text may end within a secret, and so may its first half. What the two
 		// have in common, once hidden, stops before either of those.
 		shown = commonPrefix(shown, hide(text[:len(text)/2]))
 	}
-	count := 0
-	for offset := range shown {
-		if count == limit {
-			shown = shown[:offset]
-			isCut = true
-			break
-		}
-		count++
-	}
-	if isCut {
+	shown, isCut := shorten.FirstChars(shown, limit)
+	if isCut || mayBeIncomplete {
 		shown += "…"
 	}
 	return strings.ToValidUTF8(shown, "\uFFFD")
