@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"fmt"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -44,19 +43,6 @@ type resolvedConfig struct {
 	// hasAuth says that the source has "auth".
 	hasAuth bool
 	strict  bool
-}
-
-// settingError is a failure that the user can fix by changing one setting.
-type settingError struct {
-	// key is the setting's JSON Pointer, without the leading slash.
-	key     string
-	message string
-}
-
-func (e *settingError) Error() string { return e.message }
-
-func settingErrorf(key, format string, args ...any) error {
-	return &settingError{key: key, message: fmt.Sprintf(format, args...)}
 }
 
 // check finds the problems that don't depend on the environment.
@@ -138,7 +124,7 @@ func resolvePath(key, written, dir string) (string, error) {
 	}
 	path, err := settings.Expand(written)
 	if err != nil {
-		return "", settingErrorf(key, "%v", err)
+		return "", settings.Errorf("/"+key, "%v", err)
 	}
 	if filepath.IsAbs(path) {
 		return path, nil
@@ -153,11 +139,11 @@ func resolveURL(key, written string) (*url.URL, error) {
 	}
 	text, err := settings.Expand(written)
 	if err != nil {
-		return nil, settingErrorf(key, "%v", err)
+		return nil, settings.Errorf("/"+key, "%v", err)
 	}
 	parsed, err := web.ParseURL(text)
 	if err != nil {
-		return nil, settingErrorf(key, "%q %v", key, err)
+		return nil, settings.Errorf("/"+key, "%q %v", key, err)
 	}
 	return parsed, nil
 }
@@ -168,7 +154,7 @@ func resolveHeaders(written map[string]string) (http.Header, error) {
 		key := string(jsontext.Pointer("headers").AppendToken(name))
 		value, err := settings.ExpandHeader(name, written[name])
 		if err != nil {
-			return nil, settingErrorf(key, "%v", err)
+			return nil, settings.Errorf("/"+key, "%v", err)
 		}
 		headers.Set(name, value)
 	}

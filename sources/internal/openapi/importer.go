@@ -11,6 +11,7 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/settings"
 )
 
 var (
@@ -76,7 +77,7 @@ func importAPI(doc *document, config *resolvedConfig) (*api, error) {
 		}
 	}
 	if len(im.api.operations) == 0 && noServer != nil {
-		return nil, settingErrorf("base_url", "%v", noServer)
+		return nil, settings.Errorf("/base_url", "%v", noServer)
 	}
 	im.api.listing.Diagnostics = im.warnings
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/settings"
 )
 
 const (
@@ -38,7 +39,7 @@ func (s *source) load(ctx context.Context) (*api, error) {
 	if resolved.overlayPath != "" {
 		doc, overlayWarnings, err = doc.withOverlay(resolved.overlayPath)
 		if err != nil {
-			return nil, settingErrorf("overlay", "the overlay can't be applied: %s", s.setup.Auth.Hide(err.Error()))
+			return nil, settings.Errorf("/overlay", "the overlay can't be applied: %s", s.setup.Auth.Hide(err.Error()))
 		}
 	}
 	a, err := importAPI(doc, resolved)
@@ -70,7 +71,7 @@ func (s *source) readSpec(ctx context.Context, resolved *resolvedConfig) (*docum
 		doc, err = s.readSpecFile(resolved.specPath)
 	}
 	if err != nil {
-		return nil, settingErrorf(key, "the spec can't be read: %s", s.setup.Auth.Hide(s.config.hideHost(err)))
+		return nil, settings.Errorf("/"+key, "the spec can't be read: %s", s.setup.Auth.Hide(s.config.hideHost(err)))
 	}
 	return doc, nil
 }

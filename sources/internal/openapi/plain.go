@@ -2,7 +2,6 @@ package openapi
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
+	"github.com/wf/wf/sources/internal/settings"
 	"github.com/wf/wf/sources/internal/web"
 )
 
@@ -70,8 +70,8 @@ func (s *plainSource) List(context.Context) (*capability.Listing, error) {
 // Validate reports a setting whose variable is not set, or has a value that doesn't fit.
 func (s *plainSource) Validate(context.Context) []diag.Diagnostic {
 	_, err := s.resolved()
-	if setting, ok := errors.AsType[*settingError](err); ok {
-		return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, "/"+setting.key, "%v", err)}
+	if path := settings.PathOf(err); path != "" {
+		return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, path, "%v", err)}
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ func (c plainConfig) checkAllow(hasAuth bool) []diag.Diagnostic {
 	return problems
 }
 
-// resolve expands the variables of the settings. Its error is a *settingError.
+// resolve expands the variables of the settings. Its error comes from settings.Errorf.
 func (c plainConfig) resolve() (*plainAPI, error) {
 	baseURL, headers, err := c.resolveTarget()
 	if err != nil {

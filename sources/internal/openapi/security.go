@@ -10,6 +10,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
+	"github.com/wf/wf/sources/internal/settings"
 )
 
 // scheme is a security scheme, which says where a request carries a secret.
@@ -87,7 +88,7 @@ func (im *importer) checkSecurityScheme() error {
 		return nil
 	}
 	hint := diag.Hint(id, sortedKeys(im.api.schemes))
-	return settingErrorf("security_scheme", "the spec has no security scheme %q that wf can use%s", id, hint)
+	return settings.Errorf("/security_scheme", "the spec has no security scheme %q that wf can use%s", id, hint)
 }
 
 // security says where an API operation wants its credential.

@@ -2,13 +2,13 @@ package openapi
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
+	"github.com/wf/wf/sources/internal/settings"
 	"github.com/wf/wf/sources/internal/web"
 )
 
@@ -68,11 +68,7 @@ func (s *source) Validate(ctx context.Context) []diag.Diagnostic {
 		s.hideSecretsIn(a.listing.Diagnostics)
 		return a.listing.Diagnostics
 	}
-	path := ""
-	if setting, ok := errors.AsType[*settingError](err); ok {
-		path = "/" + setting.key
-	}
-	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, path, "%v", err)}
+	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, settings.PathOf(err), "%v", err)}
 }
 
 // currentAPI returns the loaded spec, and loads it if this is the first use.

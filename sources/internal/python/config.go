@@ -2,8 +2,6 @@ package python
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -26,27 +24,6 @@ type config struct {
 	Env      map[string]string `json:"env"`
 	Reload   bool              `json:"reload"`
 	Workers  int               `json:"workers"`
-}
-
-// settingError is a failure that the user can fix by changing one setting.
-type settingError struct {
-	// path is the setting's JSON Pointer, or "" for the source as a whole.
-	path    string
-	message string
-}
-
-func (e *settingError) Error() string { return e.message }
-
-func settingErrorf(path, format string, args ...any) error {
-	return &settingError{path: path, message: fmt.Sprintf(format, args...)}
-}
-
-// settingPath returns the JSON Pointer of the setting that caused an error, or "".
-func settingPath(err error) string {
-	if setting, ok := errors.AsType[*settingError](err); ok {
-		return setting.path
-	}
-	return ""
 }
 
 // check finds the problems that depend neither on the environment nor on the disk.
@@ -79,12 +56,12 @@ func (c config) resolve(dir string) (config, error) {
 		}
 	}
 	if !isDir(c.Path) {
-		return config{}, settingErrorf("/path", "the path %s is not a directory", c.Path)
+		return config{}, settings.Errorf("/path", "the path %s is not a directory", c.Path)
 	}
 	interpreter := cmp.Or(c.Python, defaultInterpreter(c.Path))
 	c.Python, err = child.Find(child.Spec{Command: interpreter, Dir: dir, Env: c.Env})
 	if err != nil {
-		return config{}, settingErrorf("/python", `no Python interpreter: %v; "python" names the one to use`, err)
+		return config{}, settings.Errorf("/python", `no Python interpreter: %v; "python" names the one to use`, err)
 	}
 	return c, nil
 }
@@ -96,7 +73,7 @@ func (c config) expand() (config, error) {
 	for name, written := range c.Env {
 		value, err := settings.Expand(written)
 		if err != nil {
-			return config{}, settingErrorf("/env/"+name, "%v", err)
+			return config{}, settings.Errorf("/env/"+name, "%v", err)
 		}
 		env[name] = value
 	}
@@ -114,7 +91,7 @@ func (c config) expand() (config, error) {
 	for _, setting := range texts {
 		value, err := settings.Expand(*setting.value)
 		if err != nil {
-			return config{}, settingErrorf(setting.path, "%v", err)
+			return config{}, settings.Errorf(setting.path, "%v", err)
 		}
 		*setting.value = value
 	}

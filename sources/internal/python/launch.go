@@ -7,6 +7,7 @@ import (
 
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/child"
+	"github.com/wf/wf/sources/internal/settings"
 )
 
 const (
@@ -67,7 +68,7 @@ func (s *source) launch(pinned []moduleFile) (*worker, error) {
 	w, err := s.startProcess(pinned, credential)
 	if err != nil {
 		// The message may quote a setting whose value came from a variable.
-		return nil, settingErrorf(settingPath(err), "%s", s.hide(err.Error()))
+		return nil, settings.Errorf(settings.PathOf(err), "%s", s.hide(err.Error()))
 	}
 	return w, nil
 }
@@ -91,7 +92,7 @@ func (s *source) startProcess(pinned []moduleFile, credential *auth.Credential) 
 		OnStderr: func(line string) { s.setup.Logger.Info(line) },
 	})
 	if err != nil {
-		return nil, settingErrorf("/python", "%v", err)
+		return nil, settings.Errorf("/python", "%v", err)
 	}
 	w := newWorker(process, credential, s.hide)
 	s.processes.Go(func() {
@@ -109,16 +110,16 @@ func (s *source) awaitImport(w *worker) (*importResult, error) {
 	case <-w.ended:
 		// A worker ends right after it has reported a failed import, so both may be ready.
 		if len(w.imported) == 0 {
-			return nil, settingErrorf("", "Python ended before it had imported %s: %s", s.config.Module, w.exitReason())
+			return nil, settings.Errorf("", "Python ended before it had imported %s: %s", s.config.Module, w.exitReason())
 		}
 		imported = <-w.imported
 	case <-time.After(importTimeout):
-		return nil, settingErrorf("/module", "importing %s took more than %v", s.config.Module, importTimeout)
+		return nil, settings.Errorf("/module", "importing %s took more than %v", s.config.Module, importTimeout)
 	case <-s.lifetime.Done():
 		return nil, context.Cause(s.lifetime)
 	}
 	if imported.Error != "" {
-		return nil, settingErrorf(imported.Setting, "%s", s.hide(imported.Error))
+		return nil, settings.Errorf(imported.Setting, "%s", s.hide(imported.Error))
 	}
 
 	// A default or a description may have been made from a secret in the environment.

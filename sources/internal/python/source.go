@@ -16,6 +16,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/sources/internal/auth"
 	"github.com/wf/wf/sources/internal/family"
+	"github.com/wf/wf/sources/internal/settings"
 )
 
 var errClosed = errors.New("the source is closed")
@@ -186,9 +187,9 @@ func (s *source) Validate(ctx context.Context) []diag.Diagnostic {
 		return listing.Diagnostics
 	}
 	if lacksCredential {
-		return []diag.Diagnostic{diag.Warning(diag.InvalidConfig, settingPath(err), "without its credential: %v", err)}
+		return []diag.Diagnostic{diag.Warning(diag.InvalidConfig, settings.PathOf(err), "without its credential: %v", err)}
 	}
-	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, settingPath(err), "%v", err)}
+	return []diag.Diagnostic{diag.Problem(diag.InvalidConfig, settings.PathOf(err), "%v", err)}
 }
 
 // Close ends every worker, and with them the calls in flight. It waits for the processes to end.

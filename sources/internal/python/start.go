@@ -9,6 +9,7 @@ import (
 
 	"github.com/wf/wf/core/capability"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/sources/internal/settings"
 )
 
 // The methods in this file run while source.starting is held.
@@ -106,7 +107,7 @@ func (s *source) setState(next state) {
 func (s *source) listingOf(loaded state) *capability.Listing {
 	var warnings []diag.Diagnostic
 	if err := loaded.loadErr; err != nil {
-		warning := diag.Warning(diag.InvalidConfig, settingPath(err), "the last good code is serving: %v", err)
+		warning := diag.Warning(diag.InvalidConfig, settings.PathOf(err), "the last good code is serving: %v", err)
 		warnings = append(warnings, warning)
 	}
 	for _, reason := range loaded.imported.LeftOut {
