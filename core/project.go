@@ -8,6 +8,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/reply"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/projectapi"
 )
 
 // maxPlans bounds how often one apply plans again because something else has changed the store.
@@ -24,27 +25,7 @@ func projectOperations() []Operation {
 }
 
 // projectContent is what project.apply takes, and project.export gives.
-type projectContent struct {
-	Workflows   []projectWorkflow   `json:"workflows,omitzero" jsonschema:"Subworkflows first, and older versions first"`
-	Deployments []projectDeployment `json:"deployments,omitzero"`
-	Triggers    []json.RawMessage   `json:"triggers,omitzero" jsonschema:"Each has the parameters of trigger.save, and may have paused"`
-}
-
-type projectWorkflow struct {
-	Workflow json.RawMessage `json:"workflow"`
-	// Version is the number by which the project names this document. The server's number may be another.
-	Version int `json:"version,omitzero"`
-}
-
-type projectDeployment struct {
-	ID string `json:"id"`
-	// Artifact and Version name a projectWorkflow.
-	Artifact string           `json:"artifact"`
-	Version  int              `json:"version,omitzero"`
-	Bindings []record.Binding `json:"bindings,omitempty"`
-	Vars     json.RawMessage  `json:"vars,omitzero"`
-	Tool     bool             `json:"tool,omitzero"`
-}
+type projectContent = projectapi.Content[json.RawMessage]
 
 type applyRequest struct {
 	Name        string `json:"name" wf:"positional"`

@@ -11,6 +11,7 @@ import (
 	"github.com/wf/wf/core/internal/trigger"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/projectapi"
 )
 
 type exportReply struct {
@@ -110,7 +111,7 @@ func (e *exporter) writeWorkflows() error {
 		if err != nil {
 			return err
 		}
-		e.out.Workflows = append(e.out.Workflows, projectWorkflow{Workflow: document, Version: artifact.Version})
+		e.out.Workflows = append(e.out.Workflows, projectapi.Workflow{Workflow: document, Version: artifact.Version})
 	}
 	return nil
 }
@@ -129,7 +130,7 @@ func (e *exporter) addDeployments(ctx context.Context) error {
 			return err
 		}
 		d.Bindings = slices.DeleteFunc(d.Bindings, func(b record.Binding) bool { return !mayNeed(artifact.Program, b) })
-		e.out.Deployments = append(e.out.Deployments, projectDeployment{
+		e.out.Deployments = append(e.out.Deployments, projectapi.Deployment{
 			ID: d.ID, Artifact: d.Artifact.ID, Version: d.Artifact.Version, Bindings: d.Bindings, Vars: d.Vars, Tool: d.Tool,
 		})
 		for _, b := range d.Bindings {

@@ -13,6 +13,7 @@ import (
 	"github.com/wf/wf/core/internal/stage"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/projectapi"
 )
 
 // The actions of a projectChange.
@@ -121,7 +122,7 @@ func (p *planner) has(item projectItem) bool {
 	if item.Kind == kindTrigger {
 		return slices.ContainsFunc(p.triggers, func(t projectTrigger) bool { return t.ID == item.ID })
 	}
-	return slices.ContainsFunc(p.request.Deployments, func(d projectDeployment) bool { return d.ID == item.ID })
+	return slices.ContainsFunc(p.request.Deployments, func(d projectapi.Deployment) bool { return d.ID == item.ID })
 }
 
 // note adds the diagnostics of a part of the request, with the part's pointer before their paths.

@@ -12,6 +12,7 @@ import (
 	"github.com/wf/wf/core/internal/schema"
 	"github.com/wf/wf/core/internal/value"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/projectapi"
 )
 
 // This file has the planner's phases for workflows and deployments.
@@ -140,7 +141,7 @@ func (p *planner) planDeployments(ctx context.Context) error {
 	return nil
 }
 
-func (p *planner) planDeployment(ctx context.Context, at string, wanted projectDeployment) error {
+func (p *planner) planDeployment(ctx context.Context, at string, wanted projectapi.Deployment) error {
 	version := p.versions[record.ArtifactRef{ID: wanted.Artifact, Version: wanted.Version}]
 	if version == 0 {
 		return diag.Errorf(diag.NotFound, "the project has no workflow %q, or not with that version", wanted.Artifact)
@@ -182,7 +183,7 @@ func (p *planner) planDeployment(ctx context.Context, at string, wanted projectD
 }
 
 // warnOfKeptBindings points out a binding that the project doesn't show, and that a new server wouldn't have.
-func (p *planner) warnOfKeptBindings(at string, d record.Deployment, wanted projectDeployment) {
+func (p *planner) warnOfKeptBindings(at string, d record.Deployment, wanted projectapi.Deployment) {
 	for _, b := range d.Bindings {
 		if b.Logical != b.Concrete && !slices.Contains(wanted.Bindings, b) {
 			p.note(at, diag.Warning(diag.InvalidValue, "/bindings",

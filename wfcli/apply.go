@@ -16,6 +16,7 @@ import (
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
 	"github.com/wf/wf/core/record"
+	"github.com/wf/wf/internal/projectapi"
 	"github.com/wf/wf/server"
 	"github.com/wf/wf/wfcli/internal/object"
 	"github.com/wf/wf/wfcli/internal/project"
@@ -35,25 +36,7 @@ func applyCommand() *cli.Command {
 }
 
 // projectContent is a project as project.apply takes it, and as project.export gives it.
-type projectContent struct {
-	Workflows   []projectWorkflow   `json:"workflows,omitzero"`
-	Deployments []projectDeployment `json:"deployments,omitzero"`
-	Triggers    []project.Trigger   `json:"triggers,omitzero"`
-}
-
-type projectWorkflow struct {
-	Workflow json.RawMessage `json:"workflow"`
-	Version  int             `json:"version,omitzero"`
-}
-
-type projectDeployment struct {
-	ID       string           `json:"id"`
-	Artifact string           `json:"artifact"`
-	Version  int              `json:"version,omitzero"`
-	Bindings []record.Binding `json:"bindings,omitzero"`
-	Vars     json.RawMessage  `json:"vars,omitzero"`
-	Tool     bool             `json:"tool,omitzero"`
-}
+type projectContent = projectapi.Content[project.Trigger]
 
 type applyParams struct {
 	Name        string `json:"name"`
@@ -135,11 +118,11 @@ func loadProjectToApply(environment string) (*project.Project, error) {
 func contentOf(p *project.Project) projectContent {
 	content := projectContent{Triggers: p.Triggers}
 	for _, w := range p.Workflows {
-		content.Workflows = append(content.Workflows, projectWorkflow{Workflow: w.Document, Version: w.Version})
+		content.Workflows = append(content.Workflows, projectapi.Workflow{Workflow: w.Document, Version: w.Version})
 	}
 	for _, d := range p.Deployments {
 		w := p.Workflow(d.Workflow)
-		sent := projectDeployment{ID: d.ID, Artifact: w.Name, Version: w.Version, Vars: d.Vars, Tool: d.Tool}
+		sent := projectapi.Deployment{ID: d.ID, Artifact: w.Name, Version: w.Version, Vars: d.Vars, Tool: d.Tool}
 		for _, logical := range slices.Sorted(maps.Keys(d.Bindings)) {
 			sent.Bindings = append(sent.Bindings, record.Binding{Logical: logical, Concrete: d.Bindings[logical]})
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/projectapi"
 	"github.com/wf/wf/server"
 	"github.com/wf/wf/wfcli/internal/object"
 	"github.com/wf/wf/wfcli/internal/project"
@@ -119,21 +120,21 @@ func readForExport(t *target, defaultName string) (map[string][]byte, []itemNote
 func projectFiles(name string, content projectContent) map[string][]byte {
 	versions := map[string][]int{}
 	for _, w := range content.Workflows {
-		versions[w.name()] = append(versions[w.name()], w.Version)
+		versions[workflowName(w)] = append(versions[workflowName(w)], w.Version)
 	}
 	files := map[string][]byte{}
 	file := project.File{Name: name, Versions: map[string]int{}}
 	paths := map[string]string{}
 	key := func(name string, version int) string { return fmt.Sprintf("%s.v%d", name, version) }
 	for _, w := range content.Workflows {
-		stem := key(w.name(), w.Version)
-		if w.Version == slices.Max(versions[w.name()]) {
-			stem = w.name()
+		stem := key(workflowName(w), w.Version)
+		if w.Version == slices.Max(versions[workflowName(w)]) {
+			stem = workflowName(w)
 		}
 		path := freePath(files, stem)
 		files[path] = indented(w.Workflow)
-		paths[key(w.name(), w.Version)] = path
-		if slices.Max(versions[w.name()]) > 1 {
+		paths[key(workflowName(w), w.Version)] = path
+		if slices.Max(versions[workflowName(w)]) > 1 {
 			file.Versions[path] = w.Version
 		}
 		file.Workflows = append(file.Workflows, path)
@@ -154,7 +155,7 @@ func projectFiles(name string, content projectContent) map[string][]byte {
 	return files
 }
 
-func (w projectWorkflow) name() string { return object.Parse(w.Workflow).Text("name") }
+func workflowName(w projectapi.Workflow) string { return object.Parse(w.Workflow).Text("name") }
 
 // freePath returns a path that no file has, also on a disk that ignores case, and that is not a test's.
 func freePath(files map[string][]byte, stem string) string {
