@@ -123,10 +123,7 @@ func (p plan) verdict() string {
 		name += " (" + p.Environment + ")"
 	}
 	name += " on " + p.target.String()
-	changes := fmt.Sprintf("%d changes", len(p.Changes))
-	if len(p.Changes) == 1 {
-		changes = "1 change"
-	}
+	changes := counted(len(p.Changes), "change")
 	switch {
 	case !p.Valid:
 		return name + " can't be applied. Nothing has changed."
