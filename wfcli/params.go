@@ -33,8 +33,7 @@ func (s *session) params(op core.Operation) (object.Object, error) {
 		if err != nil {
 			return nil, err
 		}
-		lacksNames := op.Name == "cap.inspect" && p.Positional && !s.cli.IsSet("names") && !s.cli.IsSet("names"+fileSuffix)
-		if value == nil && (p.Required || lacksNames) {
+		if value == nil && s.isRequired(op, p) {
 			return nil, s.usagef("'%s' needs %s", s.cli.Command.HelpName, usageName(p))
 		}
 		if value != nil {
@@ -45,6 +44,15 @@ func (s *session) params(op core.Operation) (object.Object, error) {
 		return nil, err
 	}
 	return params, nil
+}
+
+// isRequired reports whether leaving a parameter out is a mistake of usage. The table of
+// operations can't say "one of these two", so it has both "name" and "names" as optional.
+func (s *session) isRequired(op core.Operation, p core.Param) bool {
+	if op.Name == "cap.inspect" && p.Name == "name" {
+		return !s.cli.IsSet("names") && !s.cli.IsSet("names"+fileSuffix)
+	}
+	return p.Required
 }
 
 // usageName returns how a parameter is given, for a message.
