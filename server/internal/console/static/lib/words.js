@@ -19,6 +19,14 @@ export const number = (n) => n.toLocaleString("en");
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
 
 /**
+ * Cuts a long text, and marks the cut.
+ * @param {string} text
+ * @param {number} length how much of it stays at most
+ * @returns {string}
+ */
+export const shorten = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
+
+/**
  * Writes a size in decimal units.
  * @param {number} bytes
  * @returns {string} such as "12 kB"

@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 import { at, listAt, own, stringify, textAt } from "../lib/json.js";
 import { must } from "../lib/must.js";
 import { partOfAgent } from "../lib/place.js";
-import { duration, number, usageInWords } from "../lib/words.js";
+import { duration, number, shorten, usageInWords } from "../lib/words.js";
 import { failureText } from "../parts/failure.js";
 import { hasEnded, icon, look } from "../parts/status.js";
 import { captioned, show, uncaptioned } from "../parts/value.js";
@@ -219,7 +219,7 @@ function stateOf({ address, result }, run, withoutResult) {
 function preview(value) {
   if (value === undefined) return false;
   const whole = typeof value === "string" ? value : stringify(value);
-  return h("code.text", whole.length > previewLength ? `${whole.slice(0, previewLength)}…` : whole);
+  return h("code.text", shorten(whole, previewLength));
 }
 
 /**

@@ -3,7 +3,7 @@
 import { h, newID, set } from "../../lib/dom.js";
 import { below, stringify } from "../../lib/json.js";
 import { keyedList } from "../../lib/list.js";
-import { sentence } from "../../lib/words.js";
+import { sentence, shorten } from "../../lib/words.js";
 import { severity } from "../../parts/diagnostics.js";
 import { icon } from "../../parts/status.js";
 import { action } from "../../parts/widgets.js";
@@ -67,7 +67,7 @@ function describeFix(fix) {
   if (op === "remove") return `Removes ${name}.`;
   if (value === undefined) return `Moves it to ${name}.`;
   const text = typeof value === "string" && value !== "" ? value : stringify(value);
-  const preview = text.length > maxPreview ? `${text.slice(0, maxPreview)}…` : text;
+  const preview = shorten(text, maxPreview);
   return op === "add" ? `Sets ${name} to ${preview}` : `Changes it to ${preview}`;
 }
 
