@@ -206,7 +206,8 @@ func (f *field) readJSON(text string) any {
 	return json.RawMessage(text)
 }
 
-// isMeantAsJSON tells JSON from text, where both are allowed. A code such as 12e3 or 007 is text. The console has this rule too.
+// isMeantAsJSON tells JSON from text, where both are allowed. A code such as 12e3 or 007 is text.
+// These pages have no script, so the console has the same rule in static/form/open.js. Change the two together.
 func (s shape) isMeantAsJSON(text string) bool {
 	switch {
 	case text[0] == '{':

@@ -37,7 +37,8 @@ function hintBesideText(schema) {
 }
 
 /**
- * Tells JSON from text, where both are allowed. A code such as 12e3 or 007 is text, as on the public pages.
+ * Tells JSON from text, where both are allowed. A code such as 12e3 or 007 is text.
+ * The public pages have the same rule in server/internal/public/value.go. Change the two together.
  * @param {string} typed
  * @param {Schema} schema
  * @returns {boolean}
