@@ -63,7 +63,7 @@ func (a *WorkflowApi) rerunMany(ctx context.Context, r rerunManyRequest) (manyRe
 	}
 	if !r.Confirm {
 		refusal := diag.AsError(r.askToConfirm(selected, a.warnOfReplacing(ctx, versions, r.Latest)))
-		skips, err := a.foreseeSkips(ctx, r)
+		skips, err := a.previewSkips(ctx, r)
 		if err != nil {
 			return manyReply{}, err
 		}
@@ -91,12 +91,12 @@ func (r rerunManyRequest) askToConfirm(selected selection, warning string) error
 	return refusal
 }
 
-// maxForeseenRuns keeps a preview quick, since each of its runs is replayed.
-const maxForeseenRuns = 100
+// maxPreviewedRuns keeps a preview quick, since each of its runs is replayed.
+const maxPreviewedRuns = 100
 
-// foreseeSkips returns a warning, at its place in ids, for each named run that would be skipped. It starts nothing.
-func (a *WorkflowApi) foreseeSkips(ctx context.Context, r rerunManyRequest) ([]diag.Diagnostic, error) {
-	ids := r.IDs[:min(len(r.IDs), maxForeseenRuns)]
+// previewSkips returns a warning, at its place in ids, for each named run that would be skipped. It starts nothing.
+func (a *WorkflowApi) previewSkips(ctx context.Context, r rerunManyRequest) ([]diag.Diagnostic, error) {
+	ids := r.IDs[:min(len(r.IDs), maxPreviewedRuns)]
 	batch := rerunBatch{api: a, latest: r.Latest, isPreview: true, unrunnable: map[string]error{}}
 	result, err := a.forEachRun(ctx, ids, r.Limit, batch.rerun)
 	const room = reply.MaxDiagnostics - 2 // The rest is for the warnings of the request as a whole.

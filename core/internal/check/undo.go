@@ -53,7 +53,7 @@ func (c *checker) findUndoMistakes() {
 	if !c.HasUndo() || diag.HasErrors(c.diagnostics) {
 		return
 	}
-	aftermaths := c.findAftermaths()
+	failurePaths := c.findFailurePaths()
 	for _, s := range c.Steps {
 		if isInUndo(s) {
 			continue
@@ -62,10 +62,10 @@ func (c *checker) findUndoMistakes() {
 			c.findCopiedUndo(s)
 		}
 		if c.hasEffect(s) {
-			c.findUndoByHand(s, aftermaths)
+			c.findUndoByHand(s, failurePaths)
 		}
-		for _, a := range aftermaths {
-			c.findUndoneReads(s, a)
+		for _, after := range failurePaths {
+			c.findUndoneReads(s, after)
 		}
 	}
 }

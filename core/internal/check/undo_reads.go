@@ -8,8 +8,8 @@ import (
 	"github.com/wf/wf/core/internal/workflow"
 )
 
-// aftermath is what follows a block whose failure is routed, and whose steps are undone first.
-type aftermath struct {
+// failurePath is what follows a block whose failure is routed, and whose steps are undone first.
+type failurePath struct {
 	block *workflow.Step
 	// undone lists the steps inside it that may have been undone, and whose outputs stay.
 	undone []*workflow.Step
@@ -17,26 +17,26 @@ type aftermath struct {
 	reached, normal map[*node]bool
 }
 
-// findAftermaths returns one for each block that routes a failure and has something to undo.
-func (c *checker) findAftermaths() []aftermath {
-	var all []aftermath
+// findFailurePaths returns one for each block that routes a failure and has something to undo.
+func (c *checker) findFailurePaths() []failurePath {
+	var all []failurePath
 	for _, block := range c.Steps {
-		a := aftermath{block: block}
+		after := failurePath{block: block}
 		// A path that learns one of these facts is not that of the failure.
 		success := []expr.Fact{expr.Present("steps", block.ID), expr.Absent("errors", block.ID)}
 		for _, inner := range block.Inner {
 			if endsBlock(inner, block) {
 				success = append(success, expr.Present("steps", inner.ID))
 			} else if inner.Undo != nil {
-				a.undone = append(a.undone, inner)
+				after.undone = append(after.undone, inner)
 			}
 		}
-		if a.undone == nil || c.flow.failures[block] == nil {
+		if after.undone == nil || c.flow.failures[block] == nil {
 			continue
 		}
-		a.reached = c.reachedAfterFailure(block, success)
-		a.normal = c.flow.nodesOf(block).done.reach(edge.isSuccess)
-		all = append(all, a)
+		after.reached = c.reachedAfterFailure(block, success)
+		after.normal = c.flow.nodesOf(block).done.reach(edge.isSuccess)
+		all = append(all, after)
 	}
 	return all
 }
@@ -61,37 +61,37 @@ func endsBlock(s, block *workflow.Step) bool {
 }
 
 // findUndoneReads warns where a step decides or acts on an output that has been undone. A handler may name one.
-func (c *checker) findUndoneReads(s *workflow.Step, a aftermath) {
+func (c *checker) findUndoneReads(s *workflow.Step, after failurePath) {
 	points := c.flow.nodesOf(s)
-	if !a.reached[&points.run] || mayKnowOfFailure(s, a.block) {
+	if !after.reached[&points.run] || mayKnowOfFailure(s, after.block) {
 		return
 	}
-	c.warnOfUndone(s, s.If, a, testedSteps)
+	c.warnOfUndone(s, s.If, after, testedSteps)
 	for _, each := range s.Cases {
-		if a.reached[c.flow.points[each.When]] {
-			c.warnOfUndone(s, each.When, a, testedSteps)
+		if after.reached[c.flow.points[each.When]] {
+			c.warnOfUndone(s, each.When, after, testedSteps)
 		}
 	}
 	if !c.hasEffect(s) {
 		return
 	}
-	c.warnOfUndone(s, s.Input, a, testedSteps)
-	if a.normal[&points.run] {
-		c.warnOfUndone(s, s.Input, a, (*expr.Template).StepsRead)
+	c.warnOfUndone(s, s.Input, after, testedSteps)
+	if after.normal[&points.run] {
+		c.warnOfUndone(s, s.Input, after, (*expr.Template).StepsRead)
 	}
 }
 
 // warnOfUndone reports the undone steps among those that a template uses. The template may be nil.
-func (c *checker) warnOfUndone(s *workflow.Step, t *expr.Template, a aftermath, uses func(*expr.Template) []string) {
-	if t == nil || asksAbout(t, a.block) {
+func (c *checker) warnOfUndone(s *workflow.Step, t *expr.Template, after failurePath, uses func(*expr.Template) []string) {
+	if t == nil || asksAbout(t, after.block) {
 		return
 	}
 	for _, id := range uses(t) {
-		if undone := c.ByID[id]; slices.Contains(a.undone, undone) {
+		if undone := c.ByID[id]; slices.Contains(after.undone, undone) {
 			c.reportOnce(undoneKey(s, undone), s, diag.Warning(diag.UndoneOutput, t.Path,
 				`when %q fails, %q is undone, but steps.%[2]s stays and has(steps.%[2]s) is true, so %[3]q builds on what was taken back; `+
 					`test has(steps.%[1]s) to see whether it still stands, or add has(errors.%[1]s) to the "if" if this is meant`,
-				a.block.ID, id, s.ID))
+				after.block.ID, id, s.ID))
 		}
 	}
 }

@@ -33,7 +33,7 @@ func (c *checker) findCopiedUndo(s *workflow.Step) {
 }
 
 // findUndoByHand warns if a step on an error's route makes a call that an undo makes too.
-func (c *checker) findUndoByHand(call *workflow.Step, aftermaths []aftermath) {
+func (c *checker) findUndoByHand(call *workflow.Step, failurePaths []failurePath) {
 	for _, id := range call.Input.StepsRead() {
 		s := c.ByID[id]
 		if s == nil || s.Undo == nil || isUndoReplaced(s, call) {
@@ -44,11 +44,11 @@ func (c *checker) findUndoByHand(call *workflow.Step, aftermaths []aftermath) {
 		if twin == nil || (twin.If != nil && call.If != nil) {
 			continue
 		}
-		for _, a := range aftermaths {
-			if slices.Contains(a.undone, s) && a.reached[&c.flow.nodesOf(call).run] {
+		for _, after := range failurePaths {
+			if slices.Contains(after.undone, s) && after.reached[&c.flow.nodesOf(call).run] {
 				c.reportOnce(undoneKey(call, s), call, diag.Warning(diag.UndoneTwice, call.Path,
 					`when %q fails, the undo of %q has already made this call, so %[2]q is taken back twice; `+
-						`remove this step, or that undo`, a.block.ID, id))
+						`remove this step, or that undo`, after.block.ID, id))
 			}
 		}
 		if failing := c.failureAfterHandler(call, s); failing != nil {

@@ -19,15 +19,15 @@ func (c *templateCheck) checkEvent(waits map[string][]*workflow.Step) {
 	}
 	c.assign(event, eventType)
 	name, isFixed := fixedValue(event.Fields["name"]).(string)
-	takers := waits[name]
-	c.checkFixedKey(event.Fields["key"], takers)
+	matching := waits[name]
+	c.checkFixedKey(event.Fields["key"], matching)
 	if isFixed {
 		c.checkEventName(name, value.Keys(waits))
 	}
-	if len(takers) > 0 {
-		takers = c.takersOfKey(event.Fields["key"], takers)
+	if len(matching) > 0 {
+		matching = c.waitsMatchingKey(event.Fields["key"], matching)
 	}
-	c.checkPayload(takers)
+	c.checkPayload(matching)
 }
 
 // checkEventName only warns of a name that is not waited for, since the runs of any deployment may take the event.
@@ -41,7 +41,7 @@ func (c *templateCheck) checkEventName(name string, awaited []string) {
 }
 
 // checkFixedKey reports a key without an expression, unless a wait has the same one.
-func (c *templateCheck) checkFixedKey(key *expr.Template, takers []*workflow.Step) {
+func (c *templateCheck) checkFixedKey(key *expr.Template, waits []*workflow.Step) {
 	if fixedValue(key) == nil {
 		return
 	}
@@ -50,7 +50,7 @@ func (c *templateCheck) checkFixedKey(key *expr.Template, takers []*workflow.Ste
 		return fixedValue(wait.Template) != nil && value.Text(wait.Template.Source) == text
 	}
 	switch {
-	case slices.ContainsFunc(takers, hasSameKey):
+	case slices.ContainsFunc(waits, hasSameKey):
 	case text == "":
 		c.report(diag.InvalidValue, key.Path, `the key is empty; for an event without a key, leave it out`)
 	case strings.Contains(text, "request."):
@@ -60,11 +60,11 @@ func (c *templateCheck) checkFixedKey(key *expr.Template, takers []*workflow.Ste
 	}
 }
 
-// takersOfKey returns the waits that have a key if the event has one, and else those that have none.
-func (c *templateCheck) takersOfKey(key *expr.Template, waits []*workflow.Step) []*workflow.Step {
-	takers := slices.DeleteFunc(slices.Clone(waits), func(wait *workflow.Step) bool { return (wait.Template == nil) != (key == nil) })
-	if len(takers) > 0 {
-		return takers
+// waitsMatchingKey returns the waits that have a key if the event has one, and else those that have none.
+func (c *templateCheck) waitsMatchingKey(key *expr.Template, waits []*workflow.Step) []*workflow.Step {
+	matching := slices.DeleteFunc(slices.Clone(waits), func(wait *workflow.Step) bool { return (wait.Template == nil) != (key == nil) })
+	if len(matching) > 0 {
+		return matching
 	}
 	if key == nil {
 		c.report(diag.MissingInput, "/event", `the step %q waits for this event with a key, so it takes none without; give "key"`, waits[0].ID)
@@ -75,16 +75,16 @@ func (c *templateCheck) takersOfKey(key *expr.Template, waits []*workflow.Step) 
 }
 
 // checkPayload requires "map" to fit the schema of one of the waits. If it fits none, the first one's problems are reported.
-func (c *templateCheck) checkPayload(takers []*workflow.Step) {
+func (c *templateCheck) checkPayload(waits []*workflow.Step) {
 	found := c.typeOf(c.hook.mapping)
-	if found == nil || len(takers) == 0 {
+	if found == nil || len(waits) == 0 {
 		return
 	}
 	misfitsOf := func(wait *workflow.Step) []diag.Diagnostic {
 		return misfits(c.hook.mapping, found, wait.OutputSchema.Passed())
 	}
-	i := slices.IndexFunc(takers, func(wait *workflow.Step) bool { return !diag.HasErrors(misfitsOf(wait)) })
-	wait := takers[max(i, 0)]
+	i := slices.IndexFunc(waits, func(wait *workflow.Step) bool { return !diag.HasErrors(misfitsOf(wait)) })
+	wait := waits[max(i, 0)]
 	for _, problem := range misfitsOf(wait) {
 		problem.Message = "for the step " + wait.ID + ", " + problem.Message
 		c.problems = append(c.problems, problem)

@@ -78,16 +78,16 @@ func (o *object) meantKey(t *objectType, given map[string]any, name string) stri
 		unused = append(unused, k.name)
 	}
 	for _, near := range diag.Nearest(name, unused) {
-		if !onlyRhymes(name, near) {
+		if !differsOnlyInFirstLetter(name, near) {
 			return near
 		}
 	}
 	return ""
 }
 
-// onlyRhymes reports whether two words of four letters differ in just the first.
+// differsOnlyInFirstLetter reports whether two words of four letters differ in just the first.
 // Those are different words: "text" is no typo for "next".
-func onlyRhymes(a, b string) bool {
+func differsOnlyInFirstLetter(a, b string) bool {
 	if len(a) != 4 || len(b) != 4 {
 		return false
 	}

@@ -38,15 +38,15 @@ func checkUnderBase(address, base *url.URL) error {
 	if !sameOrigin(address, base) || !hasPrefix || !startsSegment {
 		return &forbiddenError{address: address, reason: "is not under the source's base_url"}
 	}
-	if climbs(rest) {
+	if hasParentSegment(rest) {
 		return &forbiddenError{address: address, reason: `has a ".." that may lead out of the source's base_url`}
 	}
 	return nil
 }
 
-// climbs reports whether some server would read a segment of an escaped path as "..".
+// hasParentSegment reports whether some server would read a segment of an escaped path as "..".
 // Servers take %2E for a dot, and some drop what follows a semicolon.
-func climbs(escapedPath string) bool {
+func hasParentSegment(escapedPath string) bool {
 	for segment := range strings.SplitSeq(escapedPath, "/") {
 		name, _, _ := strings.Cut(segment, ";")
 		if strings.ReplaceAll(strings.ToLower(name), "%2e", ".") == ".." {
