@@ -7,7 +7,7 @@
 //   - A tool for each operation that its role may call: run.start is run_start (tools.go).
 //     Which operations are offered at all depends on the toolset (toolset.go).
 //   - A flow_ tool for each deployment that is marked as a tool (flows.go). Its schema
-//     is the workflow's input schema, rewritten into what clients accept (form.go, inline.go).
+//     is the workflow's input schema, rewritten into what clients accept (tool_input.go, inline.go).
 //   - The guide as resources, one prompt, and the server's instructions (guide.go).
 //   - Progress notifications while a call waits for a run (progress.go).
 //   - A form for its user, if it can show one, when that run asks a question (elicit.go, question.go).

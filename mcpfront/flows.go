@@ -129,16 +129,16 @@ func (f *Front) hasFlow(ctx context.Context, name string) bool {
 // flowTool returns a tool whose call is run.start, with the arguments as the input. Its caller
 // wants the workflow's output, so a run that ends without one is an error, which still holds the summary.
 func (f *Front) flowTool(deployment flow) (*mcp.Tool, mcp.ToolHandler) {
-	form := formOf(deployment.InputSchema)
+	input := toolInputOf(deployment.InputSchema)
 	tool := &mcp.Tool{
 		Name:         deployment.Name,
 		Description:  cmp.Or(deployment.Description, "Run the workflow "+deployment.ID+"."),
-		InputSchema:  json.RawMessage(encode(form.schema)),
+		InputSchema:  json.RawMessage(encode(input.schema)),
 		OutputSchema: json.RawMessage(encode(summarySchema(deployment.OutputSchema))),
 	}
 	handler := func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		params := setMember(jsontext.Value("{}"), "deployment", encode(deployment.ID))
-		params = setMember(params, "input", form.input(argumentsOf(request)))
+		params = setMember(params, "input", input.fromArguments(argumentsOf(request)))
 		result := f.call(ctx, request, "run.start", params)
 		if summary, ok := result.StructuredContent.(json.RawMessage); ok {
 			result.IsError = endedWithoutOutput(jsontext.Value(summary))

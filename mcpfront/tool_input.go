@@ -10,27 +10,27 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// form is a workflow's input as a tool's arguments. Its schema may allow more
+// toolInput is a workflow's input as a tool's arguments. Its schema may allow more
 // than the workflow's does; run.start checks the input against the original.
-type form struct {
+type toolInput struct {
 	schema object
 	// wrapped says that the input is not an object, and so is the one argument "input".
 	wrapped bool
 }
 
-// formOf rewrites a workflow's input schema into one that clients accept: an
+// toolInputOf rewrites a workflow's input schema into one that clients accept: an
 // object at the top, with no union there and no reference anywhere.
-func formOf(inputSchema json.RawMessage) form {
+func toolInputOf(inputSchema json.RawMessage) toolInput {
 	whole := inlined(decodeSchema(inputSchema))
 	if isObject(whole) {
-		return form{schema: flattened(whole)}
+		return toolInput{schema: flattened(whole)}
 	}
 	wrapper := object{
 		"type":       "object",
 		"properties": object{"input": whole},
 		"required":   []any{"input"},
 	}
-	return form{schema: wrapper, wrapped: true}
+	return toolInput{schema: wrapper, wrapped: true}
 }
 
 // decodeSchema keeps the digits of numbers. Without a schema it returns nil, which allows anything.
@@ -42,14 +42,14 @@ func decodeSchema(schema json.RawMessage) object {
 	return root
 }
 
-// input returns the workflow's input for a call's arguments. Some clients send an object
+// fromArguments returns the workflow's input for a call's arguments. Some clients send an object
 // or a list as a JSON string, so it decodes such an argument where a string is not allowed.
-func (f form) input(arguments jsontext.Value) jsontext.Value {
-	if f.wrapped {
+func (t toolInput) fromArguments(arguments jsontext.Value) jsontext.Value {
+	if t.wrapped {
 		return member(arguments, "input")
 	}
 	return editChildren(arguments, func(name string, value jsontext.Value) jsontext.Value {
-		if value.Kind() != jsontext.KindString || allows(propertiesOf(f.schema)[name], "string") {
+		if value.Kind() != jsontext.KindString || allows(propertiesOf(t.schema)[name], "string") {
 			return value
 		}
 		return unquotedContainer(value)
