@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/internal/weburl"
@@ -79,7 +81,7 @@ func (r *resolver) oidcRoles(roles OIDCRoles, at string) {
 		r.report(at, `"map" is missing: the role for each value of the claim, such as {"developers": "author"}`)
 	}
 	for _, value := range slices.Sorted(maps.Keys(roles.Map)) {
-		r.role(roles.Map[value], at+"/map/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(value))
+		r.role(roles.Map[value], string(jsontext.Pointer(at+"/map").AppendToken(value)))
 	}
 }
 
