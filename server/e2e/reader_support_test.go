@@ -31,9 +31,9 @@ type reader struct {
 	// bin is where go install puts wf. It is the whole PATH, so a page can need no other program.
 	bin string
 	// dir is the working directory.
-	dir     string
-	last    string
-	lastRun string
+	dir string
+	// last is the latest command, and lastRun the id of the run that was printed last.
+	last, lastRun string
 	// failed is the command that has failed, until the page shows that it does.
 	failed  string
 	printed transcript
@@ -135,7 +135,7 @@ func (r *reader) shell(script string) *exec.Cmd {
 func (r *reader) expect(shown string) {
 	pattern := outputPattern(shown)
 	matches := func() bool { return pattern.MatchString(spaces.ReplaceAllString(r.printed[r.last], " ")) }
-	if strings.HasPrefix(r.last, "wf run list ") {
+	if strings.HasPrefix(r.last, "wf run list ") { // The page tells its reader to wait for a schedule first.
 		harness.Eventually(r.t, "the schedule's run in "+r.last, func() bool {
 			r.run(r.last)
 			return matches()
@@ -144,7 +144,7 @@ func (r *reader) expect(shown string) {
 	if !matches() {
 		r.t.Fatalf("%s\nprinted:\n%s\nThe page shows:\n%s", r.last, r.printed[r.last], shown)
 	}
-	if strings.Contains(shown, " 1 error,") {
+	if strings.Contains(shown, " 1 error,") { // The page says that the command fails.
 		r.failed = ""
 	}
 }

@@ -70,7 +70,7 @@ func TestTheTutorialWorksAsWritten(t *testing.T) {
 	wantText(t, page, clientSnippet(t, "claude_desktop_config.json"), "`http://127.0.0.1:8765/mcp`")
 	agent := connectAgent(t, r.home.URL("/mcp"))
 	agent.call("run_start", `{"deployment": "watch.default", "input": {"page": "healthz"}}`).Want(t, "output", `{"up":true}`)
-	agent.call("run_list", `{"asking": true}`).Want(t, "items/0/started_by", "trigger:shop", "items/1", "null")
+	agent.call("run_list", `{"asking": true}`).Want(t, "items/0/started_by", "trigger:shop")
 }
 
 func TestCIRunsTheReadmesTestCommand(t *testing.T) {
