@@ -14,7 +14,7 @@ import (
 )
 
 // TestEveryFrozenStoreStillWorks opens the stores that earlier versions wrote. They
-// are never changed. When the format does, add one: see docs/guarantees.md.
+// are never changed. When the format does, add one: see docs/architecture.md.
 func TestEveryFrozenStoreStillWorks(t *testing.T) {
 	t.Setenv("WF_STORE_KEY", frozenKey)
 	frozen, _ := filepath.Glob("testdata/stores/*")
