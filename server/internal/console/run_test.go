@@ -191,6 +191,24 @@ func TestTheGraphShowsTheWayTaken(t *testing.T) {
 	p.open("/runs/"+id, ".notice|has been deleted", ".timeline summary|post in item 2 of each")
 }
 
+func TestALineBesideTheStepsIsNotCutOff(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.publish(`{"name": "beside", "steps": [
+		{"id": "visit", "use": "wf.std.uuid", "next": {"ok": "$end", "error": "ask"}},
+		{"id": "ask", "interrupt": {"message": "Tell them?", "outcomes": ["approved", "rejected"]}, "next": {"rejected": "$end"}},
+		{"id": "notice", "value": 1}]}`)
+	p := s.browse()
+	p.open("/runs/"+s.do("run.start", `{"deployment": "beside.default"}`).ID, step("visit", "ok"))
+	cutOff := eval[[]string](p, `[...document.querySelectorAll(".edge .line")].filter((line) => {
+		const drawn = line.getBoundingClientRect(), frame = line.ownerSVGElement.getBoundingClientRect();
+		return drawn.left < frame.left || drawn.right > frame.right;
+	}).map((line) => line.parentNode.dataset.from)`)
+	if len(cutOff) > 0 {
+		t.Errorf("the lines from %q leave the drawing", cutOff)
+	}
+}
+
 func sameWords(got []string, want string) bool {
 	return slices.Equal(got, slices.Sorted(strings.FieldsSeq(want)))
 }

@@ -114,7 +114,22 @@ function arrange(boxes, edges, measure) {
   const loopLines = boxes.flatMap((box) => placeLoops(box, loops.get(box.node.id) ?? [], measure));
   for (const line of loopLines) width = Math.max(width, line.x + line.width / 2 + loopReach);
   const otherLines = lines.filter(({ edge }) => !isLoop(edge));
-  return { boxes, lines: [...otherLines, ...loopLines], width, height: graph.graph().height };
+  return widenForLines({ boxes, lines: [...otherLines, ...loopLines], width, height: graph.graph().height });
+}
+
+/**
+ * Dagre's width leaves out the lines that have no label, so one that passes beside the steps would be cut off.
+ * @param {Block} block whose boxes and lines may be moved to the right
+ * @returns {Block}
+ */
+function widenForLines(block) {
+  const points = block.lines.flatMap((line) => line.points);
+  const left = points.reduce((least, point) => Math.min(least, point.x), 0);
+  const right = points.reduce((most, point) => Math.max(most, point.x), block.width);
+  for (const placed of [...block.boxes, ...block.lines, ...points]) {
+    if (placed.x !== undefined) placed.x -= left;
+  }
+  return { ...block, width: right - left };
 }
 
 /** @param {wf.GraphEdge} edge */
