@@ -123,7 +123,7 @@ func cannotListen(address string, err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err // The OpError would repeat the address.
 	}
-	const advice = `stop what has the port, or set another "host" or "port" in server.transports`
+	const advice = `stop what has the port, give wf serve another --port, or set another "host" or "port" in server.transports`
 	return fmt.Errorf("can't listen on %s: %w; %s", address, err, advice)
 }
 

@@ -201,13 +201,20 @@ func (s *RunSummary) suggestNext(run record.Run) {
 			"wait for it; it goes on without you")
 	case record.Failed:
 		s.suggestTrace(run)
-		s.Suggest("run.rerun", Params{"id": run.ID, "latest": true},
-			"once the cause is fixed, go on without repeating what succeeded")
+		s.suggestRerun(run)
 	}
 	if len(s.Truncated) > 0 || s.MoreInterrupts > 0 {
 		s.Suggest("run.inspect", Params{"id": run.ID, "full": true},
 			"fetch what is left out; path fetches a part of the output")
 	}
+}
+
+func (s *RunSummary) suggestRerun(run record.Run) {
+	why := "once the cause is fixed, go on without repeating what succeeded"
+	if len(s.Undone) > 0 {
+		why = "once the cause is fixed, go on; the steps that were undone run again"
+	}
+	s.Suggest("run.rerun", Params{"id": run.ID, "latest": true}, why)
 }
 
 // suggestTrace points to the end of a failed run. If a call has failed, its own item says why,
