@@ -15,8 +15,6 @@ const (
 	// Go's own setting lets the heap grow by defaultPercent of what is in use, and takes that to be at least minHeap.
 	defaultPercent = 100
 	minHeap        = 4 << 20
-	// The percentage changes by whole steps, since each change stops the world. With large ones, the process's memory would jump.
-	percentStep = 10
 	// A process is busy once busyStreak collections in a row have each come within busyGap of
 	// the one before. It stays so until there has been none for quietGap.
 	busyStreak = 3
@@ -72,8 +70,7 @@ func (p *pacer) adjust() {
 		return
 	}
 	inUse := readMetric("/gc/heap/live:bytes") + readMetric("/gc/scan/stack:bytes")
-	steps := p.headroom * (100 / percentStep) / max(inUse, minHeap)
-	p.setPercent(max(defaultPercent, steps*percentStep))
+	p.setPercent(max(defaultPercent, p.headroom/max(inUse, minHeap)*100))
 	if p.quiet == nil {
 		p.quiet = time.AfterFunc(quietGap, p.giveBack)
 	}
