@@ -18,6 +18,7 @@ func TestARerunNeverUndoesTheWorkOfACompletedRun(t *testing.T) {
 		const kept = `["g", "g.pack", "charge"]`
 		second := h.do("run.rerun", object{"id": first, "from_step": "ship", "input": object{"fail": true}, "confirm": true}).
 			is("/undone", `["g.ship"]`).is("/not_undone", kept).text("/id")
+		h.do("run.inspect", object{"id": second}).says("/next_actions/1/why", "the steps that were undone run again")
 		third := h.do("run.rerun", object{"id": second, "confirm": true}).is("/undone", `["g.ship"]`).is("/not_undone", kept).text("/id")
 		h.do("run.rerun", object{"id": third, "from_step": "charge", "confirm": true}).is("/undone", `["g", "charge"]`).is("/not_undone", `null`)
 	})
