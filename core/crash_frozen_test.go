@@ -68,6 +68,7 @@ func crashFreeze(t *testing.T, dir string) {
 	freezeSteps(r)
 	freezeSenders(r)
 	freezeProjects(r)
+	freezeWaits(r)
 	r.do("source.add", `{"source": {"kind": "mcp", "id": "stored", "enabled": false, "transport": {"kind": "stdio", "command": "some-mcp-server"}}}`)
 	r.do("draft.create", `{"id": "half", "workflow": {"name": "half", "steps": [{"id": "a", "use": "nothing.yet"}]}}`)
 	r.deploy("child", `{"id": "read", "use": "s.read", "input": {"n": "${input.n}"}}`)
@@ -117,9 +118,9 @@ func crashThaw(t *testing.T, dir string, toPostgres bool) {
 	r.do("status", `{}`).is("/store/kind", map[bool]string{false: `"filesystem"`, true: `"postgres"`}[toPostgres])
 	switch filepath.Base(dir) {
 	case "v1":
-		thawRuns(r, `"completed": 1, "failed": 2`)
+		thawRuns(r, `"cancelled": 1, "completed": 1, "failed": 2`)
 	case "v2", "v3", "v4":
-		thawRuns(r, `"completed": 4, "failed": 3`)
+		thawRuns(r, `"cancelled": 1, "completed": 4, "failed": 3`)
 		thawUnattended(r)
 	case "v5", "v6":
 		if filepath.Base(dir) == "v6" {
@@ -127,13 +128,17 @@ func crashThaw(t *testing.T, dir string, toPostgres bool) {
 		}
 		thawLarge(r)
 		thawPages(r)
-		thawRuns(r, `"completed": 8, "failed": 3`)
+		thawRuns(r, `"cancelled": 1, "completed": 8, "failed": 3`)
 		thawUnattended(r)
 	default:
-		ended := `"completed": 21, "failed": 4`
+		ended := `"cancelled": 1, "completed": 21, "failed": 4`
 		if filepath.Base(dir) != "v7" {
 			thawProjects(r)
-			ended = `"completed": 22, "failed": 4`
+			ended = `"cancelled": 1, "completed": 22, "failed": 4`
+		}
+		if !slices.Contains([]string{"v7", "v8", "v9"}, filepath.Base(dir)) {
+			thawWaits(r)
+			ended = `"cancelled": 2, "completed": 29, "failed": 4`
 		}
 		thawSteps(r)
 		thawSenders(r)
@@ -145,9 +150,21 @@ func crashThaw(t *testing.T, dir string, toPostgres bool) {
 	}
 }
 
+// traceLength reads a whole trace, page by page.
+func (r *crashRig) traceLength(id string) (count int) {
+	for {
+		page := r.do("run.trace", object{"id": id, "from": count, "limit": 100, "full": true})
+		items, _ := page.at("/items").([]any)
+		count += len(items)
+		if len(items) == 0 || int64(count) == page.at("/trace_count") {
+			return count
+		}
+	}
+}
+
 func thawRuns(r *crashRig, ended string) {
 	t := r.t
-	r.do("status", `{}`).is("/runs", `{"queued": 1, "running": 1, "waiting": 1, "interrupted": 2, "cancelled": 1, `+ended+`}`)
+	r.do("status", `{}`).is("/runs", `{"queued": 1, "running": 1, "waiting": 1, "interrupted": 2, `+ended+`}`)
 	r.do("source.inspect", `{"id": "stored"}`).is("/origin", `"store"`).is("/status", `"disabled"`)
 	r.do("draft.inspect", `{"id": "half"}`).is("/revision", `1`).is("/workflow/steps/0/use", `"nothing.yet"`)
 	r.do("artifact.inspect", `{"id": "parent"}`).is("/workflow/steps/2/steps/0/version", `1`).is("/required_sources", `["s"]`)
@@ -155,9 +172,8 @@ func thawRuns(r *crashRig, ended string) {
 	r.do("deploy.inspect", `{"id": "parent.default"}`).is("/status", `"runnable"`)
 	for _, item := range r.do("run.list", `{}`).at("/items").([]any) {
 		run := item.(object)
-		trace := r.do("run.trace", object{"id": run["id"], "limit": 100, "full": true})
-		if items, _ := trace.at("/items").([]any); int64(len(items)) != run["trace_count"] {
-			t.Errorf("the trace of %v is %s", run, trace.raw)
+		if count := r.traceLength(run["id"].(string)); int64(count) != run["trace_count"] {
+			t.Errorf("the trace of %v has %d items", run, count)
 		}
 	}
 	ids := map[string]string{}
