@@ -28,6 +28,8 @@ func TestThePublicSurfaceIsKept(t *testing.T) {
 		"go": goSurface, "operations": operationSurface, "commands": commandSurface, "codes": codeSurface,
 		"config":   func(t *testing.T) []string { return fileSurface(t, "config.schema.json") },
 		"project":  func(t *testing.T) []string { return fileSurface(t, "project.schema.json") },
+		"lock":     func(t *testing.T) []string { return fileSurface(t, "lock.schema.json") },
+		"test":     func(t *testing.T) []string { return fileSurface(t, "test.schema.json") },
 		"workflow": func(t *testing.T) []string { return fileSurface(t, "workflow.schema.json") },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -190,12 +192,23 @@ func codeSurface(t *testing.T) (lines []string) {
 	for _, path := range servedPaths(t, p) {
 		lines = append(lines, "route "+path)
 	}
+	// The addresses of these pages have been sent to people. Any other path under /hooks is a webhook's, which gives no HTML.
+	for _, path := range []string{"/hooks/form/", "/hooks/answer/"} {
+		if strings.Contains(getBody(t, p.URL(path+"unknown")), "<html") {
+			lines = append(lines, "route "+path)
+		}
+	}
 	return lines
 }
 
 // servedPaths reads the routes from the answer to an unknown path. The startup line names only the transports.
 func servedPaths(t *testing.T, p *harness.Project) []string {
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, p.URL("/unknown"), nil)
+	return regexp.MustCompile(`/\w+`).FindAllString(getBody(t, p.URL("/unknown")), -1)
+}
+
+// getBody returns the body of a reply, whatever its status.
+func getBody(t *testing.T, address string) string {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -208,5 +221,5 @@ func servedPaths(t *testing.T, p *harness.Project) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return regexp.MustCompile(`/\w+`).FindAllString(string(body), -1)
+	return string(body)
 }
