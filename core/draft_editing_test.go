@@ -302,3 +302,11 @@ func TestTheMissingMockOfAModelHasTheSchemaOfItsAnswer(t *testing.T) {
 	h.do("draft.test", object{"id": "d", "samples": true}).
 		is("/missing_mock/output_schema/required", `["value"]`).is("/missing_mock/output_schema/properties", `{"value": {"type": "boolean"}}`)
 }
+
+func TestALargeWorkflowIsNotConvertedFromOrToYAML(t *testing.T) {
+	h := newHost(t, nil)
+	large := `{"name": "w", "description": "` + strings.Repeat("x", 2<<20) + `"}`
+	h.refused("draft.from_text", object{"text": large, "syntax": "yaml"}, diag.TooLarge, "2 MiB")
+	h.refused("draft.to_yaml", `{"workflow": `+large+`}`, diag.TooLarge, "use JSON")
+	h.do("draft.from_text", object{"text": large, "syntax": "json"}).is("/workflow/name", `"w"`)
+}

@@ -11,9 +11,15 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/internal/contracts"
 	"github.com/wf/wf/core/jsonfile"
 )
+
+// maxYAMLBytes bounds a workflow that is converted from or to YAML, for which the library takes hundreds of times its size.
+const maxYAMLBytes = 2 << 20
+
+var errTooLargeForYAML = diag.Errorf(diag.TooLarge, "the workflow exceeds %d MiB, which is too large for YAML; use JSON", maxYAMLBytes>>20)
 
 type fromTextRequest struct {
 	Text   string `json:"text"`
@@ -35,6 +41,9 @@ type lineRemark struct {
 
 // readWorkflowText reads a text as wf reads a workflow's file. It doesn't check the workflow.
 func (*WorkflowApi) readWorkflowText(_ context.Context, r fromTextRequest) (fromTextReply, error) {
+	if r.Syntax == "yaml" && len(r.Text) > maxYAMLBytes {
+		return fromTextReply{}, errTooLargeForYAML
+	}
 	name := "workflow." + r.Syntax
 	document, err := jsonfile.ToJSON(name, []byte(r.Text))
 	if mistake, ok := errors.AsType[*jsonfile.Error](err); ok {
@@ -66,6 +75,9 @@ func (a *WorkflowApi) writeWorkflowYAML(ctx context.Context, r draftOrWorkflow) 
 	draft, err := a.draftOf(ctx, r)
 	if err != nil {
 		return yamlReply{}, err
+	}
+	if len(draft.Workflow) > maxYAMLBytes {
+		return yamlReply{}, errTooLargeForYAML
 	}
 	if _, err := contracts.DecodeDocument(draft.Workflow); err != nil { // This bounds the depth.
 		return yamlReply{}, err

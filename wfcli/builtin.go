@@ -11,6 +11,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/smallfile"
 	"github.com/wf/wf/server"
 	"github.com/wf/wf/server/config"
 	"github.com/wf/wf/wfcli/internal/object"
@@ -109,7 +110,7 @@ func (s *session) validateConfig() error {
 
 // configLocator returns nil if there is no file to read, as for the built-in config.
 func configLocator(path string) locator {
-	data, err := os.ReadFile(path)
+	data, err := smallfile.Read(path)
 	if err != nil {
 		return nil
 	}

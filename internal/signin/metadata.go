@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
@@ -39,7 +38,7 @@ func ReadMetadata(ctx context.Context, endpoint string) (Metadata, error) {
 	}
 	defer response.Body.Close()
 	var metadata Metadata
-	err = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&metadata)
+	err = json.NewDecoder(response.Body).Decode(&metadata)
 	switch {
 	case err != nil || len(metadata.Issuers) == 0:
 		return Metadata{}, fmt.Errorf("%s answered %s, and named no provider", address, response.Status)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -19,8 +20,11 @@ import (
 	"github.com/wf/wf/internal/weburl"
 )
 
-// requestTimeout bounds each request to the provider.
-const requestTimeout = 10 * time.Second
+// These bound each request to the provider.
+const (
+	requestTimeout = 10 * time.Second
+	maxReplyBytes  = 1 << 20
+)
 
 // ErrUnavailable is in the chain of an error that says nothing about the token, since the provider could not be asked.
 var ErrUnavailable = errors.New("the sign-in provider is unavailable")
@@ -98,7 +102,30 @@ func (t pacedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := t.limiter.Wait(r.Context()); err != nil {
 		return nil, err
 	}
-	return http.DefaultTransport.RoundTrip(r)
+	return boundedTransport{}.RoundTrip(r)
+}
+
+// boundedTransport fails the reading of a reply that exceeds maxReplyBytes. The package oidc would read it to its end.
+type boundedTransport struct{}
+
+func (boundedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := http.DefaultTransport.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	response.Body = boundedBody{http.MaxBytesReader(nil, response.Body, maxReplyBytes)}
+	return response, nil
+}
+
+// boundedBody rewords the error of http.MaxBytesReader, which speaks of a request.
+type boundedBody struct{ io.ReadCloser }
+
+func (b boundedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if _, exceeds := errors.AsType[*http.MaxBytesError](err); exceeds {
+		return n, fmt.Errorf("the reply exceeds %d MiB", maxReplyBytes>>20)
+	}
+	return n, err
 }
 
 // withHTTPClient gives a timeout to the requests of the packages oidc and oauth2.
@@ -106,7 +133,9 @@ func withHTTPClient(ctx context.Context) context.Context {
 	return oidc.ClientContext(ctx, httpClient())
 }
 
-func httpClient() *http.Client { return &http.Client{Timeout: requestTimeout} }
+func httpClient() *http.Client {
+	return &http.Client{Transport: boundedTransport{}, Timeout: requestTimeout}
+}
 
 // unavailable shortens its cause, which may quote a whole error page.
 func unavailable(cause error) error {

@@ -54,3 +54,13 @@ func TestAServerCannotAskForAnotherServersToken(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAProvidersReplyIsNotReadWithoutEnd(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, strings.Repeat(" ", maxReplyBytes+1))
+	}))
+	defer server.Close()
+	if _, err := Discover(t.Context(), server.URL); !strings.Contains(fmt.Sprint(err), "the reply exceeds 1 MiB") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/core/jsonfile"
+	"github.com/wf/wf/internal/smallfile"
 )
 
 const defaultFile = "wf.config.json"
@@ -43,7 +44,7 @@ func existing(path string) string {
 
 // read returns the file in the current shape, with no default filled in.
 func read(path string) (*Config, error) {
-	text, err := os.ReadFile(path)
+	text, err := smallfile.Read(path)
 	if err != nil {
 		return nil, unreadable(fmt.Errorf("can't read the config: %w", err))
 	}

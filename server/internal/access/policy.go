@@ -16,6 +16,7 @@ import (
 
 	"github.com/wf/wf/core"
 	"github.com/wf/wf/core/diag"
+	"github.com/wf/wf/internal/smallfile"
 	"github.com/wf/wf/server/config"
 )
 
@@ -88,7 +89,7 @@ func (p Policy) readToken(t config.Token) (token, key string, err error) {
 
 // readTokenFile takes a file as Windows saves it too. Its error leaves out the path, which may be a token in the wrong place.
 func readTokenFile(path string) (string, error) {
-	data, err := os.ReadFile(path)
+	data, err := smallfile.Read(path)
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		return "", fmt.Errorf("the file can't be read: %w", withPath.Err)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/wf/wf/internal/lazy"
+	"github.com/wf/wf/internal/smallfile"
 )
 
 var (
@@ -52,7 +53,7 @@ func (e *entry) resolveOpenCode(reference string) (string, error) {
 	if kind == "env" {
 		return variable(name)
 	}
-	content, err := os.ReadFile(absolute(name, e.dir))
+	content, err := smallfile.Read(absolute(name, e.dir))
 	if err != nil {
 		return "", err
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,10 +14,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/wf/wf/core/jsonfile"
+	"github.com/wf/wf/internal/smallfile"
 )
-
-// maxFileBytes bounds the project file and each workflow file.
-const maxFileBytes = 16 << 20
 
 // FileNames are the names that a project file may have.
 var FileNames = []string{"wf.project.json", "wf.project.yaml", "wf.project.yml"}
@@ -143,17 +140,9 @@ func (p *Project) report(pointer, format string, args ...any) {
 
 // ReadText reads a file of a project. It refuses one that is too large.
 func ReadText(path string) (Text, error) {
-	file, err := os.Open(path)
+	data, err := smallfile.Read(path)
 	if err != nil {
 		return Text{}, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if err != nil {
-		return Text{}, err
-	}
-	if len(data) > maxFileBytes {
-		return Text{}, fmt.Errorf("%s exceeds %d MiB", path, maxFileBytes>>20)
 	}
 	return Text{Path: path, Bytes: data}, nil
 }

@@ -99,3 +99,10 @@ func TestAMistakeHasItsPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatIsTooLargeIsRefused(t *testing.T) {
+	inFolder(t, map[string]string{"wf.project.json": strings.Repeat(" ", 16<<20+1)})
+	if _, err := Load("wf.project.json", ""); err == nil || err.Error() != "read wf.project.json: it exceeds 16 MiB" {
+		t.Errorf("got %v", err)
+	}
+}
