@@ -51,7 +51,11 @@ func Decode(data []byte, contentType, fallback string) ([]byte, error) {
 
 // convert lets a byte-order mark override the encoding.
 func convert(data []byte, from encoding.Encoding) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(from.NewDecoder()), data) // These decoders never fail.
+	decoder := unicode.BOMOverride(from.NewDecoder())
+	if bytes.HasPrefix(data, []byte("\uFEFF")) {
+		decoder = unicode.UTF8BOM.NewDecoder() // After this mark, BOMOverride would let invalid bytes through.
+	}
+	text, _, _ := transform.Bytes(decoder, data) // These decoders never fail.
 	return text
 }
 

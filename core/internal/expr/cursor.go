@@ -2,6 +2,7 @@ package expr
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -55,10 +56,8 @@ func finish(code string) *Expr {
 			previous = code[i]
 		}
 	}
-	for i := len(pending) - 1; i >= 0; i-- {
-		code += pending[i]
-	}
-	escaped, _, _ := scanCode(code + "}")
+	slices.Reverse(pending)
+	escaped, _, _ := scanCode(code + strings.Join(pending, "") + "}")
 	if e, mistake := parse(escaped); mistake == nil {
 		return e
 	}

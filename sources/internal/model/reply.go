@@ -147,9 +147,15 @@ func (c *call) readStream(resp *http.Response, events stream) *failure {
 	return nil
 }
 
+// maxEventCommas bounds the items of an event's lists, each of which takes far more memory than its text.
+const maxEventCommas = 1_000_000
+
 func (c *call) readEvent(events stream, data []byte) *failure {
 	if len(data) == 0 {
 		return nil
+	}
+	if bytes.Count(data, []byte(",")) > maxEventCommas {
+		return answered(diag.TooLarge, "an event of the model's reply has more than %d commas, and so too many values", maxEventCommas)
 	}
 	err := events.read(data)
 	if reported, ok := errors.AsType[*serverError](err); ok {

@@ -3,6 +3,7 @@ package openapi
 import (
 	"encoding/json"
 	"net/url"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -85,4 +86,43 @@ func standsAlone(t *testing.T, schema json.RawMessage) {
 		}
 	}
 	visit(root)
+}
+
+// Each link is a whole address, without a user or the source's key.
+func FuzzLinkHeader(f *testing.F) {
+	f.Add(`</a?page=2&key=k>; title="x, <y>; rel=z"; rel="next LAST", <//u:p@other/b?%6Bey=k>;REL=prev`)
+	f.Fuzz(func(t *testing.T, header string) {
+		x := &exchange{secrets: secrets{query: []pair{{name: "key"}}}}
+		x.url = &url.URL{Scheme: "https", Host: "api.example.com", Path: "/v1/items"}
+		for relation, link := range x.links([]string{header}) {
+			address, err := url.Parse(link)
+			if err != nil || !address.IsAbs() || address.User != nil || address.Query().Has("key") {
+				t.Errorf("%s is %q (%v)", relation, link, err)
+			}
+		}
+	})
+}
+
+// An action of an overlay is refused, or leaves a document that is JSON. The fast decoder reads that as the usual one does.
+func FuzzOverlay(f *testing.F) {
+	f.Add(`{"target": "$..parameters[?@.in == 'query']", "remove": true}`)
+	f.Add(`{"target": "$..[*]", "remove": true}`)
+	f.Add(`{"target": "$..required", "update": ["é", 1.50]}`)
+	f.Add(`{"target": "$.paths.*", "update": {"put": {"security": [{}]}}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		action, err := decode([]byte(text))
+		if err != nil {
+			return
+		}
+		for _, spec := range fuzzSeeds[:2] {
+			root, _ := decodeTree([]byte(spec))
+			if _, err := applyAction(root, asObject(action)); err != nil {
+				continue
+			}
+			want, _ := decode(encode(root))
+			if got, err := decodeTree(encode(root)); err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("it leaves %s (%v)", encode(root), err)
+			}
+		}
+	})
 }

@@ -109,7 +109,10 @@ func (x *exchange) build(ctx context.Context) (*http.Request, error) {
 // withoutNames returns a query without the pairs that have the name of one of the given pairs.
 func withoutNames(query string, unwanted []pair) string {
 	isUnwanted := func(text string) bool {
-		return slices.ContainsFunc(unwanted, func(p pair) bool { return strings.HasPrefix(text, p.name+"=") })
+		// A server that repeats a name such as auth[key] may escape it in another way.
+		name, _, _ := strings.Cut(text, "=")
+		name, err := url.QueryUnescape(name)
+		return err == nil && slices.ContainsFunc(unwanted, func(p pair) bool { return escape(name) == p.name })
 	}
 	kept := slices.DeleteFunc(strings.Split(query, "&"), isUnwanted)
 	return strings.Join(kept, "&")

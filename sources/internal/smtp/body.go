@@ -21,7 +21,11 @@ func (in input) body(files *upload.Reader) (part, error) {
 		if html != "" {
 			return part{}, errors.New(`give "markdown" or "html", not both`)
 		}
-		html = renderMarkdown(in.Markdown)
+		rendered, err := renderMarkdown(in.Markdown)
+		if err != nil {
+			return part{}, err
+		}
+		html = rendered
 	}
 	text := cmp.Or(in.Text, in.Markdown)
 

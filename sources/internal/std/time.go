@@ -11,6 +11,7 @@ import (
 
 	"github.com/ncruces/go-strftime"
 
+	"github.com/wf/wf/core/diag"
 	"github.com/wf/wf/internal/lazy"
 	"github.com/wf/wf/sources/internal/builtin"
 )
@@ -187,6 +188,10 @@ var directivePattern = lazy.Regexp(`%[-:]?[EO]?.?`)
 
 // checkFormat refuses what strftime would copy to the output unformatted.
 func checkFormat(format string) error {
+	const maxFormatBytes = 64 << 10
+	if len(format) > maxFormatBytes {
+		return diag.Errorf(diag.TooLarge, "the format exceeds %d KiB", maxFormatBytes>>10)
+	}
 	directives := directivePattern().FindAllString(format, -1)
 	if len(directives) == 0 {
 		return fmt.Errorf("format %.80q has no strftime directive: write it like %%Y-%%m-%%d %%H:%%M", format)

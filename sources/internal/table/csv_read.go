@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/wf/wf/core/diag"
 )
 
 // byteOrderMark begins many text files that were saved on Windows.
@@ -37,7 +39,7 @@ func csvRows(text io.Reader, options Options) (rowSource, layout, error) {
 
 // rows splits a text whose lines end with line feeds.
 func (d dialect) rows(text io.Reader) rowSource {
-	records := csv.NewReader(text)
+	records := csv.NewReader(&cellLimiter{source: text, delimiter: string(d.delimiter)[0]})
 	records.Comma = d.delimiter
 	records.TrimLeadingSpace = d.isSpaced
 	records.FieldsPerRecord = -1 // checkLength has more to say about a wrong length.
@@ -62,6 +64,33 @@ func (d dialect) rows(text io.Reader) rowSource {
 			}
 		}
 	}
+}
+
+// cellLimiter fails at a row with more than maxRowCells, before encoding/csv has made room for them all.
+type cellLimiter struct {
+	source io.Reader
+	// delimiter is the first byte of that character.
+	delimiter  byte
+	isInQuotes bool
+	delimiters int
+}
+
+func (l *cellLimiter) Read(buffer []byte) (int, error) {
+	count, err := l.source.Read(buffer)
+	for i, b := range buffer[:count] {
+		switch {
+		case b == '"':
+			l.isInQuotes = !l.isInQuotes
+		case b == '\n' && !l.isInQuotes:
+			l.delimiters = 0
+		case b == l.delimiter && !l.isInQuotes:
+			l.delimiters++
+		}
+		if l.delimiters >= maxRowCells {
+			return i, diag.Errorf(diag.TooLarge, "a row has more than %d cells", maxRowCells)
+		}
+	}
+	return count, err
 }
 
 // lineFeedReader turns each CRLF and each lone CR into a line feed.

@@ -2,6 +2,8 @@ package table
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -99,5 +101,22 @@ func TestCSVForExcel(t *testing.T) {
 	got, err := FormatCSV(dataOf(t, `{"rows":[{"a":"=1+1","b":"é\nx"}]}`), CSVStyle{ForExcel: true})
 	if want := "\ufeffa,b\r\n'=1+1,\"é\nx\"\r\n"; got != want || err != nil {
 		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestATableOfTooManySmallCellsIsRefused(t *testing.T) {
+	wide := "a" + strings.Repeat(",", maxRowCells-1)
+	wantRead(t, "a.csv", "a\n"+wide, `{}`, `[{"a":"a"}]`)
+	wantRead(t, "a.csv", "a\n"+wide+",", `{}`, "a row has more than 100000 cells")
+	if _, err := ParseCSV("a\n\""+wide+",\"", Options{}); err != nil {
+		t.Errorf("delimiters in quotes gave %v", err)
+	}
+
+	for _, width := range []int{1, 1000} {
+		filled := row{cells: slices.Repeat([]cell{{text: "1"}}, width)}
+		endless := &reader{layout: layout{IsSheet: true}, source: func() (row, error) { return filled, nil }}
+		if _, err := endless.readRows(math.MaxInt); err == nil || !strings.Contains(err.Error(), "1048576 rows or 5000000 cells") {
+			t.Errorf("rows of %d cells gave %v", width, err)
+		}
 	}
 }

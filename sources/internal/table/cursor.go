@@ -190,7 +190,7 @@ func (p pageRead) convertedPage(at cursor) (Page, error) {
 		return Page{}, err
 	}
 	defer content.Close()
-	if file.Name != p.table || file.ContentType != convertedType {
+	if file.Name != p.table || file.ContentType != convertedType || at.offset > file.Size {
 		return Page{}, errBadCursor
 	}
 	r := &reader{taken: at.taken}

@@ -57,11 +57,17 @@ func (r *reader) readPage(limit int, options Options) (Page, error) {
 
 func (r *reader) readRows(limit int) ([]row, error) {
 	// Each row of the output repeats the column names, even if its cells are empty.
-	namesSize := len(strings.Join(r.Header, `"":"",`)) + len(`{"":""},`)
+	namesSize := escapedSize(strings.Join(r.Header, "")) + len(r.Header)*len(`"":"",`) + len(`{},`)
 	const unnamedSize = len(`"column_10000":"",`)
 	var rows []row
 	textSize := 0
 	width := len(r.Header)
+	usedWidth := 0
+	for i, name := range r.Header {
+		if name != "" {
+			usedWidth = i + 1
+		}
+	}
 	for len(rows) < limit && !r.isAtEnd() {
 		next, err := r.next()
 		if err != nil {
@@ -70,9 +76,15 @@ func (r *reader) readRows(limit int) ([]row, error) {
 		if err := r.checkLength(next); err != nil {
 			return nil, err
 		}
+		next = next.withoutEmptyEnd()
 		rows = append(rows, next)
+		usedWidth = max(usedWidth, len(next.cells))
+		if len(rows) > maxPageRows || len(rows)*usedWidth > maxPageCells {
+			return nil, diag.Errorf(diag.TooLarge, "the table has more than %d rows or %d cells; read it from a file in smaller pages",
+				maxPageRows, maxPageCells)
+		}
 		for _, c := range next.cells {
-			textSize += len(c.text)
+			textSize += escapedSize(c.text)
 		}
 		if r.IsSheet {
 			width = max(width, len(next.cells))
@@ -83,6 +95,17 @@ func (r *reader) readRows(limit int) ([]row, error) {
 		}
 	}
 	return rows, nil
+}
+
+// escapedSize is about the length of a text in JSON, where a control character takes six bytes.
+func escapedSize(text string) int {
+	size := len(text)
+	for i := range len(text) {
+		if text[i] < ' ' {
+			size += len("u0000")
+		}
+	}
+	return size
 }
 
 // columnsOf drops a column that has neither a name nor content in these rows, as spreadsheets

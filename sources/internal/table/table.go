@@ -14,6 +14,14 @@ import (
 // repeats the column names, or has a delimiter for each column.
 const maxTableBytes = 256 << 20
 
+// These bound what is read at once, since a row or a cell takes far more memory than its text.
+// A page with more cells wouldn't fit the default max_value_bytes either.
+const (
+	maxPageRows  = 1 << 20
+	maxPageCells = 5_000_000
+	maxRowCells  = 100_000
+)
+
 // maxTitleRows is how many rows below the first the real header may plausibly be.
 const maxTitleRows = 10
 
@@ -77,6 +85,18 @@ func (r row) cell(column int) cell {
 		return r.cells[column]
 	}
 	return cell{kind: textCell}
+}
+
+// withoutEmptyEnd frees the empty cells at a row's end, of which a spreadsheet may save thousands.
+func (r row) withoutEmptyEnd() row {
+	end := len(r.cells)
+	for end > 0 && r.cells[end-1].text == "" {
+		end--
+	}
+	if end < len(r.cells) {
+		r.cells = slices.Clone(r.cells[:end])
+	}
+	return r
 }
 
 // rowSource returns the next row that is not blank, or io.EOF.

@@ -115,6 +115,9 @@ func (f numberFormat) cell(stored string, countsFrom1904 bool) cell {
 		days++
 	}
 	moment := time.Date(1899, time.December, 30+days, 0, 0, seconds%secondsPerDay, 0, time.UTC)
+	if moment.Year() > 9999 {
+		return cell{text: f.numberText(stored, number), kind: numberCell}
+	}
 	if f.hasTime {
 		return cell{text: moment.Format("2006-01-02T15:04:05"), kind: dateCell}
 	}

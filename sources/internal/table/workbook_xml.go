@@ -129,7 +129,8 @@ func unescapeText(text string) string {
 func escapeText(text string) string {
 	var escaped strings.Builder
 	for i, r := range text {
-		looksEscaped := r == '_' && escapePattern().MatchString(text[i:min(i+len("_x0000_"), len(text))])
+		// The underscore that would end it may also be the start of the next character's escape.
+		looksEscaped := r == '_' && escapePattern().MatchString(text[i:min(i+len("_x0000"), len(text))]+"_")
 		isForbidden := r < ' ' && r != '\t' && r != '\n' || r == 0xFFFE || r == 0xFFFF
 		switch {
 		case looksEscaped || isForbidden:
