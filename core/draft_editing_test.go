@@ -308,5 +308,6 @@ func TestALargeWorkflowIsNotConvertedFromOrToYAML(t *testing.T) {
 	large := `{"name": "w", "description": "` + strings.Repeat("x", 2<<20) + `"}`
 	h.refused("draft.from_text", object{"text": large, "syntax": "yaml"}, diag.TooLarge, "2 MiB")
 	h.refused("draft.to_yaml", `{"workflow": `+large+`}`, diag.TooLarge, "use JSON")
+	h.refused("draft.to_yaml", object{"workflow": object{"output": make([]int, 300_000)}}, diag.TooLarge, "250000 values")
 	h.do("draft.from_text", object{"text": large, "syntax": "json"}).is("/workflow/name", `"w"`)
 }

@@ -19,7 +19,11 @@ import (
 // maxYAMLBytes bounds a workflow that is converted from or to YAML, for which the library takes hundreds of times its size.
 const maxYAMLBytes = 2 << 20
 
-var errTooLargeForYAML = diag.Errorf(diag.TooLarge, "the workflow exceeds %d MiB, which is too large for YAML; use JSON", maxYAMLBytes>>20)
+// maxYAMLCommas bounds the values that are written as YAML, each of which takes the library over a kilobyte.
+const maxYAMLCommas = 250_000
+
+var errTooLargeForYAML = diag.Errorf(diag.TooLarge,
+	"the workflow exceeds %d MiB or %d values, which is too large for YAML; use JSON", maxYAMLBytes>>20, maxYAMLCommas)
 
 type fromTextRequest struct {
 	Text   string `json:"text"`
@@ -76,7 +80,7 @@ func (a *WorkflowApi) writeWorkflowYAML(ctx context.Context, r draftOrWorkflow) 
 	if err != nil {
 		return yamlReply{}, err
 	}
-	if len(draft.Workflow) > maxYAMLBytes {
+	if len(draft.Workflow) > maxYAMLBytes || bytes.Count(draft.Workflow, []byte(",")) > maxYAMLCommas {
 		return yamlReply{}, errTooLargeForYAML
 	}
 	if _, err := contracts.DecodeDocument(draft.Workflow); err != nil { // This bounds the depth.
