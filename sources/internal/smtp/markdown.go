@@ -19,6 +19,7 @@ const (
 	maxMarkdownBytes = 1 << 20
 	maxTableCells    = 1_000_000
 	maxLinkBytes     = 16 << 20
+	maxLinksInLine   = 1000
 )
 
 // renderMarkdown turns GitHub's Markdown into HTML. It has no parsers for HTML, so a tag in
@@ -29,6 +30,12 @@ func renderMarkdown(markdown string) (string, error) {
 	}
 	if mostTableCells(markdown) > maxTableCells {
 		return "", markdownTooLarge("its tables could have more than %d cells", maxTableCells)
+	}
+	for line := range strings.Lines(markdown) {
+		// The parser may read the rest of the line for each link that is not closed.
+		if strings.Count(line, "](") > maxLinksInLine {
+			return "", markdownTooLarge("a line has more than %d links", maxLinksInLine)
+		}
 	}
 	isHTMLParser := func(p util.PrioritizedValue) bool {
 		return p.Value == parser.NewHTMLBlockParser() || p.Value == parser.NewRawHTMLParser()

@@ -9,6 +9,7 @@ import (
 func TestMarkdownThatWouldExplodeIsRefused(t *testing.T) {
 	for want, markdown := range map[string]string{
 		"it exceeds":             strings.Repeat("a", maxMarkdownBytes+1),
+		"1000 links":             strings.Repeat("[a](", maxLinksInLine+1),
 		"tables":                 strings.Repeat("|a", 2000) + "\n" + strings.Repeat("|-", 2000) + strings.Repeat("\n|b", 2000),
 		"its links, written out": "[a]: " + strings.Repeat("x", 100_000) + "\n\n" + strings.Repeat("[a] ![a] ", 100),
 	} {
