@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
@@ -226,8 +227,16 @@ func (p *tab) press(keys string) { p.t.Helper(); p.do(chromedp.KeyEvent(keys)) }
 func (p *tab) enter(target, text string) {
 	p.t.Helper()
 	p.see(target)
-	eval[bool](p, "(([e]) => (e.focus(), e.select?.(), true))(all(%s))", quote(target))
-	p.press(text)
+	isMenu := eval[bool](p, `(([e]) => (e.focus(), e.select?.(), e.matches("select")))(all(%s))`, quote(target))
+	if !isMenu || utf8.RuneCountInString(text) == 1 {
+		p.press(text)
+		return
+	}
+	// A menu forgets the earlier letters if a key comes a second late, so several letters are not typed.
+	eval[bool](p, `(([menu]) => {
+		[...menu.options].find((option) => option.text.startsWith(%s)).selected = true;
+		return ["input", "change"].every((type) => menu.dispatchEvent(new Event(type, {bubbles: true})));
+	})(all(%s))`, quote(text), quote(target))
 }
 
 // tabTo presses Tab until the target has the focus, which must then show.
