@@ -11,6 +11,9 @@ import (
 	"github.com/wf/wf/internal/projectapi"
 )
 
+// maxProjectItems bounds each of a project's lists, since planning takes more than linear time.
+const maxProjectItems = 5000
+
 // maxPlans bounds how often one apply plans again because something else has changed the store.
 const maxPlans = 5
 
@@ -88,6 +91,10 @@ func (a *WorkflowApi) applyProject(ctx context.Context, r applyRequest) (applyRe
 	if err := checkID("project", r.Name); err != nil {
 		problem := diag.Problem(diag.InvalidValue, "/name", "%v", err)
 		return applyReply{Name: r.Name, Findings: reply.Found([]diag.Diagnostic{problem})}, nil
+	}
+	if max(len(r.Workflows), len(r.Deployments), len(r.Triggers)) > maxProjectItems {
+		return applyReply{}, diag.Errorf(diag.TooLarge,
+			"the project has more than %d workflows, deployments or triggers; split it into several projects", maxProjectItems)
 	}
 	if a.store.Projects == nil {
 		return applyReply{}, diag.Errorf(diag.Unavailable, "this store can't apply a project")

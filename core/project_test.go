@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,6 +52,12 @@ func (h *host) beforeNextWrite(rival func()) {
 			}
 		}}
 	})
+}
+
+func TestAProjectWithTooManyDeploymentsIsRefused(t *testing.T) {
+	h, _ := echoHost(t)
+	deployments := slices.Repeat([]object{{"id": "greet.default", "artifact": "greet"}}, 5001)
+	h.refused("project.apply", shopProject(object{"deployments": deployments}), diag.TooLarge, "more than 5000")
 }
 
 func TestASecondApplyWritesNothing(t *testing.T) {
