@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"time"
 )
 
@@ -27,14 +28,12 @@ func startProcess(cmd *exec.Cmd, url string) (*process, error) {
 	defer log.Close()
 	cmd.Stdout = log
 	cmd.Stderr = log
-	if err := cmd.Start(); err != nil {
+	p := &process{cmd: cmd, exited: make(chan struct{})}
+	started := make(chan error)
+	go p.run(started)
+	if err := <-started; err != nil {
 		return nil, err
 	}
-	p := &process{cmd: cmd, exited: make(chan struct{})}
-	go func() {
-		_ = cmd.Wait() // Its log has the cause.
-		close(p.exited)
-	}()
 	for execAt(url, "SELECT") != nil {
 		select {
 		case <-time.After(pollEvery):
@@ -44,6 +43,19 @@ func startProcess(cmd *exec.Cmd, url string) (*process, error) {
 		}
 	}
 	return p, nil
+}
+
+// run starts the program and waits for its end, on a thread of its own. On Linux the program
+// gets its Pdeathsig when that thread ends, and Go may end a thread that others have used.
+func (p *process) run(started chan<- error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer close(p.exited)
+	err := p.cmd.Start()
+	started <- err
+	if err == nil {
+		_ = p.cmd.Wait() // Its log has the cause.
+	}
 }
 
 // stop ends the program at once. It may be called again.
