@@ -18,6 +18,7 @@ const harmlessShift = 8;
 /** @type {WeakMap<Element, Sighting>} */
 const sightings = new WeakMap();
 let isKeyHeld = false;
+let releaseTimer = 0;
 
 /**
  * Guards a button that has an effect. Its listeners and its form get no press:
@@ -98,10 +99,16 @@ export function observeAll() {
 
 /** @param {KeyboardEvent} event */
 function noteKey({ key, repeat }) {
+  clearTimeout(releaseTimer); // A busy page may run it late, and it is for an earlier key.
   isKeyHeld = repeat && (key === "Enter" || key === " ");
+}
+
+/** Space clicks as it is released, so the key counts as held until that click has passed. */
+function noteRelease() {
+  clearTimeout(releaseTimer);
+  releaseTimer = setTimeout(() => (isKeyHeld = false));
 }
 
 setInterval(observeAll, watchInterval);
 addEventListener("keydown", noteKey, { capture: true });
-// Space clicks as it is released, so the key counts as held until that click has passed.
-addEventListener("keyup", () => setTimeout(() => (isKeyHeld = false)), { capture: true });
+addEventListener("keyup", noteRelease, { capture: true });
