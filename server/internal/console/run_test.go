@@ -102,6 +102,7 @@ func TestKeyboardAlone(t *testing.T) {
 	p := s.browse()
 	p.open("/", "input:focus")
 	p.press(tokenOf("operator") + "\r")
+	p.see("h1:focus|Overview") // The bar is there sooner, and the page takes the focus when it comes.
 	for _, stop := range [][2]string{
 		{"nav a|Deployments", "\r"}, {"tbody a|close_stale.default", "\r"}, {"label|Team", "sup"}, {"label|Tell the team", " "}, {"button|Start run", "\r"},
 		{"label|Comment", "No.\rNot yet."}, {"button|Reject", " "},
